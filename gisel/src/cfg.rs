@@ -1,0 +1,208 @@
+//! The control-flow graph, and edits to it.
+
+use crate::generic::G_UNREACHABLE;
+use crate::{Block, Builder, Function, Operand, Value};
+use fixedbitset::FixedBitSet;
+use petgraph::visit::{DfsPostOrder, GraphBase, GraphRef, IntoNeighbors, Visitable};
+use rustc_hash::FxHashMap;
+
+/// The successors of each block, without repeats, and an order of the reachable ones.
+#[derive(Default)]
+pub(crate) struct Cfg {
+    starts: Vec<u32>,
+    successors: Vec<u32>,
+    seen_from: Vec<u32>,
+    search: DfsPostOrder<u32, FixedBitSet>,
+    post_order: Vec<Block>,
+}
+
+/// [`Cfg`] as petgraph sees it.
+#[derive(Clone, Copy)]
+pub(crate) struct Graph<'a>(&'a [u32], &'a [u32]);
+
+impl GraphBase for Graph<'_> {
+    type EdgeId = ();
+    type NodeId = u32;
+}
+
+impl GraphRef for Graph<'_> {}
+
+impl<'a> IntoNeighbors for Graph<'a> {
+    type Neighbors = std::iter::Copied<std::slice::Iter<'a, u32>>;
+
+    #[inline]
+    fn neighbors(self, block: u32) -> Self::Neighbors {
+        self.1[self.0[block as usize] as usize..self.0[block as usize + 1] as usize].iter().copied()
+    }
+}
+
+impl Visitable for Graph<'_> {
+    type Map = FixedBitSet;
+
+    fn visit_map(&self) -> FixedBitSet {
+        FixedBitSet::with_capacity(self.0.len())
+    }
+
+    fn reset_map(&self, map: &mut FixedBitSet) {
+        map.clear();
+        map.grow(self.0.len());
+    }
+}
+
+impl Cfg {
+    pub fn compute(&mut self, function: &Function) {
+        self.starts.clear();
+        self.successors.clear();
+        self.seen_from.clear();
+        self.seen_from.resize(function.block_count(), u32::MAX);
+        for block in 0..function.block_count() as u32 {
+            self.starts.push(self.successors.len() as u32);
+            let operands = function.last(Block(block)).map_or(&[][..], |last| function.operands(last));
+            for successor in operands.iter().filter_map(|operand| operand.block()) {
+                if std::mem::replace(&mut self.seen_from[successor.index()], block) != block {
+                    self.successors.push(successor.0);
+                }
+            }
+        }
+        self.starts.push(self.successors.len() as u32);
+
+        let graph = Graph(&self.starts, &self.successors);
+        self.search.reset(graph);
+        self.search.move_to(Function::ENTRY.0);
+        self.post_order.clear();
+        while let Some(block) = self.search.next(graph) {
+            self.post_order.push(Block(block));
+        }
+    }
+
+    pub fn graph(&self) -> Graph<'_> {
+        Graph(&self.starts, &self.successors)
+    }
+
+    pub fn block_count(&self) -> usize {
+        self.seen_from.len()
+    }
+
+    #[inline]
+    pub fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
+        self.graph().neighbors(block.0).map(Block)
+    }
+
+    /// The reachable blocks, each before the blocks that dominate it.
+    pub fn post_order(&self) -> &[Block] {
+        &self.post_order
+    }
+
+    #[inline]
+    pub fn is_reachable(&self, block: Block) -> bool {
+        self.search.finished.contains(block.index())
+    }
+
+    /// Empties the unreachable blocks, which stay in the layout because their addresses may be taken.
+    pub fn clear_unreachable(&self, function: &mut Function) {
+        if self.post_order.len() == function.block_count() {
+            return;
+        }
+        for block in function.blocks().collect::<Vec<_>>() {
+            if self.is_reachable(block) {
+                for phi in function.phis(block).collect::<Vec<_>>() {
+                    let live = |pair: &&[Operand]| pair[1].block().is_some_and(|from| self.is_reachable(from));
+                    let kept: Vec<Operand> = function.operands(phi).chunks(2).filter(live).flatten().copied().collect();
+                    function.set_operands(phi, &kept);
+                }
+            } else if function.first(block).is_some_and(|first| function.opcode(first) != G_UNREACHABLE) {
+                while let Some(inst) = function.first(block) {
+                    function.remove(block, inst);
+                }
+                let mut builder = Builder::new(function);
+                builder.switch_to(block);
+                builder.unreachable();
+            }
+        }
+    }
+}
+
+/// Changes of control flow that phis have yet to follow. Updating them at each change would be quadratic.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Edits {
+    /// For each split block, the block that took its terminator, in the order of splitting.
+    splits: Vec<(Block, Block)>,
+    /// The block that now stands on the edge between two others.
+    edges: FxHashMap<(Block, Block), Block>,
+}
+
+impl Edits {
+    /// Points the phis of `function` at the blocks that really precede them.
+    pub fn apply(function: &mut Function) {
+        let Edits { splits, edges } = std::mem::take(&mut function.edits);
+        if splits.is_empty() && edges.is_empty() {
+            return;
+        }
+        // A block's first split takes its terminator, so it is the last to write its entry.
+        let mut exit: Vec<Block> = (0..function.block_count() as u32).map(Block).collect();
+        for &(head, tail) in splits.iter().rev() {
+            exit[head.index()] = exit[tail.index()];
+        }
+        let phis: Vec<_> =
+            function.blocks().flat_map(|block| function.phis(block).map(move |phi| (block, phi))).collect();
+        for (block, phi) in phis {
+            let range = function.operand_range(phi);
+            for operand in &mut function.pool[range] {
+                if let Operand::Block(from) = operand {
+                    *from = exit[from.index()];
+                    *from = edges.get(&(*from, block)).copied().unwrap_or(*from);
+                }
+            }
+        }
+    }
+}
+
+/// Control flow inside a lowering.
+impl Builder<'_> {
+    /// Builds a loop in the middle of a block. `body` gets the loop's variables, which start as `initial`, and returns
+    /// whether to go round again and their next values. The last of those are the result.
+    pub fn repeat(&mut self, initial: &[Value], body: impl FnOnce(&mut Self, &[Value]) -> Round) -> Vec<Value> {
+        // The phis name only `before` and `latch`, which hold nothing that could be lowered and split in turn.
+        let [before, header, latch, tail] = [(); 4].map(|()| self.new_block());
+        let resume = self.before;
+        if let Some(from) = resume {
+            self.function.move_tail(self.block, from, tail);
+            self.function.edits.splits.push((self.block, tail));
+        }
+        self.before = None;
+        self.br(before);
+        self.switch_to(before);
+        self.br(header);
+        self.switch_to(header);
+        let phis: Vec<Value> = initial.iter().map(|&value| self.phi(self.ty(value), &[])).collect();
+        let (again, next) = body(self, &phis);
+        self.brcond(again, latch, tail);
+        self.switch_to(latch);
+        self.br(header);
+        for ((&phi, &first), &next) in phis.iter().zip(initial).zip(&next) {
+            self.set_incoming(phi, &[(first, before), (next, latch)]);
+        }
+        self.switch_to(tail);
+        self.before = resume;
+        next
+    }
+
+    /// A block through which any number of new branches can reach `to`, in place of the edge from `from`.
+    pub(crate) fn edge(&mut self, from: Block, to: Block) -> Block {
+        if self.function.phis(to).next().is_none() {
+            return to;
+        }
+        if let Some(&edge) = self.function.edits.edges.get(&(from, to)) {
+            return edge;
+        }
+        let (edge, current) = (self.new_block(), self.block);
+        self.function.edits.edges.insert((from, to), edge);
+        self.switch_to(edge);
+        self.br(to);
+        self.switch_to(current);
+        edge
+    }
+}
+
+/// What one round of [`Builder::repeat`] gives: whether to go round again, and the next values of the variables.
+type Round = (Value, Vec<Value>);

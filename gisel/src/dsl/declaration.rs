@@ -1,0 +1,353 @@
+//! The static record of an opcode, generic or machine.
+
+use crate::interpret::{Execute, Primitive};
+use crate::{Bank, Builder, Flags, FpClass, Function, Inst, Register, RegisterSet, Type, Value};
+use bitflags::bitflags;
+use std::fmt;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+/// An operation. Any crate can declare more with `opcodes!` or `instructions!`.
+#[derive(Clone, Copy)]
+pub struct Opcode(&'static Record);
+
+impl Opcode {
+    /// The name in gMIR text.
+    pub fn name(self) -> &'static str {
+        self.declaration().name
+    }
+
+    /// The names of the LLVM instructions or intrinsics that this stands for.
+    pub fn llvm_names(self) -> &'static [&'static str] {
+        self.declaration().llvm
+    }
+
+    /// How many operands it has, leaving out repeated ones.
+    pub fn operand_count(self) -> usize {
+        self.declaration().operands.fixed.len()
+    }
+
+    /// Whether the operand at `position` is an immediate.
+    pub fn takes_immediate(self, position: usize) -> bool {
+        matches!(self.declaration().operands.get(position), Some((_, FieldKind::Immediate(_))))
+    }
+
+    /// Whether the declaration has any of `properties`.
+    #[inline]
+    pub fn is(self, properties: Properties) -> bool {
+        self.declaration().properties.intersects(properties)
+    }
+
+    /// A small number that no other opcode in this process has, for dense tables.
+    #[inline]
+    pub fn index(self) -> usize {
+        #[cold]
+        fn assign(index: &AtomicU32) -> u32 {
+            static NEXT: AtomicU32 = AtomicU32::new(1);
+            let fresh = NEXT.fetch_add(1, Relaxed);
+            index.compare_exchange(0, fresh, Relaxed, Relaxed).map_or_else(|winner| winner, |_| fresh)
+        }
+        match self.0.index.load(Relaxed) {
+            0 => assign(&self.0.index) as usize,
+            index => index as usize,
+        }
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn declaration(self) -> &'static Declaration {
+        &self.0.declaration
+    }
+
+    /// Those of `flags` that mean something on this opcode.
+    pub(crate) fn applicable(self, mut flags: Flags) -> Flags {
+        if !self.is(Properties::STRICT) {
+            flags.remove(Flags::STRICT);
+        }
+        if !self.is(Properties::READS | Properties::WRITES) {
+            flags.remove(Flags::VOLATILE);
+        }
+        flags
+    }
+}
+
+impl PartialEq for Opcode {
+    #[inline]
+    fn eq(&self, other: &Opcode) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for Opcode {}
+
+impl fmt::Display for Opcode {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl fmt::Debug for Opcode {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// Where a declaration or a rule was written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Source {
+    /// The path of the file.
+    pub file: &'static str,
+    /// The line where it starts.
+    pub line: u32,
+    /// Its text, on one line.
+    pub text: &'static str,
+}
+
+bitflags! {
+    /// The flags in a declaration's braces.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Properties: u16 {
+        /// Each lane of a result depends only on the same lane of the operands.
+        const LANEWISE = 1;
+        /// The first two operands can change places.
+        const COMMUTATIVE = 1 << 1;
+        /// It has no value operands and is in no block: a constant or an address.
+        const FLOATING = 1 << 2;
+        /// It ends a block. Its block operands are the successors.
+        const TERMINATOR = 1 << 3;
+        /// It reads memory.
+        const READS = 1 << 4;
+        /// It writes memory or has another effect.
+        const WRITES = 1 << 5;
+        /// It may raise FP exceptions or round, so it has a strict form.
+        const STRICT = 1 << 6;
+        /// Its meaning is up to the target, so the interpreter cannot run it.
+        const OPAQUE = 1 << 7;
+        /// It is a machine instruction.
+        const MACHINE = 1 << 8;
+        /// Its results are written before all its operands are read.
+        const EARLY = 1 << 9;
+        /// It takes any number of further results and operands in fixed registers.
+        const VARIADIC = 1 << 10;
+    }
+}
+
+/// A set of types: a type parameter's bound.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct Class(u8);
+
+#[doc(hidden)]
+#[allow(non_upper_case_globals)]
+impl Class {
+    // The low nibble has a bit for each kind of scalar, and the high nibble for vectors of them.
+    pub const Int: Class = Class(0x22);
+    pub const Float: Class = Class(0x44);
+    pub const Pointer: Class = Class(0x88);
+    pub const Scalar: Class = Class(0x0e);
+    pub const Vector: Class = Class(0xe0);
+    pub const Any: Class = Class(0xee);
+
+    pub const fn union(self, other: Class) -> Class {
+        Class(self.0 | other.0)
+    }
+
+    pub const fn intersection(self, other: Class) -> Class {
+        Class(self.0 & other.0)
+    }
+
+    #[inline]
+    pub fn contains(self, ty: Type) -> bool {
+        ty.is_valid() && self.0 >> ((ty.raw() >> 29) + 4 * u32::from(ty.is_vector())) & 1 != 0
+    }
+}
+
+/// The field whose type a type parameter is.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub enum Carrier {
+    Result(usize),
+    Operand(usize),
+}
+
+#[doc(hidden)]
+pub struct TypeParameter {
+    pub class: Class,
+    pub bound: &'static str,
+    pub carrier: Carrier,
+}
+
+/// How the type of a value follows from the type parameters.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub enum TypeRule {
+    Parameter(usize),
+    Bool(usize),
+    Element(usize),
+    Literal(Type),
+}
+
+impl TypeRule {
+    #[inline]
+    pub fn apply(self, parameters: [Type; 2]) -> Type {
+        match self {
+            TypeRule::Parameter(index) => parameters[index & 1],
+            TypeRule::Bool(index) => parameters[index & 1].with_element(Type::I1),
+            TypeRule::Element(index) => parameters[index & 1].element(),
+            TypeRule::Literal(ty) => ty,
+        }
+    }
+}
+
+/// The numbers that an immediate operand may hold.
+#[non_exhaustive]
+pub enum ImmediateKind {
+    /// Any from the first to the second.
+    Range(i64, i64),
+    /// An index into these names, which the text shows in lower case.
+    Names(&'static [&'static str]),
+    /// A power of two.
+    Alignment,
+}
+
+/// What may stand in one position of an instruction.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub enum FieldKind {
+    /// A value of a generic instruction.
+    Value(TypeRule),
+    /// A value of any type that crosses a call.
+    Argument,
+    /// A register of a bank.
+    Register(&'static Bank),
+    /// The given register, or any that the instruction names.
+    Fixed(Option<Register>),
+    /// An immediate.
+    Immediate(&'static ImmediateKind),
+    /// The bits of a constant of the first type parameter.
+    Constant,
+    /// A block.
+    Block,
+    /// A symbol of the module.
+    Symbol,
+    /// A routine outside the module.
+    External,
+    /// A stack slot.
+    Slot,
+    /// A place in memory.
+    Address,
+}
+
+/// The results or the operands of an opcode: fixed ones, then a group that repeats.
+#[doc(hidden)]
+pub struct Fields {
+    pub fixed: &'static [(&'static str, FieldKind)],
+    pub repeated: &'static [(&'static str, FieldKind)],
+}
+
+impl Fields {
+    const NONE: Fields = Fields { fixed: &[], repeated: &[] };
+
+    /// The field at `position`.
+    #[inline]
+    pub fn get(&self, position: usize) -> Option<&'static (&'static str, FieldKind)> {
+        let repeated = || self.repeated.get((position - self.fixed.len()).checked_rem(self.repeated.len())?);
+        self.fixed.get(position).or_else(repeated)
+    }
+
+    #[inline]
+    pub fn admits(&self, count: usize) -> bool {
+        count == self.fixed.len()
+            || count > self.fixed.len() && (count - self.fixed.len()).checked_rem(self.repeated.len()) == Some(0)
+    }
+}
+
+/// How widening fills the new bits of an operand.
+#[doc(hidden)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extension {
+    Any,
+    Zero,
+    Sign,
+    Float,
+}
+
+/// Builds the replacement of an instruction, and appends its results. The type is what the step widens or narrows to.
+pub type Expansion = fn(&mut Builder, Inst, Type, &mut Vec<Value>);
+#[doc(hidden)]
+pub type Requirement = (fn(&Function, Inst) -> bool, &'static str);
+
+#[doc(hidden)]
+pub struct Declaration {
+    pub name: &'static str,
+    pub doc: &'static str,
+    pub source: Source,
+    pub properties: Properties,
+    pub parameters: &'static [TypeParameter],
+    pub results: Fields,
+    pub operands: Fields,
+    pub require: Option<Requirement>,
+
+    pub llvm: &'static [&'static str],
+    pub libm: Option<&'static str>,
+    pub runtime: Option<&'static str>,
+
+    pub eval: Option<Expansion>,
+    pub primitive: Option<Primitive>,
+    pub execute: Option<Execute>,
+    pub classes: Option<fn(&[FpClass]) -> FpClass>,
+
+    pub extensions: &'static [Extension],
+    pub widen: Option<Expansion>,
+    pub narrow: Option<Expansion>,
+    pub lower: Option<Expansion>,
+    pub libcall: Option<Expansion>,
+    pub split: Option<crate::legalize::Split>,
+
+    pub tied: Option<usize>,
+    pub clobbers: RegisterSet,
+}
+
+impl Declaration {
+    pub const EMPTY: Declaration = Declaration {
+        name: "",
+        doc: "",
+        source: Source { file: "", line: 0, text: "" },
+        properties: Properties::empty(),
+        parameters: &[],
+        results: Fields::NONE,
+        operands: Fields::NONE,
+        require: None,
+        llvm: &[],
+        libm: None,
+        runtime: None,
+        eval: None,
+        primitive: None,
+        execute: None,
+        classes: None,
+        extensions: &[],
+        widen: None,
+        narrow: None,
+        lower: None,
+        libcall: None,
+        split: None,
+        tied: None,
+        clobbers: RegisterSet(0),
+    };
+}
+
+/// A declaration, with the index that it gets on first use.
+#[doc(hidden)]
+pub struct Record {
+    index: AtomicU32,
+    declaration: Declaration,
+}
+
+impl Record {
+    pub const fn new(declaration: Declaration) -> Record {
+        Record { index: AtomicU32::new(0), declaration }
+    }
+
+    pub const fn opcode(&'static self) -> Opcode {
+        Opcode(self)
+    }
+}

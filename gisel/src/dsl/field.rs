@@ -1,0 +1,213 @@
+//! The Rust types that declarations and rules use for operands.
+
+use super::{FieldKind, ImmediateKind, TypeRule};
+use crate::{Address, Bank, Base, Block, External, Function, Inst, Operand, Passing, Slot, SymbolId, Value};
+
+/// A type that a declaration can give to an operand.
+pub trait Field: Sized {
+    /// What the verifier and the text form expect in its place.
+    const KIND: FieldKind;
+    /// What a rule passes for it. For a register class that is a [`Value`].
+    type Given;
+
+    /// The operand that holds `given`.
+    fn operand(given: Self::Given) -> Operand;
+    /// Reads an operand that the verifier has accepted.
+    fn read(operand: Operand) -> Self;
+}
+
+/// A [`Field`] that machine instructions can define.
+pub trait RegisterClass: Field<Given = Value> {
+    /// The bank of its registers.
+    const BANK: &'static Bank;
+}
+
+macro_rules! fields {
+    ($($ty:ty: $kind:ident, $otherwise:expr;)*) => {$(
+        impl Field for $ty {
+            const KIND: FieldKind = FieldKind::$kind;
+            type Given = $ty;
+
+            #[inline]
+            fn operand(given: $ty) -> Operand {
+                Operand::$kind(given)
+            }
+
+            #[inline]
+            fn read(operand: Operand) -> $ty {
+                if let Operand::$kind(inner) = operand { inner } else { $otherwise }
+            }
+        }
+    )*};
+}
+
+fields! {
+    Block: Block, Block(0);
+    SymbolId: Symbol, SymbolId(0);
+    External: External, External(0);
+    Slot: Slot, Slot(0);
+    Address: Address, Address::new(Base::Outgoing);
+}
+
+macro_rules! numbers {
+    ($($ty:ty),*) => {$(
+        impl Field for $ty {
+            const KIND: FieldKind = FieldKind::Immediate(&ImmediateKind::Range(<$ty>::MIN as i64, <$ty>::MAX as i64));
+            type Given = $ty;
+
+            #[inline]
+            fn operand(given: $ty) -> Operand {
+                Operand::Immediate(given.into())
+            }
+
+            #[inline]
+            fn read(operand: Operand) -> $ty {
+                if let Operand::Immediate(number) = operand { number as $ty } else { 0 }
+            }
+        }
+    )*};
+}
+numbers!(u8, u32, i32, i64);
+
+/// An immediate of a generic opcode, where `i64` would be the type of a value.
+pub type Number = i64;
+
+impl Field for Value {
+    const KIND: FieldKind = FieldKind::Value(TypeRule::Parameter(0));
+    type Given = Value;
+
+    #[inline]
+    fn operand(value: Value) -> Operand {
+        Operand::Value(value)
+    }
+
+    #[inline]
+    fn read(operand: Operand) -> Value {
+        operand.value().unwrap_or_default()
+    }
+}
+
+/// A value of any type that crosses a call.
+#[derive(Clone, Copy, Debug)]
+pub struct Argument(pub Value, pub Passing);
+
+impl Field for Argument {
+    const KIND: FieldKind = FieldKind::Argument;
+    type Given = Argument;
+
+    #[inline]
+    fn operand(Argument(value, passing): Argument) -> Operand {
+        Operand::Argument(value, passing)
+    }
+
+    #[inline]
+    fn read(operand: Operand) -> Argument {
+        let passing = if let Operand::Argument(_, passing) = operand { passing } else { Passing::PLAIN };
+        Argument(Value::read(operand), passing)
+    }
+}
+
+/// The repeated operands of an instruction.
+#[derive(Clone, Copy, Debug)]
+pub struct Rest(u32, u32);
+
+impl Rest {
+    /// The operands of `inst` after the first `fixed`.
+    #[inline]
+    pub fn new(function: &Function, inst: Inst, fixed: usize) -> Rest {
+        let range = function.operand_range(inst);
+        Rest((range.start + fixed) as u32, range.end as u32)
+    }
+
+    /// The operands.
+    #[inline]
+    pub fn of(self, function: &Function) -> &[Operand] {
+        &function.pool[self.0 as usize..self.1 as usize]
+    }
+
+    /// How many there are.
+    pub fn count(self) -> u32 {
+        self.1 - self.0
+    }
+
+    /// The operands, if they are exactly `N` values.
+    pub fn array<const N: usize>(self, function: &Function) -> Option<[Value; N]> {
+        Some(<[Operand; N]>::try_from(self.of(function)).ok()?.map(Value::read))
+    }
+}
+
+/// What the right side of a rule, or an expression in a declaration, can give.
+pub trait Results {
+    /// Appends the values.
+    fn append_to(self, values: &mut Vec<Value>);
+}
+
+impl Results for () {
+    #[inline]
+    fn append_to(self, _: &mut Vec<Value>) {}
+}
+
+impl Results for Value {
+    #[inline]
+    fn append_to(self, values: &mut Vec<Value>) {
+        values.push(self);
+    }
+}
+
+impl Results for (Value, Value) {
+    fn append_to(self, values: &mut Vec<Value>) {
+        values.extend([self.0, self.1]);
+    }
+}
+
+impl Results for Vec<Value> {
+    fn append_to(self, values: &mut Vec<Value>) {
+        values.extend(self);
+    }
+}
+
+/// Declares an enum that instructions can take as an immediate, and that the text shows by name.
+#[macro_export]
+macro_rules! enumeration {
+    ($(#[$doc:meta])* $name:ident { $($variant:ident),* $(,)? }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[allow(missing_docs)]
+        #[non_exhaustive]
+        pub enum $name { $($variant),* }
+
+        #[allow(dead_code)]
+        impl $name {
+            /// Every variant, in the order of their numbers.
+            pub const ALL: &[$name] = &[$($name::$variant),*];
+            const NAMES: &[&str] = &[$(stringify!($variant)),*];
+
+            /// The variant called `name`, in any case.
+            pub fn named(name: &[u8]) -> Option<$name> {
+                $name::NAMES.iter().position(|known| known.as_bytes().eq_ignore_ascii_case(name)).map(|at| $name::ALL[at])
+            }
+        }
+
+        impl ::core::fmt::Display for $name {
+            fn fmt(&self, f: &mut ::core::fmt::Formatter) -> ::core::fmt::Result {
+                f.pad(&$name::NAMES[*self as usize].to_lowercase())
+            }
+        }
+
+        impl $crate::dsl::Field for $name {
+            const KIND: $crate::dsl::FieldKind =
+                $crate::dsl::FieldKind::Immediate(&$crate::dsl::ImmediateKind::Names($name::NAMES));
+            type Given = $name;
+
+            #[inline]
+            fn operand(given: $name) -> $crate::Operand {
+                $crate::Operand::Immediate(given as i64)
+            }
+
+            #[inline]
+            fn read(operand: $crate::Operand) -> $name {
+                $name::ALL[<i64 as $crate::dsl::Field>::read(operand) as usize]
+            }
+        }
+    };
+}

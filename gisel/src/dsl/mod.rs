@@ -1,0 +1,12 @@
+//! What the DSL's macros generate and refer to. `docs/dsl.md` describes the syntax.
+//!
+//! Backend authors name the traits and [`Rest`]. The records are public only because generated code builds them, and
+//! may gain fields in any release.
+
+mod declaration;
+mod field;
+mod rules;
+
+pub use declaration::*;
+pub use field::*;
+pub use rules::*;

@@ -1,0 +1,80 @@
+//! The static records of legalizer and selector rules.
+
+use super::{Expansion, Opcode, Source};
+use crate::{Inst, Query, Selector, Type};
+
+/// One line of `legalize!`.
+pub struct LegalizeRule {
+    #[doc(hidden)]
+    pub opcodes: &'static [Opcode],
+    #[doc(hidden)]
+    pub steps: &'static [Step],
+    /// Where it was written.
+    pub source: Source,
+}
+
+#[doc(hidden)]
+pub struct Step {
+    pub action: Action,
+    /// The step applies if any filter accepts the type parameters, or if there are none. An empty set accepts all.
+    pub filters: &'static [[&'static [Type]; 2]],
+    pub guard: Guard,
+}
+
+impl Step {
+    pub(crate) fn accepts(&self, types: [Type; 2]) -> bool {
+        let matches =
+            |filter: &[&[Type]; 2]| filter.iter().zip(types).all(|(set, ty)| set.is_empty() || set.contains(&ty));
+        self.filters.is_empty() || self.filters.iter().any(matches)
+    }
+
+    pub(crate) fn is_legal_for(&self, types: [Type; 2]) -> bool {
+        matches!(self.action, Action::Legal) && self.accepts(types)
+    }
+}
+
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub enum Action {
+    Legal,
+    Widen(usize, &'static [Type]),
+    Narrow(usize, Type),
+    Fewer,
+    More,
+    Scalarize,
+    Bitcast(Type),
+    Lower,
+    Libcall,
+    Pass(Type),
+    Custom(Expansion),
+    Unsupported,
+}
+
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub enum Guard {
+    Always,
+    /// It reads only CPU features, so its answer can be kept.
+    Features(fn(&Query) -> bool),
+    /// It reads the instruction or its function.
+    Site(fn(&Query) -> bool),
+}
+
+/// One line of `select!`.
+pub struct SelectRule {
+    /// Where it was written.
+    pub source: Source,
+    /// Whether its right side is hand-written Rust.
+    pub custom: bool,
+}
+
+/// The rules of one `select!` for one opcode, as a decision tree.
+pub struct SelectRules {
+    #[doc(hidden)]
+    pub opcode: Opcode,
+    #[doc(hidden)]
+    pub rules: &'static [SelectRule],
+    /// Returns the index of the rule that fired.
+    #[doc(hidden)]
+    pub run: fn(&mut Selector, Inst) -> Option<usize>,
+}

@@ -1,0 +1,52 @@
+//! Constants, SSA plumbing, branches and calls.
+
+use crate::dsl::Argument;
+use crate::interpret::flow;
+use crate::legalize::split;
+use crate::lower::switch;
+use crate::{Block, Builder, Constant, opcodes};
+
+opcodes! {
+    pub(crate) static CONTROL: impl Builder;
+
+    /// The integer, pointer or vector of them that has `bits`.
+    G_CONSTANT<T: Int | Pointer>(bits: Constant) -> T { floating, builder = none, execute = flow::constant }
+    /// The float or vector of floats that has `bits`.
+    G_FCONSTANT<F: Float>(bits: Constant) -> F { floating, builder = none, execute = flow::constant }
+    /// Some value of the type.
+    G_IMPLICIT_DEF<T: Any>() -> T { floating, builder = undefined, execute = flow::undefined }
+    /// `x`.
+    G_COPY<T: Any>(x: T) -> T { llvm = "llvm.ssa.copy", eval = x }
+    /// `x`, with some value in place of poison.
+    G_FREEZE<T: Any>(x: T) -> T { llvm = "freeze", execute = flow::freeze, split = split::each_part }
+    /// The value that is paired with the block that control came from.
+    G_PHI<T: Any>(incoming: ..(T, Block)) -> T { execute = flow::phi, split = split::phi }
+
+    /// Goes to `target`.
+    G_BR(target: Block) { terminator, execute = flow::branch }
+    /// Goes to `yes` if `condition` holds, and else to `no`.
+    G_BRCOND(condition: i1, yes: Block, no: Block) { terminator, execute = flow::branch_if }
+    /// Goes to the block of the first case that equals `value`, or else to `default`.
+    G_SWITCH<T: Int + Scalar>(value: T, default: Block, cases: ..(Constant, Block)) {
+        terminator, execute = flow::switch, lower = switch::to_tables_and_tests(value, default, cases),
+    }
+    /// Goes to the block at `index`, which is in range.
+    G_BRJT(index: i64, table: ..Block) { terminator, execute = flow::jump_table }
+    /// Goes to the block whose label is at `address`, which is one of `targets`.
+    G_BRINDIRECT(address: ptr, targets: ..Block) { terminator, execute = flow::branch_indirect }
+    /// Is never reached.
+    G_UNREACHABLE() { terminator, execute = flow::trap }
+    /// Stops the program.
+    G_TRAP() { writes, llvm("llvm.trap", "llvm.ubsantrap"), execute = flow::trap }
+    /// Stops in the debugger.
+    G_DEBUGTRAP() { writes, llvm = "llvm.debugtrap", execute = flow::trap }
+    /// The current rounding mode, as C's `FLT_ROUNDS` numbers it.
+    G_GET_ROUNDING() -> i32 { reads, writes, llvm = "llvm.get.rounding", execute = flow::rounding }
+
+    /// The parameters. It is the first instruction of every function.
+    G_ENTRY() -> ..Argument { writes, execute = flow::entry }
+    /// Calls `callee`.
+    G_CALL(callee: ptr, arguments: ..Argument) -> ..Argument { reads, writes, execute = flow::call }
+    /// Returns `values`.
+    G_RETURN(values: ..Argument) { terminator, execute = flow::ret }
+}

@@ -1,0 +1,121 @@
+//! The functions of C's math library.
+//!
+//! `libm` is all that a target needs: it gives the libcall for each format, promotion for the 16-bit formats,
+//! scalarizing, the vector libraries, and the recognition of plain calls in LLVM IR.
+
+use crate::interpret::float;
+use crate::lower::soft;
+use crate::{Builder, FpClass, Type, classes, opcodes};
+
+opcodes! {
+    pub(crate) static MATH: impl Builder;
+
+    /// The tangent of `x`, in radians.
+    G_FTAN<F: Float>(x: F) -> F {
+        lanewise, strict, llvm = "llvm.tan", libm = "tan",
+        primitive = |lane| lane.unary(libm::tan),
+        classes = |x| classes::nan_only_from(x, FpClass::INFINITY),
+    }
+
+    for (OP, intrinsic, name, function, domain) in [
+        (G_FSIN, "llvm.sin", "sin", sin, FpClass::INFINITY),
+        (G_FCOS, "llvm.cos", "cos", cos, FpClass::INFINITY),
+        (G_FASIN, "llvm.asin", "asin", asin, FpClass::INFINITY | FpClass::NORMAL),
+        (G_FACOS, "llvm.acos", "acos", acos, FpClass::INFINITY | FpClass::NORMAL),
+        (G_FATAN, "llvm.atan", "atan", atan, FpClass::empty()),
+        (G_FSINH, "llvm.sinh", "sinh", sinh, FpClass::empty()),
+        (G_FCOSH, "llvm.cosh", "cosh", cosh, FpClass::empty()),
+        (G_FTANH, "llvm.tanh", "tanh", tanh, FpClass::empty()),
+        (G_FEXP, "llvm.exp", "exp", exp, FpClass::empty()),
+        (G_FEXP2, "llvm.exp2", "exp2", exp2, FpClass::empty()),
+        (G_FEXP10, "llvm.exp10", "exp10", exp10, FpClass::empty()),
+        (G_FLOG, "llvm.log", "log", log, FpClass::NEGATIVE - FpClass::ZERO),
+        (G_FLOG2, "llvm.log2", "log2", log2, FpClass::NEGATIVE - FpClass::ZERO),
+        (G_FLOG10, "llvm.log10", "log10", log10, FpClass::NEGATIVE - FpClass::ZERO),
+    ] {
+        /// The C function of the same name.
+        OP<F: Float>(x: F) -> F {
+            lanewise, strict, llvm = intrinsic, libm = name, primitive = |lane| lane.unary(libm::function),
+            classes = |x| classes::nan_only_from(x, domain),
+        }
+    }
+    /// The sine and the cosine of `x`.
+    G_FSINCOS<F: Float>(x: F) -> (F, F) {
+        lanewise, strict, llvm = "llvm.sincos", libm = "sincos", eval = (fsin(x), fcos(x)), libcall = soft::sincos(x),
+    }
+    /// The angle of the point (`x`, `y`).
+    G_FATAN2<F: Float>(y: F, x: F) -> F {
+        lanewise, strict, llvm = "llvm.atan2", libm = "atan2", primitive = |lane| lane.binary(libm::atan2),
+        classes = classes::total,
+    }
+    /// `x` to the power `y`.
+    G_FPOW<F: Float>(x: F, y: F) -> F {
+        lanewise, strict, llvm = "llvm.pow", libm = "pow", primitive = |lane| lane.binary(libm::pow),
+    }
+    /// `x` to the integer power `n`, by multiplications in an unspecified order.
+    G_FPOWI<F: Float, T: Int>(x: F, n: T) -> F {
+        lanewise, strict, llvm = "llvm.powi", require(T.bits() <= 32, "the power has at most 32 bits"),
+        runtime = "__powi{0}2", primitive = float::powi, widen(Float, Sign),
+    }
+    /// The square root of `x`, correctly rounded.
+    G_FSQRT<F: Float>(x: F) -> F {
+        lanewise, strict, llvm = "llvm.sqrt", libm = "sqrt", primitive = float::sqrt,
+        classes = |x| classes::nan_only_from(x, FpClass::NEGATIVE - FpClass::ZERO),
+    }
+    /// The remainder of `a / b` with the quotient rounded towards zero.
+    G_FREM<F: Float>(a: F, b: F) -> F {
+        lanewise, strict, llvm = "frem", libm = "fmod", primitive = float::rem, classes = classes::computed,
+    }
+    /// `x` times two to the power `n`.
+    G_FLDEXP<F: Float, T: Int>(x: F, n: T) -> F {
+        lanewise, strict, llvm = "llvm.ldexp", libm = "ldexp", primitive = float::ldexp,
+        widen = soft::ldexp_through_f64(x, n), libcall = soft::call("ldexp", F, [x, soft::clamp_to_i32(n)], F),
+    }
+    /// The fraction of `x`, from 0.5 up to 1, and its exponent.
+    G_FFREXP<F: Float, T: Int>(x: F) -> (F, T) {
+        lanewise, strict, llvm = "llvm.frexp", libm = "frexp", primitive = float::frexp,
+        libcall = { let (fraction, n) = soft::call_with_output("frexp", x, Type::I32); (fraction, resize(T, n, true)) },
+    }
+    /// The fractional and the integral part of `x`.
+    G_FMODF<F: Float>(x: F) -> (F, F) {
+        lanewise, strict, llvm = "llvm.modf", libm = "modf", libcall = soft::call_with_output("modf", x, F),
+        eval = { let whole = ftrunc(x); (fcopysign(select(isinf(x), int(F, 0), fsub(x, whole)), x), whole) },
+    }
+
+    for (OP, doc_text, intrinsic, name, mode) in [
+        (G_FFLOOR, "`x` rounded down.", "llvm.floor", "floor", TowardNegative),
+        (G_FCEIL, "`x` rounded up.", "llvm.ceil", "ceil", TowardPositive),
+        (G_FTRUNC, "`x` rounded towards zero.", "llvm.trunc", "trunc", TowardZero),
+        (G_FROUND, "`x` rounded to the nearest, ties away from zero.", "llvm.round", "round", NearestTiesToAway),
+        (G_FROUNDEVEN, "`x` rounded to the nearest, ties to even.", "llvm.roundeven", "roundeven", NearestTiesToEven),
+    ] {
+        #[doc = doc_text]
+        OP<F: Float>(x: F) -> F {
+            lanewise, strict, llvm = intrinsic, libm = name, classes = classes::integral,
+            primitive = |lane| float::integral(lane, Some(rustc_apfloat::Round::mode), false),
+        }
+    }
+    for (OP, doc_text, intrinsic, name, inexact) in [
+        (G_FRINT, "`x` rounded in the current mode. It may raise Inexact.", "llvm.rint", "rint", true),
+        (G_FNEARBYINT, "`x` rounded in the current mode, without Inexact.", "llvm.nearbyint", "nearbyint", false),
+    ] {
+        #[doc = doc_text]
+        OP<F: Float>(x: F) -> F {
+            lanewise, strict, llvm = intrinsic, libm = name, classes = classes::integral,
+            primitive = |lane| float::integral(lane, None, inexact),
+        }
+    }
+    for (OP, long, long_long, name, round) in [
+        (G_LRINT, "llvm.lrint", "llvm.llrint", "llrint", frint),
+        (G_LROUND, "llvm.lround", "llvm.llround", "llround", fround),
+    ] {
+        /// `x` rounded as by `rint` or `round`, as a signed integer. Out of range it is unspecified.
+        OP<T: Int, F: Float>(x: F) -> T {
+            lanewise, strict, llvm(long, long_long), libm = name, eval = freeze(fptosi(T, round(x))),
+            libcall = match T.bits() {
+                ..=64 => resize(T, soft::call(name, F, [x], Type::I64), true),
+                _ => fptosi(T, round(x)),
+            },
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! The generic opcodes. Each is declared once, here, and `docs/opcodes.md` is generated from the declarations.
+
+mod control;
+mod conversion;
+mod float;
+mod integer;
+mod math;
+mod memory;
+mod vector;
+
+pub use control::*;
+pub use conversion::*;
+pub use float::*;
+pub use integer::*;
+pub use math::*;
+pub use memory::*;
+pub use vector::*;
+
+/// Every family of generic opcodes, with its name.
+pub(crate) static FAMILIES: [(&str, &[crate::Opcode]); 7] = [
+    ("Integers", INTEGER),
+    ("Conversions", CONVERSION),
+    ("Floats", FLOAT),
+    ("Math", MATH),
+    ("Vectors", VECTOR),
+    ("Memory", MEMORY),
+    ("Values and control", CONTROL),
+];
+
+/// Every generic opcode of the framework.
+pub fn all() -> impl Iterator<Item = crate::Opcode> {
+    FAMILIES.iter().flat_map(|family| family.1.iter().copied())
+}
+
+/// The reference page of the generic opcodes, in Markdown.
+pub fn reference() -> String {
+    let mut page = "# Generic opcodes\n\nGenerated from the declarations in `gisel/src/generic/`. \
+                    `UPDATE=1 cargo test --test docs` rewrites it.\n"
+        .to_owned();
+    for (family, opcodes) in FAMILIES {
+        page +=
+            &format!("\n## {family}\n\n| Opcode | Meaning | Properties | LLVM | Libcall |\n|---|---|---|---|---|\n");
+        for declaration in opcodes.iter().map(|opcode| opcode.declaration()) {
+            let code = |text: &str| format!("`{}`", text.replace('|', "\\|"));
+            let properties: Vec<_> = declaration.properties.iter_names().map(|(name, _)| name.to_lowercase()).collect();
+            let llvm: Vec<_> = declaration.llvm.iter().map(|name| code(name)).collect();
+            let libcall = declaration.libm.or(declaration.runtime).map(code).unwrap_or_default();
+            let (signature, doc) = (code(declaration.source.text), declaration.doc.replace('|', "\\|"));
+            page += &format!("| {signature} | {doc} | {} | {} | {libcall} |\n", properties.join(", "), llvm.join(", "));
+        }
+    }
+    page
+}

@@ -1,0 +1,69 @@
+//! Moving lanes between vectors, and reductions.
+
+use crate::dsl::Number;
+use crate::generic::*;
+use crate::interpret::lanes;
+use crate::legalize::split;
+use crate::lower::vector;
+use crate::{Builder, opcodes};
+
+opcodes! {
+    pub(crate) static VECTOR: impl Builder;
+
+    /// The vector of `lanes`.
+    G_BUILD_VECTOR<V: Vector>(lanes: ..Element<V>) -> V {
+        require(lanes.count() == V.lanes(), "there is one operand for each lane"),
+        execute = lanes::concatenate, split = split::build_vector, lower = vector::build_by_halves(V, values(lanes)),
+    }
+    /// Lane `index` of `vector`. Past the end it is poison.
+    G_EXTRACT_VECTOR_ELT<V: Vector, I: Int + Scalar>(vector: V, index: I) -> Element<V> {
+        llvm = "extractelement", execute = lanes::extract, split = split::extract,
+        lower = vector::extract(vector, index),
+    }
+    /// `vector` with `lane` at `index`.
+    G_INSERT_VECTOR_ELT<V: Vector, I: Int + Scalar>(vector: V, lane: Element<V>, index: I) -> V {
+        llvm = "insertelement", eval = vector::insert(vector, lane, index),
+    }
+    /// The lanes of `a` and `b`, numbered in one run, that `mask` names. Lane −1 is undefined.
+    G_SHUFFLE_VECTOR<V: Vector, U: Vector>(a: U, b: U, mask: ..Number) -> V {
+        require(mask.count() == V.lanes() && V.element() == U.element(), "the result has the mask's length"),
+        eval = vector::shuffle(a, b, mask),
+    }
+    /// The lanes of `vector` from `start` on. Those past its end are undefined.
+    G_EXTRACT_SUBVECTOR<V: Vector, U: Vector>(vector: U, start: u32) -> V {
+        require(V.element() == U.element() && start < U.lanes(), "the elements agree and `start` is a lane"),
+        split = split::subvector, eval = vector::gather_lanes(V, &[vector], start),
+    }
+    /// The lanes of `parts` in one run, as many as the result holds.
+    G_CONCAT_VECTORS<V: Vector, U: Vector>(parts: ..U) -> V {
+        require(V.element() == U.element() && parts.count() == V.lanes().div_ceil(U.lanes()), "the parts fill the result"),
+        split = split::concatenate, eval = { let parts = values(parts); vector::gather_lanes(V, &parts, 0) },
+    }
+
+    for (OP, name, STEP, Kind) in [
+        (G_VECREDUCE_ADD, "llvm.vector.reduce.add", G_ADD, Int),
+        (G_VECREDUCE_MUL, "llvm.vector.reduce.mul", G_MUL, Int),
+        (G_VECREDUCE_AND, "llvm.vector.reduce.and", G_AND, Int),
+        (G_VECREDUCE_OR, "llvm.vector.reduce.or", G_OR, Int),
+        (G_VECREDUCE_XOR, "llvm.vector.reduce.xor", G_XOR, Int),
+        (G_VECREDUCE_SMIN, "llvm.vector.reduce.smin", G_SMIN, Int),
+        (G_VECREDUCE_SMAX, "llvm.vector.reduce.smax", G_SMAX, Int),
+        (G_VECREDUCE_UMIN, "llvm.vector.reduce.umin", G_UMIN, Int),
+        (G_VECREDUCE_UMAX, "llvm.vector.reduce.umax", G_UMAX, Int),
+        (G_VECREDUCE_FMIN, "llvm.vector.reduce.fmin", G_FMINNUM, Float),
+        (G_VECREDUCE_FMAX, "llvm.vector.reduce.fmax", G_FMAXNUM, Float),
+        (G_VECREDUCE_FMINIMUM, "llvm.vector.reduce.fminimum", G_FMINIMUM, Float),
+        (G_VECREDUCE_FMAXIMUM, "llvm.vector.reduce.fmaximum", G_FMAXIMUM, Float),
+    ] {
+        /// The lanes of `vector`, combined by the operation in the name.
+        OP<V: Kind + Vector>(vector: V) -> Element<V> { llvm = name, eval = vector::reduce(STEP, None, vector) }
+    }
+    for (OP, name, STEP) in [
+        (G_VECREDUCE_FADD, "llvm.vector.reduce.fadd", G_FADD), (G_VECREDUCE_FMUL, "llvm.vector.reduce.fmul", G_FMUL),
+    ] {
+        /// `start` combined with each lane of `vector` in turn.
+        OP<V: Float + Vector>(start: Element<V>, vector: V) -> Element<V> {
+            strict, llvm = name, eval = vector::reduce(STEP, Some(start), vector),
+        }
+    }
+}

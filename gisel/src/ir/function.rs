@@ -1,0 +1,522 @@
+//! A function: arenas of instructions, operands and values, with each block a linked list through them.
+//!
+//! Every stage edits the lists in place, and nothing is freed before the whole function is cleared for the next one.
+//! Floating instructions (constants and addresses) are in no list: they are available everywhere.
+
+use crate::dsl::{Carrier, Properties};
+use crate::generic::{G_ENTRY, G_PHI};
+use crate::*;
+use bitflags::bitflags;
+use num_bigint::BigUint;
+use std::borrow::Cow;
+use std::sync::Arc;
+
+enumeration! {
+    /// The last step of the pipeline that a function has been through.
+    Stage { Read, Combine, Legalize, Banks, Select, Allocate }
+}
+
+bitflags! {
+    /// What is true of a whole function.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Attributes: u8 {
+        /// It takes a variable number of arguments.
+        const VARIADIC = 1;
+        /// It may read the FP exception flags or change the rounding mode.
+        const STRICTFP = 2;
+        /// It may run in a mode that reads subnormal inputs as zero.
+        const DAZ = 4;
+        /// It calls something that returns twice, such as `setjmp`.
+        const SETJMP = 8;
+    }
+}
+
+/// A piece of a function's frame.
+#[derive(Clone, Debug)]
+pub struct StackSlot {
+    /// Its type, which gives its size.
+    pub ty: DataType,
+    /// Its alignment.
+    pub align: Align,
+}
+
+/// What selection and allocation have learnt about the frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Frame {
+    /// The size of the largest set of stack arguments that a call passes.
+    pub outgoing: u32,
+    /// The alignment that the stack pointer needs at calls, if it is more than the ABI's own.
+    pub align: u32,
+    /// The registers that the function writes.
+    pub written: RegisterSet,
+}
+
+const NONE: u32 = u32::MAX;
+/// Marks a value's `definition` as another value that replaces it.
+const ALIAS: u32 = 1 << 31;
+
+#[derive(Clone, Copy, Debug)]
+struct InstData {
+    opcode: Opcode,
+    flags: Flags,
+    results: u16,
+    start: u32,
+    end: u32,
+    location: Location,
+    previous: u32,
+    next: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct ValueData {
+    ty: Type,
+    definition: u32,
+    bank: Option<&'static Bank>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct BlockData {
+    first: u32,
+    last: u32,
+    /// The next block in the layout.
+    next: u32,
+    placed: bool,
+}
+
+/// The body of a function, at any stage.
+#[derive(Clone, Debug)]
+pub struct Function {
+    insts: Vec<InstData>,
+    pub(crate) pool: Vec<Operand>,
+    values: Vec<ValueData>,
+    blocks: Vec<BlockData>,
+    pub(crate) slots: Vec<StackSlot>,
+    pub(crate) wide: Vec<BigUint>,
+    pub(crate) literals: Vec<Box<[u8]>>,
+    pub(crate) externals: Vec<Cow<'static, str>>,
+    pub(crate) edits: crate::cfg::Edits,
+    /// The first misuse of the builder, which the verifier reports.
+    pub(crate) fault: Option<Error>,
+    pub(crate) stage: Stage,
+    /// The types that it returns.
+    pub returns: Vec<Type>,
+    /// What is true of it as a whole.
+    pub attributes: Attributes,
+    /// CPU features to add or remove, as in `+avx2,-bmi`.
+    pub features: Option<Arc<str>>,
+    /// The blocks that have symbols.
+    pub labels: Vec<(SymbolId, Block)>,
+    /// What is known of its frame.
+    pub frame: Frame,
+}
+
+impl Default for Function {
+    /// A function with an empty entry block, for a reader to fill.
+    fn default() -> Function {
+        Function {
+            insts: Vec::new(),
+            pool: Vec::new(),
+            values: Vec::new(),
+            blocks: vec![BlockData { first: NONE, last: NONE, next: NONE, placed: true }],
+            slots: Vec::new(),
+            wide: Vec::new(),
+            literals: Vec::new(),
+            externals: Vec::new(),
+            edits: Default::default(),
+            fault: None,
+            stage: Stage::Read,
+            returns: Vec::new(),
+            attributes: Attributes::empty(),
+            features: None,
+            labels: Vec::new(),
+            frame: Frame::default(),
+        }
+    }
+}
+
+#[inline]
+fn link(index: u32) -> Option<Inst> {
+    (index != NONE).then_some(Inst(index))
+}
+
+impl Function {
+    /// The block where execution starts. Nothing branches to it.
+    pub const ENTRY: Block = Block(0);
+
+    /// A function that takes `parameters` and returns `returns`, ready for a [`Builder`].
+    pub fn new(parameters: &[Type], returns: &[Type]) -> Function {
+        let mut function = Function { returns: returns.to_vec(), ..Function::default() };
+        Builder::new(&mut function).entry(parameters.iter().map(|&ty| (ty, Passing::PLAIN)));
+        function
+    }
+
+    /// Makes this the default function again, keeping its memory.
+    pub(crate) fn clear(&mut self) {
+        self.insts.clear();
+        self.pool.clear();
+        self.values.clear();
+        self.blocks.clear();
+        self.blocks.push(BlockData { first: NONE, last: NONE, next: NONE, placed: true });
+        self.slots.clear();
+        self.wide.clear();
+        self.literals.clear();
+        self.externals.clear();
+        self.returns.clear();
+        self.labels.clear();
+        (self.fault, self.features, self.stage) = (None, None, Stage::Read);
+        (self.edits, self.attributes, self.frame) = Default::default();
+    }
+
+    /// The last stage that it has been through.
+    pub fn stage(&self) -> Stage {
+        self.stage
+    }
+
+    /// The parameters, before selection.
+    pub fn parameters(&self) -> impl Iterator<Item = Value> {
+        let entry = self.first(Function::ENTRY).filter(|&inst| self.opcode(inst) == G_ENTRY);
+        entry.into_iter().flat_map(|inst| self.results(inst)).filter_map(|result| result.value())
+    }
+
+    /// The stack slots, by [`Slot::index`].
+    pub fn slots(&self) -> &[StackSlot] {
+        &self.slots
+    }
+
+    /// Adds a stack slot.
+    #[inline]
+    pub fn add_slot(&mut self, ty: DataType, align: Align) -> Slot {
+        self.slots.push(StackSlot { ty, align });
+        Slot(self.slots.len() as u32 - 1)
+    }
+
+    /// The constants that machine instructions read from memory, by the number in [`Base::Literal`].
+    pub fn literals(&self) -> &[Box<[u8]>] {
+        &self.literals
+    }
+
+    /// The name of a routine outside the module.
+    pub fn external_name(&self, external: External) -> &str {
+        &self.externals[external.index()]
+    }
+
+    /// The handle for the routine `name`.
+    pub fn external(&mut self, name: impl Into<Cow<'static, str>>) -> External {
+        self.externals.push(name.into());
+        External(self.externals.len() as u32 - 1)
+    }
+}
+
+/// Values.
+impl Function {
+    /// How many values there are, for side tables.
+    #[inline]
+    pub fn value_count(&self) -> usize {
+        self.values.len()
+    }
+
+    /// Adds a value that nothing defines yet.
+    #[inline]
+    pub fn add_value(&mut self, ty: Type) -> Value {
+        self.values.push(ValueData { ty, definition: NONE, bank: None });
+        Value(self.values.len() as u32 - 1)
+    }
+
+    /// The type of `value`.
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self.values.get(value.index()).map_or(Type::INVALID, |data| data.ty)
+    }
+
+    pub(crate) fn set_type(&mut self, value: Value, ty: Type) {
+        self.values[value.index()].ty = ty;
+    }
+
+    /// The bank of `value`, once it has one.
+    #[inline]
+    pub fn bank(&self, value: Value) -> Option<&'static Bank> {
+        self.values.get(value.index())?.bank
+    }
+
+    #[inline]
+    pub(crate) fn set_bank(&mut self, value: Value, bank: Option<&'static Bank>) {
+        self.values[value.index()].bank = bank;
+    }
+
+    /// The instruction that defines `value`.
+    #[inline]
+    pub fn definition(&self, value: Value) -> Option<Inst> {
+        link(self.values.get(self.resolve(value).index())?.definition)
+    }
+
+    /// The floating instruction that defines `value`, if it is one.
+    #[inline]
+    pub(crate) fn floating(&self, value: Value) -> Option<Inst> {
+        self.definition(value).filter(|&inst| self.opcode(inst).is(Properties::FLOATING))
+    }
+
+    /// Makes `new` stand for `old`. Operands change in [`Function::apply_replacements`].
+    pub fn replace(&mut self, old: Value, new: Value) {
+        let new = self.resolve(new);
+        if old != new {
+            self.values[old.index()].definition = ALIAS | new.0;
+        }
+    }
+
+    /// The value that stands for `value`.
+    #[inline]
+    pub(crate) fn resolve(&self, value: Value) -> Value {
+        resolve(&self.values, value)
+    }
+
+    /// Rewrites every use of a replaced value.
+    pub fn apply_replacements(&mut self) {
+        for operand in &mut self.pool {
+            operand.map_values(|value| resolve(&self.values, value));
+        }
+    }
+
+    #[inline]
+    pub(crate) fn resolve_operands(&mut self, inst: Inst) {
+        let range = self.operand_range(inst);
+        for operand in &mut self.pool[range] {
+            if let Operand::Value(value) | Operand::Argument(value, _) = operand {
+                *value = resolve(&self.values, *value);
+            }
+        }
+    }
+}
+
+#[inline]
+fn resolve(values: &[ValueData], mut value: Value) -> Value {
+    while let Some(data) = values.get(value.index())
+        && data.definition & ALIAS != 0
+        && data.definition != NONE
+    {
+        value = Value(data.definition & !ALIAS);
+    }
+    value
+}
+
+/// Instructions.
+impl Function {
+    pub(crate) fn inst_count(&self) -> usize {
+        self.insts.len()
+    }
+
+    /// Adds an instruction that is in no block. Its results, then its operands, are the pool's entries from `start` on.
+    #[inline]
+    pub(crate) fn seal(&mut self, opcode: Opcode, flags: Flags, start: usize, results: usize, at: Location) -> Inst {
+        let inst = Inst(self.insts.len() as u32);
+        for result in &self.pool[start..start + results] {
+            if let Some(data) = result.value().and_then(|value| self.values.get_mut(value.index())) {
+                data.definition = inst.0;
+            }
+        }
+        if results > u16::MAX.into() {
+            self.fault = Some(Error::unsupported("an instruction has more than 65535 results").at(at));
+        }
+        let (results, start, end) = (results as u16, start as u32, self.pool.len() as u32);
+        self.insts.push(InstData { opcode, flags, results, start, end, location: at, previous: NONE, next: NONE });
+        inst
+    }
+
+    /// The opcode of `inst`.
+    #[inline]
+    pub fn opcode(&self, inst: Inst) -> Opcode {
+        self.insts[inst.index()].opcode
+    }
+
+    /// The flags of `inst`.
+    #[inline]
+    pub fn flags(&self, inst: Inst) -> Flags {
+        self.insts[inst.index()].flags
+    }
+
+    /// Where the text has `inst`, or what it was made from.
+    #[inline]
+    pub fn location(&self, inst: Inst) -> Location {
+        self.insts[inst.index()].location
+    }
+
+    #[inline]
+    pub(crate) fn result_range(&self, inst: Inst) -> std::ops::Range<usize> {
+        let data = &self.insts[inst.index()];
+        data.start as usize..data.start as usize + data.results as usize
+    }
+
+    #[inline]
+    pub(crate) fn operand_range(&self, inst: Inst) -> std::ops::Range<usize> {
+        let data = &self.insts[inst.index()];
+        data.start as usize + data.results as usize..data.end as usize
+    }
+
+    /// What `inst` defines.
+    #[inline]
+    pub fn results(&self, inst: Inst) -> &[Operand] {
+        &self.pool[self.result_range(inst)]
+    }
+
+    /// The first result of `inst`, which has one.
+    #[inline]
+    pub fn result(&self, inst: Inst) -> Value {
+        self.pool[self.insts[inst.index()].start as usize].value().unwrap_or_default()
+    }
+
+    /// What `inst` uses.
+    #[inline]
+    pub fn operands(&self, inst: Inst) -> &[Operand] {
+        &self.pool[self.operand_range(inst)]
+    }
+
+    /// Gives `inst` other operands.
+    pub(crate) fn set_operands(&mut self, inst: Inst, operands: &[Operand]) {
+        let (start, results) = (self.pool.len() as u32, self.result_range(inst));
+        self.pool.extend_from_within(results);
+        self.pool.extend_from_slice(operands);
+        let data = &mut self.insts[inst.index()];
+        (data.start, data.end) = (start, self.pool.len() as u32);
+    }
+
+    /// The types that the opcode's type parameters have in `inst`. A missing one is the token type.
+    #[inline]
+    pub fn type_parameters(&self, inst: Inst) -> [Type; 2] {
+        let data = &self.insts[inst.index()];
+        let parameter = |index: usize| {
+            let at = match data.opcode.declaration().parameters.get(index)?.carrier {
+                Carrier::Result(at) => at,
+                Carrier::Operand(at) => at + data.results as usize,
+            };
+            Some(self.ty(self.pool.get(data.start as usize + at)?.value()?))
+        };
+        [parameter(0).unwrap_or(Type::TOKEN), parameter(1).unwrap_or(Type::TOKEN)]
+    }
+
+    /// Whether `inst` must run even if nothing uses its results, and keep its place among others that must.
+    #[inline]
+    pub(crate) fn has_effects(&self, inst: Inst) -> bool {
+        let data = &self.insts[inst.index()];
+        data.opcode.is(Properties::WRITES.union(Properties::TERMINATOR))
+            || data.flags.intersects(Flags::VOLATILE.union(Flags::STRICT))
+    }
+}
+
+/// Blocks and their lists.
+impl Function {
+    /// How many blocks there are, for side tables.
+    #[inline]
+    pub fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// Adds a block that has no place in the layout yet.
+    #[inline]
+    pub(crate) fn add_block(&mut self) -> Block {
+        self.blocks.push(BlockData { first: NONE, last: NONE, next: NONE, placed: false });
+        Block(self.blocks.len() as u32 - 1)
+    }
+
+    /// Whether `block` is in the layout.
+    #[inline]
+    pub fn is_placed(&self, block: Block) -> bool {
+        self.blocks.get(block.index()).is_some_and(|data| data.placed)
+    }
+
+    #[inline]
+    pub(crate) fn place(&mut self, block: Block, after: Block) {
+        let next = std::mem::replace(&mut self.blocks[after.index()].next, block.0);
+        let data = &mut self.blocks[block.index()];
+        (data.next, data.placed) = (next, true);
+    }
+
+    /// The block after `block` in the layout.
+    #[inline]
+    pub fn next_block(&self, block: Block) -> Option<Block> {
+        link(self.blocks[block.index()].next).map(|next| Block(next.0))
+    }
+
+    /// The blocks, in the order of the layout.
+    #[inline]
+    pub fn blocks(&self) -> impl Iterator<Item = Block> {
+        std::iter::successors(Some(Function::ENTRY), |&block| self.next_block(block))
+    }
+
+    /// The instructions of `block`, in order.
+    #[inline]
+    pub fn insts(&self, block: Block) -> impl Iterator<Item = Inst> {
+        std::iter::successors(self.first(block), |&inst| self.next(inst))
+    }
+
+    pub(crate) fn phis(&self, block: Block) -> impl Iterator<Item = Inst> {
+        self.insts(block).take_while(|&inst| self.opcode(inst) == G_PHI)
+    }
+
+    #[inline]
+    pub(crate) fn first(&self, block: Block) -> Option<Inst> {
+        link(self.blocks[block.index()].first)
+    }
+
+    #[inline]
+    pub(crate) fn last(&self, block: Block) -> Option<Inst> {
+        link(self.blocks[block.index()].last)
+    }
+
+    /// The instruction after `inst` in its block.
+    #[inline]
+    pub fn next(&self, inst: Inst) -> Option<Inst> {
+        link(self.insts[inst.index()].next)
+    }
+
+    #[inline]
+    pub(crate) fn previous(&self, inst: Inst) -> Option<Inst> {
+        link(self.insts[inst.index()].previous)
+    }
+
+    /// The instruction after `inst`, or with `None` the first of `block`.
+    #[inline]
+    pub(crate) fn after(&self, block: Block, inst: Option<Inst>) -> Option<Inst> {
+        inst.map_or_else(|| self.first(block), |inst| self.next(inst))
+    }
+
+    /// The instruction before `inst`, or with `None` the last of `block`.
+    #[inline]
+    pub(crate) fn before(&self, block: Block, inst: Option<Inst>) -> Option<Inst> {
+        inst.map_or_else(|| self.last(block), |inst| self.previous(inst))
+    }
+
+    #[inline]
+    fn join(&mut self, block: Block, left: u32, right: u32) {
+        match link(left) {
+            Some(inst) => self.insts[inst.index()].next = right,
+            None => self.blocks[block.index()].first = right,
+        }
+        match link(right) {
+            Some(inst) => self.insts[inst.index()].previous = left,
+            None => self.blocks[block.index()].last = left,
+        }
+    }
+
+    /// Puts `inst` into `block` ahead of `before`, or at its end.
+    #[inline]
+    pub(crate) fn insert(&mut self, block: Block, inst: Inst, before: Option<Inst>) {
+        let previous = self.before(block, before).map_or(NONE, |inst| inst.0);
+        self.join(block, previous, inst.0);
+        self.join(block, inst.0, before.map_or(NONE, |inst| inst.0));
+    }
+
+    /// Takes `inst` out of `block`. Its operands stay readable.
+    #[inline]
+    pub(crate) fn remove(&mut self, block: Block, inst: Inst) {
+        let InstData { previous, next, .. } = self.insts[inst.index()];
+        self.join(block, previous, next);
+    }
+
+    /// Moves `from` and all that follows it in `block` to the empty block `tail`.
+    pub(crate) fn move_tail(&mut self, block: Block, from: Inst, tail: Block) {
+        let (previous, last) = (self.insts[from.index()].previous, self.blocks[block.index()].last);
+        self.join(block, previous, NONE);
+        self.join(tail, NONE, from.0);
+        self.join(tail, last, NONE);
+    }
+}

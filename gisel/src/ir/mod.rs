@@ -1,0 +1,22 @@
+//! gMIR: one representation for generic and machine instructions, from input to emission.
+
+mod builder;
+mod constant;
+mod data;
+mod function;
+mod immediates;
+mod module;
+mod operand;
+mod types;
+
+pub use builder::{Builder, Input};
+pub use constant::Constant;
+pub(crate) use constant::{low_bits, to_signed, wrap};
+pub use data::{Data, DataRelocation, DataType, Shape};
+pub use function::{Attributes, Frame, Function, StackSlot, Stage};
+pub use immediates::{Align, AtomicOp, Flags, FloatPredicate, FpClass, IntPredicate, Ordering};
+pub use module::{Definition, Linkage, Module, Symbol, Visibility};
+pub use operand::{
+    Address, Base, Block, External, Inst, Operand, Passing, PassingFlags, Register, RegisterSet, Slot, SymbolId, Value,
+};
+pub use types::{FloatFormat, Type};

@@ -1,0 +1,193 @@
+//! A module: named symbols and their definitions.
+
+use crate::{Align, Data, Error, Function, Location, Result, SymbolId, enumeration};
+use rustc_hash::FxHashMap;
+
+enumeration! {
+    /// How the linker treats a symbol. `Private` is `Internal` with no entry in the symbol table.
+    Linkage { External, Internal, Private, Weak, Common }
+}
+
+enumeration! {
+    /// Which other shared objects see a symbol, as in ELF.
+    Visibility { Default, Hidden, Protected }
+}
+
+/// What a symbol stands for.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Definition {
+    /// Something that another module defines.
+    Imported,
+    /// A function.
+    Function(Box<Function>),
+    /// A function whose body a [`Program`](crate::Program) reads when it is needed.
+    Deferred,
+    /// A global variable.
+    Data(Data),
+    /// Another symbol plus an offset.
+    Alias(SymbolId, i64),
+    /// A block, whose function lists it in [`Function::labels`].
+    Label,
+}
+
+/// A function, a global variable or an alias.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Symbol {
+    name: Box<[u8]>,
+    /// How the linker treats it.
+    pub linkage: Linkage,
+    /// Which other shared objects see it.
+    pub visibility: Visibility,
+    /// Whether no other shared object can replace it.
+    pub dso_local: bool,
+    /// Whether each thread has its own copy.
+    pub thread_local: bool,
+    /// The alignment, if it is not the default.
+    pub align: Option<Align>,
+    /// The section, if it is not the default.
+    pub section: Option<Box<[u8]>>,
+    /// The name of the group that the linker keeps or drops with it.
+    pub comdat: Option<Box<[u8]>>,
+    /// What it stands for.
+    pub definition: Definition,
+    /// Where the text declares it.
+    pub location: Location,
+}
+
+impl Symbol {
+    /// The name, which need not be UTF-8.
+    pub fn name(&self) -> &[u8] {
+        &self.name
+    }
+
+    /// Whether only this module sees it.
+    pub fn is_internal(&self) -> bool {
+        matches!(self.linkage, Linkage::Internal | Linkage::Private)
+    }
+
+    /// Whether it is defined here and cannot be replaced, so that code may address it relative to itself.
+    #[inline]
+    pub fn is_near(&self) -> bool {
+        let bound = self.dso_local || self.is_internal() || self.visibility != Visibility::Default;
+        bound && !matches!(self.definition, Definition::Imported)
+    }
+
+    pub(crate) fn is_function(&self) -> bool {
+        matches!(self.definition, Definition::Function(_) | Definition::Deferred)
+    }
+
+    pub(crate) fn error(&self, make: fn(String) -> Error, problem: &str) -> Error {
+        make(format!("`{}` {problem}", String::from_utf8_lossy(&self.name))).at(self.location)
+    }
+}
+
+/// The unit of compilation.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    symbols: Vec<Symbol>,
+    names: FxHashMap<Box<[u8]>, SymbolId>,
+    /// The target that the module was written for.
+    pub triple: Option<String>,
+    /// The functions that run before `main`, each with its priority, lowest first.
+    pub constructors: Vec<(u16, SymbolId)>,
+    /// The functions that run at exit, each with its priority, highest first.
+    pub destructors: Vec<(u16, SymbolId)>,
+}
+
+impl Module {
+    /// An empty module.
+    pub fn new() -> Module {
+        Module::default()
+    }
+
+    /// The symbol called `name`. A new one is external and imported.
+    pub fn declare(&mut self, name: impl AsRef<[u8]>) -> SymbolId {
+        let name = name.as_ref();
+        self.find(name).unwrap_or_else(|| {
+            let id = SymbolId(self.symbols.len() as u32);
+            self.names.insert(name.into(), id);
+            self.symbols.push(Symbol {
+                name: name.into(),
+                linkage: Linkage::External,
+                visibility: Visibility::Default,
+                dso_local: false,
+                thread_local: false,
+                align: None,
+                section: None,
+                comdat: None,
+                definition: Definition::Imported,
+                location: Location::UNKNOWN,
+            });
+            id
+        })
+    }
+
+    /// Verifies `function` and defines `name` as it.
+    pub fn define(&mut self, name: impl AsRef<[u8]>, function: Function) -> Result<SymbolId> {
+        crate::verify::Verifier::default().function(self, &function).map_err(|e| e.in_function(name.as_ref()))?;
+        self.define_as(name.as_ref(), Definition::Function(Box::new(function)))
+    }
+
+    /// Defines `name` as a global variable.
+    pub fn define_data(&mut self, name: impl AsRef<[u8]>, data: Data) -> Result<SymbolId> {
+        self.define_as(name.as_ref(), Definition::Data(data))
+    }
+
+    fn define_as(&mut self, name: &[u8], definition: Definition) -> Result<SymbolId> {
+        let id = self.declare(name);
+        let symbol = &mut self[id];
+        if !matches!(symbol.definition, Definition::Imported) {
+            return Err(symbol.error(Error::invalid, "is defined twice"));
+        }
+        symbol.definition = definition;
+        Ok(id)
+    }
+
+    /// The symbol called `name`, if there is one.
+    #[inline]
+    pub fn find(&self, name: impl AsRef<[u8]>) -> Option<SymbolId> {
+        self.names.get(name.as_ref()).copied()
+    }
+
+    /// Every symbol, in the order of declaration.
+    pub fn symbols(&self) -> impl ExactSizeIterator<Item = (SymbolId, &Symbol)> {
+        self.symbols.iter().enumerate().map(|(index, symbol)| (SymbolId(index as u32), symbol))
+    }
+
+    /// The body of the function `id`.
+    pub fn function(&self, id: SymbolId) -> Option<&Function> {
+        match &self.symbols.get(id.index())?.definition {
+            Definition::Function(function) => Some(function),
+            _ => None,
+        }
+    }
+
+    /// The symbol and the offset that `id` stands for once aliases are followed, unless they form a cycle.
+    pub fn resolve(&self, mut id: SymbolId) -> Option<(SymbolId, i64)> {
+        let mut total = 0i64;
+        for _ in 0..=self.symbols.len() {
+            let Definition::Alias(next, offset) = self.symbols.get(id.index())?.definition else {
+                return Some((id, total));
+            };
+            (id, total) = (next, total.wrapping_add(offset));
+        }
+        None
+    }
+}
+
+impl std::ops::Index<SymbolId> for Module {
+    type Output = Symbol;
+
+    #[inline]
+    fn index(&self, id: SymbolId) -> &Symbol {
+        &self.symbols[id.index()]
+    }
+}
+
+impl std::ops::IndexMut<SymbolId> for Module {
+    fn index_mut(&mut self, id: SymbolId) -> &mut Symbol {
+        &mut self.symbols[id.index()]
+    }
+}

@@ -1,0 +1,155 @@
+//! Finding the first step that applies: the target's, then the framework's, then the declaration's default.
+
+use crate::dsl::{Action, Guard, Properties, Step};
+use crate::generic::*;
+use crate::{Attributes, Flags, Function, Inst, Opcode, Tables, Type, legalize};
+
+legalize! {
+    static DEFAULTS;
+
+    // The runtime library divides and converts 32-, 64- and 128-bit integers. Wider ones are expanded.
+    G_SDIV | G_UDIV | G_SREM | G_UREM => widen(i32, i64, i128);
+    G_FPTOSI | G_FPTOUI => widen[1](f32), widen(i32, i64, i128);
+    G_SITOFP | G_UITOFP => widen(f32), widen[1](i32, i64, i128);
+    G_FPOWI => widen[1](i32);
+    // It has no routines for bf16, and only one that widens f16.
+    G_FPEXT => lower((_, bf16)), libcall((f32, f16)), widen[1](f32);
+    G_FPTRUNC => lower(bf16);
+}
+
+/// The instruction that a legalizer rule's guard is asked about.
+pub struct Query<'a> {
+    pub(super) tables: &'a Tables,
+    function: &'a Function,
+    inst: Inst,
+    opcode: Opcode,
+    types: [Type; 2],
+}
+
+impl<'a> Query<'a> {
+    pub(super) fn new(tables: &'a Tables, function: &'a Function, inst: Inst) -> Query<'a> {
+        Query { tables, function, inst, opcode: function.opcode(inst), types: function.type_parameters(inst) }
+    }
+
+    /// Whether the CPU has all the features in `bits`.
+    pub fn has(&self, bits: u64) -> bool {
+        self.tables.features & bits == bits
+    }
+
+    /// The function.
+    pub fn function(&self) -> &'a Function {
+        self.function
+    }
+
+    /// The instruction.
+    pub fn inst(&self) -> Inst {
+        self.inst
+    }
+
+    /// Whether the code may read the FP exception flags or change the rounding mode.
+    pub fn is_strict(&self) -> bool {
+        self.function.attributes.contains(Attributes::STRICTFP)
+            || self.function.flags(self.inst).contains(Flags::STRICT)
+    }
+
+    /// Whether the code may run in a mode that reads subnormal inputs as zero.
+    pub fn may_flush_inputs(&self) -> bool {
+        self.function.attributes.contains(Attributes::DAZ)
+    }
+
+    pub(super) fn has_register_types(&self) -> bool {
+        let operands = self.function.results(self.inst).iter().chain(self.function.operands(self.inst));
+        operands.filter_map(|operand| operand.value()).all(|value| self.tables.bank(self.function.ty(value)).is_some())
+    }
+
+    fn steps(&self) -> impl Iterator<Item = &'static Step> {
+        self.tables.row(self.opcode).into_iter().flat_map(|row| &row.steps).map(|(step, _)| *step)
+    }
+
+    pub(super) fn decide(&self) -> Option<Action> {
+        let defaults = DEFAULTS.iter().filter(|rule| rule.opcodes.contains(&self.opcode)).flat_map(|rule| rule.steps);
+        let mut same_everywhere = true;
+        for step in self.steps().chain(defaults) {
+            if !(step.accepts(self.types) && self.applies(step.action)) {
+                continue;
+            }
+            same_everywhere &= !matches!(step.guard, Guard::Site(_));
+            if self.allows(step) {
+                if same_everywhere && matches!(step.action, Action::Legal) {
+                    self.tables.remember_legal(self.opcode, self.types);
+                }
+                return Some(step.action);
+            }
+        }
+        let declaration = self.opcode.declaration();
+        let is_routine = declaration.libm.or(declaration.runtime).is_some() || declaration.libcall.is_some();
+        let promotions = [0, 1].map(|parameter| Action::Widen(parameter, &[Type::F32]));
+        let promotions = promotions.into_iter().filter(|_| is_routine);
+        promotions.chain([Action::Libcall, Action::Scalarize, Action::Lower]).find(|&action| self.applies(action))
+    }
+
+    fn allows(&self, step: &Step) -> bool {
+        match step.guard {
+            Guard::Always => true,
+            Guard::Features(holds) | Guard::Site(holds) => holds(self),
+        }
+    }
+
+    fn applies(&self, action: Action) -> bool {
+        let (declaration, ty) = (self.opcode.declaration(), self.types[0]);
+        let widens = declaration.widen.is_some() || !declaration.extensions.is_empty() || declaration.libm.is_some();
+        match action {
+            Action::Legal => self.has_register_types(),
+            Action::Widen(parameter, to) => widens && self.wider(parameter, to).is_some(),
+            Action::Narrow(parameter, word) => {
+                let ty = self.types[parameter];
+                declaration.narrow.is_some() && ty.is_int() && !ty.is_vector() && ty.bits() > word.bits()
+            }
+            Action::Fewer | Action::More => self.legal_lanes(action).is_some(),
+            Action::Scalarize => self.opcode.is(Properties::LANEWISE) && ty.is_vector(),
+            Action::Bitcast(to) => ty != to && ty.total_bits() == to.total_bits(),
+            Action::Lower => declaration.lower.or(declaration.eval).is_some(),
+            Action::Libcall if ty.is_vector() => self.vector_function().is_some(),
+            Action::Libcall => declaration.libcall.is_some() || super::libcall::name(self.opcode, self.types).is_some(),
+            Action::Pass(_) | Action::Custom(_) | Action::Unsupported => true,
+        }
+    }
+
+    /// The first of `candidates` that is wider than the scalar type parameter, unless it is one of them already.
+    pub(super) fn wider(&self, parameter: usize, candidates: &[Type]) -> Option<Type> {
+        let ty = self.types[parameter];
+        let same_kind =
+            |wide: &Type| !ty.is_vector() && (ty.is_int() && wide.is_int() || ty.is_float() && wide.is_float());
+        candidates.iter().copied().filter(same_kind).find(|wide| wide.bits() >= ty.bits()).filter(|&wide| wide != ty)
+    }
+
+    /// The nearest lane count, below or above the present one, at which the opcode is legal.
+    pub(super) fn legal_lanes(&self, direction: Action) -> Option<u32> {
+        let lanes = self.types[0].lanes();
+        // A padding lane could raise an exception.
+        let pads_safely =
+            |count: &u32| lanes.is_multiple_of(*count) || !self.function.flags(self.inst).contains(Flags::STRICT);
+        let is_legal = |&count: &u32| {
+            let types = self.types.map(|ty| if ty.is_vector() { ty.element().vector(count) } else { ty });
+            let legal = |step: &Step| step.is_legal_for(types) && self.allows(step);
+            self.tables.bank(types[0]).is_some() && self.steps().any(legal)
+        };
+        let counts = (1..=8).map(|power| 1 << power).filter(|_| lanes > 1 && self.opcode.is(Properties::LANEWISE));
+        let mut counts = counts.filter(pads_safely).filter(is_legal);
+        if matches!(direction, Action::Fewer) {
+            counts.rfind(|&count| count < lanes)
+        } else {
+            counts.find(|&count| count > lanes)
+        }
+    }
+
+    /// The narrowest routine of the vector library that holds all the lanes, or else its widest.
+    pub(super) fn vector_function(&self) -> Option<(Type, &'a str)> {
+        let ty = self.types[0];
+        let usable = ty.lanes() > 1 && !self.function.flags(self.inst).contains(Flags::STRICT);
+        let rows = self.tables.vector_functions.iter();
+        let rows = rows.filter(|row| usable && row.0 == self.opcode && row.1.element() == ty.element());
+        let best = rows.min_by_key(|row| (row.1.lanes() < ty.lanes(), row.1.lanes().abs_diff(ty.lanes())))?;
+        Some((best.1, &best.2))
+    }
+}

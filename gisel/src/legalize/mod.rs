@@ -1,0 +1,139 @@
+//! The legalizer: rewrites a function until the target's tables call every instruction legal.
+//!
+//! Blocks are walked so that definitions come before uses. An illegal instruction is replaced in place by new generic
+//! instructions, and the walk goes on with the first of them, so nothing recurses and no worklist is needed.
+//!
+//! A value whose type is in no bank never survives. Its definition records its [`parts`], and the few opcodes that
+//! move bits between types ([`split`]) read those, so there are no merges and unmerges to clean up afterwards.
+
+mod actions;
+mod calls;
+mod cost;
+mod decide;
+pub(crate) mod libcall;
+mod parts;
+pub(crate) mod split;
+
+pub use cost::Cost;
+pub use decide::Query;
+
+use crate::cfg::{Cfg, Edits};
+use crate::dsl::{Action, Field};
+use crate::*;
+
+/// Rewrites an instruction that has a type in no bank. It returns false to leave the instruction to the rules.
+pub type Split = fn(&mut Legalizer, Inst) -> bool;
+
+/// The legalizer's memory, kept from function to function.
+#[derive(Default)]
+pub(crate) struct State {
+    parts: parts::Parts,
+    blocks: Vec<Block>,
+    results: Vec<Value>,
+    /// The phis that were split, each with the phis that replace it.
+    phis: Vec<(Inst, Vec<Value>)>,
+}
+
+#[doc(hidden)]
+pub struct Legalizer<'a> {
+    b: Builder<'a>,
+    tables: &'a Tables,
+    state: &'a mut State,
+    /// The memory that receives the function's results, if its caller provides some.
+    return_slot: Option<Value>,
+}
+
+/// Legalizes `function`, whose CFG is `cfg`, and keeps that current.
+pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &mut Cfg, state: &mut State) -> Result<()> {
+    cfg.clear_unreachable(function);
+    state.parts.clear();
+    state.phis.clear();
+    state.blocks.clear();
+    state.blocks.extend(cfg.post_order());
+    let mut legalizer = Legalizer { b: Builder::new(function), tables, state, return_slot: None };
+    while let Some(block) = legalizer.state.blocks.pop() {
+        legalizer.block(block)?;
+    }
+    legalizer.complete_phis();
+    Edits::apply(function);
+    if function.block_count() != cfg.block_count() {
+        cfg.compute(function);
+    }
+    function.fault.take().map_or(Ok(()), Err)
+}
+
+impl Legalizer<'_> {
+    fn block(&mut self, block: Block) -> Result<()> {
+        let mut done = None;
+        while let Some(inst) = self.b.function.after(block, done) {
+            let function = &mut *self.b.function;
+            function.resolve_operands(inst);
+            if self.tables.is_known_legal(function.opcode(inst), function.type_parameters(inst))
+                || !self.rewrite(block, inst)?
+            {
+                done = Some(inst);
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes one step for `inst`, and tells whether that replaced it.
+    #[inline(never)]
+    fn rewrite(&mut self, block: Block, inst: Inst) -> Result<bool> {
+        let function = &mut *self.b.function;
+        let query = Query::new(self.tables, function, inst);
+        let split = function.opcode(inst).declaration().split.filter(|_| !query.has_register_types());
+        let action = query.decide();
+        match action {
+            Some(Action::Legal) => return Ok(false),
+            Some(Action::Pass(_)) if calls::is_settled(&query, self.return_slot) => return Ok(false),
+            _ => {}
+        }
+        let (following, location) = (function.next_block(block), function.location(inst));
+        (self.b.block, self.b.before, self.b.location) = (block, function.next(inst), location);
+        self.b.flags = function.flags(inst) & (Flags::STRICT | Flags::VOLATILE);
+        function.remove(block, inst);
+        if !split.is_some_and(|split| split(self, inst)) && !action.is_some_and(|action| self.apply(action, inst)) {
+            return Err(self.refusal(inst).at(location));
+        }
+
+        let function = &mut *self.b.function;
+        let added = std::iter::successors(function.next_block(block), |&new| function.next_block(new));
+        let first = self.state.blocks.len();
+        self.state.blocks.extend(added.take_while(|&new| Some(new) != following));
+        self.state.blocks[first..].reverse();
+        if function.inst_count() >= Value::LIMIT / 8 {
+            let message =
+                format!("legalizing {} takes more than {} instructions", function.opcode(inst), Value::LIMIT / 8);
+            return Err(Error::unsupported(message).at(location));
+        }
+        function.fault.take().map_or(Ok(true), Err)
+    }
+
+    /// Makes `values` stand for the results of `inst`.
+    fn conclude(&mut self, inst: Inst, values: &[Value]) -> bool {
+        let function = &mut *self.b.function;
+        let results = function.result_range(inst);
+        let fits = |(at, &new): (usize, &Value)| function.ty(Value::read(function.pool[at])) == function.ty(new);
+        if results.len() != values.len() || !results.clone().zip(values).all(fits) {
+            let message = format!("the expansion of {} gives results of the wrong types", function.opcode(inst));
+            self.b.fail(Error::invalid(message));
+            return true;
+        }
+        results.zip(values).for_each(|(at, &new)| function.replace(Value::read(function.pool[at]), new));
+        true
+    }
+
+    fn refusal(&self, inst: Inst) -> Error {
+        let function = self.b.function();
+        let all = function.results(inst).iter().chain(function.operands(inst));
+        let homeless = all.filter_map(|o| Some(function.ty(o.value()?))).find(|&ty| self.leaf_types(ty).is_none());
+        let (target, opcode) = (self.tables.target, function.opcode(inst));
+        Error::unsupported(match (homeless, function.type_parameters(inst)) {
+            (Some(ty), _) => format!("{target} has no registers for {ty}, which this {opcode} needs"),
+            (_, [Type::TOKEN, _]) => format!("{target} has no way to compute this {opcode}"),
+            (_, [ty, Type::TOKEN]) => format!("{target} has no way to compute {opcode} on {ty}"),
+            (_, [first, second]) => format!("{target} has no way to compute {opcode} on {first} and {second}"),
+        })
+    }
+}

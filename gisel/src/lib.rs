@@ -1,0 +1,55 @@
+//! A table-driven instruction selector framework in the style of LLVM's GlobalISel.
+//!
+//! Build a [`Module`] with a [`Builder`] or read one with [`text::parse`], and hand it to a [`Compiler`] for a
+//! [`Target`]. An operation is declared once, with [`opcodes!`]; a target is tables written with [`instructions!`],
+//! [`legalize!`] and [`select!`].
+//!
+//! ```
+//! use gisel::interpret::{Datum, Interpreter};
+//! use gisel::{Builder, Function, Module, Type};
+//!
+//! let mut function = Function::new(&[Type::F32], &[Type::I1]);
+//! let mut b = Builder::new(&mut function);
+//! let x = b.parameter(0);
+//! let tangent = b.ftan(x);
+//! let is_nan = b.isnan(tangent);
+//! b.ret(&[is_nan]);
+//!
+//! let mut module = Module::new();
+//! module.define("bad_angle", function)?;
+//! let infinity = Datum::new(Type::F32, f32::INFINITY.to_bits());
+//! assert_eq!(Interpreter::new(&module).call("bad_angle", &[infinity])?, [Datum::new(Type::I1, true)]);
+//! # Ok::<(), gisel::Error>(())
+//! ```
+
+// The macros' output names this crate by its path, here as anywhere.
+extern crate self as gisel;
+
+mod cfg;
+pub mod classes;
+mod combine;
+mod dominators;
+pub mod dsl;
+mod error;
+pub mod generic;
+pub mod interpret;
+mod ir;
+mod legalize;
+pub mod lower;
+pub mod native;
+mod pipeline;
+mod select;
+mod target;
+pub mod text;
+mod verify;
+
+pub use dsl::{LegalizeRule, Opcode, SelectRule, SelectRules, Source};
+pub use error::{Error, ErrorKind, Location, Result};
+pub use ir::*;
+pub use legalize::{Cost, Query};
+pub use num_bigint::BigUint;
+pub use opcodes_derive::{emit, instructions, legalize, opcodes, select};
+pub use pipeline::{BodyReader, Compiler, Program, Timings};
+pub use select::{Selection, Selector};
+pub use target::{Bank, Tables, Target, Vocabulary};
+pub use verify::verify;

@@ -1,0 +1,69 @@
+//! Block copies and masked accesses, as plain loads and stores.
+
+use crate::{Align, Builder, Error, Type, Value, emit};
+
+/// The most bytes that are copied or set without a call.
+const INLINE_LIMIT: u32 = 64;
+
+impl Builder<'_> {
+    /// `address` moved by a constant number of bytes.
+    #[inline]
+    pub fn offset(&mut self, address: Value, bytes: i64) -> Value {
+        if bytes == 0 { address } else { emit!(self, ptr_add(address, int(self.ty(address).as_int(), bytes))) }
+    }
+}
+
+/// Cuts `size` bytes into integers of at most `word` bytes, largest first, each with its offset.
+pub fn pieces(size: u32, word: u32) -> impl Iterator<Item = (u32, Type)> {
+    let piece = move |at: u32| (at < size).then(|| (at, Type::int(8 << (size - at).min(word).ilog2())));
+    std::iter::successors(piece(0), move |&(at, ty)| piece(at + ty.bytes()))
+}
+
+fn inline_size(b: &Builder, size: Value) -> Option<u32> {
+    b.function().count_constant(size).filter(|&size| size <= INLINE_LIMIT)
+}
+
+pub fn copy(b: &mut Builder, routine: &'static str, to: Value, from: Value, size: Value) {
+    let Some(size) = inline_size(b, size) else {
+        return drop(emit!(b, libcall(routine, &[to, from, resize(Type::I64, size, false)], &[])));
+    };
+    // Every load comes before the first store, so the ranges may overlap.
+    let values: Vec<_> =
+        pieces(size, 8).map(|(at, ty)| (at, emit!(b, load(ty, offset(from, at.into()), Align::ONE)))).collect();
+    values.into_iter().for_each(|(at, value)| emit!(b, store(value, offset(to, at.into()), Align::ONE)));
+}
+
+pub fn fill(b: &mut Builder, to: Value, byte: Value, size: Value) {
+    let (Some(size), Some(byte)) = (inline_size(b, size), b.function().count_constant(byte)) else {
+        return drop(emit!(b, libcall("memset", &[to, zext(Type::I32, byte), resize(Type::I64, size, false)], &[])));
+    };
+    let pattern = i64::from_le_bytes([byte as u8; 8]);
+    pieces(size, 8).for_each(|(at, ty)| emit!(b, store(int(ty, pattern), offset(to, at.into()), Align::ONE)));
+}
+
+/// The address of each lane of a `ty` at `address`.
+pub fn consecutive(b: &mut Builder, ty: Type, address: Value) -> Vec<Value> {
+    if !ty.bits().is_multiple_of(8) {
+        b.fail(Error::unsupported(format!("the lanes of {ty} cannot be accessed one by one")));
+    }
+    (0..ty.lanes()).map(|lane| b.offset(address, (lane * ty.element().bytes()).into())).collect()
+}
+
+/// Points the lanes that are masked off at a spare slot, which needs no branches.
+fn divert(b: &mut Builder, addresses: Vec<Value>, mask: Value, element: Type) -> Vec<Value> {
+    let spare = b.stack_slot(element);
+    (0..).zip(addresses).map(|(at, address)| emit!(b, select(lane(mask, at), address, spare))).collect()
+}
+
+pub fn gather(b: &mut Builder, addresses: Vec<Value>, mask: Value, otherwise: Value) -> Value {
+    let element = b.ty(otherwise).element();
+    let lanes: Vec<_> =
+        divert(b, addresses, mask, element).into_iter().map(|at| b.load(element, at, Align::ONE)).collect();
+    emit!(b, select(mask, build_vector(&lanes), otherwise))
+}
+
+pub fn scatter(b: &mut Builder, value: Value, addresses: Vec<Value>, mask: Value) {
+    for (at, address) in (0..).zip(divert(b, addresses, mask, b.ty(value).element())) {
+        emit!(b, store(lane(value, at), address, Align::ONE));
+    }
+}

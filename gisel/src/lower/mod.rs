@@ -1,0 +1,13 @@
+//! Expansions of one operation into others, which declarations and targets name.
+//!
+//! They are written against the builder and know nothing of targets: whatever they emit is legalized in turn.
+
+pub(crate) mod access;
+pub(crate) mod atomic;
+pub(crate) mod bits;
+pub(crate) mod convert;
+pub mod fpclass;
+pub(crate) mod soft;
+pub(crate) mod switch;
+pub(crate) mod vector;
+pub(crate) mod wide;

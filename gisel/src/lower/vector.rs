@@ -1,0 +1,118 @@
+//! Vectors, lane by lane.
+
+use super::wide;
+use crate::IntPredicate::Eq;
+use crate::dsl::{Field, Rest};
+use crate::generic::*;
+use crate::{Builder, Error, Opcode, Type, Value, emit};
+
+impl Builder<'_> {
+    /// Lane `index` of `vector`. If the vector was built from its lanes or is a constant, this adds no instruction.
+    pub fn lane(&mut self, vector: Value, index: u32) -> Value {
+        let (function, ty) = (self.function(), self.ty(vector));
+        match function.definition(vector).map(|inst| (function.opcode(inst), function.operands(inst))) {
+            Some((opcode, lanes)) if opcode == G_BUILD_VECTOR && (index as usize) < lanes.len() => {
+                Value::read(lanes[index as usize])
+            }
+            Some((opcode, _)) if opcode == G_IMPLICIT_DEF => self.undefined(ty.element()),
+            _ if index >= ty.lanes() => self.undefined(ty.element()),
+            _ if let Some(bits) = function.constant_bits(vector) => {
+                self.bits(ty.element(), &(bits >> (index * ty.bits())))
+            }
+            _ => emit!(self, extract_vector_elt(vector, int(Type::I32, index.into()))),
+        }
+    }
+
+    /// Every lane of `vector`. A scalar is its own lane.
+    pub fn lanes(&mut self, vector: Value) -> Vec<Value> {
+        let ty = self.ty(vector);
+        if ty.is_vector() { (0..ty.lanes()).map(|index| self.lane(vector, index)).collect() } else { vec![vector] }
+    }
+
+    /// The value of type `ty` that has the scalar `x` in each lane.
+    pub fn splat(&mut self, ty: Type, x: Value) -> Value {
+        if ty.is_vector() { self.build_vector(&vec![x; ty.lanes() as usize]) } else { x }
+    }
+}
+
+/// Whether `index` is `lane`, or `None` if its type cannot count that far.
+fn is_lane(b: &mut Builder, index: Value, lane: u32) -> Option<Value> {
+    (lane.checked_shr(b.ty(index).bits()).unwrap_or(0) == 0).then(|| b.icmp(Eq, index, lane))
+}
+
+pub fn extract(b: &mut Builder, vector: Value, index: Value) -> Value {
+    let ty = b.ty(vector);
+    match b.function().count_constant(index) {
+        Some(known) if b.ty(index) != Type::I32 || known >= ty.lanes() => b.lane(vector, known),
+        Some(_) => b.fail(Error::unsupported(format!("the target cannot read a lane of {ty}"))),
+        None => {
+            let lanes = b.lanes(vector);
+            let pick = |found, (at, &lane)| is_lane(b, index, at).map_or(found, |here| b.select(here, lane, found));
+            (1..).zip(&lanes[1..]).fold(lanes[0], pick)
+        }
+    }
+}
+
+pub fn insert(b: &mut Builder, vector: Value, new: Value, index: Value) -> Value {
+    let (known, mut lanes) = (b.function().count_constant(index), b.lanes(vector));
+    for (at, lane) in (0..).zip(&mut lanes) {
+        if known == Some(at) {
+            *lane = new;
+        } else if let Some(here) = known.is_none().then(|| is_lane(b, index, at)).flatten() {
+            *lane = b.select(here, new, *lane);
+        }
+    }
+    b.build_vector(&lanes)
+}
+
+/// Lane `index` of `vectors` taken as one run, which is undefined past their end.
+fn lane_of_many(b: &mut Builder, vectors: &[Value], index: u32) -> Value {
+    let ty = b.ty(vectors[0]);
+    match vectors.get((index / ty.lanes()) as usize) {
+        Some(&vector) => b.lane(vector, index % ty.lanes()),
+        None => b.undefined(ty.element()),
+    }
+}
+
+pub fn shuffle(b: &mut Builder, first: Value, second: Value, mask: Rest) -> Value {
+    let mask: Vec<u32> = mask.of(b.function()).iter().map(|&lane| u32::read(lane)).collect();
+    let lanes: Vec<Value> = mask.into_iter().map(|index| lane_of_many(b, &[first, second], index)).collect();
+    b.build_vector(&lanes)
+}
+
+pub fn gather_lanes(b: &mut Builder, ty: Type, vectors: &[Value], start: u32) -> Value {
+    let lanes: Vec<Value> = (start..start + ty.lanes()).map(|index| lane_of_many(b, vectors, index)).collect();
+    b.build_vector(&lanes)
+}
+
+pub fn build_by_halves(b: &mut Builder, ty: Type, lanes: Vec<Value>) -> Value {
+    if lanes.len() < 4 || !lanes.len().is_multiple_of(2) {
+        return b.fail(Error::unsupported(format!("the target cannot build a {ty}")));
+    }
+    let halves: Vec<Value> = lanes.chunks(lanes.len() / 2).map(|half| b.build_vector(half)).collect();
+    b.build_from(G_CONCAT_VECTORS, ty, &halves)
+}
+
+pub fn reduce(b: &mut Builder, step: Opcode, start: Option<Value>, vector: Value) -> Value {
+    let values: Vec<Value> = start.into_iter().chain(b.lanes(vector)).collect();
+    values[1..].iter().fold(values[0], |all, &lane| b.build_from(step, b.ty(all), &[all, lane]))
+}
+
+/// The bits of `x` as `to`, cut into the largest pieces that divide the lanes of both.
+pub fn regroup(b: &mut Builder, to: Type, x: Value) -> Value {
+    let (mut width, mut other) = (to.bits(), b.ty(x).bits());
+    while other != 0 {
+        (width, other) = (other, width % other);
+    }
+    let mut pieces = Vec::new();
+    for lane in b.lanes(x) {
+        let lane = b.to_bits(lane);
+        pieces.extend(if b.ty(lane).bits() == width { vec![lane] } else { wide::words(b, Type::int(width), lane) });
+    }
+    let join = |pieces: &[Value]| {
+        let lane = if let [whole] = pieces { *whole } else { wide::join(b, pieces) };
+        b.reinterpret(to.element(), lane)
+    };
+    let lanes: Vec<Value> = pieces.chunks((to.bits() / width) as usize).map(join).collect();
+    if to.is_vector() { b.build_vector(&lanes) } else { lanes[0] }
+}

@@ -1,0 +1,227 @@
+//! The driver: takes each function through the stages, on as many threads as it is given.
+//!
+//! A worker reads one body at a time into the same memory, so a module's IR is never all in memory at once. Functions
+//! share nothing that they could change, and results are put in the order of their symbols, so the output does not
+//! depend on the threads.
+
+use crate::native::{Code, Image, NativeTarget, allocate};
+use crate::verify::Verifier;
+use crate::*;
+use rayon::prelude::*;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+/// Fills an empty function with the body of a symbol.
+pub type BodyReader<'a> = Box<dyn FnMut(SymbolId, &mut Function) -> Result<()> + 'a>;
+
+/// A module whose function bodies may still be text.
+pub trait Program: Sync {
+    /// The symbols.
+    fn module(&self) -> &Module;
+
+    /// A reader of bodies, for one thread.
+    fn bodies(&self) -> BodyReader<'_>;
+}
+
+impl Program for Module {
+    fn module(&self) -> &Module {
+        self
+    }
+
+    fn bodies(&self) -> BodyReader<'_> {
+        Box::new(|id, function| {
+            function.clone_from(self.function(id).ok_or_else(|| self[id].error(Error::invalid, "has no body"))?);
+            Ok(())
+        })
+    }
+}
+
+const STEPS: [&str; 9] = ["read", "verify", "combine", "legalize", "banks", "select", "allocate", "encode", "lay out"];
+
+/// The time that each step has taken, summed over threads.
+#[derive(Default)]
+pub struct Timings {
+    nanoseconds: [AtomicU64; STEPS.len()],
+    instructions: AtomicU64,
+}
+
+impl Timings {
+    /// Each step's name and time, in order.
+    pub fn steps(&self) -> impl Iterator<Item = (&'static str, Duration)> {
+        STEPS.into_iter().zip(self.nanoseconds.iter().map(|time| Duration::from_nanos(time.load(Relaxed))))
+    }
+
+    /// How many gMIR instructions were read, constants and addresses left out.
+    pub fn instructions(&self) -> u64 {
+        self.instructions.load(Relaxed)
+    }
+}
+
+/// Compiles programs for one target.
+#[derive(Clone, Copy)]
+pub struct Compiler<'a, T: ?Sized> {
+    target: &'a T,
+    optimize: bool,
+    threads: usize,
+    start_after: Stage,
+    timings: Option<&'a Timings>,
+    trace: Option<&'a Mutex<Vec<Selection>>>,
+}
+
+/// One thread's memory.
+#[derive(Default)]
+struct Worker {
+    function: Function,
+    verifier: Verifier,
+    legalizer: legalize::State,
+    selector: select::State,
+    allocator: allocate::State,
+    code: Code,
+    tables: Option<(Option<Arc<str>>, Arc<Tables>)>,
+}
+
+impl<'a, T: Target + ?Sized> Compiler<'a, T> {
+    /// A compiler that does not optimize and runs on the calling thread.
+    pub fn new(target: &'a T) -> Self {
+        Compiler { target, optimize: false, threads: 1, start_after: Stage::Read, timings: None, trace: None }
+    }
+
+    /// Whether to run the combiner, as `-O2` does.
+    pub fn optimize(self, optimize: bool) -> Self {
+        Compiler { optimize, ..self }
+    }
+
+    /// Compiles up to `threads` functions at once, in the current rayon pool.
+    pub fn threads(self, threads: usize) -> Self {
+        Compiler { threads: threads.max(1), ..self }
+    }
+
+    /// Takes the input to have been through `stage` already, whatever it says of itself.
+    pub fn start_after(self, start_after: Stage) -> Self {
+        Compiler { start_after, ..self }
+    }
+
+    /// Adds the time of each step to `timings`.
+    pub fn timed(self, timings: &'a Timings) -> Self {
+        Compiler { timings: Some(timings), ..self }
+    }
+
+    /// Appends to `trace` the rule that selects each instruction.
+    pub fn traced(self, trace: &'a Mutex<Vec<Selection>>) -> Self {
+        Compiler { trace: Some(trace), ..self }
+    }
+
+    /// The module as it is after `stage`.
+    pub fn run_until(&self, program: &impl Program, stage: Stage) -> Result<Module> {
+        let mut module = program.module().clone();
+        for (id, function) in self.each_function(program, stage, |worker| Ok(worker.function.clone()))? {
+            module[id].definition = Definition::Function(Box::new(function));
+        }
+        Ok(module)
+    }
+
+    fn time<R>(&self, step: &str, work: impl FnOnce() -> R) -> R {
+        let start = self.timings.map(|timings| (timings, Instant::now()));
+        let result = work();
+        if let Some(((timings, start), index)) =
+            start.and_then(|start| Some((start, STEPS.iter().position(|&name| name == step)?)))
+        {
+            timings.nanoseconds[index].fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
+        }
+        result
+    }
+
+    fn each_function<R: Send>(
+        &self,
+        program: &impl Program,
+        until: Stage,
+        finish: impl Fn(&mut Worker) -> Result<R> + Sync,
+    ) -> Result<Vec<(SymbolId, R)>> {
+        let module = program.module();
+        verify::symbols(module)?;
+        let ids: Vec<SymbolId> =
+            module.symbols().filter(|(_, symbol)| symbol.is_function()).map(|(id, _)| id).collect();
+        let next = AtomicUsize::new(0);
+        // Functions are claimed in order, so the first error in the module is among those found before all stop.
+        let work = |_| {
+            let (mut worker, mut read, mut done) = (Worker::default(), program.bodies(), Vec::new());
+            while let Some(&id) = ids.get(next.fetch_add(1, Relaxed)) {
+                worker.function.clear();
+                let result = self.time("read", || read(id, &mut worker.function));
+                let result =
+                    result.and_then(|()| self.stages(module, &mut worker, until)).and_then(|()| finish(&mut worker));
+                if result.is_err() {
+                    next.store(ids.len(), Relaxed);
+                }
+                done.push((id, result.map_err(|error| error.at(module[id].location).in_function(module[id].name()))));
+            }
+            done
+        };
+        let mut done = match self.threads.min(ids.len()) {
+            0 | 1 => work(0),
+            threads => (0..threads).into_par_iter().flat_map_iter(work).collect(),
+        };
+        done.sort_by_key(|entry| entry.0);
+        done.into_iter().map(|(id, result)| Ok((id, result?))).collect()
+    }
+
+    fn stages(&self, module: &Module, worker: &mut Worker, until: Stage) -> Result<()> {
+        let Worker { function, verifier, legalizer, selector, allocator, tables, .. } = worker;
+        let tables: &Tables = match tables {
+            Some((features, tables)) if *features == function.features => tables,
+            _ => {
+                &tables
+                    .insert((
+                        function.features.clone(),
+                        self.target.tables(function.features.as_deref().unwrap_or(""))?,
+                    ))
+                    .1
+            }
+        };
+        if let Some(timings) = self.timings {
+            timings
+                .instructions
+                .fetch_add(function.blocks().map(|block| function.insts(block).count() as u64).sum(), Relaxed);
+        }
+        function.stage = function.stage.max(self.start_after);
+        if function.stage == Stage::Banks {
+            select::assign_banks(function, tables);
+        }
+        self.time("verify", || verifier.function(module, function))?;
+        if matches!(function.stage, Stage::Legalize | Stage::Banks) {
+            select::check_banks(function, tables)?;
+        }
+        let cfg = &mut verifier.cfg;
+        selector.trace = self.trace.map(|_| Vec::new());
+        for &stage in Stage::ALL.iter().take(until as usize + 1).skip(function.stage as usize + 1) {
+            match stage {
+                Stage::Combine if self.optimize => self.time("combine", || combine::run(function, tables, cfg)),
+                Stage::Read | Stage::Combine => {}
+                Stage::Legalize => self.time("legalize", || legalize::run(function, tables, cfg, legalizer))?,
+                Stage::Banks => self.time("banks", || select::assign_banks(function, tables)),
+                Stage::Select => self.time("select", || select::run(module, function, tables, cfg, selector))?,
+                Stage::Allocate => self.time("allocate", || allocate::run(function, allocator))?,
+            }
+            function.stage = stage;
+        }
+        if let Some(Ok(mut trace)) = self.trace.map(Mutex::lock) {
+            trace.extend(selector.trace.take().into_iter().flatten());
+        }
+        Ok(())
+    }
+}
+
+impl<T: NativeTarget + ?Sized> Compiler<'_, T> {
+    /// Compiles `program` to machine code.
+    pub fn compile<'m>(&self, program: &'m impl Program) -> Result<Image<'m>> {
+        let module = program.module();
+        let functions = self.each_function(program, Stage::Allocate, |Worker { function, code, .. }| {
+            self.time("encode", || {
+                code.clear();
+                self.target.encode(module, function, code).map(|()| code.clone())
+            })
+        })?;
+        self.time("lay out", || Image::new(module, self.target.format(), functions))
+    }
+}

@@ -1,0 +1,311 @@
+//! Bank assignment, and the driver of the selector's generated decision trees.
+//!
+//! The walk goes from uses to definitions. A machine instruction demands the values that it reads, and an instruction
+//! that nothing demands is dropped, which removes both dead code and whatever a pattern has folded. Constants and
+//! addresses are rebuilt ahead of each sequence that needs them in a register.
+
+use crate::cfg::Cfg;
+use crate::dsl::{Field, Properties, Results};
+use crate::generic::{G_COPY, G_PHI};
+use crate::*;
+
+/// How many tables may call each other before patterns stop looking through values.
+const MAX_DEPTH: u32 = 6;
+
+/// Gives each value the bank of its type.
+pub(crate) fn assign_banks(function: &mut Function, tables: &Tables) {
+    for value in (0..function.value_count() as u32).map(Value) {
+        function.set_bank(value, tables.bank(function.ty(value)));
+    }
+}
+
+/// Checks input that claims to be legal: every value needs a bank.
+pub(crate) fn check_banks(function: &Function, tables: &Tables) -> Result<()> {
+    for inst in function.blocks().flat_map(|block| function.insts(block)) {
+        let values = function.results(inst).iter().chain(function.operands(inst)).filter_map(|operand| operand.value());
+        if let Some(ty) = values.map(|value| function.ty(value)).find(|&ty| tables.bank(ty).is_none()) {
+            let error =
+                Error::invalid(format!("{} has no bank for {ty}, so this function is not legal", tables.target));
+            return Err(error.at(function.location(inst)));
+        }
+    }
+    Ok(())
+}
+
+/// The rule that selected one generic instruction.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Selection {
+    /// The opcode of the generic instruction.
+    pub opcode: Opcode,
+    /// Where the input has it.
+    pub location: Location,
+    /// The rule that fired.
+    pub rule: &'static SelectRule,
+    /// How many machine instructions it made.
+    pub instructions: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    /// Epochs rise at the start of each block and after each instruction that has effects.
+    epoch: u32,
+    count: u8,
+    demanded: bool,
+}
+
+/// The selector's memory, kept from function to function.
+#[derive(Default)]
+pub(crate) struct State {
+    usage: Vec<Usage>,
+    /// The first epoch of each block, and the epoch of its terminator.
+    epochs: Vec<(u32, u32)>,
+    phis: Vec<(Block, Inst)>,
+    results: Vec<Value>,
+    pub trace: Option<Vec<Selection>>,
+}
+
+/// What the right side of a rule works with: a builder that stands at the instruction being selected.
+pub struct Selector<'a> {
+    builder: Builder<'a>,
+    module: &'a Module,
+    tables: &'a Tables,
+    state: &'a mut State,
+    root: Inst,
+    epochs: (u32, u32),
+    depth: u32,
+}
+
+impl<'a> std::ops::Deref for Selector<'a> {
+    type Target = Builder<'a>;
+
+    #[inline]
+    fn deref(&self) -> &Builder<'a> {
+        &self.builder
+    }
+}
+
+impl std::ops::DerefMut for Selector<'_> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.builder
+    }
+}
+
+pub(crate) fn run(
+    module: &Module,
+    function: &mut Function,
+    tables: &Tables,
+    cfg: &Cfg,
+    state: &mut State,
+) -> Result<()> {
+    cfg.clear_unreachable(function);
+    state.count_uses(function);
+    let mut selector =
+        Selector { builder: Builder::new(function), module, tables, state, root: Inst(0), epochs: (0, 0), depth: 0 };
+    selector.prepare_phis();
+    let unreachable = (0..cfg.block_count() as u32).map(Block).filter(|&block| !cfg.is_reachable(block));
+    unreachable.chain(cfg.post_order().iter().copied()).try_for_each(|block| selector.block(block))?;
+    function.fault.take().map_or(Ok(()), Err)
+}
+
+impl State {
+    fn count_uses(&mut self, function: &Function) {
+        self.usage.clear();
+        self.usage.resize(function.value_count(), Usage::default());
+        self.epochs.resize(function.block_count(), (0, 0));
+        self.phis.clear();
+        let mut epoch = 1;
+        for block in function.blocks() {
+            let first = epoch;
+            for inst in function.insts(block) {
+                for value in function.operands(inst).iter().filter_map(|operand| operand.value()) {
+                    let count = &mut self.usage[value.index()].count;
+                    *count = count.saturating_add(1);
+                }
+                if let [result] = function.results(inst) {
+                    self.usage[Value::read(*result).index()].epoch = epoch;
+                }
+                if function.opcode(inst) == G_PHI {
+                    self.phis.push((block, inst));
+                }
+                epoch += u32::from(function.has_effects(inst));
+            }
+            self.epochs[block.index()] = (first, epoch);
+        }
+    }
+
+    #[inline]
+    fn is_demanded(&self, value: Value) -> bool {
+        // The walk only meets a value that is newer than the table if it has rebuilt it for a use.
+        self.usage.get(value.index()).is_none_or(|usage| usage.demanded)
+    }
+}
+
+impl Selector<'_> {
+    /// Demands the operands of phis in advance, since the walk reaches a loop's last block before its first.
+    fn prepare_phis(&mut self) {
+        for index in 0..self.state.phis.len() {
+            let (block, phi) = self.state.phis[index];
+            if self.state.usage[self.function.result(phi).index()].count == 0 {
+                self.builder.function.remove(block, phi);
+                continue;
+            }
+            for at in self.function.operand_range(phi).step_by(2) {
+                let (value, from) = (Value::read(self.function.pool[at]), Block::read(self.function.pool[at + 1]));
+                self.builder.function.pool[at] = self.demand(value, from, self.function.last(from)).into();
+            }
+        }
+    }
+
+    /// The value to read for `value`. A floating one is rebuilt ahead of `before`.
+    #[inline]
+    fn demand(&mut self, value: Value, block: Block, before: Option<Inst>) -> Value {
+        let function = &mut *self.builder.function;
+        let Some(floating) = function.floating(value) else {
+            if let Some(usage) = self.state.usage.get_mut(value.index()) {
+                usage.demanded = true;
+            }
+            return value;
+        };
+        let (start, copy) = (function.pool.len(), function.add_value(function.ty(value)));
+        function.set_bank(copy, self.tables.bank(function.ty(value)));
+        function.pool.push(copy.into());
+        function.pool.extend_from_within(function.operand_range(floating));
+        let location = before.map_or(Location::UNKNOWN, |user| function.location(user));
+        let inst = function.seal(function.opcode(floating), Flags::empty(), start, 1, location);
+        function.insert(block, inst, before);
+        copy
+    }
+
+    fn block(&mut self, block: Block) -> Result<()> {
+        (self.builder.block, self.epochs) = (block, self.state.epochs[block.index()]);
+        let mut done = None;
+        while let Some(inst) = self.function.before(block, done) {
+            let function = &mut *self.builder.function;
+            let has_effects = function.has_effects(inst);
+            self.epochs.1 -= u32::from(has_effects);
+            if function.opcode(inst) == G_PHI {
+                break;
+            } else if has_effects
+                || function.results(inst).iter().any(|&result| self.state.is_demanded(Value::read(result)))
+            {
+                done = self.select(block, inst, done).map_err(|error| error.at(self.function.location(inst)))?;
+            } else {
+                function.remove(block, inst);
+            }
+        }
+        Ok(())
+    }
+
+    /// Replaces `inst`, which `next` follows, and returns the first instruction that needs no more work.
+    #[inline]
+    fn select(&mut self, block: Block, inst: Inst, next: Option<Inst>) -> Result<Option<Inst>> {
+        let function = &mut *self.builder.function;
+        let (opcode, previous) = (function.opcode(inst), function.previous(inst));
+        let (first_operand, first_value, first_inst) =
+            (function.pool.len(), function.value_count(), function.inst_count());
+        (self.root, self.builder.before, self.builder.location) = (inst, next, function.location(inst));
+        function.remove(block, inst);
+        self.state.results.clear();
+
+        let sets = self.tables.row(opcode).map_or(&[][..], |row| &row.select);
+        let Some(rule) = sets.iter().find_map(|set| Some(&set.rules[(set.run)(self, inst)?])) else {
+            let types = self.function.type_parameters(inst).into_iter().filter(|&ty| ty != Type::TOKEN);
+            let types: String = types.map(|ty| format!(" {ty}")).collect();
+            return Err(Error::unsupported(format!("no rule of {} selects this {opcode}{types}", self.tables.target)));
+        };
+
+        // A result that the rule made is renamed. One that it passed on from an operand needs a copy.
+        let mut renames = [None; 2];
+        for (index, at) in self.function.result_range(inst).enumerate().take(self.state.results.len()) {
+            let (result, given) = (Value::read(self.function.pool[at]), self.state.results[index]);
+            if index < renames.len() && given.index() >= first_value && self.function.floating(given).is_none() {
+                renames[index] = Some((given, result));
+            } else {
+                self.builder.push(G_COPY, &[result.into()], &[given.into()]);
+            }
+        }
+        let rename = |value| renames.iter().flatten().find(|pair| pair.0 == value).map(|pair| pair.1);
+        let (first, last_inst) = (self.function.after(block, previous), self.function.inst_count());
+        for made in (first_inst as u32..last_inst as u32).map(Inst) {
+            let uses = self.function.operand_range(made);
+            for at in self.function.result_range(made).start.max(first_operand)..uses.end {
+                let mut operand = self.function.pool[at];
+                operand.map_values(|value| match rename(value) {
+                    Some(result) => result,
+                    None if at < uses.start => value,
+                    None => self.demand(value, block, first),
+                });
+                self.builder.function.pool[at] = operand;
+            }
+        }
+        if let Some(trace) = &mut self.state.trace {
+            let (location, instructions) = (self.builder.location, (last_inst - first_inst) as u32);
+            trace.push(Selection { opcode, location, rule, instructions });
+        }
+        Ok(first)
+    }
+}
+
+/// What rules may ask.
+impl<'a> Selector<'a> {
+    /// The module of the function.
+    #[inline]
+    pub fn module(&self) -> &'a Module {
+        self.module
+    }
+
+    /// The instruction being selected.
+    #[inline]
+    pub fn inst(&self) -> Inst {
+        self.root
+    }
+
+    /// Whether the CPU has all the features in `bits`.
+    #[inline]
+    pub fn has(&self, bits: u64) -> bool {
+        self.tables.features & bits == bits
+    }
+
+    /// The definition of `value`, if it has `opcode` and may be done as part of the instruction being selected:
+    /// nothing else needs it, it is in the same block, and no effect lies between a load and its user.
+    #[inline]
+    pub fn fold(&self, value: Value, opcode: Opcode) -> Option<Inst> {
+        let inst = self.function.definition(value).filter(|&inst| self.function.opcode(inst) == opcode)?;
+        if inst == self.root || opcode.is(Properties::FLOATING) {
+            return Some(inst);
+        }
+        let usage = self.state.usage.get(value.index())?;
+        let earliest = if opcode.is(Properties::READS) { self.epochs.1 } else { self.epochs.0 };
+        let is_near = (earliest..=self.epochs.1).contains(&usage.epoch) && self.depth < MAX_DEPTH;
+        (is_near && usage.count == 1 && !usage.demanded && !self.function.has_effects(inst)).then_some(inst)
+    }
+
+    /// Like [`Selector::fold`] for an operation that is free to repeat, such as part of an address: it only has to be pure.
+    #[inline]
+    pub fn fold_shared(&self, value: Value, opcode: Opcode) -> Option<Inst> {
+        let inst = self.function.definition(value).filter(|&inst| self.function.opcode(inst) == opcode)?;
+        let is_pure =
+            !opcode.is(Properties::READS) && !self.function.has_effects(inst) && self.function.results(inst).len() == 1;
+        (is_pure && (self.depth < MAX_DEPTH || opcode.is(Properties::FLOATING))).then_some(inst)
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn enter(&mut self) {
+        self.depth += 1;
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn leave(&mut self) {
+        self.depth -= 1;
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn conclude(&mut self, results: impl Results) {
+        results.append_to(&mut self.state.results);
+    }
+}

@@ -1,0 +1,225 @@
+//! What a target gives the framework: its names, and its tables for each set of CPU features.
+
+use crate::dsl::Step;
+use crate::*;
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// A machine that gMIR can be compiled for.
+pub trait Target: Send + Sync {
+    /// The name that errors and the command line use.
+    fn name(&self) -> &str;
+
+    /// The opcodes, banks and registers that text for this target may name.
+    fn vocabulary(&self) -> &Vocabulary;
+
+    /// The tables for a function that asks for `features`, as in `+avx2,-bmi`.
+    fn tables(&self, features: &str) -> Result<Arc<Tables>>;
+
+    /// What `opcode` costs when `ty` is its first type parameter. See [`Tables::cost`] to choose both.
+    fn cost(&self, opcode: Opcode, ty: Type) -> Cost {
+        let candidates = [ty, Type::I32, Type::F32, Type::PTR, Type::I8, Type::I64, Type::F64];
+        let seconds = candidates.into_iter().flat_map(|second| [ty.with_element(second), second]);
+        let cost = |tables: Arc<Tables>| {
+            seconds.map(|second| tables.cost(opcode, [ty, second])).find(|c| *c != Cost::Unsupported)
+        };
+        self.tables("").ok().and_then(cost).unwrap_or(Cost::Unsupported)
+    }
+}
+
+/// A set of registers that hold the same kinds of values.
+#[derive(Debug)]
+pub struct Bank {
+    pub(crate) name: &'static str,
+    pub(crate) widest: Type,
+    pub(crate) registers: RegisterSet,
+    pub(crate) preferred: RegisterSet,
+    pub(crate) moves: [Opcode; 3],
+}
+
+impl Bank {
+    /// A bank whose values are at most as large as `widest`.
+    ///
+    /// The allocator takes from `scratch` first, and then from `preserved`, which the frame has to save. A bank with
+    /// no registers lives in stack slots: its operands become addresses. `moves` are its instructions to copy
+    /// (`(a) -> (d)`), to load (`(address) -> (d)`) and to store (`(address, a)`), which leave condition flags alone.
+    pub const fn new(
+        name: &'static str,
+        widest: Type,
+        scratch: RegisterSet,
+        preserved: RegisterSet,
+        moves: [Opcode; 3],
+    ) -> Bank {
+        Bank { name, widest, registers: scratch.union(preserved), preferred: scratch, moves }
+    }
+
+    /// The name in gMIR text.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    #[inline]
+    pub(crate) fn is_memory(&self) -> bool {
+        self.registers == RegisterSet::default()
+    }
+}
+
+/// The names that text may use.
+#[derive(Clone)]
+pub struct Vocabulary {
+    pub(crate) opcodes: FxHashMap<&'static str, Opcode>,
+    pub(crate) banks: Vec<&'static Bank>,
+    pub(crate) registers: &'static [&'static str],
+}
+
+impl Default for Vocabulary {
+    /// The framework's generic opcodes.
+    fn default() -> Vocabulary {
+        Vocabulary { opcodes: FxHashMap::default(), banks: Vec::new(), registers: &[] }.with_opcodes(generic::all())
+    }
+}
+
+impl Vocabulary {
+    /// Adds `opcodes`.
+    pub fn with_opcodes(mut self, opcodes: impl IntoIterator<Item = Opcode>) -> Vocabulary {
+        self.opcodes.extend(opcodes.into_iter().map(|opcode| (opcode.name(), opcode)));
+        self
+    }
+
+    /// Adds a target's banks, and the names of its registers in the order of their numbers.
+    pub fn with_registers(mut self, banks: &[&'static Bank], names: &'static [&'static str]) -> Vocabulary {
+        (self.banks, self.registers) = (banks.to_vec(), names);
+        self
+    }
+
+    /// Every opcode, in no particular order.
+    pub fn opcodes(&self) -> impl Iterator<Item = Opcode> {
+        self.opcodes.values().copied()
+    }
+}
+
+/// Register types are numbered from 1 up to this. Number 0 is a missing type parameter.
+const TYPE_NUMBERS: usize = 40;
+
+/// The rules for one opcode.
+#[derive(Default)]
+pub(crate) struct Row {
+    pub steps: Vec<(&'static Step, &'static Source)>,
+    /// For each first type, a bit for each second type with which the opcode is always legal. It fills in on first use.
+    legal: Box<[AtomicU64]>,
+    pub select: Vec<&'static SelectRules>,
+}
+
+/// A target's rules for one set of CPU features, indexed by opcode and type.
+pub struct Tables {
+    pub(crate) target: &'static str,
+    pub(crate) features: u64,
+    pub(crate) register_types: Vec<(Type, &'static Bank)>,
+    /// The numbers of the register types, in a hash table with linear probing.
+    numbers: [(Type, u8); 256],
+    rows: Vec<Row>,
+    pub(crate) returns_fit: fn(&[Type]) -> bool,
+    pub(crate) vector_functions: Vec<(Opcode, Type, String)>,
+}
+
+#[inline]
+fn bucket(ty: Type) -> u8 {
+    (ty.raw().wrapping_mul(0x9e37_79b1) >> 24) as u8
+}
+
+impl Tables {
+    /// Tables with no registers and no rules. Guards in rules test the bits of `features`.
+    pub fn new(target: &'static str, features: u64) -> Tables {
+        let mut numbers = [(Type::INVALID, 0); 256];
+        numbers[usize::from(bucket(Type::TOKEN))] = (Type::TOKEN, 0);
+        let (register_types, rows, vector_functions) = Default::default();
+        Tables { target, features, register_types, numbers, rows, returns_fit: |_| true, vector_functions }
+    }
+
+    /// Puts values of `types` in `bank`. The legalizer splits, widens or softens every type that is in no bank.
+    ///
+    /// # Panics
+    /// If the target has more than 39 register types.
+    pub fn with_bank(mut self, bank: &'static Bank, types: &[Type]) -> Tables {
+        for &ty in types {
+            self.register_types.push((ty, bank));
+            assert!(self.register_types.len() < TYPE_NUMBERS, "a target has too many register types");
+            let mut at = bucket(ty);
+            while self.numbers[usize::from(at)].0.is_valid() {
+                at = at.wrapping_add(1);
+            }
+            self.numbers[usize::from(at)] = (ty, self.register_types.len() as u8);
+        }
+        self
+    }
+
+    /// Adds legalizer rules, after those that are there.
+    pub fn with_legalize(mut self, rules: &'static [LegalizeRule]) -> Tables {
+        for (rule, &opcode) in rules.iter().flat_map(|rule| rule.opcodes.iter().map(move |opcode| (rule, opcode))) {
+            let row = self.row_mut(opcode);
+            row.steps.extend(rule.steps.iter().map(|step| (step, &rule.source)));
+            row.legal = (0..TYPE_NUMBERS).map(|_| AtomicU64::new(0)).collect();
+        }
+        self
+    }
+
+    /// Adds selector rules, after those that are there.
+    pub fn with_select(mut self, rules: &'static [SelectRules]) -> Tables {
+        rules.iter().for_each(|rules| self.row_mut(rules.opcode).select.push(rules));
+        self
+    }
+
+    /// Says which lists of register types the convention can return. The others go through memory.
+    pub fn with_returns(self, returns_fit: fn(&[Type]) -> bool) -> Tables {
+        Tables { returns_fit, ..self }
+    }
+
+    /// Says that the routine `name` computes `opcode` on the vector type `ty`, outside strict code.
+    pub fn with_vector_function(mut self, opcode: Opcode, ty: Type, name: String) -> Tables {
+        self.vector_functions.push((opcode, ty, name));
+        self
+    }
+
+    fn row_mut(&mut self, opcode: Opcode) -> &mut Row {
+        self.rows.resize_with(self.rows.len().max(opcode.index() + 1), Row::default);
+        &mut self.rows[opcode.index()]
+    }
+
+    #[inline]
+    pub(crate) fn row(&self, opcode: Opcode) -> Option<&Row> {
+        self.rows.get(opcode.index())
+    }
+
+    #[inline]
+    fn number(&self, ty: Type) -> Option<usize> {
+        let mut at = bucket(ty);
+        loop {
+            match self.numbers[usize::from(at)] {
+                (Type::INVALID, _) => return None,
+                (known, number) if known == ty => return Some(number.into()),
+                _ => at = at.wrapping_add(1),
+            }
+        }
+    }
+
+    /// The bank that holds values of `ty`, if it is a register type.
+    #[inline]
+    pub fn bank(&self, ty: Type) -> Option<&'static Bank> {
+        Some(self.register_types.get(self.number(ty)?.wrapping_sub(1))?.1)
+    }
+
+    #[inline]
+    fn cell(&self, opcode: Opcode, types: [Type; 2]) -> Option<(&AtomicU64, u64)> {
+        Some((self.row(opcode)?.legal.get(self.number(types[0])?)?, 1 << self.number(types[1])?))
+    }
+
+    #[inline]
+    pub(crate) fn is_known_legal(&self, opcode: Opcode, types: [Type; 2]) -> bool {
+        self.cell(opcode, types).is_some_and(|(word, bit)| word.load(Relaxed) & bit != 0)
+    }
+
+    pub(crate) fn remember_legal(&self, opcode: Opcode, types: [Type; 2]) {
+        self.cell(opcode, types).map(|(word, bit)| word.fetch_or(bit, Relaxed));
+    }
+}

@@ -1,0 +1,15 @@
+//! The text form of gMIR, `.gmir`, which `docs/gmir.md` describes. It round-trips after every stage.
+//!
+//! Instructions are printed and parsed from their declarations, so a new opcode needs nothing here.
+
+mod body;
+mod parse;
+mod print;
+mod scanner;
+
+pub use parse::{parse, triple};
+pub use print::print;
+pub use scanner::{Scanner, quoted};
+
+/// The version of the format that [`print`] writes. [`parse`] reads every version up to it.
+pub const VERSION: u64 = 1;

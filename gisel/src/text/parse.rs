@@ -1,0 +1,192 @@
+//! Parsing a module: its header, its types and its symbols.
+
+use super::Scanner;
+use crate::*;
+use std::sync::Arc;
+
+/// How deep arrays and structs may nest.
+const MAX_NESTING: u32 = 256;
+
+/// Reads `.gmir` text. Checking it is left to [`verify`] or the [`Compiler`].
+pub fn parse(text: &[u8], vocabulary: &Vocabulary) -> Result<Module> {
+    let mut s = Scanner::new(text)?;
+    let mut parser = Parser { module: Module::new(), vocabulary, structs: Vec::new(), defined: Vec::new() };
+    parser.module.triple = header(&mut s)?;
+    parser.declare_symbols(s);
+    while s.offset() < text.len() {
+        parser.item(&mut s)?;
+    }
+    parser.defined.resize(parser.module.symbols().len(), false);
+    if let Some((_, symbol)) = parser.module.symbols().find(|(id, _)| !parser.defined[id.index()]) {
+        return Err(symbol.error(Error::invalid, "is not declared").with_help("add an `import` line for it"));
+    }
+    Ok(parser.module)
+}
+
+/// The target that `.gmir` text names, which decides the vocabulary to parse it with.
+pub fn triple(text: &[u8]) -> Result<Option<String>> {
+    header(&mut Scanner::new(text)?)
+}
+
+fn header(s: &mut Scanner) -> Result<Option<String>> {
+    let start = *s;
+    if s.keyword("gmir") && !(1..=super::VERSION).contains(&s.number()?) {
+        return Err(Error::unsupported(format!("this release reads gMIR up to version {}", super::VERSION))
+            .at(start.location()));
+    }
+    s.keyword("target").then(|| Ok(String::from_utf8_lossy(&s.string()?).into_owned())).transpose()
+}
+
+pub(super) struct Parser<'a> {
+    module: Module,
+    pub vocabulary: &'a Vocabulary,
+    /// The numbered structs, each with how deep it nests.
+    structs: Vec<(DataType, u32)>,
+    defined: Vec<bool>,
+}
+
+const SYMBOL_KEYWORDS: [&str; 6] = ["import", "function", "constant", "variable", "alias", "label"];
+
+pub(super) fn value_type(s: &mut Scanner) -> Result<Type> {
+    let start = *s;
+    let lanes =
+        s.eat(b'<').then(|| s.number::<u32>().and_then(|lanes| s.expect_keyword("x").map(|()| lanes))).transpose()?;
+    let scalar = std::str::from_utf8(s.word()).ok().and_then(Type::scalar_named);
+    let ty = scalar.map(|scalar| lanes.map_or(scalar, |lanes| scalar.vector(lanes))).filter(|ty| ty.is_valid());
+    let ty = ty.ok_or_else(|| start.expected("a type within the limits"))?;
+    lanes.map_or(Ok(()), |_| s.expect(b'>')).map(|()| ty)
+}
+
+pub(super) fn alignment(s: &mut Scanner) -> Result<Align> {
+    let start = *s;
+    Align::new(s.number()?).ok_or_else(|| start.expected("a power of two up to 2^29"))
+}
+
+impl Parser<'_> {
+    /// Numbers the symbols in the order of their own lines, wherever they are first used.
+    fn declare_symbols(&mut self, s: Scanner) {
+        let starts = [0].into_iter().chain(memchr::memchr_iter(b'\n', s.text()).map(|end| end + 1));
+        for start in starts.filter(|&start| s.text().get(start).is_some_and(u8::is_ascii_lowercase)) {
+            let mut line = s.at(start);
+            if SYMBOL_KEYWORDS.iter().any(|keyword| line.keyword(keyword)) {
+                self.symbol(&mut line).ok();
+            }
+        }
+    }
+
+    pub fn symbol(&mut self, s: &mut Scanner) -> Result<SymbolId> {
+        let (location, id) = (s.location(), self.module.declare(s.name(b'@')?));
+        if self.module[id].location == Location::UNKNOWN {
+            self.module[id].location = location;
+        }
+        Ok(id)
+    }
+
+    fn item(&mut self, s: &mut Scanner) -> Result<()> {
+        let (start, keyword) = (*s, std::str::from_utf8(s.word()).unwrap_or_default());
+        match keyword {
+            "type" => return self.structure(s),
+            "constructor" | "destructor" => {
+                let entry = (s.number()?, self.symbol(s)?);
+                if keyword == "constructor" { &mut self.module.constructors } else { &mut self.module.destructors }
+                    .push(entry);
+                return Ok(());
+            }
+            _ if SYMBOL_KEYWORDS.contains(&keyword) => {}
+            _ => return Err(start.expected("`function`, `variable`, `constant`, `import`, `alias` or `type`")),
+        }
+        let id = self.symbol(s)?;
+        self.defined.resize(self.module.symbols().len(), false);
+        if std::mem::replace(&mut self.defined[id.index()], true) {
+            return Err(start.error("this symbol is declared twice"));
+        }
+        properties(s, &mut self.module[id])?;
+        self.module[id].definition = match keyword {
+            "import" => Definition::Imported,
+            "label" => Definition::Label,
+            "function" => Definition::Function(Box::new(super::body::function(self, s)?)),
+            "alias" => {
+                s.expect(b'=')?;
+                Definition::Alias(self.symbol(s)?, addend(s)?)
+            }
+            _ => Definition::Data(self.data(s, keyword == "constant")?),
+        };
+        Ok(())
+    }
+
+    fn data(&mut self, s: &mut Scanner, constant: bool) -> Result<Data> {
+        s.expect(b'=')?;
+        let mut data = Data { constant, ..Data::new(self.data_type(s, 0)?.0, Vec::new()) };
+        while s.eat(b',') {
+            if s.peek() == b'"' {
+                data.bytes.extend(s.string()?.iter());
+                continue;
+            }
+            let (offset, (), size, symbol) =
+                (s.number()?, s.expect(b':')?, value_type(s)?.bytes().min(8) as u8, self.symbol(s)?);
+            let minus = s.eat(b'-').then(|| self.symbol(s)).transpose()?;
+            data.relocations.push(DataRelocation { offset, size, symbol, minus, addend: addend(s)? });
+        }
+        Ok(data)
+    }
+
+    fn structure(&mut self, s: &mut Scanner) -> Result<()> {
+        let start = *s;
+        if s.expect(b'!').and_then(|()| s.number::<usize>())? != self.structs.len() {
+            return Err(start.expected(format_args!("`!{}`, since types are numbered in order", self.structs.len())));
+        }
+        s.expect(b'=').and_then(|()| s.expect(b'{'))?;
+        let (mut fields, mut depth) = (Vec::new(), 0);
+        s.list(b'}', |s| {
+            let (offset, (), (field, inner)) = (s.number()?, s.expect(b':')?, self.data_type(s, 1)?);
+            fields.push((offset, field));
+            depth = depth.max(inner);
+            Ok(())
+        })?;
+        let align = fields.iter().map(|field: &(u64, DataType)| field.1.align).max().unwrap_or(Align::ONE);
+        let size = s.expect(b'/').and_then(|()| s.number())?;
+        self.structs.push((DataType { size, align, shape: Shape::Struct(Arc::from(fields)) }, depth));
+        Ok(())
+    }
+
+    /// A type that stands `depth` levels inside another, and the depth of its innermost part.
+    pub fn data_type(&self, s: &mut Scanner, depth: u32) -> Result<(DataType, u32)> {
+        let start = *s;
+        let too_deep = || Error::unsupported(format!("types nest more than {MAX_NESTING} deep")).at(start.location());
+        if depth > MAX_NESTING {
+            Err(too_deep())
+        } else if s.eat(b'[') {
+            let (count, (), (element, depth), ()) =
+                (s.number()?, s.expect_keyword("x")?, self.data_type(s, depth + 1)?, s.expect(b']')?);
+            Ok((DataType::array(element, count), depth))
+        } else if s.eat(b'!') {
+            let (ty, inner) =
+                self.structs.get(s.number::<usize>()?).ok_or_else(|| start.error("this type is not defined above"))?;
+            if depth + inner > MAX_NESTING { Err(too_deep()) } else { Ok((ty.clone(), depth + inner)) }
+        } else {
+            let natural = DataType::from(value_type(s)?);
+            Ok((DataType { size: if s.eat(b'/') { s.number()? } else { natural.size }, ..natural }, depth))
+        }
+    }
+}
+
+fn addend(s: &mut Scanner) -> Result<i64> {
+    if s.eat(b'+') { s.number() } else { Ok(0) }
+}
+
+fn properties(s: &mut Scanner, symbol: &mut Symbol) -> Result<()> {
+    loop {
+        let mut next = *s;
+        match next.word() {
+            b"dso_local" => symbol.dso_local = true,
+            b"thread_local" => symbol.thread_local = true,
+            b"align" => symbol.align = Some(alignment(&mut next)?),
+            b"section" => symbol.section = Some(next.string()?.into()),
+            b"comdat" => symbol.comdat = Some(next.string()?.into()),
+            word if let Some(linkage) = Linkage::named(word) => symbol.linkage = linkage,
+            word if let Some(visibility) = Visibility::named(word) => symbol.visibility = visibility,
+            _ => return Ok(()),
+        }
+        *s = next;
+    }
+}

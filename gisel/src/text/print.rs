@@ -1,0 +1,278 @@
+//! Printing. Values and blocks are renumbered in order, so printing what was parsed gives the same text.
+
+use super::scanner::{name, quoted};
+use crate::dsl::{Field, FieldKind, ImmediateKind};
+use crate::*;
+use rustc_hash::FxHashMap;
+use std::fmt::{self, Write};
+
+/// The text of `module`. `vocabulary` names the physical registers.
+pub fn print(module: &Module, vocabulary: &Vocabulary) -> String {
+    let mut printer =
+        Printer { module, vocabulary, out: String::new(), types: Vec::new(), structs: FxHashMap::default() };
+    printer.module().expect("writing to a string cannot fail");
+    let triple = module.triple.as_ref().map(|triple| format!("target {}\n", quoted(triple.as_bytes())));
+    format!("gmir {}\n{}{}{}", super::VERSION, triple.unwrap_or_default(), printer.types.concat(), printer.out)
+}
+
+struct Printer<'a> {
+    module: &'a Module,
+    vocabulary: &'a Vocabulary,
+    out: String,
+    /// The definitions of the struct types, which are numbered so that nesting cannot multiply the text.
+    types: Vec<String>,
+    structs: FxHashMap<StructKey, usize>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum StructKey {
+    Address(usize),
+    Text(String),
+}
+
+/// The numbers of one function's values and blocks.
+struct Numbers<'a> {
+    function: &'a Function,
+    values: FxHashMap<Value, usize>,
+    blocks: FxHashMap<Block, usize>,
+}
+
+fn flag_names<F: bitflags::Flags>(flags: F) -> String {
+    flags.iter_names().map(|(name, _)| format!(" {}", name.to_lowercase())).collect()
+}
+
+impl Printer<'_> {
+    fn symbol(&self, id: SymbolId) -> String {
+        format!("@{}", name(self.module[id].name()))
+    }
+
+    fn data_type(&mut self, ty: &DataType) -> String {
+        match &ty.shape {
+            Shape::Value(value) if ty.size == DataType::from(*value).size => value.to_string(),
+            Shape::Value(value) => format!("{value} / {}", ty.size),
+            Shape::Array(element, count) => format!("[{count} x {}]", self.data_type(element)),
+            Shape::Struct(fields) => {
+                let address = StructKey::Address(fields.as_ptr() as usize);
+                if let Some(number) = self.structs.get(&address) {
+                    return format!("!{number}");
+                }
+                let fields: Vec<_> =
+                    fields.iter().map(|(at, field)| format!("{at}: {}", self.data_type(field))).collect();
+                let (text, next) = (format!("{{{}}} / {}", fields.join(", "), ty.size), self.types.len());
+                let number = *self.structs.entry(StructKey::Text(text.clone())).or_insert_with(|| {
+                    self.types.push(format!("type !{next} = {text}\n"));
+                    next
+                });
+                self.structs.insert(address, number);
+                format!("!{number}")
+            }
+        }
+    }
+
+    fn module(&mut self) -> fmt::Result {
+        let module = self.module;
+        for (id, symbol) in module.symbols() {
+            let keyword = match &symbol.definition {
+                Definition::Imported | Definition::Deferred => "import",
+                Definition::Function(_) => "\nfunction",
+                Definition::Data(data) if data.constant => "constant",
+                Definition::Data(_) => "variable",
+                Definition::Alias(..) => "alias",
+                Definition::Label => "label",
+            };
+            write!(self.out, "{keyword} {}", self.symbol(id))?;
+            self.properties(symbol)?;
+            match &symbol.definition {
+                Definition::Function(function) => self.function(function)?,
+                Definition::Data(data) => self.data(data)?,
+                Definition::Alias(target, offset) => write!(self.out, " = {} + {offset}", self.symbol(*target))?,
+                _ => {}
+            }
+            self.out.push('\n');
+        }
+        for (keyword, list) in [("constructor", &module.constructors), ("destructor", &module.destructors)] {
+            list.iter()
+                .try_for_each(|&(priority, id)| writeln!(self.out, "{keyword} {priority} {}", self.symbol(id)))?;
+        }
+        Ok(())
+    }
+
+    fn properties(&mut self, symbol: &Symbol) -> fmt::Result {
+        let words = [
+            (symbol.linkage != Linkage::External).then(|| symbol.linkage.to_string()),
+            (symbol.visibility != Visibility::Default).then(|| symbol.visibility.to_string()),
+            symbol.dso_local.then(|| "dso_local".into()),
+            symbol.thread_local.then(|| "thread_local".into()),
+            symbol.align.map(|align| format!("align {}", align.bytes())),
+            symbol.section.as_ref().map(|section| format!("section {}", quoted(section))),
+            symbol.comdat.as_ref().map(|comdat| format!("comdat {}", quoted(comdat))),
+        ];
+        words.iter().flatten().try_for_each(|word| write!(self.out, " {word}"))
+    }
+
+    fn data(&mut self, data: &Data) -> fmt::Result {
+        let ty = self.data_type(&data.ty);
+        write!(self.out, " = {ty}, {}", quoted(&data.bytes))?;
+        for DataRelocation { offset, size, symbol, minus, addend } in &data.relocations {
+            let minus = minus.map(|minus| format!(" - {}", self.symbol(minus))).unwrap_or_default();
+            write!(
+                self.out,
+                ",\n  {offset}: {} {}{minus} + {addend}",
+                Type::int(8 * u32::from(*size)),
+                self.symbol(*symbol)
+            )?;
+        }
+        Ok(())
+    }
+
+    fn function(&mut self, function: &Function) -> fmt::Result {
+        let returns: Vec<_> = function.returns.iter().map(Type::to_string).collect();
+        write!(self.out, " -> ({}){}", returns.join(", "), flag_names(function.attributes))?;
+        function
+            .features
+            .iter()
+            .try_for_each(|features| write!(self.out, " features {}", quoted(features.as_bytes())))?;
+        if function.stage != Stage::Read {
+            write!(self.out, " after {}", function.stage)?;
+        }
+        self.out.push_str(" {\n");
+        let Frame { outgoing, align, written } = function.frame;
+        if function.frame != Frame::default() {
+            let written: Vec<_> = written.iter().map(|register| self.register(register)).collect();
+            writeln!(self.out, "  frame outgoing {outgoing} align {align} writes ({})", written.join(", "))?;
+        }
+        for (index, slot) in function.slots.iter().enumerate() {
+            let ty = self.data_type(&slot.ty);
+            writeln!(self.out, "  slot.{index} = {ty}, align {}", slot.align.bytes())?;
+        }
+        for (index, literal) in function.literals.iter().enumerate() {
+            writeln!(self.out, "  literal.{index} = {}", quoted(literal))?;
+        }
+
+        let mut numbers =
+            Numbers { function, values: FxHashMap::default(), blocks: function.blocks().zip(0..).collect() };
+        for &(symbol, block) in &function.labels {
+            writeln!(self.out, "  label {} = bb.{}", self.symbol(symbol), numbers.blocks[&block])?;
+        }
+        // A floating instruction is shown ahead of its first use.
+        let (mut lines, is_generic) = (Vec::new(), function.stage < Stage::Select);
+        for block in function.blocks() {
+            lines.push(Err(block));
+            for inst in function.insts(block) {
+                let values = function.operands(inst).iter().filter_map(|operand| operand.value());
+                let floating = values.filter_map(|value| function.floating(value).filter(|_| is_generic));
+                for inst in floating.chain([inst]) {
+                    let known = numbers.values.len();
+                    for value in function.results(inst).iter().filter_map(|result| result.value()) {
+                        let next = numbers.values.len();
+                        numbers.values.entry(value).or_insert(next);
+                    }
+                    if numbers.values.len() > known || !function.opcode(inst).is(dsl::Properties::FLOATING) {
+                        lines.push(Ok(inst));
+                    }
+                }
+            }
+        }
+        for line in lines {
+            match line {
+                Ok(inst) => self.instruction(&numbers, inst)?,
+                Err(block) => writeln!(self.out, "bb.{}:", numbers.blocks[&block])?,
+            }
+        }
+        self.out.write_char('}')
+    }
+
+    fn instruction(&mut self, numbers: &Numbers, inst: Inst) -> fmt::Result {
+        let (function, opcode) = (numbers.function, numbers.function.opcode(inst));
+        self.out.push_str("  ");
+        for (at, &result) in function.results(inst).iter().enumerate() {
+            self.operand(numbers, inst, result, None)?;
+            self.out.push_str(if at + 1 == function.results(inst).len() { " = " } else { ", " });
+        }
+        write!(self.out, "{}{opcode}", (flag_names(function.flags(inst)) + " ").trim_start())?;
+        for (at, &operand) in function.operands(inst).iter().enumerate() {
+            self.out.push_str(if at == 0 { " " } else { ", " });
+            let kind = opcode.declaration().operands.get(at).map_or(FieldKind::Argument, |field| field.1);
+            self.operand(numbers, inst, operand, Some(kind))?;
+        }
+        self.out.write_char('\n')
+    }
+
+    fn register(&self, register: Register) -> String {
+        self.vocabulary
+            .registers
+            .get(register.index())
+            .map_or_else(|| format!("${}", register.index()), |name| format!("${name}"))
+    }
+
+    fn value(&self, numbers: &Numbers, value: Value) -> String {
+        let number = || numbers.values.get(&value).map_or("%undefined".into(), |number| format!("%{number}"));
+        value.register().map_or_else(number, |register| self.register(register))
+    }
+
+    /// Prints an operand of the given kind, or with `None` a result.
+    fn operand(&mut self, numbers: &Numbers, inst: Inst, operand: Operand, kind: Option<FieldKind>) -> fmt::Result {
+        let function = numbers.function;
+        if let Some(value) = operand.value() {
+            self.out += &self.value(numbers, value);
+            match (function.bank(value), function.ty(value)) {
+                _ if kind.is_some() || value.register().is_some() => {}
+                (Some(bank), ty) => write!(self.out, ":{}({ty})", bank.name)?,
+                (None, ty) => write!(self.out, ":{ty}")?,
+            }
+        }
+        match (operand, kind) {
+            (Operand::Value(_), _) => Ok(()),
+            (Operand::Argument(_, passing), _) => {
+                self.out += &flag_names(passing.flags - PassingFlags::BYVAL);
+                match passing.flags.contains(PassingFlags::BYVAL) {
+                    true => write!(self.out, " byval({}, {})", passing.size(), passing.align()),
+                    false => Ok(()),
+                }
+            }
+            (Operand::Fixed(value, _), _) if value.register().is_some() => Ok(()),
+            (Operand::Fixed(_, register), _) => write!(self.out, " in {}", self.register(register)),
+            (_, Some(FieldKind::Constant)) => {
+                self.constant(function, function.type_parameters(inst)[0], Constant::read(operand))
+            }
+            (Operand::Immediate(index), Some(FieldKind::Immediate(ImmediateKind::Names(names)))) => {
+                self.out.write_str(&names.get(index as usize).unwrap_or(&"?").to_lowercase())
+            }
+            (Operand::Immediate(number), _) => write!(self.out, "{number}"),
+            (Operand::Wide(index), _) => write!(self.out, "{:#x}", function.wide[index as usize]),
+            (Operand::Block(block), _) => write!(self.out, "bb.{}", numbers.blocks.get(&block).unwrap_or(&usize::MAX)),
+            (Operand::Symbol(symbol), _) => write!(self.out, "{}", self.symbol(symbol)),
+            (Operand::External(external), _) => {
+                write!(self.out, "&{}", name(function.external_name(external).as_bytes()))
+            }
+            (Operand::Slot(slot), _) => write!(self.out, "slot.{}", slot.index()),
+            (Operand::Address(address), _) => {
+                let base = match address.base() {
+                    Base::Value(value) => self.value(numbers, value),
+                    Base::Slot(slot) => format!("slot.{}", slot.index()),
+                    Base::Symbol(symbol) => self.symbol(symbol),
+                    Base::Literal(literal) => format!("literal.{literal}"),
+                    Base::Incoming => "incoming".into(),
+                    Base::Outgoing => "outgoing".into(),
+                };
+                let index =
+                    address.index().map(|(index, shift)| format!(" + {} * {}", self.value(numbers, index), 1 << shift));
+                let offset = (address.offset != 0).then(|| format!(" + {}", address.offset));
+                write!(self.out, "[{base}{}{}]", index.unwrap_or_default(), offset.unwrap_or_default())
+            }
+        }
+    }
+
+    fn constant(&mut self, function: &Function, ty: Type, constant: Constant) -> fmt::Result {
+        let bits = function.bits(ty, constant);
+        let raw = u64::try_from(&bits).unwrap_or_default();
+        match (ty, constant.small()) {
+            (Type::F32, _) if f32::from_bits(raw as u32).is_finite() => {
+                write!(self.out, "{:?}", f32::from_bits(raw as u32))
+            }
+            (Type::F64, _) if f64::from_bits(raw).is_finite() => write!(self.out, "{:?}", f64::from_bits(raw)),
+            (_, Some(number)) if !ty.is_float() && !ty.is_vector() && ty != Type::I1 => write!(self.out, "{number}"),
+            _ => write!(self.out, "{bits:#x}"),
+        }
+    }
+}

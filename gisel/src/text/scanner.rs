@@ -1,0 +1,266 @@
+//! The tokens that gMIR and LLVM IR have in common, read from borrowed bytes with no token list.
+
+use crate::{BigUint, Error, Location, Result};
+use std::borrow::Cow;
+use std::fmt::{self, Write};
+
+/// A position in a text. It always stands at a token: white space and `;` comments are skipped after each one.
+#[derive(Clone, Copy)]
+pub struct Scanner<'t> {
+    text: &'t [u8],
+    at: usize,
+}
+
+const IS_WORD: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < 128u8 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | b'-');
+        byte += 1;
+    }
+    table
+};
+
+/// `text` in double quotes, with `\XX` for each byte that is not printable ASCII.
+pub fn quoted(text: &[u8]) -> impl fmt::Display {
+    fmt::from_fn(move |f| {
+        f.write_char('"')?;
+        for &byte in text {
+            let plain = matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\';
+            if plain { f.write_char(byte.into())? } else { write!(f, "\\{byte:02X}")? }
+        }
+        f.write_char('"')
+    })
+}
+
+/// `name` as [`Scanner::name`] reads it.
+pub(super) fn name(name: &[u8]) -> impl fmt::Display {
+    fmt::from_fn(move |f| match std::str::from_utf8(name) {
+        Ok(word) if !name.is_empty() && name.iter().all(|&byte| IS_WORD[usize::from(byte)]) => f.write_str(word),
+        _ => write!(f, "{}", quoted(name)),
+    })
+}
+
+impl<'t> Scanner<'t> {
+    /// A scanner at the first token of `text`, past any byte-order mark.
+    pub fn new(text: &'t [u8]) -> Result<Scanner<'t>> {
+        if text.len() > Location::MAX_TEXT {
+            return Err(Error::unsupported("the input is larger than the limit of 4 GiB"));
+        }
+        Ok(Scanner { text, at: 0 }.at(if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 }))
+    }
+
+    /// A scanner of the same text, at the first token from `offset` on.
+    #[inline]
+    pub fn at(mut self, offset: usize) -> Scanner<'t> {
+        self.at = offset.min(self.text.len());
+        self.advance(0);
+        self
+    }
+
+    /// The whole text.
+    #[inline]
+    pub fn text(&self) -> &'t [u8] {
+        self.text
+    }
+
+    /// The offset of the next token.
+    #[inline]
+    pub fn offset(&self) -> usize {
+        self.at
+    }
+
+    /// The place of the next token.
+    #[inline]
+    pub fn location(&self) -> Location {
+        Location::at(self.at)
+    }
+
+    /// The text from the next token on.
+    #[inline]
+    pub fn rest(&self) -> &'t [u8] {
+        &self.text[self.at..]
+    }
+
+    /// The first byte of the next token, or 0 at the end.
+    #[inline(always)]
+    pub fn peek(&self) -> u8 {
+        self.text.get(self.at).copied().unwrap_or(0)
+    }
+
+    /// Moves past `count` bytes, and then to the next token.
+    #[inline(always)]
+    pub fn advance(&mut self, count: usize) {
+        self.at += count;
+        if self.peek() == b' ' {
+            self.at += 1;
+        }
+        if self.peek() <= b' ' || self.peek() == b';' {
+            self.skip_space();
+        }
+    }
+
+    fn skip_space(&mut self) {
+        loop {
+            match self.peek() {
+                b' ' | b'\n' | b'\t' | b'\r' | b'\x0c' => self.at += 1,
+                b';' => self.at += memchr::memchr(b'\n', self.rest()).unwrap_or(self.rest().len()),
+                _ => return,
+            }
+        }
+    }
+
+    /// Takes the punctuation `byte`, if it is next.
+    #[inline(always)]
+    pub fn eat(&mut self, byte: u8) -> bool {
+        let found = self.peek() == byte;
+        if found {
+            self.advance(1);
+        }
+        found
+    }
+
+    /// Takes the punctuation `byte`.
+    #[inline(always)]
+    pub fn expect(&mut self, byte: u8) -> Result<()> {
+        if self.eat(byte) { Ok(()) } else { Err(self.expected(format_args!("`{}`", char::from(byte)))) }
+    }
+
+    /// The run of letters, digits and `_.$-` that is next, which may be empty.
+    #[inline(always)]
+    pub fn peek_word(&self) -> &'t [u8] {
+        let rest = self.rest();
+        &rest[..rest.iter().position(|&byte| !IS_WORD[usize::from(byte)]).unwrap_or(rest.len())]
+    }
+
+    /// Takes what [`Scanner::peek_word`] gives.
+    #[inline(always)]
+    pub fn word(&mut self) -> &'t [u8] {
+        let word = self.peek_word();
+        self.advance(word.len());
+        word
+    }
+
+    /// Takes `word`, if it is next.
+    #[inline(always)]
+    pub fn keyword(&mut self, word: &str) -> bool {
+        let after = self.rest().strip_prefix(word.as_bytes());
+        let found = after.is_some_and(|after| !after.first().is_some_and(|&byte| IS_WORD[usize::from(byte)]));
+        if found {
+            self.advance(word.len());
+        }
+        found
+    }
+
+    /// Takes `word`.
+    #[inline(always)]
+    pub fn expect_keyword(&mut self, word: &str) -> Result<()> {
+        if self.keyword(word) { Ok(()) } else { Err(self.expected(format_args!("`{word}`"))) }
+    }
+
+    /// Takes a decimal number of at most 18 digits, if one is next.
+    #[inline(always)]
+    pub fn small_number(&mut self) -> Option<u64> {
+        let (mut end, mut number) = (self.at, 0u64);
+        let mut next = self.peek();
+        while next.is_ascii_digit() {
+            (end, number) = (end + 1, number.wrapping_mul(10).wrapping_add((next - b'0').into()));
+            next = self.text.get(end).copied().unwrap_or(0);
+        }
+        if end == self.at || end - self.at > 18 || IS_WORD[usize::from(next)] {
+            return None;
+        }
+        self.advance(end - self.at);
+        Some(number)
+    }
+
+    /// Takes a decimal number that fits `T`.
+    #[inline]
+    pub fn number<T: TryFrom<i128>>(&mut self) -> Result<T> {
+        let start = *self;
+        let number =
+            self.small_number().map(i128::from).or_else(|| std::str::from_utf8(self.word()).ok()?.parse().ok());
+        number.and_then(|number| number.try_into().ok()).ok_or_else(|| start.expected("a number in range"))
+    }
+
+    /// Takes a decimal or `0x` integer of any size, and gives its lowest `width` bits.
+    pub fn integer(&mut self, width: u32) -> Result<BigUint> {
+        let (start, word) = (*self, self.word());
+        let (digits, radix) = word.strip_prefix(b"0x").map_or((word, 10), |digits| (digits, 16));
+        let number =
+            (digits.len() <= width as usize + 20).then(|| num_bigint::BigInt::parse_bytes(digits, radix)).flatten();
+        number.map(|number| crate::ir::wrap(number, width)).ok_or_else(|| start.expected("an integer"))
+    }
+
+    /// Takes a decimal float such as `-1.5e+3`, and gives its text.
+    pub fn decimal(&mut self) -> &'t str {
+        let length = self.rest().iter().take_while(|byte| byte.is_ascii_digit() || b"+-.eE".contains(byte)).count();
+        let text = std::str::from_utf8(&self.rest()[..length]).unwrap_or_default();
+        self.advance(length);
+        text
+    }
+
+    /// Takes a string in double quotes, in which `\XX` is a byte and `\\` a backslash.
+    pub fn string(&mut self) -> Result<Cow<'t, [u8]>> {
+        let Some(inside) = self.rest().strip_prefix(b"\"") else { return Err(self.expected("a string")) };
+        let length = memchr::memchr(b'"', inside).ok_or_else(|| self.error("this string has no closing quote"))?;
+        let mut rest = &inside[..length];
+        self.advance(length + 2);
+        let mut bytes = Vec::new();
+        while let Some(at) = memchr::memchr(b'\\', rest) {
+            let digit = |index: usize| char::from(*rest.get(at + index)?).to_digit(16);
+            let (byte, taken) = match digit(1).zip(digit(2)) {
+                Some((high, low)) => ((high << 4 | low) as u8, 3),
+                None => (b'\\', if rest.get(at + 1) == Some(&b'\\') { 2 } else { 1 }),
+            };
+            bytes.extend(&rest[..at]);
+            bytes.push(byte);
+            rest = &rest[at + taken..];
+        }
+        Ok(if bytes.is_empty() { rest.into() } else { [&bytes, rest].concat().into() })
+    }
+
+    /// Takes `sigil` and then a word or a string.
+    #[inline]
+    pub fn name(&mut self, sigil: u8) -> Result<Cow<'t, [u8]>> {
+        let start = *self;
+        if self.peek() == sigil {
+            self.at += 1;
+            match self.peek() {
+                b'"' => return self.string(),
+                first if IS_WORD[usize::from(first)] => return Ok(self.word().into()),
+                _ => {}
+            }
+        }
+        Err(start.expected(format_args!("a name that starts with `{}`", char::from(sigil))))
+    }
+
+    /// Takes items separated by commas, and then `close`.
+    #[inline]
+    pub fn list(&mut self, close: u8, mut item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        if self.eat(close) {
+            return Ok(());
+        }
+        loop {
+            item(self)?;
+            if !self.eat(b',') {
+                return self.expect(close);
+            }
+        }
+    }
+
+    /// An error at the next token.
+    #[cold]
+    pub fn error(&self, message: impl Into<String>) -> Error {
+        Error::invalid(message).at(self.location())
+    }
+
+    /// The error that `what` should have been next.
+    #[cold]
+    pub fn expected(&self, what: impl fmt::Display) -> Error {
+        let token = self.rest().split(|byte| byte.is_ascii_whitespace()).next().unwrap_or_default();
+        self.error(match token {
+            [] => format!("expected {what}, but the text ends"),
+            _ => format!("expected {what}, found `{}`", token[..token.len().min(32)].escape_ascii()),
+        })
+    }
+}

@@ -1,0 +1,280 @@
+//! One function's body: its parameters, its blocks, and the names of its values.
+//!
+//! A name that is used before it is defined gets a stand-in, which the definition replaces. An array or a struct is the
+//! list of the scalars and vectors in it.
+
+use crate::LlvmModule;
+use crate::attributes::FunctionAttributes;
+use crate::types::{self, Ty};
+use gisel::text::Scanner;
+use gisel::*;
+use rustc_hash::FxHashMap;
+use std::borrow::Cow;
+
+#[derive(Clone, Copy, Default)]
+pub enum Local {
+    #[default]
+    Nothing,
+    Value(Value),
+    /// A range of [`Scratch::leaves`].
+    Aggregate(u32, u32),
+    Block(Block),
+}
+
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    local: Local,
+    /// The first use, for as long as there is no definition.
+    pending: Location,
+}
+
+pub enum Name<'t> {
+    Number(usize),
+    Text(Cow<'t, [u8]>),
+}
+
+/// The body reader's memory, kept from function to function.
+#[derive(Default)]
+pub struct Scratch<'t> {
+    numbered: Vec<Entry>,
+    named: FxHashMap<Cow<'t, [u8]>, Entry>,
+    pub leaves: Vec<Value>,
+    pub arguments: Vec<(Value, Passing)>,
+    pub incoming: Vec<(Value, Block)>,
+    /// For each block, the place of the last phi that named it.
+    pub named_by: Vec<usize>,
+}
+
+pub struct Body<'m, 't> {
+    pub m: &'m LlvmModule<'t>,
+    pub s: Scanner<'t>,
+    pub b: Builder<'m>,
+    pub scratch: &'m mut Scratch<'t>,
+    pub attributes: &'m FunctionAttributes,
+    pub returns: Passing,
+    /// How deep in constants the reader is.
+    pub depth: u32,
+    /// The number that the next value without a name gets.
+    next_number: usize,
+    /// Numbers below this are kept in a vector. A body cannot define more values than it has bytes.
+    dense: usize,
+    pending: usize,
+    replaced: bool,
+}
+
+pub fn read<'t>(m: &LlvmModule<'t>, id: SymbolId, function: &mut Function, scratch: &mut Scratch<'t>) -> Result<()> {
+    let header =
+        m.headers.get(id.index()).and_then(Option::as_ref).ok_or_else(|| Error::invalid("this is no function"))?;
+    let (attributes, s, returns) = (&header.attributes, m.text.at(header.result), header.returns);
+    scratch.numbered.clear();
+    scratch.leaves.clear();
+    scratch.named_by.clear();
+    // Clearing costs as much as the table is large, which many small functions would pay for one large one.
+    if scratch.named.capacity() > 1024 {
+        scratch.named = FxHashMap::default()
+    } else {
+        scratch.named.clear()
+    }
+    function.features.clone_from(&attributes.features);
+    function.attributes.set(Attributes::STRICTFP, attributes.strict);
+    function.attributes.set(Attributes::DAZ, attributes.flushes_inputs);
+
+    let (b, dense) = (Builder::new(function), header.body.end - header.result);
+    let mut body =
+        Body { m, s, b, scratch, attributes, returns, depth: 0, next_number: 0, dense, pending: 0, replaced: false };
+    body.signature()?;
+    body.s = m.text.at(header.body.start);
+    body.blocks()?;
+    if body.s.offset() != header.body.end {
+        return Err(body.s.expected("the next definition"));
+    }
+    body.finish(id)
+}
+
+impl<'t> Body<'_, 't> {
+    /// The types of the values that stand for one of type `ty`.
+    pub fn leaf_types(&self, ty: &Ty) -> Result<Vec<Type>> {
+        match (ty, ty.aggregate()) {
+            (Ty::Value(ty), _) => Ok(vec![*ty]),
+            (_, Some(aggregate)) => Ok(types::leaves(aggregate, &self.s)?.into_iter().map(|leaf| leaf.1).collect()),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    /// The local of type `ty` that consists of `values`.
+    pub fn group(&mut self, ty: &Ty, values: &[Value]) -> Local {
+        match (ty, values) {
+            (Ty::Value(_), &[value]) => Local::Value(value),
+            (Ty::Void, _) => Local::Nothing,
+            _ => self.group_leaves(values),
+        }
+    }
+
+    pub fn group_leaves(&mut self, values: &[Value]) -> Local {
+        let leaves = &mut self.scratch.leaves;
+        leaves.extend(values);
+        Local::Aggregate((leaves.len() - values.len()) as u32, leaves.len() as u32)
+    }
+
+    pub fn values(&self, local: Local) -> Vec<Value> {
+        match local {
+            Local::Value(value) => vec![value],
+            Local::Aggregate(start, end) => self.scratch.leaves[start as usize..end as usize].to_vec(),
+            Local::Nothing | Local::Block(_) => Vec::new(),
+        }
+    }
+
+    fn signature(&mut self) -> Result<()> {
+        let (m, mut s) = (self.m, self.s);
+        self.b.set_location(s.location());
+        self.b.function_mut().returns = self.leaf_types(&m.types.parse(&mut s)?)?;
+        s.name(b'@')?;
+        let mut parameters = Vec::new();
+        let variadic = m.parameters(&mut s, |ty, passing, name| {
+            let types = self.leaf_types(&ty)?;
+            let values: Vec<Value> = types.into_iter().map(|ty| self.b.function_mut().add_value(ty)).collect();
+            parameters.extend(values.iter().map(|&value| Operand::Argument(value, passing)));
+            self.s = name;
+            let (name, local) = ((name.peek() == b'%').then(|| self.name()).transpose()?, self.group(&ty, &values));
+            self.define(name, local, self.s.location())
+        })?;
+        self.b.function_mut().attributes.set(Attributes::VARIADIC, variadic);
+        self.b.push(generic::G_ENTRY, &parameters, &[]);
+        Ok(())
+    }
+
+    fn blocks(&mut self) -> Result<()> {
+        self.s.expect(b'{')?;
+        let (location, label) = (self.s.location(), self.label());
+        self.define(label, Local::Block(Function::ENTRY), location)?;
+        loop {
+            while !self.statement()? {}
+            if self.s.eat(b'}') {
+                return Ok(());
+            }
+            let (location, label) = (self.s.location(), self.label());
+            let name = label.unwrap_or(Name::Number(self.next_number));
+            let block = match self.entry(&name).local {
+                Local::Block(block) => block,
+                _ => self.b.new_block(),
+            };
+            self.define(Some(name), Local::Block(block), location)?;
+            self.b.switch_to(block);
+        }
+    }
+
+    /// Takes `name:`, if that is next.
+    pub fn label(&mut self) -> Option<Name<'t>> {
+        let mut s = self.s;
+        let name = match s.small_number() {
+            Some(number) => Name::Number(number as usize),
+            None => Name::Text(if s.peek() == b'"' { s.string().ok()? } else { s.word().into() }),
+        };
+        s.eat(b':').then(|| (self.s = s, name).1)
+    }
+
+    /// Takes `%name`.
+    #[inline(always)]
+    pub fn name(&mut self) -> Result<Name<'t>> {
+        let mut digits = self.s;
+        if digits.eat(b'%')
+            && let Some(number) = digits.small_number()
+        {
+            self.s = digits;
+            return Ok(Name::Number(number as usize));
+        }
+        self.s.name(b'%').map(Name::Text)
+    }
+
+    #[inline(always)]
+    fn entry(&mut self, name: &Name<'t>) -> &mut Entry {
+        match *name {
+            Name::Number(number) if number < self.scratch.numbered.len() => &mut self.scratch.numbered[number],
+            _ => self.new_entry(name),
+        }
+    }
+
+    fn new_entry(&mut self, name: &Name<'t>) -> &mut Entry {
+        let Scratch { numbered, named, .. } = &mut *self.scratch;
+        match name {
+            &Name::Number(number) if number < self.dense => {
+                numbered.resize(number + 64, Entry::default());
+                &mut numbered[number]
+            }
+            Name::Number(number) => named.entry(format!("\0{number}").into_bytes().into()).or_default(),
+            Name::Text(text) => named.entry(text.clone()).or_default(),
+        }
+    }
+
+    /// What the next `%name` stands for. If it has no definition yet, `stand_in` makes what it stands for until then.
+    #[inline(always)]
+    pub fn local(&mut self, stand_in: impl FnOnce(&mut Self) -> Result<Local>) -> Result<Local> {
+        let (location, name) = (self.s.location(), self.name()?);
+        match self.entry(&name).local {
+            Local::Nothing => {
+                let local = stand_in(self)?;
+                *self.entry(&name) = Entry { local, pending: location };
+                self.pending += 1;
+                Ok(local)
+            }
+            known => Ok(known),
+        }
+    }
+
+    #[inline(always)]
+    pub fn define(&mut self, name: Option<Name<'t>>, local: Local, location: Location) -> Result<()> {
+        let name = name.unwrap_or(Name::Number(self.next_number));
+        if let Name::Number(number) = name {
+            self.next_number = number + 1;
+        }
+        let earlier = std::mem::replace(self.entry(&name), Entry { local, pending: Location::UNKNOWN });
+        if matches!(earlier.local, Local::Nothing) { Ok(()) } else { self.redefine(earlier, local, location) }
+    }
+
+    fn redefine(&mut self, earlier: Entry, local: Local, location: Location) -> Result<()> {
+        if earlier.pending == Location::UNKNOWN {
+            return Err(Error::invalid("this name is defined twice").at(location));
+        }
+        self.pending -= 1;
+        let mut replace = |function: &mut Function, old: Value, new: Value| {
+            self.replaced = true;
+            // A stand-in that stands for itself would never be defined, and the verifier says so.
+            function.ty(old) == function.ty(new) && (function.replace(old, new), true).1
+        };
+        let (function, leaves) = (self.b.function_mut(), &self.scratch.leaves);
+        let agrees = match (earlier.local, local) {
+            (Local::Block(_), Local::Block(_)) => true,
+            (Local::Value(old), Local::Value(new)) => replace(function, old, new),
+            (Local::Aggregate(old, old_end), Local::Aggregate(new, end)) if old_end - old == end - new => (old
+                ..old_end)
+                .zip(new..)
+                .all(|(old, new)| replace(function, leaves[old as usize], leaves[new as usize])),
+            _ => false,
+        };
+        if agrees { Ok(()) } else { Err(Error::invalid("this name is defined with another type").at(earlier.pending)) }
+    }
+
+    fn finish(mut self, id: SymbolId) -> Result<()> {
+        if self.pending > 0 {
+            let entries = self.scratch.numbered.iter().chain(self.scratch.named.values());
+            let first = entries.filter_map(|entry| entry.pending.offset()).min().unwrap_or(0);
+            let name = self.s.at(first).name(b'%')?;
+            return Err(self.s.at(first).error(format!("`%{}` is not defined", String::from_utf8_lossy(&name))));
+        }
+        let m = self.m;
+        for (label, &symbol) in m.labels.get(&id).into_iter().flatten() {
+            let number = std::str::from_utf8(label).ok().and_then(|digits| digits.parse().ok());
+            let Local::Block(block) =
+                self.entry(&number.map_or_else(|| Name::Text(label.clone().into()), Name::Number)).local
+            else {
+                return Err(Error::invalid("this is the address of no block").at(m.module[symbol].location));
+            };
+            self.b.function_mut().labels.push((symbol, block));
+        }
+        self.b.function_mut().labels.sort_unstable();
+        if self.replaced {
+            self.b.function_mut().apply_replacements();
+        }
+        Ok(())
+    }
+}

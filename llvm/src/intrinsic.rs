@@ -1,0 +1,111 @@
+//! Intrinsics. Most are a generic opcode with the same operands; this file holds what is particular to LLVM.
+
+use crate::body::{Body, Local};
+use crate::call::Site;
+use crate::types::Ty;
+use gisel::generic::{G_FCMP, G_FCMPS};
+use gisel::*;
+
+/// `name` without the types that LLVM appends to an overloaded intrinsic.
+fn stem(mut name: &[u8]) -> &[u8] {
+    while let Some(dot) = memchr::memrchr(b'.', name)
+        && matches!(name[dot + 1..], [b'i' | b'f' | b'p' | b'v', b'0'..=b'9', ..] | [b'b', b'f', b'1', b'6'])
+    {
+        name = &name[..dot];
+    }
+    name
+}
+
+impl Body<'_, '_> {
+    pub fn intrinsic(&mut self, name: &[u8], site: Site) -> Result<Local> {
+        let (stem, start) = (stem(name), site.start);
+        let unknown = || {
+            Error::unsupported(format!("the intrinsic `{}` is not supported", String::from_utf8_lossy(name)))
+                .at(start.location())
+        };
+        let argument = |at: usize| {
+            site.arguments
+                .get(at)
+                .map(|argument| argument.0)
+                .ok_or_else(|| start.error("this call needs more arguments"))
+        };
+        let is_set = |b: &Builder, flag: Value| b.function().small_constant(flag).is_some_and(|bits| bits != 0);
+        let value = match (&stem[b"llvm".len()..], site.result) {
+            // These only inform the optimizer or the debugger.
+            (
+                b".lifetime.start"
+                | b".lifetime.end"
+                | b".assume"
+                | b".experimental.noalias.scope.decl"
+                | b".donothing",
+                _,
+            )
+            | (b".dbg.declare" | b".dbg.value" | b".dbg.label" | b".dbg.assign" | b".va_end" | b".invariant.end", _)
+            | (b".sideeffect" | b".var.annotation" | b".fake.use" | b".pseudoprobe", _) => return Ok(Local::Nothing),
+            (b".invariant.start", &Ty::Value(ty)) => self.b.undefined(ty),
+            (b".expect" | b".expect.with.probability" | b".threadlocal.address" | b".arithmetic.fence", _)
+            | (b".launder.invariant.group" | b".strip.invariant.group" | b".annotation" | b".ptr.annotation", _) => {
+                argument(0)?
+            }
+            // These have an answer that is always allowed.
+            (b".is.constant", &Ty::Value(ty)) => self.b.int(ty, 0),
+            (b".objectsize", &Ty::Value(ty)) => self.b.int(ty, if is_set(&self.b, argument(1)?) { 0 } else { -1 }),
+            (b".isnan", _) if site.arguments.len() == 1 => self.b.isnan(argument(0)?),
+            (suffix, _) if let Some(operation) = suffix.strip_prefix(b".experimental.constrained.") => {
+                return self.constrained(operation, site).ok_or_else(unknown)?;
+            }
+            (suffix, _) => {
+                let opcode = *self.m.opcodes.get(stem.strip_suffix(b".inline").unwrap_or(stem)).ok_or_else(unknown)?;
+                let has_one_more = site.arguments.len() == opcode.operand_count() + 1;
+                match suffix {
+                    // The last argument only says when the result may be poison, or which check failed.
+                    b".abs" | b".ctlz" | b".cttz" | b".ubsantrap" if has_one_more => drop(site.arguments.pop()),
+                    _ if has_one_more && suffix.starts_with(b".mem") => {
+                        let volatile = site.arguments.pop().is_some_and(|flag| is_set(&self.b, flag.0));
+                        self.b.set_flags(if volatile { Flags::VOLATILE } else { Flags::empty() });
+                    }
+                    // Before LLVM 22 an alignment followed the address.
+                    b".masked.load" | b".masked.gather" if has_one_more => drop(site.arguments.remove(1)),
+                    b".masked.store" | b".masked.scatter" if has_one_more => drop(site.arguments.remove(2)),
+                    _ => {}
+                }
+                return self.apply(opcode, site);
+            }
+        };
+        let agrees = matches!(site.result, &Ty::Value(ty) if ty == self.b.ty(value));
+        if agrees { Ok(Local::Value(value)) } else { Err(start.error("this intrinsic has another result type")) }
+    }
+
+    /// A constrained intrinsic is the strict form of the instruction or the intrinsic of the same name.
+    fn constrained(&mut self, operation: &[u8], site: Site) -> Option<Result<Local>> {
+        if site
+            .strings
+            .iter()
+            .any(|mode| mode.contains(&b'.') && !matches!(&mode[..], b"round.tonearest" | b"fpexcept.ignore"))
+        {
+            self.b.set_flags(self.b.flags() | Flags::STRICT);
+        }
+        if let b"fcmp" | b"fcmps" = operation {
+            let predicate = self.b.int(Type::I8, FloatPredicate::named(site.strings.first()?)? as i64);
+            site.arguments.insert(0, (predicate, Passing::PLAIN));
+            return Some(self.apply(if operation == b"fcmp" { G_FCMP } else { G_FCMPS }, site));
+        }
+        let opcode =
+            self.m.opcodes.get(&[b"llvm.", operation].concat()[..]).or_else(|| self.m.opcodes.get(operation))?;
+        opcode.is(dsl::Properties::STRICT).then(|| self.apply(*opcode, site))
+    }
+
+    /// Builds `opcode` from the arguments of a call, in order. The verifier judges their number and their types.
+    pub fn apply(&mut self, opcode: Opcode, site: Site) -> Result<Local> {
+        let operand = |(position, &(value, _)): (usize, &(Value, Passing))| match opcode.takes_immediate(position) {
+            true => self.b.function().small_constant(value).map(Operand::Immediate),
+            false => Some(Operand::Value(value)),
+        };
+        let operands: Option<Vec<Operand>> = site.arguments.iter().enumerate().map(operand).collect();
+        let operands = operands
+            .ok_or_else(|| site.start.error(format!("{opcode} needs a constant where this call has a variable")))?;
+        let types = self.leaf_types(site.result)?;
+        let results = self.b.build_many(opcode, &types, &operands);
+        Ok(self.group(site.result, &results))
+    }
+}

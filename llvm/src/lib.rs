@@ -1,0 +1,74 @@
+//! Reads LLVM IR text, as clang 22 writes it, into gMIR.
+//!
+//! [`read`] parses everything but function bodies, whose ends it finds by searching for braces. A
+//! [`Compiler`](gisel::Compiler) then reads each body on the thread that compiles it, in one pass over borrowed bytes.
+//! Instructions and intrinsics find their opcodes through the `llvm` names in the declarations.
+//!
+//! ```
+//! let text = b"define float @f(float %x) {\n  %y = call float @llvm.tan.f32(float %x)\n  ret float %y\n}";
+//! let module = gisel_llvm::read(text, &gisel::Vocabulary::default())?.into_module()?;
+//! assert!(gisel::text::print(&module, &gisel::Vocabulary::default()).contains("%1:f32 = G_FTAN %0"));
+//! # Ok::<(), gisel::Error>(())
+//! ```
+
+mod attributes;
+mod body;
+mod call;
+mod constant;
+mod entities;
+mod globals;
+mod instruction;
+mod intrinsic;
+mod operand;
+mod types;
+
+use gisel::text::Scanner;
+use gisel::{BodyReader, Definition, Function, Module, Opcode, Program, Result, SymbolId, Vocabulary};
+use rustc_hash::FxHashMap;
+
+/// A module whose function bodies are still text.
+pub struct LlvmModule<'t> {
+    text: Scanner<'t>,
+    module: Module,
+    types: types::Types<'t>,
+    groups: FxHashMap<u64, attributes::FunctionAttributes>,
+    /// What the text says of each function, by symbol.
+    headers: Vec<Option<globals::Header>>,
+    /// The labels whose addresses are taken, by function.
+    labels: FxHashMap<SymbolId, FxHashMap<Vec<u8>, SymbolId>>,
+    opcodes: FxHashMap<&'static [u8], Opcode>,
+}
+
+/// Reads the symbols of `text`. The opcodes of `vocabulary` give the instructions and intrinsics their meaning.
+pub fn read<'t>(text: &'t [u8], vocabulary: &Vocabulary) -> Result<LlvmModule<'t>> {
+    let names = |opcode: Opcode| opcode.llvm_names().iter().map(move |name| (name.as_bytes(), opcode));
+    let (module, types, groups, headers, labels) = Default::default();
+    let opcodes = vocabulary.opcodes().flat_map(names).collect();
+    let mut reader = LlvmModule { text: Scanner::new(text)?, module, types, groups, headers, labels, opcodes };
+    reader.read_entities(&entities::find(reader.text)?)?;
+    Ok(reader)
+}
+
+impl LlvmModule<'_> {
+    /// Reads and verifies every body.
+    pub fn into_module(self) -> Result<Module> {
+        let (mut module, mut read) = (self.module.clone(), self.bodies());
+        for (id, _) in self.module.symbols().filter(|(_, symbol)| matches!(symbol.definition, Definition::Deferred)) {
+            let mut function = Function::default();
+            read(id, &mut function)?;
+            module[id].definition = Definition::Function(Box::new(function));
+        }
+        gisel::verify(&module).map(|()| module)
+    }
+}
+
+impl Program for LlvmModule<'_> {
+    fn module(&self) -> &Module {
+        &self.module
+    }
+
+    fn bodies(&self) -> BodyReader<'_> {
+        let mut scratch = body::Scratch::default();
+        Box::new(move |id, function| body::read(self, id, function, &mut scratch))
+    }
+}

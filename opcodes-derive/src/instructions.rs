@@ -1,0 +1,136 @@
+//! `instructions!`: one row gives the allocator's view, the function that rules call, and the encoder.
+
+use crate::syntax::{self, Entry, Header, hidden};
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::parse::{Parse, ParseStream};
+use syn::{Attribute, Error, Ident, Path, Result, Token};
+
+const FLAGS: &[&str] = &["terminator", "reads", "writes", "early", "variadic"];
+
+/// `name: Class`, `name: Class @ REGISTER`, or for a result `name: Class = operand`.
+struct Field {
+    name: Ident,
+    ty: Path,
+    fixed: Option<Path>,
+    tied: Option<Ident>,
+}
+
+impl Parse for Field {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let (name, _, ty): (Ident, Token![:], Path) = (input.parse()?, input.parse()?, input.parse()?);
+        let fixed = input.parse::<Option<Token![@]>>()?.map(|_| input.parse()).transpose()?;
+        let tied = input.parse::<Option<Token![=]>>()?.map(|_| input.parse()).transpose()?;
+        Ok(Field { name, ty, fixed, tied })
+    }
+}
+
+impl Field {
+    fn operand(&self) -> TokenStream {
+        let Field { name, ty, .. } = self;
+        match &self.fixed {
+            Some(register) => quote!(::gisel::Operand::Fixed(#name, #register)),
+            None => quote!(<#ty as ::gisel::dsl::Field>::operand(#name)),
+        }
+    }
+}
+
+fn record(fields: &[Field], variadic: bool) -> TokenStream {
+    let fields = fields.iter().map(|Field { name, ty, fixed, .. }| match fixed {
+        Some(register) => quote!((stringify!(#name), ::gisel::dsl::FieldKind::Fixed(Some(#register)))),
+        None => quote!((stringify!(#name), <#ty as ::gisel::dsl::Field>::KIND)),
+    });
+    let repeated = variadic.then(|| quote!(("register", ::gisel::dsl::FieldKind::Fixed(None))));
+    quote!(::gisel::dsl::Fields { fixed: &[#(#fields),*], repeated: &[#repeated] })
+}
+
+fn reads(fields: &[Field], list: &Ident) -> TokenStream {
+    let reads = fields.iter().enumerate().map(|(at, Field { name, ty, .. })| {
+        quote!(#[allow(unused_variables)] let #name = <#ty as ::gisel::dsl::Field>::read(#list[#at]);)
+    });
+    quote!(#(#reads)*)
+}
+
+/// Parses one row, and returns its items and its entry in the table.
+fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenStream, TokenStream)> {
+    let attributes = input.call(Attribute::parse_outer)?;
+    let start = input.cursor();
+    let name: Ident = input.parse()?;
+    let operands = syntax::parenthesized(input, Field::parse)?;
+    let arrow = input.parse::<Option<Token![->]>>()?;
+    let results = arrow.map(|_| syntax::parenthesized(input, Field::parse)).transpose()?.unwrap_or_default();
+    let source = syntax::source(start, input);
+
+    let [encoder, builder, defs, uses] = ["encoder", "builder", "defs", "uses"].map(hidden);
+    let (mut flags, mut extra, mut encode) = (vec![hidden("machine")], Vec::new(), None);
+    for (key, entry) in syntax::entries(input)? {
+        match entry {
+            Entry::Flag if FLAGS.iter().any(|flag| key == flag) => flags.push(key),
+            Entry::Value(registers) if key == "clobbers" => extra.push(quote!(clobbers: #registers,)),
+            Entry::List(text) if key == "encode" => encode = Some(quote!(#assembler!(#encoder; #text))),
+            Entry::Value(call) if key == "encode" => {
+                encode = Some(crate::algebra::thread(&call, &encoder, crate::algebra::Calls::Functions))
+            }
+            _ => {
+                let message = format!("expected a flag ({}), `clobbers = ...` or `encode`", FLAGS.join(", "));
+                return Err(Error::new(key.span(), message));
+            }
+        }
+    }
+    let encode = encode.ok_or_else(|| Error::new(name.span(), "give this instruction an `encode(...)`"))?;
+    for (index, field) in results.iter().chain(&operands).enumerate() {
+        let Some(tied) = &field.tied else { continue };
+        match operands.iter().position(|operand| operand.name == *tied) {
+            Some(at) if index == 0 && !results.is_empty() => extra.push(quote!(tied: Some(#at),)),
+            _ => return Err(Error::new(tied.span(), "only the first result can be tied, and to an operand")),
+        }
+    }
+
+    let variadic = flags.iter().any(|flag| flag == "variadic");
+    let (result_record, operand_record) = (record(&results, variadic), record(&operands, variadic));
+    let (properties, doc, visibility) = (syntax::properties(&flags), syntax::doc_text(&attributes), &header.visibility);
+    let inputs = operands.iter().map(|Field { name, ty, .. }| quote!(#name: <#ty as ::gisel::dsl::Field>::Given));
+    let (names, types): (Vec<_>, Vec<_>) = results.iter().map(|result| (&result.name, &result.ty)).unzip();
+    let outputs = results.iter().map(|_| quote!(::gisel::Value));
+    let (result_list, operand_list) = (results.iter().map(Field::operand), operands.iter().map(Field::operand));
+    let items = quote! {
+        #(#attributes)*
+        #[allow(non_snake_case, unused_parens, dead_code, missing_docs, clippy::unused_unit, clippy::double_parens)]
+        #visibility fn #name(#builder: &mut ::gisel::Builder, #(#inputs),*) -> (#(#outputs),*) {
+            #(let #names = #builder.register(<#types as ::gisel::dsl::RegisterClass>::BANK);)*
+            #builder.push(#name::OPCODE, &[#(#result_list),*], &[#(#operand_list),*]);
+            (#(#names),*)
+        }
+        #[doc(hidden)]
+        #[allow(non_camel_case_types)]
+        #visibility enum #name {}
+        #[allow(missing_docs)]
+        impl #name {
+            pub const OPCODE: ::gisel::Opcode = {
+                static RECORD: ::gisel::dsl::Record = ::gisel::dsl::Record::new(::gisel::dsl::Declaration {
+                    name: stringify!(#name), doc: #doc, source: #source, properties: #properties,
+                    operands: #operand_record, results: #result_record, #(#extra)*
+                    ..::gisel::dsl::Declaration::EMPTY
+                });
+                RECORD.opcode()
+            };
+        }
+    };
+    let (result_reads, operand_reads) = (reads(&results, &defs), reads(&operands, &uses));
+    let entry = quote!((#name::OPCODE, |#encoder, #defs, #uses| { #result_reads #operand_reads #encode; }));
+    Ok((items, entry))
+}
+
+pub fn generate(input: ParseStream) -> Result<TokenStream> {
+    let header: Header = input.parse()?;
+    let (_, row_type, _): (Token![:], syn::Type, Token![=>]) = (input.parse()?, input.parse()?, input.parse()?);
+    let (assembler, _, _): (Ident, Token![!], Token![;]) = (input.parse()?, input.parse()?, input.parse()?);
+    let (mut items, mut rows) = (Vec::new(), Vec::new());
+    while !input.is_empty() {
+        let (item, entry) = row(input, &header, &assembler)?;
+        items.push(item);
+        rows.push(entry);
+    }
+    let table = header.table(quote!(#row_type), &rows);
+    Ok(quote!(#table #(#items)*))
+}

@@ -1,0 +1,193 @@
+//! Selector patterns, and their translation into a sequence of tests.
+//!
+//! Tests name their variables by position in the tree, so equal prefixes of two rules are equal tokens.
+
+use crate::syntax::{self, hidden};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::parse::{Parse, ParseStream};
+use syn::{Error, Ident, Lit, Pat, Result, Token, token};
+
+pub struct Pattern {
+    name: Option<Ident>,
+    shape: Shape,
+    types: Vec<TokenStream>,
+}
+
+enum Shape {
+    Any,
+    /// A Rust pattern, for an immediate.
+    Immediate(TokenStream),
+    /// `(const PATTERN)`, or `(const name: i32)` for a constant that fits a Rust type.
+    Constant(Box<Pat>, Option<Ident>),
+    Instruction(Ident, Vec<Pattern>, Span),
+    /// `[a b c]`, for repeated operands.
+    List(Vec<Pattern>),
+}
+
+/// One level of the decision tree.
+pub enum Test {
+    Statement(TokenStream),
+    /// The head of an `if`.
+    Branch(TokenStream),
+    /// The head of the loop over both operand orders. Rules never share it: that would reorder them.
+    Commute(TokenStream),
+}
+
+fn sequence(input: ParseStream) -> Result<Vec<Pattern>> {
+    std::iter::from_fn(|| (!input.is_empty()).then(|| input.parse())).collect()
+}
+
+impl Parse for Shape {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let content;
+        if input.parse::<Option<Token![_]>>()?.is_some() {
+            Ok(Shape::Any)
+        } else if input.peek(Lit) {
+            Ok(Shape::Immediate(input.parse::<Lit>()?.into_token_stream()))
+        } else if input.peek(Ident) {
+            Ok(Shape::Immediate(input.call(syn::Path::parse_mod_style)?.into_token_stream()))
+        } else if input.peek(token::Brace) {
+            syn::braced!(content in input);
+            Ok(Shape::Immediate(content.parse()?))
+        } else if input.peek(token::Bracket) {
+            syn::bracketed!(content in input);
+            Ok(Shape::List(sequence(&content)?))
+        } else {
+            let span = syn::parenthesized!(content in input).span.join();
+            if content.parse::<Option<Token![const]>>()?.is_none() {
+                return Ok(Shape::Instruction(content.parse()?, sequence(&content)?, span));
+            }
+            let pattern = Box::new(Pat::parse_multi(&content)?);
+            Ok(Shape::Constant(pattern, content.parse::<Option<Token![:]>>()?.map(|_| content.parse()).transpose()?))
+        }
+    }
+}
+
+impl Parse for Pattern {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let variable = input.cursor().ident().is_some_and(|(name, _)| name.to_string().starts_with(char::is_lowercase));
+        let name = variable.then(|| input.parse()).transpose()?;
+        let shaped = !variable || input.parse::<Option<Token![@]>>()?.is_some();
+        let shape = if shaped { input.parse()? } else { Shape::Any };
+        let types = input.parse::<Option<Token![:]>>()?.map(|_| syntax::type_union(input)).transpose()?;
+        Ok(Pattern { name, shape, types: types.unwrap_or_default() })
+    }
+}
+
+/// Collects the tests of one rule, and the bindings of the author's names, which follow all tests.
+pub struct Matcher {
+    pub tests: Vec<Test>,
+    pub bindings: Vec<TokenStream>,
+    /// The selector's method that looks through a value to its definition.
+    fold: Ident,
+    names: Vec<Ident>,
+}
+
+impl Matcher {
+    pub fn new(shared: bool) -> Matcher {
+        let fold = hidden(if shared { "fold_shared" } else { "fold" });
+        Matcher { tests: Vec::new(), bindings: Vec::new(), fold, names: Vec::new() }
+    }
+
+    /// Matches the instruction being selected, whose opcode the dispatch table has established.
+    pub fn root(&mut self, pattern: &Pattern) -> Result<Ident> {
+        let Shape::Instruction(opcode, operands, span) = &pattern.shape else {
+            let span = pattern.name.as_ref().map_or_else(Span::call_site, Ident::span);
+            return Err(Error::new(span, "a rule starts with an instruction, as in `(G_ADD a b)`"));
+        };
+        let (selector, inst, value) = (hidden("selector"), hidden("inst"), hidden("value"));
+        if pattern.name.is_some() || !pattern.types.is_empty() {
+            self.tests.push(Test::Statement(quote!(let #value = #selector.function().result(#inst);)));
+            self.name_and_types(pattern, &value)?;
+        }
+        self.operands(opcode, &inst, operands, *span)?;
+        Ok(opcode.clone())
+    }
+
+    pub fn value(&mut self, pattern: &Pattern, at: &Ident) -> Result<()> {
+        let (selector, fold) = (hidden("selector"), self.fold.clone());
+        let inner = hidden(&format!("{at}_def"));
+        self.name_and_types(pattern, at)?;
+        match &pattern.shape {
+            Shape::Any => {}
+            Shape::Immediate(wanted) => self.tests.push(Test::Branch(quote!(if matches!(#at, #wanted)))),
+            Shape::Constant(wanted, ty) => {
+                self.tests.push(Test::Branch(quote!(if let Some(#inner) = #selector.function().small_constant(#at))));
+                self.tests.push(Test::Branch(match ty {
+                    Some(ty) => quote!(if let Ok(#wanted) = #ty::try_from(#inner)),
+                    None => quote!(if let #wanted = #inner),
+                }));
+            }
+            Shape::Instruction(opcode, operands, span) => {
+                self.tests.push(Test::Branch(quote!(if let Some(#inner) = #selector.#fold(#at, #opcode))));
+                self.operands(opcode, &inner, operands, *span)?;
+            }
+            Shape::List(items) => {
+                let names = children(at, items);
+                self.tests.push(Test::Branch(quote!(if let Some([#(#names),*]) = #at.array(#selector.function()))));
+                items.iter().zip(&names).try_for_each(|(item, name)| self.value(item, name))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn name_and_types(&mut self, Pattern { name, types, .. }: &Pattern, at: &Ident) -> Result<()> {
+        let selector = hidden("selector");
+        if !types.is_empty() {
+            self.tests.push(Test::Branch(quote!(if #(#selector.ty(#at) == const { #types })||*)));
+        }
+        if let Some(name) = name {
+            if self.names.contains(name) {
+                return Err(Error::new(name.span(), "this name is bound twice; use two names and `if a == b`"));
+            }
+            self.names.push(name.clone());
+            self.bindings.push(quote!(let #name = #at;));
+        }
+        Ok(())
+    }
+
+    fn operands(&mut self, opcode: &Ident, inst: &Ident, operands: &[Pattern], span: Span) -> Result<()> {
+        let (selector, names) = (hidden("selector"), children(inst, operands));
+        let mut swap = quote!(false);
+        if operands.len() >= 2 && !operands[..2].iter().all(Pattern::matches_anything) {
+            swap = hidden("swap").into_token_stream();
+            let orders = quote!([false, true][..=usize::from(#opcode::COMMUTATIVE)]);
+            self.tests.push(Test::Commute(quote!(for &#swap in &#orders)));
+        }
+        self.tests.push(Test::Statement(quote_spanned! {span=>
+            #[allow(unused_variables)]
+            let (#(#names,)*) = #opcode::operands(#selector.function(), #inst, #swap);
+        }));
+        operands.iter().zip(&names).try_for_each(|(operand, name)| self.value(operand, name))
+    }
+}
+
+fn children(parent: &Ident, items: &[Pattern]) -> Vec<Ident> {
+    (0..items.len()).map(|at| hidden(&format!("{parent}_{at}"))).collect()
+}
+
+impl Pattern {
+    pub fn matches_anything(&self) -> bool {
+        matches!(self.shape, Shape::Any) && self.types.is_empty()
+    }
+
+    /// Whether this matches everything that `other` matches.
+    pub fn covers(&self, other: &Pattern) -> bool {
+        let has = |ty: &TokenStream| self.types.iter().any(|mine| mine.to_string() == ty.to_string());
+        let types = self.types.is_empty() || !other.types.is_empty() && other.types.iter().all(has);
+        let all = |a: &[Pattern], b: &[Pattern]| a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.covers(b));
+        types
+            && match (&self.shape, &other.shape) {
+                (Shape::Any, _) => true,
+                (Shape::Immediate(a), Shape::Immediate(b)) => a.to_string() == b.to_string(),
+                (Shape::Constant(a, a_type), Shape::Constant(b, b_type)) => {
+                    let free = matches!(&**a, Pat::Wild(_) | Pat::Ident(syn::PatIdent { subpat: None, .. }));
+                    (free || quote!(#a).to_string() == quote!(#b).to_string()) && (a_type.is_none() || a_type == b_type)
+                }
+                (Shape::Instruction(a, left, _), Shape::Instruction(b, right, _)) => a == b && all(left, right),
+                (Shape::List(left), Shape::List(right)) => all(left, right),
+                _ => false,
+            }
+    }
+}

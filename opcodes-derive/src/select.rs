@@ -1,0 +1,168 @@
+//! `select!` and `combine!`: patterns become one decision tree for each opcode, and one for each `fn` table.
+
+use crate::algebra::{self, Calls};
+use crate::pattern::{Matcher, Pattern, Test};
+use crate::syntax::{self, Header, hidden};
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
+use syn::parse::{Parse, ParseStream};
+use syn::{Attribute, Error, Expr, Ident, Result, Token, Visibility};
+
+syn::custom_keyword!(shared);
+syn::custom_keyword!(custom);
+
+struct Rule {
+    span: Span,
+    pattern: Pattern,
+    guard: Option<Expr>,
+    /// Whether the right side is hand-written Rust: `custom(function)`.
+    custom: bool,
+    result: Expr,
+    source: TokenStream,
+}
+
+impl Parse for Rule {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let (start, pattern) = (input.cursor(), input.parse()?);
+        let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse()).transpose()?;
+        input.parse::<Token![=>]>()?;
+        let custom = input.parse::<Option<custom>>()?.is_some();
+        let result = input.parse()?;
+        let source = syntax::source(start, input);
+        input.parse::<Token![;]>()?;
+        Ok(Rule { span: start.span(), pattern, guard, custom, result, source })
+    }
+}
+
+/// A rule's tests, and the code that runs once they pass.
+type Path = (Vec<Test>, TokenStream);
+
+impl Rule {
+    fn path(&self, matcher: Matcher, calls: Calls, conclusion: impl FnOnce(TokenStream) -> TokenStream) -> Path {
+        let (selector, bindings) = (hidden("selector"), matcher.bindings);
+        let conclusion = conclusion(algebra::thread(&self.result, &selector, calls));
+        let guard = self.guard.as_ref().map(|guard| algebra::guard(guard, &selector).0);
+        let guard = guard.into_iter();
+        (matcher.tests, quote!({ #(#bindings)* #(if #guard)* { #conclusion } }))
+    }
+
+    fn record(&self) -> TokenStream {
+        let Rule { source, custom, .. } = self;
+        quote!(::gisel::SelectRule { source: #source, custom: #custom })
+    }
+}
+
+fn reject_shadowed(rules: &[Rule]) -> Result<()> {
+    for (at, rule) in rules.iter().enumerate() {
+        if let Some(earlier) = rules[..at].iter().find(|e| e.guard.is_none() && e.pattern.covers(&rule.pattern)) {
+            let mut error = Error::new(rule.span, "this rule can never fire; move it above the rule that shadows it");
+            error.combine(Error::new(earlier.span, "this earlier rule matches everything that it does"));
+            return Err(error);
+        }
+    }
+    Ok(())
+}
+
+/// Neighbouring rules share the tests that they start with.
+fn tree(paths: &[Path], depth: usize) -> TokenStream {
+    let key = |path: &Path| match path.0.get(depth) {
+        Some(Test::Statement(tokens) | Test::Branch(tokens)) => Some(tokens.to_string()),
+        Some(Test::Commute(_)) | None => None,
+    };
+    let branches = paths.chunk_by(|a, b| key(a).is_some() && key(a) == key(b)).map(|group| {
+        let Some(test) = group[0].0.get(depth) else { return group[0].1.clone() };
+        let inner = tree(group, depth + 1);
+        match test {
+            Test::Statement(statement) => quote!({ #statement #inner }),
+            Test::Branch(head) | Test::Commute(head) => quote!(#head { #inner }),
+        }
+    });
+    branches.collect()
+}
+
+fn lints() -> TokenStream {
+    quote!(#[allow(irrefutable_let_patterns, unreachable_code, non_snake_case, clippy::all)])
+}
+
+/// `fn name -> Type { rules }`: a table over one value, which other rules call.
+fn value_table(input: ParseStream) -> Result<TokenStream> {
+    let (attributes, visibility): (_, Visibility) = (input.call(Attribute::parse_outer)?, input.parse()?);
+    let shared = input.parse::<Option<shared>>()?.is_some();
+    let (_, name, _): (Token![fn], Ident, Token![->]) = (input.parse()?, input.parse()?, input.parse()?);
+    let output: syn::Type = input.parse()?;
+    let content;
+    syn::braced!(content in input);
+    let rules: Vec<Rule> =
+        std::iter::from_fn(|| (!content.is_empty()).then(|| content.parse())).collect::<Result<_>>()?;
+    reject_shadowed(&rules)?;
+    if !rules.last().is_some_and(|last| last.guard.is_none() && last.pattern.matches_anything()) {
+        return Err(Error::new(name.span(), "end this table with a rule for any value, as in `x => ...`"));
+    }
+    let [selector, value, result] = ["selector", "value", "result"].map(hidden);
+    let mut paths = Vec::new();
+    for rule in &rules {
+        let mut matcher = Matcher::new(shared);
+        matcher.value(&rule.pattern, &value)?;
+        paths.push(rule.path(
+            matcher,
+            Calls::Functions,
+            |body| quote!(#selector.enter(); let #result = #body; #selector.leave(); return #result;),
+        ));
+    }
+    let (tree, lints) = (tree(&paths, 0), lints());
+    Ok(quote! {
+        #(#attributes)* #lints
+        #visibility fn #name(#selector: &mut ::gisel::Selector, #value: ::gisel::Value) -> #output { #tree }
+    })
+}
+
+pub fn select(input: ParseStream) -> Result<TokenStream> {
+    generate(input, Calls::Functions, quote!(::gisel::Selector), quote!(::gisel::SelectRules))
+}
+
+/// The right side of a combine builds generic instructions, so its calls are the builder's methods.
+pub fn combine(input: ParseStream) -> Result<TokenStream> {
+    generate(input, Calls::Methods, quote!(Combiner), quote!(CombineRules))
+}
+
+fn generate(input: ParseStream, calls: Calls, context: TokenStream, row: TokenStream) -> Result<TokenStream> {
+    let (header, _): (Header, Token![;]) = (input.parse()?, input.parse()?);
+    let (mut rules, mut functions) = (Vec::<Rule>::new(), Vec::new());
+    while !input.is_empty() {
+        if input.peek(Token![#]) || input.peek(Token![pub]) || input.peek(Token![fn]) || input.peek(shared) {
+            functions.push(value_table(input)?);
+        } else {
+            rules.push(input.parse()?);
+        }
+    }
+    reject_shadowed(&rules)?;
+
+    let [selector, inst, result] = ["selector", "inst", "result"].map(hidden);
+    let mut groups: Vec<(Ident, Vec<Path>, Vec<TokenStream>)> = Vec::new();
+    for rule in &rules {
+        let mut matcher = Matcher::new(false);
+        let opcode = matcher.root(&rule.pattern)?;
+        let at = groups.iter().position(|group| group.0 == opcode).unwrap_or_else(|| {
+            groups.push((opcode, Vec::new(), Vec::new()));
+            groups.len() - 1
+        });
+        let (_, paths, records) = &mut groups[at];
+        let index = records.len();
+        records.push(rule.record());
+        paths.push(rule.path(
+            matcher,
+            calls,
+            |body| quote!(let #result = #body; #selector.conclude(#result); return Some(#index);),
+        ));
+    }
+    let rows = groups.iter().map(|(opcode, paths, records)| {
+        let (tree, lints) = (tree(paths, 0), lints());
+        quote!(#row {
+            opcode: #opcode,
+            rules: &[#(#records),*],
+            run: { #lints fn run(#selector: &mut #context, #inst: ::gisel::Inst) -> Option<usize> { #tree None } run },
+        })
+    });
+    let table = header.table(row.clone(), &rows.collect::<Vec<_>>());
+    Ok(quote!(#table #(#functions)*))
+}
