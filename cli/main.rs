@@ -1,1 +1,97 @@
-fn main() {}
+//! The `gisel` command.
+
+mod input;
+mod options;
+mod output;
+mod report;
+mod run;
+
+use clap::{CommandFactory, Parser};
+use gisel::{Compiler, Program, Stage, Target, Timings};
+use gisel_x86_64::{VectorLibrary, X86_64};
+use input::Input;
+use options::{Arguments, Command, Common, Emit, Veclib};
+use report::Failure;
+use std::process::ExitCode;
+use std::time::Instant;
+
+fn main() -> ExitCode {
+    let Arguments { command } = Arguments::parse();
+    if let Command::Compile { emit: Some(Emit::Asm | Emit::Obj), stop_after: Some(_), .. } = command {
+        let conflict = clap::error::ErrorKind::ArgumentConflict;
+        Arguments::command().error(conflict, "`--stop-after` writes gMIR, so `--emit` can only be `gmir`").exit();
+    }
+    let (start, path) = (Instant::now(), &command.common().input);
+    let input = match Input::open(path) {
+        Ok(input) => input,
+        Err(error) => return Failure::file("read", path, &error).report(None),
+    };
+    execute(&command, &input, start).map_or_else(|failure| failure.report(Some(&input)), |()| ExitCode::SUCCESS)
+}
+
+fn execute(command: &Command, input: &Input, start: Instant) -> Result<(), Failure> {
+    let common = command.common();
+    let base = if matches!(command, Command::Run { .. }) { X86_64::host() } else { X86_64::new() };
+    let mut target = base.with_features(&common.features.join(",")).map_err(|error| Failure::Usage(error.to_string()))?;
+    if let Some(Veclib::Libmvec) = common.veclib {
+        target = target.with_vector_library(VectorLibrary::Libmvec);
+    }
+    if input.is_gmir()? {
+        check_target(common, input, gisel::text::triple(&input.text)?.as_deref())?;
+        process(command, &gisel::text::parse(&input.text, target.vocabulary())?, &target, start)
+    } else {
+        let program = gisel_llvm::read(&input.text, target.vocabulary())?;
+        check_target(common, input, program.module().triple.as_deref())?;
+        process(command, &program, &target, start)
+    }
+}
+
+/// The target comes from `--target`, else the module's triple, else the host.
+fn check_target(common: &Common, input: &Input, triple: Option<&str>) -> gisel::Result<()> {
+    let host = format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS);
+    let triple = triple.filter(|triple| !triple.is_empty()).unwrap_or(&host);
+    if common.target.is_some() || options::target(triple).is_ok() {
+        return Ok(());
+    }
+    let error = gisel::Error::unsupported(format!("there is no target for `{triple}`")).at(input.find(triple));
+    Err(error.with_help("`--target x86_64` compiles it for x86-64 with the System V ABI and ELF"))
+}
+
+fn process(command: &Command, program: &impl Program, target: &X86_64, start: Instant) -> Result<(), Failure> {
+    let (common, timings, opening) = (command.common(), Timings::default(), start.elapsed());
+    let threads = common.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from).min(256);
+    let mut compiler = Compiler::new(target).optimize(common.level > 0).threads(threads).start_after(common.start_after);
+    if common.time_passes {
+        compiler = compiler.timed(&timings);
+    }
+    let pool = (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build()).transpose();
+    let pool = pool.map_err(|error| Failure::System(format!("cannot start {threads} threads: {error}")))?;
+    fn within<R: Send>(pool: Option<rayon::ThreadPool>, work: impl FnOnce() -> R + Send) -> R {
+        if let Some(pool) = pool { pool.install(work) } else { work() }
+    }
+    let finish = |last: &str, began: Instant| {
+        if common.time_passes {
+            report::timings(opening, &timings, (last, began.elapsed()), start.elapsed());
+        }
+    };
+
+    match command {
+        Command::Compile { output, emit, stop_after, .. } => {
+            let emit = emit.or(stop_after.map(|_| Emit::Gmir)).unwrap_or_else(|| Emit::for_path(output));
+            let (began, bytes) = if emit == Emit::Gmir {
+                let module = within(pool, || compiler.run_until(program, stop_after.unwrap_or(Stage::Allocate)))?;
+                (Instant::now(), gisel::text::print(&module, target.vocabulary()).into_bytes())
+            } else {
+                let image = within(pool, || compiler.compile(program))?;
+                (Instant::now(), if emit == Emit::Asm { gisel_x86_64::listing(&image).into_bytes() } else { image.to_elf()? })
+            };
+            output::write(output, &bytes).map_err(|error| Failure::file("write", output, &error))?;
+            finish("write", began);
+            Ok(())
+        }
+        Command::Run { arguments, .. } => {
+            let (image, began) = (within(pool, || compiler.compile(program))?, Instant::now());
+            run::main(&image, &common.input, arguments, || finish("link", began))
+        }
+    }
+}

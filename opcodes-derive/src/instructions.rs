@@ -8,9 +8,10 @@ use syn::{Attribute, Error, Ident, Path, Result, Token};
 
 const FLAGS: &[&str] = &["terminator", "reads", "writes", "early", "variadic"];
 
-/// `name: Class`, `name: Class @ REGISTER`, or for a result `name: Class = operand`.
+/// `name: Class`, `name: Class @ REGISTER`, for a result `name: Class = operand`, or for the last operand `name: ..Class`.
 struct Field {
     name: Ident,
+    repeats: bool,
     ty: Path,
     fixed: Option<Path>,
     tied: Option<Ident>,
@@ -18,10 +19,11 @@ struct Field {
 
 impl Parse for Field {
     fn parse(input: ParseStream) -> Result<Self> {
-        let (name, _, ty): (Ident, Token![:], Path) = (input.parse()?, input.parse()?, input.parse()?);
+        let (name, _): (Ident, Token![:]) = (input.parse()?, input.parse()?);
+        let (repeats, ty) = (input.parse::<Option<Token![..]>>()?.is_some(), input.parse()?);
         let fixed = input.parse::<Option<Token![@]>>()?.map(|_| input.parse()).transpose()?;
         let tied = input.parse::<Option<Token![=]>>()?.map(|_| input.parse()).transpose()?;
-        Ok(Field { name, ty, fixed, tied })
+        Ok(Field { name, repeats, ty, fixed, tied })
     }
 }
 
@@ -36,17 +38,23 @@ impl Field {
 }
 
 fn record(fields: &[Field], variadic: bool) -> TokenStream {
-    let fields = fields.iter().map(|Field { name, ty, fixed, .. }| match fixed {
+    let kind = |Field { name, ty, fixed, .. }: &Field| match fixed {
         Some(register) => quote!((stringify!(#name), ::gisel::dsl::FieldKind::Fixed(Some(#register)))),
         None => quote!((stringify!(#name), <#ty as ::gisel::dsl::Field>::KIND)),
-    });
-    let repeated = variadic.then(|| quote!(("register", ::gisel::dsl::FieldKind::Fixed(None))));
-    quote!(::gisel::dsl::Fields { fixed: &[#(#fields),*], repeated: &[#repeated] })
+    };
+    let fixed = fields.iter().filter(|field| !field.repeats).map(kind);
+    let registers = variadic.then(|| quote!(("register", ::gisel::dsl::FieldKind::Fixed(None))));
+    let repeated = fields.iter().find(|field| field.repeats).map(kind).or(registers);
+    quote!(::gisel::dsl::Fields { fixed: &[#(#fixed),*], repeated: &[#repeated] })
 }
 
 fn reads(fields: &[Field], list: &Ident) -> TokenStream {
-    let reads = fields.iter().enumerate().map(|(at, Field { name, ty, .. })| {
-        quote!(#[allow(unused_variables)] let #name = <#ty as ::gisel::dsl::Field>::read(#list[#at]);)
+    let reads = fields.iter().enumerate().map(|(at, Field { name, repeats, ty, .. })| {
+        let value = match repeats {
+            true => quote!(#list[#at..].iter().map(|&operand| <#ty as ::gisel::dsl::Field>::read(operand))),
+            false => quote!(<#ty as ::gisel::dsl::Field>::read(#list[#at])),
+        };
+        quote!(#[allow(unused_variables)] let #name = #value;)
     });
     quote!(#(#reads)*)
 }
@@ -79,6 +87,9 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
     }
     let encode = encode.ok_or_else(|| Error::new(name.span(), "give this instruction an `encode(...)`"))?;
     for (index, field) in results.iter().chain(&operands).enumerate() {
+        if field.repeats && (index < results.len() || index + 1 < results.len() + operands.len()) {
+            return Err(Error::new(field.name.span(), "only the last operand can repeat"));
+        }
         let Some(tied) = &field.tied else { continue };
         match operands.iter().position(|operand| operand.name == *tied) {
             Some(at) if index == 0 && !results.is_empty() => extra.push(quote!(tied: Some(#at),)),
@@ -89,16 +100,24 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
     let variadic = flags.iter().any(|flag| flag == "variadic");
     let (result_record, operand_record) = (record(&results, variadic), record(&operands, variadic));
     let (properties, doc, visibility) = (syntax::properties(&flags), syntax::doc_text(&attributes), &header.visibility);
-    let inputs = operands.iter().map(|Field { name, ty, .. }| quote!(#name: <#ty as ::gisel::dsl::Field>::Given));
+    let inputs = operands.iter().map(|Field { name, repeats, ty, .. }| match repeats {
+        true => quote!(#name: ::gisel::dsl::Rest),
+        false => quote!(#name: <#ty as ::gisel::dsl::Field>::Given),
+    });
     let (names, types): (Vec<_>, Vec<_>) = results.iter().map(|result| (&result.name, &result.ty)).unzip();
     let outputs = results.iter().map(|_| quote!(::gisel::Value));
-    let (result_list, operand_list) = (results.iter().map(Field::operand), operands.iter().map(Field::operand));
+    let result_list = results.iter().map(Field::operand);
+    let fixed = operands.iter().filter(|field| !field.repeats).map(Field::operand);
+    let operand_list = match operands.last() {
+        Some(Field { name, repeats: true, .. }) => quote!([&[#(#fixed),*], #name.of(#builder.function())].concat()),
+        _ => quote!([#(#fixed),*]),
+    };
     let items = quote! {
         #(#attributes)*
         #[allow(non_snake_case, unused_parens, dead_code, missing_docs, clippy::unused_unit, clippy::double_parens)]
         #visibility fn #name(#builder: &mut ::gisel::Builder, #(#inputs),*) -> (#(#outputs),*) {
             #(let #names = #builder.register(<#types as ::gisel::dsl::RegisterClass>::BANK);)*
-            #builder.push(#name::OPCODE, &[#(#result_list),*], &[#(#operand_list),*]);
+            #builder.push(#name::OPCODE, &[#(#result_list),*], &#operand_list);
             (#(#names),*)
         }
         #[doc(hidden)]

@@ -46,6 +46,11 @@ impl<'a> Query<'a> {
         self.inst
     }
 
+    /// The bank that holds values of `ty`, if it is a register type.
+    pub fn bank(&self, ty: Type) -> Option<&'static crate::Bank> {
+        self.tables.bank(ty)
+    }
+
     /// Whether the code may read the FP exception flags or change the rounding mode.
     pub fn is_strict(&self) -> bool {
         self.function.attributes.contains(Attributes::STRICTFP)

@@ -1,1 +1,155 @@
+//! The x86-64 target of gisel: position-independent code for the System V ABI, as ELF objects or in a JIT.
+//!
+//! ```
+//! use gisel::{Builder, Compiler, Function, Module, Type};
+//! use gisel_x86_64::X86_64;
+//!
+//! let mut function = Function::new(&[Type::F64], &[Type::F64]);
+//! let mut b = Builder::new(&mut function);
+//! let x = b.parameter(0);
+//! let tangent = b.ftan(x);
+//! b.ret(&[tangent]);
+//! let mut module = Module::new();
+//! module.define("tangent", function)?;
+//!
+//! let object = Compiler::new(&X86_64::new()).compile(&module)?.to_elf()?;
+//! assert!(object.starts_with(b"\x7fELF"));
+//! # Ok::<(), gisel::Error>(())
+//! ```
 
+mod abi;
+mod emit;
+mod features;
+mod instructions;
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+mod jit;
+mod legalize;
+mod listing;
+mod registers;
+mod select;
+mod veclib;
+mod vfpclass;
+
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+pub use jit::{Jit, Linker};
+pub use listing::listing;
+pub use veclib::VectorLibrary;
+
+use features::{Features, Request};
+use gisel::native::{Architecture, CallFrameInstruction, Code, DwarfRegister, NativeTarget, ObjectFormat};
+use gisel::{Error, Function, Module, Opcode, Result, Tables, Target, Type, Vocabulary};
+use registers::*;
+use rustc_hash::FxHashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// The target. One value serves any number of modules and threads.
+pub struct X86_64 {
+    vocabulary: Vocabulary,
+    request: Request,
+    host: Features,
+    library: Option<VectorLibrary>,
+    tables: Mutex<FxHashMap<u64, Arc<Tables>>>,
+}
+
+impl Default for X86_64 {
+    fn default() -> X86_64 {
+        X86_64::new()
+    }
+}
+
+impl X86_64 {
+    /// The baseline CPU, which has SSE2. A function may ask for more.
+    pub fn new() -> X86_64 {
+        let vocabulary = Vocabulary::default()
+            .with_opcodes(instructions::all().map(|row| row.0))
+            .with_registers(&[&GPR_BANK, &XMM_BANK, &YMM_BANK, &X87_BANK], &NAMES);
+        X86_64 { vocabulary, request: Request::default(), host: Features::empty(), library: None, tables: Mutex::default() }
+    }
+
+    /// The CPU that this process runs on. Its features never change how a function rounds, nor the calling convention
+    /// of a function that lists features of its own.
+    pub fn host() -> X86_64 {
+        X86_64 { host: features::host(), ..X86_64::new() }
+    }
+
+    /// Adds and removes features for every function, as in `+avx2,-bmi`. A function's own list comes after this one.
+    pub fn with_features(mut self, list: &str) -> Result<X86_64> {
+        match self.request.apply(list) {
+            Some(unknown) => Err(Error::unsupported(format!("x86_64 has no feature `{unknown}`"))),
+            None => Ok(self),
+        }
+    }
+
+    /// Computes math opcodes on vectors by calling `library`, outside strict code.
+    pub fn with_vector_library(self, library: VectorLibrary) -> X86_64 {
+        X86_64 { library: Some(library), tables: Mutex::default(), ..self }
+    }
+
+    /// Lets text name `opcodes`, which another crate declares.
+    pub fn with_opcodes(self, opcodes: &[Opcode]) -> X86_64 {
+        X86_64 { vocabulary: self.vocabulary.with_opcodes(opcodes.iter().copied()), tables: Mutex::default(), ..self }
+    }
+
+    fn build_tables(&self, features: Features) -> Tables {
+        use Type as T;
+        let vectors = |bits: u32| {
+            [T::I8, T::I16, T::I32, T::I64, T::PTR, T::F16, T::BF16, T::F32, T::F64].map(|lane| lane.vector(bits / lane.bits()))
+        };
+        let mut tables = Tables::new("x86_64", features.bits())
+            .with_bank(&GPR_BANK, &[T::I1, T::I8, T::I16, T::I32, T::I64, T::PTR])
+            .with_legalize(legalize::RULES)
+            .with_returns(abi::returns_fit);
+        if !features.contains(features::SOFT_FLOAT) {
+            tables = tables.with_bank(&XMM_BANK, &[T::F16, T::BF16, T::F32, T::F64, T::F128]);
+            tables = tables.with_bank(&XMM_BANK, &vectors(128)).with_bank(&X87_BANK, &[T::F80]);
+        }
+        if features.contains(features::YMM) {
+            tables = tables.with_bank(&YMM_BANK, &vectors(256));
+        }
+        if let Some(library) = self.library {
+            tables = library.add_to(tables, features, &self.vocabulary.opcodes().collect::<Vec<_>>());
+        }
+        select::TABLES.into_iter().fold(tables, Tables::with_select)
+    }
+}
+
+impl Target for X86_64 {
+    fn name(&self) -> &str {
+        "x86_64"
+    }
+
+    fn vocabulary(&self) -> &Vocabulary {
+        &self.vocabulary
+    }
+
+    fn tables(&self, features: &str) -> Result<Arc<Tables>> {
+        let features = self.request.resolve(features, self.host)?;
+        let mut cache = self.tables.lock().unwrap_or_else(PoisonError::into_inner);
+        Ok(cache.entry(features.bits()).or_insert_with(|| Arc::new(self.build_tables(features))).clone())
+    }
+}
+
+const RETURN_ADDRESS: DwarfRegister = DwarfRegister(16);
+
+static FORMAT: ObjectFormat = ObjectFormat {
+    architecture: Architecture::X86_64,
+    data_relocation: |size, relative| match (size, relative) {
+        (8, false) => Some(emit::R_64),
+        (8, true) => Some(emit::R_PC64),
+        (4, true) => Some(emit::R_PC32),
+        _ => None,
+    },
+    padding: 0xcc,
+    return_address: RETURN_ADDRESS,
+    initial_frame: &[CallFrameInstruction::Cfa(emit::frame::DWARF_RSP, 8), CallFrameInstruction::Offset(RETURN_ADDRESS, -8)],
+};
+
+impl NativeTarget for X86_64 {
+    fn format(&self) -> &'static ObjectFormat {
+        &FORMAT
+    }
+
+    fn encode(&self, module: &Module, function: &Function, code: &mut Code) -> Result<()> {
+        emit::function(module, function, code)
+    }
+}

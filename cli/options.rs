@@ -1,0 +1,115 @@
+//! The command line.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use gisel::Stage;
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+/// Compiles or runs LLVM IR (.ll) and gMIR (.gmir).
+#[derive(Parser)]
+#[command(name = "gisel", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Compile a module to an object, a listing or gMIR
+    Compile {
+        #[command(flatten)]
+        common: Common,
+        /// The file to write, or `-` for standard output
+        #[arg(short, long, value_name = "OUT")]
+        output: PathBuf,
+        /// What to write [default: gmir for OUT.gmir, asm for OUT.s, else obj]
+        #[arg(long)]
+        emit: Option<Emit>,
+        /// Write gMIR as it is after this stage
+        #[arg(long, value_name = "STAGE", value_parser = stage())]
+        stop_after: Option<Stage>,
+    },
+    /// Run a module's `main` in the JIT, and exit with its status
+    Run {
+        #[command(flatten)]
+        common: Common,
+        /// The program's arguments
+        #[arg(last = true, value_name = "ARGS")]
+        arguments: Vec<OsString>,
+    },
+}
+
+#[derive(Args)]
+pub struct Common {
+    /// The .ll or .gmir file, or `-` for standard input
+    #[arg(value_name = "IN")]
+    pub input: PathBuf,
+    /// The optimization level: 0 or 2. Levels 1 and 3 mean 2
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 0, overrides_with = "level", value_parser = clap::value_parser!(u8).range(0..=3))]
+    pub level: u8,
+    /// `x86_64` or a triple [default: the module's triple, else the host]
+    #[arg(long, value_parser = target)]
+    pub target: Option<String>,
+    /// CPU features to add or remove, as in `+avx2,-bmi`
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
+    pub features: Vec<String>,
+    /// The library of vector math functions
+    #[arg(long, value_name = "NAME")]
+    pub veclib: Option<Veclib>,
+    /// Take the input to have been through this stage already
+    #[arg(long, value_name = "STAGE", value_parser = stage(), default_value = "read")]
+    pub start_after: Stage,
+    /// Print the time of each stage to standard error
+    #[arg(long)]
+    pub time_passes: bool,
+    /// How many threads compile [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Emit {
+    Gmir,
+    Asm,
+    Obj,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Veclib {
+    None,
+    Libmvec,
+}
+
+impl Command {
+    pub fn common(&self) -> &Common {
+        let (Command::Compile { common, .. } | Command::Run { common, .. }) = self;
+        common
+    }
+}
+
+impl Emit {
+    pub fn for_path(path: &Path) -> Emit {
+        match path.extension().and_then(|extension| extension.to_str()) {
+            Some("gmir") => Emit::Gmir,
+            Some("s") => Emit::Asm,
+            _ => Emit::Obj,
+        }
+    }
+}
+
+fn stage() -> impl TypedValueParser<Value = Stage> {
+    let names = PossibleValuesParser::new(Stage::ALL.iter().map(|stage| &*stage.to_string().leak()));
+    names.try_map(|name| Stage::named(name.as_bytes()).ok_or("this is no stage"))
+}
+
+/// Accepts the triples of x86-64 systems that use the System V ABI, 64-bit pointers and ELF.
+pub fn target(triple: &str) -> Result<String, &'static str> {
+    let rest = ["x86_64", "x86-64", "amd64"].iter().find_map(|name| triple.strip_prefix(name));
+    let foreign = ["windows", "win32", "mingw", "cygwin", "uefi", "apple", "darwin", "macos", "x32"];
+    match rest.filter(|rest| rest.is_empty() || rest.starts_with('-')) {
+        Some(rest) if !foreign.iter().any(|system| rest.contains(system)) => Ok(triple.into()),
+        _ => Err("the only target is x86_64, with the System V ABI and ELF"),
+    }
+}

@@ -1,0 +1,76 @@
+//! What the command says on standard error.
+
+use crate::input::Input;
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use gisel::Timings;
+use std::io::{IsTerminal, Write};
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::Duration;
+
+/// The most bytes of a line that are shown on either side of an error.
+const CONTEXT: usize = 400;
+
+pub enum Failure {
+    Input(gisel::Error),
+    System(String),
+    Usage(String),
+}
+
+impl From<gisel::Error> for Failure {
+    fn from(error: gisel::Error) -> Failure {
+        Failure::Input(error)
+    }
+}
+
+impl Failure {
+    pub fn file(verb: &str, path: &Path, error: &std::io::Error) -> Failure {
+        Failure::System(format!("cannot {verb} {}: {error}", path.display()))
+    }
+
+    pub fn report(&self, input: Option<&Input>) -> ExitCode {
+        let group = match self {
+            Failure::Input(error) => describe(error, input),
+            Failure::System(message) | Failure::Usage(message) => Group::with_title(Level::ERROR.primary_title(message)),
+        };
+        let renderer = if std::io::stderr().is_terminal() { Renderer::styled() } else { Renderer::plain() };
+        writeln!(std::io::stderr(), "{}", renderer.render(&[group])).ok();
+        ExitCode::from(if matches!(self, Failure::Usage(_)) { 2 } else { 1 })
+    }
+}
+
+fn describe<'a>(error: &'a gisel::Error, input: Option<&'a Input>) -> Group<'a> {
+    let mut group = Group::with_title(Level::ERROR.primary_title(error.message()));
+    if let Some(Input { path, text }) = input {
+        let path = path.to_string_lossy();
+        group = match error.location().offset().filter(|&offset| offset <= text.len()) {
+            None => group.element(Origin::path(path)),
+            Some(offset) => {
+                let (before, after) = text.split_at(offset);
+                let line = memchr::memchr_iter(b'\n', before).count() + 1;
+                let before = String::from_utf8_lossy(&before[memchr::memrchr(b'\n', before).map_or(0, |end| end + 1)..]);
+                let after = &after[..memchr::memchr2(b'\n', b'\r', after).unwrap_or(after.len()).min(CONTEXT)];
+                let (before, after) = (before.trim_start_matches('\u{feff}'), String::from_utf8_lossy(after));
+                if before.len() > CONTEXT {
+                    group.element(Origin::path(path).line(line).char_column(before.chars().count() + 1))
+                } else {
+                    let token = before.len()..before.len() + after.find([' ', ',', '(']).unwrap_or(after.len());
+                    let snippet = Snippet::source(format!("{before}{after} ")).line_start(line).path(path);
+                    group.element(snippet.annotation(AnnotationKind::Primary.span(token)))
+                }
+            }
+        };
+    }
+    let function = error.function().map(|name| Level::NOTE.message(format!("in function `{}`", name.escape_debug())));
+    group.elements(function).elements(error.help().map(|help| Level::HELP.message(help)))
+}
+
+pub fn timings(opening: Duration, timings: &Timings, last: (&str, Duration), wall: Duration) {
+    let mut table = format!("{:<10}{:>10}{:>16}\n", "stage", "ms", "M inst/s");
+    let stages = timings.steps().map(|(name, time)| (name as &str, time)).filter(|step| !step.1.is_zero());
+    for (name, time) in [("open", opening)].into_iter().chain(stages).chain([last, ("wall", wall)]) {
+        let seconds = time.as_secs_f64();
+        table += &format!("{name:<10}{:>10.2}{:>16.1}\n", 1e3 * seconds, timings.instructions() as f64 / seconds / 1e6);
+    }
+    writeln!(std::io::stderr(), "{table}{} instructions; stages are summed over threads", timings.instructions()).ok();
+}

@@ -1,0 +1,41 @@
+//! Scalar floats in XMM registers. The bits above a scalar are unspecified.
+
+use crate::emit::{Encoder, Row, asm, sequences};
+use crate::registers::*;
+use gisel::{Address, instructions};
+
+instructions! {
+    pub static FLOAT: Row => asm!;
+
+    for (N, R, mov, double) in [(32, Rd, movd, false), (64, Rq, movq, true)] {
+        LoadF~N(m: Address) -> (d: Xmm) { reads, encode(mov Rx(d), [m]) }
+        StoreF~N(m: Address, a: Xmm) { writes, encode(mov [m], Rx(a)) }
+        ToXmm~N(a: Gpr) -> (d: Xmm) { encode(mov Rx(d), R(a)) }
+        FromXmm~N(a: Xmm) -> (d: Gpr) { encode(mov R(d), Rx(a)) }
+        Fpclass~N(x: Xmm, categories: u8) -> (d: Gpr) { encode = sequences::classify(d, x, double, categories) }
+    }
+    for (N, s) in [(32, ss), (64, sd)] {
+        for (Op, op) in [(Add, add), (Sub, sub), (Mul, mul), (Div, div)] {
+            Op~F~N(a: Xmm, b: Xmm) -> (d: Xmm = a) { encode(op~s Rx(d), Rx(b)) }
+        }
+        SqrtF~N(a: Xmm) -> (d: Xmm = a) { encode(sqrt~s Rx(d), Rx(d)) }
+        RoundF~N(a: Xmm, mode: u8) -> (d: Xmm = a) { encode(round~s Rx(d), Rx(d), BYTE mode as i8) }
+        FmaF~N(a: Xmm, b: Xmm, c: Xmm) -> (d: Xmm = a) { encode(vfmadd213~s Rx(d), Rx(b), Rx(c)) }
+        Ucomi~N(a: Xmm, b: Xmm) { encode(ucomi~s Rx(a), Rx(b)) }
+        Comi~N(a: Xmm, b: Xmm) { encode(comi~s Rx(a), Rx(b)) }
+        for (M, R) in [(32, Rd), (64, Rq)] {
+            // Clearing the register first keeps the conversion from waiting for its old value.
+            FromInt~M~F~N(a: Gpr) -> (d: Xmm) { encode(xorps Rx(d), Rx(d); cvtsi2~s Rx(d), R(a)) }
+            Truncate~M~F~N(a: Xmm) -> (d: Gpr) { encode(cvtt~s~2~si R(d), Rx(a)) }
+            Rint~M~F~N(a: Xmm) -> (d: Gpr) { encode(cvt~s~2~si R(d), Rx(a)) }
+        }
+    }
+    Cvtss2sd(a: Xmm) -> (d: Xmm = a) { encode(cvtss2sd Rx(d), Rx(d)) }
+    Cvtsd2ss(a: Xmm) -> (d: Xmm = a) { encode(cvtsd2ss Rx(d), Rx(d)) }
+    Cvtph2ps(a: Xmm) -> (d: Xmm) { encode(vcvtph2ps Rx(d), Rx(a)) }
+    /// It rounds in the current mode.
+    Cvtps2ph(a: Xmm) -> (d: Xmm) { encode(vcvtps2ph Rx(d), Rx(a), 4) }
+    CmovXmm(no: Xmm, yes: Xmm, condition: Cond) -> (d: Xmm = no) {
+        encode = sequences::only_if(condition, |e: &mut Encoder| asm!(e; movaps Rx(d), Rx(yes))),
+    }
+}

@@ -1,0 +1,45 @@
+//! f80. Each row loads its operands from their slots, and leaves the x87 stack empty.
+
+use crate::emit::frame::SCRATCH;
+use crate::emit::{Encoder, Row, asm, sequences};
+use crate::registers::*;
+use gisel::{Address, instructions};
+
+instructions! {
+    pub static X87_ROWS: Row => asm!;
+
+    // An 80-bit load or store moves any encoding unchanged, and raises nothing.
+    Mov80(a: X87) -> (d: X87) { encode(fld TWORD [a]; fstp TWORD [d]) }
+    Load80(m: Address) -> (d: X87) { reads, encode(fld TWORD [m]; fstp TWORD [d]) }
+    Store80(m: Address, a: X87) { writes, encode(fld TWORD [a]; fstp TWORD [m]) }
+    // Results of functions cross on the x87 stack.
+    Push80(a: X87) { writes, encode(fld TWORD [a]) }
+    Pop80() -> (d: X87) { writes, encode(fstp TWORD [d]) }
+
+    for (Op, op) in [(Add, faddp), (Sub, fsubp), (Mul, fmulp), (Div, fdivp)] {
+        Op~F80(a: X87, b: X87) -> (d: X87) { encode(fld TWORD [a]; fld TWORD [b]; op st1, st0; fstp TWORD [d]) }
+    }
+    for (Op, op) in [(Sqrt, fsqrt), (Neg, fchs), (Abs, fabs)] {
+        Op~F80(a: X87) -> (d: X87) { encode(fld TWORD [a]; op; fstp TWORD [d]) }
+    }
+    for (Op, op) in [(Ucomi, fucomip), (Comi, fcomip)] {
+        Op~80(a: X87, b: X87) { encode(fld TWORD [b]; fld TWORD [a]; op st0, st1; fstp st0) }
+    }
+    Cmov80(no: X87, yes: X87, condition: Cond) -> (d: X87) { encode = sequences::select_x87(d, condition, yes, no) }
+
+    for (N, SIZE, mov) in [(32, DWORD, movd), (64, QWORD, movq)] {
+        Extend~N~To80(a: Xmm) -> (d: X87) { encode(mov [SCRATCH], Rx(a); fld SIZE [SCRATCH]; fstp TWORD [d]) }
+        Round80To~N(a: X87) -> (d: Xmm) { encode(fld TWORD [a]; fstp SIZE [SCRATCH]; mov Rx(d), [SCRATCH]) }
+    }
+    for (N, SIZE, R) in [(32, DWORD, Rd), (64, QWORD, Rq)] {
+        FromInt~N~F80(a: Gpr) -> (d: X87) { encode(mov [SCRATCH], R(a); fild SIZE [SCRATCH]; fstp TWORD [d]) }
+        Rint~N~F80(a: X87) -> (d: Gpr) { encode(fld TWORD [a]; fistp SIZE [SCRATCH]; mov R(d), [SCRATCH]) }
+        Fisttp~N(a: X87) -> (d: Gpr) { encode(fld TWORD [a]; fisttp SIZE [SCRATCH]; mov R(d), [SCRATCH]) }
+        Truncate~N~F80(a: X87) -> (d: Gpr) {
+            encode = sequences::truncating(d, |e: &mut Encoder| {
+                asm!(e; fld TWORD [a]; fistp SIZE [SCRATCH]; mov R(d), [SCRATCH])
+            }),
+        }
+    }
+    ControlWord() -> (d: Gpr) { reads, encode(fnstcw [SCRATCH]; movzx Rd(d), WORD [SCRATCH]) }
+}

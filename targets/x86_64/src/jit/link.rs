@@ -1,0 +1,215 @@
+//! Laying an image out in one mapping, and filling its holes.
+
+use super::threads::{self, Template};
+use super::{Jit, Linker, failure};
+use crate::emit::{R_GOTPCRELX, R_PLT32, R_TLSGD};
+use dynasmrt::mmap::MutableBuffer;
+use dynasmrt::x64::X64Relocation;
+use dynasmrt::{DynasmApi, VecAssembler, dynasm};
+use gisel::native::{Image, Place, Reference, Section, SectionKind as Kind};
+use gisel::{DataRelocation, Linkage, Result, SymbolId};
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+const PAGE: usize = 4096;
+/// The size of an entry in the table of addresses, and of a stub.
+const ENTRY: usize = 16;
+/// The size of the code that stands in for `atexit`.
+const AT_EXIT: usize = 32;
+
+/// Where everything goes, as offsets from the start.
+struct Plan<'a> {
+    image: &'a Image<'a>,
+    sections: Vec<usize>,
+    /// The number of each target that needs an entry and a stub.
+    entries: FxHashMap<&'a Reference, usize>,
+    stubs: usize,
+    table: usize,
+    /// Where constants, variables, and the first contents of thread-local variables start and end.
+    bounds: [usize; 4],
+    thread_align: usize,
+    align: usize,
+}
+
+fn is_thread_local(section: &Section) -> bool {
+    matches!(section.kind, Kind::ThreadData | Kind::ThreadZeros)
+}
+
+impl<'a> Plan<'a> {
+    fn new(image: &'a Image<'a>) -> Plan<'a> {
+        let mut entries = FxHashMap::default();
+        for relocation in image.sections().iter().flat_map(|section| &section.contents.relocations) {
+            let is_here = matches!(relocation.target, Reference::Symbol(id) if image.placement(id).is_some());
+            if matches!(relocation.kind, R_GOTPCRELX | R_TLSGD) || relocation.kind == R_PLT32 && !is_here {
+                let next = entries.len();
+                entries.entry(&relocation.target).or_insert(next);
+            }
+        }
+        let mut sections = vec![0; image.sections().len()];
+        let mut place = |mut end: usize, wanted: &dyn Fn(&Section) -> bool| {
+            for (index, section) in image.sections().iter().enumerate().filter(|(_, section)| wanted(section)) {
+                sections[index] = end.next_multiple_of(section.align.bytes() as usize);
+                end = sections[index] + section.size as usize;
+            }
+            end.next_multiple_of(ENTRY)
+        };
+        let strictest = |wanted: fn(&Section) -> bool| {
+            image.sections().iter().filter(|section| wanted(section)).map(|section| section.align.bytes() as usize).fold(ENTRY, usize::max)
+        };
+        let (thread_align, align) = (strictest(is_thread_local), strictest(|_| true).max(PAGE));
+        let stubs = place(AT_EXIT, &|section| section.kind == Kind::Text);
+        let table = (stubs + ENTRY * entries.len()).next_multiple_of(PAGE);
+        let variables = place(table + ENTRY * entries.len(), &|section| section.kind == Kind::ReadOnly).next_multiple_of(PAGE);
+        let is_variable = |section: &Section| !matches!(section.kind, Kind::Text | Kind::ReadOnly) && !is_thread_local(section);
+        let threads = place(variables, &is_variable).next_multiple_of(thread_align);
+        let bounds = [table, variables, threads, place(threads, &is_thread_local)];
+        Plan { image, sections, entries, stubs, table, bounds, thread_align, align }
+    }
+
+    fn offset(&self, place: Place) -> usize {
+        self.sections[place.section].wrapping_add(place.offset as usize)
+    }
+}
+
+struct Writer<'a> {
+    linker: &'a Linker,
+    plan: &'a Plan<'a>,
+    bytes: &'a mut [u8],
+    /// The start of the mapping, which identifies the module to `__cxa_atexit`.
+    owner: usize,
+    imports: FxHashMap<&'a [u8], usize>,
+}
+
+impl<'a> Writer<'a> {
+    fn at(&self, offset: usize) -> usize {
+        self.bytes.as_ptr().expose_provenance().wrapping_add(offset)
+    }
+
+    fn import(&mut self, name: &'a [u8]) -> Option<usize> {
+        let address = match name {
+            // A shared library gets these from a static archive, or the dynamic linker alone could answer them.
+            b"atexit" => self.at(0),
+            b"__dso_handle" => self.owner,
+            b"__tls_get_addr" => (threads::address as *const ()).expose_provenance(),
+            b"pthread_atfork" => (libc::pthread_atfork as *const ()).expose_provenance(),
+            _ => self.imports.get(name).copied().or_else(|| self.linker.find(name))?,
+        };
+        self.imports.insert(name, address);
+        Some(address)
+    }
+
+    fn symbol(&mut self, id: SymbolId) -> Result<usize> {
+        let symbol = &self.plan.image.module()[id];
+        match self.plan.image.placement(id) {
+            Some(placement) => Ok(self.at(self.plan.offset(placement.place))),
+            None if symbol.thread_local => Err(missing(symbol.name(), "is another library's thread-local variable, which the JIT cannot reach")),
+            None => self.import(symbol.name()).or((symbol.linkage == Linkage::Weak).then_some(0)).ok_or_else(|| undefined(symbol.name())),
+        }
+        .map_err(|error| error.at(symbol.location))
+    }
+
+    fn address(&mut self, target: &'a Reference) -> Result<usize> {
+        match target {
+            Reference::Symbol(id) => self.symbol(*id),
+            Reference::Place(place) => Ok(self.at(self.plan.offset(*place))),
+            Reference::External(name) => self.import(name.as_bytes()).ok_or_else(|| undefined(name.as_bytes())),
+        }
+    }
+
+    fn put(&mut self, offset: usize, size: usize, value: usize) -> Result<()> {
+        let unused = 64 - 8 * size as u32;
+        if (value as i64) << unused >> unused != value as i64 {
+            return Err(failure(format!("an address or a distance in the module does not fit its {size} bytes")));
+        }
+        self.bytes[offset..offset + size].copy_from_slice(&value.to_le_bytes()[..size]);
+        Ok(())
+    }
+
+    fn code(&mut self, offset: usize, write: impl FnOnce(&mut VecAssembler<X64Relocation>)) -> Result<()> {
+        let mut assembler = VecAssembler::new(0);
+        write(&mut assembler);
+        let code = assembler.finalize().map_err(|error| failure(error.to_string()))?;
+        self.bytes[offset..offset + code.len()].copy_from_slice(&code);
+        Ok(())
+    }
+
+    fn entries(&mut self, template: Option<&Arc<Template>>) -> Result<()> {
+        let (plan, owner, register) = (self.plan, self.owner as i64, super::__cxa_atexit as *const () as i64);
+        self.code(0, |a| dynasm!(a; .arch x64; xor esi, esi; mov rdx, QWORD owner; mov rax, QWORD register; jmp rax))?;
+        let mut entries: Vec<_> = plan.entries.iter().collect();
+        entries.sort_by_key(|entry| entry.1);
+        for (&target, &number) in entries {
+            let (entry, stub, address) = (plan.table + ENTRY * number, plan.stubs + ENTRY * number, self.address(target)?);
+            match template.filter(|_| matches!(target, Reference::Symbol(id) if plan.image.module()[*id].thread_local)) {
+                Some(template) => {
+                    self.put(entry, 8, Arc::as_ptr(template).expose_provenance())?;
+                    self.put(entry + 8, 8, address - self.at(plan.bounds[2]))?;
+                }
+                None => self.put(entry, 8, address)?,
+            }
+            self.code(stub, |a| dynasm!(a; .arch x64; jmp QWORD [rip + (entry - stub - 6) as i32]))?;
+        }
+        Ok(())
+    }
+
+    fn section(&mut self, start: usize, section: &'a Section) -> Result<()> {
+        self.bytes[start..start + section.contents.bytes.len()].copy_from_slice(&section.contents.bytes);
+        for relocation in &section.contents.relocations {
+            let target = match (relocation.kind, self.plan.entries.get(&relocation.target)) {
+                (R_GOTPCRELX | R_TLSGD, Some(number)) => self.at(self.plan.table + ENTRY * number),
+                (R_PLT32, Some(number)) => self.at(self.plan.stubs + ENTRY * number),
+                _ => self.address(&relocation.target)?,
+            };
+            let hole = start + relocation.offset as usize;
+            self.put(hole, 4, target.wrapping_add(relocation.addend as usize).wrapping_sub(self.at(hole)))?;
+        }
+        for &DataRelocation { offset, size, symbol, minus, addend } in &section.addresses {
+            let value = self.symbol(symbol)?.wrapping_sub(minus.map_or(Ok(0), |minus| self.symbol(minus))?);
+            self.put(start + offset as usize, size.into(), value.wrapping_add(addend as usize))?;
+        }
+        Ok(())
+    }
+
+    /// The addresses in the sections of `kind`, by priority as a linker orders them.
+    fn functions(&self, kind: Kind) -> Vec<usize> {
+        let mut sections: Vec<_> = self.plan.image.sections().iter().zip(&self.plan.sections).filter(|(own, _)| own.kind == kind).collect();
+        sections.sort_by_key(|(section, _)| (!section.name.last().is_some_and(u8::is_ascii_digit), &section.name));
+        let words = sections.into_iter().flat_map(|(section, &start)| self.bytes[start..start + section.size as usize].as_chunks().0);
+        words.map(|&word| usize::from_le_bytes(word)).collect()
+    }
+}
+
+fn missing(name: &[u8], problem: &str) -> gisel::Error {
+    failure(format!("`{}` {problem}", String::from_utf8_lossy(name)))
+}
+
+fn undefined(name: &[u8]) -> gisel::Error {
+    missing(name, "is not defined in the module or in any library")
+}
+
+pub fn link(linker: &Linker, image: &Image) -> Result<Jit> {
+    let (plan, unmapped) = (Plan::new(image), |error: std::io::Error| failure(format!("cannot map the module: {error}")));
+    let [constants, variables, threads, end] = plan.bounds;
+    let size = end.next_multiple_of(PAGE) + plan.align - PAGE;
+    let mut memory = MutableBuffer::new(size).map_err(unmapped)?;
+    memory.set_len(size);
+    let (owner, skipped) = (memory.as_ptr().expose_provenance(), memory.as_ptr().align_offset(plan.align));
+    let mut writer = Writer { linker, plan: &plan, bytes: &mut memory[skipped..], owner, imports: FxHashMap::default() };
+
+    let template = image.sections().iter().any(is_thread_local).then(|| Template::new(end - threads, plan.thread_align));
+    writer.entries(template.as_ref())?;
+    image.sections().iter().zip(&plan.sections).try_for_each(|(section, &start)| writer.section(start, section))?;
+    template.as_ref().map(|template| template.bytes.get_or_init(|| writer.bytes[threads..end].to_vec()));
+    let visible = image.module().symbols().filter(|(_, symbol)| symbol.linkage != Linkage::Private && !symbol.thread_local);
+    let symbols = visible.filter_map(|(id, symbol)| Some((symbol.name().into(), writer.at(plan.offset(image.placement(id)?.place)))));
+    let (symbols, constructors, destructors) = (symbols.collect(), writer.functions(Kind::Constructors), writer.functions(Kind::Destructors));
+
+    let memory = memory.make_exec().map_err(unmapped)?;
+    for (from, to, access) in [(constants, variables, libc::PROT_READ), (variables, end, libc::PROT_READ | libc::PROT_WRITE)] {
+        // SAFETY: the range lies in the mapping, and no slice of it is read once the module's code can write there.
+        if unsafe { libc::mprotect(memory.as_ptr().add(skipped + from).cast_mut().cast(), to - from, access) } != 0 {
+            return Err(unmapped(std::io::Error::last_os_error()));
+        }
+    }
+    Ok(Jit { memory, symbols, constructors, destructors, _threads: template })
+}

@@ -1,0 +1,114 @@
+//! The JIT: an image, linked into the memory of this process.
+//!
+//! Code, constants and variables share one mapping, so they reach each other directly. Everything else is reached
+//! through a table of addresses and a stub for each, so it may lie at any distance. The mapping is written first and
+//! made executable afterwards, never both.
+
+#![allow(unsafe_code)]
+
+mod link;
+mod threads;
+
+use dynasmrt::ExecutableBuffer;
+use gisel::native::Image;
+use gisel::{Error, ErrorKind, Result};
+use libloading::os::unix::{Library, RTLD_LAZY, RTLD_LOCAL};
+use rustc_hash::FxHashMap;
+use std::ffi::{c_int, c_void};
+use std::sync::{Arc, LazyLock};
+
+unsafe extern "C" {
+    fn __cxa_atexit(function: *const c_void, argument: *const c_void, owner: *const c_void) -> c_int;
+    fn __cxa_finalize(owner: *const c_void);
+}
+
+/// The process, and then the libraries that lowerings call. One that is not installed only matters if it is needed.
+static PLATFORM: LazyLock<Vec<Library>> = LazyLock::new(|| {
+    let names = ["libm.so.6", "libgcc_s.so.1", "libmvec.so.1", "libatomic.so.1"].into_iter();
+    // SAFETY: these are the C runtime's own libraries, which are safe to load at any time.
+    let libraries = names.filter_map(|name| unsafe { Library::open(Some(name), RTLD_LAZY | RTLD_LOCAL) }.ok());
+    [Library::this()].into_iter().chain(libraries).collect()
+});
+
+fn failure(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Link, message)
+}
+
+/// Links images for this process. An import is looked for in what was defined here, and then in the process, libm,
+/// libgcc, libmvec and libatomic.
+#[derive(Clone, Default)]
+pub struct Linker {
+    defined: FxHashMap<Box<[u8]>, usize>,
+}
+
+impl Linker {
+    /// A linker that knows the platform's libraries.
+    pub fn new() -> Linker {
+        Linker::default()
+    }
+
+    /// Gives imports of `name` the address `address`.
+    pub fn define(&mut self, name: impl AsRef<[u8]>, address: *const ()) -> &mut Linker {
+        self.defined.insert(name.as_ref().into(), address.expose_provenance());
+        self
+    }
+
+    /// Places `image`, which was compiled for [`X86_64`](crate::X86_64), in executable memory. None of it runs yet.
+    pub fn link(&self, image: &Image) -> Result<Jit> {
+        link::link(self, image)
+    }
+
+    fn find(&self, name: &[u8]) -> Option<usize> {
+        // SAFETY: the symbol is only read as an address.
+        let search = |library: &Library| Some(unsafe { library.get::<*const ()>(name) }.ok()?.into_raw().expose_provenance());
+        self.defined.get(name).copied().or_else(|| PLATFORM.iter().find_map(search))
+    }
+}
+
+/// A linked module. Dropping it runs what it has registered for exit, and frees its code.
+pub struct Jit {
+    memory: ExecutableBuffer,
+    symbols: FxHashMap<Box<[u8]>, usize>,
+    constructors: Vec<usize>,
+    destructors: Vec<usize>,
+    _threads: Option<Arc<threads::Template>>,
+}
+
+impl Jit {
+    /// The address of the function or the variable `name`, unless it is imported, private or thread-local.
+    pub fn address(&self, name: impl AsRef<[u8]>) -> Option<*const ()> {
+        self.symbols.get(name.as_ref()).map(|&address| std::ptr::with_exposed_provenance(address))
+    }
+
+    /// The function `name`, as the function pointer `F`.
+    ///
+    /// # Safety
+    /// `F` must be an `extern "C"` pointer with the function's signature, and must not be called once this is dropped.
+    pub unsafe fn function<F: Copy>(&self, name: impl AsRef<[u8]>) -> Option<F> {
+        const { assert!(size_of::<F>() == size_of::<*const ()>(), "`F` must be a function pointer") };
+        // SAFETY: the sizes agree, and the caller vouches for the type.
+        self.address(name).map(|address| unsafe { std::mem::transmute_copy(&address) })
+    }
+
+    /// Runs the module's constructors, and has its destructors run when it is dropped or the process exits.
+    ///
+    /// # Safety
+    /// This runs the module's code, which must be sound.
+    pub unsafe fn initialize(&mut self) {
+        for destructor in self.destructors.drain(..) {
+            // SAFETY: the handler is withdrawn before its code is freed.
+            unsafe { __cxa_atexit(std::ptr::with_exposed_provenance(destructor), std::ptr::null(), self.memory.as_ptr().cast()) };
+        }
+        for constructor in self.constructors.drain(..) {
+            // SAFETY: a constructor is a function with no result, and the caller vouches for it.
+            unsafe { std::mem::transmute::<*const (), extern "C" fn()>(std::ptr::with_exposed_provenance(constructor))() };
+        }
+    }
+}
+
+impl Drop for Jit {
+    fn drop(&mut self) {
+        // SAFETY: only code that the user chose to run has registered anything under this address.
+        unsafe { __cxa_finalize(self.memory.as_ptr().cast()) };
+    }
+}

@@ -1,0 +1,70 @@
+//! Thread-local variables of JIT code. A thread gets its copy of a module's when it first asks for one.
+
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::sync::{Arc, OnceLock, Weak};
+
+/// What each thread's copy starts as.
+pub struct Template {
+    pub bytes: OnceLock<Vec<u8>>,
+    pub size: usize,
+    pub align: usize,
+    pub this: Weak<Template>,
+}
+
+impl Template {
+    pub fn new(size: usize, align: usize) -> Arc<Template> {
+        Arc::new_cyclic(|this| Template { bytes: OnceLock::new(), size, align, this: this.clone() })
+    }
+}
+
+/// The two words that code passes to `__tls_get_addr`.
+#[repr(C)]
+pub struct Variable {
+    template: *const Template,
+    offset: usize,
+}
+
+/// A thread's copies, by the address of their template. The weak reference keeps that address from being reused.
+type Copies = RefCell<FxHashMap<usize, (Weak<Template>, Vec<u8>)>>;
+
+/// Destructors of C and C++ may read variables after Rust's thread-locals are gone, so a pthread key holds the copies.
+fn with_copies<R>(work: impl FnOnce(&Copies) -> R) -> R {
+    unsafe extern "C" fn free(copies: *mut libc::c_void) {
+        // SAFETY: the key only ever holds the box that is made below.
+        drop(unsafe { Box::from_raw(copies.cast::<Copies>()) });
+    }
+    static KEY: OnceLock<libc::pthread_key_t> = OnceLock::new();
+    // SAFETY: the key is created once, and each thread alone touches its own value.
+    unsafe {
+        let key = *KEY.get_or_init(|| {
+            let mut key = 0;
+            assert_eq!(libc::pthread_key_create(&mut key, Some(free)), 0, "the process has no pthread key left");
+            key
+        });
+        if libc::pthread_getspecific(key).is_null() {
+            libc::pthread_setspecific(key, Box::into_raw(Box::<Copies>::default()).cast());
+        }
+        work(&*libc::pthread_getspecific(key).cast())
+    }
+}
+
+/// Stands in for `__tls_get_addr`.
+pub extern "C" fn address(variable: &Variable) -> *mut u8 {
+    // SAFETY: the linker wrote the address of a template that lives as long as the calling code.
+    let template = unsafe { &*variable.template };
+    with_copies(|copies| {
+        let mut copies = copies.borrow_mut();
+        if !copies.contains_key(&variable.template.addr()) {
+            copies.retain(|_, copy| copy.0.strong_count() > 0);
+        }
+        let (_, copy) = copies.entry(variable.template.addr()).or_insert_with(|| {
+            let (mut copy, first) = (vec![0; template.size + template.align], template.bytes.get().map_or(&[][..], Vec::as_slice));
+            let start = copy.as_ptr().align_offset(template.align);
+            copy[start..start + first.len()].copy_from_slice(first);
+            (template.this.clone(), copy)
+        });
+        let start = copy.as_ptr().align_offset(template.align);
+        copy.as_mut_ptr().wrapping_add(start + variable.offset)
+    })
+}

@@ -1,0 +1,231 @@
+//! An image as assembly text in AT&T syntax, which the GNU assembler accepts.
+
+use crate::emit::{R_GOTPCRELX, R_PLT32, R_TLSGD};
+use gisel::native::{CallFrameInstruction as Unwind, Image, Place, Reference, Relocation, Section, SectionKind};
+use gisel::{DataRelocation, Definition, Linkage, SymbolId, Visibility};
+use iced_x86::{Decoder, Formatter, GasFormatter, Instruction};
+use std::collections::BTreeMap;
+use std::fmt::{self, Write};
+
+/// The text of `image`, which was compiled for [`X86_64`](crate::X86_64). Its instructions are decoded from its bytes.
+pub fn listing(image: &Image) -> String {
+    let mut listing = Listing { image, marks: BTreeMap::new(), out: String::new() };
+    listing.module().expect("writing to a string cannot fail");
+    listing.out
+}
+
+/// What stands between two instructions or bytes, in the order of printing.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Unwind,
+    End,
+    Start,
+    Label,
+}
+
+struct Listing<'a> {
+    image: &'a Image<'a>,
+    marks: BTreeMap<(Place, Rank), String>,
+    out: String,
+}
+
+/// A name, in quotes unless it is a plain identifier. The assembler takes no escapes there but for `"` and `\`.
+fn name(name: &[u8]) -> String {
+    let text = String::from_utf8_lossy(name);
+    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c)) && !text.starts_with(char::is_numeric);
+    if is_plain { text.into() } else { format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n")) }
+}
+
+fn label(place: Place) -> String {
+    format!(".L{}_{:x}", place.section, place.offset)
+}
+
+fn plus(addend: i64) -> String {
+    if addend == 0 { String::new() } else { format!("{addend:+}") }
+}
+
+fn instructions(section: &Section) -> impl Iterator<Item = Instruction> {
+    Decoder::new(64, &section.contents.bytes, 0).into_iter()
+}
+
+fn hole<'s>(section: &'s Section, instruction: &Instruction) -> Option<&'s Relocation> {
+    let holes = &section.contents.relocations;
+    holes.get(holes.partition_point(|hole| hole.offset < instruction.ip())).filter(|hole| hole.offset < instruction.next_ip())
+}
+
+impl Listing<'_> {
+    fn symbol(&self, id: SymbolId) -> String {
+        match self.image.placement(id).filter(|_| self.image.module()[id].linkage == Linkage::Private) {
+            Some(placement) => label(placement.place),
+            None => name(self.image.module()[id].name()),
+        }
+    }
+
+    fn reference(&self, target: &Reference) -> String {
+        match target {
+            Reference::Symbol(id) => self.symbol(*id),
+            Reference::External(routine) => name(routine.as_bytes()),
+            Reference::Place(place) => label(*place),
+        }
+    }
+
+    fn mark_label(&mut self, place: Place) {
+        self.marks.insert((place, Rank::Label), format!("{}:\n", label(place)));
+    }
+
+    fn mark_symbol(&mut self, id: SymbolId) -> fmt::Result {
+        let (image, name) = (self.image, self.symbol(id));
+        let (symbol, mut head) = (&image.module()[id], String::new());
+        match symbol.linkage {
+            Linkage::Weak => writeln!(head, "\t.weak {name}")?,
+            Linkage::External | Linkage::Common if image.placement(id).is_some() => writeln!(head, "\t.globl {name}")?,
+            _ => {}
+        }
+        if symbol.visibility != Visibility::Default {
+            writeln!(head, "\t.{} {name}", symbol.visibility)?;
+        }
+        let Some(placement) = image.placement(id) else { return self.out.write_str(&head) };
+        let (place, section) = (placement.place, &image.sections()[placement.place.section]);
+        if image.is_common(id) {
+            return writeln!(self.out, "{head}\t.comm {name}, {}, {}", placement.size, section.align.bytes());
+        } else if symbol.linkage == Linkage::Private {
+            self.mark_label(place);
+        } else {
+            let kind = if section.kind == SectionKind::Text { "function" } else { "object" };
+            writeln!(head, "\t.type {name}, @{kind}\n{name}:")?;
+            *self.marks.entry((Place { offset: place.offset + placement.size, ..place }, Rank::End)).or_default() +=
+                &if placement.size > 0 { format!("\t.size {name}, . - {name}\n") } else { String::new() };
+        }
+        let is_function = matches!(symbol.definition, Definition::Function(_) | Definition::Deferred);
+        let align = symbol.align.map_or(16, |align| align.bytes().max(16));
+        let mut mark = |offset: u64, rank, text: &str| *self.marks.entry((Place { offset: place.offset + offset, ..place }, rank)).or_default() += text;
+        if is_function {
+            head = format!("\n\t.balign {align}\n{head}\t.cfi_startproc\n");
+            mark(placement.size, Rank::End, "\t.cfi_endproc\n");
+        }
+        mark(0, Rank::Start, &head);
+        for (offset, change) in &placement.unwind {
+            let directive = match change {
+                Unwind::Cfa(register, offset) => format!("def_cfa {}, {offset}", register.0),
+                Unwind::CfaRegister(register) => format!("def_cfa_register {}", register.0),
+                Unwind::CfaOffset(offset) => format!("def_cfa_offset {offset}"),
+                Unwind::Offset(register, offset) => format!("offset {}, {offset}", register.0),
+                Unwind::RememberState => "remember_state".into(),
+                Unwind::RestoreState => "restore_state".into(),
+                other => unreachable!("frames make no {other:?}"),
+            };
+            mark((*offset).into(), Rank::Unwind, &format!("\t.cfi_{directive}\n"));
+        }
+        Ok(())
+    }
+
+    fn module(&mut self) -> fmt::Result {
+        let image = self.image;
+        image.module().symbols().try_for_each(|(id, _)| self.mark_symbol(id))?;
+        for (index, section) in image.sections().iter().enumerate() {
+            for hole in &section.contents.relocations {
+                if let Reference::Place(place) = hole.target {
+                    self.mark_label(place);
+                }
+            }
+            let jumps = instructions(section).take_while(|_| section.kind == SectionKind::Text);
+            for jump in jumps.filter(|jump| jump.near_branch_target() != 0 && hole(section, jump).is_none()) {
+                self.mark_label(Place { section: index, offset: jump.near_branch_target() });
+            }
+        }
+        for (index, section) in image.sections().iter().enumerate().filter(|(_, section)| section.name != Image::COMMON) {
+            let (flags, kind) = match section.kind {
+                SectionKind::Text => ("ax", "progbits"),
+                SectionKind::ReadOnly => ("a", "progbits"),
+                SectionKind::Zeros => ("aw", "nobits"),
+                SectionKind::ThreadData => ("awT", "progbits"),
+                SectionKind::ThreadZeros => ("awT", "nobits"),
+                SectionKind::Constructors => ("aw", "init_array"),
+                SectionKind::Destructors => ("aw", "fini_array"),
+                _ => ("aw", "progbits"),
+            };
+            let (grouped, group) = section.comdat.as_ref().map_or(("", String::new()), |group| ("G", format!(", {}, comdat", name(group))));
+            writeln!(self.out, "\n\t.section {}, \"{flags}{grouped}\", @{kind}{group}", name(&section.name))?;
+            writeln!(self.out, "\t.balign {}", section.align.bytes())?;
+            if section.kind == SectionKind::Text { self.code(index, section)? } else { self.data(index, section)? }
+        }
+        writeln!(self.out, "\n\t.section .note.GNU-stack, \"\", @progbits")
+    }
+
+    fn marks_at(&mut self, section: usize, offset: u64) {
+        let place = Place { section, offset };
+        self.out.extend(self.marks.range((place, Rank::Unwind)..=(place, Rank::Label)).map(|mark| mark.1.as_str()));
+    }
+
+    fn code(&mut self, index: usize, section: &Section) -> fmt::Result {
+        let (mut formatter, mut text, mut is_padding) = (GasFormatter::new(), String::new(), false);
+        let options = formatter.options_mut();
+        options.set_uppercase_hex(false);
+        options.set_space_after_operand_separator(true);
+        options.set_rip_relative_addresses(true);
+        for instruction in instructions(section) {
+            let place = Place { section: index, offset: instruction.ip() };
+            is_padding = (is_padding || self.marks.contains_key(&(place, Rank::End))) && !self.marks.contains_key(&(place, Rank::Start));
+            self.marks_at(index, place.offset);
+            text.clear();
+            formatter.format(&instruction, &mut text);
+            let mnemonic = text.split(' ').next().unwrap_or_default();
+            let line = match hole(section, &instruction).map(|hole| (hole, self.reference(&hole.target))) {
+                _ if is_padding => continue,
+                None if instruction.near_branch_target() != 0 => {
+                    format!("{mnemonic} {}", label(Place { offset: instruction.near_branch_target(), ..place }))
+                }
+                None => text.clone(),
+                Some((hole, target)) => match hole.kind {
+                    R_TLSGD => format!(".byte 0x66\n\tlea {target}@TLSGD(%rip), %rdi\n\t.byte 0x66, 0x66, 0x48"),
+                    R_PLT32 => format!("call {target}@PLT"),
+                    R_GOTPCRELX => text.replacen("(%rip)", &format!("{target}@GOTPCREL(%rip)"), 1),
+                    _ => {
+                        let offset = plus(hole.addend + (instruction.next_ip() - hole.offset) as i64);
+                        text.replacen("(%rip)", &format!("{target}{offset}(%rip)"), 1)
+                    }
+                },
+            };
+            writeln!(self.out, "\t{line}")?;
+        }
+        self.marks_at(index, section.size);
+        Ok(())
+    }
+
+    fn data(&mut self, index: usize, section: &Section) -> fmt::Result {
+        let distance = |hole: &Relocation| (hole.offset, (4, format!("{}{} - .", self.reference(&hole.target), plus(hole.addend))));
+        let address = |&DataRelocation { offset, size, symbol, minus, addend }: &DataRelocation| {
+            let minus = minus.map(|minus| format!(" - {}", self.symbol(minus))).unwrap_or_default();
+            (offset, (size, format!("{}{}{minus}", self.symbol(symbol), plus(addend))))
+        };
+        let holes: BTreeMap<_, _> = section.contents.relocations.iter().map(distance).chain(section.addresses.iter().map(address)).collect();
+        let mut at = 0;
+        while at < section.size {
+            self.marks_at(index, at);
+            if let Some((size, value)) = holes.get(&at) {
+                writeln!(self.out, "\t.{} {value}", ["byte", "2byte", "4byte", "8byte"][size.ilog2() as usize])?;
+                at += u64::from(*size);
+                continue;
+            }
+            let next_mark = self.marks.range((Place { section: index, offset: at + 1 }, Rank::Unwind)..).next().map(|mark| mark.0.0);
+            let stops = [next_mark.filter(|mark| mark.section == index).map(|mark| mark.offset), holes.range(at..).next().map(|hole| *hole.0)];
+            let end = stops.into_iter().flatten().fold(section.size, u64::min);
+            let known = &section.contents.bytes;
+            let bytes = &known[known.len().min(at as usize)..known.len().min(end as usize)];
+            let bytes = &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
+            for line in bytes.chunks(48) {
+                let escape = |&byte: &u8| match byte {
+                    b' '..=b'~' if byte != b'"' && byte != b'\\' => char::from(byte).to_string(),
+                    _ => format!("\\{byte:03o}"),
+                };
+                writeln!(self.out, "\t.ascii \"{}\"", line.iter().map(escape).collect::<String>())?;
+            }
+            if at + (bytes.len() as u64) < end {
+                writeln!(self.out, "\t.zero {}", end - at - bytes.len() as u64)?;
+            }
+            at = end;
+        }
+        self.marks_at(index, section.size);
+        Ok(())
+    }
+}

@@ -1,0 +1,129 @@
+//! Registers, their banks, and the condition codes.
+
+use crate::instructions::*;
+use gisel::dsl::{Field, FieldKind, RegisterClass};
+use gisel::{Address, Bank, FloatPredicate, IntPredicate, Operand, Register, RegisterSet, Type, Value, enumeration};
+
+// General registers have the numbers of their encodings, and vector registers follow from 16 on.
+pub const RAX: Register = Register::new(0);
+pub const RCX: Register = Register::new(1);
+pub const RDX: Register = Register::new(2);
+pub const RSI: Register = Register::new(6);
+pub const RDI: Register = Register::new(7);
+pub const R8: Register = Register::new(8);
+pub const R9: Register = Register::new(9);
+pub const R10: Register = Register::new(10);
+pub const R11: Register = Register::new(11);
+
+pub const fn xmm(number: usize) -> Register {
+    Register::new(16 + number as u8)
+}
+
+pub const NAMES: [&str; 32] = [
+    "rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "xmm0",
+    "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14",
+    "xmm15",
+];
+
+const fn range(first: u8, last: u8) -> RegisterSet {
+    let own = RegisterSet::of(&[Register::new(first)]);
+    if first == last { own } else { own.union(range(first + 1, last)) }
+}
+
+const NONE: RegisterSet = RegisterSet::of(&[]);
+const SCRATCH: RegisterSet = range(0, 2).union(range(6, 11));
+const VECTORS: RegisterSet = range(16, 31);
+/// What a call may overwrite.
+pub const VOLATILE: RegisterSet = SCRATCH.union(VECTORS);
+/// What a function must give back as it found it. `rsp` and `rbp` belong to the frame.
+pub const PRESERVED: RegisterSet = range(3, 3).union(range(12, 15));
+
+/// An integer that is narrower than its register has unspecified bits above it.
+pub static GPR_BANK: Bank = Bank::new("gpr", Type::I64, SCRATCH, PRESERVED, [Mov64::OPCODE, Load64::OPCODE, Store64::OPCODE]);
+pub static XMM_BANK: Bank =
+    Bank::new("xmm", Type::I64.vector(2), VECTORS, NONE, [Mov128::OPCODE, Load128::OPCODE, Store128::OPCODE]);
+pub static YMM_BANK: Bank =
+    Bank::new("ymm", Type::I64.vector(4), VECTORS, NONE, [Mov256::OPCODE, Load256::OPCODE, Store256::OPCODE]);
+/// An f80 lives in a stack slot, so the x87 stack is empty between instructions.
+pub static X87_BANK: Bank = Bank::new("x87", Type::F80, NONE, NONE, [Mov80::OPCODE, Load80::OPCODE, Store80::OPCODE]);
+
+macro_rules! classes {
+    ($($name:ident($inner:ty) in $bank:ident = $read:expr;)*) => {$(
+        #[derive(Clone, Copy)]
+        pub struct $name($inner);
+
+        impl Field for $name {
+            const KIND: FieldKind = FieldKind::Register(&$bank);
+            type Given = Value;
+
+            #[inline]
+            fn operand(value: Value) -> Operand {
+                value.into()
+            }
+
+            #[inline]
+            fn read(operand: Operand) -> $name {
+                $name($read(operand))
+            }
+        }
+
+        impl RegisterClass for $name {
+            const BANK: &'static Bank = &$bank;
+        }
+
+        impl From<$name> for $inner {
+            #[inline]
+            fn from(register: $name) -> $inner {
+                register.0
+            }
+        }
+    )*};
+}
+
+#[inline]
+fn encoding(operand: Operand) -> u8 {
+    Value::read(operand).index() as u8 & 15
+}
+
+classes! {
+    Gpr(u8) in GPR_BANK = encoding;
+    Xmm(u8) in XMM_BANK = encoding;
+    Ymm(u8) in YMM_BANK = encoding;
+    X87(Address) in X87_BANK = Address::read;
+}
+
+enumeration! {
+    /// A condition code, with the number of its encoding.
+    Cond { O, No, B, Ae, E, Ne, Be, A, S, Ns, P, Np, L, Ge, Le, G }
+}
+
+enumeration! {
+    /// The widest vector registers that cross a call or a return.
+    Crossing { Xmm, Ymm }
+}
+
+impl Cond {
+    pub fn inverse(self) -> Cond {
+        Cond::ALL[self as usize ^ 1]
+    }
+
+    /// What holds after `cmp a, b` if `predicate` does.
+    pub fn of(predicate: IntPredicate) -> Cond {
+        use Cond::*;
+        [E, Ne, A, Ae, B, Be, G, Ge, L, Le][predicate as usize]
+    }
+
+    /// What holds after `ucomis a, b` if `predicate` does, where one condition can say it.
+    pub fn of_float(predicate: FloatPredicate) -> Cond {
+        match predicate {
+            FloatPredicate::Ogt => Cond::A,
+            FloatPredicate::Oge => Cond::Ae,
+            FloatPredicate::One => Cond::Ne,
+            FloatPredicate::Ord => Cond::Np,
+            FloatPredicate::Uno => Cond::P,
+            FloatPredicate::Ueq => Cond::E,
+            FloatPredicate::Ult => Cond::B,
+            _ => Cond::Be,
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Scalar floats.
+
+use super::memory::ty;
+use crate::features::*;
+use crate::instructions::*;
+use crate::vfpclass;
+use gisel::generic::*;
+use gisel::{Address, BigUint, Constant, Selector, Type, select};
+
+select! {
+    pub static RULES;
+
+    (G_FCONSTANT bits): f80 => Load80(literal(Type::F80, bits));
+    (G_IMPLICIT_DEF): f80 => Load80(zeros());
+    (G_FCONSTANT bits): f16 | bf16 | f32 if bits.small() != Some(0) => LoadF32(literal(Type::F32, bits));
+    (G_FCONSTANT bits): f64 if bits.small() != Some(0) => LoadF64(literal(Type::F64, bits));
+
+    for (N, float) in [(32, f32), (64, f64), (80, f80)] {
+        for (OP, Op) in [(G_FADD, Add), (G_FSUB, Sub), (G_FMUL, Mul), (G_FDIV, Div)] {
+            (OP a b): float => Op~F~N(a, b);
+        }
+        (G_FSQRT a): float => SqrtF~N(a);
+    }
+    for (N, float) in [(32, f32), (64, f64)] {
+        (G_FMA a b c): float => FmaF~N(a, b, c);
+        (G_FMULADD a b c): float => FmaF~N(a, b, c);
+        // Bit 3 keeps Inexact quiet, and bit 2 takes the current mode.
+        for (OP, mode) in [(G_FROUNDEVEN, 8), (G_FFLOOR, 9), (G_FCEIL, 10), (G_FTRUNC, 11), (G_FNEARBYINT, 12), (G_FRINT, 4)] {
+            (OP a): float => RoundF~N(a, mode);
+        }
+        (G_IS_FPCLASS x: float mask) if vfpclass::is_exact(mask) => Fpclass~N(x, vfpclass::immediate(mask));
+        (G_IS_FPCLASS x: float mask) => Not32(Fpclass~N(x, vfpclass::immediate(!mask)));
+        (G_FPEXT a: float): f80 => Extend~N~To80(a);
+        (G_FPTRUNC a: f80): float => Round80To~N(a);
+    }
+    (G_FNEG a): f80 => NegF80(a);
+    (G_FABS a): f80 => AbsF80(a);
+    (G_FNEG a) => XorpsLiteral(a, signs(ty(a), 0));
+    (G_FABS a) => AndpsLiteral(a, signs(ty(a), 0xff));
+
+    (G_FPEXT a: f32): f64 => Cvtss2sd(a);
+    (G_FPTRUNC a: f64): f32 => Cvtsd2ss(a);
+    // These convert four lanes, so the other three are cleared: they could raise an exception.
+    (G_FPEXT a: f16): f32 => Cvtph2ps(ToXmm32(Pextrw(a, 0)));
+    (G_FPTRUNC a: f32): f16 => Cvtps2ph(ToXmm32(FromXmm32(a)));
+    for (M, int) in [(32, i32), (64, i64)] {
+        (G_FPTOSI a: f80): int if SSE3 => Fisttp~M(a);
+        for (N, float) in [(32, f32), (64, f64), (80, f80)] {
+            (G_SITOFP a: int): float => FromInt~M~F~N(a);
+            (G_FPTOSI a: float): int => Truncate~M~F~N(a);
+            (G_LRINT a: float): int => Rint~M~F~N(a);
+        }
+    }
+    (G_BITCAST a: i16 | i32): f16 | bf16 | f32 => ToXmm32(a);
+    (G_BITCAST a: f16 | bf16 | f32): i16 | i32 => FromXmm32(a);
+    (G_BITCAST a: i64): f64 => ToXmm64(a);
+    (G_BITCAST a: f64): i64 => FromXmm64(a);
+    (G_BITCAST a) => a;
+
+    // The rounding field, doubled, picks two bits from a list of C's numbers for the four modes.
+    (G_GET_ROUNDING) => And32ri(Shr32rc(MovImm(0b00_10_11_01), And32ri(Shr32ri(ControlWord(), 9), 6)), 3);
+}
+
+/// The address of `bits` as a `ty`.
+pub fn literal(s: &mut Selector, ty: Type, bits: Constant) -> Address {
+    let mut bytes = s.function().bits(ty, bits).to_bytes_le();
+    bytes.resize(ty.bytes().next_power_of_two() as usize, 0);
+    s.literal(&bytes)
+}
+
+fn zeros(s: &mut Selector) -> Address {
+    s.literal(&[0; 16])
+}
+
+/// The address of 16 bytes that have the sign bit of each lane of `ty` set, and are then flipped by `flip`.
+fn signs(s: &mut Selector, ty: Type, flip: u8) -> Address {
+    let lane = (BigUint::from(1u8) << (ty.bits() - 1)).to_bytes_le();
+    s.literal(&std::array::from_fn::<u8, 16, _>(|at| lane[at % lane.len()] ^ flip))
+}
