@@ -22,13 +22,19 @@ impl Input {
 
     /// The extension decides. Without a known one, gMIR is told by its first word.
     pub fn is_gmir(&self) -> Result<bool> {
-        let refuse = |what: &str, help: &str| Err(Error::unsupported(format!("this is {what}, not IR text")).with_help(help));
+        let refuse =
+            |what: &str, help: &str| Err(Error::unsupported(format!("this is {what}, not IR text")).with_help(help));
         match self.path.extension().and_then(|extension| extension.to_str()) {
-            _ if self.text.starts_with(b"BC\xc0\xde") => refuse("LLVM bitcode", "`llvm-dis-22` turns it into a .ll file"),
+            _ if self.text.starts_with(b"BC\xc0\xde") => {
+                refuse("LLVM bitcode", "`llvm-dis-22` turns it into a .ll file")
+            }
             Some("c" | "cc" | "cpp") => refuse("C or C++ source", "`clang-22 -S -emit-llvm` turns it into a .ll file"),
             Some("gmir") => Ok(true),
             Some("ll") => Ok(false),
-            _ => Ok(matches!(Scanner::new(&self.text)?.word(), b"gmir" | b"function" | b"import" | b"variable" | b"constant")),
+            _ => Ok(matches!(
+                Scanner::new(&self.text)?.word(),
+                b"gmir" | b"function" | b"import" | b"variable" | b"constant"
+            )),
         }
     }
 

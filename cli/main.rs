@@ -32,7 +32,8 @@ fn main() -> ExitCode {
 fn execute(command: &Command, input: &Input, start: Instant) -> Result<(), Failure> {
     let common = command.common();
     let base = if matches!(command, Command::Run { .. }) { X86_64::host() } else { X86_64::new() };
-    let mut target = base.with_features(&common.features.join(",")).map_err(|error| Failure::Usage(error.to_string()))?;
+    let mut target =
+        base.with_features(&common.features.join(",")).map_err(|error| Failure::Usage(error.to_string()))?;
     if let Some(Veclib::Libmvec) = common.veclib {
         target = target.with_vector_library(VectorLibrary::Libmvec);
     }
@@ -60,7 +61,8 @@ fn check_target(common: &Common, input: &Input, triple: Option<&str>) -> gisel::
 fn process(command: &Command, program: &impl Program, target: &X86_64, start: Instant) -> Result<(), Failure> {
     let (common, timings, opening) = (command.common(), Timings::default(), start.elapsed());
     let threads = common.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from).min(256);
-    let mut compiler = Compiler::new(target).optimize(common.level > 0).threads(threads).start_after(common.start_after);
+    let mut compiler =
+        Compiler::new(target).optimize(common.level > 0).threads(threads).start_after(common.start_after);
     if common.time_passes {
         compiler = compiler.timed(&timings);
     }
@@ -83,7 +85,10 @@ fn process(command: &Command, program: &impl Program, target: &X86_64, start: In
                 (Instant::now(), gisel::text::print(&module, target.vocabulary()).into_bytes())
             } else {
                 let image = within(pool, || compiler.compile(program))?;
-                (Instant::now(), if emit == Emit::Asm { gisel_x86_64::listing(&image).into_bytes() } else { image.to_elf()? })
+                (
+                    Instant::now(),
+                    if emit == Emit::Asm { gisel_x86_64::listing(&image).into_bytes() } else { image.to_elf()? },
+                )
             };
             output::write(output, &bytes).map_err(|error| Failure::file("write", output, &error))?;
             finish("write", began);

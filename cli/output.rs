@@ -15,7 +15,8 @@ pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
         // A symbolic link keeps pointing at its file.
         let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
         let create = |name: &Path| File::options().write(true).create_new(true).open(name);
-        let mut file = tempfile::Builder::new().prefix(".gisel").make_in(path.parent().unwrap_or(Path::new(".")), create)?;
+        let mut file =
+            tempfile::Builder::new().prefix(".gisel").make_in(path.parent().unwrap_or(Path::new(".")), create)?;
         existing.map_or(Ok(()), |existing| file.as_file().set_permissions(existing.permissions()))?;
         file.as_file_mut().write_all(bytes)?;
         file.persist(&path).map(drop).map_err(|error| error.error)

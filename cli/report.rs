@@ -31,7 +31,9 @@ impl Failure {
     pub fn report(&self, input: Option<&Input>) -> ExitCode {
         let group = match self {
             Failure::Input(error) => describe(error, input),
-            Failure::System(message) | Failure::Usage(message) => Group::with_title(Level::ERROR.primary_title(message)),
+            Failure::System(message) | Failure::Usage(message) => {
+                Group::with_title(Level::ERROR.primary_title(message))
+            }
         };
         let renderer = if std::io::stderr().is_terminal() { Renderer::styled() } else { Renderer::plain() };
         writeln!(std::io::stderr(), "{}", renderer.render(&[group])).ok();
@@ -48,7 +50,8 @@ fn describe<'a>(error: &'a gisel::Error, input: Option<&'a Input>) -> Group<'a> 
             Some(offset) => {
                 let (before, after) = text.split_at(offset);
                 let line = memchr::memchr_iter(b'\n', before).count() + 1;
-                let before = String::from_utf8_lossy(&before[memchr::memrchr(b'\n', before).map_or(0, |end| end + 1)..]);
+                let before =
+                    String::from_utf8_lossy(&before[memchr::memrchr(b'\n', before).map_or(0, |end| end + 1)..]);
                 let after = &after[..memchr::memchr2(b'\n', b'\r', after).unwrap_or(after.len()).min(CONTEXT)];
                 let (before, after) = (before.trim_start_matches('\u{feff}'), String::from_utf8_lossy(after));
                 if before.len() > CONTEXT {

@@ -18,7 +18,8 @@ pub fn main(image: &Image, name: &Path, arguments: &[OsString], linked: impl FnO
     }
 
     let module = image.module();
-    let is_function = |id| matches!(module[id].definition, Definition::Function(_) | Definition::Deferred | Definition::Alias(..));
+    let is_function =
+        |id| matches!(module[id].definition, Definition::Function(_) | Definition::Deferred | Definition::Alias(..));
     let mut jit = gisel_x86_64::Linker::new().link(image)?;
     // SAFETY: C's `main` may take fewer parameters than these, and the process ends before the code is dropped.
     let main = unsafe { jit.function::<Main>("main") }.filter(|_| module.find("main").is_some_and(is_function));

@@ -174,7 +174,10 @@ impl<'t> Types<'t> {
                     match self.nested(s, depth + 1, deepest)? {
                         Ty::Value(element) if element.vector(lanes).is_valid() => Ty::Value(element.vector(lanes)),
                         _ => {
-                            return refuse(format!("a vector has from 1 to {} lanes of a scalar type", Type::MAX_LANES));
+                            return refuse(format!(
+                                "a vector has from 1 to {} lanes of a scalar type",
+                                Type::MAX_LANES
+                            ));
                         }
                     }
                 };

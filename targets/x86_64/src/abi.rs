@@ -91,7 +91,8 @@ impl Places {
     fn on_stack(&mut self, size: u32, align: u32) -> Place {
         // A total that saturates is refused with the frame.
         let offset = self.stack.next_multiple_of(align.max(8));
-        (self.stack, self.align) = (offset.saturating_add(size).min(1 << 30).next_multiple_of(8), self.align.max(align));
+        (self.stack, self.align) =
+            (offset.saturating_add(size).min(1 << 30).next_multiple_of(8), self.align.max(align));
         Place::Stack(offset as i32)
     }
 
@@ -107,7 +108,8 @@ fn is_part(arguments: &[Operand], at: usize) -> bool {
 /// Refuses the vectors that the convention would pass in ZMM registers.
 #[inline]
 fn check_widths(s: &mut Selector) {
-    let is_wide = |all: &[Operand]| (0..all.len()).any(|at| is_part(all, at) && s.ty(Value::read(all[at])).bytes() == 32);
+    let is_wide =
+        |all: &[Operand]| (0..all.len()).any(|at| is_part(all, at) && s.ty(Value::read(all[at])).bytes() == 32);
     if s.has(ZMM.bits()) && (is_wide(s.function().results(s.inst())) || is_wide(s.function().operands(s.inst()))) {
         s.fail(Error::unsupported("x86_64 cannot pass or return a vector of more than 256 bits with AVX-512"));
     }
@@ -149,7 +151,8 @@ pub fn entry(s: &mut Selector) {
 /// The registers of `values`, and those of them that go on the x87 stack, topmost first.
 #[inline]
 fn place_results(s: &Selector, values: &[Operand]) -> (Operands, ArrayVec<Value, 2>) {
-    let (mut registers, mut x87, mut integers, mut vectors) = (Operands::new(), ArrayVec::new(), RESULTS.into_iter(), 0..);
+    let (mut registers, mut x87, mut integers, mut vectors) =
+        (Operands::new(), ArrayVec::new(), RESULTS.into_iter(), 0..);
     for value in values.iter().map(|&value| Value::read(value)) {
         match class(s.ty(value)) {
             Class::Integer => registers.extend(integers.next().map(|register| Operand::Fixed(value, register))),
@@ -164,7 +167,8 @@ fn place_results(s: &Selector, values: &[Operand]) -> (Operands, ArrayVec<Value,
 #[inline]
 fn results_fit(s: &mut Selector, list: fn(&Function, Inst) -> &[Operand]) -> bool {
     let values = list(s.function(), s.inst());
-    let fits = values.len() < 3 || returns_fit(&values.iter().map(|&value| s.ty(Value::read(value))).collect::<Vec<_>>());
+    let fits =
+        values.len() < 3 || returns_fit(&values.iter().map(|&value| s.ty(Value::read(value))).collect::<Vec<_>>());
     if !fits {
         s.fail(Error::invalid("these results do not fit in registers, so this function is not legal"));
     }
@@ -189,11 +193,15 @@ fn copy(s: &mut Selector, to: Address, from: Address, size: u32) {
     }
     let mut at = 0;
     while at < size {
-        // The source may end at any byte, but the argument area is padded to whole words.
-        let (step, load) = [(8, Load64 as fn(&mut Builder, Address) -> Value), (4, Load32), (2, Load16), (1, Load8)]
-            [3 - (size - at).min(8).ilog2() as usize];
-        let word = load(s, from.plus(at as i32));
-        if step == 8 { Store64(s, to.plus(at as i32), word) } else { Store32(s, to.plus(at as i32), word) }
+        let (step, (load, store)) = [
+            (1, (Load8::OPCODE, Store8::OPCODE)),
+            (2, (Load16::OPCODE, Store16::OPCODE)),
+            (4, (Load32::OPCODE, Store32::OPCODE)),
+            (8, (Load64::OPCODE, Store64::OPCODE)),
+        ][(size - at).min(8).ilog2() as usize];
+        let word = s.register(&GPR_BANK).into();
+        s.push(load, &[word], &[Operand::Address(from.plus(at as i32))]);
+        s.push(store, &[], &[Operand::Address(to.plus(at as i32)), word]);
         at += step;
     }
 }
@@ -244,7 +252,9 @@ pub fn call(s: &mut Selector, callee: Value) {
     };
     let (results, x87) = place_results(s, s.function().results(inst));
     s.push(opcode, &results, &operands);
-    x87.iter().for_each(|&value| drop(s.push(Pop80::OPCODE, &[value.into()], &[])));
+    for value in x87 {
+        s.push(Pop80::OPCODE, &[value.into()], &[]);
+    }
 }
 
 /// What the function's own parameters take up. The entry is selected last, so it is still generic.

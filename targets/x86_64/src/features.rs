@@ -77,7 +77,9 @@ impl Request {
     pub fn resolve(mut self, list: &str, host: Features) -> Result<Features> {
         self.apply(list);
         if self.lacks_sse && !self.on.contains(SOFT_FLOAT) {
-            return Err(Error::unsupported("x86_64 needs SSE2").with_help("add the feature `+soft-float` to do without"));
+            return Err(
+                Error::unsupported("x86_64 needs SSE2").with_help("add the feature `+soft-float` to do without")
+            );
         }
         let mut features = self.on | (host - self.off);
         // A function that lists its features was written for their convention.

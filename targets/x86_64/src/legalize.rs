@@ -86,13 +86,15 @@ fn is_one_instruction(query: &Query) -> bool {
 
 /// Whether the instruction reads a known lane of a register of `bits` bits.
 fn reads_lane_of(query: &Query, bits: u32) -> bool {
-    let ([vector, index], (_, lane)) = (types(query), G_EXTRACT_VECTOR_ELT::operands(query.function(), query.inst(), false));
+    let ([vector, index], (_, lane)) =
+        (types(query), G_EXTRACT_VECTOR_ELT::operands(query.function(), query.inst(), false));
     let is_lane = query.function().small_constant(lane).is_some_and(|lane| (0..vector.lanes().into()).contains(&lane));
     is_lane && index == Type::I32 && vector.total_bits() == bits && query.bank(vector).is_some()
 }
 
 fn takes_half(query: &Query) -> bool {
-    let ([half, whole], (_, start)) = (types(query), G_EXTRACT_SUBVECTOR::operands(query.function(), query.inst(), false));
+    let ([half, whole], (_, start)) =
+        (types(query), G_EXTRACT_SUBVECTOR::operands(query.function(), query.inst(), false));
     whole.lanes() == 2 * half.lanes() && start.is_multiple_of(half.lanes())
 }
 

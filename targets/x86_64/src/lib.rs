@@ -63,7 +63,13 @@ impl X86_64 {
         let vocabulary = Vocabulary::default()
             .with_opcodes(instructions::all().map(|row| row.0))
             .with_registers(&[&GPR_BANK, &XMM_BANK, &YMM_BANK, &X87_BANK], &NAMES);
-        X86_64 { vocabulary, request: Request::default(), host: Features::empty(), library: None, tables: Mutex::default() }
+        X86_64 {
+            vocabulary,
+            request: Request::default(),
+            host: Features::empty(),
+            library: None,
+            tables: Mutex::default(),
+        }
     }
 
     /// The CPU that this process runs on. Its features never change how a function rounds, nor the calling convention
@@ -93,7 +99,8 @@ impl X86_64 {
     fn build_tables(&self, features: Features) -> Tables {
         use Type as T;
         let vectors = |bits: u32| {
-            [T::I8, T::I16, T::I32, T::I64, T::PTR, T::F16, T::BF16, T::F32, T::F64].map(|lane| lane.vector(bits / lane.bits()))
+            [T::I8, T::I16, T::I32, T::I64, T::PTR, T::F16, T::BF16, T::F32, T::F64]
+                .map(|lane| lane.vector(bits / lane.bits()))
         };
         let mut tables = Tables::new("x86_64", features.bits())
             .with_bank(&GPR_BANK, &[T::I1, T::I8, T::I16, T::I32, T::I64, T::PTR])
@@ -141,7 +148,10 @@ static FORMAT: ObjectFormat = ObjectFormat {
     },
     padding: 0xcc,
     return_address: RETURN_ADDRESS,
-    initial_frame: &[CallFrameInstruction::Cfa(emit::frame::DWARF_RSP, 8), CallFrameInstruction::Offset(RETURN_ADDRESS, -8)],
+    initial_frame: &[
+        CallFrameInstruction::Cfa(emit::frame::DWARF_RSP, 8),
+        CallFrameInstruction::Offset(RETURN_ADDRESS, -8),
+    ],
 };
 
 impl NativeTarget for X86_64 {

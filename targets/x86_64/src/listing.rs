@@ -32,8 +32,13 @@ struct Listing<'a> {
 /// A name, in quotes unless it is a plain identifier. The assembler takes no escapes there but for `"` and `\`.
 fn name(name: &[u8]) -> String {
     let text = String::from_utf8_lossy(name);
-    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c)) && !text.starts_with(char::is_numeric);
-    if is_plain { text.into() } else { format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n")) }
+    let is_plain =
+        text.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c)) && !text.starts_with(char::is_numeric);
+    if is_plain {
+        text.into()
+    } else {
+        format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
+    }
 }
 
 fn label(place: Place) -> String {
@@ -50,7 +55,9 @@ fn instructions(section: &Section) -> impl Iterator<Item = Instruction> {
 
 fn hole<'s>(section: &'s Section, instruction: &Instruction) -> Option<&'s Relocation> {
     let holes = &section.contents.relocations;
-    holes.get(holes.partition_point(|hole| hole.offset < instruction.ip())).filter(|hole| hole.offset < instruction.next_ip())
+    holes
+        .get(holes.partition_point(|hole| hole.offset < instruction.ip()))
+        .filter(|hole| hole.offset < instruction.next_ip())
 }
 
 impl Listing<'_> {
@@ -98,7 +105,9 @@ impl Listing<'_> {
         }
         let is_function = matches!(symbol.definition, Definition::Function(_) | Definition::Deferred);
         let align = symbol.align.map_or(16, |align| align.bytes().max(16));
-        let mut mark = |offset: u64, rank, text: &str| *self.marks.entry((Place { offset: place.offset + offset, ..place }, rank)).or_default() += text;
+        let mut mark = |offset: u64, rank, text: &str| {
+            *self.marks.entry((Place { offset: place.offset + offset, ..place }, rank)).or_default() += text
+        };
         if is_function {
             head = format!("\n\t.balign {align}\n{head}\t.cfi_startproc\n");
             mark(placement.size, Rank::End, "\t.cfi_endproc\n");
@@ -133,7 +142,8 @@ impl Listing<'_> {
                 self.mark_label(Place { section: index, offset: jump.near_branch_target() });
             }
         }
-        for (index, section) in image.sections().iter().enumerate().filter(|(_, section)| section.name != Image::COMMON) {
+        for (index, section) in image.sections().iter().enumerate().filter(|(_, section)| section.name != Image::COMMON)
+        {
             let (flags, kind) = match section.kind {
                 SectionKind::Text => ("ax", "progbits"),
                 SectionKind::ReadOnly => ("a", "progbits"),
@@ -144,7 +154,10 @@ impl Listing<'_> {
                 SectionKind::Destructors => ("aw", "fini_array"),
                 _ => ("aw", "progbits"),
             };
-            let (grouped, group) = section.comdat.as_ref().map_or(("", String::new()), |group| ("G", format!(", {}, comdat", name(group))));
+            let (grouped, group) = section
+                .comdat
+                .as_ref()
+                .map_or(("", String::new()), |group| ("G", format!(", {}, comdat", name(group))));
             writeln!(self.out, "\n\t.section {}, \"{flags}{grouped}\", @{kind}{group}", name(&section.name))?;
             writeln!(self.out, "\t.balign {}", section.align.bytes())?;
             if section.kind == SectionKind::Text { self.code(index, section)? } else { self.data(index, section)? }
@@ -165,7 +178,8 @@ impl Listing<'_> {
         options.set_rip_relative_addresses(true);
         for instruction in instructions(section) {
             let place = Place { section: index, offset: instruction.ip() };
-            is_padding = (is_padding || self.marks.contains_key(&(place, Rank::End))) && !self.marks.contains_key(&(place, Rank::Start));
+            is_padding = (is_padding || self.marks.contains_key(&(place, Rank::End)))
+                && !self.marks.contains_key(&(place, Rank::Start));
             self.marks_at(index, place.offset);
             text.clear();
             formatter.format(&instruction, &mut text);
@@ -193,12 +207,15 @@ impl Listing<'_> {
     }
 
     fn data(&mut self, index: usize, section: &Section) -> fmt::Result {
-        let distance = |hole: &Relocation| (hole.offset, (4, format!("{}{} - .", self.reference(&hole.target), plus(hole.addend))));
+        let distance = |hole: &Relocation| {
+            (hole.offset, (4, format!("{}{} - .", self.reference(&hole.target), plus(hole.addend))))
+        };
         let address = |&DataRelocation { offset, size, symbol, minus, addend }: &DataRelocation| {
             let minus = minus.map(|minus| format!(" - {}", self.symbol(minus))).unwrap_or_default();
             (offset, (size, format!("{}{}{minus}", self.symbol(symbol), plus(addend))))
         };
-        let holes: BTreeMap<_, _> = section.contents.relocations.iter().map(distance).chain(section.addresses.iter().map(address)).collect();
+        let holes: BTreeMap<_, _> =
+            section.contents.relocations.iter().map(distance).chain(section.addresses.iter().map(address)).collect();
         let mut at = 0;
         while at < section.size {
             self.marks_at(index, at);
@@ -207,8 +224,15 @@ impl Listing<'_> {
                 at += u64::from(*size);
                 continue;
             }
-            let next_mark = self.marks.range((Place { section: index, offset: at + 1 }, Rank::Unwind)..).next().map(|mark| mark.0.0);
-            let stops = [next_mark.filter(|mark| mark.section == index).map(|mark| mark.offset), holes.range(at..).next().map(|hole| *hole.0)];
+            let next_mark = self
+                .marks
+                .range((Place { section: index, offset: at + 1 }, Rank::Unwind)..)
+                .next()
+                .map(|mark| mark.0.0);
+            let stops = [
+                next_mark.filter(|mark| mark.section == index).map(|mark| mark.offset),
+                holes.range(at..).next().map(|hole| *hole.0),
+            ];
             let end = stops.into_iter().flatten().fold(section.size, u64::min);
             let known = &section.contents.bytes;
             let bytes = &known[known.len().min(at as usize)..known.len().min(end as usize)];

@@ -20,9 +20,9 @@ pub const fn xmm(number: usize) -> Register {
 }
 
 pub const NAMES: [&str; 32] = [
-    "rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "xmm0",
-    "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14",
-    "xmm15",
+    "rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15",
+    "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13",
+    "xmm14", "xmm15",
 ];
 
 const fn range(first: u8, last: u8) -> RegisterSet {
@@ -39,7 +39,8 @@ pub const VOLATILE: RegisterSet = SCRATCH.union(VECTORS);
 pub const PRESERVED: RegisterSet = range(3, 3).union(range(12, 15));
 
 /// An integer that is narrower than its register has unspecified bits above it.
-pub static GPR_BANK: Bank = Bank::new("gpr", Type::I64, SCRATCH, PRESERVED, [Mov64::OPCODE, Load64::OPCODE, Store64::OPCODE]);
+pub static GPR_BANK: Bank =
+    Bank::new("gpr", Type::I64, SCRATCH, PRESERVED, [Mov64::OPCODE, Load64::OPCODE, Store64::OPCODE]);
 pub static XMM_BANK: Bank =
     Bank::new("xmm", Type::I64.vector(2), VECTORS, NONE, [Mov128::OPCODE, Load128::OPCODE, Store128::OPCODE]);
 pub static YMM_BANK: Bank =

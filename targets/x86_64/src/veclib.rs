@@ -36,7 +36,8 @@ impl VectorLibrary {
     }
 
     pub(crate) fn add_to(self, mut tables: Tables, features: Features, opcodes: &[Opcode]) -> Tables {
-        let usable = |family: &&Family| family.0 == self && features.contains(family.1) && !features.contains(SOFT_FLOAT);
+        let usable =
+            |family: &&Family| family.0 == self && features.contains(family.1) && !features.contains(SOFT_FLOAT);
         for name in self.functions().split(' ') {
             for &opcode in opcodes.iter().filter(|opcode| opcode.is_libm_function(name.as_bytes(), Type::F64)) {
                 for &(_, _, ty, pattern) in FAMILIES.iter().filter(usable) {

@@ -27,12 +27,10 @@ macro_rules! asm {
         let (base, index) = $e.address($address.into());
         asm!(@ $e [$($done)* [Rq(base) + Rq(index) + 0x1000]] $($rest)*)
     }};
-    (@ $e:ident [$($done:tt)*] short($number:ident) $($rest:tt)*) => {
-        match i8::try_from($number) {
-            Ok(byte) => asm!(@ $e [$($done)* BYTE byte] $($rest)*),
-            Err(_) => asm!(@ $e [$($done)* DWORD $number] $($rest)*),
-        }
-    };
+    (@ $e:ident [$($done:tt)*] short($number:ident) $($rest:tt)*) => {{
+        $e.is_short = i8::try_from($number).is_ok();
+        asm!(@ $e [$($done)* DWORD $number] $($rest)*)
+    }};
     (@ $e:ident [$($done:tt)*] Rb($register:ident) $($rest:tt)*) => {{
         $e.keeps_rex |= u8::from($register) >= 4;
         asm!(@ $e [$($done)* Rb($register)] $($rest)*)
@@ -86,6 +84,8 @@ pub struct Encoder<'a> {
     pub condition: Cond,
     /// Without a REX prefix, byte registers 4 to 7 are `ah` to `bh`.
     pub keeps_rex: bool,
+    /// Whether the immediate fits the byte form, whose opcode has bit 1 set.
+    pub is_short: bool,
 }
 
 /// What dynasm calls.
@@ -127,7 +127,13 @@ impl Encoder<'_> {
 }
 
 impl<'a> Encoder<'a> {
-    pub(super) fn new(module: &'a Module, function: &'a Function, layout: &'a Layout, assumed: Needs, code: &'a mut Code) -> Self {
+    pub(super) fn new(
+        module: &'a Module,
+        function: &'a Function,
+        layout: &'a Layout,
+        assumed: Needs,
+        code: &'a mut Code,
+    ) -> Self {
         Encoder {
             module,
             function,
@@ -145,6 +151,7 @@ impl<'a> Encoder<'a> {
             displacement: 0,
             condition: Cond::O,
             keeps_rex: false,
+            is_short: false,
         }
     }
 
@@ -210,6 +217,11 @@ impl<'a> Encoder<'a> {
             bytes.pop();
             self.displacement = self.displacement.saturating_sub(1);
         }
+        if std::mem::take(&mut self.is_short) {
+            let opcode = first + usize::from(bytes[first] & 0xf0 == 0x40);
+            bytes[opcode] |= 2;
+            bytes.truncate(bytes.len() - 3);
+        }
         if self.condition != Cond::O {
             first += usize::from(bytes[first] & 0xf0 == 0x40);
             first += usize::from(bytes[first] == 0x0f);
@@ -236,7 +248,9 @@ impl<'a> Encoder<'a> {
                     Err(_) => (0x80, 4),
                 };
                 match index.or((base & 7 == RSP).then_some((RSP, 0))) {
-                    Some((index, shift)) => bytes.extend([mode | register | 4, shift << 6 | (index & 7) << 3 | base & 7]),
+                    Some((index, shift)) => {
+                        bytes.extend([mode | register | 4, shift << 6 | (index & 7) << 3 | base & 7])
+                    }
                     None => bytes.push(mode | register | base & 7),
                 }
                 bytes.extend(offset.to_le_bytes());

@@ -49,7 +49,8 @@ impl Layout {
         let mut depth = top as u64 + 8 * saved(function).count() as u64;
         let slots = function.slots().iter().map(|slot| {
             let padding = if slot.align.bytes() > ALIGN { slot.align.bytes() } else { 0 };
-            depth = (depth + slot.ty.size.min(MAX_SIZE) + u64::from(padding)).next_multiple_of(slot.align.bytes().min(ALIGN).into());
+            depth = (depth + slot.ty.size.min(MAX_SIZE) + u64::from(padding))
+                .next_multiple_of(slot.align.bytes().min(ALIGN).into());
             (depth as i32).wrapping_neg()
         });
         let slots = slots.collect();
@@ -65,7 +66,13 @@ impl Layout {
             end = start + literal.len() as u32;
             start
         });
-        Ok(Layout { slots, literals: literals.collect(), size: size as i32, outgoing: outgoing as i32, align: align as i32 })
+        Ok(Layout {
+            slots,
+            literals: literals.collect(),
+            size: size as i32,
+            outgoing: outgoing as i32,
+            align: align as i32,
+        })
     }
 }
 

@@ -42,7 +42,8 @@ pub fn jump(e: &mut Encoder, to: Block) {
 }
 
 pub fn branch(e: &mut Encoder, condition: Cond, yes: Block, no: Block) {
-    let (condition, yes, no) = if e.following == Some(yes) { (condition.inverse(), no, yes) } else { (condition, yes, no) };
+    let (condition, yes, no) =
+        if e.following == Some(yes) { (condition.inverse(), no, yes) } else { (condition, yes, no) };
     match e.blocks[yes.index()] {
         Some(start) => jump_back(e, condition, start as usize),
         None => {

@@ -54,13 +54,20 @@ impl<'a> Plan<'a> {
             end.next_multiple_of(ENTRY)
         };
         let strictest = |wanted: fn(&Section) -> bool| {
-            image.sections().iter().filter(|section| wanted(section)).map(|section| section.align.bytes() as usize).fold(ENTRY, usize::max)
+            image
+                .sections()
+                .iter()
+                .filter(|section| wanted(section))
+                .map(|section| section.align.bytes() as usize)
+                .fold(ENTRY, usize::max)
         };
         let (thread_align, align) = (strictest(is_thread_local), strictest(|_| true).max(PAGE));
         let stubs = place(AT_EXIT, &|section| section.kind == Kind::Text);
         let table = (stubs + ENTRY * entries.len()).next_multiple_of(PAGE);
-        let variables = place(table + ENTRY * entries.len(), &|section| section.kind == Kind::ReadOnly).next_multiple_of(PAGE);
-        let is_variable = |section: &Section| !matches!(section.kind, Kind::Text | Kind::ReadOnly) && !is_thread_local(section);
+        let variables =
+            place(table + ENTRY * entries.len(), &|section| section.kind == Kind::ReadOnly).next_multiple_of(PAGE);
+        let is_variable =
+            |section: &Section| !matches!(section.kind, Kind::Text | Kind::ReadOnly) && !is_thread_local(section);
         let threads = place(variables, &is_variable).next_multiple_of(thread_align);
         let bounds = [table, variables, threads, place(threads, &is_thread_local)];
         Plan { image, sections, entries, stubs, table, bounds, thread_align, align }
@@ -102,8 +109,13 @@ impl<'a> Writer<'a> {
         let symbol = &self.plan.image.module()[id];
         match self.plan.image.placement(id) {
             Some(placement) => Ok(self.at(self.plan.offset(placement.place))),
-            None if symbol.thread_local => Err(missing(symbol.name(), "is another library's thread-local variable, which the JIT cannot reach")),
-            None => self.import(symbol.name()).or((symbol.linkage == Linkage::Weak).then_some(0)).ok_or_else(|| undefined(symbol.name())),
+            None if symbol.thread_local => {
+                Err(missing(symbol.name(), "is another library's thread-local variable, which the JIT cannot reach"))
+            }
+            None => self
+                .import(symbol.name())
+                .or((symbol.linkage == Linkage::Weak).then_some(0))
+                .ok_or_else(|| undefined(symbol.name())),
         }
         .map_err(|error| error.at(symbol.location))
     }
@@ -139,8 +151,10 @@ impl<'a> Writer<'a> {
         let mut entries: Vec<_> = plan.entries.iter().collect();
         entries.sort_by_key(|entry| entry.1);
         for (&target, &number) in entries {
-            let (entry, stub, address) = (plan.table + ENTRY * number, plan.stubs + ENTRY * number, self.address(target)?);
-            match template.filter(|_| matches!(target, Reference::Symbol(id) if plan.image.module()[*id].thread_local)) {
+            let (entry, stub, address) =
+                (plan.table + ENTRY * number, plan.stubs + ENTRY * number, self.address(target)?);
+            match template.filter(|_| matches!(target, Reference::Symbol(id) if plan.image.module()[*id].thread_local))
+            {
                 Some(template) => {
                     self.put(entry, 8, Arc::as_ptr(template).expose_provenance())?;
                     self.put(entry + 8, 8, address - self.at(plan.bounds[2]))?;
@@ -172,9 +186,12 @@ impl<'a> Writer<'a> {
 
     /// The addresses in the sections of `kind`, by priority as a linker orders them.
     fn functions(&self, kind: Kind) -> Vec<usize> {
-        let mut sections: Vec<_> = self.plan.image.sections().iter().zip(&self.plan.sections).filter(|(own, _)| own.kind == kind).collect();
+        let mut sections: Vec<_> =
+            self.plan.image.sections().iter().zip(&self.plan.sections).filter(|(own, _)| own.kind == kind).collect();
         sections.sort_by_key(|(section, _)| (!section.name.last().is_some_and(u8::is_ascii_digit), &section.name));
-        let words = sections.into_iter().flat_map(|(section, &start)| self.bytes[start..start + section.size as usize].as_chunks().0);
+        let words = sections
+            .into_iter()
+            .flat_map(|(section, &start)| self.bytes[start..start + section.size as usize].as_chunks().0);
         words.map(|&word| usize::from_le_bytes(word)).collect()
     }
 }
@@ -188,24 +205,32 @@ fn undefined(name: &[u8]) -> gisel::Error {
 }
 
 pub fn link(linker: &Linker, image: &Image) -> Result<Jit> {
-    let (plan, unmapped) = (Plan::new(image), |error: std::io::Error| failure(format!("cannot map the module: {error}")));
+    let (plan, unmapped) =
+        (Plan::new(image), |error: std::io::Error| failure(format!("cannot map the module: {error}")));
     let [constants, variables, threads, end] = plan.bounds;
     let size = end.next_multiple_of(PAGE) + plan.align - PAGE;
     let mut memory = MutableBuffer::new(size).map_err(unmapped)?;
     memory.set_len(size);
     let (owner, skipped) = (memory.as_ptr().expose_provenance(), memory.as_ptr().align_offset(plan.align));
-    let mut writer = Writer { linker, plan: &plan, bytes: &mut memory[skipped..], owner, imports: FxHashMap::default() };
+    let mut writer =
+        Writer { linker, plan: &plan, bytes: &mut memory[skipped..], owner, imports: FxHashMap::default() };
 
-    let template = image.sections().iter().any(is_thread_local).then(|| Template::new(end - threads, plan.thread_align));
+    let template =
+        image.sections().iter().any(is_thread_local).then(|| Template::new(end - threads, plan.thread_align));
     writer.entries(template.as_ref())?;
     image.sections().iter().zip(&plan.sections).try_for_each(|(section, &start)| writer.section(start, section))?;
     template.as_ref().map(|template| template.bytes.get_or_init(|| writer.bytes[threads..end].to_vec()));
-    let visible = image.module().symbols().filter(|(_, symbol)| symbol.linkage != Linkage::Private && !symbol.thread_local);
-    let symbols = visible.filter_map(|(id, symbol)| Some((symbol.name().into(), writer.at(plan.offset(image.placement(id)?.place)))));
-    let (symbols, constructors, destructors) = (symbols.collect(), writer.functions(Kind::Constructors), writer.functions(Kind::Destructors));
+    let visible =
+        image.module().symbols().filter(|(_, symbol)| symbol.linkage != Linkage::Private && !symbol.thread_local);
+    let symbols = visible
+        .filter_map(|(id, symbol)| Some((symbol.name().into(), writer.at(plan.offset(image.placement(id)?.place)))));
+    let (symbols, constructors, destructors) =
+        (symbols.collect(), writer.functions(Kind::Constructors), writer.functions(Kind::Destructors));
 
     let memory = memory.make_exec().map_err(unmapped)?;
-    for (from, to, access) in [(constants, variables, libc::PROT_READ), (variables, end, libc::PROT_READ | libc::PROT_WRITE)] {
+    for (from, to, access) in
+        [(constants, variables, libc::PROT_READ), (variables, end, libc::PROT_READ | libc::PROT_WRITE)]
+    {
         // SAFETY: the range lies in the mapping, and no slice of it is read once the module's code can write there.
         if unsafe { libc::mprotect(memory.as_ptr().add(skipped + from).cast_mut().cast(), to - from, access) } != 0 {
             return Err(unmapped(std::io::Error::last_os_error()));

@@ -60,7 +60,8 @@ impl Linker {
 
     fn find(&self, name: &[u8]) -> Option<usize> {
         // SAFETY: the symbol is only read as an address.
-        let search = |library: &Library| Some(unsafe { library.get::<*const ()>(name) }.ok()?.into_raw().expose_provenance());
+        let search =
+            |library: &Library| Some(unsafe { library.get::<*const ()>(name) }.ok()?.into_raw().expose_provenance());
         self.defined.get(name).copied().or_else(|| PLATFORM.iter().find_map(search))
     }
 }
@@ -97,11 +98,19 @@ impl Jit {
     pub unsafe fn initialize(&mut self) {
         for destructor in self.destructors.drain(..) {
             // SAFETY: the handler is withdrawn before its code is freed.
-            unsafe { __cxa_atexit(std::ptr::with_exposed_provenance(destructor), std::ptr::null(), self.memory.as_ptr().cast()) };
+            unsafe {
+                __cxa_atexit(
+                    std::ptr::with_exposed_provenance(destructor),
+                    std::ptr::null(),
+                    self.memory.as_ptr().cast(),
+                )
+            };
         }
         for constructor in self.constructors.drain(..) {
             // SAFETY: a constructor is a function with no result, and the caller vouches for it.
-            unsafe { std::mem::transmute::<*const (), extern "C" fn()>(std::ptr::with_exposed_provenance(constructor))() };
+            unsafe {
+                std::mem::transmute::<*const (), extern "C" fn()>(std::ptr::with_exposed_provenance(constructor))()
+            };
         }
     }
 }

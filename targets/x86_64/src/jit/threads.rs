@@ -59,7 +59,8 @@ pub extern "C" fn address(variable: &Variable) -> *mut u8 {
             copies.retain(|_, copy| copy.0.strong_count() > 0);
         }
         let (_, copy) = copies.entry(variable.template.addr()).or_insert_with(|| {
-            let (mut copy, first) = (vec![0; template.size + template.align], template.bytes.get().map_or(&[][..], Vec::as_slice));
+            let (mut copy, first) =
+                (vec![0; template.size + template.align], template.bytes.get().map_or(&[][..], Vec::as_slice));
             let start = copy.as_ptr().align_offset(template.align);
             copy[start..start + first.len()].copy_from_slice(first);
             (template.this.clone(), copy)
