@@ -110,9 +110,11 @@ impl Combiner<'_> {
         let module = Module::new();
         let mut interpreter = Interpreter::new(&module);
         let results = interpreter.fold(function, inst).ok()?;
-        // An exact result is the same in every mode, except for the sign of a zero sum when rounding down.
-        interpreter.rounding = Round::TowardNegative;
-        if strict && (interpreter.fold(function, inst).ok()? != results || interpreter.status != Status::OK) {
+        let mut depends_on = |rounding| {
+            interpreter.rounding = rounding;
+            interpreter.fold(function, inst).ok().as_ref() != Some(&results) || interpreter.status != Status::OK
+        };
+        if strict && [Round::TowardNegative, Round::TowardPositive].into_iter().any(&mut depends_on) {
             return None;
         }
         let typed = |(&result, datum): (&Operand, Datum)| {

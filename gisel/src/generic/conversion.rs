@@ -83,7 +83,7 @@ opcodes! {
     /// `x` rounded towards zero, as a signed integer. Out of range it is poison.
     G_FPTOSI<T: Int, F: Float>(x: F) -> T {
         lanewise, strict, llvm = "fptosi", primitive = float::to_int::<true>, runtime = "__fix{1}{0}",
-        widen(Float), lower = convert::to_int_by_bits(T, x),
+        widen(Float), lower = convert::to_int_by_bits(T, x, true),
     }
     /// `x` rounded towards zero, as an unsigned integer. Out of range it is poison.
     G_FPTOUI<T: Int, F: Float>(x: F) -> T {

@@ -79,7 +79,7 @@ opcodes! {
     /// The fractional and the integral part of `x`.
     G_FMODF<F: Float>(x: F) -> (F, F) {
         lanewise, strict, llvm = "llvm.modf", libm = "modf", libcall = soft::call_with_output("modf", x, F),
-        eval = { let whole = ftrunc(x); (fcopysign(select(isinf(x), int(F, 0), fsub(x, whole)), x), whole) },
+        eval = { let y = select(isinf(x), int(F, 0), x); (fcopysign(fsub(y, ftrunc(y)), x), ftrunc(x)) },
     }
 
     for (OP, doc_text, intrinsic, name, mode) in [

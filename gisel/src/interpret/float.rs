@@ -132,22 +132,33 @@ fn decompose(x: Quad) -> (BigUint, i64) {
 }
 
 macro_rules! arithmetic {
-    ($($name:ident = $method:ident;)*) => {$(
+    ($($name:ident = |$x:ident, $rounding:ident| $result:expr, $scales:expr;)*) => {$(
         pub fn $name(lane: &mut Lane) -> Outcome {
             let ty = lane.types[0];
             in_format!(ty, F => {
-                let result = lane.read::<F>(ty, 0).$method(lane.read(ty, 1), lane.rounding);
+                let x: Vec<F> = (0..$scales.len()).map(|at| lane.read(ty, at)).collect();
+                let compute = |$x: &[F], $rounding| $result;
+                // rustc_apfloat reports no overflow if it rounds to the largest number. Half the result tells.
+                let result = compute(&x, lane.rounding);
+                if result.value.abs() == F::largest() {
+                    let halves: Vec<F> = x.iter().zip($scales).map(|(x, scale)| x.scalbn(scale)).collect();
+                    if compute(&halves, Round::TowardZero).value.ilogb() == F::MAX_EXP {
+                        lane.status |= Status::OVERFLOW;
+                    }
+                }
                 lane.give(result)
             })
         }
     )*};
 }
 
+// Scaling the operands by the listed powers of two halves the result.
 arithmetic! {
-    add = add_r;
-    sub = sub_r;
-    mul = mul_r;
-    div = div_r;
+    add = |x, rounding| x[0].add_r(x[1], rounding), [-1, -1];
+    sub = |x, rounding| x[0].sub_r(x[1], rounding), [-1, -1];
+    mul = |x, rounding| x[0].mul_r(x[1], rounding), [-1, 0];
+    div = |x, rounding| x[0].div_r(x[1], rounding), [-1, 0];
+    fma = |x, rounding| x[0].mul_add_r(x[1], x[2], rounding), [-1, 0, -1];
 }
 
 pub fn rem(lane: &mut Lane) -> Outcome {
@@ -159,14 +170,6 @@ pub fn rem(lane: &mut Lane) -> Outcome {
     let ((x, x_exponent), (y, y_exponent)) = (decompose(a), decompose(b));
     let exponent = x_exponent.min(y_exponent);
     lane.give_scaled(a.is_negative(), (x << (x_exponent - exponent)) % (y << (y_exponent - exponent)), exponent)
-}
-
-pub fn fma(lane: &mut Lane) -> Outcome {
-    let ty = lane.types[0];
-    in_format!(ty, F => {
-        let result = lane.read::<F>(ty, 0).mul_add_r(lane.read(ty, 1), lane.read(ty, 2), lane.rounding);
-        lane.give(result)
-    })
 }
 
 pub fn sqrt(lane: &mut Lane) -> Outcome {

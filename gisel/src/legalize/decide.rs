@@ -9,12 +9,17 @@ legalize! {
 
     // The runtime library divides and converts 32-, 64- and 128-bit integers. Wider ones are expanded.
     G_SDIV | G_UDIV | G_SREM | G_UREM => widen(i32, i64, i128);
-    G_FPTOSI | G_FPTOUI => widen[1](f32), widen(i32, i64, i128);
+    // Its conversions to i128 raise flags for exact results.
+    G_FPTOSI | G_FPTOUI => widen[1](f32), widen(i32, i64, i128), lower(i128) if is_strict();
     G_SITOFP | G_UITOFP => widen(f32), widen[1](i32, i64, i128);
     G_FPOWI => widen[1](i32);
     // It has no routines for bf16, and only one that widens f16.
     G_FPEXT => lower((_, bf16)), libcall((f32, f16)), widen[1](f32);
     G_FPTRUNC => lower(bf16);
+}
+
+fn is_strict(query: &Query) -> bool {
+    query.function.flags(query.inst).contains(Flags::STRICT)
 }
 
 /// The instruction that a legalizer rule's guard is asked about.

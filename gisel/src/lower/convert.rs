@@ -142,12 +142,12 @@ pub fn to_unsigned(b: &mut Builder, to: Type, x: Value) -> Value {
             let large = b.fcmp(Oge, x, limit);
             emit!(b, xor(fptosi(to, fsub(x, select(large, limit, 0))), shl(zext(to, large), 63)))
         }
-        _ => to_int_by_bits(b, to, x),
+        _ => to_int_by_bits(b, to, x, false),
     }
 }
 
 /// Shifts the significand into place.
-pub fn to_int_by_bits(b: &mut Builder, to: Type, x: Value) -> Value {
+pub fn to_int_by_bits(b: &mut Builder, to: Type, x: Value, signed: bool) -> Value {
     let (format, raw) = (b.ty(x).format(), b.to_bits(x));
     let (work, point) = (to.with_element(Type::int(to.bits().max(format.bits))), format.precision - 1);
     let significand = emit!(b, or(and(resize(work, raw, false), bits::low(work, point)), bits::bit(work, point)));
@@ -155,5 +155,17 @@ pub fn to_int_by_bits(b: &mut Builder, to: Type, x: Value) -> Value {
     let up = emit!(b, shl(significand, resize(work, sub(exponent, point), false)));
     let down = emit!(b, lshr(significand, resize(work, neg(sub(exponent, point)), false)));
     let whole = emit!(b, select(icmp(Sge, exponent, point), up, select(icmp(Sge, exponent, 0), down, 0)));
-    emit!(b, resize(to, select(icmp(Slt, raw, 0), neg(whole), whole), false))
+    let negative = b.icmp(Slt, raw, 0);
+    let result = emit!(b, resize(to, select(negative, neg(whole), whole), false));
+    if b.flags().contains(Flags::STRICT) {
+        // A narrow conversion of a NaN, a half or a zero raises what this one should.
+        let flipped = if signed { emit!(b, xor(negative, icmp(Slt, result, 0))) } else { negative };
+        let too_large = emit!(b, icmp(Sge, exponent, to.bits().min(format.bias() as u32 + 1)));
+        let invalid = emit!(b, select(too_large, too_large, and(flipped, icmp(Ne, whole, 0))));
+        let lost = emit!(b, icmp(Ne, shl(down, resize(work, neg(sub(exponent, point)), false)), significand));
+        let inexact = emit!(b, select(icmp(Slt, exponent, 0), not(iszero(x)), select(icmp(Slt, exponent, point), lost, 0)));
+        let single = to.with_element(Type::F32);
+        emit!(b, fptosi(single.as_int(), select(invalid, float(single, f64::NAN), select(inexact, float(single, 0.5), 0))));
+    }
+    result
 }

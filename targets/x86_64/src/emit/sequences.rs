@@ -138,6 +138,13 @@ pub fn truncating(e: &mut Encoder, temporary: Gpr, store: impl FnOnce(&mut Encod
     asm!(e; fldcw [old]);
 }
 
+/// Sets the W bit of a three-byte VEX prefix. dynasm 5.1 leaves it out of packed FMA on doubles, which makes it FMA on singles.
+pub fn with_vex_w(e: &mut Encoder, instruction: impl FnOnce(&mut Encoder)) {
+    let start = e.offset();
+    instruction(e);
+    e.code.text.bytes[start + 2] |= 0x80;
+}
+
 /// `vfpclassss` or `vfpclasssd` into `k1`, and `kmovw` from there. dynasm has neither EVEX nor mask registers.
 pub fn classify(e: &mut Encoder, d: Gpr, x: Xmm, is_double: bool, categories: u8) {
     let (d, x) = (u8::from(d), u8::from(x));

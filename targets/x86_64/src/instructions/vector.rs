@@ -1,6 +1,6 @@
 //! Whole XMM and YMM registers. No load or store needs alignment, except where an SSE operation reads a literal.
 
-use crate::emit::{Row, asm};
+use crate::emit::{Encoder, Row, asm, sequences};
 use crate::registers::*;
 use gisel::{Address, instructions};
 
@@ -29,8 +29,12 @@ instructions! {
     for p in [ps, pd] {
         Sqrt~p~128(a: Xmm) -> (d: Xmm) { encode(sqrt~p Rx(d), Rx(a)) }
         Sqrt~p~256(a: Ymm) -> (d: Ymm) { encode(vsqrt~p Ry(d), Ry(a)) }
-        Fma~p~128(a: Xmm, b: Xmm, c: Xmm) -> (d: Xmm = a) { encode(vfmadd213~p Rx(d), Rx(b), Rx(c)) }
-        Fma~p~256(a: Ymm, b: Ymm, c: Ymm) -> (d: Ymm = a) { encode(vfmadd213~p Ry(d), Ry(b), Ry(c)) }
+    }
+    for (N, Class, R) in [(128, Xmm, Rx), (256, Ymm, Ry)] {
+        Fmaps~N(a: Class, b: Class, c: Class) -> (d: Class = a) { encode(vfmadd213ps R(d), R(b), R(c)) }
+        Fmapd~N(a: Class, b: Class, c: Class) -> (d: Class = a) {
+            encode = sequences::with_vex_w(|e: &mut Encoder| asm!(e; vfmadd213pd R(d), R(b), R(c))),
+        }
     }
     for (Op, op) in [(Andps, andps), (Xorps, xorps)] {
         Op~Literal(a: Xmm, m: Address) -> (d: Xmm = a) { encode(op Rx(d), [m]) }

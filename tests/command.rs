@@ -1,0 +1,114 @@
+//! The command line: statuses, messages and files.
+
+mod tools;
+
+use std::fs;
+use std::process::{Command, Stdio};
+use tools::*;
+
+const PROGRAM: &str = "; Prints its last argument.
+declare i32 @puts(ptr)
+
+define i32 @main(i32 %count, ptr %words) {
+  %end = getelementptr ptr, ptr %words, i32 %count
+  %at = getelementptr ptr, ptr %end, i32 -1
+  %last = load ptr, ptr %at
+  call i32 @puts(ptr %last)
+  ret i32 %count
+}
+";
+
+struct Folder(tempfile::TempDir);
+
+impl Folder {
+    fn with(name: &str, text: impl AsRef<[u8]>) -> Folder {
+        let folder = Folder(tempfile::tempdir().unwrap());
+        fs::write(folder.0.path().join(name), text).unwrap();
+        folder
+    }
+
+    fn command(&self, arguments: &str) -> Command {
+        let mut command = gisel();
+        command.current_dir(self.0.path()).args(arguments.split(' '));
+        command
+    }
+
+    /// The status, the output and the messages.
+    fn run(&self, arguments: &str) -> (i32, Vec<u8>, String) {
+        let output = self.command(arguments).output().unwrap();
+        (output.status.code().unwrap(), output.stdout, String::from_utf8(output.stderr).unwrap())
+    }
+}
+
+#[test]
+fn run_passes_arguments_and_exits_with_the_status_of_main() {
+    assert_eq!(Folder::with("a.ll", PROGRAM).run("run a.ll -- -x last"), (3, b"last\n".into(), String::new()));
+}
+
+#[test]
+fn an_error_names_its_place_and_keeps_the_old_output() {
+    let folder = Folder::with("a.ll", PROGRAM.replace("ptr %at", "ptr %nowhere"));
+    fs::write(folder.0.path().join("a.o"), "old").unwrap();
+    let (status, _, message) = folder.run("compile a.ll -o a.o");
+    assert!(status == 1 && message.contains("a.ll:7:25") && message.contains("%nowhere"), "{message}");
+    assert_eq!(fs::read(folder.0.path().join("a.o")).unwrap(), b"old");
+    assert_eq!(fs::read_dir(folder.0.path()).unwrap().count(), 2);
+}
+
+#[test]
+fn wrong_usage_exits_with_2_and_other_failures_with_1() {
+    let folder = Folder::with("a.ll", PROGRAM.replace("puts", "no_such_function"));
+    for (arguments, status, words) in [
+        ("compile a.ll", 2, "--output"),
+        ("compile a.ll -o a.o --stop-after lunch", 2, "legalize"),
+        ("compile a.ll -o a.o --target vax", 2, "x86_64"),
+        ("compile a.ll -o a.o --features +warp", 2, "`warp`"),
+        ("compile a.ll -o a.o -j 0", 2, "--jobs"),
+        ("compile b.ll -o a.o", 1, "cannot read b.ll"),
+        ("compile a.ll -o nowhere/a.o", 1, "cannot write nowhere/a.o"),
+        ("run a.ll", 1, "no_such_function"),
+    ] {
+        let (actual, _, message) = folder.run(arguments);
+        assert!(actual == status && message.contains(words), "{arguments}: {actual} {message}");
+    }
+}
+
+#[test]
+fn the_option_overrides_the_triple_of_the_module() {
+    let folder = Folder::with("a.ll", format!("target triple = \"aarch64-linux-gnu\"\n{PROGRAM}"));
+    let (status, _, message) = folder.run("compile a.ll -o -");
+    assert!(status == 1 && message.contains("a.ll:1:17"), "{message}");
+    assert!(folder.run("compile a.ll -o - --target x86_64").1.starts_with(b"\x7fELF"));
+}
+
+#[test]
+fn files_as_people_save_them_give_the_same_object() {
+    let gmir = Folder::with("a.ll", PROGRAM).run("compile a.ll -o - --stop-after read").1;
+    for (name, clean) in [("a.ll", PROGRAM), ("a.gmir", std::str::from_utf8(&gmir).unwrap())] {
+        let object = |text: &[u8]| Folder::with(name, text).run(&format!("compile {name} -o -"));
+        let expected = object(clean.as_bytes());
+        assert_eq!(expected.0, 0);
+        let edited = [clean.replace('\n', "\r\n"), format!("\u{feff}{clean}"), clean.replace(' ', "\t")];
+        let edited = edited.into_iter().chain([clean.replace('\n', "  \n"), clean.trim_end().into()]);
+        for text in edited.map(String::into_bytes).chain([[b"; caf\xe9 {\"\n", clean.as_bytes()].concat()]) {
+            assert_eq!(object(&text), expected, "{}", text.escape_ascii());
+        }
+    }
+}
+
+#[test]
+fn devices_and_pipes_serve_as_input_and_output() {
+    let folder = Folder::with("a.ll", PROGRAM);
+    output(&mut folder.command("compile a.ll -o /dev/null"));
+    let input = fs::File::open(folder.0.path().join("a.ll")).unwrap();
+    assert!(output(folder.command("compile - -o - --emit asm").stdin(input)).contains("call puts@PLT"));
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    output(folder.command("compile a.ll -o -").stdout(Stdio::from(writer)));
+}
+
+#[test]
+fn time_passes_lists_the_stages() {
+    let (status, _, table) = Folder::with("a.ll", PROGRAM).run("compile a.ll -o a.o --time-passes");
+    assert!(status == 0 && ["read", "legalize", "select", "allocate", "encode"].iter().all(|stage| table.contains(stage)));
+}

@@ -1,0 +1,130 @@
+//! Real programs print what their GCC builds print, and small cases agree with callers that GCC and clang compile.
+
+mod tools;
+
+use gisel::generic::{G_CALL, G_ENTRY, G_RETURN, G_VASTART};
+use gisel::{Compiler, Stage, Target, text};
+use gisel_x86_64::X86_64;
+use std::fs;
+use std::process::Command;
+use std::sync::Mutex;
+use tools::*;
+
+fn expected(name: &str) -> String {
+    fs::read_to_string(corpus(&format!("{name}.expected"))).unwrap()
+}
+
+macro_rules! programs {
+    ($($test:ident = $name:literal $level:literal;)*) => {$(
+        mod $test {
+            use super::*;
+
+            #[test]
+            #[ignore = "needs scripts/corpus"]
+            fn runs_in_the_jit() {
+                let input = corpus(concat!($name, $level, ".ll"));
+                assert_eq!(output(gisel().args(["run", $level]).arg(input)), expected($name));
+            }
+
+            #[test]
+            #[ignore = "needs scripts/corpus and gcc"]
+            fn runs_linked_by_gcc() {
+                assert_eq!(compile_and_run(&corpus(concat!($name, $level, ".ll")), &["-O0"], &[]), expected($name));
+            }
+        }
+    )*};
+}
+
+programs! {
+    lua_o0 = "lua" "-O0";
+    lua_o2 = "lua" "-O2";
+    zlib_o0 = "zlib" "-O0";
+    zlib_o2 = "zlib" "-O2";
+    sqlite_o0 = "sqlite" "-O0";
+    sqlite_o2 = "sqlite" "-O2";
+}
+
+#[test]
+#[ignore = "needs scripts/corpus and gcc"]
+fn the_listing_assembles_to_the_same_program() {
+    assert_eq!(compile_and_run(&corpus("lua-O2.ll"), &["--emit", "asm"], &[]), expected("lua"));
+}
+
+#[test]
+#[ignore = "needs scripts/corpus"]
+fn only_calls_and_frames_are_selected_by_hand() {
+    let target = X86_64::new();
+    for (input, optimize) in [("sqlite-O0.ll", false), ("sqlite-O2.ll", false), ("sqlite-O2.ll", true)] {
+        let (text, trace) = (fs::read(corpus(input)).unwrap(), Mutex::default());
+        let program = gisel_llvm::read(&text, target.vocabulary()).unwrap();
+        let selected = Compiler::new(&target).optimize(optimize).traced(&trace).run_until(&program, Stage::Select).unwrap();
+        let trace = trace.into_inner().unwrap();
+        for selection in trace.iter().filter(|selection| selection.rule.custom) {
+            let allowed = [G_CALL.name(), G_ENTRY.name(), G_RETURN.name(), G_VASTART.name()];
+            assert!(allowed.contains(&selection.opcode.name()), "{:?}", selection.rule.source);
+        }
+        // Nothing reaches the output around the rules.
+        let functions = selected.symbols().filter_map(|(id, _)| selected.function(id));
+        let opcodes = functions.flat_map(|f| f.blocks().flat_map(|block| f.insts(block)).map(|inst| f.opcode(inst)));
+        let made: u32 = trace.iter().map(|selection| selection.instructions).sum();
+        assert_eq!(opcodes.filter(|opcode| opcode.is(gisel::dsl::Properties::MACHINE)).count(), made as usize);
+        assert!(made > 100_000);
+    }
+}
+
+#[test]
+#[ignore = "needs scripts/corpus"]
+fn lua_round_trips_and_runs_after_every_stage() {
+    let (target, folder) = (X86_64::new(), tempfile::tempdir().unwrap());
+    let mut input = corpus("lua-O2.ll");
+    for stage in Stage::ALL.iter().map(Stage::to_string) {
+        let next = folder.path().join(format!("{stage}.gmir"));
+        output(gisel().args(["compile", "-O2", "--stop-after", &stage]).arg(&input).arg("-o").arg(&next));
+        let printed = fs::read_to_string(&next).unwrap();
+        let parsed = text::parse(printed.as_bytes(), target.vocabulary()).unwrap();
+        assert!(text::print(&parsed, target.vocabulary()) == printed, "the text changes after {stage}");
+        input = next;
+    }
+    assert_eq!(output(gisel().arg("run").arg(input)), expected("lua"));
+}
+
+#[test]
+#[ignore = "needs scripts/corpus"]
+fn the_object_is_the_same_on_any_number_of_threads() {
+    let object = |threads| gisel().args(["compile", "-o", "-", "-j", threads]).arg(corpus("lua-O2.ll")).output().unwrap();
+    let (one, many) = (object("1"), object("5"));
+    assert!(one.status.success() && one.stdout == many.stdout);
+}
+
+/// Each `NAME.ll` is linked with `NAME.c`, and must exit with 0.
+#[test]
+#[ignore = "needs gcc and clang-22"]
+fn cases_agree_with_their_c_halves() {
+    let folder = tempfile::tempdir().unwrap();
+    let files = fs::read_dir(root().join("tests/cases")).unwrap().map(|entry| entry.unwrap().path());
+    for source in files.filter(|path| path.extension().unwrap() == "c") {
+        let by_clang = fs::read_to_string(&source).unwrap().lines().next().unwrap().contains("clang");
+        let half = folder.path().join("half.o");
+        output(Command::new(if by_clang { "clang-22" } else { "gcc" }).args(["-w", "-c"]).arg(&source).arg("-o").arg(&half));
+        for level in ["-O0", "-O2"] {
+            compile_and_run(&source.with_extension("ll"), &[level], &[&half]);
+        }
+    }
+}
+
+/// Each C program in `tests/c` prints the same through clang and gisel as through GCC.
+#[test]
+#[ignore = "needs gcc and clang-22"]
+fn c_programs_print_what_gcc_builds_print() {
+    let folder = tempfile::tempdir().unwrap();
+    let ir = folder.path().join("unit.ll");
+    for source in fs::read_dir(root().join("tests/c")).unwrap().map(|entry| entry.unwrap().path()) {
+        let expected = link_and_run("gcc", &[&source]);
+        for flags in [&["-O0", "-g"][..], &["-O2", "-g"], &["-O3", "-fPIC", "-fno-discard-value-names"]] {
+            output(Command::new("clang-22").args(flags).args(["-S", "-emit-llvm"]).arg(&source).arg("-o").arg(&ir));
+            assert_eq!(compile_and_run(&ir, &flags[..1], &[]), expected, "{source:?} {flags:?}");
+            assert_eq!(compile_and_run(&ir, &["--emit", "asm"], &[]), expected, "{source:?} {flags:?} as a listing");
+            assert_eq!(output(gisel().arg("run").arg(&ir)), expected, "{source:?} {flags:?} in the JIT");
+        }
+    }
+}

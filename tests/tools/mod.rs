@@ -1,0 +1,48 @@
+//! Running the command, and the outside tools that judge its output.
+
+#![allow(dead_code, reason = "each test program uses a part")]
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+pub fn gisel() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_gisel"))
+}
+
+/// The standard output of `command`, which must succeed and write nothing to standard error.
+#[track_caller]
+pub fn output(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+    assert!(output.status.success() && stderr.is_empty(), "{command:?}: {}\n{stdout}{stderr}", output.status);
+    stdout
+}
+
+/// A file that `scripts/corpus` has built.
+pub fn corpus(name: &str) -> PathBuf {
+    let path = root().join("target/corpus").join(name);
+    assert!(path.exists(), "{} is missing: run scripts/corpus", path.display());
+    path
+}
+
+/// Links `inputs` with `compiler`, which must not warn, and gives what the program prints.
+#[track_caller]
+pub fn link_and_run(compiler: &str, inputs: &[&Path]) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let program = folder.path().join("program");
+    output(Command::new(compiler).args(inputs).arg("-lm").arg("-o").arg(&program));
+    output(&mut Command::new(program))
+}
+
+/// Compiles `input` with `options`, links it and `others` with gcc, and gives what the program prints.
+#[track_caller]
+pub fn compile_and_run(input: &Path, options: &[&str], others: &[&Path]) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let object = folder.path().join(if options.contains(&"asm") { "unit.s" } else { "unit.o" });
+    output(gisel().arg("compile").args(options).arg(input).arg("-o").arg(&object));
+    link_and_run("gcc", &[&[&*object], others].concat())
+}
