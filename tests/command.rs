@@ -110,5 +110,7 @@ fn devices_and_pipes_serve_as_input_and_output() {
 #[test]
 fn time_passes_lists_the_stages() {
     let (status, _, table) = Folder::with("a.ll", PROGRAM).run("compile a.ll -o a.o --time-passes");
-    assert!(status == 0 && ["read", "legalize", "select", "allocate", "encode"].iter().all(|stage| table.contains(stage)));
+    assert!(
+        status == 0 && ["read", "legalize", "select", "allocate", "encode"].iter().all(|stage| table.contains(stage))
+    );
 }

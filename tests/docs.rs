@@ -17,6 +17,7 @@ fn the_opcode_reference_is_current() {
 fn the_example_in_the_gmir_reference_runs() {
     let page = fs::read_to_string(tools::root().join("docs/gmir.md")).unwrap();
     let mut file = tempfile::NamedTempFile::with_suffix(".gmir").unwrap();
-    std::io::Write::write_all(&mut file, page.split("```").nth(1).unwrap().trim_start_matches("text").as_bytes()).unwrap();
+    std::io::Write::write_all(&mut file, page.split("```").nth(1).unwrap().trim_start_matches("text").as_bytes())
+        .unwrap();
     assert_eq!(tools::output(tools::gisel().arg("run").arg(file.path())), "tan(1) = 1.557408\n");
 }

@@ -7,7 +7,8 @@ use gisel::{Builder, Compiler, Function, Module, Stage, Target, Type, opcodes, t
 use gisel_x86_64::{Linker, X86_64};
 
 opcodes! {
-    static OWN: trait Own;
+    /// The opcodes of this crate.
+    pub static OWN: trait Own;
 
     /// The mean of `a` and `b`, rounded down, with no overflow.
     G_UAVERAGE<T: Int>(a: T, b: T) -> T { lanewise, commutative, eval = add(and(a, b), lshr(xor(a, b), 1)) }
@@ -48,7 +49,8 @@ fn an_opcode_is_read_printed_folded_and_called_for_each_lane() {
         store <3 x float> %sum, ptr %p
         ret void
     }";
-    let (program, compiler) = (gisel_llvm::read(source, target.vocabulary()).unwrap(), Compiler::new(&target).optimize(true));
+    let (program, compiler) =
+        (gisel_llvm::read(source, target.vocabulary()).unwrap(), Compiler::new(&target).optimize(true));
     let printed = text::print(&compiler.run_until(&program, Stage::Combine).unwrap(), target.vocabulary());
     assert_eq!(printed.matches("G_FCBRT").count(), 1, "{printed}");
 

@@ -2,7 +2,7 @@
 
 mod tools;
 
-use gisel::generic::{G_CALL, G_ENTRY, G_RETURN, G_VASTART};
+use gisel::generic::{G_CALL, G_ENTRY, G_PHI, G_RETURN, G_VASTART};
 use gisel::{Compiler, Stage, Target, text};
 use gisel_x86_64::X86_64;
 use std::fs;
@@ -57,7 +57,8 @@ fn only_calls_and_frames_are_selected_by_hand() {
     for (input, optimize) in [("sqlite-O0.ll", false), ("sqlite-O2.ll", false), ("sqlite-O2.ll", true)] {
         let (text, trace) = (fs::read(corpus(input)).unwrap(), Mutex::default());
         let program = gisel_llvm::read(&text, target.vocabulary()).unwrap();
-        let selected = Compiler::new(&target).optimize(optimize).traced(&trace).run_until(&program, Stage::Select).unwrap();
+        let selected =
+            Compiler::new(&target).optimize(optimize).traced(&trace).run_until(&program, Stage::Select).unwrap();
         let trace = trace.into_inner().unwrap();
         for selection in trace.iter().filter(|selection| selection.rule.custom) {
             let allowed = [G_CALL.name(), G_ENTRY.name(), G_RETURN.name(), G_VASTART.name()];
@@ -67,7 +68,7 @@ fn only_calls_and_frames_are_selected_by_hand() {
         let functions = selected.symbols().filter_map(|(id, _)| selected.function(id));
         let opcodes = functions.flat_map(|f| f.blocks().flat_map(|block| f.insts(block)).map(|inst| f.opcode(inst)));
         let made: u32 = trace.iter().map(|selection| selection.instructions).sum();
-        assert_eq!(opcodes.filter(|opcode| opcode.is(gisel::dsl::Properties::MACHINE)).count(), made as usize);
+        assert_eq!(opcodes.filter(|&opcode| opcode != G_PHI).count(), made as usize);
         assert!(made > 100_000);
     }
 }
@@ -91,7 +92,8 @@ fn lua_round_trips_and_runs_after_every_stage() {
 #[test]
 #[ignore = "needs scripts/corpus"]
 fn the_object_is_the_same_on_any_number_of_threads() {
-    let object = |threads| gisel().args(["compile", "-o", "-", "-j", threads]).arg(corpus("lua-O2.ll")).output().unwrap();
+    let object =
+        |threads| gisel().args(["compile", "-o", "-", "-j", threads]).arg(corpus("lua-O2.ll")).output().unwrap();
     let (one, many) = (object("1"), object("5"));
     assert!(one.status.success() && one.stdout == many.stdout);
 }
@@ -105,7 +107,13 @@ fn cases_agree_with_their_c_halves() {
     for source in files.filter(|path| path.extension().unwrap() == "c") {
         let by_clang = fs::read_to_string(&source).unwrap().lines().next().unwrap().contains("clang");
         let half = folder.path().join("half.o");
-        output(Command::new(if by_clang { "clang-22" } else { "gcc" }).args(["-w", "-c"]).arg(&source).arg("-o").arg(&half));
+        output(
+            Command::new(if by_clang { "clang-22" } else { "gcc" })
+                .args(["-w", "-c"])
+                .arg(&source)
+                .arg("-o")
+                .arg(&half),
+        );
         for level in ["-O0", "-O2"] {
             compile_and_run(&source.with_extension("ll"), &[level], &[&half]);
         }

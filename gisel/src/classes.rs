@@ -2,7 +2,7 @@
 //!
 //! These are facts about values. Fast-math flags never enter, so that they cannot remove a class test.
 
-use crate::FpClass;
+use crate::{FpClass, Type};
 
 /// Arithmetic: any class but a signalling NaN.
 pub fn computed(_: &[FpClass]) -> FpClass {
@@ -34,6 +34,8 @@ pub(crate) fn integral(operands: &[FpClass]) -> FpClass {
     spread(operands[0], FpClass::NORMAL | FpClass::SUBNORMAL, FpClass::FINITE) - FpClass::SUBNORMAL
 }
 
-pub(crate) fn from_int(_: &[FpClass]) -> FpClass {
-    FpClass::NORMAL | FpClass::INFINITY | FpClass::POSITIVE_ZERO
+/// What stands for an operand of the integer type `int`: the classes that it may have as a `float`.
+pub(crate) fn of_int(int: Type, float: Type) -> FpClass {
+    let overflows = i64::from(int.bits()) > float.format().bias();
+    FpClass::NORMAL | FpClass::POSITIVE_ZERO | if overflows { FpClass::INFINITY } else { FpClass::empty() }
 }

@@ -133,7 +133,11 @@ impl Combiner<'_> {
             return;
         }
         let values = function.operands(inst).iter().filter_map(|operand| operand.value());
-        let operands: Vec<FpClass> = values.filter(|&x| function.ty(x).is_float()).map(|x| known(self, x)).collect();
+        let classes = |x| match function.ty(x) {
+            ty if ty.is_float() => known(self, x),
+            ty => classes::of_int(ty, function.ty(result)),
+        };
+        let operands: Vec<FpClass> = values.map(classes).collect();
         let classes = opcode.declaration().classes.map_or(FpClass::all(), |transfer| transfer(&operands));
         self.classes.resize(self.function.value_count(), FpClass::all());
         self.classes[result.index()] = classes;

@@ -139,9 +139,14 @@ fn vfpclass_serves_only_the_masks_that_it_decides() {
     let folder = tempfile::tempdir().unwrap();
     let input = folder.path().join("masks.gmir");
     for attribute in ["strictfp", "strictfp daz"] {
-        let function = |mask| format!("function @f{mask} -> (i1) {attribute} {{\n%x:f64 = G_ENTRY\n%c:i1 = G_IS_FPCLASS %x, {mask}\nG_RETURN %c\n}}\n");
+        let function = |mask| {
+            format!(
+                "function @f{mask} -> (i1) {attribute} {{\n%x:f64 = G_ENTRY\n%c:i1 = G_IS_FPCLASS %x, {mask}\nG_RETURN %c\n}}\n"
+            )
+        };
         fs::write(&input, (0..1024).map(function).collect::<String>()).unwrap();
-        let listing = output(gisel().args(["compile", "--features", "+avx512dq", "--emit", "asm", "-o", "-"]).arg(&input));
+        let listing =
+            output(gisel().args(["compile", "--features", "+avx512dq", "--emit", "asm", "-o", "-"]).arg(&input));
         let mut served = 0;
         for (mask, body) in listing.split(".cfi_startproc").skip(1).enumerate() {
             let Some((_, rest)) = body.split_once("vfpclasssd $") else { continue };
@@ -151,7 +156,8 @@ fn vfpclass_serves_only_the_masks_that_it_decides() {
             let exact = [0x80, 0x01, 0x10, 0x40, 0x60, 0x04, 0x02, 0x20, 0x00, 0x08];
             let flushed = [0x80, 0x01, 0x10, 0x40, 0x04, 0x04, 0x02, 0x02, 0x00, 0x08];
             for categories in [exact, if attribute.ends_with("daz") { flushed } else { exact }] {
-                let accepted: usize = (0..10).map(|class| usize::from(categories[class] & immediate != 0) << class).sum();
+                let accepted: usize =
+                    (0..10).map(|class| usize::from(categories[class] & immediate != 0) << class).sum();
                 assert_eq!(if body.contains("\tnot ") { accepted ^ 1023 } else { accepted }, mask, "{attribute}{body}");
             }
             served += 1;
@@ -183,7 +189,8 @@ fn the_math_family_is_glibcs() {
 #[test]
 #[ignore = "needs gcc"]
 fn libmvec_is_within_its_four_ulps() {
-    let cells: Vec<Cell> = cells(&[2, 3, 4, 8], &[Mode::Default]).into_iter().filter(|cell| matches!(cell.format, 2 | 3)).collect();
+    let cells: Vec<Cell> =
+        cells(&[2, 3, 4, 8], &[Mode::Default]).into_iter().filter(|cell| matches!(cell.format, 2 | 3)).collect();
     let widest = if is_x86_feature_detected!("avx2") { "+avx2" } else { "+sse2" };
     check("math.c", family(&cells), &[&["--veclib", "libmvec"], &["--veclib", "libmvec", "--features", widest]], "4");
 }
@@ -204,5 +211,8 @@ fn soft_float_code_computes_the_same_without_fp_registers() {
     assert!(listing.contains("tanf128") && !listing.contains("mm") && !listing.contains("\tf"), "{listing}");
     output(compile().arg(&object));
     output(Command::new("objcopy").arg("--prefix-symbols=soft_").arg(&object));
-    assert_eq!(link_and_run("gcc", &[&object, &sources.join("soft.c"), &sources.join("soft_runtime.c")]), "256 agree\n");
+    assert_eq!(
+        link_and_run("gcc", &[&object, &sources.join("soft.c"), &sources.join("soft_runtime.c")]),
+        "256 agree\n"
+    );
 }

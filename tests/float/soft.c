@@ -8,4 +8,7 @@
 WORK(float, on_sf, __builtin_tanf, __builtin_fmaf)
 WORK(double, on_df, __builtin_tan, __builtin_fma)
 WORK(long double, on_xf, __builtin_tanl, __builtin_fmal)
+#ifndef __clang__
+__float128 __builtin_tanf128(__float128) __asm__("tanf128");
+#endif
 WORK(__float128, on_tf, __builtin_tanf128, __builtin_fmaf128)

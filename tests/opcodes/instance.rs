@@ -57,7 +57,11 @@ pub fn instances(opcode: Opcode, types: &[Type]) -> Vec<Instance> {
     for (first, second) in choices(0).into_iter().flat_map(|a| choices(1).into_iter().map(move |b| (a, b))) {
         let (low, high) = (first.bits().min(second.bits()).max(1), first.bits().max(second.bits()));
         let mut counts = vec![first.lanes(), first.lanes().div_ceil(second.lanes()), high / low];
-        counts.truncate(if declaration.operands.repeated.len() + declaration.results.repeated.len() > 0 { 3 } else { 1 });
+        counts.truncate(if declaration.operands.repeated.len() + declaration.results.repeated.len() > 0 {
+            3
+        } else {
+            1
+        });
         counts.sort_unstable();
         counts.dedup();
         for count in counts {
@@ -72,17 +76,20 @@ pub fn instances(opcode: Opcode, types: &[Type]) -> Vec<Instance> {
                     ("ordering", _) => numbers(vec![Ordering::Relaxed as i64, Ordering::SeqCst as i64]),
                     ("start", FieldKind::Immediate(_)) => numbers(vec![0, 1, (second.lanes() / 2).into()]),
                     (_, FieldKind::Value(_)) => vec![Input::Value(ty(kind))],
-                    (_, FieldKind::Immediate(ImmediateKind::Names(names))) => numbers((0..names.len() as i64).collect()),
-                    (_, FieldKind::Immediate(ImmediateKind::Range(0, 1023))) => {
-                        numbers([3, 1020, 516, 504].into_iter().chain((0..8).map(|_| random.i64(..1024) & 1023)).collect())
+                    (_, FieldKind::Immediate(ImmediateKind::Names(names))) => {
+                        numbers((0..names.len() as i64).collect())
                     }
+                    (_, FieldKind::Immediate(ImmediateKind::Range(0, 1023))) => numbers(
+                        [3, 1020, 516, 504].into_iter().chain((0..8).map(|_| random.i64(..1024) & 1023)).collect(),
+                    ),
                     (_, FieldKind::Immediate(ImmediateKind::Range(..))) => {
                         numbers(vec![random.i64(0..2 * i64::from(second.lanes()))])
                     }
                     (_, FieldKind::Immediate(_)) => numbers(vec![1]),
                     _ => Vec::new(),
                 };
-                let extended = |list: &Vec<Input>| inputs.iter().map(|&input| [list, &[input][..]].concat()).collect::<Vec<_>>();
+                let extended =
+                    |list: &Vec<Input>| inputs.iter().map(|&input| [list, &[input][..]].concat()).collect::<Vec<_>>();
                 lists = lists.iter().flat_map(extended).collect();
             }
             let results: Vec<Type> = fields(&declaration.results).map(|field| ty(field.1)).collect();
@@ -162,8 +169,11 @@ impl Instance {
         let b = &mut Builder::new(&mut function);
         let (from, to, types) = (b.parameter(0), b.parameter(1), self.parameters());
         let offsets = (0..).step_by(STRIDE);
-        let mut values: Vec<Value> =
-            types.iter().zip(offsets.clone()).map(|(&ty, at)| emit!(b, load(ty, offset(from, at), Align::ONE))).collect();
+        let mut values: Vec<Value> = types
+            .iter()
+            .zip(offsets.clone())
+            .map(|(&ty, at)| emit!(b, load(ty, offset(from, at), Align::ONE)))
+            .collect();
         match (form, values.last_mut()) {
             (Form::Constant(sample), Some(last)) => *last = b.bits(b.ty(*last), samples[sample].last().unwrap()),
             (Form::Phis, _) => {

@@ -20,21 +20,34 @@ unsafe extern "C" {
     safe fn fetestexcept(flags: i32) -> i32;
 }
 
-const MODES: [(Round, i32); 4] =
-    [(Round::NearestTiesToEven, 0), (Round::TowardNegative, 0x400), (Round::TowardPositive, 0x800), (Round::TowardZero, 0xc00)];
-const EXCEPTIONS: [(Status, i32); 5] =
-    [(Status::INVALID_OP, 1), (Status::DIV_BY_ZERO, 4), (Status::OVERFLOW, 8), (Status::UNDERFLOW, 16), (Status::INEXACT, 32)];
+const MODES: [(Round, i32); 4] = [
+    (Round::NearestTiesToEven, 0),
+    (Round::TowardNegative, 0x400),
+    (Round::TowardPositive, 0x800),
+    (Round::TowardZero, 0xc00),
+];
+const EXCEPTIONS: [(Status, i32); 5] = [
+    (Status::INVALID_OP, 1),
+    (Status::DIV_BY_ZERO, 4),
+    (Status::OVERFLOW, 8),
+    (Status::UNDERFLOW, 16),
+    (Status::INEXACT, 32),
+];
 
 /// The opcodes that IEEE 754 does not require to be correctly rounded.
 fn is_approximate(opcode: Opcode) -> bool {
     let stems = ["sin", "cos", "tan", "exp", "log", "pow"];
-    opcode.declaration().libm.is_some_and(|name| !name.ends_with("dexp") && name != "frexp" && stems.iter().any(|s| name.contains(s)))
+    opcode
+        .declaration()
+        .libm
+        .is_some_and(|name| !name.ends_with("dexp") && name != "frexp" && stems.iter().any(|s| name.contains(s)))
 }
 
 /// These have no meaning without a program around them. `tests/files/run` has programs for them.
 fn needs_program(opcode: Opcode) -> bool {
     let addresses = [G_LOAD_RELATIVE, G_MASKED_GATHER, G_MASKED_SCATTER, G_THREAD_LOCAL].map(|own| own.name());
-    let others = ["G_PHI", "G_ENTRY", "G_CALL", "G_TRAP", "G_DEBUGTRAP", "G_DYN_STACKALLOC", "G_STACKSAVE", "G_STACKRESTORE"];
+    let others =
+        ["G_PHI", "G_ENTRY", "G_CALL", "G_TRAP", "G_DEBUGTRAP", "G_DYN_STACKALLOC", "G_STACKSAVE", "G_STACKRESTORE"];
     opcode.is(Properties::FLOATING | Properties::TERMINATOR | Properties::OPAQUE)
         || addresses.iter().chain(&others).any(|&name| name == opcode.name())
 }
@@ -56,24 +69,31 @@ fn lane_agrees(instance: &Instance, ty: Type, expected: &BigUint, actual: &BigUi
         return expected == actual;
     }
     let format = float.format();
-    let [expected, actual] = [expected, actual].map(|bits| bits.iter_u64_digits().take(2).rfold(0, |all, word| all << 64 | u128::from(word)));
+    let [expected, actual] = [expected, actual]
+        .map(|bits| bits.iter_u64_digits().take(2).rfold(0, |all, word| all << 64 | u128::from(word)));
     let quiet = ((1 << format.exponent_bits) - 1) << format.exponent_shift() | 1 << (format.precision - 2);
     // A power of one involves no arithmetic, which would quiet a NaN.
-    let is_nan = |bits: u128| (bits | 1 << (format.precision - 2)) & quiet == quiet && bits << (129 - format.precision) != 0;
-    expected & actual & quiet == quiet || instance.opcode == G_FPOWI && is_nan(expected) && is_nan(actual) || is_approximate(instance.opcode) && expected.abs_diff(actual) <= 2
+    let is_nan =
+        |bits: u128| (bits | 1 << (format.precision - 2)) & quiet == quiet && bits << (129 - format.precision) != 0;
+    expected & actual & quiet == quiet
+        || instance.opcode == G_FPOWI && is_nan(expected) && is_nan(actual)
+        || is_approximate(instance.opcode) && expected.abs_diff(actual) <= 2
 }
 
 /// Checks one instance in every form on each target. Gives the number of results compared.
 fn check(instance: &Instance, targets: &[X86_64]) -> Result<usize, String> {
-    let (parameters, returns, strict) = (instance.parameters(), instance.returns(), instance.flags.contains(Flags::STRICT));
+    let (parameters, returns, strict) =
+        (instance.parameters(), instance.returns(), instance.flags.contains(Flags::STRICT));
     let mut random = fastrand::Rng::with_seed(7);
     let count = if instance.inputs.iter().any(|input| matches!(input, Input::Immediate(_))) { 90 } else { 200 };
     let (samples, mut module) = (samples::samples(&parameters, count, &mut random), instance.module().unwrap());
     let mut expectations = Vec::new();
     let mut interpreter = Interpreter::new(&module);
     for (at, sample) in samples.iter().enumerate() {
-        let operands: Vec<Datum> = parameters.iter().zip(sample).map(|(&ty, bits)| Datum::new(ty, bits.clone())).collect();
-        let modes = if strict && !is_approximate(instance.opcode) { vec![MODES[0], MODES[1 + at % 3]] } else { vec![MODES[0]] };
+        let operands: Vec<Datum> =
+            parameters.iter().zip(sample).map(|(&ty, bits)| Datum::new(ty, bits.clone())).collect();
+        let modes =
+            if strict && !is_approximate(instance.opcode) { vec![MODES[0], MODES[1 + at % 3]] } else { vec![MODES[0]] };
         for (rounding, mode) in modes {
             (interpreter.rounding, interpreter.status) = (rounding, Status::OK);
             // An error is undefined behaviour, or a function that the interpreter cannot compute in this format.
@@ -83,7 +103,8 @@ fn check(instance: &Instance, targets: &[X86_64]) -> Result<usize, String> {
         }
     }
 
-    let constants = (0..if parameters.is_empty() { 0 } else { 4 }).map(|_| Form::Constant(random.usize(..samples.len())));
+    let constants =
+        (0..if parameters.is_empty() { 0 } else { 4 }).map(|_| Form::Constant(random.usize(..samples.len())));
     let forms: Vec<Form> = [Form::Arguments, Form::Loads, Form::Phis].into_iter().chain(constants).collect();
     let plain = module.declare("plain");
     for (number, &form) in forms.iter().enumerate() {
@@ -92,7 +113,8 @@ fn check(instance: &Instance, targets: &[X86_64]) -> Result<usize, String> {
     let mut compared = 0;
     for (level, target) in targets.iter().enumerate() {
         let describe = |problem: String| format!("{instance:?} on target {level}: {problem}");
-        let image = Compiler::new(target).optimize(level > 0).compile(&module).map_err(|error| describe(error.to_string()))?;
+        let image =
+            Compiler::new(target).optimize(level > 0).compile(&module).map_err(|error| describe(error.to_string()))?;
         let jit = Linker::new().link(&image).map_err(|error| describe(error.to_string()))?;
         for (number, &form) in forms.iter().enumerate() {
             // SAFETY: the wrapper has this signature, and stays inside the two buffers.
@@ -114,7 +136,9 @@ fn check(instance: &Instance, targets: &[X86_64]) -> Result<usize, String> {
                 let raised = EXCEPTIONS.iter().filter(|own| raised & own.1 != 0).map(|own| own.0).collect();
 
                 let slots = returns.iter().zip(output.chunks(STRIDE));
-                let actual: Vec<Datum> = slots.map(|(&ty, slot)| Datum::new(ty, BigUint::from_bytes_le(&slot[..ty.bytes() as usize]))).collect();
+                let actual: Vec<Datum> = slots
+                    .map(|(&ty, slot)| Datum::new(ty, BigUint::from_bytes_le(&slot[..ty.bytes() as usize])))
+                    .collect();
                 if !agrees(instance, (expected, *status), (&actual, raised)) {
                     let outcomes = format!("expected {expected:x?} {status:?}, got {actual:x?} {raised:?}");
                     let sample: Vec<String> = sample.iter().map(|bits| format!("{bits:#x}")).collect();
@@ -129,7 +153,8 @@ fn check(instance: &Instance, targets: &[X86_64]) -> Result<usize, String> {
 
 fn agrees(instance: &Instance, (expected, status): (&[Datum], Status), (actual, raised): (&[Datum], Status)) -> bool {
     let opcode = instance.opcode;
-    let is_out_of_range = status.contains(Status::INVALID_OP) && [G_LRINT, G_LROUND, G_FPTOSI, G_FPTOUI].iter().any(|&own| own == opcode);
+    let is_out_of_range =
+        status.contains(Status::INVALID_OP) && [G_LRINT, G_LROUND, G_FPTOSI, G_FPTOUI].iter().any(|&own| own == opcode);
     let results = instance.returns().into_iter().zip(expected).zip(actual).all(|((ty, expected), actual)| {
         let lane = |(expected, actual): (&Option<BigUint>, &Option<BigUint>)| {
             expected.as_ref().zip(actual.as_ref()).is_none_or(|(a, b)| lane_agrees(instance, ty.element(), a, b))
@@ -141,7 +166,8 @@ fn agrees(instance: &Instance, (expected, status): (&[Datum], Status), (actual, 
     let ty = instance.returns().first().copied().unwrap_or(Type::I1);
     let is_least_normal = |bits: &BigUint| {
         let (format, bits) = (ty.format(), u128::try_from(bits).unwrap());
-        bits << (129 - format.bits) >> (129 - format.bits) == 1 << format.exponent_shift() | u128::from(format.stores_leading_bit()) << 63
+        bits << (129 - format.bits) >> (129 - format.bits)
+            == 1 << format.exponent_shift() | u128::from(format.stores_leading_bit()) << 63
     };
     let is_borderline = ty.is_float() && expected[0].0.iter().flatten().any(is_least_normal);
     let open = if is_borderline { Status::UNDERFLOW } else { Status::OK };

@@ -8,7 +8,8 @@ fn bit(at: u32) -> BigUint {
 
 fn integers(bits: u32, random: &mut fastrand::Rng) -> Vec<BigUint> {
     let small = [0, 1, 2, 3, 8, 127, 200, bits - 1, bits, bits / 2].map(BigUint::from);
-    let top = [bit(bits) - 1u8, bit(bits + 1) - 2u8, bit(bits - 1), bit(bits - 1) - 1u8, bit(bits - 1) + 1u8, bit(bits / 2)];
+    let top =
+        [bit(bits) - 1u8, bit(bits + 1) - 2u8, bit(bits - 1), bit(bits - 1) - 1u8, bit(bits - 1) + 1u8, bit(bits / 2)];
     // These two lie just past a tie of f32 and of bf16, where rounding twice goes wrong.
     let ties = [24, 8].map(|precision| bit(bits.max(2) - 2) + bit(bits.saturating_sub(2 + precision)) + 1u8);
     let noise = [(); 3].map(|()| BigUint::from_bytes_le(&[(); 64].map(|()| random.u8(..))));
@@ -40,7 +41,8 @@ pub fn samples(types: &[Type], count: usize, random: &mut fastrand::Rng) -> Vec<
     let combinations = edges.iter().fold(1usize, |all, own| all.saturating_mul(own.len()));
     let sample = |number: usize| {
         let operand = |(ty, edges): (&Type, &Vec<BigUint>)| {
-            let mut lane = || &edges[if lanes == 1 && number < edges.len() { number } else { random.usize(..edges.len()) }];
+            let mut lane =
+                || &edges[if lanes == 1 && number < edges.len() { number } else { random.usize(..edges.len()) }];
             (0..ty.lanes()).fold(BigUint::ZERO, |all, _| all << ty.bits() | lane())
         };
         types.iter().zip(&edges).map(operand).collect()

@@ -72,13 +72,13 @@ opcodes! {
     G_SITOFP<F: Float, T: Int>(x: T) -> F {
         lanewise, strict, llvm = "sitofp", primitive = float::from_int::<true>, runtime = "__float{1}{0}",
         widen = convert::widen_from_int(F, W, x, true), lower = convert::from_int(F, x, true),
-        classes = classes::from_int,
+        classes = |x| x[0],
     }
     /// The unsigned integer `x`, rounded once.
     G_UITOFP<F: Float, T: Int>(x: T) -> F {
         lanewise, strict, llvm = "uitofp", primitive = float::from_int::<false>, runtime = "__floatun{1}{0}",
         widen = convert::widen_from_int(F, W, x, false), lower = convert::from_int(F, x, false),
-        classes = |x| classes::from_int(x) - crate::FpClass::NEGATIVE,
+        classes = |x| x[0] - crate::FpClass::NEGATIVE,
     }
     /// `x` rounded towards zero, as a signed integer. Out of range it is poison.
     G_FPTOSI<T: Int, F: Float>(x: F) -> T {

@@ -163,9 +163,13 @@ pub fn to_int_by_bits(b: &mut Builder, to: Type, x: Value, signed: bool) -> Valu
         let too_large = emit!(b, icmp(Sge, exponent, to.bits().min(format.bias() as u32 + 1)));
         let invalid = emit!(b, select(too_large, too_large, and(flipped, icmp(Ne, whole, 0))));
         let lost = emit!(b, icmp(Ne, shl(down, resize(work, neg(sub(exponent, point)), false)), significand));
-        let inexact = emit!(b, select(icmp(Slt, exponent, 0), not(iszero(x)), select(icmp(Slt, exponent, point), lost, 0)));
+        let inexact =
+            emit!(b, select(icmp(Slt, exponent, 0), not(iszero(x)), select(icmp(Slt, exponent, point), lost, 0)));
         let single = to.with_element(Type::F32);
-        emit!(b, fptosi(single.as_int(), select(invalid, float(single, f64::NAN), select(inexact, float(single, 0.5), 0))));
+        emit!(
+            b,
+            fptosi(single.as_int(), select(invalid, float(single, f64::NAN), select(inexact, float(single, 0.5), 0)))
+        );
     }
     result
 }

@@ -271,7 +271,8 @@ impl Printer<'_> {
                 write!(self.out, "{:?}", f32::from_bits(raw as u32))
             }
             (Type::F64, _) if f64::from_bits(raw).is_finite() => write!(self.out, "{:?}", f64::from_bits(raw)),
-            (_, Some(number)) if !ty.is_float() && !ty.is_vector() && ty != Type::I1 => write!(self.out, "{number}"),
+            (Type::I1, _) => write!(self.out, "{bits}"),
+            (_, Some(number)) if !ty.is_float() && !ty.is_vector() => write!(self.out, "{number}"),
             _ => write!(self.out, "{bits:#x}"),
         }
     }

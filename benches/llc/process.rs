@@ -1,0 +1,45 @@
+//! What a process uses, as the kernel counts it.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+/// Seconds of CPU time summed over threads, seconds of wall time, and the peak of resident memory.
+#[derive(Clone, Copy)]
+pub struct Usage {
+    pub cpu: f64,
+    pub wall: f64,
+    pub memory: f64,
+}
+
+#[allow(unsafe_code, clippy::zombie_processes, reason = "only `wait4` gives one child's usage")]
+fn usage(command: &mut Command) -> Usage {
+    let start = Instant::now();
+    let child = command.stdout(Stdio::null()).spawn().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    // SAFETY: zeros are a valid `rusage`, and both pointers are to locals.
+    let (mut status, mut usage) = (1, unsafe { std::mem::zeroed::<libc::rusage>() });
+    unsafe { libc::wait4(child.id() as i32, &mut status, 0, &mut usage) };
+    assert_eq!(status, 0, "{command:?}");
+    let cpu = [usage.ru_utime, usage.ru_stime].map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6);
+    Usage { cpu: cpu[0] + cpu[1], wall: start.elapsed().as_secs_f64(), memory: usage.ru_maxrss as f64 }
+}
+
+/// The least that each of `commands` uses in `rounds` turns.
+pub fn least(commands: &mut [Command; 2], rounds: usize) -> [Usage; 2] {
+    let lesser = |a: Usage, b: Usage| Usage { cpu: a.cpu.min(b.cpu), wall: a.wall.min(b.wall), ..a };
+    let runs = (0..rounds).map(|_| commands.each_mut().map(usage));
+    runs.reduce(|a, b| [lesser(a[0], b[0]), lesser(a[1], b[1])]).unwrap()
+}
+
+pub fn output(command: &mut Command) -> Vec<u8> {
+    let output = command.stderr(Stdio::inherit()).output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    assert!(output.status.success(), "{command:?}");
+    output.stdout
+}
+
+/// The bytes in all the `.text` sections of `object`.
+pub fn text_size(object: &Path) -> f64 {
+    let sections = String::from_utf8(output(Command::new("size").arg("-A").arg(object))).unwrap();
+    let size = |line: &str| line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap();
+    sections.lines().filter(|line| line.starts_with(".text")).map(size).sum()
+}
