@@ -2,7 +2,7 @@
 
 use crate::FloatPredicate::{self, *};
 use crate::interpret::float;
-use crate::lower::{bits, fpclass, soft};
+use crate::lower::{bits, fpclass, math, soft};
 use crate::{Builder, FpClass, Type, Value, classes, emit, opcodes};
 
 opcodes! {
@@ -30,7 +30,7 @@ opcodes! {
     /// `a * b + c`, rounded once.
     G_FMA<F: Float>(a: F, b: F, c: F) -> F {
         lanewise, commutative, strict, llvm = "llvm.fma", libm = "fma", primitive = float::fma,
-        widen = soft::fma_through_f64(a, b, c), classes = classes::computed,
+        widen = soft::fma_through_f64(a, b, c), lower = math::exact::fma([a, b, c]), classes = classes::computed,
     }
     /// `a * b + c`, rounded once or twice as the target prefers.
     G_FMULADD<F: Float>(a: F, b: F, c: F) -> F {

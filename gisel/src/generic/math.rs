@@ -1,9 +1,11 @@
 //! The functions of C's math library.
 //!
 //! `libm` is all that a target needs: it gives the libcall for each format, promotion for the 16-bit formats,
-//! scalarizing, the vector libraries, and the recognition of plain calls in LLVM IR.
+//! scalarizing, the vector libraries, and the recognition of plain calls in LLVM IR. `lower` is for the targets
+//! that have no math library.
 
 use crate::interpret::float;
+use crate::lower::math::{self, exact, exponential, trigonometric};
 use crate::lower::soft;
 use crate::{Builder, FpClass, Type, classes, opcodes};
 
@@ -13,30 +15,30 @@ opcodes! {
     /// The tangent of `x`, in radians.
     G_FTAN<F: Float>(x: F) -> F {
         lanewise, strict, llvm = "llvm.tan", libm = "tan",
-        primitive = |lane| lane.unary(libm::tan),
+        primitive = |lane| lane.unary(libm::tan), lower = math::each([x], trigonometric::tan),
         classes = |x| classes::nan_only_from(x, FpClass::INFINITY),
     }
 
-    for (OP, intrinsic, name, function, domain) in [
-        (G_FSIN, "llvm.sin", "sin", sin, FpClass::INFINITY),
-        (G_FCOS, "llvm.cos", "cos", cos, FpClass::INFINITY),
-        (G_FASIN, "llvm.asin", "asin", asin, FpClass::INFINITY | FpClass::NORMAL),
-        (G_FACOS, "llvm.acos", "acos", acos, FpClass::INFINITY | FpClass::NORMAL),
-        (G_FATAN, "llvm.atan", "atan", atan, FpClass::empty()),
-        (G_FSINH, "llvm.sinh", "sinh", sinh, FpClass::empty()),
-        (G_FCOSH, "llvm.cosh", "cosh", cosh, FpClass::empty()),
-        (G_FTANH, "llvm.tanh", "tanh", tanh, FpClass::empty()),
-        (G_FEXP, "llvm.exp", "exp", exp, FpClass::empty()),
-        (G_FEXP2, "llvm.exp2", "exp2", exp2, FpClass::empty()),
-        (G_FEXP10, "llvm.exp10", "exp10", exp10, FpClass::empty()),
-        (G_FLOG, "llvm.log", "log", log, FpClass::NEGATIVE - FpClass::ZERO),
-        (G_FLOG2, "llvm.log2", "log2", log2, FpClass::NEGATIVE - FpClass::ZERO),
-        (G_FLOG10, "llvm.log10", "log10", log10, FpClass::NEGATIVE - FpClass::ZERO),
+    for (OP, intrinsic, name, function, family, domain) in [
+        (G_FSIN, "llvm.sin", "sin", sin, trigonometric, FpClass::INFINITY),
+        (G_FCOS, "llvm.cos", "cos", cos, trigonometric, FpClass::INFINITY),
+        (G_FASIN, "llvm.asin", "asin", asin, trigonometric, FpClass::INFINITY | FpClass::NORMAL),
+        (G_FACOS, "llvm.acos", "acos", acos, trigonometric, FpClass::INFINITY | FpClass::NORMAL),
+        (G_FATAN, "llvm.atan", "atan", atan, trigonometric, FpClass::empty()),
+        (G_FSINH, "llvm.sinh", "sinh", sinh, exponential, FpClass::empty()),
+        (G_FCOSH, "llvm.cosh", "cosh", cosh, exponential, FpClass::empty()),
+        (G_FTANH, "llvm.tanh", "tanh", tanh, exponential, FpClass::empty()),
+        (G_FEXP, "llvm.exp", "exp", exp, exponential, FpClass::empty()),
+        (G_FEXP2, "llvm.exp2", "exp2", exp2, exponential, FpClass::empty()),
+        (G_FEXP10, "llvm.exp10", "exp10", exp10, exponential, FpClass::empty()),
+        (G_FLOG, "llvm.log", "log", log, exponential, FpClass::NEGATIVE - FpClass::ZERO),
+        (G_FLOG2, "llvm.log2", "log2", log2, exponential, FpClass::NEGATIVE - FpClass::ZERO),
+        (G_FLOG10, "llvm.log10", "log10", log10, exponential, FpClass::NEGATIVE - FpClass::ZERO),
     ] {
         /// The C function of the same name.
         OP<F: Float>(x: F) -> F {
             lanewise, strict, llvm = intrinsic, libm = name, primitive = |lane| lane.unary(libm::function),
-            classes = |x| classes::nan_only_from(x, domain),
+            lower = math::each([x], family::function), classes = |x| classes::nan_only_from(x, domain),
         }
     }
     /// The sine and the cosine of `x`.
@@ -46,34 +48,39 @@ opcodes! {
     /// The angle of the point (`x`, `y`).
     G_FATAN2<F: Float>(y: F, x: F) -> F {
         lanewise, strict, llvm = "llvm.atan2", libm = "atan2", primitive = |lane| lane.binary(libm::atan2),
-        classes = classes::total,
+        lower = math::each([y, x], trigonometric::atan2), classes = classes::total,
     }
     /// `x` to the power `y`.
     G_FPOW<F: Float>(x: F, y: F) -> F {
         lanewise, strict, llvm = "llvm.pow", libm = "pow", primitive = |lane| lane.binary(libm::pow),
+        lower = math::each([x, y], exponential::pow),
     }
     /// `x` to the integer power `n`, by multiplications in an unspecified order.
     G_FPOWI<F: Float, T: Int>(x: F, n: T) -> F {
         lanewise, strict, llvm = "llvm.powi", require(T.bits() <= 32, "the power has at most 32 bits"),
-        runtime = "__powi{0}2", primitive = float::powi, widen(Float, Sign),
+        runtime = "__powi{0}2", primitive = float::powi, widen(Float, Sign), lower = math::each([x, n], exact::powi),
     }
     /// The square root of `x`, correctly rounded.
     G_FSQRT<F: Float>(x: F) -> F {
         lanewise, strict, llvm = "llvm.sqrt", libm = "sqrt", primitive = float::sqrt,
+        lower = math::each([x], exact::sqrt),
         classes = |x| classes::nan_only_from(x, FpClass::NEGATIVE - FpClass::ZERO),
     }
     /// The remainder of `a / b` with the quotient rounded towards zero.
     G_FREM<F: Float>(a: F, b: F) -> F {
         lanewise, strict, llvm = "frem", libm = "fmod", primitive = float::rem, classes = classes::computed,
+        lower = math::each([a, b], exact::rem),
     }
     /// `x` times two to the power `n`.
     G_FLDEXP<F: Float, T: Int>(x: F, n: T) -> F {
         lanewise, strict, llvm = "llvm.ldexp", libm = "ldexp", primitive = float::ldexp,
+        lower = math::each([x, n], exact::ldexp),
         widen = soft::ldexp_through_f64(x, n), libcall = soft::call("ldexp", F, [x, soft::clamp_to_i32(n)], F),
     }
     /// The fraction of `x`, from 0.5 up to 1, and its exponent.
     G_FFREXP<F: Float, T: Int>(x: F) -> (F, T) {
         lanewise, strict, llvm = "llvm.frexp", libm = "frexp", primitive = float::frexp,
+        lower = exact::frexp(x, T),
         libcall = { let (fraction, n) = soft::call_with_output("frexp", x, Type::I32); (fraction, resize(T, n, true)) },
     }
     /// The fractional and the integral part of `x`.
@@ -82,17 +89,18 @@ opcodes! {
         eval = { let y = select(isinf(x), int(F, 0), x); (fcopysign(fsub(y, ftrunc(y)), x), ftrunc(x)) },
     }
 
-    for (OP, doc_text, intrinsic, name, mode) in [
-        (G_FFLOOR, "`x` rounded down.", "llvm.floor", "floor", TowardNegative),
-        (G_FCEIL, "`x` rounded up.", "llvm.ceil", "ceil", TowardPositive),
-        (G_FTRUNC, "`x` rounded towards zero.", "llvm.trunc", "trunc", TowardZero),
-        (G_FROUND, "`x` rounded to the nearest, ties away from zero.", "llvm.round", "round", NearestTiesToAway),
-        (G_FROUNDEVEN, "`x` rounded to the nearest, ties to even.", "llvm.roundeven", "roundeven", NearestTiesToEven),
+    for (OP, doc_text, intrinsic, name, function, mode) in [
+        (G_FFLOOR, "`x` rounded down.", "llvm.floor", "floor", floor, TowardNegative),
+        (G_FCEIL, "`x` rounded up.", "llvm.ceil", "ceil", ceil, TowardPositive),
+        (G_FTRUNC, "`x` rounded towards zero.", "llvm.trunc", "trunc", trunc, TowardZero),
+        (G_FROUND, "`x` rounded to the nearest, ties away from zero.", "llvm.round", "round", round, NearestTiesToAway),
+        (G_FROUNDEVEN, "`x` rounded to the nearest, ties to even.", "llvm.roundeven", "roundeven", roundeven, NearestTiesToEven),
     ] {
         #[doc = doc_text]
         OP<F: Float>(x: F) -> F {
             lanewise, strict, llvm = intrinsic, libm = name, classes = classes::integral,
             primitive = |lane| float::integral(lane, Some(rustc_apfloat::Round::mode), false),
+            lower = math::each([x], exact::function),
         }
     }
     for (OP, doc_text, intrinsic, name, inexact) in [
@@ -102,7 +110,7 @@ opcodes! {
         #[doc = doc_text]
         OP<F: Float>(x: F) -> F {
             lanewise, strict, llvm = intrinsic, libm = name, classes = classes::integral,
-            primitive = |lane| float::integral(lane, None, inexact),
+            primitive = |lane| float::integral(lane, None, inexact), lower = math::each([x], exact::roundeven),
         }
     }
     for (OP, long, long_long, name, round) in [

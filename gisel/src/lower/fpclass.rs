@@ -1,6 +1,7 @@
 //! Lowerings of `G_IS_FPCLASS`, for a target's tables to choose from.
 
 use super::bits;
+use super::words::{self, Words};
 use crate::IntPredicate::*;
 use crate::generic::G_IS_FPCLASS;
 use crate::{Builder, FloatPredicate, FpClass, Inst, Query, Type, Value, emit};
@@ -32,6 +33,19 @@ pub fn by_compare(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>
 /// Each class is an interval of the bits, and the intervals form a ring. Neighbours in the mask merge into one range,
 /// and a range that wraps around is the inverse of the mask's gap. With the sign shifted out, the ring is half as long.
 pub(crate) fn by_integer_tests(b: &mut Builder, x: Value, mask: FpClass) -> Value {
+    test_ranges(b, x, mask, key)
+}
+
+/// The default lowering for a scalar f64, with no 64-bit integer: the low word only matters as zero or not.
+pub fn by_words(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (x, mask) = G_IS_FPCLASS::operands(b.function(), inst, false);
+    results.push(test_ranges(b, x, mask, |b, x| {
+        let Words { high, low, .. } = Words::of(b, x);
+        (low.map_or(high, |low| bits::sticky(b, high, low)), words::exponent_shift(ty))
+    }));
+}
+
+fn test_ranges(b: &mut Builder, x: Value, mask: FpClass, key: impl Fn(&mut Builder, Value) -> (Value, u32)) -> Value {
     if mask.is_empty() || mask.is_all() {
         return b.int(b.ty(x).with_element(Type::I1), -i64::from(mask.is_all()));
     }

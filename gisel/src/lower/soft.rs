@@ -30,7 +30,7 @@ pub fn sincos(b: &mut Builder, x: Value) -> (Value, Value) {
     (b.load(ty, sine, Align::of(ty)), b.load(ty, cosine, Align::of(ty)))
 }
 
-fn clamp(b: &mut Builder, n: Value, limit: i32) -> Value {
+pub fn clamp(b: &mut Builder, n: Value, limit: i32) -> Value {
     let int = b.ty(n).with_element(Type::I32);
     let n = if b.ty(n).bits() < 32 { b.sext(int, n) } else { n };
     emit!(b, resize(int, smax(smin(n, limit), -limit), true))
