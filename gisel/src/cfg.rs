@@ -126,7 +126,7 @@ impl Cfg {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Edits {
     /// For each split block, the block that took its terminator, in the order of splitting.
-    splits: Vec<(Block, Block)>,
+    pub splits: Vec<(Block, Block)>,
     /// The block that now stands on the edge between two others.
     edges: FxHashMap<(Block, Block), Block>,
 }

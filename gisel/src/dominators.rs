@@ -101,6 +101,18 @@ impl Dominators {
         }
     }
 
+    /// The immediate dominator of each block.
+    pub fn parents(&self) -> Vec<Option<Block>> {
+        let mut blocks = vec![Function::ENTRY; self.nodes.len()];
+        (0..)
+            .zip(&self.numbers)
+            .filter(|(_, at)| **at != NONE)
+            .for_each(|(block, &at)| blocks[at as usize] = Block(block));
+        let parent =
+            |&at: &u32| self.nodes.get(at as usize).filter(|_| at != 0).map(|node| blocks[node.dominator as usize]);
+        self.numbers.iter().map(parent).collect()
+    }
+
     /// Whether every path from the entry to `block` passes `dominator`. That holds if there is no such path.
     #[inline]
     pub fn dominates(&self, dominator: Block, block: Block) -> bool {
@@ -132,6 +144,9 @@ mod tests {
             cfg.compute(&function);
             ours.compute(&cfg);
             let oracle = petgraph::algo::dominators::simple_fast(cfg.graph(), 0);
+            for block in function.blocks() {
+                assert_eq!(ours.parents()[block.index()], oracle.immediate_dominator(block.0).map(Block));
+            }
             for (a, b) in function.blocks().flat_map(|a| function.blocks().map(move |b| (a, b))) {
                 let expected = oracle.dominators(b.0).is_none_or(|mut chain| chain.any(|block| block == a.0));
                 assert_eq!(ours.dominates(a, b), expected, "{a:?} over {b:?}");

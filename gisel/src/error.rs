@@ -94,7 +94,8 @@ impl Error {
         self
     }
 
-    pub(crate) fn in_function(mut self, name: &[u8]) -> Error {
+    /// Names the function that was being compiled.
+    pub fn in_function(mut self, name: &[u8]) -> Error {
         self.0.function = Some(String::from_utf8_lossy(name).into_owned());
         self
     }

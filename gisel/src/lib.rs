@@ -31,6 +31,7 @@ mod combine;
 mod dominators;
 pub mod dsl;
 mod error;
+mod flow;
 pub mod generic;
 pub mod interpret;
 mod ir;
@@ -45,6 +46,7 @@ mod verify;
 
 pub use dsl::{LegalizeRule, Opcode, SelectRule, SelectRules, Source};
 pub use error::{Error, ErrorKind, Location, Result};
+pub use flow::FlowGraph;
 pub use ir::*;
 pub use legalize::{Cost, Query};
 pub use num_bigint::BigUint;

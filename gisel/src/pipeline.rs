@@ -59,7 +59,6 @@ impl Timings {
 }
 
 /// Compiles programs for one target.
-#[derive(Clone, Copy)]
 pub struct Compiler<'a, T: ?Sized> {
     target: &'a T,
     optimize: bool,
@@ -68,6 +67,14 @@ pub struct Compiler<'a, T: ?Sized> {
     timings: Option<&'a Timings>,
     trace: Option<&'a Mutex<Vec<Selection>>>,
 }
+
+impl<T: ?Sized> Clone for Compiler<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: ?Sized> Copy for Compiler<'_, T> {}
 
 /// One thread's memory.
 #[derive(Default)]
@@ -110,6 +117,11 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
     /// Appends to `trace` the rule that selects each instruction.
     pub fn traced(self, trace: &'a Mutex<Vec<Selection>>) -> Self {
         Compiler { trace: Some(trace), ..self }
+    }
+
+    /// The target that it compiles for.
+    pub fn target(&self) -> &'a T {
+        self.target
     }
 
     /// The module as it is after `stage`.

@@ -100,7 +100,7 @@ impl Vocabulary {
 }
 
 /// Register types are numbered from 1 up to this. Number 0 is a missing type parameter.
-const TYPE_NUMBERS: usize = 40;
+const TYPE_NUMBERS: usize = 64;
 
 /// The rules for one opcode.
 #[derive(Default)]
@@ -140,7 +140,7 @@ impl Tables {
     /// Puts values of `types` in `bank`. The legalizer splits, widens or softens every type that is in no bank.
     ///
     /// # Panics
-    /// If the target has more than 39 register types.
+    /// If the target has more than 63 register types.
     pub fn with_bank(mut self, bank: &'static Bank, types: &[Type]) -> Tables {
         for &ty in types {
             self.register_types.push((ty, bank));

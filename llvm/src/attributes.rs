@@ -17,6 +17,8 @@ pub struct FunctionAttributes {
     pub flushes_inputs: bool,
     pub naked: bool,
     pub features: Option<Arc<str>>,
+    /// What becomes attributes of the function's symbol.
+    pub kept: Vec<(&'static str, String)>,
 }
 
 impl FunctionAttributes {
@@ -44,6 +46,10 @@ impl FunctionAttributes {
                 b"target-features" => self.add_features(&String::from_utf8_lossy(&value)),
                 b"use-soft-float" if *value == *b"true" => self.add_features("+soft-float"),
                 b"denormal-fp-math" | b"denormal-fp-math-f32" => self.flushes_inputs |= !value.ends_with(b"ieee"),
+                b"hlsl.shader" => {
+                    self.kept.push(("stage", String::from_utf8_lossy(&value).replace("pixel", "fragment")))
+                }
+                b"hlsl.numthreads" => self.kept.push(("threads", String::from_utf8_lossy(&value).into())),
                 key => self.no_builtins |= key.starts_with(b"no-builtin"),
             }
             return Ok(());
@@ -83,7 +89,7 @@ pub fn alignment(s: &mut Scanner) -> Result<Align> {
 #[inline]
 pub fn convention(s: &mut Scanner) -> Result<()> {
     match s.peek_word() {
-        b"ccc" | b"fastcc" | b"coldcc" | b"x86_64_sysvcc" => drop(s.word()),
+        b"ccc" | b"fastcc" | b"coldcc" | b"x86_64_sysvcc" | b"spir_func" | b"spir_kernel" => drop(s.word()),
         word if word.ends_with(b"cc") || word.starts_with(b"cc") || word.starts_with(b"spir_") => {
             let message = format!("the calling convention `{}` is not supported", word.escape_ascii());
             return Err(Error::unsupported(message).at(s.location()));
@@ -112,6 +118,9 @@ impl LlvmModule<'_> {
                         .get(&s.number()?)
                         .ok_or_else(|| start.error("this attribute group is not defined"))?;
                     into.merge(group);
+                    if !is_call {
+                        into.kept.extend_from_slice(&group.kept);
+                    }
                     match group.features.as_ref().filter(|_| !is_call) {
                         Some(list) if into.features.is_none() => into.features = Some(list.clone()),
                         Some(list) => into.add_features(list),

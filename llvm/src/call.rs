@@ -54,6 +54,9 @@ impl<'t> Body<'_, 't> {
         let mut attributes = FunctionAttributes::default();
         header.inspect(|header| attributes.merge(&header.attributes));
         m.function_attributes(&mut self.s, &mut attributes, true)?;
+        if m.types.is_shader {
+            self.convergence_bundle()?;
+        }
         if self.s.peek() == b'[' {
             if intrinsic.is_none() {
                 return Err(Error::unsupported("operand bundles on calls are not supported").at(self.s.location()));
@@ -72,8 +75,7 @@ impl<'t> Body<'_, 't> {
         } else if let Some(opcode) = symbol.and_then(|symbol| self.math_function(symbol, &attributes, &site)) {
             self.apply(opcode, site)?
         } else {
-            let callee =
-                callee.or(symbol.map(|symbol| self.address_of(m.types.pointer(0), symbol))).unwrap_or_default();
+            let callee = callee.or(symbol.map(|symbol| self.address_of(Type::PTR, symbol))).unwrap_or_default();
             let returns = header.filter(|_| returns == Passing::PLAIN).map_or(returns, |header| header.returns);
             self.b.set_flags(flags - Flags::FAST);
             self.emit_call(callee, returns, site)?

@@ -34,13 +34,21 @@ struct Prefix {
     external: bool,
     /// Its definition is only a copy of one elsewhere.
     borrowed: bool,
+    address_space: u32,
 }
 
 impl Prefix {
     fn read(s: &mut Scanner) -> Result<Prefix> {
         let (linkage, visibility) = (Linkage::External, Visibility::Default);
-        let mut prefix =
-            Prefix { linkage, visibility, dso_local: false, thread_local: false, external: false, borrowed: false };
+        let mut prefix = Prefix {
+            linkage,
+            visibility,
+            dso_local: false,
+            thread_local: false,
+            external: false,
+            borrowed: false,
+            address_space: 0,
+        };
         loop {
             let mut next = *s;
             match next.word() {
@@ -49,8 +57,12 @@ impl Prefix {
                 b"available_externally" => prefix.borrowed = true,
                 b"linkonce" | b"linkonce_odr" | b"weak_odr" => prefix.linkage = Linkage::Weak,
                 b"dso_local" => prefix.dso_local = true,
-                word @ (b"thread_local" | b"addrspace") => {
-                    prefix.thread_local |= word == b"thread_local";
+                b"addrspace" => {
+                    next = *s;
+                    prefix.address_space = types::address_space(&mut next)?;
+                }
+                b"thread_local" => {
+                    prefix.thread_local = true;
                     if next.peek() == b'(' {
                         entities::skip(&mut next)?;
                     }
@@ -134,7 +146,7 @@ impl<'t> LlvmModule<'t> {
                 Err(name) => self.special_variable(&mut s, &name)?,
             }
         }
-        Ok(())
+        if self.types.is_shader { self.read_shader_metadata() } else { Ok(()) }
     }
 
     fn setting(&mut self, s: &mut Scanner) -> Result<()> {
@@ -154,7 +166,10 @@ impl<'t> LlvmModule<'t> {
         }
         let (second, _, value) = (s.word(), s.eat(b'='), s.string()?);
         match (first, second) {
-            (b"target", b"triple") => self.module.triple = Some(String::from_utf8_lossy(&value).into_owned()),
+            (b"target", b"triple") => {
+                self.types.is_shader = value.starts_with(b"spir") || value.starts_with(b"dxil");
+                self.module.triple = Some(String::from_utf8_lossy(&value).into_owned());
+            }
             (b"target", b"datalayout") => self.types.set_layout(&String::from_utf8_lossy(&value), &start)?,
             (b"module", b"asm") if !value.trim_ascii().is_empty() => {
                 return unsupported("module-level assembly is", start);
@@ -174,6 +189,9 @@ impl<'t> LlvmModule<'t> {
         let symbol = &mut self.module[id];
         (symbol.linkage, symbol.visibility, symbol.location) = (prefix.linkage, prefix.visibility, location);
         (symbol.dso_local, symbol.thread_local) = (prefix.dso_local, prefix.thread_local);
+        if prefix.address_space != 0 {
+            symbol.set_attribute("addrspace", prefix.address_space.to_string());
+        }
         self.headers.push(None);
         Ok(id)
     }
@@ -204,14 +222,18 @@ impl<'t> LlvmModule<'t> {
         while s.peek() == b'!' {
             entities::skip_attachment(s)?;
         }
-        let (prefix, (), returns, result) =
-            (Prefix::read(s)?, attributes::convention(s)?, self.passing(s)?, s.offset());
+        let (prefix, is_kernel) = (Prefix::read(s)?, s.peek_word() == b"spir_kernel");
+        let ((), returns, result) = (attributes::convention(s)?, self.passing(s)?, s.offset());
         self.types.parse(s)?;
         let (name, mut parameters) = (global_name(s)?, Vec::new());
         self.parameters(s, |_, passing, _| Ok(parameters.push(passing)))?;
         // Intrinsics are known by name, and are no symbols.
         let id = (!name.starts_with(b"llvm.")).then(|| self.declare(&name, &prefix, entity)).transpose()?;
+        if id.is_none() {
+            self.declare_handle_type(&name, s.at(result))?;
+        }
         let mut attributes = FunctionAttributes::default();
+        attributes.kept.extend(is_kernel.then(|| ("stage", "kernel".into())));
         loop {
             self.function_attributes(s, &mut attributes, false)?;
             if s.keyword("personality") {
@@ -232,6 +254,7 @@ impl<'t> LlvmModule<'t> {
             *s = s.at(entity.end);
         }
         if let Some(id) = id {
+            attributes.kept.drain(..).for_each(|(key, value)| self.module[id].set_attribute(key, value));
             self.headers[id.index()] = Some(Header { result, body, returns, parameters, attributes });
             self.module[id].definition =
                 if has_body && !prefix.borrowed { Definition::Deferred } else { Definition::Imported };

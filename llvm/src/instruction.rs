@@ -177,7 +177,7 @@ impl Body<'_, '_> {
             b"ptrtoint" | b"ptrtoaddr" => emit!(b, resize(to, ptrtoint(from.as_int(), x), false)),
             b"inttoptr" => emit!(b, inttoptr(to, resize(to.as_int(), x, false))),
             b"bitcast" if from == to => x,
-            b"bitcast" | b"addrspacecast" if from.is_pointer() && to.is_pointer() => b.reinterpret(to, x),
+            b"bitcast" if from.is_pointer() && to.is_pointer() => b.reinterpret(to, x),
             _ => self.opcode(word, start).map(|opcode| self.b.build(opcode, [to], &[x.into()])[0])?,
         })
     }

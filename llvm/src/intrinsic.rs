@@ -18,7 +18,8 @@ fn stem(mut name: &[u8]) -> &[u8] {
 
 impl Body<'_, '_> {
     pub fn intrinsic(&mut self, name: &[u8], site: Site) -> Result<Local> {
-        let (stem, start) = (stem(name), site.start);
+        let is_whole = self.m.types.is_shader && self.m.opcodes.contains_key(name);
+        let (stem, start) = (if is_whole { name } else { stem(crate::shader::without_handle_types(name)) }, site.start);
         let unknown = || {
             Error::unsupported(format!("the intrinsic `{}` is not supported", String::from_utf8_lossy(name)))
                 .at(start.location())
@@ -69,7 +70,8 @@ impl Body<'_, '_> {
                     b".masked.store" | b".masked.scatter" if has_one_more => drop(site.arguments.remove(2)),
                     _ => {}
                 }
-                return self.apply(opcode, site);
+                let handle_type = self.m.types.is_shader.then(|| self.m.module.find(name)).flatten();
+                return self.apply_after(opcode, handle_type.map(Operand::Symbol), site);
             }
         };
         let agrees = matches!(site.result, &Ty::Value(ty) if ty == self.b.ty(value));
@@ -97,11 +99,24 @@ impl Body<'_, '_> {
 
     /// Builds `opcode` from the arguments of a call, in order. The verifier judges their number and their types.
     pub fn apply(&mut self, opcode: Opcode, site: Site) -> Result<Local> {
-        let operand = |(position, &(value, _)): (usize, &(Value, Passing))| match opcode.takes_immediate(position) {
-            true => self.b.function().small_constant(value).map(Operand::Immediate),
-            false => Some(Operand::Value(value)),
-        };
-        let operands: Option<Vec<Operand>> = site.arguments.iter().enumerate().map(operand).collect();
+        self.apply_after(opcode, None, site)
+    }
+
+    /// The same, with `first` ahead of the arguments. A pointer is cast where the opcode wants address space 0.
+    fn apply_after(&mut self, opcode: Opcode, first: Option<Operand>, site: Site) -> Result<Local> {
+        use dsl::{FieldKind, TypeRule};
+        let operand =
+            |(position, &(value, _)): (usize, &(Value, Passing))| match opcode.declaration().operands.get(position) {
+                Some((_, FieldKind::Immediate(_))) => self.b.function().small_constant(value).map(Operand::Immediate),
+                Some((_, FieldKind::Value(TypeRule::Literal(Type::PTR))))
+                    if self.b.ty(value).is_pointer() && self.b.ty(value) != Type::PTR =>
+                {
+                    Some(self.b.addrspace_cast(Type::PTR, value).into())
+                }
+                _ => Some(Operand::Value(value)),
+            };
+        let rest = (usize::from(first.is_some())..).zip(site.arguments.iter()).map(operand);
+        let operands: Option<Vec<Operand>> = first.map(Some).into_iter().chain(rest).collect();
         let operands = operands
             .ok_or_else(|| site.start.error(format!("{opcode} needs a constant where this call has a variable")))?;
         let types = self.leaf_types(site.result)?;

@@ -20,6 +20,7 @@ mod globals;
 mod instruction;
 mod intrinsic;
 mod operand;
+mod shader;
 mod types;
 
 use gisel::text::Scanner;

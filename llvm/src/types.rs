@@ -36,6 +36,8 @@ pub struct Types<'t> {
     /// The entries of the data layout: a letter, a size in bits, and an alignment.
     alignments: Vec<(u8, u32, Align)>,
     narrow_pointers: bool,
+    /// Whether the triple names a shader target, which has target extension types.
+    pub is_shader: bool,
 }
 
 impl<'t> Types<'t> {
@@ -130,7 +132,7 @@ impl<'t> Types<'t> {
         }
     }
 
-    fn member(&self, s: &mut Scanner, depth: u32, deepest: &mut u32) -> Result<DataType> {
+    pub fn member(&self, s: &mut Scanner, depth: u32, deepest: &mut u32) -> Result<DataType> {
         let (start, ty) = (*s, self.nested(s, depth + 1, deepest)?);
         Ok(self.sized(&ty, &start)?.into_owned())
     }
@@ -183,6 +185,8 @@ impl<'t> Types<'t> {
                 };
                 if angled { s.expect(b'>').map(|()| ty)? } else { ty }
             }
+            b't' if self.is_shader && s.keyword("target") => self.extension_type(&self.extension(s, depth, deepest)?),
+            b't' if self.is_shader && s.keyword("token") => Ty::Value(Type::I32),
             _ => self.keyword(s)?,
         };
         if s.peek() == b'*' {
@@ -220,7 +224,7 @@ impl<'t> Types<'t> {
                 }
             }
             name @ (b"ppc_fp128" | b"x86_mmx" | b"x86_amx" | b"target") => {
-                return refuse(format!("the type `{}` is not supported: no target has it", name.escape_ascii()));
+                return refuse(format!("the type `{}` is not supported for this triple", name.escape_ascii()));
             }
             _ => return Err(start.expected("a type")),
         }))

@@ -56,6 +56,11 @@ opcodes! {
         lanewise, require(T.bits() == P.bits(), "the integer is as wide as the pointer"), primitive = integer::same,
     }
 
+    /// The pointer into another address space that points where `x` does.
+    G_ADDRSPACE_CAST<P: Pointer, Q: Pointer>(x: Q) -> P {
+        lanewise, llvm = "addrspacecast", eval = inttoptr(P, resize(P.as_int(), ptrtoint(Q.as_int(), x), false)),
+    }
+
     /// `x` in a wider format, exactly.
     G_FPEXT<F: Float, G: Float>(x: G) -> F {
         lanewise, strict, llvm = "fpext", require(F.bits() > G.bits(), "the result is wider"),

@@ -70,20 +70,22 @@ opcodes! {
     }
 
     /// The value at the naturally aligned `address`, read atomically.
-    G_ATOMIC_LOAD<T: Scalar>(address: ptr, ordering: Ordering) -> T {
+    G_ATOMIC_LOAD<T: Scalar, P: Pointer + Scalar>(address: P, ordering: Ordering) -> T {
         reads, writes, execute = memory::load, libcall = atomic::load(T, address, ordering),
     }
     /// Writes `value` atomically.
-    G_ATOMIC_STORE<T: Scalar>(value: T, address: ptr, ordering: Ordering) {
+    G_ATOMIC_STORE<T: Scalar, P: Pointer + Scalar>(value: T, address: P, ordering: Ordering) {
         writes, execute = memory::store, libcall = atomic::store(value, address, ordering),
     }
     /// Writes `new` if `address` holds `expected`. Gives the old value, and whether it wrote.
-    G_ATOMIC_CMPXCHG<T: Int | Pointer + Scalar>(address: ptr, expected: T, new: T, ordering: Ordering) -> (T, i1) {
+    G_ATOMIC_CMPXCHG<T: Int | Pointer + Scalar, P: Pointer + Scalar>(
+        address: P, expected: T, new: T, ordering: Ordering,
+    ) -> (T, i1) {
         reads, writes, execute = memory::compare_exchange,
         libcall = atomic::compare_exchange(address, expected, new, ordering),
     }
     /// Combines the value at `address` with `value` atomically, and gives the old one.
-    G_ATOMICRMW<T: Scalar>(op: AtomicOp, address: ptr, value: T, ordering: Ordering) -> T {
+    G_ATOMICRMW<T: Scalar, P: Pointer + Scalar>(op: AtomicOp, address: P, value: T, ordering: Ordering) -> T {
         reads, writes,
         require(op == AtomicOp::Xchg || !T.is_pointer() && T.is_float() == (op >= AtomicOp::Fadd), "`op` suits the type"),
         eval = atomic::update(op, address, value, ordering),

@@ -124,6 +124,23 @@ impl<'f> Builder<'f> {
         self.before = self.function.last(self.block);
     }
 
+    /// Continues ahead of `inst`, which is in `block`, and at its location.
+    pub fn before(&mut self, block: Block, inst: Inst) {
+        (self.block, self.before, self.location) = (block, Some(inst), self.function.location(inst));
+    }
+
+    /// Moves what follows the cursor to a new block, which it returns, and leaves the current one without a
+    /// terminator. Phis follow in [`Function::apply_splits`].
+    pub fn split(&mut self) -> Block {
+        let tail = self.new_block();
+        self.function.place(tail, self.block);
+        if let Some(from) = self.before.take() {
+            self.function.move_tail(self.block, from, tail);
+            self.function.edits.splits.push((self.block, tail));
+        }
+        tail
+    }
+
     /// The flags that new instructions get.
     #[inline]
     pub fn flags(&self) -> Flags {

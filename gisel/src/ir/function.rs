@@ -252,7 +252,7 @@ impl Function {
 
     /// The floating instruction that defines `value`, if it is one.
     #[inline]
-    pub(crate) fn floating(&self, value: Value) -> Option<Inst> {
+    pub fn floating(&self, value: Value) -> Option<Inst> {
         self.definition(value).filter(|&inst| self.opcode(inst).is(Properties::FLOATING))
     }
 
@@ -266,8 +266,13 @@ impl Function {
 
     /// The value that stands for `value`.
     #[inline]
-    pub(crate) fn resolve(&self, value: Value) -> Value {
+    pub fn resolve(&self, value: Value) -> Value {
         resolve(&self.values, value)
+    }
+
+    /// Points phis at the blocks that precede them now, after [`Builder::repeat`] or [`Builder::split`] cut blocks.
+    pub fn apply_splits(&mut self) {
+        crate::cfg::Edits::apply(self);
     }
 
     /// Rewrites every use of a replaced value.
@@ -371,7 +376,7 @@ impl Function {
     }
 
     /// Gives `inst` other operands.
-    pub(crate) fn set_operands(&mut self, inst: Inst, operands: &[Operand]) {
+    pub fn set_operands(&mut self, inst: Inst, operands: &[Operand]) {
         let (start, results) = (self.pool.len() as u32, self.result_range(inst));
         self.pool.extend_from_within(results);
         self.pool.extend_from_slice(operands);
@@ -395,7 +400,7 @@ impl Function {
 
     /// Whether `inst` must run even if nothing uses its results, and keep its place among others that must.
     #[inline]
-    pub(crate) fn has_effects(&self, inst: Inst) -> bool {
+    pub fn has_effects(&self, inst: Inst) -> bool {
         let data = &self.insts[inst.index()];
         data.opcode.is(Properties::WRITES.union(Properties::TERMINATOR))
             || data.flags.intersects(Flags::VOLATILE.union(Flags::STRICT))
@@ -448,17 +453,20 @@ impl Function {
         std::iter::successors(self.first(block), |&inst| self.next(inst))
     }
 
-    pub(crate) fn phis(&self, block: Block) -> impl Iterator<Item = Inst> {
+    /// The phis that start `block`.
+    pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst> {
         self.insts(block).take_while(|&inst| self.opcode(inst) == G_PHI)
     }
 
+    /// The first instruction of `block`.
     #[inline]
-    pub(crate) fn first(&self, block: Block) -> Option<Inst> {
+    pub fn first(&self, block: Block) -> Option<Inst> {
         link(self.blocks[block.index()].first)
     }
 
+    /// The last instruction of `block`, which is its terminator once it is complete.
     #[inline]
-    pub(crate) fn last(&self, block: Block) -> Option<Inst> {
+    pub fn last(&self, block: Block) -> Option<Inst> {
         link(self.blocks[block.index()].last)
     }
 
@@ -507,7 +515,7 @@ impl Function {
 
     /// Takes `inst` out of `block`. Its operands stay readable.
     #[inline]
-    pub(crate) fn remove(&mut self, block: Block, inst: Inst) {
+    pub fn remove(&mut self, block: Block, inst: Inst) {
         let InstData { previous, next, .. } = self.insts[inst.index()];
         self.join(block, previous, next);
     }

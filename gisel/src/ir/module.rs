@@ -36,6 +36,7 @@ pub enum Definition {
 #[non_exhaustive]
 pub struct Symbol {
     name: Box<[u8]>,
+    attributes: Vec<(Box<str>, Box<str>)>,
     /// How the linker treats it.
     pub linkage: Linkage,
     /// Which other shared objects see it.
@@ -62,6 +63,24 @@ impl Symbol {
         &self.name
     }
 
+    /// The keys and values that mean something only to some targets, such as a shader's stage.
+    pub fn attributes(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.attributes.iter().map(|(key, value)| (&**key, &**value))
+    }
+
+    /// The value of the attribute `key`.
+    pub fn attribute(&self, key: &str) -> Option<&str> {
+        self.attributes().find(|pair| pair.0 == key).map(|pair| pair.1)
+    }
+
+    /// Adds the attribute `key`, or changes its value.
+    pub fn set_attribute(&mut self, key: &str, value: impl Into<Box<str>>) {
+        match self.attributes.iter_mut().find(|pair| *pair.0 == *key) {
+            Some(pair) => pair.1 = value.into(),
+            None => self.attributes.push((key.into(), value.into())),
+        }
+    }
+
     /// Whether only this module sees it.
     pub fn is_internal(&self) -> bool {
         matches!(self.linkage, Linkage::Internal | Linkage::Private)
@@ -78,7 +97,8 @@ impl Symbol {
         matches!(self.definition, Definition::Function(_) | Definition::Deferred)
     }
 
-    pub(crate) fn error(&self, make: fn(String) -> Error, problem: &str) -> Error {
+    /// The error that `make` builds from this symbol's name followed by `problem`, at its declaration.
+    pub fn error(&self, make: fn(String) -> Error, problem: &str) -> Error {
         make(format!("`{}` {problem}", String::from_utf8_lossy(&self.name))).at(self.location)
     }
 }
@@ -110,6 +130,7 @@ impl Module {
             self.names.insert(name.into(), id);
             self.symbols.push(Symbol {
                 name: name.into(),
+                attributes: Vec::new(),
                 linkage: Linkage::External,
                 visibility: Visibility::Default,
                 dso_local: false,

@@ -178,6 +178,10 @@ fn properties(s: &mut Scanner, symbol: &mut Symbol) -> Result<()> {
     loop {
         let mut next = *s;
         match next.word() {
+            b"" if s.peek() == b'"' => {
+                let (key, (), value) = (next.string()?, next.expect(b'=')?, next.string()?);
+                symbol.set_attribute(&String::from_utf8_lossy(&key), String::from_utf8_lossy(&value));
+            }
             b"dso_local" => symbol.dso_local = true,
             b"thread_local" => symbol.thread_local = true,
             b"align" => symbol.align = Some(alignment(&mut next)?),

@@ -107,7 +107,9 @@ impl Printer<'_> {
             symbol.section.as_ref().map(|section| format!("section {}", quoted(section))),
             symbol.comdat.as_ref().map(|comdat| format!("comdat {}", quoted(comdat))),
         ];
-        words.iter().flatten().try_for_each(|word| write!(self.out, " {word}"))
+        words.iter().flatten().try_for_each(|word| write!(self.out, " {word}"))?;
+        let mut pairs = symbol.attributes().map(|(key, value)| (quoted(key.as_bytes()), quoted(value.as_bytes())));
+        pairs.try_for_each(|(key, value)| write!(self.out, " {key}={value}"))
     }
 
     fn data(&mut self, data: &Data) -> fmt::Result {
