@@ -341,7 +341,7 @@ impl Opcode {
             #(#attributes)*
             #[allow(non_snake_case, unused_variables, unused_parens, clippy::unused_unit, clippy::double_parens)]
             #visibility fn #method(&mut self, #(#inputs),*) -> (#(#outputs),*) {
-                let #builder: &mut ::gisel::Builder = self.as_mut();
+                let #builder: &mut ::gisel::Builder = ::core::convert::AsMut::as_mut(self);
                 #(#types)*
                 let #list = [#(#operands),*];
                 let [#(#names),*] = #builder.build(#name, [#(#results),*], &#list);
