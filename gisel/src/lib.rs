@@ -54,4 +54,4 @@ pub use opcodes_derive::{emit, instructions, legalize, opcodes, select};
 pub use pipeline::{BodyReader, Compiler, Program, Timings};
 pub use select::{Selection, Selector};
 pub use target::{Bank, Tables, Target, Vocabulary};
-pub use verify::verify;
+pub use verify::{verify, verify_function};

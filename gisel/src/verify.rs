@@ -18,6 +18,11 @@ pub fn verify(module: &Module) -> Result<()> {
     })
 }
 
+/// Checks one body, which may name the symbols of `module`.
+pub fn verify_function(module: &Module, function: &Function) -> Result<()> {
+    Verifier::default().function(module, function)
+}
+
 /// Checks everything but the bodies of functions.
 pub(crate) fn symbols(module: &Module) -> Result<()> {
     let known = |id: SymbolId| id.index() < module.symbols().len();

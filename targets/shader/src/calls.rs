@@ -1,0 +1,66 @@
+//! The call graph. Shaders and kernels have no stack, so it is static and has no cycle.
+
+use gisel::generic::{G_CALL, G_GLOBAL_VALUE};
+use gisel::*;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+/// The function that the `G_CALL` `call` names.
+pub fn callee(function: &Function, call: Inst) -> Result<SymbolId> {
+    let address = function.definition(G_CALL::operands(function, call, false).0);
+    match address
+        .filter(|&inst| function.opcode(inst) == G_GLOBAL_VALUE)
+        .map(|inst| G_GLOBAL_VALUE::operands(function, inst, false))
+    {
+        Some((symbol, 0)) => Ok(symbol),
+        _ => Err(Error::unsupported("a shader cannot call through a pointer").at(function.location(call))),
+    }
+}
+
+/// The module of `program` with the verified bodies of `roots` and of all that they call, and no other.
+///
+/// Recursion and calls through pointers are errors.
+pub fn reachable(program: &impl Program, roots: &[SymbolId]) -> Result<Module> {
+    let (mut module, mut read) = (program.module().clone(), program.bodies());
+    let mut graph = DiGraph::<SymbolId, Location>::new();
+    let (mut seen, mut pending) = (vec![false; module.symbols().len()], roots.to_vec());
+    module.symbols().for_each(|(id, _)| _ = graph.add_node(id));
+    let is_function = |symbol: &Symbol| matches!(symbol.definition, Definition::Function(_) | Definition::Deferred);
+    pending.reverse();
+    while let Some(id) = pending.pop() {
+        if !is_function(&module[id]) || std::mem::replace(&mut seen[id.index()], true) {
+            continue;
+        }
+        let (mut function, symbol) = (Function::default(), &module[id]);
+        let placed = |error: Error| error.at(symbol.location).in_function(symbol.name());
+        read(id, &mut function).and_then(|()| verify_function(&module, &function)).map_err(placed)?;
+        for inst in function.blocks().flat_map(|block| function.insts(block)) {
+            if function.opcode(inst) == G_CALL {
+                let target = callee(&function, inst).map_err(placed)?;
+                graph.add_edge(NodeIndex::new(id.index()), NodeIndex::new(target.index()), function.location(inst));
+                pending.push(target);
+            }
+        }
+        module[id].definition = Definition::Function(Box::new(function));
+    }
+    let mut components = vec![0; graph.node_count()];
+    for (number, nodes) in petgraph::algo::kosaraju_scc(&graph).into_iter().enumerate() {
+        nodes.into_iter().for_each(|node| components[node.index()] = number);
+    }
+    if let Some(edge) =
+        graph.raw_edges().iter().find(|e| components[e.source().index()] == components[e.target().index()])
+    {
+        let name = String::from_utf8_lossy(module[graph[edge.target()]].name());
+        let error =
+            Error::unsupported(format!("this call of `{name}` is recursive, and a shader or a kernel has no stack"));
+        return Err(error
+            .at(edge.weight)
+            .in_function(module[graph[edge.source()]].name())
+            .with_help("rewrite it as a loop"));
+    }
+    for &id in graph.node_weights().filter(|id| !seen[id.index()]) {
+        if is_function(&module[id]) {
+            (module[id].definition, module[id].linkage) = (Definition::Imported, Linkage::External);
+        }
+    }
+    Ok(module)
+}

@@ -1,0 +1,138 @@
+//! Block copies and fills as loads and stores, and atomics as the few that every GPU has.
+
+use crate::opcodes::*;
+use crate::{Sum, assemble, bindings, bytes, interface};
+use gisel::AtomicOp::*;
+use gisel::IntPredicate::{Ne, Ugt, Ult};
+use gisel::generic::*;
+use gisel::*;
+
+/// The most bytes that are copied without a loop.
+const UNROLLED: u64 = 256;
+/// How many instructions are looked through to find the type of an address.
+const STEPS: usize = 16;
+
+/// Expands each block copy and fill for which the type of one side is known, or with `all` every one.
+/// Tells whether it expanded any.
+pub fn expand_copies(module: &Module, function: &mut Function, all: bool) -> Result<bool> {
+    let mut changed = false;
+    crate::rewrite(function, |b, inst| {
+        let (function, opcode) = (b.function(), b.function().opcode(inst));
+        if ![G_MEMCPY, G_MEMMOVE, G_MEMSET].contains(&opcode) {
+            return Ok(None);
+        }
+        let (to, from, size) = G_MEMCPY::operands(function, inst, false);
+        match function.small_constant(size).map(|size| size as u64).filter(|&size| size <= UNROLLED) {
+            Some(size) => {
+                let sides = [to, from].into_iter().filter_map(|side| typed_pieces(module, function, side, size));
+                let Some(pieces) = sides.max_by_key(|side| side.0).map(|side| side.1).or(all.then(Vec::new)) else {
+                    return Ok(None);
+                };
+                // Every load comes before the first store, so the ranges may overlap.
+                let load = |(at, ty): (u64, Type)| (at, emit!(b, self::source(from, ty, int(Type::I64, at as i64))));
+                let values: Vec<_> = with_gaps(pieces, size).into_iter().map(load).collect();
+                values.into_iter().for_each(|(at, value)| emit!(b, store(value, offset(to, at as i64), Align::ONE)));
+            }
+            None => copy_loop(b, inst, opcode == G_MEMMOVE),
+        }
+        changed = true;
+        Ok(Some(Vec::new()))
+    })?;
+    Ok(changed)
+}
+
+/// The `ty` that goes to `offset`: a load if `from` is an address, and else that byte repeated.
+fn source(b: &mut Builder, from: Value, ty: Type, offset: Value) -> Value {
+    match b.function().small_constant(from) {
+        _ if b.ty(from).is_pointer() => emit!(b, load(ty, ptr_add(from, offset), Align::ONE)),
+        Some(byte) => b.bits(ty, &BigUint::from_bytes_le(&vec![byte as u8; ty.bytes() as usize])),
+        None => assemble(b, ty, 0, &(0..ty.bytes().into()).map(|at| (at, from)).collect::<Vec<_>>()),
+    }
+}
+
+fn copy_loop(b: &mut Builder, inst: Inst, may_overlap: bool) {
+    let (to, from, size) = G_MEMCPY::operands(b.function(), inst, false);
+    let sum = Sum::of(b.function(), size);
+    let unit = sum.alignment(b.function()).bytes().min(4);
+    let (count, after) = (sum.quotient(b, unit.into()), b.new_block());
+    let backwards = may_overlap.then(|| b.icmp(Ugt, to, from));
+    let tail = b.split();
+    emit!(b, brcond(icmp(Ne, count, 0), after, tail));
+    b.switch_to(after);
+    let zero = b.int(Type::I32, 0);
+    b.repeat(&[zero], |b, done| {
+        let next = b.add(done[0], 1);
+        let index = backwards.map_or(done[0], |backwards| emit!(b, select(backwards, sub(count, next), done[0])));
+        let offset = emit!(b, mul(zext(Type::I64, index), unit));
+        emit!(b, store(self::source(from, Type::int(8 * unit), offset), ptr_add(to, offset), Align::ONE));
+        (b.icmp(Ult, next, count), vec![next])
+    });
+    b.br(tail);
+    b.before(tail, inst);
+}
+
+/// The leaves in the `size` bytes at `address` if its type is known, and whether it is a resource's, which suits best.
+fn typed_pieces(
+    module: &Module,
+    function: &Function,
+    mut address: Value,
+    size: u64,
+) -> Option<(bool, Vec<(u64, Type)>)> {
+    let (mut start, mut is_element) = (0i64, false);
+    for _ in 0..STEPS {
+        let inst = function.definition(address)?;
+        let (opcode, operands) = (function.opcode(inst), function.operands(inst));
+        let ty = match *operands {
+            [Operand::Value(base), Operand::Value(offset)] if opcode == G_PTR_ADD => {
+                (address, start) = (base, start + Sum::of(function, offset).constant);
+                continue;
+            }
+            [Operand::Value(base), ..] if opcode == G_ADDRSPACE_CAST || opcode == G_ELEMENT_POINTER => {
+                (address, is_element) = (base, is_element || opcode == G_ELEMENT_POINTER);
+                continue;
+            }
+            [Operand::Slot(slot)] => &function.slots()[slot.index()].ty,
+            [Operand::Symbol(symbol), ..] if !bindings::is_member(&module[symbol]) => {
+                &interface::data(&module[symbol]).ok()?.ty
+            }
+            _ => return None,
+        };
+        let start = u64::try_from(start).ok()?;
+        let leaves = bytes::leaves(ty, start, start + size).into_iter().filter(|leaf| leaf.1.bits() > 8);
+        return Some((is_element, leaves.map(|(at, ty)| (at - start, ty)).collect()));
+    }
+    None
+}
+
+/// `pieces`, and integers for the bytes between them.
+fn with_gaps(pieces: Vec<(u64, Type)>, size: u64) -> Vec<(u64, Type)> {
+    let (mut all, mut at) = (Vec::new(), 0);
+    for (start, ty) in pieces.into_iter().map(|(at, ty)| (at, Some(ty))).chain([(size, None)]) {
+        while at < start {
+            let bytes = 1 << (start - at).ilog2().min((at | 4).trailing_zeros());
+            all.push((at, Type::int(8 * bytes)));
+            at += u64::from(bytes);
+        }
+        all.extend(ty.map(|ty| (start, ty)));
+        at = start + ty.map_or(0, |ty| u64::from(ty.bytes()));
+    }
+    all
+}
+
+/// Leaves only compare-and-swap, and the updates of integers that are one instruction.
+pub fn expand_atomics(function: &mut Function) -> Result<()> {
+    crate::rewrite(function, |b, inst| {
+        if b.function().opcode(inst) != G_ATOMICRMW {
+            return Ok(None);
+        }
+        let ((op, ..), [ty, _]) =
+            (G_ATOMICRMW::operands(b.function(), inst, false), b.function().type_parameters(inst));
+        let is_native = [Xchg, Add, Sub, And, Or, Xor, Max, Min, Umax, Umin].contains(&op);
+        let mut results = Vec::new();
+        Ok(G_ATOMICRMW
+            .declaration()
+            .eval
+            .filter(|_| !is_native)
+            .map(|meaning| (meaning(b, inst, ty, &mut results), results).1))
+    })
+}

@@ -1,0 +1,114 @@
+//! What the shader targets of gisel share: their opcodes, the description of resources and stages, and the passes
+//! that take ordinary gMIR to what a GPU's logical model can hold.
+//!
+//! A resource is a global variable with a [`Storage`], and plain loads and stores reach it, so the same function runs
+//! on any target.
+//!
+//! ```
+//! use gisel::{Align, Builder, DataType, Function, Module, Type, emit};
+//! use gisel_shader::opcodes::*;
+//! use gisel_shader::{EntryPoint, Resource, ResourceKind, Storage};
+//!
+//! let mut module = Module::new();
+//! let buffer = Storage::Resource(Resource::new(ResourceKind::Structured, 0, 0).writable());
+//! let angles = buffer.declare(&mut module, "angles", DataType::array(Type::F32.into(), 0))?;
+//!
+//! let mut function = Function::new(&[], &[]);
+//! let mut b = Builder::new(&mut function);
+//! let address = emit!(b, ptr_add(address_of(angles), mul(thread_id(Type::I64, 0), 4)));
+//! emit!(b, store(ftan(load(Type::F32, address, Align::ONE)), address, Align::ONE));
+//! b.ret(&[]);
+//! let main = EntryPoint::compute([64, 1, 1]).define(&mut module, "main", function)?;
+//!
+//! let prepared = gisel_shader::prepare(&module)?;
+//! assert_eq!(gisel_shader::variables(prepared.function(main).unwrap()), [angles]);
+//! # Ok::<(), gisel::Error>(())
+//! ```
+
+mod bindings;
+mod bytes;
+mod calls;
+mod clean;
+mod copies;
+mod edit;
+mod flatten;
+mod inline;
+mod interface;
+pub mod opcodes;
+mod pointers;
+mod promote;
+mod reduce;
+pub mod ssa;
+mod sum;
+
+pub use bytes::assemble;
+pub use calls::{callee, reachable};
+pub use clean::clean;
+pub use edit::{Copier, each_body, instructions, rewrite};
+pub use flatten::flatten;
+pub use interface::{Builtin, EntryPoint, Port, Resource, ResourceKind, ShaderStage, Storage, entry_points};
+pub use reduce::make_reducible;
+pub use sum::Sum;
+
+use gisel::{Definition, Error, Function, Module, Operand, Program, Result, Stage, SymbolId, Vocabulary};
+use rustc_hash::FxHashSet;
+
+/// The generic opcodes and the shader opcodes.
+pub fn vocabulary() -> Vocabulary {
+    Vocabulary::default().with_opcodes(opcodes::every())
+}
+
+/// The module with each entry point as one function that has no calls, no pointers and reducible control flow.
+///
+/// Memory is reached by [`opcodes::G_READ`] and its kin, and every variable that is no resource is a flat array of
+/// scalars. Other functions lose their bodies. A function that has been through a later stage already stays as it is.
+pub fn prepare(program: &impl Program) -> Result<Module> {
+    let entries: Vec<SymbolId> = entry_points(program.module())?.into_iter().map(|entry| entry.0).collect();
+    let mut module = reachable(program, &entries)?;
+    let (mut bindings, mut bodies) = (bindings::Bindings::default(), Vec::new());
+    for &id in &entries {
+        let function = match module.function(id) {
+            Some(function) if function.stage() != Stage::Read => Ok(function.clone()),
+            _ => entry_point(&mut module, &mut bindings, id),
+        };
+        bodies.push(function.map_err(|error| error.at(module[id].location).in_function(module[id].name()))?);
+    }
+    for id in module.symbols().map(|(id, _)| id).collect::<Vec<_>>() {
+        if let Definition::Function(_) = module[id].definition {
+            (module[id].definition, module[id].linkage) = (Definition::Imported, gisel::Linkage::External);
+        }
+    }
+    let fresh = bodies.iter().filter(|function| function.stage() == Stage::Read);
+    let mut plain: Vec<SymbolId> = fresh.flat_map(variables).collect();
+    for (id, function) in entries.into_iter().zip(bodies) {
+        module[id].definition = Definition::Function(Box::new(function));
+    }
+    bindings.assign_implicit(&mut module)?;
+    plain.retain(|&id| matches!(Storage::of(&module[id]), Ok(Storage::Local | Storage::Private | Storage::Workgroup)));
+    flatten(&mut module, &plain)?;
+    each_body(&mut module, |module, function| interface::check_uses(module, function))?;
+    Ok(module)
+}
+
+fn entry_point(module: &mut Module, bindings: &mut bindings::Bindings, id: SymbolId) -> Result<Function> {
+    if EntryPoint::of(&module[id])?.is_some_and(|entry| entry.stage == ShaderStage::Kernel) {
+        return Err(Error::unsupported("this is an OpenCL kernel, and the target takes shaders"));
+    }
+    let mut function = inline::inline_calls(module, id)?;
+    if function.parameters().next().is_some() || !function.returns.is_empty() {
+        let error = Error::unsupported("a shader's entry point has no parameters and no results");
+        return Err(error.with_help("use resources, G_INPUT and G_OUTPUT"));
+    }
+    promote::promote(module, &mut function)?;
+    pointers::recover(module, bindings, &mut function)?;
+    reduce::make_reducible(&mut function);
+    Ok(function)
+}
+
+/// The symbols that the instructions in the blocks of `function` name, in the order of their first use.
+pub fn variables(function: &Function) -> Vec<SymbolId> {
+    let mut seen = FxHashSet::default();
+    let operands = function.blocks().flat_map(|block| function.insts(block)).flat_map(|inst| function.operands(inst));
+    let symbol = |operand: &Operand| if let Operand::Symbol(id) = *operand { Some(id) } else { None };
+    operands.filter_map(symbol).filter(|&id| seen.insert(id)).collect()
+}

@@ -1,0 +1,107 @@
+//! Where an invocation stands in its grid and its wave, and how invocations meet.
+//!
+//! An operation whose result depends on which invocations run it together is convergent. It is declared `writes`,
+//! so that no pass moves, merges, repeats or folds it.
+
+use gisel::{enumeration, opcodes};
+
+enumeration! {
+    /// The memory that a barrier orders.
+    Memory { Workgroup, Device, All }
+}
+
+opcodes! {
+    /// The opcodes of this family.
+    pub static INVOCATION: trait InvocationOps;
+
+    for (OP, doc_text, spirv, dxil) in [
+        (G_THREAD_ID, "The invocation's position in the grid.", "llvm.spv.thread.id", "llvm.dx.thread.id"),
+        (G_GROUP_ID, "The position of the invocation's workgroup.", "llvm.spv.group.id", "llvm.dx.group.id"),
+        (G_LOCAL_ID, "The invocation's position in its workgroup.", "llvm.spv.thread.id.in.group", "llvm.dx.thread.id.in.group"),
+    ] {
+        #[doc = doc_text]
+        OP<T: Int + Scalar>(axis: u8) -> T { opaque, llvm(spirv, dxil), require(axis < 3, "the axis is 0, 1 or 2") }
+    }
+
+    for (OP, doc_text, spirv) in [
+        (G_GROUP_COUNT, "How many workgroups the grid has.", "llvm.spv.num.workgroups"),
+        (G_GROUP_SIZE, "How many invocations a workgroup has.", "llvm.spv.workgroup.size"),
+        (G_GRID_SIZE, "How many invocations the grid has.", "llvm.spv.global.size"),
+        (G_GRID_OFFSET, "The position of the grid's first invocation.", "llvm.spv.global.offset"),
+    ] {
+        #[doc = doc_text]
+        OP<T: Int + Scalar>(axis: u8) -> T { opaque, llvm = spirv, require(axis < 3, "the axis is 0, 1 or 2") }
+    }
+
+    /// The invocation's position in its workgroup, as one number.
+    G_LOCAL_INDEX() -> i32 {
+        opaque, llvm("llvm.spv.flattened.thread.id.in.group", "llvm.dx.flattened.thread.id.in.group"),
+    }
+
+    /// Waits for the whole workgroup, and makes its writes to `memory` visible to it.
+    G_BARRIER(memory: Memory) { opaque, reads, writes }
+
+    /// HLSL's `GroupMemoryBarrierWithGroupSync`.
+    G_GROUP_SYNC() {
+        reads, writes, eval = barrier(Memory::Workgroup),
+        llvm("llvm.spv.group.memory.barrier.with.group.sync", "llvm.dx.group.memory.barrier.with.group.sync"),
+    }
+
+    /// The invocation's position in its wave.
+    G_LANE_INDEX() -> i32 { opaque, llvm("llvm.spv.subgroup.local.invocation.id", "llvm.dx.wave.getlaneindex") }
+
+    /// How many lanes a wave has.
+    G_LANE_COUNT() -> i32 {
+        opaque, llvm("llvm.spv.wave.get.lane.count", "llvm.spv.subgroup.size", "llvm.dx.wave.get.lane.count"),
+    }
+
+    /// Whether this is the first active lane.
+    G_WAVE_IS_FIRST() -> i1 { opaque, writes, llvm("llvm.spv.wave.is.first.lane", "llvm.dx.wave.is.first.lane") }
+
+    /// Whether `x` holds in all active lanes.
+    G_WAVE_ALL(x: i1) -> i1 { opaque, writes, llvm("llvm.spv.wave.all", "llvm.dx.wave.all") }
+
+    /// Whether `x` holds in any active lane.
+    G_WAVE_ANY(x: i1) -> i1 { opaque, writes, llvm("llvm.spv.wave.any", "llvm.dx.wave.any") }
+
+    /// In how many active lanes `x` holds.
+    G_WAVE_COUNT_BITS(x: i1) -> i32 {
+        opaque, writes, llvm("llvm.spv.wave.active.countbits", "llvm.dx.wave.active.countbits"),
+    }
+
+    /// One bit for each active lane in which `x` holds.
+    G_WAVE_BALLOT(x: i1) -> v4i32 { opaque, writes, llvm = "llvm.spv.wave.ballot" }
+
+    /// The `x` of another lane.
+    G_WAVE_READ<T: Int | Float>(x: T, lane: i32) -> T {
+        opaque, writes, llvm("llvm.spv.wave.readlane", "llvm.dx.wave.readlane"), widen(Any, Any),
+    }
+
+    /// The sum of `x` over the active lanes.
+    G_WAVE_SUM<T: Int | Float>(x: T) -> T {
+        lanewise, opaque, writes, widen(Any),
+        llvm("llvm.spv.wave.reduce.sum", "llvm.dx.wave.reduce.sum", "llvm.dx.wave.reduce.usum"),
+    }
+
+    for (OP, Extension, spirv, dxil) in [
+        (G_WAVE_MIN, Sign, "llvm.spv.wave.reduce.min", "llvm.dx.wave.reduce.min"),
+        (G_WAVE_MAX, Sign, "llvm.spv.wave.reduce.max", "llvm.dx.wave.reduce.max"),
+        (G_WAVE_UMIN, Zero, "llvm.spv.wave.reduce.umin", "llvm.dx.wave.reduce.umin"),
+        (G_WAVE_UMAX, Zero, "llvm.spv.wave.reduce.umax", "llvm.dx.wave.reduce.umax"),
+    ] {
+        /// The least or the greatest `x` of the active lanes. Integers are signed, unless the name has a U.
+        OP<T: Int | Float>(x: T) -> T { lanewise, opaque, writes, llvm(spirv, dxil), widen(Extension) }
+    }
+
+    /// A convergence token that ties nothing to a loop.
+    G_CONVERGENCE_ENTRY() -> i32 {
+        llvm("llvm.experimental.convergence.entry", "llvm.experimental.convergence.anchor"),
+        eval = int(gisel::Type::I32, 0),
+    }
+
+    /// The convergence token of one round of the loop whose header this is in.
+    G_CONVERGENCE_LOOP() -> i32 { opaque, writes, llvm = "llvm.experimental.convergence.loop" }
+
+    /// Says that this block is part of the round of `token`, even if control can only leave the loop from here.
+    G_CONVERGE(token: i32) { opaque, writes, llvm = "convergencectrl" }
+}

@@ -1,0 +1,17 @@
+//! The opcodes that only shaders have, with their builder methods.
+
+mod graphics;
+mod handles;
+mod invocation;
+mod math;
+mod memory;
+
+pub use graphics::*;
+pub use handles::*;
+pub use invocation::*;
+pub use math::*;
+pub use memory::*;
+
+pub(crate) fn every() -> impl Iterator<Item = gisel::Opcode> {
+    [INVOCATION, MEMORY, HANDLES, GRAPHICS, MATH].into_iter().flatten().copied()
+}

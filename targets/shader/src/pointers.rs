@@ -1,0 +1,523 @@
+//! Pointer recovery: each access through a pointer becomes an access to a named variable, at a place in it.
+//!
+//! A pointer is a root and some integers. Pointers that phis and selects join form a class, whose integers get phis
+//! and selects of their own. If a class has several roots, one more integer says which, and its accesses branch on it.
+
+use crate::bindings::{self, Bindings, Request};
+use crate::opcodes::*;
+use crate::sum::gcd;
+use crate::{Resource, ResourceKind, Storage, Sum, assemble, interface};
+use gisel::IntPredicate::{Eq, Ne, Sge, Sgt, Sle, Slt};
+use gisel::dsl::Field;
+use gisel::generic::*;
+use gisel::*;
+use petgraph::unionfind::UnionFind;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
+
+/// The most terms that a pointer carries before they are added up.
+const MAX_TERMS: usize = 6;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Root {
+    Slot(Slot),
+    Global(SymbolId),
+    Handle(Request),
+}
+
+#[derive(Clone, Copy, Default)]
+enum Origin {
+    /// A null or an undefined pointer.
+    #[default]
+    Nowhere,
+    Root(usize),
+    /// The phi or select of this number.
+    Join(usize),
+}
+
+#[derive(Clone, Default)]
+struct Place {
+    origin: Origin,
+    /// Which of an array of resources.
+    which: Option<Value>,
+    /// The element of a buffer that `sum` stays inside.
+    element: Option<Value>,
+    sum: Sum,
+}
+
+/// What the pointers that flow into one class have in common.
+#[derive(Clone, Default)]
+struct Class {
+    roots: BTreeSet<usize>,
+    may_be_null: bool,
+    has_which: bool,
+    has_element: bool,
+    /// Whether some are not tied to one element.
+    is_loose: bool,
+    /// What divides all their offsets.
+    step: i64,
+}
+
+/// A phi or a select of pointers.
+struct Join {
+    block: Block,
+    inst: Inst,
+    class: usize,
+    /// Its root, resource, element and offset in steps, where they vary.
+    parts: [Option<Value>; 4],
+}
+
+struct Recovery<'a> {
+    module: &'a mut Module,
+    bindings: &'a mut Bindings,
+    roots: Vec<Root>,
+    numbers: FxHashMap<Root, usize>,
+    places: FxHashMap<Value, Place>,
+    joins: Vec<Join>,
+    classes: Vec<Class>,
+    locals: FxHashMap<Slot, SymbolId>,
+    /// The handle that each cbuffer's variable is given.
+    cbuffers: FxHashMap<SymbolId, Request>,
+}
+
+pub fn recover(module: &mut Module, bindings: &mut Bindings, function: &mut Function) -> Result<()> {
+    let (roots, numbers, places, joins, classes, locals, cbuffers) = Default::default();
+    let holders = bindings::holders(module);
+    let mut recovery = Recovery { module, bindings, roots, numbers, places, joins, classes, locals, cbuffers };
+    crate::clean(function);
+    let (flow, mut b) = (FlowGraph::new(function), Builder::new(function));
+    for &block in flow.order() {
+        for inst in b.function().insts(block).collect::<Vec<_>>() {
+            b.before(block, inst);
+            recovery.trace(&mut b, &holders, inst).map_err(|error| error.at(b.function().location(inst)))?;
+        }
+    }
+    recovery.join(&mut b)?;
+    crate::rewrite(function, |b, inst| recovery.access(b, inst))?;
+    crate::clean(function);
+    for (_, inst) in crate::instructions(function).into_iter().rev() {
+        if function
+            .operands(inst)
+            .iter()
+            .filter_map(|operand| operand.value())
+            .any(|value| function.ty(value).is_pointer())
+        {
+            let message = format!("a shader cannot use a pointer in {}", function.opcode(inst));
+            return Err(Error::unsupported(message).at(function.location(inst)));
+        }
+    }
+    Ok(())
+}
+
+fn lost(function: &Function, pointer: Value) -> Error {
+    let maker = function.definition(pointer).map_or("nothing".into(), |inst| function.opcode(inst).to_string());
+    Error::unsupported(format!("a shader cannot use this pointer, which comes from {maker}")).with_help(
+        "pointers and resources can be offset, selected and passed, but not kept in arrays or made from integers",
+    )
+}
+
+impl Recovery<'_> {
+    fn root(&mut self, root: Root, offset: i64) -> Place {
+        let number =
+            *self.numbers.entry(root).or_insert_with_key(|root| (self.roots.len(), self.roots.push(root.clone())).0);
+        Place { origin: Origin::Root(number), sum: Sum::default().plus(offset), ..Place::default() }
+    }
+
+    fn place(&mut self, function: &Function, pointer: Value) -> Result<Place> {
+        match function.floating(pointer).map(|inst| function.operands(inst)) {
+            Some(&[Operand::Slot(slot)]) => Ok(self.root(Root::Slot(slot), 0)),
+            Some(&[Operand::Symbol(id), Operand::Immediate(offset)]) => Ok(self.root(Root::Global(id), offset)),
+            Some([] | [Operand::Immediate(0)]) => Ok(Place::default()),
+            _ => self.places.get(&pointer).cloned().ok_or_else(|| lost(function, pointer)),
+        }
+    }
+
+    fn request(&self, place: &Place) -> Option<&Request> {
+        match place.origin {
+            Origin::Root(root) if let Root::Handle(request) = &self.roots[root] => Some(request),
+            _ => None,
+        }
+    }
+
+    /// Notes where the result of `inst` points.
+    fn trace(&mut self, b: &mut Builder, holders: &FxHashSet<SymbolId>, inst: Inst) -> Result<()> {
+        let function = b.function();
+        let (opcode, [ty, _]) = (function.opcode(inst), function.type_parameters(inst));
+        let value = |at: usize| Value::read(function.operands(inst)[at]);
+        let place = if ty.is_vector() {
+            return Ok(());
+        } else if opcode == G_STORE && ty.is_pointer() {
+            let (handle, holder) = (self.place(function, value(0))?, self.place(function, value(1))?);
+            if let (Some(request), Origin::Root(root)) = (self.request(&handle).cloned(), holder.origin)
+                && let Root::Global(id) = self.roots[root]
+                && holders.contains(&id)
+            {
+                self.cbuffers.insert(id, request);
+                let block = b.current_block();
+                b.function_mut().remove(block, inst);
+            }
+            return Ok(());
+        } else if opcode == G_PTR_ADD {
+            let (mut place, more) = (self.place(function, value(0))?, Sum::of(function, value(1)));
+            place.sum = place.sum.plus(more.constant);
+            place.sum.terms.extend(more.terms);
+            if place.sum.terms.len() > MAX_TERMS {
+                let (step, terms) = (place.sum.step(), std::mem::take(&mut place.sum.terms));
+                place.sum.add_term(Sum { constant: 0, terms }.quotient(b, step), step);
+            }
+            place
+        } else if opcode == G_ADDRSPACE_CAST || opcode == G_FREEZE && ty.is_pointer() {
+            self.place(function, value(0))?
+        } else if opcode == G_RESOURCE_AT {
+            Place { which: Some(value(1)), ..self.place(function, value(0))? }
+        } else if opcode == G_ELEMENT_POINTER {
+            Place { element: Some(value(1)), ..self.place(function, value(0))? }
+        } else if opcode == G_HANDLE || opcode == G_IMPLICIT_HANDLE {
+            let root = Root::Handle(Request::of(self.module, function, inst, None)?);
+            Place {
+                which: Some(value(4)).filter(|&index| function.small_constant(index) != Some(0)),
+                ..self.root(root, 0)
+            }
+        } else if opcode == G_COUNTER_HANDLE || opcode == G_IMPLICIT_COUNTER_HANDLE {
+            let buffer = self.place(function, value(1))?;
+            let own = self.request(&buffer).ok_or_else(|| lost(function, value(1)))?;
+            let root = Root::Handle(Request::of(self.module, function, inst, Some(own))?);
+            Place { which: buffer.which, ..self.root(root, 0) }
+        } else if (opcode == G_PHI || opcode == G_SELECT) && ty.is_pointer() {
+            self.joins.push(Join { block: b.current_block(), inst, class: 0, parts: [None; 4] });
+            Place { origin: Origin::Join(self.joins.len() - 1), ..Place::default() }
+        } else {
+            return Ok(());
+        };
+        self.places.insert(b.function().result(inst), place);
+        Ok(())
+    }
+
+    /// Finds the classes, and builds the phis and selects of their integers.
+    fn join(&mut self, b: &mut Builder) -> Result<()> {
+        let (mut sets, mut incoming) = (UnionFind::<usize>::new(self.joins.len()), Vec::new());
+        for number in 0..self.joins.len() {
+            let (function, inst) = (b.function(), self.joins[number].inst);
+            let pointers = function.operands(inst).iter().filter_map(|operand| operand.value());
+            let places =
+                pointers.filter(|&value| function.ty(value).is_pointer()).map(|value| self.place(function, value));
+            let places: Vec<Place> =
+                places.collect::<Result<_>>().map_err(|error| error.at(function.location(inst)))?;
+            for place in &places {
+                if let Origin::Join(other) = place.origin {
+                    sets.union(number, other);
+                }
+            }
+            incoming.push(places);
+        }
+        self.classes = vec![Class::default(); self.joins.len()];
+        for (number, places) in incoming.iter().enumerate() {
+            self.joins[number].class = sets.find_mut(number);
+            let class = &mut self.classes[self.joins[number].class];
+            for place in places {
+                if let Origin::Root(root) = place.origin {
+                    class.roots.insert(root);
+                    class.is_loose |= place.element.is_none();
+                }
+                class.may_be_null |= matches!(place.origin, Origin::Nowhere);
+                class.has_which |= place.which.is_some();
+                class.has_element |= place.element.is_some();
+                class.step = gcd(class.step, gcd(place.sum.step(), place.sum.constant));
+            }
+        }
+        for join in &mut self.joins {
+            let class = &self.classes[join.class];
+            let varies =
+                [class.roots.len() > 1 || class.may_be_null, class.has_which, class.has_element, class.step != 0];
+            join.parts = varies.map(|varies| varies.then(|| b.function_mut().add_value(Type::I32)));
+        }
+        for (join, places) in self.joins.iter().zip(incoming) {
+            let (opcode, old) = (b.function().opcode(join.inst), b.function().operands(join.inst).to_vec());
+            for (part, result) in join.parts.iter().enumerate().filter_map(|(part, result)| Some((part, (*result)?))) {
+                let mut operands = old.clone();
+                for (index, place) in places.iter().enumerate() {
+                    let at = if opcode == G_PHI { 2 * index } else { index + 1 };
+                    if opcode == G_PHI {
+                        b.reopen(Block::read(old[at + 1]))
+                    } else {
+                        b.before(join.block, join.inst)
+                    }
+                    let place = self.complete(place);
+                    let value = match part {
+                        0 => Some(self.tag(b, &place)),
+                        1 => place.which,
+                        2 => place.element,
+                        _ => Some(place.sum.quotient(b, self.classes[join.class].step)),
+                    };
+                    operands[at] = value.unwrap_or_else(|| b.int(Type::I32, 0)).into();
+                }
+                b.before(join.block, join.inst);
+                b.push(opcode, &[result.into()], &operands);
+            }
+        }
+        Ok(())
+    }
+
+    /// `place` with the integers of the join that it starts from.
+    fn complete(&self, place: &Place) -> Place {
+        let mut place = place.clone();
+        if let Origin::Join(number) = place.origin {
+            let Join { class, parts: [_, which, element, offset], .. } = self.joins[number];
+            (place.which, place.element) = (place.which.or(which), place.element.or(element));
+            place.sum.terms.extend(offset.map(|offset| (offset, self.classes[class].step)));
+        }
+        place
+    }
+
+    /// The number of the root of `place`, or −1.
+    fn tag(&self, b: &mut Builder, place: &Place) -> Value {
+        let root = match place.origin {
+            Origin::Join(number) if let Some(tag) = self.joins[number].parts[0] => return tag,
+            Origin::Join(number) => self.classes[self.joins[number].class].roots.first().copied(),
+            Origin::Root(root) => Some(root),
+            Origin::Nowhere => None,
+        };
+        b.int(Type::I32, root.map_or(-1, |root| root as i64))
+    }
+
+    fn compare(&mut self, b: &mut Builder, inst: Inst) -> Result<Value> {
+        let (predicate, x, y) = G_ICMP::operands(b.function(), inst, false);
+        let places = [self.place(b.function(), x)?, self.place(b.function(), y)?].map(|place| self.complete(&place));
+        let [x, y] = places.map(|place| {
+            let zero = b.int(Type::I32, 0);
+            [place.sum.value(b), place.element.unwrap_or(zero), place.which.unwrap_or(zero), self.tag(b, &place)]
+        });
+        // An offset may be just below its object, so the order is signed.
+        let signed = [Eq, Ne, Sgt, Sge, Slt, Sle][predicate.unsigned() as usize];
+        let first = b.icmp(signed, x[0], y[0]);
+        Ok((1..4).fold(first, |low, at| emit!(b, select(icmp(Eq, x[at], y[at]), low, icmp(signed, x[at], y[at])))))
+    }
+
+    /// Replaces `inst` if it goes through a pointer.
+    fn access(&mut self, b: &mut Builder, inst: Inst) -> Result<Option<Vec<Value>>> {
+        let (function, opcode) = (b.function(), b.function().opcode(inst));
+        let [ty, _] = function.type_parameters(inst);
+        let position = if [G_LOAD, G_ATOMIC_LOAD, G_ATOMIC_CMPXCHG, G_BUFFER_LENGTH, G_UPDATE_COUNTER].contains(&opcode)
+        {
+            0
+        } else if [G_STORE, G_ATOMIC_STORE, G_ATOMICRMW].contains(&opcode) {
+            1
+        } else if opcode == G_ICMP && ty.is_pointer() && !ty.is_vector() {
+            return self.compare(b, inst).map(|result| Some(vec![result]));
+        } else {
+            return Ok((opcode == G_PREFETCH).then(Vec::new));
+        };
+        if ty.is_pointer() {
+            let error = Error::unsupported("a shader cannot keep a pointer or a resource in this memory");
+            return Err(error.with_help("only variables that are reached at constant offsets can hold them"));
+        }
+        let given = self.place(function, Value::read(function.operands(inst)[position]))?;
+        let types: Vec<Type> = function.results(inst).iter().map(|&result| function.ty(Value::read(result))).collect();
+        let place = self.complete(&given);
+        let (roots, is_loose): (Vec<usize>, _) = match place.origin {
+            Origin::Nowhere => (Vec::new(), true),
+            Origin::Root(root) => (vec![root], place.element.is_none()),
+            Origin::Join(number) => {
+                let class = &self.classes[self.joins[number].class];
+                (class.roots.iter().copied().collect(), class.is_loose && given.element.is_none())
+            }
+        };
+        match roots[..] {
+            // An access through a null pointer cannot happen.
+            [] => return Ok(Some(types.into_iter().map(|ty| b.undefined(ty)).collect())),
+            [root] => return self.access_root(b, inst, root, &place, is_loose).map(Some),
+            _ => {}
+        }
+        let (tag, tail) = (self.tag(b, &place), b.split());
+        let cases: Vec<(i64, Block)> = roots.iter().map(|&root| (root as i64, b.new_block())).collect();
+        b.switch(tag, cases[0].1, &cases[1..]);
+        let mut incoming = vec![Vec::new(); types.len()];
+        for (root, block) in cases {
+            b.switch_to(block);
+            let results = self.access_root(b, inst, root as usize, &place, is_loose)?;
+            incoming.iter_mut().zip(results).for_each(|(list, result)| list.push((result, block)));
+            b.br(tail);
+        }
+        b.before(tail, inst);
+        Ok(Some(types.into_iter().zip(incoming).map(|(ty, incoming)| b.phi(ty, &incoming)).collect()))
+    }
+
+    /// The variable of `root`, and the offset in it of `sum`.
+    fn variable(&mut self, function: &Function, root: usize, sum: &Sum) -> Result<(SymbolId, Sum)> {
+        let id = match &self.roots[root] {
+            Root::Slot(slot) if let Some(&id) = self.locals.get(slot) => id,
+            Root::Slot(slot) => {
+                let name = bindings::unused_name(self.module, "local");
+                let id = Storage::Local.declare(self.module, &name, function.slots()[slot.index()].ty.clone())?;
+                *self.locals.entry(*slot).or_insert(id)
+            }
+            Root::Handle(request) => self.bindings.declare(self.module, request)?,
+            &Root::Global(id) if let Some(holder) = bindings::holder(self.module, id) => {
+                let unbound =
+                    || self.module[id].error(Error::invalid, "is in a cbuffer that this entry point does not bind");
+                let cbuffer = self.cbuffers.get(&holder).ok_or_else(unbound)?;
+                let sum = bindings::member_offset(self.module, id, cbuffer, sum)?;
+                return Ok((self.bindings.declare(self.module, cbuffer)?, sum));
+            }
+            &Root::Global(id) => id,
+        };
+        Ok((id, sum.clone()))
+    }
+
+    fn access_root(
+        &mut self,
+        b: &mut Builder,
+        inst: Inst,
+        root: usize,
+        place: &Place,
+        is_loose: bool,
+    ) -> Result<Vec<Value>> {
+        let (id, mut sum) = self.variable(b.function(), root, &place.sum)?;
+        let (opcode, [ty, _]) = (b.function().opcode(inst), b.function().type_parameters(inst));
+        let (storage, zero) = (Storage::of(&self.module[id])?, b.int(Type::I32, 0));
+        let resource = if let Storage::Resource(resource) = storage { Some(resource) } else { None };
+        let which = place.which.unwrap_or(zero);
+        if let Some(resource) = resource.filter(|resource| resource.count != 1 && is_nonuniform(b.function(), which)) {
+            Storage::Resource(Resource { nonuniform: true, ..resource }).assign(&mut self.module[id]);
+        }
+        let (symbol, kind) = (&self.module[id], resource.map(|resource| resource.kind));
+        let refuse =
+            |problem: &str| Err(Error::unsupported(format!("`{}` {problem}", String::from_utf8_lossy(symbol.name()))));
+        let data = interface::data(symbol)?;
+        let only_reads = opcode == G_LOAD || opcode == G_BUFFER_LENGTH;
+        let inner = match (storage, kind, &data.ty.shape) {
+            (Storage::Input(_) | Storage::Output(_), ..) => {
+                return refuse("is reached by G_INPUT or G_OUTPUT, not by address");
+            }
+            (_, Some(ResourceKind::Texture | ResourceKind::Sampler), _) => return refuse("has no address"),
+            (Storage::Resource(Resource { writable: false, .. }), ..) if !only_reads => {
+                return refuse("is not writable");
+            }
+            (_, Some(ResourceKind::Structured | ResourceKind::Typed), Shape::Array(element, _))
+                if (1..1 << 31).contains(&element.size) =>
+            {
+                Some(element)
+            }
+            (_, Some(ResourceKind::Structured | ResourceKind::Typed), _) => {
+                return refuse("needs the type [0 x element]");
+            }
+            (_, None | Some(ResourceKind::Uniform), _) if opcode == G_BUFFER_LENGTH || opcode == G_UPDATE_COUNTER => {
+                return refuse("is no buffer");
+            }
+            (Storage::Local | Storage::Private, ..) if opcode != G_LOAD && opcode != G_STORE => {
+                return refuse("belongs to one invocation, so it has no atomics");
+            }
+            _ => None,
+        };
+        let (element, offset) = match inner.map(|inner| inner.size as i64) {
+            Some(_) if !is_loose => (place.element.unwrap_or(zero), sum.value(b)),
+            Some(size) => {
+                let moved = sum.quotient(b, size);
+                (place.element.map_or(moved, |element| b.add(element, moved)), sum.remainder(b, size))
+            }
+            None => {
+                sum.terms.extend(place.element.map(|bytes| (bytes, 1)));
+                (zero, sum.value(b))
+            }
+        };
+        let operands = b.function().operands(inst).to_vec();
+        let (value, last) = (|at: usize| Value::read(operands[at]), operands[operands.len() - 1]);
+        if opcode == G_BUFFER_LENGTH {
+            return Ok(vec![b.length(id, which)]);
+        } else if opcode == G_UPDATE_COUNTER {
+            let delta = i64::read(last);
+            if !matches!(&self.roots[root], Root::Handle(request) if request.is_counter()) {
+                return Ok(vec![MemoryOps::count(b, id, which, delta)]);
+            }
+            let old = emit!(b, update(AtomicOp::Add, id, which, 0, 0, int(Type::I32, delta), Ordering::Relaxed));
+            return Ok(vec![if delta < 0 { b.add(old, delta) } else { old }]);
+        }
+        if kind == Some(ResourceKind::Typed) {
+            let (Some(&Shape::Value(texel)), is_plain) =
+                (inner.map(|inner| &inner.shape), opcode == G_LOAD || opcode == G_STORE)
+            else {
+                return refuse("needs a scalar or a vector as its element");
+            };
+            if is_plain {
+                return texel_access(b, (opcode == G_STORE).then(|| value(0)), ty, texel, (id, which, element, offset));
+            } else if texel != ty || !ty.is_int() {
+                return refuse("only has atomics if its element is one integer");
+            }
+        }
+        if opcode == G_LOAD || opcode == G_STORE {
+            let align = Align::read(last).max(sum.alignment(b.function()).at(inner.map_or(0, |inner| inner.size)));
+            b.set_flags(b.function().flags(inst) & Flags::VOLATILE);
+            let results = match opcode == G_LOAD {
+                true => vec![b.read(ty, id, which, element, offset, align)],
+                false => (b.write(value(0), id, which, element, offset, align), Vec::new()).1,
+            };
+            b.set_flags(Flags::empty());
+            return Ok(results);
+        }
+        let ordering = Ordering::read(last);
+        if opcode == G_ATOMIC_CMPXCHG {
+            let old = b.exchange(id, which, element, offset, value(1), value(2), ordering);
+            return Ok(vec![old, b.icmp(Eq, old, value(1))]);
+        }
+        let (op, operand) = if opcode == G_ATOMIC_LOAD {
+            (AtomicOp::Or, b.int(ty.as_int(), 0))
+        } else if opcode == G_ATOMIC_STORE {
+            (AtomicOp::Xchg, b.to_bits(value(0)))
+        } else {
+            (AtomicOp::read(operands[0]), b.to_bits(value(2)))
+        };
+        Ok(vec![emit!(b, reinterpret(ty, update(op, id, which, element, offset, operand, ordering)))])
+    }
+}
+
+/// Whether `index` is marked as differing between lanes. A mark may hide behind a phi, so one counts as marked too.
+fn is_nonuniform(function: &Function, index: Value) -> bool {
+    function.definition(index).is_some_and(|inst| [G_NONUNIFORM, G_PHI, G_SELECT].contains(&function.opcode(inst)))
+}
+
+/// Loads a `ty` from a part of a texel, or stores `value` there. Only whole texels can be read and written.
+fn texel_access(
+    b: &mut Builder,
+    value: Option<Value>,
+    ty: Type,
+    texel: Type,
+    (id, which, element, offset): (SymbolId, Value, Value, Value),
+) -> Result<Vec<Value>> {
+    let (known, align) = (b.function().small_constant(offset), Align::of(texel.element()));
+    let is_whole = known == Some(0) && ty.bytes() >= texel.bytes();
+    let old = (value.is_none() || !is_whole).then(|| b.read(texel, id, which, element, 0, align));
+    let lane = match known {
+        Some(start) if start + i64::from(ty.bytes()) <= texel.bytes().into() => None,
+        None if texel.is_vector() && ty.total_bits() == texel.bits() => Some(b.lshr(offset, align.bytes().ilog2())),
+        _ => return Err(Error::unsupported(format!("this access to a {ty} is not inside one texel of type {texel}"))),
+    };
+    let (start, whole) = (known.unwrap_or(0), old.unwrap_or_default());
+    let Some(value) = value else {
+        let (piece, at) = lane.map_or((whole, start), |lane| (b.extract_vector_elt(whole, lane), 0));
+        return Ok(vec![assemble(b, ty, at, &[(0, piece)])]);
+    };
+    let new = match lane {
+        Some(lane) => emit!(b, insert_vector_elt(whole, reinterpret(texel.element(), value), lane)),
+        None => {
+            let kept = [(0, start), (start + i64::from(ty.bytes()), texel.bytes().into())]
+                .into_iter()
+                .filter(|range| range.0 < range.1);
+            let piece = |b: &mut Builder, at: i64, end: i64| match end - at >= align.bytes().into()
+                && at % i64::from(align.bytes()) == 0
+            {
+                true => assemble(b, texel.element(), at, &[(0, whole)]),
+                false => assemble(b, Type::I8, at, &[(0, whole)]),
+            };
+            let mut pieces = vec![(start, value)];
+            for (mut at, end) in kept {
+                while at < end {
+                    pieces.push((at, piece(b, at, end)));
+                    at += i64::from(b.ty(pieces[pieces.len() - 1].1).bytes());
+                }
+            }
+            assemble(b, texel, 0, &pieces)
+        }
+    };
+    b.write(new, id, which, element, 0, align);
+    Ok(Vec::new())
+}

@@ -1,0 +1,69 @@
+//! Making control flow reducible.
+//!
+//! A cycle with several entries gets a new header, which every edge to those entries passes and which picks the entry
+//! by a number. No block is copied, so growth is linear and convergent operations stay where they are.
+
+use crate::opcodes::*;
+use crate::ssa::{self, Variables};
+use gisel::*;
+use petgraph::graph::{DiGraph, NodeIndex};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Gives each cycle of `function` a single entry.
+pub fn make_reducible(function: &mut Function) {
+    let flow = FlowGraph::new(function);
+    let is_natural = |from, to| flow.position(to) > flow.position(from) || flow.dominates(to, from);
+    if flow.order().iter().all(|&from| flow.successors(from).all(|to| is_natural(from, to))) {
+        return;
+    }
+    crate::clean(function);
+    let (mut variables, groups) = (Variables::default(), entry_groups(&flow));
+    groups.iter().flatten().for_each(|&entry| variables.demote_phis(function, entry));
+    let (mut b, mut detours) = (Builder::new(function), FxHashMap::default());
+    for entries in groups {
+        let (header, label) = (b.new_block(), variables.fresh());
+        let cases: Vec<(i64, Block)> = (0..).zip(entries).collect();
+        for &(number, entry) in &cases {
+            for &from in flow.predecessors(entry) {
+                let detour = b.new_block();
+                b.switch_to(detour);
+                emit!(b, set(int(Type::I32, number), label));
+                b.br(header);
+                detours.insert((from, entry), detour);
+            }
+        }
+        b.switch_to(header);
+        emit!(b, switch(get(Type::I32, label), cases[0].1, &cases[1..]));
+    }
+    for &from in flow.order() {
+        let Some(last) = function.last(from) else { continue };
+        let divert = |&operand: &Operand| {
+            operand.block().and_then(|to| detours.get(&(from, to))).map_or(operand, |&to| Operand::Block(to))
+        };
+        let operands: Vec<Operand> = function.operands(last).iter().map(divert).collect();
+        function.set_operands(last, &operands);
+    }
+    variables.repair(function);
+    ssa::to_phis(function, usize::MAX);
+    crate::clean(function);
+}
+
+/// The entries of each cycle that has several, at every depth.
+fn entry_groups(flow: &FlowGraph) -> Vec<Vec<Block>> {
+    let (mut groups, mut regions) = (Vec::new(), vec![flow.order().to_vec()]);
+    while let Some(region) = regions.pop() {
+        let mut graph = DiGraph::<Block, ()>::new();
+        let nodes: FxHashMap<Block, NodeIndex> = region.iter().map(|&block| (block, graph.add_node(block))).collect();
+        for from in &region {
+            graph.extend_with_edges(flow.successors(*from).filter_map(|to| Some((nodes[from], *nodes.get(&to)?))));
+        }
+        for cycle in petgraph::algo::kosaraju_scc(&graph).into_iter().filter(|cycle| cycle.len() > 1) {
+            let inside: FxHashSet<Block> = cycle.iter().map(|&node| graph[node]).collect();
+            let is_entry = |block: &Block| flow.predecessors(*block).iter().any(|from| !inside.contains(from));
+            let (entries, rest): (Vec<_>, Vec<_>) = cycle.into_iter().map(|node| graph[node]).partition(is_entry);
+            groups.extend((entries.len() > 1).then_some(entries));
+            regions.push(rest);
+        }
+    }
+    groups
+}
