@@ -196,23 +196,42 @@ fn packed(ty: &DataType) -> DataType {
         Shape::Value(value) if value.is_vector() => DataType { size: value.bytes().into(), ..ty.clone() },
         Shape::Array(element, count) => DataType::array(packed(element), *count),
         Shape::Struct(fields) if !fields.is_empty() => {
-            DataType::structure(fields.iter().map(|field| packed(&field.1)), true)
+            let (mut end, mut is_shrunk) = (0u64, false);
+            let pack = |(_, field): &(u64, DataType)| {
+                let mut own = packed(field);
+                // clang does measure a nested struct by the data layout. The padding after one only reaches the next row.
+                if is_shrunk && is_padding(field) {
+                    own.size = end.wrapping_neg() % 16;
+                }
+                is_shrunk = own.size != field.size && !matches!(field.shape, Shape::Value(_));
+                end = end.saturating_add(own.size);
+                own
+            };
+            DataType::structure(fields.iter().map(pack), true)
         }
         _ => ty.clone(),
     }
 }
 
+fn is_padding(ty: &DataType) -> bool {
+    matches!(&ty.shape, Shape::Struct(fields) if fields.is_empty()) && ty.size > 0
+}
+
+/// Where field `index` of the struct `ty` starts once it is packed.
+fn packed_start(ty: &DataType, index: usize) -> i64 {
+    if let Shape::Struct(fields) = packed(ty).shape { fields[index].0 as i64 } else { 0 }
+}
+
 /// The offset in its cbuffer of what lies at `sum` in `member`, which the IR addresses by the data layout.
 pub fn member_offset(module: &Module, member: SymbolId, cbuffer: &Request, sum: &Sum) -> Result<Sum> {
     let unknown = || module[member].error(Error::unsupported, "is reached at an offset that fits no part of its type");
-    let is_padding = |ty: &DataType| matches!(&ty.shape, Shape::Struct(fields) if fields.is_empty()) && ty.size > 0;
-    let packed_start =
-        |fields: &[(u64, DataType)]| fields.iter().map(|field| packed(&field.1).size as i64).sum::<i64>();
-    let Shape::Struct(fields) = &interface::data(&module[cbuffer.ty])?.ty.shape else { return Err(unknown()) };
+
+    let whole = &interface::data(&module[cbuffer.ty])?.ty;
+    let Shape::Struct(fields) = &whole.shape else { return Err(unknown()) };
     let index = module[member].attribute("member").and_then(|index| index.parse().ok()).ok_or_else(unknown)?;
     let position = (0..fields.len()).filter(|&at| !is_padding(&fields[at].1)).nth(index).ok_or_else(unknown)?;
     let (mut ty, mut rest) = (&fields[position].1, sum.clone());
-    let mut found = Sum { constant: packed_start(&fields[..position]), terms: Vec::new() };
+    let mut found = Sum { constant: packed_start(whole, position), terms: Vec::new() };
     while packed(ty).size != ty.size {
         // An array whose last element has no padding is a struct of the others and that one.
         let array = match &ty.shape {
@@ -238,7 +257,7 @@ pub fn member_offset(module: &Module, member: SymbolId, cbuffer: &Request, sum: 
             }
             (None, Shape::Struct(fields)) => {
                 let at = fields.iter().rposition(|field| field.0 as i64 <= rest.constant).ok_or_else(unknown)?;
-                found.constant += packed_start(&fields[..at]);
+                found.constant += packed_start(ty, at);
                 (ty, rest.constant) = (&fields[at].1, rest.constant - fields[at].0 as i64);
             }
             _ => break,

@@ -73,6 +73,13 @@ fn copy_body(
                     returns.push((values, b.current_block()));
                     b.br(after);
                 }
+                opcode
+                    if opcode == G_CALL
+                        && let Some(builtin) = builtin(module, source, inst) =>
+                {
+                    let result = copier.value(b, source.result(inst));
+                    b.push(builtin, &[result.into()], &[]);
+                }
                 opcode if opcode == G_CALL => {
                     sites.push(
                         open_call(module, source, inst, &mut copier, b).map_err(|e| e.at(source.location(inst)))?,
@@ -132,4 +139,11 @@ fn open_call(module: &Module, source: &Function, call: Inst, copier: &mut Copier
     let phis: Vec<Value> = body.returns.iter().map(|&ty| b.phi(ty, &[])).collect();
     results.iter().zip(&phis).for_each(|(&old, &new)| copier.bind(Value::read(old), new));
     Ok(Site { callee, arguments, start, after: Some((after, phis)) })
+}
+
+/// The opcode for a call with no arguments of a function that clang declares in place of an intrinsic.
+fn builtin(module: &Module, source: &Function, call: Inst) -> Option<Opcode> {
+    let name = module[callee(source, call).ok()?].name();
+    let is_plain = name.starts_with(b"__hlsl_") && source.operands(call).len() == 1 && source.results(call).len() == 1;
+    every().take_while(|_| is_plain).find(|opcode| opcode.llvm_names().iter().any(|own| own.as_bytes() == name))
 }

@@ -48,7 +48,15 @@ opcodes! {
     }
 
     /// The invocation's position in its wave.
-    G_LANE_INDEX() -> i32 { opaque, llvm("llvm.spv.subgroup.local.invocation.id", "llvm.dx.wave.getlaneindex") }
+    G_LANE_INDEX() -> i32 {
+        opaque, llvm("llvm.spv.subgroup.local.invocation.id", "__hlsl_wave_get_lane_index", "llvm.dx.wave.getlaneindex"),
+    }
+
+    /// The position of the invocation's wave in its workgroup.
+    G_WAVE_INDEX() -> i32 { opaque, llvm = "llvm.spv.subgroup.id" }
+
+    /// How many waves the workgroup has.
+    G_WAVE_COUNT() -> i32 { opaque, llvm = "llvm.spv.num.subgroups" }
 
     /// How many lanes a wave has.
     G_LANE_COUNT() -> i32 {

@@ -1,0 +1,45 @@
+// Each wave operation is compared with a loop over the lanes that should take part, so the size of a wave is free.
+// groups: 2
+// buffer: u32 128
+// buffer: u32 128
+StructuredBuffer<uint> input : register(t0);
+RWStructuredBuffer<uint> output : register(u1);
+
+// The sum over the lanes of this wave that agree with this one under the mask.
+uint sum_of_peers(uint id, uint mask) {
+  uint sum = 0, first = id - WaveGetLaneIndex();
+  for (uint lane = first; lane < first + WaveGetLaneCount(); lane++)
+    sum += ((input[lane] ^ input[id]) & mask) == 0 ? input[lane] : 0;
+  return sum;
+}
+
+[numthreads(64, 1, 1)]
+void main(uint3 id : SV_DispatchThreadID) {
+  uint x = input[id.x], first = id.x - WaveGetLaneIndex(), least = ~0u, odd = 0;
+  int greatest = 1 << 31;
+  for (uint lane = first; lane < first + WaveGetLaneCount(); lane++) {
+    least = min(least, input[lane]);
+    greatest = max(greatest, int(input[lane]));
+    odd += input[lane] & 1;
+  }
+  uint passed = (WaveActiveMin(x) == least) | (WaveActiveMax(int(x)) == greatest) << 1;
+  passed |= (WaveActiveCountBits((x & 1) != 0) == odd) << 2 | (WaveActiveAnyTrue((x & 1) != 0) == (odd > 0)) << 3;
+  passed |= (WaveActiveAllTrue((x & 1) != 0) == (odd == WaveGetLaneCount())) << 4;
+  passed |= (WaveReadLaneAt(x, 0) == input[first]) << 5 | (WaveIsFirstLane() == (id.x == first)) << 6;
+  passed |= (WaveActiveSum(float(x & 1)) == odd) << 7;
+  // The lanes that leave the loop in one round are together there, and all are together again after it.
+  uint sum = 0;
+  for (uint round = 0;; round++) {
+    if (round == (x & 3)) {
+      sum = WaveActiveSum(x);
+      break;
+    }
+  }
+  passed |= (sum == sum_of_peers(id.x, 3)) << 8 | (WaveActiveSum(x) == sum_of_peers(id.x, 0)) << 9;
+  if ((x & 4) || (x & 8))
+    sum = WaveActiveCountBits(true);
+  else
+    sum = WaveGetLaneCount() - WaveActiveCountBits(true);
+  passed |= (WaveActiveMin(sum) == WaveActiveMax(sum)) << 10;
+  output[id.x] = passed;
+}
