@@ -94,9 +94,9 @@ fn process(command: &Command, program: &impl Program, target: &X86_64, start: In
             finish("write", began);
             Ok(())
         }
-        Command::Run { arguments, .. } => {
+        Command::Run { load, arguments, .. } => {
             let (image, began) = (within(pool, || compiler.compile(program))?, Instant::now());
-            run::main(&image, &common.input, arguments, || finish("link", began))
+            run::main(&image, &common.input, load, arguments, || finish("link", began))
         }
     }
 }

@@ -35,6 +35,9 @@ pub enum Command {
     Run {
         #[command(flatten)]
         common: Common,
+        /// A shared library whose symbols the program may use
+        #[arg(long, value_name = "LIB.so")]
+        load: Vec<PathBuf>,
         /// The program's arguments
         #[arg(last = true, value_name = "ARGS")]
         arguments: Vec<OsString>,

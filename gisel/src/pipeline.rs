@@ -4,7 +4,7 @@
 //! share nothing that they could change, and results are put in the order of their symbols, so the output does not
 //! depend on the threads.
 
-use crate::native::{Code, Image, NativeTarget, allocate};
+use crate::native::{Assembly, Image, NativeTarget, allocate, regional};
 use crate::verify::Verifier;
 use crate::*;
 use rayon::prelude::*;
@@ -84,7 +84,8 @@ struct Worker {
     legalizer: legalize::State,
     selector: select::State,
     allocator: allocate::State,
-    code: Code,
+    regional: regional::State,
+    assembly: Assembly,
     tables: Option<(Option<Arc<str>>, Arc<Tables>)>,
 }
 
@@ -94,7 +95,7 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
         Compiler { target, optimize: false, threads: 1, start_after: Stage::Read, timings: None, trace: None }
     }
 
-    /// Whether to run the combiner, as `-O2` does.
+    /// Whether to spend more time on faster code, as `-O2` does.
     pub fn optimize(self, optimize: bool) -> Self {
         Compiler { optimize, ..self }
     }
@@ -179,7 +180,7 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
     }
 
     fn stages(&self, module: &Module, worker: &mut Worker, until: Stage) -> Result<()> {
-        let Worker { function, verifier, legalizer, selector, allocator, tables, .. } = worker;
+        let Worker { function, verifier, legalizer, selector, allocator, regional, tables, .. } = worker;
         let tables: &Tables = match tables {
             Some((features, tables)) if *features == function.features => tables,
             _ => {
@@ -213,7 +214,10 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
                 Stage::Legalize => self.time("legalize", || legalize::run(function, tables, cfg, legalizer))?,
                 Stage::Banks => self.time("banks", || select::assign_banks(function, tables)),
                 Stage::Select => self.time("select", || select::run(module, function, tables, cfg, selector))?,
-                Stage::Allocate => self.time("allocate", || allocate::run(function, allocator))?,
+                Stage::Allocate => self.time("allocate", || {
+                    let is_done = self.optimize && regional::run(function, tables, cfg, regional)?;
+                    if is_done { Ok(()) } else { allocate::run(function, allocator) }
+                })?,
             }
             function.stage = stage;
         }
@@ -228,10 +232,11 @@ impl<T: NativeTarget + ?Sized> Compiler<'_, T> {
     /// Compiles `program` to machine code.
     pub fn compile<'m>(&self, program: &'m impl Program) -> Result<Image<'m>> {
         let module = program.module();
-        let functions = self.each_function(program, Stage::Allocate, |Worker { function, code, .. }| {
+        let functions = self.each_function(program, Stage::Allocate, |Worker { function, assembly, .. }| {
             self.time("encode", || {
-                code.clear();
-                self.target.encode(module, function, code).map(|()| code.clone())
+                assembly.start(function);
+                self.target.encode(module, function, assembly)?;
+                assembly.finish(function, self.target.format())
             })
         })?;
         self.time("lay out", || Image::new(module, self.target.format(), functions))

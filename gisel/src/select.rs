@@ -6,7 +6,7 @@
 
 use crate::cfg::Cfg;
 use crate::dsl::{Field, Properties, Results};
-use crate::generic::{G_COPY, G_PHI};
+use crate::generic::{G_COPY, G_LOAD, G_PHI, G_PTR_ADD, G_STORE};
 use crate::*;
 
 /// How many tables may call each other before patterns stop looking through values.
@@ -52,6 +52,9 @@ struct Usage {
     epoch: u32,
     count: u8,
     demanded: bool,
+    /// Whether it has a use other than as an address, and whether that is a phi.
+    escapes: bool,
+    feeds_phi: bool,
 }
 
 /// The selector's memory, kept from function to function.
@@ -119,14 +122,25 @@ impl State {
         for block in function.blocks() {
             let first = epoch;
             for inst in function.insts(block) {
-                for value in function.operands(inst).iter().filter_map(|operand| operand.value()) {
-                    let count = &mut self.usage[value.index()].count;
-                    *count = count.saturating_add(1);
+                let opcode = function.opcode(inst);
+                let address = if opcode == G_LOAD || opcode == G_PTR_ADD {
+                    0
+                } else if opcode == G_STORE {
+                    1
+                } else {
+                    usize::MAX
+                };
+                for (at, operand) in function.operands(inst).iter().enumerate() {
+                    let Some(value) = operand.value() else { continue };
+                    let usage = &mut self.usage[value.index()];
+                    usage.count = usage.count.saturating_add(1);
+                    usage.escapes |= at != address;
+                    usage.feeds_phi |= opcode == G_PHI;
                 }
                 if let [result] = function.results(inst) {
                     self.usage[Value::read(*result).index()].epoch = epoch;
                 }
-                if function.opcode(inst) == G_PHI {
+                if opcode == G_PHI {
                     self.phis.push((block, inst));
                 }
                 epoch += u32::from(function.has_effects(inst));
@@ -206,6 +220,7 @@ impl Selector<'_> {
         let (first_operand, first_value, first_inst) =
             (function.pool.len(), function.value_count(), function.inst_count());
         (self.root, self.builder.before, self.builder.location) = (inst, next, function.location(inst));
+        self.builder.flags = function.flags(inst) & Flags::LIKELY;
         function.remove(block, inst);
         self.state.results.clear();
 
@@ -289,6 +304,19 @@ impl<'a> Selector<'a> {
         let is_pure =
             !opcode.is(Properties::READS) && !self.function.has_effects(inst) && self.function.results(inst).len() == 1;
         (is_pure && (self.depth < MAX_DEPTH || opcode.is(Properties::FLOATING))).then_some(inst)
+    }
+
+    /// Whether `pointer` is computed in this block and only serves as an address, so that every use can fold it.
+    #[inline]
+    pub fn is_only_addressed(&self, pointer: Value) -> bool {
+        let is_near = |usage: &Usage| (self.epochs.0..=self.epochs.1).contains(&usage.epoch);
+        self.state.usage.get(pointer.index()).is_some_and(|usage| is_near(usage) && !usage.escapes && !usage.demanded)
+    }
+
+    /// Whether a phi uses `value`, which then needs a register whatever is folded.
+    #[inline]
+    pub fn feeds_phi(&self, value: Value) -> bool {
+        self.state.usage.get(value.index()).is_some_and(|usage| usage.feeds_phi)
     }
 
     #[doc(hidden)]

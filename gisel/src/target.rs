@@ -59,6 +59,11 @@ impl Bank {
         self.name
     }
 
+    /// The instructions that copy, load and store its values.
+    pub fn moves(&self) -> [Opcode; 3] {
+        self.moves
+    }
+
     #[inline]
     pub(crate) fn is_memory(&self) -> bool {
         self.registers == RegisterSet::default()
@@ -99,6 +104,13 @@ impl Vocabulary {
     }
 }
 
+/// The instructions that allocation and block layout add.
+#[derive(Clone, Copy)]
+pub(crate) struct Branches {
+    pub jump: Opcode,
+    pub align: Opcode,
+}
+
 /// Register types are numbered from 1 up to this. Number 0 is a missing type parameter.
 const TYPE_NUMBERS: usize = 64;
 
@@ -121,6 +133,7 @@ pub struct Tables {
     rows: Vec<Row>,
     pub(crate) returns_fit: fn(&[Type]) -> bool,
     pub(crate) vector_functions: Vec<(Opcode, Type, String)>,
+    pub(crate) branches: Option<Branches>,
 }
 
 #[inline]
@@ -134,7 +147,16 @@ impl Tables {
         let mut numbers = [(Type::INVALID, 0); 256];
         numbers[usize::from(bucket(Type::TOKEN))] = (Type::TOKEN, 0);
         let (register_types, rows, vector_functions) = Default::default();
-        Tables { target, features, register_types, numbers, rows, returns_fit: |_| true, vector_functions }
+        Tables {
+            target,
+            features,
+            register_types,
+            numbers,
+            rows,
+            returns_fit: |_| true,
+            vector_functions,
+            branches: None,
+        }
     }
 
     /// Puts values of `types` in `bank`. The legalizer splits, widens or softens every type that is in no bank.
@@ -173,6 +195,12 @@ impl Tables {
     /// Says which lists of register types the convention can return. The others go through memory.
     pub fn with_returns(self, returns_fit: fn(&[Type]) -> bool) -> Tables {
         Tables { returns_fit, ..self }
+    }
+
+    /// Names the instruction that jumps to a block, and the one with no operands that aligns the top of a loop.
+    /// With them `-O2` gets its own register allocator and lays out blocks.
+    pub fn with_branches(self, jump: Opcode, align: Opcode) -> Tables {
+        Tables { branches: Some(Branches { jump, align }), ..self }
     }
 
     /// Says that the routine `name` computes `opcode` on the vector type `ty`, outside strict code.

@@ -5,7 +5,7 @@
 use crate::cfg::Cfg;
 use crate::dominators::Dominators;
 use crate::dsl::{Field, FieldKind, Fields, ImmediateKind, Properties};
-use crate::generic::{G_COPY, G_ENTRY, G_PHI, G_RETURN};
+use crate::generic::{G_CALL, G_COPY, G_ENTRY, G_INVOKE, G_LANDINGPAD, G_PHI, G_RETURN};
 use crate::*;
 
 /// Checks the whole of `module`.
@@ -196,7 +196,9 @@ impl Site<'_> {
             if is_last { "ends a block, but is no terminator" } else { "is a terminator, but does not end its block" }
         } else if !selected && (opcode == G_ENTRY) != is_first {
             "is out of place: a function starts with G_ENTRY, and has only one"
-        } else if opcode == G_PHI && previous.is_some_and(|previous| function.opcode(previous) != G_PHI) {
+        } else if (opcode == G_PHI || opcode == G_LANDINGPAD)
+            && previous.is_some_and(|previous| function.opcode(previous) != G_PHI)
+        {
             "must come before the other instructions of its block"
         } else if opcode.is(Properties::MACHINE) != selected
             && !(function.stage == Stage::Select && (opcode == G_PHI || opcode == G_COPY))
@@ -206,6 +208,11 @@ impl Site<'_> {
             "must stay within one bank after selection"
         } else if is_last && function.operands(inst).contains(&Operand::Block(Function::ENTRY)) {
             "branches to the entry block"
+        } else if opcode == G_INVOKE
+            && function.stage < Stage::Legalize
+            && previous.is_none_or(|previous| function.opcode(previous) != G_CALL)
+        {
+            "must follow a call"
         } else if opcode == G_RETURN && function.stage < Stage::Legalize && !self.has_return_types(inst) {
             "must give values of the types that the function returns"
         } else if function.flags(inst).contains(Flags::MUSTTAIL)

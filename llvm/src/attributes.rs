@@ -2,8 +2,26 @@
 
 use crate::{LlvmModule, entities};
 use gisel::text::Scanner;
-use gisel::{Align, Error, Passing, PassingFlags, Result};
+use gisel::{Align, Error, Function, Passing, PassingFlags, Result, Shape, StackSlot};
 use std::sync::Arc;
+
+/// Which frames get a canary.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Protection {
+    Buffers,
+    Slots,
+    Always,
+}
+
+impl Protection {
+    pub fn applies_to(self, function: &Function) -> bool {
+        let is_buffer = |slot: &StackSlot| slot.ty.size >= 8 && !matches!(slot.ty.shape, Shape::Value(_));
+        let mut insts = function.blocks().flat_map(|block| function.insts(block));
+        self == Protection::Always
+            || function.slots().iter().any(|slot| self == Protection::Slots || is_buffer(slot))
+            || insts.any(|inst| function.opcode(inst) == gisel::generic::G_DYN_STACKALLOC)
+    }
+}
 
 #[derive(Clone, Default)]
 pub struct FunctionAttributes {
@@ -16,6 +34,10 @@ pub struct FunctionAttributes {
     pub no_builtins: bool,
     pub flushes_inputs: bool,
     pub naked: bool,
+    /// It keeps a frame pointer, and makes no tail call that it need not.
+    pub is_chained: bool,
+    pub keeps_frames: bool,
+    pub protection: Option<Protection>,
     pub features: Option<Arc<str>>,
     /// What becomes attributes of the function's symbol.
     pub kept: Vec<(&'static str, String)>,
@@ -31,6 +53,9 @@ impl FunctionAttributes {
         self.no_builtins |= other.no_builtins;
         self.flushes_inputs |= other.flushes_inputs;
         self.naked |= other.naked;
+        self.is_chained |= other.is_chained;
+        self.keeps_frames |= other.keeps_frames;
+        self.protection = self.protection.max(other.protection);
     }
 
     fn add_features(&mut self, list: &str) {
@@ -46,6 +71,8 @@ impl FunctionAttributes {
                 b"target-features" => self.add_features(&String::from_utf8_lossy(&value)),
                 b"use-soft-float" if *value == *b"true" => self.add_features("+soft-float"),
                 b"denormal-fp-math" | b"denormal-fp-math-f32" => self.flushes_inputs |= !value.ends_with(b"ieee"),
+                b"frame-pointer" => self.is_chained = *value != *b"none",
+                b"disable-tail-calls" => self.keeps_frames = *value == *b"true",
                 b"hlsl.shader" => {
                     self.kept.push(("stage", String::from_utf8_lossy(&value).replace("pixel", "fragment")))
                 }
@@ -66,6 +93,9 @@ impl FunctionAttributes {
             b"memory" => self.pure = memchr::memmem::find(&s.text()[from..s.offset()], b"write").is_none(),
             b"nobuiltin" => self.no_builtin = true,
             b"naked" => self.naked = true,
+            b"ssp" => self.protection = Some(Protection::Buffers),
+            b"sspstrong" => self.protection = Some(Protection::Slots),
+            b"sspreq" => self.protection = Some(Protection::Always),
             _ => {}
         }
         Ok(())

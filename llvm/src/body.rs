@@ -52,6 +52,7 @@ pub struct Body<'m, 't> {
     pub scratch: &'m mut Scratch<'t>,
     pub attributes: &'m FunctionAttributes,
     pub returns: Passing,
+    pub personality: Option<SymbolId>,
     /// How deep in constants the reader is.
     pub depth: u32,
     /// The number that the next value without a name gets.
@@ -78,10 +79,25 @@ pub fn read<'t>(m: &LlvmModule<'t>, id: SymbolId, function: &mut Function, scrat
     function.features.clone_from(&attributes.features);
     function.attributes.set(Attributes::STRICTFP, attributes.strict);
     function.attributes.set(Attributes::DAZ, attributes.flushes_inputs);
+    function.attributes.set(Attributes::CHAINED, attributes.is_chained);
 
+    let named = header.personality.map(|at| m.text.at(at)).filter(|s| s.peek() == b'@');
+    let personality = named.map(|mut s| crate::constant::symbol(m, &mut s)).transpose()?;
     let (b, dense) = (Builder::new(function), header.body.end - header.result);
-    let mut body =
-        Body { m, s, b, scratch, attributes, returns, depth: 0, next_number: 0, dense, pending: 0, replaced: false };
+    let mut body = Body {
+        m,
+        s,
+        b,
+        scratch,
+        attributes,
+        returns,
+        personality,
+        depth: 0,
+        next_number: 0,
+        dense,
+        pending: 0,
+        replaced: false,
+    };
     body.signature()?;
     body.s = m.text.at(header.body.start);
     body.blocks()?;
@@ -272,6 +288,9 @@ impl<'t> Body<'_, 't> {
             self.b.function_mut().labels.push((symbol, block));
         }
         self.b.function_mut().labels.sort_unstable();
+        if self.attributes.protection.is_some_and(|level| level.applies_to(self.b.function())) {
+            self.b.function_mut().attributes |= Attributes::PROTECTED;
+        }
         if self.replaced {
             self.b.function_mut().apply_replacements();
         }

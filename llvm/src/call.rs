@@ -41,8 +41,11 @@ impl<'t> Body<'_, 't> {
         } else if start.peek() == b'@' {
             symbol = Some(constant::symbol(m, &mut self.s)?);
         } else if self.s.keyword("asm") {
-            while !self.s.word().is_empty() {}
-            assembly = Some((self.s.string()?, self.s.expect(b',')?, self.s.string()?));
+            let is_intel = std::iter::from_fn(|| Some(self.s.word()).filter(|word| !word.is_empty()))
+                .filter(|word| word == b"inteldialect")
+                .count()
+                > 0;
+            assembly = Some((self.s.string()?, self.s.expect(b',').map(|()| is_intel)?, self.s.string()?));
         } else {
             callee = Some(self.value(m.types.pointer(0))?);
         }
@@ -70,8 +73,8 @@ impl<'t> Body<'_, 't> {
         self.b.set_flags(flags & Flags::FAST);
         let local = if let Some(name) = intrinsic {
             self.intrinsic(&name, site)?
-        } else if let Some((text, (), constraints)) = assembly {
-            self.assembly(&text, &constraints, site)?
+        } else if let Some((text, is_intel, constraints)) = assembly {
+            self.assembly(&text, &constraints, is_intel, site)?
         } else if let Some(opcode) = symbol.and_then(|symbol| self.math_function(symbol, &attributes, &site)) {
             self.apply(opcode, site)?
         } else {
@@ -148,14 +151,21 @@ impl<'t> Body<'_, 't> {
     }
 
     /// Assembly with no instructions is a barrier, whose outputs are the inputs that are tied to them.
-    fn assembly(&mut self, text: &[u8], constraints: &[u8], site: Site) -> Result<Local> {
+    fn assembly(&mut self, text: &[u8], constraints: &[u8], is_intel: bool, site: Site) -> Result<Local> {
         if !text.trim_ascii().is_empty() {
-            let message =
-                format!("inline assembly is not supported: `{}`", String::from_utf8_lossy(text).escape_debug());
-            return Err(Error::unsupported(message).at(site.start.location()));
+            let names = [text, constraints].map(|own| {
+                Operand::External(self.b.function_mut().external(String::from_utf8_lossy(own).into_owned()))
+            });
+            let arguments = site.arguments.iter().map(|argument| Operand::Argument(argument.0, Passing::PLAIN));
+            let operands: Vec<Operand> =
+                names.into_iter().chain([Operand::Immediate(is_intel.into())]).chain(arguments).collect();
+            let values: Vec<Value> =
+                self.leaf_types(site.result)?.into_iter().map(|ty| self.b.function_mut().add_value(ty)).collect();
+            let results: Vec<Operand> = values.iter().map(|&value| Operand::Argument(value, Passing::PLAIN)).collect();
+            self.b.push(generic::G_INLINE_ASM, &results, &operands);
+            return Ok(self.group(site.result, &values));
         }
-        let mut outputs: Vec<Value> =
-            self.leaf_types(site.result)?.into_iter().map(|ty| self.b.undefined(ty)).collect();
+        let mut outputs: Vec<Value> = self.leaf_types(site.result)?.into_iter().map(|ty| self.b.int(ty, 0)).collect();
         let constraints = constraints.split(|&byte| byte == b',');
         let is_result = |constraint: &[u8]| constraint.starts_with(b"=") && !constraint.contains(&b'*');
         let results: Vec<usize> =

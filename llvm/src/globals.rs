@@ -16,6 +16,8 @@ pub struct Header {
     pub returns: Passing,
     pub parameters: Vec<Passing>,
     pub attributes: FunctionAttributes,
+    /// Where its personality routine stands.
+    pub personality: Option<usize>,
 }
 
 /// Takes `@name`. A leading byte 1 only asks for no mangling, and ELF has none.
@@ -171,8 +173,11 @@ impl<'t> LlvmModule<'t> {
                 self.module.triple = Some(String::from_utf8_lossy(&value).into_owned());
             }
             (b"target", b"datalayout") => self.types.set_layout(&String::from_utf8_lossy(&value), &start)?,
-            (b"module", b"asm") if !value.trim_ascii().is_empty() => {
-                return unsupported("module-level assembly is", start);
+            // libstdc++ names a symbol in this way, only to make the linker insist on a recent version of it.
+            (b"module", b"asm")
+                if !value.trim_ascii().is_empty() && !value.trim_ascii().starts_with(b".globl _ZSt") =>
+            {
+                return unsupported(&format!("the module-level assembly `{}` is", value.escape_ascii()), start);
             }
             (b"source_filename", b"") | (b"module", b"asm") => {}
             _ => return Err(start.expected("`target triple` or `target datalayout`")),
@@ -226,19 +231,25 @@ impl<'t> LlvmModule<'t> {
         let ((), returns, result) = (attributes::convention(s)?, self.passing(s)?, s.offset());
         self.types.parse(s)?;
         let (name, mut parameters) = (global_name(s)?, Vec::new());
-        self.parameters(s, |_, passing, _| Ok(parameters.push(passing)))?;
+        self.parameters(s, |_, passing, _| {
+            parameters.push(passing);
+            Ok(())
+        })?;
         // Intrinsics are known by name, and are no symbols.
         let id = (!name.starts_with(b"llvm.")).then(|| self.declare(&name, &prefix, entity)).transpose()?;
         if id.is_none() {
             self.declare_handle_type(&name, s.at(result))?;
         }
-        let mut attributes = FunctionAttributes::default();
+        let (mut attributes, mut personality) = (FunctionAttributes::default(), None);
         attributes.kept.extend(is_kernel.then(|| ("stage", "kernel".into())));
         loop {
             self.function_attributes(s, &mut attributes, false)?;
             if s.keyword("personality") {
-                self.types.parse(s)?;
-                constant::address(self, s, 0)?;
+                // The routine may be declared further down, so the body reader looks it up.
+                personality = self.types.parse(s).map(|_| Some(s.offset()))?;
+                if !s.keyword("null") {
+                    global_name(s)?;
+                }
             } else if matches!(s.peek_word(), b"gc" | b"prefix" | b"prologue") || attributes.naked {
                 return unsupported("naked functions, garbage collectors, prefix data and prologue data are", *s);
             } else if !(id.map_or(Ok(false), |id| property(s, &mut self.module[id]))?
@@ -255,7 +266,7 @@ impl<'t> LlvmModule<'t> {
         }
         if let Some(id) = id {
             attributes.kept.drain(..).for_each(|(key, value)| self.module[id].set_attribute(key, value));
-            self.headers[id.index()] = Some(Header { result, body, returns, parameters, attributes });
+            self.headers[id.index()] = Some(Header { result, body, returns, parameters, attributes, personality });
             self.module[id].definition =
                 if has_body && !prefix.borrowed { Definition::Deferred } else { Definition::Imported };
         }

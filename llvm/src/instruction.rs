@@ -23,10 +23,15 @@ impl Body<'_, '_> {
         self.b.set_flags(Flags::empty());
         let name = if self.s.peek() == b'%' { Some((self.name()?, self.s.expect(b'=')?).0) } else { None };
         let (start, word) = (self.s, self.s.word());
-        let ends_block = matches!(word, b"br" | b"ret" | b"switch" | b"indirectbr" | b"unreachable");
+        let ends_block = matches!(
+            word,
+            b"br" | b"ret" | b"switch" | b"indirectbr" | b"unreachable" | b"invoke" | b"resume" | b"callbr"
+        );
         let local = match word {
             b"load" => self.load()?,
             b"store" => self.store().map(|()| Local::Nothing)?,
+            b"invoke" => self.invoke()?,
+            b"callbr" => self.callbr()?,
             _ if ends_block => self.terminator(word).map(|()| Local::Nothing)?,
             b"getelementptr" => {
                 constant::skip_offset_flags(&mut self.s)?;
@@ -35,7 +40,9 @@ impl Body<'_, '_> {
             b"call" => self.call(Flags::empty())?,
             b"tail" | b"notail" | b"musttail" => {
                 self.s.expect_keyword("call")?;
-                self.call(if word == b"musttail" { Flags::MUSTTAIL } else { Flags::empty() })?
+                let optional =
+                    if word == b"tail" && !self.attributes.keeps_frames { Flags::TAIL } else { Flags::empty() };
+                self.call(if word == b"musttail" { Flags::MUSTTAIL } else { optional })?
             }
             b"icmp" => {
                 self.s.keyword("samesign");
@@ -59,6 +66,8 @@ impl Body<'_, '_> {
     }
 
     fn rare_instruction(&mut self, word: &[u8], start: Scanner) -> Result<Local> {
+        // An `or` of values with no bit in common is a sum, which addresses can fold.
+        let word = if word == b"or" && !self.m.types.is_shader && self.s.keyword("disjoint") { b"add" } else { word };
         self.flags();
         Ok(Local::Value(match word {
             b"" if self.s.rest().starts_with(b"#dbg_") => {
@@ -99,7 +108,8 @@ impl Body<'_, '_> {
                 let (list, (), ty) = (self.typed()?, self.s.expect(b',')?, self.value_type()?);
                 self.b.vaarg(ty, list)
             }
-            b"invoke" | b"landingpad" | b"resume" | b"callbr" | b"catchswitch" | b"catchpad" | b"cleanuppad" => {
+            b"landingpad" => return self.landing_pad(start),
+            b"catchswitch" | b"catchpad" | b"cleanuppad" => {
                 return Err(
                     Error::unsupported(format!("`{}` is not supported", word.escape_ascii())).at(start.location())
                 );
@@ -463,7 +473,7 @@ impl Body<'_, '_> {
             b"br" => {
                 let (condition, (), yes, (), no) =
                     (self.typed()?, self.s.expect(b',')?, self.target()?, self.s.expect(b',')?, self.target()?);
-                self.b.brcond(condition, yes, no);
+                self.b.brcond_expecting(condition, yes, no, self.expectation());
             }
             b"ret" => {
                 let (ty, passing) = (self.ty()?, self.returns);
@@ -496,6 +506,7 @@ impl Body<'_, '_> {
                 }
                 self.b.push(G_BRINDIRECT, &[], &operands);
             }
+            b"resume" => self.resume()?,
             _ => self.b.unreachable(),
         }
         Ok(())

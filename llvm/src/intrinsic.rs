@@ -51,6 +51,7 @@ impl Body<'_, '_> {
             // These have an answer that is always allowed.
             (b".is.constant", &Ty::Value(ty)) => self.b.int(ty, 0),
             (b".objectsize", &Ty::Value(ty)) => self.b.int(ty, if is_set(&self.b, argument(1)?) { 0 } else { -1 }),
+            (b".eh.typeid.for", _) => self.type_id(argument(0)?),
             (b".isnan", _) if site.arguments.len() == 1 => self.b.isnan(argument(0)?),
             (suffix, _) if let Some(operation) = suffix.strip_prefix(b".experimental.constrained.") => {
                 return self.constrained(operation, site).ok_or_else(unknown)?;
@@ -59,8 +60,12 @@ impl Body<'_, '_> {
                 let opcode = *self.m.opcodes.get(stem.strip_suffix(b".inline").unwrap_or(stem)).ok_or_else(unknown)?;
                 let has_one_more = site.arguments.len() == opcode.operand_count() + 1;
                 match suffix {
+                    b".ctlz" | b".cttz" if has_one_more => {
+                        let is_nonzero = site.arguments.pop().is_some_and(|flag| is_set(&self.b, flag.0));
+                        self.b.set_flags(if is_nonzero { Flags::EXACT } else { Flags::empty() });
+                    }
                     // The last argument only says when the result may be poison, or which check failed.
-                    b".abs" | b".ctlz" | b".cttz" | b".ubsantrap" if has_one_more => drop(site.arguments.pop()),
+                    b".abs" | b".ubsantrap" if has_one_more => drop(site.arguments.pop()),
                     _ if has_one_more && suffix.starts_with(b".mem") => {
                         let volatile = site.arguments.pop().is_some_and(|flag| is_set(&self.b, flag.0));
                         self.b.set_flags(if volatile { Flags::VOLATILE } else { Flags::empty() });

@@ -22,6 +22,8 @@ mod intrinsic;
 mod operand;
 mod shader;
 mod types;
+mod unwinding;
+mod weights;
 
 use gisel::text::Scanner;
 use gisel::{BodyReader, Definition, Function, Module, Opcode, Program, Result, SymbolId, Vocabulary};
@@ -38,15 +40,21 @@ pub struct LlvmModule<'t> {
     /// The labels whose addresses are taken, by function.
     labels: FxHashMap<SymbolId, FxHashMap<Vec<u8>, SymbolId>>,
     opcodes: FxHashMap<&'static [u8], Opcode>,
+    /// Where the metadata after the last definition starts, and the branch weights in it.
+    metadata: usize,
+    weights: std::sync::OnceLock<FxHashMap<u64, bool>>,
 }
 
 /// Reads the symbols of `text`. The opcodes of `vocabulary` give the instructions and intrinsics their meaning.
 pub fn read<'t>(text: &'t [u8], vocabulary: &Vocabulary) -> Result<LlvmModule<'t>> {
     let names = |opcode: Opcode| opcode.llvm_names().iter().map(move |name| (name.as_bytes(), opcode));
-    let (module, types, groups, headers, labels) = Default::default();
+    let (module, types, groups, headers, labels, weights) = Default::default();
     let opcodes = vocabulary.opcodes().flat_map(names).collect();
-    let mut reader = LlvmModule { text: Scanner::new(text)?, module, types, groups, headers, labels, opcodes };
-    reader.read_entities(&entities::find(reader.text)?)?;
+    let text = Scanner::new(text)?;
+    let entities = entities::find(text)?;
+    let metadata = entities.last().map_or(0, |last| last.end);
+    let mut reader = LlvmModule { text, module, types, groups, headers, labels, opcodes, metadata, weights };
+    reader.read_entities(&entities)?;
     Ok(reader)
 }
 

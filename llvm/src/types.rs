@@ -29,10 +29,12 @@ impl Ty<'_> {
     }
 }
 
+/// Where a named type is defined, and once it is known its layout and how deep it nests.
+type Named = (usize, OnceLock<(DataType, u32)>);
+
 #[derive(Default)]
 pub struct Types<'t> {
-    /// Where each named type is defined, and once it is known its layout and how deep it nests.
-    named: FxHashMap<Cow<'t, [u8]>, (usize, OnceLock<(DataType, u32)>)>,
+    named: FxHashMap<Cow<'t, [u8]>, Named>,
     /// The entries of the data layout: a letter, a size in bits, and an alignment.
     alignments: Vec<(u8, u32, Align)>,
     narrow_pointers: bool,

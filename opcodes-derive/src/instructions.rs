@@ -6,15 +6,18 @@ use quote::quote;
 use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, Error, Ident, Path, Result, Token};
 
-const FLAGS: &[&str] = &["terminator", "reads", "writes", "early", "variadic"];
+const FLAGS: &[&str] =
+    &["terminator", "reads", "writes", "early", "variadic", "commutative", "call", "computed", "cold", "cheap"];
 
-/// `name: Class`, `name: Class @ REGISTER`, for a result `name: Class = operand`, or for the last operand `name: ..Class`.
+/// `name: Class`, `name: Class @ REGISTER`, `name: Class | MemoryForm`, for a result `name: Class = operand`, or for
+/// the last operand `name: ..Class`.
 struct Field {
     name: Ident,
     repeats: bool,
     ty: Path,
     fixed: Option<Path>,
     tied: Option<Ident>,
+    folded: Option<Ident>,
 }
 
 impl Parse for Field {
@@ -23,7 +26,8 @@ impl Parse for Field {
         let (repeats, ty) = (input.parse::<Option<Token![..]>>()?.is_some(), input.parse()?);
         let fixed = input.parse::<Option<Token![@]>>()?.map(|_| input.parse()).transpose()?;
         let tied = input.parse::<Option<Token![=]>>()?.map(|_| input.parse()).transpose()?;
-        Ok(Field { name, repeats, ty, fixed, tied })
+        let folded = input.parse::<Option<Token![|]>>()?.map(|_| input.parse()).transpose()?;
+        Ok(Field { name, repeats, ty, fixed, tied, folded })
     }
 }
 
@@ -71,16 +75,25 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
 
     let [encoder, builder, defs, uses] = ["encoder", "builder", "defs", "uses"].map(hidden);
     let (mut flags, mut extra, mut encode) = (vec![hidden("machine")], Vec::new(), None);
+    let mut reserve = quote!();
     for (key, entry) in syntax::entries(input)? {
         match entry {
             Entry::Flag if FLAGS.iter().any(|flag| key == flag) => flags.push(key),
+            Entry::Value(registers) if key == "reserves" => {
+                reserve = quote!(#builder.function_mut().frame.reserve(#registers);)
+            }
             Entry::Value(registers) if key == "clobbers" => extra.push(quote!(clobbers: #registers,)),
-            Entry::List(text) if key == "encode" => encode = Some(quote!(#assembler!(#encoder; #text))),
+            Entry::List(text) if key == "encode" => {
+                let words = text.to_string();
+                extra.push(quote!(encoding: #words,));
+                encode = Some(quote!(#assembler!(#encoder; #text)))
+            }
             Entry::Value(call) if key == "encode" => {
                 encode = Some(crate::algebra::thread(&call, &encoder, crate::algebra::Calls::Functions))
             }
             _ => {
-                let message = format!("expected a flag ({}), `clobbers = ...` or `encode`", FLAGS.join(", "));
+                let message =
+                    format!("expected a flag ({}), `clobbers = ...`, `reserves = ...` or `encode`", FLAGS.join(", "));
                 return Err(Error::new(key.span(), message));
             }
         }
@@ -97,6 +110,9 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
         }
     }
 
+    for (at, form) in operands.iter().enumerate().filter_map(|(at, field)| Some((at, field.folded.as_ref()?))) {
+        extra.push(quote!(folded: Some((#at, #form::OPCODE)),));
+    }
     let variadic = flags.iter().any(|flag| flag == "variadic");
     let (result_record, operand_record) = (record(&results, variadic), record(&operands, variadic));
     let (properties, doc, visibility) = (syntax::properties(&flags), syntax::doc_text(&attributes), &header.visibility);
@@ -117,6 +133,7 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
         #[allow(non_snake_case, unused_parens, dead_code, missing_docs, clippy::unused_unit, clippy::double_parens)]
         #visibility fn #name(#builder: &mut ::gisel::Builder, #(#inputs),*) -> (#(#outputs),*) {
             #(let #names = #builder.register(<#types as ::gisel::dsl::RegisterClass>::BANK);)*
+            #reserve
             #builder.push(#name::OPCODE, &[#(#result_list),*], &#operand_list);
             (#(#names),*)
         }

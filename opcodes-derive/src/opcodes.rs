@@ -8,7 +8,7 @@ use syn::parse::{Parse, ParseStream, Parser};
 use syn::{Attribute, Error, Expr, Ident, LitStr, Result, Token, token};
 
 const FLAGS: &[&str] = &["lanewise", "commutative", "floating", "terminator", "reads", "writes", "strict", "opaque"];
-const KEYS: &str = "llvm, libm, runtime, eval, primitive, execute, lower, widen, narrow, libcall, split, require, \
+const KEYS: &str = "llvm, llvm_names, libm, runtime, eval, primitive, execute, lower, widen, narrow, libcall, split, require, \
                     classes, builder";
 
 /// The type of an operand or a result.
@@ -209,6 +209,7 @@ impl Opcode {
                 quote!(#key: #expansion,)
             }
             ("llvm", Entry::Value(name)) => quote!(llvm: &[#name],),
+            ("llvm_names", Entry::Value(names)) => quote!(llvm: #names,),
             ("llvm", Entry::List(names)) => quote!(llvm: &[#names],),
             ("builder", Entry::Value(_)) => quote!(),
             ("widen", Entry::List(tokens)) => {

@@ -12,6 +12,8 @@ pub struct Pattern {
     name: Option<Ident>,
     shape: Shape,
     types: Vec<TokenStream>,
+    /// `&(G_ICMP p a b)`: the instruction is done again here, whoever else uses it.
+    shared: bool,
 }
 
 enum Shape {
@@ -69,9 +71,10 @@ impl Parse for Pattern {
         let variable = input.cursor().ident().is_some_and(|(name, _)| name.to_string().starts_with(char::is_lowercase));
         let name = variable.then(|| input.parse()).transpose()?;
         let shaped = !variable || input.parse::<Option<Token![@]>>()?.is_some();
+        let shared = shaped && input.parse::<Option<Token![&]>>()?.is_some();
         let shape = if shaped { input.parse()? } else { Shape::Any };
         let types = input.parse::<Option<Token![:]>>()?.map(|_| syntax::type_union(input)).transpose()?;
-        Ok(Pattern { name, shape, types: types.unwrap_or_default() })
+        Ok(Pattern { name, shape, types: types.unwrap_or_default(), shared })
     }
 }
 
@@ -106,7 +109,8 @@ impl Matcher {
     }
 
     pub fn value(&mut self, pattern: &Pattern, at: &Ident) -> Result<()> {
-        let (selector, fold) = (hidden("selector"), self.fold.clone());
+        let (selector, fold) =
+            (hidden("selector"), if pattern.shared { hidden("fold_shared") } else { self.fold.clone() });
         let inner = hidden(&format!("{at}_def"));
         self.name_and_types(pattern, at)?;
         match &pattern.shape {
@@ -185,7 +189,9 @@ impl Pattern {
                     let free = matches!(&**a, Pat::Wild(_) | Pat::Ident(syn::PatIdent { subpat: None, .. }));
                     (free || quote!(#a).to_string() == quote!(#b).to_string()) && (a_type.is_none() || a_type == b_type)
                 }
-                (Shape::Instruction(a, left, _), Shape::Instruction(b, right, _)) => a == b && all(left, right),
+                (Shape::Instruction(a, left, _), Shape::Instruction(b, right, _)) => {
+                    a == b && all(left, right) && self.shared >= other.shared
+                }
                 (Shape::List(left), Shape::List(right)) => all(left, right),
                 _ => false,
             }

@@ -26,6 +26,11 @@ impl Opcode {
         self.declaration().operands.fixed.len()
     }
 
+    /// Whether its declaration has an operand called `name`.
+    pub fn has_operand(self, name: &str) -> bool {
+        self.declaration().operands.fixed.iter().any(|field| field.0 == name)
+    }
+
     /// Whether the operand at `position` is an immediate.
     pub fn takes_immediate(self, position: usize) -> bool {
         matches!(self.declaration().operands.get(position), Some((_, FieldKind::Immediate(_))))
@@ -66,6 +71,9 @@ impl Opcode {
         if !self.is(Properties::READS | Properties::WRITES) {
             flags.remove(Flags::VOLATILE);
         }
+        if !self.is(Properties::TERMINATOR) {
+            flags.remove(Flags::LIKELY);
+        }
         flags
     }
 }
@@ -105,7 +113,7 @@ pub struct Source {
 bitflags! {
     /// The flags in a declaration's braces.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Properties: u16 {
+    pub struct Properties: u32 {
         /// Each lane of a result depends only on the same lane of the operands.
         const LANEWISE = 1;
         /// The first two operands can change places.
@@ -128,6 +136,14 @@ bitflags! {
         const EARLY = 1 << 9;
         /// It takes any number of further results and operands in fixed registers.
         const VARIADIC = 1 << 10;
+        /// It calls a function, so it needs the frame and overwrites the registers that calls do.
+        const CALL = 1 << 11;
+        /// It jumps to the address of a label.
+        const COMPUTED = 1 << 12;
+        /// The block that it ends is not expected to run.
+        const COLD = 1 << 13;
+        /// It is as cheap as a load and leaves the condition flags alone, so it may be repeated anywhere.
+        const CHEAP = 1 << 14;
     }
 }
 
@@ -305,6 +321,9 @@ pub struct Declaration {
 
     pub tied: Option<usize>,
     pub clobbers: RegisterSet,
+    /// An operand that may stay in memory, and the instruction that reads it from there.
+    pub folded: Option<(usize, Opcode)>,
+    pub encoding: &'static str,
 }
 
 impl Declaration {
@@ -332,6 +351,8 @@ impl Declaration {
         split: None,
         tied: None,
         clobbers: RegisterSet(0),
+        folded: None,
+        encoding: "",
     };
 }
 

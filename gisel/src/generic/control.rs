@@ -4,7 +4,7 @@ use crate::dsl::Argument;
 use crate::interpret::flow;
 use crate::legalize::split;
 use crate::lower::switch;
-use crate::{Block, Builder, Constant, opcodes};
+use crate::{Block, Builder, Constant, External, SymbolId, opcodes};
 
 opcodes! {
     pub(crate) static CONTROL: impl Builder;
@@ -49,4 +49,25 @@ opcodes! {
     G_CALL(callee: ptr, arguments: ..Argument) -> ..Argument { reads, writes, execute = flow::call }
     /// Returns `values`.
     G_RETURN(values: ..Argument) { terminator, execute = flow::ret }
+    /// Runs the target's assembly `text`, whose operands LLVM's `constraints` describe. `intel` is 0 for AT&T syntax.
+    G_INLINE_ASM(text: External, constraints: External, intel: u8, arguments: ..Argument) -> ..Argument {
+        opaque, reads, writes,
+    }
+
+    /// Goes to `normal`, or to the landing pad of `unwind` if the call just before it throws.
+    G_INVOKE(normal: Block, unwind: Block) { terminator, execute = flow::branch }
+    /// The exception, and the selector of the clause that wants it. It starts its block, and its clauses follow.
+    G_LANDINGPAD(personality: SymbolId) -> (ptr, i32) { opaque, reads, writes }
+    /// A clause that catches the type which `symbol` describes. Its selector is that of `G_TYPE_ID`.
+    G_CATCH(symbol: SymbolId) { opaque, writes }
+    /// A clause that catches any type, with the selector 1.
+    G_CATCH_ALL() { opaque, writes }
+    /// A clause that catches all but the `allowed` types, with a negative selector.
+    G_FILTER(allowed: ..SymbolId) { opaque, writes }
+    /// A clause that enters the pad for any exception that passes through, with the selector 0.
+    G_CLEANUP() { opaque, writes }
+    /// The selector of the type that `symbol` describes, in this function.
+    G_TYPE_ID(symbol: SymbolId) -> i32 { opaque }
+    /// Goes on unwinding with an `exception` that a landing pad gave. It does not return.
+    G_RESUME(exception: ptr) { opaque, writes, lower = { libcall("_Unwind_Resume", &[exception], &[]); } }
 }

@@ -121,6 +121,14 @@ impl Builder<'_> {
         let from = self.ty(x);
         match how {
             _ if from == ty => x,
+            _ if let Some(number) = self
+                .function
+                .small_constant(x)
+                .filter(|_| from.is_int() && ty.is_int() && !ty.is_vector() && !from.is_vector())
+                && (number >= 0 || how != Extension::Zero || from.bits() < 64) =>
+            {
+                self.int(ty, if number < 0 && how == Extension::Zero { number & !(-1 << from.bits()) } else { number })
+            }
             _ if ty.is_float() && ty.bits() < from.bits() => self.fptrunc(ty, x),
             _ if ty.is_float() => self.fpext(ty, x),
             _ if ty.bits() < from.bits() => self.trunc(ty, x),

@@ -122,13 +122,13 @@ opcodes! {
         lanewise, llvm = "llvm.ctpop", eval = bits::sum_of_bits(x),
         widen(Zero), narrow = wide::count_ones(W, x), lower = bits::count_ones(x),
     }
-    /// The zeros above the highest set bit. Zero gives the width.
+    /// The zeros above the highest set bit. Zero gives the width, or with `exact` some number.
     G_CTLZ<T: Int>(x: T) -> T {
         lanewise, llvm = "llvm.ctlz", eval = bits::zeros_before_one(bitreverse(x)),
         widen = trunc(T, sub(ctlz(zext(W, x)), W.bits() - T.bits())),
         narrow = wide::count_zeros(G_CTLZ, W, x), lower = ctpop(not(bits::smear_right(x))),
     }
-    /// The zeros below the lowest set bit. Zero gives the width.
+    /// The zeros below the lowest set bit. Zero gives the width, or with `exact` some number.
     G_CTTZ<T: Int>(x: T) -> T {
         lanewise, llvm = "llvm.cttz", eval = bits::zeros_before_one(x),
         widen = trunc(T, cttz(or(anyext(W, x), bits::bit(W, T.bits())))),

@@ -5,7 +5,7 @@ use crate::generic::*;
 use crate::interpret::lanes;
 use crate::legalize::split;
 use crate::lower::vector;
-use crate::{Builder, opcodes};
+use crate::{Builder, FloatPredicate, IntPredicate, Type, opcodes};
 
 opcodes! {
     pub(crate) static VECTOR: impl Builder;
@@ -38,6 +38,18 @@ opcodes! {
     G_CONCAT_VECTORS<V: Vector, U: Vector>(parts: ..U) -> V {
         require(V.element() == U.element() && parts.count() == V.lanes().div_ceil(U.lanes()), "the parts fill the result"),
         split = split::concatenate, eval = { let parts = values(parts); vector::gather_lanes(V, &parts, 0) },
+    }
+
+    /// All ones in the lanes where `a` and `b` satisfy `predicate`, and zero in the others.
+    G_ICMP_MASK<T: Int>(predicate: IntPredicate, a: T, b: T) -> T { lanewise, eval = resize(T, icmp(predicate, a, b), true) }
+    /// The same for floats, outside strict code.
+    G_FCMP_MASK<T: Int, F: Float>(predicate: FloatPredicate, a: F, b: F) -> T {
+        lanewise, require(T.bits() == F.bits(), "the lanes are as wide as the floats"), eval = sext(T, fcmp(predicate, a, b)),
+    }
+    /// The sign of each lane of `x`, with that of lane 0 lowest and zeros above the last.
+    G_SIGN_BITS<T: Int + Scalar, V: Int + Vector>(x: V) -> T {
+        require(T.bits() >= V.lanes(), "the result has a bit for each lane"),
+        eval = resize(T, bitcast(Type::int(V.lanes()), icmp(IntPredicate::Slt, x, 0)), false),
     }
 
     for (OP, name, STEP, Kind) in [

@@ -226,8 +226,9 @@ impl Builder<'_> {
 
     /// The address of a read-only copy of `bytes`, aligned to its size, for a machine instruction to read.
     pub fn literal(&mut self, bytes: &[u8]) -> Address {
-        self.function.literals.push(bytes.into());
-        Address::new(Base::Literal(self.function.literals.len() as u32 - 1))
+        let literals = &mut self.function.literals;
+        let known = (0..literals.len()).rev().take(32).find(|&at| *literals[at] == *bytes);
+        Address::new(Base::Literal(known.unwrap_or_else(|| (literals.push(bytes.into()), literals.len() - 1).1) as u32))
     }
 }
 
@@ -362,6 +363,15 @@ impl Builder<'_> {
             Some(inst) => self.function.set_operands(inst, &pairs(incoming).collect::<Vec<_>>()),
             None => drop(self.fail(Error::invalid("only a phi has incoming values"))),
         }
+    }
+
+    /// A `G_BRCOND` whose condition nearly always has the `expected` value, if one is given.
+    pub fn brcond_expecting(&mut self, condition: Value, yes: Block, no: Block, expected: Option<bool>) {
+        let (condition, yes, no) =
+            if expected == Some(false) { (self.not(condition), no, yes) } else { (condition, yes, no) };
+        self.flags.set(Flags::LIKELY, expected.is_some());
+        self.brcond(condition, yes, no);
+        self.flags -= Flags::LIKELY;
     }
 
     /// Goes to the block of the case that equals `value`, or else to `default`.

@@ -82,6 +82,11 @@ impl Function {
         Some(self.bits(self.ty(value), self.constant(value)?))
     }
 
+    /// Whether `value` is the result of `G_IMPLICIT_DEF`.
+    pub fn is_undefined(&self, value: Value) -> bool {
+        self.definition(value).is_some_and(|inst| self.opcode(inst) == crate::generic::G_IMPLICIT_DEF)
+    }
+
     /// The sign-extended bits of `value`, if it is a constant and they fit.
     #[inline]
     pub fn small_constant(&self, value: Value) -> Option<i64> {

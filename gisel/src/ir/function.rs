@@ -28,6 +28,10 @@ bitflags! {
         const DAZ = 4;
         /// It calls something that returns twice, such as `setjmp`.
         const SETJMP = 8;
+        /// Its frame is in the chain of frame pointers.
+        const CHAINED = 16;
+        /// It checks a canary before it returns.
+        const PROTECTED = 32;
     }
 }
 
@@ -50,6 +54,15 @@ pub struct Frame {
     pub align: u32,
     /// The registers that the function writes.
     pub written: RegisterSet,
+    /// The registers that the frame keeps for itself, and that allocation leaves alone.
+    pub reserved: RegisterSet,
+}
+
+impl Frame {
+    /// Keeps `register` from allocation.
+    pub fn reserve(&mut self, register: Register) {
+        self.reserved = self.reserved.union(RegisterSet::of(&[register]));
+    }
 }
 
 const NONE: u32 = u32::MAX;
@@ -333,6 +346,10 @@ impl Function {
         self.insts[inst.index()].opcode
     }
 
+    pub(crate) fn set_opcode(&mut self, inst: Inst, opcode: Opcode) {
+        self.insts[inst.index()].opcode = opcode;
+    }
+
     /// The flags of `inst`.
     #[inline]
     pub fn flags(&self, inst: Inst) -> Flags {
@@ -433,6 +450,13 @@ impl Function {
         let next = std::mem::replace(&mut self.blocks[after.index()].next, block.0);
         let data = &mut self.blocks[block.index()];
         (data.next, data.placed) = (next, true);
+    }
+
+    /// Lays out the blocks of `order`, which starts with the entry, and drops the others.
+    pub(crate) fn set_layout(&mut self, order: &[Block]) {
+        self.blocks.iter_mut().for_each(|data| (data.next, data.placed) = (NONE, false));
+        self.blocks[0].placed = true;
+        order.windows(2).for_each(|pair| self.place(pair[1], pair[0]));
     }
 
     /// The block after `block` in the layout.

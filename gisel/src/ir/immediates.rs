@@ -36,6 +36,10 @@ bitflags! {
         const MUSTTAIL = 1 << 12;
         /// The callee takes a variable number of arguments.
         const VARIADIC = 1 << 13;
+        /// The branch nearly always goes to the first block that it names.
+        const LIKELY = 1 << 14;
+        /// The callee does not use its caller's stack slots, so it may reuse the frame if a return follows.
+        const TAIL = 1 << 15;
     }
 }
 

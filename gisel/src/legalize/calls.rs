@@ -76,7 +76,8 @@ impl Legalizer<'_> {
             passing.flags -= EXTENDED;
         }
         self.b.flags = self.b.function.flags(inst);
-        self.b.push(opcode, &self.b.function.results(inst).to_vec(), &operands);
+        let results = self.b.function.results(inst).to_vec();
+        self.b.push(opcode, &results, &operands);
         true
     }
 
@@ -124,7 +125,7 @@ impl Legalizer<'_> {
             if slot.is_some() && flags.contains(crate::Flags::MUSTTAIL) {
                 self.b.fail(crate::Error::unsupported("a musttail call cannot return more than fits in registers"));
             }
-            self.b.flags = flags;
+            self.b.flags = if slot.is_some() { flags - crate::Flags::TAIL } else { flags };
             let passed = slot.map(|slot| (slot, RETURN_SLOT)).into_iter().chain(passed);
             let call = self.b.call_with(callee, passed, results.iter().copied().filter(|_| slot.is_none()));
             self.b.flags = crate::Flags::empty();

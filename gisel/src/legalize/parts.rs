@@ -68,7 +68,10 @@ impl Legalizer<'_> {
             (Some(&(start, _)), _) => function.resolve(self.state.parts.pool[(start + index) as usize]),
             (_, Some((part, _))) if part == ty => value,
             (_, Some((part, _))) if let Some(bits) = function.constant_bits(value) => {
-                self.b.bits(part, &(bits >> (index * part.total_bits())))
+                // Padding lanes repeat the others, so that a splat stays one.
+                let copies = if ty.is_vector() { ((index + 1) * part.lanes()).div_ceil(ty.lanes()) } else { 1 };
+                let padded = (1..copies).fold(bits.clone(), |all, _| all << ty.total_bits() | &bits);
+                self.b.bits(part, &(padded >> (index * part.total_bits())))
             }
             (_, Some((part, _)))
                 if function.definition(value).is_some_and(|inst| function.opcode(inst) == G_IMPLICIT_DEF) =>

@@ -66,8 +66,27 @@ pub fn bitcast(l: &mut Legalizer, inst: Inst) -> bool {
             let parts: Vec<Value> = l.parts(x).into_iter().map(|part| l.b.reinterpret(new, part)).collect();
             l.record(result, &parts)
         }
+        _ if let Some((part, carrier)) = short(l, to).filter(|_| !from.is_vector()) => {
+            let mut lanes = vec![l.b.undefined(carrier.element()); carrier.lanes() as usize];
+            lanes[0] = l.b.to_bits(x);
+            let b = &mut l.b;
+            let whole = emit!(b, reinterpret(part, build_vector(&lanes)));
+            l.record(result, &[whole])
+        }
+        _ if let Some((_, carrier)) = short(l, from).filter(|_| !to.is_vector()) => {
+            let (whole, b) = (l.part(x, 0), &mut l.b);
+            let value = emit!(b, reinterpret(to, lane(reinterpret(carrier, whole), 0)));
+            l.conclude(inst, &[value])
+        }
         _ => false,
     }
+}
+
+/// If `ty` is the start of a vector register, that register's type, and the one whose first lane is all of `ty`.
+fn short(l: &Legalizer, ty: Type) -> Option<(Type, Type)> {
+    let (part, _) = l.layout(ty).filter(|(part, _)| part.is_vector() && part.lanes() > ty.lanes())?;
+    let carrier = Type::int(ty.total_bits()).vector(part.total_bits() / ty.total_bits());
+    (l.is_register(carrier) && carrier.total_bits() == part.total_bits() && !ty.is_pointer()).then_some((part, carrier))
 }
 
 /// Applies the opcode to each part in turn. An operand of a register type, such as a condition, goes to all.
@@ -154,7 +173,7 @@ fn access(l: &Legalizer, inst: Inst) -> Option<Access> {
     let (part, _) = l.layout(ty).filter(|_| l.is_register(pointer))?;
     Some(match ty.is_vector() {
         false if ty.is_int() => Access::Integers(access::pieces(ty.bytes(), part.bytes()).collect()),
-        true if ty.bits().is_multiple_of(8) => Access::Chunks(part),
+        true if ty.bits().is_multiple_of(8) && short(l, ty).is_none() => Access::Chunks(part),
         _ => Access::Bits(Type::int(ty.total_bits())),
     })
 }

@@ -1,6 +1,7 @@
 //! Block copies and masked accesses, as plain loads and stores.
 
-use crate::{Align, Builder, Error, Type, Value, emit};
+use crate::generic::{G_MEMCPY, G_MEMSET};
+use crate::{Align, Builder, Error, Flags, Inst, Type, Value, emit};
 
 /// The most bytes that are copied or set without a call.
 const INLINE_LIMIT: u32 = 64;
@@ -14,7 +15,7 @@ impl Builder<'_> {
 }
 
 /// Cuts `size` bytes into integers of at most `word` bytes, largest first, each with its offset.
-pub fn pieces(size: u32, word: u32) -> impl Iterator<Item = (u32, Type)> {
+pub(crate) fn pieces(size: u32, word: u32) -> impl Iterator<Item = (u32, Type)> {
     let piece = move |at: u32| (at < size).then(|| (at, Type::int(8 << (size - at).min(word).ilog2())));
     std::iter::successors(piece(0), move |&(at, ty)| piece(at + ty.bytes()))
 }
@@ -23,7 +24,7 @@ fn inline_size(b: &Builder, size: Value) -> Option<u32> {
     b.function().count_constant(size).filter(|&size| size <= INLINE_LIMIT)
 }
 
-pub fn copy(b: &mut Builder, routine: &'static str, to: Value, from: Value, size: Value) {
+pub(crate) fn copy(b: &mut Builder, routine: &'static str, to: Value, from: Value, size: Value) {
     let Some(size) = inline_size(b, size) else {
         return drop(emit!(b, libcall(routine, &[to, from, resize(Type::I64, size, false)], &[])));
     };
@@ -33,7 +34,7 @@ pub fn copy(b: &mut Builder, routine: &'static str, to: Value, from: Value, size
     values.into_iter().for_each(|(at, value)| emit!(b, store(value, offset(to, at.into()), Align::ONE)));
 }
 
-pub fn fill(b: &mut Builder, to: Value, byte: Value, size: Value) {
+pub(crate) fn fill(b: &mut Builder, to: Value, byte: Value, size: Value) {
     let (Some(size), Some(byte)) = (inline_size(b, size), b.function().count_constant(byte)) else {
         return drop(emit!(b, libcall("memset", &[to, zext(Type::I32, byte), resize(Type::I64, size, false)], &[])));
     };
@@ -41,8 +42,28 @@ pub fn fill(b: &mut Builder, to: Value, byte: Value, size: Value) {
     pieces(size, 8).for_each(|(at, ty)| emit!(b, store(int(ty, pattern), offset(to, at.into()), Align::ONE)));
 }
 
+/// `G_MEMCPY`, `G_MEMMOVE` and `G_MEMSET` for a target with unaligned 16-byte vectors. The last piece may overlap.
+pub fn in_vectors(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
+    let (opcode, (to, source, size)) = (b.function().opcode(inst), G_MEMCPY::operands(b.function(), inst, false));
+    let byte = b.function().count_constant(source).filter(|_| opcode == G_MEMSET);
+    let is_plain = !b.flags().contains(Flags::VOLATILE) && (opcode != G_MEMSET || byte.is_some());
+    let Some(size) = b.function().count_constant(size).filter(|size| is_plain && (1..=2 * INLINE_LIMIT).contains(size))
+    else {
+        return opcode.declaration().lower.into_iter().for_each(|lower| lower(b, inst, Type::TOKEN, results));
+    };
+    let piece = |bytes: u32| if bytes >= 16 { Type::I8.vector(16) } else { Type::int(8 * bytes) };
+    let (step, rest) = (1 << size.min(16).ilog2(), size % (1 << size.min(16).ilog2()));
+    let last = (rest > 0).then(|| (size - rest.next_power_of_two(), piece(rest.next_power_of_two())));
+    let mut value = |(at, ty): (u32, Type)| match byte {
+        Some(byte) => (at, b.int(ty, i64::from_le_bytes([byte as u8; 8]))),
+        None => (at, emit!(b, load(ty, offset(source, at.into()), Align::ONE))),
+    };
+    let values: Vec<_> = (0..size / step).map(|at| (at * step, piece(step))).chain(last).map(&mut value).collect();
+    values.into_iter().for_each(|(at, value)| emit!(b, store(value, offset(to, at.into()), Align::ONE)));
+}
+
 /// The address of each lane of a `ty` at `address`.
-pub fn consecutive(b: &mut Builder, ty: Type, address: Value) -> Vec<Value> {
+pub(crate) fn consecutive(b: &mut Builder, ty: Type, address: Value) -> Vec<Value> {
     if !ty.bits().is_multiple_of(8) {
         b.fail(Error::unsupported(format!("the lanes of {ty} cannot be accessed one by one")));
     }
@@ -55,14 +76,14 @@ fn divert(b: &mut Builder, addresses: Vec<Value>, mask: Value, element: Type) ->
     (0..).zip(addresses).map(|(at, address)| emit!(b, select(lane(mask, at), address, spare))).collect()
 }
 
-pub fn gather(b: &mut Builder, addresses: Vec<Value>, mask: Value, otherwise: Value) -> Value {
+pub(crate) fn gather(b: &mut Builder, addresses: Vec<Value>, mask: Value, otherwise: Value) -> Value {
     let element = b.ty(otherwise).element();
     let lanes: Vec<_> =
         divert(b, addresses, mask, element).into_iter().map(|at| b.load(element, at, Align::ONE)).collect();
     emit!(b, select(mask, build_vector(&lanes), otherwise))
 }
 
-pub fn scatter(b: &mut Builder, value: Value, addresses: Vec<Value>, mask: Value) {
+pub(crate) fn scatter(b: &mut Builder, value: Value, addresses: Vec<Value>, mask: Value) {
     for (at, address) in (0..).zip(divert(b, addresses, mask, b.ty(value).element())) {
         emit!(b, store(lane(value, at), address, Align::ONE));
     }

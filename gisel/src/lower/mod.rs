@@ -2,12 +2,14 @@
 //!
 //! They are written against the builder and know nothing of targets: whatever they emit is legalized in turn.
 
-pub(crate) mod access;
+pub mod access;
 pub(crate) mod atomic;
 pub(crate) mod bits;
 pub(crate) mod convert;
+pub mod divide;
 pub mod fpclass;
 pub(crate) mod math;
+pub mod simd;
 pub(crate) mod soft;
 pub(crate) mod switch;
 pub(crate) mod vector;

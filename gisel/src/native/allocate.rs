@@ -381,7 +381,7 @@ impl Allocator<'_> {
     #[inline]
     fn claim(&mut self, value: Value, keep: u64) -> Register {
         let bank = self.bank(value);
-        let free = bank.registers.0 & !(self.occupied | self.locked);
+        let free = bank.registers.0 & !(self.occupied | self.locked | self.b.function.frame.reserved.0);
         let hint = self.life(value).hint.filter(|&hint| free & bit(hint) != 0);
         hint.or_else(|| first(free & bank.preferred.0))
             .or_else(|| first(free))
@@ -390,7 +390,8 @@ impl Allocator<'_> {
 
     #[cold]
     fn evict(&mut self, bank: &Bank, keep: u64) -> Register {
-        let candidates = RegisterSet(bank.registers.0 & !(self.locked | keep)).iter();
+        let candidates =
+            RegisterSet(bank.registers.0 & !(self.locked | keep | self.b.function.frame.reserved.0)).iter();
         let Some(victim) = candidates.min_by_key(|register| self.last_touched[register.index()]) else {
             self.b
                 .fail(Error::unsupported(format!("this instruction needs more registers than bank {} has", bank.name)));

@@ -1,10 +1,7 @@
 //! An image as a relocatable ELF object, with unwind tables.
 
-use super::{Image, Place, Reference, Section, SectionKind};
+use super::{Fragment, Image, Place, Reference, Relocation, Section, SectionKind};
 use crate::{DataRelocation, Definition, Error, ErrorKind, Linkage, Result, SymbolId, Visibility};
-use gimli::write::{
-    Address, CommonInformationEntry, EhFrame, EndianVec, FrameDescriptionEntry, FrameTable, RelocateWriter,
-};
 use object::write::{self, Object, SectionId, SymbolSection};
 use object::{RelocationFlags, SymbolFlags, SymbolKind, SymbolScope, elf};
 use rustc_hash::FxHashMap;
@@ -26,7 +23,7 @@ impl Image<'_> {
     /// The bytes of a position-independent ELF object.
     pub fn to_elf(&self) -> Result<Vec<u8>> {
         let object = Object::new(object::BinaryFormat::Elf, self.format.architecture, object::Endianness::Little);
-        let symbols = vec![None; self.module.symbols().len()];
+        let (symbols, unwind) = (vec![None; self.module.symbols().len()], self.unwind_table()?);
         let mut writer = Writer { image: self, object, sections: Vec::new(), symbols, externals: FxHashMap::default() };
         writer.sections = self.sections.iter().map(|section| writer.section(section)).collect();
         for (id, symbol) in self.module.symbols() {
@@ -36,7 +33,7 @@ impl Image<'_> {
         }
         (0..self.sections.len()).try_for_each(|index| writer.relocations(index))?;
         writer.groups();
-        writer.unwind_table()?;
+        writer.unwind_table(&unwind)?;
         // Without this section the linker warns, and makes the stack executable.
         writer.object.add_section(Vec::new(), b".note.GNU-stack".to_vec(), object::SectionKind::Other);
         writer.object.write().map_err(failure)
@@ -115,7 +112,7 @@ impl<'a> Writer<'a> {
     /// The ELF symbol for `target`, and the offset from it.
     fn reference(&mut self, target: &'a Reference) -> (write::SymbolId, i64) {
         match target {
-            Reference::Symbol(id) => self.named(*id),
+            Reference::Symbol(id) | Reference::Pointer(id) => self.named(*id),
             Reference::Place(place) => self.unnamed(*place),
             Reference::External(name) => {
                 let known = self.externals.get(&**name).copied();
@@ -154,10 +151,7 @@ impl<'a> Writer<'a> {
 
     fn relocations(&mut self, index: usize) -> Result<()> {
         let (image, Some(id)) = (self.image, self.sections[index]) else { return Ok(()) };
-        for relocation in &image.sections[index].contents.relocations {
-            let target = self.reference(&relocation.target);
-            self.relocate(id, relocation.offset, relocation.kind, target, relocation.addend)?;
-        }
+        self.holes(id, &image.sections[index].contents)?;
         for &DataRelocation { offset, size, symbol, minus, mut addend } in &image.sections[index].addresses {
             let place = |id| image.placement(id).map(|placement| placement.place);
             let unsupported = || {
@@ -197,57 +191,16 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn unwind_table(&mut self) -> Result<()> {
-        let (image, encoding) =
-            (self.image, gimli::Encoding { format: gimli::Format::Dwarf32, version: 1, address_size: 8 });
-        let mut common = CommonInformationEntry::new(encoding, 1, -8, image.format.return_address);
-        common.fde_address_encoding = gimli::DW_EH_PE_pcrel | gimli::DW_EH_PE_sdata4;
-        image.format.initial_frame.iter().for_each(|instruction| common.add_instruction(instruction.clone()));
-        let mut table = FrameTable::default();
-        let common = table.add_cie(common);
-        for function in
-            image.module.symbols().filter(|(_, symbol)| symbol.is_function()).filter_map(|(id, _)| image.placement(id))
-        {
-            let start = Address::Symbol { symbol: function.place.section, addend: function.place.offset as i64 };
-            let mut entry = FrameDescriptionEntry::new(start, function.size as u32);
-            function
-                .unwind
-                .iter()
-                .for_each(|(offset, instruction)| entry.add_instruction(*offset, instruction.clone()));
-            table.add_fde(common, entry);
-        }
-        let mut frames = EhFrame(Frames(EndianVec::new(gimli::LittleEndian), Vec::new()));
-        table.write_eh_frame(&mut frames).map_err(failure)?;
-        let EhFrame(Frames(bytes, holes)) = frames;
+    fn unwind_table(&mut self, table: &'a Fragment) -> Result<()> {
         let id = self.object.add_section(Vec::new(), b".eh_frame".to_vec(), object::SectionKind::ReadOnlyData);
-        self.object.set_section_data(id, bytes.into_vec(), 8);
-        let kind =
-            (image.format.data_relocation)(4, true).ok_or_else(|| failure("the target has no relative relocation"))?;
-        for hole in holes {
-            if let gimli::write::RelocationTarget::Symbol(section) = hole.target {
-                let start = self.unnamed(Place { section, offset: 0 });
-                self.relocate(id, hole.offset as u64, kind, start, hole.addend)?;
-            }
-        }
-        Ok(())
-    }
-}
-
-/// The bytes of `.eh_frame`, and the holes in them.
-struct Frames(EndianVec<gimli::LittleEndian>, Vec<gimli::write::Relocation>);
-
-impl RelocateWriter for Frames {
-    type Writer = EndianVec<gimli::LittleEndian>;
-
-    fn writer(&self) -> &Self::Writer {
-        &self.0
+        self.object.set_section_data(id, &table.bytes[..], 8);
+        self.holes(id, table)
     }
 
-    fn writer_mut(&mut self) -> &mut Self::Writer {
-        &mut self.0
-    }
-
-    fn relocate(&mut self, relocation: gimli::write::Relocation) {
-        self.1.push(relocation);
+    fn holes(&mut self, id: SectionId, fragment: &'a Fragment) -> Result<()> {
+        fragment.relocations.iter().filter(|hole| hole.kind != Relocation::DISTANCE).try_for_each(|hole| {
+            let target = self.reference(&hole.target);
+            self.relocate(id, hole.offset, hole.kind, target, hole.addend)
+        })
     }
 }

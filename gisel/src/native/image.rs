@@ -23,6 +23,15 @@ pub enum Reference {
     External(Cow<'static, str>),
     /// A place that has no symbol.
     Place(Place),
+    /// A word that holds the address of a symbol. An image has a place for it, and refers to that.
+    Pointer(SymbolId),
+}
+
+impl Reference {
+    /// The place, if this is one.
+    pub fn place(&self) -> Option<Place> {
+        if let Reference::Place(place) = *self { Some(place) } else { None }
+    }
 }
 
 /// A hole that the target's code leaves for an address.
@@ -36,6 +45,21 @@ pub struct Relocation {
     pub target: Reference,
     /// Its ELF addend.
     pub addend: i64,
+}
+
+impl Relocation {
+    /// The `kind` of 32 bits that already hold the distance to `target` from an earlier place. Only listings need it.
+    pub const DISTANCE: u32 = 0;
+}
+
+/// What the unwinder needs to find a function's landing pads.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Handlers {
+    /// The word that holds the address of the personality routine.
+    pub personality: Reference,
+    /// The table that the routine reads.
+    pub table: Place,
 }
 
 /// Bytes with holes.
@@ -52,6 +76,8 @@ pub struct Fragment {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Code {
+    /// The alignment that the instructions count on.
+    pub align: Option<Align>,
     /// The instructions.
     pub text: Fragment,
     /// Constants and jump tables, whose start is aligned to 16 bytes.
@@ -60,6 +86,8 @@ pub struct Code {
     pub labels: Vec<(SymbolId, u32)>,
     /// How the frame changes, by offset.
     pub unwind: Vec<(u32, CallFrameInstruction)>,
+    /// Its landing pads.
+    pub handlers: Option<Handlers>,
 }
 
 impl Code {
@@ -67,15 +95,6 @@ impl Code {
     pub const TEXT: usize = 0;
     /// The [`Place::section`] of `literals`.
     pub const LITERALS: usize = 1;
-
-    pub(crate) fn clear(&mut self) {
-        for fragment in [&mut self.text, &mut self.literals] {
-            fragment.bytes.clear();
-            fragment.relocations.clear();
-        }
-        self.labels.clear();
-        self.unwind.clear();
-    }
 }
 
 /// What a section holds.
@@ -130,7 +149,18 @@ pub struct Placement {
     pub size: u64,
     /// For a function, how its frame changes.
     pub unwind: Vec<(u32, CallFrameInstruction)>,
+    /// For a function, its landing pads.
+    pub handlers: Option<Handlers>,
 }
+
+impl Placement {
+    fn new(place: Place, size: u64) -> Placement {
+        Placement { place, size, unwind: Vec::new(), handlers: None }
+    }
+}
+
+/// The name of a section, and its comdat.
+type SectionKey = (Vec<u8>, Option<Box<[u8]>>);
 
 /// A compiled module.
 pub struct Image<'m> {
@@ -138,7 +168,8 @@ pub struct Image<'m> {
     pub(super) format: &'static ObjectFormat,
     pub(super) sections: Vec<Section>,
     placements: Vec<Option<Placement>>,
-    names: FxHashMap<(Vec<u8>, Option<Box<[u8]>>), usize>,
+    names: FxHashMap<SectionKey, usize>,
+    pointers: FxHashMap<SymbolId, Place>,
 }
 
 impl<'m> Image<'m> {
@@ -152,7 +183,14 @@ impl<'m> Image<'m> {
         functions: Vec<(SymbolId, Code)>,
     ) -> Result<Self> {
         let placements = vec![None; module.symbols().len()];
-        let mut image = Image { module, format, sections: Vec::new(), placements, names: FxHashMap::default() };
+        let mut image = Image {
+            module,
+            format,
+            sections: Vec::new(),
+            placements,
+            names: FxHashMap::default(),
+            pointers: FxHashMap::default(),
+        };
         let text = image.section(b".text", SectionKind::Text, None);
         let size: usize = functions.iter().map(|function| function.1.text.bytes.len() + 16).sum();
         image.sections[text].contents.bytes.reserve(size);
@@ -164,10 +202,9 @@ impl<'m> Image<'m> {
         }
         for (id, symbol) in module.symbols() {
             if let (Definition::Alias(..), Some((target, offset))) = (&symbol.definition, module.resolve(id)) {
-                image.placements[id.index()] = image.placement(target).map(|whole| Placement {
-                    place: Place { offset: whole.place.offset.wrapping_add_signed(offset), ..whole.place },
-                    size: whole.size.saturating_sub(offset as u64),
-                    unwind: Vec::new(),
+                image.placements[id.index()] = image.placement(target).map(|whole| {
+                    let place = Place { offset: whole.place.offset.wrapping_add_signed(offset), ..whole.place };
+                    Placement::new(place, whole.size.saturating_sub(offset as u64))
                 });
             }
             if image.placement(id).is_none() && !matches!(symbol.definition, Definition::Imported) {
@@ -238,36 +275,54 @@ impl<'m> Image<'m> {
 
     fn add_function(&mut self, id: SymbolId, code: Code) -> Result<()> {
         let (module, standard) = (self.module, Align::of(crate::Type::I128));
-        let (symbol, Code { text, literals, labels, unwind }) = (&module[id], code);
+        let (symbol, Code { align, text, literals, labels, unwind, handlers }) = (&module[id], code);
         let (size, comdat) = (text.bytes.len() as u64, symbol.comdat.as_deref());
         let section = self.section(symbol.section.as_deref().unwrap_or(b".text"), SectionKind::Text, comdat);
-        let mut starts =
-            [self.append(symbol, section, symbol.align.unwrap_or(standard).max(standard), &text.bytes, size)?; 2];
+        let mut starts = [self.append(
+            symbol,
+            section,
+            symbol.align.max(align).unwrap_or(standard).max(standard),
+            &text.bytes,
+            size,
+        )?; 2];
         if !literals.bytes.is_empty() {
             let section = self.section(b".rodata", SectionKind::ReadOnly, comdat);
             starts[Code::LITERALS] =
                 self.append(symbol, section, standard, &literals.bytes, literals.bytes.len() as u64)?;
         }
         for (start, fragment) in starts.into_iter().zip([text, literals]) {
-            let moved = fragment.relocations.into_iter().map(|Relocation { offset, kind, target, addend }| {
-                let target = match target {
-                    Reference::Place(at) => {
-                        Reference::Place(Place { offset: starts[at.section].offset + at.offset, ..starts[at.section] })
-                    }
-                    Reference::External(name) if let Some(own) = module.find(&*name) => Reference::Symbol(own),
-                    other => other,
-                };
-                Relocation { offset: start.offset + offset, kind, target, addend }
-            });
-            self.sections[start.section].contents.relocations.extend(moved);
+            for hole in fragment.relocations {
+                let hole =
+                    Relocation { offset: start.offset + hole.offset, target: self.locate(hole.target, starts), ..hole };
+                self.sections[start.section].contents.relocations.push(hole);
+            }
         }
+        let handlers = handlers
+            .map(|own| Handlers { personality: self.locate(own.personality, starts), table: moved(own.table, starts) });
         let place = starts[Code::TEXT];
         for (label, offset) in labels {
             let place = Place { offset: place.offset + u64::from(offset), ..place };
-            self.placements[label.index()] = Some(Placement { place, size: 0, unwind: Vec::new() });
+            self.placements[label.index()] = Some(Placement::new(place, 0));
         }
-        self.placements[id.index()] = Some(Placement { place, size, unwind });
+        self.placements[id.index()] = Some(Placement { place, size, unwind, handlers });
         Ok(())
+    }
+
+    /// What a function's `target` is in the image, where its fragments have the given `starts`.
+    fn locate(&mut self, target: Reference, starts: [Place; 2]) -> Reference {
+        match target {
+            Reference::Place(place) => Reference::Place(moved(place, starts)),
+            Reference::External(name) if let Some(own) = self.module.find(&*name) => Reference::Symbol(own),
+            Reference::Pointer(symbol) => {
+                let place = self
+                    .pointers
+                    .get(&symbol)
+                    .copied()
+                    .unwrap_or_else(|| self.add_address(b".data.rel.ro", SectionKind::Data, symbol));
+                Reference::Place(*self.pointers.entry(symbol).or_insert(place))
+            }
+            other => other,
+        }
     }
 
     fn add_data(&mut self, id: SymbolId, data: &Data) -> Result<()> {
@@ -292,17 +347,28 @@ impl<'m> Image<'m> {
         let place = self.append(symbol, section, symbol.align.unwrap_or(data.ty.align), bytes, data.ty.size)?;
         let moved = data.relocations.iter().map(|r| DataRelocation { offset: place.offset + r.offset, ..*r });
         self.sections[section].addresses.extend(moved);
-        self.placements[id.index()] = Some(Placement { place, size: data.ty.size, unwind: Vec::new() });
+        self.placements[id.index()] = Some(Placement::new(place, data.ty.size));
         Ok(())
     }
 
     fn add_array(&mut self, name: &str, kind: SectionKind, functions: &[(u16, SymbolId)]) {
         for &(priority, symbol) in functions {
             let name = if priority == u16::MAX { name.to_owned() } else { format!("{name}.{priority:05}") };
-            let index = self.section(name.as_bytes(), kind, None);
-            let section = &mut self.sections[index];
-            section.addresses.push(DataRelocation { offset: section.size, size: 8, symbol, minus: None, addend: 0 });
-            (section.size, section.align) = (section.size + 8, Align::of(crate::Type::PTR));
+            self.add_address(name.as_bytes(), kind, symbol);
         }
     }
+
+    /// Appends the address of `symbol` to a section.
+    fn add_address(&mut self, name: &[u8], kind: SectionKind, symbol: SymbolId) -> Place {
+        let index = self.section(name, kind, None);
+        let section = &mut self.sections[index];
+        let offset = section.size.next_multiple_of(8);
+        section.addresses.push(DataRelocation { offset, size: 8, symbol, minus: None, addend: 0 });
+        (section.size, section.align) = (offset + 8, section.align.max(Align::of(crate::Type::PTR)));
+        Place { section: index, offset }
+    }
+}
+
+fn moved(place: Place, starts: [Place; 2]) -> Place {
+    Place { offset: starts[place.section].offset + place.offset, ..starts[place.section] }
 }

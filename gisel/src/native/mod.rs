@@ -1,10 +1,19 @@
-//! What targets with registers and object files share: the allocator, the linked image and the ELF writer.
+//! What targets with registers and object files share: the allocators, the assembly of functions, the image and
+//! the ELF writer.
 
 pub(crate) mod allocate;
+mod assembly;
+mod bare;
 mod elf;
+mod handlers;
 mod image;
+pub(crate) mod regional;
+mod unwind;
 
-pub use image::{Code, Fragment, Image, Place, Placement, Reference, Relocation, Section, SectionKind};
+pub use assembly::{Assembly, Jumps, Label};
+pub use bare::BareBlocks;
+pub use handlers::Clause;
+pub use image::{Code, Fragment, Handlers, Image, Place, Placement, Reference, Relocation, Section, SectionKind};
 
 use crate::{Function, Module, Result, Target};
 pub use gimli::Register as DwarfRegister;
@@ -17,8 +26,10 @@ pub struct ObjectFormat {
     pub architecture: Architecture,
     /// The ELF relocation for an address of the given size in bytes, absolute or relative to its own place.
     pub data_relocation: fn(size: u8, relative: bool) -> Option<u32>,
-    /// The byte that pads code.
+    /// The byte that pads between functions.
     pub padding: u8,
+    /// The forms of jumps.
+    pub jumps: Jumps,
     /// The register that holds the return address, in DWARF's numbering.
     pub return_address: DwarfRegister,
     /// How to unwind at the first instruction of a function.
@@ -30,6 +41,6 @@ pub trait NativeTarget: Target {
     /// The facts for object files.
     fn format(&self) -> &'static ObjectFormat;
 
-    /// Encodes `function`, which has been through allocation, into the empty `code`.
-    fn encode(&self, module: &Module, function: &Function, code: &mut Code) -> Result<()>;
+    /// Encodes `function`, which has been through allocation, into the empty `assembly`.
+    fn encode(&self, module: &Module, function: &Function, assembly: &mut Assembly) -> Result<()>;
 }

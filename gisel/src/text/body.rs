@@ -84,10 +84,15 @@ impl<'t> Body<'_, '_, 't> {
         if s.keyword("frame") {
             let outgoing = s.expect_keyword("outgoing").and_then(|()| s.number())?;
             let align = s.expect_keyword("align").and_then(|()| s.number())?;
-            let mut written = RegisterSet::default();
-            s.expect_keyword("writes").and_then(|()| s.expect(b'('))?;
-            s.list(b')', |s| self.register(s).map(|register| written = written.union(RegisterSet::of(&[register]))))?;
-            self.b.function.frame = Frame { outgoing, align, written };
+            let registers = |s: &mut Scanner| {
+                let mut all = Vec::new();
+                s.expect(b'(')?;
+                s.list(b')', |s| self.register(s).map(|register| all.push(register)))?;
+                Ok(RegisterSet(all.iter().fold(0, |set, register| set | 1 << register.index())))
+            };
+            let written = s.expect_keyword("writes").and_then(|()| registers(s))?;
+            let reserved = if s.keyword("reserves") { registers(s)? } else { RegisterSet::default() };
+            self.b.function.frame = Frame { outgoing, align, written, reserved };
         } else if s.keyword("label") {
             let (symbol, ()) = (self.parser.symbol(s)?, s.expect(b'=')?);
             labels.push((symbol, *s));
@@ -99,7 +104,7 @@ impl<'t> Body<'_, '_, 't> {
             self.b.function.add_slot(ty, align);
         } else if let Some(index) = numbered(s, "literal.") {
             in_order(index, self.b.function.literals.len()).and_then(|()| s.expect(b'='))?;
-            self.b.literal(&s.string()?);
+            self.b.function.literals.push(s.string()?.into());
         }
         Ok(s.offset() > start.offset())
     }

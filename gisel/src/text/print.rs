@@ -138,10 +138,11 @@ impl Printer<'_> {
             write!(self.out, " after {}", function.stage)?;
         }
         self.out.push_str(" {\n");
-        let Frame { outgoing, align, written } = function.frame;
+        let Frame { outgoing, align, written, reserved } = function.frame;
         if function.frame != Frame::default() {
-            let written: Vec<_> = written.iter().map(|register| self.register(register)).collect();
-            writeln!(self.out, "  frame outgoing {outgoing} align {align} writes ({})", written.join(", "))?;
+            let [written, reserved] =
+                [written, reserved].map(|set| set.iter().map(|own| self.register(own)).collect::<Vec<_>>().join(", "));
+            writeln!(self.out, "  frame outgoing {outgoing} align {align} writes ({written}) reserves ({reserved})")?;
         }
         for (index, slot) in function.slots.iter().enumerate() {
             let ty = self.data_type(&slot.ty);

@@ -6,7 +6,7 @@ use crate::instructions::*;
 use crate::registers::*;
 use arrayvec::ArrayVec;
 use gisel::dsl::{Argument, Field};
-use gisel::generic::{G_EXTERNAL_SYMBOL, G_GLOBAL_VALUE, G_VAARG, G_VACOPY};
+use gisel::generic::{G_EXTERNAL_SYMBOL, G_GLOBAL_VALUE, G_LOAD, G_VAARG, G_VACOPY};
 use gisel::*;
 
 pub const ARGUMENTS: [Register; 6] = [RDI, RSI, RDX, RCX, R8, R9];
@@ -128,6 +128,9 @@ fn moves(ty: Type) -> (Opcode, Opcode) {
 
 pub fn entry(s: &mut Selector) {
     check_widths(s);
+    if s.function().attributes.contains(Attributes::CHAINED) {
+        s.function_mut().frame.reserve(RBP);
+    }
     if s.function().attributes.contains(Attributes::VARIADIC) {
         let vectors = if s.has(SOFT_FLOAT.bits()) { 0 } else { VECTOR_ARGUMENTS as u8 };
         SaveArguments(s, vectors);
@@ -232,23 +235,33 @@ pub fn call(s: &mut Selector, callee: Value) {
     if flags.contains(Flags::VARIADIC) {
         operands.push(Operand::Fixed(MovImm(s, places.vectors as i64), RAX));
     }
+    let is_tail = flags.contains(Flags::MUSTTAIL) || flags.contains(Flags::TAIL) && places.stack == 0 && is_last(s);
     let frame = &mut s.function_mut().frame;
-    (frame.outgoing, frame.align) = (frame.outgoing.max(places.stack), frame.align.max(places.align).max(ALIGN));
+    (frame.outgoing, frame.align) =
+        (frame.outgoing.max(places.stack), frame.align.max(places.align).max(if is_tail { 0 } else { ALIGN }));
 
-    let function = s.function();
-    let direct = |opcode| s.fold(callee, opcode).map(|address| function.operands(address));
-    let opcode = match (direct(G_GLOBAL_VALUE), direct(G_EXTERNAL_SYMBOL)) {
-        // The arguments were gathered apart first, since they may be read from those that they replace.
-        _ if flags.contains(Flags::MUSTTAIL) => {
-            if places.stack > parameters(s).stack {
-                s.fail(Error::unsupported("a musttail call needs more stack arguments than its caller has"));
-            }
-            copy(s, Address::new(Base::Incoming), outgoing, places.stack);
-            TailCall::OPCODE
+    if places.align > ALIGN {
+        frame.reserve(RBP);
+    }
+    // The arguments were gathered apart first, since they may be read from those that they replace.
+    if flags.contains(Flags::MUSTTAIL) {
+        if places.stack > parameters(s).stack {
+            s.fail(Error::unsupported("a musttail call needs more stack arguments than its caller has"));
         }
-        (Some(&[symbol, Operand::Immediate(0)]), _) => (operands[0] = symbol, Call::OPCODE).1,
+        copy(s, Address::new(Base::Incoming), outgoing, places.stack);
+    }
+    let direct = |opcode| s.fold(callee, opcode).map(|address| s.function().operands(address));
+    let opcode = match (direct(G_GLOBAL_VALUE), direct(G_EXTERNAL_SYMBOL)) {
+        (Some(&[symbol, Operand::Immediate(0)]), _) => {
+            (operands[0] = symbol, if is_tail { TailCallSymbol::OPCODE } else { CallSymbol::OPCODE }).1
+        }
+        _ if is_tail => TailCallIndirect::OPCODE,
         (_, Some(&[name])) => (operands[0] = name, CallExternal::OPCODE).1,
-        _ => CallIndirect::OPCODE,
+        _ if let Some(load) = s.fold(callee, G_LOAD).filter(|_| places.stack == 0) => {
+            let (pointer, _) = G_LOAD::operands(s.function(), load, false);
+            (operands[0] = Operand::Address(crate::select::address(s, pointer)), CallMemory::OPCODE).1
+        }
+        _ => (operands[0] = callee.into(), CallIndirect::OPCODE).1,
     };
     let (results, x87) = place_results(s, s.function().results(inst));
     s.push(opcode, &results, &operands);
@@ -257,11 +270,21 @@ pub fn call(s: &mut Selector, callee: Value) {
     }
 }
 
+/// Whether the function does nothing after the call being selected but return its results, or nothing.
+fn is_last(s: &Selector) -> bool {
+    let function = s.function();
+    let Some(ret) = function.next(s.inst()).filter(|&next| function.opcode(next) == Ret::OPCODE) else { return false };
+    let ((results, x87), returned) = (place_results(s, function.results(s.inst())), &function.operands(ret)[1..]);
+    x87.is_empty() && results.starts_with(returned) && !function.attributes.contains(Attributes::SETJMP)
+}
+
 /// What the function's own parameters take up. The entry is selected last, so it is still generic.
 fn parameters(s: &Selector) -> Places {
     let (function, mut places) = (s.function(), Places::default());
     let all = function.insts(Function::ENTRY).next().map_or(&[][..], |entry| function.results(entry));
-    (0..all.len()).for_each(|at| drop(places.next(function, &all[at..])));
+    for at in 0..all.len() {
+        places.next(function, &all[at..]);
+    }
     places
 }
 

@@ -21,13 +21,17 @@ bitflags! {
         const AVX512F = 1 << 11 | Self::AVX2.bits() | Self::FMA.bits() | Self::F16C.bits();
         const AVX512DQ = 1 << 12 | Self::AVX512F.bits();
         const SOFT_FLOAT = 1 << 13;
+        const BMI2 = 1 << 14;
+        const CX16 = 1 << 15;
     }
 }
 
 macro_rules! constants {
     ($($name:ident),*) => { $(pub const $name: Features = Features::$name;)* };
 }
-constants!(POPCNT, LZCNT, BMI, SSE3, SSE4_1, AVX, AVX2, FMA, F16C, AVX512F, AVX512DQ, SOFT_FLOAT);
+constants!(
+    POPCNT, LZCNT, BMI, BMI2, CX16, SSE3, SSSE3, SSE4_1, SSE4_2, AVX, AVX2, FMA, F16C, AVX512F, AVX512DQ, SOFT_FLOAT
+);
 
 // These three change what a program can observe, so a feature that the host merely has does not always set them.
 /// 256-bit vectors live, and are passed, in YMM registers.
@@ -38,7 +42,7 @@ pub const ZMM: Features = Features::from_bits_retain(1 << 33);
 pub const FUSE: Features = Features::from_bits_retain(1 << 34);
 
 /// Features that are real but that no rule uses.
-const UNUSED: &str = "adx aes bmi2 clflushopt clwb cmov crc32 cx16 cx8 fsgsbase fxsr gfni mmx movbe pclmul prfchw rdrnd \
+const UNUSED: &str = "adx aes clflushopt clwb cmov crc32 cx8 fsgsbase fxsr gfni mmx movbe pclmul prfchw rdrnd \
     rdseed sahf sha sse sse2 sse4a vaes vpclmulqdq x87 xsave xsavec xsaveopt xsaves";
 
 /// The features that a list such as `+avx2,-bmi` turns on and off.
@@ -98,9 +102,24 @@ pub fn host() -> Features {
     #[cfg(target_arch = "x86_64")]
     {
         macro_rules! detect {
-            ($($name:tt),*) => { $(if is_x86_feature_detected!($name) { request.apply(&$name.replace("bmi1", "bmi")); })* };
+            ($($name:tt),*) => { $(if is_x86_feature_detected!($name) { request.apply(&$name.replace("bmi1", "bmi").replace("cmpxchg16b", "cx16")); })* };
         }
-        detect!("popcnt", "lzcnt", "bmi1", "sse3", "sse4.1", "avx", "avx2", "fma", "f16c", "avx512dq");
+        detect!(
+            "popcnt",
+            "lzcnt",
+            "bmi1",
+            "bmi2",
+            "cmpxchg16b",
+            "sse3",
+            "ssse3",
+            "sse4.2",
+            "sse4.1",
+            "avx",
+            "avx2",
+            "fma",
+            "f16c",
+            "avx512dq"
+        );
     }
     request.on
 }

@@ -20,13 +20,16 @@
 mod abi;
 mod emit;
 mod features;
+mod inline;
 mod instructions;
+mod intrinsics;
 #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
 mod jit;
 mod legalize;
 mod listing;
 mod registers;
 mod select;
+mod shuffle;
 mod veclib;
 mod vfpclass;
 
@@ -36,7 +39,7 @@ pub use listing::listing;
 pub use veclib::VectorLibrary;
 
 use features::{Features, Request};
-use gisel::native::{Architecture, CallFrameInstruction, Code, DwarfRegister, NativeTarget, ObjectFormat};
+use gisel::native::{Architecture, Assembly, CallFrameInstruction, DwarfRegister, NativeTarget, ObjectFormat};
 use gisel::{Error, Function, Module, Opcode, Result, Tables, Target, Type, Vocabulary};
 use registers::*;
 use rustc_hash::FxHashMap;
@@ -62,7 +65,8 @@ impl X86_64 {
     pub fn new() -> X86_64 {
         let vocabulary = Vocabulary::default()
             .with_opcodes(instructions::all().map(|row| row.0))
-            .with_registers(&[&GPR_BANK, &XMM_BANK, &YMM_BANK, &X87_BANK], &NAMES);
+            .with_opcodes(intrinsics::OPCODES.concat())
+            .with_registers(&BANKS, &NAMES);
         X86_64 {
             vocabulary,
             request: Request::default(),
@@ -105,6 +109,8 @@ impl X86_64 {
         let mut tables = Tables::new("x86_64", features.bits())
             .with_bank(&GPR_BANK, &[T::I1, T::I8, T::I16, T::I32, T::I64, T::PTR])
             .with_legalize(legalize::RULES)
+            .with_legalize(legalize::vector::RULES)
+            .with_branches(instructions::Jmp::OPCODE, instructions::AlignLoop::OPCODE)
             .with_returns(abi::returns_fit);
         if !features.contains(features::SOFT_FLOAT) {
             tables = tables.with_bank(&XMM_BANK, &[T::F16, T::BF16, T::F32, T::F64, T::F128]);
@@ -116,7 +122,8 @@ impl X86_64 {
         if let Some(library) = self.library {
             tables = library.add_to(tables, features, &self.vocabulary.opcodes().collect::<Vec<_>>());
         }
-        select::TABLES.into_iter().fold(tables, Tables::with_select)
+        tables = intrinsics::LEGALIZE.into_iter().fold(tables, Tables::with_legalize);
+        select::TABLES.into_iter().chain(intrinsics::SELECT).fold(tables, Tables::with_select)
     }
 }
 
@@ -147,6 +154,7 @@ static FORMAT: ObjectFormat = ObjectFormat {
         _ => None,
     },
     padding: 0xcc,
+    jumps: emit::jumps::FORMS,
     return_address: RETURN_ADDRESS,
     initial_frame: &[
         CallFrameInstruction::Cfa(emit::frame::DWARF_RSP, 8),
@@ -159,7 +167,7 @@ impl NativeTarget for X86_64 {
         &FORMAT
     }
 
-    fn encode(&self, module: &Module, function: &Function, code: &mut Code) -> Result<()> {
-        emit::function(module, function, code)
+    fn encode(&self, module: &Module, function: &Function, assembly: &mut Assembly) -> Result<()> {
+        emit::function(module, function, assembly)
     }
 }

@@ -60,6 +60,13 @@ fn hole<'s>(section: &'s Section, instruction: &Instruction) -> Option<&'s Reloc
         .filter(|hole| hole.offset < instruction.next_ip())
 }
 
+/// The place that a known distance is measured from.
+fn origin(section: &Section, hole: &Relocation) -> Option<Place> {
+    let place = hole.target.place().filter(|_| hole.kind == Relocation::DISTANCE)?;
+    let distance = u32::from_le_bytes(*section.contents.bytes[hole.offset as usize..].first_chunk()?);
+    Some(Place { offset: place.offset - u64::from(distance), ..place })
+}
+
 impl Listing<'_> {
     fn symbol(&self, id: SymbolId) -> String {
         match self.image.placement(id).filter(|_| self.image.module()[id].linkage == Linkage::Private) {
@@ -70,7 +77,7 @@ impl Listing<'_> {
 
     fn reference(&self, target: &Reference) -> String {
         match target {
-            Reference::Symbol(id) => self.symbol(*id),
+            Reference::Symbol(id) | Reference::Pointer(id) => self.symbol(*id),
             Reference::External(routine) => name(routine.as_bytes()),
             Reference::Place(place) => label(*place),
         }
@@ -105,11 +112,18 @@ impl Listing<'_> {
         }
         let is_function = matches!(symbol.definition, Definition::Function(_) | Definition::Deferred);
         let align = symbol.align.map_or(16, |align| align.bytes().max(16));
+        let mut handling = String::new();
+        if let Some((personality, table)) =
+            placement.handlers.as_ref().and_then(|own| Some((own.personality.place()?, own.table)))
+        {
+            writeln!(handling, "\t.cfi_personality 0x9b, {}\n\t.cfi_lsda 0x1b, {}", label(personality), label(table))?;
+            [personality, table].into_iter().for_each(|place| self.mark_label(place));
+        }
         let mut mark = |offset: u64, rank, text: &str| {
             *self.marks.entry((Place { offset: place.offset + offset, ..place }, rank)).or_default() += text
         };
         if is_function {
-            head = format!("\n\t.balign {align}\n{head}\t.cfi_startproc\n");
+            head = format!("\n\t.balign {align}\n{head}\t.cfi_startproc\n{handling}");
             mark(placement.size, Rank::End, "\t.cfi_endproc\n");
         }
         mark(0, Rank::Start, &head);
@@ -119,6 +133,7 @@ impl Listing<'_> {
                 Unwind::CfaRegister(register) => format!("def_cfa_register {}", register.0),
                 Unwind::CfaOffset(offset) => format!("def_cfa_offset {offset}"),
                 Unwind::Offset(register, offset) => format!("offset {}, {offset}", register.0),
+                Unwind::Restore(register) => format!("restore {}", register.0),
                 Unwind::RememberState => "remember_state".into(),
                 Unwind::RestoreState => "restore_state".into(),
                 other => unreachable!("frames make no {other:?}"),
@@ -135,6 +150,7 @@ impl Listing<'_> {
             for hole in &section.contents.relocations {
                 if let Reference::Place(place) = hole.target {
                     self.mark_label(place);
+                    origin(section, hole).into_iter().for_each(|origin| self.mark_label(origin));
                 }
             }
             let jumps = instructions(section).take_while(|_| section.kind == SectionKind::Text);
@@ -192,7 +208,7 @@ impl Listing<'_> {
                 None => text.clone(),
                 Some((hole, target)) => match hole.kind {
                     R_TLSGD => format!(".byte 0x66\n\tlea {target}@TLSGD(%rip), %rdi\n\t.byte 0x66, 0x66, 0x48"),
-                    R_PLT32 => format!("call {target}@PLT"),
+                    R_PLT32 => format!("{mnemonic} {target}@PLT"),
                     R_GOTPCRELX => text.replacen("(%rip)", &format!("{target}@GOTPCREL(%rip)"), 1),
                     _ => {
                         let offset = plus(hole.addend + (instruction.next_ip() - hole.offset) as i64);
@@ -208,7 +224,8 @@ impl Listing<'_> {
 
     fn data(&mut self, index: usize, section: &Section) -> fmt::Result {
         let distance = |hole: &Relocation| {
-            (hole.offset, (4, format!("{}{} - .", self.reference(&hole.target), plus(hole.addend))))
+            let from = origin(section, hole).map_or(".".into(), label);
+            (hole.offset, (4, format!("{}{} - {from}", self.reference(&hole.target), plus(hole.addend))))
         };
         let address = |&DataRelocation { offset, size, symbol, minus, addend }: &DataRelocation| {
             let minus = minus.map(|minus| format!(" - {}", self.symbol(minus))).unwrap_or_default();

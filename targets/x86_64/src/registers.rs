@@ -8,6 +8,8 @@ use gisel::{Address, Bank, FloatPredicate, IntPredicate, Operand, Register, Regi
 pub const RAX: Register = Register::new(0);
 pub const RCX: Register = Register::new(1);
 pub const RDX: Register = Register::new(2);
+pub const RBX: Register = Register::new(3);
+pub const RBP: Register = Register::new(5);
 pub const RSI: Register = Register::new(6);
 pub const RDI: Register = Register::new(7);
 pub const R8: Register = Register::new(8);
@@ -35,8 +37,8 @@ const SCRATCH: RegisterSet = range(0, 2).union(range(6, 11));
 const VECTORS: RegisterSet = range(16, 31);
 /// What a call may overwrite.
 pub const VOLATILE: RegisterSet = SCRATCH.union(VECTORS);
-/// What a function must give back as it found it. `rsp` and `rbp` belong to the frame.
-pub const PRESERVED: RegisterSet = range(3, 3).union(range(12, 15));
+/// What a function must give back as it found it.
+pub const PRESERVED: RegisterSet = range(3, 3).union(range(5, 5)).union(range(12, 15));
 
 /// An integer that is narrower than its register has unspecified bits above it.
 pub static GPR_BANK: Bank =
@@ -48,9 +50,11 @@ pub static YMM_BANK: Bank =
 /// An f80 lives in a stack slot, so the x87 stack is empty between instructions.
 pub static X87_BANK: Bank = Bank::new("x87", Type::F80, NONE, NONE, [Mov80::OPCODE, Load80::OPCODE, Store80::OPCODE]);
 
+pub static BANKS: [&Bank; 4] = [&GPR_BANK, &XMM_BANK, &YMM_BANK, &X87_BANK];
+
 macro_rules! classes {
     ($($name:ident($inner:ty) in $bank:ident = $read:expr;)*) => {$(
-        #[derive(Clone, Copy)]
+        #[derive(Clone, Copy, PartialEq)]
         pub struct $name($inner);
 
         impl Field for $name {
@@ -126,5 +130,16 @@ impl Cond {
             FloatPredicate::Ult => Cond::B,
             _ => Cond::Be,
         }
+    }
+}
+
+impl Gpr {
+    /// The memory that the register points to.
+    pub fn pointee(self) -> Address {
+        Address::new(gisel::Base::Value(self.value()))
+    }
+
+    pub fn value(self) -> Value {
+        Value::physical(Register::new(self.0))
     }
 }

@@ -137,7 +137,14 @@ fn clip(spans: &[Span], region: Span) -> impl Iterator<Item = Span> {
 }
 
 impl Colours {
-    pub fn compute(&mut self, function: &Function, flow: &Flow, live: &Liveness, webs: &Webs, budget: &mut Budget) -> Option<()> {
+    pub fn compute(
+        &mut self,
+        function: &Function,
+        flow: &Flow,
+        live: &Liveness,
+        webs: &Webs,
+        budget: &mut Budget,
+    ) -> Option<()> {
         let (count, end) = (live.lives.len(), *live.starts.last()?);
         refill(&mut self.homes, count, None);
         refill(&mut self.eager, count, false);
@@ -164,7 +171,8 @@ impl Colours {
             let span = Span { start: live.starts[own.ranks.start as usize], end: live.starts[own.ranks.end as usize] };
             let around = &open.last()?.1;
             budget.spend(around.len() / 16)?;
-            let inside: Vec<u32> = around.iter().copied().filter(|&web| clip(webs.spans(live, web), span).next().is_some()).collect();
+            let inside: Vec<u32> =
+                around.iter().copied().filter(|&web| clip(webs.spans(live, web), span).next().is_some()).collect();
             (colourer.region, colourer.entries) = (span, own.entries);
             colourer.measure(&inside, budget)?;
             let (c, undone) = (&*colourer.c, undo.len());
@@ -251,7 +259,7 @@ impl Colourer<'_> {
 
     fn choose(&self, piece: &Piece, brought: u64) -> Option<Register> {
         let (c, bank, life) = (&*self.c, piece.bank, &self.live.lives[piece.web as usize]);
-        let (mut free, mut disturbed) = (bank.registers.0, 0);
+        let (mut free, mut disturbed) = (bank.registers.0 & !self.function.frame.reserved.0, 0);
         for span in clip(self.webs.spans(self.live, piece.web), self.region) {
             free &= !c.taken.union(span);
             disturbed |= c.fixed.union(Span { start: span.start + 1, ..span });
@@ -267,21 +275,26 @@ impl Colourer<'_> {
             let hinted = hints.into_iter().flatten().find(|&hint| RegisterSet(set).contains(hint));
             let rest = RegisterSet(if set & !brought != 0 { set & !brought } else { set });
             // Long values keep clear of the low registers, which the instructions' constraints favour.
-            hinted.or_else(|| if piece.is_short || set & bank.preferred.0 == 0 { rest.iter().next() } else { rest.iter().last() })
+            hinted.or_else(|| {
+                if piece.is_short || set & bank.preferred.0 == 0 { rest.iter().next() } else { rest.iter().last() }
+            })
         };
         // A change of home costs a move, or a store and a load, each time the region is entered.
         let is_passing = self.region.start > 0 && self.live.covers(piece.web, self.region.start);
         let cost = |home: Option<Register>| {
             let is_new = home.is_some_and(|home| !RegisterSet(bank.preferred.0 | c.used).contains(home));
             let crossing = if home.is_some() == outer.is_some() { 0.5 } else { 1.0 };
-            piece.cost(home) + if is_new { PRESERVING } else { 0.0 } + if is_passing && home != outer { crossing * self.entries } else { 0.0 }
+            piece.cost(home)
+                + if is_new { PRESERVING } else { 0.0 }
+                + if is_passing && home != outer { crossing * self.entries } else { 0.0 }
         };
         let scratch = pick(free & bank.preferred.0);
         if piece.calls == 0.0 && scratch.is_some() && !is_passing && piece.cost(None) > 0.0 {
             return scratch;
         }
         let preserved = free & !bank.preferred.0;
-        let options = [scratch, pick(preserved & c.used).or_else(|| pick(preserved))].into_iter().filter(Option::is_some);
+        let options =
+            [scratch, pick(preserved & c.used).or_else(|| pick(preserved))].into_iter().filter(Option::is_some);
         options.chain([None]).min_by(|&a, &b| cost(a).total_cmp(&cost(b)))?
     }
 
@@ -308,7 +321,9 @@ impl Colourer<'_> {
             // A value with no home still passes through a register.
             for site in live.uses.of(member).iter().chain([&life.definition]).filter(|_| home.is_none()) {
                 if self.has(site) && !site.folds {
-                    let free = piece.bank.registers.0 & (piece.bank.preferred.0 | self.c.used) & !self.c.taken.at(site.position);
+                    let free = piece.bank.registers.0
+                        & (piece.bank.preferred.0 | self.c.used)
+                        & !self.c.taken.at(site.position);
                     self.c.taken.add(Span { start: site.position, end: site.position + 1 }, free & free.wrapping_neg());
                 }
             }

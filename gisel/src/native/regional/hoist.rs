@@ -36,7 +36,10 @@ pub fn constants(function: &mut Function, flow: &Flow) {
                 candidates.drain(..candidates.len().saturating_sub(3));
                 candidates.push(inst);
             } else if function.opcode(inst) != G_PHI {
-                for constant in candidates.extract_if(.., |&mut constant| reads_in_place(function, inst, constant)).collect::<Vec<_>>() {
+                for constant in candidates
+                    .extract_if(.., |&mut constant| reads_in_place(function, inst, constant))
+                    .collect::<Vec<_>>()
+                {
                     let (value, key) = (function.result(constant), function.operands(constant).first().copied());
                     function.remove(block, constant);
                     let first = *hoisted.entry((before, function.opcode(constant).index(), key)).or_insert(value);

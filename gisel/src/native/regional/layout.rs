@@ -4,7 +4,8 @@ use super::flow::Flow;
 use super::{Budget, NONE, refill};
 use crate::cfg::Cfg;
 use crate::dsl::Properties;
-use crate::{Block, Branches, Builder, Function, Operand};
+use crate::target::Branches;
+use crate::{Block, Builder, Function, Operand};
 
 /// The most instructions that are copied to give a block a computed jump of its own, which predicts better.
 const DISPATCH: usize = 12;
@@ -25,7 +26,9 @@ pub fn run(function: &mut Function, branches: Branches, cfg: &mut Cfg, flow: &mu
         _ => None,
     };
     for last in blocks.iter().filter_map(|&block| function.last(block)).collect::<Vec<_>>() {
-        for at in function.operand_range(last).filter(|_| !function.opcode(last).is(Properties::COMPUTED)).collect::<Vec<_>>() {
+        for at in
+            function.operand_range(last).filter(|_| !function.opcode(last).is(Properties::COMPUTED)).collect::<Vec<_>>()
+        {
             let Operand::Block(first) = function.pool[at] else { continue };
             let hops = std::iter::successors(Some(first), |&block| destination(function, function.first(block)));
             function.pool[at] = Operand::Block(hops.take(8).last().unwrap_or(first));
@@ -43,8 +46,10 @@ pub fn run(function: &mut Function, branches: Branches, cfg: &mut Cfg, flow: &mu
             function.last(block).into_iter().for_each(|jump| function.remove(block, jump));
             for inst in insts {
                 // The original still names the targets.
-                let operands: Vec<_> = function.operands(inst).iter().copied().take_while(|own| own.block().is_none()).collect();
-                let (opcode, results, mut b) = (function.opcode(inst), function.results(inst).to_vec(), Builder::new(function));
+                let operands: Vec<_> =
+                    function.operands(inst).iter().copied().take_while(|own| own.block().is_none()).collect();
+                let (opcode, results, mut b) =
+                    (function.opcode(inst), function.results(inst).to_vec(), Builder::new(function));
                 b.block = block;
                 b.push(opcode, &results, &operands);
             }
@@ -55,7 +60,8 @@ pub fn run(function: &mut Function, branches: Branches, cfg: &mut Cfg, flow: &mu
     for &block in &order {
         let rank = flow.ranks[block.index()] as usize;
         let own = flow.innermost[rank] as usize;
-        let is_innermost = own < flow.loops.len() && flow.loops.get(own + 1).is_none_or(|next| next.parent != own as u32);
+        let is_innermost =
+            own < flow.loops.len() && flow.loops.get(own + 1).is_none_or(|next| next.parent != own as u32);
         if is_innermost && !std::mem::replace(&mut is_aligned[own], true) && flow.frequencies[rank] > 1.0 {
             let mut b = Builder::new(function);
             (b.block, b.before) = (block, b.function.first(block));
@@ -63,7 +69,8 @@ pub fn run(function: &mut Function, branches: Branches, cfg: &mut Cfg, flow: &mu
         }
     }
     // A label keeps its block, which may only be reached through its address.
-    let mut kept: Vec<Block> = function.labels.iter().map(|label| label.1).filter(|&block| !cfg.is_reachable(block)).collect();
+    let mut kept: Vec<Block> =
+        function.labels.iter().map(|label| label.1).filter(|&block| !cfg.is_reachable(block)).collect();
     kept.sort_unstable();
     kept.dedup();
     for &block in &kept {
@@ -104,7 +111,9 @@ impl State {
                 (self.ends[head as usize], self.ends[tail as usize]) = (tail, head);
             }
         }
-        let blocks = |head: u32| std::iter::successors(Some(head), |&rank| Some(self.next[rank as usize]).filter(|&next| next != NONE));
+        let blocks = |head: u32| {
+            std::iter::successors(Some(head), |&rank| Some(self.next[rank as usize]).filter(|&next| next != NONE))
+        };
         let key = |head: u32| (head > 0 && blocks(head).all(|rank| flow.is_rare(rank)), blocks(head).min());
         let mut heads: Vec<u32> = (0..count).filter(|&rank| self.is_head[rank as usize]).collect();
         heads.sort_by_cached_key(|&head| key(head));

@@ -110,11 +110,12 @@ impl Liveness {
                 let (declaration, site) = (opcode.declaration(), Site { position, rank, folds: false });
                 let (mut fixed, operands) = (declaration.clobbers.0, function.operands(inst));
                 for (at, &operand) in operands.iter().enumerate() {
-                    let folds = at == 1 && declaration.folded.is_some();
+                    let folds = declaration.folded.is_some_and(|folded| folded.0 == at);
                     operand.each_value(|value| self.found.push((value.0, Site { folds, ..site })));
                     fixed |= self.hint(operand, frequency);
                 }
-                let source = operands.first().and_then(|first| first.value()).map_or(NONE, |first| self.numbers[first.index()]);
+                let source =
+                    operands.first().and_then(|first| first.value()).map_or(NONE, |first| self.numbers[first.index()]);
                 for &result in function.results(inst) {
                     let early = u32::from(opcode.is(Properties::EARLY));
                     self.define(Value::read(result), Site { position: position + 1 - early, ..site }, source);
@@ -184,7 +185,8 @@ impl Liveness {
             ranks.sort_unstable();
             let first = spans.len();
             for &rank in &ranks {
-                let (start, end) = (if rank == home { position } else { self.starts[rank as usize] }, ends[rank as usize].1);
+                let (start, end) =
+                    (if rank == home { position } else { self.starts[rank as usize] }, ends[rank as usize].1);
                 match spans[first..].last_mut() {
                     Some(last) if last.end == start => last.end = end,
                     _ => spans.push(Span { start, end }),

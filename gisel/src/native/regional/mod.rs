@@ -98,7 +98,8 @@ impl State {
         let is_bare = |inst| function.results(inst).is_empty() && function.operands(inst).is_empty();
         let is_usable = |block| cfg.is_reachable(block) || function.insts(block).all(is_bare);
         // The edge from a computed jump can only be split by moving the label, which two such jumps would share.
-        let is_computed = |&block: &Block| function.last(block).is_some_and(|last| function.opcode(last).is(Properties::COMPUTED));
+        let is_computed =
+            |&block: &Block| function.last(block).is_some_and(|last| function.opcode(last).is(Properties::COMPUTED));
         let computed = if function.labels.is_empty() { 0 } else { function.blocks().filter(is_computed).count() };
         if function.attributes.contains(Attributes::SETJMP) || computed > 1 || !function.blocks().all(is_usable) {
             return None;

@@ -82,8 +82,21 @@ pub fn run(function: &mut Function, state: &mut super::State, jump: Opcode) {
 
     let mut regions = std::mem::take(&mut colours.regions);
     let (b, holders, touched) = (Builder::new(function), [NONE; 64], [0; 64]);
-    let mut walk =
-        Walk { b, s, flow, live, webs, colours, holders, touched, occupied: 0, dirty: 0, locked: 0, written: 0, position: 0 };
+    let mut walk = Walk {
+        b,
+        s,
+        flow,
+        live,
+        webs,
+        colours,
+        holders,
+        touched,
+        occupied: 0,
+        dirty: 0,
+        locked: 0,
+        written: 0,
+        position: 0,
+    };
     // Entering a region and leaving it both exchange its homes with the current ones.
     let (mut open, mut next) = (Vec::<usize>::new(), 0);
     for (rank, &start) in (0..flow.order.len() as u32).zip(&live.starts) {
@@ -93,7 +106,10 @@ pub fn run(function: &mut Function, state: &mut super::State, jump: Opcode) {
             next += 1;
             Some(next - 1)
         }) {
-            regions[region].homes.iter_mut().for_each(|(web, home)| std::mem::swap(home, &mut walk.colours.homes[*web as usize]));
+            regions[region]
+                .homes
+                .iter_mut()
+                .for_each(|(web, home)| std::mem::swap(home, &mut walk.colours.homes[*web as usize]));
         }
         walk.block(rank, jump);
     }
@@ -135,11 +151,14 @@ impl Walk<'_> {
             }
         }
         while let Some(inst) = next {
-            (next, self.b.before, self.b.location) = (self.b.function.next(inst), Some(inst), self.b.function.location(inst));
+            (next, self.b.before, self.b.location) =
+                (self.b.function.next(inst), Some(inst), self.b.function.location(inst));
             (self.position, self.locked) = (self.position + 2, 0);
             self.instruction(inst, next);
         }
-        let ending = |register: Register| (register.index() as u8, self.holders[register.index()], self.dirty & bit(register) != 0);
+        let ending = |register: Register| {
+            (register.index() as u8, self.holders[register.index()], self.dirty & bit(register) != 0)
+        };
         self.s.endings.items.extend(each(self.occupied).map(ending));
         self.s.endings.starts.push(self.s.endings.items.len() as u32);
         self.edges(rank, jump);
@@ -186,7 +205,8 @@ impl Walk<'_> {
     /// Gathers the moves that bring the values to where the merging block `to` expects them, and gives its registers.
     fn plan_edge(&mut self, from: u32, to: u32, merge: usize) -> u64 {
         let (arrivals, start) = (std::mem::take(&mut self.colours.arrivals[merge]), self.live.starts[to as usize]);
-        let home = |number| arrivals.iter().find(|arrival| arrival.1 == number).map(|arrival| Place::Register(arrival.0));
+        let home =
+            |number| arrivals.iter().find(|arrival| arrival.1 == number).map(|arrival| Place::Register(arrival.0));
         for register in each(self.dirty) {
             let number = self.holders[register.index()];
             if home(number).is_none() && !self.is_phi_of(number, to) && self.live.covers(number, start) {
@@ -236,7 +256,8 @@ impl Walk<'_> {
 impl Walk<'_> {
     fn instruction(&mut self, inst: Inst, next: Option<Inst>) {
         let function = &*self.b.function;
-        let (opcode, results, operands) = (function.opcode(inst), function.result_range(inst), function.operand_range(inst));
+        let (opcode, results, operands) =
+            (function.opcode(inst), function.result_range(inst), function.operand_range(inst));
         let (declaration, early) = (opcode.declaration(), opcode.is(Properties::EARLY));
         let fixed = |range: &std::ops::Range<usize>| {
             let one = |operand: &Operand| if let Operand::Fixed(_, register) = *operand { bit(register) } else { 0 };
@@ -259,7 +280,9 @@ impl Walk<'_> {
         for at in operands.clone() {
             let mut operand = self.b.function.pool[at];
             match (operand, declaration.folded) {
-                (Operand::Value(value), Some(folded)) if at == operands.start + 1 && self.stays_in_memory(value) => {
+                (Operand::Value(value), Some((index, folded)))
+                    if at == operands.start + index && self.stays_in_memory(value) =>
+                {
                     self.b.function.set_opcode(inst, folded);
                     operand = self.place(self.live.number(value)).operand();
                 }
@@ -283,7 +306,13 @@ impl Walk<'_> {
             let number = self.live.number(Value::read(operand));
             let tied = declaration.tied.filter(|_| at == results.start).map(|index| operands.start + index);
             let source = tied.and_then(|tied| self.b.function.pool[tied].value()?.register());
-            let reusable = if early { 0 } else if tied.is_some() { source.map_or(0, bit) } else { !0 };
+            let reusable = if early {
+                0
+            } else if tied.is_some() {
+                source.map_or(0, bit)
+            } else {
+                !0
+            };
             self.locked = taken | read & (self.occupied | !reusable);
             let register = match operand {
                 Operand::Fixed(_, register) => register,
@@ -324,7 +353,9 @@ impl Walk<'_> {
                     self.s.read.push(number);
                     self.b.function.pool[at] = Operand::Fixed(Value::physical(register), register);
                 }
-                other => other.each_value(|value| loose |= self.s.registers[self.live.number(value) as usize].map_or(0, bit)),
+                other => {
+                    other.each_value(|value| loose |= self.s.registers[self.live.number(value) as usize].map_or(0, bit))
+                }
             }
         }
         // A register that is given up here keeps its contents until the moves are made.
@@ -358,7 +389,8 @@ impl Walk<'_> {
             current => {
                 let (from, locked) = (self.place(number), self.locked);
                 self.locked |= avoid;
-                let (register, dirty) = (self.claim(number, None, 0), current.is_some_and(|own| self.dirty & bit(own) != 0));
+                let (register, dirty) =
+                    (self.claim(number, None, 0), current.is_some_and(|own| self.dirty & bit(own) != 0));
                 self.locked = locked;
                 current.into_iter().for_each(|own| self.release(own));
                 self.emit(Place::Register(register), from, number);
@@ -400,7 +432,8 @@ impl Walk<'_> {
         *self.s.slots[web as usize].get_or_insert_with(|| {
             let (spans, lent) = (self.webs.spans(self.live, web), &mut self.s.lent);
             let (start, end, recent) = (spans[0].start, spans[spans.len() - 1].end, lent.len().saturating_sub(64));
-            let at = lent[recent..].iter().position(|own| own.2 < start && std::ptr::eq(own.1, bank)).map(|at| recent + at);
+            let at =
+                lent[recent..].iter().position(|own| own.2 < start && std::ptr::eq(own.1, bank)).map(|at| recent + at);
             let at = at.unwrap_or_else(|| (lent.push((moves::new_slot(&mut self.b, bank), bank, 0)), lent.len() - 1).1);
             lent[at].2 = end;
             lent[at].0
@@ -451,7 +484,9 @@ impl Walk<'_> {
 
     /// Of the free registers outside `avoid` that cost nothing more, the one that stays free for longest.
     fn idle(&self, bank: &Bank, avoid: u64) -> Option<Register> {
-        let mut free = bank.registers.0 & (bank.preferred.0 | self.colours.used | self.written) & !(self.occupied | self.locked | avoid);
+        let mut free = bank.registers.0
+            & (bank.preferred.0 | self.colours.used | self.written)
+            & !(self.occupied | self.locked | avoid);
         for position in self.position + 1..self.position + 24 {
             match free & !self.colours.taken.at(position) {
                 0 => break,
@@ -481,7 +516,10 @@ impl Walk<'_> {
     /// Frees `register` if it only caches a value that has no home.
     fn drop_copy(&mut self, register: Register) {
         let is_read = self.s.moves.iter().any(|own| own.from == Place::Register(register));
-        if self.occupied & !self.dirty & bit(register) != 0 && self.home(self.holders[register.index()]).is_none() && !is_read {
+        if self.occupied & !self.dirty & bit(register) != 0
+            && self.home(self.holders[register.index()]).is_none()
+            && !is_read
+        {
             self.release(register);
         }
     }
@@ -497,12 +535,16 @@ impl Walk<'_> {
 
     fn make_room(&mut self, number: u32, home: Option<Register>, wanted: Option<Register>, read: u64) -> Register {
         let (bank, is_free) = (self.bank(number), |own: &Register| (self.occupied | self.locked) & bit(*own) == 0);
-        let (wanted, hint) = (wanted.filter(is_free), self.live.lives[number as usize].hint.map(|hint| hint.0).filter(is_free));
+        let (wanted, hint) =
+            (wanted.filter(is_free), self.live.lives[number as usize].hint.map(|hint| hint.0).filter(is_free));
         if let Some(home) = home.filter(|&home| self.locked & bit(home) == 0) {
             self.drop_copy(home);
             let spans = self.live.spans.of(number);
-            let is_lasting = spans.len() > 1 || !self.live.merges_in(spans[0]).is_empty() || self.live.calls_in(spans[0]) > 0.0;
-            let is_guest = self.home(self.holders[home.index()]).is_some_and(|own| own != home && (self.occupied | self.locked | read) & bit(own) == 0);
+            let is_lasting =
+                spans.len() > 1 || !self.live.merges_in(spans[0]).is_empty() || self.live.calls_in(spans[0]) > 0.0;
+            let is_guest = self
+                .home(self.holders[home.index()])
+                .is_some_and(|own| own != home && (self.occupied | self.locked | read) & bit(own) == 0);
             if self.occupied & bit(home) != 0 && (is_lasting || is_guest) {
                 self.vacate(home, read);
             }
@@ -517,10 +559,17 @@ impl Walk<'_> {
     fn evict(&mut self, bank: &Bank) -> Register {
         let value = |register: &Register| {
             let has_home = self.occupied & bit(*register) == 0 || self.home(self.holders[register.index()]).is_some();
-            (has_home, self.occupied & bit(*register) != 0, self.dirty & bit(*register) != 0, self.touched[register.index()])
+            (
+                has_home,
+                self.occupied & bit(*register) != 0,
+                self.dirty & bit(*register) != 0,
+                self.touched[register.index()],
+            )
         };
-        let Some(victim) = each(bank.registers.0 & !self.locked).min_by_key(value) else {
-            self.b.fail(Error::unsupported(format!("this instruction needs more registers than bank {} has", bank.name)));
+        let Some(victim) = each(bank.registers.0 & !(self.locked | self.b.function.frame.reserved.0)).min_by_key(value)
+        else {
+            self.b
+                .fail(Error::unsupported(format!("this instruction needs more registers than bank {} has", bank.name)));
             return Register::new(0);
         };
         if self.occupied & bit(victim) != 0 {

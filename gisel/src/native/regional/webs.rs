@@ -20,7 +20,13 @@ pub struct Webs {
 }
 
 impl Webs {
-    pub fn compute(&mut self, function: &mut Function, flow: &Flow, live: &Liveness, budget: &mut Budget) -> Option<()> {
+    pub fn compute(
+        &mut self,
+        function: &mut Function,
+        flow: &Flow,
+        live: &Liveness,
+        budget: &mut Budget,
+    ) -> Option<()> {
         let count = live.lives.len();
         self.of.clear();
         self.of.extend(0..count as u32);

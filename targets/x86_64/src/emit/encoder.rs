@@ -4,9 +4,10 @@
 //! dynamic condition codes. So `asm!` gives it the longest form, and [`Encoder::finish`] cuts that down.
 
 use super::frame::Layout;
+use super::landing::Invoke;
 use crate::registers::Cond;
-use gisel::native::{Code, Place, Reference, Relocation};
-use gisel::{Address, Base, Block, Error, Function, Module, SymbolId};
+use gisel::native::{Assembly, Label, Reference, Relocation};
+use gisel::{Address, Base, Block, Error, Function, Inst, Module, SymbolId};
 
 pub const R_64: u32 = 1;
 pub const R_PC32: u32 = 2;
@@ -15,14 +16,23 @@ pub const R_TLSGD: u32 = 19;
 pub const R_PC64: u32 = 24;
 pub const R_GOTPCRELX: u32 = 42;
 
-const RSP: u8 = 4;
-const RBP: u8 = 5;
+pub(super) const RSP: u8 = 4;
+pub(super) const RBP: u8 = 5;
 
-/// Encodes instructions, separated by `;`, in dynasm's syntax with three additions: `[name]` is an [`Address`],
-/// `short(name)` is an immediate in the fewest bytes, and `if name:` gives a condition to a `jo`, `seto` or `cmovo`.
+/// Encodes instructions, separated by `;`, in dynasm's syntax with four additions: `[name]` is an [`Address`],
+/// `short(name)` is an immediate in the fewest bytes, `if name:` gives a condition to a `jo`, `seto` or `cmovo`, and
+/// `wide(name):` makes an SSE instruction its 256-bit form, with that register (or 0 for none) as the extra operand.
 macro_rules! asm {
     ($e:ident; $($all:tt)*) => { asm!(@ $e [] $($all)*) };
     (@ $e:ident [] if $condition:ident: $($rest:tt)*) => {{ $e.condition = $condition; asm!(@ $e [] $($rest)*) }};
+    (@ $e:ident [] wide($extra:expr): $($rest:tt)*) => {{
+        ($e.found.ymm, $e.wide) = (true, Some($extra.into()));
+        asm!(@ $e [] $($rest)*)
+    }};
+    (@ $e:ident [$($done:tt)*] Rx($register:ident) $($rest:tt)*) => {{
+        $e.is_sse = true;
+        asm!(@ $e [$($done)* Rx($register)] $($rest)*)
+    }};
     (@ $e:ident [$($done:tt)*] [$address:expr] $($rest:tt)*) => {{
         let (base, index) = $e.address($address.into());
         asm!(@ $e [$($done)* [Rq(base) + Rq(index) + 0x1000]] $($rest)*)
@@ -52,7 +62,7 @@ pub(crate) use asm;
 /// What the instructions of a function need, which its prologue, calls and returns depend on.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Needs {
-    pub frame: bool,
+    pub calls: bool,
     pub ymm: bool,
 }
 
@@ -65,18 +75,20 @@ enum Memory {
 pub struct Encoder<'a> {
     pub(super) module: &'a Module,
     pub(super) function: &'a Function,
-    pub(super) code: &'a mut Code,
+    pub(super) out: &'a mut Assembly,
     pub(super) layout: &'a Layout,
     pub(super) assumed: Needs,
     pub found: Needs,
     pub(super) fault: Option<Error>,
-    /// The offset of each block that has been reached, and the block that comes next.
-    pub(super) blocks: Vec<Option<u32>>,
-    pub(super) following: Option<Block>,
-    /// The ends of forward jumps, and the entries of jump tables with the starts of their tables.
-    pub(super) jumps: Vec<(u32, Block)>,
-    pub(super) entries: Vec<(u32, u32, Block)>,
-
+    pub(super) block: Block,
+    pub(super) inst: Inst,
+    /// What comes after the current block.
+    pub(super) following: Option<Label>,
+    /// Whether the current block runs with no frame.
+    pub(super) is_bare: bool,
+    /// Where a bare block goes to reach one that is not.
+    pub(super) detours: Vec<(Block, Label)>,
+    pub(super) invokes: Vec<Invoke>,
     // The instruction that is being written.
     pub(super) start: usize,
     memory: Option<Memory>,
@@ -86,18 +98,20 @@ pub struct Encoder<'a> {
     pub keeps_rex: bool,
     /// Whether the immediate fits the byte form, whose opcode has bit 1 set.
     pub is_short: bool,
+    pub is_sse: bool,
+    pub wide: Option<u8>,
 }
 
 /// What dynasm calls.
 impl Encoder<'_> {
     #[inline]
     pub fn push(&mut self, byte: u8) {
-        self.code.text.bytes.push(byte);
+        self.out.text.bytes.push(byte);
     }
 
     #[inline]
     pub fn extend(&mut self, bytes: &[u8]) {
-        self.code.text.bytes.extend_from_slice(bytes);
+        self.out.text.bytes.extend_from_slice(bytes);
     }
 
     #[inline]
@@ -132,32 +146,36 @@ impl<'a> Encoder<'a> {
         function: &'a Function,
         layout: &'a Layout,
         assumed: Needs,
-        code: &'a mut Code,
+        out: &'a mut Assembly,
     ) -> Self {
         Encoder {
             module,
             function,
-            code,
+            out,
             layout,
             assumed,
             found: assumed,
             fault: None,
-            blocks: vec![None; function.block_count()],
+            block: Function::ENTRY,
+            inst: Inst::default(),
             following: None,
-            jumps: Vec::new(),
-            entries: Vec::new(),
+            is_bare: false,
+            detours: Vec::new(),
+            invokes: Vec::new(),
             start: 0,
             memory: None,
             displacement: 0,
             condition: Cond::O,
             keeps_rex: false,
             is_short: false,
+            is_sse: false,
+            wide: None,
         }
     }
 
     #[inline]
     pub(super) fn offset(&self) -> usize {
-        self.code.text.bytes.len()
+        self.out.text.bytes.len()
     }
 
     /// Notes the memory operand of the next instruction, and gives the base and the index that dynasm should see.
@@ -166,19 +184,15 @@ impl<'a> Encoder<'a> {
         let index = address.index().map(|(index, shift)| (index.index() as u8 & 15, shift as u8));
         let (base, offset) = match address.base() {
             Base::Value(base) => (base.index() as u8 & 15, 0),
-            Base::Slot(slot) => (RBP, self.layout.slots[slot.index()]),
-            Base::Incoming => (RBP, 16),
+            Base::Slot(slot) => self.layout.locate(self.layout.slots[slot.index()], self.is_bare),
+            Base::Incoming => self.layout.locate(0, self.is_bare),
             Base::Outgoing => (RSP, 0),
             Base::Symbol(symbol) => {
                 let target = self.symbol(symbol);
                 return self.relative(target, address.offset);
             }
-            Base::Literal(literal) => {
-                let place = Place { section: Code::LITERALS, offset: self.layout.literals[literal as usize].into() };
-                return self.relative(Reference::Place(place), address.offset);
-            }
+            Base::Literal(literal) => return self.relative(self.out.literal(literal), address.offset),
         };
-        self.found.frame |= base == RBP || base == RSP;
         if index.is_some_and(|(index, _)| index == RSP) {
             self.fault = Some(Error::invalid("rsp cannot be an index"));
         }
@@ -202,12 +216,12 @@ impl<'a> Encoder<'a> {
     /// Makes the last four bytes a hole for the distance from their end to `target`.
     pub fn relocate(&mut self, kind: u32, target: Reference) {
         let offset = self.offset() as u64 - 4;
-        self.code.text.relocations.push(Relocation { offset, kind, target, addend: -4 });
+        self.out.text.relocations.push(Relocation { offset, kind, target, addend: -4 });
     }
 
     /// Ends an instruction.
     pub fn finish(&mut self) {
-        let bytes = &mut self.code.text.bytes;
+        let bytes = &mut self.out.text.bytes;
         let mut first = self.start;
         while matches!(bytes[first], 0x66 | 0xf0 | 0xf2 | 0xf3) {
             first += 1;
@@ -230,13 +244,17 @@ impl<'a> Encoder<'a> {
         if let Some(memory) = self.memory.take() {
             self.rewrite(memory);
         }
+        // SSE instructions are slow while the upper halves are in use, so such a function gets their VEX forms.
+        if std::mem::take(&mut self.is_sse) && (self.assumed.ymm || self.wide.is_some()) {
+            super::vex::convert(&mut self.out.text, self.start, self.wide.take());
+        }
         self.start = self.offset();
     }
 
     /// Writes the ModRM byte and all that follows it again.
     #[inline]
     fn rewrite(&mut self, memory: Memory) {
-        let (bytes, end) = (&mut self.code.text.bytes, std::mem::take(&mut self.displacement));
+        let (bytes, end) = (&mut self.out.text.bytes, std::mem::take(&mut self.displacement));
         let (length, register) = (bytes.len() - end, bytes[end - 2] & 0x38);
         let immediate = bytes[end..].iter().rev().fold(0u32, |all, &byte| all << 8 | u32::from(byte));
         bytes.truncate(end - 2);
@@ -259,11 +277,25 @@ impl<'a> Encoder<'a> {
             Memory::Relative(target, offset) => {
                 bytes.extend([register | 5, 0, 0, 0, 0]);
                 let addend = i64::from(offset) - 4 - length as i64;
-                self.code.text.relocations.push(Relocation { offset: end as u64 - 1, kind: R_PC32, target, addend });
+                self.out.text.relocations.push(Relocation { offset: end as u64 - 1, kind: R_PC32, target, addend });
             }
         }
         bytes.extend(immediate.to_le_bytes());
         bytes.truncate(bytes.len() - 4 + length);
+    }
+
+    /// Keeps the error of `result`, for the current instruction to fail with.
+    pub fn check(&mut self, result: gisel::Result<()>) {
+        self.fault = self.fault.take().or(result.err());
+    }
+
+    pub fn function(&self) -> &'a Function {
+        self.function
+    }
+
+    /// The labels and the padding, for inline assembly.
+    pub fn assembly(&mut self) -> &mut Assembly {
+        self.out
     }
 
     /// Appends an instruction that dynasm does not have.

@@ -1,14 +1,17 @@
-//! Encoding of allocated functions. Each instruction's row has its bytes; this walks the blocks and joins the jumps.
+//! Encoding of allocated functions. Each instruction's row has its bytes, and this walks the blocks.
 
 mod encoder;
 pub mod frame;
+pub mod jumps;
+pub mod landing;
 pub mod sequences;
+mod vex;
 
 pub use encoder::*;
 
-use crate::instructions;
-use gisel::native::{Code, Place, Reference, Relocation};
-use gisel::{Error, Function, Module, Opcode, Operand, Result};
+use crate::instructions::{self, is_tail_call};
+use gisel::native::{Assembly, BareBlocks, Label};
+use gisel::{Block, Error, Function, Inst, Module, Opcode, Operand, Result};
 use std::sync::LazyLock;
 
 type Encode = fn(&mut Encoder, &[Operand], &[Operand]);
@@ -20,54 +23,81 @@ static ENCODERS: LazyLock<Vec<Option<Encode>>> = LazyLock::new(|| {
     table
 });
 
-pub fn function(module: &Module, function: &Function, code: &mut Code) -> Result<()> {
-    let layout = frame::Layout::new(function)?;
+pub fn function(module: &Module, function: &Function, out: &mut Assembly) -> Result<()> {
     // What the instructions need is only known once they are encoded, so a wrong guess costs a second pass.
-    let mut assumed = Needs { frame: layout.size > 0 || function.frame.align > 0, ymm: false };
+    let mut assumed = Needs { calls: function.frame.align > 0, ymm: false };
     loop {
-        let mut encoder = Encoder::new(module, function, &layout, assumed, code);
+        let layout = frame::Layout::new(function, assumed.calls)?;
+        let mut encoder = Encoder::new(module, function, &layout, assumed, out);
         encoder.body()?;
         if encoder.found == assumed {
             return Ok(());
         }
         assumed = encoder.found;
-        *code = Code::default();
+        out.start(function);
     }
 }
 
 impl Encoder<'_> {
     fn body(&mut self) -> Result<()> {
-        let (function, encoders) = (self.function, &**ENCODERS);
-        for (literal, &offset) in function.literals().iter().zip(&self.layout.literals) {
-            self.code.literals.bytes.resize(offset as usize, 0);
-            self.code.literals.bytes.extend(literal);
+        let function = self.function;
+        let bare = self
+            .layout
+            .can_wait
+            .then(|| BareBlocks::find(function, crate::registers::PRESERVED))
+            .flatten()
+            .unwrap_or_default();
+        self.detours = bare.entrances.iter().chain(&bare.exits).map(|&block| (block, self.out.label())).collect();
+        let entrance =
+            |e: &Self, block| e.detours[..bare.entrances.len()].iter().find(|own| own.0 == block).map(|own| own.1);
+        self.is_bare = true;
+        if !bare.contains(Function::ENTRY) {
+            frame::prologue(self);
         }
-        frame::prologue(self);
         for block in function.blocks() {
-            (self.blocks[block.index()], self.following) = (Some(self.offset() as u32), function.next_block(block));
-            for inst in function.insts(block) {
-                let opcode = function.opcode(inst);
-                match encoders.get(opcode.index()) {
-                    Some(Some(encode)) => encode(self, function.results(inst), function.operands(inst)),
-                    _ => self.fault = Some(Error::invalid(format!("{opcode} is no instruction of x86_64"))),
-                }
-                if let Some(fault) = self.fault.take() {
-                    return Err(fault.at(function.location(inst)));
-                }
+            if let Some(label) = entrance(self, block) {
+                frame::describe(self, true);
+                self.out.bind(label);
+                frame::prologue(self);
+            }
+            frame::describe(self, bare.contains(block));
+            self.out.bind(block.into());
+            self.following = function.next_block(block).map(|next| entrance(self, next).unwrap_or(next.into()));
+            self.run(block, function.insts(block))?;
+        }
+        self.following = None;
+        self.landings()?;
+        for &block in &bare.exits {
+            frame::describe(self, true);
+            self.out.bind(self.target(block));
+            self.run(block, function.insts(block))?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn run(&mut self, block: Block, insts: impl Iterator<Item = Inst>) -> Result<()> {
+        let (function, encoders) = (self.function, &**ENCODERS);
+        self.block = block;
+        for inst in insts {
+            let opcode = function.opcode(inst);
+            self.inst = inst;
+            match encoders.get(opcode.index()) {
+                Some(Some(encode)) => encode(self, function.results(inst), function.operands(inst)),
+                _ => self.fault = Some(Error::invalid(format!("{opcode} is no instruction of x86_64"))),
+            }
+            if let Some(fault) = self.fault.take() {
+                return Err(fault.at(function.location(inst)));
+            } else if is_tail_call(opcode) {
+                break;
             }
         }
-
-        let start = |block: gisel::Block| self.blocks[block.index()].unwrap_or(0);
-        for &(end, block) in &self.jumps {
-            self.code.text.bytes[end as usize - 4..end as usize].copy_from_slice(&(start(block) - end).to_le_bytes());
-        }
-        self.code.literals.relocations.extend(self.entries.iter().map(|&(entry, table, block)| Relocation {
-            offset: entry.into(),
-            kind: R_PC32,
-            target: Reference::Place(Place { section: Code::TEXT, offset: start(block).into() }),
-            addend: (entry - table).into(),
-        }));
-        self.code.labels.extend(function.labels.iter().map(|&(symbol, block)| (symbol, start(block))));
         Ok(())
+    }
+
+    /// Where a jump from the current block to `block` goes.
+    #[inline]
+    fn target(&self, block: Block) -> Label {
+        self.detours.iter().find(|own| own.0 == block && self.is_bare).map_or(block.into(), |own| own.1)
     }
 }

@@ -1,88 +1,61 @@
-//! Encodings that are more than a fixed list of instructions: jumps, relocations and choices of form.
+//! Encodings that are more than a fixed list of instructions: relocations and choices of form.
 
 use super::frame::SCRATCH;
-use super::{Encoder, R_GOTPCRELX, R_PC32, R_PLT32, R_TLSGD, asm};
+use super::jumps::only_if;
+use super::{Encoder, R_GOTPCRELX, R_PLT32, R_TLSGD, asm, landing};
+use crate::instructions::{is_move, reads_flags};
 use crate::registers::*;
-use gisel::native::{Code, Place, Reference};
-use gisel::{Address, Base, Block, External, SymbolId, Value};
+use gisel::native::Reference;
+use gisel::{Address, External, SymbolId};
 
 pub fn nothing(_: &mut Encoder) {}
 
+/// Whether the condition flags are yet to be read. Only moves come between a rule's setting and reading them.
+fn flags_live(e: &Encoder) -> bool {
+    let later = std::iter::successors(e.function.next(e.inst), |&inst| e.function.next(inst));
+    later.map(|inst| e.function.opcode(inst)).take(24).find(|&opcode| !is_move(opcode)).is_none_or(reads_flags)
+}
+
 pub fn constant(e: &mut Encoder, d: Gpr, number: i64) {
     match (u32::try_from(number), i32::try_from(number)) {
+        (Ok(0), _) if !flags_live(e) => asm!(e; xor Rd(d), Rd(d)),
         (Ok(low), _) => asm!(e; mov Rd(d), DWORD low as i32),
         (_, Ok(low)) => asm!(e; mov Rq(d), DWORD low),
         _ => asm!(e; mov Rq(d), QWORD number),
     }
 }
 
-/// The distance of a jump of `length` bytes that starts here and goes back to `target`.
-fn back(e: &Encoder, target: usize, length: i32) -> i32 {
-    target as i32 - e.offset() as i32 - length
-}
-
-pub(super) fn jump_back(e: &mut Encoder, condition: Cond, target: usize) {
-    let far = back(e, target, 6);
-    match i8::try_from(back(e, target, 2)) {
-        Ok(near) => asm!(e; if condition: jo BYTE near),
-        Err(_) => asm!(e; if condition: jo DWORD far),
-    }
-}
-
-pub fn jump(e: &mut Encoder, to: Block) {
-    match e.blocks[to.index()].map(|start| (i8::try_from(back(e, start as usize, 2)), back(e, start as usize, 5))) {
-        _ if e.following == Some(to) => {}
-        Some((Ok(near), _)) => asm!(e; jmp BYTE near),
-        Some((_, far)) => asm!(e; jmp DWORD far),
-        None => {
-            asm!(e; jmp DWORD 0);
-            e.jumps.push((e.offset() as u32, to));
+macro_rules! sums {
+    ($($registers:ident $immediate:ident $memory:ident $R:ident;)*) => {$(
+        pub fn $registers(e: &mut Encoder, d: Gpr, a: Gpr, b: Gpr) {
+            let other = if d == a { b } else { a };
+            if d == a || d == b { asm!(e; add $R(d), $R(other)) } else { asm!(e; lea $R(d), [a.pointee().indexed(b.value(), 0)]) }
         }
-    }
-}
 
-pub fn branch(e: &mut Encoder, condition: Cond, yes: Block, no: Block) {
-    let (condition, yes, no) =
-        if e.following == Some(yes) { (condition.inverse(), no, yes) } else { (condition, yes, no) };
-    match e.blocks[yes.index()] {
-        Some(start) => jump_back(e, condition, start as usize),
-        None => {
-            asm!(e; if condition: jo DWORD 0);
-            e.jumps.push((e.offset() as u32, yes));
+        pub fn $immediate(e: &mut Encoder, d: Gpr, a: Gpr, n: i32) {
+            match n {
+                _ if d != a => asm!(e; lea $R(d), [a.pointee().plus(n)]),
+                1 => asm!(e; inc $R(d)),
+                -1 => asm!(e; dec $R(d)),
+                _ => asm!(e; add $R(d), short(n)),
+            }
         }
-    }
-    jump(e, no);
+
+        pub fn $memory(e: &mut Encoder, d: Gpr, a: Gpr, m: Address) {
+            if d == a { asm!(e; add $R(d), [m]) } else { asm!(e; mov $R(d), [m]; add $R(d), $R(a)) }
+        }
+    )*};
 }
 
-/// Runs the few instructions of `body` only if `condition` holds.
-pub fn only_if(e: &mut Encoder, condition: Cond, body: impl FnOnce(&mut Encoder)) {
-    let skips = condition.inverse();
-    asm!(e; if skips: jo BYTE 0);
-    let start = e.offset();
-    body(e);
-    e.code.text.bytes[start - 1] = (e.offset() - start) as u8;
+sums! {
+    sum32rr sum32ri sum32rm Rd;
+    sum64rr sum64ri sum64rm Rq;
 }
 
 pub fn select_x87(e: &mut Encoder, d: X87, condition: Cond, yes: X87, no: X87) {
     asm!(e; fld TWORD [no]);
     only_if(e, condition, |e| asm!(e; fstp st0; fld TWORD [yes]));
     asm!(e; fstp TWORD [d]);
-}
-
-/// Jumps through a table of distances from its own start. It overwrites `r10` and `r11`.
-pub fn jump_table(e: &mut Encoder, index: Gpr, targets: impl Iterator<Item = Block>) {
-    let literals = &mut e.code.literals.bytes;
-    let table = literals.len().next_multiple_of(4);
-    literals.resize(table, 0);
-    for target in targets {
-        e.entries.push((literals.len() as u32, table as u32, target));
-        literals.extend([0; 4]);
-    }
-    dynasmrt::dynasm!(e; .arch x64; lea r11, [rip + 0]);
-    e.finish();
-    e.relocate(R_PC32, Reference::Place(Place { section: Code::LITERALS, offset: table as u64 }));
-    let index = Value::physical(gisel::Register::new(index.into()));
-    asm!(e; movsxd r10, DWORD [Address::new(Base::Value(Value::physical(R11))).indexed(index, 2)]; add r10, r11; jmp r10);
 }
 
 pub fn external(e: &mut Encoder, name: External) -> Reference {
@@ -109,18 +82,32 @@ pub(super) fn clear_upper_halves(e: &mut Encoder, crossing: Crossing) {
     }
 }
 
-/// Calls `target`, or else the address in `r11`.
-pub fn call(e: &mut Encoder, target: Option<Reference>, crossing: Crossing) {
-    e.found.frame = true;
-    clear_upper_halves(e, crossing);
-    let Some(target) = target else { return asm!(e; call r11) };
+pub(super) fn call_to(e: &mut Encoder, target: Reference) {
     asm!(e; call DWORD 0);
     e.relocate(R_PLT32, target);
 }
 
+/// Makes the call that `write` encodes.
+pub fn call_by(e: &mut Encoder, crossing: Crossing, write: impl FnOnce(&mut Encoder)) {
+    e.found.calls = true;
+    clear_upper_halves(e, crossing);
+    landing::call(e, write);
+}
+
+pub fn call(e: &mut Encoder, target: Reference, crossing: Crossing) {
+    call_by(e, crossing, |e| call_to(e, target));
+}
+
+pub fn tail_call(e: &mut Encoder, target: Reference, crossing: Crossing) {
+    super::frame::leave(e, crossing, |e| {
+        asm!(e; jmp DWORD 0);
+        e.relocate(R_PLT32, target);
+    });
+}
+
 /// The general-dynamic sequence. Linkers recognize it by its exact bytes, padding prefixes included.
 pub fn thread_local(e: &mut Encoder, symbol: SymbolId) {
-    e.found.frame = true;
+    e.found.calls = true;
     if !e.module[symbol].thread_local {
         e.fault = Some(gisel::Error::invalid("G_THREAD_LOCAL needs a thread-local variable"));
     }
@@ -142,7 +129,7 @@ pub fn truncating(e: &mut Encoder, temporary: Gpr, store: impl FnOnce(&mut Encod
 pub fn with_vex_w(e: &mut Encoder, instruction: impl FnOnce(&mut Encoder)) {
     let start = e.offset();
     instruction(e);
-    e.code.text.bytes[start + 2] |= 0x80;
+    e.out.text.bytes[start + 2] |= 0x80;
 }
 
 /// `vfpclassss` or `vfpclasssd` into `k1`, and `kmovw` from there. dynasm has neither EVEX nor mask registers.

@@ -1,44 +1,74 @@
 //! Branches, calls and the stack.
 
-use crate::emit::{Encoder, Row, asm, frame, sequences};
+use crate::emit::{Encoder, Row, asm, frame, jumps, landing, sequences};
 use crate::registers::*;
-use gisel::{Address, Align, Base, Block, External, RegisterSet, SymbolId, instructions};
+use gisel::native::Clause;
+use gisel::{Address, Align, Block, External, Opcode, RegisterSet, SymbolId, instructions};
 
 instructions! {
     pub static CONTROL: Row => asm!;
 
-    Jmp(to: Block) { terminator, encode = sequences::jump(to) }
-    Jcc(condition: Cond, yes: Block, no: Block) { terminator, encode = sequences::branch(condition, yes, no) }
-    JmpIndirect(address: Gpr, targets: ..Block) { terminator, encode(jmp Rq(address)) }
-    JmpTable(index: Gpr, targets: ..Block) {
-        terminator, early, clobbers = RegisterSet::of(&[R10, R11]), encode = sequences::jump_table(index, targets),
+    Jmp(to: Block) { terminator, encode = jumps::jump(to) }
+    Jcc(condition: Cond, yes: Block, no: Block) { terminator, encode = jumps::branch(condition, yes, no) }
+    JccEither(condition: Cond, other: Cond, yes: Block, no: Block) {
+        terminator, encode = jumps::branch_on_either(condition, other, yes, no),
     }
-    Unreachable() { terminator, encode(ud2) }
+    JmpIndirect(address: Gpr, targets: ..Block) { terminator, computed, encode(jmp Rq(address)) }
+    JmpMemory(m: Address, targets: ..Block) { terminator, computed, reads, encode(jmp QWORD [m]) }
+    JmpTable(index: Gpr, targets: ..Block) {
+        terminator, early, clobbers = RegisterSet::of(&[R10, R11]), encode = jumps::through_table(index, targets),
+    }
+    Unreachable() { terminator, cold, encode(ud2) }
     Ud2() { writes, encode(ud2) }
     Int3() { writes, encode(int3) }
+    AlignLoop() { writes, encode = jumps::align() }
 
     /// It defines the parameters that arrive in registers.
     Parameters() { writes, variadic, encode = sequences::nothing() }
     SaveArguments(vectors: u8) { writes, encode = frame::save_arguments(vectors) }
     Ret(crossing: Crossing) { terminator, variadic, encode = frame::leave(crossing, |e: &mut Encoder| asm!(e; ret)) }
-    Call(callee: SymbolId, crossing: Crossing) {
-        writes, variadic, clobbers = VOLATILE, encode = sequences::call(Some(sequences::symbol(callee)), crossing),
+    for (Suffix, Callee, reference) in [(Symbol, SymbolId, symbol), (External, External, external)] {
+        Call~Suffix(callee: Callee, crossing: Crossing) {
+            writes, variadic, call, clobbers = VOLATILE, encode = sequences::call(sequences::reference(callee), crossing),
+        }
     }
-    CallExternal(callee: External, crossing: Crossing) {
-        writes, variadic, clobbers = VOLATILE, encode = sequences::call(Some(sequences::external(callee)), crossing),
+    CallIndirect(callee: Gpr | CallMemory, crossing: Crossing) {
+        writes, variadic, call, clobbers = VOLATILE,
+        encode = sequences::call_by(crossing, |e: &mut Encoder| asm!(e; call Rq(callee))),
     }
-    CallIndirect(callee: Gpr @ R11, crossing: Crossing) {
-        writes, variadic, clobbers = VOLATILE, encode = sequences::call(None, crossing),
+    CallMemory(m: Address, crossing: Crossing) {
+        writes, variadic, call, clobbers = VOLATILE,
+        encode = sequences::call_by(crossing, |e: &mut Encoder| asm!(e; call QWORD [m])),
     }
-    /// The return that follows it is never reached.
-    TailCall(callee: Gpr @ R11, crossing: Crossing) {
+    // What follows a tail call in its block is not encoded.
+    TailCallSymbol(callee: SymbolId, crossing: Crossing) {
+        writes, variadic, encode = sequences::tail_call(sequences::symbol(callee), crossing),
+    }
+    TailCallIndirect(callee: Gpr @ R11, crossing: Crossing) {
         writes, variadic, encode = frame::leave(crossing, |e: &mut Encoder| asm!(e; jmp r11)),
     }
+    /// Inline assembly, with registers in place of its operands.
+    InlineAssembly(text: External, intel: u8) { reads, writes, variadic, encode = crate::inline::encode(text, intel != 0) }
+
+    Invoke(normal: Block, unwind: Block) { terminator, encode = jumps::jump(normal) }
+    LandingPad(personality: SymbolId) -> (exception: Gpr, selector: Gpr) {
+        writes, encode = landing::pad(exception, selector, personality),
+    }
+    Catch(symbol: SymbolId) { writes, encode = landing::clause(Clause::Catch(Some(symbol))) }
+    CatchAll() { writes, encode = landing::clause(Clause::Catch(None)) }
+    Filter(allowed: ..SymbolId) { writes, encode = landing::clause(Clause::Filter(allowed.collect())) }
+    Cleanup() { writes, encode = landing::clause(Clause::Cleanup) }
+    TypeNumber(symbol: SymbolId) -> (d: Gpr) { encode = landing::type_number(d, symbol) }
 
     Allocate(size: Gpr, align: Align) -> (d: Gpr) {
-        writes, early, clobbers = RegisterSet::of(&[R11]), encode = frame::allocate(d, size, align),
+        writes, early, clobbers = RegisterSet::of(&[R11]), reserves = RBP, encode = frame::allocate(d, size, align),
     }
-    GetStack() -> (d: Gpr) { writes, encode(lea Rq(d), [Address::new(Base::Outgoing)]) }
-    SetStack(a: Gpr) { writes, encode(mov rsp, Rq(a)) }
-    FrameAddress(depth: u8) -> (d: Gpr) { reads, encode = frame::address(d, depth) }
+    GetStack() -> (d: Gpr) { writes, reserves = RBP, encode(mov Rq(d), rsp) }
+    SetStack(a: Gpr) { writes, reserves = RBP, encode(mov rsp, Rq(a)) }
+    FrameAddress(depth: u8) -> (d: Gpr) { reads, reserves = RBP, encode = frame::address(d, depth) }
+}
+
+#[inline]
+pub fn is_tail_call(opcode: Opcode) -> bool {
+    opcode == TailCallSymbol::OPCODE || opcode == TailCallIndirect::OPCODE
 }

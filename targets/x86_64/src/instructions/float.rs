@@ -1,6 +1,6 @@
 //! Scalar floats in XMM registers. The bits above a scalar are unspecified.
 
-use crate::emit::{Encoder, Row, asm, sequences};
+use crate::emit::{Encoder, Row, asm, jumps, sequences};
 use crate::registers::*;
 use gisel::{Address, instructions};
 
@@ -15,8 +15,14 @@ instructions! {
         Fpclass~N(x: Xmm, categories: u8) -> (d: Gpr) { encode = sequences::classify(d, x, double, categories) }
     }
     for (N, s) in [(32, ss), (64, sd)] {
-        for (Op, op) in [(Add, add), (Sub, sub), (Mul, mul), (Div, div)] {
-            Op~F~N(a: Xmm, b: Xmm) -> (d: Xmm = a) { encode(op~s Rx(d), Rx(b)) }
+        for (Op, op) in [(Add, add), (Mul, mul)] {
+            Op~F~N(a: Xmm, b: Xmm | Op~F~N~m) -> (d: Xmm = a) { commutative, encode(op~s Rx(d), Rx(b)) }
+        }
+        for (Op, op) in [(Sub, sub), (Div, div), (Min, min), (Max, max)] {
+            Op~F~N(a: Xmm, b: Xmm | Op~F~N~m) -> (d: Xmm = a) { encode(op~s Rx(d), Rx(b)) }
+        }
+        for (Op, op) in [(Add, add), (Sub, sub), (Mul, mul), (Div, div), (Min, min), (Max, max)] {
+            Op~F~N~m(a: Xmm, m: Address) -> (d: Xmm = a) { reads, encode(op~s Rx(d), [m]) }
         }
         SqrtF~N(a: Xmm) -> (d: Xmm = a) { encode(sqrt~s Rx(d), Rx(d)) }
         RoundF~N(a: Xmm, mode: u8) -> (d: Xmm = a) { encode(round~s Rx(d), Rx(d), BYTE mode as i8) }
@@ -36,6 +42,6 @@ instructions! {
     /// It rounds in the current mode.
     Cvtps2ph(a: Xmm) -> (d: Xmm) { encode(vcvtps2ph Rx(d), Rx(a), 4) }
     CmovXmm(no: Xmm, yes: Xmm, condition: Cond) -> (d: Xmm = no) {
-        encode = sequences::only_if(condition, |e: &mut Encoder| asm!(e; movaps Rx(d), Rx(yes))),
+        encode = jumps::only_if(condition, |e: &mut Encoder| asm!(e; movaps Rx(d), Rx(yes))),
     }
 }

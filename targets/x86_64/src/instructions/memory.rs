@@ -12,9 +12,11 @@ instructions! {
     Load16(m: Address) -> (d: Gpr) { reads, encode(movzx Rd(d), WORD [m]) }
     Load32(m: Address) -> (d: Gpr) { reads, encode(mov Rd(d), [m]) }
     Load64(m: Address) -> (d: Gpr) { reads, encode(mov Rq(d), [m]) }
-    LoadSigned8(m: Address) -> (d: Gpr) { reads, encode(movsx Rq(d), BYTE [m]) }
-    LoadSigned16(m: Address) -> (d: Gpr) { reads, encode(movsx Rq(d), WORD [m]) }
-    LoadSigned32(m: Address) -> (d: Gpr) { reads, encode(movsxd Rq(d), DWORD [m]) }
+    for (N, R) in [(32, Rd), (64, Rq)] {
+        LoadSigned8To~N(m: Address) -> (d: Gpr) { reads, encode(movsx R(d), BYTE [m]) }
+        LoadSigned16To~N(m: Address) -> (d: Gpr) { reads, encode(movsx R(d), WORD [m]) }
+    }
+    LoadSigned32To64(m: Address) -> (d: Gpr) { reads, encode(movsxd Rq(d), DWORD [m]) }
 
     for (N, R, SIZE, IMMEDIATE, narrow) in [
         (8, Rb, BYTE, BYTE, i8), (16, Rw, WORD, WORD, i16), (32, Rd, DWORD, DWORD, i32), (64, Rq, QWORD, DWORD, i32),
@@ -27,13 +29,22 @@ instructions! {
             reads, writes, encode(lock cmpxchg [m], R(new)),
         }
     }
+    for (Op, op) in [(Add, add), (Sub, sub), (And, and), (Or, or), (Xor, xor)] {
+        for (N, R) in [(8, Rb), (16, Rw), (32, Rd), (64, Rq)] {
+            Op~N~mr(m: Address, a: Gpr) { reads, writes, encode(op [m], R(a)) }
+        }
+        Op~8~mi(m: Address, n: i32) { reads, writes, encode(op BYTE [m], BYTE n as i8) }
+        Op~16~mi(m: Address, n: i32) { reads, writes, encode(op WORD [m], WORD n as i16) }
+        Op~32~mi(m: Address, n: i32) { reads, writes, encode(op DWORD [m], short(n)) }
+        Op~64~mi(m: Address, n: i32) { reads, writes, encode(op QWORD [m], short(n)) }
+    }
     Mfence() { reads, writes, encode(mfence) }
     Prefetch(m: Address) { writes, encode(prefetcht0 [m]) }
     CopyBytes(to: Gpr @ RDI, from: Gpr @ RSI, count: Gpr @ RCX) {
         reads, writes, clobbers = RegisterSet::of(&[RDI, RSI, RCX]), encode(rep movsb),
     }
 
-    LoadGot(symbol: SymbolId) -> (d: Gpr) { encode = sequences::load_from_got(d, sequences::symbol(symbol)) }
+    LoadGot(symbol: SymbolId) -> (d: Gpr) { cheap, encode = sequences::load_from_got(d, sequences::symbol(symbol)) }
     LoadGotExternal(name: External) -> (d: Gpr) { encode = sequences::load_from_got(d, sequences::external(name)) }
-    ThreadLocal(symbol: SymbolId) -> (d: Gpr @ RAX) { clobbers = VOLATILE, encode = sequences::thread_local(symbol) }
+    ThreadLocal(symbol: SymbolId) -> (d: Gpr @ RAX) { call, clobbers = VOLATILE, encode = sequences::thread_local(symbol) }
 }

@@ -17,6 +17,21 @@ pub use memory::*;
 pub use vector::*;
 pub use x87::*;
 
+use crate::registers::BANKS;
+use gisel::dsl::Properties;
+use gisel::{Bank, Opcode};
+
 pub fn all() -> impl Iterator<Item = &'static crate::emit::Row> {
-    [INTEGER, MEMORY, FLOAT, X87_ROWS, VECTOR, CONTROL].into_iter().flatten()
+    [INTEGER, MEMORY, FLOAT, X87_ROWS, VECTOR, CONTROL].into_iter().chain(crate::intrinsics::ROWS).flatten()
+}
+
+/// Whether allocation may put `opcode` between any two instructions.
+pub fn is_move(opcode: Opcode) -> bool {
+    let is_of = |bank: &&Bank| bank.moves().contains(&opcode);
+    opcode.is(Properties::CHEAP) || [LoadF32::OPCODE, LoadF64::OPCODE].contains(&opcode) || BANKS.iter().any(is_of)
+}
+
+/// Whether `opcode` reads the condition flags. Each such row has an operand called `condition`.
+pub fn reads_flags(opcode: Opcode) -> bool {
+    opcode.has_operand("condition")
 }

@@ -10,25 +10,59 @@ instructions! {
     Mov128(a: Xmm) -> (d: Xmm) { encode(movaps Rx(d), Rx(a)) }
     Load128(m: Address) -> (d: Xmm) { reads, encode(movups Rx(d), [m]) }
     Store128(m: Address, a: Xmm) { writes, encode(movups [m], Rx(a)) }
-    Zero128() -> (d: Xmm) { encode(xorps Rx(d), Rx(d)) }
+    Undefined128() -> (d: Xmm) { encode = sequences::nothing() }
+    Zero128() -> (d: Xmm) { cheap, encode(xorps Rx(d), Rx(d)) }
     Mov256(a: Ymm) -> (d: Ymm) { encode(vmovaps Ry(d), Ry(a)) }
     Load256(m: Address) -> (d: Ymm) { reads, encode(vmovups Ry(d), [m]) }
     Store256(m: Address, a: Ymm) { writes, encode(vmovups [m], Ry(a)) }
-    Zero256() -> (d: Ymm) { encode(vxorps Ry(d), Ry(d), Ry(d)) }
+    Zero256() -> (d: Ymm) { cheap, encode(vxorps Ry(d), Ry(d), Ry(d)) }
 
     for (Op, op) in [
-        (Paddb, paddb), (Paddw, paddw), (Paddd, paddd), (Paddq, paddq),
-        (Psubb, psubb), (Psubw, psubw), (Psubd, psubd), (Psubq, psubq), (Pmullw, pmullw), (Pmulld, pmulld),
-        (Andps, andps), (Orps, orps), (Xorps, xorps),
-        (Addps, addps), (Subps, subps), (Mulps, mulps), (Divps, divps),
-        (Addpd, addpd), (Subpd, subpd), (Mulpd, mulpd), (Divpd, divpd),
+        (Paddb, paddb), (Paddw, paddw), (Paddd, paddd), (Paddq, paddq), (Pmullw, pmullw), (Pmulld, pmulld), (Pmuludq, pmuludq),
+        (Paddsb, paddsb), (Paddsw, paddsw), (Paddusb, paddusb), (Paddusw, paddusw),
+        (Pcmpeqb, pcmpeqb), (Pcmpeqw, pcmpeqw), (Pcmpeqd, pcmpeqd), (Pcmpeqq, pcmpeqq),
+        (Pminsb, pminsb), (Pminsw, pminsw), (Pminsd, pminsd), (Pminub, pminub), (Pminuw, pminuw), (Pminud, pminud),
+        (Pmaxsb, pmaxsb), (Pmaxsw, pmaxsw), (Pmaxsd, pmaxsd), (Pmaxub, pmaxub), (Pmaxuw, pmaxuw), (Pmaxud, pmaxud),
+        (Andps, andps), (Orps, orps), (Xorps, xorps), (Addps, addps), (Mulps, mulps), (Addpd, addpd), (Mulpd, mulpd),
+    ] {
+        Op~128(a: Xmm, b: Xmm) -> (d: Xmm = a) { commutative, encode(op Rx(d), Rx(b)) }
+        Op~256(a: Ymm, b: Ymm) -> (d: Ymm) { encode(wide(a): op Rx(d), Rx(b)) }
+    }
+    for (Op, op) in [
+        (Psubb, psubb), (Psubw, psubw), (Psubd, psubd), (Psubq, psubq),
+        (Psubsb, psubsb), (Psubsw, psubsw), (Psubusb, psubusb), (Psubusw, psubusw),
+        (Pcmpgtb, pcmpgtb), (Pcmpgtw, pcmpgtw), (Pcmpgtd, pcmpgtd), (Pcmpgtq, pcmpgtq),
+        (Andnps, andnps), (Subps, subps), (Divps, divps), (Subpd, subpd), (Divpd, divpd),
+        (Packuswb, packuswb), (Packssdw, packssdw), (Pshufb, pshufb),
     ] {
         Op~128(a: Xmm, b: Xmm) -> (d: Xmm = a) { encode(op Rx(d), Rx(b)) }
-        Op~256(a: Ymm, b: Ymm) -> (d: Ymm) { encode(v~op Ry(d), Ry(a), Ry(b)) }
+        Op~256(a: Ymm, b: Ymm) -> (d: Ymm) { encode(wide(a): op Rx(d), Rx(b)) }
     }
-    for p in [ps, pd] {
-        Sqrt~p~128(a: Xmm) -> (d: Xmm) { encode(sqrt~p Rx(d), Rx(a)) }
-        Sqrt~p~256(a: Ymm) -> (d: Ymm) { encode(vsqrt~p Ry(d), Ry(a)) }
+    for (Op, op) in [
+        (Psllw, psllw), (Pslld, pslld), (Psllq, psllq), (Psrlw, psrlw), (Psrld, psrld), (Psrlq, psrlq), (Psraw, psraw), (Psrad, psrad),
+    ] {
+        Op~128(a: Xmm, count: Xmm) -> (d: Xmm = a) { encode(op Rx(d), Rx(count)) }
+        Op~256(a: Ymm, count: Xmm) -> (d: Ymm) { encode(wide(a): op Rx(d), Rx(count)) }
+        Op~128~i(a: Xmm, n: u8) -> (d: Xmm = a) { encode(op Rx(d), BYTE n as i8) }
+        Op~256~i(a: Ymm, n: u8) -> (d: Ymm) { encode(wide(d): op Rx(a), BYTE n as i8) }
+    }
+    for (Op, op) in [(Psllvd, vpsllvd), (Psllvq, vpsllvq), (Psrlvd, vpsrlvd), (Psrlvq, vpsrlvq), (Psravd, vpsravd)] {
+        Op~128(a: Xmm, b: Xmm) -> (d: Xmm) { encode(op Rx(d), Rx(a), Rx(b)) }
+        Op~256(a: Ymm, b: Ymm) -> (d: Ymm) { encode(op Ry(d), Ry(a), Ry(b)) }
+    }
+    for (Op, op) in [
+        (Sqrtps, sqrtps), (Sqrtpd, sqrtpd), (Cvtdq2ps, cvtdq2ps), (Cvttps2dq, cvttps2dq), (Pabsb, pabsb), (Pabsw, pabsw), (Pabsd, pabsd),
+    ] {
+        Op~128(a: Xmm) -> (d: Xmm) { encode(op Rx(d), Rx(a)) }
+        Op~256(a: Ymm) -> (d: Ymm) { encode(wide(0): op Rx(d), Rx(a)) }
+    }
+    for (Op, op) in [(Pmovmskb, pmovmskb), (Movmskps, movmskps), (Movmskpd, movmskpd)] {
+        Op~128(a: Xmm) -> (d: Gpr) { encode(op Rd(d), Rx(a)) }
+        Op~256(a: Ymm) -> (d: Gpr) { encode(wide(0): op Rd(d), Rx(a)) }
+    }
+    for (Op, op) in [(Cmpps, cmpps), (Cmppd, cmppd), (Shufps, shufps)] {
+        Op~128(a: Xmm, b: Xmm, n: u8) -> (d: Xmm = a) { encode(op Rx(d), Rx(b), BYTE n as i8) }
+        Op~256(a: Ymm, b: Ymm, n: u8) -> (d: Ymm) { encode(wide(a): op Rx(d), Rx(b), BYTE n as i8) }
     }
     for (N, Class, R) in [(128, Xmm, Rx), (256, Ymm, Ry)] {
         Fmaps~N(a: Class, b: Class, c: Class) -> (d: Class = a) { encode(vfmadd213ps R(d), R(b), R(c)) }
@@ -40,11 +74,19 @@ instructions! {
         Op~Literal(a: Xmm, m: Address) -> (d: Xmm = a) { encode(op Rx(d), [m]) }
     }
 
-    for (Op, op) in [(Punpckldq, punpckldq), (Punpcklqdq, punpcklqdq)] {
+    for (Op, op) in [
+        (Punpcklbw, punpcklbw), (Punpcklwd, punpcklwd), (Punpckldq, punpckldq), (Punpcklqdq, punpcklqdq),
+        (Punpckhbw, punpckhbw), (Punpckhwd, punpckhwd), (Punpckhdq, punpckhdq), (Punpckhqdq, punpckhqdq),
+    ] {
         Op(a: Xmm, b: Xmm) -> (d: Xmm = a) { encode(op Rx(d), Rx(b)) }
     }
-    Pshufd(a: Xmm, order: u8) -> (d: Xmm) { encode(pshufd Rx(d), Rx(a), BYTE order as i8) }
-    Psrldq(a: Xmm, bytes: u8) -> (d: Xmm = a) { encode(psrldq Rx(d), BYTE bytes as i8) }
+    for (Op, op) in [(Pshufd, pshufd), (Pshuflw, pshuflw), (Pshufhw, pshufhw)] {
+        Op(a: Xmm, order: u8) -> (d: Xmm) { encode(op Rx(d), Rx(a), BYTE order as i8) }
+    }
+    for (Op, op) in [(Psrldq, psrldq), (Pslldq, pslldq)] {
+        Op(a: Xmm, bytes: u8) -> (d: Xmm = a) { encode(op Rx(d), BYTE bytes as i8) }
+    }
+    Palignr(high: Xmm, low: Xmm, bytes: u8) -> (d: Xmm = high) { encode(palignr Rx(d), Rx(low), BYTE bytes as i8) }
     Pextrw(a: Xmm, lane: u8) -> (d: Gpr) { encode(pextrw Rd(d), Rx(a), BYTE lane as i8) }
     Pinsrw(a: Xmm, word: Gpr, lane: u8) -> (d: Xmm = a) { encode(pinsrw Rx(d), Rd(word), BYTE lane as i8) }
     UpperHalf(a: Ymm) -> (d: Xmm) { encode(vextractf128 Rx(d), Ry(a), 1) }

@@ -6,7 +6,7 @@ use crate::emit::{R_GOTPCRELX, R_PLT32, R_TLSGD};
 use dynasmrt::mmap::MutableBuffer;
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynasmApi, VecAssembler, dynasm};
-use gisel::native::{Image, Place, Reference, Section, SectionKind as Kind};
+use gisel::native::{Fragment, Image, Place, Reference, Relocation, Section, SectionKind as Kind};
 use gisel::{DataRelocation, Linkage, Result, SymbolId};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -25,6 +25,8 @@ struct Plan<'a> {
     entries: FxHashMap<&'a Reference, usize>,
     stubs: usize,
     table: usize,
+    /// Where the unwind table is.
+    frames: usize,
     /// Where constants, variables, and the first contents of thread-local variables start and end.
     bounds: [usize; 4],
     thread_align: usize,
@@ -36,7 +38,7 @@ fn is_thread_local(section: &Section) -> bool {
 }
 
 impl<'a> Plan<'a> {
-    fn new(image: &'a Image<'a>) -> Plan<'a> {
+    fn new(image: &'a Image<'a>, unwind: &Fragment) -> Plan<'a> {
         let mut entries = FxHashMap::default();
         for relocation in image.sections().iter().flat_map(|section| &section.contents.relocations) {
             let is_here = matches!(relocation.target, Reference::Symbol(id) if image.placement(id).is_some());
@@ -64,13 +66,14 @@ impl<'a> Plan<'a> {
         let (thread_align, align) = (strictest(is_thread_local), strictest(|_| true).max(PAGE));
         let stubs = place(AT_EXIT, &|section| section.kind == Kind::Text);
         let table = (stubs + ENTRY * entries.len()).next_multiple_of(PAGE);
-        let variables =
-            place(table + ENTRY * entries.len(), &|section| section.kind == Kind::ReadOnly).next_multiple_of(PAGE);
+        let frames = place(table + ENTRY * entries.len(), &|section| section.kind == Kind::ReadOnly);
+        // A word of zeros ends the unwind table.
+        let variables = (frames + unwind.bytes.len() + 4).next_multiple_of(PAGE);
         let is_variable =
             |section: &Section| !matches!(section.kind, Kind::Text | Kind::ReadOnly) && !is_thread_local(section);
         let threads = place(variables, &is_variable).next_multiple_of(thread_align);
         let bounds = [table, variables, threads, place(threads, &is_thread_local)];
-        Plan { image, sections, entries, stubs, table, bounds, thread_align, align }
+        Plan { image, sections, entries, stubs, table, frames, bounds, thread_align, align }
     }
 
     fn offset(&self, place: Place) -> usize {
@@ -98,6 +101,7 @@ impl<'a> Writer<'a> {
             b"atexit" => self.at(0),
             b"__dso_handle" => self.owner,
             b"__tls_get_addr" => (threads::address as *const ()).expose_provenance(),
+            b"__stack_chk_fail_local" => self.linker.find(b"__stack_chk_fail")?,
             b"pthread_atfork" => (libc::pthread_atfork as *const ()).expose_provenance(),
             _ => self.imports.get(name).copied().or_else(|| self.linker.find(name))?,
         };
@@ -109,9 +113,7 @@ impl<'a> Writer<'a> {
         let symbol = &self.plan.image.module()[id];
         match self.plan.image.placement(id) {
             Some(placement) => Ok(self.at(self.plan.offset(placement.place))),
-            None if symbol.thread_local => {
-                Err(missing(symbol.name(), "is another library's thread-local variable, which the JIT cannot reach"))
-            }
+
             None => self
                 .import(symbol.name())
                 .or((symbol.linkage == Linkage::Weak).then_some(0))
@@ -122,7 +124,7 @@ impl<'a> Writer<'a> {
 
     fn address(&mut self, target: &'a Reference) -> Result<usize> {
         match target {
-            Reference::Symbol(id) => self.symbol(*id),
+            Reference::Symbol(id) | Reference::Pointer(id) => self.symbol(*id),
             Reference::Place(place) => Ok(self.at(self.plan.offset(*place))),
             Reference::External(name) => self.import(name.as_bytes()).ok_or_else(|| undefined(name.as_bytes())),
         }
@@ -153,22 +155,28 @@ impl<'a> Writer<'a> {
         for (&target, &number) in entries {
             let (entry, stub, address) =
                 (plan.table + ENTRY * number, plan.stubs + ENTRY * number, self.address(target)?);
-            match template.filter(|_| matches!(target, Reference::Symbol(id) if plan.image.module()[*id].thread_local))
-            {
-                Some(template) => {
-                    self.put(entry, 8, Arc::as_ptr(template).expose_provenance())?;
-                    self.put(entry + 8, 8, address - self.at(plan.bounds[2]))?;
+            let words = match *target {
+                Reference::Symbol(id) if plan.image.module()[id].thread_local => {
+                    match template.zip(plan.image.placement(id)) {
+                        Some((template, _)) => {
+                            [Arc::as_ptr(template).expose_provenance(), address - self.at(plan.bounds[2])]
+                        }
+                        None => threads::foreign(address).ok_or_else(|| {
+                            missing(plan.image.module()[id].name(), "is no thread-local variable of any library")
+                        })?,
+                    }
                 }
-                None => self.put(entry, 8, address)?,
-            }
+                _ => [address, 0],
+            };
+            self.put(entry, 8, words[0]).and_then(|()| self.put(entry + 8, 8, words[1]))?;
             self.code(stub, |a| dynasm!(a; .arch x64; jmp QWORD [rip + (entry - stub - 6) as i32]))?;
         }
         Ok(())
     }
 
-    fn section(&mut self, start: usize, section: &'a Section) -> Result<()> {
-        self.bytes[start..start + section.contents.bytes.len()].copy_from_slice(&section.contents.bytes);
-        for relocation in &section.contents.relocations {
+    fn fragment(&mut self, start: usize, fragment: &'a Fragment) -> Result<()> {
+        self.bytes[start..start + fragment.bytes.len()].copy_from_slice(&fragment.bytes);
+        for relocation in fragment.relocations.iter().filter(|hole| hole.kind != Relocation::DISTANCE) {
             let target = match (relocation.kind, self.plan.entries.get(&relocation.target)) {
                 (R_GOTPCRELX | R_TLSGD, Some(number)) => self.at(self.plan.table + ENTRY * number),
                 (R_PLT32, Some(number)) => self.at(self.plan.stubs + ENTRY * number),
@@ -177,6 +185,11 @@ impl<'a> Writer<'a> {
             let hole = start + relocation.offset as usize;
             self.put(hole, 4, target.wrapping_add(relocation.addend as usize).wrapping_sub(self.at(hole)))?;
         }
+        Ok(())
+    }
+
+    fn section(&mut self, start: usize, section: &'a Section) -> Result<()> {
+        self.fragment(start, &section.contents)?;
         for &DataRelocation { offset, size, symbol, minus, addend } in &section.addresses {
             let value = self.symbol(symbol)?.wrapping_sub(minus.map_or(Ok(0), |minus| self.symbol(minus))?);
             self.put(start + offset as usize, size.into(), value.wrapping_add(addend as usize))?;
@@ -205,8 +218,9 @@ fn undefined(name: &[u8]) -> gisel::Error {
 }
 
 pub fn link(linker: &Linker, image: &Image) -> Result<Jit> {
+    let unwind = image.unwind_table()?;
     let (plan, unmapped) =
-        (Plan::new(image), |error: std::io::Error| failure(format!("cannot map the module: {error}")));
+        (Plan::new(image, &unwind), |error: std::io::Error| failure(format!("cannot map the module: {error}")));
     let [constants, variables, threads, end] = plan.bounds;
     let size = end.next_multiple_of(PAGE) + plan.align - PAGE;
     let mut memory = MutableBuffer::new(size).map_err(unmapped)?;
@@ -218,6 +232,7 @@ pub fn link(linker: &Linker, image: &Image) -> Result<Jit> {
     let template =
         image.sections().iter().any(is_thread_local).then(|| Template::new(end - threads, plan.thread_align));
     writer.entries(template.as_ref())?;
+    writer.fragment(plan.frames, &unwind)?;
     image.sections().iter().zip(&plan.sections).try_for_each(|(section, &start)| writer.section(start, section))?;
     template.as_ref().map(|template| template.bytes.get_or_init(|| writer.bytes[threads..end].to_vec()));
     let visible =
@@ -236,5 +251,16 @@ pub fn link(linker: &Linker, image: &Image) -> Result<Jit> {
             return Err(unmapped(std::io::Error::last_os_error()));
         }
     }
-    Ok(Jit { memory, symbols, constructors, destructors, _threads: template })
+    let frames = skipped + plan.frames;
+    // SAFETY: the table is complete, and is withdrawn before it is unmapped.
+    unsafe { super::__register_frame(memory.as_ptr().add(frames)) };
+    Ok(Jit {
+        memory,
+        frames,
+        symbols,
+        constructors,
+        destructors,
+        _threads: template,
+        _libraries: linker.libraries.clone(),
+    })
 }

@@ -12,33 +12,44 @@ mod threads;
 use dynasmrt::ExecutableBuffer;
 use gisel::native::Image;
 use gisel::{Error, ErrorKind, Result};
-use libloading::os::unix::{Library, RTLD_LAZY, RTLD_LOCAL};
+use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY, RTLD_LOCAL};
 use rustc_hash::FxHashMap;
-use std::ffi::{c_int, c_void};
+use std::ffi::{c_char, c_int, c_void};
 use std::sync::{Arc, LazyLock};
 
 unsafe extern "C" {
     fn __cxa_atexit(function: *const c_void, argument: *const c_void, owner: *const c_void) -> c_int;
     fn __cxa_finalize(owner: *const c_void);
+    fn __register_frame(table: *const u8);
+    fn __deregister_frame(table: *const u8);
 }
 
-/// The process, and then the libraries that lowerings call. One that is not installed only matters if it is needed.
-static PLATFORM: LazyLock<Vec<Library>> = LazyLock::new(|| {
-    let names = ["libm.so.6", "libgcc_s.so.1", "libmvec.so.1", "libatomic.so.1"].into_iter();
-    // SAFETY: these are the C runtime's own libraries, which are safe to load at any time.
-    let libraries = names.filter_map(|name| unsafe { Library::open(Some(name), RTLD_LAZY | RTLD_LOCAL) }.ok());
-    [Library::this()].into_iter().chain(libraries).collect()
-});
+/// The process, and then the libraries that compiled code calls. Each is opened when a search first gets to it, and one
+/// that is not installed only matters if it is needed.
+static PLATFORM: [LazyLock<Option<Library>>; 6] = [
+    LazyLock::new(|| Some(Library::this())),
+    LazyLock::new(|| runtime("libm.so.6")),
+    LazyLock::new(|| runtime("libgcc_s.so.1")),
+    LazyLock::new(|| runtime("libmvec.so.1")),
+    LazyLock::new(|| runtime("libatomic.so.1")),
+    LazyLock::new(|| runtime("libstdc++.so.6")),
+];
+
+fn runtime(name: &str) -> Option<Library> {
+    // SAFETY: these are the C and C++ runtimes' own libraries, which are safe to load at any time.
+    unsafe { Library::open(Some(name), RTLD_LAZY | RTLD_LOCAL) }.ok()
+}
 
 fn failure(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Link, message)
 }
 
-/// Links images for this process. An import is looked for in what was defined here, and then in the process, libm,
-/// libgcc, libmvec and libatomic.
+/// Links images for this process. An import is looked for in what was defined here, in the libraries that
+/// were loaded here, and then in the process, libm, libgcc, libmvec, libatomic and libstdc++.
 #[derive(Clone, Default)]
 pub struct Linker {
     defined: FxHashMap<Box<[u8]>, usize>,
+    libraries: Vec<Arc<Library>>,
 }
 
 impl Linker {
@@ -53,6 +64,20 @@ impl Linker {
         self
     }
 
+    /// Loads the shared library at `path`, whose symbols then serve imports.
+    ///
+    /// # Safety
+    /// This runs the library's constructors, which must be sound.
+    pub unsafe fn load(&mut self, path: impl AsRef<std::ffi::OsStr>) -> Result<&mut Linker> {
+        // SAFETY: the caller vouches for the library.
+        let library = unsafe { Library::open(Some(path.as_ref()), RTLD_LAZY | RTLD_GLOBAL) };
+        let cause =
+            |error: libloading::Error| std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
+        self.libraries
+            .push(Arc::new(library.map_err(|error| failure(format!("cannot load a library: {}", cause(error))))?));
+        Ok(self)
+    }
+
     /// Places `image`, which was compiled for [`X86_64`](crate::X86_64), in executable memory. None of it runs yet.
     pub fn link(&self, image: &Image) -> Result<Jit> {
         link::link(self, image)
@@ -62,17 +87,25 @@ impl Linker {
         // SAFETY: the symbol is only read as an address.
         let search =
             |library: &Library| Some(unsafe { library.get::<*const ()>(name) }.ok()?.into_raw().expose_provenance());
-        self.defined.get(name).copied().or_else(|| PLATFORM.iter().find_map(search))
+        let libraries = self
+            .libraries
+            .iter()
+            .map(|library| &**library)
+            .chain(PLATFORM.iter().filter_map(|library| library.as_ref()));
+        self.defined.get(name).copied().or_else(|| { libraries }.find_map(search))
     }
 }
 
 /// A linked module. Dropping it runs what it has registered for exit, and frees its code.
 pub struct Jit {
     memory: ExecutableBuffer,
+    /// The offset of the unwind table.
+    frames: usize,
     symbols: FxHashMap<Box<[u8]>, usize>,
     constructors: Vec<usize>,
     destructors: Vec<usize>,
     _threads: Option<Arc<threads::Template>>,
+    _libraries: Vec<Arc<Library>>,
 }
 
 impl Jit {
@@ -96,6 +129,19 @@ impl Jit {
     /// # Safety
     /// This runs the module's code, which must be sound.
     pub unsafe fn initialize(&mut self) {
+        // SAFETY: the caller vouches for the code, and the list is empty.
+        unsafe { self.initialize_with(const { &[std::ptr::null_mut()] }) }
+    }
+
+    /// Like [`Jit::initialize`], and passes the constructors `argv` and the environment, as glibc does.
+    ///
+    /// # Safety
+    /// The module's code must be sound, and `argv` must be C strings followed by a null pointer.
+    pub unsafe fn initialize_with(&mut self, argv: &'static [*mut c_char]) {
+        type Constructor = extern "C" fn(c_int, *const *mut c_char, *const *mut c_char);
+        unsafe extern "C" {
+            static environ: *const *mut c_char;
+        }
         for destructor in self.destructors.drain(..) {
             // SAFETY: the handler is withdrawn before its code is freed.
             unsafe {
@@ -109,7 +155,9 @@ impl Jit {
         for constructor in self.constructors.drain(..) {
             // SAFETY: a constructor is a function with no result, and the caller vouches for it.
             unsafe {
-                std::mem::transmute::<*const (), extern "C" fn()>(std::ptr::with_exposed_provenance(constructor))()
+                let constructor =
+                    std::mem::transmute::<*const (), Constructor>(std::ptr::with_exposed_provenance(constructor));
+                constructor(argv.len() as c_int - 1, argv.as_ptr(), environ)
             };
         }
     }
@@ -119,5 +167,7 @@ impl Drop for Jit {
     fn drop(&mut self) {
         // SAFETY: only code that the user chose to run has registered anything under this address.
         unsafe { __cxa_finalize(self.memory.as_ptr().cast()) };
+        // SAFETY: linking registered this table.
+        unsafe { __deregister_frame(self.memory.as_ptr().add(self.frames)) };
     }
 }

@@ -18,6 +18,31 @@ impl Template {
     }
 }
 
+/// The dynamic linker numbers libraries below this, where no template can lie.
+const LIBRARIES: usize = 1 << 16;
+
+unsafe extern "C" {
+    fn __tls_get_addr(variable: &Variable) -> *mut u8;
+}
+
+/// The two words for the variable of a library that this thread has at `address`.
+pub fn foreign(address: usize) -> Option<[usize; 2]> {
+    unsafe extern "C" fn visit(info: *mut libc::dl_phdr_info, _: usize, words: *mut libc::c_void) -> libc::c_int {
+        // SAFETY: the dynamic linker describes a loaded library, and `words` is the array below.
+        let (info, words) = unsafe { (&*info, &mut *words.cast::<[usize; 2]>()) };
+        let headers = unsafe { std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) };
+        let offset = words[1].wrapping_sub(info.dlpi_tls_data.addr());
+        let found = headers.iter().any(|header| header.p_type == libc::PT_TLS && (offset as u64) < header.p_memsz);
+        if found {
+            *words = [info.dlpi_tls_modid, offset];
+        }
+        found.into()
+    }
+    let mut words = [0, address];
+    // SAFETY: `visit` takes what is passed here.
+    (unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut words).cast()) } != 0).then_some(words)
+}
+
 /// The two words that code passes to `__tls_get_addr`.
 #[repr(C)]
 pub struct Variable {
@@ -51,6 +76,10 @@ fn with_copies<R>(work: impl FnOnce(&Copies) -> R) -> R {
 
 /// Stands in for `__tls_get_addr`.
 pub extern "C" fn address(variable: &Variable) -> *mut u8 {
+    if variable.template.addr() < LIBRARIES {
+        // SAFETY: the words are a library's number and an offset in its variables.
+        return unsafe { __tls_get_addr(variable) };
+    }
     // SAFETY: the linker wrote the address of a template that lives as long as the calling code.
     let template = unsafe { &*variable.template };
     with_copies(|copies| {

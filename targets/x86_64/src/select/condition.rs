@@ -6,29 +6,39 @@ use crate::registers::Cond;
 use gisel::FloatPredicate as F;
 use gisel::IntPredicate::{Eq, Ne};
 use gisel::generic::*;
-use gisel::select;
+use gisel::{Attributes, Selector, Value, select};
 
 select! {
     pub static RULES;
 
     /// Sets the flags, and gives the condition under which the i1 is true.
     pub fn flags -> Cond {
+        &(G_ICMP p @ {Eq | Ne} (G_AND (G_LOAD m _) (const n: u8)): i8 | i16 | i32 | i64 (const 0)) => { Test8mi(address(m), n.into()); Cond::of(p) };
+        &(G_ICMP p @ {Eq | Ne} (G_AND a (const n: u8)): i8 | i16 | i32 | i64 (const 0)) => { Test8ri(a, n.into()); Cond::of(p) };
+        &(G_ICMP p @ {Eq | Ne} (G_AND a (const n: u16)): i16 (const 0)) => { Test32ri(a, n.into()); Cond::of(p) };
+        for (N, ty) in [(32, i32), (64, i64)] {
+            &(G_ICMP p @ {Eq | Ne} (G_AND (G_SHL (const 1) n) a): ty (const 0)) => { Bt~N(a, n); if p == Eq { Cond::Ae } else { Cond::B } };
+            (G_TRUNC (G_LSHR a: ty n)) if is_variable(n) => { Bt~N(a, n); Cond::B };
+        }
         for (N, ty) in [(32, i32), (64, i64 | ptr), (8, i8), (16, i16)] {
-            (G_ICMP p (G_LOAD m _): ty (const n: i32)) => { Cmp~N~mi(address(m), n); Cond::of(p) };
-            (G_ICMP p @ {Eq | Ne} (G_AND a (const n: i32)): ty (const 0)) => { Test~N~ri(a, n); Cond::of(p) };
-            (G_ICMP p a: ty (const 0)) => { Test~N~rr(a, a); Cond::of(p) };
-            (G_ICMP p a: ty (const n: i32)) => { Cmp~N~ri(a, n); Cond::of(p) };
-            (G_ICMP p a: ty (G_LOAD m _)) => { Cmp~N~rm(a, address(m)); Cond::of(p) };
-            (G_ICMP p a: ty b) => { Cmp~N~rr(a, b); Cond::of(p) };
+            &(G_ICMP p (G_LOAD m _): ty (const 0)) => { Test~N~m(address(m)); Cond::of(p) };
+            &(G_ICMP p (G_LOAD m _): ty (const n: i32)) => { Cmp~N~mi(address(m), n); Cond::of(p) };
+            &(G_ICMP p @ {Eq | Ne} (G_AND a (const n: i32)): ty (const 0)) => { Test~N~ri(a, n); Cond::of(p) };
+            &(G_ICMP p @ {Eq | Ne} (G_AND a b): ty (const 0)) => { Test~N~rr(a, b); Cond::of(p) };
+            &(G_ICMP p a: ty (const 0)) => { Test~N~r(a); Cond::of(p) };
+            &(G_ICMP p a: ty (const n: i32)) => { Cmp~N~ri(a, n); Cond::of(p) };
+            &(G_ICMP p a: ty (G_LOAD m _)) => { Cmp~N~rm(a, address(m)); Cond::of(p) };
+            &(G_ICMP p (G_LOAD m _): ty a) => { Cmp~N~rm(a, address(m)); Cond::of(p.swapped()) };
+            &(G_ICMP p a: ty b) => { Cmp~N~rr(a, b); Cond::of(p) };
         }
         for (OP, Compare) in [(G_FCMP, Ucomi), (G_FCMPS, Comi)] {
             for (N, ty) in [(32, f32), (64, f64), (80, f80)] {
-                (OP p @ {F::Ogt | F::Oge | F::One | F::Ord | F::Uno | F::Ueq | F::Ult | F::Ule} a: ty b) =>
+                &(OP p @ {F::Ogt | F::Oge | F::One | F::Ord | F::Uno | F::Ueq | F::Ult | F::Ule} a: ty b) =>
                     { Compare~N(a, b); Cond::of_float(p) };
-                (OP p @ {F::Olt | F::Ole | F::Ugt | F::Uge} a: ty b) => { Compare~N(b, a); Cond::of_float(p.swapped()) };
+                &(OP p @ {F::Olt | F::Ole | F::Ugt | F::Uge} a: ty b) => { Compare~N(b, a); Cond::of_float(p.swapped()) };
             }
         }
-        (G_XOR c (const -1)) => flags(c).inverse();
+        &(G_XOR c (const -1)) => flags(c).inverse();
         c => { Test8ri(c, 1); Cond::Ne };
     }
 
@@ -42,8 +52,28 @@ select! {
         c @ (OP _ _ _) => Set(flags(c));
     }
 
-    (G_SELECT c yes no): i1 | i8 | i16 | i32 | i64 | ptr => Cmov(no, yes, flags(c));
+    (G_SELECT a b (const 0)): i1 => And32rr(a, b);
+    (G_SELECT a (const -1) b): i1 => Or32rr(a, b);
+    (G_SELECT c yes no): i1 | i8 | i16 | i32 => Cmov32rr(no, yes, flags(c));
+    (G_SELECT c yes no): i64 | ptr => Cmov64rr(no, yes, flags(c));
+    for (N, ty) in [(32, f32), (64, f64)] {
+        // These give their second operand unless the first is strictly beyond it, as the select does.
+        (G_SELECT (G_FCMP {F::Olt} a: ty b) x y) if a == x && b == y && keeps_subnormals() => MinF~N(a, b);
+        (G_SELECT (G_FCMP {F::Ogt} a: ty b) x y) if a == x && b == y && keeps_subnormals() => MaxF~N(a, b);
+        (G_SELECT (G_FCMP {F::Olt} a: ty b) x y) if a == y && b == x && keeps_subnormals() => MaxF~N(b, a);
+        (G_SELECT (G_FCMP {F::Ogt} a: ty b) x y) if a == y && b == x && keeps_subnormals() => MinF~N(b, a);
+        (G_BRCOND &(G_FCMP {F::Une} a: ty b) yes no) => { Ucomi~N(a, b); JccEither(Cond::Ne, Cond::P, yes, no) };
+        (G_BRCOND &(G_FCMP {F::Oeq} a: ty b) yes no) => { Ucomi~N(a, b); JccEither(Cond::Ne, Cond::P, no, yes) };
+    }
     (G_SELECT c yes no): f80 => Cmov80(no, yes, flags(c));
     (G_SELECT c yes no) => CmovXmm(no, yes, flags(c));
     (G_BRCOND c yes no) => Jcc(flags(c), yes, no);
+}
+
+fn is_variable(s: &Selector, value: Value) -> bool {
+    s.function().floating(value).is_none()
+}
+
+fn keeps_subnormals(s: &Selector) -> bool {
+    !s.function().attributes.contains(Attributes::DAZ)
 }

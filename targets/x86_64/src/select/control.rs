@@ -1,7 +1,8 @@
 //! Branches, calls and the stack.
 
-use crate::abi;
+use super::address;
 use crate::instructions::*;
+use crate::{abi, inline};
 use gisel::generic::*;
 use gisel::{Address, Base, select};
 
@@ -10,7 +11,8 @@ select! {
 
     (G_BR to) => Jmp(to);
     (G_BRJT index table) => JmpTable(index, table);
-    (G_BRINDIRECT address targets) => JmpIndirect(address, targets);
+    (G_BRINDIRECT (G_LOAD p _) targets) => JmpMemory(address(p), targets);
+    (G_BRINDIRECT p targets) => JmpIndirect(p, targets);
     (G_UNREACHABLE) => Unreachable();
     (G_TRAP) => Ud2();
     (G_DEBUGTRAP) => Int3();
@@ -19,10 +21,20 @@ select! {
     (G_CALL callee _) => custom(abi::call(callee));
     (G_RETURN _) => custom(abi::ret());
     (G_VASTART list) => custom(abi::start_list(list));
+    (G_INLINE_ASM text constraints intel _) => custom(inline::select(text, constraints, intel));
+
+    (G_INVOKE normal unwind) => Invoke(normal, unwind);
+    (G_LANDINGPAD personality) => LandingPad(personality);
+    (G_CATCH symbol) => Catch(symbol);
+    (G_CATCH_ALL) => CatchAll();
+    (G_FILTER allowed) => Filter(allowed);
+    (G_CLEANUP) => Cleanup();
+    (G_TYPE_ID symbol) => TypeNumber(symbol);
 
     (G_DYN_STACKALLOC size align) => Allocate(size, align);
     (G_STACKSAVE) => GetStack();
     (G_STACKRESTORE state) => SetStack(state);
     (G_FRAME_ADDRESS depth) => FrameAddress(depth);
+    (G_RETURN_ADDRESS 0) => Load64(Address::new(Base::Incoming).plus(-8));
     (G_RETURN_ADDRESS depth) => Load64(Address::new(Base::Value(FrameAddress(depth))).plus(8));
 }

@@ -1,6 +1,6 @@
 //! Scalar floats.
 
-use super::memory::ty;
+use super::memory::{address, ty};
 use crate::features::*;
 use crate::instructions::*;
 use crate::vfpclass;
@@ -15,6 +15,11 @@ select! {
     (G_FCONSTANT bits): f16 | bf16 | f32 if bits.small() != Some(0) => LoadF32(literal(Type::F32, bits));
     (G_FCONSTANT bits): f64 if bits.small() != Some(0) => LoadF64(literal(Type::F64, bits));
 
+    for (N, float) in [(32, f32), (64, f64)] {
+        for (OP, Op) in [(G_FADD, Add), (G_FSUB, Sub), (G_FMUL, Mul), (G_FDIV, Div)] {
+            (OP a (G_LOAD p _)): float => Op~F~N~m(a, address(p));
+        }
+    }
     for (N, float) in [(32, f32), (64, f64), (80, f80)] {
         for (OP, Op) in [(G_FADD, Add), (G_FSUB, Sub), (G_FMUL, Mul), (G_FDIV, Div)] {
             (OP a b): float => Op~F~N(a, b);

@@ -4,7 +4,7 @@ use crate::emit::frame;
 use crate::instructions::*;
 use crate::registers::Cond;
 use gisel::generic::*;
-use gisel::{Address, AtomicOp, Base, Ordering, Selector, Slot, SymbolId, select};
+use gisel::{Address, AtomicOp, Base, Ordering, Selector, Slot, SymbolId, Value, select};
 
 /// The largest offset that one pattern folds. Those of nested patterns and a frame's size together fit 32 bits.
 const FAR: i64 = 1 << 24;
@@ -15,23 +15,34 @@ select! {
     /// The memory operand for a pointer.
     pub shared fn address -> Address {
         (G_FRAME_INDEX slot) if is_aligned(slot) => Address::new(Base::Slot(slot));
-        (G_PTR_ADD p (const n)) if (-FAR..FAR).contains(&n) => address(p).plus(n as i32);
+        q @ (G_PTR_ADD p (const n)) if (-FAR..FAR).contains(&n) && !is_carried(q) => address(p).plus(n as i32);
         (G_GLOBAL_VALUE symbol 0) if is_near(symbol) => Address::new(Base::Symbol(symbol));
-        p => indexed(p);
-    }
-    fn indexed -> Address {
-        (G_PTR_ADD p (G_SHL i (const n @ 1..=3))) => base(p).indexed(i, n as u32);
-        (G_PTR_ADD p i) => base(p).indexed(i, 0);
-        p => Address::new(Base::Value(p));
-    }
-    /// The part of an address that an index can be added to.
-    shared fn base -> Address {
-        (G_FRAME_INDEX slot) if is_aligned(slot) => Address::new(Base::Slot(slot));
-        (G_PTR_ADD p (const n)) if (-FAR..FAR).contains(&n) => base(p).plus(n as i32);
+        q @ (G_PTR_ADD p i) if is_spent(q) => indexed(i).on(base(p));
         p => Address::new(Base::Value(p));
     }
 
-    p @ (G_PTR_ADD _ _) => Lea64(address(p));
+    /// The part of an address that an index can be added to.
+    shared fn base -> Address {
+        (G_FRAME_INDEX slot) if is_aligned(slot) => Address::new(Base::Slot(slot));
+        q @ (G_PTR_ADD p (const n)) if (-FAR..FAR).contains(&n) && !is_carried(q) => base(p).plus(n as i32);
+        p => Address::new(Base::Value(p));
+    }
+
+    fn indexed -> Index {
+        &(G_SHL (G_ADD i (const n: i16)) (const by @ 1..=3)) => Index { value: i, shift: by as u32, offset: i32::from(n) << by };
+        &(G_SHL i (const by @ 1..=3)) => Index { value: i, shift: by as u32, offset: 0 };
+        (G_ADD i (const n: i16)) => Index { value: i, shift: 0, offset: n.into() };
+        (G_MUL i (const n @ (6 | 12 | 24 | 10 | 20 | 40 | 18 | 36 | 72))) => {
+            let (shift, from) = (n.trailing_zeros(), Address::new(Base::Value(i)));
+            Index { value: Lea64(from.indexed(i, ((n >> shift) - 1).ilog2())), shift, offset: 0 }
+        };
+        i => Index { value: i, shift: 0, offset: 0 };
+    }
+
+    (G_PTR_ADD p (const n: i32)) if is_plain(p) => Sum64ri(p, n);
+    (G_PTR_ADD p (const n)) if (-FAR..FAR).contains(&n) => Lea64(address(p).plus(n as i32));
+    (G_PTR_ADD p (G_SUB (const 0) i)) => Sub64rr(p, i);
+    (G_PTR_ADD p i) => sum(indexed(i).on(base(p)));
     (G_FRAME_INDEX slot) if is_aligned(slot) => Lea64(Address::new(Base::Slot(slot)));
     (G_FRAME_INDEX slot) => And64ri(Lea64(Address::new(Base::Slot(slot)).plus(alignment(slot) - 1)), -alignment(slot));
     (G_GLOBAL_VALUE symbol 0) if is_near(symbol) => Lea64(Address::new(Base::Symbol(symbol)));
@@ -40,9 +51,15 @@ select! {
     (G_EXTERNAL_SYMBOL name) => LoadGotExternal(name);
     (G_THREAD_LOCAL symbol) => ThreadLocal(symbol);
 
+    (G_STORE (G_EXTRACT_VECTOR_ELT v (const 0)): i64 | ptr p _) => StoreF64(address(p), v);
+    (G_STORE (G_EXTRACT_VECTOR_ELT v (const 0)): i32 p _) => StoreF32(address(p), v);
     for (N, ty) in [(64, ptr | i64), (32, i32), (8, i8), (16, i16)] {
         (G_LOAD p _): ty => Load~N(address(p));
         (G_STORE (const n: i32): ty p _) => Store~N~i(address(p), n);
+        for (OP, Op) in [(G_ADD, Add), (G_SUB, Sub), (G_AND, And), (G_OR, Or), (G_XOR, Xor)] {
+            (G_STORE (OP (G_LOAD q _) (const n: i32)): ty p _) if p == q => Op~N~mi(address(p), n);
+            (G_STORE (OP (G_LOAD q _) a): ty p _) if p == q => Op~N~mr(address(p), a);
+        }
         (G_STORE a: ty p _) => Store~N(address(p), a);
 
         (G_ATOMIC_LOAD p _): ty => Load~N(address(p));
@@ -71,7 +88,45 @@ select! {
     (G_PREFETCH p _ _ _) => Prefetch(address(p));
 }
 
-pub fn ty(s: &Selector, value: gisel::Value) -> gisel::Type {
+/// What is added to a base: `(value << shift) + offset`.
+struct Index {
+    value: Value,
+    shift: u32,
+    offset: i32,
+}
+
+impl Index {
+    fn on(self, base: Address) -> Address {
+        base.indexed(self.value, self.shift).plus(self.offset)
+    }
+}
+
+fn sum(s: &mut Selector, address: Address) -> Value {
+    match (address.base(), address.index(), address.offset) {
+        (Base::Value(base), Some((index, 0)), 0) => Sum64rr(s, base, index),
+        _ => Lea64(s, address),
+    }
+}
+
+/// Whether `pointer` goes on to a phi. Addressing from its base instead would keep both in registers.
+fn is_carried(s: &Selector, pointer: Value) -> bool {
+    s.feeds_phi(pointer)
+}
+
+fn is_spent(s: &Selector, pointer: Value) -> bool {
+    s.is_only_addressed(pointer)
+}
+
+/// Whether an address from `pointer` is only its register.
+fn is_plain(s: &Selector, pointer: Value) -> bool {
+    let is_folded = |inst| {
+        s.function().small_constant(G_PTR_ADD::operands(s.function(), inst, false).1).is_some() || is_spent(s, pointer)
+    };
+    s.function().floating(pointer).is_none()
+        && (is_carried(s, pointer) || !s.fold_shared(pointer, G_PTR_ADD).is_some_and(is_folded))
+}
+
+pub fn ty(s: &Selector, value: Value) -> gisel::Type {
     s.ty(value)
 }
 

@@ -5,9 +5,12 @@ mod control;
 mod float;
 mod integer;
 mod memory;
+mod shuffle;
 mod vector;
+mod width;
 
 use gisel::SelectRules;
+pub use memory::address;
 
-pub static TABLES: [&[SelectRules]; 6] =
-    [integer::RULES, condition::RULES, memory::RULES, float::RULES, vector::RULES, control::RULES];
+pub static TABLES: [&[SelectRules]; 7] =
+    [integer::RULES, condition::RULES, memory::RULES, float::RULES, vector::RULES, shuffle::RULES, control::RULES];

@@ -1,10 +1,15 @@
 //! Vectors, and the constants that fill a vector register.
 
 use super::float::literal;
-use super::memory::ty;
+use super::memory::{address, ty};
+use crate::features::*;
 use crate::instructions::*;
+use gisel::FloatPredicate as F;
+use gisel::IntPredicate::{Eq, Sgt};
+use gisel::dsl::{Field, Rest};
 use gisel::generic::*;
-use gisel::select;
+use gisel::lower::simd;
+use gisel::{Selector, Value, select};
 
 select! {
     pub static RULES;
@@ -15,7 +20,7 @@ select! {
         c @ (OP bits) => Load128(literal(ty(c), bits));
     }
     c @ (G_IMPLICIT_DEF) if ty(c).total_bits() == 256 => Zero256();
-    (G_IMPLICIT_DEF) => Zero128();
+    (G_IMPLICIT_DEF) => Undefined128();
 
     for (N, bytes, words, doublewords, quadwords, singles, doubles) in [
         (128, v16i8, v8i16, v4i32, v2i64, v4f32, v2f64), (256, v32i8, v16i16, v8i32, v4i64, v8f32, v4f64),
@@ -23,15 +28,58 @@ select! {
         for (suffix, vector) in [(b, bytes), (w, words), (d, doublewords), (q, quadwords)] {
             (G_ADD x y): vector => Padd~suffix~N(x, y);
             (G_SUB x y): vector => Psub~suffix~N(x, y);
+            (G_ICMP_MASK {Eq} x y): vector => Pcmpeq~suffix~N(x, y);
+            (G_ICMP_MASK {Sgt} x y): vector => Pcmpgt~suffix~N(x, y);
+        }
+        for (suffix, vector) in [(b, bytes), (w, words), (d, doublewords)] {
+            (G_ABS x): vector => Pabs~suffix~N(x);
+            for (OP, Op) in [(G_SMIN, Pmins), (G_SMAX, Pmaxs), (G_UMIN, Pminu), (G_UMAX, Pmaxu)] {
+                (OP x y): vector => Op~suffix~N(x, y);
+            }
+        }
+        for (OP, Op) in [(G_SADDSAT, Padds), (G_UADDSAT, Paddus), (G_SSUBSAT, Psubs), (G_USUBSAT, Psubus)] {
+            (OP x y): bytes => Op~b~N(x, y);
+            (OP x y): words => Op~w~N(x, y);
         }
         (G_MUL x y): words => Pmullw~N(x, y);
-        (G_MUL x y): doublewords => Pmulld~N(x, y);
+        (G_MUL x y): doublewords if SSE4_1 => Pmulld~N(x, y);
+        (G_MUL x y): quadwords if is_short(x) && is_short(y) => Pmuludq~N(x, y);
+        (G_MUL x y): quadwords => {
+            let cross = Paddq~N(Pmuludq~N(Psrlq~N~i(x, 32), y), Pmuludq~N(Psrlq~N~i(y, 32), x));
+            Paddq~N(Psllq~N~i(cross, 32), Pmuludq~N(x, y))
+        };
+        (G_AND (G_XOR x (const -1)) y): bytes | words | doublewords | quadwords => Andnps~N(x, y);
         for (OP, Op) in [(G_AND, Andps), (G_OR, Orps), (G_XOR, Xorps)] {
             (OP x y): bytes | words | doublewords | quadwords => Op~N(x, y);
         }
+        for (OP, Op, vector) in [
+            (G_SHL, Psllw, words), (G_SHL, Pslld, doublewords), (G_SHL, Psllq, quadwords), (G_LSHR, Psrlw, words),
+            (G_LSHR, Psrld, doublewords), (G_LSHR, Psrlq, quadwords), (G_ASHR, Psraw, words), (G_ASHR, Psrad, doublewords),
+        ] {
+            (OP x n): vector if splat(n).is_some() => Op~N~i(x, splat(n).unwrap_or(0));
+            (OP x n): vector if !AVX2 || ty(n).bits() == 16 => Op~N(x, ToXmm32(Movzx8(FromXmm32(n))));
+        }
+        for (OP, Op, vector) in [
+            (G_SHL, Psllvd, doublewords), (G_SHL, Psllvq, quadwords), (G_LSHR, Psrlvd, doublewords),
+            (G_LSHR, Psrlvq, quadwords), (G_ASHR, Psravd, doublewords),
+        ] {
+            (OP x n): vector => Op~N(x, n);
+        }
+        (G_SIGN_BITS x: bytes) => Pmovmskb~N(x);
+        (G_SIGN_BITS x: doublewords) => Movmskps~N(x);
+        (G_SIGN_BITS x: quadwords) => Movmskpd~N(x);
+        (G_SITOFP x): singles => Cvtdq2ps~N(x);
+        (G_FPTOSI x: singles) => Cvttps2dq~N(x);
         for (suffix, vector) in [(ps, singles), (pd, doubles)] {
             for (OP, Op) in [(G_FADD, Add), (G_FSUB, Sub), (G_FMUL, Mul), (G_FDIV, Div)] {
                 (OP x y): vector => Op~suffix~N(x, y);
+            }
+            for (Predicate, Swapped, n) in [(Olt, Ogt, 1), (Ole, Oge, 2), (Uge, Ule, 5), (Ugt, Ult, 6)] {
+                (G_FCMP_MASK {F::Predicate} x: vector y) => Cmp~suffix~N(x, y, n);
+                (G_FCMP_MASK {F::Swapped} x: vector y) => Cmp~suffix~N(y, x, n);
+            }
+            for (Predicate, n) in [(Oeq, 0), (Uno, 3), (Une, 4), (Ord, 7)] {
+                (G_FCMP_MASK {F::Predicate} x: vector y) => Cmp~suffix~N(x, y, n);
             }
             (G_FSQRT x): vector => Sqrt~suffix~N(x);
             (G_FMA x y z): vector => Fma~suffix~N(x, y, z);
@@ -39,8 +87,20 @@ select! {
         }
     }
 
+    (G_MUL x y): v4i32 => {
+        let (even, odd) = (Pmuludq128(x, y), Pmuludq128(Pshufd(x, 0xf5), Pshufd(y, 0xf5)));
+        Punpckldq(Pshufd(even, 0b10_00), Pshufd(odd, 0b10_00))
+    };
+    (G_SIGN_BITS x: v8i16) => Pmovmskb128(Packuswb128(Psllw128i(Psrlw128i(x, 15), 7), Zero128()));
+
+    (G_BUILD_VECTOR [(G_LOAD p _): i64 | ptr | f64 (G_IMPLICIT_DEF)]) => LoadF64(address(p));
+    (G_BUILD_VECTOR [(G_LOAD p _): i32 | f32 (G_IMPLICIT_DEF) (G_IMPLICIT_DEF) (G_IMPLICIT_DEF)]) => LoadF32(address(p));
+    (G_BUILD_VECTOR lanes): v4f32 | v2f64 if is_first_only(lanes) => first(lanes);
+    (G_BUILD_VECTOR lanes) if is_first_only(lanes) => ToXmm64(first(lanes));
     (G_BUILD_VECTOR [a b]): v2f64 => Punpcklqdq(a, b);
     (G_BUILD_VECTOR [a b]) => Punpcklqdq(ToXmm64(a), ToXmm64(b));
+    (G_BUILD_VECTOR [a b (G_IMPLICIT_DEF) (G_IMPLICIT_DEF)]): v4f32 => Punpckldq(a, b);
+    (G_BUILD_VECTOR [a b (G_IMPLICIT_DEF) (G_IMPLICIT_DEF)]) => Punpckldq(ToXmm32(a), ToXmm32(b));
     (G_BUILD_VECTOR [a b c d]): v4f32 => Punpcklqdq(Punpckldq(a, b), Punpckldq(c, d));
     (G_BUILD_VECTOR [a b c d]) => Punpcklqdq(Punpckldq(ToXmm32(a), ToXmm32(b)), Punpckldq(ToXmm32(c), ToXmm32(d)));
     (G_BUILD_VECTOR [a b c d e f g h]) => {
@@ -61,4 +121,24 @@ select! {
     (G_EXTRACT_SUBVECTOR v 0) => v;
     (G_EXTRACT_SUBVECTOR v _) => UpperHalf(v);
     (G_CONCAT_VECTORS [low high]) => JoinHalves(low, high);
+}
+
+fn splat(s: &Selector, count: Value) -> Option<u8> {
+    simd::splat(s.function(), count).map(|count| count as u8)
+}
+
+/// Whether the upper half of each 64-bit lane is known to be zero.
+fn is_short(s: &Selector, x: Value) -> bool {
+    let splat = |value| simd::splat(s.function(), value);
+    let operand = |opcode| s.function().operands(s.fold_shared(x, opcode)?)[1].value().and_then(splat);
+    splat(x).or_else(|| operand(G_AND)).is_some_and(|bits| bits >> 32 == 0)
+        || operand(G_LSHR).is_some_and(|count| count >= 32)
+}
+
+fn first(s: &Selector, lanes: Rest) -> Value {
+    Value::read(lanes.of(s.function())[0])
+}
+
+fn is_first_only(s: &Selector, lanes: Rest) -> bool {
+    lanes.of(s.function())[1..].iter().all(|&lane| s.fold(Value::read(lane), G_IMPLICIT_DEF).is_some())
 }

@@ -1,0 +1,153 @@
+//! The combiner of `-O2`: constant folding, and the driver of the generic rewrites.
+
+mod branches;
+mod classes;
+mod integer;
+mod vector;
+
+use crate::cfg::Cfg;
+use crate::dsl::{Field, Properties, Results};
+use crate::generic::*;
+use crate::interpret::{Datum, Interpreter, Round, Status};
+use crate::*;
+use std::sync::LazyLock;
+
+struct CombineRules {
+    opcode: Opcode,
+    #[expect(dead_code, reason = "the macro records every rule's source")]
+    rules: &'static [SelectRule],
+    run: fn(&mut Combiner, Inst) -> Option<usize>,
+}
+
+/// The rules of each opcode, by its index.
+static RULES: LazyLock<Vec<Vec<&CombineRules>>> = LazyLock::new(|| {
+    let mut table = Vec::new();
+    for set in [classes::RULES, integer::RULES, vector::RULES].into_iter().flatten() {
+        table.resize(table.len().max(set.opcode.index() + 1), Vec::new());
+        table[set.opcode.index()].push(set);
+    }
+    table
+});
+
+struct Combiner<'a> {
+    builder: Builder<'a>,
+    tables: &'a Tables,
+    /// The classes that each value may have, as far as the walk has come.
+    classes: Vec<FpClass>,
+    results: Vec<Value>,
+}
+
+impl<'a> std::ops::Deref for Combiner<'a> {
+    type Target = Builder<'a>;
+
+    fn deref(&self) -> &Builder<'a> {
+        &self.builder
+    }
+}
+
+impl std::ops::DerefMut for Combiner<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.builder
+    }
+}
+
+pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &mut Cfg) {
+    let mut combiner = Combiner { builder: Builder::new(function), tables, classes: Vec::new(), results: Vec::new() };
+    for &block in cfg.post_order().iter().rev() {
+        let mut done = None;
+        while let Some(inst) = combiner.function.after(block, done) {
+            if !combiner.rewrite(block, inst) {
+                combiner.analyse(inst);
+                done = Some(inst);
+            }
+        }
+    }
+    function.apply_replacements();
+    if tables.branches.is_some() && branches::run(function) {
+        cfg.compute(function);
+    }
+}
+
+impl Combiner<'_> {
+    fn rewrite(&mut self, block: Block, inst: Inst) -> bool {
+        self.builder.function.resolve_operands(inst);
+        let (opcode, location) = (self.function.opcode(inst), self.function.location(inst));
+        (self.builder.block, self.builder.before, self.builder.location) = (block, Some(inst), location);
+        self.results.clear();
+        if self.evaluate(inst).is_none()
+            && !RULES.get(opcode.index()).into_iter().flatten().any(|set| (set.run)(self, inst).is_some())
+        {
+            return false;
+        }
+        let function = &mut *self.builder.function;
+        function.remove(block, inst);
+        function
+            .result_range(inst)
+            .zip(&self.results)
+            .for_each(|(at, &new)| function.replace(Value::read(function.pool[at]), new));
+        true
+    }
+
+    /// Folds an instruction whose operands are constants, unless its result could depend on the FP environment.
+    fn evaluate(&mut self, inst: Inst) -> Option<()> {
+        let function = self.function();
+        let (opcode, strict) = (function.opcode(inst), function.flags(inst).contains(Flags::STRICT));
+        let is_constant =
+            |value| function.floating(value).is_some_and(|c| [G_CONSTANT, G_FCONSTANT].contains(&function.opcode(c)));
+        let mut values = function.operands(inst).iter().filter_map(|operand| operand.value()).peekable();
+        let impure = Properties::READS | Properties::WRITES | Properties::TERMINATOR | Properties::OPAQUE;
+        let may_flush = opcode.is(Properties::STRICT) && function.attributes.contains(Attributes::DAZ);
+        if opcode.is(impure) || opcode == G_PHI || may_flush || values.peek().is_none() || !values.all(is_constant) {
+            return None;
+        }
+        let module = Module::new();
+        let mut interpreter = Interpreter::new(&module);
+        let results = interpreter.fold(function, inst).ok()?;
+        let mut depends_on = |rounding| {
+            interpreter.rounding = rounding;
+            interpreter.fold(function, inst).ok().as_ref() != Some(&results) || interpreter.status != Status::OK
+        };
+        if strict && [Round::TowardNegative, Round::TowardPositive].into_iter().any(&mut depends_on) {
+            return None;
+        }
+        let typed = |(&result, datum): (&Operand, Datum)| {
+            let ty = function.ty(Value::read(result));
+            Some((ty, datum.bits(ty)?))
+        };
+        let constants: Vec<_> = function.results(inst).iter().zip(results).map(typed).collect::<Option<_>>()?;
+        self.results.extend(constants.iter().map(|(ty, bits)| self.builder.bits(*ty, bits)));
+        Some(())
+    }
+
+    fn analyse(&mut self, inst: Inst) {
+        let function = self.function();
+        let (opcode, &[Operand::Value(result)]) = (function.opcode(inst), function.results(inst)) else { return };
+        if !function.ty(result).is_float() {
+            return;
+        }
+        let values = function.operands(inst).iter().filter_map(|operand| operand.value());
+        let classes = |x| match function.ty(x) {
+            ty if ty.is_float() => classes::known(self, x),
+            ty => crate::classes::of_int(ty, function.ty(result)),
+        };
+        let operands: Vec<FpClass> = values.map(classes).collect();
+        let classes = opcode.declaration().classes.map_or(FpClass::all(), |transfer| transfer(&operands));
+        self.classes.resize(self.function.value_count(), FpClass::all());
+        self.classes[result.index()] = classes;
+    }
+
+    fn fold(&self, value: Value, opcode: Opcode) -> Option<Inst> {
+        self.function
+            .definition(value)
+            .filter(|&inst| self.function.opcode(inst) == opcode && !self.function.has_effects(inst))
+    }
+
+    fn is_legal(&self, opcode: Opcode, ty: Type) -> bool {
+        let mut steps = self.tables.row(opcode).into_iter().flat_map(|row| &row.steps);
+        self.tables.bank(ty).is_some() && steps.any(|(step, _)| step.is_legal_for([ty, Type::TOKEN]))
+    }
+
+    fn conclude(&mut self, results: impl Results) {
+        results.append_to(&mut self.results);
+    }
+}

@@ -1,0 +1,77 @@
+//! Vectors of i1 as masks that fill their lanes, for targets that have vectors but no registers for conditions.
+
+use super::{CombineRules, Combiner};
+use crate::dsl::Field;
+use crate::generic::*;
+use crate::lower::simd;
+use crate::*;
+
+opcodes_derive::combine! {
+    pub(super) static RULES;
+
+    r @ (G_SEXT c) if has_mask(c, r) => self::mask(c, ty(r));
+    r @ (G_ZEXT c) if has_mask(c, r) => and(self::mask(c, ty(r)), 1);
+    r @ (G_SELECT c yes no) if has_mask(c, r) => simd::blend(self::mask(c, ty(r).as_int()), yes, no);
+    (G_BITCAST c): i2 | i4 | i8 | i16 | i32 | i64 if has_signs(c) => self::signs(c);
+    (G_VECREDUCE_OR c) if has_signs(c) => icmp(IntPredicate::Ne, self::signs(c), 0);
+    (G_VECREDUCE_AND c) if has_signs(c) => icmp(IntPredicate::Eq, self::signs(c), -1);
+}
+
+/// The type of the compares that the condition `c` is made of, if it is made of nothing else.
+fn source(c: &Combiner, condition: Value, depth: u32) -> Option<Type> {
+    let inst = c.function.definition(condition).filter(|&inst| depth > 0 && !c.function.has_effects(inst))?;
+    let (opcode, values) = (c.function.opcode(inst), c.function.operands(inst).iter().filter_map(|own| own.value()));
+    if opcode == G_ICMP || opcode == G_FCMP {
+        let ty = c.function.type_parameters(inst)[0];
+        return (ty.lanes() > 1 && packs(c, ty)).then(|| ty.as_int());
+    }
+    let mut parts =
+        values.filter(|&part| c.function.constant_bits(part).is_none()).map(|part| source(c, part, depth - 1));
+    let is_logic = [G_AND, G_OR, G_XOR, G_SELECT, G_FREEZE].contains(&opcode) && c.ty(condition).bits() == 1;
+    parts.next().filter(|_| is_logic)?.filter(|_| parts.all(|part| part.is_some()))
+}
+
+fn packs(c: &Combiner, ty: Type) -> bool {
+    (8..=64).contains(&ty.bits())
+        && ty.bits().is_power_of_two()
+        && c.is_legal(G_ICMP_MASK, Type::int(ty.bits()).vector(128 / ty.bits()))
+}
+
+fn has_mask(c: &Combiner, condition: Value, result: Value) -> bool {
+    c.ty(condition).is_vector()
+        && c.ty(condition).bits() == 1
+        && packs(c, c.ty(result))
+        && source(c, condition, 4).is_some()
+}
+
+fn has_signs(c: &Combiner, condition: Value) -> bool {
+    c.ty(condition).is_vector() && c.ty(condition).lanes() <= 64 && source(c, condition, 4).is_some()
+}
+
+/// `condition`, which has a [`source`], with each bit spread over a lane of `ty`.
+fn mask(c: &mut Combiner, condition: Value, ty: Type) -> Value {
+    let (Some(inst), Some(own)) = (c.function.definition(condition), source(c, condition, 4)) else {
+        return c.sext(ty, condition);
+    };
+    let (opcode, operands) = (c.function.opcode(inst), c.function.operands(inst).to_vec());
+    let spread = if opcode == G_ICMP {
+        let (predicate, x, y) = G_ICMP::operands(c.function, inst, false);
+        emit!(c, icmp_mask(predicate, to_bits(x), to_bits(y)))
+    } else if opcode == G_FCMP {
+        let (predicate, x, y) = G_FCMP::operands(c.function, inst, false);
+        c.fcmp_mask(own, predicate, x, y)
+    } else {
+        match operands.iter().map(|&part| mask(c, Value::read(part), own)).collect::<Vec<_>>()[..] {
+            [choice, yes, no] => simd::blend(c, choice, yes, no),
+            ref parts => c.build_from(opcode, own, parts),
+        }
+    };
+    c.resize(ty, spread, true)
+}
+
+/// The integer that has a bit for each lane of `condition`.
+fn signs(c: &mut Combiner, condition: Value) -> Value {
+    let (own, lanes) = (source(c, condition, 4).unwrap_or(Type::INVALID), c.ty(condition).lanes());
+    let spread = mask(c, condition, own);
+    emit!(c, resize(Type::int(lanes), sign_bits(if lanes > 32 { Type::I64 } else { Type::I32 }, spread), false))
+}

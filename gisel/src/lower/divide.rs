@@ -1,0 +1,81 @@
+//! Division by a constant, as a multiplication by its reciprocal in fixed point, after Granlund and Montgomery.
+
+use crate::generic::*;
+use crate::{Builder, Flags, Inst, Query, Type, Value, emit};
+
+/// Whether a division or a remainder is by a constant that [`by_constant`] serves.
+pub fn has_constant_divisor(query: &Query) -> bool {
+    let (_, divisor) = G_UDIV::operands(query.function(), query.inst(), false);
+    query.function().small_constant(divisor).is_some_and(|divisor| divisor != 0)
+}
+
+/// Any of the four divisions and remainders on a scalar of at most 64 bits, with `G_UMULH` and `G_SMULH`.
+pub fn by_constant(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (function, (x, divisor)) = (b.function(), G_UDIV::operands(b.function(), inst, false));
+    let (opcode, number) = (function.opcode(inst), function.small_constant(divisor).unwrap_or(1));
+    let (is_signed, is_exact) = (opcode == G_SDIV || opcode == G_SREM, function.flags(inst).contains(Flags::EXACT));
+    let magnitude = if is_signed { number.unsigned_abs() } else { number as u64 & u64::MAX >> (64 - ty.bits()) };
+    let zeros = magnitude.trailing_zeros();
+    let quotient = match (is_signed, magnitude.is_power_of_two()) {
+        (false, true) if opcode == G_UREM => return results.push(b.and(x, (magnitude - 1) as i64)),
+        _ if magnitude == 1 => x,
+        (false, true) => b.lshr(x, zeros),
+        _ if is_exact => {
+            // Newton's iteration doubles the good bits of an inverse modulo a power of two.
+            let odd = magnitude >> zeros;
+            let inverse = (0..5).fold(odd, |guess, _| guess.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(guess))));
+            let shifted = if zeros == 0 {
+                x
+            } else if is_signed {
+                b.ashr(x, zeros)
+            } else {
+                b.lshr(x, zeros)
+            };
+            if odd == 1 { shifted } else { b.mul(shifted, inverse as i64) }
+        }
+        (true, true) => {
+            emit!(b, ashr(add(x, lshr(if zeros == 1 { x } else { ashr(x, ty.bits() - 1) }, ty.bits() - zeros)), zeros))
+        }
+        (true, false) => signed(b, x, magnitude),
+        (false, false) => unsigned(b, x, magnitude),
+    };
+    results.push(match opcode == G_SDIV || opcode == G_UDIV {
+        true if is_signed && number < 0 => b.neg(quotient),
+        true => quotient,
+        false if magnitude.is_power_of_two() => emit!(b, sub(x, shl(quotient, zeros))),
+        false => emit!(b, sub(x, mul(quotient, magnitude as i64))),
+    });
+}
+
+/// The least shift, and its multiplier, with which `x * multiplier >> (width + shift)` divides every `x` of `bits` bits.
+/// The multiplier has at most `width` bits.
+fn reciprocal(divisor: u64, width: u32, bits: u32) -> Option<(i64, u32)> {
+    (0..=divisor.ilog2()).find_map(|shift| {
+        let scale = 1u128 << (width + shift);
+        let multiplier = scale.div_ceil(divisor.into());
+        (multiplier * u128::from(divisor) - scale <= scale >> bits).then_some((multiplier as i64, shift))
+    })
+}
+
+fn unsigned(b: &mut Builder, x: Value, divisor: u64) -> Value {
+    let width = b.ty(x).bits();
+    for early in [0, divisor.trailing_zeros()] {
+        if let Some((multiplier, shift)) = reciprocal(divisor >> early, width, width - early) {
+            let high = emit!(b, umulh(if early == 0 { x } else { lshr(x, early) }, multiplier));
+            return if shift == 0 { high } else { b.lshr(high, shift) };
+        }
+    }
+    // The multiplier needs one more bit, which stands for adding `x` once more.
+    let shift = divisor.ilog2();
+    let multiplier = ((((2u128 << shift) - u128::from(divisor)) << width) / u128::from(divisor) + 1) as i64;
+    let high = b.umulh(x, multiplier);
+    emit!(b, lshr(add(lshr(sub(x, high), 1), high), shift))
+}
+
+fn signed(b: &mut Builder, x: Value, divisor: u64) -> Value {
+    let width = b.ty(x).bits();
+    let (multiplier, shift) = reciprocal(divisor, width, width - 1).expect("the last shift suffices for one bit less");
+    let high = b.smulh(x, multiplier);
+    let high = if multiplier >> (width - 1) & 1 == 1 { b.add(high, x) } else { high };
+    emit!(b, add(if shift == 0 { high } else { ashr(high, shift) }, lshr(x, width - 1)))
+}

@@ -1,0 +1,72 @@
+//! `.eh_frame`: how to unwind through each function of an image.
+
+use super::{CallFrameInstruction, Fragment, Image, Place, Reference, Relocation};
+use crate::{Error, ErrorKind, Result};
+use gimli::write::{
+    self, Address, CommonInformationEntry, EhFrame, EndianVec, FrameDescriptionEntry, FrameTable, RelocateWriter,
+};
+use gimli::{DW_EH_PE_indirect, DW_EH_PE_pcrel, DW_EH_PE_sdata4, DwEhPe, LittleEndian};
+
+const DIRECT: DwEhPe = DwEhPe(DW_EH_PE_pcrel.0 | DW_EH_PE_sdata4.0);
+/// The distance to a word that holds the address, which may then lie in any shared object.
+pub const INDIRECT: DwEhPe = DwEhPe(DIRECT.0 | DW_EH_PE_indirect.0);
+
+impl Image<'_> {
+    /// The contents of `.eh_frame`, with no terminator. Its holes are 32-bit distances.
+    pub fn unwind_table(&self) -> Result<Fragment> {
+        let failure =
+            |problem: String| Error::new(ErrorKind::Link, format!("cannot write the unwind table: {problem}"));
+        let address = |place: Place| Address::Symbol { symbol: place.section, addend: place.offset as i64 };
+        let (mut table, mut commons) = (FrameTable::default(), Vec::new());
+        let functions = self.module.symbols().filter(|(_, symbol)| symbol.is_function());
+        for function in functions.filter_map(|(id, _)| self.placement(id)) {
+            let personality = function.handlers.as_ref().and_then(|handlers| handlers.personality.place());
+            let known = commons.iter().find(|&&(own, _)| own == personality).map(|&(_, id)| id);
+            let common = known.unwrap_or_else(|| {
+                let encoding = gimli::Encoding { format: gimli::Format::Dwarf32, version: 1, address_size: 8 };
+                let mut common = CommonInformationEntry::new(encoding, 1, -8, self.format.return_address);
+                common.fde_address_encoding = DIRECT;
+                common.personality = personality.map(|place| (INDIRECT, address(place)));
+                common.lsda_encoding = personality.map(|_| DIRECT);
+                self.format.initial_frame.iter().for_each(|change| common.add_instruction(change.clone()));
+                commons.push((personality, table.add_cie(common)));
+                commons[commons.len() - 1].1
+            });
+            let mut entry = FrameDescriptionEntry::new(address(function.place), function.size as u32);
+            entry.lsda = function.handlers.as_ref().map(|handlers| address(handlers.table));
+            let add = |(offset, change): &(u32, CallFrameInstruction)| entry.add_instruction(*offset, change.clone());
+            function.unwind.iter().for_each(add);
+            table.add_fde(common, entry);
+        }
+        let mut frames = EhFrame(Frames(EndianVec::new(LittleEndian), Vec::new()));
+        table.write_eh_frame(&mut frames).map_err(|error| failure(error.to_string()))?;
+        let kind =
+            (self.format.data_relocation)(4, true).ok_or_else(|| failure("there is no relative relocation".into()))?;
+        let EhFrame(Frames(bytes, holes)) = frames;
+        let hole = |hole: write::Relocation| {
+            let write::RelocationTarget::Symbol(section) = hole.target else { return None };
+            let target = Reference::Place(Place { section, offset: hole.addend as u64 });
+            Some(Relocation { offset: hole.offset as u64, kind, target, addend: 0 })
+        };
+        Ok(Fragment { bytes: bytes.into_vec(), relocations: holes.into_iter().filter_map(hole).collect() })
+    }
+}
+
+/// The bytes of `.eh_frame`, and the holes in them.
+struct Frames(EndianVec<LittleEndian>, Vec<write::Relocation>);
+
+impl RelocateWriter for Frames {
+    type Writer = EndianVec<LittleEndian>;
+
+    fn writer(&self) -> &Self::Writer {
+        &self.0
+    }
+
+    fn writer_mut(&mut self) -> &mut Self::Writer {
+        &mut self.0
+    }
+
+    fn relocate(&mut self, relocation: write::Relocation) {
+        self.1.push(relocation);
+    }
+}

@@ -1,0 +1,140 @@
+//! Intrinsics on general registers, and those that only have an effect.
+
+use crate::emit::{Row, asm};
+use crate::instructions::*;
+use crate::registers::*;
+use crate::select::address;
+use gisel::dsl::Field;
+use gisel::generic::*;
+use gisel::{Address, Builder, Inst, IntPredicate, Type, Value, emit, instructions, legalize, opcodes, select};
+
+opcodes! {
+    pub static OPCODES: trait Scalars;
+
+    for (OP, names) in [
+        (X86_BEXTR, ["llvm.x86.bmi.bextr.32", "llvm.x86.bmi.bextr.64"]), (X86_BZHI, ["llvm.x86.bmi.bzhi.32", "llvm.x86.bmi.bzhi.64"]),
+        (X86_PDEP, ["llvm.x86.bmi.pdep.32", "llvm.x86.bmi.pdep.64"]), (X86_PEXT, ["llvm.x86.bmi.pext.32", "llvm.x86.bmi.pext.64"]),
+    ] {
+        /// The BMI instruction of this name.
+        OP<T: Int + Scalar>(a: T, b: T) -> T { opaque, builder = none, llvm(names[0], names[1]) }
+    }
+    /// `crc32`.
+    X86_CRC32<T: Int + Scalar, U: Int + Scalar>(crc: T, data: U) -> T {
+        opaque, builder = none,
+        llvm("llvm.x86.sse42.crc32.32.8", "llvm.x86.sse42.crc32.32.16", "llvm.x86.sse42.crc32.32.32", "llvm.x86.sse42.crc32.64.64"),
+    }
+    for (OP, step, narrow, wide) in [
+        (X86_ADC, uaddo, "llvm.x86.addcarry.32", "llvm.x86.addcarry.64"), (X86_SBB, usubo, "llvm.x86.subborrow.32", "llvm.x86.subborrow.64"),
+    ] {
+        /// The carry and the result of `adc` or `sbb`.
+        OP<T: Int + Scalar>(carry: i8, a: T, b: T) -> (i8, T) {
+            builder = none, llvm(narrow, wide),
+            eval = {
+                let (partial, first) = step(a, b);
+                let (total, second) = step(partial, zext(T, icmp(IntPredicate::Ne, carry, 0)));
+                (zext(Type::I8, or(first, second)), total)
+            },
+        }
+    }
+    for (OP, name) in [
+        (X86_PAUSE, "llvm.x86.sse2.pause"), (X86_LFENCE, "llvm.x86.sse2.lfence"), (X86_MFENCE, "llvm.x86.sse2.mfence"),
+        (X86_SFENCE, "llvm.x86.sse.sfence"),
+    ] {
+        /// The instruction of this name.
+        OP() { opaque, reads, writes, builder = none, llvm = name }
+    }
+    /// Nothing: calls and returns clear the upper halves where that is needed.
+    X86_VZEROUPPER() { builder = none, llvm("llvm.x86.avx.vzeroupper", "llvm.x86.avx.vzeroall"), eval = () }
+    for (OP, name) in [
+        (X86_CLFLUSH, "llvm.x86.sse2.clflush"), (X86_LDMXCSR, "llvm.x86.sse.ldmxcsr"), (X86_STMXCSR, "llvm.x86.sse.stmxcsr"),
+    ] {
+        /// The instruction of this name.
+        OP(address: ptr) { opaque, reads, writes, builder = none, llvm = name }
+    }
+    /// `rdtsc`.
+    X86_RDTSC() -> i64 { opaque, writes, builder = none, llvm("llvm.x86.rdtsc", "llvm.readcyclecounter") }
+    /// `rdtscp`.
+    X86_RDTSCP() -> (i64, i32) { opaque, writes, builder = none, llvm = "llvm.x86.rdtscp" }
+    /// `xgetbv`.
+    X86_XGETBV(register: i32) -> i64 { opaque, writes, builder = none, llvm = "llvm.x86.xgetbv" }
+    for (OP, names) in [
+        (X86_RDRAND, ["llvm.x86.rdrand.16", "llvm.x86.rdrand.32", "llvm.x86.rdrand.64"]),
+        (X86_RDSEED, ["llvm.x86.rdseed.16", "llvm.x86.rdseed.32", "llvm.x86.rdseed.64"]),
+    ] {
+        /// Random bits, and whether there were any.
+        OP<T: Int + Scalar>() -> (T, i32) { opaque, writes, builder = none, llvm(names[0], names[1], names[2]) }
+    }
+    /// `lock cmpxchg16b`, on the halves of the expected value and then of the new one. It gives the old halves.
+    X86_CMPXCHG16B(address: ptr, a: i64, d: i64, b: i64, c: i64) -> (i64, i64) { opaque, reads, writes }
+}
+
+instructions! {
+    pub static ROWS: Row => asm!;
+
+    for (N, R, D) in [(8, Rb, Rd), (16, Rw, Rd), (32, Rd, Rd), (64, Rq, Rq)] {
+        Crc~N(crc: Gpr, data: Gpr) -> (d: Gpr = crc) { encode(crc32 D(d), R(data)) }
+    }
+    for (Op, op) in [(Pause, pause), (Lfence, lfence), (Sfence, sfence)] {
+        Op() { writes, encode(op) }
+    }
+    for (Op, op) in [(Clflush, clflush), (Ldmxcsr, ldmxcsr), (Stmxcsr, stmxcsr)] {
+        Op(m: Address) { reads, writes, encode(op [m]) }
+    }
+    Rdtsc() -> (low: Gpr @ RAX, high: Gpr @ RDX) { writes, encode(rdtsc) }
+    Rdtscp() -> (low: Gpr @ RAX, high: Gpr @ RDX, id: Gpr @ RCX) { writes, encode(rdtscp) }
+    Xgetbv(register: Gpr @ RCX) -> (low: Gpr @ RAX, high: Gpr @ RDX) { writes, encode(xgetbv) }
+    for (Op, op) in [(Rdrand, rdrand), (Rdseed, rdseed)] {
+        Op() -> (d: Gpr) { writes, encode(op Rq(d)) }
+    }
+    Cmpxchg16b(m: Address, a: Gpr @ RAX, d: Gpr @ RDX, b: Gpr @ RBX, c: Gpr @ RCX) -> (low: Gpr @ RAX, high: Gpr @ RDX) {
+        reads, writes, encode(lock cmpxchg16b [m]),
+    }
+}
+
+legalize! {
+    pub static LEGALIZE;
+
+    X86_BEXTR | X86_BZHI | X86_PDEP | X86_PEXT | X86_CRC32 => legal(i32 | i64);
+    X86_PAUSE | X86_LFENCE | X86_MFENCE | X86_SFENCE | X86_CLFLUSH | X86_LDMXCSR | X86_STMXCSR | X86_RDTSC | X86_RDTSCP
+        | X86_XGETBV | X86_RDRAND | X86_RDSEED | X86_CMPXCHG16B => legal;
+}
+
+select! {
+    pub static SELECT;
+
+    for (OP, Op) in [(X86_BEXTR, Bextr), (X86_BZHI, Bzhi), (X86_PDEP, Pdep), (X86_PEXT, Pext)] {
+        (OP a b): i32 => Op~32(a, b);
+        (OP a b): i64 => Op~64(a, b);
+    }
+    for (N, ty) in [(8, i8), (16, i16), (32, i32), (64, i64)] {
+        (X86_CRC32 crc data: ty) => Crc~N(crc, data);
+    }
+    for (OP, Op) in [(X86_PAUSE, Pause), (X86_LFENCE, Lfence), (X86_MFENCE, Mfence), (X86_SFENCE, Sfence)] {
+        (OP) => Op();
+    }
+    for (OP, Op) in [(X86_CLFLUSH, Clflush), (X86_LDMXCSR, Ldmxcsr), (X86_STMXCSR, Stmxcsr)] {
+        (OP p) => Op(address(p));
+    }
+    (X86_RDTSC) => { let (low, high) = Rdtsc(); Or64rr(Shl64ri(high, 32), low) };
+    (X86_RDTSCP) => { let (low, high, id) = Rdtscp(); (Or64rr(Shl64ri(high, 32), low), id) };
+    (X86_XGETBV register) => { let (low, high) = Xgetbv(register); Or64rr(Shl64ri(high, 32), low) };
+    (X86_RDRAND) => (Rdrand(), Movzx8(Set(Cond::B)));
+    (X86_RDSEED) => (Rdseed(), Movzx8(Set(Cond::B)));
+    (X86_CMPXCHG16B p a d b c) => Cmpxchg16b(address(p), a, d, b, c);
+}
+
+/// An atomic load, store or compare-and-exchange of an i128.
+pub fn by_cmpxchg16b(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (opcode, operands) = (b.function().opcode(inst), b.function().operands(inst).to_vec());
+    let [first, second] = [0, 1].map(|at| Value::read(operands[at]));
+    if opcode == G_ATOMIC_STORE {
+        b.atomicrmw(gisel::AtomicOp::Xchg, second, first, gisel::Ordering::SeqCst);
+        return;
+    }
+    let pair = if opcode == G_ATOMIC_LOAD { [b.int(ty, 0); 2] } else { [second, Value::read(operands[2])] };
+    let [expected, new] = pair.map(|whole| emit!(b, [trunc(Type::I64, whole), trunc(Type::I64, lshr(whole, 64))]));
+    let (low, high) = b.x86_cmpxchg16b(first, expected[0], expected[1], new[0], new[1]);
+    let old = emit!(b, or(zext(ty, low), shl(zext(ty, high), 64)));
+    results.push(old);
+    results.extend((opcode == G_ATOMIC_CMPXCHG).then(|| b.icmp(IntPredicate::Eq, old, second)));
+}

@@ -1,0 +1,151 @@
+//! Expands the lists of vector intrinsics into the four tables, by the shape of their operands.
+
+use gisel::dsl::Field;
+use gisel::generic::G_CONCAT_VECTORS;
+use gisel::{Builder, Inst, Operand, Query, Type, Value};
+
+/// Whether the first operand is a register of `bits` bits, and so is a result that is a vector.
+pub fn has_width(query: &Query, bits: u32) -> bool {
+    let types = query.function().type_parameters(query.inst());
+    types.iter().filter(|ty| ty.is_vector()).all(|&ty| ty.total_bits() == bits && query.bank(ty).is_some())
+}
+
+pub fn is_wide(query: &Query) -> bool {
+    let types = query.function().type_parameters(query.inst());
+    types.iter().filter(|ty| ty.is_vector()).all(|ty| ty.total_bits() > 128 && ty.lanes() % 2 == 0)
+}
+
+/// These instructions work within each 128 bits, so a wide one is the same on both halves.
+pub fn by_halves(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (opcode, operands) = (b.function().opcode(inst), b.function().operands(inst).to_vec());
+    let half = |ty: Type| ty.element().vector(ty.lanes() / 2);
+    let halves = [0, 1].map(|side| {
+        let cut = |&operand: &Operand| match operand.value().map(|value| b.ty(value)) {
+            Some(whole) if whole.total_bits() > 128 => {
+                b.extract_subvector(half(whole), Value::read(operand), side * half(whole).lanes()).into()
+            }
+            _ => operand,
+        };
+        let operands: Vec<Operand> = operands.iter().map(cut).collect();
+        b.build(opcode, [half(ty)], &operands)[0].into()
+    });
+    results.push(b.build(G_CONCAT_VECTORS, [ty], &halves)[0]);
+}
+
+macro_rules! names {
+    ($($name:literal),*) => { &[$(concat!("llvm.x86.", $name)),*] };
+}
+
+macro_rules! intrinsics {
+    (
+        binary $binary:tt binary_rows $rows:tt shifts $shifts:tt binary_128 $narrow:tt unary_128 $unary:tt
+        binary_immediate $binary_immediate:tt unary_immediate $unary_immediate:tt
+    ) => {
+        opcodes! {
+            pub static OPCODES: trait Vectors;
+
+            for (OP, Op, op, all) in $binary {
+                /// The instruction of this name.
+                X86_~OP<R: Vector, V: Vector>(a: V, b: V) -> R { opaque, builder = none, llvm_names = names! all }
+            }
+            for (OP, Op, all) in $rows {
+                /// The instruction of this name.
+                X86_~OP<R: Vector, V: Vector>(a: V, b: V) -> R { opaque, builder = none, llvm_names = names! all }
+            }
+            for (OP, Op, by_vector, by_integer) in $shifts {
+                /// A shift of all lanes by the low 64 bits of `count`.
+                X86_~OP<V: Vector, C: Vector>(a: V, count: C) -> V { opaque, builder = none, llvm_names = names! by_vector }
+                /// A shift of all lanes by `count`.
+                X86_~OP~I<V: Vector>(a: V, count: i32) -> V { opaque, builder = none, llvm_names = names! by_integer }
+            }
+            for (OP, Op, op, all) in $narrow {
+                /// The instruction of this name.
+                X86_~OP<R: Vector, V: Vector>(a: R, b: V) -> R { opaque, builder = none, llvm_names = names! all }
+            }
+            for (OP, Op, op, all) in $unary {
+                /// The instruction of this name.
+                X86_~OP<R: Vector, V: Vector>(a: V) -> R { opaque, builder = none, llvm_names = names! all }
+            }
+            for (OP, Op, op, all) in $binary_immediate {
+                /// The instruction of this name.
+                X86_~OP<R: Vector, V: Vector>(a: V, b: V, n: Number) -> R { opaque, builder = none, llvm_names = names! all }
+            }
+            for (OP, Op, op, all) in $unary_immediate {
+                /// The instruction of this name.
+                X86_~OP<V: Vector>(a: V, n: Number) -> V { opaque, builder = none, llvm_names = names! all }
+            }
+        }
+
+        instructions! {
+            pub static ROWS: Row => asm!;
+
+            for (OP, Op, op, all) in $binary {
+                Op~128(a: Xmm, b: Xmm) -> (d: Xmm = a) { encode(op Rx(d), Rx(b)) }
+                Op~256(a: Ymm, b: Ymm) -> (d: Ymm) { encode(wide(a): op Rx(d), Rx(b)) }
+            }
+            for (OP, Op, op, all) in $narrow {
+                Op(a: Xmm, b: Xmm) -> (d: Xmm = a) { encode(op Rx(d), Rx(b)) }
+            }
+            for (OP, Op, op, all) in $unary {
+                Op(a: Xmm) -> (d: Xmm = a) { encode(op Rx(d), Rx(d)) }
+            }
+            for (OP, Op, op, all) in $binary_immediate {
+                Op(a: Xmm, b: Xmm, n: u8) -> (d: Xmm = a) { encode(op Rx(d), Rx(b), BYTE n as i8) }
+            }
+            for (OP, Op, op, all) in $unary_immediate {
+                Op(a: Xmm, n: u8) -> (d: Xmm) { encode(op Rx(d), Rx(a), BYTE n as i8) }
+            }
+        }
+
+        legalize! {
+            pub static LEGALIZE;
+
+            for (OP, Op, op, all) in $binary {
+                X86_~OP => legal if has_width(128), legal if AVX2 && has_width(256), custom(by_halves) if is_wide();
+            }
+            for (OP, Op, all) in $rows {
+                X86_~OP => legal if has_width(128), legal if AVX2 && has_width(256), custom(by_halves) if is_wide();
+            }
+            for (OP, Op, by_vector, by_integer) in $shifts {
+                X86_~OP | X86_~OP~I => legal(v8i16 | v4i32 | v2i64), legal(v16i16 | v8i32 | v4i64) if AVX2, custom(by_halves) if is_wide();
+            }
+            for list in [$narrow, $unary, $binary_immediate, $unary_immediate] {
+                for (OP, Op, op, all) in list {
+                    X86_~OP => legal if has_width(128), custom(by_halves) if is_wide();
+                }
+            }
+        }
+
+        select! {
+            pub static SELECT;
+
+            for N in [128, 256] {
+                for (OP, Op, op, all) in $binary {
+                    (X86_~OP a b) if bits(a) == N => Op~N(a, b);
+                }
+                for (OP, Op, all) in $rows {
+                    (X86_~OP a b) if bits(a) == N => Op~N(a, b);
+                }
+                for (OP, Op, by_vector, by_integer) in $shifts {
+                    (X86_~OP a count) if bits(a) == N => Op~N(a, count);
+                    (X86_~OP~I a (const n: u8)) if bits(a) == N => Op~N~i(a, n);
+                    (X86_~OP~I a count) if bits(a) == N => Op~N(a, ToXmm32(count));
+                }
+            }
+            for (OP, Op, op, all) in $narrow {
+                (X86_~OP a b) => Op(a, b);
+            }
+            for (OP, Op, op, all) in $unary {
+                (X86_~OP a) => Op(a);
+            }
+            for (OP, Op, op, all) in $binary_immediate {
+                (X86_~OP a b n) => Op(a, b, n as u8);
+            }
+            for (OP, Op, op, all) in $unary_immediate {
+                (X86_~OP a n) => Op(a, n as u8);
+            }
+        }
+    };
+}
+
+pub(super) use {intrinsics, names};

@@ -1,0 +1,199 @@
+//! Vector intrinsics whose operands have shapes of their own.
+
+use super::shapes::{has_width, names};
+use crate::emit::{Row, asm};
+use crate::features::*;
+use crate::instructions::*;
+use crate::registers::*;
+use gisel::IntPredicate::{Eq, Ne, Slt};
+use gisel::dsl::Number;
+use gisel::{Builder, FloatPredicate as F, Type, Value, emit, instructions, legalize, opcodes, select};
+
+opcodes! {
+    pub static OPCODES: trait Specials;
+
+    /// The signs of the lanes.
+    X86_MOVMSK<V: Vector>(a: V) -> i32 {
+        builder = none, eval = sign_bits(Type::I32, to_bits(a)),
+        llvm_names = names!("sse2.pmovmskb.128", "avx2.pmovmskb", "sse.movmsk.ps", "sse2.movmsk.pd", "avx.movmsk.ps.256", "avx.movmsk.pd.256"),
+    }
+    /// The lanes of `b` where those of `mask` have their signs set, and of `a` elsewhere.
+    X86_BLENDV<V: Vector>(a: V, b: V, mask: V) -> V {
+        builder = none,
+        llvm_names = names!("sse41.pblendvb", "sse41.blendvps", "sse41.blendvpd", "avx2.pblendvb", "avx.blendv.ps.256", "avx.blendv.pd.256"),
+        eval = reinterpret(V, xor(to_bits(a), and(icmp_mask(Slt, to_bits(mask), 0), xor(to_bits(a), to_bits(b))))),
+    }
+    for (OP, narrow, wide, holds) in [
+        (X86_PTESTZ, "sse41.ptestz", "avx.ptestz.256", icmp(Eq, vecreduce_or(and(a, b)), 0)),
+        (X86_PTESTC, "sse41.ptestc", "avx.ptestc.256", icmp(Eq, vecreduce_or(and(not(a), b)), 0)),
+        (X86_PTESTNZC, "sse41.ptestnzc", "avx.ptestnzc.256", and(icmp(Ne, vecreduce_or(and(a, b)), 0), icmp(Ne, vecreduce_or(and(not(a), b)), 0))),
+    ] {
+        /// A condition of `ptest`.
+        OP<V: Int + Vector>(a: V, b: V) -> i32 { builder = none, llvm_names = names!(narrow, wide), eval = zext(Type::I32, holds) }
+    }
+    /// `cmpps` and `cmppd`, with any of the predicates of AVX.
+    X86_CMPP<V: Float + Vector>(a: V, b: V, n: Number) -> V {
+        builder = none, llvm_names = names!("sse.cmp.ps", "sse2.cmp.pd", "avx.cmp.ps.256", "avx.cmp.pd.256"),
+        eval = bitcast(V, fcmp_mask(V.as_int(), PREDICATES[n as usize % 16], a, b)),
+    }
+    /// The same on the first lane, with the others from `a`.
+    X86_CMPS<V: Float + Vector>(a: V, b: V, n: Number) -> V {
+        builder = none, llvm_names = names!("sse.cmp.ss", "sse2.cmp.sd"),
+        eval = {
+            let first = fcmp_mask(V.element().as_int(), PREDICATES[n as usize % 16], lane(a, 0), lane(b, 0));
+            insert_vector_elt(a, bitcast(V.element(), first), int(Type::I32, 0))
+        },
+    }
+    for (Suffix, Predicate, a1, a2, b1, b2) in [
+        (EQ, Oeq, "sse.comieq.ss", "sse.ucomieq.ss", "sse2.comieq.sd", "sse2.ucomieq.sd"),
+        (LT, Olt, "sse.comilt.ss", "sse.ucomilt.ss", "sse2.comilt.sd", "sse2.ucomilt.sd"),
+        (LE, Ole, "sse.comile.ss", "sse.ucomile.ss", "sse2.comile.sd", "sse2.ucomile.sd"),
+        (GT, Ogt, "sse.comigt.ss", "sse.ucomigt.ss", "sse2.comigt.sd", "sse2.ucomigt.sd"),
+        (GE, Oge, "sse.comige.ss", "sse.ucomige.ss", "sse2.comige.sd", "sse2.ucomige.sd"),
+        (NE, Une, "sse.comineq.ss", "sse.ucomineq.ss", "sse2.comineq.sd", "sse2.ucomineq.sd"),
+    ] {
+        /// A comparison of the first lanes.
+        X86_COMI~Suffix<V: Float + Vector>(a: V, b: V) -> i32 {
+            builder = none, llvm_names = names!(a1, a2, b1, b2), eval = zext(Type::I32, fcmp(F::Predicate, lane(a, 0), lane(b, 0))),
+        }
+    }
+    /// The first lane, rounded in the current mode.
+    X86_CVT2SI<T: Int + Scalar, V: Float + Vector>(a: V) -> T {
+        opaque, builder = none, llvm_names = names!("sse.cvtss2si", "sse.cvtss2si64", "sse2.cvtsd2si", "sse2.cvtsd2si64"),
+    }
+    /// The first lane, rounded towards zero.
+    X86_CVTT2SI<T: Int + Scalar, V: Float + Vector>(a: V) -> T {
+        opaque, builder = none, llvm_names = names!("sse.cvttss2si", "sse.cvttss2si64", "sse2.cvttsd2si", "sse2.cvttsd2si64"),
+    }
+    /// An unaligned load.
+    X86_LDDQU<V: Vector>(address: ptr) -> V {
+        reads, builder = none, llvm_names = names!("sse3.ldu.dq", "avx.ldu.dq.256"), eval = load(V, address, gisel::Align::ONE),
+    }
+    /// A load of the lanes whose signs are set in `mask`, with zeros elsewhere.
+    X86_MASKLOAD<V: Vector, M: Int + Vector>(address: ptr, mask: M) -> V {
+        reads, builder = none, eval = masked_load(address, icmp(Slt, mask, 0), int(V, 0)),
+        llvm_names = names!(
+            "avx.maskload.ps", "avx.maskload.pd", "avx.maskload.ps.256", "avx.maskload.pd.256",
+            "avx2.maskload.d", "avx2.maskload.q", "avx2.maskload.d.256", "avx2.maskload.q.256"
+        ),
+    }
+    /// A store of the lanes whose signs are set in `mask`.
+    X86_MASKSTORE<V: Vector, M: Int + Vector>(address: ptr, mask: M, value: V) {
+        writes, builder = none, eval = masked_store(value, address, icmp(Slt, mask, 0)),
+        llvm_names = names!(
+            "avx.maskstore.ps", "avx.maskstore.pd", "avx.maskstore.ps.256", "avx.maskstore.pd.256",
+            "avx2.maskstore.d", "avx2.maskstore.q", "avx2.maskstore.d.256", "avx2.maskstore.q.256"
+        ),
+    }
+    /// `vpermd` and `vpermps`.
+    X86_PERMD<V: Vector, I: Int + Vector>(a: V, order: I) -> V { opaque, builder = none, llvm_names = names!("avx2.permd", "avx2.permps") }
+    /// `sha256rnds2`.
+    X86_SHA256RNDS2(a: v4i32, b: v4i32, keys: v4i32) -> v4i32 { opaque, builder = none, llvm = "llvm.x86.sha256rnds2" }
+    /// `vcvtps2ph`.
+    X86_CVTPS2PH<V: Float + Vector>(a: V, n: Number) -> v8i16 { opaque, builder = none, llvm_names = names!("vcvtps2ph.128", "vcvtps2ph.256") }
+    /// The index that `pcmpistri` gives.
+    X86_PCMPISTRI(a: v16i8, b: v16i8, n: Number) -> i32 { opaque, builder = none, llvm = "llvm.x86.sse42.pcmpistri128" }
+    /// The mask that `pcmpistrm` gives.
+    X86_PCMPISTRM(a: v16i8, b: v16i8, n: Number) -> v16i8 { opaque, builder = none, llvm = "llvm.x86.sse42.pcmpistrm128" }
+    /// The index that `pcmpestri` gives.
+    X86_PCMPESTRI(a: v16i8, la: i32, b: v16i8, lb: i32, n: Number) -> i32 { opaque, builder = none, llvm = "llvm.x86.sse42.pcmpestri128" }
+    /// The mask that `pcmpestrm` gives.
+    X86_PCMPESTRM(a: v16i8, la: i32, b: v16i8, lb: i32, n: Number) -> v16i8 { opaque, builder = none, llvm = "llvm.x86.sse42.pcmpestrm128" }
+    /// For each bit, the bit of `table` that the three operands' bits number.
+    X86_PTERNLOG<V: Int + Vector>(a: V, b: V, c: V, table: Number) -> V {
+        builder = none, eval = self::by_table(&[a, b, c], V, table as u8),
+        llvm_names = names!(
+            "avx512.pternlog.d.128", "avx512.pternlog.d.256", "avx512.pternlog.d.512",
+            "avx512.pternlog.q.128", "avx512.pternlog.q.256", "avx512.pternlog.q.512"
+        ),
+    }
+    /// `sum` plus the products of each four unsigned bytes of `a` with the signed bytes of `b`.
+    X86_PDPBUSD<V: Int + Vector, B: Int + Vector>(sum: V, a: B, b: B) -> V {
+        builder = none, llvm_names = names!("avx512.vpdpbusd.128", "avx512.vpdpbusd.256", "avx512.vpdpbusd.512"),
+        eval = {
+            let (a, b, mut sum) = (reinterpret(V, a), reinterpret(V, b), sum);
+            for shift in 0..4u32 {
+                sum = add(sum, mul(and(lshr(a, 8 * shift), 0xff), ashr(shl(b, 24 - 8 * shift), 24)));
+            }
+            sum
+        },
+    }
+}
+
+/// The predicates of `vcmpps`, by number. The next sixteen only differ in which NaNs signal.
+const PREDICATES: [F; 16] = [
+    F::Oeq,
+    F::Olt,
+    F::Ole,
+    F::Uno,
+    F::Une,
+    F::Uge,
+    F::Ugt,
+    F::Ord,
+    F::Ueq,
+    F::Ult,
+    F::Ule,
+    F::False,
+    F::One,
+    F::Oge,
+    F::Ogt,
+    F::True,
+];
+
+/// The function of `inputs` whose truth table is `table`, with the first as the highest bit of a row's number.
+fn by_table(b: &mut Builder, inputs: &[Value], ty: Type, table: u8) -> Value {
+    let [first, rest @ ..] = inputs else { return b.int(ty, -i64::from(table & 1)) };
+    let rows = 1 << rest.len();
+    let (low, high) = (table & ((1 << rows) - 1), table >> rows);
+    let otherwise = by_table(b, rest, ty, low);
+    match low ^ high {
+        0 => otherwise,
+        all if all == (1 << rows) - 1 => b.xor(otherwise, *first),
+        some => emit!(b, xor(otherwise, and(*first, self::by_table(rest, ty, some)))),
+    }
+}
+
+instructions! {
+    pub static ROWS: Row => asm!;
+
+    Permd(order: Ymm, a: Ymm) -> (d: Ymm) { encode(vpermd Ry(d), Ry(order), Ry(a)) }
+    Sha256rnds2(a: Xmm, b: Xmm, keys: Xmm @ XMM0) -> (d: Xmm = a) { encode(sha256rnds2 Rx(d), Rx(b)) }
+    Cvtps2ph128(a: Xmm, n: u8) -> (d: Xmm) { encode(vcvtps2ph Rx(d), Rx(a), BYTE n as i8) }
+    Cvtps2ph256(a: Ymm, n: u8) -> (d: Xmm) { encode(wide(0): vcvtps2ph Rx(d), Rx(a), BYTE n as i8) }
+    for (Op, op, Class, REGISTER) in [(Stri, stri, Gpr, RCX), (Strm, strm, Xmm, XMM0)] {
+        Pcmpi~Op(a: Xmm, b: Xmm, n: u8) -> (d: Class @ REGISTER) { encode(pcmpi~op Rx(a), Rx(b), BYTE n as i8) }
+        Pcmpe~Op(a: Xmm, la: Gpr @ RAX, b: Xmm, lb: Gpr @ RDX, n: u8) -> (d: Class @ REGISTER) {
+            encode(pcmpe~op Rx(a), Rx(b), BYTE n as i8),
+        }
+    }
+}
+
+const XMM0: gisel::Register = xmm(0);
+
+legalize! {
+    pub static LEGALIZE;
+
+    X86_CVT2SI | X86_CVTT2SI => legal((i32 | i64, v4f32 | v2f64));
+    X86_PERMD => legal if AVX2 && has_width(256);
+    X86_CVTPS2PH => legal(v4f32 | v8f32);
+    X86_SHA256RNDS2 | X86_PCMPISTRI | X86_PCMPISTRM | X86_PCMPESTRI | X86_PCMPESTRM => legal;
+}
+
+select! {
+    pub static SELECT;
+
+    for (M, int) in [(32, i32), (64, i64)] {
+        for (N, vector) in [(32, v4f32), (64, v2f64)] {
+            (X86_CVT2SI a: vector): int => Rint~M~F~N(a);
+            (X86_CVTT2SI a: vector): int => Truncate~M~F~N(a);
+        }
+    }
+    (X86_PERMD a order) => Permd(order, a);
+    (X86_SHA256RNDS2 a b keys) => Sha256rnds2(a, b, keys);
+    (X86_CVTPS2PH a: v4f32 n) => Cvtps2ph128(a, n as u8);
+    (X86_CVTPS2PH a n) => Cvtps2ph256(a, n as u8);
+    for (OP, Op) in [(STRI, Stri), (STRM, Strm)] {
+        (X86_PCMPI~OP a b n) => Pcmpi~Op(a, b, n as u8);
+        (X86_PCMPE~OP a la b lb n) => Pcmpe~Op(a, la, b, lb, n as u8);
+    }
+}

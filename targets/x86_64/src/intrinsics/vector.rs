@@ -1,0 +1,111 @@
+//! Intrinsics on vectors. One line gives an opcode, its instruction and LLVM's names for it at each width.
+
+use super::shapes::{by_halves, has_width, intrinsics, is_wide, names};
+use crate::emit::{Row, asm};
+use crate::features::*;
+use crate::instructions::*;
+use crate::registers::*;
+use gisel::dsl::Number;
+use gisel::{Selector, Value, instructions, legalize, opcodes, select};
+
+intrinsics! {
+    binary [
+        (PMADDWD, Pmaddwd, pmaddwd, ("sse2.pmadd.wd", "avx2.pmadd.wd", "avx512.pmaddw.d.512")),
+        (PMULHW, Pmulhw, pmulhw, ("sse2.pmulh.w", "avx2.pmulh.w", "avx512.pmulh.w.512")),
+        (PMULHUW, Pmulhuw, pmulhuw, ("sse2.pmulhu.w", "avx2.pmulhu.w", "avx512.pmulhu.w.512")),
+        (PSADBW, Psadbw, psadbw, ("sse2.psad.bw", "avx2.psad.bw", "avx512.psad.bw.512")),
+        (PAVGB, Pavgb, pavgb, ("sse2.pavg.b", "avx2.pavg.b", "avx512.pavg.b.512")),
+        (PAVGW, Pavgw, pavgw, ("sse2.pavg.w", "avx2.pavg.w", "avx512.pavg.w.512")),
+        (PACKSSWB, Packsswb, packsswb, ("sse2.packsswb.128", "avx2.packsswb", "avx512.packsswb.512")),
+        (PACKUSDW, Packusdw, packusdw, ("sse41.packusdw", "avx2.packusdw", "avx512.packusdw.512")),
+        (PMADDUBSW, Pmaddubsw, pmaddubsw, ("ssse3.pmadd.ub.sw.128", "avx2.pmadd.ub.sw", "avx512.pmaddubs.w.512")),
+        (PMULHRSW, Pmulhrsw, pmulhrsw, ("ssse3.pmul.hr.sw.128", "avx2.pmul.hr.sw", "avx512.pmul.hr.sw.512")),
+        (PHADDW, Phaddw, phaddw, ("ssse3.phadd.w.128", "avx2.phadd.w")),
+        (PHADDD, Phaddd, phaddd, ("ssse3.phadd.d.128", "avx2.phadd.d")),
+        (PHADDSW, Phaddsw, phaddsw, ("ssse3.phadd.sw.128", "avx2.phadd.sw")),
+        (PHSUBW, Phsubw, phsubw, ("ssse3.phsub.w.128", "avx2.phsub.w")),
+        (PHSUBD, Phsubd, phsubd, ("ssse3.phsub.d.128", "avx2.phsub.d")),
+        (PHSUBSW, Phsubsw, phsubsw, ("ssse3.phsub.sw.128", "avx2.phsub.sw")),
+        (PSIGNB, Psignb, psignb, ("ssse3.psign.b.128", "avx2.psign.b")),
+        (PSIGNW, Psignw, psignw, ("ssse3.psign.w.128", "avx2.psign.w")),
+        (PSIGND, Psignd, psignd, ("ssse3.psign.d.128", "avx2.psign.d")),
+        (MINPS, Minps, minps, ("sse.min.ps", "avx.min.ps.256")),
+        (MINPD, Minpd, minpd, ("sse2.min.pd", "avx.min.pd.256")),
+        (MAXPS, Maxps, maxps, ("sse.max.ps", "avx.max.ps.256")),
+        (MAXPD, Maxpd, maxpd, ("sse2.max.pd", "avx.max.pd.256")),
+        (HADDPS, Haddps, haddps, ("sse3.hadd.ps", "avx.hadd.ps.256")),
+        (HADDPD, Haddpd, haddpd, ("sse3.hadd.pd", "avx.hadd.pd.256")),
+        (HSUBPS, Hsubps, hsubps, ("sse3.hsub.ps", "avx.hsub.ps.256")),
+        (HSUBPD, Hsubpd, hsubpd, ("sse3.hsub.pd", "avx.hsub.pd.256")),
+        (ADDSUBPS, Addsubps, addsubps, ("sse3.addsub.ps", "avx.addsub.ps.256")),
+        (ADDSUBPD, Addsubpd, addsubpd, ("sse3.addsub.pd", "avx.addsub.pd.256")),
+    ]
+    binary_rows [
+        (PACKUSWB, Packuswb, ("sse2.packuswb.128", "avx2.packuswb", "avx512.packuswb.512")),
+        (PACKSSDW, Packssdw, ("sse2.packssdw.128", "avx2.packssdw", "avx512.packssdw.512")),
+        (PSHUFB, Pshufb, ("ssse3.pshuf.b.128", "avx2.pshuf.b", "avx512.pshuf.b.512")),
+        (PSLLVD, Psllvd, ("avx2.psllv.d", "avx2.psllv.d.256", "avx512.psllv.d.512")),
+        (PSLLVQ, Psllvq, ("avx2.psllv.q", "avx2.psllv.q.256", "avx512.psllv.q.512")),
+        (PSRLVD, Psrlvd, ("avx2.psrlv.d", "avx2.psrlv.d.256", "avx512.psrlv.d.512")),
+        (PSRLVQ, Psrlvq, ("avx2.psrlv.q", "avx2.psrlv.q.256", "avx512.psrlv.q.512")),
+        (PSRAVD, Psravd, ("avx2.psrav.d", "avx2.psrav.d.256", "avx512.psrav.d.512")),
+    ]
+    shifts [
+        (PSLLW, Psllw, ("sse2.psll.w", "avx2.psll.w", "avx512.psll.w.512"), ("sse2.pslli.w", "avx2.pslli.w", "avx512.pslli.w.512")),
+        (PSLLD, Pslld, ("sse2.psll.d", "avx2.psll.d", "avx512.psll.d.512"), ("sse2.pslli.d", "avx2.pslli.d", "avx512.pslli.d.512")),
+        (PSLLQ, Psllq, ("sse2.psll.q", "avx2.psll.q", "avx512.psll.q.512"), ("sse2.pslli.q", "avx2.pslli.q", "avx512.pslli.q.512")),
+        (PSRLW, Psrlw, ("sse2.psrl.w", "avx2.psrl.w", "avx512.psrl.w.512"), ("sse2.psrli.w", "avx2.psrli.w", "avx512.psrli.w.512")),
+        (PSRLD, Psrld, ("sse2.psrl.d", "avx2.psrl.d", "avx512.psrl.d.512"), ("sse2.psrli.d", "avx2.psrli.d", "avx512.psrli.d.512")),
+        (PSRLQ, Psrlq, ("sse2.psrl.q", "avx2.psrl.q", "avx512.psrl.q.512"), ("sse2.psrli.q", "avx2.psrli.q", "avx512.psrli.q.512")),
+        (PSRAW, Psraw, ("sse2.psra.w", "avx2.psra.w", "avx512.psra.w.512"), ("sse2.psrai.w", "avx2.psrai.w", "avx512.psrai.w.512")),
+        (PSRAD, Psrad, ("sse2.psra.d", "avx2.psra.d", "avx512.psra.d.512"), ("sse2.psrai.d", "avx2.psrai.d", "avx512.psrai.d.512")),
+    ]
+    binary_128 [
+        (AESENC, Aesenc, aesenc, ("aesni.aesenc", "aesni.aesenc.256", "aesni.aesenc.512")),
+        (AESENCLAST, Aesenclast, aesenclast, ("aesni.aesenclast", "aesni.aesenclast.256", "aesni.aesenclast.512")),
+        (AESDEC, Aesdec, aesdec, ("aesni.aesdec", "aesni.aesdec.256", "aesni.aesdec.512")),
+        (AESDECLAST, Aesdeclast, aesdeclast, ("aesni.aesdeclast", "aesni.aesdeclast.256", "aesni.aesdeclast.512")),
+        (SHA1NEXTE, Sha1nexte, sha1nexte, ("sha1nexte")),
+        (SHA1MSG1, Sha1msg1, sha1msg1, ("sha1msg1")),
+        (SHA1MSG2, Sha1msg2, sha1msg2, ("sha1msg2")),
+        (SHA256MSG1, Sha256msg1, sha256msg1, ("sha256msg1")),
+        (SHA256MSG2, Sha256msg2, sha256msg2, ("sha256msg2")),
+        (MINSS, Minss, minss, ("sse.min.ss")),
+        (MINSD, Minsd, minsd, ("sse2.min.sd")),
+        (MAXSS, Maxss, maxss, ("sse.max.ss")),
+        (MAXSD, Maxsd, maxsd, ("sse2.max.sd")),
+        (CVTSD2SS, MergeCvtsd2ss, cvtsd2ss, ("sse2.cvtsd2ss")),
+    ]
+    unary_128 [
+        (RCPPS, Rcpps, rcpps, ("sse.rcp.ps", "avx.rcp.ps.256")),
+        (RSQRTPS, Rsqrtps, rsqrtps, ("sse.rsqrt.ps", "avx.rsqrt.ps.256")),
+        (CVTPS2DQ, Cvtps2dq, cvtps2dq, ("sse2.cvtps2dq", "avx.cvt.ps2dq.256")),
+        (CVTTPS2DQ, LoneCvttps2dq, cvttps2dq, ("sse2.cvttps2dq", "avx.cvtt.ps2dq.256")),
+        (CVTPD2DQ, Cvtpd2dq, cvtpd2dq, ("sse2.cvtpd2dq")),
+        (CVTTPD2DQ, Cvttpd2dq, cvttpd2dq, ("sse2.cvttpd2dq")),
+        (CVTPD2PS, Cvtpd2ps, cvtpd2ps, ("sse2.cvtpd2ps")),
+        (RCPSS, Rcpss, rcpss, ("sse.rcp.ss")),
+        (RSQRTSS, Rsqrtss, rsqrtss, ("sse.rsqrt.ss")),
+        (AESIMC, Aesimc, aesimc, ("aesni.aesimc")),
+        (PHMINPOSUW, Phminposuw, phminposuw, ("sse41.phminposuw")),
+    ]
+    binary_immediate [
+        (PCLMULQDQ, Pclmulqdq, pclmulqdq, ("pclmulqdq", "pclmulqdq.256", "pclmulqdq.512")),
+        (SHA1RNDS4, Sha1rnds4, sha1rnds4, ("sha1rnds4")),
+        (DPPS, Dpps, dpps, ("sse41.dpps", "avx.dp.ps.256")),
+        (DPPD, Dppd, dppd, ("sse41.dppd")),
+        (MPSADBW, Mpsadbw, mpsadbw, ("sse41.mpsadbw")),
+        (INSERTPS, Insertps, insertps, ("sse41.insertps")),
+        (ROUNDSS, Roundss, roundss, ("sse41.round.ss")),
+        (ROUNDSD, Roundsd, roundsd, ("sse41.round.sd")),
+    ]
+    unary_immediate [
+        (ROUNDPS, Roundps, roundps, ("sse41.round.ps", "avx.round.ps.256")),
+        (ROUNDPD, Roundpd, roundpd, ("sse41.round.pd", "avx.round.pd.256")),
+        (AESKEYGENASSIST, Aeskeygenassist, aeskeygenassist, ("aesni.aeskeygenassist")),
+    ]
+}
+
+fn bits(s: &Selector, value: Value) -> u32 {
+    s.ty(value).total_bits()
+}
