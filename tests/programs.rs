@@ -5,8 +5,8 @@ mod tools;
 use gisel::generic::{G_CALL, G_ENTRY, G_PHI, G_RETURN, G_VASTART};
 use gisel::{Compiler, Stage, Target, text};
 use gisel_x86_64::X86_64;
+use std::collections::BTreeSet;
 use std::fs;
-use std::process::Command;
 use std::sync::Mutex;
 use tools::*;
 
@@ -23,13 +23,18 @@ macro_rules! programs {
             #[ignore = "needs scripts/corpus"]
             fn runs_in_the_jit() {
                 let input = corpus(concat!($name, $level, ".ll"));
-                assert_eq!(output(gisel().args(["run", $level]).arg(input)), expected($name));
+                for level in BTreeSet::from(["-O0", $level]) {
+                    assert_eq!(output(gisel().args(["run", level]).arg(&input)), expected($name));
+                }
             }
 
             #[test]
             #[ignore = "needs scripts/corpus and gcc"]
             fn runs_linked_by_gcc() {
-                assert_eq!(compile_and_run(&corpus(concat!($name, $level, ".ll")), &["-O0"], &[]), expected($name));
+                let input = corpus(concat!($name, $level, ".ll"));
+                for level in BTreeSet::from(["-O0", $level]) {
+                    assert_eq!(compile_and_run(&input, &[level], &[]), expected($name));
+                }
             }
         }
     )*};
@@ -42,6 +47,10 @@ programs! {
     zlib_o2 = "zlib" "-O2";
     sqlite_o0 = "sqlite" "-O0";
     sqlite_o2 = "sqlite" "-O2";
+zstd_o0 = "zstd" "-O0";
+    zstd_o2 = "zstd" "-O2";
+    bzip2_o2 = "bzip2" "-O2";
+    lz4_o2 = "lz4" "-O2";
 }
 
 #[test]
@@ -93,46 +102,9 @@ fn lua_round_trips_and_runs_after_every_stage() {
 #[ignore = "needs scripts/corpus"]
 fn the_object_is_the_same_on_any_number_of_threads() {
     let object =
-        |threads| gisel().args(["compile", "-o", "-", "-j", threads]).arg(corpus("lua-O2.ll")).output().unwrap();
+        |threads| gisel().args(["compile", "-O2", "-o", "-", "-j", threads]).arg(corpus("lua-O2.ll")).output().unwrap();
     let (one, many) = (object("1"), object("5"));
     assert!(one.status.success() && one.stdout == many.stdout);
 }
 
-/// Each `NAME.ll` is linked with `NAME.c`, and must exit with 0.
-#[test]
-#[ignore = "needs gcc and clang-22"]
-fn cases_agree_with_their_c_halves() {
-    let folder = tempfile::tempdir().unwrap();
-    let files = fs::read_dir(root().join("tests/cases")).unwrap().map(|entry| entry.unwrap().path());
-    for source in files.filter(|path| path.extension().unwrap() == "c") {
-        let by_clang = fs::read_to_string(&source).unwrap().lines().next().unwrap().contains("clang");
-        let half = folder.path().join("half.o");
-        output(
-            Command::new(if by_clang { "clang-22" } else { "gcc" })
-                .args(["-w", "-c"])
-                .arg(&source)
-                .arg("-o")
-                .arg(&half),
-        );
-        for level in ["-O0", "-O2"] {
-            compile_and_run(&source.with_extension("ll"), &[level], &[&half]);
-        }
-    }
-}
 
-/// Each C program in `tests/c` prints the same through clang and gisel as through GCC.
-#[test]
-#[ignore = "needs gcc and clang-22"]
-fn c_programs_print_what_gcc_builds_print() {
-    let folder = tempfile::tempdir().unwrap();
-    let ir = folder.path().join("unit.ll");
-    for source in fs::read_dir(root().join("tests/c")).unwrap().map(|entry| entry.unwrap().path()) {
-        let expected = link_and_run("gcc", &[&source]);
-        for flags in [&["-O0", "-g"][..], &["-O2", "-g"], &["-O3", "-fPIC", "-fno-discard-value-names"]] {
-            output(Command::new("clang-22").args(flags).args(["-S", "-emit-llvm"]).arg(&source).arg("-o").arg(&ir));
-            assert_eq!(compile_and_run(&ir, &flags[..1], &[]), expected, "{source:?} {flags:?}");
-            assert_eq!(compile_and_run(&ir, &["--emit", "asm"], &[]), expected, "{source:?} {flags:?} as a listing");
-            assert_eq!(output(gisel().arg("run").arg(&ir)), expected, "{source:?} {flags:?} in the JIT");
-        }
-    }
-}

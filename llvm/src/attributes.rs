@@ -37,6 +37,7 @@ pub struct FunctionAttributes {
     /// It keeps a frame pointer, and makes no tail call that it need not.
     pub is_chained: bool,
     pub keeps_frames: bool,
+pub preserves_most: bool,
     pub protection: Option<Protection>,
     pub features: Option<Arc<str>>,
     /// What becomes attributes of the function's symbol.
@@ -115,11 +116,11 @@ pub fn alignment(s: &mut Scanner) -> Result<Align> {
     s.small_number().and_then(Align::new).ok_or_else(|| start.expected("a power of two up to 2^29"))
 }
 
-/// Takes a calling convention, if one is next. The fast and cold ones are compiled as the C one.
+/// Takes a calling convention, if one is next. Callers treat all that are accepted as the C one.
 #[inline]
 pub fn convention(s: &mut Scanner) -> Result<()> {
     match s.peek_word() {
-        b"ccc" | b"fastcc" | b"coldcc" | b"x86_64_sysvcc" | b"spir_func" | b"spir_kernel" => drop(s.word()),
+        b"ccc" | b"fastcc" | b"coldcc" | b"preserve_mostcc" | b"x86_64_sysvcc" | b"spir_func" | b"spir_kernel" => drop(s.word()),
         word if word.ends_with(b"cc") || word.starts_with(b"cc") || word.starts_with(b"spir_") => {
             let message = format!("the calling convention `{}` is not supported", word.escape_ascii());
             return Err(Error::unsupported(message).at(s.location()));

@@ -227,7 +227,7 @@ impl<'t> LlvmModule<'t> {
         while s.peek() == b'!' {
             entities::skip_attachment(s)?;
         }
-        let (prefix, is_kernel) = (Prefix::read(s)?, s.peek_word() == b"spir_kernel");
+        let (prefix, convention) = (Prefix::read(s)?, s.peek_word());
         let ((), returns, result) = (attributes::convention(s)?, self.passing(s)?, s.offset());
         self.types.parse(s)?;
         let (name, mut parameters) = (global_name(s)?, Vec::new());
@@ -241,7 +241,8 @@ impl<'t> LlvmModule<'t> {
             self.declare_handle_type(&name, s.at(result))?;
         }
         let (mut attributes, mut personality) = (FunctionAttributes::default(), None);
-        attributes.kept.extend(is_kernel.then(|| ("stage", "kernel".into())));
+        attributes.preserves_most = convention == b"preserve_mostcc";
+attributes.kept.extend((convention == b"spir_kernel").then(|| ("stage", "kernel".into())));
         loop {
             self.function_attributes(s, &mut attributes, false)?;
             if s.keyword("personality") {
@@ -275,13 +276,12 @@ impl<'t> LlvmModule<'t> {
 
     fn variable(&mut self, s: &mut Scanner<'t>, id: SymbolId, prefix: &Prefix) -> Result<()> {
         let (start, keyword) = (*s, s.word());
-        if keyword == b"ifunc" {
-            return unsupported("ifuncs are", start);
-        } else if !matches!(keyword, b"global" | b"constant" | b"alias") {
-            return Err(start.expected("`global`, `constant` or `alias`"));
+        if !matches!(keyword, b"global" | b"constant" | b"alias" | b"ifunc") {
+return Err(start.expected("`global`, `constant` or `alias`"));
         }
         let (at_type, ty) = (*s, self.types.parse(s)?);
-        let definition = if keyword == b"alias" {
+        self.module[id].indirect = keyword == b"ifunc";
+let definition = if matches!(keyword, b"alias" | b"ifunc") {
             if s.peek() == b'(' {
                 entities::skip(s)?;
             }

@@ -32,6 +32,8 @@ bitflags! {
         const CHAINED = 16;
         /// It checks a canary before it returns.
         const PROTECTED = 32;
+/// It gives back all the general registers that it can, as LLVM's `preserve_mostcc` does.
+const PRESERVING = 64;
     }
 }
 

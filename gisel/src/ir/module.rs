@@ -45,6 +45,8 @@ pub struct Symbol {
     pub dso_local: bool,
     /// Whether each thread has its own copy.
     pub thread_local: bool,
+    /// Whether it stands for what the function at its address returns when the program is loaded: an ELF ifunc.
+    pub indirect: bool,
     /// The alignment, if it is not the default.
     pub align: Option<Align>,
     /// The section, if it is not the default.
@@ -90,7 +92,7 @@ impl Symbol {
     #[inline]
     pub fn is_near(&self) -> bool {
         let bound = self.dso_local || self.is_internal() || self.visibility != Visibility::Default;
-        bound && !matches!(self.definition, Definition::Imported)
+        bound && !self.indirect && !matches!(self.definition, Definition::Imported)
     }
 
     pub(crate) fn is_function(&self) -> bool {
@@ -135,6 +137,7 @@ impl Module {
                 visibility: Visibility::Default,
                 dso_local: false,
                 thread_local: false,
+ indirect: false,
                 align: None,
                 section: None,
                 comdat: None,

@@ -42,7 +42,8 @@ macro_rules! intrinsics {
         binary_immediate $binary_immediate:tt unary_immediate $unary_immediate:tt
     ) => {
         opcodes! {
-            pub static OPCODES: trait Vectors;
+            #[allow(dead_code)]
+pub static OPCODES: trait Vectors;
 
             for (OP, Op, op, all) in $binary {
                 /// The instruction of this name.

@@ -1,6 +1,6 @@
 //! Vector intrinsics whose operands have shapes of their own.
 
-use super::shapes::{has_width, names};
+use super::shapes::{by_halves, has_width, is_wide, names};
 use crate::emit::{Row, asm};
 use crate::features::*;
 use crate::instructions::*;
@@ -85,7 +85,45 @@ opcodes! {
             "avx2.maskstore.d", "avx2.maskstore.q", "avx2.maskstore.d.256", "avx2.maskstore.q.256"
         ),
     }
-    /// `vpermd` and `vpermps`.
+    /// The lanes at `base + indices * scale` where `mask` has its signs set, those of `otherwise` elsewhere, and then zeros.
+    X86_GATHER<V: Vector, I: Int + Vector>(otherwise: V, base: ptr, indices: I, mask: V, scale: Number) -> V {
+        reads, builder = none, eval = self::gather(otherwise, base, indices, mask, scale),
+        llvm_names = names!(
+            "avx2.gather.d.d", "avx2.gather.d.q", "avx2.gather.d.ps", "avx2.gather.d.pd",
+            "avx2.gather.q.d", "avx2.gather.q.q", "avx2.gather.q.ps", "avx2.gather.q.pd",
+            "avx2.gather.d.d.256", "avx2.gather.d.q.256", "avx2.gather.d.ps.256", "avx2.gather.d.pd.256",
+            "avx2.gather.q.d.256", "avx2.gather.q.q.256", "avx2.gather.q.ps.256", "avx2.gather.q.pd.256"
+        ),
+    }
+    /// `a * b - c` in the even lanes, and `a * b + c` in the odd ones.
+    X86_FMADDSUB<V: Float + Vector>(a: V, b: V, c: V) -> V {
+        builder = none,
+        llvm_names = names!("fma.vfmaddsub.ps", "fma.vfmaddsub.pd", "fma.vfmaddsub.ps.256", "fma.vfmaddsub.pd.256"),
+        eval = {
+            let order: Vec<i32> = (0..V.lanes()).map(|at| (at + at % 2 * V.lanes()) as i32).collect();
+            fma(a, b, shuffle_vector(fneg(c), c, &order))
+        },
+    }
+    for (OP, first, n1, n2, w1, w2) in [
+        (X86_VTESTZ, to_bits(a), "avx.vtestz.ps", "avx.vtestz.pd", "avx.vtestz.ps.256", "avx.vtestz.pd.256"),
+        (X86_VTESTC, not(to_bits(a)), "avx.vtestc.ps", "avx.vtestc.pd", "avx.vtestc.ps.256", "avx.vtestc.pd.256"),
+    ] {
+        /// A condition of `vtestps` and `vtestpd`.
+        OP<V: Float + Vector>(a: V, b: V) -> i32 {
+            builder = none, llvm_names = names!(n1, n2, w1, w2),
+            eval = zext(Type::I32, icmp(Eq, sign_bits(Type::I32, and(first, to_bits(b))), 0)),
+        }
+    }
+    /// `vpermilps` and `vpermilpd`.
+    X86_PERMIL<V: Float + Vector, I: Int + Vector>(a: V, order: I) -> V {
+        opaque, builder = none,
+        llvm_names = names!("avx.vpermilvar.ps", "avx.vpermilvar.pd", "avx.vpermilvar.ps.256", "avx.vpermilvar.pd.256"),
+    }
+    for (OP, name) in [(CVTPD2PS, "avx.cvt.pd2.ps.256"), (CVTPD2DQ, "avx.cvt.pd2dq.256"), (CVTTPD2DQ, "avx.cvtt.pd2dq.256")] {
+        /// The instruction of this name, on four lanes.
+        X86_V~OP<R: Vector>(a: v4f64) -> R { opaque, builder = none, llvm_names = names!(name) }
+    }
+/// `vpermd` and `vpermps`.
     X86_PERMD<V: Vector, I: Int + Vector>(a: V, order: I) -> V { opaque, builder = none, llvm_names = names!("avx2.permd", "avx2.permps") }
     /// `sha256rnds2`.
     X86_SHA256RNDS2(a: v4i32, b: v4i32, keys: v4i32) -> v4i32 { opaque, builder = none, llvm = "llvm.x86.sha256rnds2" }
@@ -140,6 +178,21 @@ const PREDICATES: [F; 16] = [
     F::True,
 ];
 
+fn gather(b: &mut Builder, otherwise: Value, base: Value, indices: Value, mask: Value, scale: i64) -> Value {
+    let (ty, count) = (b.ty(otherwise), b.ty(indices).lanes());
+    let spare = b.stack_slot(ty.element());
+    let one = |at: u32| {
+        if at >= count {
+            return b.int(ty.element(), 0);
+        }
+        let is_wanted = emit!(b, icmp(Slt, to_bits(lane(mask, at)), 0));
+        let address = emit!(b, ptr_add(base, mul(resize(Type::I64, lane(indices, at), true), scale)));
+        emit!(b, select(is_wanted, load(ty.element(), select(is_wanted, address, spare), gisel::Align::ONE), lane(otherwise, at)))
+    };
+    let lanes: Vec<Value> = (0..ty.lanes()).map(one).collect();
+    b.build_vector(&lanes)
+}
+
 /// The function of `inputs` whose truth table is `table`, with the first as the highest bit of a row's number.
 fn by_table(b: &mut Builder, inputs: &[Value], ty: Type, table: u8) -> Value {
     let [first, rest @ ..] = inputs else { return b.int(ty, -i64::from(table & 1)) };
@@ -157,7 +210,13 @@ instructions! {
     pub static ROWS: Row => asm!;
 
     Permd(order: Ymm, a: Ymm) -> (d: Ymm) { encode(vpermd Ry(d), Ry(order), Ry(a)) }
-    Sha256rnds2(a: Xmm, b: Xmm, keys: Xmm @ XMM0) -> (d: Xmm = a) { encode(sha256rnds2 Rx(d), Rx(b)) }
+    for (Op, op) in [(Permilps, vpermilps), (Permilpd, vpermilpd)] {
+        Op(a: Xmm, order: Xmm) -> (d: Xmm) { encode(op Rx(d), Rx(a), Rx(order)) }
+    }
+    for (Op, op) in [(Vcvtpd2ps, cvtpd2ps), (Vcvtpd2dq, cvtpd2dq), (Vcvttpd2dq, cvttpd2dq)] {
+        Op(a: Ymm) -> (d: Xmm) { encode(wide(0): op Rx(d), Rx(a)) }
+    }
+Sha256rnds2(a: Xmm, b: Xmm, keys: Xmm @ XMM0) -> (d: Xmm = a) { encode(sha256rnds2 Rx(d), Rx(b)) }
     Cvtps2ph128(a: Xmm, n: u8) -> (d: Xmm) { encode(vcvtps2ph Rx(d), Rx(a), BYTE n as i8) }
     Cvtps2ph256(a: Ymm, n: u8) -> (d: Xmm) { encode(wide(0): vcvtps2ph Rx(d), Rx(a), BYTE n as i8) }
     for (Op, op, Class, REGISTER) in [(Stri, stri, Gpr, RCX), (Strm, strm, Xmm, XMM0)] {
@@ -175,7 +234,9 @@ legalize! {
 
     X86_CVT2SI | X86_CVTT2SI => legal((i32 | i64, v4f32 | v2f64));
     X86_PERMD => legal if AVX2 && has_width(256);
-    X86_CVTPS2PH => legal(v4f32 | v8f32);
+    X86_PERMIL => legal((v4f32, v4i32), (v2f64, v2i64)), custom(by_halves) if is_wide();
+    X86_VCVTPD2PS | X86_VCVTPD2DQ | X86_VCVTTPD2DQ => legal(v4f32 | v4i32);
+X86_CVTPS2PH => legal(v4f32 | v8f32);
     X86_SHA256RNDS2 | X86_PCMPISTRI | X86_PCMPISTRM | X86_PCMPESTRI | X86_PCMPESTRM => legal;
 }
 
@@ -189,7 +250,12 @@ select! {
         }
     }
     (X86_PERMD a order) => Permd(order, a);
-    (X86_SHA256RNDS2 a b keys) => Sha256rnds2(a, b, keys);
+    (X86_PERMIL a order): v4f32 => Permilps(a, order);
+    (X86_PERMIL a order) => Permilpd(a, order);
+    for (OP, Op) in [(X86_VCVTPD2PS, Vcvtpd2ps), (X86_VCVTPD2DQ, Vcvtpd2dq), (X86_VCVTTPD2DQ, Vcvttpd2dq)] {
+        (OP a) => Op(a);
+    }
+(X86_SHA256RNDS2 a b keys) => Sha256rnds2(a, b, keys);
     (X86_CVTPS2PH a: v4f32 n) => Cvtps2ph128(a, n as u8);
     (X86_CVTPS2PH a n) => Cvtps2ph256(a, n as u8);
     for (OP, Op) in [(STRI, Stri), (STRM, Strm)] {

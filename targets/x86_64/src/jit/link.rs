@@ -23,6 +23,8 @@ struct Plan<'a> {
     sections: Vec<usize>,
     /// The number of each target that needs an entry and a stub.
     entries: FxHashMap<&'a Reference, usize>,
+/// The same for each indirect function. Its entry is a variable, which holds its resolver until that has run.
+indirect: FxHashMap<SymbolId, usize>,
     stubs: usize,
     table: usize,
     /// Where the unwind table is.
@@ -47,7 +49,9 @@ impl<'a> Plan<'a> {
                 entries.entry(&relocation.target).or_insert(next);
             }
         }
-        let mut sections = vec![0; image.sections().len()];
+        let indirect = image.module().symbols().filter(|(_, symbol)| symbol.indirect).map(|(id, _)| id);
+let indirect: FxHashMap<SymbolId, usize> = indirect.zip(0..).collect();
+let mut sections = vec![0; image.sections().len()];
         let mut place = |mut end: usize, wanted: &dyn Fn(&Section) -> bool| {
             for (index, section) in image.sections().iter().enumerate().filter(|(_, section)| wanted(section)) {
                 sections[index] = end.next_multiple_of(section.align.bytes() as usize);
@@ -65,18 +69,24 @@ impl<'a> Plan<'a> {
         };
         let (thread_align, align) = (strictest(is_thread_local), strictest(|_| true).max(PAGE));
         let stubs = place(AT_EXIT, &|section| section.kind == Kind::Text);
-        let table = (stubs + ENTRY * entries.len()).next_multiple_of(PAGE);
+        let table = (stubs + ENTRY * (entries.len() + indirect.len())).next_multiple_of(PAGE);
         let frames = place(table + ENTRY * entries.len(), &|section| section.kind == Kind::ReadOnly);
         // A word of zeros ends the unwind table.
         let variables = (frames + unwind.bytes.len() + 4).next_multiple_of(PAGE);
         let is_variable =
             |section: &Section| !matches!(section.kind, Kind::Text | Kind::ReadOnly) && !is_thread_local(section);
-        let threads = place(variables, &is_variable).next_multiple_of(thread_align);
+        let threads = place(variables + ENTRY * indirect.len(), &is_variable).next_multiple_of(thread_align);
         let bounds = [table, variables, threads, place(threads, &is_thread_local)];
-        Plan { image, sections, entries, stubs, table, frames, bounds, thread_align, align }
+        Plan { image, sections, entries, indirect, stubs, table, frames, bounds, thread_align, align }
     }
 
-    fn offset(&self, place: Place) -> usize {
+    /// The stub and the entry of an indirect function.
+fn indirection(&self, id: SymbolId) -> (usize, usize) {
+ let number = self.indirect[&id];
+ (self.stubs + ENTRY * (self.entries.len() + number), self.bounds[1] + ENTRY * number)
+}
+
+fn offset(&self, place: Place) -> usize {
         self.sections[place.section].wrapping_add(place.offset as usize)
     }
 }
@@ -112,7 +122,8 @@ impl<'a> Writer<'a> {
     fn symbol(&mut self, id: SymbolId) -> Result<usize> {
         let symbol = &self.plan.image.module()[id];
         match self.plan.image.placement(id) {
-            Some(placement) => Ok(self.at(self.plan.offset(placement.place))),
+            Some(_) if symbol.indirect => Ok(self.at(self.plan.indirection(id).0)),
+Some(placement) => Ok(self.at(self.plan.offset(placement.place))),
 
             None => self
                 .import(symbol.name())
@@ -147,10 +158,19 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn entries(&mut self, template: Option<&Arc<Template>>) -> Result<()> {
+    fn stub(&mut self, stub: usize, entry: usize) -> Result<()> {
+ let distance = i32::try_from(entry - stub - 6).map_err(|_| failure("the module is larger than 2 GiB"))?;
+ self.code(stub, |a| dynasm!(a; .arch x64; jmp QWORD [rip + distance]))
+}
+
+fn entries(&mut self, template: Option<&Arc<Template>>) -> Result<()> {
         let (plan, owner, register) = (self.plan, self.owner as i64, super::__cxa_atexit as *const () as i64);
         self.code(0, |a| dynasm!(a; .arch x64; xor esi, esi; mov rdx, QWORD owner; mov rax, QWORD register; jmp rax))?;
-        let mut entries: Vec<_> = plan.entries.iter().collect();
+        for (&id, resolver) in plan.indirect.keys().filter_map(|id| Some((id, plan.image.placement(*id)?))) {
+ let (stub, entry) = plan.indirection(id);
+ self.put(entry, 8, self.at(plan.offset(resolver.place))).and_then(|()| self.stub(stub, entry))?;
+}
+let mut entries: Vec<_> = plan.entries.iter().collect();
         entries.sort_by_key(|entry| entry.1);
         for (&target, &number) in entries {
             let (entry, stub, address) =
@@ -169,7 +189,7 @@ impl<'a> Writer<'a> {
                 _ => [address, 0],
             };
             self.put(entry, 8, words[0]).and_then(|()| self.put(entry + 8, 8, words[1]))?;
-            self.code(stub, |a| dynasm!(a; .arch x64; jmp QWORD [rip + (entry - stub - 6) as i32]))?;
+            self.stub(stub, entry)?;
         }
         Ok(())
     }
@@ -237,8 +257,9 @@ pub fn link(linker: &Linker, image: &Image) -> Result<Jit> {
     template.as_ref().map(|template| template.bytes.get_or_init(|| writer.bytes[threads..end].to_vec()));
     let visible =
         image.module().symbols().filter(|(_, symbol)| symbol.linkage != Linkage::Private && !symbol.thread_local);
-    let symbols = visible
-        .filter_map(|(id, symbol)| Some((symbol.name().into(), writer.at(plan.offset(image.placement(id)?.place)))));
+    let resolvers = plan.indirect.keys().map(|&id| writer.at(plan.indirection(id).1)).collect();
+let defined = visible.filter(|&(id, _)| image.placement(id).is_some());
+let symbols = defined.filter_map(|(id, symbol)| Some((symbol.name().into(), writer.symbol(id).ok()?)));
     let (symbols, constructors, destructors) =
         (symbols.collect(), writer.functions(Kind::Constructors), writer.functions(Kind::Destructors));
 
@@ -257,10 +278,7 @@ pub fn link(linker: &Linker, image: &Image) -> Result<Jit> {
     Ok(Jit {
         memory,
         frames,
-        symbols,
-        constructors,
-        destructors,
-        _threads: template,
+        symbols, resolvers, constructors, destructors, _threads: template,
         _libraries: linker.libraries.clone(),
     })
 }

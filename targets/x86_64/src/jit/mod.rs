@@ -40,6 +40,14 @@ fn runtime(name: &str) -> Option<Library> {
     unsafe { Library::open(Some(name), RTLD_LAZY | RTLD_LOCAL) }.ok()
 }
 
+/// libgcc only exports what `__builtin_cpu_supports` reads under an old version, which a plain search does not see.
+fn retired(name: &[u8]) -> Option<usize> {
+ let name = std::ffi::CString::new(name).ok().filter(|_| name.starts_with(b"__cpu_"))?;
+ // SAFETY: both strings end in a NUL, and the symbol is only read as an address.
+ let address = unsafe { libc::dlvsym(libc::RTLD_DEFAULT, name.as_ptr(), c"GCC_4.8.0".as_ptr()) };
+ (!address.is_null()).then(|| address.expose_provenance())
+}
+
 fn failure(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Link, message)
 }
@@ -92,7 +100,7 @@ impl Linker {
             .iter()
             .map(|library| &**library)
             .chain(PLATFORM.iter().filter_map(|library| library.as_ref()));
-        self.defined.get(name).copied().or_else(|| { libraries }.find_map(search))
+        self.defined.get(name).copied().or_else(|| { libraries }.find_map(search)).or_else(|| retired(name))
     }
 }
 
@@ -102,7 +110,9 @@ pub struct Jit {
     /// The offset of the unwind table.
     frames: usize,
     symbols: FxHashMap<Box<[u8]>, usize>,
-    constructors: Vec<usize>,
+    /// The words that hold the resolvers of indirect functions.
+resolvers: Vec<usize>,
+constructors: Vec<usize>,
     destructors: Vec<usize>,
     _threads: Option<Arc<threads::Template>>,
     _libraries: Vec<Arc<Library>>,
@@ -124,7 +134,7 @@ impl Jit {
         self.address(name).map(|address| unsafe { std::mem::transmute_copy(&address) })
     }
 
-    /// Runs the module's constructors, and has its destructors run when it is dropped or the process exits.
+    /// Runs the module's resolvers and constructors, and has its destructors run when it is dropped or the process exits.
     ///
     /// # Safety
     /// This runs the module's code, which must be sound.
@@ -142,7 +152,11 @@ impl Jit {
         unsafe extern "C" {
             static environ: *const *mut c_char;
         }
-        for destructor in self.destructors.drain(..) {
+        for word in self.resolvers.drain(..).map(std::ptr::with_exposed_provenance_mut::<extern "C" fn() -> usize>) {
+ // SAFETY: the word is writable and holds a resolver, for which the caller vouches.
+ unsafe { word.cast::<usize>().write((*word)()) };
+}
+for destructor in self.destructors.drain(..) {
             // SAFETY: the handler is withdrawn before its code is freed.
             unsafe {
                 __cxa_atexit(

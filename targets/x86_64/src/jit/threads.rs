@@ -22,7 +22,7 @@ impl Template {
 const LIBRARIES: usize = 1 << 16;
 
 unsafe extern "C" {
-    fn __tls_get_addr(variable: &Variable) -> *mut u8;
+    fn __tls_get_addr(variable: *const libc::c_void) -> *mut u8;
 }
 
 /// The two words for the variable of a library that this thread has at `address`.
@@ -78,7 +78,7 @@ fn with_copies<R>(work: impl FnOnce(&Copies) -> R) -> R {
 pub extern "C" fn address(variable: &Variable) -> *mut u8 {
     if variable.template.addr() < LIBRARIES {
         // SAFETY: the words are a library's number and an offset in its variables.
-        return unsafe { __tls_get_addr(variable) };
+        return unsafe { __tls_get_addr(std::ptr::from_ref(variable).cast()) };
     }
     // SAFETY: the linker wrote the address of a template that lives as long as the calling code.
     let template = unsafe { &*variable.template };
