@@ -5,15 +5,18 @@ mod options;
 mod output;
 mod report;
 mod run;
+mod target;
 
 use clap::{CommandFactory, Parser};
-use gisel::{Compiler, Program, Stage, Target, Timings};
+use gisel::{Compiler, Program, Stage, Timings};
+use gisel_spirv::Spirv;
 use gisel_x86_64::{VectorLibrary, X86_64};
 use input::Input;
-use options::{Arguments, Command, Common, Emit, Veclib};
+use options::{Arguments, Command, Emit, Veclib};
 use report::Failure;
 use std::process::ExitCode;
 use std::time::Instant;
+use target::{Backend, Machine};
 
 fn main() -> ExitCode {
     let Arguments { command } = Arguments::parse();
@@ -31,34 +34,35 @@ fn main() -> ExitCode {
 
 fn execute(command: &Command, input: &Input, start: Instant) -> Result<(), Failure> {
     let common = command.common();
-    let base = if matches!(command, Command::Run { .. }) { X86_64::host() } else { X86_64::new() };
-    let mut target =
-        base.with_features(&common.features.join(",")).map_err(|error| Failure::Usage(error.to_string()))?;
-    if let Some(Veclib::Libmvec) = common.veclib {
-        target = target.with_vector_library(VectorLibrary::Libmvec);
+    let machine = Machine::choose(common, input)?;
+    if machine != Machine::X86_64 && !(common.features.is_empty() && common.veclib.is_none()) {
+        return Err(Failure::Usage("`--features` and `--veclib` are options of x86_64".into()));
     }
-    if input.is_gmir()? {
-        check_target(common, input, gisel::text::triple(&input.text)?.as_deref())?;
-        process(command, &gisel::text::parse(&input.text, target.vocabulary())?, &target, start)
-    } else {
-        let program = gisel_llvm::read(&input.text, target.vocabulary())?;
-        check_target(common, input, program.module().triple.as_deref())?;
-        process(command, &program, &target, start)
+    match machine {
+        Machine::X86_64 => {
+            let base = if matches!(command, Command::Run { .. }) { X86_64::host() } else { X86_64::new() };
+            let mut target =
+                base.with_features(&common.features.join(",")).map_err(|error| Failure::Usage(error.to_string()))?;
+            if let Some(Veclib::Libmvec) = common.veclib {
+                target = target.with_vector_library(VectorLibrary::Libmvec);
+            }
+            read(command, input, &target, start)
+        }
+        Machine::Vulkan => read(command, input, &Spirv::vulkan(), start),
+        Machine::OpenCl => read(command, input, &Spirv::opencl(), start),
     }
 }
 
-/// The target comes from `--target`, else the module's triple, else the host.
-fn check_target(common: &Common, input: &Input, triple: Option<&str>) -> gisel::Result<()> {
-    let host = format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS);
-    let triple = triple.filter(|triple| !triple.is_empty()).unwrap_or(&host);
-    if common.target.is_some() || options::target(triple).is_ok() {
-        return Ok(());
+fn read(command: &Command, input: &Input, target: &impl Backend, start: Instant) -> Result<(), Failure> {
+    if !input.is_gmir()? {
+        return process(command, &gisel_llvm::read(&input.text, target.vocabulary())?, target, start);
     }
-    let error = gisel::Error::unsupported(format!("there is no target for `{triple}`")).at(input.find(triple));
-    Err(error.with_help("`--target x86_64` compiles it for x86-64 with the System V ABI and ELF"))
+    let mut module = gisel::text::parse(&input.text, target.vocabulary())?;
+    module.triple = module.triple.or_else(|| command.common().target.clone());
+    process(command, &module, target, start)
 }
 
-fn process(command: &Command, program: &impl Program, target: &X86_64, start: Instant) -> Result<(), Failure> {
+fn process<T: Backend>(command: &Command, program: &impl Program, target: &T, start: Instant) -> Result<(), Failure> {
     let (common, timings, opening) = (command.common(), Timings::default(), start.elapsed());
     let threads = common.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from).min(256);
     let mut compiler =
@@ -81,21 +85,18 @@ fn process(command: &Command, program: &impl Program, target: &X86_64, start: In
         Command::Compile { output, emit, stop_after, .. } => {
             let emit = emit.or(stop_after.map(|_| Emit::Gmir)).unwrap_or_else(|| Emit::for_path(output));
             let (began, bytes) = if emit == Emit::Gmir {
-                let module = within(pool, || compiler.run_until(program, stop_after.unwrap_or(Stage::Allocate)))?;
+                let module = within(pool, || T::run_until(compiler, program, stop_after.unwrap_or(Stage::Allocate)))?;
                 (Instant::now(), gisel::text::print(&module, target.vocabulary()).into_bytes())
             } else {
-                let image = within(pool, || compiler.compile(program))?;
-                (
-                    Instant::now(),
-                    if emit == Emit::Asm { gisel_x86_64::listing(&image).into_bytes() } else { image.to_elf()? },
-                )
+                let writer = within(pool, || T::compile(compiler, program, emit == Emit::Asm))?;
+                (Instant::now(), writer()?)
             };
             output::write(output, &bytes).map_err(|error| Failure::file("write", output, &error))?;
             finish("write", began);
             Ok(())
         }
         Command::Run { load, arguments, .. } => {
-            let (image, began) = (within(pool, || compiler.compile(program))?, Instant::now());
+            let (image, began) = (within(pool, || T::image(compiler, program))?, Instant::now());
             run::main(&image, &common.input, load, arguments, || finish("link", began))
         }
     }

@@ -1,5 +1,6 @@
 //! The command line.
 
+use crate::target::{Machine, NAMES};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use gisel::Stage;
@@ -17,7 +18,7 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Compile a module to an object, a listing or gMIR
+    /// Compile a module to an object, a shader, a listing or gMIR
     Compile {
         #[command(flatten)]
         common: Common,
@@ -52,7 +53,7 @@ pub struct Common {
     /// The optimization level: 0 or 2. Levels 1 and 3 mean 2
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 0, overrides_with = "level", value_parser = clap::value_parser!(u8).range(0..=3))]
     pub level: u8,
-    /// `x86_64` or a triple [default: the module's triple, else the host]
+    /// `x86_64`, `spirv-vulkan`, `spirv-opencl` or a triple [default: the module's triple, else the host]
     #[arg(long, value_parser = target)]
     pub target: Option<String>,
     /// CPU features to add or remove, as in `+avx2,-bmi`
@@ -96,7 +97,7 @@ impl Emit {
     pub fn for_path(path: &Path) -> Emit {
         match path.extension().and_then(|extension| extension.to_str()) {
             Some("gmir") => Emit::Gmir,
-            Some("s") => Emit::Asm,
+            Some("s" | "spvasm") => Emit::Asm,
             _ => Emit::Obj,
         }
     }
@@ -107,12 +108,6 @@ fn stage() -> impl TypedValueParser<Value = Stage> {
     names.try_map(|name| Stage::named(name.as_bytes()).ok_or("this is no stage"))
 }
 
-/// Accepts the triples of x86-64 systems that use the System V ABI, 64-bit pointers and ELF.
-pub fn target(triple: &str) -> Result<String, &'static str> {
-    let rest = ["x86_64", "x86-64", "amd64"].iter().find_map(|name| triple.strip_prefix(name));
-    let foreign = ["windows", "win32", "mingw", "cygwin", "uefi", "apple", "darwin", "macos", "x32"];
-    match rest.filter(|rest| rest.is_empty() || rest.starts_with('-')) {
-        Some(rest) if !foreign.iter().any(|system| rest.contains(system)) => Ok(triple.into()),
-        _ => Err("the only target is x86_64, with the System V ABI and ELF"),
-    }
+fn target(triple: &str) -> Result<String, String> {
+    Machine::named(triple).map(|_| triple.into()).ok_or_else(|| format!("the targets are {NAMES}"))
 }

@@ -58,6 +58,19 @@ pub fn read<'t>(text: &'t [u8], vocabulary: &Vocabulary) -> Result<LlvmModule<'t
     Ok(reader)
 }
 
+/// The target triple that `text` names. It picks the vocabulary for [`read`].
+pub fn triple(text: &[u8]) -> Result<Option<String>> {
+    let (first, mut done) = (Scanner::new(text)?, 0);
+    while let Some(at) = memchr::memmem::find(&text[done..], b"triple").map(|length| done + length) {
+        let mut s = memchr::memrchr(b'\n', &text[..at]).map_or(first, |line| first.at(line));
+        if s.keyword("target") && s.keyword("triple") && s.eat(b'=') {
+            return Ok(Some(String::from_utf8_lossy(&s.string()?).into_owned()));
+        }
+        done = memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |length| at + length);
+    }
+    Ok(None)
+}
+
 impl LlvmModule<'_> {
     /// Reads and verifies every body.
     pub fn into_module(self) -> Result<Module> {

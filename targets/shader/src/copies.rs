@@ -9,6 +9,9 @@ use gisel::*;
 
 /// The most bytes that are copied without a loop.
 const UNROLLED: u64 = 256;
+/// Two of OpenCL's address spaces. The generic one holds all but the constant one.
+const CONSTANT: u32 = 2;
+const GENERIC: u32 = 4;
 /// How many instructions are looked through to find the type of an address.
 const STEPS: usize = 16;
 
@@ -28,8 +31,9 @@ pub fn expand_copies(module: &Module, function: &mut Function, all: bool) -> Res
                 let Some(pieces) = sides.max_by_key(|side| side.0).map(|side| side.1).or(all.then(Vec::new)) else {
                     return Ok(None);
                 };
+                let width = function.ty(to).as_int();
                 // Every load comes before the first store, so the ranges may overlap.
-                let load = |(at, ty): (u64, Type)| (at, emit!(b, self::source(from, ty, int(Type::I64, at as i64))));
+                let load = |(at, ty): (u64, Type)| (at, emit!(b, self::source(from, ty, int(width, at as i64))));
                 let values: Vec<_> = with_gaps(pieces, size).into_iter().map(load).collect();
                 values.into_iter().for_each(|(at, value)| emit!(b, store(value, offset(to, at as i64), Align::ONE)));
             }
@@ -55,7 +59,7 @@ fn copy_loop(b: &mut Builder, inst: Inst, may_overlap: bool) {
     let sum = Sum::of(b.function(), size);
     let unit = sum.alignment(b.function()).bytes().min(4);
     let (count, after) = (sum.quotient(b, unit.into()), b.new_block());
-    let backwards = may_overlap.then(|| b.icmp(Ugt, to, from));
+    let backwards = may_overlap.then(|| is_above(b, to, from));
     let tail = b.split();
     emit!(b, brcond(icmp(Ne, count, 0), after, tail));
     b.switch_to(after);
@@ -63,12 +67,25 @@ fn copy_loop(b: &mut Builder, inst: Inst, may_overlap: bool) {
     b.repeat(&[zero], |b, done| {
         let next = b.add(done[0], 1);
         let index = backwards.map_or(done[0], |backwards| emit!(b, select(backwards, sub(count, next), done[0])));
-        let offset = emit!(b, mul(zext(Type::I64, index), unit));
+        let offset = emit!(b, mul(resize(b.ty(to).as_int(), index, false), unit));
         emit!(b, store(self::source(from, Type::int(8 * unit), offset), ptr_add(to, offset), Align::ONE));
         (b.icmp(Ult, next, count), vec![next])
     });
     b.br(tail);
     b.before(tail, inst);
+}
+
+/// Whether `to` is above `from`. Two address spaces only overlap if one of them holds the other.
+fn is_above(b: &mut Builder, to: Value, from: Value) -> Value {
+    let generic = Type::pointer(GENERIC, b.ty(to).bits());
+    match [to, from].map(|pointer| b.ty(pointer)) {
+        [a, other] if a == other => b.icmp(Ugt, to, from),
+        [a, other] if a == generic && other.address_space() != CONSTANT => {
+            emit!(b, icmp(Ugt, to, addrspace_cast(generic, from)))
+        }
+        [_, other] if other == generic => emit!(b, icmp(Ugt, addrspace_cast(generic, to), from)),
+        _ => b.int(Type::I1, 0),
+    }
 }
 
 /// The leaves in the `size` bytes at `address` if its type is known, and whether it is a resource's, which suits best.

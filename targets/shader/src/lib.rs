@@ -44,6 +44,7 @@ mod sum;
 pub use bytes::assemble;
 pub use calls::{callee, reachable};
 pub use clean::clean;
+pub use copies::expand_copies;
 pub use edit::{Copier, each_body, instructions, rewrite};
 pub use flatten::flatten;
 pub use interface::{Builtin, EntryPoint, Port, Resource, ResourceKind, ShaderStage, Storage, entry_points};

@@ -14,7 +14,7 @@ void main(uint i : SV_GroupIndex) {
   output[at++] = uint4(a << i, a >> i, s >> i, a << 7 | a >> 25);
   output[at++] = uint4(min(a, b), max(s, t), clamp(s, -99999999, 999999999), abs(s));
   output[at++] = uint4(countbits(a), reversebits(a), firstbitlow(a << i & b), sign(s));
-  output[at++] = uint4(a + b < a ? ~0u : a + b, a > b ? a - b : 0, (s > t) - (s < t), mad(a, b, small));
+  output[at++] = uint4(a + b < a ? ~0u : a + b, a > b ? a - b : 0, int(s > t) - int(s < t), mad(a, b, small));
   output[at++] = uint4(a >> 24 | a >> 8 & 0xff00 | a << 8 & 0xff0000 | a << 24, (a & 255) / (small & 15 | 1), s << 24 >> 24,
                        (a & 0xffff) % (small & 0xfff));
   output[at++] = uint4(dot4add_i8packed(a, b, s), dot4add_u8packed(a, b, small), dot(int4(s, t, d, 1), int4(3, s, t, d)), 0);

@@ -45,7 +45,7 @@ void main(uint3 id : SV_DispatchThreadID, uint i : SV_GroupIndex) {
       grid[r][c] = x >> r ^ c;
   for (uint n = 0; n < (x & 7); n++)
     note(grid[n % 3][x >> n & 3]);
-  uint count, stride;
+  uint count, stride; // clang writes 64 bits to the stride, so its optimizer drops whatever uses that.
   records.GetDimensions(count, stride);
   if (x & 64)
     even[8 * id.x] = counts[x % 10];
@@ -53,5 +53,5 @@ void main(uint3 id : SV_DispatchThreadID, uint i : SV_GroupIndex) {
     odd[8 * id.x + 1] = counts[i % 10];
   even[8 * id.x + 2] = x & 128 ? history[x & 3] : counts[x & 3];
   even[8 * id.x + 3] = x & 256 ? even[8 * id.x + 7] : odd[8 * id.x + 6];
-  odd[8 * id.x + 4] = count * 1000 + stride + calls;
+  odd[8 * id.x + 4] = count * 1000 + calls;
 }

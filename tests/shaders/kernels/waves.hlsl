@@ -22,11 +22,11 @@ void main(uint3 id : SV_DispatchThreadID) {
     greatest = max(greatest, int(input[lane]));
     odd += input[lane] & 1;
   }
-  uint passed = (WaveActiveMin(x) == least) | (WaveActiveMax(int(x)) == greatest) << 1;
-  passed |= (WaveActiveCountBits((x & 1) != 0) == odd) << 2 | (WaveActiveAnyTrue((x & 1) != 0) == (odd > 0)) << 3;
-  passed |= (WaveActiveAllTrue((x & 1) != 0) == (odd == WaveGetLaneCount())) << 4;
-  passed |= (WaveReadLaneAt(x, 0) == input[first]) << 5 | (WaveIsFirstLane() == (id.x == first)) << 6;
-  passed |= (WaveActiveSum(float(x & 1)) == odd) << 7;
+  uint passed = uint(WaveActiveMin(x) == least) | uint(WaveActiveMax(int(x)) == greatest) << 1;
+  passed |= uint(WaveActiveCountBits((x & 1) != 0) == odd) << 2 | uint(WaveActiveAnyTrue((x & 1) != 0) == (odd > 0)) << 3;
+  passed |= uint(WaveActiveAllTrue((x & 1) != 0) == (odd == WaveGetLaneCount())) << 4;
+  passed |= uint(WaveReadLaneAt(x, 0) == input[first]) << 5 | uint(WaveIsFirstLane() == (id.x == first)) << 6;
+  passed |= uint(WaveActiveSum(float(x & 1)) == odd) << 7;
   // The lanes that leave the loop in one round are together there, and all are together again after it.
   uint sum = 0;
   for (uint round = 0;; round++) {
@@ -35,11 +35,11 @@ void main(uint3 id : SV_DispatchThreadID) {
       break;
     }
   }
-  passed |= (sum == sum_of_peers(id.x, 3)) << 8 | (WaveActiveSum(x) == sum_of_peers(id.x, 0)) << 9;
+  passed |= uint(sum == sum_of_peers(id.x, 3)) << 8 | uint(WaveActiveSum(x) == sum_of_peers(id.x, 0)) << 9;
   if ((x & 4) || (x & 8))
     sum = WaveActiveCountBits(true);
   else
     sum = WaveGetLaneCount() - WaveActiveCountBits(true);
-  passed |= (WaveActiveMin(sum) == WaveActiveMax(sum)) << 10;
+  passed |= uint(WaveActiveMin(sum) == WaveActiveMax(sum)) << 10;
   output[id.x] = passed;
 }

@@ -1,0 +1,95 @@
+//! The targets of the command: which one a triple names, and how each is driven.
+
+use crate::input::Input;
+use crate::options::Common;
+use gisel::native::Image;
+use gisel::{Compiler, Error, Module, Program, Result, Stage, Target};
+use gisel_spirv::Spirv;
+use gisel_x86_64::X86_64;
+
+/// The names that `--target` takes besides triples.
+pub const NAMES: &str = "x86_64 (System V and ELF), spirv-vulkan and spirv-opencl";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Machine {
+    X86_64,
+    Vulkan,
+    OpenCl,
+}
+
+impl Machine {
+    /// The machine of a target's name or of a triple.
+    pub fn named(triple: &str) -> Option<Machine> {
+        let (architecture, rest) = triple.split_once('-').unwrap_or((triple, ""));
+        let has = |words: &[&str]| words.iter().any(|word| rest.contains(word));
+        let starts = |names: &[&str]| names.iter().any(|name| architecture.starts_with(name));
+        if ["x86_64", "amd64"].contains(&architecture) || triple.starts_with("x86-64") {
+            let foreign = ["windows", "win32", "mingw", "cygwin", "uefi", "apple", "darwin", "macos", "x32"];
+            (!has(&foreign)).then_some(Machine::X86_64)
+        } else if starts(&["spirv32", "spirv64", "spir64"]) || architecture == "spir" || triple == "spirv-opencl" {
+            // These number their address spaces in another way.
+            (!has(&["amdhsa", "vulkan"])).then_some(Machine::OpenCl)
+        } else {
+            (architecture == "spirv" || starts(&["spirv1."])).then_some(Machine::Vulkan)
+        }
+    }
+
+    /// The machine of `--target`, else that of the module, else the host.
+    pub fn choose(common: &Common, input: &Input) -> Result<Machine> {
+        let own = if input.is_gmir()? { gisel::text::triple(&input.text)? } else { gisel_llvm::triple(&input.text)? };
+        let host = || format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS);
+        let triple = common.target.clone().or(own).filter(|triple| !triple.is_empty()).unwrap_or_else(host);
+        let unknown = || {
+            let error = Error::unsupported(format!("there is no target for `{triple}`")).at(input.find(&triple));
+            error.with_help(format!("`--target` picks one of {NAMES}"))
+        };
+        Machine::named(&triple).ok_or_else(unknown)
+    }
+}
+
+/// The last step of a compilation, which makes the bytes of the output.
+pub type Writer<'a> = Box<dyn FnOnce() -> Result<Vec<u8>> + Send + 'a>;
+
+/// A target as the command drives it.
+pub trait Backend: Target + Sized {
+    /// The module as it is after `stage`.
+    fn run_until(compiler: Compiler<Self>, program: &impl Program, stage: Stage) -> Result<Module>;
+
+    /// Compiles `program` for a listing, or else for the target's binary format.
+    fn compile<'a>(compiler: Compiler<Self>, program: &'a impl Program, is_listing: bool) -> Result<Writer<'a>>;
+
+    /// Compiles `program` for the JIT.
+    fn image<'a>(compiler: Compiler<Self>, _: &'a impl Program) -> Result<Image<'a>> {
+        let error = Error::unsupported(format!("only a driver can run code for {}", compiler.target().name()));
+        Err(error.with_help("`gisel compile` writes the file that a driver loads"))
+    }
+}
+
+impl Backend for X86_64 {
+    fn run_until(compiler: Compiler<Self>, program: &impl Program, stage: Stage) -> Result<Module> {
+        compiler.run_until(program, stage)
+    }
+
+    fn compile<'a>(compiler: Compiler<Self>, program: &'a impl Program, is_listing: bool) -> Result<Writer<'a>> {
+        let image = compiler.compile(program)?;
+        Ok(Box::new(move || if is_listing { Ok(gisel_x86_64::listing(&image).into_bytes()) } else { image.to_elf() }))
+    }
+
+    fn image<'a>(compiler: Compiler<Self>, program: &'a impl Program) -> Result<Image<'a>> {
+        compiler.compile(program)
+    }
+}
+
+impl Backend for Spirv {
+    fn run_until(compiler: Compiler<Self>, program: &impl Program, stage: Stage) -> Result<Module> {
+        gisel_spirv::run_until(compiler, program, stage)
+    }
+
+    fn compile<'a>(compiler: Compiler<Self>, program: &'a impl Program, is_listing: bool) -> Result<Writer<'a>> {
+        let words = gisel_spirv::compile(compiler, program)?;
+        Ok(Box::new(move || match is_listing {
+            true => gisel_spirv::listing(&words).map(String::into_bytes),
+            false => Ok(words.iter().flat_map(|word| word.to_le_bytes()).collect()),
+        }))
+    }
+}

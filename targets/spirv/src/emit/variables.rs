@@ -1,0 +1,225 @@
+//! The variables of shaders: their types, layouts and decorations, and the capabilities that those need.
+
+use super::{Encoder, Word, access};
+use crate::instructions::Id;
+use gisel::{Data, Definition, Error, Result, Shape, SymbolId, Type};
+use gisel_shader::{Builtin, Port, Resource, ResourceKind, ShaderStage, Storage};
+use rspirv::spirv::{BuiltIn, Capability, Decoration, Dim, ExecutionMode, ImageFormat, Op, StorageClass};
+
+/// The image formats, by number, that need no capability of their own.
+const BASIC_FORMATS: [u32; 14] = [0, 1, 2, 3, 4, 5, 21, 22, 23, 24, 30, 31, 32, 33];
+
+#[derive(Clone, Copy)]
+pub(super) struct Variable {
+    pub id: u32,
+    pub class: StorageClass,
+    /// Its type, or that of one of its resources.
+    pub single: u32,
+    /// The type of one access to it, or of one lane of its texels.
+    pub element: u32,
+    pub resource: Option<Resource>,
+}
+
+impl Variable {
+    /// Says that `id` may stand for different resources in the lanes of a wave, if it may.
+    pub fn mark(self, e: &mut Encoder, id: u32) {
+        if self.resource.is_some_and(|resource| resource.nonuniform) {
+            e.declarations.decorate(id, Decoration::NonUniform, &[]);
+        }
+    }
+
+    /// A pointer to the part of type `ty` at `indices`.
+    pub fn chain(self, e: &mut Encoder, ty: u32, indices: &[u32]) -> u32 {
+        if indices.is_empty() {
+            return self.id;
+        }
+        let pointer = e.declarations.pointer(self.class, ty);
+        let id = e.temporary(Op::AccessChain, pointer, &[&[self.id], indices].concat());
+        self.mark(e, id);
+        id
+    }
+
+    /// A pointer to resource `which`.
+    pub fn pick(self, e: &mut Encoder, which: Id) -> u32 {
+        let index = self.resource.filter(|resource| resource.count != 1).map(|_| which.word(e));
+        self.chain(e, self.single, index.as_slice())
+    }
+}
+
+impl Encoder<'_> {
+    /// The variable of `symbol`, which the current entry point uses.
+    pub(super) fn variable(&mut self, symbol: SymbolId) -> Option<Variable> {
+        if let Some(&variable) = self.frame.variables.get(&symbol) {
+            return Some(variable);
+        }
+        let variable = self.first_use(symbol).map_err(|error| self.fail(error)).ok()?;
+        Some(*self.frame.variables.entry(symbol).or_insert(variable))
+    }
+
+    fn first_use(&mut self, id: SymbolId) -> Result<Variable> {
+        let (symbol, storage) = (&self.module[id], Storage::of(&self.module[id])?);
+        let Definition::Data(data) = &symbol.definition else {
+            return Err(symbol.error(Error::invalid, "is no variable"));
+        };
+        let (ty, count) = match &data.ty.shape {
+            Shape::Value(ty) => (*ty, 1),
+            Shape::Array(element, count) if let Shape::Value(ty) = element.shape => (ty, *count as u32),
+            _ => return Err(symbol.error(Error::invalid, "needs a scalar or a vector as its element")),
+        };
+        match storage {
+            // These are decorated for their stage, so entry points do not share them.
+            Storage::Input(port) => self.port(id, ty, port, true),
+            Storage::Output(port) => self.port(id, ty, port, false),
+            Storage::Local => {
+                let element = self.declarations.ty(ty);
+                let single = self.declarations.array(element, count);
+                Ok(Variable {
+                    id: access::local(self, single),
+                    class: StorageClass::Function,
+                    single,
+                    element,
+                    resource: None,
+                })
+            }
+            _ => {
+                if storage == Storage::Workgroup {
+                    self.only_in(ShaderStage::Compute);
+                }
+                let known = self.variables.get(&id).copied();
+                let variable = known.map_or_else(|| self.shared(id, storage, data, ty, count), Ok)?;
+                Ok(*self.variables.entry(id).or_insert(variable))
+            }
+        }
+    }
+
+    fn global(&mut self, symbol: SymbolId, class: StorageClass, ty: u32, initializer: Option<u32>) -> u32 {
+        let (symbol, d) = (&self.module[symbol], &mut self.declarations);
+        let (pointer, id) = (d.pointer(class, ty), d.fresh());
+        d.globals.push(Op::Variable, &[&[pointer, id, class as u32], initializer.as_slice()]);
+        d.name(id, symbol.attribute("name").map_or(symbol.name(), str::as_bytes));
+        id
+    }
+
+    fn shared(&mut self, id: SymbolId, storage: Storage, data: &Data, ty: Type, count: u32) -> Result<Variable> {
+        if let Storage::Resource(resource) = storage {
+            return self.resource(id, resource, ty, count);
+        }
+        let (d, is_private) = (&mut self.declarations, storage == Storage::Private);
+        let (element, class) = (d.ty(ty), if is_private { StorageClass::Private } else { StorageClass::Workgroup });
+        let (single, initializer) =
+            (d.array(element, count), is_private.then(|| d.initializer(ty, count, &data.bytes)));
+        Ok(Variable { id: self.global(id, class, single, initializer), class, single, element, resource: None })
+    }
+
+    fn resource(&mut self, symbol: SymbolId, resource: Resource, ty: Type, count: u32) -> Result<Variable> {
+        use Capability::*;
+        let (d, lane) = (&mut self.declarations, if ty.is_float() { Type::F32 } else { Type::I32 });
+        let is_buffer = matches!(resource.kind, ResourceKind::Structured | ResourceKind::Uniform);
+        let element = if is_buffer { d.ty(ty) } else { d.signed_type(lane, resource.signed) };
+        let mut block = |op, operands: &[u32], stride| {
+            let array = d.decorated_type(op, operands, Decoration::ArrayStride, &[stride]);
+            d.decorated_type(Op::TypeStruct, &[array], Decoration::Block, &[])
+        };
+        let (class, single, indexing) = match resource.kind {
+            ResourceKind::Structured => {
+                let single = block(Op::TypeRuntimeArray, &[element], ty.bytes());
+                d.capabilities.extend((ty.bits() == 16).then_some(StorageBuffer16BitAccess));
+                (
+                    StorageClass::StorageBuffer,
+                    single,
+                    [StorageBufferArrayDynamicIndexing, StorageBufferArrayNonUniformIndexing],
+                )
+            }
+            ResourceKind::Uniform => {
+                let rows = [d.ty(Type::I32.vector(4)), d.word(count.div_ceil(4))];
+                let array = d.decorated_type(Op::TypeArray, &rows, Decoration::ArrayStride, &[16]);
+                let single = d.decorated_type(Op::TypeStruct, &[array], Decoration::Block, &[]);
+                (
+                    StorageClass::Uniform,
+                    single,
+                    [UniformBufferArrayDynamicIndexing, UniformBufferArrayNonUniformIndexing],
+                )
+            }
+            ResourceKind::Sampler => {
+                let indexing = [SampledImageArrayDynamicIndexing, SampledImageArrayNonUniformIndexing];
+                (StorageClass::UniformConstant, d.plain_type(Op::TypeSampler, &[]), indexing)
+            }
+            kind => {
+                let (is_typed, writable) = (kind == ResourceKind::Typed, resource.writable);
+                // Atomics need a format, and one word of an integer can only have one.
+                let word = if resource.signed { ImageFormat::R32i } else { ImageFormat::R32ui };
+                let format =
+                    if resource.format == 0 && writable && ty == Type::I32 { word as u32 } else { resource.format };
+                if format > ImageFormat::R8ui as u32 || ty.bits() > 32 {
+                    return Err(self.module[symbol].error(Error::unsupported, "has a format that Vulkan lacks"));
+                }
+                d.capabilities.extend((!BASIC_FORMATS.contains(&format)).then_some(StorageImageExtendedFormats));
+                d.capabilities.extend(is_typed.then_some(if writable { ImageBuffer } else { SampledBuffer }));
+                let dim = if is_typed { Dim::DimBuffer } else { Dim::Dim2D };
+                let single =
+                    d.plain_type(Op::TypeImage, &[element, dim as u32, 2, 0, 0, 1 + u32::from(writable), format]);
+                let indexing = match writable {
+                    true => [StorageTexelBufferArrayDynamicIndexing, StorageTexelBufferArrayNonUniformIndexing],
+                    false => [UniformTexelBufferArrayDynamicIndexing, UniformTexelBufferArrayNonUniformIndexing],
+                };
+                (StorageClass::UniformConstant, single, indexing)
+            }
+        };
+        let whole = match resource.count {
+            0 => (d.require(RuntimeDescriptorArray), d.plain_type(Op::TypeRuntimeArray, &[single])).1,
+            1 => single,
+            count => d.array(single, count),
+        };
+        d.capabilities.extend((resource.count != 1).then_some(indexing[0]));
+        d.capabilities.extend([ShaderNonUniform, indexing[1]].into_iter().filter(|_| resource.nonuniform));
+        let (id, d) = (self.global(symbol, class, whole, None), &mut self.declarations);
+        d.decorate(id, Decoration::DescriptorSet, &[resource.space]);
+        d.decorate(id, Decoration::Binding, &[resource.binding]);
+        if class == StorageClass::StorageBuffer && !resource.writable {
+            d.decorate(id, Decoration::NonWritable, &[]);
+        }
+        Ok(Variable { id, class, single, element, resource: Some(resource) })
+    }
+
+    fn port(&mut self, id: SymbolId, ty: Type, port: Port, is_input: bool) -> Result<Variable> {
+        use ShaderStage::{Fragment, Vertex};
+        let (symbol, stage) = (&self.module[id], self.frame.stage.unwrap_or(ShaderStage::Kernel));
+        let name = String::from_utf8_lossy(symbol.name());
+        let builtin = |builtin: BuiltIn| (Decoration::BuiltIn, builtin as u32);
+        let (decoration, number) = match (port, stage, is_input) {
+            (Port::Location { index, .. }, Vertex | Fragment, _) => (Decoration::Location, index),
+            (Port::Builtin(Builtin::Position), Vertex, false) => builtin(BuiltIn::Position),
+            (Port::Builtin(Builtin::Position), Fragment, true) => builtin(BuiltIn::FragCoord),
+            (Port::Builtin(Builtin::VertexIndex), Vertex, true) => builtin(BuiltIn::VertexIndex),
+            (Port::Builtin(Builtin::InstanceIndex), Vertex, true) => builtin(BuiltIn::InstanceIndex),
+            (Port::Builtin(Builtin::FrontFacing), Fragment, true) => builtin(BuiltIn::FrontFacing),
+            (Port::Builtin(Builtin::Depth), Fragment, false) => {
+                self.frame.demands.modes.insert(vec![ExecutionMode::DepthReplacing as u32]);
+                builtin(BuiltIn::FragDepth)
+            }
+            _ => return Err(Error::unsupported(format!("a {stage} shader has no such input or output as `{name}`"))),
+        };
+        // A location holds 16 bytes.
+        for taken in (0..ty.bytes().div_ceil(16)).map(|more| number.saturating_add(more)) {
+            if let Some(other) = self.frame.ports.insert((is_input, decoration, taken), id) {
+                let other = String::from_utf8_lossy(self.module[other].name());
+                return Err(Error::invalid(format!(
+                    "`{name}` and `{other}` take the same place in the stage's interface"
+                )));
+            }
+        }
+        let class = if is_input { StorageClass::Input } else { StorageClass::Output };
+        let single = self.declarations.signed_type(ty, symbol.attribute("signed") == Some("true"));
+        let (id, d) = (self.global(id, class, single, None), &mut self.declarations);
+        d.decorate(id, decoration, &[number]);
+        d.capabilities.extend((ty.bits() == 16).then_some(Capability::StorageInputOutput16));
+        if let Port::Location { flat, .. } = port
+            && (flat || ty.is_int() || ty.bits() == 64)
+            && is_input == (stage == Fragment)
+        {
+            d.decorate(id, Decoration::Flat, &[]);
+        }
+        self.frame.demands.interface.insert(id);
+        Ok(Variable { id, class, single, element: single, resource: None })
+    }
+}

@@ -1,0 +1,149 @@
+//! What is legal. The first step that applies decides, and an opcode that none fits takes its declared default.
+//!
+//! A plain `legal` means every type that the environment has.
+
+use crate::features::*;
+use crate::lower;
+use crate::opcodes::*;
+use gisel::FloatPredicate::{Ord, Uno};
+use gisel::generic::*;
+use gisel::lower::{fpclass, words};
+use gisel::{AtomicOp, Flags, FpClass, Query, legalize};
+use gisel_shader::opcodes::*;
+
+legalize! {
+    pub static RULES;
+
+    for (BOOLS, WORDS, SINGLES, HALVES) in [(
+        i1 | v2i1 | v3i1 | v4i1 | v8i1 | v16i1, i32 | v2i32 | v3i32 | v4i32, f32 | v2f32 | v3f32 | v4f32,
+        f16 | v2f16 | v3f16 | v4f16,
+    )] {
+        // Integers. Booleans only have logic.
+        G_ADD | G_SUB | G_MUL | G_SHL | G_LSHR | G_ASHR | G_UDIV | G_SDIV | G_UREM | G_SREM | G_ICMP | G_CTPOP | G_CTLZ
+            | G_CTTZ | G_WAVE_SUM | G_WAVE_MIN | G_WAVE_MAX | G_WAVE_UMIN | G_WAVE_UMAX
+            => widen(i32) for i1, scalarize(BOOLS);
+        G_SMIN | G_SMAX | G_UMIN | G_UMAX | G_ABS | G_UMULH | G_SMULH | G_UADDSAT | G_SADDSAT | G_USUBSAT | G_SSUBSAT
+            => lower(BOOLS);
+        // Vulkan leaves the remainder of a negative number undefined.
+        G_SREM => custom(lower::remainder_by_division) if VULKAN;
+        G_ICMP => custom(lower::compare_addresses) if has_pointers();
+        G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR | G_UDIV | G_SDIV | G_UREM | G_SREM
+            | G_ICMP | G_SMIN | G_SMAX | G_UMIN | G_UMAX | G_ABS | G_UMULH | G_SMULH | G_SELECT => legal;
+        G_CTPOP | G_CTLZ | G_CTTZ | G_UADDSAT | G_SADDSAT | G_USUBSAT | G_SSUBSAT => legal if OPENCL;
+        // Vulkan only counts and reverses the bits of words.
+        G_CTPOP | G_BITREVERSE => legal(WORDS) if VULKAN;
+        G_FIRST_BIT_LOW | G_FIRST_BIT_UHIGH | G_FIRST_BIT_SHIGH => legal((WORDS, WORDS)) if VULKAN;
+        G_CTLZ | G_CTTZ => custom(lower::count_zeros) for WORDS;
+        G_CTPOP | G_CTLZ | G_CTTZ | G_BITREVERSE => widen(i32), narrow(i32);
+        G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR | G_ICMP | G_BSWAP
+            => widen(i32, i64), narrow(i64);
+        G_UDIV | G_SDIV | G_UREM | G_SREM => widen(i32, i64), scalarize, lower;
+
+        // Conversions.
+        G_TRUNC => custom(lower::lowest_bit) for BOOLS;
+        G_BITCAST => lower(BOOLS, (_, BOOLS));
+        G_SITOFP | G_UITOFP => widen[1](i32) for (_, i1), scalarize((_, BOOLS));
+        G_FPTOSI | G_FPTOUI => widen(i32) for i1, scalarize(BOOLS);
+        G_TRUNC | G_ANYEXT | G_ZEXT | G_SEXT | G_BITCAST | G_FPEXT | G_FPTRUNC | G_SITOFP | G_UITOFP | G_FPTOSI | G_FPTOUI
+            | G_PTRTOINT | G_INTTOPTR | G_ADDRSPACE_CAST | G_CHECKED_CAST | G_CONVERT => legal;
+        G_SITOFP | G_UITOFP => widen(f32), widen[1](i32, i64), scalarize, lower;
+        G_FPTOSI | G_FPTOUI => widen[1](f32), widen(i32, i64), scalarize, lower;
+        G_UNPACK_HALVES => legal if VULKAN;
+
+        // Floats.
+        G_FCMP => custom(lower::compare_order) if VULKAN && tests_order();
+        G_FCMPS => custom(lower::compare_quietly);
+        G_FADD | G_FSUB | G_FMUL | G_FDIV | G_FNEG | G_FABS | G_FCMP | G_FMULADD | G_FMINNUM | G_FMAXNUM => legal;
+        G_IS_FPCLASS => legal if has_class_test(), scalarize(v2f64 | v3f64 | v4f64) if VULKAN,
+            custom(fpclass::by_words) for f64 if VULKAN, lower;
+        G_FCOPYSIGN => legal if OPENCL, scalarize(v2f64 | v3f64 | v4f64), custom(words::copysign) for f64, lower;
+
+        // The math family. GLSL.std.450 has its transcendentals for 16 and 32 bits, and leaves more inputs undefined.
+        G_FMA | G_FSQRT | G_FFLOOR | G_FCEIL | G_FTRUNC | G_FROUNDEVEN | G_FRINT | G_FNEARBYINT => legal, scalarize, lower;
+        G_FTAN | G_FSIN | G_FCOS | G_FASIN | G_FACOS | G_FATAN | G_FATAN2 | G_FSINH | G_FCOSH | G_FTANH | G_FEXP | G_FEXP2
+            | G_FLOG | G_FLOG2 => legal if OPENCL, legal(HALVES | SINGLES), scalarize, lower;
+        G_FPOW | G_FREM => legal if OPENCL, legal(HALVES | SINGLES) if is_approximate();
+        G_FPOW => custom(lower::power) for HALVES | SINGLES;
+        G_FEXP10 | G_FLOG10 => legal if OPENCL, custom(lower::in_base_two) for HALVES | SINGLES if is_approximate();
+        G_FROUND => legal if OPENCL;
+        G_FLDEXP | G_FPOWI => legal((_, WORDS | v8i32 | v16i32)) if OPENCL;
+        G_FLDEXP => legal((_, WORDS)) if is_approximate();
+        G_FPOW | G_FREM | G_FEXP10 | G_FLOG10 | G_FROUND | G_FLDEXP | G_FPOWI | G_FFREXP | G_FMODF | G_FSINCOS | G_LRINT
+            | G_LROUND => lower;
+
+        // The functions of the shading languages.
+        G_FDOT => lower(f16 | f32 | f64), legal;
+        G_SATURATE | G_FRAC | G_RSQRT | G_LERP | G_STEP | G_SMOOTHSTEP | G_NORM | G_DISTANCE | G_NORMALIZE | G_CROSS
+            | G_REFLECT | G_REFRACT | G_FACEFORWARD => legal if VULKAN;
+        G_DEGREES | G_RADIANS => legal(HALVES | SINGLES) if VULKAN;
+
+        // Vectors.
+        G_BUILD_VECTOR | G_SHUFFLE_VECTOR => legal;
+        G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT => legal((_, i8 | i16 | i32 | i64));
+
+        // Memory, by address for OpenCL and by place for Vulkan.
+        G_LOAD | G_STORE => custom(lower::boolean_access) for BOOLS, legal if OPENCL;
+        G_PTR_ADD => legal if OPENCL;
+        G_ATOMIC_LOAD | G_ATOMIC_STORE | G_ATOMIC_CMPXCHG => legal(i32 | i64);
+        G_ATOMIC_LOAD | G_ATOMIC_STORE => bitcast(i32), bitcast(i64);
+        G_ATOMICRMW => legal(i32 | i64) if is_one_instruction();
+        G_COPY_BYTES | G_OPENCL => legal if OPENCL && depends_on_arguments();
+        G_UPDATE | G_EXCHANGE => legal(i32 | i64) if VULKAN;
+        G_READ | G_WRITE | G_LENGTH | G_BUFFER_TEXEL | G_SET_BUFFER_TEXEL => legal if VULKAN;
+        G_FENCE | G_BARRIER => legal;
+
+        // Invocations. A position in the grid is a `size_t` for OpenCL.
+        G_GROUP_SIZE | G_GRID_SIZE | G_GRID_OFFSET => unsupported if VULKAN;
+        G_THREAD_ID | G_GROUP_ID | G_LOCAL_ID | G_GROUP_COUNT | G_GROUP_SIZE | G_GRID_SIZE | G_GRID_OFFSET
+            => legal(i64) if ADDRESS64, custom(lower::position::<64>) if ADDRESS64, legal(i32), custom(lower::position::<32>);
+        G_LOCAL_INDEX => legal if VULKAN, custom(lower::local_index);
+        G_LANE_INDEX | G_LANE_COUNT | G_WAVE_INDEX | G_WAVE_COUNT => legal;
+        G_WAVE_IS_FIRST | G_WAVE_ALL | G_WAVE_ANY | G_WAVE_COUNT_BITS | G_WAVE_BALLOT | G_CONVERGE | G_CONVERGENCE_LOOP
+            => legal if VULKAN;
+        G_WAVE_READ | G_WAVE_SUM | G_WAVE_MIN | G_WAVE_MAX | G_WAVE_UMIN | G_WAVE_UMAX => legal if VULKAN, widen(i32, i64);
+        G_BUILTIN | G_COLLECTIVE | G_BROADCAST | G_WAVE_BARRIER => legal if OPENCL;
+
+        // Graphics.
+        G_INPUT | G_OUTPUT | G_DISCARD | G_SAMPLE | G_SAMPLE_LEVEL | G_TEXEL | G_SET_TEXEL => legal if VULKAN;
+        G_DDX | G_DDY | G_DDX_COARSE | G_DDY_COARSE | G_DDX_FINE | G_DDY_FINE => legal(SINGLES) if VULKAN, widen(f32);
+
+        // Values and control.
+        G_PHI | G_FREEZE | G_BR | G_BRCOND | G_UNREACHABLE => legal;
+        G_SWITCH => legal(i32 | i64), custom(lower::wider_switch);
+        G_CALL => custom(lower::refuse_routine) if calls_routine();
+        G_ENTRY | G_CALL | G_RETURN => pass(i1);
+    }
+}
+
+fn has_pointers(query: &Query) -> bool {
+    query.function().type_parameters(query.inst())[0].is_pointer()
+}
+
+/// The types of arguments are no type parameters, so the answer for one instruction says nothing of the next.
+fn depends_on_arguments(_: &Query) -> bool {
+    true
+}
+
+fn is_approximate(query: &Query) -> bool {
+    query.function().flags(query.inst()).contains(Flags::AFN)
+}
+
+fn tests_order(query: &Query) -> bool {
+    matches!(G_FCMP::operands(query.function(), query.inst(), false).0, Ord | Uno)
+}
+
+fn has_class_test(query: &Query) -> bool {
+    let (_, mask) = G_IS_FPCLASS::operands(query.function(), query.inst(), false);
+    let is_kernel_test = query.has(OPENCL.bits()) && [FpClass::FINITE, FpClass::NORMAL].contains(&mask);
+    is_kernel_test || [FpClass::NAN, FpClass::INFINITY].contains(&mask)
+}
+
+fn is_one_instruction(query: &Query) -> bool {
+    use AtomicOp::*;
+    let (op, ..) = G_ATOMICRMW::operands(query.function(), query.inst(), false);
+    matches!(op, Xchg | Add | Sub | And | Or | Xor | Max | Min | Umax | Umin)
+}
+
+fn calls_routine(query: &Query) -> bool {
+    gisel_shader::callee(query.function(), query.inst()).is_err()
+}

@@ -1,0 +1,140 @@
+//! The SPIR-V target of gisel: shaders for Vulkan 1.1 and later, and kernels for OpenCL.
+//!
+//! ```
+//! use gisel::{Align, Builder, Compiler, DataType, Function, Module, Type, emit};
+//! use gisel_shader::opcodes::*;
+//! use gisel_shader::{EntryPoint, Resource, ResourceKind, Storage};
+//! use gisel_spirv::Spirv;
+//!
+//! let mut module = Module::new();
+//! let buffer = Storage::Resource(Resource::new(ResourceKind::Structured, 0, 0).writable());
+//! let angles = buffer.declare(&mut module, "angles", DataType::array(Type::F32.into(), 0))?;
+//!
+//! let mut function = Function::new(&[], &[]);
+//! let mut b = Builder::new(&mut function);
+//! let address = emit!(b, ptr_add(address_of(angles), mul(thread_id(Type::I64, 0), 4)));
+//! emit!(b, store(ftan(load(Type::F32, address, Align::ONE)), address, Align::ONE));
+//! b.ret(&[]);
+//! EntryPoint::compute([64, 1, 1]).define(&mut module, "main", function)?;
+//!
+//! let words = gisel_spirv::compile(Compiler::new(&Spirv::vulkan()), &module)?;
+//! assert!(gisel_spirv::listing(&words)?.contains(" Tan "));
+//! # Ok::<(), gisel::Error>(())
+//! ```
+
+mod emit;
+mod features;
+mod instructions;
+mod legalize;
+mod lower;
+mod opcodes;
+mod opencl;
+mod select;
+mod structure;
+mod vulkan;
+
+use features::*;
+use gisel::{Compiler, Error, Module, Program, Result, Stage, Tables, Target, Type, Vocabulary};
+use rspirv::binary::Disassemble;
+use std::sync::{Arc, OnceLock};
+
+/// The target, for one environment. One value serves any number of modules and threads.
+pub struct Spirv {
+    environment: Features,
+    vocabulary: Vocabulary,
+    /// Without and with the environment's one optional feature.
+    tables: [OnceLock<Arc<Tables>>; 2],
+}
+
+impl Spirv {
+    /// Compute, vertex and fragment shaders, with logical addressing and structured control flow.
+    pub fn vulkan() -> Spirv {
+        Spirv::new(VULKAN)
+    }
+
+    /// Kernels and the functions that they call. Addresses have 64 bits, unless the module's triple says 32.
+    pub fn opencl() -> Spirv {
+        Spirv::new(OPENCL)
+    }
+
+    fn new(environment: Features) -> Spirv {
+        let vocabulary = gisel_shader::vocabulary()
+            .with_opcodes(opcodes::OWN.iter().copied())
+            .with_opcodes(instructions::ROWS.iter().map(|row| row.0))
+            .with_registers(&[&instructions::IDS], &[]);
+        Spirv { environment, vocabulary, tables: Default::default() }
+    }
+
+    fn build_tables(&self, features: Features) -> Tables {
+        let mut scalars = vec![Type::I1, Type::I32, Type::I64, Type::F16, Type::F32, Type::F64];
+        scalars.extend(features.intersects(OPENCL | INT16).then_some(Type::I16));
+        scalars.extend(features.contains(OPENCL).then_some(Type::I8));
+        let lengths: &[u32] = if features.contains(OPENCL) { &[2, 3, 4, 8, 16] } else { &[2, 3, 4] };
+        let mut types: Vec<Type> =
+            scalars.iter().flat_map(|ty| lengths.iter().map(|&lanes| ty.vector(lanes))).collect();
+        if features.contains(OPENCL) {
+            // Calls and the slots of lowerings use `ptr` whatever the width of an address.
+            types.push(Type::PTR);
+            let spaces = 0..opencl::STORAGE_CLASSES.len() as u32;
+            let pointers = spaces.map(|space| Type::pointer(space, if features.contains(ADDRESS64) { 64 } else { 32 }));
+            types.extend(pointers.filter(|&ty| ty != Type::PTR));
+        }
+        let tables = Tables::new(self.static_name(), features.bits())
+            .with_bank(&instructions::IDS, &[scalars, types].concat())
+            .with_legalize(legalize::RULES)
+            .with_returns(|types| types.len() < 2);
+        select::TABLES.into_iter().fold(tables, Tables::with_select)
+    }
+
+    fn static_name(&self) -> &'static str {
+        if self.environment == VULKAN { "spirv-vulkan" } else { "spirv-opencl" }
+    }
+}
+
+impl Target for Spirv {
+    fn name(&self) -> &str {
+        self.static_name()
+    }
+
+    fn vocabulary(&self) -> &Vocabulary {
+        &self.vocabulary
+    }
+
+    fn tables(&self, features: &str) -> Result<Arc<Tables>> {
+        let (all, is_plain) = (self.environment.with(features), features.is_empty());
+        let all = all.ok_or_else(|| Error::unsupported(format!("{} has no feature `{features}`", self.name())))?;
+        Ok(self.tables[usize::from(is_plain)].get_or_init(|| Arc::new(self.build_tables(all))).clone())
+    }
+}
+
+/// The module as it is after `stage`. SPIR-V allocates no registers, so the last stage is selection.
+///
+/// It has the steps that [`Compiler::run_until`] lacks: those that bring the input to the environment's model, and for
+/// Vulkan the structuring of control flow, which follows the legalizer.
+pub fn run_until(compiler: Compiler<Spirv>, program: &impl Program, stage: Stage) -> Result<Module> {
+    let stage = stage.min(Stage::Select);
+    if compiler.target().environment == OPENCL {
+        return compiler.run_until(&opencl::prepare(program)?, stage);
+    }
+    let mut module = compiler.run_until(&vulkan::prepare(program)?, stage.min(Stage::Legalize))?;
+    if stage <= Stage::Legalize {
+        return Ok(module);
+    }
+    gisel_shader::each_body(&mut module, |_, function| match function.stage() {
+        Stage::Legalize => structure::structure(function),
+        _ => Ok(()),
+    })?;
+    compiler.run_until(&module, stage)
+}
+
+/// Compiles `program` to the words of a SPIR-V module.
+pub fn compile(compiler: Compiler<Spirv>, program: &impl Program) -> Result<Vec<u32>> {
+    emit::module(&run_until(compiler, program, Stage::Select)?, compiler.target().environment)
+}
+
+/// The text of a SPIR-V module.
+pub fn listing(words: &[u32]) -> Result<String> {
+    let module =
+        rspirv::dr::load_words(words).map_err(|error| Error::invalid(format!("this is not SPIR-V: {error}")))?;
+    Ok(module.disassemble() + "\n")
+}

@@ -1,0 +1,44 @@
+//! The opcodes that this target's own passes make. Their numbers are those of the SPIR-V specification.
+
+use gisel::dsl::Argument;
+use gisel::{Block, SymbolId, opcodes};
+
+opcodes! {
+    pub static OWN: trait OwnOps;
+
+    /// Makes this block the header of a loop, which goes round through `next` and ends at `merge`.
+    G_LOOP_MERGE(merge: Block, next: Block) { opaque, writes }
+
+    /// Says that the ways out of this block meet again at `merge`.
+    G_SELECTION_MERGE(merge: Block) { opaque, writes }
+
+    /// A texel of a typed buffer, as four lanes.
+    G_BUFFER_TEXEL<V: Int | Float + Vector>(buffer: SymbolId, which: i32, index: i32) -> V { opaque, reads }
+
+    /// Writes a texel of a typed buffer.
+    G_SET_BUFFER_TEXEL<V: Int | Float + Vector>(value: V, buffer: SymbolId, which: i32, index: i32) { opaque, writes }
+
+    /// An instruction of OpenCL.std.
+    G_OPENCL(number: u32, arguments: ..Argument) -> ..Argument { opaque, reads, writes }
+
+    /// A built-in variable, or one lane of it if `axis` is below 3.
+    G_BUILTIN<T: Int + Scalar>(builtin: u32, axis: u8) -> T { opaque }
+
+    /// The conversion `op`, in the rounding mode `mode`.
+    G_CONVERT<F: Float, T: Int | Float>(op: u32, mode: u32, x: T) -> F { lanewise, opaque }
+
+    /// The generic pointer `x` in the result's address space, or null if it points elsewhere.
+    G_CHECKED_CAST<P: Pointer + Scalar, Q: Pointer + Scalar>(x: Q) -> P { opaque }
+
+    /// Copies bytes between any two address spaces.
+    G_COPY_BYTES(to: Argument, from: Argument, size: Argument) { opaque, reads, writes }
+
+    /// The reduction or the scan `operation` of `x` by `op`, over the invocations of `scope`.
+    G_COLLECTIVE<T: Int | Float + Scalar>(op: u32, scope: u32, operation: u32, x: T) -> T { opaque, writes }
+
+    /// The `x` of one of the invocations of `scope`.
+    G_BROADCAST<T: Int | Float + Scalar, I: Int>(scope: u32, x: T, invocation: I) -> T { opaque, writes }
+
+    /// Waits for the whole wave, and makes its writes visible to it.
+    G_WAVE_BARRIER() { opaque, reads, writes }
+}

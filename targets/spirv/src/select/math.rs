@@ -1,0 +1,70 @@
+//! The extended instruction sets: GLSL.std.450 for Vulkan, and OpenCL.std.
+
+use super::arithmetic::exactly;
+use super::forward;
+use crate::features::*;
+use crate::instructions::*;
+use crate::opcodes::G_OPENCL;
+use gisel::generic::*;
+use gisel::{Operand, Selector, Value, select};
+use gisel_shader::opcodes::*;
+use rspirv::spirv::{GlslStd450Op as Glsl, OpenclStd100Op as Cl};
+
+select! {
+    pub static RULES;
+
+    for (OP, ForVulkan, for_opencl) in [
+        (G_FTAN, Tan, tan), (G_FSIN, Sin, sin), (G_FCOS, Cos, cos), (G_FASIN, Asin, asin), (G_FACOS, Acos, acos),
+        (G_FATAN, Atan, atan), (G_FSINH, Sinh, sinh), (G_FCOSH, Cosh, cosh), (G_FTANH, Tanh, tanh), (G_FEXP, Exp, exp),
+        (G_FEXP2, Exp2, exp2), (G_FLOG, Log, log), (G_FLOG2, Log2, log2), (G_FSQRT, Sqrt, sqrt), (G_FABS, FAbs, fabs),
+        (G_FFLOOR, Floor, floor), (G_FCEIL, Ceil, ceil), (G_FTRUNC, Trunc, trunc), (G_FROUNDEVEN, RoundEven, rint),
+        (G_FRINT, RoundEven, rint), (G_FNEARBYINT, RoundEven, rint), (G_ABS, SAbs, s_abs),
+    ] {
+        (OP x) if VULKAN => ExtInst1(Glsl::ForVulkan as u32, x);
+        (OP x) => ExtInst1(Cl::for_opencl as u32, x);
+    }
+    for (OP, ForVulkan, for_opencl) in [
+        (G_FATAN2, Atan2, atan2), (G_FPOW, Pow, pow), (G_FLDEXP, Ldexp, ldexp), (G_FMINNUM, NMin, fmin),
+        (G_FMAXNUM, NMax, fmax), (G_SMIN, SMin, s_min), (G_SMAX, SMax, s_max), (G_UMIN, UMin, u_min), (G_UMAX, UMax, u_max),
+    ] {
+        (OP a b) if VULKAN => ExtInst2(Glsl::ForVulkan as u32, a, b);
+        (OP a b) => ExtInst2(Cl::for_opencl as u32, a, b);
+    }
+    (G_FMA a b c) if VULKAN => exactly(ExtInst3(Glsl::Fma as u32, a, b, c));
+    (G_FMA a b c) => ExtInst3(Cl::fma as u32, a, b, c);
+    (G_FMULADD a b c) if VULKAN => ExtInst3(Glsl::Fma as u32, a, b, c);
+    (G_FMULADD a b c) => ExtInst3(Cl::mad as u32, a, b, c);
+
+    // Only Vulkan.
+    for (OP, Name) in [
+        (G_FRAC, Fract), (G_RSQRT, InverseSqrt), (G_DEGREES, Degrees), (G_RADIANS, Radians), (G_NORM, Length),
+        (G_NORMALIZE, Normalize), (G_FIRST_BIT_LOW, FindILsb), (G_FIRST_BIT_UHIGH, FindUMsb), (G_FIRST_BIT_SHIGH, FindSMsb),
+        (G_UNPACK_HALVES, UnpackHalf2x16),
+    ] {
+        (OP x) => ExtInst1(Glsl::Name as u32, x);
+    }
+    for (OP, Name) in [(G_STEP, Step), (G_DISTANCE, Distance), (G_CROSS, Cross), (G_REFLECT, Reflect)] {
+        (OP a b) => ExtInst2(Glsl::Name as u32, a, b);
+    }
+    for (OP, Name) in [(G_LERP, FMix), (G_SMOOTHSTEP, SmoothStep), (G_REFRACT, Refract), (G_FACEFORWARD, FaceForward)] {
+        (OP a b c) => ExtInst3(Glsl::Name as u32, a, b, c);
+    }
+    (G_SATURATE x) => ExtInst3(Glsl::NClamp as u32, x, number(x, 0.0), number(x, 1.0));
+
+    // Only OpenCL.
+    for (OP, name) in [(G_FEXP10, exp10), (G_FLOG10, log10), (G_FROUND, round), (G_CTPOP, popcount), (G_CTLZ, clz), (G_CTTZ, ctz)] {
+        (OP x) => ExtInst1(Cl::name as u32, x);
+    }
+    for (OP, name) in [
+        (G_FREM, fmod), (G_FPOWI, pown), (G_FCOPYSIGN, copysign), (G_UMULH, u_mul_hi), (G_SMULH, s_mul_hi),
+        (G_UADDSAT, u_add_sat), (G_SADDSAT, s_add_sat), (G_USUBSAT, u_sub_sat), (G_SSUBSAT, s_sub_sat),
+    ] {
+        (OP a b) => ExtInst2(Cl::name as u32, a, b);
+    }
+    (G_OPENCL number _) => custom(forward([ExtInstVoid::OPCODE, ExtInst::OPCODE], Operand::Immediate(number.into())));
+}
+
+fn number(s: &mut Selector, like: Value, number: f64) -> Value {
+    let ty = s.ty(like);
+    s.float(ty, number)
+}

@@ -1,0 +1,130 @@
+//! Addresses and places, loads and stores, atomics, barriers and images.
+
+use super::{listed, word};
+use crate::features::*;
+use crate::instructions::*;
+use crate::opcodes::*;
+use gisel::generic::*;
+use gisel::{AtomicOp, Flags, Operand, Ordering, Selector, SymbolId, Value, select};
+use gisel_shader::opcodes::*;
+use gisel_shader::{ResourceKind, Storage};
+use rspirv::spirv::{MemorySemantics as Semantics, Scope};
+
+select! {
+    pub static RULES;
+
+    (G_GLOBAL_VALUE variable offset) => Address(variable, offset);
+    (G_FRAME_INDEX slot) => SlotAddress(slot);
+    (G_PTR_ADD base offset) => PtrAccessChain(base, offset);
+    (G_ADDRSPACE_CAST pointer) => Cast(pointer);
+    (G_CHECKED_CAST pointer) => GenericCastToPtrExplicit(pointer);
+
+    (G_LOAD pointer align) => Load(pointer, volatile(), align.bytes());
+    (G_STORE x pointer align) => Store(pointer, x, volatile(), align.bytes());
+    (G_COPY_BYTES to from size) => CopyMemorySized(to.0, from.0, size.0);
+    (G_READ variable which index _ _) => Load(place(variable, which, index), volatile(), 0);
+    (G_WRITE x variable which index _ _) => Store(place(variable, which, index), x, volatile(), 0);
+    (G_INPUT variable) => Load(whole(variable), 0, 0);
+    (G_OUTPUT x variable) => Store(whole(variable), x, 0, 0);
+    r @ (G_GET number) => Load(Variable(number, undefined(r)), 0, 0);
+    (G_SET x number) => Store(Variable(number, x), x, 0, 0);
+    (G_LENGTH buffer which) if is(buffer, ResourceKind::Typed) => ImageQuerySize(buffer, which);
+    (G_LENGTH buffer which) => ArrayLength(buffer, which);
+
+    for (Update, Op) in [
+        (Xchg, Exchange), (Add, IAdd), (Sub, ISub), (And, And), (Or, Or), (Xor, Xor), (Max, SMax), (Min, SMin), (Umax, UMax),
+        (Umin, UMin),
+    ] {
+        (G_ATOMICRMW AtomicOp::Update pointer x order) => Atomic~Op(pointer, semantics(order), x);
+        (G_UPDATE AtomicOp::Update variable which index _ x order) => Atomic~Op(place(variable, which, index), semantics(order), x);
+    }
+    (G_ATOMIC_LOAD pointer order) => AtomicLoad(pointer, semantics(reading(order)));
+    (G_ATOMIC_STORE x pointer order) => AtomicStore(pointer, semantics(writing(order)), x);
+    (G_ATOMIC_CMPXCHG pointer expected new order) => {
+        let old = AtomicCompareExchange(pointer, semantics(order), semantics(reading(order)), new, expected);
+        (old, IEqual(old, expected))
+    };
+    (G_EXCHANGE variable which index _ expected new order) =>
+        AtomicCompareExchange(place(variable, which, index), semantics(order), semantics(Ordering::Relaxed), new, expected);
+
+    (G_FENCE Ordering::Relaxed) => ();
+    (G_FENCE order) => MemoryBarrier(word(Scope::Device as u32), word(semantics(order)));
+    (G_BARRIER Memory::Workgroup) => barrier(Scope::Workgroup, Scope::Workgroup, Memory::Workgroup);
+    (G_BARRIER memory) if VULKAN => barrier(Scope::Workgroup, Scope::Device, memory);
+    (G_BARRIER memory) => barrier(Scope::Workgroup, Scope::Workgroup, memory);
+    (G_WAVE_BARRIER) => barrier(Scope::Subgroup, Scope::Subgroup, Memory::All);
+
+    (G_BUFFER_TEXEL buffer which index) => ImageRead(buffer, which, index, word(0));
+    (G_SET_BUFFER_TEXEL x buffer which index) => ImageWrite(buffer, which, index, x);
+    (G_TEXEL texture position level) => ImageRead(texture, word(0), position, level);
+    (G_SET_TEXEL x texture position) => ImageWrite(texture, word(0), position, x);
+    (G_SAMPLE texture sampler position) => ImageSampleImplicitLod(texture, sampler, position);
+    (G_SAMPLE_LEVEL texture sampler position level) => ImageSampleExplicitLod(texture, sampler, position, level);
+}
+
+fn volatile(s: &Selector) -> u8 {
+    s.function().flags(s.inst()).contains(Flags::VOLATILE).into()
+}
+
+fn undefined(s: &mut Selector, like: Value) -> Value {
+    let ty = s.ty(like);
+    s.undefined(ty)
+}
+
+fn is(s: &Selector, variable: SymbolId, kind: ResourceKind) -> bool {
+    matches!(Storage::of(&s.module()[variable]), Ok(Storage::Resource(resource)) if resource.kind == kind)
+}
+
+fn whole(s: &mut Selector, variable: SymbolId) -> Value {
+    listed(s, AccessChain::OPCODE, &[Operand::Symbol(variable)])
+}
+
+/// A pointer to element `index` of a flat variable. A buffer is a block around its array, and a uniform one has rows
+/// of four words.
+fn place(s: &mut Selector, variable: SymbolId, which: Value, index: Value) -> Value {
+    let mut operands = vec![Operand::Symbol(variable), index.into()];
+    if let Ok(Storage::Resource(resource)) = Storage::of(&s.module()[variable]) {
+        let (zero, two, three) = (word(s, 0), word(s, 2), word(s, 3));
+        let inside = match (resource.kind, s.function().small_constant(index)) {
+            (ResourceKind::Typed, _) => return ImageTexelPointer(s, variable, which, index),
+            (ResourceKind::Uniform, Some(known)) => vec![zero, word(s, known as u32 / 4), word(s, known as u32 % 4)],
+            (ResourceKind::Uniform, None) => vec![zero, ShiftRightLogical(s, index, two), BitwiseAnd(s, index, three)],
+            _ => vec![zero, index],
+        };
+        operands.splice(1.., (resource.count != 1).then_some(which).into_iter().chain(inside).map(Operand::Value));
+    }
+    listed(s, AccessChain::OPCODE, &operands)
+}
+
+/// The part of `order` that a load can have.
+fn reading(_: &Selector, order: Ordering) -> Ordering {
+    use Ordering::*;
+    [Relaxed, Acquire, Relaxed, Acquire, SeqCst][order as usize]
+}
+
+/// The part of `order` that a store can have.
+fn writing(_: &Selector, order: Ordering) -> Ordering {
+    use Ordering::*;
+    [Relaxed, Relaxed, Release, Release, SeqCst][order as usize]
+}
+
+/// The bits for `order` on `memory`. Vulkan has no sequential consistency.
+fn semantics_for(s: &Selector, order: Ordering, memory: Memory) -> u32 {
+    let (strongest, device) = match s.has(VULKAN.bits()) {
+        true => (Semantics::ACQUIRE_RELEASE, Semantics::UNIFORM_MEMORY | Semantics::IMAGE_MEMORY),
+        false => (Semantics::SEQUENTIALLY_CONSISTENT, Semantics::CROSS_WORKGROUP_MEMORY),
+    };
+    let classes = [Semantics::WORKGROUP_MEMORY, device, Semantics::WORKGROUP_MEMORY | device][memory as usize];
+    let orders = [Semantics::ACQUIRE, Semantics::RELEASE, Semantics::ACQUIRE_RELEASE, strongest];
+    (order as usize).checked_sub(1).map_or(0, |at| (orders[at] | classes).bits())
+}
+
+fn semantics(s: &Selector, order: Ordering) -> u32 {
+    semantics_for(s, order, Memory::All)
+}
+
+fn barrier(s: &mut Selector, execution: Scope, visibility: Scope, memory: Memory) {
+    let words = [execution as u32, visibility as u32, semantics_for(s, Ordering::SeqCst, memory)];
+    let [execution, visibility, semantics] = words.map(|number| word(s, number));
+    ControlBarrier(s, execution, visibility, semantics);
+}

@@ -1,0 +1,98 @@
+//! The loops of a reducible function, and how they nest.
+//!
+//! A loop also holds the blocks that a convergence token ties to its rounds, although control can only leave from
+//! there. The invocations that leave in different rounds must not meet before those blocks.
+
+use gisel::dsl::Field;
+use gisel::*;
+use gisel_shader::opcodes::{G_CONVERGE, G_CONVERGENCE_LOOP};
+use petgraph::unionfind::UnionFind;
+use rustc_hash::FxHashMap;
+
+/// SPIR-V allows 1023 levels of control flow, and a loop takes up to two.
+const MAX_DEPTH: u32 = 480;
+
+pub struct Loops {
+    is_header: Vec<bool>,
+    owners: Vec<Option<Block>>,
+}
+
+impl Loops {
+    /// Finds the loops, and takes the convergence tokens out of `function`.
+    pub fn take(function: &mut Function, flow: &FlowGraph) -> Result<Loops> {
+        let (count, mut tied) = (function.block_count(), take_tokens(function)?);
+        let mut loops = Loops { is_header: vec![false; count], owners: vec![None; count] };
+        // Each set is an outermost loop so far, or one block. Inner headers come first.
+        let (mut sets, mut leaders) = (UnionFind::<usize>::new(count), vec![Function::ENTRY; count]);
+        flow.order().iter().for_each(|&block| leaders[block.index()] = block);
+        for &header in flow.order().iter().rev() {
+            let mut pending = flow.predecessors(header).to_vec();
+            if pending.iter().any(|&from| flow.position(from) >= flow.position(header) && !flow.dominates(header, from))
+            {
+                return Err(Error::invalid("a legalized shader has a loop with several entries"));
+            }
+            pending.retain(|&from| flow.dominates(header, from));
+            if pending.is_empty() {
+                continue;
+            }
+            loops.is_header[header.index()] = true;
+            pending.extend(tied.remove(&header).unwrap_or_default());
+            while let Some(block) = pending.pop() {
+                let leader = leaders[sets.find_mut(block.index())];
+                if sets.union(header.index(), leader.index()) {
+                    loops.owners[leader.index()] = Some(header);
+                    leaders[sets.find_mut(header.index())] = header;
+                    pending.extend(flow.predecessors(leader));
+                }
+            }
+        }
+        let mut depths = vec![0; count];
+        for &block in flow.order() {
+            depths[block.index()] = loops.owner(block).map_or(0, |owner| depths[owner.index()] + 1);
+            if depths[block.index()] > MAX_DEPTH {
+                let error =
+                    Error::unsupported(format!("loops nest more than {MAX_DEPTH} deep, which SPIR-V cannot hold"));
+                return Err(error.at(function.last(block).map_or(Location::UNKNOWN, |last| function.location(last))));
+            }
+        }
+        Ok(loops)
+    }
+
+    pub fn is_header(&self, block: Block) -> bool {
+        self.is_header[block.index()]
+    }
+
+    /// The header of the innermost loop around `block`, leaving out the one that it heads.
+    pub fn owner(&self, block: Block) -> Option<Block> {
+        self.owners[block.index()]
+    }
+
+    /// The header of the outermost loop that holds `from` and not `to`, which `from` dominates.
+    pub fn left(&self, from: Block, to: Block) -> Option<Block> {
+        let innermost = Some(from).filter(|&from| self.is_header(from)).or(self.owner(from));
+        let around = std::iter::successors(innermost, |&header| self.owner(header));
+        around.take_while(|&header| Some(header) != self.owner(to)).last()
+    }
+}
+
+/// For each block that makes a token, the blocks that name it.
+fn take_tokens(function: &mut Function) -> Result<FxHashMap<Block, Vec<Block>>> {
+    let (mut homes, mut uses) = (FxHashMap::default(), Vec::new());
+    gisel_shader::rewrite(function, |b, inst| {
+        let (function, block) = (b.function(), b.current_block());
+        Ok(if function.opcode(inst) == G_CONVERGE {
+            uses.push((Value::read(function.operands(inst)[0]), block));
+            Some(Vec::new())
+        } else if function.opcode(inst) == G_CONVERGENCE_LOOP {
+            homes.insert(function.result(inst), block);
+            Some(vec![b.int(Type::I32, 0)])
+        } else {
+            None
+        })
+    })?;
+    let mut tied = FxHashMap::<Block, Vec<Block>>::default();
+    for (home, user) in uses.into_iter().filter_map(|(token, user)| Some((*homes.get(&token)?, user))) {
+        tied.entry(home).or_default().push(user);
+    }
+    Ok(tied)
+}

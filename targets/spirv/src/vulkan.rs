@@ -1,0 +1,110 @@
+//! Brings a shader to Vulkan's model, after the passes that all shader targets share.
+//!
+//! Every buffer becomes an array of one scalar, so that each access is a typed access chain whatever its layout was.
+
+use crate::features::WITH_INT16;
+use crate::opcodes::OwnOps;
+use gisel::dsl::Field;
+use gisel::*;
+use gisel_shader::opcodes::*;
+use gisel_shader::{ResourceKind, Storage, each_body, entry_points, instructions, rewrite};
+use std::collections::BTreeSet;
+
+pub fn prepare(program: &impl Program) -> Result<Module> {
+    let mut module = gisel_shader::prepare(program)?;
+    let kind = |module: &Module, id| match Storage::of(&module[id]) {
+        Ok(Storage::Resource(resource)) => Some(resource.kind),
+        _ => None,
+    };
+    let mut buffers = BTreeSet::new();
+    for (id, entry) in entry_points(&module)? {
+        let Definition::Function(mut function) = std::mem::replace(&mut module[id].definition, Definition::Deferred)
+        else {
+            continue;
+        };
+        if function.stage() == Stage::Read {
+            let is_typed = |id| kind(&module, id) == Some(ResourceKind::Typed);
+            let rewritten = rewrite(&mut function, |b, inst| match grid(b, inst, entry.threads) {
+                None => texel(b, inst, is_typed),
+                size => Ok(size),
+            });
+            rewritten.map_err(|error| error.in_function(module[id].name()))?;
+            rewrite(&mut function, |b, inst| Ok(discard(b, inst)))?;
+            let flat = [ResourceKind::Structured, ResourceKind::Bytes, ResourceKind::Uniform].map(Some);
+            buffers
+                .extend(gisel_shader::variables(&function).into_iter().filter(|&id| flat.contains(&kind(&module, id))));
+        }
+        module[id].definition = Definition::Function(function);
+    }
+    gisel_shader::flatten(&mut module, &Vec::from_iter(buffers))?;
+    each_body(&mut module, |_, function| {
+        if function.stage() == Stage::Read {
+            function.features = needs_int16(function).then(|| WITH_INT16.into());
+        }
+        crate::lower::refuse_strict(function)
+    })?;
+    Ok(module)
+}
+
+/// Whether `function` has f16, whose bits are i16, or i16 in memory.
+fn needs_int16(function: &Function) -> bool {
+    instructions(function).into_iter().any(|(_, inst)| {
+        let lanes = function.type_parameters(inst).map(Type::element);
+        let has_variable = || function.operands(inst).iter().any(|operand| matches!(operand, Operand::Symbol(_)));
+        lanes.contains(&Type::F16) || lanes[0] == Type::I16 && has_variable()
+    })
+}
+
+/// The measures of the grid that follow from the size of a workgroup, which is a constant.
+fn grid(b: &mut Builder, inst: Inst, threads: Option<[u32; 3]>) -> Option<Vec<Value>> {
+    let (opcode, [ty, _]) = (b.function().opcode(inst), b.function().type_parameters(inst));
+    let measure = [G_GRID_OFFSET, G_GROUP_SIZE, G_GRID_SIZE].iter().position(|&own| own == opcode)?;
+    let (axis,) = G_GROUP_SIZE::operands(b.function(), inst, false);
+    let size = i64::from(threads?[usize::from(axis)]);
+    Some(vec![emit!(b, if measure == 2 { mul(group_count(ty, axis), size) } else { int(ty, size * measure as i64) })])
+}
+
+/// An access to a typed buffer, as one to four lanes of 32 bits.
+fn texel(b: &mut Builder, inst: Inst, is_typed: impl Fn(SymbolId) -> bool) -> Result<Option<Vec<Value>>> {
+    let (opcode, [ty, _]) = (b.function().opcode(inst), b.function().type_parameters(inst));
+    let Some(at) = [G_READ, G_WRITE].iter().position(|&own| own == opcode) else { return Ok(None) };
+    let operands = b.function().operands(inst).to_vec();
+    let (id, which, index) =
+        (SymbolId::read(operands[at]), Value::read(operands[at + 1]), Value::read(operands[at + 2]));
+    if !is_typed(id) {
+        return Ok(None);
+    } else if ty.lanes() > 4 || ![Type::I32, Type::F16, Type::F32].contains(&ty.element()) {
+        return Err(Error::unsupported(format!(
+            "a texel has up to four lanes of i32, f16 or f32, so it cannot be {ty}"
+        )));
+    }
+    let (lane, is_half) = (if ty.is_int() { Type::I32 } else { Type::F32 }, ty.element() == Type::F16);
+    if opcode == G_WRITE {
+        let value = Value::read(operands[0]);
+        let lanes = emit!(b, lanes(if is_half { fpext(ty.with_element(lane), value) } else { value }));
+        let padded: Vec<Value> = lanes.into_iter().cycle().take(4).collect();
+        emit!(b, set_buffer_texel(build_vector(&padded), id, which, index));
+        return Ok(Some(Vec::new()));
+    }
+    let whole = b.buffer_texel(lane.vector(4), id, which, index);
+    let value = match ty.lanes() {
+        _ if !ty.is_vector() => b.lane(whole, 0),
+        4 => whole,
+        lanes => b.shuffle_vector(whole, whole, &[0, 1, 2][..lanes as usize]),
+    };
+    Ok(Some(vec![if is_half { b.fptrunc(ty, value) } else { value }]))
+}
+
+/// A conditional discard, as a branch around a plain one.
+fn discard(b: &mut Builder, inst: Inst) -> Option<Vec<Value>> {
+    (b.function().opcode(inst) == G_DISCARD_IF).then(|| {
+        let ((condition,), dropped, tail) =
+            (G_DISCARD_IF::operands(b.function(), inst, false), b.new_block(), b.split());
+        b.brcond(condition, dropped, tail);
+        b.switch_to(dropped);
+        b.discard();
+        b.br(tail);
+        b.before(tail, inst);
+        Vec::new()
+    })
+}

@@ -1,0 +1,91 @@
+//! Compiling for Vulkan or OpenCL, validating, and running on that environment's driver.
+
+use crate::cases::{self, Case, tool};
+use crate::tools::{gisel, output};
+use std::fs;
+use std::process::Command;
+use tempfile::NamedTempFile;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Environment {
+    Vulkan,
+    OpenCl,
+}
+
+/// A module that the validator has accepted.
+pub struct Binary {
+    environment: Environment,
+    pub file: NamedTempFile,
+}
+
+impl Environment {
+    pub fn name(self) -> &'static str {
+        ["spirv-vulkan", "spirv-opencl"][self as usize]
+    }
+
+    /// The command that compiles `text`, and the file that holds it. LLVM IR has its own triple.
+    pub fn command(self, text: &str) -> (Command, NamedTempFile) {
+        let is_llvm = text.contains("target triple");
+        let (mut command, input) =
+            (gisel(), NamedTempFile::with_suffix(if is_llvm { ".ll" } else { ".gmir" }).unwrap());
+        fs::write(&input, text).unwrap();
+        command.arg("compile").arg(input.path()).args((!is_llvm).then(|| format!("--target={}", self.name())));
+        (command, input)
+    }
+
+    /// Compiles LLVM IR or gMIR with the command.
+    #[track_caller]
+    pub fn compile(self, text: &str, options: &[&str]) -> Binary {
+        let ((mut command, _input), file) = (self.command(text), NamedTempFile::new().unwrap());
+        output(command.args(options).arg("-o").arg(file.path()));
+        Binary { environment: self, file }.validated()
+    }
+}
+
+impl Binary {
+    /// Vulkan 1.1 is the oldest that can load a shader, and each later version adds rules.
+    #[track_caller]
+    fn validated(self) -> Binary {
+        let versions: &[&str] =
+            if self.environment == Environment::Vulkan { &["vulkan1.1", "vulkan1.3"] } else { &["opencl2.2"] };
+        for version in versions {
+            output(tool("conda/bin/spirv-val").args(["--target-env", version]).arg(self.file.path()));
+        }
+        self
+    }
+
+    pub fn listing(&self) -> String {
+        output(tool("conda/bin/spirv-dis").arg(self.file.path()))
+    }
+
+    /// The buffers that each of `cases` leaves.
+    pub fn run(&self, cases: &[Case]) -> Vec<Vec<Vec<u32>>> {
+        match self.environment {
+            Environment::Vulkan => cases.iter().map(|case| case.run_vulkan(self.file.path())).collect(),
+            Environment::OpenCl => cases::run_opencl(self.file.path(), cases),
+        }
+    }
+
+    #[track_caller]
+    pub fn check(&self, cases: &[Case]) {
+        cases.iter().zip(self.run(cases)).for_each(|(case, found)| case.check(&found));
+    }
+}
+
+/// Runs `test` on each of `items` in parallel, and then names all that failed.
+#[track_caller]
+pub fn for_each<T: Sync>(items: &[T], name: impl Fn(&T) -> String + Sync, test: impl Fn(&T) + Sync) {
+    use rayon::prelude::*;
+    let failure = |item: &T| {
+        let panic = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| test(item))).err()?;
+        Some(format!("{}: {}", name(item), panic.downcast_ref::<String>().map_or("it panicked", |message| message)))
+    };
+    let failed: Vec<String> = items.par_iter().filter_map(failure).collect();
+    assert!(
+        !items.is_empty() && failed.is_empty(),
+        "{} of {} failed\n{}",
+        failed.len(),
+        items.len(),
+        failed.join("\n")
+    );
+}

@@ -1,0 +1,67 @@
+//! The files in `kernels`, from clang's unoptimized and optimized IR. `ONLY=NAME` picks the ones with that name.
+
+use crate::cases::{self, Case, Language, OPENCL, VULKAN};
+use crate::environment::{Environment, for_each};
+
+/// clang's level, and gisel's.
+const LEVELS: [(u32, &str); 2] = [(0, "-O0"), (2, "-O2")];
+
+fn picked(keep: impl Fn(&Case) -> bool) -> Vec<Case> {
+    let only = std::env::var("ONLY").ok();
+    cases::files()
+        .into_iter()
+        .filter(|case| keep(case) && only.as_ref().is_none_or(|name| *name == case.name))
+        .collect()
+}
+
+#[test]
+#[ignore = "needs scripts/shader-tools"]
+fn vulkan() {
+    for_each(
+        &picked(|case| case.threads.is_none()),
+        |case| case.name.clone(),
+        |case| {
+            let case = [case.clone().with_reference()];
+            for (level, option) in LEVELS {
+                Environment::Vulkan.compile(&case[0].ir(VULKAN, level), &[option]).check(&case);
+            }
+        },
+    );
+}
+
+/// The driver takes seconds for each module, so all kernels of one language share one.
+#[test]
+#[ignore = "needs scripts/shader-tools"]
+fn opencl() {
+    let mut cases = picked(|case| case.language == Language::OpenCl);
+    let (source, file) =
+        (cases.iter().map(|case| &*case.source).collect::<String>(), tempfile::NamedTempFile::new().unwrap());
+    std::fs::write(&file, &source).unwrap();
+    let references = cases::run_opencl(file.path(), &cases);
+    cases.iter_mut().zip(references).for_each(|(case, reference)| _ = case.expected.get_or_insert(reference));
+    for_each(
+        &LEVELS,
+        |level| level.1.into(),
+        |&(level, option)| {
+            let found = Environment::OpenCl
+                .compile(&cases::ir(Language::OpenCl, &source, OPENCL, level), &[option])
+                .run(&cases);
+            for_each(
+                &Vec::from_iter(cases.iter().zip(found)),
+                |pair| pair.0.name.clone(),
+                |(case, found)| case.check(found),
+            );
+        },
+    );
+}
+
+/// The driver has 64-bit addresses, so these only go to the validator.
+#[test]
+#[ignore = "needs scripts/shader-tools"]
+fn opencl_with_32_bit_addresses_is_valid() {
+    let source: String = picked(|case| case.language == Language::OpenCl).into_iter().map(|case| case.source).collect();
+    for (level, option) in LEVELS {
+        let binary = Environment::OpenCl.compile(&cases::ir(Language::OpenCl, &source, "spirv32", level), &[option]);
+        assert!(binary.listing().contains("Physical32"));
+    }
+}
