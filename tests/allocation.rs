@@ -127,7 +127,7 @@ fn module(random: &mut Rng) -> Module {
 
 #[test]
 fn both_allocators_keep_every_value() {
-    let targets = [X86_64::new(), X86_64::host()];
+    let (targets, mut failures) = ([X86_64::new(), X86_64::host()], Vec::new());
     for seed in 0..std::env::var("FUNCTIONS").map_or(400, |count| count.parse().unwrap()) {
         let (module, input) = (module(&mut Rng::with_seed(seed)), (seed + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
         let expected = Interpreter::new(&module).call("f", &[Datum::new(Type::I64, input)]).unwrap();
@@ -138,7 +138,9 @@ fn both_allocators_keep_every_value() {
             let jit = Linker::new().link(&compiler.compile(&allocated).unwrap()).unwrap();
             // SAFETY: this is the function's signature.
             let function: extern "C" fn(u64) -> u64 = unsafe { jit.function("f") }.unwrap();
-            assert_eq!([Datum::new(Type::I64, function(input))], *expected, "seed {seed}, optimize {optimize}");
-        }
-    }
-}
+            if [Datum::new(Type::I64, function(input))] != *expected {
+ failures.push((text::print(&allocated, target.vocabulary()), seed, optimize));
+}}}
+if let Some((text, seed, optimize)) = failures.iter().min_by_key(|failure| failure.0.len()) {
+ panic!("{} are wrong, and the shortest has seed {seed} (optimize: {optimize}):\n{text}", failures.len());
+}}

@@ -303,7 +303,7 @@ impl<'a> Selector<'a> {
         let inst = self.function.definition(value).filter(|&inst| self.function.opcode(inst) == opcode)?;
         let is_pure =
             !opcode.is(Properties::READS) && !self.function.has_effects(inst) && self.function.results(inst).len() == 1;
-        (is_pure && (self.depth < MAX_DEPTH || opcode.is(Properties::FLOATING))).then_some(inst)
+        (is_pure && (self.depth < MAX_DEPTH || opcode.is(Properties::FLOATING)) || inst == self.root).then_some(inst)
     }
 
     /// Whether `pointer` is computed in this block and only serves as an address, so that every use can fold it.

@@ -3,6 +3,7 @@
 mod scalar;
 mod shapes;
 mod special;
+#[allow(dead_code, reason = "its opcodes have no builder methods, so their trait is empty")]
 mod vector;
 
 use crate::emit::Row;

@@ -42,8 +42,7 @@ macro_rules! intrinsics {
         binary_immediate $binary_immediate:tt unary_immediate $unary_immediate:tt
     ) => {
         opcodes! {
-            #[allow(dead_code)]
-pub static OPCODES: trait Vectors;
+            pub static OPCODES: trait Vectors;
 
             for (OP, Op, op, all) in $binary {
                 /// The instruction of this name.
