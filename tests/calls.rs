@@ -82,7 +82,7 @@ impl Generator {
         let (mut set, mut check) = (format!("{} {name};\n", kind.name), String::new());
         for leaf in &kind.leaves {
             let number = format!("(__typeof__({name}{leaf} + 0))(__typeof__({name}{leaf}))({}L)", self.random.i16(..));
-            let wide = format!("(sizeof({name}{leaf}) > 4 ? {number} * 1000003 * 100000000003 : {number})");
+            let wide = format!("(sizeof({name}{leaf}) > 4 ? {number} * 1000003 * 100000003 : {number})");
             let wide = format!("(__typeof__({name}{leaf})){wide}");
             writeln!(set, "{name}{leaf} = {wide};").unwrap();
             writeln!(check, "wrong |= {name}{leaf} != {wide};").unwrap();
@@ -113,9 +113,9 @@ impl Generator {
         parameters.extend((named < count).then(|| "...".into()));
         let result = self.kind(2, SCALARS.len());
         let ((set, check), head) =
-            (self.value(&result, "r"), format!("{} f{number}({})", result.name, parameters.join(", ")));
+            (self.value(&result, "r"), format!("{} function{number}({})", result.name, parameters.join(", ")));
         let arguments: Vec<String> = (0..count).map(|at| format!("a{at}")).collect();
-        let call = format!("{} r = f{number}({});", result.name, arguments.join(", "));
+        let call = format!("{} r = function{number}({});", result.name, arguments.join(", "));
         [
             format!("{head} {{\n{callee}{set}return r;\n}}\n"),
             format!("{head};\nvoid call{number}(void) {{\n{caller}{call}\n{check}}}\n"),

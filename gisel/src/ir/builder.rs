@@ -121,7 +121,9 @@ impl<'f> Builder<'f> {
     /// Continues ahead of the terminator of `block`, which is complete.
     pub fn reopen(&mut self, block: Block) {
         self.switch_to(block);
-        self.before = self.function.last(self.block);
+        let last = self.function.last(self.block);
+        // An invoke and its call are one terminator.
+        self.before = last.filter(|&last| self.function.opcode(last) == G_INVOKE).and_then(|last| self.function.previous(last)).or(last);
     }
 
     /// Continues ahead of `inst`, which is in `block`, and at its location.

@@ -59,7 +59,11 @@ impl<'a> Writer<'a> {
         if let Some(sh_type) = array {
             written.flags = object::SectionFlags::Elf { sh_type, sh_flags: elf::SHF_ALLOC | elf::SHF_WRITE };
         }
-        if kind.is_bss() {
+        if let (object::SectionFlags::Elf { sh_flags, .. }, Some(_)) = (self.object.section_flags_mut(id), &section.comdat) {
+ *sh_flags |= elf::SHF_GROUP;
+}
+let written = self.object.section_mut(id);
+if kind.is_bss() {
             written.append_bss(section.size, align);
         } else if section.size == section.contents.bytes.len() as u64 {
             written.set_data(&section.contents.bytes[..], align);
