@@ -1,10 +1,11 @@
-//! gisel beside `llc-22`, as whole processes. Arguments name the programs, or `classes`; the default is all.
+//! gisel beside `llc-22`, as whole processes. Arguments name the programs, `classes` or `scaling`; the default is all.
 //!
 //! The two take turns, and each figure is the least of several runs, since noise only adds.
 
 mod chart;
 mod classes;
 mod process;
+mod scaling;
 
 use process::{Usage, least, text_size};
 use std::path::{Path, PathBuf};
@@ -104,7 +105,8 @@ fn main() {
     if wanted(&"classes") {
         classes::table(folder.path());
     }
-    let programs: Vec<&str> = PROGRAMS.into_iter().filter(wanted).collect();
+    if wanted(&"scaling") { scaling::table(folder.path()); }
+let programs: Vec<&str> = PROGRAMS.into_iter().filter(wanted).collect();
     if programs.is_empty() {
         return;
     }

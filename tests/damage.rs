@@ -1,0 +1,217 @@
+//! Damaged text and misuse of the builder give errors, and never a panic.
+//!
+//! `ROUNDS` and `SEED` say how many inputs to try and where to start. `INPUTS` names one more folder of files to damage.
+
+use fastrand::Rng;
+use gisel::dsl::Properties;
+use gisel::*;
+use gisel_x86_64::X86_64;
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+static TARGET: LazyLock<X86_64> = LazyLock::new(X86_64::new);
+
+const WORDS: &str = "0 1 -1 2 3 7 31 32 63 64 65 127 128 255 1023 1024 4096 65536 2147483647 2147483648 -2147483648 4294967295 \
+    4294967296 9223372036854775807 -9223372036854775808 18446744073709551616 0x7FF8000000000000 1.5 i1 i2 i8 i16 i24 i32 i64 i65 \
+    i128 i200 ptr p3 p0.32 half bfloat float double x86_fp80 fp128 f16 f32 f80 token void label undef poison null zeroinitializer \
+    {} [] <> ( ) , = x volatile musttail strict signext thread_local common internal";
+
+fn seeds() -> std::ops::Range<u64> {
+    let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
+    number("SEED", 0)..number("SEED", 0) + number("ROUNDS", 20_000)
+}
+
+fn files(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    paths.into_iter().flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
+}
+
+fn finish(program: &impl Program, random: &mut Rng) -> Result<()> {
+    let compiler = Compiler::new(&*TARGET).optimize(random.bool());
+    if random.u8(..8) == 0 {
+        text::print(&compiler.run_until(program, Stage::ALL[random.usize(..Stage::ALL.len())])?, TARGET.vocabulary());
+    }
+    let image = compiler.compile(program)?;
+    if random.u8(..8) == 0 {
+        gisel_x86_64::listing(&image);
+    }
+    image.to_elf().map(drop)
+}
+
+/// Texts, and whether each is gMIR. A module in LLVM's language also gives its gMIR after some stage.
+fn originals() -> Vec<(Vec<u8>, bool)> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let folders = [root.join("tests/files"), root.join("tests/cases")].into_iter().chain(std::env::var_os("INPUTS").map(Into::into));
+    let mut texts = Vec::new();
+    for path in folders.flat_map(|folder| files(&folder)) {
+        let (is_gmir, is_ir) = (path.extension() == Some("gmir".as_ref()), path.extension() == Some("ll".as_ref()));
+        if !(is_gmir || is_ir) || path.metadata().unwrap().len() > 16_000 {
+            continue;
+        }
+        let (text, stage) = (std::fs::read(path).unwrap(), Stage::ALL[texts.len() / 2 % Stage::ALL.len()]);
+        let module = match is_gmir {
+            true => text::parse(&text, TARGET.vocabulary()),
+            false => gisel_llvm::read(&text, TARGET.vocabulary()).and_then(|module| module.into_module()),
+        };
+        let later = module.and_then(|module| Compiler::new(&*TARGET).run_until(&module, stage));
+        texts.extend(later.map(|module| (text::print(&module, TARGET.vocabulary()).into_bytes(), true)));
+        texts.push((text, is_gmir));
+    }
+    texts
+}
+
+/// The word or the single byte around a random place.
+fn word(text: &[u8], random: &mut Rng) -> std::ops::Range<usize> {
+    let (at, is_word) = (random.usize(..text.len()), |byte: &&u8| byte.is_ascii_alphanumeric() || b"_.%@$-".contains(byte));
+    at - text[..at].iter().rev().take_while(is_word).count()..at + text[at..].iter().take_while(is_word).count().max(1)
+}
+
+fn line(text: &[u8], random: &mut Rng) -> std::ops::Range<usize> {
+    let (at, is_inside) = (random.usize(..text.len()), |byte: &&u8| **byte != b'\n');
+    at - text[..at].iter().rev().take_while(is_inside).count()..text.len().min(at + text[at..].iter().take_while(is_inside).count() + 1)
+}
+
+fn damage(text: &mut Vec<u8>, other: &[u8], random: &mut Rng) {
+    let (own, any) = (word(text, random), random.choice(WORDS.split(' ').collect::<Vec<_>>()).unwrap().as_bytes());
+    let alike = |from: &[u8], random: &mut Rng| {
+        let is_alike = |first: u8| first == text[own.start] || first.is_ascii_digit() && text[own.start].is_ascii_digit();
+        (0..60).map(|_| &from[word(from, random)]).find(|found| is_alike(found[0])).unwrap_or(any).to_vec()
+    };
+    let (range, new) = match random.u8(..16) {
+        0 => (own.start..text.len(), vec![b' ']),
+        1 => (own.start..own.start + 1, vec![random.u8(..)]),
+        2 => (line(text, random), vec![b'\n']),
+        3 => (line(text, random), text[line(text, random)].to_vec()),
+        4 => (own.start..own.start, other[line(other, random)].to_vec()),
+        5 | 6 => (own.clone(), any.to_vec()),
+        // A type that changes everywhere often leaves the program valid.
+        7..=9 => {
+            let (old, new) = (String::from_utf8_lossy(&text[own.clone()]), if random.bool() { any.to_vec() } else { alike(other, random) });
+            (0..text.len(), String::from_utf8_lossy(text).replace(&*old, &String::from_utf8_lossy(&new)).into_bytes())
+        }
+        10..=12 => (own.clone(), alike(other, random)),
+        _ => (own.clone(), alike(text, random)),
+    };
+    text.splice(range, new);
+}
+
+/// Runs `attempt` for each seed. Both outcomes must be common, or the inputs would not be testing much.
+fn survive(attempt: impl Fn(&mut Rng, &mut Vec<u8>) -> Result<()>, needs_place: bool) {
+    let (mut faults, mut compiled) = (BTreeMap::new(), 0);
+    for seed in seeds() {
+        let mut input = Vec::new();
+        let fault = match catch_unwind(AssertUnwindSafe(|| attempt(&mut Rng::with_seed(seed), &mut input))) {
+            Ok(Ok(())) => (compiled += 1, None).1,
+            Ok(Err(error)) => (needs_place && error.location() == Location::UNKNOWN).then(|| format!("no place for: {error}")),
+            Err(panic) => Some(panic.downcast_ref::<String>().map_or("a panic".into(), |text| text.replace(char::is_numeric, ""))),
+        };
+        if let Some(fault) = fault {
+            let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("damaged-{seed}"));
+            std::fs::write(&path, input).unwrap();
+            faults.entry(fault).or_insert(path);
+        }
+    }
+    assert!(faults.is_empty(), "{faults:#?}");
+    assert!((seeds().count() / 50..seeds().count() * 9 / 10).contains(&compiled), "{compiled} inputs compiled");
+}
+
+#[test]
+fn damaged_text_compiles_or_gets_an_error_with_a_place() {
+    let texts = originals();
+    let attempt = |random: &mut Rng, text: &mut Vec<u8>| {
+        let (original, is_gmir) = &texts[random.usize(..texts.len())];
+        let mut others = std::iter::repeat_with(|| &texts[random.usize(..texts.len())]);
+        let other = others.find(|other| other.1 == *is_gmir).unwrap();
+        text.clone_from(original);
+        (0..random.u8(1..4)).for_each(|_| damage(text, &other.0, random));
+        match is_gmir {
+            true => finish(&text::parse(text, TARGET.vocabulary())?, random),
+            false => finish(&gisel_llvm::read(text, TARGET.vocabulary())?, random),
+        }
+    };
+    survive(attempt, true);
+}
+
+fn any_type(random: &mut Rng) -> Type {
+    let others = [Type::int(random.u32(..200)), Type::TOKEN, Type::pointer(1, 32), Type::int(1 << 20), Type::I1, Type::PTR];
+    let scalar = random.choice([&others[..], &Type::FLOATS, &[Type::I8, Type::I32, Type::I32, Type::I64]].concat()).unwrap();
+    if random.u8(..4) == 0 { scalar.vector(random.u32(..10)) } else { scalar }
+}
+
+#[test]
+fn any_use_of_the_builder_compiles_or_gets_an_error() {
+    let mut opcodes: Vec<Opcode> = TARGET.vocabulary().opcodes().filter(|own| !own.is(Properties::MACHINE)).collect();
+    opcodes.sort_by_key(|opcode| opcode.name());
+    // Handles of a larger function and of another module.
+    let (mut other, strange_symbol) = (Function::new(&[Type::I8; 40], &[]), (0..9).map(|_| ()).fold(Module::new(), |mut all, ()| {
+        all.declare(all.symbols().len().to_string());
+        all
+    }).declare("last"));
+    let (strange_value, strange_block) = (other.parameters().last().unwrap(), [(); 9].map(|()| Builder::new(&mut other).new_block())[8]);
+    let attempt = |random: &mut Rng, _: &mut Vec<u8>| {
+        let (mut module, types) = (Module::new(), [any_type(random), any_type(random), Type::PTR]);
+        let (own_symbol, mut function) = (module.declare("g"), Function::new(&types, &[]));
+        let (mut values, b): (Vec<Value>, _) = (function.parameters().collect(), &mut Builder::new(&mut function));
+        let mut blocks = vec![Function::ENTRY, strange_block];
+        for _ in 0..random.u8(1..3) {
+            let value = |random: &mut Rng| if random.u8(..40) == 0 { strange_value } else { values[random.usize(..values.len())] };
+            let (x, y, ty) = (value(random), value(random), if random.bool() { types[0] } else { any_type(random) });
+            let (block, number) = (blocks[random.usize(..blocks.len())], random.i64(..) >> random.u8(..64));
+            let symbol = if random.bool() { own_symbol } else { strange_symbol };
+            b.set_flags(if random.u8(..4) == 0 { Flags::from_bits_truncate(random.u16(..)) } else { Flags::empty() });
+            let made = match random.u8(..40) {
+                0 => b.int(ty, number),
+                1 => b.float(ty, number as f64),
+                2 => b.bits(ty, &(BigUint::from(number as u64) << random.u8(..))),
+                3 => b.lane(x, number as u32),
+                4 => b.splat(ty, x),
+                5 => b.resize(ty, x, random.bool()),
+                6 => b.reinterpret(ty, x),
+                7 => b.fpclassify(x),
+                8 => b.offset(x, number),
+                9 => b.shuffle_vector(x, y, &vec![number as i32; random.usize(..5)]),
+                10 => b.build_vector(&[x, y][..random.usize(..3)]),
+                11 => b.address_of(symbol),
+                12 => b.stack_slot(DataType::array(ty.into(), number as u64)),
+                13 => b.parameter(number as usize),
+                14 => b.call(x, &[y], &[ty])[0],
+                15 => b.phi(ty, &[(x, block)]),
+                16 => (b.set_incoming(x, &[(y, block)]), x).1,
+                17 => (b.switch(x, block, &[(number, block), (number, block)]), x).1,
+                18 => (b.switch_to(block), x).1,
+                19 => (b.reopen(block), x).1,
+                20 => {
+                    blocks.push(b.new_block());
+                    b.br(blocks[blocks.len() - 1]);
+                    (b.switch_to(blocks[blocks.len() - 1]), x).1
+                }
+                21 => b.add(x, number),
+                22 => b.fmul(x, 0.5),
+                23 => b.repeat(&[x], |b, now| (b.icmp(IntPredicate::Eq, now[0], y), vec![y; random.usize(..3)])).pop().unwrap_or(x),
+                _ => {
+                    let opcode = opcodes[random.usize(..opcodes.len())];
+                    let operand = |at: usize| match random.u8(..30) {
+                        0 => Operand::Block(block),
+                        1 => Operand::Symbol(symbol),
+                        2 => Operand::Wide(number as u32),
+                        _ if opcode.takes_immediate(at) => Operand::Immediate(number % 12),
+                        3..10 => y.into(),
+                        _ => x.into(),
+                    };
+                    let operands: Vec<Operand> = (0..opcode.operand_count()).map(operand).collect();
+                    let results = [if random.bool() { b.ty(x) } else { ty }, ty.with_element(Type::I1)];
+                    b.build_many(opcode, &results[..[0, 1, 1, 1, 1, 2][random.usize(..6)]], &operands).pop().unwrap_or(x)
+                }
+            };
+            values.push(made);
+        }
+        b.store(values[values.len() - 1], values[2], Align::ONE);
+        b.ret(&[]);
+        module.define("f", function)?;
+        finish(&module, random)
+    };
+    survive(attempt, false);
+}
