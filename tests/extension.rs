@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use gisel::interpret::{Datum, Interpreter};
-use gisel::{Builder, Compiler, Function, Module, Stage, Target, Type, opcodes, text};
+use gisel::{Builder, Compiler, Function, Module, Plugin, Stage, Target, Type, opcodes, text};
 use gisel_x86_64::{Linker, X86_64};
 
 opcodes! {
@@ -40,7 +40,7 @@ fn an_opcode_is_built_interpreted_and_run_from_its_meaning() {
 
 #[test]
 fn an_opcode_is_read_printed_folded_and_called_for_each_lane() {
-    let target = X86_64::new().with_opcodes(OWN);
+    let target = X86_64::new().with_plugin(Plugin::new().with_opcodes(OWN));
     let source = b"define void @roots(ptr %p) {
         %x = load <3 x float>, ptr %p
         %roots = call <3 x float> @llvm.cbrt.v3f32(<3 x float> %x)

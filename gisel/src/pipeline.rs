@@ -4,12 +4,13 @@
 //! share nothing that they could change, and results are put in the order of their symbols, so the output does not
 //! depend on the threads.
 
+use crate::inspect::Trace;
 use crate::native::{Assembly, Image, NativeTarget, allocate, regional};
 use crate::verify::Verifier;
 use crate::*;
 use rayon::prelude::*;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 /// Fills an empty function with the body of a symbol.
@@ -65,7 +66,7 @@ pub struct Compiler<'a, T: ?Sized> {
     threads: usize,
     start_after: Stage,
     timings: Option<&'a Timings>,
-    trace: Option<&'a Mutex<Vec<Selection>>>,
+    trace: Option<&'a (dyn Fn(Trace) + Sync)>,
 }
 
 impl<T: ?Sized> Clone for Compiler<'_, T> {
@@ -115,8 +116,8 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
         Compiler { timings: Some(timings), ..self }
     }
 
-    /// Appends to `trace` the rule that selects each instruction.
-    pub fn traced(self, trace: &'a Mutex<Vec<Selection>>) -> Self {
+    /// Calls `trace` after each stage of each function, with the rules that fired.
+    pub fn traced(self, trace: &'a (dyn Fn(Trace) + Sync)) -> Self {
         Compiler { trace: Some(trace), ..self }
     }
 
@@ -162,8 +163,9 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
             while let Some(&id) = ids.get(next.fetch_add(1, Relaxed)) {
                 worker.function.clear();
                 let result = self.time("read", || read(id, &mut worker.function));
-                let result =
-                    result.and_then(|()| self.stages(module, &mut worker, until)).and_then(|()| finish(&mut worker));
+                let result = result
+                    .and_then(|()| self.stages(module, id, &mut worker, until))
+                    .and_then(|()| finish(&mut worker));
                 if result.is_err() {
                     next.store(ids.len(), Relaxed);
                 }
@@ -179,7 +181,7 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
         done.into_iter().map(|(id, result)| Ok((id, result?))).collect()
     }
 
-    fn stages(&self, module: &Module, worker: &mut Worker, until: Stage) -> Result<()> {
+    fn stages(&self, module: &Module, symbol: SymbolId, worker: &mut Worker, until: Stage) -> Result<()> {
         let Worker { function, verifier, legalizer, selector, allocator, regional, tables, .. } = worker;
         let tables: &Tables = match tables {
             Some((features, tables)) if *features == function.features => tables,
@@ -206,23 +208,30 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
             select::check_banks(function, tables)?;
         }
         let cfg = &mut verifier.cfg;
-        selector.trace = self.trace.map(|_| Vec::new());
+
         for &stage in Stage::ALL.iter().take(until as usize + 1).skip(function.stage as usize + 1) {
-            match stage {
-                Stage::Combine if self.optimize => self.time("combine", || combine::run(function, tables, cfg)),
-                Stage::Read | Stage::Combine => {}
-                Stage::Legalize => self.time("legalize", || legalize::run(function, tables, cfg, legalizer))?,
-                Stage::Banks => self.time("banks", || select::assign_banks(function, tables)),
-                Stage::Select => self.time("select", || select::run(module, function, tables, cfg, selector))?,
+            let mut firings = Vec::new();
+            let trace = self.trace.map(|_| &mut firings);
+            let outcome = match stage {
+                Stage::Combine if self.optimize => {
+                    self.time("combine", || combine::run(function, tables, cfg, trace));
+                    Ok(())
+                }
+                Stage::Read | Stage::Combine => Ok(()),
+                Stage::Legalize => self.time("legalize", || legalize::run(function, tables, cfg, legalizer, trace)),
+                Stage::Banks => {
+                    self.time("banks", || select::assign_banks(function, tables));
+                    Ok(())
+                }
+                Stage::Select => self.time("select", || select::run(module, function, tables, cfg, selector, trace)),
                 Stage::Allocate => self.time("allocate", || {
                     let is_done = self.optimize && regional::run(function, tables, cfg, regional)?;
                     if is_done { Ok(()) } else { allocate::run(function, allocator) }
-                })?,
-            }
+                }),
+            };
+            self.trace.inspect(|trace| trace(Trace { module, symbol, function, stage, firings: &firings }));
+            outcome?;
             function.stage = stage;
-        }
-        if let Some(Ok(mut trace)) = self.trace.map(Mutex::lock) {
-            trace.extend(selector.trace.take().into_iter().flatten());
         }
         Ok(())
     }

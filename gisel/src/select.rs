@@ -7,6 +7,7 @@
 use crate::cfg::Cfg;
 use crate::dsl::{Field, Properties, Results};
 use crate::generic::{G_COPY, G_LOAD, G_PHI, G_PTR_ADD, G_STORE};
+use crate::inspect::{Cause, Firing};
 use crate::*;
 
 /// How many tables may call each other before patterns stop looking through values.
@@ -32,20 +33,6 @@ pub(crate) fn check_banks(function: &Function, tables: &Tables) -> Result<()> {
     Ok(())
 }
 
-/// The rule that selected one generic instruction.
-#[derive(Clone, Copy)]
-#[non_exhaustive]
-pub struct Selection {
-    /// The opcode of the generic instruction.
-    pub opcode: Opcode,
-    /// Where the input has it.
-    pub location: Location,
-    /// The rule that fired.
-    pub rule: &'static SelectRule,
-    /// How many machine instructions it made.
-    pub instructions: u32,
-}
-
 #[derive(Clone, Copy, Default)]
 struct Usage {
     /// Epochs rise at the start of each block and after each instruction that has effects.
@@ -65,7 +52,6 @@ pub(crate) struct State {
     epochs: Vec<(u32, u32)>,
     phis: Vec<(Block, Inst)>,
     results: Vec<Value>,
-    pub trace: Option<Vec<Selection>>,
 }
 
 /// What the right side of a rule works with: a builder that stands at the instruction being selected.
@@ -74,6 +60,7 @@ pub struct Selector<'a> {
     module: &'a Module,
     tables: &'a Tables,
     state: &'a mut State,
+    trace: Option<&'a mut Vec<Firing>>,
     root: Inst,
     epochs: (u32, u32),
     depth: u32,
@@ -101,11 +88,20 @@ pub(crate) fn run(
     tables: &Tables,
     cfg: &Cfg,
     state: &mut State,
+    trace: Option<&mut Vec<Firing>>,
 ) -> Result<()> {
     cfg.clear_unreachable(function);
     state.count_uses(function);
-    let mut selector =
-        Selector { builder: Builder::new(function), module, tables, state, root: Inst(0), epochs: (0, 0), depth: 0 };
+    let mut selector = Selector {
+        builder: Builder::new(function),
+        module,
+        tables,
+        state,
+        trace,
+        root: Inst(0),
+        epochs: (0, 0),
+        depth: 0,
+    };
     selector.prepare_phis();
     let unreachable = (0..cfg.block_count() as u32).map(Block).filter(|&block| !cfg.is_reachable(block));
     unreachable.chain(cfg.post_order().iter().copied()).try_for_each(|block| selector.block(block))?;
@@ -228,7 +224,8 @@ impl Selector<'_> {
         let Some(rule) = sets.iter().find_map(|set| Some(&set.rules[(set.run)(self, inst)?])) else {
             let types = self.function.type_parameters(inst).into_iter().filter(|&ty| ty != Type::TOKEN);
             let types: String = types.map(|ty| format!(" {ty}")).collect();
-            return Err(Error::unsupported(format!("no rule of {} selects this {opcode}{types}", self.tables.target)));
+            let error = Error::unsupported(format!("no rule of {} selects this {opcode}{types}", self.tables.target));
+            return Err(error.with_help(inspect::nearest_rules(self.tables, self.function, inst)));
         };
 
         // A result that the rule made is renamed. One that it passed on from an operand needs a copy.
@@ -255,9 +252,9 @@ impl Selector<'_> {
                 self.builder.function.pool[at] = operand;
             }
         }
-        if let Some(trace) = &mut self.state.trace {
-            let (location, instructions) = (self.builder.location, (last_inst - first_inst) as u32);
-            trace.push(Selection { opcode, location, rule, instructions });
+        if let Some(trace) = &mut self.trace {
+            let cause = if rule.custom { Cause::Custom } else { Cause::Rule };
+            trace.push(Firing::new(self.builder.function, inst, &rule.source, cause, first_inst));
         }
         Ok(first)
     }
@@ -321,8 +318,18 @@ impl<'a> Selector<'a> {
 
     #[doc(hidden)]
     #[inline]
-    pub fn enter(&mut self) {
+    pub fn enter(&mut self, sets: &'static &[SelectRules], set: usize, rule: usize) {
         self.depth += 1;
+        if self.trace.is_some() {
+            self.note(sets, set, rule);
+        }
+    }
+
+    #[cold]
+    fn note(&mut self, sets: &'static [SelectRules], set: usize, rule: usize) {
+        let (source, function) = (&sets[set].rules[rule].source, &*self.builder.function);
+        let firing = Firing::new(function, self.root, source, Cause::Table, function.inst_count());
+        self.trace.iter_mut().for_each(|trace| trace.push(firing.clone()));
     }
 
     #[doc(hidden)]

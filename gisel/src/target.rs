@@ -123,7 +123,16 @@ pub(crate) struct Row {
     pub select: Vec<&'static SelectRules>,
 }
 
+impl Clone for Row {
+    /// What is known to be legal starts anew, since the copy may get other rules.
+    fn clone(&self) -> Row {
+        let legal = self.legal.iter().map(|_| AtomicU64::new(0)).collect();
+        Row { steps: self.steps.clone(), legal, select: self.select.clone() }
+    }
+}
+
 /// A target's rules for one set of CPU features, indexed by opcode and type.
+#[derive(Clone)]
 pub struct Tables {
     pub(crate) target: &'static str,
     pub(crate) features: u64,
@@ -134,6 +143,7 @@ pub struct Tables {
     pub(crate) returns_fit: fn(&[Type]) -> bool,
     pub(crate) vector_functions: Vec<(Opcode, Type, String)>,
     pub(crate) branches: Option<Branches>,
+    pub(crate) selectors: Vec<&'static SelectRules>,
 }
 
 #[inline]
@@ -156,6 +166,7 @@ impl Tables {
             returns_fit: |_| true,
             vector_functions,
             branches: None,
+            selectors: Vec::new(),
         }
     }
 
@@ -188,7 +199,34 @@ impl Tables {
 
     /// Adds selector rules, after those that are there.
     pub fn with_select(mut self, rules: &'static [SelectRules]) -> Tables {
-        rules.iter().for_each(|rules| self.row_mut(rules.opcode).select.push(rules));
+        for set in rules {
+            self.selectors.push(set);
+            if let Root::Opcode(opcode) = set.root {
+                self.row_mut(opcode).select.push(set);
+            }
+        }
+        self
+    }
+
+    /// Puts the rules of `plugin` ahead of those that are there.
+    pub fn with_plugin(mut self, plugin: &Plugin) -> Tables {
+        static LEGAL: Step = Step { action: dsl::Action::Legal, filters: &[], guard: dsl::Guard::Always };
+        let own = std::mem::take(&mut self.rows);
+        self = self.with_legalize(plugin.legalize).with_select(plugin.select);
+        for &opcode in plugin.opcodes {
+            let row = self.row_mut(opcode);
+            if let ([], [set, ..]) = (&row.steps[..], &row.select[..]) {
+                row.steps.push((&LEGAL, &set.rules[0].source));
+            }
+        }
+        self.rows.resize_with(self.rows.len().max(own.len()), Row::default);
+        for (row, own) in self.rows.iter_mut().zip(own) {
+            row.steps.extend(own.steps);
+            row.select.extend(own.select);
+        }
+        for row in self.rows.iter_mut().filter(|row| !row.steps.is_empty()) {
+            row.legal = (0..TYPE_NUMBERS).map(|_| AtomicU64::new(0)).collect();
+        }
         self
     }
 

@@ -63,6 +63,20 @@ fn reads(fields: &[Field], list: &Ident) -> TokenStream {
     quote!(#(#reads)*)
 }
 
+/// In a meaning, each operand is what a rule passes for it.
+fn meaning(operands: &[Field], expr: &syn::Expr) -> TokenStream {
+    let [machine, list, results] = ["machine", "operands", "results"].map(hidden);
+    let reads = operands.iter().enumerate().map(|(at, Field { name, repeats, ty, .. })| match repeats {
+        true => quote!(#[allow(unused_variables)] let #name = &#list[#at..];),
+        false => quote! {
+            #[allow(unused_variables)]
+            let #name = <<#ty as ::gisel::dsl::Field>::Given as ::gisel::dsl::Field>::read(#list[#at]);
+        },
+    });
+    let body = crate::algebra::thread(expr, &machine, crate::algebra::Calls::Methods);
+    quote!(meaning: Some(|#machine, #list, #results| { #(#reads)* ::gisel::dsl::Results::append_to(#body, #results) }),)
+}
+
 /// Parses one row, and returns its items and its entry in the table.
 fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenStream, TokenStream)> {
     let attributes = input.call(Attribute::parse_outer)?;
@@ -71,7 +85,7 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
     let operands = syntax::parenthesized(input, Field::parse)?;
     let arrow = input.parse::<Option<Token![->]>>()?;
     let results = arrow.map(|_| syntax::parenthesized(input, Field::parse)).transpose()?.unwrap_or_default();
-    let source = syntax::source(start, input);
+    let (source, signature) = (syntax::source(start, input), format!("\n`{}`", syntax::text(start, input)));
 
     let [encoder, builder, defs, uses] = ["encoder", "builder", "defs", "uses"].map(hidden);
     let (mut flags, mut extra, mut encode) = (vec![hidden("machine")], Vec::new(), None);
@@ -83,6 +97,7 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
                 reserve = quote!(#builder.function_mut().frame.reserve(#registers);)
             }
             Entry::Value(registers) if key == "clobbers" => extra.push(quote!(clobbers: #registers,)),
+            Entry::Value(expr) if key == "meaning" => extra.push(meaning(&operands, &expr)),
             Entry::List(text) if key == "encode" => {
                 let words = text.to_string();
                 extra.push(quote!(encoding: #words,));
@@ -92,8 +107,10 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
                 encode = Some(crate::algebra::thread(&call, &encoder, crate::algebra::Calls::Functions))
             }
             _ => {
-                let message =
-                    format!("expected a flag ({}), `clobbers = ...`, `reserves = ...` or `encode`", FLAGS.join(", "));
+                let message = format!(
+                    "expected a flag ({}), `clobbers = ...`, `reserves = ...`, `meaning = ...` or `encode`",
+                    FLAGS.join(", ")
+                );
                 return Err(Error::new(key.span(), message));
             }
         }
@@ -130,7 +147,8 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
     };
     let items = quote! {
         #(#attributes)*
-        #[allow(non_snake_case, unused_parens, dead_code, missing_docs, clippy::unused_unit, clippy::double_parens)]
+        #[doc = #signature]
+        #[allow(non_snake_case, unused_parens, dead_code, clippy::unused_unit, clippy::double_parens)]
         #visibility fn #name(#builder: &mut ::gisel::Builder, #(#inputs),*) -> (#(#outputs),*) {
             #(let #names = #builder.register(<#types as ::gisel::dsl::RegisterClass>::BANK);)*
             #reserve

@@ -8,23 +8,27 @@ use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::{Error, Ident, LitInt, Path, Result, Token, token};
 
+type Types = Vec<(Ident, TokenStream)>;
+
 /// `_`, `i32 | i64`, or a pair of those in parentheses for an opcode's two type parameters.
-fn filter(input: ParseStream) -> Result<TokenStream> {
+fn filter(input: ParseStream, firsts: &mut Vec<Types>) -> Result<TokenStream> {
     let set = |input: ParseStream| {
         let any = input.parse::<Option<Token![_]>>()?.is_some();
-        let types = if any { Vec::new() } else { syntax::type_union(input)? };
-        Ok(quote!(&[#(#types),*]))
+        if any { Ok(Vec::new()) } else { syntax::type_union(input) }
     };
     let span = input.span();
     let sets =
-        if input.peek(token::Paren) { syntax::parenthesized(input, set)? } else { vec![set(input)?, quote!(&[])] };
+        if input.peek(token::Paren) { syntax::parenthesized(input, set)? } else { vec![set(input)?, Vec::new()] };
     if sets.len() != 2 {
         return Err(Error::new(span, "a pair has two sides, one for each type parameter"));
     }
+    firsts.push(sets[0].clone());
+    let sets = sets.iter().map(|set| set.iter().map(|ty| &ty.1)).map(|types| quote!(&[#(#types),*]));
     Ok(quote!([#(#sets),*]))
 }
 
-fn step(input: ParseStream) -> Result<TokenStream> {
+/// Adds the sets that it names for the first type parameter to `firsts`.
+fn step(input: ParseStream, firsts: &mut Vec<Types>) -> Result<TokenStream> {
     let word: Ident = input.parse()?;
     let mut parameter = 0usize;
     if input.peek(token::Bracket) {
@@ -45,7 +49,7 @@ fn step(input: ParseStream) -> Result<TokenStream> {
     let action = match word.to_string().as_str() {
         name @ ("legal" | "lower" | "libcall" | "scalarize" | "fewer" | "more" | "unsupported") => {
             if input.peek(token::Paren) {
-                filters = syntax::parenthesized(input, filter)?;
+                filters = syntax::parenthesized(input, |input| filter(input, firsts))?;
             }
             Ident::new(&(name[..1].to_uppercase() + &name[1..]), word.span()).into_token_stream()
         }
@@ -71,7 +75,7 @@ fn step(input: ParseStream) -> Result<TokenStream> {
         }
     };
     if input.parse::<Option<Token![for]>>()?.is_some() {
-        filters.push(filter(input)?);
+        filters.push(filter(input, firsts)?);
     }
     let mut guard = quote!(Always);
     if input.parse::<Option<Token![if]>>()?.is_some() {
@@ -86,15 +90,26 @@ fn step(input: ParseStream) -> Result<TokenStream> {
 
 pub fn generate(input: ParseStream) -> Result<TokenStream> {
     let (header, _): (Header, Token![;]) = (input.parse()?, input.parse()?);
-    let mut rules = Vec::new();
+    let (mut rules, mut assertions) = (Vec::new(), syntax::Assertions::default());
     while !input.is_empty() {
         let start = input.cursor();
-        let opcodes = Punctuated::<Path, Token![|]>::parse_separated_nonempty(input)?.into_iter();
+        let opcodes = Punctuated::<Path, Token![|]>::parse_separated_nonempty(input)?;
         input.parse::<Token![=>]>()?;
-        let steps = Punctuated::<_, Token![,]>::parse_separated_nonempty_with(input, step)?.into_iter();
+        let mut firsts = Vec::new();
+        let mut steps = vec![step(input, &mut firsts)?];
+        while input.parse::<Option<Token![,]>>()?.is_some() {
+            steps.push(step(input, &mut firsts)?);
+        }
+        for set in firsts.iter().filter(|set| !set.is_empty()) {
+            let (types, first, all) = (set.iter().map(|ty| &ty.1), &opcodes[0], opcodes.iter());
+            let types = quote!(&[#(#types),*]);
+            assertions.require(set[0].0.span(), quote!(#(#all::SIGNATURE.binds(#types))||*), quote!(#first::MISTYPE));
+        }
+        let opcodes = opcodes.iter();
         let source = syntax::source(start, input);
         input.parse::<Token![;]>()?;
         rules.push(quote!(::gisel::LegalizeRule { opcodes: &[#(#opcodes),*], steps: &[#(#steps),*], source: #source }));
     }
-    Ok(header.table(quote!(::gisel::LegalizeRule), &rules))
+    let (table, assertions) = (header.table(quote!(::gisel::LegalizeRule), &rules), assertions.items);
+    Ok(quote!(#table #assertions))
 }

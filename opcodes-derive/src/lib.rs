@@ -5,6 +5,7 @@
 //! and rustc checks one macro against another.
 
 mod algebra;
+mod constant;
 mod instructions;
 mod legalize;
 mod opcodes;

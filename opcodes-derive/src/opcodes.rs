@@ -7,7 +7,8 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::{Attribute, Error, Expr, Ident, LitStr, Result, Token, token};
 
-const FLAGS: &[&str] = &["lanewise", "commutative", "floating", "terminator", "reads", "writes", "strict", "opaque"];
+const FLAGS: &[&str] =
+    &["lanewise", "commutative", "floating", "terminator", "reads", "writes", "strict", "opaque", "approximate"];
 const KEYS: &str = "llvm, llvm_names, libm, runtime, eval, primitive, execute, lower, widen, narrow, libcall, split, require, \
                     classes, builder";
 
@@ -133,6 +134,7 @@ struct Opcode {
     operands: Fields,
     results: Fields,
     signature: TokenStream,
+    text: String,
     entries: Vec<(Ident, Entry)>,
 }
 
@@ -160,8 +162,17 @@ impl Parse for Opcode {
             let mut result = |input: ParseStream| results.parse_one(hidden("result"), input, &parameters);
             if input.peek(token::Paren) { syntax::parenthesized(input, result).map(drop)? } else { result(input)? }
         }
-        let signature = syntax::source(start, input);
-        Ok(Opcode { attributes, name, parameters, operands, results, signature, entries: syntax::entries(input)? })
+        let (signature, text) = (syntax::source(start, input), syntax::text(start, input));
+        Ok(Opcode {
+            attributes,
+            name,
+            parameters,
+            operands,
+            results,
+            signature,
+            text,
+            entries: syntax::entries(input)?,
+        })
     }
 }
 
@@ -189,11 +200,11 @@ impl Opcode {
         let (builder, inst, to, results) = (hidden("builder"), hidden("inst"), hidden("to"), hidden("results"));
         let bindings = self.bindings(&quote!(#builder.function()));
         let body = algebra::thread(expr, &builder, Calls::Methods);
-        let wanted = Ident::new("W", self.name.span());
+        let [wanted, flags] = ["W", "FLAGS"].map(|name| Ident::new(name, self.name.span()));
         quote!(Some(|#builder, #inst, #to, #results| {
             #bindings
             #[allow(unused_variables, non_snake_case)]
-            let #wanted = #to;
+            let (#wanted, #flags) = (#to, #builder.function().flags(#inst));
             ::gisel::dsl::Results::append_to(#body, #results)
         }))
     }
@@ -267,7 +278,11 @@ impl Opcode {
         }
         let (text, doc, properties) = (name.to_string(), syntax::doc_text(attributes), syntax::properties(&flags));
         let (operands, results, commutative) = (self.operands.record(), self.results.record(), has("commutative"));
-        let fixed = self.operands.fixed.len();
+        let (fixed, classes) = (self.operands.fixed.len(), self.parameters.iter().map(|parameter| &parameter.class));
+        let declared = format!("it is declared as `{}`", self.text);
+        let [miscount, mistype] =
+            ["this pattern has the wrong number of operands", "this opcode never has these types"]
+                .map(|problem| format!("{problem}: {declared}"));
         let mut types: Vec<_> = self.operands.fixed.iter().map(|(_, kind)| kind.rust_type()).collect();
         let reads = (0..fixed).map(|at| match at {
             0 | 1 if commutative => quote!(::gisel::dsl::Field::read(operands[#at ^ usize::from(swap)])),
@@ -295,6 +310,10 @@ impl Opcode {
             #[allow(missing_docs, unused, clippy::unused_unit)]
             impl #name {
                 pub const COMMUTATIVE: bool = #commutative;
+                pub const SIGNATURE: ::gisel::dsl::Signature =
+                    ::gisel::dsl::Signature { classes: &[#(#classes),*], results: #results, operands: #operands };
+                pub const MISCOUNT: &str = #miscount;
+                pub const MISTYPE: &str = #mistype;
                 #[inline]
                 pub fn operands(function: &::gisel::Function, inst: ::gisel::Inst, swap: bool) -> (#(#types,)*) {
                     let operands = function.operands(inst);

@@ -2,6 +2,7 @@
 //!
 //! Tests name their variables by position in the tree, so equal prefixes of two rules are equal tokens.
 
+use crate::constant;
 use crate::syntax::{self, hidden};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -11,7 +12,7 @@ use syn::{Error, Ident, Lit, Pat, Result, Token, token};
 pub struct Pattern {
     name: Option<Ident>,
     shape: Shape,
-    types: Vec<TokenStream>,
+    types: Vec<(Ident, TokenStream)>,
     /// `&(G_ICMP p a b)`: the instruction is done again here, whoever else uses it.
     shared: bool,
 }
@@ -139,6 +140,7 @@ impl Matcher {
     fn name_and_types(&mut self, Pattern { name, types, .. }: &Pattern, at: &Ident) -> Result<()> {
         let selector = hidden("selector");
         if !types.is_empty() {
+            let types = types.iter().map(|ty| &ty.1);
             self.tests.push(Test::Branch(quote!(if #(#selector.ty(#at) == const { #types })||*)));
         }
         if let Some(name) = name {
@@ -172,13 +174,55 @@ fn children(parent: &Ident, items: &[Pattern]) -> Vec<Ident> {
 }
 
 impl Pattern {
+    /// The string that `gisel::inspect::Pattern` reads.
+    pub fn record(&self) -> String {
+        let all = |items: &[Pattern]| items.iter().map(|item| item.record() + " ").collect::<String>();
+        let name = self.name.as_ref().map(|name| format!("${name} ")).unwrap_or_default();
+        let types: Vec<String> = self.types.iter().map(|ty| ty.0.to_string()).collect();
+        let types = if types.is_empty() { String::new() } else { format!(":{} ", types.join("|")) };
+        let shape = match &self.shape {
+            Shape::Any => "_".to_owned(),
+            Shape::Immediate(tokens) => {
+                let text = tokens.to_string().replace(char::is_whitespace, "");
+                let names: Vec<&str> = text.split('|').filter_map(|path| path.rsplit(':').next()).collect();
+                format!("={}", names.join("|"))
+            }
+            Shape::Constant(pattern, ty) => {
+                let ranges: Vec<String> =
+                    constant::ranges(pattern, ty.as_ref()).map(|(low, high)| format!("{low}:{high}")).collect();
+                format!("#{}", ranges.join("|"))
+            }
+            Shape::Instruction(opcode, operands, _) => format!("( {opcode} {})", all(operands)),
+            Shape::List(items) => format!("[ {}]", all(items)),
+        };
+        format!("{name}{types}{shape}")
+    }
+
+    /// Has rustc compare each instruction of the pattern with its opcode's signature.
+    pub fn assert_signatures(&self, assertions: &mut syntax::Assertions) {
+        let (Shape::Instruction(_, items, _) | Shape::List(items)) = &self.shape else { return };
+        if let Shape::Instruction(opcode, _, span) = &self.shape {
+            let (count, nodes) = (items.len(), || [self].into_iter().chain(items));
+            assertions.require(*span, quote!(#opcode::SIGNATURE.takes(#count)), quote!(#opcode::MISCOUNT));
+            if let Some((last, _)) = nodes().filter_map(|node| node.types.first()).last() {
+                let sets = nodes().map(|node| node.types.iter().map(|ty| &ty.1)).map(|types| quote!(&[#(#types),*]));
+                assertions.require(
+                    last.span(),
+                    quote!(#opcode::SIGNATURE.admits(&[#(#sets),*])),
+                    quote!(#opcode::MISTYPE),
+                );
+            }
+        }
+        items.iter().for_each(|item| item.assert_signatures(assertions));
+    }
+
     pub fn matches_anything(&self) -> bool {
         matches!(self.shape, Shape::Any) && self.types.is_empty()
     }
 
     /// Whether this matches everything that `other` matches.
     pub fn covers(&self, other: &Pattern) -> bool {
-        let has = |ty: &TokenStream| self.types.iter().any(|mine| mine.to_string() == ty.to_string());
+        let has = |ty: &(Ident, TokenStream)| self.types.iter().any(|mine| mine.0 == ty.0);
         let types = self.types.is_empty() || !other.types.is_empty() && other.types.iter().all(has);
         let all = |a: &[Pattern], b: &[Pattern]| a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.covers(b));
         types
@@ -186,8 +230,10 @@ impl Pattern {
                 (Shape::Any, _) => true,
                 (Shape::Immediate(a), Shape::Immediate(b)) => a.to_string() == b.to_string(),
                 (Shape::Constant(a, a_type), Shape::Constant(b, b_type)) => {
-                    let free = matches!(&**a, Pat::Wild(_) | Pat::Ident(syn::PatIdent { subpat: None, .. }));
-                    (free || quote!(#a).to_string() == quote!(#b).to_string()) && (a_type.is_none() || a_type == b_type)
+                    let inside =
+                        |(low, high)| constant::ranges(a, a_type.as_ref()).any(|own| own.0 <= low && high <= own.1);
+                    let is_same = quote!(#a #a_type).to_string() == quote!(#b #b_type).to_string();
+                    is_same || constant::is_literal(a) && constant::ranges(b, b_type.as_ref()).all(inside)
                 }
                 (Shape::Instruction(a, left, _), Shape::Instruction(b, right, _)) => {
                     a == b && all(left, right) && self.shared >= other.shared

@@ -47,8 +47,8 @@ impl Rule {
     }
 
     fn record(&self) -> TokenStream {
-        let Rule { source, custom, .. } = self;
-        quote!(::gisel::SelectRule { source: #source, custom: #custom })
+        let (Rule { source, custom, .. }, pattern) = (self, self.pattern.record());
+        quote!(::gisel::SelectRule { source: #source, custom: #custom, pattern: #pattern })
     }
 }
 
@@ -84,8 +84,9 @@ fn lints() -> TokenStream {
     quote!(#[allow(irrefutable_let_patterns, unreachable_code, non_snake_case, clippy::all)])
 }
 
-/// `fn name -> Type { rules }`: a table over one value, which other rules call.
-fn value_table(input: ParseStream) -> Result<TokenStream> {
+/// `fn name -> Type { rules }`: a table over one value, which other rules call. It is row `number` of the
+/// table `sets`.
+fn value_table(input: ParseStream, sets: &Ident, number: usize) -> Result<(TokenStream, Ident, Vec<Rule>)> {
     let (attributes, visibility): (_, Visibility) = (input.call(Attribute::parse_outer)?, input.parse()?);
     let shared = input.parse::<Option<shared>>()?.is_some();
     let (_, name, _): (Token![fn], Ident, Token![->]) = (input.parse()?, input.parse()?, input.parse()?);
@@ -100,20 +101,21 @@ fn value_table(input: ParseStream) -> Result<TokenStream> {
     }
     let [selector, value, result] = ["selector", "value", "result"].map(hidden);
     let mut paths = Vec::new();
-    for rule in &rules {
+    for (at, rule) in rules.iter().enumerate() {
         let mut matcher = Matcher::new(shared);
         matcher.value(&rule.pattern, &value)?;
         paths.push(rule.path(
             matcher,
             Calls::Functions,
-            |body| quote!(#selector.enter(); let #result = #body; #selector.leave(); return #result;),
+            |body| quote!(#selector.enter(&#sets, #number, #at); let #result = #body; #selector.leave(); return #result;),
         ));
     }
     let (tree, lints) = (tree(&paths, 0), lints());
-    Ok(quote! {
+    let function = quote! {
         #(#attributes)* #lints
         #visibility fn #name(#selector: &mut ::gisel::Selector, #value: ::gisel::Value) -> #output { #tree }
-    })
+    };
+    Ok((function, name, rules))
 }
 
 pub fn select(input: ParseStream) -> Result<TokenStream> {
@@ -127,10 +129,15 @@ pub fn combine(input: ParseStream) -> Result<TokenStream> {
 
 fn generate(input: ParseStream, calls: Calls, context: TokenStream, row: TokenStream) -> Result<TokenStream> {
     let (header, _): (Header, Token![;]) = (input.parse()?, input.parse()?);
-    let (mut rules, mut functions) = (Vec::<Rule>::new(), Vec::new());
+    let (mut rules, mut functions, mut tables) = (Vec::<Rule>::new(), Vec::new(), Vec::new());
+    let mut assertions = syntax::Assertions::default();
     while !input.is_empty() {
         if input.peek(Token![#]) || input.peek(Token![pub]) || input.peek(Token![fn]) || input.peek(shared) {
-            functions.push(value_table(input)?);
+            let (function, name, own) = value_table(input, &header.name, functions.len())?;
+            let records = own.iter().map(Rule::record);
+            own.iter().for_each(|rule| rule.pattern.assert_signatures(&mut assertions));
+            functions.push(function);
+            tables.push(quote!(#row { root: ::gisel::Root::Table(stringify!(#name)), rules: &[#(#records),*], run: |_, _| None }));
         } else {
             rules.push(input.parse()?);
         }
@@ -142,6 +149,7 @@ fn generate(input: ParseStream, calls: Calls, context: TokenStream, row: TokenSt
     for rule in &rules {
         let mut matcher = Matcher::new(false);
         let opcode = matcher.root(&rule.pattern)?;
+        rule.pattern.assert_signatures(&mut assertions);
         let at = groups.iter().position(|group| group.0 == opcode).unwrap_or_else(|| {
             groups.push((opcode, Vec::new(), Vec::new()));
             groups.len() - 1
@@ -158,11 +166,12 @@ fn generate(input: ParseStream, calls: Calls, context: TokenStream, row: TokenSt
     let rows = groups.iter().map(|(opcode, paths, records)| {
         let (tree, lints) = (tree(paths, 0), lints());
         quote!(#row {
-            opcode: #opcode,
+            root: ::gisel::Root::Opcode(#opcode),
             rules: &[#(#records),*],
             run: { #lints fn run(#selector: &mut #context, #inst: ::gisel::Inst) -> Option<usize> { #tree None } run },
         })
     });
-    let table = header.table(row.clone(), &rows.collect::<Vec<_>>());
-    Ok(quote!(#table #(#functions)*))
+    tables.extend(rows);
+    let (table, assertions) = (header.table(row, &tables), assertions.items);
+    Ok(quote!(#assertions #table #(#functions)*))
 }

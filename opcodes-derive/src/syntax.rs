@@ -10,7 +10,7 @@ use syn::{Attribute, Error, Expr, Ident, Result, Token, Visibility, token};
 pub struct Header {
     attributes: Vec<Attribute>,
     pub visibility: Visibility,
-    name: Ident,
+    pub name: Ident,
 }
 
 impl Parse for Header {
@@ -52,10 +52,11 @@ pub fn one_type(input: ParseStream) -> Result<TokenStream> {
 }
 
 /// `i32 | i64`.
-pub fn type_union(input: ParseStream) -> Result<Vec<TokenStream>> {
-    let mut types = vec![one_type(input)?];
+pub fn type_union(input: ParseStream) -> Result<Vec<(Ident, TokenStream)>> {
+    let named = |input: ParseStream| Ok::<_, Error>((input.fork().parse()?, one_type(input)?));
+    let mut types = vec![named(input)?];
     while input.parse::<Option<Token![|]>>()?.is_some() {
-        types.push(one_type(input)?);
+        types.push(named(input)?);
     }
     Ok(types)
 }
@@ -126,7 +127,12 @@ pub fn doc_text(attributes: &[Attribute]) -> String {
 /// The `Source` record of the tokens from `start` up to where `input` stands.
 pub fn source(start: Cursor, input: ParseStream) -> TokenStream {
     let span = start.span();
-    let line = span.unwrap().line() as u32;
+    let (line, text) = (span.unwrap().line() as u32, text(start, input));
+    quote_spanned!(span=> ::gisel::Source { file: file!(), line: #line, text: #text })
+}
+
+/// The same tokens, on one line.
+pub fn text(start: Cursor, input: ParseStream) -> String {
     let (mut cursor, mut tokens) = (start, TokenStream::new());
     while cursor < input.cursor()
         && let Some((token, next)) = cursor.token_tree()
@@ -134,8 +140,23 @@ pub fn source(start: Cursor, input: ParseStream) -> TokenStream {
         tokens.extend([token]);
         cursor = next;
     }
-    let text = tokens.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
-    quote_spanned!(span=> ::gisel::Source { file: file!(), line: #line, text: #text })
+    tokens.to_string().split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Conditions on signatures that rustc evaluates, since a macro cannot see a declaration. Equal ones are made once.
+#[derive(Default)]
+pub struct Assertions {
+    seen: std::collections::HashSet<String>,
+    pub items: TokenStream,
+}
+
+impl Assertions {
+    /// Fails the build at `span`, with the constant `message`, unless `condition` holds.
+    pub fn require(&mut self, span: Span, condition: TokenStream, message: TokenStream) {
+        if self.seen.insert(condition.to_string()) {
+            self.items.extend(quote_spanned!(span=> const _: () = if !(#condition) { panic!("{}", #message) };));
+        }
+    }
 }
 
 /// A generated name, which cannot clash with the author's.

@@ -8,23 +8,31 @@ mod vector;
 use crate::cfg::Cfg;
 use crate::dsl::{Field, Properties, Results};
 use crate::generic::*;
+use crate::inspect::{Cause, Firing};
 use crate::interpret::{Datum, Interpreter, Round, Status};
 use crate::*;
 use std::sync::LazyLock;
 
 struct CombineRules {
-    opcode: Opcode,
-    #[expect(dead_code, reason = "the macro records every rule's source")]
+    root: Root,
     rules: &'static [SelectRule],
     run: fn(&mut Combiner, Inst) -> Option<usize>,
+}
+
+static SETS: [&[CombineRules]; 3] = [classes::RULES, integer::RULES, vector::RULES];
+
+pub(crate) fn rules() -> impl Iterator<Item = (Root, &'static SelectRule)> {
+    SETS.into_iter().flatten().flat_map(|set| set.rules.iter().map(|rule| (set.root, rule)))
 }
 
 /// The rules of each opcode, by its index.
 static RULES: LazyLock<Vec<Vec<&CombineRules>>> = LazyLock::new(|| {
     let mut table = Vec::new();
-    for set in [classes::RULES, integer::RULES, vector::RULES].into_iter().flatten() {
-        table.resize(table.len().max(set.opcode.index() + 1), Vec::new());
-        table[set.opcode.index()].push(set);
+    for set in SETS.into_iter().flatten() {
+        if let Root::Opcode(opcode) = set.root {
+            table.resize(table.len().max(opcode.index() + 1), Vec::new());
+            table[opcode.index()].push(set);
+        }
     }
     table
 });
@@ -35,6 +43,7 @@ struct Combiner<'a> {
     /// The classes that each value may have, as far as the walk has come.
     classes: Vec<FpClass>,
     results: Vec<Value>,
+    trace: Option<&'a mut Vec<Firing>>,
 }
 
 impl<'a> std::ops::Deref for Combiner<'a> {
@@ -51,8 +60,9 @@ impl std::ops::DerefMut for Combiner<'_> {
     }
 }
 
-pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &mut Cfg) {
-    let mut combiner = Combiner { builder: Builder::new(function), tables, classes: Vec::new(), results: Vec::new() };
+pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &mut Cfg, trace: Option<&mut Vec<Firing>>) {
+    let mut combiner =
+        Combiner { builder: Builder::new(function), tables, classes: Vec::new(), results: Vec::new(), trace };
     for &block in cfg.post_order().iter().rev() {
         let mut done = None;
         while let Some(inst) = combiner.function.after(block, done) {
@@ -74,12 +84,14 @@ impl Combiner<'_> {
         let (opcode, location) = (self.function.opcode(inst), self.function.location(inst));
         (self.builder.block, self.builder.before, self.builder.location) = (block, Some(inst), location);
         self.results.clear();
-        if self.evaluate(inst).is_none()
-            && !RULES.get(opcode.index()).into_iter().flatten().any(|set| (set.run)(self, inst).is_some())
-        {
-            return false;
+        let (first, mut sets) = (self.function.inst_count(), RULES.get(opcode.index()).into_iter().flatten());
+        let fired = self.evaluate(inst).map(|()| (&opcode.declaration().source, Cause::Folding));
+        let fired =
+            fired.or_else(|| sets.find_map(|set| Some((&set.rules[(set.run)(self, inst)?].source, Cause::Rule))));
+        let (Some((source, cause)), function) = (fired, &mut *self.builder.function) else { return false };
+        if let Some(trace) = &mut self.trace {
+            trace.push(Firing::new(function, inst, source, cause, first));
         }
-        let function = &mut *self.builder.function;
         function.remove(block, inst);
         function
             .result_range(inst)

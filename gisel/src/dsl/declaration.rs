@@ -110,6 +110,12 @@ pub struct Source {
     pub text: &'static str,
 }
 
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}:{}: {}", self.file, self.line, self.text)
+    }
+}
+
 bitflags! {
     /// The flags in a declaration's braces.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -144,6 +150,8 @@ bitflags! {
         const COLD = 1 << 13;
         /// It is as cheap as a load and leaves the condition flags alone, so it may be repeated anywhere.
         const CHEAP = 1 << 14;
+        /// Its last digits may differ from one target or library to the next.
+        const APPROXIMATE = 1 << 20;
     }
 }
 
@@ -172,8 +180,8 @@ impl Class {
     }
 
     #[inline]
-    pub fn contains(self, ty: Type) -> bool {
-        ty.is_valid() && self.0 >> ((ty.raw() >> 29) + 4 * u32::from(ty.is_vector())) & 1 != 0
+    pub const fn contains(self, ty: Type) -> bool {
+        ty.is_valid() && self.0 >> ((ty.raw() >> 29) + 4 * ty.is_vector() as u32) & 1 != 0
     }
 }
 
@@ -324,6 +332,7 @@ pub struct Declaration {
     /// An operand that may stay in memory, and the instruction that reads it from there.
     pub folded: Option<(usize, Opcode)>,
     pub encoding: &'static str,
+    pub meaning: Option<super::Meaning>,
 }
 
 impl Declaration {
@@ -353,6 +362,7 @@ impl Declaration {
         clobbers: RegisterSet(0),
         folded: None,
         encoding: "",
+        meaning: None,
     };
 }
 

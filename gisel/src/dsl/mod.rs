@@ -5,8 +5,12 @@
 
 mod declaration;
 mod field;
+mod meaning;
 mod rules;
+mod signature;
 
 pub use declaration::*;
 pub use field::*;
+pub use meaning::*;
 pub use rules::*;
+pub use signature::*;

@@ -22,7 +22,7 @@ pub struct Step {
 }
 
 impl Step {
-    pub(crate) fn accepts(&self, types: [Type; 2]) -> bool {
+    pub fn accepts(&self, types: [Type; 2]) -> bool {
         let matches =
             |filter: &[&[Type]; 2]| filter.iter().zip(types).all(|(set, ty)| set.is_empty() || set.contains(&ty));
         self.filters.is_empty() || self.filters.iter().any(matches)
@@ -33,7 +33,8 @@ impl Step {
     }
 }
 
-#[doc(hidden)]
+/// What a step of the legalizer does. `docs/dsl.md` describes each. A number is that of a type parameter.
+#[allow(missing_docs)]
 #[derive(Clone, Copy)]
 pub enum Action {
     Legal,
@@ -48,6 +49,25 @@ pub enum Action {
     Pass(Type),
     Custom(Expansion),
     Unsupported,
+}
+
+impl std::fmt::Display for Action {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.pad(match self {
+            Action::Legal => "legal",
+            Action::Widen(..) => "widen",
+            Action::Narrow(..) => "narrow",
+            Action::Fewer => "fewer",
+            Action::More => "more",
+            Action::Scalarize => "scalarize",
+            Action::Bitcast(..) => "bitcast",
+            Action::Lower => "lower",
+            Action::Libcall => "libcall",
+            Action::Pass(..) => "pass",
+            Action::Custom(..) => "custom",
+            Action::Unsupported => "unsupported",
+        })
+    }
 }
 
 #[doc(hidden)]
@@ -66,12 +86,23 @@ pub struct SelectRule {
     pub source: Source,
     /// Whether its right side is hand-written Rust.
     pub custom: bool,
+    #[doc(hidden)]
+    pub pattern: &'static str,
 }
 
-/// The rules of one `select!` for one opcode, as a decision tree.
+/// What a group of rules is tried on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Root {
+    /// An instruction with this opcode.
+    Opcode(Opcode),
+    /// The value that another rule passes to the `fn` table of this name.
+    Table(&'static str),
+}
+
+/// The rules of one `select!` for one opcode or one `fn` table, as a decision tree.
 pub struct SelectRules {
     #[doc(hidden)]
-    pub opcode: Opcode,
+    pub root: Root,
     #[doc(hidden)]
     pub rules: &'static [SelectRule],
     /// Returns the index of the rule that fired.

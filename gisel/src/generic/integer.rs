@@ -124,13 +124,13 @@ opcodes! {
     }
     /// The zeros above the highest set bit. Zero gives the width, or with `exact` some number.
     G_CTLZ<T: Int>(x: T) -> T {
-        lanewise, llvm = "llvm.ctlz", eval = bits::zeros_before_one(bitreverse(x)),
+        lanewise, llvm = "llvm.ctlz", eval = bits::zeros_before_one(bitreverse(x), FLAGS),
         widen = trunc(T, sub(ctlz(zext(W, x)), W.bits() - T.bits())),
         narrow = wide::count_zeros(G_CTLZ, W, x), lower = ctpop(not(bits::smear_right(x))),
     }
     /// The zeros below the lowest set bit. Zero gives the width, or with `exact` some number.
     G_CTTZ<T: Int>(x: T) -> T {
-        lanewise, llvm = "llvm.cttz", eval = bits::zeros_before_one(x),
+        lanewise, llvm = "llvm.cttz", eval = bits::zeros_before_one(x, FLAGS),
         widen = trunc(T, cttz(or(anyext(W, x), bits::bit(W, T.bits())))),
         narrow = wide::count_zeros(G_CTTZ, W, x), lower = ctpop(and(not(x), sub(x, 1))),
     }

@@ -14,7 +14,7 @@ opcodes! {
 
     /// The tangent of `x`, in radians.
     G_FTAN<F: Float>(x: F) -> F {
-        lanewise, strict, llvm = "llvm.tan", libm = "tan",
+        lanewise, strict, approximate, llvm = "llvm.tan", libm = "tan",
         primitive = |lane| lane.unary(libm::tan), lower = math::each([x], trigonometric::tan),
         classes = |x| classes::nan_only_from(x, FpClass::INFINITY),
     }
@@ -37,27 +37,29 @@ opcodes! {
     ] {
         /// The C function of the same name.
         OP<F: Float>(x: F) -> F {
-            lanewise, strict, llvm = intrinsic, libm = name, primitive = |lane| lane.unary(libm::function),
+            lanewise, strict, approximate, llvm = intrinsic, libm = name,
+                primitive = |lane| lane.unary(libm::function),
             lower = math::each([x], family::function), classes = |x| classes::nan_only_from(x, domain),
         }
     }
     /// The sine and the cosine of `x`.
     G_FSINCOS<F: Float>(x: F) -> (F, F) {
-        lanewise, strict, llvm = "llvm.sincos", libm = "sincos", eval = (fsin(x), fcos(x)), libcall = soft::sincos(x),
+        lanewise, strict, approximate, llvm = "llvm.sincos", libm = "sincos",
+        eval = (fsin(x), fcos(x)), libcall = soft::sincos(x),
     }
     /// The angle of the point (`x`, `y`).
     G_FATAN2<F: Float>(y: F, x: F) -> F {
-        lanewise, strict, llvm = "llvm.atan2", libm = "atan2", primitive = |lane| lane.binary(libm::atan2),
+        lanewise, strict, approximate, llvm = "llvm.atan2", libm = "atan2", primitive = |lane| lane.binary(libm::atan2),
         lower = math::each([y, x], trigonometric::atan2), classes = classes::total,
     }
     /// `x` to the power `y`.
     G_FPOW<F: Float>(x: F, y: F) -> F {
-        lanewise, strict, llvm = "llvm.pow", libm = "pow", primitive = |lane| lane.binary(libm::pow),
+        lanewise, strict, approximate, llvm = "llvm.pow", libm = "pow", primitive = |lane| lane.binary(libm::pow),
         lower = math::each([x, y], exponential::pow),
     }
     /// `x` to the integer power `n`, by multiplications in an unspecified order.
     G_FPOWI<F: Float, T: Int>(x: F, n: T) -> F {
-        lanewise, strict, llvm = "llvm.powi", require(T.bits() <= 32, "the power has at most 32 bits"),
+        lanewise, strict, approximate, llvm = "llvm.powi", require(T.bits() <= 32, "the power has at most 32 bits"),
         runtime = "__powi{0}2", primitive = float::powi, widen(Float, Sign), lower = math::each([x, n], exact::powi),
     }
     /// The square root of `x`, correctly rounded.

@@ -102,6 +102,23 @@ impl Lane {
         self.give_rounded(signed.scalbn_r(exponent.clamp(-40_000, 40_000) as i32, self.rounding))
     }
 
+    /// The root of the given `degree` of the operand, correctly rounded in every format.
+    pub fn root(&mut self, degree: u8) -> Outcome {
+        let (x, degree) = (self.widest(self.types[0], 0), u32::from(degree.max(1)));
+        if x.is_negative() && !x.is_zero() && !x.is_nan() && degree % 2 == 0 {
+            self.status |= Status::INVALID_OP;
+            return self.give_rounded(Quad::NAN);
+        } else if !x.is_finite_non_zero() {
+            return self.give_rounded(x);
+        }
+        let ((significand, exponent), n) = (decompose(x), i64::from(degree));
+        let shift = 128 * (n - 1) + exponent.rem_euclid(n);
+        let power = significand << shift;
+        let root = power.nth_root(degree);
+        let inexact = root.pow(degree) != power;
+        self.give_scaled(x.is_negative(), root * 2u32 + u32::from(inexact), (exponent - shift) / n - 1)
+    }
+
     /// The meaning of a transcendental function, from a host-independent f64 implementation.
     pub fn unary(&mut self, function: fn(f64) -> f64) -> Outcome {
         self.approximate(|x| function(x[0]))
@@ -173,19 +190,7 @@ pub fn rem(lane: &mut Lane) -> Outcome {
 }
 
 pub fn sqrt(lane: &mut Lane) -> Outcome {
-    let x = lane.widest(lane.types[0], 0);
-    if x.is_negative() && !x.is_zero() && !x.is_nan() {
-        lane.status |= Status::INVALID_OP;
-        return lane.give_rounded(Quad::NAN);
-    } else if !x.is_finite_non_zero() {
-        return lane.give_rounded(x);
-    }
-    let (significand, exponent) = decompose(x);
-    let shift = 128 + (exponent & 1);
-    let square = significand << shift;
-    let root = square.sqrt();
-    let inexact = &root * &root != square;
-    lane.give_scaled(false, root * 2u32 + u32::from(inexact), (exponent - shift) / 2 - 1)
+    lane.root(2)
 }
 
 pub fn ldexp(lane: &mut Lane) -> Outcome {

@@ -9,13 +9,13 @@ pub fn constant(_: &mut Interpreter, step: &Step) -> Result<Flow> {
     value(Datum::new(ty, step.function.bits(ty, step.operand(0))))
 }
 
-pub fn undefined(_: &mut Interpreter, step: &Step) -> Result<Flow> {
+pub fn undefined(interpreter: &mut Interpreter, step: &Step) -> Result<Flow> {
     let [ty, _] = step.types();
-    value(Datum::new(ty, junk(ty.total_bits())))
+    value(Datum::new(ty, junk(interpreter.unspecified, ty.total_bits())))
 }
 
-pub fn freeze(_: &mut Interpreter, step: &Step) -> Result<Flow> {
-    let some = || junk(step.types()[0].bits());
+pub fn freeze(interpreter: &mut Interpreter, step: &Step) -> Result<Flow> {
+    let some = || junk(interpreter.unspecified, step.types()[0].bits());
     value(Datum(step.values[0].0.iter().map(|lane| Some(lane.clone().unwrap_or_else(some))).collect()))
 }
 

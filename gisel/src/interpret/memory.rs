@@ -46,8 +46,9 @@ impl Memory {
         Ok(Datum::new(ty, BigUint::from_bytes_le(self.bytes(address, ty.bytes().into())?)))
     }
 
-    fn write(&mut self, ty: Type, address: u64, datum: &Datum) -> Result<()> {
-        let frozen = Datum(datum.0.iter().map(|lane| lane.clone().or_else(|| Some(junk(ty.bits())))).collect());
+    fn write(&mut self, ty: Type, address: u64, datum: &Datum, unspecified: u8) -> Result<()> {
+        let frozen =
+            Datum(datum.0.iter().map(|lane| lane.clone().or_else(|| Some(junk(unspecified, ty.bits())))).collect());
         let mut bytes = frozen.bits(ty).unwrap_or_default().to_bytes_le();
         bytes.resize(ty.bytes() as usize, 0);
         self.bytes(address, ty.bytes().into()).map(|place| place.copy_from_slice(&bytes))
@@ -80,7 +81,7 @@ impl Interpreter<'_> {
                     let number =
                         find(memory, relocation.symbol).wrapping_sub(minus).wrapping_add_signed(relocation.addend);
                     let ty = Type::int(8 * u32::from(relocation.size));
-                    memory.write(ty, start + relocation.offset, &Datum::new(ty, number))?;
+                    memory.write(ty, start + relocation.offset, &Datum::new(ty, number), 0)?;
                 }
             }
         }
@@ -88,7 +89,7 @@ impl Interpreter<'_> {
     }
 
     fn on_stack(&mut self, size: u64, align: Align) -> Result<u64> {
-        let address = self.memory.allocate(size, align, 0xa5)?;
+        let address = self.memory.allocate(size, align, self.unspecified)?;
         self.frame().allocations.push(address);
         Ok(address)
     }
@@ -130,7 +131,7 @@ pub fn load(interpreter: &mut Interpreter, step: &Step) -> Result<Flow> {
 }
 
 pub fn store(interpreter: &mut Interpreter, step: &Step) -> Result<Flow> {
-    interpreter.memory.write(step.types()[0], step.number(1)?, &step.values[0])?;
+    interpreter.memory.write(step.types()[0], step.number(1)?, &step.values[0], interpreter.unspecified)?;
     nothing(interpreter, step)
 }
 
@@ -139,7 +140,7 @@ pub fn compare_exchange(interpreter: &mut Interpreter, step: &Step) -> Result<Fl
     let old = interpreter.memory.read(ty, address)?;
     let equal = old == step.values[1];
     if equal {
-        interpreter.memory.write(ty, address, &step.values[2])?;
+        interpreter.memory.write(ty, address, &step.values[2], interpreter.unspecified)?;
     }
     Ok(Flow::Values(vec![old, Datum::new(Type::I1, equal)]))
 }

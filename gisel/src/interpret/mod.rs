@@ -46,6 +46,7 @@ pub struct Lane {
     pub rounding: Round,
     /// The exceptions raised so far.
     pub status: Status,
+    unspecified: u8,
 }
 
 /// What a primitive gives for one lane.
@@ -111,9 +112,9 @@ fn fault(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Execution, message)
 }
 
-/// The bits that stand for "unspecified": the same on every run, and unlikely to be right by luck.
-fn junk(width: u32) -> BigUint {
-    BigUint::from_bytes_le(&vec![0xa5; width.div_ceil(8) as usize]) & ir::low_bits(width)
+/// The bits that stand for "unspecified".
+fn junk(byte: u8, width: u32) -> BigUint {
+    BigUint::from_bytes_le(&vec![byte; width.div_ceil(8) as usize]) & ir::low_bits(width)
 }
 
 #[derive(Clone)]
@@ -158,6 +159,8 @@ pub struct Interpreter<'m> {
     pub rounding: Round,
     /// The exceptions raised so far. Transcendental functions always report Inexact.
     pub status: Status,
+    /// The byte that fills unspecified bits. Those in which two runs with different bytes differ are unspecified.
+    pub unspecified: u8,
 }
 
 impl<'m> Interpreter<'m> {
@@ -166,7 +169,15 @@ impl<'m> Interpreter<'m> {
     /// An interpreter with fresh global variables.
     pub fn new(module: &'m Module) -> Interpreter<'m> {
         let (memory, stack, meanings) = Default::default();
-        Interpreter { module, memory, stack, meanings, rounding: Round::NearestTiesToEven, status: Status::OK }
+        Interpreter {
+            module,
+            memory,
+            stack,
+            meanings,
+            rounding: Round::NearestTiesToEven,
+            status: Status::OK,
+            unspecified: 0xa5,
+        }
     }
 
     /// Calls the function `name`.
@@ -309,7 +320,7 @@ impl<'m> Interpreter<'m> {
             let operands = step.function.operands(step.inst).iter().map(operand).collect::<Option<_>>();
             let outcome = operands.map_or(Outcome::Poison, |operands| {
                 let (types, rounding, status) = (types.map(Type::element), self.rounding, self.status);
-                let mut lane = Lane { operands, types, flags, rounding, status };
+                let mut lane = Lane { operands, types, flags, rounding, status, unspecified: self.unspecified };
                 let outcome = primitive(&mut lane);
                 self.status = lane.status;
                 outcome
@@ -329,7 +340,7 @@ impl<'m> Interpreter<'m> {
 }
 
 /// A function that takes the value operands of `inst` and returns its results, computed by it or by `expansion`.
-fn isolate(source: &Function, inst: Inst, expansion: Option<dsl::Expansion>) -> Result<Function> {
+pub(crate) fn isolate(source: &Function, inst: Inst, expansion: Option<dsl::Expansion>) -> Result<Function> {
     let types = |operands: &[Operand]| operands.iter().filter_map(|o| Some(source.ty(o.value()?))).collect::<Vec<_>>();
     let returns = types(source.results(inst));
     let mut function = Function::new(&types(source.operands(inst)), &returns);

@@ -54,7 +54,7 @@ impl Tables {
         let mut verifier = verify::Verifier::default();
         verifier.function(&Module::new(), &function).ok()?;
         let cfg: &mut Cfg = &mut verifier.cfg;
-        super::run(&mut function, self, cfg, &mut super::State::default()).ok()?;
+        super::run(&mut function, self, cfg, &mut super::State::default(), None).ok()?;
         let insts = || {
             function.blocks().flat_map(|block| function.insts(block)).filter(|&inst| function.location(inst) == marked)
         };

@@ -2,6 +2,7 @@
 
 use crate::dsl::{Action, Guard, Properties, Step};
 use crate::generic::*;
+use crate::inspect::Decision;
 use crate::{Attributes, Flags, Function, Inst, Opcode, Tables, Type, legalize};
 
 legalize! {
@@ -32,7 +33,7 @@ pub struct Query<'a> {
 }
 
 impl<'a> Query<'a> {
-    pub(super) fn new(tables: &'a Tables, function: &'a Function, inst: Inst) -> Query<'a> {
+    pub(crate) fn new(tables: &'a Tables, function: &'a Function, inst: Inst) -> Query<'a> {
         Query { tables, function, inst, opcode: function.opcode(inst), types: function.type_parameters(inst) }
     }
 
@@ -76,10 +77,25 @@ impl<'a> Query<'a> {
         self.tables.row(self.opcode).into_iter().flat_map(|row| &row.steps).map(|(step, _)| *step)
     }
 
-    pub(super) fn decide(&self) -> Option<Action> {
-        let defaults = DEFAULTS.iter().filter(|rule| rule.opcodes.contains(&self.opcode)).flat_map(|rule| rule.steps);
+    /// Why `step` does not decide the instruction.
+    pub(crate) fn objection(&self, step: &Step) -> Option<&'static str> {
+        Some(match step.action {
+            _ if !step.accepts(self.types) => "it lists other types",
+            Action::Legal if !self.has_register_types() => "a value has no bank",
+            action if !self.applies(action) => {
+                "it has nothing to do on these types, or the declaration does not say how"
+            }
+            _ if !self.allows(step) => "its guard is false",
+            _ => return None,
+        })
+    }
+
+    pub(crate) fn decide(&self) -> Option<Decision> {
+        let own = self.tables.row(self.opcode).into_iter().flat_map(|row| &row.steps).copied();
+        let defaults = DEFAULTS.iter().filter(|rule| rule.opcodes.contains(&self.opcode));
+        let defaults = defaults.flat_map(|rule| rule.steps.iter().map(|step| (step, &rule.source)));
         let mut same_everywhere = true;
-        for step in self.steps().chain(defaults) {
+        for (step, source) in own.chain(defaults) {
             if !(step.accepts(self.types) && self.applies(step.action)) {
                 continue;
             }
@@ -88,14 +104,19 @@ impl<'a> Query<'a> {
                 if same_everywhere && matches!(step.action, Action::Legal) {
                     self.tables.remember_legal(self.opcode, self.types);
                 }
-                return Some(step.action);
+                return Some(Decision { action: step.action, source, step: Some(step) });
             }
         }
         let declaration = self.opcode.declaration();
         let is_routine = declaration.libm.or(declaration.runtime).is_some() || declaration.libcall.is_some();
         let promotions = [0, 1].map(|parameter| Action::Widen(parameter, &[Type::F32]));
         let promotions = promotions.into_iter().filter(|_| is_routine);
-        promotions.chain([Action::Libcall, Action::Scalarize, Action::Lower]).find(|&action| self.applies(action))
+        let mut actions = promotions.chain([Action::Libcall, Action::Scalarize, Action::Lower]);
+        actions.find(|&action| self.applies(action)).map(|action| Decision {
+            action,
+            source: &declaration.source,
+            step: None,
+        })
     }
 
     fn allows(&self, step: &Step) -> bool {

@@ -13,12 +13,14 @@ mod decide;
 pub(crate) mod libcall;
 mod parts;
 pub(crate) mod split;
+mod trace;
 
 pub use cost::Cost;
 pub use decide::Query;
 
 use crate::cfg::{Cfg, Edits};
 use crate::dsl::{Action, Field};
+use crate::inspect::Firing;
 use crate::*;
 
 /// Rewrites an instruction that has a type in no bank. It returns false to leave the instruction to the rules.
@@ -41,24 +43,45 @@ pub struct Legalizer<'a> {
     state: &'a mut State,
     /// The memory that receives the function's results, if its caller provides some.
     return_slot: Option<Value>,
+    trace: Option<&'a mut Vec<Firing>>,
 }
 
 /// Legalizes `function`, whose CFG is `cfg`, and keeps that current.
-pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &mut Cfg, state: &mut State) -> Result<()> {
+pub(crate) fn run(
+    function: &mut Function,
+    tables: &Tables,
+    cfg: &mut Cfg,
+    state: &mut State,
+    trace: Option<&mut Vec<Firing>>,
+) -> Result<()> {
     cfg.clear_unreachable(function);
     state.parts.clear();
     state.phis.clear();
     state.blocks.clear();
     state.blocks.extend(cfg.post_order());
-    let mut legalizer = Legalizer { b: Builder::new(function), tables, state, return_slot: None };
+    let mut legalizer = Legalizer { b: Builder::new(function), tables, state, return_slot: None, trace };
     while let Some(block) = legalizer.state.blocks.pop() {
         legalizer.block(block)?;
     }
     legalizer.complete_phis();
+    legalizer.note_legal();
     Edits::apply(function);
     if function.block_count() != cfg.block_count() {
         cfg.compute(function);
     }
+    function.fault.take().map_or(Ok(()), Err)
+}
+
+/// Takes the one step `action` for `inst`.
+pub(crate) fn step(function: &mut Function, tables: &Tables, block: Block, inst: Inst, action: Action) -> Result<()> {
+    let state = &mut State::default();
+    let mut legalizer = Legalizer { b: Builder::new(function), tables, state, return_slot: None, trace: None };
+    legalizer.take_out(block, inst);
+    if !legalizer.apply(action, inst) {
+        return Err(legalizer.refusal(inst));
+    }
+    function.apply_replacements();
+    Edits::apply(function);
     function.fault.take().map_or(Ok(()), Err)
 }
 
@@ -83,18 +106,21 @@ impl Legalizer<'_> {
         let function = &mut *self.b.function;
         let query = Query::new(self.tables, function, inst);
         let split = function.opcode(inst).declaration().split.filter(|_| !query.has_register_types());
-        let action = query.decide();
+        let decision = query.decide();
+        let action = decision.map(|decision| decision.action);
         match action {
             Some(Action::Legal) => return Ok(false),
             Some(Action::Pass(_)) if calls::is_settled(&query, self.return_slot) => return Ok(false),
             _ => {}
         }
-        let (following, location) = (function.next_block(block), function.location(inst));
-        (self.b.block, self.b.before, self.b.location) = (block, function.next(inst), location);
-        self.b.flags = function.flags(inst) & (Flags::STRICT | Flags::VOLATILE);
-        function.remove(block, inst);
-        if !split.is_some_and(|split| split(self, inst)) && !action.is_some_and(|action| self.apply(action, inst)) {
+        let (following, location, made) = (function.next_block(block), function.location(inst), function.inst_count());
+        self.take_out(block, inst);
+        let is_split = split.is_some_and(|split| split(self, inst));
+        if !is_split && !action.is_some_and(|action| self.apply(action, inst)) {
             return Err(self.refusal(inst).at(location));
+        }
+        if self.trace.is_some() {
+            self.note(inst, decision.filter(|_| !is_split), made).map_err(|error| error.at(location))?;
         }
 
         let function = &mut *self.b.function;
@@ -108,6 +134,15 @@ impl Legalizer<'_> {
             return Err(Error::unsupported(message).at(location));
         }
         function.fault.take().map_or(Ok(true), Err)
+    }
+
+    /// Removes `inst`, and leaves the builder in its place.
+    #[inline]
+    fn take_out(&mut self, block: Block, inst: Inst) {
+        let function = &mut *self.b.function;
+        (self.b.block, self.b.before, self.b.location) = (block, function.next(inst), function.location(inst));
+        self.b.flags = function.flags(inst) & (Flags::STRICT | Flags::VOLATILE);
+        function.remove(block, inst);
     }
 
     /// Makes `values` stand for the results of `inst`.
@@ -129,11 +164,12 @@ impl Legalizer<'_> {
         let all = function.results(inst).iter().chain(function.operands(inst));
         let homeless = all.filter_map(|o| Some(function.ty(o.value()?))).find(|&ty| self.leaf_types(ty).is_none());
         let (target, opcode) = (self.tables.target, function.opcode(inst));
-        Error::unsupported(match (homeless, function.type_parameters(inst)) {
+        let error = Error::unsupported(match (homeless, function.type_parameters(inst)) {
             (Some(ty), _) => format!("{target} has no registers for {ty}, which this {opcode} needs"),
             (_, [Type::TOKEN, _]) => format!("{target} has no way to compute this {opcode}"),
             (_, [ty, Type::TOKEN]) => format!("{target} has no way to compute {opcode} on {ty}"),
             (_, [first, second]) => format!("{target} has no way to compute {opcode} on {first} and {second}"),
-        })
+        });
+        if self.trace.is_some() { error.with_help(inspect::nearest_steps(self.tables, function, inst)) } else { error }
     }
 }

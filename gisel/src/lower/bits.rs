@@ -2,7 +2,7 @@
 
 use crate::IntPredicate::*;
 use crate::ir::low_bits;
-use crate::{Builder, Type, Value, emit};
+use crate::{Builder, Flags, Type, Value, emit};
 use num_bigint::BigUint;
 
 /// The integer type of twice the width.
@@ -63,9 +63,10 @@ pub fn sum_of_bits(b: &mut Builder, x: Value) -> Value {
     fold(b, x, |b, count, bit| b.add(count, bit))
 }
 
-/// The number of trailing zeros, counted bit by bit.
-pub fn zeros_before_one(b: &mut Builder, x: Value) -> Value {
-    fold(b, x, |b, count, bit| emit!(b, and(add(count, 1), sub(bit, 1))))
+/// The number of trailing zeros, counted bit by bit. With `EXACT`, that of zero is unspecified.
+pub fn zeros_before_one(b: &mut Builder, x: Value, flags: Flags) -> Value {
+    let count = fold(b, x, |b, count, bit| emit!(b, and(add(count, 1), sub(bit, 1))));
+    if flags.contains(Flags::EXACT) { emit!(b, select(icmp(Eq, x, 0), undefined(b.ty(x)), count)) } else { count }
 }
 
 /// `x` with its groups of `group` bits in the opposite order, moved one by one.

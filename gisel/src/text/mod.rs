@@ -8,7 +8,7 @@ mod print;
 mod scanner;
 
 pub use parse::{parse, triple};
-pub use print::print;
+pub use print::{instruction, print};
 pub use scanner::{Scanner, quoted};
 
 /// The version of the format that [`print`] writes. [`parse`] reads every version up to it.

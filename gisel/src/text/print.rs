@@ -15,6 +15,19 @@ pub fn print(module: &Module, vocabulary: &Vocabulary) -> String {
     format!("gmir {}\n{}{}{}", super::VERSION, triple.unwrap_or_default(), printer.types.concat(), printer.out)
 }
 
+/// One instruction of `function`, whose values and blocks keep their own numbers, so that stages can be compared.
+pub fn instruction(module: &Module, vocabulary: &Vocabulary, function: &Function, inst: Inst) -> String {
+    let mut printer =
+        Printer { module, vocabulary, out: String::new(), types: Vec::new(), structs: FxHashMap::default() };
+    let mut numbers = Numbers { function, values: FxHashMap::default(), blocks: FxHashMap::default() };
+    for operand in function.results(inst).iter().chain(function.operands(inst)) {
+        operand.each_value(|value| _ = numbers.values.insert(value, value.index()));
+        numbers.blocks.extend(operand.block().map(|block| (block, block.index())));
+    }
+    printer.instruction(&numbers, inst).expect("writing to a string cannot fail");
+    printer.out.trim().to_owned()
+}
+
 struct Printer<'a> {
     module: &'a Module,
     vocabulary: &'a Vocabulary,

@@ -27,7 +27,7 @@ bitflags! {
 }
 
 macro_rules! constants {
-    ($($name:ident),*) => { $(pub const $name: Features = Features::$name;)* };
+    ($($name:ident),*) => { $(#[doc = concat!("The guard `", stringify!($name), "`.")] pub const $name: Features = Features::$name;)* };
 }
 constants!(
     POPCNT, LZCNT, BMI, BMI2, CX16, SSE3, SSSE3, SSE4_1, SSE4_2, AVX, AVX2, FMA, F16C, AVX512F, AVX512DQ, SOFT_FLOAT

@@ -38,9 +38,19 @@ pub use jit::{Jit, Linker};
 pub use listing::listing;
 pub use veclib::VectorLibrary;
 
+/// What the rules of a [`Plugin`] name: the machine instructions, the CPU features, and the tables for addresses and flags.
+pub mod machine {
+    pub use crate::features::{
+        AVX, AVX2, AVX512DQ, AVX512F, BMI, BMI2, F16C, FMA, LZCNT, POPCNT, SSE3, SSE4_1, SSE4_2, SSSE3,
+    };
+    pub use crate::instructions::{float::*, integer::*, memory::*, vector::*, x87::*};
+    pub use crate::registers::Cond;
+    pub use crate::select::{address, flags};
+}
+
 use features::{Features, Request};
 use gisel::native::{Architecture, Assembly, CallFrameInstruction, DwarfRegister, NativeTarget, ObjectFormat};
-use gisel::{Error, Function, Module, Opcode, Result, Tables, Target, Type, Vocabulary};
+use gisel::{Error, Function, Module, Plugin, Result, Tables, Target, Type, Vocabulary};
 use registers::*;
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -51,6 +61,7 @@ pub struct X86_64 {
     request: Request,
     host: Features,
     library: Option<VectorLibrary>,
+    plugins: Vec<Plugin>,
     tables: Mutex<FxHashMap<u64, Arc<Tables>>>,
 }
 
@@ -72,6 +83,7 @@ impl X86_64 {
             request: Request::default(),
             host: Features::empty(),
             library: None,
+            plugins: Vec::new(),
             tables: Mutex::default(),
         }
     }
@@ -95,9 +107,14 @@ impl X86_64 {
         X86_64 { library: Some(library), tables: Mutex::default(), ..self }
     }
 
-    /// Lets text name `opcodes`, which another crate declares.
-    pub fn with_opcodes(self, opcodes: &[Opcode]) -> X86_64 {
-        X86_64 { vocabulary: self.vocabulary.with_opcodes(opcodes.iter().copied()), tables: Mutex::default(), ..self }
+    /// Adds the opcodes and the rules of another crate. Its rules build the instructions in [`machine`].
+    pub fn with_plugin(mut self, plugin: Plugin) -> X86_64 {
+        self.plugins.push(plugin);
+        X86_64 {
+            vocabulary: self.vocabulary.with_opcodes(plugin.opcodes().iter().copied()),
+            tables: Mutex::default(),
+            ..self
+        }
     }
 
     fn build_tables(&self, features: Features) -> Tables {
@@ -123,7 +140,8 @@ impl X86_64 {
             tables = library.add_to(tables, features, &self.vocabulary.opcodes().collect::<Vec<_>>());
         }
         tables = intrinsics::LEGALIZE.into_iter().fold(tables, Tables::with_legalize);
-        select::TABLES.into_iter().chain(intrinsics::SELECT).fold(tables, Tables::with_select)
+        tables = select::TABLES.into_iter().chain(intrinsics::SELECT).fold(tables, Tables::with_select);
+        self.plugins.iter().fold(tables, Tables::with_plugin)
     }
 }
 

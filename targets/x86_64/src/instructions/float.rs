@@ -5,6 +5,7 @@ use crate::registers::*;
 use gisel::{Address, instructions};
 
 instructions! {
+    /// The rows, for the encoder.
     pub static FLOAT: Row => asm!;
 
     for (N, R, mov, double) in [(32, Rd, movd, false), (64, Rq, movq, true)] {

@@ -6,6 +6,7 @@ use crate::registers::*;
 use gisel::{Address, instructions};
 
 instructions! {
+    /// The rows, for the encoder.
     pub static INTEGER: Row => asm!;
 
     Mov64(a: Gpr) -> (d: Gpr) { encode(mov Rq(d), Rq(a)) }

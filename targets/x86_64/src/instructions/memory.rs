@@ -5,6 +5,7 @@ use crate::registers::*;
 use gisel::{Address, External, RegisterSet, SymbolId, instructions};
 
 instructions! {
+    /// The rows, for the encoder.
     pub static MEMORY: Row => asm!;
 
     // A load fills the register with zeros, and a `LoadSigned` with the sign.

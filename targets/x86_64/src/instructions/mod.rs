@@ -4,11 +4,11 @@
 //! Condition flags are not tracked: they only live inside the sequence that one rule makes.
 
 mod control;
-mod float;
-mod integer;
-mod memory;
-mod vector;
-mod x87;
+pub(crate) mod float;
+pub(crate) mod integer;
+pub(crate) mod memory;
+pub(crate) mod vector;
+pub(crate) mod x87;
 
 pub use control::*;
 pub use float::*;

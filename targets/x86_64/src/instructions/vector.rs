@@ -5,6 +5,7 @@ use crate::registers::*;
 use gisel::{Address, instructions};
 
 instructions! {
+    /// The rows, for the encoder.
     pub static VECTOR: Row => asm!;
 
     Mov128(a: Xmm) -> (d: Xmm) { encode(movaps Rx(d), Rx(a)) }

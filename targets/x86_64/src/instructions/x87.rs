@@ -6,6 +6,7 @@ use crate::registers::*;
 use gisel::{Address, instructions};
 
 instructions! {
+    /// The rows, for the encoder.
     pub static X87_ROWS: Row => asm!;
 
     // An 80-bit load or store moves any encoding unchanged, and raises nothing.

@@ -9,6 +9,7 @@ mod shuffle;
 mod vector;
 mod width;
 
+pub use condition::flags;
 use gisel::SelectRules;
 pub use memory::address;
 

@@ -1,0 +1,79 @@
+//! What the `meaning` of a machine instruction works with.
+
+use crate::{Address, Align, Base, Builder, Operand, Type, Value};
+
+/// Builds the generic instructions that a machine instruction stands for, and appends its results.
+pub type Meaning = fn(&mut Machine, &[Operand], &mut Vec<Value>);
+
+/// A builder, and the state that one machine instruction leaves for the next, such as condition flags.
+///
+/// A register arrives as the widest type of its bank. A result that is narrower has unspecified bits above it.
+pub struct Machine<'f> {
+    builder: Builder<'f>,
+    state: Option<Value>,
+    keeps_state: bool,
+}
+
+impl<'f> std::ops::Deref for Machine<'f> {
+    type Target = Builder<'f>;
+    fn deref(&self) -> &Builder<'f> {
+        &self.builder
+    }
+}
+
+impl std::ops::DerefMut for Machine<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.builder
+    }
+}
+
+impl<'f> Machine<'f> {
+    /// A machine whose state is unspecified.
+    pub fn new(builder: Builder<'f>) -> Machine<'f> {
+        Machine { builder, state: None, keeps_state: false }
+    }
+
+    /// The state, as a `ty`. An instruction that reads it also keeps it.
+    pub fn state(&mut self, ty: Type) -> Value {
+        self.keeps_state = true;
+        self.state.unwrap_or_else(|| self.builder.undefined(ty))
+    }
+
+    /// Replaces the state.
+    pub fn set_state(&mut self, state: Value) {
+        (self.state, self.keeps_state) = (Some(state), true);
+    }
+
+    /// Ends an instruction. One that has not named the state destroys it, unless it `spares` it.
+    pub fn finish(&mut self, spares: bool) {
+        let is_kept = std::mem::take(&mut self.keeps_state) || spares;
+        self.state = self.state.filter(|_| is_kept);
+    }
+
+    /// The pointer that a memory operand names. Whoever runs a meaning has made each one a plain value.
+    pub fn pointer(&mut self, address: Address) -> Value {
+        match address.base() {
+            Base::Value(base) if address.index().is_none() => self.builder.offset(base, address.offset.into()),
+            _ => self.builder.fail(crate::Error::invalid("a meaning cannot build an address of its own")),
+        }
+    }
+
+    /// The `ty` at `address`.
+    pub fn read(&mut self, ty: Type, address: Address) -> Value {
+        let pointer = self.pointer(address);
+        self.builder.load(ty, pointer, Align::ONE)
+    }
+
+    /// Puts `value` at `address`.
+    pub fn write(&mut self, address: Address, value: Value) {
+        let pointer = self.pointer(address);
+        self.builder.store(value, pointer, Align::ONE);
+    }
+
+    /// The lowest bits of `register`, as a `ty`.
+    pub fn low(&mut self, ty: Type, register: Value) -> Value {
+        let whole = self.builder.reinterpret(Type::int(self.ty(register).total_bits()), register);
+        let bits = self.builder.resize(Type::int(ty.total_bits()), whole, false);
+        self.builder.reinterpret(ty, bits)
+    }
+}
