@@ -117,7 +117,9 @@ fn module(random: &mut Rng) -> Module {
             }
         }
     }
-    for (at, variable, &phi) in phis.iter().enumerate().flat_map(|(at, own)| (0..).zip(own).map(move |p| (at, p.0, p.1))) {
+    for (at, variable, &phi) in
+        phis.iter().enumerate().flat_map(|(at, own)| (0..).zip(own).map(move |p| (at, p.0, p.1)))
+    {
         let incoming = edges.iter().filter(|edge| edge.1 == at).map(|edge| (edge.2[variable], edge.0));
         b.set_incoming(phi, &incoming.collect::<Vec<_>>());
     }

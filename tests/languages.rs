@@ -69,7 +69,13 @@ fn a_rust_program_runs_with_its_standard_library() {
     for (level, options) in [("-O0", ["-Copt-level=0", "-g"]), ("-O2", ["-Copt-level=3", "-Cdebuginfo=0"])] {
         let folder = tempfile::tempdir().unwrap();
         let whole = ["--edition=2024", "-Clto=fat", "-Ccodegen-units=1", "--emit=llvm-ir,link", "--out-dir"];
-        output(Command::new("rustc").arg(root().join("tests/rust/threads.rs")).args(whole).arg(folder.path()).args(options));
+        output(
+            Command::new("rustc")
+                .arg(root().join("tests/rust/threads.rs"))
+                .args(whole)
+                .arg(folder.path())
+                .args(options),
+        );
         let expected = output(&mut Command::new(folder.path().join("threads")));
         prints_in_every_form(&folder.path().join("threads.ll"), level, &expected);
     }
@@ -96,7 +102,8 @@ fn run_finds_functions_and_thread_locals_in_a_loaded_library() {
 #[test]
 #[ignore = "needs clang-22"]
 fn the_stack_protector_stops_an_overflow() {
-    let folder = unit("int main(int n) { char row[16]; for (int i = 0; i < 64 * n; i++) row[i] = i; }", "-fstack-protector");
+    let folder =
+        unit("int main(int n) { char row[16]; for (int i = 0; i < 64 * n; i++) row[i] = i; }", "-fstack-protector");
     for level in ["-O0", "-O2"] {
         let ended = gisel().current_dir(&folder).args(["run", level, "unit.ll"]).output().unwrap();
         assert!(String::from_utf8_lossy(&ended.stderr).contains("stack smashing detected"), "{ended:?}");

@@ -3,6 +3,7 @@
 mod tools;
 
 use gisel::generic::{G_CALL, G_ENTRY, G_PHI, G_RETURN, G_VASTART};
+use gisel::inspect::{Cause, Trace};
 use gisel::{Compiler, Stage, Target, text};
 use gisel_x86_64::X86_64;
 use std::collections::BTreeSet;
@@ -64,20 +65,24 @@ fn the_listing_assembles_to_the_same_program() {
 fn only_calls_and_frames_are_selected_by_hand() {
     let target = X86_64::new();
     for (input, optimize) in [("sqlite-O0.ll", false), ("sqlite-O2.ll", false), ("sqlite-O2.ll", true)] {
-        let (text, trace) = (fs::read(corpus(input)).unwrap(), Mutex::default());
+        let (text, trace) = (fs::read(corpus(input)).unwrap(), Mutex::new(Vec::new()));
         let program = gisel_llvm::read(&text, target.vocabulary()).unwrap();
+        let note = |step: Trace| {
+            let selected = step.firings.iter().filter(|_| step.stage == Stage::Select);
+            trace.lock().unwrap().extend(selected.map(|firing| (step.function.opcode(firing.inst), firing.clone())));
+        };
         let selected =
-            Compiler::new(&target).optimize(optimize).traced(&trace).run_until(&program, Stage::Select).unwrap();
+            Compiler::new(&target).optimize(optimize).traced(&note).run_until(&program, Stage::Select).unwrap();
         let trace = trace.into_inner().unwrap();
-        for selection in trace.iter().filter(|selection| selection.rule.custom) {
+        for (opcode, firing) in trace.iter().filter(|(_, firing)| matches!(firing.cause, Cause::Custom)) {
             let allowed = [G_CALL.name(), G_ENTRY.name(), G_RETURN.name(), G_VASTART.name()];
-            assert!(allowed.contains(&selection.opcode.name()), "{:?}", selection.rule.source);
+            assert!(allowed.contains(&opcode.name()), "{}", firing.source);
         }
         // Nothing reaches the output around the rules.
         let functions = selected.symbols().filter_map(|(id, _)| selected.function(id));
         let opcodes = functions.flat_map(|f| f.blocks().flat_map(|block| f.insts(block)).map(|inst| f.opcode(inst)));
-        let made: u32 = trace.iter().map(|selection| selection.instructions).sum();
-        assert_eq!(opcodes.filter(|&opcode| opcode != G_PHI).count(), made as usize);
+        let made: usize = trace.iter().map(|(_, firing)| firing.made().len()).sum();
+        assert_eq!(opcodes.filter(|&opcode| opcode != G_PHI).count(), made);
         assert!(made > 100_000);
     }
 }
@@ -106,5 +111,3 @@ fn the_object_is_the_same_on_any_number_of_threads() {
     let (one, many) = (object("1"), object("5"));
     assert!(one.status.success() && one.stdout == many.stdout);
 }
-
-

@@ -32,12 +32,15 @@ pub(crate) fn symbols(module: &Module) -> Result<()> {
         if names.into_iter().flatten().any(|name| name.is_empty() || name.contains(&0)) {
             return invalid("has a name, a section or a comdat that is empty or holds a NUL byte");
         }
-        let is_resolver = |(target, offset): (SymbolId, i64)| target != id && offset == 0 && module[target].is_function();
+        let is_resolver =
+            |(target, offset): (SymbolId, i64)| target != id && offset == 0 && module[target].is_function();
         match &symbol.definition {
-        _ if symbol.indirect && (symbol.linkage == Linkage::Private || !module.resolve(id).is_some_and(is_resolver)) => {
-            return invalid("is indirect, so it must be an alias of a function, and not private");
-        }
-        Definition::Imported if symbol.is_internal() => return invalid("is internal but has no definition"),
+            _ if symbol.indirect
+                && (symbol.linkage == Linkage::Private || !module.resolve(id).is_some_and(is_resolver)) =>
+            {
+                return invalid("is indirect, so it must be an alias of a function, and not private");
+            }
+            Definition::Imported if symbol.is_internal() => return invalid("is internal but has no definition"),
             Definition::Data(data) => {
                 let fits = |r: &DataRelocation| r.offset.saturating_add(r.size.into()) <= data.ty.size;
                 if data.ty.size > DataType::MAX_SIZE {

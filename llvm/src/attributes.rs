@@ -37,7 +37,7 @@ pub struct FunctionAttributes {
     /// It keeps a frame pointer, and makes no tail call that it need not.
     pub is_chained: bool,
     pub keeps_frames: bool,
-pub preserves_most: bool,
+    pub preserves_most: bool,
     pub protection: Option<Protection>,
     pub features: Option<Arc<str>>,
     /// What becomes attributes of the function's symbol.
@@ -120,7 +120,9 @@ pub fn alignment(s: &mut Scanner) -> Result<Align> {
 #[inline]
 pub fn convention(s: &mut Scanner) -> Result<()> {
     match s.peek_word() {
-        b"ccc" | b"fastcc" | b"coldcc" | b"preserve_mostcc" | b"x86_64_sysvcc" | b"spir_func" | b"spir_kernel" => drop(s.word()),
+        b"ccc" | b"fastcc" | b"coldcc" | b"preserve_mostcc" | b"x86_64_sysvcc" | b"spir_func" | b"spir_kernel" => {
+            drop(s.word())
+        }
         word if word.ends_with(b"cc") || word.starts_with(b"cc") || word.starts_with(b"spir_") => {
             let message = format!("the calling convention `{}` is not supported", word.escape_ascii());
             return Err(Error::unsupported(message).at(s.location()));

@@ -80,7 +80,7 @@ pub fn read<'t>(m: &LlvmModule<'t>, id: SymbolId, function: &mut Function, scrat
     function.attributes.set(Attributes::STRICTFP, attributes.strict);
     function.attributes.set(Attributes::DAZ, attributes.flushes_inputs);
     function.attributes.set(Attributes::CHAINED, attributes.is_chained);
-function.attributes.set(Attributes::PRESERVING, attributes.preserves_most);
+    function.attributes.set(Attributes::PRESERVING, attributes.preserves_most);
 
     let named = header.personality.map(|at| m.text.at(at)).filter(|s| s.peek() == b'@');
     let personality = named.map(|mut s| crate::constant::symbol(m, &mut s)).transpose()?;

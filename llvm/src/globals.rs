@@ -242,7 +242,7 @@ impl<'t> LlvmModule<'t> {
         }
         let (mut attributes, mut personality) = (FunctionAttributes::default(), None);
         attributes.preserves_most = convention == b"preserve_mostcc";
-attributes.kept.extend((convention == b"spir_kernel").then(|| ("stage", "kernel".into())));
+        attributes.kept.extend((convention == b"spir_kernel").then(|| ("stage", "kernel".into())));
         loop {
             self.function_attributes(s, &mut attributes, false)?;
             if s.keyword("personality") {
@@ -277,11 +277,11 @@ attributes.kept.extend((convention == b"spir_kernel").then(|| ("stage", "kernel"
     fn variable(&mut self, s: &mut Scanner<'t>, id: SymbolId, prefix: &Prefix) -> Result<()> {
         let (start, keyword) = (*s, s.word());
         if !matches!(keyword, b"global" | b"constant" | b"alias" | b"ifunc") {
-return Err(start.expected("`global`, `constant` or `alias`"));
+            return Err(start.expected("`global`, `constant` or `alias`"));
         }
         let (at_type, ty) = (*s, self.types.parse(s)?);
         self.module[id].indirect = keyword == b"ifunc";
-let definition = if matches!(keyword, b"alias" | b"ifunc") {
+        let definition = if matches!(keyword, b"alias" | b"ifunc") {
             if s.peek() == b'(' {
                 entities::skip(s)?;
             }

@@ -137,7 +137,7 @@ impl Module {
                 visibility: Visibility::Default,
                 dso_local: false,
                 thread_local: false,
- indirect: false,
+                indirect: false,
                 align: None,
                 section: None,
                 comdat: None,

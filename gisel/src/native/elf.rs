@@ -90,7 +90,7 @@ if kind.is_bss() {
             _ if symbol.thread_local => (SymbolKind::Tls, elf::STT_TLS),
             Definition::Imported | Definition::Label => (SymbolKind::Unknown, elf::STT_NOTYPE),
             _ if symbol.indirect => (SymbolKind::Text, elf::STT_GNU_IFUNC),
-_ if is_code => (SymbolKind::Text, elf::STT_FUNC),
+            _ if is_code => (SymbolKind::Text, elf::STT_FUNC),
             _ => (SymbolKind::Data, elf::STT_OBJECT),
         };
         let weak = symbol.linkage == Linkage::Weak || symbol.linkage == Linkage::Common && !self.image.is_common(id);

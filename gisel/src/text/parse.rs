@@ -184,7 +184,7 @@ fn properties(s: &mut Scanner, symbol: &mut Symbol) -> Result<()> {
             }
             b"dso_local" => symbol.dso_local = true,
             b"thread_local" => symbol.thread_local = true,
-b"indirect" => symbol.indirect = true,
+            b"indirect" => symbol.indirect = true,
             b"align" => symbol.align = Some(alignment(&mut next)?),
             b"section" => symbol.section = Some(next.string()?.into()),
             b"comdat" => symbol.comdat = Some(next.string()?.into()),

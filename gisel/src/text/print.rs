@@ -116,7 +116,7 @@ impl Printer<'_> {
             (symbol.visibility != Visibility::Default).then(|| symbol.visibility.to_string()),
             symbol.dso_local.then(|| "dso_local".into()),
             symbol.thread_local.then(|| "thread_local".into()),
-symbol.indirect.then(|| "indirect".into()),
+            symbol.indirect.then(|| "indirect".into()),
             symbol.align.map(|align| format!("align {}", align.bytes())),
             symbol.section.as_ref().map(|section| format!("section {}", quoted(section))),
             symbol.comdat.as_ref().map(|comdat| format!("comdat {}", quoted(comdat))),

@@ -41,8 +41,8 @@ pub fn returns_fit(types: &[Type]) -> bool {
 
 /// What a function that preserves most registers gives back, beyond what every function does.
 pub fn also_preserved(function: &Function) -> impl Iterator<Item = Register> {
- let results = function.returns.iter().filter(|&&ty| class(ty) == Class::Integer).count();
- RESULTS.into_iter().skip(results).chain([RSI, RDI, R8, R9, R10])
+    let results = function.returns.iter().filter(|&&ty| class(ty) == Class::Integer).count();
+    RESULTS.into_iter().skip(results).chain([RSI, RDI, R8, R9, R10])
 }
 
 enum Place {
@@ -242,9 +242,9 @@ pub fn call(s: &mut Selector, callee: Value) {
         operands.push(Operand::Fixed(MovImm(s, places.vectors as i64), RAX));
     }
     let is_tail = flags.contains(Flags::MUSTTAIL) || flags.contains(Flags::TAIL) && places.stack == 0 && is_last(s);
-if is_tail && s.function().attributes.contains(Attributes::PRESERVING) {
- s.fail(Error::unsupported("a function that preserves most registers cannot make a musttail call"));
-}
+    if is_tail && s.function().attributes.contains(Attributes::PRESERVING) {
+        s.fail(Error::unsupported("a function that preserves most registers cannot make a musttail call"));
+    }
     let frame = &mut s.function_mut().frame;
     (frame.outgoing, frame.align) =
         (frame.outgoing.max(places.stack), frame.align.max(places.align).max(if is_tail { 0 } else { ALIGN }));
@@ -284,7 +284,9 @@ fn is_last(s: &Selector) -> bool {
     let function = s.function();
     let Some(ret) = function.next(s.inst()).filter(|&next| function.opcode(next) == Ret::OPCODE) else { return false };
     let ((results, x87), returned) = (place_results(s, function.results(s.inst())), &function.operands(ret)[1..]);
-    x87.is_empty() && results.starts_with(returned) && !function.attributes.intersects(Attributes::SETJMP | Attributes::PRESERVING)
+    x87.is_empty()
+        && results.starts_with(returned)
+        && !function.attributes.intersects(Attributes::SETJMP | Attributes::PRESERVING)
 }
 
 /// What the function's own parameters take up. The entry is selected last, so it is still generic.

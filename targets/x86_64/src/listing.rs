@@ -106,7 +106,7 @@ impl Listing<'_> {
             self.mark_label(place);
         } else {
             let code = if symbol.indirect { "gnu_indirect_function" } else { "function" };
-let kind = if section.kind == SectionKind::Text { code } else { "object" };
+            let kind = if section.kind == SectionKind::Text { code } else { "object" };
             writeln!(head, "\t.type {name}, @{kind}\n{name}:")?;
             *self.marks.entry((Place { offset: place.offset + placement.size, ..place }, Rank::End)).or_default() +=
                 &if placement.size > 0 { format!("\t.size {name}, . - {name}\n") } else { String::new() };

@@ -108,6 +108,7 @@ enumeration! {
 }
 
 impl Cond {
+    /// The condition that holds where this does not.
     pub fn inverse(self) -> Cond {
         Cond::ALL[self as usize ^ 1]
     }

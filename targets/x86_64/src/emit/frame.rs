@@ -32,7 +32,8 @@ const DWARF_R11: DwarfRegister = DwarfRegister(11);
 pub struct Layout {
     pub(super) slots: Vec<i32>,
     /// The registers that the prologue pushes, in order.
-    pushed: ArrayVec<u8, 15>, is_anchored: bool,
+    pushed: ArrayVec<u8, 15>,
+    is_anchored: bool,
     canary: Option<Address>,
     /// The distance down to `rsp`, and the part of it that calls use.
     size: i32,
@@ -52,10 +53,11 @@ impl Layout {
         }
         let saved = PRESERVED.iter().filter(|&register| frame.written.contains(register));
         if is(Attributes::PRESERVING) && is(Attributes::VARIADIC) {
- return Err(Error::unsupported("a variadic function cannot preserve most registers"));
-}
-let saved = saved.chain(is(Attributes::PRESERVING).then(|| crate::abi::also_preserved(function)).into_iter().flatten());
-let pushed: ArrayVec<u8, 15> =
+            return Err(Error::unsupported("a variadic function cannot preserve most registers"));
+        }
+        let saved =
+            saved.chain(is(Attributes::PRESERVING).then(|| crate::abi::also_preserved(function)).into_iter().flatten());
+        let pushed: ArrayVec<u8, 15> =
             is_anchored.then_some(RBP).into_iter().chain(saved).map(|own| own.index() as u8).collect();
         let pushes = 8 + 8 * pushed.len() as u64;
         let mut depth = if is(Attributes::VARIADIC) { SAVE_AREA_DEPTH as u64 } else { pushes };
@@ -82,8 +84,11 @@ let pushed: ArrayVec<u8, 15> =
             return Err(Error::unsupported("the frame reaches the limit of 1 GiB"));
         }
         let (size, outgoing, align) = (size as i32, outgoing as i32, align as i32);
-        let can_wait =
-            (9..PAGE - align).contains(&size) && !is_anchored && canary.is_none() && !function.attributes.intersects(Attributes::VARIADIC | Attributes::PRESERVING); Ok(Layout { slots, pushed, is_anchored, canary, size, outgoing, align, can_wait })
+        let can_wait = (9..PAGE - align).contains(&size)
+            && !is_anchored
+            && canary.is_none()
+            && !function.attributes.intersects(Attributes::VARIADIC | Attributes::PRESERVING);
+        Ok(Layout { slots, pushed, is_anchored, canary, size, outgoing, align, can_wait })
     }
 
     /// The base register and the displacement of `offset`.
@@ -103,7 +108,8 @@ let pushed: ArrayVec<u8, 15> =
 
     /// Each pushed register, with its name in DWARF and its distance.
     fn saves(&self) -> impl DoubleEndedIterator<Item = (u8, DwarfRegister, i32)> {
-        let name = |number: u8| DwarfRegister(*[0, 2, 1, 3, 7, 6, 4, 5].get(usize::from(number)).unwrap_or(&number.into()));
+        let name =
+            |number: u8| DwarfRegister(*[0, 2, 1, 3, 7, 6, 4, 5].get(usize::from(number)).unwrap_or(&number.into()));
         self.pushed.iter().enumerate().map(move |(at, &number)| (number, name(number), 16 + 8 * at as i32))
     }
 }

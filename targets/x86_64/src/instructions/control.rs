@@ -1,22 +1,28 @@
 //! Branches, calls and the stack.
 
+use super::does;
 use crate::emit::{Encoder, Row, asm, frame, jumps, landing, sequences};
 use crate::registers::*;
+use gisel::generic::G_BRJT;
 use gisel::native::Clause;
 use gisel::{Address, Align, Block, External, Opcode, RegisterSet, SymbolId, instructions};
 
 instructions! {
     pub static CONTROL: Row => asm!;
 
-    Jmp(to: Block) { terminator, encode = jumps::jump(to) }
-    Jcc(condition: Cond, yes: Block, no: Block) { terminator, encode = jumps::branch(condition, yes, no) }
+    Jmp(to: Block) { terminator, encode = jumps::jump(to), meaning = br(to) }
+    Jcc(condition: Cond, yes: Block, no: Block) {
+        terminator, encode = jumps::branch(condition, yes, no), meaning = brcond(does::holds(condition), yes, no),
+    }
     JccEither(condition: Cond, other: Cond, yes: Block, no: Block) {
         terminator, encode = jumps::branch_on_either(condition, other, yes, no),
+        meaning = brcond(or(does::holds(condition), does::holds(other)), yes, no),
     }
     JmpIndirect(address: Gpr, targets: ..Block) { terminator, computed, encode(jmp Rq(address)) }
     JmpMemory(m: Address, targets: ..Block) { terminator, computed, reads, encode(jmp QWORD [m]) }
     JmpTable(index: Gpr, targets: ..Block) {
         terminator, early, clobbers = RegisterSet::of(&[R10, R11]), encode = jumps::through_table(index, targets),
+        meaning = { push(G_BRJT, &[], &[&[index.into()], targets].concat()); },
     }
     Unreachable() { terminator, cold, encode(ud2) }
     Ud2() { writes, encode(ud2) }
@@ -24,9 +30,11 @@ instructions! {
     AlignLoop() { writes, encode = jumps::align() }
 
     /// It defines the parameters that arrive in registers.
-    Parameters() { writes, variadic, encode = sequences::nothing() }
+    Parameters() { writes, variadic, encode = sequences::nothing(), meaning = function().parameters().collect::<Vec<_>>() }
     SaveArguments(vectors: u8) { writes, encode = frame::save_arguments(vectors) }
-    Ret(crossing: Crossing) { terminator, variadic, encode = frame::leave(crossing, |e: &mut Encoder| asm!(e; ret)) }
+    Ret(crossing: Crossing) {
+        terminator, variadic, encode = frame::leave(crossing, |e: &mut Encoder| asm!(e; ret)), meaning = ret(&[]),
+    }
     for (Suffix, Callee, reference) in [(Symbol, SymbolId, symbol), (External, External, external)] {
         Call~Suffix(callee: Callee, crossing: Crossing) {
             writes, variadic, call, clobbers = VOLATILE, encode = sequences::call(sequences::reference(callee), crossing),

@@ -1,16 +1,17 @@
 //! Whole XMM and YMM registers. No load or store needs alignment, except where an SSE operation reads a literal.
 
+use super::does;
 use crate::emit::{Encoder, Row, asm, sequences};
 use crate::registers::*;
-use gisel::{Address, instructions};
+use gisel::{Address, Type, instructions};
 
 instructions! {
     /// The rows, for the encoder.
     pub static VECTOR: Row => asm!;
 
     Mov128(a: Xmm) -> (d: Xmm) { encode(movaps Rx(d), Rx(a)) }
-    Load128(m: Address) -> (d: Xmm) { reads, encode(movups Rx(d), [m]) }
-    Store128(m: Address, a: Xmm) { writes, encode(movups [m], Rx(a)) }
+    Load128(m: Address) -> (d: Xmm) { reads, encode(movups Rx(d), [m]), meaning = read(Type::I128, m) }
+    Store128(m: Address, a: Xmm) { writes, encode(movups [m], Rx(a)), meaning = write(m, a) }
     Undefined128() -> (d: Xmm) { encode = sequences::nothing() }
     Zero128() -> (d: Xmm) { cheap, encode(xorps Rx(d), Rx(d)) }
     Mov256(a: Ymm) -> (d: Ymm) { encode(vmovaps Ry(d), Ry(a)) }
@@ -81,7 +82,8 @@ instructions! {
     ] {
         Op(a: Xmm, b: Xmm) -> (d: Xmm = a) { encode(op Rx(d), Rx(b)) }
     }
-    for (Op, op) in [(Pshufd, pshufd), (Pshuflw, pshuflw), (Pshufhw, pshufhw)] {
+    Pshufd(a: Xmm, order: u8) -> (d: Xmm) { encode(pshufd Rx(d), Rx(a), BYTE order as i8), meaning = does::pshufd(a, order) }
+    for (Op, op) in [(Pshuflw, pshuflw), (Pshufhw, pshufhw)] {
         Op(a: Xmm, order: u8) -> (d: Xmm) { encode(op Rx(d), Rx(a), BYTE order as i8) }
     }
     for (Op, op) in [(Psrldq, psrldq), (Pslldq, pslldq)] {

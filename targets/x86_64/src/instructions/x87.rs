@@ -3,7 +3,7 @@
 use crate::emit::frame::SCRATCH;
 use crate::emit::{Encoder, Row, asm, sequences};
 use crate::registers::*;
-use gisel::{Address, instructions};
+use gisel::{Address, Type, instructions};
 
 instructions! {
     /// The rows, for the encoder.
@@ -11,8 +11,8 @@ instructions! {
 
     // An 80-bit load or store moves any encoding unchanged, and raises nothing.
     Mov80(a: X87) -> (d: X87) { encode(fld TWORD [a]; fstp TWORD [d]) }
-    Load80(m: Address) -> (d: X87) { reads, encode(fld TWORD [m]; fstp TWORD [d]) }
-    Store80(m: Address, a: X87) { writes, encode(fld TWORD [a]; fstp TWORD [m]) }
+    Load80(m: Address) -> (d: X87) { reads, encode(fld TWORD [m]; fstp TWORD [d]), meaning = read(Type::F80, m) }
+    Store80(m: Address, a: X87) { writes, encode(fld TWORD [a]; fstp TWORD [m]), meaning = write(m, a) }
     // Results of functions cross on the x87 stack.
     Push80(a: X87) { writes, encode(fld TWORD [a]) }
     Pop80() -> (d: X87) { writes, encode(fstp TWORD [d]) }

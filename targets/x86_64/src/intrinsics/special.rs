@@ -187,7 +187,14 @@ fn gather(b: &mut Builder, otherwise: Value, base: Value, indices: Value, mask: 
         }
         let is_wanted = emit!(b, icmp(Slt, to_bits(lane(mask, at)), 0));
         let address = emit!(b, ptr_add(base, mul(resize(Type::I64, lane(indices, at), true), scale)));
-        emit!(b, select(is_wanted, load(ty.element(), select(is_wanted, address, spare), gisel::Align::ONE), lane(otherwise, at)))
+        emit!(
+            b,
+            select(
+                is_wanted,
+                load(ty.element(), select(is_wanted, address, spare), gisel::Align::ONE),
+                lane(otherwise, at)
+            )
+        )
     };
     let lanes: Vec<Value> = (0..ty.lanes()).map(one).collect();
     b.build_vector(&lanes)

@@ -23,8 +23,8 @@ struct Plan<'a> {
     sections: Vec<usize>,
     /// The number of each target that needs an entry and a stub.
     entries: FxHashMap<&'a Reference, usize>,
-/// The same for each indirect function. Its entry is a variable, which holds its resolver until that has run.
-indirect: FxHashMap<SymbolId, usize>,
+    /// The same for each indirect function. Its entry is a variable, which holds its resolver until that has run.
+    indirect: FxHashMap<SymbolId, usize>,
     stubs: usize,
     table: usize,
     /// Where the unwind table is.
@@ -50,8 +50,8 @@ impl<'a> Plan<'a> {
             }
         }
         let indirect = image.module().symbols().filter(|(_, symbol)| symbol.indirect).map(|(id, _)| id);
-let indirect: FxHashMap<SymbolId, usize> = indirect.zip(0..).collect();
-let mut sections = vec![0; image.sections().len()];
+        let indirect: FxHashMap<SymbolId, usize> = indirect.zip(0..).collect();
+        let mut sections = vec![0; image.sections().len()];
         let mut place = |mut end: usize, wanted: &dyn Fn(&Section) -> bool| {
             for (index, section) in image.sections().iter().enumerate().filter(|(_, section)| wanted(section)) {
                 sections[index] = end.next_multiple_of(section.align.bytes() as usize);
@@ -81,12 +81,12 @@ let mut sections = vec![0; image.sections().len()];
     }
 
     /// The stub and the entry of an indirect function.
-fn indirection(&self, id: SymbolId) -> (usize, usize) {
- let number = self.indirect[&id];
- (self.stubs + ENTRY * (self.entries.len() + number), self.bounds[1] + ENTRY * number)
-}
+    fn indirection(&self, id: SymbolId) -> (usize, usize) {
+        let number = self.indirect[&id];
+        (self.stubs + ENTRY * (self.entries.len() + number), self.bounds[1] + ENTRY * number)
+    }
 
-fn offset(&self, place: Place) -> usize {
+    fn offset(&self, place: Place) -> usize {
         self.sections[place.section].wrapping_add(place.offset as usize)
     }
 }
@@ -123,7 +123,7 @@ impl<'a> Writer<'a> {
         let symbol = &self.plan.image.module()[id];
         match self.plan.image.placement(id) {
             Some(_) if symbol.indirect => Ok(self.at(self.plan.indirection(id).0)),
-Some(placement) => Ok(self.at(self.plan.offset(placement.place))),
+            Some(placement) => Ok(self.at(self.plan.offset(placement.place))),
 
             None => self
                 .import(symbol.name())
@@ -159,18 +159,18 @@ Some(placement) => Ok(self.at(self.plan.offset(placement.place))),
     }
 
     fn stub(&mut self, stub: usize, entry: usize) -> Result<()> {
- let distance = i32::try_from(entry - stub - 6).map_err(|_| failure("the module is larger than 2 GiB"))?;
- self.code(stub, |a| dynasm!(a; .arch x64; jmp QWORD [rip + distance]))
-}
+        let distance = i32::try_from(entry - stub - 6).map_err(|_| failure("the module is larger than 2 GiB"))?;
+        self.code(stub, |a| dynasm!(a; .arch x64; jmp QWORD [rip + distance]))
+    }
 
-fn entries(&mut self, template: Option<&Arc<Template>>) -> Result<()> {
+    fn entries(&mut self, template: Option<&Arc<Template>>) -> Result<()> {
         let (plan, owner, register) = (self.plan, self.owner as i64, super::__cxa_atexit as *const () as i64);
         self.code(0, |a| dynasm!(a; .arch x64; xor esi, esi; mov rdx, QWORD owner; mov rax, QWORD register; jmp rax))?;
         for (&id, resolver) in plan.indirect.keys().filter_map(|id| Some((id, plan.image.placement(*id)?))) {
- let (stub, entry) = plan.indirection(id);
- self.put(entry, 8, self.at(plan.offset(resolver.place))).and_then(|()| self.stub(stub, entry))?;
-}
-let mut entries: Vec<_> = plan.entries.iter().collect();
+            let (stub, entry) = plan.indirection(id);
+            self.put(entry, 8, self.at(plan.offset(resolver.place))).and_then(|()| self.stub(stub, entry))?;
+        }
+        let mut entries: Vec<_> = plan.entries.iter().collect();
         entries.sort_by_key(|entry| entry.1);
         for (&target, &number) in entries {
             let (entry, stub, address) =
@@ -258,8 +258,8 @@ pub fn link(linker: &Linker, image: &Image) -> Result<Jit> {
     let visible =
         image.module().symbols().filter(|(_, symbol)| symbol.linkage != Linkage::Private && !symbol.thread_local);
     let resolvers = plan.indirect.keys().map(|&id| writer.at(plan.indirection(id).1)).collect();
-let defined = visible.filter(|&(id, _)| image.placement(id).is_some());
-let symbols = defined.filter_map(|(id, symbol)| Some((symbol.name().into(), writer.symbol(id).ok()?)));
+    let defined = visible.filter(|&(id, _)| image.placement(id).is_some());
+    let symbols = defined.filter_map(|(id, symbol)| Some((symbol.name().into(), writer.symbol(id).ok()?)));
     let (symbols, constructors, destructors) =
         (symbols.collect(), writer.functions(Kind::Constructors), writer.functions(Kind::Destructors));
 
@@ -278,7 +278,11 @@ let symbols = defined.filter_map(|(id, symbol)| Some((symbol.name().into(), writ
     Ok(Jit {
         memory,
         frames,
-        symbols, resolvers, constructors, destructors, _threads: template,
+        symbols,
+        resolvers,
+        constructors,
+        destructors,
+        _threads: template,
         _libraries: linker.libraries.clone(),
     })
 }

@@ -42,10 +42,10 @@ fn runtime(name: &str) -> Option<Library> {
 
 /// libgcc only exports what `__builtin_cpu_supports` reads under an old version, which a plain search does not see.
 fn retired(name: &[u8]) -> Option<usize> {
- let name = std::ffi::CString::new(name).ok().filter(|_| name.starts_with(b"__cpu_"))?;
- // SAFETY: both strings end in a NUL, and the symbol is only read as an address.
- let address = unsafe { libc::dlvsym(libc::RTLD_DEFAULT, name.as_ptr(), c"GCC_4.8.0".as_ptr()) };
- (!address.is_null()).then(|| address.expose_provenance())
+    let name = std::ffi::CString::new(name).ok().filter(|_| name.starts_with(b"__cpu_"))?;
+    // SAFETY: both strings end in a NUL, and the symbol is only read as an address.
+    let address = unsafe { libc::dlvsym(libc::RTLD_DEFAULT, name.as_ptr(), c"GCC_4.8.0".as_ptr()) };
+    (!address.is_null()).then(|| address.expose_provenance())
 }
 
 fn failure(message: impl Into<String>) -> Error {
@@ -111,8 +111,8 @@ pub struct Jit {
     frames: usize,
     symbols: FxHashMap<Box<[u8]>, usize>,
     /// The words that hold the resolvers of indirect functions.
-resolvers: Vec<usize>,
-constructors: Vec<usize>,
+    resolvers: Vec<usize>,
+    constructors: Vec<usize>,
     destructors: Vec<usize>,
     _threads: Option<Arc<threads::Template>>,
     _libraries: Vec<Arc<Library>>,
@@ -153,10 +153,10 @@ impl Jit {
             static environ: *const *mut c_char;
         }
         for word in self.resolvers.drain(..).map(std::ptr::with_exposed_provenance_mut::<extern "C" fn() -> usize>) {
- // SAFETY: the word is writable and holds a resolver, for which the caller vouches.
- unsafe { word.cast::<usize>().write((*word)()) };
-}
-for destructor in self.destructors.drain(..) {
+            // SAFETY: the word is writable and holds a resolver, for which the caller vouches.
+            unsafe { word.cast::<usize>().write((*word)()) };
+        }
+        for destructor in self.destructors.drain(..) {
             // SAFETY: the handler is withdrawn before its code is freed.
             unsafe {
                 __cxa_atexit(
