@@ -141,8 +141,11 @@ fn both_allocators_keep_every_value() {
             // SAFETY: this is the function's signature.
             let function: extern "C" fn(u64) -> u64 = unsafe { jit.function("f") }.unwrap();
             if [Datum::new(Type::I64, function(input))] != *expected {
- failures.push((text::print(&allocated, target.vocabulary()), seed, optimize));
-}}}
-if let Some((text, seed, optimize)) = failures.iter().min_by_key(|failure| failure.0.len()) {
- panic!("{} are wrong, and the shortest has seed {seed} (optimize: {optimize}):\n{text}", failures.len());
-}}
+                failures.push((text::print(&allocated, target.vocabulary()), seed, optimize));
+            }
+        }
+    }
+    if let Some((text, seed, optimize)) = failures.iter().min_by_key(|failure| failure.0.len()) {
+        panic!("{} are wrong, and the shortest has seed {seed} (optimize: {optimize}):\n{text}", failures.len());
+    }
+}

@@ -19,8 +19,7 @@ pub trait Target: Send + Sync {
 
     /// What `opcode` costs when `ty` is its first type parameter. See [`Tables::cost`] to choose both.
     fn cost(&self, opcode: Opcode, ty: Type) -> Cost {
-        let candidates = [ty, Type::I32, Type::F32, Type::PTR, Type::I8, Type::I64, Type::F64];
-        let seconds = candidates.into_iter().flat_map(|second| [ty.with_element(second), second]);
+        let seconds = legalize::seconds(ty);
         let cost = |tables: Arc<Tables>| {
             seconds.map(|second| tables.cost(opcode, [ty, second])).find(|c| *c != Cost::Unsupported)
         };
@@ -57,6 +56,11 @@ impl Bank {
     /// The name in gMIR text.
     pub fn name(&self) -> &'static str {
         self.name
+    }
+
+    /// The type of a whole register.
+    pub fn widest(&self) -> Type {
+        self.widest
     }
 
     /// The instructions that copy, load and store its values.

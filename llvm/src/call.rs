@@ -30,7 +30,12 @@ impl<'t> Body<'_, 't> {
             types::address_space(&mut self.s)?,
             self.ty()?,
         );
-        if self.s.peek() == b'(' && m.parameters(&mut self.s, |_, _, _| Ok(()))? {
+        let mut named = 0;
+        let count = |_: Ty, _, _| {
+            named += 1;
+            Ok(())
+        };
+        if self.s.peek() == b'(' && m.parameters(&mut self.s, count)? {
             flags |= Flags::VARIADIC;
         }
 
@@ -53,7 +58,8 @@ impl<'t> Body<'_, 't> {
         arguments.clear();
         let mut site = Site { start, result: &result, arguments: &mut arguments, strings: Vec::new() };
         let header = symbol.and_then(|symbol| m.headers.get(symbol.index())?.as_ref());
-        self.arguments(&mut site, header.map_or(&[], |header| &header.parameters))?;
+        let named = if flags.contains(Flags::VARIADIC) { named } else { i64::MAX };
+        self.arguments(&mut site, header.map_or(&[], |header| &header.parameters), named)?;
         let mut attributes = FunctionAttributes::default();
         header.inspect(|header| attributes.merge(&header.attributes));
         m.function_attributes(&mut self.s, &mut attributes, true)?;
@@ -102,7 +108,7 @@ impl<'t> Body<'_, 't> {
 
     /// Takes the arguments. One that says nothing of how it is passed is passed as the callee `declared`.
     #[inline]
-    fn arguments(&mut self, site: &mut Site, declared: &[Passing]) -> Result<()> {
+    fn arguments(&mut self, site: &mut Site, declared: &[Passing], mut named: i64) -> Result<()> {
         let mut declared = declared.iter().copied();
         self.s.expect(b'(')?;
         let mut more = self.s.peek() != b')';
@@ -113,7 +119,9 @@ impl<'t> Body<'_, 't> {
                 );
             }
             let (ty, own) = (self.ty()?, self.m.passing(&mut self.s)?);
-            let passing = declared.next().filter(|_| own == Passing::PLAIN).unwrap_or(own);
+            let mut passing = declared.next().filter(|_| own == Passing::PLAIN).unwrap_or(own);
+            named -= 1;
+            passing.flags.set(PassingFlags::UNNAMED, named < 0);
             match ty {
                 Ty::Value(ty) => site.arguments.push((self.value(ty)?, passing)),
                 Ty::Metadata => {

@@ -211,3 +211,40 @@ macro_rules! enumeration {
         }
     };
 }
+
+/// Declares the types that `instructions!` gives to registers: `Gpr(u8) in BANK = read;`. An encoder gets one of these,
+/// which holds what the function `read` makes of the allocated operand.
+#[macro_export]
+macro_rules! register_classes {
+    ($($name:ident($inner:ty) in $bank:ident = $read:expr;)*) => {$(
+        #[doc = concat!("A register of `", stringify!($bank), "`.")]
+        #[derive(Clone, Copy, PartialEq)]
+        pub struct $name($inner);
+
+        impl $crate::dsl::Field for $name {
+            const KIND: $crate::dsl::FieldKind = $crate::dsl::FieldKind::Register(&$bank);
+            type Given = $crate::Value;
+
+            #[inline]
+            fn operand(value: $crate::Value) -> $crate::Operand {
+                value.into()
+            }
+
+            #[inline]
+            fn read(operand: $crate::Operand) -> $name {
+                $name($read(operand))
+            }
+        }
+
+        impl $crate::dsl::RegisterClass for $name {
+            const BANK: &'static $crate::Bank = &$bank;
+        }
+
+        impl From<$name> for $inner {
+            #[inline]
+            fn from(register: $name) -> $inner {
+                register.0
+            }
+        }
+    )*};
+}

@@ -5,6 +5,7 @@
 mod nearest;
 mod pattern;
 
+pub use crate::legalize::Support;
 pub(crate) use nearest::{nearest_rules, nearest_steps};
 pub use pattern::{Pattern, Shape};
 
@@ -101,6 +102,13 @@ pub struct Decision {
     pub source: &'static Source,
     #[doc(hidden)]
     pub step: Option<&'static Step>,
+}
+
+impl Decision {
+    /// The decision to take `action` for `opcode` with no rule, as its declaration says.
+    pub fn by_default(opcode: Opcode, action: Action) -> Decision {
+        Decision { action, source: &opcode.declaration().source, step: None }
+    }
 }
 
 /// The rules of the combiner, which every target shares, each with the opcode at its root.

@@ -123,7 +123,10 @@ impl<'f> Builder<'f> {
         self.switch_to(block);
         let last = self.function.last(self.block);
         // An invoke and its call are one terminator.
-        self.before = last.filter(|&last| self.function.opcode(last) == G_INVOKE).and_then(|last| self.function.previous(last)).or(last);
+        self.before = last
+            .filter(|&last| self.function.opcode(last) == G_INVOKE)
+            .and_then(|last| self.function.previous(last))
+            .or(last);
     }
 
     /// Continues ahead of `inst`, which is in `block`, and at its location.

@@ -81,6 +81,11 @@ impl RegisterSet {
         }
     }
 
+    /// The registers with the numbers from `first` to `last`.
+    pub const fn range(first: u8, last: u8) -> RegisterSet {
+        RegisterSet(u64::MAX >> (63 - last) >> first << first)
+    }
+
     /// The registers in either set.
     pub const fn union(self, other: RegisterSet) -> RegisterSet {
         RegisterSet(self.0 | other.0)
@@ -120,6 +125,8 @@ bitflags! {
         const NEST = 16;
         /// The value is a further part of the argument before it, which the legalizer has split.
         const PART = 32;
+        /// The value is one of the variable arguments, which some conventions pass in another way.
+        const UNNAMED = 128;
     }
 }
 

@@ -112,11 +112,7 @@ impl<'a> Query<'a> {
         let promotions = [0, 1].map(|parameter| Action::Widen(parameter, &[Type::F32]));
         let promotions = promotions.into_iter().filter(|_| is_routine);
         let mut actions = promotions.chain([Action::Libcall, Action::Scalarize, Action::Lower]);
-        actions.find(|&action| self.applies(action)).map(|action| Decision {
-            action,
-            source: &declaration.source,
-            step: None,
-        })
+        actions.find(|&action| self.applies(action)).map(|action| Decision::by_default(self.opcode, action))
     }
 
     fn allows(&self, step: &Step) -> bool {

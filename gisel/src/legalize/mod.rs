@@ -15,7 +15,8 @@ mod parts;
 pub(crate) mod split;
 mod trace;
 
-pub use cost::Cost;
+pub(crate) use cost::seconds;
+pub use cost::{Cost, Support};
 pub use decide::Query;
 
 use crate::cfg::{Cfg, Edits};

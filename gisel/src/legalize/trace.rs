@@ -31,7 +31,7 @@ impl Legalizer<'_> {
             format!("\n{} {opcode} on {ty}, by {}", firing.cause, firing.source)
         };
         let cycle: String = chain[1..=repeats[1]].iter().rev().map(line).collect();
-        let error = Error::unsupported(format!("legalizing {} never ends", function.opcode(inst)));
+        let error = Error::invalid(format!("legalizing {} never ends", function.opcode(inst)));
         Err(error.with_help(format!("these steps form a cycle:{cycle}")))
     }
 

@@ -22,7 +22,12 @@ fn failure(error: impl std::fmt::Display) -> Error {
 impl Image<'_> {
     /// The bytes of a position-independent ELF object.
     pub fn to_elf(&self) -> Result<Vec<u8>> {
-        let object = Object::new(object::BinaryFormat::Elf, self.format.architecture, object::Endianness::Little);
+        let mut object = Object::new(object::BinaryFormat::Elf, self.format.architecture, object::Endianness::Little);
+        object.flags = object::FileFlags::Elf {
+            os_abi: elf::ELFOSABI_NONE,
+            abi_version: 0,
+            e_flags: elf::FileFlags(self.format.flags),
+        };
         let (symbols, unwind) = (vec![None; self.module.symbols().len()], self.unwind_table()?);
         let mut writer = Writer { image: self, object, sections: Vec::new(), symbols, externals: FxHashMap::default() };
         writer.sections = self.sections.iter().map(|section| writer.section(section)).collect();
@@ -59,11 +64,13 @@ impl<'a> Writer<'a> {
         if let Some(sh_type) = array {
             written.flags = object::SectionFlags::Elf { sh_type, sh_flags: elf::SHF_ALLOC | elf::SHF_WRITE };
         }
-        if let (object::SectionFlags::Elf { sh_flags, .. }, Some(_)) = (self.object.section_flags_mut(id), &section.comdat) {
- *sh_flags |= elf::SHF_GROUP;
-}
-let written = self.object.section_mut(id);
-if kind.is_bss() {
+        if let (object::SectionFlags::Elf { sh_flags, .. }, Some(_)) =
+            (self.object.section_flags_mut(id), &section.comdat)
+        {
+            *sh_flags |= elf::SHF_GROUP;
+        }
+        let written = self.object.section_mut(id);
+        if kind.is_bss() {
             written.append_bss(section.size, align);
         } else if section.size == section.contents.bytes.len() as u64 {
             written.set_data(&section.contents.bytes[..], align);
@@ -203,8 +210,16 @@ if kind.is_bss() {
     }
 
     fn holes(&mut self, id: SectionId, fragment: &'a Fragment) -> Result<()> {
+        let mut previous = 0;
         fragment.relocations.iter().filter(|hole| hole.kind != Relocation::DISTANCE).try_for_each(|hole| {
-            let target = self.reference(&hole.target);
+            let before = std::mem::replace(&mut previous, hole.offset);
+            let target = if self.image.format.paired_relocations.contains(&hole.kind) {
+                let label = self.label(b".L0", SymbolScope::Compilation, SymbolSection::Section(id));
+                self.object.symbol_mut(label).value = before;
+                (label, 0)
+            } else {
+                self.reference(&hole.target)
+            };
             self.relocate(id, hole.offset, hole.kind, target, hole.addend)
         })
     }

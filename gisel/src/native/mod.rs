@@ -5,6 +5,7 @@ pub(crate) mod allocate;
 mod assembly;
 mod bare;
 mod elf;
+mod encoders;
 mod handlers;
 mod image;
 pub(crate) mod regional;
@@ -12,6 +13,7 @@ mod unwind;
 
 pub use assembly::{Assembly, Jumps, Label};
 pub use bare::BareBlocks;
+pub use encoders::Encoders;
 pub use handlers::Clause;
 pub use image::{Code, Fragment, Handlers, Image, Place, Placement, Reference, Relocation, Section, SectionKind};
 
@@ -26,6 +28,10 @@ pub struct ObjectFormat {
     pub architecture: Architecture,
     /// The ELF relocation for an address of the given size in bytes, absolute or relative to its own place.
     pub data_relocation: fn(size: u8, relative: bool) -> Option<u32>,
+    /// The `e_flags` of the ELF header.
+    pub flags: u32,
+    /// The relocations whose symbol is the place of the relocation before them, as the low halves of RISC-V's are.
+    pub paired_relocations: &'static [u32],
     /// The byte that pads between functions.
     pub padding: u8,
     /// The forms of jumps.
@@ -43,4 +49,14 @@ pub trait NativeTarget: Target {
 
     /// Encodes `function`, which has been through allocation, into the empty `assembly`.
     fn encode(&self, module: &Module, function: &Function, assembly: &mut Assembly) -> Result<()>;
+}
+
+impl crate::StackSlot {
+    /// How far down the frame the slot starts, if `depth` bytes are taken and the stack is aligned to `align`. A slot
+    /// that needs more alignment is padded, and its users align its address.
+    #[inline]
+    pub fn below(&self, depth: u64, align: u32) -> u64 {
+        let padding = if self.align.bytes() > align { self.align.bytes() } else { 0 };
+        (depth + self.ty.size.min(1 << 32) + u64::from(padding)).next_multiple_of(self.align.bytes().min(align).into())
+    }
 }

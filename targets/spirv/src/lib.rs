@@ -33,8 +33,14 @@ mod select;
 mod structure;
 mod vulkan;
 
+/// What the rules of a [`Plugin`] name: the instructions of the extended sets, and their numbers.
+pub mod machine {
+    pub use crate::instructions::{ExtInst1, ExtInst2, ExtInst3};
+    pub use rspirv::spirv::{GlslStd450Op as Glsl, OpenclStd100Op as Cl};
+}
+
 use features::*;
-use gisel::{Compiler, Error, Module, Program, Result, Stage, Tables, Target, Type, Vocabulary};
+use gisel::{Compiler, Error, Module, Plugin, Program, Result, Stage, Tables, Target, Type, Vocabulary};
 use rspirv::binary::Disassemble;
 use std::sync::{Arc, OnceLock};
 
@@ -44,6 +50,7 @@ pub struct Spirv {
     vocabulary: Vocabulary,
     /// Without and with the environment's one optional feature.
     tables: [OnceLock<Arc<Tables>>; 2],
+    plugins: Vec<Plugin>,
 }
 
 impl Spirv {
@@ -62,7 +69,17 @@ impl Spirv {
             .with_opcodes(opcodes::OWN.iter().copied())
             .with_opcodes(instructions::ROWS.iter().map(|row| row.0))
             .with_registers(&[&instructions::IDS], &[]);
-        Spirv { environment, vocabulary, tables: Default::default() }
+        Spirv { environment, vocabulary, tables: Default::default(), plugins: Vec::new() }
+    }
+
+    /// Adds the opcodes and the rules of another crate. Its rules build the instructions in [`machine`].
+    pub fn with_plugin(mut self, plugin: Plugin) -> Spirv {
+        self.plugins.push(plugin);
+        Spirv {
+            vocabulary: self.vocabulary.with_opcodes(plugin.opcodes().iter().copied()),
+            tables: Default::default(),
+            ..self
+        }
     }
 
     fn build_tables(&self, features: Features) -> Tables {
@@ -83,7 +100,7 @@ impl Spirv {
             .with_bank(&instructions::IDS, &[scalars, types].concat())
             .with_legalize(legalize::RULES)
             .with_returns(|types| types.len() < 2);
-        select::TABLES.into_iter().fold(tables, Tables::with_select)
+        self.plugins.iter().fold(select::TABLES.into_iter().fold(tables, Tables::with_select), Tables::with_plugin)
     }
 
     fn static_name(&self) -> &'static str {

@@ -171,6 +171,8 @@ static FORMAT: ObjectFormat = ObjectFormat {
         (4, true) => Some(emit::R_PC32),
         _ => None,
     },
+    flags: 0,
+    paired_relocations: &[],
     padding: 0xcc,
     jumps: emit::jumps::FORMS,
     return_address: RETURN_ADDRESS,

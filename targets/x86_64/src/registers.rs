@@ -1,7 +1,7 @@
 //! Registers, their banks, and the condition codes.
 
 use crate::instructions::*;
-use gisel::dsl::{Field, FieldKind, RegisterClass};
+use gisel::dsl::Field;
 use gisel::{Address, Bank, FloatPredicate, IntPredicate, Operand, Register, RegisterSet, Type, Value, enumeration};
 
 // General registers have the numbers of their encodings, and vector registers follow from 16 on.
@@ -27,18 +27,14 @@ pub const NAMES: [&str; 32] = [
     "xmm14", "xmm15",
 ];
 
-const fn range(first: u8, last: u8) -> RegisterSet {
-    let own = RegisterSet::of(&[Register::new(first)]);
-    if first == last { own } else { own.union(range(first + 1, last)) }
-}
-
 const NONE: RegisterSet = RegisterSet::of(&[]);
-const SCRATCH: RegisterSet = range(0, 2).union(range(6, 11));
-const VECTORS: RegisterSet = range(16, 31);
+const SCRATCH: RegisterSet = RegisterSet::range(0, 2).union(RegisterSet::range(6, 11));
+const VECTORS: RegisterSet = RegisterSet::range(16, 31);
 /// What a call may overwrite.
 pub const VOLATILE: RegisterSet = SCRATCH.union(VECTORS);
 /// What a function must give back as it found it.
-pub const PRESERVED: RegisterSet = range(3, 3).union(range(5, 5)).union(range(12, 15));
+pub const PRESERVED: RegisterSet =
+    RegisterSet::range(3, 3).union(RegisterSet::range(5, 5)).union(RegisterSet::range(12, 15));
 
 /// An integer that is narrower than its register has unspecified bits above it.
 pub static GPR_BANK: Bank =
@@ -52,45 +48,12 @@ pub static X87_BANK: Bank = Bank::new("x87", Type::F80, NONE, NONE, [Mov80::OPCO
 
 pub static BANKS: [&Bank; 4] = [&GPR_BANK, &XMM_BANK, &YMM_BANK, &X87_BANK];
 
-macro_rules! classes {
-    ($($name:ident($inner:ty) in $bank:ident = $read:expr;)*) => {$(
-        #[derive(Clone, Copy, PartialEq)]
-        pub struct $name($inner);
-
-        impl Field for $name {
-            const KIND: FieldKind = FieldKind::Register(&$bank);
-            type Given = Value;
-
-            #[inline]
-            fn operand(value: Value) -> Operand {
-                value.into()
-            }
-
-            #[inline]
-            fn read(operand: Operand) -> $name {
-                $name($read(operand))
-            }
-        }
-
-        impl RegisterClass for $name {
-            const BANK: &'static Bank = &$bank;
-        }
-
-        impl From<$name> for $inner {
-            #[inline]
-            fn from(register: $name) -> $inner {
-                register.0
-            }
-        }
-    )*};
-}
-
 #[inline]
 fn encoding(operand: Operand) -> u8 {
     Value::read(operand).index() as u8 & 15
 }
 
-classes! {
+gisel::register_classes! {
     Gpr(u8) in GPR_BANK = encoding;
     Xmm(u8) in XMM_BANK = encoding;
     Ymm(u8) in YMM_BANK = encoding;

@@ -138,8 +138,12 @@ impl Walk<'_> {
                 let (register, number) = self.colours.arrivals[merge][at];
                 let (eager, is_phi) = (self.colours.eager[number as usize], self.is_phi_of(number, rank));
                 self.occupy(register, number, is_phi || !eager);
-                if eager { self.save(register); }
- self.retire(number, start + 1); } } else if let &[from] = self.flow.predecessors.of(rank) {
+                if eager {
+                    self.save(register);
+                }
+                self.retire(number, start + 1);
+            }
+        } else if let &[from] = self.flow.predecessors.of(rank) {
             for at in 0..self.s.endings.of(from).len() {
                 let (register, number, dirty) = self.s.endings.of(from)[at];
                 if self.live.covers(number, start) {

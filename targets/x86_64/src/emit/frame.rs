@@ -70,9 +70,7 @@ impl Layout {
         for early in [true, false].into_iter().skip(canary.is_none().into()) {
             for (slot, offset) in function.slots().iter().zip(&mut slots) {
                 if early == (canary.is_some() && !matches!(slot.ty.shape, Shape::Value(_))) {
-                    let padding = if slot.align.bytes() > ALIGN { slot.align.bytes() } else { 0 };
-                    depth = (depth + slot.ty.size.min(MAX_SIZE) + u64::from(padding))
-                        .next_multiple_of(slot.align.bytes().min(ALIGN).into());
+                    depth = slot.below(depth, ALIGN);
                     *offset = (depth as i32).wrapping_neg();
                 }
             }

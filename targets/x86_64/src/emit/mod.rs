@@ -10,18 +10,14 @@ mod vex;
 pub use encoder::*;
 
 use crate::instructions::{self, is_tail_call};
-use gisel::native::{Assembly, BareBlocks, Label};
+use gisel::native::{Assembly, BareBlocks, Encoders, Label};
 use gisel::{Block, Error, Function, Inst, Module, Opcode, Operand, Result};
 use std::sync::LazyLock;
 
 type Encode = fn(&mut Encoder, &[Operand], &[Operand]);
 pub type Row = (Opcode, Encode);
 
-static ENCODERS: LazyLock<Vec<Option<Encode>>> = LazyLock::new(|| {
-    let mut table = vec![None; instructions::all().map(|row| row.0.index() + 1).max().unwrap_or(0)];
-    instructions::all().for_each(|row| table[row.0.index()] = Some(row.1));
-    table
-});
+static ENCODERS: LazyLock<Encoders<Encode>> = LazyLock::new(|| Encoders::new(instructions::all()));
 
 pub fn function(module: &Module, function: &Function, out: &mut Assembly) -> Result<()> {
     // What the instructions need is only known once they are encoded, so a wrong guess costs a second pass.
@@ -77,13 +73,13 @@ impl Encoder<'_> {
 
     #[inline]
     fn run(&mut self, block: Block, insts: impl Iterator<Item = Inst>) -> Result<()> {
-        let (function, encoders) = (self.function, &**ENCODERS);
+        let (function, encoders) = (self.function, &*ENCODERS);
         self.block = block;
         for inst in insts {
             let opcode = function.opcode(inst);
             self.inst = inst;
-            match encoders.get(opcode.index()) {
-                Some(Some(encode)) => encode(self, function.results(inst), function.operands(inst)),
+            match encoders.get(opcode) {
+                Some(encode) => encode(self, function.results(inst), function.operands(inst)),
                 _ => self.fault = Some(Error::invalid(format!("{opcode} is no instruction of x86_64"))),
             }
             if let Some(fault) = self.fault.take() {

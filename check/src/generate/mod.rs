@@ -1,0 +1,441 @@
+//! Random instances of a pattern, built from the declarations of its opcodes.
+//!
+//! The entry block makes the operands and the next block has the pattern, so that nothing stands between a load and
+//! the instruction that folds it. Whether a rule fires on an instance is for the caller to find out.
+
+mod memory;
+mod numbers;
+mod types;
+
+pub use memory::{Symbols, symbols};
+pub use types::Universe;
+
+use crate::instance::{Cell, Instance, Precision, Role, marked};
+use crate::samples;
+use fastrand::Rng;
+use gisel::dsl::{Field, FieldKind, ImmediateKind, Properties};
+use gisel::generic::*;
+use gisel::inspect::{Pattern, Shape};
+use gisel::*;
+
+/// What these do depends on the program around them, so their rules are selected and verified but not run.
+const NEED_PROGRAMS: [Opcode; 10] = [
+    G_BRINDIRECT,
+    G_UNREACHABLE,
+    G_TRAP,
+    G_DEBUGTRAP,
+    G_INVOKE,
+    G_EXTERNAL_SYMBOL,
+    G_LOAD_RELATIVE,
+    G_DYN_STACKALLOC,
+    G_STACKSAVE,
+    G_STACKRESTORE,
+];
+
+/// Guards most often ask whether an operand comes from one of these.
+const PRODUCERS: [Opcode; 9] = [G_AND, G_AND, G_ZEXT, G_LSHR, G_LOAD, G_ICMP, G_FCMP, G_FABS, G_UITOFP];
+
+/// What may stand where a pattern takes any value.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Variety {
+    Unknowns,
+    /// Also constants and repeated values. Instructions get flags.
+    Constants,
+    /// Also the results of other instructions, except of float arithmetic, whose NaNs differ between machines.
+    Instructions,
+    Anything,
+}
+
+pub struct Request<'a> {
+    pub universe: &'a Universe,
+    pub symbols: &'a Symbols,
+    pub pattern: &'a Pattern,
+    /// The type parameters of the root, if they are not to be chosen.
+    pub types: Option<[Type; 2]>,
+    pub variety: Variety,
+    /// Without a buffer the operands are unspecified and the results unused, which any target can compile.
+    pub has_buffer: bool,
+}
+
+pub struct Generator<'a> {
+    b: Builder<'a>,
+    request: &'a Request<'a>,
+    random: &'a mut Rng,
+    instance: Instance,
+    body: Block,
+    leaves: Vec<Value>,
+    /// The values that the pattern's block defines.
+    inner: Vec<Value>,
+    /// Blocks that a branch leads to.
+    exits: Vec<Block>,
+    memory: memory::State,
+    has_root: bool,
+}
+
+static ANY: std::sync::LazyLock<Pattern> = std::sync::LazyLock::new(|| Pattern::new(Shape::Any));
+
+/// One attempt, which fails if the choices do not fit together.
+pub fn instance(request: &Request, random: &mut Rng) -> Option<Instance> {
+    let Shape::Instruction(name, operands) = &request.pattern.shape else { return None };
+    let opcode = request.universe.opcode(name)?;
+    build(request, random, |this| {
+        if [G_ENTRY, G_RETURN, G_PHI].contains(&opcode) {
+            return this.b.function().first(Function::ENTRY);
+        }
+        let root = this.instruction(opcode, operands, &request.pattern.types, request.types, request.variety)?;
+        this.observe(root, "the result");
+        Some(root)
+    })
+}
+
+/// One value of type `ty`, tested with each of `masks`.
+pub fn class_tests(request: &Request, ty: Type, masks: &[FpClass]) -> Option<Instance> {
+    build(request, &mut Rng::with_seed(0), |this| {
+        let x = this.unknown(ty, "x");
+        let test = |&mask: &FpClass| {
+            let test = this.b.is_fpclass(x, mask);
+            this.b
+                .function()
+                .definition(test)
+                .inspect(|&inst| this.observe(inst, &format!("the test of mask {}", mask.bits())))
+        };
+        masks.iter().filter_map(test).reduce(|first, _| first)
+    })
+}
+
+fn build(request: &Request, random: &mut Rng, fill: impl FnOnce(&mut Generator) -> Option<Inst>) -> Option<Instance> {
+    let mut function = Function::new(if request.has_buffer { &[Type::PTR] } else { &[] }, &[]);
+    let mut b = Builder::new(&mut function);
+    let body = b.new_block();
+    b.br(body);
+    b.switch_to(body);
+    b.set_location(marked());
+    let (instance, leaves, inner, exits, memory) = Default::default();
+    let mut this = Generator { b, request, random, instance, body, leaves, inner, exits, memory, has_root: false };
+    memory::note_places(&mut this);
+    let root = fill(&mut this)?;
+    this.finish();
+    let instance = Instance { root: (body, root), size: this.instance.size.max(8), ..this.instance };
+    verify_function(&request.symbols.module, &function).ok()?;
+    Some(Instance { function, ..instance })
+}
+
+impl Generator<'_> {
+    /// Builds in the entry block, as part of the harness.
+    fn ahead<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
+        let is_nested = self.b.current_block() == Function::ENTRY;
+        self.b.reopen(Function::ENTRY);
+        self.b.set_location(Location::UNKNOWN);
+        let result = work(self);
+        if !is_nested {
+            self.b.switch_to(self.body);
+            self.b.set_location(marked());
+        }
+        result
+    }
+
+    /// The address of a new cell.
+    fn cell(&mut self, name: &str, role: Role, ty: Type, bytes: usize) -> Value {
+        let offset = self.instance.size.next_multiple_of(if role == Role::Memory { 16 } else { 8 });
+        self.instance.cells.push(Cell { name: name.into(), role, ty, offset, bytes });
+        self.instance.size = offset + bytes;
+        self.address_in_buffer(offset)
+    }
+
+    fn address_in_buffer(&mut self, offset: usize) -> Value {
+        let buffer = self.b.parameter(0);
+        self.b.offset(buffer, offset as i64)
+    }
+
+    /// A value of which nothing is known, not even the bits above it in its register.
+    fn unknown(&mut self, ty: Type, name: &str) -> Value {
+        let value = self.ahead(|this| {
+            if !this.request.has_buffer {
+                let undefined = this.b.undefined(ty);
+                return this.b.freeze(undefined);
+            }
+            let whole = if ty.is_int() && !ty.is_vector() && ty.bits() < 64 { Type::I64 } else { ty };
+            let (address, b) = (this.cell(name, Role::Input, ty, whole.bytes() as usize), &mut this.b);
+            b.set_flags(Flags::VOLATILE);
+            let loaded = b.load(whole, address, Align::ONE);
+            b.set_flags(Flags::empty());
+            if whole == ty { loaded } else { b.trunc(ty, loaded) }
+        });
+        self.leaves.push(value);
+        value
+    }
+
+    fn constant(&mut self, ty: Type) -> Option<Value> {
+        let is_splat = self.random.u8(..4) > 0;
+        let lane = |random: &mut Rng| match ty.is_float() {
+            true if self.instance.precision == Precision::Roughly => Some(samples::moderate(ty, random)),
+            true => {
+                let edges = samples::edges(ty.element(), random);
+                let among = if random.bool() { 10 } else { edges.len() };
+                random.choice(&edges[..among]).cloned()
+            }
+            false => numbers::constant(&[i64::MIN..=i64::MAX], ty.bits(), random)
+                .map(|n| (n as u64 & u64::MAX >> (64 - ty.bits().min(64))).into()),
+        };
+        let first = lane(self.random)?;
+        let mut lanes = (1..ty.lanes()).map(|_| if is_splat { Some(first.clone()) } else { lane(self.random) });
+        let bits = lanes.try_fold(first.clone(), |all, own| Some(all << ty.bits() | own?))?;
+        self.instance.numbers.push(first.iter_u64_digits().next().unwrap_or(0) as i64);
+        Some(self.b.bits(ty, &bits))
+    }
+
+    /// A value where the pattern takes any.
+    fn leaf(&mut self, ty: Type, name: &str, variety: Variety) -> Option<Value> {
+        if self.memory.is_tame && ty.is_int() && !ty.is_vector() {
+            let x = self.unknown(ty, name);
+            return Some(self.ahead(|this| this.b.and(x, 3)));
+        }
+        let choice = if variety == Variety::Unknowns { u8::MAX } else { self.random.u8(..12) };
+        let earlier: Vec<Value> = self.leaves.iter().copied().filter(|&own| self.b.ty(own) == ty).collect();
+        self.instance.numbers.extend((choice < 8).then_some(i64::from(choice / 3)));
+        match choice {
+            0..3 => self.constant(ty),
+            3..5 if !earlier.is_empty() => self.random.choice(earlier),
+            5..8 if variety >= Variety::Instructions => {
+                let is_usable = |opcode: &&Opcode| {
+                    let is_loose = opcode.is(Properties::OPAQUE | Properties::APPROXIMATE)
+                        || [G_ANYEXT, G_LRINT, G_LROUND].contains(opcode);
+                    opcode.is(Properties::LANEWISE) && !is_loose && opcode.declaration().results.fixed.len() == 1
+                };
+                let all = self.request.universe.opcodes.iter().filter(is_usable).copied().collect();
+                let all = if self.random.bool() { all } else { PRODUCERS.to_vec() };
+                let is_exact =
+                    |opcode: &Opcode| variety == Variety::Anything || !(ty.is_float() && opcode.is(Properties::STRICT));
+                let opcode = self.random.choice(all).filter(is_exact)?;
+                self.instance.numbers.push(opcode.name().bytes().map(i64::from).sum());
+                self.instance.has_extras = true;
+                let inst = self.instruction(opcode, &[], &[ty], None, Variety::Constants)?;
+                Some(self.b.function().result(inst))
+            }
+            _ => Some(self.unknown(ty, name)),
+        }
+    }
+
+    fn value(&mut self, pattern: &Pattern, ty: Type, name: &str, variety: Variety) -> Option<Value> {
+        match &pattern.shape {
+            _ if !pattern.types.is_empty() && !pattern.types.contains(&ty) => None,
+            Shape::Constant(ranges) => {
+                let small: Vec<_> = ranges
+                    .iter()
+                    .filter(|own| self.memory.is_tame && own.contains(&0) && own.contains(&8))
+                    .map(|_| 0..=8)
+                    .collect();
+                let number =
+                    numbers::constant(if small.is_empty() { ranges } else { &small }, ty.total_bits(), self.random)?;
+                self.instance.numbers.push(number);
+                Some(self.b.int(ty, number))
+            }
+            Shape::Instruction(opcode, operands) => {
+                let inst = self.instruction(self.request.universe.opcode(opcode)?, operands, &[ty], None, variety)?;
+                Some(self.b.function().result(inst))
+            }
+            _ if self.memory.wants_base && ty.is_pointer() => Some(self.base(ty)),
+            _ => self.leaf(ty, pattern.name.unwrap_or(name), variety),
+        }
+    }
+
+    fn choose_types(&mut self, opcode: Opcode, operands: &[Pattern], results: &[Type]) -> Option<[Type; 2]> {
+        let declaration = opcode.declaration();
+        let fits = |field: Option<&(&str, FieldKind)>, set: &[Type], pair: [Type; 2]| match field {
+            Some((_, FieldKind::Value(rule))) if !set.is_empty() => set.contains(&rule.apply(pair)),
+            _ => true,
+        };
+        let is_possible = |&&pair: &&[Type; 2]| {
+            fits(declaration.results.get(0), results, pair)
+                && operands.iter().enumerate().all(|(at, own)| fits(declaration.operands.get(at), &own.types, pair))
+        };
+        let all: Vec<[Type; 2]> = self.request.universe.pairs(opcode).iter().filter(is_possible).copied().collect();
+        let preference = self.random.u8(..6);
+        let is_preferred = |pair: &[Type; 2]| match preference {
+            0 | 1 => !pair[0].is_vector() && !pair[1].is_vector(),
+            2 | 3 => self.leaves.iter().any(|&leaf| pair.contains(&self.b.ty(leaf))),
+            4 => pair[0] == pair[1],
+            _ => true,
+        };
+        let preferred: Vec<[Type; 2]> = all.iter().copied().filter(is_preferred).collect();
+        self.random.choice(if preferred.is_empty() { all } else { preferred })
+    }
+
+    fn immediate(&mut self, kind: &ImmediateKind, pattern: &Pattern, lanes: u32) -> Option<i64> {
+        let wanted =
+            if let Shape::Immediate(texts) = &pattern.shape { self.random.choice(texts).copied() } else { None };
+        let number = match (kind, wanted) {
+            (_, Some(text)) if let Ok(number) = text.parse() => number,
+            (ImmediateKind::Names(names), Some(text)) => names.iter().position(|name| *name == text)? as i64,
+            (ImmediateKind::Names(names), None) => self.random.usize(..names.len()) as i64,
+            // Class masks that have names are unions of these.
+            (ImmediateKind::Range(0, 1023), _) if self.random.bool() => {
+                [3, 516, 264, 144, 96].into_iter().filter(|_| self.random.u8(..3) == 0).sum::<i64>()
+                    ^ [0, 1023][self.random.usize(..2)]
+            }
+            (&ImmediateKind::Range(low, high @ ..1024), _) if self.random.bool() => self.random.i64(low..=high),
+            (&ImmediateKind::Range(low, high), _) => {
+                self.random.choice([0, 1, 2, 8, i64::from(lanes / 2)])?.clamp(low, high)
+            }
+            _ => 1,
+        };
+        self.instance.numbers.push(number);
+        Some(number)
+    }
+
+    fn instruction(
+        &mut self,
+        opcode: Opcode,
+        patterns: &[Pattern],
+        results: &[Type],
+        types: Option<[Type; 2]>,
+        variety: Variety,
+    ) -> Option<Inst> {
+        let (declaration, is_root) = (opcode.declaration(), !std::mem::replace(&mut self.has_root, true));
+        let types @ [first, second] = types.or_else(|| self.choose_types(opcode, patterns, results))?;
+        let flags = if is_root && variety > Variety::Unknowns { self.flags(opcode) } else { Flags::empty() };
+        let is_rough = opcode.is(Properties::APPROXIMATE) || flags.intersects(Flags::FAST);
+        let computes = opcode.is(Properties::STRICT) || opcode == G_ATOMICRMW;
+        let precision = if is_rough {
+            Precision::Roughly
+        } else if computes {
+            Precision::AnyNan
+        } else {
+            Precision::Bits
+        };
+        if precision > self.instance.precision {
+            self.instance.precision = precision;
+        }
+        self.instance.needs_program |= opcode.is(Properties::OPAQUE) || NEED_PROGRAMS.contains(&opcode);
+        if opcode == G_CALL || opcode == G_INVOKE {
+            let (callee, x) = (self.b.address_of(self.request.symbols.callee), self.unknown(Type::I64, "argument"));
+            let call = self.b.call_with(callee, [(x, Passing::PLAIN)], [(Type::I64, Passing::PLAIN)]);
+            if opcode == G_CALL {
+                return Some(call);
+            }
+        }
+
+        let (fixed, group) = (declaration.operands.fixed, declaration.operands.repeated);
+        let ratio = first.bits().max(second.bits()) / first.bits().min(second.bits()).max(1);
+        let count = match (
+            patterns.get(fixed.len()).map(|own| &own.shape),
+            group.first().or(declaration.results.repeated.first()),
+        ) {
+            (Some(Shape::List(items)), _) => items.len() as u32,
+            (_, None | Some((_, FieldKind::Argument))) => 0,
+            _ if opcode.is(Properties::TERMINATOR) => self.random.u32(2..8),
+            (_, Some((_, FieldKind::Value(_)))) if first.is_vector() => first.lanes().div_ceil(second.lanes()),
+            _ if first.is_vector() => first.lanes(),
+            _ => ratio,
+        };
+        let listed = if let Some(Shape::List(items)) = patterns.get(fixed.len()).map(|own| &own.shape) {
+            &items[..]
+        } else {
+            &[]
+        };
+        let mut mask = numbers::mask(count.max(1).into(), second.lanes().into(), self.random).into_iter();
+        let is_sparse = variety > Variety::Unknowns && self.random.u8(..4) == 0;
+        let mut operands = Vec::new();
+        for at in 0..fixed.len() + count as usize * group.len() {
+            let &(name, kind) = declaration.operands.get(at)?;
+            let pattern = at.checked_sub(fixed.len()).map_or(patterns.get(at), |own| listed.get(own)).unwrap_or(&ANY);
+            let is_free = matches!(pattern.shape, Shape::Any);
+            operands.push(match kind {
+                FieldKind::Value(rule) if opcode == G_BUILD_VECTOR && at > 0 && is_sparse && is_free => {
+                    self.b.undefined(rule.apply(types)).into()
+                }
+                FieldKind::Value(rule) => match self.access(opcode, name, pattern, rule.apply(types), first, variety) {
+                    Some(special) => special?.into(),
+                    None => self.value(pattern, rule.apply(types), name, variety)?.into(),
+                },
+                FieldKind::Immediate(_) if opcode == G_SHUFFLE_VECTOR => {
+                    Operand::Immediate(mask.next().inspect(|&lane| self.instance.numbers.push(lane))?)
+                }
+                FieldKind::Immediate(kind) => Operand::Immediate(self.immediate(kind, pattern, second.lanes())?),
+                FieldKind::Constant => {
+                    let value =
+                        if at > 0 && is_sparse { self.b.int(first, at as i64 / 2) } else { self.constant(first)? };
+                    let bits = self.b.function().constant_bits(value)?;
+                    let constant = Constant::operand(self.b.function_mut().intern(first, &bits));
+                    Some(constant).filter(|own| !operands.contains(own))?
+                }
+                FieldKind::Block => Operand::Block(*self.exits.push_mut(self.b.new_block())),
+                FieldKind::Argument => Operand::Argument(self.unknown(Type::I64, name), Passing::PLAIN),
+                FieldKind::External => {
+                    Operand::External(self.b.function_mut().external(if name == "name" { "abort" } else { "" }))
+                }
+                _ => self.place(opcode, kind)?,
+            });
+        }
+        let fields =
+            (0..).map_while(|at| declaration.results.get(at)).take(declaration.results.fixed.len().max(count as usize));
+        let result = |field: &(&str, FieldKind)| {
+            if let FieldKind::Value(rule) = field.1 { Some(rule.apply(types)) } else { None }
+        };
+        let values: Vec<Value> = fields.filter_map(result).map(|ty| self.b.function_mut().add_value(ty)).collect();
+        self.b.set_flags(flags);
+        let inst = self.b.push(opcode, &values.iter().map(|&own| own.into()).collect::<Vec<_>>(), &operands);
+        self.b.set_flags(Flags::empty());
+        self.inner.extend(values);
+        Some(inst)
+    }
+
+    fn flags(&mut self, opcode: Opcode) -> Flags {
+        let choices = match opcode {
+            _ if [G_ADD, G_SUB, G_MUL, G_SHL].contains(&opcode) => &[Flags::NUW, Flags::NSW][..],
+            _ if [G_UDIV, G_SDIV, G_LSHR, G_ASHR, G_CTLZ, G_CTTZ].contains(&opcode) => &[Flags::EXACT],
+            _ if opcode.is(Properties::STRICT) || opcode == G_FNEG => &[Flags::STRICT, Flags::FAST],
+            _ => &[],
+        };
+        let flags = self.random.choice(choices).copied().filter(|_| self.random.u8(..3) == 0).unwrap_or_default();
+        self.instance.numbers.extend((!flags.is_empty()).then_some(i64::from(flags.bits())));
+        flags
+    }
+
+    /// Writes the results of `root` to the buffer.
+    fn observe(&mut self, root: Inst, name: &str) {
+        let results: Vec<Value> = self.b.function().results(root).iter().map(|&own| Value::read(own)).collect();
+        let opcode = self.b.function().opcode(root);
+        for (at, mut value) in results.into_iter().enumerate() {
+            // A store would fold a constant, and an address is not the same from one run to the next.
+            if opcode.is(Properties::FLOATING) || self.memory.is_tame {
+                value = self.b.freeze(value);
+            }
+            if !self.request.has_buffer {
+                continue;
+            }
+            self.b.set_location(Location::UNKNOWN);
+            if self.memory.is_tame && self.b.ty(value).is_pointer() && !opcode.is(Properties::READS) {
+                value = self.b.load(Type::I64, value, Align::ONE);
+            }
+            let (ty, name) = (self.b.ty(value), if at == 0 { name.into() } else { format!("result {}", at + 1) });
+            let address = self.cell(&name, Role::Output, ty, ty.bytes() as usize);
+            self.b.set_flags(Flags::VOLATILE);
+            self.b.store(value, address, Align::ONE);
+            self.b.set_flags(Flags::empty());
+            self.b.set_location(marked());
+        }
+    }
+
+    /// Ends the pattern's block, and the blocks that it leads to, each of which writes its number.
+    fn finish(&mut self) {
+        let function = self.b.function_mut();
+        let last = function.last(self.body).map(|last| function.opcode(last));
+        function.attributes.set(Attributes::VARIADIC, last == Some(G_VASTART));
+        self.b.set_location(Location::UNKNOWN);
+        if !last.is_some_and(|last| last.is(Properties::TERMINATOR)) {
+            self.write_back();
+            self.b.ret(&[]);
+        }
+        let has_cell = self.request.has_buffer && !self.exits.is_empty();
+        let address =
+            has_cell.then(|| self.ahead(|this| this.cell("the block that is reached", Role::Output, Type::I32, 4)));
+        self.b.set_location(Location::UNKNOWN);
+        for (number, block) in (0..).zip(self.exits.clone()) {
+            let b = &mut self.b;
+            b.switch_to(block);
+            address.inspect(|&address| emit!(b, store(int(Type::I32, number), address, Align::ONE)));
+            b.ret(&[]);
+        }
+    }
+}

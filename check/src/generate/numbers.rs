@@ -1,0 +1,51 @@
+//! Constants and shuffle masks that rules are likely to care about.
+
+use fastrand::Rng;
+use std::ops::RangeInclusive;
+
+/// A number of `bits` bits, sign-extended, that is in one of `ranges`.
+pub fn constant(ranges: &[RangeInclusive<i64>], bits: u32, random: &mut Rng) -> Option<i64> {
+    let (bits, range) = (bits.clamp(1, 64), random.choice(ranges)?);
+    let unused = 64 - bits;
+    let (low, high) = ((*range.start()).max(i64::MIN >> unused), (*range.end()).min(i64::MAX >> unused));
+    let mut candidate = || {
+        let power = 1i64 << random.u32(..bits);
+        let number = match random.u8(..10) {
+            0 => low,
+            1 => high,
+            2 | 3 => random.i64(0..8),
+            4 => random.i64(0..=bits.into()),
+            5 => power,
+            6 => power.wrapping_sub(1),
+            7 => random.i64(-130..300),
+            8 => random.i64(..) >> random.u32(unused..64),
+            _ => random.i64(low..=high),
+        };
+        number << unused >> unused
+    };
+    (low <= high).then(|| (0..20).map(|_| candidate()).find(|number| (low..=high).contains(number)).unwrap_or(low))
+}
+
+/// A mask of `count` lanes over two vectors of `lanes`, from the families that instructions have.
+pub fn mask(count: i64, lanes: i64, random: &mut Rng) -> Vec<i64> {
+    let size = (1 << random.u32(..=lanes.ilog2().saturating_sub(1))).min(count);
+    let (groups, wanted) = (lanes / size, (count + size - 1) / size);
+    let (family, start, half) = (random.u8(..12), random.i64(0..groups), groups / 2 * random.i64(0..2));
+    let group = |at: i64| match family {
+        0 => at + half * i64::from(wanted < groups),
+        1 | 2 => at / 2 + at % 2 * groups + half,
+        3 => 2 * at,
+        4 => at + start,
+        5 if at + start < groups => at + start,
+        5 => -1,
+        6 => at + groups * random.i64(0..2),
+        7 => random.i64(0..groups),
+        8 if (at < groups / 2) == (half == 0) => half + random.i64(0..(groups / 2).max(1)),
+        8 => at,
+        9 => random.i64(0..groups) + groups * i64::from(at >= wanted / 2),
+        10 => start,
+        _ => random.i64(-1..2 * groups),
+    };
+    let spread = |group: i64| (0..size).map(move |at| if group < 0 { -1 } else { (group * size + at) % (2 * lanes) });
+    (0..wanted).map(group).flat_map(spread).take(count as usize).collect()
+}

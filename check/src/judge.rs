@@ -1,0 +1,169 @@
+//! Compares each instance with what its rule made of it: in the interpreter, in the solver and on the machine.
+
+use crate::instance::{Instance, Sample, Wrapped};
+use crate::smt::{self, Proof, Solver};
+use crate::{Checker, Outcome, Report};
+use gisel::generic::{G_CALL, G_IS_FPCLASS};
+use gisel::*;
+use rayon::prelude::*;
+
+/// z3's steps for one instance at the least effort, which take about a second.
+const WORK: u64 = 2_000_000;
+
+/// An instance on which a rule has fired.
+pub struct Case {
+    pub instance: Instance,
+    /// What the rule made, as generic instructions, or why there is no such form.
+    pub rewritten: std::result::Result<Function, String>,
+    pub samples: Vec<Sample>,
+    pub runs_natively: bool,
+    /// The other rules that its result depends on.
+    pub others: Vec<&'static Source>,
+}
+
+pub struct Unit {
+    pub outcome: Outcome,
+    pub cases: Vec<Case>,
+}
+
+fn calls(function: &Function) -> bool {
+    function.blocks().flat_map(|block| function.insts(block)).any(|inst| function.opcode(inst) == G_CALL)
+}
+
+impl Checker<'_> {
+    pub(crate) fn judge(&self, title: &str, mut units: Vec<Unit>) -> Report {
+        let solvers = std::sync::Mutex::new(Vec::new());
+        units.par_iter_mut().for_each(|unit| {
+            let mut solver = solvers.lock().ok().and_then(|mut idle| idle.pop());
+            unit.cases.sort_by_key(|case| {
+                case.instance.types().iter().map(|ty| ty.total_bits()).filter(|&bits| bits > 1).sum::<u32>()
+            });
+            for case in &unit.cases {
+                let verdict = self
+                    .interpret(case, &mut unit.outcome)
+                    .and_then(|()| self.prove(case, &mut unit.outcome, &mut solver));
+                if let Err(problem) = verdict {
+                    unit.outcome.fail(self.describe(case, &problem));
+                    break;
+                }
+            }
+            solvers.lock().into_iter().for_each(|mut idle| idle.extend(solver.take()));
+        });
+        let share = units.len().div_ceil(rayon::current_num_threads()).max(1);
+        units.par_chunks_mut(share).for_each(|units| self.run(units));
+        for Unit { outcome, cases } in &mut units {
+            if outcome.compared + outcome.proved == 0 && cases.iter().any(|case| !case.instance.needs_program) {
+                let reason =
+                    cases.iter().find_map(|case| case.rewritten.as_ref().err()).map_or("it calls a routine", |own| own);
+                outcome.fail(format!("it is not checked: no machine here runs it, and {reason}"));
+            }
+        }
+        Report {
+            title: format!("{title} of {}", self.target.name()),
+            outcomes: units.into_iter().map(|unit| unit.outcome).collect(),
+        }
+    }
+
+    fn interpret(&self, case: &Case, outcome: &mut Outcome) -> std::result::Result<(), String> {
+        let Ok(rewritten) = &case.rewritten else { return Ok(()) };
+        let wrapped = Wrapped::new(&self.symbols.module, rewritten, case.instance.size);
+        let wrapped = wrapped.map_err(|error| format!("what it makes is not valid: {error}"))?;
+        let mut run = wrapped.interpreter();
+        for (sample, unspecified) in case.samples.iter().zip([0xc3, 0x3c].into_iter().cycle()) {
+            match run(&sample.input, unspecified) {
+                Ok(actual) => {
+                    case.instance.compare(sample, &actual).map_err(|wrong| format!("in the interpreter, {wrong}"))?
+                }
+                Err(error) if error.kind() == ErrorKind::Unsupported => return Ok(()),
+                Err(error) => {
+                    return Err(format!("in the interpreter, with {}: {error}", case.instance.inputs(&sample.input)));
+                }
+            }
+        }
+        outcome.compared += usize::from(!case.samples.is_empty() && !case.runs_natively);
+        Ok(())
+    }
+
+    /// Instances on scalar integers must have a proof, and those with a class test get one where there is a formula.
+    fn prove(
+        &self,
+        case: &Case,
+        outcome: &mut Outcome,
+        solver: &mut Option<Solver>,
+    ) -> std::result::Result<(), String> {
+        let (instance, types) = (&case.instance, case.instance.types());
+        let is_integer = types.iter().all(|ty| !ty.is_float() && !ty.is_vector()) && !calls(&instance.function);
+        let tests_class = instance.marked().any(|inst| instance.function.opcode(inst) == G_IS_FPCLASS);
+        let is_wanted = (is_integer || tests_class) && !instance.needs_program && outcome.timeout.is_none();
+        let Some(program) = self.solver.as_deref().filter(|_| is_wanted) else { return Ok(()) };
+        let broken = |error| format!("cannot use {program}: {error}");
+        let solver = match solver {
+            Some(solver) => solver,
+            None => solver.insert(Solver::start(program, WORK * self.effort as u64).map_err(broken)?),
+        };
+        let proof = match &case.rewritten {
+            Ok(rewritten) if calls(rewritten) => return Ok(()),
+            Ok(rewritten) => smt::prove(solver, instance, rewritten).map_err(broken)?,
+            Err(reason) => Proof::Impossible(reason.clone()),
+        };
+        match proof {
+            Proof::Holds => outcome.proved += 1,
+            Proof::Fails(counterexample) => return Err(format!("by the solver, {counterexample}")),
+            Proof::TimedOut => {
+                outcome.timeout = Some(instance.function.type_parameters(instance.root.1)[0].to_string())
+            }
+            Proof::Impossible(reason) if is_integer && !instance.has_extras => {
+                return Err(format!("it is not proved: {reason}"));
+            }
+            Proof::Impossible(_) => {}
+        }
+        Ok(())
+    }
+
+    fn run(&self, units: &mut [Unit]) {
+        let Some((target, runner)) = &self.native else { return };
+        let is_run = |unit: &Unit, case: &Case| unit.outcome.failure.is_none() && case.runs_natively;
+        let all = units.iter().enumerate().flat_map(|(at, unit)| unit.cases.iter().map(move |case| (at, case)));
+        let all: Vec<(usize, &Case)> = all.filter(|&(at, case)| is_run(&units[at], case)).collect();
+        if all.is_empty() {
+            return;
+        }
+        let cases: Vec<_> = all.iter().map(|(_, case)| (&case.instance, &case.samples[..])).collect();
+        let verdicts: Vec<_> = match runner.run(*target, &self.symbols.module, &cases) {
+            Ok(verdicts) => {
+                let describe = |case, wrong| self.describe(case, &format!("on the machine, {wrong}"));
+                all.iter()
+                    .zip(verdicts)
+                    .map(|(&(at, case), wrong)| (at, wrong.map(|wrong| describe(case, wrong))))
+                    .collect()
+            }
+            Err(error) => {
+                vec![(all[0].0, Some(format!("the instances of this and other rules cannot be run: {error}")))]
+            }
+        };
+        for (at, wrong) in verdicts {
+            units[at].outcome.compared += 1;
+            wrong.into_iter().for_each(|wrong| units[at].outcome.fail(wrong));
+        }
+    }
+
+    fn describe(&self, case: &Case, problem: &str) -> String {
+        let features = case.instance.function.features.as_deref().filter(|own| !own.is_empty());
+        let features = features.map(|own| format!(", with {own}")).unwrap_or_default();
+        let others: String = case.others.iter().map(|source| format!("\n  {source}")).collect();
+        let others = if others.is_empty() { others } else { format!("\nthese rules fired too:{others}") };
+        format!("{problem}\nin this instance{features}:{}{others}", self.listing(&case.instance))
+    }
+
+    /// The instructions of the pattern, each after its constants.
+    pub(crate) fn listing(&self, instance: &Instance) -> String {
+        let function = &instance.function;
+        let with_constants = |inst| {
+            let values = function.operands(inst).iter().filter_map(|operand| operand.value());
+            values.filter_map(|value| function.floating(value)).chain([inst])
+        };
+        let line =
+            |inst| format!("\n  {}", text::instruction(&self.symbols.module, self.target.vocabulary(), function, inst));
+        instance.marked().flat_map(with_constants).take(16).map(line).collect()
+    }
+}

@@ -1,0 +1,158 @@
+//! Checks a gisel target's tables, and each of its rules against the meanings of the opcodes. Use it in tests.
+//!
+//! Instances come from each rule's own pattern. They are run before and after the rule, on edge and random values, and
+//! z3 proves those on scalar integers and class tests for all values. `docs/checking.md` has the method and its limits.
+//!
+//! ```no_run
+//! # fn test(target: &dyn gisel::native::NativeTarget) {
+//! use gisel_check::{Checker, Runner};
+//!
+//! let checker = Checker::native(target, Runner::new("cc")).with_features("+avx2").with_solver("z3");
+//! checker.tables().assert_ok();
+//! checker.legalizer().assert_ok();
+//! checker.selector().assert_ok();
+//! # }
+//! ```
+
+mod generate;
+mod instance;
+mod judge;
+mod lift;
+mod patterns;
+mod report;
+mod runner;
+mod samples;
+mod smt;
+mod steps;
+mod tables;
+
+pub use report::{Outcome, Report};
+pub use runner::Runner;
+pub use samples::edges;
+
+use fastrand::Rng;
+use gisel::native::NativeTarget;
+use gisel::{Source, Tables, Target, Type};
+use instance::{Instance, Sample};
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+/// The checks of one target. Every choice is seeded, so a failure comes again.
+pub struct Checker<'a> {
+    target: &'a dyn Target,
+    native: Option<(&'a dyn NativeTarget, Runner)>,
+    /// Each list of features, and whether the runner's machine has them.
+    features: Vec<(String, bool)>,
+    solver: Option<String>,
+    effort: usize,
+    only: String,
+    symbols: generate::Symbols,
+}
+
+/// The target with one list of features.
+struct Cpu {
+    features: String,
+    tables: Arc<Tables>,
+    runs: bool,
+}
+
+impl<'a> Checker<'a> {
+    /// A checker that runs rules in the interpreter alone, through the `meaning` of each machine instruction.
+    ///
+    /// The environment variables `GISEL_CHECK_EFFORT` and `GISEL_CHECK_ONLY` start it as [`Checker::with_effort`] and
+    /// [`Checker::only`] would.
+    pub fn new(target: &'a dyn Target) -> Checker<'a> {
+        let effort =
+            std::env::var("GISEL_CHECK_EFFORT").map_or(1, |text| text.parse().expect("GISEL_CHECK_EFFORT is a number"));
+        let (only, symbols) = (
+            std::env::var("GISEL_CHECK_ONLY").unwrap_or_default(),
+            generate::symbols().expect("the symbols are valid"),
+        );
+        Checker { target, native: None, features: vec![(String::new(), true)], solver: None, effort: 1, only, symbols }
+            .with_effort(effort)
+    }
+
+    /// A checker that also runs the machine code, which checks the encodings and needs no meanings.
+    pub fn native(target: &'a dyn NativeTarget, runner: Runner) -> Checker<'a> {
+        Checker { native: Some((target, runner)), ..Checker::new(target) }
+    }
+
+    /// Also checks the tables for `features`, as in `+avx2,+bmi`.
+    pub fn with_features(mut self, features: &str) -> Checker<'a> {
+        self.features.push((features.into(), true));
+        self
+    }
+
+    /// The same for features that the runner's machine lacks. Their instructions need meanings.
+    pub fn with_foreign_features(mut self, features: &str) -> Checker<'a> {
+        self.features.push((features.into(), false));
+        self
+    }
+
+    /// Also proves rules, with `program` as z3. A rule on scalar integers that has no formula is then a failure.
+    pub fn with_solver(self, program: &str) -> Checker<'a> {
+        Checker { solver: Some(program.into()), ..self }
+    }
+
+    /// Multiplies the instances of each rule and the solver's limit. It starts at 1.
+    pub fn with_effort(self, effort: usize) -> Checker<'a> {
+        Checker { effort: effort.max(1), ..self }
+    }
+
+    /// Leaves out the rules in whose `file:line: text` there is no `text`.
+    pub fn only(self, text: &str) -> Checker<'a> {
+        Checker { only: text.into(), ..self }
+    }
+
+    fn is_wanted(&self, source: &Source) -> bool {
+        self.only.is_empty() || source.to_string().contains(&self.only)
+    }
+
+    fn cpus(&self) -> Vec<Cpu> {
+        let cpu = |(features, runs): &(String, bool)| {
+            let tables = self
+                .target
+                .tables(features)
+                .unwrap_or_else(|error| panic!("there are no tables for `{features}`: {error}"));
+            Cpu { features: features.clone(), tables, runs: *runs && self.native.is_some() }
+        };
+        self.features.iter().map(cpu).collect()
+    }
+
+    fn samples(&self, instance: &Instance, random: &mut Rng) -> Vec<Sample> {
+        if instance.needs_program { Vec::new() } else { instance.samples(&self.symbols.module, 24, random) }
+    }
+}
+
+/// What a rule meets depends on its own text, so editing another rule or moving this one changes nothing.
+fn seeded(text: &str) -> Rng {
+    Rng::with_seed(rustc_hash::FxBuildHasher.hash_one(text))
+}
+
+/// Picks the instances of a rule: one for each kind, which is a list of types, and some more with other numbers.
+struct Quota {
+    kept: Vec<(Vec<Type>, Vec<i64>)>,
+    count: usize,
+    kinds: usize,
+}
+
+impl Quota {
+    fn new(count: usize) -> Quota {
+        Quota::with_kinds(count, 2 * count)
+    }
+
+    fn with_kinds(count: usize, kinds: usize) -> Quota {
+        Quota { kept: Vec::new(), count, kinds }
+    }
+
+    fn wants(&self, instance: &Instance) -> bool {
+        let types = instance.types();
+        let same: Vec<_> = self.kept.iter().filter(|own| own.0 == types).collect();
+        let limit = if same.is_empty() { self.kinds } else { self.count };
+        self.kept.len() < limit && same.iter().all(|own| own.1 != instance.numbers)
+    }
+
+    fn note(&mut self, instance: &Instance) {
+        self.kept.push((instance.types(), instance.numbers.clone()));
+    }
+}

@@ -1,0 +1,158 @@
+//! Finds instances on which the rules of the selector and of the combiner fire.
+
+use crate::generate::{self, Request, Universe, Variety};
+use crate::instance::marked;
+use crate::judge::{Case, Unit};
+use crate::{Checker, Cpu, Outcome, Quota, Report, lift, seeded};
+use fastrand::Rng;
+use gisel::generic::{G_ENTRY, G_RETURN};
+use gisel::inspect::{self, Firing, Pattern, Shape};
+use gisel::*;
+use rayon::prelude::*;
+
+/// How many attempts a rule gets to fire once, and how many in a row may bring nothing new after that.
+const ATTEMPTS: usize = 6000;
+const PATIENCE: usize = 40;
+
+type Rule = (Root, &'static SelectRule);
+
+impl Checker<'_> {
+    /// Checks every rule of `select!`, those of `fn` tables included.
+    pub fn selector(&self) -> Report {
+        self.patterns("the selector", Stage::Select, |cpu| cpu.tables.select_rules().collect())
+    }
+
+    /// Checks the framework's `combine!` rules. Those for vectors only fire for a target that has some.
+    pub fn combiner(&self) -> Report {
+        self.patterns("the combiner", Stage::Combine, |_| inspect::combines().collect())
+    }
+
+    fn patterns(&self, title: &str, stage: Stage, rules_of: impl Fn(&Cpu) -> Vec<Rule>) -> Report {
+        let (cpus, mut rules) = (self.cpus(), Vec::<Rule>::new());
+        for rule in cpus.iter().flat_map(rules_of) {
+            rules.extend((!rules.iter().any(|own| std::ptr::eq(own.1, rule.1))).then_some(rule));
+        }
+        let universe = if stage == Stage::Select { Universe::legal } else { Universe::awkward };
+        let universes: Vec<Universe> = cpus.iter().map(|cpu| universe(self.target.vocabulary(), &cpu.tables)).collect();
+        let wanted = rules.par_iter().filter(|rule| self.is_wanted(&rule.1.source));
+        self.judge(title, wanted.map(|&rule| self.search(rule, stage, &rules, &cpus, &universes)).collect())
+    }
+
+    fn search(&self, rule: Rule, stage: Stage, rules: &[Rule], cpus: &[Cpu], universes: &[Universe]) -> Unit {
+        let (source, random) = (&rule.1.source, &mut seeded(&rule.1.source.text));
+        let mut unit = Unit { outcome: Outcome::new(source, String::new()), cases: Vec::new() };
+        let contexts = contexts(rule.0, rule.1.pattern(), rules, 3);
+        let has_guard = source.text.split("=>").next().is_some_and(|left| left.contains(" if "));
+        let (mut quota, mut misses) = (Quota::new(12 * self.effort), 0);
+        for attempt in 0..ATTEMPTS * self.effort {
+            misses += 1;
+            if unit.outcome.failure.is_some() || !unit.cases.is_empty() && misses > PATIENCE * self.effort {
+                break;
+            }
+            let Some(pattern) = choose(&contexts, attempt, random) else { break };
+            // An earlier rule may take every plain instance, as may the legalizer.
+            let is_varied = has_guard && attempt % 4 != 0
+                || unit.cases.is_empty() && attempt > 100
+                || self.effort > 1 && attempt % 4 == 1;
+            let variety = match (is_varied, stage) {
+                (false, _) => Variety::Unknowns,
+                _ if random.bool() => Variety::Constants,
+                (_, Stage::Select) => Variety::Instructions,
+                _ => Variety::Anything,
+            };
+            let at = random.usize(..cpus.len());
+            let (cpu, symbols) = (&cpus[at], &self.symbols);
+            let request =
+                Request { universe: &universes[at], symbols, pattern, types: None, variety, has_buffer: true };
+            let Some(mut instance) = generate::instance(&request, random).filter(|own| quota.wants(own)) else {
+                continue;
+            };
+            instance.function.features = Some(cpu.features.as_str().into());
+
+            let mut function = instance.function.clone();
+            let is_legal =
+                stage != Stage::Select || cpu.tables.advance(&symbols.module, &mut function, Stage::Legalize).is_ok();
+            let Some(Ok(firings)) = is_legal.then(|| cpu.tables.advance(&symbols.module, &mut function, stage)) else {
+                continue;
+            };
+            let is_marked = |firing: &&Firing| function.location(firing.inst) == marked();
+            let is_frame = [G_ENTRY, G_RETURN].map(Root::Opcode).contains(&rule.0);
+            if !firings.iter().any(|firing| std::ptr::eq(firing.source, source) && (is_frame || is_marked(&firing))) {
+                continue;
+            }
+            unit.outcome.has_fired = true;
+            let rewritten = verify_function(&symbols.module, &function)
+                .and_then(|()| if stage == Stage::Select { lift::lift(&function) } else { Ok(function.clone()) });
+            if let Some(error) = rewritten.as_ref().err().filter(|error| error.kind() != ErrorKind::Unsupported) {
+                unit.outcome
+                    .fail(format!("what it makes is not valid: {error}\nin this instance:{}", self.listing(&instance)));
+            }
+            let samples = self.samples(&instance, random);
+            if !samples.is_empty() || instance.needs_program {
+                let mut others: Vec<_> =
+                    firings.iter().filter(is_marked).map(|own| own.source).filter(|&own| own != source).collect();
+                others.dedup();
+                quota.note(&instance);
+                let (rewritten, runs_natively) = (
+                    rewritten.map_err(|error| error.to_string()),
+                    stage == Stage::Select && cpu.runs && !samples.is_empty(),
+                );
+                unit.cases.push(Case { instance, rewritten, samples, runs_natively, others });
+                misses = 0;
+            }
+        }
+        if unit.cases.is_empty() {
+            unit.outcome.fail(match unit.outcome.has_fired {
+                true => "it is not checked: the interpreter can run none of its instances".into(),
+                false => "it never fires: an earlier rule or the legalizer takes what it matches, or its guard needs \
+                          features that the checker was not given"
+                    .into(),
+            });
+        }
+        unit
+    }
+}
+
+/// The smallest contexts come first, and are tried most.
+fn choose<'p>(contexts: &'p [Pattern], attempt: usize, random: &mut Rng) -> Option<&'p Pattern> {
+    random.choice(&contexts[..contexts.len().min(4 + attempt / 8)])
+}
+
+/// Whole patterns that reach `pattern`. That of a `fn` table is put in the place of the argument in each caller.
+fn contexts(root: Root, pattern: Pattern, rules: &[Rule], depth: u32) -> Vec<Pattern> {
+    let Root::Table(name) = root else { return vec![pattern] };
+    let mut found = Vec::new();
+    for &(caller, rule) in rules.iter().filter(|rule| depth > 0 && rule.0 != root) {
+        let text = rule.source.text.replace(' ', "");
+        let is_passed = |variable: &str| text.contains(&format!("{name}({variable})"));
+        let mut whole = rule.pattern();
+        if graft(&mut whole, &pattern, &is_passed) {
+            found.extend(contexts(caller, whole, rules, depth - 1).into_iter().take(24));
+        }
+    }
+    found.sort_by_key(size);
+    found
+}
+
+fn graft(whole: &mut Pattern, part: &Pattern, is_passed: &impl Fn(&str) -> bool) -> bool {
+    match &mut whole.shape {
+        _ if whole.name.is_some_and(is_passed) => {
+            let types = if part.types.is_empty() { &whole.types } else { &part.types }.clone();
+            let is_free = matches!(whole.shape, Shape::Any);
+            let agrees =
+                matches!((&whole.shape, &part.shape), (Shape::Instruction(a, _), Shape::Instruction(b, _)) if a == b);
+            *whole = part.clone();
+            whole.types = types;
+            is_free || agrees
+        }
+        Shape::Instruction(_, operands) | Shape::List(operands) => {
+            operands.iter_mut().any(|own| graft(own, part, is_passed))
+        }
+        _ => false,
+    }
+}
+
+fn size(pattern: &Pattern) -> usize {
+    let (Shape::Instruction(_, operands) | Shape::List(operands)) = &pattern.shape else { return 1 };
+    2 + operands.iter().map(size).sum::<usize>()
+}

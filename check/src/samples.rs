@@ -1,0 +1,61 @@
+//! Edge values of each type.
+
+use fastrand::Rng;
+use gisel::{BigUint, Type};
+
+fn bit(at: u32) -> BigUint {
+    BigUint::from(1u8) << at
+}
+
+/// Values of the scalar `ty` at which operations tend to go wrong, and a few random ones.
+pub fn edges(ty: Type, random: &mut Rng) -> Vec<BigUint> {
+    if ty.is_float() { floats(ty, random) } else { integers(ty.bits(), random) }
+}
+
+fn integers(bits: u32, random: &mut Rng) -> Vec<BigUint> {
+    let small = [0, 1, 2, 3, 8, 127, 200, bits - 1, bits, bits / 2].map(BigUint::from);
+    let top =
+        [bit(bits) - 1u8, bit(bits + 1) - 2u8, bit(bits - 1), bit(bits - 1) - 1u8, bit(bits - 1) + 1u8, bit(bits / 2)];
+    // These two lie just past a tie of f32 and of bf16, where rounding twice goes wrong.
+    let ties = [24, 8].map(|precision| bit(bits.max(2) - 2) + bit(bits.saturating_sub(2 + precision)) + 1u8);
+    let noise = [(); 3].map(|()| BigUint::from_bytes_le(&[(); 64].map(|()| random.u8(..))));
+    small.into_iter().chain(top).chain(ties).chain(noise).map(|number| number % bit(bits)).collect()
+}
+
+fn floats(ty: Type, random: &mut Rng) -> Vec<BigUint> {
+    let format = ty.format();
+    let (bias, places) = (format.bias() as u128, format.precision - 1);
+    let (top, half, full) = (2 * bias + 1, 1u128 << (places - 1), (1u128 << places) - 1);
+    let mut fields = vec![(0, 0), (0, 1), (0, full), (1, 0), (top - 1, full), (top, 0), (top, half), (top, 1)];
+    fields.extend([(bias, 0), (bias, 1), (bias - 1, 0), (bias - 1, full), (bias, half), (bias + 1, half / 2)]);
+    fields.extend([7, 15, 31, 63, 64, 127, places.into()].map(|power| ((bias + power).min(top - 1), 0)));
+    fields.extend([8, 11, 24].map(|precision| (bias, 1 << places.saturating_sub(precision) | 1)));
+    fields.extend([(); 4].map(|()| (bias + random.u128(..12) - 4, random.u128(..=full))));
+    let encode = |(at, &(exponent, fraction)): (usize, &(u128, u128))| {
+        let leading = u128::from(format.stores_leading_bit() && exponent != 0) << 63;
+        let bits = exponent << format.exponent_shift() | leading | fraction;
+        [Some(bits), (at % 2 == 0 || at == 5).then_some(bits | 1 << (format.bits - 1))]
+    };
+    fields.iter().enumerate().flat_map(encode).flatten().map(BigUint::from).collect()
+}
+
+/// A number from a quarter up to four, on which every approximation is near.
+pub(crate) fn moderate(ty: Type, random: &mut Rng) -> BigUint {
+    let format = ty.format();
+    let (exponent, leading) = (format.bias() as u128 + random.u128(..4) - 2, u128::from(format.stores_leading_bit()));
+    let sign = u128::from(random.u8(..4) == 0) << (format.bits - 1);
+    (sign | exponent << format.exponent_shift() | leading << 63 | random.u128(..1 << (format.precision - 1))).into()
+}
+
+/// The float that has `bits`, near enough to compare approximations.
+pub(crate) fn to_f64(ty: Type, bits: &BigUint) -> f64 {
+    let (format, bits) = (ty.format(), u128::try_from(bits).unwrap_or_default());
+    let (field, places) = ((bits >> format.exponent_shift()) as i64 & (2 * format.bias() + 1), format.precision - 1);
+    let fraction = (bits & ((1 << places) - 1)) as f64 / (1u128 << places) as f64;
+    let magnitude = match field {
+        0 => fraction * ((1 - format.bias()) as f64).exp2(),
+        _ if field > 2 * format.bias() => [f64::NAN, f64::INFINITY][usize::from(fraction == 0.0)],
+        _ => (1.0 + fraction) * ((field - format.bias()) as f64).exp2(),
+    };
+    if bits >> (format.bits - 1) == 1 { -magnitude } else { magnitude }
+}

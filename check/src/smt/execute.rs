@@ -1,0 +1,276 @@
+//! Runs a function on terms, along every path, as the interpreter runs it on numbers.
+
+use super::lanes::{PRIMITIVES, Site};
+use super::terms::{Term, Terms, ones};
+use gisel::dsl::Field;
+use gisel::generic::*;
+use gisel::*;
+use rustc_hash::FxHashMap;
+
+const MAX_STEPS: u32 = 100_000;
+
+/// The bits of a lane, and when it is poison.
+pub type Lane = (Term, Term);
+type Lanes = Vec<Lane>;
+
+/// One way through the code.
+#[derive(Clone)]
+pub struct Path {
+    pub condition: Term,
+    /// Each address that was written, with its byte.
+    pub stores: Vec<(Term, Term)>,
+}
+
+pub struct Executor<'a> {
+    pub terms: &'a mut Terms,
+    /// What every unspecified bit is. With `None` the solver chooses.
+    pub unspecified: Option<bool>,
+    /// When the behaviour is undefined.
+    pub fault: Term,
+    pub steps: u32,
+}
+
+#[derive(Clone)]
+struct Frame {
+    values: FxHashMap<Value, Lanes>,
+    path: Path,
+    from: Block,
+    block: Block,
+}
+
+enum Flow {
+    Values(Vec<Lanes>),
+    /// The first block whose condition holds.
+    Branch(Vec<(Term, Block)>),
+    Return(Vec<Lanes>),
+}
+
+/// What a step that has no term gives: the reason.
+type Exported<T> = std::result::Result<T, String>;
+
+impl Path {
+    /// Objects with different names do not overlap.
+    pub fn read(&self, terms: &mut Terms, address: Term, bytes: u32) -> Term {
+        let mut byte = |at: u32| {
+            let address = terms.offset(address, at.into());
+            self.stores.iter().fold(terms.initial_byte(address), |old, &(place, new)| {
+                match (terms.base(place), terms.base(address)) {
+                    _ if place == address => new,
+                    (Some(_), Some(_)) => old,
+                    _ => {
+                        let is_same = terms.test("=", place, address);
+                        terms.choose(is_same, new, old)
+                    }
+                }
+            })
+        };
+        let all: Vec<Term> = (0..bytes).map(&mut byte).collect();
+        all[1..].iter().fold(all[0], |low, &high| terms.join(high, low))
+    }
+
+    fn write(&mut self, terms: &mut Terms, address: Term, bits: Term) {
+        let bytes = terms.width(bits).div_ceil(8);
+        let padded = terms.extend(bits, 8 * bytes, false);
+        self.stores.extend((0..bytes).map(|at| (terms.offset(address, at.into()), terms.slice(padded, 8 * at, 8))));
+    }
+}
+
+impl Executor<'_> {
+    pub fn run(&mut self, function: &Function, arguments: &[Lanes], path: Path) -> Exported<Vec<(Path, Vec<Lanes>)>> {
+        let values = function.parameters().zip(arguments.iter().cloned()).collect();
+        let mut pending = vec![Frame { values, path, from: Function::ENTRY, block: Function::ENTRY }];
+        let mut finished = Vec::new();
+        while let Some(mut frame) = pending.pop() {
+            let earlier = frame.values.clone();
+            for inst in function.insts(frame.block).filter(|&inst| function.opcode(inst) != G_ENTRY) {
+                let (is_phi, all) = (function.opcode(inst) == G_PHI, function.operands(inst));
+                let is_used = |(at, _): &(usize, &Operand)| !is_phi || all[at | 1].block() == Some(frame.from);
+                let mut x = Vec::new();
+                for value in all.iter().enumerate().filter(is_used).filter_map(|(_, operand)| operand.value()) {
+                    x.push(match function.floating(value) {
+                        Some(floating) => self.address_or_constant(function, floating)?,
+                        None => (if is_phi { &earlier } else { &frame.values })[&value].clone(),
+                    });
+                }
+                match if is_phi { Flow::Values(x) } else { self.step(function, inst, x, &mut frame.path)? } {
+                    Flow::Values(values) => {
+                        frame.values.extend(function.results(inst).iter().map(|&own| Value::read(own)).zip(values));
+                    }
+                    Flow::Return(values) => finished.push((frame.path.clone(), values)),
+                    Flow::Branch(targets) => {
+                        let mut rest = frame.path.condition;
+                        for (test, block) in targets {
+                            let (condition, failed) = (self.terms.and(rest, test), self.terms.not(test));
+                            rest = self.terms.and(rest, failed);
+                            if !self.terms.is_zero(condition) {
+                                let path = Path { condition, stores: frame.path.stores.clone() };
+                                pending.push(Frame { values: frame.values.clone(), path, from: frame.block, block });
+                            }
+                        }
+                        self.fault = self.terms.or(self.fault, rest);
+                    }
+                }
+            }
+        }
+        Ok(finished)
+    }
+
+    fn unspecified(&mut self, width: u32) -> Term {
+        match self.unspecified {
+            Some(bit) => self.terms.constant(width, ones(width) * u8::from(bit)),
+            None => self.terms.fresh(width),
+        }
+    }
+
+    fn fault_if(&mut self, path: &Path, condition: Term) {
+        let here = self.terms.and(path.condition, condition);
+        self.fault = self.terms.or(self.fault, here);
+    }
+
+    /// The scalar `x`, where poison is undefined behaviour.
+    fn number(&mut self, path: &Path, x: &Lanes) -> Term {
+        self.fault_if(path, x[0].1);
+        x[0].0
+    }
+
+    fn lanes(&mut self, ty: Type, bits: Term) -> Lanes {
+        let never = self.terms.constant(1, false);
+        (0..ty.lanes()).map(|lane| (self.terms.slice(bits, lane * ty.bits(), ty.bits()), never)).collect()
+    }
+
+    fn freeze(&mut self, (bits, poison): Lane) -> Term {
+        let some = if self.terms.is_zero(poison) { bits } else { self.unspecified(self.terms.width(bits)) };
+        self.terms.choose(poison, some, bits)
+    }
+
+    fn frozen_bits(&mut self, x: &Lanes) -> Term {
+        let lanes: Vec<Term> = x.iter().map(|&lane| self.freeze(lane)).collect();
+        lanes[1..].iter().fold(lanes[0], |low, &high| self.terms.join(high, low))
+    }
+
+    fn address_or_constant(&mut self, function: &Function, inst: Inst) -> Exported<Lanes> {
+        let ([ty, _], operands) = (function.type_parameters(inst), function.operands(inst));
+        let bits = match *operands {
+            [] => self.unspecified(ty.total_bits()),
+            [Operand::Slot(slot)] => self.terms.variable(format!("slot{}", slot.index()), 64),
+            [Operand::Symbol(symbol), ref offset @ ..] => {
+                let base = self.terms.variable(format!("symbol{}", symbol.index()), 64);
+                self.terms.offset(base, offset.first().map_or(0, |&own| i64::read(own)) as u64)
+            }
+            _ => {
+                let bits = function.constant_bits(function.result(inst));
+                self.terms.constant(ty.total_bits(), bits.ok_or("it calls a routine")?)
+            }
+        };
+        Ok(self.lanes(ty, bits))
+    }
+
+    fn step(&mut self, function: &Function, inst: Inst, x: Vec<Lanes>, path: &mut Path) -> Exported<Flow> {
+        self.steps += 1;
+        if self.steps > MAX_STEPS {
+            return Err("it has a loop with no constant bound".into());
+        }
+        let (opcode, operands, types) =
+            (function.opcode(inst), function.operands(inst), function.type_parameters(inst));
+        let (ty, never, always) = (types[0], self.terms.constant(1, false), self.terms.constant(1, true));
+        let (is, blocks) = (|all: &[Opcode]| all.contains(&opcode), operands.iter().filter_map(|own| own.block()));
+        let results: Vec<Lanes> = if let Some((_, export)) = PRIMITIVES.iter().find(|row| row.0 == opcode) {
+            let (types, flags) = (types.map(Type::element), function.flags(inst));
+            let lane = |at: usize| {
+                let unspecified = self.unspecified(ty.bits());
+                let poison = x.iter().fold(never, |any, own| self.terms.or(any, own[at].1));
+                let x = x.iter().map(|own| own[at].0).collect();
+                let mut site = Site { terms: self.terms, x, operands, types, flags, poison, fault: never, unspecified };
+                let (bits, Site { poison: after, fault, .. }) = (export(&mut site), site);
+                let is_clean = self.terms.not(poison);
+                let fault = self.terms.and(is_clean, fault);
+                self.fault_if(path, fault);
+                (bits, after)
+            };
+            vec![(0..ty.lanes() as usize).map(lane).collect()]
+        } else if opcode == G_SELECT {
+            let lane = |at: usize| {
+                let ((choice, is_poison), yes, no) = (x[0][at], x[1][at], x[2][at]);
+                let chosen = self.terms.choose(choice, yes.1, no.1);
+                (self.terms.choose(choice, yes.0, no.0), self.terms.or(is_poison, chosen))
+            };
+            vec![(0..x[0].len()).map(lane).collect()]
+        } else if opcode == G_FREEZE {
+            vec![x[0].iter().map(|&lane| (self.freeze(lane), never)).collect()]
+        } else if is(&[G_BITCAST, G_MERGE_VALUES, G_UNMERGE_VALUES, G_BUILD_VECTOR]) {
+            self.regroup(&x.concat(), ty, function.results(inst).len() as u32)
+        } else if opcode == G_EXTRACT_VECTOR_ELT {
+            let index = self.terms.extend(x[1][0].0, types[1].bits().max(32), false);
+            let (bits, poison) = (0u32..).zip(&x[0]).fold((x[0][0].0, always), |found, (at, lane)| {
+                let here = self.terms.equals(index, at);
+                (self.terms.choose(here, lane.0, found.0), self.terms.choose(here, lane.1, found.1))
+            });
+            vec![vec![(bits, self.terms.or(poison, x[1][0].1))]]
+        } else if is(&[G_LOAD, G_ATOMIC_LOAD]) {
+            let address = self.number(path, &x[0]);
+            let bits = path.read(self.terms, address, ty.bytes());
+            vec![self.lanes(ty, bits)]
+        } else if is(&[G_STORE, G_ATOMIC_STORE]) {
+            let (address, bits) = (self.number(path, &x[1]), self.frozen_bits(&x[0]));
+            path.write(self.terms, address, bits);
+            Vec::new()
+        } else if opcode == G_ATOMIC_CMPXCHG {
+            let (address, expected, new) = (self.number(path, &x[0]), self.number(path, &x[1]), self.freeze(x[2][0]));
+            let old = path.read(self.terms, address, ty.bytes());
+            let is_equal = self.terms.test("=", old, expected);
+            let stored = self.terms.choose(is_equal, new, old);
+            path.write(self.terms, address, stored);
+            vec![vec![(old, never)], vec![(is_equal, never)]]
+        } else if is(&[G_MEMCPY, G_MEMMOVE, G_MEMSET]) {
+            let size =
+                self.terms.value(x[2][0].0).and_then(|size| u32::try_from(size).ok()).ok_or("it calls a routine")?;
+            if size > 0 {
+                let to = self.number(path, &x[0]);
+                let repeated = |this: &mut Self| this.frozen_bits(&x[1].repeat(size as usize));
+                let bits = if opcode == G_MEMSET { repeated(self) } else { path.read(self.terms, x[1][0].0, size) };
+                path.write(self.terms, to, bits);
+            }
+            Vec::new()
+        } else if is(&[G_FENCE, G_PREFETCH]) {
+            Vec::new()
+        } else if opcode == G_THREAD_LOCAL {
+            vec![self.address_or_constant(function, inst)?]
+        } else if opcode == G_RETURN {
+            return Ok(Flow::Return(x));
+        } else if is(&[G_BR, G_BRCOND, G_UNREACHABLE]) {
+            let tests = x.first().map(|condition| self.number(path, condition)).into_iter().chain([always]);
+            return Ok(Flow::Branch(tests.zip(blocks).collect()));
+        } else if opcode == G_BRJT {
+            let index = self.number(path, &x[0]);
+            return Ok(Flow::Branch((0u32..).map(|at| self.terms.equals(index, at)).zip(blocks).collect()));
+        } else if opcode == G_SWITCH {
+            let value = self.number(path, &x[0]);
+            let case = |case: &[Operand]| {
+                (self.terms.equals(value, function.bits(ty, Field::read(case[0]))), Block::read(case[1]))
+            };
+            return Ok(Flow::Branch(
+                operands[2..].chunks(2).map(case).chain([(always, Block::read(operands[1]))]).collect(),
+            ));
+        } else {
+            let meaning = inspect::meaning(function, inst).ok_or_else(|| format!("{opcode} has no term"))?;
+            let mut paths = self.run(&meaning.map_err(|error| error.to_string())?, &x, path.clone())?;
+            let only =
+                paths.pop().filter(|_| paths.is_empty()).ok_or_else(|| format!("the meaning of {opcode} branches"))?;
+            *path = only.0;
+            only.1
+        };
+        Ok(Flow::Values(results))
+    }
+
+    /// Cuts the bits of `lanes` into `count` values of `ty`. A lane that takes a bit of poison is poison.
+    fn regroup(&mut self, lanes: &[Lane], ty: Type, count: u32) -> Vec<Lanes> {
+        let (from, to) = (self.terms.width(lanes[0].0), ty.bits());
+        let mut lane = |at: u32| {
+            let sources = &lanes[(at * to / from) as usize..((at + 1) * to).div_ceil(from) as usize];
+            let join = |low: Lane, high: &Lane| (self.terms.join(high.0, low.0), self.terms.or(high.1, low.1));
+            let (bits, poison) = sources[1..].iter().fold(sources[0], join);
+            (self.terms.slice(bits, at * to % from, to), poison)
+        };
+        (0..count).map(|result| (0..ty.lanes()).map(|at| lane(result * ty.lanes() + at)).collect()).collect()
+    }
+}

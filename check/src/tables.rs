@@ -1,0 +1,91 @@
+//! The checks of the tables as a whole: legalization ends, and the selector takes whatever it leaves.
+
+use crate::generate::{self, Request, Universe, Variety};
+use crate::{Checker, Cpu, Outcome, Report, seeded};
+use gisel::dsl::{Action, FieldKind};
+use gisel::inspect::{self, Pattern, Shape};
+use gisel::*;
+use rayon::prelude::*;
+
+impl Checker<'_> {
+    /// Checks every opcode at every register type and at awkward ones: its legalization ends, in legal instructions
+    /// or in a refusal, and a selector rule takes each of those instructions.
+    pub fn tables(&self) -> Report {
+        let cpus = self.cpus();
+        let universes: Vec<Universe> =
+            cpus.iter().map(|cpu| Universe::awkward(self.target.vocabulary(), &cpu.tables)).collect();
+        let check = |&opcode: &Opcode| {
+            let mut outcome = Outcome::new(&opcode.declaration().source, String::new());
+            let all = cpus
+                .iter()
+                .zip(&universes)
+                .try_for_each(|(cpu, universe)| self.opcode(opcode, cpu, universe, &mut outcome));
+            outcome.failure = all.err();
+            if opcode == generic::G_FREEZE && !outcome.has_fired {
+                outcome.fail(
+                    "the operands of every instance are frozen, so nothing can be checked until this is legal".into(),
+                );
+            }
+            outcome
+        };
+        let mut outcomes: Vec<Outcome> = universes[0].opcodes.par_iter().map(check).collect();
+        outcomes.retain(|outcome| outcome.has_fired || outcome.failure.is_some());
+        Report { title: format!("the opcodes of {}", self.target.name()), outcomes }
+    }
+
+    fn opcode(
+        &self,
+        opcode: Opcode,
+        cpu: &Cpu,
+        universe: &Universe,
+        outcome: &mut Outcome,
+    ) -> std::result::Result<(), String> {
+        let (pattern, random) =
+            (&Pattern::new(Shape::Instruction(opcode.name(), Vec::new())), &mut seeded(opcode.name()));
+        let has_immediates =
+            opcode.declaration().operands.fixed.iter().any(|field| matches!(field.1, FieldKind::Immediate(_)));
+        let (symbols, tables) = (&self.symbols, &cpu.tables);
+        for &types in universe.pairs(opcode) {
+            let is_legal = |own: inspect::Decision| {
+                matches!(own.action, Action::Legal) && own.step.is_some_and(|step| step.accepts(types))
+            };
+            let may_be_legal =
+                tables.steps(opcode).any(is_legal) && (types[0] == Type::TOKEN || tables.bank(types[0]).is_some());
+            for attempt in 0..self.effort
+                * if !may_be_legal {
+                    1
+                } else if has_immediates {
+                    48
+                } else {
+                    4
+                }
+            {
+                let variety = if attempt % 2 == 0 { Variety::Unknowns } else { Variety::Constants };
+                let request = Request { universe, symbols, pattern, types: Some(types), variety, has_buffer: false };
+                let Some(instance) = generate::instance(&request, random) else { continue };
+                let describe = |error: Error| {
+                    let help = error.help().map(|help| format!("\n{help}")).unwrap_or_default();
+                    format!(
+                        "{}{help}\nin this instance, with the features `{}`:{}",
+                        error.message(),
+                        cpu.features,
+                        self.listing(&instance)
+                    )
+                };
+                let mut function = instance.function.clone();
+                match tables.advance(&symbols.module, &mut function, Stage::Legalize) {
+                    Err(error) if error.kind() == ErrorKind::Unsupported => continue,
+                    other => other.map_err(describe)?,
+                };
+                verify_function(&symbols.module, &function).map_err(describe)?;
+                inspect::keep_all(&mut function);
+                // Hand-written selection may refuse an instance for reasons of its own, such as a missing resource.
+                match tables.advance(&symbols.module, &mut function, Stage::Select) {
+                    Err(error) if error.message().starts_with("no rule") => return Err(describe(error)),
+                    _ => outcome.has_fired = true,
+                }
+            }
+        }
+        Ok(())
+    }
+}

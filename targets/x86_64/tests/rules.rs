@@ -1,0 +1,50 @@
+//! The tables and every rule of x86-64, checked against the meanings of the opcodes.
+#![cfg(all(target_arch = "x86_64", target_os = "linux"))]
+
+use gisel_check::{Checker, Runner};
+use gisel_x86_64::X86_64;
+
+/// The baseline, the CPUs of 2008 and of 2013, and AVX-512, whose one instruction is checked by its meaning.
+fn checker(target: &X86_64) -> Checker<'_> {
+    assert!(is_x86_feature_detected!("avx2"), "the rules for AVX2 can only be checked on a CPU that has it");
+    Checker::native(target, Runner::new("cc"))
+        .with_features("+sse4.2,+popcnt,+cx16")
+        .with_features("+avx2,+fma,+f16c,+bmi,+bmi2,+lzcnt,+popcnt")
+        .with_foreign_features("+avx512dq")
+        .with_solver("z3")
+}
+
+#[test]
+fn legalization_ends_in_what_the_selector_takes() {
+    checker(&X86_64::new()).with_features("+soft-float").tables().assert_ok();
+}
+
+#[test]
+#[ignore = "needs scripts/author-tools"]
+fn selector() {
+    checker(&X86_64::new()).selector().assert_ok();
+}
+
+#[test]
+#[ignore = "needs scripts/author-tools"]
+fn legalizer() {
+    checker(&X86_64::new()).legalizer().assert_ok();
+}
+
+#[test]
+#[ignore = "needs scripts/author-tools"]
+fn class_tests() {
+    checker(&X86_64::new()).class_tests().assert_ok();
+}
+
+#[test]
+#[ignore = "needs scripts/author-tools"]
+fn the_frameworks_combiner() {
+    checker(&X86_64::new()).combiner().assert_ok();
+}
+
+#[test]
+#[ignore = "needs scripts/author-tools"]
+fn the_frameworks_declarations() {
+    checker(&X86_64::new()).declarations().assert_ok();
+}
