@@ -9,6 +9,7 @@ mod target;
 
 use clap::{CommandFactory, Parser};
 use gisel::{Compiler, Program, Stage, Timings};
+use gisel_dxil::Dxil;
 use gisel_spirv::Spirv;
 use gisel_x86_64::{VectorLibrary, X86_64};
 use input::Input;
@@ -34,9 +35,11 @@ fn main() -> ExitCode {
 
 fn execute(command: &Command, input: &Input, start: Instant) -> Result<(), Failure> {
     let common = command.common();
-    let machine = Machine::choose(common, input)?;
+    let (machine, triple) = Machine::choose(common, input)?;
     if machine != Machine::X86_64 && !(common.features.is_empty() && common.veclib.is_none()) {
         return Err(Failure::Usage("`--features` and `--veclib` are options of x86_64".into()));
+    } else if machine != Machine::Dxil && common.entry.is_some() {
+        return Err(Failure::Usage("`--entry` is an option of dxil".into()));
     }
     match machine {
         Machine::X86_64 => {
@@ -50,6 +53,10 @@ fn execute(command: &Command, input: &Input, start: Instant) -> Result<(), Failu
         }
         Machine::Vulkan => read(command, input, &Spirv::vulkan(), start),
         Machine::OpenCl => read(command, input, &Spirv::opencl(), start),
+        Machine::Dxil => {
+            let target = Dxil::for_triple(&triple).map_err(|error| error.at(input.find(&triple)))?;
+            read(command, input, &common.entry.iter().fold(target, Dxil::only), start)
+        }
     }
 }
 

@@ -53,9 +53,12 @@ pub struct Common {
     /// The optimization level: 0 or 2. Levels 1 and 3 mean 2
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 0, overrides_with = "level", value_parser = clap::value_parser!(u8).range(0..=3))]
     pub level: u8,
-    /// `x86_64`, `spirv-vulkan`, `spirv-opencl` or a triple [default: the module's triple, else the host]
+    /// `x86_64`, `spirv-vulkan`, `spirv-opencl`, `dxil` or a triple [default: the module's triple, else the host]
     #[arg(long, value_parser = target)]
     pub target: Option<String>,
+    /// The entry point that a DXIL container holds, if the module has several
+    #[arg(long, value_name = "NAME")]
+    pub entry: Option<String>,
     /// CPU features to add or remove, as in `+avx2,-bmi`
     #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
     pub features: Vec<String>,

@@ -4,17 +4,19 @@ use crate::input::Input;
 use crate::options::Common;
 use gisel::native::Image;
 use gisel::{Compiler, Error, Module, Program, Result, Stage, Target};
+use gisel_dxil::Dxil;
 use gisel_spirv::Spirv;
 use gisel_x86_64::X86_64;
 
 /// The names that `--target` takes besides triples.
-pub const NAMES: &str = "x86_64 (System V and ELF), spirv-vulkan and spirv-opencl";
+pub const NAMES: &str = "x86_64 (System V and ELF), spirv-vulkan, spirv-opencl and dxil";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Machine {
     X86_64,
     Vulkan,
     OpenCl,
+    Dxil,
 }
 
 impl Machine {
@@ -29,13 +31,15 @@ impl Machine {
         } else if starts(&["spirv32", "spirv64", "spir64"]) || architecture == "spir" || triple == "spirv-opencl" {
             // These number their address spaces in another way.
             (!has(&["amdhsa", "vulkan"])).then_some(Machine::OpenCl)
+        } else if architecture == "dxil" || starts(&["dxilv1."]) {
+            Some(Machine::Dxil)
         } else {
             (architecture == "spirv" || starts(&["spirv1."])).then_some(Machine::Vulkan)
         }
     }
 
-    /// The machine of `--target`, else that of the module, else the host.
-    pub fn choose(common: &Common, input: &Input) -> Result<Machine> {
+    /// The machine of `--target`, else that of the module, else the host, with the triple that names it.
+    pub fn choose(common: &Common, input: &Input) -> Result<(Machine, String)> {
         let own = if input.is_gmir()? { gisel::text::triple(&input.text)? } else { gisel_llvm::triple(&input.text)? };
         let host = || format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS);
         let triple = common.target.clone().or(own).filter(|triple| !triple.is_empty()).unwrap_or_else(host);
@@ -43,7 +47,7 @@ impl Machine {
             let error = Error::unsupported(format!("there is no target for `{triple}`")).at(input.find(&triple));
             error.with_help(format!("`--target` picks one of {NAMES}"))
         };
-        Machine::named(&triple).ok_or_else(unknown)
+        Ok((Machine::named(&triple).ok_or_else(unknown)?, triple))
     }
 }
 
@@ -91,5 +95,22 @@ impl Backend for Spirv {
             true => gisel_spirv::listing(&words).map(String::into_bytes),
             false => Ok(words.iter().flat_map(|word| word.to_le_bytes()).collect()),
         }))
+    }
+}
+
+impl Backend for Dxil {
+    fn run_until(compiler: Compiler<Self>, program: &impl Program, stage: Stage) -> Result<Module> {
+        gisel_dxil::run_until(compiler, program, stage)
+    }
+
+    fn compile<'a>(compiler: Compiler<Self>, program: &'a impl Program, is_listing: bool) -> Result<Writer<'a>> {
+        let mut shaders = gisel_dxil::compile(compiler, program)?;
+        let first = shaders.remove(0);
+        if let Some(second) = shaders.first().and_then(|second| program.module().find(second.name())) {
+            let error = program.module()[second]
+                .error(Error::unsupported, "is a second entry point, and a container holds one");
+            return Err(error.with_help("pick one with `--entry`, or by its stage in the triple"));
+        }
+        Ok(Box::new(move || Ok(if is_listing { first.to_string().into_bytes() } else { first.to_container() })))
     }
 }

@@ -78,6 +78,7 @@ impl FunctionAttributes {
                     self.kept.push(("stage", String::from_utf8_lossy(&value).replace("pixel", "fragment")))
                 }
                 b"hlsl.numthreads" => self.kept.push(("threads", String::from_utf8_lossy(&value).into())),
+                b"hlsl.wavesize" => self.kept.push(("wave_size", String::from_utf8_lossy(&value).into())),
                 key => self.no_builtins |= key.starts_with(b"no-builtin"),
             }
             return Ok(());

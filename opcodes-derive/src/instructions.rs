@@ -14,7 +14,8 @@ const FLAGS: &[&str] =
 struct Field {
     name: Ident,
     repeats: bool,
-    ty: Path,
+    /// What repeats may be a group, as in `..(i32, Block)`.
+    ty: syn::Type,
     fixed: Option<Path>,
     tied: Option<Ident>,
     folded: Option<Ident>,
@@ -48,13 +49,25 @@ fn record(fields: &[Field], variadic: bool) -> TokenStream {
     };
     let fixed = fields.iter().filter(|field| !field.repeats).map(kind);
     let registers = variadic.then(|| quote!(("register", ::gisel::dsl::FieldKind::Fixed(None))));
-    let repeated = fields.iter().find(|field| field.repeats).map(kind).or(registers);
+    let group = |field: &Field| match (&field.name, &field.ty) {
+        (name, syn::Type::Tuple(group)) => {
+            let members = group.elems.iter();
+            quote!(#((stringify!(#name), <#members as ::gisel::dsl::Field>::KIND)),*)
+        }
+        _ => kind(field),
+    };
+    let repeated = fields.iter().find(|field| field.repeats).map(group).or(registers);
     quote!(::gisel::dsl::Fields { fixed: &[#(#fixed),*], repeated: &[#repeated] })
 }
 
 fn reads(fields: &[Field], list: &Ident) -> TokenStream {
     let reads = fields.iter().enumerate().map(|(at, Field { name, repeats, ty, .. })| {
         let value = match repeats {
+            true if let syn::Type::Tuple(group) = ty => {
+                let (count, members, places) = (group.elems.len(), group.elems.iter(), 0..group.elems.len());
+                let read = quote!(|group| (#(<#members as ::gisel::dsl::Field>::read(group[#places]),)*));
+                quote!(#list[#at..].chunks_exact(#count).map(#read))
+            }
             true => quote!(#list[#at..].iter().map(|&operand| <#ty as ::gisel::dsl::Field>::read(operand))),
             false => quote!(<#ty as ::gisel::dsl::Field>::read(#list[#at])),
         };

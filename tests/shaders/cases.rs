@@ -7,7 +7,8 @@
 //!   `as KIND` may follow, with a kind that `vkrun.c` or `clrun.c` knows.
 //! - `expect N: WORDS` is what buffer N must hold afterwards. With no such line, HLSL must agree with the same source
 //!   compiled for the CPU against `hlsl/host.h`, and OpenCL C with what the driver makes of the source.
-//! - `only: vulkan` keeps it from the other shader targets.
+//! - `only: vulkan` says that clang only compiles it as it is meant for Vulkan's triple, so other targets take that IR.
+//! - `clang: OPTIONS` are more options for clang.
 
 #![allow(dead_code, reason = "each test program uses a part")]
 
@@ -84,6 +85,7 @@ pub fn ir(language: Language, source: &str, triple: &str, level: u32) -> String 
         Language::Hlsl => clang.args(["-x", "hlsl", "-I"]).arg(root().join("tests/shaders/hlsl")),
         Language::OpenCl => clang.args(["-x", "cl", "-cl-std=CL3.0"]),
     };
+    clang.args(directives(source, "clang: ").flat_map(|options| options.split(' ')));
     let path = folder.path().join("kernel");
     fs::write(&path, source).unwrap();
     output(clang.args(["-w", "-S", "-emit-llvm", "-o", "-", "-target", triple, &format!("-O{level}")]).arg(path))
@@ -104,8 +106,7 @@ pub fn files() -> Vec<Case> {
 
 /// The compute shaders in `kernels` that every shader target must run.
 pub fn shaders() -> Vec<Case> {
-    let is_shared = |case: &Case| case.threads.is_none() && directives(&case.source, "only: ").next().is_none();
-    files().into_iter().filter(is_shared).collect()
+    files().into_iter().filter(|case| case.threads.is_none()).collect()
 }
 
 impl Case {
@@ -130,9 +131,9 @@ impl Case {
         Case { name: name.into(), language, source: source.into(), groups, threads, buffers, expected }
     }
 
-    /// Its gMIR, or its LLVM IR for `triple` at the optimization `level`.
+    /// Its gMIR, or its LLVM IR at the optimization `level` for `triple`, unless only Vulkan's will do.
     pub fn ir(&self, triple: &str, level: u32) -> String {
-        ir(self.language, &self.source, triple, level)
+        ir(self.language, &self.source, directives(&self.source, "only: ").next().map_or(triple, |_| VULKAN), level)
     }
 
     fn file(&self, folder: &Path, index: usize) -> PathBuf {

@@ -115,6 +115,11 @@ impl<'a> Query<'a> {
         actions.find(|&action| self.applies(action)).map(|action| Decision::by_default(self.opcode, action))
     }
 
+    /// A target that cannot name a routine has none to call.
+    fn has_libraries(&self) -> bool {
+        self.tables.row(G_EXTERNAL_SYMBOL).is_some_and(|row| !row.select.is_empty())
+    }
+
     fn allows(&self, step: &Step) -> bool {
         match step.guard {
             Guard::Always => true,
@@ -136,6 +141,7 @@ impl<'a> Query<'a> {
             Action::Scalarize => self.opcode.is(Properties::LANEWISE) && ty.is_vector(),
             Action::Bitcast(to) => ty != to && ty.total_bits() == to.total_bits(),
             Action::Lower => declaration.lower.or(declaration.eval).is_some(),
+            Action::Libcall if !self.has_libraries() => false,
             Action::Libcall if ty.is_vector() => self.vector_function().is_some(),
             Action::Libcall => declaration.libcall.is_some() || super::libcall::name(self.opcode, self.types).is_some(),
             Action::Pass(_) | Action::Custom(_) | Action::Unsupported => true,

@@ -114,10 +114,12 @@ pub fn widen_from_int(b: &mut Builder, to: Type, wide: Type, x: Value, signed: b
 pub fn from_int(b: &mut Builder, to: Type, x: Value, signed: bool) -> Value {
     let (from, precision) = (b.ty(x), to.format().precision);
     let word = from.with_element(Type::I64);
+    // The widest integer that a target converts, if that holds enough bits.
+    let short = if from.bits() <= 128 && precision + 2 < 64 { word } else { from.with_element(Type::I128) };
     match from.bits() {
-        129.. => {
+        bits if bits > short.bits() => {
             let (kept, cut) = shorten(b, x, precision + 2, signed);
-            let rounded = emit!(b, sitofp(to, trunc(from.with_element(Type::I128), kept)));
+            let rounded = emit!(b, sitofp(to, trunc(short, kept)));
             emit!(b, fldexp(rounded, trunc(from.with_element(Type::I32), cut)))
         }
         ..64 if !signed => emit!(b, sitofp(to, zext(word, x))),

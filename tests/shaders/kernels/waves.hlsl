@@ -1,4 +1,6 @@
 // Each wave operation is compared with a loop over the lanes that should take part, so the size of a wave is free.
+// clang gives DXIL no convergence tokens, which tell the rounds of a loop apart.
+// only: vulkan
 // groups: 2
 // buffer: u32 128
 // buffer: u32 128

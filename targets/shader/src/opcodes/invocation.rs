@@ -78,7 +78,7 @@ opcodes! {
     }
 
     /// One bit for each active lane in which `x` holds.
-    G_WAVE_BALLOT(x: i1) -> v4i32 { opaque, writes, llvm = "llvm.spv.wave.ballot" }
+    G_WAVE_BALLOT(x: i1) -> v4i32 { opaque, writes, llvm("llvm.spv.wave.ballot", "llvm.dx.wave.ballot") }
 
     /// The `x` of another lane.
     G_WAVE_READ<T: Int | Float>(x: T, lane: i32) -> T {

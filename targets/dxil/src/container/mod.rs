@@ -1,0 +1,61 @@
+//! The container: a signed list of parts, each with a name of four letters. Every number is little-endian.
+
+mod hash;
+mod pipeline;
+mod signature;
+
+use crate::emit::Shader;
+use md5::{Digest, Md5};
+
+/// The checksum stands after the magic, and covers what follows it.
+const CHECKSUM: std::ops::Range<usize> = 4..20;
+const HEADER: usize = 32;
+const VERSION: u32 = 1;
+
+fn words(words: impl IntoIterator<Item = u32>) -> impl Iterator<Item = u8> {
+    words.into_iter().flat_map(u32::to_le_bytes)
+}
+
+fn pad(bytes: &mut Vec<u8>) {
+    bytes.resize(bytes.len().next_multiple_of(4), 0);
+}
+
+pub fn write(shader: &Shader) -> Vec<u8> {
+    let (bitcode, [inputs, outputs]) = (shader.ir.to_bitcode(), &shader.signatures);
+    let parts: [(&[u8; 4], Vec<u8>); 6] = [
+        (b"SFI0", shader.flags.to_feature_info().to_le_bytes().into()),
+        (b"ISG1", signature::write(inputs, false)),
+        (b"OSG1", signature::write(outputs, true)),
+        (b"PSV0", pipeline::write(shader)),
+        // No flag is set: the digest is that of the code, and not of a source.
+        (b"HASH", words([0]).chain(Md5::digest(&bitcode)).collect()),
+        (b"DXIL", program(shader, &bitcode)),
+    ];
+    let mut end = HEADER + 4 * parts.len();
+    let starts = parts.each_ref().map(|part| (end as u32, end += 8 + part.1.len()).0);
+    let mut bytes = Vec::with_capacity(end);
+    bytes.extend(b"DXBC");
+    bytes.resize(CHECKSUM.end, 0);
+    bytes.extend(words([VERSION, end as u32, parts.len() as u32]).chain(words(starts)));
+    for (name, contents) in parts {
+        bytes.extend(name.iter().copied().chain(words([contents.len() as u32])));
+        bytes.extend(contents);
+    }
+    let checksum = hash::checksum(&bytes[CHECKSUM.end..]);
+    bytes[CHECKSUM].copy_from_slice(&checksum);
+    bytes
+}
+
+/// The stage with the shader model, and the size in words. Then the version of DXIL, and where the bitcode is.
+fn program(shader: &Shader, bitcode: &[u8]) -> Vec<u8> {
+    let (model, size) = (u32::from(shader.model), bitcode.len() as u32);
+    let header = [
+        u32::from(shader.kind.number) << 16 | 6 << 4 | model,
+        6 + size / 4,
+        u32::from_le_bytes(*b"DXIL"),
+        1 << 8 | model,
+        16,
+        size,
+    ];
+    [&words(header).collect::<Vec<u8>>(), bitcode].concat()
+}

@@ -1,0 +1,87 @@
+//! The part PSV0, from which the runtime checks a pipeline's state without reading bitcode. This is its version 3.
+
+use super::{pad, words};
+use crate::emit::Shader;
+use crate::resources::{Binding, Class};
+use crate::signature::{DEPTH, POSITION};
+use gisel_shader::{ResourceKind, ShaderStage};
+use indexmap::IndexSet;
+
+const INFO_BYTES: u32 = 52;
+const RESOURCE_BYTES: u32 = 24;
+const ELEMENT_BYTES: u32 = 16;
+/// The bit of an element's columns that says that it has a place.
+const PLACED: u8 = 1 << 6;
+
+pub fn write(shader: &Shader) -> Vec<u8> {
+    let [inputs, outputs] = &shader.signatures;
+    let (mut strings, mut indices, mut elements) = (vec![0], IndexSet::new(), Vec::new());
+    let mut intern = |text: &[u8]| (strings.len() as u32, strings.extend(text.iter().chain(&[0]))).0;
+    for element in inputs.0.iter().chain(&outputs.0) {
+        let name = if element.system_value.is_some() { 0 } else { intern(element.name.as_bytes()) };
+        let (row, start) = element.place.map_or((0, 0), |(row, column)| (row, column << 4 | PLACED));
+        let kind = element.system_value.map_or(0, |own| own.kind);
+        elements.extend(words([name, indices.insert_full(element.index).0 as u32]));
+        elements.extend([
+            1,
+            row,
+            element.columns() | start,
+            kind,
+            super::signature::component_type(element),
+            element.interpolation as u8,
+            0,
+            0,
+        ]);
+    }
+    let entry_name = intern(shader.name());
+    pad(&mut strings);
+
+    // Of the sixteen bytes that depend on the stage, only the first is in use.
+    let (least, most) = shader.wave_size.map_or((0, u32::MAX), |[least, most, _]| (least, most.max(least)));
+    let special = outputs.has(if shader.stage() == ShaderStage::Vertex { POSITION } else { DEPTH });
+    let mut bytes: Vec<u8> = words([INFO_BYTES, special.into(), 0, 0, 0, least, most]).collect();
+    bytes.extend([
+        shader.kind.number,
+        0,
+        0,
+        0,
+        inputs.0.len() as u8,
+        outputs.0.len() as u8,
+        0,
+        inputs.rows(),
+        outputs.rows(),
+        0,
+        0,
+        0,
+    ]);
+    bytes.extend(words(shader.threads.unwrap_or_default()).chain(words([entry_name, shader.resources.0.len() as u32])));
+
+    bytes.extend(words((!shader.resources.0.is_empty()).then_some(RESOURCE_BYTES)));
+    let classes = [Class::Constants, Class::Sampler, Class::Readable, Class::Writable];
+    bytes.extend(words(
+        classes.into_iter().flat_map(|class| shader.resources.of_class(class)).flat_map(|own| resource(&own.1)),
+    ));
+    bytes.extend(words([strings.len() as u32]).chain(strings));
+    bytes.extend(words([indices.len() as u32]).chain(words(indices)));
+    bytes.extend(words((!elements.is_empty()).then_some(ELEMENT_BYTES)).chain(elements));
+    // The outputs that depend on each input matter only to shaders that read the view's number, which these cannot.
+    bytes.extend(words(vec![0; 4 * usize::from(inputs.rows()) * usize::from(outputs.rows().div_ceil(8))]));
+    bytes
+}
+
+fn resource(binding: &Binding) -> [u32; 6] {
+    let access = match binding.resource.kind {
+        ResourceKind::Bytes => 1,
+        ResourceKind::Structured => 2 + u32::from(binding.has_counter),
+        _ => 0,
+    };
+    let ty = [3 + access, 6 + access, 2, 1][binding.class() as usize];
+    [
+        ty,
+        binding.resource.space,
+        binding.resource.binding,
+        binding.last_register(),
+        binding.shape(),
+        binding.has_atomic_64.into(),
+    ]
+}

@@ -1,0 +1,140 @@
+//! The DXIL target of gisel: signed shader containers for Direct3D 12, for shader models 6.0 to 6.8.
+//!
+//! ```
+//! use gisel::{Align, Builder, Compiler, DataType, Function, Module, Type, emit};
+//! use gisel_dxil::Dxil;
+//! use gisel_shader::opcodes::*;
+//! use gisel_shader::{EntryPoint, Resource, ResourceKind, Storage};
+//!
+//! let mut module = Module::new();
+//! let buffer = Storage::Resource(Resource::new(ResourceKind::Structured, 0, 0).writable());
+//! let angles = buffer.declare(&mut module, "angles", DataType::array(Type::F32.into(), 0))?;
+//!
+//! let mut function = Function::new(&[], &[]);
+//! let mut b = Builder::new(&mut function);
+//! let address = emit!(b, ptr_add(address_of(angles), mul(thread_id(Type::I64, 0), 4)));
+//! emit!(b, store(ftan(load(Type::F32, address, Align::ONE)), address, Align::ONE));
+//! b.ret(&[]);
+//! EntryPoint::compute([64, 1, 1]).define(&mut module, "main", function)?;
+//!
+//! let target = Dxil::for_triple("dxil-pc-shadermodel6.0-compute")?;
+//! let shaders = gisel_dxil::compile(Compiler::new(&target), &module)?;
+//! assert!(shaders[0].to_container().starts_with(b"DXBC"));
+//! assert!(shaders[0].to_string().contains("@dx.op.unary.f32(i32 14,"));
+//! # Ok::<(), gisel::Error>(())
+//! ```
+
+mod bitcode;
+mod container;
+mod emit;
+mod features;
+mod flags;
+mod instructions;
+mod legalize;
+mod loops;
+mod lower;
+mod metadata;
+mod opcodes;
+mod prepare;
+mod profile;
+mod resources;
+mod select;
+mod signature;
+
+pub use emit::Shader;
+
+use features::Features;
+use gisel::{Compiler, Module, Opcode, Program, Result, Stage, Tables, Target, Type, Vocabulary};
+use instructions::VALUES;
+use profile::Profile;
+use rustc_hash::FxHashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// The target. One value serves any number of modules and threads.
+pub struct Dxil {
+    vocabulary: Vocabulary,
+    profile: Profile,
+    entry: Option<Vec<u8>>,
+    tables: Mutex<FxHashMap<u64, Arc<Tables>>>,
+}
+
+impl Default for Dxil {
+    fn default() -> Dxil {
+        Dxil::new()
+    }
+}
+
+impl Dxil {
+    /// The target that takes the shader model and the stage from each module's triple. Where that names none, it
+    /// compiles every entry point for model 6.6.
+    pub fn new() -> Dxil {
+        let opcodes = opcodes::OPCODES.iter().copied().chain(instructions::all().map(|row| row.0));
+        let vocabulary = gisel_shader::vocabulary().with_opcodes(opcodes).with_registers(&[&VALUES], &[]);
+        Dxil { vocabulary, profile: Profile::default(), entry: None, tables: Mutex::default() }
+    }
+
+    /// The target of a triple such as `dxil-pc-shadermodel6.6-compute`. What it leaves out is up to the module.
+    pub fn for_triple(triple: &str) -> Result<Dxil> {
+        Ok(Dxil { profile: Profile::parse(triple)?, ..Dxil::new() })
+    }
+
+    /// Compiles only the entry point `name`.
+    pub fn only(self, name: impl AsRef<[u8]>) -> Dxil {
+        Dxil { entry: Some(name.as_ref().into()), ..self }
+    }
+
+    /// Lets text name `opcodes`, which another crate declares.
+    pub fn with_opcodes(self, opcodes: &[Opcode]) -> Dxil {
+        Dxil { vocabulary: self.vocabulary.with_opcodes(opcodes.iter().copied()), ..self }
+    }
+}
+
+impl Target for Dxil {
+    fn name(&self) -> &str {
+        "dxil"
+    }
+
+    fn vocabulary(&self) -> &Vocabulary {
+        &self.vocabulary
+    }
+
+    fn tables(&self, features: &str) -> Result<Arc<Tables>> {
+        let features = Features::parse(features, self.profile.model())?;
+        let build = || {
+            let optional = [(features::INT64, &[Type::I64][..]), (features::NATIVE16, &[Type::I16, Type::F16])];
+            let tables = Tables::new("dxil", features.bits())
+                .with_bank(&VALUES, &[Type::I1, Type::I32, Type::F32, Type::F64, Type::PTR])
+                .with_legalize(legalize::RULES)
+                .with_select(select::RULES);
+            let present = optional.into_iter().filter(|row| features.contains(row.0));
+            Arc::new(present.fold(tables, |tables, row| tables.with_bank(&VALUES, row.1)))
+        };
+        let mut cache = self.tables.lock().unwrap_or_else(PoisonError::into_inner);
+        Ok(cache.entry(features.bits()).or_insert_with(build).clone())
+    }
+}
+
+/// The module as it is after `stage`. DXIL has no registers, so selection is the last.
+pub fn run_until(compiler: Compiler<Dxil>, program: &impl Program, stage: Stage) -> Result<Module> {
+    if stage == Stage::Read {
+        return compiler.run_until(program, stage);
+    }
+    let prepared = prepare::run(program, compiler.target().profile)?;
+    let mut module = compiler.run_until(&prepared, stage.min(Stage::Legalize))?;
+    if stage < Stage::Legalize {
+        return Ok(module);
+    }
+    // Scalarizing leaves lanes that nothing reads, and lanes that are all the same.
+    gisel_shader::each_body(&mut module, |_, function| {
+        if function.stage() == Stage::Legalize {
+            gisel_shader::clean(function);
+        }
+        Ok(())
+    })?;
+    if stage == Stage::Legalize { Ok(module) } else { compiler.run_until(&module, stage.min(Stage::Select)) }
+}
+
+/// Compiles each entry point of `program`, or each of one stage if the triple names that. There is at least one.
+pub fn compile(compiler: Compiler<Dxil>, program: &impl Program) -> Result<Vec<Shader>> {
+    emit::shaders(&run_until(compiler, program, Stage::Select)?, compiler.target().entry.as_deref())
+}

@@ -1,0 +1,140 @@
+//! What comes ahead of the legalizer because it needs the module's symbols: choosing each entry point's features, and
+//! turning accesses to resources and stages into this target's [`opcodes`](crate::opcodes).
+
+mod buffers;
+mod flow;
+mod needs;
+mod rounds;
+mod source;
+mod stages;
+
+use crate::features::*;
+use crate::opcodes::*;
+use crate::profile::Profile;
+use crate::resources::{Binding, HAS_COUNTER, IS_COHERENT};
+use gisel::dsl::Field;
+use gisel::generic::G_FENCE;
+use gisel::*;
+use gisel_shader::opcodes::*;
+use gisel_shader::{EntryPoint, ResourceKind};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The values that stand for an instruction's results, or `None` to keep it.
+type Replacement = Result<Option<Vec<Value>>>;
+type Rewrite = fn(&mut Rewriter, &mut Builder, Inst) -> Replacement;
+
+static REWRITES: [(Opcode, Rewrite); 14] = [
+    (G_CHECKED_READ, buffers::checked_read),
+    (G_READ, buffers::read),
+    (G_WRITE, buffers::write),
+    (G_UPDATE, buffers::update),
+    (G_EXCHANGE, buffers::exchange),
+    (G_LENGTH, buffers::length),
+    (G_COUNT, buffers::count),
+    (G_INPUT, stages::input),
+    (G_OUTPUT, stages::output),
+    (G_TEXEL, stages::texel),
+    (G_SET_TEXEL, stages::set_texel),
+    (G_SAMPLE, stages::sample),
+    (G_SAMPLE_LEVEL, stages::sample),
+    (G_GROUP_SIZE, stages::group_size),
+];
+
+struct Rewriter<'a> {
+    module: &'a Module,
+    entry: EntryPoint,
+    features: Features,
+    bindings: FxHashMap<SymbolId, Binding>,
+    /// The direction in which each counter goes.
+    counters: FxHashMap<SymbolId, i64>,
+}
+
+pub fn run(program: &impl Program, profile: Profile) -> Result<Module> {
+    let profile = profile.or_that_of(program.module())?;
+    let mut module = gisel_shader::prepare(&source::Source::new(program, profile.triple()))?;
+    for (id, entry) in gisel_shader::entry_points(&module)? {
+        let mut definition = std::mem::replace(&mut module[id].definition, Definition::Deferred);
+        if let Definition::Function(function) = &mut definition {
+            let result = entry_point(&mut module, entry, function, profile);
+            result.map_err(|error| error.at(module[id].location).in_function(module[id].name()))?;
+        }
+        module[id].definition = definition;
+    }
+    Ok(module)
+}
+
+fn entry_point(module: &mut Module, entry: EntryPoint, function: &mut Function, profile: Profile) -> Result<()> {
+    // Text that a compile has written has been through here.
+    if function.stage() != Stage::Read {
+        let list = function.features.as_deref().filter(|list| list.starts_with("sm"));
+        return match list.map(|list| Features::parse(list, 0)).transpose()?.map(Features::model) {
+            Some(own) if own == profile.model() => Ok(()),
+            Some(own) => Err(Error::invalid(format!("this function is partly compiled for shader model 6.{own}"))),
+            None => Err(Error::invalid("this function is partly compiled for another target")),
+        };
+    }
+    flow::skip_unreachable(function);
+    rounds::keep_in_loops(function)?;
+    let mut bindings = FxHashMap::default();
+    for id in gisel_shader::variables(function) {
+        bindings.extend(Binding::of(&module[id])?.map(|binding| (id, binding)));
+    }
+    let features = needs::features(function, &bindings, profile.model())?;
+    function.features = Some(features.to_string().into());
+    let mut rewriter = Rewriter { module, entry, features, bindings, counters: FxHashMap::default() };
+    let mut is_ordered = false;
+    gisel_shader::rewrite(function, |b, inst| {
+        let (opcode, operands) = (b.function().opcode(inst), b.function().operands(inst));
+        let is_atomic = opcode == G_UPDATE || opcode == G_EXCHANGE;
+        let ordering = operands.last().filter(|_| is_atomic).map_or(Ordering::Relaxed, |&last| Ordering::read(last));
+        is_ordered |=
+            ordering != Ordering::Relaxed || opcode == G_FENCE || b.function().flags(inst).contains(Flags::VOLATILE);
+        let Some((_, rewrite)) = REWRITES.iter().find(|row| row.0 == opcode) else { return Ok(None) };
+        // DXIL's atomics are relaxed.
+        if ordering >= Ordering::Release {
+            b.fence(ordering);
+        }
+        let results = rewrite(&mut rewriter, b, inst)?;
+        if ![Ordering::Relaxed, Ordering::Release].contains(&ordering) {
+            b.fence(ordering);
+        }
+        Ok(results)
+    })?;
+    let Rewriter { bindings, counters, .. } = rewriter;
+    counters.into_keys().for_each(|id| module[id].set_attribute(HAS_COUNTER, "true"));
+    let shared: FxHashSet<SymbolId> =
+        bindings.into_iter().filter(|own| is_ordered && own.1.resource.writable).map(|own| own.0).collect();
+    shared.into_iter().for_each(|id| module[id].set_attribute(IS_COHERENT, "true"));
+    Ok(())
+}
+
+impl Rewriter<'_> {
+    fn refuse(&self, variable: SymbolId, problem: &str) -> Error {
+        Error::unsupported(format!("`{}` {problem}", String::from_utf8_lossy(self.module[variable].name())))
+    }
+
+    /// The binding of `variable` and the handle of resource `which`, if it is a resource.
+    fn handle(&self, b: &mut Builder, variable: SymbolId, which: Option<Value>) -> Option<(Binding, Value)> {
+        let binding = *self.bindings.get(&variable)?;
+        let first = i64::from(binding.resource.binding);
+        let register = match which
+            .filter(|_| binding.resource.count != 1)
+            .map(|which| (which, b.function().small_constant(which)))
+        {
+            None => b.int(Type::I32, first),
+            Some((_, Some(known))) => b.int(Type::I32, first + known),
+            Some((which, None)) => b.add(which, first),
+        };
+        Some((binding, b.resource(variable, register)))
+    }
+}
+
+/// `ty` as the overload of an operation.
+fn scalar(ty: Type) -> Result<Scalar> {
+    Scalar::of(ty).ok_or_else(|| Error::unsupported(format!("DXIL has no type {ty}")))
+}
+
+/// The first `count` results in `record`.
+fn fields(b: &mut Builder, lane: Type, record: Value, count: u32) -> Vec<Value> {
+    (0..count as u8).map(|at| b.field(lane, record, at)).collect()
+}

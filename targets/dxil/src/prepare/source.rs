@@ -1,0 +1,46 @@
+//! The program as the passes that the shader targets share get it.
+
+use crate::opcodes::{G_CHECKED_ELEMENT, G_CHECKED_TEXEL};
+use gisel::*;
+
+/// A program under the triple that it is compiled for. None of this target's opcodes in it takes a pointer.
+pub struct Source<'a, P> {
+    module: Module,
+    program: &'a P,
+}
+
+impl<'a, P: Program> Source<'a, P> {
+    pub fn new(program: &'a P, triple: String) -> Self {
+        let mut module = program.module().clone();
+        module.triple = Some(triple);
+        Source { module, program }
+    }
+}
+
+impl<P: Program> Program for Source<'_, P> {
+    fn module(&self) -> &Module {
+        &self.module
+    }
+
+    fn bodies(&self) -> BodyReader<'_> {
+        let mut read = self.program.bodies();
+        Box::new(move |id, function| {
+            read(id, function)?;
+            let takes_pointer = |opcode: &Opcode| [G_CHECKED_TEXEL, G_CHECKED_ELEMENT].contains(opcode);
+            if !function
+                .blocks()
+                .flat_map(|block| function.insts(block))
+                .any(|inst| takes_pointer(&function.opcode(inst)))
+            {
+                return Ok(());
+            }
+            verify_function(&self.module, function)?;
+            gisel_shader::rewrite(function, |b, inst| {
+                let ([ty, _], mut results) = (b.function().type_parameters(inst), Vec::new());
+                let meaning =
+                    Some(b.function().opcode(inst)).filter(takes_pointer).and_then(|own| own.declaration().eval);
+                Ok(meaning.map(|meaning| (meaning(b, inst, ty, &mut results), results).1))
+            })
+        })
+    }
+}

@@ -1,0 +1,172 @@
+//! Resources as Direct3D describes them: class, registers, shape and element.
+
+use crate::opcodes::Scalar;
+use gisel::{DataType, Definition, Error, Result, Shape, Symbol, Type};
+use gisel_shader::{Resource, ResourceKind, Storage};
+
+/// The attributes that [`prepare`](crate::prepare) gives a resource for the ways in which it is used.
+pub const HAS_COUNTER: &str = "counter";
+pub const IS_COHERENT: &str = "coherent";
+
+const MAX_STRIDE: u32 = 2048;
+const MAX_CONSTANT_BYTES: u32 = 65536;
+
+/// The kinds of registers, with DXIL's numbers.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Class {
+    Readable,
+    Writable,
+    Constants,
+    Sampler,
+}
+
+#[derive(Clone, Copy)]
+pub struct Binding {
+    pub resource: Resource,
+    /// The size of an element of a structured buffer, or of all of a constant buffer.
+    pub size: u32,
+    /// What one access to a typed buffer or a texture moves. A 64-bit lane is two words.
+    pub texel: Option<Type>,
+    pub has_counter: bool,
+    /// Whether other groups see its writes after a fence.
+    pub is_coherent: bool,
+    pub has_atomic_64: bool,
+}
+
+/// The type of the variable `symbol`.
+pub fn data_type(symbol: &Symbol) -> Result<&DataType> {
+    match &symbol.definition {
+        Definition::Data(data) => Ok(&data.ty),
+        _ => Err(symbol.error(Error::invalid, "is not a variable")),
+    }
+}
+
+pub fn is_set(symbol: &Symbol, attribute: &str) -> bool {
+    symbol.attribute(attribute).is_some_and(|value| value != "false")
+}
+
+/// DXIL's number for a lane of a texel, an input or an output.
+pub fn component_type(lane: Type, signed: bool) -> u8 {
+    match lane {
+        Type::F16 => 8,
+        Type::F32 => 9,
+        Type::I16 => 3 - u8::from(signed),
+        _ => 5 - u8::from(signed),
+    }
+}
+
+impl Binding {
+    /// The binding of `symbol`, if it is a resource.
+    pub fn of(symbol: &Symbol) -> Result<Option<Binding>> {
+        let Storage::Resource(resource) = Storage::of(symbol)? else { return Ok(None) };
+        let (kind, whole) = (resource.kind, data_type(symbol)?);
+        let refuse = |problem: &str| Err(symbol.error(Error::unsupported, problem));
+        let element = match &whole.shape {
+            Shape::Array(element, _) if kind == ResourceKind::Structured || kind == ResourceKind::Typed => element,
+            _ => whole,
+        };
+        let size = u32::try_from(element.size).unwrap_or(u32::MAX);
+        let texel = match (kind, &element.shape) {
+            (ResourceKind::Typed | ResourceKind::Texture, &Shape::Value(ty))
+                if Scalar::of(ty.element()).is_some() && ty.bits() > 1 && ty.lanes() <= 4 && ty.bytes() <= 16 =>
+            {
+                Some(if ty.bits() == 64 { Type::I32.vector(2 * ty.lanes()) } else { ty })
+            }
+            (ResourceKind::Typed | ResourceKind::Texture, _) => {
+                return refuse("needs a texel of at most four lanes and 16 bytes, whose lanes have 16, 32 or 64 bits");
+            }
+            (ResourceKind::Structured, _) if size == 0 || size > MAX_STRIDE || !size.is_multiple_of(2) => {
+                return refuse(&format!(
+                    "has elements of {size} bytes, and DXIL needs an even number up to {MAX_STRIDE}"
+                ));
+            }
+            (ResourceKind::Uniform, _) if size > MAX_CONSTANT_BYTES => {
+                return refuse(&format!("is larger than the {MAX_CONSTANT_BYTES} bytes that a constant buffer holds"));
+            }
+            (ResourceKind::Uniform | ResourceKind::Sampler, _) if resource.writable => {
+                return refuse("cannot be writable");
+            }
+            _ if resource.binding.checked_add(resource.count).is_none() => {
+                return refuse("goes past the last register");
+            }
+            _ => None,
+        };
+        let (has_counter, is_coherent) = (is_set(symbol, HAS_COUNTER), is_set(symbol, IS_COHERENT));
+        Ok(Some(Binding { resource, size, texel, has_counter, is_coherent, has_atomic_64: false }))
+    }
+
+    pub fn class(&self) -> Class {
+        match self.resource.kind {
+            ResourceKind::Uniform => Class::Constants,
+            ResourceKind::Sampler => Class::Sampler,
+            _ if self.resource.writable => Class::Writable,
+            _ => Class::Readable,
+        }
+    }
+
+    pub fn stride(&self) -> Option<u32> {
+        (self.resource.kind == ResourceKind::Structured).then_some(self.size)
+    }
+
+    pub fn is_raw(&self) -> bool {
+        matches!(self.resource.kind, ResourceKind::Structured | ResourceKind::Bytes)
+    }
+
+    pub fn last_register(&self) -> u32 {
+        self.resource.count.checked_sub(1).map_or(u32::MAX, |more| self.resource.binding.saturating_add(more))
+    }
+
+    /// DXIL's number for its kind.
+    pub fn shape(&self) -> u32 {
+        match self.resource.kind {
+            ResourceKind::Texture => 2,
+            ResourceKind::Typed => 10,
+            ResourceKind::Bytes => 11,
+            ResourceKind::Structured => 12,
+            ResourceKind::Uniform => 13,
+            _ => 14,
+        }
+    }
+
+    pub fn component_type(&self) -> Option<u32> {
+        self.texel.map(|texel| component_type(texel.element(), self.resource.signed).into())
+    }
+
+    /// The two words that `AnnotateHandle` takes.
+    pub fn properties(&self) -> [u32; 2] {
+        let bits = [(self.resource.writable, 12), (self.is_coherent, 14), (self.has_counter, 15)];
+        let detail = match (self.component_type(), self.texel) {
+            (Some(component), Some(texel)) => component | texel.lanes() << 8,
+            _ if self.stride().is_some() || self.class() == Class::Constants => self.size,
+            _ => 0,
+        };
+        [bits.into_iter().fold(self.shape(), |all, (is_set, at)| all | u32::from(is_set) << at), detail]
+    }
+}
+
+/// The resources of one shader, by class and then by register.
+pub struct Resources(pub Vec<(gisel::SymbolId, Binding)>);
+
+impl Resources {
+    pub fn of(module: &gisel::Module, variables: &[gisel::SymbolId]) -> Result<Resources> {
+        let described = |&id: &gisel::SymbolId| Binding::of(&module[id]).map(|own| Some((id, own?))).transpose();
+        let mut all: Vec<_> = variables.iter().filter_map(described).collect::<Result<_>>()?;
+        let place = |binding: &Binding| (binding.class(), binding.resource.space);
+        all.sort_by_key(|(_, binding)| (place(binding), binding.resource.binding));
+        for [(first, low), (second, high)] in all.array_windows() {
+            if place(low) == place(high) && high.resource.binding <= low.last_register() {
+                let other = String::from_utf8_lossy(module[*first].name());
+                return Err(module[*second].error(Error::invalid, &format!("is bound to a register of `{other}`")));
+            }
+        }
+        Ok(Resources(all))
+    }
+
+    pub fn of_class(&self, class: Class) -> &[(gisel::SymbolId, Binding)] {
+        &self.0[self.start_of(class)..self.0.partition_point(|own| own.1.class() <= class)]
+    }
+
+    pub fn start_of(&self, class: Class) -> usize {
+        self.0.partition_point(|own| own.1.class() < class)
+    }
+}

@@ -1,0 +1,243 @@
+//! The inputs and outputs of a stage: their semantics, and their places in rows of four components.
+//!
+//! Direct3D links stages by place. Elements are packed in the order of their declaration, each into the first row that
+//! takes it, so a list that starts with another starts with the same places.
+
+use crate::resources::{component_type, data_type, is_set};
+use gisel::{Error, Module, Result, Shape, Symbol, SymbolId, Type};
+use gisel_shader::{Builtin, Port, ShaderStage, Storage};
+
+const MAX_ROWS: usize = 32;
+const MAX_TARGETS: u32 = 8;
+const MAX_NAME: usize = 64;
+
+/// A semantic that the pipeline knows.
+#[derive(Clone, Copy, PartialEq)]
+pub struct SystemValue {
+    pub name: &'static str,
+    /// Its number in the metadata and in PSV0.
+    pub kind: u8,
+    /// Its number in ISG1 and OSG1.
+    pub number: u32,
+}
+
+pub const POSITION: SystemValue = SystemValue { name: "SV_Position", kind: 3, number: 1 };
+pub const DEPTH: SystemValue = SystemValue { name: "SV_Depth", kind: 17, number: 65 };
+const TARGET: SystemValue = SystemValue { name: "SV_Target", kind: 16, number: 64 };
+
+const BUILTINS: [(Builtin, SystemValue, &[Side]); 5] = [
+    (Builtin::Position, POSITION, &[Side::VertexOutput, Side::PixelInput]),
+    (Builtin::VertexIndex, SystemValue { name: "SV_VertexID", kind: 1, number: 6 }, &[Side::VertexInput]),
+    (Builtin::InstanceIndex, SystemValue { name: "SV_InstanceID", kind: 2, number: 8 }, &[Side::VertexInput]),
+    (Builtin::FrontFacing, SystemValue { name: "SV_IsFrontFace", kind: 13, number: 9 }, &[Side::PixelInput]),
+    (Builtin::Depth, DEPTH, &[Side::PixelOutput]),
+];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    VertexInput,
+    VertexOutput,
+    PixelInput,
+    PixelOutput,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Interpolation {
+    None = 0,
+    Constant = 1,
+    Linear = 2,
+    NoPerspective = 4,
+}
+
+#[derive(Clone)]
+pub struct Element {
+    pub variable: SymbolId,
+    port: Port,
+    pub name: String,
+    pub index: u32,
+    pub system_value: Option<SystemValue>,
+    ty: Type,
+    pub component_type: u8,
+    pub interpolation: Interpolation,
+    /// Its row and its first column. Depth has none.
+    pub place: Option<(u8, u8)>,
+    /// A bit for each lane that the shader reads or writes.
+    pub used: u8,
+}
+
+#[derive(Default)]
+pub struct Signature(pub Vec<Element>);
+
+impl Element {
+    /// The element of `variable`, if that is an input or an output as `side` is.
+    fn of(module: &Module, variable: SymbolId, side: Side) -> Result<Option<Element>> {
+        let symbol = &module[variable];
+        let port = match (Storage::of(symbol)?, side) {
+            (Storage::Input(port), Side::VertexInput | Side::PixelInput) => port,
+            (Storage::Output(port), Side::VertexOutput | Side::PixelOutput) => port,
+            _ => return Ok(None),
+        };
+        let refuse = |problem: &str| symbol.error(Error::unsupported, problem);
+        let ty = match data_type(symbol)?.shape {
+            _ if let Port::Builtin(builtin) = port => builtin.ty(),
+            Shape::Value(ty)
+                if ty.lanes() <= 4 && [Type::I16, Type::I32, Type::F16, Type::F32].contains(&ty.element()) =>
+            {
+                ty
+            }
+            _ => return Err(refuse("needs at most four lanes of i16, i32, f16 or f32 to pass between DXIL's stages")),
+        };
+        let (system_value, index, flat) = match port {
+            Port::Builtin(builtin) => {
+                let row = BUILTINS.iter().find(|row| row.0 == builtin && row.2.contains(&side));
+                (Some(row.ok_or_else(|| refuse("is a builtin that this stage does not have"))?.1), 0, false)
+            }
+            Port::Location { index: MAX_TARGETS.., .. } if side == Side::PixelOutput => {
+                return Err(refuse(&format!("is past the {MAX_TARGETS} render targets")));
+            }
+            Port::Location { index, flat } => ((side == Side::PixelOutput).then_some(TARGET), index, flat),
+        };
+        let (name, index) =
+            system_value.map_or_else(|| semantic(symbol, index), |value| Ok((value.name.into(), index)))?;
+        let interpolation = match side {
+            Side::VertexInput | Side::PixelOutput => Interpolation::None,
+            _ if flat || ty.is_int() => Interpolation::Constant,
+            _ if system_value == Some(POSITION) => Interpolation::NoPerspective,
+            _ => Interpolation::Linear,
+        };
+        let component_type =
+            component_type(ty.element(), system_value.is_none_or(|own| own == TARGET) && is_set(symbol, "signed"));
+        Ok(Some(Element {
+            variable,
+            port,
+            name,
+            index,
+            system_value,
+            ty,
+            component_type,
+            interpolation,
+            place: None,
+            used: 0,
+        }))
+    }
+
+    pub fn columns(&self) -> u8 {
+        self.ty.lanes() as u8
+    }
+
+    pub fn is_16_bit(&self) -> bool {
+        self.ty.bits() == 16
+    }
+
+    fn is_at(&self, port: Port) -> bool {
+        match (self.port, port) {
+            (Port::Location { index: own, .. }, Port::Location { index, .. }) => own == index,
+            (own, _) => own == port,
+        }
+    }
+}
+
+/// The name and the index in the attribute `semantic`, or else `TEXCOORD` and the location.
+fn semantic(symbol: &Symbol, location: u32) -> Result<(String, u32)> {
+    let Some(text) = symbol.attribute("semantic") else { return Ok(("TEXCOORD".into(), location)) };
+    let (name, digits) = text.split_at(text.trim_end_matches(|c: char| c.is_ascii_digit()).len());
+    let is_word = (1..=MAX_NAME).contains(&name.len()) && name.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_');
+    match if digits.is_empty() { Ok(0) } else { digits.parse() } {
+        Ok(index) if is_word && !name.to_ascii_uppercase().starts_with("SV_") => Ok((name.into(), index)),
+        _ => Err(symbol.error(Error::invalid, &format!("cannot have the semantic `{text}`"))),
+    }
+}
+
+fn elements(module: &Module, variables: &[SymbolId], side: Side) -> Result<Vec<Element>> {
+    let mut all = Vec::<Element>::new();
+    for element in variables.iter().filter_map(|&id| Element::of(module, id, side).transpose()) {
+        let element = element?;
+        let is_same = |own: &Element| {
+            own.is_at(element.port) || own.index == element.index && own.name.eq_ignore_ascii_case(&element.name)
+        };
+        if all.iter().any(is_same) {
+            return Err(
+                module[element.variable].error(Error::invalid, "has the location or the semantic of another variable")
+            );
+        } else if all.len() == 4 * MAX_ROWS {
+            return Err(too_many(module, &element));
+        }
+        all.push(element);
+    }
+    Ok(all)
+}
+
+fn too_many(module: &Module, element: &Element) -> Error {
+    module[element.variable].error(Error::unsupported, &format!("does not fit into the {MAX_ROWS} rows of a signature"))
+}
+
+/// The variables of the vertex and the pixel shader of one pipeline, in the order of their declaration.
+#[derive(Clone, Copy)]
+pub struct Pipeline<'a> {
+    pub vertex: &'a [SymbolId],
+    pub pixel: &'a [SymbolId],
+}
+
+impl Pipeline<'_> {
+    /// The inputs and the outputs of `stage`.
+    pub fn signatures(self, module: &Module, stage: ShaderStage) -> Result<[Signature; 2]> {
+        if stage == ShaderStage::Compute {
+            return Ok(Default::default());
+        }
+        // Both stages start from the vertex shader's outputs, interpolated as the pixel shader wants them.
+        let mut outputs = elements(module, self.vertex, Side::VertexOutput)?;
+        let mut inputs = outputs.clone();
+        for input in elements(module, self.pixel, Side::PixelInput)? {
+            match outputs.iter().position(|output| output.is_at(input.port)) {
+                Some(at) if outputs[at].ty != input.ty => {
+                    return Err(
+                        module[input.variable].error(Error::invalid, "has another type as the vertex shader's output")
+                    );
+                }
+                Some(at) => {
+                    outputs[at].interpolation = input.interpolation;
+                    inputs[at] = Element { variable: input.variable, ..outputs[at].clone() };
+                }
+                None => inputs.push(input),
+            }
+        }
+        let pack = |elements, side| Signature::pack(module, elements, side);
+        let own = |variables, side| pack(elements(module, variables, side)?, side);
+        Ok(match stage {
+            ShaderStage::Vertex => [own(self.vertex, Side::VertexInput)?, pack(outputs, Side::VertexOutput)?],
+            _ => [pack(inputs, Side::PixelInput)?, own(self.pixel, Side::PixelOutput)?],
+        })
+    }
+}
+
+impl Signature {
+    fn pack(module: &Module, mut elements: Vec<Element>, side: Side) -> Result<Signature> {
+        // Each row has its kind and its next free column.
+        let mut rows = Vec::<((Interpolation, bool), u8)>::new();
+        for element in &mut elements {
+            if side == Side::PixelOutput {
+                element.place = (element.system_value == Some(TARGET)).then_some((element.index as u8, 0));
+                continue;
+            }
+            let kind = (element.interpolation, element.is_16_bit());
+            let row = rows.iter().position(|row| row.0 == kind && row.1 + element.columns() <= 4).unwrap_or(rows.len());
+            if row == MAX_ROWS {
+                return Err(too_many(module, element));
+            }
+            rows.extend((row == rows.len()).then_some((kind, 0)));
+            element.place = Some((row as u8, rows[row].1));
+            // Nothing may follow a system value in its row, or a vertex attribute.
+            let is_last = side == Side::VertexInput || element.system_value.is_some();
+            rows[row].1 = if is_last { 4 } else { rows[row].1 + element.columns() };
+        }
+        Ok(Signature(elements))
+    }
+
+    pub fn rows(&self) -> u8 {
+        self.0.iter().filter_map(|element| Some(element.place?.0 + 1)).max().unwrap_or(0)
+    }
+
+    pub fn has(&self, value: SystemValue) -> bool {
+        self.0.iter().any(|element| element.system_value == Some(value))
+    }
+}

@@ -1,0 +1,76 @@
+//! The DXIL target. Each container goes through Microsoft's validator, and DXC's disassembly of it runs on the CPU.
+
+#[path = "../shaders/cases.rs"]
+mod cases;
+mod command;
+mod compute;
+mod cpu;
+mod dxc;
+mod errors;
+mod example;
+mod floats;
+#[path = "../opcodes/instance.rs"]
+#[allow(dead_code, reason = "shaders have no use for a part")]
+mod instance;
+mod kernel;
+mod opcodes;
+mod programs;
+#[path = "../shaders/random.rs"]
+mod random;
+#[path = "../opcodes/samples.rs"]
+mod samples;
+#[path = "../tools/mod.rs"]
+mod tools;
+mod twins;
+
+use gisel::{Compiler, Program, Target};
+use gisel_dxil::{Dxil, Shader};
+
+fn triple(model: u32, stage: &str) -> String {
+    format!("dxil-pc-shadermodel6.{model}-{stage}")
+}
+
+fn compile(program: &impl Program, triple: &str, optimize: bool) -> gisel::Result<Vec<Shader>> {
+    gisel_dxil::compile(Compiler::new(&Dxil::for_triple(triple)?).optimize(optimize), program)
+}
+
+/// The shaders of gMIR or LLVM IR.
+fn compile_text(text: &str, triple: &str, optimize: bool) -> gisel::Result<Vec<Shader>> {
+    match text.contains("G_ENTRY") {
+        true => compile(&gisel::text::parse(text.as_bytes(), Dxil::new().vocabulary())?, triple, optimize),
+        false => compile(&gisel_llvm::read(text.as_bytes(), Dxil::new().vocabulary())?, triple, optimize),
+    }
+}
+
+/// The disassembly of a container that the validator accepts, and signs to the same bytes.
+#[track_caller]
+fn validate(container: &[u8]) -> String {
+    let signed = dxc::sign(container).unwrap_or_else(|messages| panic!("{messages}\n{}", dxc::disassemble(container)));
+    assert!(signed == container, "the validator signs it differently");
+    dxc::disassemble(container)
+}
+
+/// The name and the text of each file with `extension` in a folder beside this file, in the order of their names.
+fn sources(folder: &str, extension: &str) -> Vec<(String, String)> {
+    let paths =
+        std::fs::read_dir(tools::root().join("tests/dxil").join(folder)).unwrap().map(|entry| entry.unwrap().path());
+    let read = |path: std::path::PathBuf| {
+        (path.file_stem().unwrap().display().to_string(), std::fs::read_to_string(path).unwrap())
+    };
+    let mut all: Vec<_> = paths.filter(|path| path.extension().unwrap() == extension).map(read).collect();
+    all.sort();
+    all
+}
+
+/// Runs `test` on each of `items`, and then fails with the names of those on which it has panicked.
+#[track_caller]
+fn each<T>(items: impl IntoIterator<Item = (String, T)>, test: impl Fn(T)) {
+    let items: Vec<_> = items.into_iter().collect();
+    assert!(!items.is_empty());
+    let fails = |(name, item): (String, T)| {
+        let failed = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| test(item))).is_err();
+        failed.then_some(name).inspect(|name| eprintln!("that was {name}"))
+    };
+    let failures: Vec<String> = items.into_iter().filter_map(fails).collect();
+    assert!(failures.is_empty(), "these failed: {failures:?}");
+}
