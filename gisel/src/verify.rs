@@ -300,7 +300,8 @@ impl Site<'_> {
             }
             (FieldKind::Argument, Operand::Argument(value, passing)) => {
                 let ty = function.ty(value);
-                dsl::Class::Any.contains(ty) && (ty == Type::PTR || !passing.flags.contains(PassingFlags::BYVAL))
+                let is_address = ty == Type::PTR || ty == Type::pointer(0, 32);
+                dsl::Class::Any.contains(ty) && (is_address || !passing.flags.contains(PassingFlags::BYVAL))
             }
             (FieldKind::Immediate(kind), Operand::Immediate(number)) => match *kind {
                 ImmediateKind::Range(low, high) => (low..=high).contains(&number),

@@ -59,6 +59,15 @@ fn key(function: &Function, operand: Operand) -> Key {
     (function.ty(value), small.unwrap_or_else(|| function.resolve(value).into()))
 }
 
+/// What was extended, if `inst` truncates it back. Dropping both may spare a shader its only 64-bit integer.
+fn undone_extension(function: &Function, inst: Inst) -> Option<Value> {
+    let source = |inst: Inst, opcodes: &[Opcode]| {
+        opcodes.contains(&function.opcode(inst)).then(|| Value::read(function.operands(inst)[0]))
+    };
+    let narrow = source(function.definition(source(inst, &[G_TRUNC])?)?, &[G_ZEXT, G_SEXT, G_ANYEXT])?;
+    (function.ty(narrow) == function.ty(function.result(inst))).then_some(narrow)
+}
+
 /// Replaces a phi that has one value, and integer arithmetic that a dominating block has done already.
 fn merge_equal(function: &mut Function, flow: &FlowGraph) {
     let mut known: FxHashMap<_, (Block, Value)> = FxHashMap::default();
@@ -72,6 +81,8 @@ fn merge_equal(function: &mut Function, flow: &FlowGraph) {
                 others
                     .next()
                     .filter(|first| others.all(|other| key(function, other.into()) == key(function, (*first).into())))
+            } else if let Some(narrow) = undone_extension(function, inst) {
+                Some(narrow)
             } else if is_pure && function.ty(result).is_int() {
                 let keys: Vec<Key> = operands.map(|operand| key(function, operand)).collect();
                 let slot = known.entry((opcode.index(), function.flags(inst), function.ty(result), keys));

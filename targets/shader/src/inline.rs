@@ -14,6 +14,8 @@ const MAX_VALUES: usize = 1 << 22;
 struct Site {
     callee: SymbolId,
     arguments: Vec<Value>,
+    /// The convergence token of the call, which the callee's entry token stands for.
+    token: Option<Value>,
     start: Block,
     /// The block that follows the call, and its phis for the results. The entry point has none.
     after: Option<(Block, Vec<Value>)>,
@@ -22,7 +24,8 @@ struct Site {
 /// A copy of `root` with no calls and no unreachable blocks.
 pub fn inline_calls(module: &Module, root: SymbolId) -> Result<Function> {
     let (mut function, mut flows) = (Function::default(), FxHashMap::default());
-    let mut sites = vec![Site { callee: root, arguments: Vec::new(), start: Function::ENTRY, after: None }];
+    let mut sites =
+        vec![Site { callee: root, arguments: Vec::new(), token: None, start: Function::ENTRY, after: None }];
     while let Some(site) = sites.pop() {
         let symbol = &module[site.callee];
         let source = module.function(site.callee).ok_or_else(|| symbol.error(Error::invalid, "has no body"))?;
@@ -60,6 +63,12 @@ fn copy_body(
             b.set_location(source.location(inst));
             match source.opcode(inst) {
                 opcode if opcode == G_ENTRY && site.after.is_some() => {}
+                opcode
+                    if opcode == G_CONVERGENCE_ENTRY
+                        && let Some(token) = site.token =>
+                {
+                    copier.bind(source.result(inst), token)
+                }
                 opcode if opcode == G_PHI => {
                     let phi = b.phi(source.ty(source.result(inst)), &[]);
                     copier.bind(source.result(inst), phi);
@@ -81,13 +90,10 @@ fn copy_body(
                     b.push(builtin, &[result.into()], &[]);
                 }
                 opcode if opcode == G_CALL => {
-                    sites.push(
-                        open_call(module, source, inst, &mut copier, b).map_err(|e| e.at(source.location(inst)))?,
-                    );
-                    // The callee's blocks lie between two marks, so they stay in the round of the call's token.
-                    if let Some(mark) = previous.filter(|&mark| source.opcode(mark) == G_CONVERGE) {
-                        copier.copy(b, mark, |block| block);
-                    }
+                    let mark = previous.filter(|&mark| source.opcode(mark) == G_CONVERGE);
+                    let token = mark.map(|mark| copier.value(b, Value::read(source.operands(mark)[0])));
+                    let site = open_call(module, source, inst, &mut copier, b);
+                    sites.push(Site { token, ..site.map_err(|error| error.at(source.location(inst)))? });
                 }
                 _ => _ = copier.copy(b, inst, |block| starts[block.index()]),
             }
@@ -138,7 +144,7 @@ fn open_call(module: &Module, source: &Function, call: Inst, copier: &mut Copier
     b.switch_to(after);
     let phis: Vec<Value> = body.returns.iter().map(|&ty| b.phi(ty, &[])).collect();
     results.iter().zip(&phis).for_each(|(&old, &new)| copier.bind(Value::read(old), new));
-    Ok(Site { callee, arguments, start, after: Some((after, phis)) })
+    Ok(Site { callee, arguments, token: None, start, after: Some((after, phis)) })
 }
 
 /// The opcode for a call with no arguments of a function that clang declares in place of an intrinsic.

@@ -17,12 +17,14 @@ pub fn make_reducible(function: &mut Function) {
         return;
     }
     crate::clean(function);
+    let flow = FlowGraph::new(function);
     let (mut variables, groups) = (Variables::default(), entry_groups(&flow));
-    groups.iter().flatten().for_each(|&entry| variables.demote_phis(function, entry));
     let (mut b, mut detours) = (Builder::new(function), FxHashMap::default());
     for entries in groups {
         let (header, label) = (b.new_block(), variables.fresh());
         let cases: Vec<(i64, Block)> = (0..).zip(entries).collect();
+        // Only one edge is taken at a time, so the entries share their variables, and the header gets few phis.
+        let mut shared = FxHashMap::default();
         for &(number, entry) in &cases {
             for &from in flow.predecessors(entry) {
                 let detour = b.new_block();
@@ -31,6 +33,12 @@ pub fn make_reducible(function: &mut Function) {
                 b.br(header);
                 detours.insert((from, entry), detour);
             }
+            let mut counts = FxHashMap::<Type, u32>::default();
+            let variable = |ty| {
+                let ordinal = *counts.entry(ty).and_modify(|count| *count += 1).or_default();
+                *shared.entry((ty, ordinal)).or_insert_with(|| variables.fresh())
+            };
+            ssa::demote_phis(b.function_mut(), entry, variable, |from| detours[&(from, entry)]);
         }
         b.switch_to(header);
         emit!(b, switch(get(Type::I32, label), cases[0].1, &cases[1..]));

@@ -21,21 +21,6 @@ impl Variables {
         self.0 - 1
     }
 
-    /// Turns the phis of `block` into variables that its predecessors set.
-    pub fn demote_phis(&mut self, function: &mut Function, block: Block) {
-        for phi in function.phis(block).collect::<Vec<_>>() {
-            let (variable, result, incoming) = (self.fresh(), function.result(phi), function.operands(phi).to_vec());
-            let mut b = Builder::new(function);
-            b.before(block, phi);
-            b.push(G_GET, &[result.into()], &[u32::operand(variable)]);
-            b.function_mut().remove(block, phi);
-            for pair in incoming.chunks(2) {
-                b.reopen(Block::read(pair[1]));
-                b.set(Value::read(pair[0]), variable);
-            }
-        }
-    }
-
     /// Passes each value through a variable to the uses that its definition no longer dominates.
     pub fn repair(&mut self, function: &mut Function) {
         let (flow, all) = (FlowGraph::new(function), instructions(function));
@@ -67,6 +52,26 @@ impl Variables {
             if operands != function.operands(inst) {
                 function.set_operands(inst, &operands);
             }
+        }
+    }
+}
+
+/// Turns each phi of `block` into the `variable` for its type, which is set in the `setter` for each predecessor.
+pub fn demote_phis(
+    function: &mut Function,
+    block: Block,
+    mut variable: impl FnMut(Type) -> u32,
+    setter: impl Fn(Block) -> Block,
+) {
+    for phi in function.phis(block).collect::<Vec<_>>() {
+        let (result, incoming) = (function.result(phi), function.operands(phi).to_vec());
+        let (variable, mut b) = (variable(function.ty(result)), Builder::new(function));
+        b.before(block, phi);
+        b.push(G_GET, &[result.into()], &[u32::operand(variable)]);
+        b.function_mut().remove(block, phi);
+        for pair in incoming.chunks(2) {
+            b.reopen(setter(Block::read(pair[1])));
+            b.set(Value::read(pair[0]), variable);
         }
     }
 }

@@ -62,9 +62,7 @@ instructions! {
     ] {
         Op(a: Id, b: Id) -> (d: Id) { encode(d = Op(a, b)) }
     }
-    for Op in [Select, VectorInsertDynamic] {
-        Op(a: Id, b: Id, c: Id) -> (d: Id) { encode(d = Op(a, b, c)) }
-    }
+    Select(condition: Id, yes: Id, no: Id) -> (d: Id) { encode(d = Select(condition, yes, no)) }
     /// The high half of `OpUMulExtended` or `OpSMulExtended`.
     MulHigh(signed: u8, a: Id, b: Id) -> (d: Id) { encode = sequences::high_product(signed != 0, d, a, b) }
     /// The conversion `op`, decorated with a rounding mode.

@@ -49,6 +49,7 @@ legalize! {
         G_SITOFP | G_UITOFP => widen(f32), widen[1](i32, i64), scalarize, lower;
         G_FPTOSI | G_FPTOUI => widen[1](f32), widen(i32, i64), scalarize, lower;
         G_UNPACK_HALVES => legal if VULKAN;
+        G_HALF_TO_FLOAT => custom(lower::low_half) for f32 if VULKAN, scalarize;
 
         // Floats.
         G_FCMP => custom(lower::compare_order) if VULKAN && tests_order();
@@ -79,7 +80,9 @@ legalize! {
 
         // Vectors.
         G_BUILD_VECTOR | G_SHUFFLE_VECTOR => legal;
-        G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT => legal((_, i8 | i16 | i32 | i64));
+        G_EXTRACT_VECTOR_ELT => legal((_, i8 | i16 | i32 | i64));
+        // SPIR-V leaves a lane past the end undefined, which for a write may be any lane.
+        G_INSERT_VECTOR_ELT => legal if has_constant_index();
 
         // Memory, by address for OpenCL and by place for Vulkan.
         G_LOAD | G_STORE => custom(lower::boolean_access) for BOOLS, legal if OPENCL;
@@ -124,6 +127,11 @@ fn depends_on_arguments(_: &Query) -> bool {
     true
 }
 
+fn has_constant_index(query: &Query) -> bool {
+    let (.., index) = G_INSERT_VECTOR_ELT::operands(query.function(), query.inst(), false);
+    query.function().small_constant(index).is_some()
+}
+
 fn is_approximate(query: &Query) -> bool {
     query.function().flags(query.inst()).contains(Flags::AFN)
 }
@@ -133,9 +141,11 @@ fn tests_order(query: &Query) -> bool {
 }
 
 fn has_class_test(query: &Query) -> bool {
-    let (_, mask) = G_IS_FPCLASS::operands(query.function(), query.inst(), false);
+    let (x, mask) = G_IS_FPCLASS::operands(query.function(), query.inst(), false);
     let is_kernel_test = query.has(OPENCL.bits()) && [FpClass::FINITE, FpClass::NORMAL].contains(&mask);
-    is_kernel_test || [FpClass::NAN, FpClass::INFINITY].contains(&mask)
+    // OpenCL drivers compute on halves, but often lack their library.
+    let is_kernel_half = query.has(OPENCL.bits()) && query.function().ty(x).bits() == 16;
+    !is_kernel_half && (is_kernel_test || [FpClass::NAN, FpClass::INFINITY].contains(&mask))
 }
 
 fn is_one_instruction(query: &Query) -> bool {

@@ -50,6 +50,12 @@ pub fn lowest_bit(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>
     results.push(emit!(b, icmp(Ne, and(x, 1), 0)));
 }
 
+/// This needs no capability for 16-bit types.
+pub fn low_half(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
+    let (x,) = G_HALF_TO_FLOAT::operands(b.function(), inst, false);
+    results.push(emit!(b, lane(unpack_halves(x), 0)));
+}
+
 pub fn compare_order(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
     let (predicate, x, y) = G_FCMP::operands(b.function(), inst, false);
     let is_unordered = emit!(b, if x == y { isnan(x) } else { or(isnan(x), isnan(y)) });

@@ -130,8 +130,9 @@ pub fn pow(b: &mut Builder, [x, y]: [Value; 2]) -> Value {
     let (is_zero, is_infinite) = (b.fcmp(Oeq, base, 0), b.fcmp(Oeq, base, f64::INFINITY));
     let is_extreme = b.or(is_zero, is_infinite);
     let extreme = emit!(b, select(xor(is_zero, fcmp(Ogt, y, 0)), float(ty, f64::INFINITY), 0));
-    let (is_whole, half) = emit!(b, (fcmp(Oeq, ftrunc(y), y), fmul(y, 0.5)));
-    let flips = emit!(b, and(and(is_whole, fcmp(One, ftrunc(half), half)), words::is_negative(x)));
+    // A driver's own `trunc` may have only the precision of an f32.
+    let (is_whole, half) = emit!(b, (fcmp(Oeq, super::exact::trunc([y]), y), fmul(y, 0.5)));
+    let flips = emit!(b, and(and(is_whole, fcmp(One, super::exact::trunc([half]), half)), words::is_negative(x)));
     let magnitude = b.select(is_extreme, extreme, ordinary);
     let result = negate_if(b, flips, magnitude);
     let invalid = emit!(b, or(fcmp(Uno, x, y), and(fcmp(Olt, x, 0), not(or(is_whole, is_extreme)))));

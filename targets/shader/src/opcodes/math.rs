@@ -59,7 +59,7 @@ opcodes! {
 
     /// −1, 0 or 1, as `x` is below, at or above zero.
     G_SIGN<R: Int, T: Int | Float>(x: T) -> R {
-        lanewise, llvm("llvm.spv.sign", "llvm.dx.sign"),
+        lanewise, llvm("llvm.spv.sign", "llvm.dx.sign"), require(R.bits() > 1, "the result has room for a sign"),
         eval = if T.is_int() { scmp(R, x, 0) } else { sub(zext(R, fcmp(Ogt, x, 0)), zext(R, fcmp(Olt, x, 0))) },
     }
 

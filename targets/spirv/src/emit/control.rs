@@ -45,7 +45,10 @@ pub fn parameter(e: &mut Encoder, result: Id, copy: Option<(u32, u32)>) {
 
 /// A function with no body is imported, with the signature of its calls.
 pub fn call(e: &mut Encoder, result: Option<Id>, callee: SymbolId, arguments: impl Iterator<Item = Id>) {
-    let mut signature = vec![e.declarations.ty(result.map_or(Type::TOKEN, |result| e.function.ty(result.0)))];
+    // A function whose results go through memory returns their address, which no call takes.
+    let returned = e.module.function(callee).and_then(|body| body.returns.first().copied());
+    let returned = returned.or(result.map(|result| e.function.ty(result.0))).unwrap_or(Type::TOKEN);
+    let mut signature = vec![e.declarations.ty(returned)];
     let mut operands = vec![e.function_id(callee)];
     for argument in arguments {
         signature.push(e.type_of(argument));

@@ -78,7 +78,7 @@ pub fn prepare(program: &impl Program) -> Result<Module> {
                 has_loops |= opcode != G_MEMCPY;
                 Ok(block_operation(b, inst))
             } else {
-                Ok(None)
+                Ok((opcode == G_ENTRY).then(|| entry(b, inst)).flatten())
             }
         })?;
         if has_loops {
@@ -87,6 +87,16 @@ pub fn prepare(program: &impl Program) -> Result<Module> {
         crate::lower::refuse_strict(function)
     })?;
     Ok(module)
+}
+
+/// A pointer to the result is a plain parameter, so the function keeps the signature that other modules call.
+fn entry(b: &mut Builder, inst: Inst) -> Option<Vec<Value>> {
+    let parameters: Vec<Argument> = b.function().results(inst).iter().map(|&result| Argument::read(result)).collect();
+    let is_result = |passing: Passing| passing.flags.contains(PassingFlags::SRET);
+    parameters.iter().find(|parameter| is_result(parameter.1))?;
+    let plain = |&Argument(x, passing): &Argument| (b.ty(x), if is_result(passing) { Passing::PLAIN } else { passing });
+    let entry = b.entry(parameters.iter().map(plain).collect::<Vec<_>>());
+    Some(b.function().results(entry).iter().filter_map(|result| result.value()).collect())
 }
 
 /// Checks a call that stays one. Only a kernel's parameter can be a copy, so the caller makes those of other functions.

@@ -79,7 +79,6 @@ select! {
     (G_EXTRACT_VECTOR_ELT v index) => VectorExtractDynamic(v, index);
     (G_INSERT_VECTOR_ELT v x (const lane: u32)) if lane < ty(v).lanes() => CompositeInsert(x, v, lane);
     (G_INSERT_VECTOR_ELT v _ (const _)) => v;
-    (G_INSERT_VECTOR_ELT v x index) => VectorInsertDynamic(v, x, index);
     (G_SHUFFLE_VECTOR a b mask) => custom(shuffle(a, b, mask));
 }
 

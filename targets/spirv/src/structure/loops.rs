@@ -3,11 +3,9 @@
 //! A loop also holds the blocks that a convergence token ties to its rounds, although control can only leave from
 //! there. The invocations that leave in different rounds must not meet before those blocks.
 
-use gisel::dsl::Field;
+use super::tokens::Tied;
 use gisel::*;
-use gisel_shader::opcodes::{G_CONVERGE, G_CONVERGENCE_LOOP};
 use petgraph::unionfind::UnionFind;
-use rustc_hash::FxHashMap;
 
 /// SPIR-V allows 1023 levels of control flow, and a loop takes up to two.
 const MAX_DEPTH: u32 = 480;
@@ -18,9 +16,9 @@ pub struct Loops {
 }
 
 impl Loops {
-    /// Finds the loops, and takes the convergence tokens out of `function`.
-    pub fn take(function: &mut Function, flow: &FlowGraph) -> Result<Loops> {
-        let (count, mut tied) = (function.block_count(), take_tokens(function)?);
+    /// Finds the loops.
+    pub fn find(function: &Function, flow: &FlowGraph, mut tied: Tied) -> Result<Loops> {
+        let count = function.block_count();
         let mut loops = Loops { is_header: vec![false; count], owners: vec![None; count] };
         // Each set is an outermost loop so far, or one block. Inner headers come first.
         let (mut sets, mut leaders) = (UnionFind::<usize>::new(count), vec![Function::ENTRY; count]);
@@ -73,26 +71,4 @@ impl Loops {
         let around = std::iter::successors(innermost, |&header| self.owner(header));
         around.take_while(|&header| Some(header) != self.owner(to)).last()
     }
-}
-
-/// For each block that makes a token, the blocks that name it.
-fn take_tokens(function: &mut Function) -> Result<FxHashMap<Block, Vec<Block>>> {
-    let (mut homes, mut uses) = (FxHashMap::default(), Vec::new());
-    gisel_shader::rewrite(function, |b, inst| {
-        let (function, block) = (b.function(), b.current_block());
-        Ok(if function.opcode(inst) == G_CONVERGE {
-            uses.push((Value::read(function.operands(inst)[0]), block));
-            Some(Vec::new())
-        } else if function.opcode(inst) == G_CONVERGENCE_LOOP {
-            homes.insert(function.result(inst), block);
-            Some(vec![b.int(Type::I32, 0)])
-        } else {
-            None
-        })
-    })?;
-    let mut tied = FxHashMap::<Block, Vec<Block>>::default();
-    for (home, user) in uses.into_iter().filter_map(|(token, user)| Some((*homes.get(&token)?, user))) {
-        tied.entry(home).or_default().push(user);
-    }
-    Ok(tied)
 }

@@ -8,6 +8,7 @@
 //! A block thus runs once all the ways to it have met, which is what barriers and wave operations need.
 
 mod loops;
+mod tokens;
 
 use crate::opcodes::OwnOps;
 use gisel::IntPredicate::Eq;
@@ -72,12 +73,13 @@ struct Layout<'a> {
 
 pub fn structure(function: &mut Function) -> Result<()> {
     clean(function);
+    let tied = tokens::take(function)?;
     let flow = FlowGraph::new(function);
-    let (loops, mut variables) = (Loops::take(function, &flow)?, ssa::Variables::default());
+    let (loops, mut variables) = (Loops::find(function, &flow, tied)?, ssa::Variables::default());
     let (count, budget) = (function.block_count(), PHI_BUDGET * function.value_count());
     let mut followers = vec![[Vec::new(), Vec::new()]; count];
     for &block in flow.order() {
-        variables.demote_phis(function, block);
+        ssa::demote_phis(function, block, |_| variables.fresh(), |from| from);
         let Some(dominator) = flow.dominator(block) else { continue };
         let left = loops.left(dominator, block);
         followers[left.unwrap_or(dominator).index()][usize::from(left.is_some())].push(block);
