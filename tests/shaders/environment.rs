@@ -2,6 +2,8 @@
 
 use crate::cases::{self, Case, tool};
 use crate::tools::{gisel, output};
+use gisel::{Compiler, Module};
+use gisel_spirv::Spirv;
 use std::fs;
 use std::process::Command;
 use tempfile::NamedTempFile;
@@ -19,6 +21,10 @@ pub struct Binary {
 }
 
 impl Environment {
+    pub fn target(self) -> Spirv {
+        if self == Environment::Vulkan { Spirv::vulkan() } else { Spirv::opencl() }
+    }
+
     pub fn name(self) -> &'static str {
         ["spirv-vulkan", "spirv-opencl"][self as usize]
     }
@@ -40,14 +46,29 @@ impl Environment {
         output(command.args(options).arg("-o").arg(file.path()));
         Binary { environment: self, file }.validated()
     }
+
+    /// Compiles `module` with the library.
+    #[track_caller]
+    pub fn compile_module(self, module: &Module) -> Binary {
+        let words =
+            gisel_spirv::compile(Compiler::new(&self.target()), module).unwrap_or_else(|error| panic!("{error}"));
+        let file = NamedTempFile::new().unwrap();
+        fs::write(&file, words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>()).unwrap();
+        Binary { environment: self, file }.validated()
+    }
 }
 
 impl Binary {
-    /// Vulkan 1.1 is the oldest that can load a shader, and each later version adds rules.
+    /// Vulkan 1.1 is the oldest that can load a shader, and each later version adds rules. The validator's OpenCL has
+    /// none of the extensions for halves and 64-bit atomics, so a module with those only gets SPIR-V's own rules.
     #[track_caller]
     fn validated(self) -> Binary {
-        let versions: &[&str] =
-            if self.environment == Environment::Vulkan { &["vulkan1.1", "vulkan1.3"] } else { &["opencl2.2"] };
+        let is_extended = |listing: String| ["Float16\n", "Int64Atomics\n"].iter().any(|name| listing.contains(name));
+        let versions: &[&str] = match self.environment {
+            Environment::Vulkan => &["vulkan1.1", "vulkan1.3"],
+            Environment::OpenCl if is_extended(self.listing()) => &["spv1.0"],
+            Environment::OpenCl => &["opencl2.2"],
+        };
         for version in versions {
             output(tool("conda/bin/spirv-val").args(["--target-env", version]).arg(self.file.path()));
         }

@@ -1,8 +1,12 @@
-//! Any control flow. `scripts/random-shaders` runs these with more seeds.
+//! Any control flow. `scripts/shader-suites` runs these with more seeds.
 
 use crate::cases::{self, Case, OPENCL, VULKAN};
 use crate::environment::{Environment, for_each};
+use crate::probes::{self, Probe};
 use crate::random;
+use gisel::IntPredicate::Ult;
+use gisel::*;
+use gisel_shader::opcodes::MemoryOps;
 
 /// How many OpenCL kernels share a module.
 const BATCH: usize = 50;
@@ -41,4 +45,70 @@ fn random_kernels_agree_with_x86_64() {
             Environment::OpenCl.compile(&cases::ir(cases[0].language, &source, OPENCL, level), &[option]).check(&cases);
         },
     );
+}
+
+/// `count` blocks, each of which mixes a value and goes to the blocks that `targets` names. Block `count` returns.
+fn chain(count: usize, targets: fn(usize, usize) -> [usize; 2]) -> Probe {
+    let mut probe = Probe::new(&[Type::I32], Vec::new(), |b, x| {
+        let blocks: Vec<Block> = (0..=count).map(|_| b.new_block()).collect();
+        b.set(x[0], 0);
+        b.br(blocks[0]);
+        for (at, &block) in blocks[..count].iter().enumerate() {
+            b.switch_to(block);
+            let (mixed, [yes, no]) = (emit!(b, add(mul(get(Type::I32, 0), 69069), at as u32)), targets(at, count));
+            b.set(mixed, 0);
+            emit!(b, brcond(icmp(Ult, mixed, 1 << 30), blocks[yes.min(count)], blocks[no.min(count)]));
+        }
+        b.switch_to(blocks[count]);
+        vec![b.get(Type::I32, 0)]
+    });
+    gisel_shader::ssa::to_phis(&mut probe.function, usize::MAX);
+    probe
+}
+
+#[test]
+#[ignore = "needs scripts/shader-tools"]
+fn structuring_grows_in_proportion() {
+    let shapes: [(&str, fn(usize, usize) -> [usize; 2]); 6] = [
+        ("a ladder", |at, _| [at + 1, at + 2]),
+        ("early exits", |at, count| [count, at + 1]),
+        ("crossing jumps", |at, count| [at + count / 2, at + 1]),
+        ("nested loops", |at, count| [if 2 * at < count { at + 1 } else { count - 1 - at }, at + 1]),
+        ("loops with two entries", |at, _| [[at + 2, at + 2, at.saturating_sub(1)][at % 3], at + 1]),
+        ("one tangle", |at, count| [(at * 7 + 3) % count, at + 1]),
+    ];
+    for_each(
+        &shapes,
+        |shape| shape.0.into(),
+        |&(_, targets)| {
+            let size = |count| {
+                probes::compile(Environment::Vulkan, &[chain(count, targets)]).file.as_file().metadata().unwrap().len()
+            };
+            let (small, large) = (size(50), size(400));
+            assert!(large < 12 * small, "8 times the blocks take {small} and then {large} bytes");
+        },
+    );
+}
+
+/// clang moves the sum below the maximum.
+#[test]
+#[ignore = "needs scripts/shader-tools"]
+fn a_wave_operation_stays_in_its_round() {
+    let source = "RWStructuredBuffer<uint> data : register(u0);
+        [numthreads(8, 1, 1)] void main(uint i : SV_GroupIndex) {
+          uint x = data[i], sum;
+          for (uint round = 0;; round++) {
+            if (round == x) { sum = WaveActiveSum(x); break; }
+            data[i] = data[data[i]];
+          }
+          if (WaveActiveMax(x) > 3) data[i + 8] = 1;
+          data[i] = sum;
+        }";
+    for level in [0, 2] {
+        let listing =
+            Environment::Vulkan.compile(&cases::ir(cases::Language::Hlsl, source, VULKAN, level), &[]).listing();
+        let merge = listing.split_once("OpLoopMerge ").unwrap().1.split(' ').next().unwrap();
+        let (inside, after) = listing.split_once(&format!("{merge} = OpLabel")).unwrap();
+        assert!(inside.contains("OpGroupNonUniformIAdd") && after.contains("OpGroupNonUniformUMax"), "{listing}");
+    }
 }

@@ -1,9 +1,14 @@
 //! The SPIR-V target. Every module passes `spirv-val`, and then runs on lavapipe or PoCL.
 
 mod cases;
+mod classes;
 mod environment;
+mod errors;
 mod flow;
+mod graphics;
 mod kernels;
+mod math;
+mod probes;
 mod random;
 #[path = "../tools/mod.rs"]
 mod tools;

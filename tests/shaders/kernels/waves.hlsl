@@ -30,14 +30,18 @@ void main(uint3 id : SV_DispatchThreadID) {
   passed |= uint(WaveReadLaneAt(x, 0) == input[first]) << 5 | uint(WaveIsFirstLane() == (id.x == first)) << 6;
   passed |= uint(WaveActiveSum(float(x & 1)) == odd) << 7;
   // The lanes that leave the loop in one round are together there, and all are together again after it.
-  uint sum = 0;
+  // The sum goes through memory, since lavapipe loses a wave's result that outlives its round.
   for (uint round = 0;; round++) {
     if (round == (x & 3)) {
-      sum = WaveActiveSum(x);
+      output[id.x] = WaveActiveSum(x);
       break;
     }
+    output[id.x] = input[output[id.x] & 127];
   }
-  passed |= uint(sum == sum_of_peers(id.x, 3)) << 8 | uint(WaveActiveSum(x) == sum_of_peers(id.x, 0)) << 9;
+  uint whole = WaveActiveSum(x);
+  GroupMemoryBarrierWithGroupSync();
+  uint sum = output[id.x];
+  passed |= uint(sum == sum_of_peers(id.x, 3)) << 8 | uint(whole == sum_of_peers(id.x, 0)) << 9;
   if ((x & 4) || (x & 8))
     sum = WaveActiveCountBits(true);
   else
