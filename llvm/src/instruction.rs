@@ -92,7 +92,7 @@ impl Body<'_, '_> {
             }
             b"insertelement" => {
                 let (vector, lane, index) = (self.typed()?, self.next_typed()?, self.next_typed()?);
-                self.b.insert_vector_elt(vector, lane, index)
+                self.insert(vector, lane, index)
             }
             b"shufflevector" => {
                 let (a, b, (), ty) = (self.typed()?, self.next_typed()?, self.s.expect(b',')?, self.value_type()?);
@@ -124,7 +124,20 @@ impl Body<'_, '_> {
         }))
     }
 
-    pub fn opcode(&self, word: &[u8], start: Scanner) -> Result<Opcode> {
+    /// LLVM builds a vector by a chain of insertions, which is one instruction here.
+fn insert(&mut self, vector: Value, lane: Value, index: Value) -> Value {
+ let (function, ty) = (self.b.function(), self.b.ty(vector));
+ let is_built = function.definition(vector).is_some_and(|inst| [G_BUILD_VECTOR, G_IMPLICIT_DEF].contains(&function.opcode(inst)));
+ let is_plain = is_built && ty.is_vector() && ty.lanes() <= 32 && function.ty(index).is_int() && !self.m.types.is_shader;
+ let Some(at) = function.small_constant(index).filter(|at| is_plain && (0..ty.lanes().into()).contains(at) && function.ty(lane) == ty.element()) else {
+   return self.b.insert_vector_elt(vector, lane, index);
+ };
+ let mut lanes = self.b.lanes(vector);
+ lanes[at as usize] = lane;
+ self.b.build_vector(&lanes)
+}
+
+pub fn opcode(&self, word: &[u8], start: Scanner) -> Result<Opcode> {
         self.m
             .opcodes
             .get(word)

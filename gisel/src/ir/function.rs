@@ -502,8 +502,9 @@ impl Function {
         link(self.insts[inst.index()].next)
     }
 
-    #[inline]
-    pub(crate) fn previous(&self, inst: Inst) -> Option<Inst> {
+    /// The instruction before `inst` in its block.
+#[inline]
+pub fn previous(&self, inst: Inst) -> Option<Inst> {
         link(self.insts[inst.index()].previous)
     }
 

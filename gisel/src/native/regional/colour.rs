@@ -13,6 +13,8 @@ use crate::{Bank, Function, Register, RegisterSet};
 const PRESERVING: f32 = 1.5;
 /// A value this short needs a register whatever happens, so it goes ahead of others with as many uses.
 const SHORT: u32 = 40;
+/// What the size of the moves on a loop's edges adds to how often they run.
+const CROSSING: f32 = 0.6;
 const CHUNK: usize = 32;
 
 /// A set of registers for each position, with the union over each chunk of positions.
@@ -173,10 +175,10 @@ impl Colours {
             budget.spend(around.len() / 16)?;
             let inside: Vec<u32> =
                 around.iter().copied().filter(|&web| clip(webs.spans(live, web), span).next().is_some()).collect();
-            (colourer.region, colourer.entries) = (span, own.entries);
+            (colourer.region, colourer.entries) = (span, own.entries + CROSSING);
             colourer.measure(&inside, budget)?;
             let (c, undone) = (&*colourer.c, undo.len());
-            if c.pieces.iter().map(|piece| piece.cost(c.homes[piece.web as usize])).sum::<f32>() > 2.0 * own.entries {
+            if c.pieces.iter().map(|piece| piece.cost(c.homes[piece.web as usize])).sum::<f32>() > 2.0 * colourer.entries {
                 undo.extend(inside.iter().map(|&web| (web, c.homes[web as usize])));
                 colourer.colour();
                 let homes = inside.iter().map(|&web| (web, colourer.c.homes[web as usize])).collect();
@@ -197,7 +199,7 @@ impl Colourer<'_> {
 
     #[inline]
     fn frequency(&self, site: &Site) -> f32 {
-        self.flow.frequencies[site.rank as usize]
+        self.flow.weight(site.rank)
     }
 
     fn measure(&mut self, webs: &[u32], budget: &mut Budget) -> Option<()> {
@@ -227,7 +229,11 @@ impl Colourer<'_> {
                 }
             }
             piece.is_short = length < SHORT && piece.calls == 0.0;
-            self.c.pieces.extend((!bank.is_memory()).then_some(piece));
+            // A constant that only goes to a fixed register or to a phi is best made there.
+let life = &live.lives[web as usize];
+let is_moved = matches!(live.uses.of(web), [only] if life.hint.is_some() || only.position % 2 == 1);
+let is_remade = life.constant.is_some() && is_moved && self.webs.members.of(web).len() == 1;
+self.c.pieces.extend((!bank.is_memory() && !is_remade).then_some(piece));
         }
         Some(())
     }

@@ -11,6 +11,9 @@ const TRIPS: f32 = 10.0;
 /// The weight of an edge that is expected not to be taken, beside 1 for the others.
 const UNLIKELY: f32 = 1.0 / 64.0;
 
+/// What the bytes of one more instruction cost, beside 1 for running it in every call.
+const SIZE: f32 = 0.2;
+
 #[derive(Clone)]
 pub struct Loop {
     /// Its blocks, of which the first is its header.
@@ -61,7 +64,13 @@ impl Flow {
         self.estimate(function, budget)
     }
 
-    /// Whether the block is only reached by edges that are expected not to be taken.
+    /// What one more instruction in the block costs, in time and in size.
+#[inline]
+pub fn weight(&self, rank: u32) -> f32 {
+ self.frequencies[rank as usize] + SIZE
+}
+
+/// Whether the block is only reached by edges that are expected not to be taken.
     pub fn is_rare(&self, rank: u32) -> bool {
         self.rare[rank as usize]
     }

@@ -5,7 +5,8 @@ use super::{Budget, NONE, refill};
 use crate::cfg::Cfg;
 use crate::dsl::Properties;
 use crate::target::Branches;
-use crate::{Block, Builder, Function, Operand};
+use crate::{Block, Builder, Function, Opcode, Operand};
+use std::hash::BuildHasher;
 
 /// The most instructions that are copied to give a block a computed jump of its own, which predicts better.
 const DISPATCH: usize = 12;
@@ -25,7 +26,8 @@ pub fn run(function: &mut Function, branches: Branches, cfg: &mut Cfg, flow: &mu
         Some(inst) if function.opcode(inst) == branches.jump => function.operands(inst)[0].block(),
         _ => None,
     };
-    for last in blocks.iter().filter_map(|&block| function.last(block)).collect::<Vec<_>>() {
+    share_tails(function, &blocks, branches.jump);
+for last in blocks.iter().filter_map(|&block| function.last(block)).collect::<Vec<_>>() {
         for at in
             function.operand_range(last).filter(|_| !function.opcode(last).is(Properties::COMPUTED)).collect::<Vec<_>>()
         {
@@ -80,6 +82,28 @@ pub fn run(function: &mut Function, branches: Branches, cfg: &mut Cfg, flow: &mu
     }
     order.extend(kept);
     function.set_layout(&order);
+}
+
+/// Makes a block that is the same as an earlier one, and goes on to the same place, jump to that one.
+fn share_tails(function: &mut Function, blocks: &[Block], jump: Opcode) {
+    let mut known = rustc_hash::FxHashMap::default();
+    for &block in &blocks[1..] {
+        let text = |block| function.insts(block).map(|inst| (function.opcode(inst), function.results(inst), function.operands(inst)));
+        let is_joining = function.last(block).is_some_and(|last| function.opcode(last) == jump && function.first(block) != Some(last));
+        if !is_joining {
+            continue;
+        }
+        let hash = text(block).fold(0, |hash, own| rustc_hash::FxBuildHasher.hash_one((hash, own.0.name(), own.2)));
+        let first = *known.entry(hash).or_insert(block);
+        if first != block && text(first).eq(text(block)) {
+            while let Some(inst) = function.first(block) {
+                function.remove(block, inst);
+            }
+            let mut b = Builder::new(function);
+            b.switch_to(block);
+            b.push(jump, &[], &[Operand::Block(first)]);
+        }
+    }
 }
 
 impl State {

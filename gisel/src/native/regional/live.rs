@@ -85,7 +85,7 @@ impl Liveness {
         self.found.clear();
         let (mut position, mut calls) = (0, 0.0);
         for (rank, &block) in (0..).zip(&flow.order) {
-            let (start, frequency, mut next) = (position, flow.frequencies[rank as usize], function.first(block));
+            let (start, frequency, mut next) = (position, flow.weight(rank), function.first(block));
             self.starts.push(start);
             self.merges_before.push(self.merges.len() as u32);
             self.calls_before.push(calls);

@@ -3,10 +3,11 @@
 use super::frame::SCRATCH;
 use super::jumps::only_if;
 use super::{Encoder, R_GOTPCRELX, R_PLT32, R_TLSGD, asm, landing};
-use crate::instructions::{is_move, reads_flags};
+use crate::instructions::*;
 use crate::registers::*;
 use gisel::native::Reference;
-use gisel::{Address, External, SymbolId};
+use gisel::{Address, External, Opcode, Operand, SymbolId};
+use gisel::dsl::Field;
 
 pub fn nothing(_: &mut Encoder) {}
 
@@ -22,6 +23,24 @@ pub fn constant(e: &mut Encoder, d: Gpr, number: i64) {
         (Ok(low), _) => asm!(e; mov Rd(d), DWORD low as i32),
         (_, Ok(low)) => asm!(e; mov Rq(d), DWORD low),
         _ => asm!(e; mov Rq(d), QWORD number),
+    }
+}
+
+/// Runs `test`, unless only the zero flag is wanted and the instruction before has set it from all `bits` of `a`.
+pub fn unless_tested(e: &mut Encoder, a: Gpr, bits: u32, test: impl FnOnce(&mut Encoder)) {
+    let function = e.function;
+    let is_zero_test = |jump| function.opcode(jump) == Jcc::OPCODE && matches!(Cond::read(function.operands(jump)[0]), Cond::E | Cond::Ne);
+    let sets = |inst| {
+        let setters: &[Opcode] = match bits {
+            32 => &[And32rr::OPCODE, And32ri::OPCODE, Or32rr::OPCODE, Xor32rr::OPCODE, Sub32rr::OPCODE, Sum32ri::OPCODE],
+            64 => &[And64rr::OPCODE, And64ri::OPCODE, Or64rr::OPCODE, Xor64rr::OPCODE, Sub64rr::OPCODE, Sum64ri::OPCODE],
+            _ => &[],
+        };
+        let own = Operand::Value(a.value());
+        setters.contains(&function.opcode(inst)) && function.results(inst) == [own] && function.operands(inst)[0] == own
+    };
+    if !(function.next(e.inst).is_some_and(is_zero_test) && function.previous(e.inst).is_some_and(sets)) {
+        test(e);
     }
 }
 

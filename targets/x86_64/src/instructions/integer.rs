@@ -2,7 +2,7 @@
 
 use super::does;
 use super::memory::*;
-use crate::emit::{Row, asm, sequences};
+use crate::emit::{Encoder, Row, asm, sequences};
 use crate::registers::*;
 use gisel::{Address, Type, instructions};
 

@@ -32,7 +32,10 @@ select! {
     (G_AND a (const 0xffff)): i32 | i64 => Movzx16(a);
     (G_AND a (const 0xffff_ffff)): i64 => Movzx32(a);
     (G_AND a (const n: u32)): i64 => And32ri(a, n as i32);
-    (G_UMULH a (const n)): i32 => Shr64ri(Imul64rr(Movzx32(a), MovImm(n & 0xffff_ffff)), 32);
+    (G_ASHR (G_SHL a (const 32)) (const 32)): i64 => Movsx32To64(a);
+    (G_ASHR (G_SHL a (const 16)) (const 16)): i32 => Movsx16To32(a);
+    (G_ASHR (G_SHL a (const 24)) (const 24)): i32 => Movsx8To32(a);
+(G_UMULH a (const n)): i32 => Shr64ri(Imul64rr(Movzx32(a), MovImm(n & 0xffff_ffff)), 32);
     (G_SMULH a (const n: i32)): i32 => Shr64ri(Imul64ri(Movsx32To64(a), n), 32);
     for (N, narrow) in [(8, i8), (16, i16)] {
         for (OP, Op) in [(G_LSHR, Shr), (G_ASHR, Sar)] {
