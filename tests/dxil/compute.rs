@@ -32,7 +32,8 @@ fn check_ir(case: &Case, ir: &str, model: u32, optimize: bool) -> String {
     if let Some(translator) = std::env::var_os("TRANSLATOR") {
         let [input, output] = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
         std::fs::write(&input, container).unwrap();
-        tools::output(std::process::Command::new(translator).arg(input.path()).arg(output.path()));
+        let result = std::process::Command::new(translator).arg(input.path()).arg(output.path()).output().unwrap();
+        assert!(result.status.success(), "{}", String::from_utf8_lossy(&result.stderr));
         case.check(&case.run_vulkan(output.path()));
     }
     disassembly

@@ -1,9 +1,12 @@
-//! Branches that are never taken. DXIL has no `unreachable`, and a `ret` in its place would look like a divergent exit.
+//! The shape of control flow that the consumers of DXIL expect, beyond what the validator asks for.
 
+use gisel::dsl::Field;
 use gisel::generic::{G_BRCOND, G_SWITCH, G_UNREACHABLE};
-use gisel::{Block, Builder, Function, Operand};
+use gisel::{Block, Builder, FlowGraph, Function, Operand, Value};
+use rustc_hash::FxHashMap;
 
-/// Points each edge to a block that starts with `G_UNREACHABLE` at another successor.
+/// Points each edge to a block that starts with `G_UNREACHABLE` at another successor. DXIL has no
+/// `unreachable`, and a `ret` in its place would look like a divergent exit.
 pub fn skip_unreachable(function: &mut Function) {
     let is_dead =
         |function: &Function, block| function.first(block).is_some_and(|inst| function.opcode(inst) == G_UNREACHABLE);
@@ -29,5 +32,43 @@ pub fn skip_unreachable(function: &mut Function) {
             b.br(live);
             function.remove(block, last);
         }
+    }
+}
+
+/// Gives each loop one edge back to its header, from a plain branch of that very loop. DXC leaves loops so, and
+/// dxil-spirv, which runs Direct3D on Vulkan, relies on it.
+pub fn join_latches(function: &mut Function) {
+    let graph = FlowGraph::new(function);
+    let headers = crate::loops::headers(function, &graph);
+    let (mut b, mut detours) = (Builder::new(function), FxHashMap::default());
+    for &header in graph.order() {
+        let is_latch = |from: Block| graph.position(from).is_some() && graph.position(from) >= graph.position(header);
+        let latches: Vec<Block> = graph.predecessors(header).iter().copied().filter(|&from| is_latch(from)).collect();
+        let is_plain = |from: Block| {
+            let heads_loop = graph.predecessors(from).iter().any(|&own| graph.position(own) >= graph.position(from));
+            let is_switch = b.function().last(from).is_some_and(|last| b.function().opcode(last) == G_SWITCH);
+            !is_switch && (from == header || headers[from.index()] == Some(header) && !heads_loop)
+        };
+        if latches.len() <= 1 && latches.iter().copied().all(is_plain) {
+            continue;
+        }
+        let latch = b.new_block();
+        b.switch_to(latch);
+        for phi in b.function().phis(header).collect::<Vec<_>>() {
+            let pairs = b.function().operands(phi).chunks(2).map(|pair| (Value::read(pair[0]), Block::read(pair[1])));
+            let (inner, mut outer): (Vec<_>, Vec<_>) = pairs.partition(|pair| is_latch(pair.1));
+            let result = b.function().result(phi);
+            outer.push((b.phi(b.ty(result), &inner), latch));
+            b.set_incoming(result, &outer);
+        }
+        b.br(header);
+        detours.extend(latches.into_iter().map(|from| ((from, header), latch)));
+    }
+    for &from in graph.order().iter().filter(|_| !detours.is_empty()) {
+        let Some(last) = function.last(from) else { continue };
+        let detour =
+            |own: Operand| own.block().and_then(|to| detours.get(&(from, to))).map_or(own, |&to| Operand::Block(to));
+        let operands: Vec<Operand> = function.operands(last).iter().copied().map(detour).collect();
+        function.set_operands(last, &operands);
     }
 }
