@@ -66,6 +66,7 @@ pub struct Compiler<'a, T: ?Sized> {
     threads: usize,
     start_after: Stage,
     timings: Option<&'a Timings>,
+progress: Option<&'a AtomicUsize>,
     trace: Option<&'a (dyn Fn(Trace) + Sync)>,
 }
 
@@ -93,7 +94,7 @@ struct Worker {
 impl<'a, T: Target + ?Sized> Compiler<'a, T> {
     /// A compiler that does not optimize and runs on the calling thread.
     pub fn new(target: &'a T) -> Self {
-        Compiler { target, optimize: false, threads: 1, start_after: Stage::Read, timings: None, trace: None }
+        Compiler { target, optimize: false, threads: 1, start_after: Stage::Read, timings: None, progress: None, trace: None }
     }
 
     /// Whether to spend more time on faster code, as `-O2` does.
@@ -116,7 +117,12 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
         Compiler { timings: Some(timings), ..self }
     }
 
-    /// Calls `trace` after each stage of each function, with the rules that fired.
+    /// Adds one to `count` for each function that is done, for another thread to show.
+pub fn counted(self, count: &'a AtomicUsize) -> Self {
+ Compiler { progress: Some(count), ..self }
+}
+
+/// Calls `trace` after each stage of each function, with the rules that fired.
     pub fn traced(self, trace: &'a (dyn Fn(Trace) + Sync)) -> Self {
         Compiler { trace: Some(trace), ..self }
     }
@@ -166,7 +172,8 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
                 let result = result
                     .and_then(|()| self.stages(module, id, &mut worker, until))
                     .and_then(|()| finish(&mut worker));
-                if result.is_err() {
+                self.progress.map(|count| count.fetch_add(1, Relaxed));
+if result.is_err() {
                     next.store(ids.len(), Relaxed);
                 }
                 done.push((id, result.map_err(|error| error.at(module[id].location).in_function(module[id].name()))));

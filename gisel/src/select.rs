@@ -39,6 +39,8 @@ struct Usage {
     epoch: u32,
     count: u8,
     demanded: bool,
+/// Whether its definition is in a block.
+is_placed: bool,
     /// Whether it has a use other than as an address, and whether that is a phi.
     escapes: bool,
     feeds_phi: bool,
@@ -134,7 +136,8 @@ impl State {
                     usage.feeds_phi |= opcode == G_PHI;
                 }
                 if let [result] = function.results(inst) {
-                    self.usage[Value::read(*result).index()].epoch = epoch;
+                    let usage = &mut self.usage[Value::read(*result).index()];
+(usage.epoch, usage.is_placed) = (epoch, true);
                 }
                 if opcode == G_PHI {
                     self.phis.push((block, inst));
@@ -169,8 +172,15 @@ impl Selector<'_> {
     }
 
     /// The value to read for `value`. A floating one is rebuilt ahead of `before`.
-    #[inline]
-    fn demand(&mut self, value: Value, block: Block, before: Option<Inst>) -> Value {
+    #[inline(always)]
+fn demand(&mut self, value: Value, block: Block, before: Option<Inst>) -> Value {
+ match self.state.usage.get_mut(value.index()) {
+  Some(usage) if usage.is_placed => (usage.demanded = true, value).1,
+  _ => self.rebuild(value, block, before),
+ }
+}
+
+fn rebuild(&mut self, value: Value, block: Block, before: Option<Inst>) -> Value {
         let function = &mut *self.builder.function;
         let Some(floating) = function.floating(value) else {
             if let Some(usage) = self.state.usage.get_mut(value.index()) {
@@ -181,7 +191,7 @@ impl Selector<'_> {
         let (start, copy) = (function.pool.len(), function.add_value(function.ty(value)));
         function.set_bank(copy, self.tables.bank(function.ty(value)));
         function.pool.push(copy.into());
-        function.pool.extend_from_within(function.operand_range(floating));
+        function.operand_range(floating).for_each(|at| function.pool.push(function.pool[at]));
         let location = before.map_or(Location::UNKNOWN, |user| function.location(user));
         let inst = function.seal(function.opcode(floating), Flags::empty(), start, 1, location);
         function.insert(block, inst, before);
@@ -229,25 +239,23 @@ impl Selector<'_> {
         };
 
         // A result that the rule made is renamed. One that it passed on from an operand needs a copy.
-        let mut renames = [None; 2];
+        let mut renames = [(Value(u32::MAX), Value(0)); 2];
         for (index, at) in self.function.result_range(inst).enumerate().take(self.state.results.len()) {
             let (result, given) = (Value::read(self.function.pool[at]), self.state.results[index]);
             if index < renames.len() && given.index() >= first_value && self.function.floating(given).is_none() {
-                renames[index] = Some((given, result));
+                renames[index] = (given, result);
             } else {
                 self.builder.push(G_COPY, &[result.into()], &[given.into()]);
             }
         }
-        let rename = |value| renames.iter().flatten().find(|pair| pair.0 == value).map(|pair| pair.1);
+        
         let (first, last_inst) = (self.function.after(block, previous), self.function.inst_count());
         for made in (first_inst as u32..last_inst as u32).map(Inst) {
             let uses = self.function.operand_range(made);
             for at in self.function.result_range(made).start.max(first_operand)..uses.end {
                 let mut operand = self.function.pool[at];
-                operand.map_values(|value| match rename(value) {
-                    Some(result) => result,
-                    None if at < uses.start => value,
-                    None => self.demand(value, block, first),
+                operand.map_values(|value| match value {
+                    _ if value == renames[0].0 => renames[0].1, _ if value == renames[1].0 => renames[1].1, _ if at < uses.start => value, _ => self.demand(value, block, first),
                 });
                 self.builder.function.pool[at] = operand;
             }
@@ -295,8 +303,8 @@ impl<'a> Selector<'a> {
     }
 
     /// Like [`Selector::fold`] for an operation that is free to repeat, such as part of an address: it only has to be pure.
-    #[inline]
-    pub fn fold_shared(&self, value: Value, opcode: Opcode) -> Option<Inst> {
+    #[inline(always)]
+pub fn fold_shared(&self, value: Value, opcode: Opcode) -> Option<Inst> {
         let inst = self.function.definition(value).filter(|&inst| self.function.opcode(inst) == opcode)?;
         let is_pure =
             !opcode.is(Properties::READS) && !self.function.has_effects(inst) && self.function.results(inst).len() == 1;

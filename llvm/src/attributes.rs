@@ -112,6 +112,11 @@ const FUNCTION_WORDS: &str = "alignstack allockind allocsize alwaysinline argmem
     null_pointer_is_valid optdebug optforfuzzing optnone optsize readnone readonly returns_twice speculatable ssp sspreq \
     sspstrong strictfp uwtable vscale_range willreturn writeonly";
 
+fn is_function_word(word: &[u8]) -> bool {
+ static WORDS: std::sync::LazyLock<rustc_hash::FxHashSet<&[u8]>> = std::sync::LazyLock::new(|| FUNCTION_WORDS.split(' ').map(str::as_bytes).collect());
+ WORDS.contains(word)
+}
+
 pub fn alignment(s: &mut Scanner) -> Result<Align> {
     let start = *s;
     s.small_number().and_then(Align::new).ok_or_else(|| start.expected("a power of two up to 2^29"))
@@ -122,7 +127,7 @@ pub fn alignment(s: &mut Scanner) -> Result<Align> {
 pub fn convention(s: &mut Scanner) -> Result<()> {
     match s.peek_word() {
         b"ccc" | b"fastcc" | b"coldcc" | b"preserve_mostcc" | b"x86_64_sysvcc" | b"spir_func" | b"spir_kernel" => {
-            drop(s.word())
+            _ = s.word()
         }
         word if word.ends_with(b"cc") || word.starts_with(b"cc") || word.starts_with(b"spir_") => {
             let message = format!("the calling convention `{}` is not supported", word.escape_ascii());
@@ -165,7 +170,7 @@ impl LlvmModule<'_> {
                 // Stores, branches and calls are most of what follows a call.
                 b'a'..=b'z' if !matches!(s.peek_word(), b"store" | b"br" | b"call" | b"tail" | b"ret") => {
                     let word = after.word();
-                    if after.peek() == b':' || !FUNCTION_WORDS.split(' ').any(|known| known.as_bytes() == word) {
+                    if after.peek() == b':' || !is_function_word(word) {
                         return Ok(());
                     }
                     into.read(s)?;

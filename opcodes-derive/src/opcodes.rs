@@ -284,11 +284,8 @@ impl Opcode {
             ["this pattern has the wrong number of operands", "this opcode never has these types"]
                 .map(|problem| format!("{problem}: {declared}"));
         let mut types: Vec<_> = self.operands.fixed.iter().map(|(_, kind)| kind.rust_type()).collect();
-        let reads = (0..fixed).map(|at| match at {
-            0 | 1 if commutative => quote!(::gisel::dsl::Field::read(operands[#at ^ usize::from(swap)])),
-            _ => quote!(::gisel::dsl::Field::read(operands[#at])),
-        });
-        let mut reads: Vec<_> = reads.collect();
+        let mut reads: Vec<_> = (0..fixed).map(|at| quote!(::gisel::dsl::Field::read(operands[#at]))).collect();
+let exchange = commutative.then(|| quote!(if swap { ::core::mem::swap(&mut operands.0, &mut operands.1) }));
         if self.operands.repeated.is_some() {
             types.push(quote!(::gisel::dsl::Rest));
             reads.push(quote!(::gisel::dsl::Rest::new(function, inst, #fixed)));
@@ -317,7 +314,12 @@ impl Opcode {
                 #[inline]
                 pub fn operands(function: &::gisel::Function, inst: ::gisel::Inst, swap: bool) -> (#(#types,)*) {
                     let operands = function.operands(inst);
-                    (#(#reads,)*)
+                    Self::ordered((#(#reads,)*), swap)
+                }
+                #[inline(always)]
+                pub fn ordered(mut operands: (#(#types,)*), swap: bool) -> (#(#types,)*) {
+                    #exchange
+                    operands
                 }
             }
         })

@@ -178,16 +178,16 @@ impl<'f> Builder<'f> {
 /// Instructions of any opcode.
 impl Builder<'_> {
     /// Adds an instruction that defines the given values.
-    #[inline]
     pub fn push(&mut self, opcode: Opcode, results: &[Operand], operands: &[Operand]) -> Inst {
         let start = self.function.pool.len();
-        self.function.pool.extend_from_slice(results);
-        self.function.pool.extend_from_slice(operands);
+        // These are too short for a call of `memcpy` to pay.
+results.iter().for_each(|&result| self.function.pool.push(result));
+operands.iter().for_each(|&operand| self.function.pool.push(operand));
         self.seal(opcode, start, results.len())
     }
 
-    #[inline]
-    fn seal(&mut self, opcode: Opcode, start: usize, results: usize) -> Inst {
+    #[inline(always)]
+fn seal(&mut self, opcode: Opcode, start: usize, results: usize) -> Inst {
         let floating = opcode.is(Properties::FLOATING);
         let flags = if floating || self.flags.is_empty() { Flags::empty() } else { opcode.applicable(self.flags) };
         let inst = self.function.seal(opcode, flags, start, results, self.location);

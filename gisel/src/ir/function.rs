@@ -262,7 +262,10 @@ impl Function {
     /// The instruction that defines `value`.
     #[inline]
     pub fn definition(&self, value: Value) -> Option<Inst> {
-        link(self.values.get(self.resolve(value).index())?.definition)
+        match self.values.get(value.index())?.definition {
+ own if own & ALIAS == 0 => Some(Inst(own)),
+ _ => link(self.values.get(self.resolve(value).index())?.definition),
+}
     }
 
     /// The floating instruction that defines `value`, if it is one.
@@ -326,8 +329,8 @@ impl Function {
     }
 
     /// Adds an instruction that is in no block. Its results, then its operands, are the pool's entries from `start` on.
-    #[inline]
-    pub(crate) fn seal(&mut self, opcode: Opcode, flags: Flags, start: usize, results: usize, at: Location) -> Inst {
+    #[inline(always)]
+pub(crate) fn seal(&mut self, opcode: Opcode, flags: Flags, start: usize, results: usize, at: Location) -> Inst {
         let inst = Inst(self.insts.len() as u32);
         for result in &self.pool[start..start + results] {
             if let Some(data) = result.value().and_then(|value| self.values.get_mut(value.index())) {
@@ -335,14 +338,19 @@ impl Function {
             }
         }
         if results > u16::MAX.into() {
-            self.fault = Some(Error::unsupported("an instruction has more than 65535 results").at(at));
+            self.refuse_results(at);
         }
         let (results, start, end) = (results as u16, start as u32, self.pool.len() as u32);
         self.insts.push(InstData { opcode, flags, results, start, end, location: at, previous: NONE, next: NONE });
         inst
     }
 
-    /// The opcode of `inst`.
+    #[cold]
+fn refuse_results(&mut self, at: Location) {
+ self.fault = Some(Error::unsupported("an instruction has more than 65535 results").at(at));
+}
+
+/// The opcode of `inst`.
     #[inline]
     pub fn opcode(&self, inst: Inst) -> Opcode {
         self.insts[inst.index()].opcode
@@ -533,11 +541,13 @@ pub fn previous(&self, inst: Inst) -> Option<Inst> {
     }
 
     /// Puts `inst` into `block` ahead of `before`, or at its end.
-    #[inline]
-    pub(crate) fn insert(&mut self, block: Block, inst: Inst, before: Option<Inst>) {
-        let previous = self.before(block, before).map_or(NONE, |inst| inst.0);
-        self.join(block, previous, inst.0);
-        self.join(block, inst.0, before.map_or(NONE, |inst| inst.0));
+    #[inline(always)]
+pub(crate) fn insert(&mut self, block: Block, inst: Inst, before: Option<Inst>) {
+        let (insts, ends) = (&mut self.insts[..], &mut self.blocks[block.index()]);
+let previous = std::mem::replace(before.map_or(&mut ends.last, |next| &mut insts[next.index()].previous), inst.0);
+*insts.get_mut(previous as usize).map_or(&mut ends.first, |data| &mut data.next) = inst.0;
+let data = &mut insts[inst.index()];
+(data.previous, data.next) = (previous, before.map_or(NONE, |next| next.0));
     }
 
     /// Takes `inst` out of `block`. Its operands stay readable.

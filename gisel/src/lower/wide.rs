@@ -52,22 +52,38 @@ pub fn sub(b: &mut Builder, word: Type, x: Value, y: Value) -> Value {
     ripple(b, pairs, Builder::usubo)
 }
 
-/// Long multiplication. A word of a product plus two more words cannot overflow two words.
-pub fn mul(b: &mut Builder, word: Type, x: Value, y: Value) -> Value {
-    let (x, y) = (words(b, word, x), words(b, word, y));
-    let mut sums: Vec<Option<Value>> = vec![None; x.len()];
-    for (row, &x) in x.iter().enumerate() {
-        let mut carry = None;
-        for (sum, &y) in sums[row..].iter_mut().zip(&y) {
-            let (mut low, mut high) = (b.mul(x, y), b.umulh(x, y));
-            for addend in [*sum, carry].into_iter().flatten() {
-                let (total, overflow) = b.uaddo(low, addend);
-                (low, high) = (total, emit!(b, add(high, zext(word, overflow))));
-            }
-            (*sum, carry) = (Some(low), Some(high));
+/// The most words of a product whose rows are all written out.
+const UNROLLED: usize = 8;
+
+/// Adds `x * y` to `sums`. A word of a product plus two more words cannot overflow two words.
+fn add_row(b: &mut Builder, sums: &mut [Option<Value>], x: Value, y: &[Value]) {
+    let mut carry = None;
+    for (sum, &y) in sums.iter_mut().zip(y) {
+        let (mut low, mut high) = (b.mul(x, y), b.umulh(x, y));
+        for addend in [*sum, carry].into_iter().flatten() {
+            let (total, overflow) = b.uaddo(low, addend);
+            (low, high) = (total, emit!(b, add(high, zext(b.ty(x), overflow))));
         }
+        (*sum, carry) = (Some(low), Some(high));
     }
-    join(b, &sums.into_iter().flatten().collect::<Vec<_>>())
+}
+
+/// Long multiplication. A wide one is a loop over its rows, so that its code is linear in the width.
+pub fn mul(b: &mut Builder, word: Type, x: Value, y: Value) -> Value {
+    let (ty, factors, y) = (b.ty(x), words(b, word, x), words(b, word, y));
+    let join_sums = |b: &mut Builder, sums: Vec<Option<Value>>| join(b, &sums.into_iter().flatten().collect::<Vec<_>>());
+    if y.len() <= UNROLLED {
+        let mut sums = vec![None; y.len()];
+        factors.iter().enumerate().for_each(|(row, &x)| add_row(b, &mut sums[row..], x, &y));
+        return join_sums(b, sums);
+    }
+    let initial = [b.int(ty, 0), x, b.int(Type::I32, y.len() as i64)];
+    b.repeat(&initial, |b, state| {
+        let mut sums: Vec<_> = [None].into_iter().chain(words(b, word, state[0]).into_iter().map(Some)).take(y.len()).collect();
+        let (top, left) = (words(b, word, state[1])[y.len() - 1], b.sub(state[2], 1));
+        add_row(b, &mut sums, top, &y);
+        (b.icmp(Ne, left, 0), vec![join_sums(b, sums), b.shl(state[1], word.bits()), left])
+    })[0]
 }
 
 /// The unsigned quotient and remainder, one bit in each round of a loop.

@@ -104,7 +104,9 @@ instructions! {
         Cmp~N~rr(a: Gpr, b: Gpr | Cmp~N~rm) { encode(cmp R(a), R(b)), meaning = does::cmp(N, a, b) }
         Cmp~N~rm(a: Gpr, m: Address) { reads, encode(cmp R(a), [m]), meaning = does::cmp(N, a, m) }
         Test~N~rr(a: Gpr, b: Gpr) { encode(test R(a), R(b)), meaning = does::test(N, a, b) }
-        Test~N~r(a: Gpr | Test~N~m) { encode(test R(a), R(a)), meaning = does::test(N, a, a) }
+        Test~N~r(a: Gpr | Test~N~m) {
+            encode = sequences::unless_tested(a, N, |e: &mut Encoder| asm!(e; test R(a), R(a))), meaning = does::test(N, a, a),
+        }
         Test~N~m(m: Address) { reads, encode(cmp SIZE [m], BYTE 0), meaning = does::cmp(N, m, 0) }
     }
 }

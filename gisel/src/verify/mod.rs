@@ -1,0 +1,199 @@
+//! The verifier. Every input passes through it, so the later stages can trust types, operands and dominance.
+//!
+//! It knows no opcode's rules: it reads them from the declarations.
+
+mod shapes;
+mod site;
+
+use crate::cfg::Cfg;
+use site::Site;
+use crate::dominators::Dominators;
+use crate::generic::G_PHI;
+use crate::*;
+
+/// Checks the whole of `module`.
+pub fn verify(module: &Module) -> Result<()> {
+    symbols(module)?;
+    let mut verifier = Verifier::default();
+    module.symbols().try_for_each(|(id, symbol)| {
+        let checked = module.function(id).map_or(Ok(()), |function| verifier.function(module, function));
+        checked.map_err(|error| error.at(symbol.location).in_function(symbol.name()))
+    })
+}
+
+/// Checks one body, which may name the symbols of `module`.
+pub fn verify_function(module: &Module, function: &Function) -> Result<()> {
+    Verifier::default().function(module, function)
+}
+
+/// Checks everything but the bodies of functions.
+pub(crate) fn symbols(module: &Module) -> Result<()> {
+    let known = |id: SymbolId| id.index() < module.symbols().len();
+    for (id, symbol) in module.symbols() {
+        let invalid = |problem| Err(symbol.error(Error::invalid, problem));
+        let names = [Some(symbol.name()), symbol.section.as_deref(), symbol.comdat.as_deref()];
+        if names.into_iter().flatten().any(|name| name.is_empty() || name.contains(&0)) {
+            return invalid("has a name, a section or a comdat that is empty or holds a NUL byte");
+        }
+        let is_resolver =
+            |(target, offset): (SymbolId, i64)| target != id && offset == 0 && module[target].is_function();
+        match &symbol.definition {
+            _ if symbol.indirect
+                && (symbol.linkage == Linkage::Private || !module.resolve(id).is_some_and(is_resolver)) =>
+            {
+                return invalid("is indirect, so it must be an alias of a function, and not private");
+            }
+            Definition::Imported if symbol.is_internal() => return invalid("is internal but has no definition"),
+            Definition::Data(data) => {
+                let fits = |r: &DataRelocation| r.offset.saturating_add(r.size.into()) <= data.ty.size;
+                if data.ty.size > DataType::MAX_SIZE {
+                    return Err(symbol.error(Error::unsupported, "is larger than the limit of 128 TiB"));
+                } else if data.bytes.len() as u64 > data.ty.size || !data.relocations.iter().all(fits) {
+                    return invalid("has contents that are larger than its type");
+                } else if !data.relocations.iter().all(|r| known(r.symbol) && r.minus.is_none_or(known)) {
+                    return invalid("refers to a symbol of another module");
+                }
+            }
+            Definition::Alias(..) => match module.resolve(id) {
+                Some((target, _)) if !matches!(module[target].definition, Definition::Imported) => {}
+                _ => return invalid("is an alias that leads to no definition"),
+            },
+            _ => {}
+        }
+    }
+    if !module.constructors.iter().chain(&module.destructors).all(|&(_, id)| known(id)) {
+        return Err(Error::invalid("a constructor or a destructor is a symbol of another module"));
+    }
+    Ok(())
+}
+
+const UNDEFINED: u32 = u32::MAX;
+
+#[derive(Default)]
+pub(crate) struct Verifier {
+    pub cfg: Cfg,
+    dominators: Dominators,
+    /// The block that defines each value, as far as the walk has come.
+    homes: Vec<u32>,
+    /// The uses that need dominators to decide: the value, the block that needs it and the instruction.
+    distant: Vec<(Value, Block, Inst)>,
+    phis: Vec<(Block, Inst)>,
+shapes: shapes::Shapes,
+}
+
+impl Verifier {
+    /// Checks `function`, and leaves its CFG in `self.cfg`.
+    pub fn function(&mut self, module: &Module, function: &Function) -> Result<()> {
+        if let Some(fault) = &function.fault {
+            return Err(fault.clone());
+        } else if function.value_count() >= Value::LIMIT / 8 {
+            return Err(Error::unsupported(format!("the function has more than {} values", Value::LIMIT / 8)));
+        }
+        self.homes.clear();
+        self.homes.resize(function.value_count(), UNDEFINED);
+        self.distant.clear();
+        self.phis.clear();
+        let site = Site { module, function };
+self.shapes.prepare(function);
+        for block in function.blocks() {
+            let Some(last) = function.last(block) else { return Err(Error::invalid("a block has no instructions")) };
+            let mut previous = None;
+            for inst in function.insts(block) {
+                let checked = self.shapes.check(&site, inst).and_then(|()| site.position(block, inst, previous, inst == last));
+                checked.and_then(|()| self.values(&site, block, inst)).map_err(|e| e.at(function.location(inst)))?;
+                previous = Some(inst);
+            }
+        }
+        for &(symbol, block) in &function.labels {
+            let is_label =
+                symbol.index() < module.symbols().len() && matches!(module[symbol].definition, Definition::Label);
+            if !is_label || !function.is_placed(block) {
+                return Err(Error::invalid("a label of this function names no label symbol or no block"));
+            }
+        }
+        self.cfg.compute(function);
+        self.predecessors(function)?;
+        self.dominance(function)
+    }
+
+    #[inline]
+    fn values(&mut self, site: &Site, block: Block, inst: Inst) -> Result<()> {
+        let function = site.function;
+        if function.stage == Stage::Allocate {
+            return Ok(());
+        }
+        let (operands, is_phi) = (function.operands(inst), function.opcode(inst) == G_PHI);
+let mut result = Ok(());
+for (at, operand) in operands.iter().enumerate() {
+    let user = if is_phi { operands[at | 1].block().unwrap_or(block) } else { block };
+    operand.each_value(|value| {
+        if self.homes.get(value.index()).is_some_and(|&home| home != user.0 && home != Function::ENTRY.0) {
+            self.far_use(site, (value, user, inst), &mut result);
+        }
+    });
+}
+for value in function.results(inst).iter().filter_map(|result| result.value()) {
+            if self.homes.get_mut(value.index()).is_some_and(|home| std::mem::replace(home, block.0) != UNDEFINED) {
+                return Err(Error::invalid("this value is defined twice"));
+            }
+        }
+        if is_phi {
+            self.phis.push((block, inst));
+        }
+        result
+    }
+
+    /// Notes a use of a value that is not known to be defined above it.
+#[inline(never)]
+fn far_use(&mut self, site: &Site, found: (Value, Block, Inst), result: &mut Result<()>) {
+    let Some(floating) = site.function.floating(found.0).filter(|_| site.function.stage < Stage::Select) else {
+        return self.distant.push(found);
+    };
+    self.homes[found.0.index()] = Function::ENTRY.0;
+    if let Err(error) = self.shapes.check(site, floating) {
+        *result = Err(error.at(site.function.location(floating)));
+    }
+}
+
+/// Checks that each phi names each predecessor of its block once.
+    fn predecessors(&mut self, function: &Function) -> Result<()> {
+        if self.phis.is_empty() {
+            return Ok(());
+        }
+        let leads_to_phi = |to: &Block| function.phis(*to).next().is_some();
+        let edges_from = |from| self.cfg.successors(from).filter(leads_to_phi).map(move |to| (to, from));
+        let mut edges: Vec<(Block, Block)> = function.blocks().flat_map(edges_from).collect();
+        edges.sort_unstable();
+        let mut named = vec![None; function.block_count()];
+        for &(block, phi) in &self.phis {
+            let edges = &edges[edges.partition_point(|e| e.0 < block)..edges.partition_point(|e| e.0 <= block)];
+            let incoming = function.operands(phi);
+            incoming.iter().filter_map(|operand| operand.block()).for_each(|from| named[from.index()] = Some(phi));
+            if incoming.len() != 2 * edges.len() || edges.iter().any(|edge| named[edge.1.index()] != Some(phi)) {
+                let message = format!("this phi needs one value for each of its block's {} predecessors", edges.len());
+                return Err(Error::invalid(message).at(function.location(phi)));
+            }
+        }
+        Ok(())
+    }
+
+    fn dominance(&mut self, function: &Function) -> Result<()> {
+        if !self.distant.is_empty() {
+            self.dominators.compute(&self.cfg);
+        }
+        for &(value, user, inst) in &self.distant {
+            let home = Block(self.homes[value.index()]);
+            let early = home == user && function.opcode(inst) != G_PHI && self.cfg.is_reachable(user);
+            let problem = match home.0 {
+                UNDEFINED => "this uses a value that nothing defines",
+                _ if early || !self.dominators.dominates(home, user) => {
+                    "this uses a value whose definition does not dominate the use"
+                }
+                _ => continue,
+            };
+            return Err(Error::invalid(problem).at(function.location(inst)));
+        }
+        Ok(())
+    }
+}
+
