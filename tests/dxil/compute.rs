@@ -4,6 +4,10 @@ use crate::cases::{self, Case};
 use crate::*;
 use std::collections::BTreeSet;
 
+fn name(case: &Case) -> String {
+    case.name.clone()
+}
+
 /// The buffers of `case` after the shader in `disassembly` has run.
 pub fn run(case: &Case, disassembly: &str) -> Vec<Vec<u32>> {
     let bind = |(register, buffer): (u32, &cases::Buffer)| {
@@ -46,22 +50,24 @@ fn kernels_give_their_buffers() {
     // Each kernel meets both kinds of handles and of buffer operations, and the IR of both triples.
     let runs = (0..).zip(&cases).flat_map(|(at, case)| {
         let lowest = if ["-fnative", ":f16"].iter().any(|mark| case.source.contains(mark)) { 2 } else { 0 };
-        [(0, 2 + at % 4, false), (2, 6 + at % 3, false), (2, at % 2, true)].map(|(level, model, is_vulkan)| {
-            (format!("{} 6.{model} -O{level}", case.name), (case, level, model.max(lowest), is_vulkan))
-        })
+        [(0, 2 + at % 4, false), (2, 6 + at % 3, false), (2, at % 2, true)]
+            .map(|(level, model, is_vulkan)| (case, level, model.max(lowest), is_vulkan))
     });
-    each(runs, |(case, level, model, is_vulkan)| {
-        let ir = case.ir(&if is_vulkan { cases::VULKAN.into() } else { triple(model, "compute") }, level);
-        check_ir(case, &ir, model, level > 0);
-    });
+    for_each(
+        &Vec::from_iter(runs),
+        |run| format!("{} -O{} 6.{}", run.0.name, run.1, run.2),
+        |&(case, level, model, is_vulkan)| {
+            let ir = case.ir(&if is_vulkan { cases::VULKAN.into() } else { triple(model, "compute") }, level);
+            check_ir(case, &ir, model, level > 0);
+        },
+    );
 }
 
-/// `SEEDS=1000` runs them all.
+/// `scripts/dxil-suite` runs 1,000 seeds.
 #[test]
 #[ignore = "needs scripts/dxil-tools and clang"]
 fn random_control_flow_agrees_with_x86_64() {
-    let count = std::env::var("SEEDS").map_or(60, |count| count.parse().unwrap());
-    each((0..count).map(|seed| (format!("seed {seed}"), seed)), |seed: u32| {
+    for_each(&Vec::from_iter(0..seeds(60)), u32::to_string, |&seed| {
         check(&random::shader(seed.into()), seed % 9, seed / 2 % 4);
     });
 }
@@ -71,10 +77,10 @@ fn random_control_flow_agrees_with_x86_64() {
 #[ignore = "needs scripts/dxil-tools and clang"]
 fn the_code_of_dxc_gives_the_same_buffers_and_is_about_as_long() {
     let cases = cases::shaders().into_iter().filter(|case| dxc::REALISTIC.contains(&&*case.name));
-    each(cases.map(|case| (case.name.clone(), case.with_reference())), |case| {
+    for_each(&Vec::from_iter(cases.map(Case::with_reference)), name, |case| {
         let theirs = dxc::disassemble(&dxc::compile(&case.source, "cs_6_6"));
-        case.check(&run(&case, &theirs));
-        let rolled = Case { source: format!("{}{}", dxc::NO_UNROLLING, case.source), ..case };
+        case.check(&run(case, &theirs));
+        let rolled = Case { source: format!("{}{}", dxc::NO_UNROLLING, case.source), ..case.clone() };
         let counts = [check(&rolled, 6, 2), theirs].map(|text| dxc::instructions(&text).count());
         assert!(10 * counts[0] <= 12 * counts[1], "gisel and DXC take {counts:?} instructions");
     });
@@ -102,7 +108,7 @@ fn each_model_has_its_own_handles_and_buffer_operations() {
 #[test]
 #[ignore = "needs scripts/dxil-tools and clang"]
 fn listings_say_what_the_containers_hold() {
-    each(cases::shaders().into_iter().map(|case| (case.name.clone(), case)), |case| {
+    for_each(&cases::shaders(), name, |case| {
         let triple = triple(6, "compute");
         let shader = compile_text(&case.ir(&triple, 2), &triple, true).unwrap().remove(0);
         let [assembled, direct] = [dxc::assemble(&shader.to_string()), shader.to_container()].map(|container| {
@@ -119,7 +125,7 @@ fn listings_say_what_the_containers_hold() {
 #[test]
 #[ignore = "needs scripts/dxil-tools and clang"]
 fn a_compile_can_stop_after_each_stage_and_go_on_from_text() {
-    each(cases::shaders().into_iter().map(|case| (case.name.clone(), case.with_reference())), |case| {
+    for_each(&Vec::from_iter(cases::shaders().into_iter().map(Case::with_reference)), name, |case| {
         let (triple, target) = (triple(3, "compute"), Dxil::for_triple(&triple(3, "compute")).unwrap());
         let (source, names) = (case.ir(&triple, 2), target.vocabulary());
         let module = match case.language {
@@ -132,9 +138,10 @@ fn a_compile_can_stop_after_each_stage_and_go_on_from_text() {
                 gisel::text::print(&gisel_dxil::run_until(Compiler::new(&target), &module, stage).unwrap(), names);
             let parsed = gisel::text::parse(text.as_bytes(), names).unwrap_or_else(|error| panic!("{error}\n{text}"));
             let container =
-                compile(&parsed, "dxil", false).unwrap_or_else(|error| panic!("{error}\n{text}"))[0].to_container();
+                compile(&parsed, &triple, false).unwrap_or_else(|error| panic!("{error}\n{text}"))[0].to_container();
+            // Text numbers the blocks anew, which can change their order.
             if container != whole {
-                case.check(&run(&case, &validate(&container)));
+                case.check(&run(case, &validate(&container)));
             }
         }
     });

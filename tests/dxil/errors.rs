@@ -5,6 +5,8 @@ use crate::*;
 const BUFFER: &str = r#"variable @data "storage"="structured" "binding"="0" "writable"="true" = [0 x i32]"#;
 const COMPUTE: &str = r#""stage"="compute" "threads"="1,1,1""#;
 
+const GROUP: &str = r#""stage"="compute" "threads"="8,8,1""#;
+
 /// A module with `@data`, whose address is `%data` and whose first word is `%x`. A `|` starts a line.
 fn module(symbols: &str, attributes: &str, body: &str) -> String {
     let start = "bb.0:|G_ENTRY|%data:ptr = G_GLOBAL_VALUE @data, 0|%x:i32 = G_LOAD %data, 4";
@@ -110,6 +112,12 @@ fn what_is_only_wrong_if_it_runs_is_valid() {
         "%zero:i32 = G_CONSTANT 0|%y:i32 = G_UREM %x, %zero",
         "%any:i32 = G_IMPLICIT_DEF|%y:i32 = G_ADD %x, %any",
         "%y:i32 = G_IMPLICIT_DEF",
+        "%y:i32 = G_THREAD_ID 0|%first:ptr = G_GLOBAL_VALUE @shared, 0|G_STORE %y, %first, 4",
+        "%past:ptr = G_GLOBAL_VALUE @data, -4|%y:i32 = G_LOAD %past, 4",
+        "%odd:ptr = G_GLOBAL_VALUE @data, 3|%y:i32 = G_LOAD %odd, 1",
+        "%count:i32 = G_CONSTANT 40|%y:i32 = G_SHL %x, %count",
+        "%y:i32 = G_FREEZE %x|%c:i1 = G_TRUNC %x|G_BRCOND %c, bb.1, bb.1|bb.1:|G_SWITCH %x, bb.2|bb.2:",
+        "%y:i32 = G_FREEZE %x|G_UNREACHABLE|bb.1:",
         "%huge:f32 = G_FCONSTANT 0x7f800000|%y:f32 = G_FASIN %huge",
         "%huge:f32 = G_FCONSTANT 0x7f800000|%y:f32 = G_FLOG %huge",
         "%past:ptr = G_GLOBAL_VALUE @shared, 64|%y:i32 = G_LOAD %past, 4",
@@ -118,10 +126,71 @@ fn what_is_only_wrong_if_it_runs_is_valid() {
         "%y:i32 = G_FREEZE %x|%c:i1 = G_TRUNC %x|G_BRCOND %c, bb.1, bb.2|bb.1:|G_STORE %x, %data, 4|G_UNREACHABLE|bb.2:",
         "%y:i32 = G_FREEZE %x|G_SWITCH %x, bb.1, 1, bb.2, 1, bb.1, 2, bb.2|bb.1:|G_BR bb.2|bb.2:",
     ];
-    each(bodies.map(|body| (body.into(), body)), |body| {
-        for (model, optimize) in [(0, false), (8, true)] {
-            let text = module(symbols, COMPUTE, &format!("{body}|G_STORE %y, %data, 4"));
-            validate(&compile_text(&text, &triple(model, "compute"), optimize).unwrap()[0].to_container());
-        }
-    });
+    for_each(
+        &bodies,
+        |body| body.to_string(),
+        |body| {
+            for (model, optimize) in [(0, false), (8, true)] {
+                let text = module(symbols, GROUP, &format!("{body}|G_STORE %y, %data, 4"));
+                validate(&compile_text(&text, &triple(model, "compute"), optimize).unwrap()[0].to_container());
+            }
+        },
+    );
+}
+
+#[test]
+#[ignore = "needs scripts/dxil-tools"]
+fn unusual_interfaces_are_valid() {
+    let (vertex, pixel) = (r#""stage"="vertex""#, r#""stage"="fragment""#);
+    let copy = |ty: &str| {
+        format!(
+            "%v:ptr = G_GLOBAL_VALUE @v, 0|%w:ptr = G_ELEMENT_POINTER %v, %x|%y:{ty} = G_LOAD %v, 2|G_STORE %y, %w, 2"
+        )
+    };
+    let pick = "%all:ptr = G_GLOBAL_VALUE @v, 0|%n:i32 = G_NONUNIFORM %x|%v:ptr = G_RESOURCE_AT %all, %n|%y:i32 = G_LOAD %v, 4|G_STORE %y, %data, 4";
+    let mut rows: Vec<(String, &str, String)> = Vec::new();
+    let mut add =
+        |variable: &str, stage, body: &str| rows.push((format!("variable @v {variable}"), stage, body.into()));
+    for (kind, ty) in ["typed", "structured"]
+        .into_iter()
+        .flat_map(|kind| ["f16", "<3 x i16>", "<4 x f16>", "f64", "<2 x i64>", "<3 x f32>"].map(|ty| (kind, ty)))
+    {
+        add(
+            &format!(r#""storage"="{kind}" "binding"="1" "writable"="true" "signed"="true" = [0 x {ty}]"#),
+            GROUP,
+            &copy(ty),
+        );
+    }
+    add(r#""storage"="structured" "binding"="1" "writable"="true" = [0 x [4 x i8]]"#, vertex, &copy("i8"));
+    add(r#""storage"="bytes" "binding"="1" "writable"="true" = [0 x i32]"#, pixel, &copy("<5 x f64>"));
+    add(r#""storage"="bytes" "binding"="1" "writable"="true" "count"="0" = [0 x i32]"#, GROUP, pick);
+    add(r#""storage"="typed" "binding"="1" "writable"="true" "count"="8" = [0 x i32]"#, GROUP, pick);
+    add(r#""storage"="uniform" "binding"="3" "set"="7" "count"="2" = i32"#, vertex, pick);
+    add(r#""storage"="output" "location"="0" = <2 x f32>"#, vertex, "");
+    add(r#""storage"="output" "location"="3" = <2 x f32>"#, pixel, "");
+    add(r#""storage"="output" "builtin"="position" = <4 x f32>"#, vertex, "G_FENCE seqcst");
+    add("= i32", pixel, "%o:i32 = G_ATOMICRMW add, %data, %x, seqcst|%s:i32 = G_WAVE_SUM %o|G_STORE %s, %data, 4");
+    add("= i32", GROUP, "G_BARRIER device|G_BARRIER all|%o:i32 = G_ATOMIC_LOAD %data, acquire");
+    add("= i32", GROUP, "%f:f32 = G_UITOFP %x|%d:f32 = G_FWIDTH %f|G_STORE %d, %data, 4");
+    add("= i32", GROUP, "%n:i32 = G_UPDATE_COUNTER %data, -1|%m:i32 = G_BUFFER_LENGTH %data|G_STORE %m, %data, 4");
+    add(
+        r#"= [3 x i16], "ab\00\FFc""#,
+        GROUP,
+        "%v:ptr = G_GLOBAL_VALUE @v, 0|%i:i64 = G_ZEXT %x|%n:i64 = G_ADD %i, %i|%w:ptr = G_PTR_ADD %v, %n|%y:i16 = G_LOAD %w, 2|G_STORE %y, %data, 2",
+    );
+    for name in ["dx.op.barrier", "llvm.used", "caf\\C3\\A9 \\FF"] {
+        let body = format!("%v:ptr = G_GLOBAL_VALUE @\"{name}\", 0|G_STORE %x, %v, 4|G_BARRIER all");
+        rows.push((format!(r#"variable @"{name}" "storage"="workgroup" = i32"#), GROUP, body));
+    }
+    for_each(
+        &rows,
+        |row| format!("{row:?}"),
+        |(symbols, stage, body)| {
+            for model in [2, 6].into_iter().filter(|&model| model == 6 || !body.contains("G_FWIDTH")) {
+                let shaders =
+                    compile_text(&module(symbols, stage, body), &format!("dxil-pc-shadermodel6.{model}"), false);
+                validate(&shaders.unwrap()[0].to_container());
+            }
+        },
+    );
 }

@@ -19,12 +19,14 @@ mod programs;
 mod random;
 #[path = "../opcodes/samples.rs"]
 mod samples;
+mod signatures;
 #[path = "../tools/mod.rs"]
 mod tools;
 mod twins;
 
 use gisel::{Compiler, Program, Target};
 use gisel_dxil::{Dxil, Shader};
+use tools::for_each;
 
 fn triple(model: u32, stage: &str) -> String {
     format!("dxil-pc-shadermodel6.{model}-{stage}")
@@ -62,15 +64,7 @@ fn sources(folder: &str, extension: &str) -> Vec<(String, String)> {
     all
 }
 
-/// Runs `test` on each of `items`, and then fails with the names of those on which it has panicked.
-#[track_caller]
-fn each<T>(items: impl IntoIterator<Item = (String, T)>, test: impl Fn(T)) {
-    let items: Vec<_> = items.into_iter().collect();
-    assert!(!items.is_empty());
-    let fails = |(name, item): (String, T)| {
-        let failed = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| test(item))).is_err();
-        failed.then_some(name).inspect(|name| eprintln!("that was {name}"))
-    };
-    let failures: Vec<String> = items.into_iter().filter_map(fails).collect();
-    assert!(failures.is_empty(), "these failed: {failures:?}");
+/// How many random cases to run: `SEEDS`, or else `default`.
+fn seeds(default: u32) -> u32 {
+    std::env::var("SEEDS").map_or(default, |count| count.parse().unwrap())
 }

@@ -131,7 +131,7 @@ fn check(opcodes: impl Iterator<Item = Opcode>, types: &[Type], model: u32, abse
         let error = kernel(std::slice::from_ref(trial)).compile(model, false).err();
         error.map(|error| faults.push(format!("{:?}: {error}", trial.instance))).is_none()
     });
-    assert!(trials.len() > 100);
+    assert!(trials.len() > 10);
     for (number, trials) in trials.chunks(INSTANCES_IN_A_SHADER).enumerate() {
         let (kernel, record) = (kernel(trials), SLOT * trials.len());
         let disassembly = validate(&kernel.compile(model, number % 2 == 1).unwrap().to_container());
@@ -176,4 +176,5 @@ fn moving_the_bits_of_wide_integers_takes_only_words() {
     let opcodes = [G_AND, G_XOR, G_SHL, G_LSHR, G_ASHR, G_ICMP, G_SELECT, G_TRUNC, G_ZEXT, G_SEXT, G_BITCAST];
     let types = [[8, 32, 35, 59, 64].map(Type::int), [Type::F64, Type::I32.vector(2), Type::I1, Type::F32, Type::I128]];
     check(opcodes.into_iter(), types.as_flattened(), 3, &["i64 "]);
+    check([G_ADD, G_SUB, G_MUL].into_iter(), &[33, 34, 48, 63].map(Type::int), 0, &["i64 "]);
 }

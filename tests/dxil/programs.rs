@@ -7,12 +7,13 @@ use crate::*;
 #[test]
 #[ignore = "needs scripts/dxil-tools and clang"]
 fn programs_give_the_buffers_that_dxc_gives() {
-    each(
-        sources("programs", "hlsl").into_iter().enumerate().map(|(at, own)| (own.0.clone(), (at as u32, own))),
+    for_each(
+        &Vec::from_iter((0..).zip(sources("programs", "hlsl"))),
+        |own| own.1.0.clone(),
         |(at, (name, source))| {
             let (mut case, is_short) =
-                (Case::parse(&name, Language::Hlsl, &source), source.contains("-fnative-half-type"));
-            let theirs = dxc::compile(&source, if is_short { "cs_6_6 -enable-16bit-types" } else { "cs_6_6" });
+                (Case::parse(name, Language::Hlsl, source), source.contains("-fnative-half-type"));
+            let theirs = dxc::compile(source, if is_short { "cs_6_6 -enable-16bit-types" } else { "cs_6_6" });
             case.expected = Some(compute::run(&case, &dxc::disassemble(&theirs)));
             case.source.insert_str(0, include_str!("builtins.h"));
             for (level, model) in [(0, at % 6), (2, 6 + at % 3), (3, (at + 3) % 6)] {

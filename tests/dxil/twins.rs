@@ -11,6 +11,22 @@ fn part<'a>(container: &'a [u8], name: &str) -> &'a [u8] {
     &container[start + 8..][..word(start + 4)]
 }
 
+/// Validates `ours`, and compares what the runtime reads of it with `theirs`. Gives both disassemblies.
+pub fn assert_same_interface(ours: &[u8], theirs: &[u8]) -> [String; 2] {
+    let texts = [validate(ours), dxc::disassemble(theirs)];
+    for name in ["ISG1", "OSG1", "SFI0"] {
+        assert!(part(ours, name) == part(theirs, name), "{name} differs\n{}\n{}", texts[0], texts[1]);
+    }
+    let [own, other] = texts.each_ref().map(|text| {
+        let table = text.lines().skip_while(|line| !line.contains("Pipeline Runtime"));
+        Vec::from_iter(
+            table.take_while(|line| !line.contains("Buffer Definitions")).filter(|line| !line.contains("Name:")),
+        )
+    });
+    assert_eq!(own, other);
+    texts
+}
+
 /// The outputs and the buffers after some random vertices or pixels, or after two groups.
 fn run(disassembly: &str, is_compute: bool) -> (Vec<Option<cpu::Ports>>, Vec<Vec<u8>>) {
     let mut random = fastrand::Rng::with_seed(2);
@@ -41,25 +57,21 @@ fn signatures_flags_and_results_are_those_of_dxc() {
     let twins = sources("twins", "gmir").into_iter().zip(sources("twins", "hlsl"));
     let runs = twins.flat_map(|((name, gmir), (_, hlsl))| {
         let profiles = hlsl.lines().next().unwrap().strip_prefix("// ").unwrap().split(", ");
-        profiles.map(|own| (format!("{name} {own}"), (own.to_owned(), gmir.clone(), hlsl.clone()))).collect::<Vec<_>>()
+        profiles.map(|own| (name.clone(), own.to_owned(), gmir.clone(), hlsl.clone())).collect::<Vec<_>>()
     });
-    each(runs, |(profile, gmir, hlsl)| {
-        let stage = ["compute", "vertex", "pixel"].into_iter().find(|stage| stage[..1] == profile[..1]).unwrap();
-        let shaders = compile_text(&gmir, &triple(profile[5..6].parse().unwrap(), stage), true).unwrap();
-        let (ours, theirs) = (shaders[0].to_container(), dxc::compile(&hlsl, &profile));
-        let texts = [validate(&ours), dxc::disassemble(&theirs)];
-        for name in ["ISG1", "OSG1", "SFI0"] {
-            assert_eq!(part(&ours, name), part(&theirs, name), "{name}\n{}\n{}", texts[0], texts[1]);
-        }
-        let table = |text: &str| {
-            text.lines()
-                .skip_while(|line| !line.contains("Pipeline Runtime"))
-                .take_while(|line| !line.contains("Buffer Definitions"))
-                .filter(|line| !line.contains("EntryFunctionName"))
-                .collect::<Vec<_>>()
-                .join("\n")
-        };
-        assert_eq!(table(&texts[0]), table(&texts[1]));
-        assert!(run(&texts[0], stage == "compute") == run(&texts[1], stage == "compute"), "{}\n{}", texts[0], texts[1]);
-    });
+    for_each(
+        &Vec::from_iter(runs),
+        |run| format!("{} {}", run.0, run.1),
+        |(_, profile, gmir, hlsl)| {
+            let stage = ["compute", "vertex", "pixel"].into_iter().find(|stage| stage[..1] == profile[..1]).unwrap();
+            let shaders = compile_text(gmir, &triple(profile[5..6].parse().unwrap(), stage), true).unwrap();
+            let texts = assert_same_interface(&shaders[0].to_container(), &dxc::compile(hlsl, profile));
+            assert!(
+                run(&texts[0], stage == "compute") == run(&texts[1], stage == "compute"),
+                "{}\n{}",
+                texts[0],
+                texts[1]
+            );
+        },
+    );
 }

@@ -1,6 +1,7 @@
 //! Compiling for Vulkan or OpenCL, validating, and running on that environment's driver.
 
 use crate::cases::{self, Case, tool};
+pub use crate::tools::for_each;
 use crate::tools::{gisel, output};
 use gisel::{Compiler, Module};
 use gisel_spirv::Spirv;
@@ -91,22 +92,4 @@ impl Binary {
     pub fn check(&self, cases: &[Case]) {
         cases.iter().zip(self.run(cases)).for_each(|(case, found)| case.check(&found));
     }
-}
-
-/// Runs `test` on each of `items` in parallel, and then names all that failed.
-#[track_caller]
-pub fn for_each<T: Sync>(items: &[T], name: impl Fn(&T) -> String + Sync, test: impl Fn(&T) + Sync) {
-    use rayon::prelude::*;
-    let failure = |item: &T| {
-        let panic = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| test(item))).err()?;
-        Some(format!("{}: {}", name(item), panic.downcast_ref::<String>().map_or("it panicked", |message| message)))
-    };
-    let failed: Vec<String> = items.par_iter().filter_map(failure).collect();
-    assert!(
-        !items.is_empty() && failed.is_empty(),
-        "{} of {} failed\n{}",
-        failed.len(),
-        items.len(),
-        failed.join("\n")
-    );
 }

@@ -46,3 +46,21 @@ pub fn compile_and_run(input: &Path, options: &[&str], others: &[&Path]) -> Stri
     output(gisel().arg("compile").args(options).arg(input).arg("-o").arg(&object));
     link_and_run("gcc", &[&[&*object], others].concat())
 }
+
+/// Runs `test` on each of `items` in parallel, and then names all that failed.
+#[track_caller]
+pub fn for_each<T: Sync>(items: &[T], name: impl Fn(&T) -> String + Sync, test: impl Fn(&T) + Sync) {
+    use rayon::prelude::*;
+    let failure = |item: &T| {
+        let panic = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| test(item))).err()?;
+        Some(format!("{}: {}", name(item), panic.downcast_ref::<String>().map_or("it panicked", |message| message)))
+    };
+    let failed: Vec<String> = items.par_iter().filter_map(failure).collect();
+    assert!(
+        !items.is_empty() && failed.is_empty(),
+        "{} of {} failed\n{}",
+        failed.len(),
+        items.len(),
+        failed.join("\n")
+    );
+}

@@ -7,6 +7,11 @@ use crate::opcodes::Scalar;
 const GROUPSHARED: u32 = 3;
 const MAX_SHARED_BYTES: u64 = 32768;
 
+/// LLVM and DXIL keep some prefixes for themselves.
+pub fn is_reserved(name: &[u8]) -> bool {
+    ["dx.", "dxil.", "llvm."].iter().any(|prefix| name.starts_with(prefix.as_bytes()))
+}
+
 impl Encoder<'_> {
     /// The address of the array `id`.
     pub(super) fn array(&mut self, id: SymbolId) -> Ref {
@@ -30,7 +35,7 @@ impl Encoder<'_> {
             _ => return Err(symbol.error(Error::invalid, "is not a flat array")),
         };
         let ir = &mut self.shader.ir;
-        let held = if lane == Type::I16 && !ir.native_16_bit { Type::I32 } else { lane };
+        let held = if lane == Type::I16 && !self.features.contains(NATIVE16) { Type::I32 } else { lane };
         let (element, is_shared) = (ir.value_type(held), storage == Storage::Workgroup);
         let whole = ir.ty(bitcode::Type::Array(element, count));
         let pointer = ir.ty(bitcode::Type::Pointer(whole, if is_shared { GROUPSHARED } else { 0 }));
@@ -56,7 +61,11 @@ impl Encoder<'_> {
                 if is_zero { Constant::Zero } else { Constant::Data(elements.take(count as usize).collect()) },
             )
         });
-        let (name, constant) = (symbol.name().into(), data.constant && !is_shared);
+        let mut name = symbol.name().to_vec();
+        while is_reserved(&name) || name != symbol.name() && self.module.find(&name).is_some() {
+            name.insert(0, b'_');
+        }
+        let constant = data.constant && !is_shared;
         ir.globals.push(Global { name, pointer, constant, initializer, align: held.bytes() });
         Ok(Ref::Global(ir.globals.len() as u32 - 1))
     }

@@ -11,7 +11,7 @@ pub mod operation;
 pub mod plain;
 
 use crate::bitcode::{self, Kind, Ref, TypeId};
-use crate::features::{Features, NATIVE16};
+use crate::features::{Features, NATIVE16, SM6_2};
 use crate::flags::ShaderFlags;
 use crate::instructions::{self, Ssa};
 use crate::profile::{self, Model, Profile};
@@ -74,6 +74,7 @@ pub struct Encoder<'a> {
     module: &'a Module,
     function: &'a Function,
     graph: &'a FlowGraph,
+    features: Features,
     stages: Stages,
     block: Block,
     inst: Inst,
@@ -160,11 +161,20 @@ fn shader(
             "a group has at most {MAX_GROUP} threads, and {MAX_THREADS:?} along its axes"
         )));
     }
+    if arrays::is_reserved(module[id].name()) {
+        return Err(Error::unsupported("the name of this entry point has a prefix that DXIL keeps for itself"));
+    }
     let wave_size = profile::wave_size(&module[id], entry.stage, features.model())?;
-    let mut ir = bitcode::Module::new(features.contains(NATIVE16));
+    let (resources, signatures) = (Resources::of(module, variables)?, pipeline.signatures(module, entry.stage)?);
+    // A signature has elements that no instruction uses.
+    let short = signatures.iter().flat_map(|own| &own.0).find(|element| element.is_16_bit());
+    if let Some(element) = short.filter(|_| !features.contains(SM6_2)) {
+        return Err(module[element.variable].error(Error::unsupported, "has 16-bit lanes, which need shader model 6.2"));
+    }
+    let mut ir = bitcode::Module::new(features.contains(NATIVE16) || short.is_some());
     let void = ir.ty(bitcode::Type::Void);
     ir.function(module[id].name().into(), void, Vec::new(), None);
-    let (resources, signatures) = (Resources::of(module, variables)?, pipeline.signatures(module, entry.stage)?);
+
     let (kind, flags) = (profile::Kind::of(entry.stage)?, resource_flags(&resources, entry.stage));
     let graph = FlowGraph::new(function);
     let mut encoder = Encoder {
@@ -173,6 +183,7 @@ fn shader(
         module,
         function,
         graph: &graph,
+        features,
         stages: Stages::of(entry, features),
         block: Function::ENTRY,
         inst: Inst::default(),
@@ -189,7 +200,7 @@ fn shader(
     };
     encoder.body()?;
     let mut shader = encoder.shader;
-    shader.flags.set(ShaderFlags::NATIVE_16_BIT, features.contains(NATIVE16));
+    shader.flags.set(ShaderFlags::NATIVE_16_BIT, shader.ir.native_16_bit);
     crate::metadata::describe(&mut shader, module);
     Ok(shader)
 }

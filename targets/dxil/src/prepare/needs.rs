@@ -23,7 +23,9 @@ pub fn features(function: &Function, bindings: &FxHashMap<SymbolId, Binding>, mo
             operands.iter().find_map(|operand| if let Operand::Symbol(id) = operand { bindings.get(id) } else { None });
         let is_checked = opcode == crate::opcodes::G_CHECKED_READ;
         let is_buffer_access = is_checked || binding.is_some() && (opcode == G_READ || opcode == G_WRITE);
-        let is_wide = lanes.clone().any(|lane| lane.is_int() && lane.bits() > 32)
+        // An optimizer sums a series of words in 33 bits.
+        let least_wide = if [generic::G_ADD, generic::G_SUB, generic::G_MUL].contains(&opcode) { 64 } else { 33 };
+        let is_wide = lanes.clone().any(|lane| lane.is_int() && lane.bits() >= least_wide)
             && !is_buffer_access
             && !WORDWISE.contains(&opcode);
 
