@@ -42,9 +42,13 @@ fn finish(program: &impl Program, random: &mut Rng) -> Result<()> {
 }
 
 /// Texts, and whether each is gMIR. A module in LLVM's language also gives its gMIR after some stage.
-fn originals() -> Vec<(Vec<u8>, bool)> {
+fn originals(
+    folders: &[&str],
+    names: &Vocabulary,
+    run_until: impl Fn(&Module, Stage) -> Result<Module>,
+) -> Vec<(Vec<u8>, bool)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let folders = [root.join("tests/files"), root.join("tests/cases")].into_iter().chain(std::env::var_os("INPUTS").map(Into::into));
+    let folders = folders.iter().map(|folder| root.join(folder)).chain(std::env::var_os("INPUTS").map(Into::into));
     let mut texts = Vec::new();
     for path in folders.flat_map(|folder| files(&folder)) {
         let (is_gmir, is_ir) = (path.extension() == Some("gmir".as_ref()), path.extension() == Some("ll".as_ref()));
@@ -53,11 +57,11 @@ fn originals() -> Vec<(Vec<u8>, bool)> {
         }
         let (text, stage) = (std::fs::read(path).unwrap(), Stage::ALL[texts.len() / 2 % Stage::ALL.len()]);
         let module = match is_gmir {
-            true => text::parse(&text, TARGET.vocabulary()),
-            false => gisel_llvm::read(&text, TARGET.vocabulary()).and_then(|module| module.into_module()),
+            true => text::parse(&text, names),
+            false => gisel_llvm::read(&text, names).and_then(|module| module.into_module()),
         };
-        let later = module.and_then(|module| Compiler::new(&*TARGET).run_until(&module, stage));
-        texts.extend(later.map(|module| (text::print(&module, TARGET.vocabulary()).into_bytes(), true)));
+        let later = module.and_then(|module| run_until(&module, stage));
+        texts.extend(later.map(|module| (text::print(&module, names).into_bytes(), true)));
         texts.push((text, is_gmir));
     }
     texts
@@ -65,19 +69,22 @@ fn originals() -> Vec<(Vec<u8>, bool)> {
 
 /// The word or the single byte around a random place.
 fn word(text: &[u8], random: &mut Rng) -> std::ops::Range<usize> {
-    let (at, is_word) = (random.usize(..text.len()), |byte: &&u8| byte.is_ascii_alphanumeric() || b"_.%@$-".contains(byte));
+    let (at, is_word) =
+        (random.usize(..text.len()), |byte: &&u8| byte.is_ascii_alphanumeric() || b"_.%@$-".contains(byte));
     at - text[..at].iter().rev().take_while(is_word).count()..at + text[at..].iter().take_while(is_word).count().max(1)
 }
 
 fn line(text: &[u8], random: &mut Rng) -> std::ops::Range<usize> {
     let (at, is_inside) = (random.usize(..text.len()), |byte: &&u8| **byte != b'\n');
-    at - text[..at].iter().rev().take_while(is_inside).count()..text.len().min(at + text[at..].iter().take_while(is_inside).count() + 1)
+    at - text[..at].iter().rev().take_while(is_inside).count()
+        ..text.len().min(at + text[at..].iter().take_while(is_inside).count() + 1)
 }
 
 fn damage(text: &mut Vec<u8>, other: &[u8], random: &mut Rng) {
     let (own, any) = (word(text, random), random.choice(WORDS.split(' ').collect::<Vec<_>>()).unwrap().as_bytes());
     let alike = |from: &[u8], random: &mut Rng| {
-        let is_alike = |first: u8| first == text[own.start] || first.is_ascii_digit() && text[own.start].is_ascii_digit();
+        let is_alike =
+            |first: u8| first == text[own.start] || first.is_ascii_digit() && text[own.start].is_ascii_digit();
         (0..60).map(|_| &from[word(from, random)]).find(|found| is_alike(found[0])).unwrap_or(any).to_vec()
     };
     let (range, new) = match random.u8(..16) {
@@ -89,7 +96,10 @@ fn damage(text: &mut Vec<u8>, other: &[u8], random: &mut Rng) {
         5 | 6 => (own.clone(), any.to_vec()),
         // A type that changes everywhere often leaves the program valid.
         7..=9 => {
-            let (old, new) = (String::from_utf8_lossy(&text[own.clone()]), if random.bool() { any.to_vec() } else { alike(other, random) });
+            let (old, new) = (
+                String::from_utf8_lossy(&text[own.clone()]),
+                if random.bool() { any.to_vec() } else { alike(other, random) },
+            );
             (0..text.len(), String::from_utf8_lossy(text).replace(&*old, &String::from_utf8_lossy(&new)).into_bytes())
         }
         10..=12 => (own.clone(), alike(other, random)),
@@ -105,8 +115,12 @@ fn survive(attempt: impl Fn(&mut Rng, &mut Vec<u8>) -> Result<()>, needs_place: 
         let mut input = Vec::new();
         let fault = match catch_unwind(AssertUnwindSafe(|| attempt(&mut Rng::with_seed(seed), &mut input))) {
             Ok(Ok(())) => (compiled += 1, None).1,
-            Ok(Err(error)) => (needs_place && error.location() == Location::UNKNOWN).then(|| format!("no place for: {error}")),
-            Err(panic) => Some(panic.downcast_ref::<String>().map_or("a panic".into(), |text| text.replace(char::is_numeric, ""))),
+            Ok(Err(error)) => {
+                (needs_place && error.location() == Location::UNKNOWN).then(|| format!("no place for: {error}"))
+            }
+            Err(panic) => {
+                Some(panic.downcast_ref::<String>().map_or("a panic".into(), |text| text.replace(char::is_numeric, "")))
+            }
         };
         if let Some(fault) = fault {
             let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("damaged-{seed}"));
@@ -118,26 +132,50 @@ fn survive(attempt: impl Fn(&mut Rng, &mut Vec<u8>) -> Result<()>, needs_place: 
     assert!((seeds().count() / 50..seeds().count() * 9 / 10).contains(&compiled), "{compiled} inputs compiled");
 }
 
+/// Puts a damaged copy of one of `texts` into `text`, and tells whether it is gMIR.
+fn pick_damaged(texts: &[(Vec<u8>, bool)], random: &mut Rng, text: &mut Vec<u8>) -> bool {
+    let (original, is_gmir) = &texts[random.usize(..texts.len())];
+    let mut others = std::iter::repeat_with(|| &texts[random.usize(..texts.len())]);
+    let other = others.find(|other| other.1 == *is_gmir).unwrap();
+    text.clone_from(original);
+    (0..random.u8(1..4)).for_each(|_| damage(text, &other.0, random));
+    *is_gmir
+}
+
 #[test]
 fn damaged_text_compiles_or_gets_an_error_with_a_place() {
-    let texts = originals();
-    let attempt = |random: &mut Rng, text: &mut Vec<u8>| {
-        let (original, is_gmir) = &texts[random.usize(..texts.len())];
-        let mut others = std::iter::repeat_with(|| &texts[random.usize(..texts.len())]);
-        let other = others.find(|other| other.1 == *is_gmir).unwrap();
-        text.clone_from(original);
-        (0..random.u8(1..4)).for_each(|_| damage(text, &other.0, random));
-        match is_gmir {
-            true => finish(&text::parse(text, TARGET.vocabulary())?, random),
-            false => finish(&gisel_llvm::read(text, TARGET.vocabulary())?, random),
-        }
+    let run_until = |module: &Module, stage| Compiler::new(&*TARGET).run_until(module, stage);
+    let texts = originals(&["tests/files", "tests/cases"], TARGET.vocabulary(), run_until);
+    let attempt = |random: &mut Rng, text: &mut Vec<u8>| match pick_damaged(&texts, random, text) {
+        true => finish(&text::parse(text, TARGET.vocabulary())?, random),
+        false => finish(&gisel_llvm::read(text, TARGET.vocabulary())?, random),
     };
     survive(attempt, true);
 }
 
+#[test]
+fn damaged_shaders_compile_to_dxil_or_get_an_error() {
+    let target = gisel_dxil::Dxil::new();
+    let (compiler, names) = (Compiler::new(&target), target.vocabulary());
+    let run_until = |module: &Module, stage| gisel_dxil::run_until(compiler, module, stage);
+    let texts = originals(&["tests/dxil/twins", "tests/shaders"], names, run_until);
+    let attempt = |random: &mut Rng, text: &mut Vec<u8>| {
+        let shaders = match (pick_damaged(&texts, random, text), compiler.optimize(random.bool())) {
+            (true, compiler) => gisel_dxil::compile(compiler, &text::parse(text, names)?)?,
+            (false, compiler) => gisel_dxil::compile(compiler, &gisel_llvm::read(text, names)?)?,
+        };
+        shaders.iter().for_each(|shader| _ = (shader.to_container(), shader.to_string()));
+        Ok(())
+    };
+    // A module that has lost its entry point has no place to name.
+    survive(attempt, false);
+}
+
 fn any_type(random: &mut Rng) -> Type {
-    let others = [Type::int(random.u32(..200)), Type::TOKEN, Type::pointer(1, 32), Type::int(1 << 20), Type::I1, Type::PTR];
-    let scalar = random.choice([&others[..], &Type::FLOATS, &[Type::I8, Type::I32, Type::I32, Type::I64]].concat()).unwrap();
+    let others =
+        [Type::int(random.u32(..200)), Type::TOKEN, Type::pointer(1, 32), Type::int(1 << 20), Type::I1, Type::PTR];
+    let scalar =
+        random.choice([&others[..], &Type::FLOATS, &[Type::I8, Type::I32, Type::I32, Type::I64]].concat()).unwrap();
     if random.u8(..4) == 0 { scalar.vector(random.u32(..10)) } else { scalar }
 }
 
@@ -146,18 +184,28 @@ fn any_use_of_the_builder_compiles_or_gets_an_error() {
     let mut opcodes: Vec<Opcode> = TARGET.vocabulary().opcodes().filter(|own| !own.is(Properties::MACHINE)).collect();
     opcodes.sort_by_key(|opcode| opcode.name());
     // Handles of a larger function and of another module.
-    let (mut other, strange_symbol) = (Function::new(&[Type::I8; 40], &[]), (0..9).map(|_| ()).fold(Module::new(), |mut all, ()| {
-        all.declare(all.symbols().len().to_string());
-        all
-    }).declare("last"));
-    let (strange_value, strange_block) = (other.parameters().last().unwrap(), [(); 9].map(|()| Builder::new(&mut other).new_block())[8]);
+    let (mut other, strange_symbol) = (
+        Function::new(&[Type::I8; 40], &[]),
+        (0..9)
+            .map(|_| ())
+            .fold(Module::new(), |mut all, ()| {
+                let name = all.symbols().len().to_string();
+                all.declare(name);
+                all
+            })
+            .declare("last"),
+    );
+    let (strange_value, strange_block) =
+        (other.parameters().last().unwrap(), [(); 9].map(|()| Builder::new(&mut other).new_block())[8]);
     let attempt = |random: &mut Rng, _: &mut Vec<u8>| {
         let (mut module, types) = (Module::new(), [any_type(random), any_type(random), Type::PTR]);
         let (own_symbol, mut function) = (module.declare("g"), Function::new(&types, &[]));
         let (mut values, b): (Vec<Value>, _) = (function.parameters().collect(), &mut Builder::new(&mut function));
         let mut blocks = vec![Function::ENTRY, strange_block];
         for _ in 0..random.u8(1..3) {
-            let value = |random: &mut Rng| if random.u8(..40) == 0 { strange_value } else { values[random.usize(..values.len())] };
+            let value = |random: &mut Rng| {
+                if random.u8(..40) == 0 { strange_value } else { values[random.usize(..values.len())] }
+            };
             let (x, y, ty) = (value(random), value(random), if random.bool() { types[0] } else { any_type(random) });
             let (block, number) = (blocks[random.usize(..blocks.len())], random.i64(..) >> random.u8(..64));
             let symbol = if random.bool() { own_symbol } else { strange_symbol };
@@ -190,7 +238,10 @@ fn any_use_of_the_builder_compiles_or_gets_an_error() {
                 }
                 21 => b.add(x, number),
                 22 => b.fmul(x, 0.5),
-                23 => b.repeat(&[x], |b, now| (b.icmp(IntPredicate::Eq, now[0], y), vec![y; random.usize(..3)])).pop().unwrap_or(x),
+                23 => b
+                    .repeat(&[x], |b, now| (b.icmp(IntPredicate::Eq, now[0], y), vec![y; random.usize(..3)]))
+                    .pop()
+                    .unwrap_or(x),
                 _ => {
                     let opcode = opcodes[random.usize(..opcodes.len())];
                     let operand = |at: usize| match random.u8(..30) {
@@ -203,7 +254,9 @@ fn any_use_of_the_builder_compiles_or_gets_an_error() {
                     };
                     let operands: Vec<Operand> = (0..opcode.operand_count()).map(operand).collect();
                     let results = [if random.bool() { b.ty(x) } else { ty }, ty.with_element(Type::I1)];
-                    b.build_many(opcode, &results[..[0, 1, 1, 1, 1, 2][random.usize(..6)]], &operands).pop().unwrap_or(x)
+                    b.build_many(opcode, &results[..[0, 1, 1, 1, 1, 2][random.usize(..6)]], &operands)
+                        .pop()
+                        .unwrap_or(x)
                 }
             };
             values.push(made);
