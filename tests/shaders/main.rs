@@ -8,6 +8,7 @@ mod flow;
 mod graphics;
 mod kernels;
 mod math;
+mod opcodes;
 mod probes;
 mod random;
 #[path = "../tools/mod.rs"]

@@ -60,6 +60,9 @@ legalize! {
         G_FCOPYSIGN => legal if OPENCL, scalarize(v2f64 | v3f64 | v4f64), custom(words::copysign) for f64, lower;
 
         // The math family. GLSL.std.450 has its transcendentals for 16 and 32 bits, and leaves more inputs undefined.
+        // Vulkan only promises the precision of an f32 for an f64, and lavapipe's roundings stop at 2^24.
+        G_FFLOOR | G_FCEIL | G_FTRUNC | G_FROUNDEVEN | G_FRINT | G_FNEARBYINT
+            => lower(f64 | v2f64 | v3f64 | v4f64) if VULKAN && !is_approximate();
         G_FMA | G_FSQRT | G_FFLOOR | G_FCEIL | G_FTRUNC | G_FROUNDEVEN | G_FRINT | G_FNEARBYINT => legal, scalarize, lower;
         G_FTAN | G_FSIN | G_FCOS | G_FASIN | G_FACOS | G_FATAN | G_FATAN2 | G_FSINH | G_FCOSH | G_FTANH | G_FEXP | G_FEXP2
             | G_FLOG | G_FLOG2 => legal if OPENCL, legal(HALVES | SINGLES), scalarize, lower;
@@ -73,7 +76,7 @@ legalize! {
             | G_LROUND => lower;
 
         // The functions of the shading languages.
-        G_FDOT => lower(f16 | f32 | f64), legal;
+        G_FDOT => legal(v2f16 | v3f16 | v4f16 | v2f32 | v3f32 | v4f32 | v2f64 | v3f64 | v4f64);
         G_SATURATE | G_FRAC | G_RSQRT | G_LERP | G_STEP | G_SMOOTHSTEP | G_NORM | G_DISTANCE | G_NORMALIZE | G_CROSS
             | G_REFLECT | G_REFRACT | G_FACEFORWARD => legal if VULKAN;
         G_DEGREES | G_RADIANS => legal(HALVES | SINGLES) if VULKAN;
