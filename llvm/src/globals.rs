@@ -298,7 +298,13 @@ impl<'t> LlvmModule<'t> {
             if !prefix.external {
                 constant::write(self, s, &data.ty.clone(), &mut data, 0, 0)?;
             }
-            if prefix.external || prefix.borrowed { Definition::Imported } else { Definition::Data(data) }
+            let is_interface =
+                self.types.is_shader && crate::shader::describe(&mut self.module[id], prefix.address_space);
+            if (prefix.external || prefix.borrowed) && !is_interface {
+                Definition::Imported
+            } else {
+                Definition::Data(data)
+            }
         };
         self.module[id].definition = definition;
         while s.eat(b',') {

@@ -51,6 +51,25 @@ pub fn without_handle_types(name: &[u8]) -> &[u8] {
     &name[..start.unwrap_or(name.len())]
 }
 
+/// SPIR-V's numbers of the built-in variables that gMIR has names for.
+const BUILTINS: [(u32, &str); 6] = [
+    (0, "position"),
+    (15, "position"),
+    (17, "front_facing"),
+    (22, "depth"),
+    (42, "vertex_index"),
+    (43, "instance_index"),
+];
+
+/// Gives `variable` its storage if a Vulkan pipeline provides it, and tells whether that is so.
+pub fn describe(variable: &mut Symbol, address_space: u32) -> bool {
+    let storages = [(7, "input"), (8, "output"), (13, "push")];
+    let Some((_, storage)) = storages.into_iter().find(|row| row.0 == address_space) else { return false };
+    variable.set_attribute("storage", storage);
+    variable.thread_local = false;
+    true
+}
+
 impl<'t> LlvmModule<'t> {
     /// Gives the intrinsic `name`, whose result type stands at `s`, a symbol that describes that type if it is a handle.
     pub(crate) fn declare_handle_type(&mut self, name: &[u8], mut s: Scanner) -> Result<()> {
@@ -67,7 +86,8 @@ impl<'t> LlvmModule<'t> {
         Ok(())
     }
 
-    /// Notes the cbuffer of each member that `!hlsl.cbs` lists, and the size that each kernel requires.
+    /// Notes the cbuffer of each member that `!hlsl.cbs` lists, the place of each input and output, and the size that
+    /// each kernel requires.
     pub(crate) fn read_shader_metadata(&mut self) -> Result<()> {
         let (text, mut nodes) = (self.text, FxHashMap::default());
         for at in memchr::memchr_iter(b'\n', text.text()) {
@@ -89,6 +109,14 @@ impl<'t> LlvmModule<'t> {
             each_operand(list, |s| self.read_cbuffer(node(s)?))?;
         }
         for id in self.module.symbols().map(|(id, _)| id).collect::<Vec<_>>() {
+            if matches!(self.module[id].attribute("storage"), Some("input" | "output")) {
+                let start = self.module[id].location.offset().unwrap_or(0);
+                let line = text.text()[start..].split(|&byte| byte == b'\n').next().unwrap_or_default();
+                let mark = b"!spirv.Decorations";
+                if let Some(at) = memchr::memmem::find(line, mark) {
+                    each_operand(node(&mut text.at(start + at + mark.len()))?, |s| self.read_decoration(id, node(s)?))?;
+                }
+            }
             let Some(Some(header)) = self.headers.get(id.index()) else { continue };
             let mark = b"!reqd_work_group_size";
             if let Some(at) = memchr::memmem::find(&text.text()[header.result..header.body.start], mark) {
@@ -100,6 +128,23 @@ impl<'t> LlvmModule<'t> {
                 self.module[id].set_attribute("threads", sizes.join(","));
             }
         }
+        Ok(())
+    }
+
+    /// One decoration of an input or an output, by SPIR-V's numbers.
+    fn read_decoration(&mut self, id: SymbolId, node: Scanner<'t>) -> Result<()> {
+        let mut numbers = Vec::new();
+        each_operand(node, |s| self.types.value(s).and_then(|_| s.number::<u32>()).map(|number| numbers.push(number)))?;
+        let (key, value) = match numbers[..] {
+            [11, number] if let Some(row) = BUILTINS.iter().find(|row| row.0 == number) => ("builtin", row.1.into()),
+            [14] => ("flat", "true".into()),
+            [30, location] => ("location", location.to_string()),
+            _ => {
+                return Err(self.module[id]
+                    .error(Error::unsupported, &format!("has the decoration {numbers:?}, which is not supported")));
+            }
+        };
+        self.module[id].set_attribute(key, value);
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! The vertex and fragment stages, from the builder to pixels.
 
-use crate::cases::tool;
-use crate::environment::Environment;
+use crate::cases::{self, Language, tool};
+use crate::environment::{Binary, Environment};
 use crate::tools::output;
 use gisel::FloatPredicate::Olt;
 use gisel::*;
@@ -70,6 +70,25 @@ fn fragment(b: &mut Builder, module: &mut Module) {
     give(b, module, at(0), colour);
 }
 
+/// The pixels of a square whose corners are (±2, ±4). The uniforms end in (½, ¼), and the texels count up.
+fn draw(stages: [&Binary; 2]) -> Vec<f32> {
+    // The upper right triangle is clockwise, and the lower left one is not.
+    let corners = [[0., 0.], [1., 0.], [1., 1.], [0., 0.], [0., 1.], [1., 1.]];
+    let vertices = corners.map(|[u, v]: [f32; 2]| [4. * u - 2., 8. * v - 4., u, v]).concat();
+    let texels: Vec<f32> = (0..64u8).map(f32::from).collect();
+    let folder = tempfile::tempdir().unwrap();
+    let paths = ["vertices", "uniforms", "texels", "pixels"].map(|name| folder.path().join(name));
+    for (path, numbers) in paths.iter().zip([vertices, vec![0., 0., 0.5, 0.25], texels]) {
+        std::fs::write(path, numbers.iter().flat_map(|number| number.to_le_bytes()).collect::<Vec<_>>()).unwrap();
+    }
+    output(tool("vkdraw").args(stages.map(|binary| binary.file.path())).args(&paths));
+
+    let bytes = std::fs::read(&paths[3]).unwrap();
+    let pixels: Vec<f32> = bytes.as_chunks().0.iter().map(|&word| f32::from_le_bytes(word)).collect();
+    assert_eq!(pixels.len(), 16 * 16 * 4);
+    pixels
+}
+
 #[test]
 #[ignore = "needs scripts/shader-tools"]
 fn a_vertex_and_a_fragment_shader_draw_the_right_pixels() {
@@ -78,21 +97,8 @@ fn a_vertex_and_a_fragment_shader_draw_the_right_pixels() {
     stage(&mut module, ShaderStage::Fragment, fragment);
     let binary = Environment::Vulkan.compile_module(&module);
 
-    // The upper right triangle is clockwise, and the lower left one is not.
-    let corners = [[0., 0.], [1., 0.], [1., 1.], [0., 0.], [0., 1.], [1., 1.]];
-    let vertices = corners.map(|[u, v]: [f32; 2]| [4. * u - 2., 8. * v - 4., u, v]).concat();
+    let pixels = draw([&binary; 2]);
     let texel = |x: usize, y: usize, lane: usize| (16 * y + 4 * x + lane) as f32;
-    let texels: Vec<f32> = (0..64u8).map(f32::from).collect();
-    let folder = tempfile::tempdir().unwrap();
-    let paths = ["vertices", "uniforms", "texels", "pixels"].map(|name| folder.path().join(name));
-    for (path, numbers) in paths.iter().zip([vertices, vec![0., 0., 0.5, 0.25], texels]) {
-        std::fs::write(path, numbers.iter().flat_map(|number| number.to_le_bytes()).collect::<Vec<_>>()).unwrap();
-    }
-    output(tool("vkdraw").arg(binary.file.path()).args(&paths));
-
-    let bytes = std::fs::read(&paths[3]).unwrap();
-    let pixels: Vec<f32> = bytes.as_chunks().0.iter().map(|&word| f32::from_le_bytes(word)).collect();
-    assert_eq!(pixels.len(), 16 * 16 * 4);
     for (at, found) in pixels.chunks(4).enumerate() {
         let (x, y) = (at % 16, at / 16);
         let square = |x: usize| ((x as f32 + 0.5) / 16.).powi(2);
@@ -124,5 +130,28 @@ fn depth_storage_images_and_wide_inputs_are_valid() {
     let listing = Environment::Vulkan.compile_module(&module).listing();
     for wanted in ["DepthReplacing", "OpImageWrite", "StorageInputOutput16", "DerivativeControl", "DescriptorSet 1"] {
         assert!(listing.contains(wanted), "{wanted} is not in\n{listing}");
+    }
+}
+
+#[test]
+#[ignore = "needs scripts/shader-tools"]
+fn a_pair_written_in_hlsl_draws() {
+    let vertex = "cbuffer View : register(b0) { float4 scale; };
+        struct Corner { float4 position : SV_Position; float2 uv : UV; };
+        Corner vertex(float2 corner : CORNER, float2 uv : UV) { Corner all = {corner * scale.zw, 0, 1, uv}; return all; }";
+    let fragment = "float4 fragment(float4 position : SV_Position, float2 uv : UV) : SV_Target {
+          __builtin_hlsl_elementwise_clip(position.y - 2);
+          return float4(16 * uv, position.yx);
+        }";
+    for level in [0, 2] {
+        let stages = [(vertex, "vertex", "vertex"), (fragment, "fragment", "pixel")].map(|(source, name, stage)| {
+            let source = source.replace(&format!(" {name}("), " main(");
+            let ir = cases::ir(Language::Hlsl, &source, &format!("spirv-unknown-vulkan1.3-{stage}"), level);
+            Environment::Vulkan.compile(&ir.replace("@main(", &format!("@{name}(")), &[])
+        });
+        for (at, found) in draw(stages.each_ref()).chunks(4).enumerate() {
+            let (x, y) = ((at % 16) as f32 + 0.5, (at / 16) as f32 + 0.5);
+            assert_eq!(found, if y < 2. { [-1.; 4] } else { [x, y, y, x] });
+        }
     }
 }

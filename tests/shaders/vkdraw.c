@@ -1,6 +1,6 @@
 /* vkdraw: draw triangles with the entry points `vertex` and `fragment`.
  *
- *   vkdraw module.spv VERTICES UNIFORMS TEXELS PIXELS
+ *   vkdraw vertex.spv fragment.spv VERTICES UNIFORMS TEXELS PIXELS
  *
  * A vertex is two attributes of two floats each. Set 0 has the uniform buffer,
  * a 4 by 4 texture and a nearest sampler, in that order. PIXELS gets the 16 by
@@ -53,14 +53,20 @@ static struct image make_image(VkCommandBuffer cmd, uint32_t side, VkImageUsageF
     return made;
 }
 
-static VkPipeline make_pipeline(const char *path, VkPipelineLayout layout) {
+static VkShaderModule load_module(const char *path) {
     VkShaderModuleCreateInfo code = {S(SHADER_MODULE_CREATE_INFO)};
     VkShaderModule module;
     code.pCode = read_file(path, &code.codeSize);
     VK(vkCreateShaderModule(dev, &code, NULL, &module));
+    return module;
+}
+
+static VkPipeline make_pipeline(char **paths, VkPipelineLayout layout) {
     VkPipelineShaderStageCreateInfo stages[] = {
-        {S(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = VK_SHADER_STAGE_VERTEX_BIT, .module = module, .pName = "vertex"},
-        {S(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = VK_SHADER_STAGE_FRAGMENT_BIT, .module = module, .pName = "fragment"}};
+        {S(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = VK_SHADER_STAGE_VERTEX_BIT,
+         .module = load_module(paths[0]), .pName = "vertex"},
+        {S(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = VK_SHADER_STAGE_FRAGMENT_BIT,
+         .module = load_module(paths[1]), .pName = "fragment"}};
     VkVertexInputAttributeDescription attributes[] = {{0, 0, VK_FORMAT_R32G32_SFLOAT, 0}, {1, 0, VK_FORMAT_R32G32_SFLOAT, 8}};
     VkGraphicsPipelineCreateInfo info = {S(GRAPHICS_PIPELINE_CREATE_INFO), .stageCount = 2, .pStages = stages, .layout = layout,
         .pNext = &(VkPipelineRenderingCreateInfo){S(PIPELINE_RENDERING_CREATE_INFO),
@@ -112,31 +118,31 @@ static VkPipelineLayout bind(VkCommandBuffer cmd, VkBuffer uniforms, VkImageView
 }
 
 int main(int argc, char **argv) {
-    if (argc != 6) DIE("usage: vkdraw module.spv VERTICES UNIFORMS TEXELS PIXELS");
+    if (argc != 7) DIE("usage: vkdraw vertex.spv fragment.spv VERTICES UNIFORMS TEXELS PIXELS");
     uint32_t family;
     size_t size, vertex_bytes;
     dev = open_device(VK_QUEUE_GRAPHICS_BIT, &gpu, &family);
     VkCommandBuffer cmd = begin_commands(dev, family);
-    VkBuffer vertices = load_buffer(argv[2], VK_BUFFER_USAGE_VERTEX_BUFFER_BIT, &vertex_bytes);
-    VkBuffer uniforms = load_buffer(argv[3], VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT, &size);
+    VkBuffer vertices = load_buffer(argv[3], VK_BUFFER_USAGE_VERTEX_BUFFER_BIT, &vertex_bytes);
+    VkBuffer uniforms = load_buffer(argv[4], VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT, &size);
     struct image texture = make_image(cmd, TEXTURE, VK_IMAGE_USAGE_SAMPLED_BIT);
     struct image target = make_image(cmd, TARGET, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT);
-    const char *texels = read_file(argv[4], &size);
-    if (size != TEXTURE * TEXTURE * TEXEL) DIE("%s has the wrong size", argv[4]);
+    const char *texels = read_file(argv[5], &size);
+    if (size != TEXTURE * TEXTURE * TEXEL) DIE("%s has the wrong size", argv[5]);
     for (int y = 0; y < TEXTURE; y++) memcpy(texture.rows + y * texture.pitch, texels + y * TEXTURE * TEXEL, TEXTURE * TEXEL);
 
     VkRenderingAttachmentInfo colour = {S(RENDERING_ATTACHMENT_INFO), .imageView = target.view,
         .imageLayout = VK_IMAGE_LAYOUT_GENERAL, .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR, .clearValue = {{{-1, -1, -1, -1}}}};
     vkCmdBeginRendering(cmd, &(VkRenderingInfo){S(RENDERING_INFO), .renderArea.extent = {TARGET, TARGET}, .layerCount = 1,
         .colorAttachmentCount = 1, .pColorAttachments = &colour});
-    vkCmdBindPipeline(cmd, VK_PIPELINE_BIND_POINT_GRAPHICS, make_pipeline(argv[1], bind(cmd, uniforms, texture.view)));
+    vkCmdBindPipeline(cmd, VK_PIPELINE_BIND_POINT_GRAPHICS, make_pipeline(argv + 1, bind(cmd, uniforms, texture.view)));
     vkCmdBindVertexBuffers(cmd, 0, 1, &vertices, &(VkDeviceSize){0});
     vkCmdDraw(cmd, vertex_bytes / VERTEX, 1, 0, INSTANCE);
     vkCmdEndRendering(cmd);
     run_commands(dev, family, cmd);
 
-    FILE *pixels = fopen(argv[5], "wb");
+    FILE *pixels = fopen(argv[6], "wb");
     for (int y = 0; y < TARGET; y++)
-        if (!pixels || fwrite(target.rows + y * target.pitch, TEXEL, TARGET, pixels) != TARGET) DIE("cannot write %s", argv[5]);
+        if (!pixels || fwrite(target.rows + y * target.pitch, TEXEL, TARGET, pixels) != TARGET) DIE("cannot write %s", argv[6]);
     _Exit(fclose(pixels) != 0); /* no teardown: exit handlers would race the driver's threads */
 }

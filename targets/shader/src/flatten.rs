@@ -48,7 +48,7 @@ fn place(function: &Function, inst: Inst, at: usize, stride: i64) -> (Sum, Align
 
 /// Gives each of `variables` the type `[n x scalar]`, and makes each access to them an access to one element.
 ///
-/// A buffer that was addressed by byte becomes a structured one. A uniform buffer always has words.
+/// A buffer that was addressed by byte becomes a structured one. Uniform buffers and push constants have words.
 pub fn flatten(module: &mut Module, variables: &[SymbolId]) -> Result<()> {
     let mut arrays = FxHashMap::default();
     for &id in variables {
@@ -67,7 +67,7 @@ pub fn flatten(module: &mut Module, variables: &[SymbolId]) -> Result<()> {
             Shape::Array(element, _) if kind == Some(ResourceKind::Structured) => element.size as i64,
             _ => 1,
         };
-        let element = (kind == Some(ResourceKind::Uniform)).then_some(Type::I32);
+        let element = (kind == Some(ResourceKind::Uniform) || storage == Storage::Push).then_some(Type::I32);
         arrays.insert(id, Array { element, stride, is_shared: !matches!(storage, Storage::Local | Storage::Private) });
     }
     for function in module.symbols().filter_map(|(id, _)| module.function(id)) {

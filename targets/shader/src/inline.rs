@@ -84,10 +84,11 @@ fn copy_body(
                 }
                 opcode
                     if opcode == G_CALL
-                        && let Some(builtin) = builtin(module, source, inst) =>
+                        && let Some((builtin, mut operands)) = builtin(module, source, inst) =>
                 {
+                    operands.iter_mut().for_each(|operand| operand.map_values(|value| copier.value(b, value)));
                     let result = copier.value(b, source.result(inst));
-                    b.push(builtin, &[result.into()], &[]);
+                    b.push(builtin, &[result.into()], &operands);
                 }
                 opcode if opcode == G_CALL => {
                     let mark = previous.filter(|&mark| source.opcode(mark) == G_CONVERGE);
@@ -147,9 +148,17 @@ fn open_call(module: &Module, source: &Function, call: Inst, copier: &mut Copier
     Ok(Site { callee, arguments, token: None, start, after: Some((after, phis)) })
 }
 
-/// The opcode for a call with no arguments of a function that clang declares in place of an intrinsic.
-fn builtin(module: &Module, source: &Function, call: Inst) -> Option<Opcode> {
+/// The opcode and the operands for a call of a function that clang declares in place of an intrinsic.
+fn builtin(module: &Module, source: &Function, call: Inst) -> Option<(Opcode, Vec<Operand>)> {
     let name = module[callee(source, call).ok()?].name();
-    let is_plain = name.starts_with(b"__hlsl_") && source.operands(call).len() == 1 && source.results(call).len() == 1;
-    every().take_while(|_| is_plain).find(|opcode| opcode.llvm_names().iter().any(|own| own.as_bytes() == name))
+    match (source.results(call), &source.operands(call)[1..]) {
+        ([_], []) if name.starts_with(b"__hlsl_") => {
+            Some((every().find(|opcode| opcode.llvm_names().iter().any(|own| own.as_bytes() == name))?, Vec::new()))
+        }
+        ([_], &[id, default]) if name.starts_with(b"_Z20__spirv_SpecConstant") => {
+            let id = source.small_constant(Value::read(id))? as u32;
+            Some((G_SPECIALIZED, vec![u32::operand(id), Value::read(default).into()]))
+        }
+        _ => None,
+    }
 }

@@ -79,6 +79,8 @@ pub enum Storage {
     Workgroup,
     /// The application binds it.
     Resource(Resource),
+    /// Vulkan's push constants, which a shader can only read.
+    Push,
     /// [`G_INPUT`] reads it.
     Input(Port),
     /// [`G_OUTPUT`] writes it.
@@ -205,6 +207,7 @@ impl Storage {
             Storage::Local => "local".into(),
             Storage::Private => "private".into(),
             Storage::Workgroup => "workgroup".into(),
+            Storage::Push => "push".into(),
             Storage::Resource(resource) => resource.kind.to_string(),
             Storage::Input(_) => "input".into(),
             Storage::Output(_) => "output".into(),
@@ -232,7 +235,7 @@ impl Storage {
                 set("location", &index, "");
                 set("flat", &flat, "false");
             }
-            Storage::Local | Storage::Private | Storage::Workgroup => {}
+            Storage::Local | Storage::Private | Storage::Workgroup | Storage::Push => {}
         }
     }
 
@@ -246,6 +249,7 @@ impl Storage {
             None | Some("private") => Storage::Private,
             Some("local") => Storage::Local,
             Some("workgroup") => Storage::Workgroup,
+            Some("push") => Storage::Push,
             Some("input") => Storage::Input(Port::of(symbol)?),
             Some("output") => Storage::Output(Port::of(symbol)?),
             Some(_) => {

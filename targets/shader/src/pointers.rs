@@ -386,11 +386,20 @@ impl Recovery<'_> {
         let data = interface::data(symbol)?;
         let only_reads = opcode == G_LOAD || opcode == G_BUFFER_LENGTH;
         let inner = match (storage, kind, &data.ty.shape) {
-            (Storage::Input(_) | Storage::Output(_), ..) => {
-                return refuse("is reached by G_INPUT or G_OUTPUT, not by address");
+            (Storage::Input(_), _, &Shape::Value(own)) if opcode == G_LOAD && sum.terms.is_empty() => {
+                let whole = b.input(own, id);
+                return Ok(vec![assemble(b, ty, sum.constant, &[(0, whole)])]);
             }
+            (Storage::Output(_), ..) if opcode == G_STORE && sum.terms.is_empty() && sum.constant == 0 => {
+                b.output(Value::read(b.function().operands(inst)[0]), id);
+                return Ok(Vec::new());
+            }
+            (Storage::Input(_), ..) => {
+                return refuse("is an input, so it is one value that is read at constant offsets");
+            }
+            (Storage::Output(_), ..) => return refuse("is an output, so it can only be written whole"),
             (_, Some(ResourceKind::Texture | ResourceKind::Sampler), _) => return refuse("has no address"),
-            (Storage::Resource(Resource { writable: false, .. }), ..) if !only_reads => {
+            (Storage::Resource(Resource { writable: false, .. }) | Storage::Push, ..) if !only_reads => {
                 return refuse("is not writable");
             }
             (_, Some(ResourceKind::Structured | ResourceKind::Typed), Shape::Array(element, _))

@@ -39,6 +39,7 @@ instructions! {
 
     // Values. Constants are declared once for the module, and take no room in a function.
     Constant(lanes: ..i64) -> (d: Id) { encode = sequences::constant(d, lanes) }
+    SpecConstant(id: u32, bits: i64) -> (d: Id) { encode = sequences::specialized(d, id, bits) }
     Undef() -> (d: Id) { encode = sequences::undefined(d) }
     /// Forbids fusing and regrouping the operation that gives `x`.
     NoContraction(x: Id) { writes, encode = sequences::precise(x) }

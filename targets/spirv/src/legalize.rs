@@ -102,6 +102,7 @@ legalize! {
         G_GROUP_SIZE | G_GRID_SIZE | G_GRID_OFFSET => unsupported if VULKAN;
         G_THREAD_ID | G_GROUP_ID | G_LOCAL_ID | G_GROUP_COUNT | G_GROUP_SIZE | G_GRID_SIZE | G_GRID_OFFSET
             => legal(i64) if ADDRESS64, custom(lower::position::<64>) if ADDRESS64, legal(i32), custom(lower::position::<32>);
+        G_SPECIALIZED => legal if VULKAN;
         G_LOCAL_INDEX => legal if VULKAN, custom(lower::local_index);
         G_LANE_INDEX | G_LANE_COUNT | G_WAVE_INDEX | G_WAVE_COUNT => legal;
         G_WAVE_IS_FIRST | G_WAVE_ALL | G_WAVE_ANY | G_WAVE_COUNT_BITS | G_WAVE_BALLOT | G_CONVERGE | G_CONVERGENCE_LOOP

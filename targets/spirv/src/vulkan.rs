@@ -31,8 +31,9 @@ pub fn prepare(program: &impl Program) -> Result<Module> {
             rewritten.map_err(|error| error.in_function(module[id].name()))?;
             rewrite(&mut function, |b, inst| Ok(discard(b, inst)))?;
             let flat = [ResourceKind::Structured, ResourceKind::Bytes, ResourceKind::Uniform].map(Some);
-            buffers
-                .extend(gisel_shader::variables(&function).into_iter().filter(|&id| flat.contains(&kind(&module, id))));
+            buffers.extend(gisel_shader::variables(&function).into_iter().filter(|&id| {
+                flat.contains(&kind(&module, id)) || matches!(Storage::of(&module[id]), Ok(Storage::Push))
+            }));
         }
         module[id].definition = Definition::Function(function);
     }
@@ -46,11 +47,13 @@ pub fn prepare(program: &impl Program) -> Result<Module> {
     Ok(module)
 }
 
-/// Whether `function` has f16, whose bits are i16, or i16 in memory.
+/// Whether `function` has f16, whose bits are i16, or i16 in memory or as a specialization constant.
 fn needs_int16(function: &Function) -> bool {
     instructions(function).into_iter().any(|(_, inst)| {
         let lanes = function.type_parameters(inst).map(Type::element);
-        let has_variable = || function.operands(inst).iter().any(|operand| matches!(operand, Operand::Symbol(_)));
+        let is_kept = |inst| function.opcode(inst) == G_SPECIALIZED;
+        let has_variable =
+            || is_kept(inst) || function.operands(inst).iter().any(|operand| matches!(operand, Operand::Symbol(_)));
         lanes.contains(&Type::F16) || lanes[0] == Type::I16 && has_variable()
     })
 }

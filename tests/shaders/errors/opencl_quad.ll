@@ -1,4 +1,4 @@
-; SPIR-V has no runtime library
+; has no way to compute G_FADD on f128
 target triple = "spirv64"
 
 define spir_kernel void @k(ptr addrspace(1) %p) {

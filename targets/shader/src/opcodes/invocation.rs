@@ -38,6 +38,9 @@ opcodes! {
         opaque, llvm("llvm.spv.flattened.thread.id.in.group", "llvm.dx.flattened.thread.id.in.group"),
     }
 
+    /// Vulkan's specialization constant `id`. It is the constant `default` unless the pipeline gives it a value.
+    G_SPECIALIZED<T: Int | Float + Scalar>(id: u32, default: T) -> T { opaque }
+
     /// Waits for the whole workgroup, and makes its writes to `memory` visible to it.
     G_BARRIER(memory: Memory) { opaque, reads, writes }
 

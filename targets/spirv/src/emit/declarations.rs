@@ -158,6 +158,16 @@ impl Declarations {
         *self.scalars.entry((ty, bits)).or_insert(id)
     }
 
+    /// The specialization constant `number`, which by default is what [`Declarations::scalar`] gives.
+    pub fn specialized(&mut self, ty: Type, number: u32, bits: u64) -> u32 {
+        let (own, bits) = (self.ty(ty), bits & u64::MAX >> (64 - ty.bits()));
+        let (op, words) = match ty.bits() {
+            1 => (if bits == 0 { Op::SpecConstantFalse } else { Op::SpecConstantTrue }, &[][..]),
+            width => (Op::SpecConstant, &[bits as u32, (bits >> 32) as u32][..=usize::from(width > 32)]),
+        };
+        self.intern(op, &[own], words, Some((Decoration::SpecId, &[number])))
+    }
+
     pub fn word(&mut self, number: u32) -> u32 {
         self.scalar(Type::I32, number.into())
     }

@@ -23,6 +23,11 @@ pub fn constant(e: &mut Encoder, result: Id, lanes: impl Iterator<Item = i64>) {
     e.alias(result, id);
 }
 
+pub fn specialized(e: &mut Encoder, result: Id, number: u32, bits: i64) {
+    let id = e.declarations.specialized(e.function.ty(result.0), number, bits as u64);
+    e.alias(result, id);
+}
+
 pub fn undefined(e: &mut Encoder, result: Id) {
     let ty = e.type_of(result);
     let id = e.declarations.constant_of(Op::Undef, ty, &[]);

@@ -84,6 +84,12 @@ impl Encoder<'_> {
             _ => {
                 if storage == Storage::Workgroup {
                     self.only_in(ShaderStage::Compute);
+                } else if storage == Storage::Push
+                    && self.frame.variables.values().any(|other| other.class == StorageClass::PushConstant)
+                {
+                    return Err(
+                        symbol.error(Error::invalid, "is a second block of push constants, and a stage has one")
+                    );
                 }
                 let known = self.variables.get(&id).copied();
                 let variable = known.map_or_else(|| self.shared(id, storage, data, ty, count), Ok)?;
@@ -103,6 +109,12 @@ impl Encoder<'_> {
     fn shared(&mut self, id: SymbolId, storage: Storage, data: &Data, ty: Type, count: u32) -> Result<Variable> {
         if let Storage::Resource(resource) = storage {
             return self.resource(id, resource, ty, count);
+        } else if storage == Storage::Push {
+            let (d, class) = (&mut self.declarations, StorageClass::PushConstant);
+            let operands @ [element, _] = [d.ty(ty), d.word(count)];
+            let array = d.decorated_type(Op::TypeArray, &operands, Decoration::ArrayStride, &[ty.bytes()]);
+            let single = d.decorated_type(Op::TypeStruct, &[array], Decoration::Block, &[]);
+            return Ok(Variable { id: self.global(id, class, single, None), class, single, element, resource: None });
         }
         let (d, is_private) = (&mut self.declarations, storage == Storage::Private);
         let (element, class) = (d.ty(ty), if is_private { StorageClass::Private } else { StorageClass::Workgroup });

@@ -3,6 +3,7 @@
 use super::{ty, word};
 use crate::instructions::*;
 use crate::opcodes::*;
+use gisel::generic::{G_CONSTANT, G_FCONSTANT};
 use gisel::{Selector, Value, select};
 use gisel_shader::opcodes::*;
 use rspirv::spirv::{BuiltIn as Name, GroupOperation, Scope};
@@ -26,6 +27,8 @@ select! {
     ] {
         (OP) => BuiltIn(Name::Own as u32, WHOLE);
     }
+    (G_SPECIALIZED id (G_CONSTANT bits)) => SpecConstant(id, small(bits));
+    (G_SPECIALIZED id (G_FCONSTANT bits)) => SpecConstant(id, small(bits));
     (G_BUILTIN builtin axis) => BuiltIn(builtin, axis);
 
     (G_WAVE_IS_FIRST) => GroupNonUniformElect(wave());
@@ -50,6 +53,11 @@ select! {
         (OP~_COARSE x) => Op~Coarse(x);
         (OP~_FINE x) => Op~Fine(x);
     }
+}
+
+/// A scalar of up to 64 bits is always an immediate.
+fn small(_: &Selector, bits: gisel::Constant) -> i64 {
+    bits.small().unwrap_or(0)
 }
 
 fn wave(s: &mut Selector) -> Value {

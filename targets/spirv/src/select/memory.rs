@@ -79,11 +79,14 @@ fn whole(s: &mut Selector, variable: SymbolId) -> Value {
     listed(s, AccessChain::OPCODE, &[Operand::Symbol(variable)])
 }
 
-/// A pointer to element `index` of a flat variable. A buffer is a block around its array, and a uniform one has rows
-/// of four words.
+/// A pointer to element `index` of a flat variable. Buffers and push constants are blocks around their arrays, and a
+/// uniform buffer has rows of four words.
 fn place(s: &mut Selector, variable: SymbolId, which: Value, index: Value) -> Value {
     let mut operands = vec![Operand::Symbol(variable), index.into()];
-    if let Ok(Storage::Resource(resource)) = Storage::of(&s.module()[variable]) {
+    let storage = Storage::of(&s.module()[variable]);
+    if let Ok(Storage::Push) = storage {
+        operands.insert(1, word(s, 0).into());
+    } else if let Ok(Storage::Resource(resource)) = storage {
         let (zero, two, three) = (word(s, 0), word(s, 2), word(s, 3));
         let inside = match (resource.kind, s.function().small_constant(index)) {
             (ResourceKind::Typed, _) => return ImageTexelPointer(s, variable, which, index),
