@@ -25,12 +25,15 @@ pub enum Command {
         /// The file to write, or `-` for standard output
         #[arg(short, long, value_name = "OUT")]
         output: PathBuf,
-        /// What to write [default: gmir for OUT.gmir, asm for OUT.s, else obj]
+        /// What to write [default: gmir for OUT.gmir, asm for OUT.s, dot for OUT.dot, else obj]
         #[arg(long)]
         emit: Option<Emit>,
         /// Write gMIR as it is after this stage
         #[arg(long, value_name = "STAGE", value_parser = stage())]
         stop_after: Option<Stage>,
+        /// The one function that `--emit dot` draws
+        #[arg(long, value_name = "NAME")]
+        function: Option<String>,
     },
     /// Run a module's `main` in the JIT, and exit with its status
     Run {
@@ -43,13 +46,30 @@ pub enum Command {
         #[arg(last = true, value_name = "ARGS")]
         arguments: Vec<OsString>,
     },
+    /// Follow each instruction through the stages, and name each rule that fires
+    Explain {
+        #[command(flatten)]
+        common: Common,
+        /// Explain only this function
+        #[arg(long, value_name = "NAME")]
+        function: Option<String>,
+    },
+    /// Show how a target takes each opcode at each type, and which rules some programs never use
+    Coverage {
+        /// The .ll or .gmir files whose unused rules are listed
+        #[arg(value_name = "IN")]
+        inputs: Vec<PathBuf>,
+        #[command(flatten)]
+        choice: Choice,
+        /// Write JSON
+        #[arg(long)]
+        json: bool,
+    },
 }
 
+/// The options that pick the target and its rules.
 #[derive(Args)]
-pub struct Common {
-    /// The .ll or .gmir file, or `-` for standard input
-    #[arg(value_name = "IN")]
-    pub input: PathBuf,
+pub struct Choice {
     /// The optimization level: 0 or 2. Levels 1 and 3 mean 2
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 0, overrides_with = "level", value_parser = clap::value_parser!(u8).range(0..=3))]
     pub level: u8,
@@ -65,6 +85,15 @@ pub struct Common {
     /// The library of vector math functions
     #[arg(long, value_name = "NAME")]
     pub veclib: Option<Veclib>,
+}
+
+#[derive(Args)]
+pub struct Common {
+    /// The .ll or .gmir file, or `-` for standard input
+    #[arg(value_name = "IN")]
+    pub input: PathBuf,
+    #[command(flatten)]
+    pub choice: Choice,
     /// Take the input to have been through this stage already
     #[arg(long, value_name = "STAGE", value_parser = stage(), default_value = "read")]
     pub start_after: Stage,
@@ -81,6 +110,8 @@ pub enum Emit {
     Gmir,
     Asm,
     Obj,
+    /// The control-flow graph, for Graphviz
+    Dot,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -90,9 +121,27 @@ pub enum Veclib {
 }
 
 impl Command {
-    pub fn common(&self) -> &Common {
-        let (Command::Compile { common, .. } | Command::Run { common, .. }) = self;
-        common
+    pub fn choice(&self) -> &Choice {
+        match self {
+            Command::Compile { common, .. } | Command::Run { common, .. } | Command::Explain { common, .. } => {
+                &common.choice
+            }
+            Command::Coverage { choice, .. } => choice,
+        }
+    }
+
+    pub fn inputs(&self) -> &[PathBuf] {
+        match self {
+            Command::Compile { common, .. } | Command::Run { common, .. } | Command::Explain { common, .. } => {
+                std::slice::from_ref(&common.input)
+            }
+            Command::Coverage { inputs, .. } => inputs,
+        }
+    }
+
+    pub fn function(&self) -> Option<&str> {
+        let (Command::Compile { function, .. } | Command::Explain { function, .. }) = self else { return None };
+        function.as_deref()
     }
 }
 
@@ -100,6 +149,7 @@ impl Emit {
     pub fn for_path(path: &Path) -> Emit {
         match path.extension().and_then(|extension| extension.to_str()) {
             Some("gmir") => Emit::Gmir,
+            Some("dot") => Emit::Dot,
             Some("s" | "spvasm") => Emit::Asm,
             _ => Emit::Obj,
         }

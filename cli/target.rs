@@ -1,7 +1,7 @@
 //! The targets of the command: which one a triple names, and how each is driven.
 
 use crate::input::Input;
-use crate::options::Common;
+use crate::options::Choice;
 use gisel::native::Image;
 use gisel::{Compiler, Error, Module, Program, Result, Stage, Target};
 use gisel_dxil::Dxil;
@@ -39,12 +39,17 @@ impl Machine {
     }
 
     /// The machine of `--target`, else that of the module, else the host, with the triple that names it.
-    pub fn choose(common: &Common, input: &Input) -> Result<(Machine, String)> {
-        let own = if input.is_gmir()? { gisel::text::triple(&input.text)? } else { gisel_llvm::triple(&input.text)? };
+    pub fn choose(choice: &Choice, input: Option<&Input>) -> Result<(Machine, String)> {
+        let own = match input {
+            Some(input) if input.is_gmir()? => gisel::text::triple(&input.text)?,
+            Some(input) => gisel_llvm::triple(&input.text)?,
+            None => None,
+        };
         let host = || format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS);
-        let triple = common.target.clone().or(own).filter(|triple| !triple.is_empty()).unwrap_or_else(host);
+        let triple = choice.target.clone().or(own).filter(|triple| !triple.is_empty()).unwrap_or_else(host);
         let unknown = || {
-            let error = Error::unsupported(format!("there is no target for `{triple}`")).at(input.find(&triple));
+            let error = Error::unsupported(format!("there is no target for `{triple}`"));
+            let error = error.at(input.map(|input| input.find(&triple)).unwrap_or_default());
             error.with_help(format!("`--target` picks one of {NAMES}"))
         };
         Ok((Machine::named(&triple).ok_or_else(unknown)?, triple))
@@ -56,8 +61,10 @@ pub type Writer<'a> = Box<dyn FnOnce() -> Result<Vec<u8>> + Send + 'a>;
 
 /// A target as the command drives it.
 pub trait Backend: Target + Sized {
-    /// The module as it is after `stage`.
-    fn run_until(compiler: Compiler<Self>, program: &impl Program, stage: Stage) -> Result<Module>;
+    /// The module as it is after `stage`. A target that has passes of its own runs them here.
+    fn run_until(compiler: Compiler<Self>, program: &impl Program, stage: Stage) -> Result<Module> {
+        compiler.run_until(program, stage)
+    }
 
     /// Compiles `program` for a listing, or else for the target's binary format.
     fn compile<'a>(compiler: Compiler<Self>, program: &'a impl Program, is_listing: bool) -> Result<Writer<'a>>;
@@ -70,10 +77,6 @@ pub trait Backend: Target + Sized {
 }
 
 impl Backend for X86_64 {
-    fn run_until(compiler: Compiler<Self>, program: &impl Program, stage: Stage) -> Result<Module> {
-        compiler.run_until(program, stage)
-    }
-
     fn compile<'a>(compiler: Compiler<Self>, program: &'a impl Program, is_listing: bool) -> Result<Writer<'a>> {
         let image = compiler.compile(program)?;
         Ok(Box::new(move || if is_listing { Ok(gisel_x86_64::listing(&image).into_bytes()) } else { image.to_elf() }))

@@ -10,12 +10,19 @@ fn compile(text: &str, limits: &str) -> (Option<i32>, String, Vec<u8>) {
     std::fs::write(folder.path().join("a.ll"), text).unwrap();
     std::fs::write(folder.path().join("a.o"), "old").unwrap();
     let script = format!("ulimit -c 0 -t 60 -v 1048576; {limits} exec \"$0\" compile -O2 -j 1 a.ll -o a.o");
-    let ended = Command::new("bash").current_dir(&folder).args(["-c", &script]).arg(tools::gisel().get_program()).output().unwrap();
+    let ended = Command::new("bash")
+        .current_dir(&folder)
+        .args(["-c", &script])
+        .arg(tools::gisel().get_program())
+        .output()
+        .unwrap();
     (ended.status.code(), String::from_utf8(ended.stderr).unwrap(), std::fs::read(folder.path().join("a.o")).unwrap())
 }
 
 fn operation(name: &str, ty: &str) -> String {
-    format!("define void @f(ptr %p, {ty} %y) {{\n%x = load {ty}, ptr %p\n%z = {name} {ty} %x, %y\nstore {ty} %z, ptr %p\nret void\n}}")
+    format!(
+        "define void @f(ptr %p, {ty} %y) {{\n%x = load {ty}, ptr %p\n%z = {name} {ty} %x, %y\nstore {ty} %z, ptr %p\nret void\n}}"
+    )
 }
 
 fn frame(size: u64) -> String {
@@ -51,9 +58,18 @@ fn past_a_limit_comes_a_refusal() {
 
 #[test]
 fn at_the_limits_it_compiles() {
-    let zeros = ["global", "thread_local global", "constant"].map(|kind| format!("@g = {kind} [100000000000 x i8] zeroinitializer"));
-    let operations = [("mul", "i16384"), ("sdiv", "i16384"), ("shl", "i16384"), ("udiv", "<4096 x i64>"), ("frem", "<4096 x fp128>")];
-    for text in operations.map(|(name, ty)| operation(name, ty)).into_iter().chain(zeros).chain([frame(1 << 29), nested(255)]) {
+    let zeros = ["global", "thread_local global", "constant"]
+        .map(|kind| format!("@g = {kind} [100000000000 x i8] zeroinitializer"));
+    let operations = [
+        ("mul", "i16384"),
+        ("sdiv", "i16384"),
+        ("shl", "i16384"),
+        ("udiv", "<4096 x i64>"),
+        ("frem", "<4096 x fp128>"),
+    ];
+    for text in
+        operations.map(|(name, ty)| operation(name, ty)).into_iter().chain(zeros).chain([frame(1 << 29), nested(255)])
+    {
         let (status, message, object) = compile(&text, "");
         assert!(status == Some(0) && (100..20 << 20).contains(&object.len()), "{text}: {message}");
     }

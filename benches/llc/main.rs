@@ -105,8 +105,10 @@ fn main() {
     if wanted(&"classes") {
         classes::table(folder.path());
     }
-    if wanted(&"scaling") { scaling::table(folder.path()); }
-let programs: Vec<&str> = PROGRAMS.into_iter().filter(wanted).collect();
+    if wanted(&"scaling") {
+        scaling::table(folder.path());
+    }
+    let programs: Vec<&str> = PROGRAMS.into_iter().filter(wanted).collect();
     if programs.is_empty() {
         return;
     }

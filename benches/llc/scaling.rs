@@ -34,8 +34,11 @@ fn blocks(count: usize) -> String {
 
 fn cases(count: usize) -> String {
     let cases = each(count, |at, _| format!("i64 {}, label %c{at}", at + at / 50 * at));
-    let (arms, incoming) = (each(count, |at, _| format!("c{at}:\nbr label %end")), each(count, |at, _| format!(", [{at}, %c{at}]")));
-    function(format!("switch i64 %v0, label %end [\n{cases}]\n{arms}end:\n%r = phi i64 [0, %entry]{incoming}ret i64 %r\n"))
+    let (arms, incoming) =
+        (each(count, |at, _| format!("c{at}:\nbr label %end")), each(count, |at, _| format!(", [{at}, %c{at}]")));
+    function(format!(
+        "switch i64 %v0, label %end [\n{cases}]\n{arms}end:\n%r = phi i64 [0, %entry]{incoming}ret i64 %r\n"
+    ))
 }
 
 fn live(count: usize) -> String {
@@ -43,9 +46,15 @@ fn live(count: usize) -> String {
 }
 
 fn live_across_blocks(count: usize) -> String {
-    let skip = |at, next| format!("b{at}:\nbr i1 %c, label %t{at}, label %b{next}\nt{at}:\ncall i64 @g()\nbr label %b{next}");
+    let skip =
+        |at, next| format!("b{at}:\nbr i1 %c, label %t{at}, label %b{next}\nt{at}:\ncall i64 @g()\nbr label %b{next}");
     let half = count / 2;
-    function(format!("{}%c = icmp eq i64 %v0, 0\nbr label %b0\n{}b{half}:\n{}", loads(count), each(half, skip), sum(count, "x")))
+    function(format!(
+        "{}%c = icmp eq i64 %v0, 0\nbr label %b0\n{}b{half}:\n{}",
+        loads(count),
+        each(half, skip),
+        sum(count, "x")
+    ))
 }
 
 fn phis(count: usize) -> String {
@@ -60,22 +69,32 @@ fn arguments(count: usize) -> String {
 }
 
 fn loops(count: usize) -> String {
-    let head = |at, next| format!("h{next}:\n%i{next} = phi i64 [0, %h{at}], [%n{next}, %l{next}]\nbr label %h{}", next + 1);
+    let head =
+        |at, next| format!("h{next}:\n%i{next} = phi i64 [0, %h{at}], [%n{next}, %l{next}]\nbr label %h{}", next + 1);
     let latch = |at, next| {
-        format!("l{next}:\n%n{next} = add i64 %i{next}, 1\n%c{next} = icmp ult i64 %n{next}, %v0\nbr i1 %c{next}, label %h{next}, label %l{at}")
+        format!(
+            "l{next}:\n%n{next} = add i64 %i{next}, 1\n%c{next} = icmp ult i64 %n{next}, %v0\nbr i1 %c{next}, label %h{next}, label %l{at}"
+        )
     };
     let (heads, latches) = (each(count, head), each(count, latch));
-    function(format!("br label %h0\nh0:\nbr label %h1\n{heads}h{}:\nbr label %l{count}\n{latches}l0:\nret i64 0\n", count + 1))
+    function(format!(
+        "br label %h0\nh0:\nbr label %h1\n{heads}h{}:\nbr label %l{count}\n{latches}l0:\nret i64 0\n",
+        count + 1
+    ))
 }
 
 fn functions(count: usize) -> String {
-    let one = |at, next| format!("define i64 @f{next}(i64 %x) {{\n%y = call i64 @f{at}(i64 %x)\n%z = mul i64 %y, {at}\nret i64 %z\n}}");
+    let one = |at, next| {
+        format!("define i64 @f{next}(i64 %x) {{\n%y = call i64 @f{at}(i64 %x)\n%z = mul i64 %y, {at}\nret i64 %z\n}}")
+    };
     "declare i64 @f0(i64)\n".to_owned() + &each(count, one)
 }
 
 pub fn table(folder: &Path) {
     println!("\nGrowth of CPU time / of peak memory, for ten times the input:\n");
-    println!("| What grows | `-O0` to 50,000 | `-O0` to 500,000 | `-O2` to 50,000 | `-O2` to 500,000 | `-O2` ms at 50,000 |");
+    println!(
+        "| What grows | `-O0` to 50,000 | `-O0` to 500,000 | `-O2` to 50,000 | `-O2` to 500,000 | `-O2` ms at 50,000 |"
+    );
     println!("|---|--:|--:|--:|--:|--:|");
     let shapes: [(_, fn(usize) -> String); 8] = [
         ("Blocks", blocks),

@@ -214,7 +214,8 @@ impl Checker<'_> {
                 Unit { outcome: Outcome { has_fired: true, ..Outcome::new(decision.source, part) }, cases }
             };
             // What an instruction means is only known for a target with registers.
-            groups.retain(|group| computes(group.0.action) || self.native.is_some());
+            groups
+                .retain(|group| self.is_wanted(group.0.source) && (computes(group.0.action) || self.native.is_some()));
             groups.into_iter().map(unit).collect::<Vec<_>>()
         };
         self.judge("the class tests", Type::FLOATS.into_par_iter().flat_map(units).collect())

@@ -28,7 +28,12 @@ impl Checker<'_> {
             }
             outcome
         };
-        let mut outcomes: Vec<Outcome> = universes[0].opcodes.par_iter().map(check).collect();
+        let mut outcomes: Vec<Outcome> = universes[0]
+            .opcodes
+            .par_iter()
+            .filter(|opcode| self.is_wanted(&opcode.declaration().source))
+            .map(check)
+            .collect();
         outcomes.retain(|outcome| outcome.has_fired || outcome.failure.is_some());
         Report { title: format!("the opcodes of {}", self.target.name()), outcomes }
     }

@@ -147,6 +147,7 @@ pub struct Tables {
     pub(crate) returns_fit: fn(&[Type]) -> bool,
     pub(crate) vector_functions: Vec<(Opcode, Type, String)>,
     pub(crate) branches: Option<Branches>,
+    pub(crate) soft_formats: &'static [Type],
     pub(crate) selectors: Vec<&'static SelectRules>,
 }
 
@@ -170,6 +171,7 @@ impl Tables {
             returns_fit: |_| true,
             vector_functions,
             branches: None,
+            soft_formats: &Type::FLOATS,
             selectors: Vec::new(),
         }
     }
@@ -189,6 +191,12 @@ impl Tables {
             self.numbers[usize::from(at)] = (ty, self.register_types.len() as u8);
         }
         self
+    }
+
+    /// Names the float formats that may live in integers, because the target's libraries have routines for them. At
+    /// first that is all of them. A format that is in no bank and not among these is refused.
+    pub fn with_soft_formats(self, soft_formats: &'static [Type]) -> Tables {
+        Tables { soft_formats, ..self }
     }
 
     /// Adds legalizer rules, after those that are there.

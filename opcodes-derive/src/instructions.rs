@@ -98,7 +98,10 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
     let operands = syntax::parenthesized(input, Field::parse)?;
     let arrow = input.parse::<Option<Token![->]>>()?;
     let results = arrow.map(|_| syntax::parenthesized(input, Field::parse)).transpose()?.unwrap_or_default();
-    let (source, signature) = (syntax::source(start, input), format!("\n`{}`", syntax::text(start, input)));
+    let (source, signature) = (
+        syntax::source(start, input, syntax::Syntax::Signature),
+        format!("\n`{}`", syntax::text(start, input, syntax::Syntax::Signature)),
+    );
 
     let [encoder, builder, defs, uses] = ["encoder", "builder", "defs", "uses"].map(hidden);
     let (mut flags, mut extra, mut encode) = (vec![hidden("machine")], Vec::new(), None);

@@ -106,7 +106,7 @@ pub fn generate(input: ParseStream) -> Result<TokenStream> {
             assertions.require(set[0].0.span(), quote!(#(#all::SIGNATURE.binds(#types))||*), quote!(#first::MISTYPE));
         }
         let opcodes = opcodes.iter();
-        let source = syntax::source(start, input);
+        let source = syntax::source(start, input, syntax::Syntax::Rust);
         input.parse::<Token![;]>()?;
         rules.push(quote!(::gisel::LegalizeRule { opcodes: &[#(#opcodes),*], steps: &[#(#steps),*], source: #source }));
     }

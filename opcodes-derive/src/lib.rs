@@ -11,6 +11,7 @@ mod legalize;
 mod opcodes;
 mod pattern;
 mod select;
+mod spacing;
 mod syntax;
 mod template;
 

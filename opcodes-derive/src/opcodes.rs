@@ -162,7 +162,10 @@ impl Parse for Opcode {
             let mut result = |input: ParseStream| results.parse_one(hidden("result"), input, &parameters);
             if input.peek(token::Paren) { syntax::parenthesized(input, result).map(drop)? } else { result(input)? }
         }
-        let (signature, text) = (syntax::source(start, input), syntax::text(start, input));
+        let (signature, text) = (
+            syntax::source(start, input, syntax::Syntax::Signature),
+            syntax::text(start, input, syntax::Syntax::Signature),
+        );
         Ok(Opcode {
             attributes,
             name,

@@ -28,7 +28,7 @@ impl Parse for Rule {
         input.parse::<Token![=>]>()?;
         let custom = input.parse::<Option<custom>>()?.is_some();
         let result = input.parse()?;
-        let source = syntax::source(start, input);
+        let source = syntax::source(start, input, syntax::Syntax::Pattern);
         input.parse::<Token![;]>()?;
         Ok(Rule { span: start.span(), pattern, guard, custom, result, source })
     }

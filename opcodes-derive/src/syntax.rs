@@ -1,5 +1,6 @@
 //! Syntax that the macros share: the header, type names, attributes and source records.
 
+pub use crate::spacing::Syntax;
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::buffer::Cursor;
@@ -125,14 +126,14 @@ pub fn doc_text(attributes: &[Attribute]) -> String {
 }
 
 /// The `Source` record of the tokens from `start` up to where `input` stands.
-pub fn source(start: Cursor, input: ParseStream) -> TokenStream {
+pub fn source(start: Cursor, input: ParseStream, syntax: Syntax) -> TokenStream {
     let span = start.span();
-    let (line, text) = (span.unwrap().line() as u32, text(start, input));
+    let (line, text) = (span.unwrap().line() as u32, text(start, input, syntax));
     quote_spanned!(span=> ::gisel::Source { file: file!(), line: #line, text: #text })
 }
 
 /// The same tokens, on one line.
-pub fn text(start: Cursor, input: ParseStream) -> String {
+pub fn text(start: Cursor, input: ParseStream, syntax: Syntax) -> String {
     let (mut cursor, mut tokens) = (start, TokenStream::new());
     while cursor < input.cursor()
         && let Some((token, next)) = cursor.token_tree()
@@ -140,7 +141,7 @@ pub fn text(start: Cursor, input: ParseStream) -> String {
         tokens.extend([token]);
         cursor = next;
     }
-    tokens.to_string().split_whitespace().collect::<Vec<_>>().join(" ")
+    crate::spacing::text(tokens, syntax)
 }
 
 /// Conditions on signatures that rustc evaluates, since a macro cannot see a declaration. Equal ones are made once.

@@ -13,7 +13,7 @@ pub struct Universe {
 impl Universe {
     /// The register types, and others that each action of the legalizer has to deal with.
     pub fn awkward(vocabulary: &Vocabulary, tables: &Tables) -> Universe {
-        let integers = [1, 7, 8, 16, 24, 32, 35, 64, 65, 128, 200].map(Type::int);
+        let integers = [1, 4, 7, 8, 16, 24, 32, 35, 64, 65, 128, 200].map(Type::int);
         let vectors = [
             (Type::I1, 4),
             (Type::I1, 8),

@@ -56,7 +56,7 @@ impl Path {
             self.stores.iter().fold(terms.initial_byte(address), |old, &(place, new)| {
                 match (terms.base(place), terms.base(address)) {
                     _ if place == address => new,
-                    (Some(_), Some(_)) => old,
+                    (Some(a), Some(b)) if a.0 != b.0 || a.1 && b.1 => old,
                     _ => {
                         let is_same = terms.test("=", place, address);
                         terms.choose(is_same, new, old)

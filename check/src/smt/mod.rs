@@ -58,7 +58,7 @@ pub fn prove(solver: &mut Solver, instance: &Instance, rewritten: &Function) -> 
     };
     let mut written: Vec<Term> =
         runs.iter().flat_map(|run| &run.paths).flat_map(|path| &path.stores).map(|own| own.0).collect();
-    written.retain(|&address| !t.base(address).is_some_and(|name| name.starts_with("slot")));
+    written.retain(|&address| !t.base(address).is_some_and(|base| base.0.starts_with("slot")));
     written.sort_unstable();
     written.dedup();
     let mut wrong = runs[2].fault;
@@ -85,10 +85,15 @@ pub fn prove(solver: &mut Solver, instance: &Instance, rewritten: &Function) -> 
             runs[2].read(t, address, bytes),
         ]);
     }
-    let (definitions, has_functions) = t.define(&[&shown[..], &[goal]].concat());
-    let names: Vec<String> = shown.iter().map(Term::to_string).collect();
-    Ok(match solver.satisfy(&definitions, has_functions, &goal.to_string(), &names)? {
+    // The values are only worth their cost once there is a counterexample.
+    let mut answer = solver.satisfy(&t.query(goal, &[]), 0)?;
+    let is_wrong = matches!(answer, Answer::Model(_));
+    if is_wrong {
+        answer = solver.satisfy(&t.query(goal, &shown), shown.len())?;
+    }
+    Ok(match answer {
         Answer::Never => Proof::Holds,
+        Answer::GaveUp if is_wrong => Proof::Fails("it is wrong, for values that the solver did not find again".into()),
         Answer::GaveUp => Proof::TimedOut,
         Answer::Model(values) => {
             let mut buffers = [(); 3].map(|()| vec![0; instance.size]);

@@ -18,10 +18,14 @@ pub enum Answer {
 
 impl Solver {
     /// `work` limits each query in z3's own steps, so the outcome does not depend on the machine or on its load.
+    /// A minute ends the few phases that count no steps.
     pub fn start(program: &str, work: u64) -> io::Result<Solver> {
         let mut command = Command::new(program);
-        let mut child =
-            command.args(["-in", &format!("rlimit={work}")]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let mut child = command
+            .args(["-in", "-t:60000", &format!("rlimit={work}")])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()?;
         let answers = BufReader::new(child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
         Ok(Solver { child, answers })
     }
@@ -38,21 +42,15 @@ impl Solver {
         Ok(answer.trim_end_matches("end\n").trim().to_owned())
     }
 
-    /// Whether the one-bit `goal` can be 1.
-    pub fn satisfy(
-        &mut self,
-        definitions: &str,
-        has_functions: bool,
-        goal: &str,
-        shown: &[String],
-    ) -> io::Result<Answer> {
-        let logic = if has_functions { "QF_UFBV" } else { "QF_BV" };
-        let answer =
-            self.ask(&format!("(reset)(set-logic {logic})\n{definitions}(assert (= {goal} #b1))(check-sat)"))?;
+    /// Whether `query` can hold, and if so with which values of its `shown` terms.
+    pub fn satisfy(&mut self, query: &str, shown: usize) -> io::Result<Answer> {
+        let answer = self.ask(&format!("(reset){query}(check-sat)"))?;
         match &*answer {
             "unsat" => Ok(Answer::Never),
+            "sat" if shown == 0 => Ok(Answer::Model(Vec::new())),
             "sat" => {
-                let model = self.ask(&format!("(get-value ({}))", shown.join(" ")))?;
+                let names: String = (0..shown).map(|at| format!(" shown{at}")).collect();
+                let model = self.ask(&format!("(get-value ({names}))"))?;
                 let digits = model.split('#').skip(1).filter_map(|text| text.split(')').next());
                 let number = |text: &str| {
                     BigUint::parse_bytes(&text.as_bytes()[1..], if text.starts_with('x') { 16 } else { 2 })

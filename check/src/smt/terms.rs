@@ -107,12 +107,13 @@ impl Terms {
         self.apply("bvadd", address, bytes)
     }
 
-    /// The name of the variable that `address` is a constant distance from.
-    pub fn base(&self, address: Term) -> Option<&str> {
+    /// The name of the object that `address` points into, and whether the offset is a constant.
+    pub fn base(&self, address: Term) -> Option<(&str, bool)> {
         match &self.nodes[address.0].0 {
-            Node::Variable(name) => Some(name),
-            Node::Sum(parts, _) if parts.len() == 1 => {
-                parts.iter().find(|part| part.1.bits() == 1).and_then(|part| self.base(*part.0))
+            Node::Variable(name) => Some((name, true)),
+            Node::Sum(parts, _) => {
+                let base = parts.iter().filter(|part| part.1.bits() == 1).find_map(|part| self.base(*part.0))?;
+                Some((base.0, parts.len() == 1))
             }
             _ => None,
         }
@@ -228,10 +229,10 @@ impl Terms {
         }
     }
 
-    /// Definitions in SMT-LIB of `roots` and of what they use, and whether memory had to be a function.
-    pub fn define(&self, roots: &[Term]) -> (String, bool) {
+    /// The SMT-LIB query whether `goal` can be 1, in which `shown0`, `shown1` and so on are the terms of `shown`.
+    pub fn query(&self, goal: Term, shown: &[Term]) -> String {
         let mut is_used = vec![false; self.nodes.len()];
-        roots.iter().for_each(|root| is_used[root.0] = true);
+        shown.iter().chain([&goal]).for_each(|root| is_used[root.0] = true);
         for at in (0..self.nodes.len()).rev() {
             let operands = match self.nodes[at].0 {
                 _ if !is_used[at] => continue,
@@ -244,9 +245,14 @@ impl Terms {
             operands.iter().for_each(|operand| is_used[operand.0] = true);
         }
         let used = || self.nodes.iter().enumerate().filter(|(at, _)| is_used[*at]);
-        let is_function = used().any(|(_, (node, _))| matches!(*node, Node::Memory(at) if self.base(at).is_none()));
-        let mut text =
-            String::from(if is_function { "(declare-fun memory ((_ BitVec 64)) (_ BitVec 8))\n" } else { "" });
+        let is_function =
+            used().any(|(_, (node, _))| matches!(*node, Node::Memory(at) if !self.base(at).is_some_and(|base| base.1)));
+        let mut text = String::from(match is_function {
+            true => "(set-logic QF_UFBV)(declare-fun memory ((_ BitVec 64)) (_ BitVec 8))\n",
+            false => "(set-logic QF_BV)\n",
+        });
+        // z3 takes quadratic time over a chain of `define-fun`, so the terms are nested in `let`.
+        let (mut bindings, mut depth) = (String::new(), 0);
         for (at, &(ref node, width)) in used() {
             let number = |bits: &BigUint| format!("(_ bv{bits} {width})");
             let body = match node {
@@ -267,9 +273,15 @@ impl Terms {
                 Node::Apply(function, x, y) => format!("({function} {x} {y})"),
                 Node::Test(function, x, y) => format!("(ite ({function} {x} {y}) #b1 #b0)"),
             };
-            text += &format!("(define-const t{at} (_ BitVec {width}) {body})\n");
+            bindings += &format!("(let ((t{at} {body}))\n");
+            depth += 1;
         }
-        (text, is_function)
+        let mut claims = format!("(= {goal} #b1)");
+        for (at, &term) in shown.iter().enumerate() {
+            text += &format!("(declare-const shown{at} (_ BitVec {}))\n", self.width(term));
+            claims += &format!(" (= shown{at} {term})");
+        }
+        format!("{text}(assert {bindings}(and true {claims}){})", ")".repeat(depth))
     }
 }
 

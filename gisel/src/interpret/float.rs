@@ -112,7 +112,7 @@ impl Lane {
             return self.give_rounded(x);
         }
         let ((significand, exponent), n) = (decompose(x), i64::from(degree));
-        let shift = 128 * (n - 1) + exponent.rem_euclid(n);
+        let shift = 128 * n + exponent.rem_euclid(n);
         let power = significand << shift;
         let root = power.nth_root(degree);
         let inexact = root.pow(degree) != power;

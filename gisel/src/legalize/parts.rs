@@ -45,7 +45,7 @@ impl Legalizer<'_> {
         match self.tables.register_types.iter().map(|row| row.0).filter(similar).min_by_key(distance) {
             Some(part) => Some((part, ty.total_bits().div_ceil(part.total_bits()))),
             None if ty.is_vector() => Some((ty.element(), ty.lanes())),
-            None => ty.is_float().then(|| (ty.as_int(), 1)),
+            None => self.tables.soft_formats.contains(&ty).then(|| (ty.as_int(), 1)),
         }
     }
 

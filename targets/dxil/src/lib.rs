@@ -44,7 +44,7 @@ mod signature;
 pub use emit::Shader;
 
 use features::Features;
-use gisel::{Compiler, Module, Opcode, Program, Result, Stage, Tables, Target, Type, Vocabulary};
+use gisel::{Compiler, Module, Plugin, Program, Result, Stage, Tables, Target, Type, Vocabulary};
 use instructions::VALUES;
 use profile::Profile;
 use rustc_hash::FxHashMap;
@@ -55,6 +55,7 @@ pub struct Dxil {
     vocabulary: Vocabulary,
     profile: Profile,
     entry: Option<Vec<u8>>,
+    plugins: Vec<Plugin>,
     tables: Mutex<FxHashMap<u64, Arc<Tables>>>,
 }
 
@@ -70,7 +71,7 @@ impl Dxil {
     pub fn new() -> Dxil {
         let opcodes = opcodes::OPCODES.iter().copied().chain(instructions::all().map(|row| row.0));
         let vocabulary = gisel_shader::vocabulary().with_opcodes(opcodes).with_registers(&[&VALUES], &[]);
-        Dxil { vocabulary, profile: Profile::default(), entry: None, tables: Mutex::default() }
+        Dxil { vocabulary, profile: Profile::default(), entry: None, plugins: Vec::new(), tables: Mutex::default() }
     }
 
     /// The target of a triple such as `dxil-pc-shadermodel6.6-compute`. What it leaves out is up to the module.
@@ -83,9 +84,14 @@ impl Dxil {
         Dxil { entry: Some(name.as_ref().into()), ..self }
     }
 
-    /// Lets text name `opcodes`, which another crate declares.
-    pub fn with_opcodes(self, opcodes: &[Opcode]) -> Dxil {
-        Dxil { vocabulary: self.vocabulary.with_opcodes(opcodes.iter().copied()), ..self }
+    /// Adds the opcodes and the legalizer rules of another crate.
+    pub fn with_plugin(mut self, plugin: Plugin) -> Dxil {
+        self.plugins.push(plugin);
+        Dxil {
+            vocabulary: self.vocabulary.with_opcodes(plugin.opcodes().iter().copied()),
+            tables: Mutex::default(),
+            ..self
+        }
     }
 }
 
@@ -107,7 +113,8 @@ impl Target for Dxil {
                 .with_legalize(legalize::RULES)
                 .with_select(select::RULES);
             let present = optional.into_iter().filter(|row| features.contains(row.0));
-            Arc::new(present.fold(tables, |tables, row| tables.with_bank(&VALUES, row.1)))
+            let tables = present.fold(tables, |tables, row| tables.with_bank(&VALUES, row.1));
+            Arc::new(self.plugins.iter().fold(tables, Tables::with_plugin))
         };
         let mut cache = self.tables.lock().unwrap_or_else(PoisonError::into_inner);
         Ok(cache.entry(features.bits()).or_insert_with(build).clone())

@@ -1,0 +1,105 @@
+//! A tutorial target: RV64IMFD with the LP64D convention, as position-independent ELF objects for Linux.
+//!
+//! It uses only the public API of gisel. `docs/write-a-target.md` walks through it.
+//!
+//! It refuses exceptions, inline assembly, stack protectors, `musttail`, strict compares, and f16, bf16 and f80.
+
+mod abi;
+mod emit;
+mod frame;
+mod instructions;
+mod legalize;
+mod registers;
+mod select;
+
+use gisel::native::{Architecture, Assembly, CallFrameInstruction, DwarfRegister, NativeTarget, ObjectFormat};
+use gisel::{Error, Function, Module, Result, Tables, Target, Type, Vocabulary};
+use registers::*;
+use std::sync::Arc;
+
+/// The target.
+pub struct Riscv {
+    vocabulary: Vocabulary,
+    tables: Arc<Tables>,
+}
+
+impl Default for Riscv {
+    fn default() -> Riscv {
+        Riscv::new()
+    }
+}
+
+impl Riscv {
+    /// The target, which has one set of features.
+    pub fn new() -> Riscv {
+        let opcodes = instructions::ROWS.iter().map(|row| row.0);
+        let vocabulary = Vocabulary::default().with_opcodes(opcodes).with_registers(&[&GPR_BANK, &FPR_BANK], &NAMES);
+        let tables = Tables::new("riscv64", 0)
+            .with_bank(&GPR_BANK, &[Type::I1, Type::I8, Type::I16, Type::I32, Type::I64, Type::PTR])
+            .with_bank(&FPR_BANK, &[Type::F32, Type::F64])
+            .with_soft_formats(&[Type::F128])
+            .with_legalize(legalize::RULES)
+            .with_select(select::RULES)
+            .with_branches(instructions::J::OPCODE, instructions::AlignLoop::OPCODE)
+            .with_returns(abi::returns_fit);
+        Riscv { vocabulary, tables: Arc::new(tables) }
+    }
+}
+
+impl Target for Riscv {
+    fn name(&self) -> &str {
+        "riscv64"
+    }
+
+    fn vocabulary(&self) -> &Vocabulary {
+        &self.vocabulary
+    }
+
+    /// A function may ask for more extensions, which go unused, but not for fewer.
+    fn tables(&self, features: &str) -> Result<Arc<Tables>> {
+        match features.split(',').find(|feature| ["-m", "-f", "-d", "+e"].contains(feature)) {
+            Some(feature) => Err(Error::unsupported(format!("riscv64 is RV64IMFD, and cannot take `{feature}`"))),
+            None => Ok(self.tables.clone()),
+        }
+    }
+}
+
+static FORMAT: ObjectFormat = ObjectFormat {
+    architecture: Architecture::Riscv64,
+    data_relocation: |size, relative| match (size, relative) {
+        (8, false) => Some(emit::R_64),
+        (4, true) => Some(emit::R_32_PCREL),
+        _ => None,
+    },
+    // Floats are passed in registers of 64 bits.
+    flags: 4,
+    paired_relocations: &[emit::R_PCREL_LO12_I],
+    padding: 0,
+    jumps: emit::JUMPS,
+    return_address: DwarfRegister(RA as u16),
+    initial_frame: &[CallFrameInstruction::Cfa(DwarfRegister(SP as u16), 0)],
+};
+
+impl NativeTarget for Riscv {
+    fn format(&self) -> &'static ObjectFormat {
+        &FORMAT
+    }
+
+    fn encode(&self, module: &Module, function: &Function, assembly: &mut Assembly) -> Result<()> {
+        emit::function(module, function, assembly)
+    }
+}
+
+impl gisel_cli::Backend for Riscv {
+    fn compile<'a>(
+        compiler: gisel::Compiler<Self>,
+        program: &'a impl gisel::Program,
+        is_listing: bool,
+    ) -> Result<gisel_cli::Writer<'a>> {
+        if is_listing {
+            return Err(Error::unsupported("riscv64 writes no listing").with_help("`objdump -d` shows the object"));
+        }
+        let image = compiler.compile(program)?;
+        Ok(Box::new(move || image.to_elf()))
+    }
+}

@@ -1,0 +1,90 @@
+//! Real programs, from clang through this target's command, print under qemu what their native builds print.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+#[track_caller]
+fn output(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    assert!(output.status.success() && output.stderr.is_empty(), "{command:?}: {}", output.stderr.escape_ascii());
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn root() -> &'static Path {
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))
+}
+
+fn clang(level: &str) -> Command {
+    let mut command = Command::new("clang-22");
+    command.args(["--target=riscv64-linux-gnu", "-march=rv64imfd", "-mabi=lp64d", "-w", "-S", "-emit-llvm", level]);
+    command
+}
+
+/// Compiles each of `sources` alone, links them with `others`, and gives what the program prints.
+fn run(sources: &[PathBuf], flags: &[&str], others: &[PathBuf], level: &str) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let object = |(number, source): (usize, &PathBuf)| {
+        let [ir, object] = ["ll", "o"].map(|extension| folder.path().join(format!("{number}.{extension}")));
+        output(clang(level).args(flags).arg(source).arg("-o").arg(&ir));
+        output(
+            Command::new(env!("CARGO_BIN_EXE_gisel-riscv")).args(["compile", level]).arg(&ir).arg("-o").arg(&object),
+        );
+        object
+    };
+    let (objects, program): (Vec<PathBuf>, _) =
+        (sources.iter().enumerate().map(object).collect(), folder.path().join("program"));
+    output(
+        Command::new("riscv64-linux-gnu-gcc").args(flags).args(objects).args(others).args(["-lm", "-o"]).arg(&program),
+    );
+    output(Command::new("qemu-riscv64").args(["-L", "/usr/riscv64-linux-gnu"]).arg(program))
+}
+
+fn check(name: &str, folder: &str, flag: &str, level: &str) {
+    let (corpus, driver) = (root().join("target/corpus"), root().join(format!("tests/programs/{name}.c")));
+    let folder = corpus.join("vendor").join(folder);
+    let files = fs::read_dir(&folder).expect("run scripts/corpus").map(|entry| entry.unwrap().path());
+    let sources: Vec<PathBuf> =
+        files.filter(|path| path.extension().is_some_and(|own| own == "c")).chain([driver]).collect();
+    let printed = run(&sources, &[flag, &format!("-I{}", folder.display())], &[], level);
+    assert_eq!(printed, fs::read_to_string(corpus.join(format!("{name}.expected"))).unwrap());
+}
+
+macro_rules! programs {
+    ($($test:ident = $name:literal $folder:literal $flag:literal $level:literal;)*) => {$(
+        #[test]
+        #[ignore = "needs scripts/corpus and scripts/author-tools"]
+        fn $test() {
+            check($name, $folder, $flag, $level);
+        }
+    )*};
+}
+
+programs! {
+    lua_o0 = "lua" "lua-src/lua-5.4.9" "-DLUA_USE_LINUX" "-O0";
+    lua_o2 = "lua" "lua-src/lua-5.4.9" "-DLUA_USE_LINUX" "-O2";
+    zlib_o0 = "zlib" "libz-sys/src/zlib" "-DHAVE_UNISTD_H" "-O0";
+    zlib_o2 = "zlib" "libz-sys/src/zlib" "-DHAVE_UNISTD_H" "-O2";
+}
+
+/// One half of the file is ours and the other GCC's, each way round.
+#[test]
+#[ignore = "needs scripts/author-tools"]
+fn calls_agree_with_gcc() {
+    let source = [PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/calls.c"))];
+    for (level, half) in
+        [("-O0", "-DCLANG_CALLS=0"), ("-O0", "-DCLANG_CALLS=1"), ("-O2", "-DCLANG_CALLS=0"), ("-O2", "-DCLANG_CALLS=1")]
+    {
+        assert_eq!(run(&source, &[half], &source, level), "171.5 56.25 7 4950 4\n", "{level} {half}");
+    }
+}
+
+#[test]
+fn a_class_test_is_an_fclass() {
+    let mut input = tempfile::NamedTempFile::with_suffix(".ll").unwrap();
+    let text = "define i1 @f(double %x) {\n %t = call i1 @llvm.is.fpclass.f64(double %x, i32 3)\n ret i1 %t\n}";
+    std::io::Write::write_all(&mut input, text.as_bytes()).unwrap();
+    let command = &mut Command::new(env!("CARGO_BIN_EXE_gisel-riscv"));
+    let selected = output(command.args(["compile", "--stop-after", "select", "-o", "-"]).arg(input.path()));
+    assert!(selected.contains("FclassD %0") && selected.contains("Andi %1, 768"), "{selected}");
+}

@@ -1,0 +1,8 @@
+use gisel::generic::*;
+
+gisel::select! {
+    pub static RULES;
+    (G_AND a a) => a;
+}
+
+fn main() {}

@@ -1,0 +1,8 @@
+use gisel::generic::*;
+
+gisel::select! {
+    pub static RULES;
+    (G_FREEZE value) => valve;
+}
+
+fn main() {}

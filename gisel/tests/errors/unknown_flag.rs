@@ -1,0 +1,6 @@
+gisel::opcodes! {
+    pub static OWN: trait Own;
+    G_TWICE<T: Int>(x: T) -> T { lanewyse, eval = add(x, x) }
+}
+
+fn main() {}

@@ -1,0 +1,20 @@
+//! The tables and the rules, checked against the meanings of the opcodes.
+
+use gisel_check::Checker;
+use gisel_dxil::Dxil;
+
+fn checker(target: &Dxil) -> Checker<'_> {
+    Checker::new(target).with_features("+int64,+native16").with_solver("z3")
+}
+
+#[test]
+fn legalization_ends_in_what_the_selector_takes() {
+    checker(&Dxil::new()).tables().assert_ok();
+}
+
+#[test]
+#[ignore = "needs scripts/author-tools"]
+fn legalizer() {
+    checker(&Dxil::new()).legalizer().assert_ok();
+    checker(&Dxil::new()).class_tests().assert_ok();
+}
