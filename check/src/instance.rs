@@ -67,7 +67,7 @@ pub struct Instance {
     pub precision: Precision,
     /// The constants and immediates that were chosen.
     pub numbers: Vec<i64>,
-    /// Whether it has an opcode that has no meaning on its own.
+    /// Whether it has nothing to compare: an opcode has no meaning on its own, or any result is right.
     pub needs_program: bool,
     /// Whether it has instructions that the pattern does not ask for.
     pub has_extras: bool,
@@ -172,6 +172,12 @@ impl Instance {
         };
         let lanes = self.cells.iter().map(|cell| cell.ty.lanes() as usize).max().unwrap_or(1);
         self.buffers(count.div_ceil(lanes.min(4)), random).into_iter().filter_map(sample).collect()
+    }
+
+    /// Whether the interpreter runs it, for one that has no samples.
+    pub fn is_unspecified(&self, module: &Module) -> bool {
+        Wrapped::new(module, &self.function, self.size)
+            .is_ok_and(|own| own.interpreter()(&vec![1; self.size], 0).is_ok())
     }
 
     /// The other reading of `G_FMULADD`.

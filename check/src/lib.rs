@@ -56,6 +56,16 @@ struct Cpu {
     runs: bool,
 }
 
+impl Cpu {
+    /// Whether the target has no registers, as a shader has none, so that selected values keep their types.
+    fn keeps_types(&self) -> bool {
+        self.tables
+            .register_types()
+            .filter_map(|ty| self.tables.bank(ty))
+            .all(|bank| bank.registers().iter().next().is_none())
+    }
+}
+
 impl<'a> Checker<'a> {
     /// A checker that runs rules in the interpreter alone, through the `meaning` of each machine instruction.
     ///

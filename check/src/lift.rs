@@ -13,10 +13,10 @@ struct Lifter<'a> {
 }
 
 /// An error of kind `Unsupported` names what has no meaning.
-pub fn lift(selected: &Function) -> Result<Function> {
+pub fn lift(selected: &Function, tables: &Tables) -> Result<Function> {
     let mut function = Function::new(&[Type::PTR], &[]);
     selected.slots().iter().for_each(|slot| _ = function.add_slot(slot.ty.clone(), slot.align));
-    let mut m = Machine::new(Builder::new(&mut function));
+    let mut m = Machine::new(Builder::new(&mut function), tables);
     let graph = FlowGraph::new(selected);
     let own = |&block: &Block| (block, if block == Function::ENTRY { block } else { m.new_block() });
     let blocks = graph.order().iter().map(own).collect();
@@ -25,6 +25,27 @@ pub fn lift(selected: &Function) -> Result<Function> {
         lifter.m.switch_to(lifter.blocks[&block]);
         selected.insts(block).try_for_each(|inst| lifter.instruction(inst))?;
     }
+    Ok(function)
+}
+
+/// The same for a target whose values keep their types, where only some instructions of `block` were selected.
+pub fn lift_in_place(mut function: Function, block: Block, tables: &Tables) -> Result<Function> {
+    let all: Vec<Inst> = function.insts(block).filter(|&inst| function.opcode(inst).is(Properties::MACHINE)).collect();
+    for inst in all {
+        let (opcode, mut operands, mut results) = (function.opcode(inst), function.operands(inst).to_vec(), Vec::new());
+        let meaning =
+            opcode.declaration().meaning.ok_or_else(|| Error::unsupported(format!("{opcode} has no `meaning`")))?;
+        operands.iter_mut().for_each(|operand| operand.map_values(|value| function.resolve(value)));
+        let old: Vec<Value> = function.results(inst).iter().map(|&own| Value::read(own)).collect();
+        let ty = old.first().map_or(Type::TOKEN, |&first| function.ty(first));
+        let mut m = Machine::new(Builder::new(&mut function), tables);
+        m.before(block, inst);
+        m.begin(ty);
+        meaning(&mut m, &operands, &mut results);
+        function.remove(block, inst);
+        old.into_iter().zip(results).for_each(|(old, new)| function.replace(old, new));
+    }
+    function.apply_replacements();
     Ok(function)
 }
 
@@ -37,6 +58,7 @@ impl Lifter<'_> {
         }
         let operands =
             selected.operands(inst).iter().map(|&operand| self.operand(operand)).collect::<Result<Vec<_>>>()?;
+        self.m.begin(selected.results(inst).first().map_or(Type::TOKEN, |&first| selected.ty(Value::read(first))));
         match meaning {
             Some(meaning) => meaning(&mut self.m, &operands, &mut results),
             None => results.push(Value::read(operands[0])),

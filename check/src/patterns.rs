@@ -1,7 +1,7 @@
 //! Finds instances on which the rules of the selector and of the combiner fire.
 
 use crate::generate::{self, Request, Universe, Variety};
-use crate::instance::marked;
+use crate::instance::{Instance, marked};
 use crate::judge::{Case, Unit};
 use crate::{Checker, Cpu, Outcome, Quota, Report, lift, seeded};
 use fastrand::Rng;
@@ -38,6 +38,31 @@ impl Checker<'_> {
         self.judge(title, wanted.map(|&rule| self.search(rule, stage, &rules, &cpus, &universes)).collect())
     }
 
+    /// `instance` after `stage`, unless it cannot be compiled.
+    pub(crate) fn rewrite(&self, instance: &Instance, cpu: &Cpu, stage: Stage) -> Option<(Function, Vec<Firing>)> {
+        let (mut function, module) = (instance.function.clone(), &self.symbols.module);
+        let firings = match stage {
+            // Such a target may have no pointers, and so no way to compile the instance's buffer.
+            Stage::Select if cpu.keeps_types() && instance.function.parameters().next().is_some() => {
+                cpu.tables.select_at(module, &mut function, instance.root.0, marked())
+            }
+            Stage::Select => cpu
+                .tables
+                .advance(module, &mut function, Stage::Legalize)
+                .and_then(|_| cpu.tables.advance(module, &mut function, stage)),
+            _ => cpu.tables.advance(module, &mut function, stage),
+        };
+        Some((function, firings.ok()?))
+    }
+
+    pub(crate) fn lift(&self, selected: &Function, instance: &Instance, cpu: &Cpu) -> Result<Function> {
+        if cpu.keeps_types() {
+            return lift::lift_in_place(selected.clone(), instance.root.0, &cpu.tables);
+        }
+        verify_function(&self.symbols.module, selected)?;
+        lift::lift(selected, &cpu.tables)
+    }
+
     fn search(&self, rule: Rule, stage: Stage, rules: &[Rule], cpus: &[Cpu], universes: &[Universe]) -> Unit {
         let (source, random) = (&rule.1.source, &mut seeded(&rule.1.source.text));
         let mut unit = Unit { outcome: Outcome::new(source, String::new()), cases: Vec::new() };
@@ -69,25 +94,38 @@ impl Checker<'_> {
             };
             instance.function.features = Some(cpu.features.as_str().into());
 
-            let mut function = instance.function.clone();
-            let is_legal =
-                stage != Stage::Select || cpu.tables.advance(&symbols.module, &mut function, Stage::Legalize).is_ok();
-            let Some(Ok(firings)) = is_legal.then(|| cpu.tables.advance(&symbols.module, &mut function, stage)) else {
-                continue;
-            };
-            let is_marked = |firing: &&Firing| function.location(firing.inst) == marked();
             let is_frame = [G_ENTRY, G_RETURN].map(Root::Opcode).contains(&rule.0);
+            if is_frame && cpu.keeps_types() {
+                // Its parameters and results are not those of an instance, so a bare function has to serve.
+                let Some(bare) = generate::instance(&Request { has_buffer: false, ..request }, random) else {
+                    continue;
+                };
+                instance = Instance { needs_program: true, ..bare };
+            }
+            let Some((function, firings)) = self.rewrite(&instance, cpu, stage) else { continue };
+            let is_marked = |firing: &&Firing| function.location(firing.inst) == marked();
+
             if !firings.iter().any(|firing| std::ptr::eq(firing.source, source) && (is_frame || is_marked(&firing))) {
                 continue;
             }
             unit.outcome.has_fired = true;
-            let rewritten = verify_function(&symbols.module, &function)
-                .and_then(|()| if stage == Stage::Select { lift::lift(&function) } else { Ok(function.clone()) });
+            let rewritten = match stage {
+                Stage::Select if instance.needs_program && cpu.keeps_types() => {
+                    Err(Error::unsupported("it needs a program"))
+                }
+                Stage::Select => self.lift(&function, &instance, cpu),
+                _ => verify_function(&symbols.module, &function).map(|()| function.clone()),
+            };
             if let Some(error) = rewritten.as_ref().err().filter(|error| error.kind() != ErrorKind::Unsupported) {
                 unit.outcome
                     .fail(format!("what it makes is not valid: {error}\nin this instance:{}", self.listing(&instance)));
             }
             let samples = self.samples(&instance, random);
+            // Any result is right for a rule such as that of `G_IMPLICIT_DEF`.
+            instance.needs_program |= samples.is_empty()
+                && unit.cases.is_empty()
+                && attempt > 300
+                && instance.is_unspecified(&symbols.module);
             if !samples.is_empty() || instance.needs_program {
                 let mut others: Vec<_> =
                     firings.iter().filter(is_marked).map(|own| own.source).filter(|&own| own != source).collect();

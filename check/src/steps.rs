@@ -3,7 +3,7 @@
 use crate::generate::{self, Request, Universe, Variety};
 use crate::instance::Instance;
 use crate::judge::{Case, Unit};
-use crate::{Checker, Cpu, Outcome, Quota, Report, lift, seeded};
+use crate::{Checker, Cpu, Outcome, Quota, Report, seeded};
 use fastrand::Rng;
 use gisel::dsl::{Action, Properties};
 use gisel::generic::{G_IS_FPCLASS, G_PHI};
@@ -213,9 +213,8 @@ impl Checker<'_> {
                 let cases = cases.map(|instance| self.class_case(instance, cpu, attributes, decision.action)).collect();
                 Unit { outcome: Outcome { has_fired: true, ..Outcome::new(decision.source, part) }, cases }
             };
-            // What an instruction means is only known for a target with registers.
-            groups
-                .retain(|group| self.is_wanted(group.0.source) && (computes(group.0.action) || self.native.is_some()));
+
+            groups.retain(|group| self.is_wanted(group.0.source));
             groups.into_iter().map(unit).collect::<Vec<_>>()
         };
         self.judge("the class tests", Type::FLOATS.into_par_iter().flat_map(units).collect())
@@ -223,17 +222,16 @@ impl Checker<'_> {
 
     fn class_case(&self, mut instance: Instance, cpu: &Cpu, attributes: Attributes, action: Action) -> Case {
         (instance.function.attributes, instance.function.features) = (attributes, Some(cpu.features.as_str().into()));
-        let (mut function, module) = (instance.function.clone(), &self.symbols.module);
+        let mut function = instance.function.clone();
         let rewritten = if computes(action) {
             instance
                 .marked()
                 .try_for_each(|inst| cpu.tables.apply(&mut function, instance.root.0, inst, action))
                 .map(|()| function)
         } else {
-            let stages = [Stage::Legalize, Stage::Select]
-                .into_iter()
-                .try_for_each(|own| cpu.tables.advance(module, &mut function, own).map(drop));
-            stages.and_then(|()| lift::lift(&function))
+            let selected =
+                self.rewrite(&instance, cpu, Stage::Select).ok_or_else(|| Error::invalid("it is not selected"));
+            selected.and_then(|(function, _)| self.lift(&function, &instance, cpu))
         };
         let (samples, rewritten) =
             (self.samples(&instance, &mut seeded("")), rewritten.map_err(|error| error.to_string()));

@@ -39,8 +39,8 @@ struct Usage {
     epoch: u32,
     count: u8,
     demanded: bool,
-/// Whether its definition is in a block.
-is_placed: bool,
+    /// Whether its definition is in a block.
+    is_placed: bool,
     /// Whether it has a use other than as an address, and whether that is a phi.
     escapes: bool,
     feeds_phi: bool,
@@ -110,6 +110,41 @@ pub(crate) fn run(
     function.fault.take().map_or(Ok(()), Err)
 }
 
+/// Selects the legal instructions of `block` that stand at `location`, and their constants. The rest stay generic.
+pub(crate) fn run_at(
+    module: &Module,
+    function: &mut Function,
+    tables: &Tables,
+    block: Block,
+    location: Location,
+) -> Result<Vec<Firing>> {
+    let (state, mut firings, mut done) = (&mut State::default(), Vec::new(), None);
+    state.count_uses(function);
+    let (epochs, trace, mut builder) = (state.epochs[block.index()], Some(&mut firings), Builder::new(function));
+    builder.block = block;
+    let mut s = Selector { builder, module, tables, state, trace, root: Inst(0), epochs, depth: 0 };
+    while let Some(inst) = s.function.before(block, done) {
+        s.epochs.1 -= u32::from(s.function.has_effects(inst));
+        let is_legal = s.function.opcode(inst).is(Properties::FLOATING)
+            || tables
+                .decide(s.function, inst)
+                .is_some_and(|own| matches!(own.action, dsl::Action::Legal | dsl::Action::Pass(_)));
+        if s.function.location(inst) != location {
+            done = Some(inst);
+        } else if is_legal {
+            done = s.select(block, inst, done)?;
+        } else {
+            for at in s.function.operand_range(inst) {
+                let mut operand = s.function.pool[at];
+                operand.map_values(|value| s.demand(value, block, Some(inst)));
+                s.builder.function.pool[at] = operand;
+            }
+            done = Some(inst);
+        }
+    }
+    function.fault.take().map_or(Ok(firings), Err)
+}
+
 impl State {
     fn count_uses(&mut self, function: &Function) {
         self.usage.clear();
@@ -137,7 +172,7 @@ impl State {
                 }
                 if let [result] = function.results(inst) {
                     let usage = &mut self.usage[Value::read(*result).index()];
-(usage.epoch, usage.is_placed) = (epoch, true);
+                    (usage.epoch, usage.is_placed) = (epoch, true);
                 }
                 if opcode == G_PHI {
                     self.phis.push((block, inst));
@@ -173,14 +208,14 @@ impl Selector<'_> {
 
     /// The value to read for `value`. A floating one is rebuilt ahead of `before`.
     #[inline(always)]
-fn demand(&mut self, value: Value, block: Block, before: Option<Inst>) -> Value {
- match self.state.usage.get_mut(value.index()) {
-  Some(usage) if usage.is_placed => (usage.demanded = true, value).1,
-  _ => self.rebuild(value, block, before),
- }
-}
+    fn demand(&mut self, value: Value, block: Block, before: Option<Inst>) -> Value {
+        match self.state.usage.get_mut(value.index()) {
+            Some(usage) if usage.is_placed => (usage.demanded = true, value).1,
+            _ => self.rebuild(value, block, before),
+        }
+    }
 
-fn rebuild(&mut self, value: Value, block: Block, before: Option<Inst>) -> Value {
+    fn rebuild(&mut self, value: Value, block: Block, before: Option<Inst>) -> Value {
         let function = &mut *self.builder.function;
         let Some(floating) = function.floating(value) else {
             if let Some(usage) = self.state.usage.get_mut(value.index()) {
@@ -248,14 +283,17 @@ fn rebuild(&mut self, value: Value, block: Block, before: Option<Inst>) -> Value
                 self.builder.push(G_COPY, &[result.into()], &[given.into()]);
             }
         }
-        
+
         let (first, last_inst) = (self.function.after(block, previous), self.function.inst_count());
         for made in (first_inst as u32..last_inst as u32).map(Inst) {
             let uses = self.function.operand_range(made);
             for at in self.function.result_range(made).start.max(first_operand)..uses.end {
                 let mut operand = self.function.pool[at];
                 operand.map_values(|value| match value {
-                    _ if value == renames[0].0 => renames[0].1, _ if value == renames[1].0 => renames[1].1, _ if at < uses.start => value, _ => self.demand(value, block, first),
+                    _ if value == renames[0].0 => renames[0].1,
+                    _ if value == renames[1].0 => renames[1].1,
+                    _ if at < uses.start => value,
+                    _ => self.demand(value, block, first),
                 });
                 self.builder.function.pool[at] = operand;
             }
@@ -304,7 +342,7 @@ impl<'a> Selector<'a> {
 
     /// Like [`Selector::fold`] for an operation that is free to repeat, such as part of an address: it only has to be pure.
     #[inline(always)]
-pub fn fold_shared(&self, value: Value, opcode: Opcode) -> Option<Inst> {
+    pub fn fold_shared(&self, value: Value, opcode: Opcode) -> Option<Inst> {
         let inst = self.function.definition(value).filter(|&inst| self.function.opcode(inst) == opcode)?;
         let is_pure =
             !opcode.is(Properties::READS) && !self.function.has_effects(inst) && self.function.results(inst).len() == 1;

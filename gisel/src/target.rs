@@ -58,6 +58,11 @@ impl Bank {
         self.name
     }
 
+    /// Its registers.
+    pub fn registers(&self) -> RegisterSet {
+        self.registers
+    }
+
     /// The type of a whole register.
     pub fn widest(&self) -> Type {
         self.widest

@@ -79,6 +79,13 @@ pub fn instance(request: &Request, random: &mut Rng) -> Option<Instance> {
     let Shape::Instruction(name, operands) = &request.pattern.shape else { return None };
     let opcode = request.universe.opcode(name)?;
     build(request, random, |this| {
+        if opcode == G_RETURN
+            && matches!(&operands[..], [Pattern { shape: Shape::List(values), .. }] if !values.is_empty())
+        {
+            let x = this.unknown(Type::I32, "x");
+            (this.instance.needs_program, this.b.function_mut().returns) = (true, vec![Type::I32]);
+            this.b.ret(&[x]);
+        }
         if [G_ENTRY, G_RETURN, G_PHI].contains(&opcode) {
             return this.b.function().first(Function::ENTRY);
         }

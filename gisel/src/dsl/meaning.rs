@@ -1,6 +1,6 @@
 //! What the `meaning` of a machine instruction works with.
 
-use crate::{Address, Align, Base, Builder, Operand, Type, Value};
+use crate::{Address, Align, Base, Builder, Opcode, Operand, Tables, Type, Value};
 
 /// Builds the generic instructions that a machine instruction stands for, and appends its results.
 pub type Meaning = fn(&mut Machine, &[Operand], &mut Vec<Value>);
@@ -8,10 +8,13 @@ pub type Meaning = fn(&mut Machine, &[Operand], &mut Vec<Value>);
 /// A builder, and the state that one machine instruction leaves for the next, such as condition flags.
 ///
 /// A register arrives as the widest type of its bank. A result that is narrower has unspecified bits above it.
+/// In a bank that has no registers, values keep their own types.
 pub struct Machine<'f> {
     builder: Builder<'f>,
     state: Option<Value>,
     keeps_state: bool,
+    features: u64,
+    result: Type,
 }
 
 impl<'f> std::ops::Deref for Machine<'f> {
@@ -28,9 +31,29 @@ impl std::ops::DerefMut for Machine<'_> {
 }
 
 impl<'f> Machine<'f> {
-    /// A machine whose state is unspecified.
-    pub fn new(builder: Builder<'f>) -> Machine<'f> {
-        Machine { builder, state: None, keeps_state: false }
+    /// A machine with the features of `tables`, whose state is unspecified.
+    pub fn new(builder: Builder<'f>, tables: &Tables) -> Machine<'f> {
+        Machine { builder, state: None, keeps_state: false, features: tables.features, result: Type::TOKEN }
+    }
+
+    /// Whether it has all the features in `bits`.
+    pub fn has(&self, bits: u64) -> bool {
+        self.features & bits == bits
+    }
+
+    /// Starts an instruction whose first result has the type `result`.
+    pub fn begin(&mut self, result: Type) {
+        self.result = result;
+    }
+
+    /// The type of the instruction's first result.
+    pub fn result_type(&self) -> Type {
+        self.result
+    }
+
+    /// The generic `opcode` on `operands`, with the instruction's own result type.
+    pub fn operation(&mut self, opcode: Opcode, operands: &[Value]) -> Value {
+        self.builder.build_from(opcode, self.result, operands)
     }
 
     /// The state, as a `ty`. An instruction that reads it also keeps it.

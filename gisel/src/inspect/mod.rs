@@ -166,6 +166,17 @@ impl Tables {
         legalize::step(function, self, block, inst, action)
     }
 
+    /// Selects only the legal instructions of `block` that stand at `location`. The others need not be legal.
+    pub fn select_at(
+        &self,
+        module: &Module,
+        function: &mut Function,
+        block: Block,
+        location: Location,
+    ) -> Result<Vec<Firing>> {
+        select::run_at(module, function, self, block, location)
+    }
+
     /// Verifies `function` and takes it through `stage` alone, which is `Combine`, `Legalize` or `Select`.
     pub fn advance(&self, module: &Module, function: &mut Function, stage: Stage) -> Result<Vec<Firing>> {
         let (mut verifier, mut firings) = (Verifier::default(), Vec::new());

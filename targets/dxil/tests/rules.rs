@@ -4,7 +4,7 @@ use gisel_check::Checker;
 use gisel_dxil::Dxil;
 
 fn checker(target: &Dxil) -> Checker<'_> {
-    Checker::new(target).with_features("+int64,+native16").with_solver("z3")
+    Checker::new(target).with_features("sm6.0").with_features("sm6.8,int64,native16").with_solver("z3")
 }
 
 #[test]
@@ -17,4 +17,10 @@ fn legalization_ends_in_what_the_selector_takes() {
 fn legalizer() {
     checker(&Dxil::new()).legalizer().assert_ok();
     checker(&Dxil::new()).class_tests().assert_ok();
+}
+
+#[test]
+#[ignore = "needs scripts/author-tools"]
+fn selector() {
+    checker(&Dxil::new()).selector().assert_ok();
 }

@@ -3,8 +3,14 @@
 //! `d = Op(a, b) needs Capability` is one SPIR-V instruction. The rest name their sequences.
 
 use crate::emit::{Row, access, control, images, sequences, spv};
+use crate::meanings;
 use gisel::dsl::{Field, FieldKind, RegisterClass};
-use gisel::{Bank, Block, Operand, RegisterSet, Slot, SymbolId, Type, Value, instructions};
+use gisel::generic::{G_BUILD_VECTOR, G_SHUFFLE_VECTOR};
+use gisel::{
+    Align, AtomicOp, Bank, Block, FloatPredicate, IntPredicate, Operand, Ordering, RegisterSet, Slot, SymbolId, Type,
+    Value, instructions,
+};
+use gisel_shader::opcodes::MathOps;
 use rspirv::spirv::Op as Code;
 
 /// There is no end of ids, so nothing is allocated.
@@ -38,52 +44,87 @@ instructions! {
     pub static ROWS: Row => spv!;
 
     // Values. Constants are declared once for the module, and take no room in a function.
-    Constant(lanes: ..i64) -> (d: Id) { encode = sequences::constant(d, lanes) }
+    Constant(lanes: ..i64) -> (d: Id) { encode = sequences::constant(d, lanes), meaning = meanings::constant(lanes) }
     SpecConstant(id: u32, bits: i64) -> (d: Id) { encode = sequences::specialized(d, id, bits) }
-    Undef() -> (d: Id) { encode = sequences::undefined(d) }
+    Undef() -> (d: Id) { encode = sequences::undefined(d), meaning = undefined(result_type()) }
     /// Forbids fusing and regrouping the operation that gives `x`.
-    NoContraction(x: Id) { writes, encode = sequences::precise(x) }
+    NoContraction(x: Id) { writes, encode = sequences::precise(x), meaning = () }
 
-    for Op in [
-        CopyObject, Not, LogicalNot, FNegate, BitCount, BitReverse, UConvert, SConvert, FConvert, ConvertSToF, ConvertUToF,
-        ConvertFToS, ConvertFToU, Bitcast, ConvertPtrToU, ConvertUToPtr, IsFinite, IsNormal,
+    for (Op, result) in [
+        (CopyObject, x), (Not, not(x)), (LogicalNot, not(x)), (FNegate, fneg(x)), (BitCount, ctpop(x)), (BitReverse, bitreverse(x)),
+        (UConvert, resize(result_type(), x, false)), (SConvert, resize(result_type(), x, true)), (FConvert, meanings::convert(x)),
+        (ConvertSToF, sitofp(result_type(), x)), (ConvertUToF, uitofp(result_type(), x)),
+        (ConvertFToS, fptosi(result_type(), x)), (ConvertFToU, fptoui(result_type(), x)), (Bitcast, bitcast(result_type(), x)),
+        (ConvertPtrToU, ptrtoint(result_type(), x)), (ConvertUToPtr, inttoptr(result_type(), x)),
+        (IsFinite, isfinite(x)), (IsNormal, isnormal(x)),
     ] {
-        Op(x: Id) -> (d: Id) { encode(d = Op(x)) }
+        Op(x: Id) -> (d: Id) { encode(d = Op(x)), meaning = result }
     }
-    for Op in [IsNan, IsInf] {
-        Op(x: Id) -> (d: Id) { encode = sequences::class_test(Code::Op, d, x) }
+    for (Op, test) in [(IsNan, isnan), (IsInf, isinf)] {
+        Op(x: Id) -> (d: Id) { encode = sequences::class_test(Code::Op, d, x), meaning = test(x) }
     }
-    for Op in [
-        IAdd, ISub, IMul, UDiv, SDiv, UMod, SRem, BitwiseAnd, BitwiseOr, BitwiseXor, ShiftLeftLogical, ShiftRightLogical,
-        ShiftRightArithmetic, LogicalAnd, LogicalOr, LogicalNotEqual, FAdd, FSub, FMul, FDiv, FRem, Dot,
-        IEqual, INotEqual, UGreaterThan, UGreaterThanEqual, ULessThan, ULessThanEqual, SGreaterThan, SGreaterThanEqual,
-        SLessThan, SLessThanEqual, FOrdEqual, FOrdGreaterThan, FOrdGreaterThanEqual, FOrdLessThan, FOrdLessThanEqual,
-        FOrdNotEqual, Ordered, Unordered, FUnordEqual, FUnordGreaterThan, FUnordGreaterThanEqual, FUnordLessThan,
-        FUnordLessThanEqual, FUnordNotEqual, VectorExtractDynamic, PtrAccessChain,
+    for (Op, op) in [
+        (IAdd, add), (ISub, sub), (IMul, mul), (UDiv, udiv), (SDiv, sdiv), (UMod, urem), (SRem, srem), (BitwiseAnd, and),
+        (BitwiseOr, or), (BitwiseXor, xor), (ShiftLeftLogical, shl), (ShiftRightLogical, lshr), (ShiftRightArithmetic, ashr),
+        (LogicalAnd, and), (LogicalOr, or), (LogicalNotEqual, xor), (FAdd, fadd), (FSub, fsub), (FMul, fmul), (FDiv, fdiv),
+        (FRem, frem), (Dot, fdot), (VectorExtractDynamic, extract_vector_elt), (PtrAccessChain, ptr_add),
     ] {
-        Op(a: Id, b: Id) -> (d: Id) { encode(d = Op(a, b)) }
+        Op(a: Id, b: Id) -> (d: Id) { encode(d = Op(a, b)), meaning = op(a, b) }
     }
-    Select(condition: Id, yes: Id, no: Id) -> (d: Id) { encode(d = Select(condition, yes, no)) }
+    for (Op, Order) in [
+        (IEqual, Eq), (INotEqual, Ne), (UGreaterThan, Ugt), (UGreaterThanEqual, Uge), (ULessThan, Ult), (ULessThanEqual, Ule),
+        (SGreaterThan, Sgt), (SGreaterThanEqual, Sge), (SLessThan, Slt), (SLessThanEqual, Sle),
+    ] {
+        Op(a: Id, b: Id) -> (d: Id) { encode(d = Op(a, b)), meaning = icmp(IntPredicate::Order, a, b) }
+    }
+    for (Op, Order) in [
+        (FOrdEqual, Oeq), (FOrdGreaterThan, Ogt), (FOrdGreaterThanEqual, Oge), (FOrdLessThan, Olt), (FOrdLessThanEqual, Ole),
+        (FOrdNotEqual, One), (Ordered, Ord), (Unordered, Uno), (FUnordEqual, Ueq), (FUnordGreaterThan, Ugt),
+        (FUnordGreaterThanEqual, Uge), (FUnordLessThan, Ult), (FUnordLessThanEqual, Ule), (FUnordNotEqual, Une),
+    ] {
+        Op(a: Id, b: Id) -> (d: Id) { encode(d = Op(a, b)), meaning = fcmp(FloatPredicate::Order, a, b) }
+    }
+    Select(condition: Id, yes: Id, no: Id) -> (d: Id) {
+        encode(d = Select(condition, yes, no)), meaning = select(condition, yes, no),
+    }
     /// The high half of `OpUMulExtended` or `OpSMulExtended`.
-    MulHigh(signed: u8, a: Id, b: Id) -> (d: Id) { encode = sequences::high_product(signed != 0, d, a, b) }
+    MulHigh(signed: u8, a: Id, b: Id) -> (d: Id) {
+        encode = sequences::high_product(signed != 0, d, a, b), meaning = if signed == 0 { umulh(a, b) } else { smulh(a, b) },
+    }
     /// The conversion `op`, decorated with a rounding mode.
     Convert(op: u32, mode: u32, x: Id) -> (d: Id) { encode = sequences::rounded(op, mode, d, x) }
-    CompositeConstruct(lanes: ..Id) -> (d: Id) { encode(d = CompositeConstruct(..lanes)) }
-    CompositeExtract(vector: Id, lane: u32) -> (d: Id) { encode(d = CompositeExtract(vector, lane)) }
-    CompositeInsert(x: Id, vector: Id, lane: u32) -> (d: Id) { encode(d = CompositeInsert(x, vector, lane)) }
-    VectorShuffle(a: Id, b: Id, lanes: ..u32) -> (d: Id) { encode(d = VectorShuffle(a, b, ..lanes)) }
+    CompositeConstruct(lanes: ..Id) -> (d: Id) {
+        encode(d = CompositeConstruct(..lanes)), meaning = build(G_BUILD_VECTOR, [result_type()], lanes)[0],
+    }
+    CompositeExtract(vector: Id, lane: u32) -> (d: Id) {
+        encode(d = CompositeExtract(vector, lane)), meaning = lane(vector, lane),
+    }
+    CompositeInsert(x: Id, vector: Id, lane: u32) -> (d: Id) {
+        encode(d = CompositeInsert(x, vector, lane)), meaning = insert_vector_elt(vector, x, int(Type::I32, lane.into())),
+    }
+    VectorShuffle(a: Id, b: Id, lanes: ..u32) -> (d: Id) {
+        encode(d = VectorShuffle(a, b, ..lanes)), meaning = build(G_SHUFFLE_VECTOR, [result_type()], &[&[a.into(), b.into()], lanes].concat())[0],
+    }
 
     // The environment's extended instructions: GLSL.std.450 or OpenCL.std.
-    ExtInst1(number: u32, a: Id) -> (d: Id) { encode = sequences::extended(number, Some(d), [a]) }
-    ExtInst2(number: u32, a: Id, b: Id) -> (d: Id) { encode = sequences::extended(number, Some(d), [a, b]) }
-    ExtInst3(number: u32, a: Id, b: Id, c: Id) -> (d: Id) { encode = sequences::extended(number, Some(d), [a, b, c]) }
+    ExtInst1(number: u32, a: Id) -> (d: Id) {
+        encode = sequences::extended(number, Some(d), [a]), meaning = meanings::extended(number, &[a]),
+    }
+    ExtInst2(number: u32, a: Id, b: Id) -> (d: Id) {
+        encode = sequences::extended(number, Some(d), [a, b]), meaning = meanings::extended(number, &[a, b]),
+    }
+    ExtInst3(number: u32, a: Id, b: Id, c: Id) -> (d: Id) {
+        encode = sequences::extended(number, Some(d), [a, b, c]), meaning = meanings::extended(number, &[a, b, c]),
+    }
     ExtInst(number: u32, operands: ..Id) -> (d: Id) { writes, encode = sequences::extended(number, Some(d), operands) }
     ExtInstVoid(number: u32, operands: ..Id) { writes, encode = sequences::extended(number, None, operands) }
 
     // Pointers. OpenCL's all point to bytes, and each access casts its own.
-    Address(variable: SymbolId, offset: i64) -> (d: Id) { encode = access::address(d, variable, offset) }
-    SlotAddress(slot: Slot) -> (d: Id) { encode = access::slot(d, slot) }
-    Cast(pointer: Id) -> (d: Id) { encode = access::cast(d, pointer) }
+    Address(variable: SymbolId, offset: i64) -> (d: Id) {
+        encode = access::address(d, variable, offset), meaning = global_value(result_type(), variable, offset),
+    }
+    SlotAddress(slot: Slot) -> (d: Id) { encode = access::slot(d, slot), meaning = frame_index(result_type(), slot) }
+    Cast(pointer: Id) -> (d: Id) { encode = access::cast(d, pointer), meaning = addrspace_cast(result_type(), pointer) }
     GenericCastToPtrExplicit(pointer: Id) -> (d: Id) { encode = access::checked_cast(d, pointer) }
     AccessChain(variable: SymbolId, indices: ..Id) -> (d: Id) { encode = access::chain(d, variable, indices) }
     /// The variable that holds values of the type of `like` between blocks.
@@ -92,30 +133,39 @@ instructions! {
     BuiltIn(builtin: u32, axis: u8) -> (d: Id) { encode = access::builtin(d, builtin, axis) }
 
     // Memory. An alignment of 0 is none.
-    Load(pointer: Id, volatile: u8, align: u32) -> (d: Id) { reads, writes, encode = access::load(d, pointer, volatile, align) }
-    Store(pointer: Id, x: Id, volatile: u8, align: u32) { writes, encode = access::store(pointer, x, volatile, align) }
+    Load(pointer: Id, volatile: u8, align: u32) -> (d: Id) {
+        reads, writes, encode = access::load(d, pointer, volatile, align), meaning = load(result_type(), pointer, Align::ONE),
+    }
+    Store(pointer: Id, x: Id, volatile: u8, align: u32) {
+        writes, encode = access::store(pointer, x, volatile, align), meaning = store(x, pointer, Align::ONE),
+    }
     CopyMemorySized(to: Id, from: Id, size: Id) { writes, encode(CopyMemorySized(to, from, size)) }
-    for Op in [
-        AtomicExchange, AtomicIAdd, AtomicISub, AtomicAnd, AtomicOr, AtomicXor, AtomicSMax, AtomicSMin, AtomicUMax, AtomicUMin,
+    for (Op, Update) in [
+        (AtomicExchange, Xchg), (AtomicIAdd, Add), (AtomicISub, Sub), (AtomicAnd, And), (AtomicOr, Or), (AtomicXor, Xor),
+        (AtomicSMax, Max), (AtomicSMin, Min), (AtomicUMax, Umax), (AtomicUMin, Umin),
     ] {
         Op(pointer: Id, semantics: u32, x: Id) -> (d: Id) {
             writes, encode = access::atomic(Code::Op, Some(d), pointer, &[semantics], &[x]),
+            meaning = atomicrmw(AtomicOp::Update, pointer, x, Ordering::SeqCst),
         }
     }
     AtomicLoad(pointer: Id, semantics: u32) -> (d: Id) {
         writes, encode = access::atomic(Code::AtomicLoad, Some(d), pointer, &[semantics], &[]),
+        meaning = load(result_type(), pointer, Align::ONE),
     }
     AtomicStore(pointer: Id, semantics: u32, x: Id) {
         writes, encode = access::atomic(Code::AtomicStore, None, pointer, &[semantics], &[x]),
+        meaning = store(x, pointer, Align::ONE),
     }
     AtomicCompareExchange(pointer: Id, equal: u32, unequal: u32, new: Id, expected: Id) -> (d: Id) {
         writes,
         encode = access::atomic(Code::AtomicCompareExchange, Some(d), pointer, &[equal, unequal], &[new, expected]),
+        meaning = atomic_cmpxchg(pointer, expected, new, Ordering::SeqCst).0,
     }
     ControlBarrier(execution: Id, memory: Id, semantics: Id) {
         writes, encode(ControlBarrier(execution, memory, semantics) in Compute),
     }
-    MemoryBarrier(memory: Id, semantics: Id) { writes, encode(MemoryBarrier(memory, semantics)) }
+    MemoryBarrier(memory: Id, semantics: Id) { writes, encode(MemoryBarrier(memory, semantics)), meaning = () }
 
     // Images. `which` picks one of an array.
     ImageRead(image: SymbolId, which: Id, position: Id, level: Id) -> (d: Id) {
@@ -175,8 +225,10 @@ instructions! {
     SwitchCase(key: i64, to: Block) { writes, encode = control::case(key, to) }
     /// Its cases stand ahead of it, and `targets` repeats their blocks.
     Switch(x: Id, default: Block, targets: ..Block) { terminator, encode = control::switch(x, default) }
-    Branch(to: Block) { terminator, encode(Branch(to)) }
-    BranchConditional(condition: Id, yes: Block, no: Block) { terminator, encode(BranchConditional(condition, yes, no)) }
+    Branch(to: Block) { terminator, encode(Branch(to)), meaning = br(to) }
+    BranchConditional(condition: Id, yes: Block, no: Block) {
+        terminator, encode(BranchConditional(condition, yes, no)), meaning = brcond(condition, yes, no),
+    }
     Return() { terminator, encode(Return()) }
     ReturnValue(x: Id) { terminator, encode(ReturnValue(x)) }
     Unreachable() { terminator, encode(Unreachable()) }

@@ -27,6 +27,7 @@ mod features;
 mod instructions;
 mod legalize;
 mod lower;
+mod meanings;
 mod opcodes;
 mod opencl;
 mod select;

@@ -1,20 +1,46 @@
 //! The tables and the rules of both environments, checked against the meanings of the opcodes.
 
+use gisel::{Result, Tables, Target, Vocabulary};
 use gisel_check::Checker;
 use gisel_spirv::Spirv;
+use std::sync::Arc;
+
+/// The environments share their rules, so here the environment is one more feature.
+struct Both([Spirv; 2]);
+
+impl Target for Both {
+    fn name(&self) -> &str {
+        "spirv"
+    }
+
+    fn vocabulary(&self) -> &Vocabulary {
+        self.0[0].vocabulary()
+    }
+
+    fn tables(&self, features: &str) -> Result<Arc<Tables>> {
+        features.strip_prefix("opencl").map_or_else(|| self.0[0].tables(features), |rest| self.0[1].tables(rest))
+    }
+}
+
+fn check(checks: impl FnOnce(Checker)) {
+    let target = Both([Spirv::vulkan(), Spirv::opencl()]);
+    let checker = Checker::new(&target).with_features("+int16").with_features("opencl");
+    checks(checker.with_features("opencl-address64").with_solver("z3"));
+}
 
 #[test]
 fn legalization_ends_in_what_the_selector_takes() {
-    Checker::new(&Spirv::vulkan()).tables().assert_ok();
-    Checker::new(&Spirv::opencl()).tables().assert_ok();
+    check(|checker| checker.tables().assert_ok());
+}
+
+#[test]
+#[ignore = "needs scripts/author-tools"]
+fn selector() {
+    check(|checker| checker.selector().assert_ok());
 }
 
 #[test]
 #[ignore = "needs scripts/author-tools"]
 fn legalizer() {
-    for target in [Spirv::vulkan(), Spirv::opencl()] {
-        let checker = Checker::new(&target).with_solver("z3");
-        checker.legalizer().assert_ok();
-        checker.class_tests().assert_ok();
-    }
+    check(|checker| [checker.legalizer(), checker.class_tests()].iter().for_each(|report| report.assert_ok()));
 }

@@ -7,58 +7,82 @@ use crate::emit::Row;
 use crate::emit::operands::*;
 use crate::emit::operation::{Operation, Returns, Stages, op};
 use crate::flags::ShaderFlags as Flags;
-use crate::opcodes::Scalar;
-use gisel::{AtomicOp, SymbolId, instructions};
+use crate::opcodes::{DxilOps, G_DOT4, Scalar};
+use gisel::{AtomicOp, SymbolId, Type, instructions};
+use gisel_shader::opcodes::MathOps;
 
 instructions! {
     pub static OPERATIONS: Row => op!;
 
     // Floats.
-    for (Op, number) in [(FAbs, 6), (Saturate, 7)] {
-        Op(x: Ssa) -> (d: Ssa) { encode(number unary<x: F16 | F32 | F64>(x) -> d: Overload) }
+    for (Op, number, op) in [(FAbs, 6, fabs), (Saturate, 7, saturate)] {
+        Op(x: Ssa) -> (d: Ssa) { encode(number unary<x: F16 | F32 | F64>(x) -> d: Overload), meaning = op(x) }
     }
-    for (Op, number) in [(IsNaN, 8), (IsInf, 9), (IsFinite, 10), (IsNormal, 11)] {
-        Op(x: Ssa) -> (d: Ssa) { encode(number isSpecialFloat<x: F32>(x) -> d: I1) }
+    for (Op, number, op) in [(IsNaN, 8, isnan), (IsInf, 9, isinf), (IsFinite, 10, isfinite), (IsNormal, 11, isnormal)] {
+        Op(x: Ssa) -> (d: Ssa) { encode(number isSpecialFloat<x: F32>(x) -> d: I1), meaning = op(x) }
     }
-    for (Op, number) in [
-        (Cos, 12), (Sin, 13), (Tan, 14), (Atan, 17), (Hcos, 18), (Hsin, 19), (Htan, 20), (Exp, 21), (Frc, 22), (Sqrt, 24),
-        (Rsqrt, 25), (RoundNe, 26), (RoundNi, 27), (RoundPi, 28), (RoundZ, 29),
+    for (Op, number, op) in [
+        (Cos, 12, fcos), (Sin, 13, fsin), (Tan, 14, ftan), (Atan, 17, fatan), (Hcos, 18, fcosh), (Hsin, 19, fsinh),
+        (Htan, 20, ftanh), (Exp, 21, fexp2), (Frc, 22, frac), (Sqrt, 24, fsqrt), (Rsqrt, 25, rsqrt),
+        (RoundNe, 26, froundeven), (RoundNi, 27, ffloor), (RoundPi, 28, fceil), (RoundZ, 29, ftrunc),
     ] {
-        Op(x: Ssa) -> (d: Ssa) { encode(number unary<x: F16 | F32>(x) -> d: Overload) }
+        Op(x: Ssa) -> (d: Ssa) { encode(number unary<x: F16 | F32>(x) -> d: Overload), meaning = op(x) }
     }
-    for (Op, number) in [(Acos, 15), (Asin, 16), (Log, 23)] {
-        Op(x: Ssa) -> (d: Ssa) { encode(number unary<x: F16 | F32>(finite(x)) -> d: Overload) }
+    for (Op, number, op) in [(Acos, 15, facos), (Asin, 16, fasin), (Log, 23, flog2)] {
+        Op(x: Ssa) -> (d: Ssa) { encode(number unary<x: F16 | F32>(finite(x)) -> d: Overload), meaning = op(x) }
     }
-    for (Op, number) in [(FMax, 35), (FMin, 36)] {
-        Op(a: Ssa, b: Ssa) -> (d: Ssa) { encode(number binary<a: F16 | F32 | F64>(a, b) -> d: Overload) }
+    for (Op, number, op) in [(FMax, 35, fmaxnum), (FMin, 36, fminnum)] {
+        Op(a: Ssa, b: Ssa) -> (d: Ssa) {
+            encode(number binary<a: F16 | F32 | F64>(a, b) -> d: Overload), meaning = op(a, b),
+        }
     }
-    FMad(a: Ssa, b: Ssa, c: Ssa) -> (d: Ssa) { encode(46 tertiary<a: F16 | F32 | F64>(a, b, c) -> d: Overload) }
-    Fma(a: Ssa, b: Ssa, c: Ssa) -> (d: Ssa) { encode(47 tertiary<a: F64>(a, b, c) -> d: Overload, demands = Flags::DOUBLE_EXTENSIONS) }
-    Dot2(ax: Ssa, ay: Ssa, bx: Ssa, by: Ssa) -> (d: Ssa) { encode(54 dot2<ax: F16 | F32>(ax, ay, bx, by) -> d: Overload) }
+    FMad(a: Ssa, b: Ssa, c: Ssa) -> (d: Ssa) {
+        encode(46 tertiary<a: F16 | F32 | F64>(a, b, c) -> d: Overload), meaning = fmuladd(a, b, c),
+    }
+    Fma(a: Ssa, b: Ssa, c: Ssa) -> (d: Ssa) {
+        encode(47 tertiary<a: F64>(a, b, c) -> d: Overload, demands = Flags::DOUBLE_EXTENSIONS), meaning = fma(a, b, c),
+    }
+    Dot2(ax: Ssa, ay: Ssa, bx: Ssa, by: Ssa) -> (d: Ssa) {
+        encode(54 dot2<ax: F16 | F32>(ax, ay, bx, by) -> d: Overload), meaning = dot2(ax, ay, bx, by),
+    }
     Dot3(ax: Ssa, ay: Ssa, az: Ssa, bx: Ssa, by: Ssa, bz: Ssa) -> (d: Ssa) {
         encode(55 dot3<ax: F16 | F32>(ax, ay, az, bx, by, bz) -> d: Overload),
+        meaning = dot3(ax, ay, az, bx, by, bz),
     }
     Dot4(ax: Ssa, ay: Ssa, az: Ssa, aw: Ssa, bx: Ssa, by: Ssa, bz: Ssa, bw: Ssa) -> (d: Ssa) {
         encode(56 dot4<ax: F16 | F32>(ax, ay, az, aw, bx, by, bz, bw) -> d: Overload),
+        meaning = operation(G_DOT4, &[ax, ay, az, aw, bx, by, bz, bw]),
     }
     Dot2AddHalf(c: Ssa, ax: Ssa, ay: Ssa, bx: Ssa, by: Ssa) -> (d: Ssa) {
         encode(162 dot2AddHalf<c: F32>(c, ax, ay, bx, by) -> d: Overload, since = 4),
+        meaning = dot2add(c, ax, ay, bx, by),
     }
-    MakeDouble(low: Ssa, high: Ssa) -> (d: Ssa) { encode(101 makeDouble<d: F64>(low, high) -> d: Overload) }
+    MakeDouble(low: Ssa, high: Ssa) -> (d: Ssa) {
+        encode(101 makeDouble<d: F64>(low, high) -> d: Overload), meaning = as_double(Type::F64, low, high),
+    }
     SplitDouble(x: Ssa) -> (d: Ssa) { encode(102 splitDouble<x: F64>(x) -> d: Words) }
-    LegacyF16ToF32(x: Ssa) -> (d: Ssa) { encode(131 legacyF16ToF32(x) -> d: F32) }
+    LegacyF16ToF32(x: Ssa) -> (d: Ssa) { encode(131 legacyF16ToF32(x) -> d: F32), meaning = half_to_float(Type::F32, x) }
 
     // Integers.
-    Bfrev(x: Ssa) -> (d: Ssa) { encode(30 unary<x: I16 | I32 | I64>(x) -> d: Overload) }
-    for (Op, number) in [(Countbits, 31), (FirstbitLo, 32), (FirstbitHi, 33), (FirstbitSHi, 34)] {
-        Op(x: Ssa) -> (d: Ssa) { encode(number unaryBits<x: I16 | I32 | I64>(x) -> d: I32) }
+    Bfrev(x: Ssa) -> (d: Ssa) { encode(30 unary<x: I16 | I32 | I64>(x) -> d: Overload), meaning = bitreverse(x) }
+    for (Op, number, op) in [
+        (Countbits, 31, resize(Type::I32, ctpop(x), false)), (FirstbitLo, 32, first_bit_low(Type::I32, x)),
+        (FirstbitHi, 33, top_bit_unsigned(Type::I32, x)), (FirstbitSHi, 34, top_bit_signed(Type::I32, x)),
+    ] {
+        Op(x: Ssa) -> (d: Ssa) { encode(number unaryBits<x: I16 | I32 | I64>(x) -> d: I32), meaning = op }
     }
-    for (Op, number) in [(IMax, 37), (IMin, 38), (UMax, 39), (UMin, 40)] {
-        Op(a: Ssa, b: Ssa) -> (d: Ssa) { encode(number binary<a: I16 | I32 | I64>(a, b) -> d: Overload) }
+    for (Op, number, op) in [(IMax, 37, smax), (IMin, 38, smin), (UMax, 39, umax), (UMin, 40, umin)] {
+        Op(a: Ssa, b: Ssa) -> (d: Ssa) {
+            encode(number binary<a: I16 | I32 | I64>(a, b) -> d: Overload), meaning = op(a, b),
+        }
     }
-    IMad(a: Ssa, b: Ssa, c: Ssa) -> (d: Ssa) { encode(48 tertiary<a: I16 | I32 | I64>(a, b, c) -> d: Overload) }
-    for (Op, number) in [(Dot4AddI8Packed, 163), (Dot4AddU8Packed, 164)] {
-        Op(c: Ssa, a: Ssa, b: Ssa) -> (d: Ssa) { encode(number dot4AddPacked<c: I32>(c, a, b) -> d: Overload, since = 4) }
+    IMad(a: Ssa, b: Ssa, c: Ssa) -> (d: Ssa) {
+        encode(48 tertiary<a: I16 | I32 | I64>(a, b, c) -> d: Overload), meaning = imad(a, b, c),
+    }
+    for (Op, number, op) in [(Dot4AddI8Packed, 163, sdot4add), (Dot4AddU8Packed, 164, udot4add)] {
+        Op(c: Ssa, a: Ssa, b: Ssa) -> (d: Ssa) {
+            encode(number dot4AddPacked<c: I32>(c, a, b) -> d: Overload, since = 4), meaning = op(c, a, b),
+        }
     }
 
     // Handles.
@@ -144,7 +168,7 @@ instructions! {
     FlattenedThreadIdInGroup() -> (d: Ssa) { encode(96 flattenedThreadIdInGroup<d: I32>() -> d: Overload, stages = Stages::COMPUTE) }
     Barrier(mode: u32) { reads, writes, encode(80 barrier(mode), stages = Stages::COMPUTE, effect = Some(Effect::Barrier)) }
     /// A barrier that waits for no one.
-    Fence() { reads, writes, encode(80 barrier(all_memory), effect = Some(Effect::Barrier)) }
+    Fence() { reads, writes, encode(80 barrier(all_memory), effect = Some(Effect::Barrier)), meaning = () }
 
     // Waves.
     WaveIsFirstLane() -> (d: Ssa) { writes, encode(110 waveIsFirstLane() -> d: I1, demands = Flags::WAVES) }
