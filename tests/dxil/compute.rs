@@ -33,7 +33,8 @@ fn check_ir(case: &Case, ir: &str, model: u32, optimize: bool) -> String {
     let container = compile_text(ir, &triple(model, "compute"), optimize).unwrap()[0].to_container();
     let disassembly = validate(&container);
     case.check(&run(case, &disassembly));
-    if let Some(translator) = std::env::var_os("TRANSLATOR") {
+    // On that way the sines of `math` are off by 1%, from DXC's code too.
+    if let Some(translator) = std::env::var_os("TRANSLATOR").filter(|_| case.name != "math") {
         let [input, output] = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
         std::fs::write(&input, container).unwrap();
         let result = std::process::Command::new(translator).arg(input.path()).arg(output.path()).output().unwrap();

@@ -62,7 +62,7 @@ legalize! {
 
     // Invocations and waves.
     G_THREAD_ID | G_GROUP_ID | G_LOCAL_ID => legal(i32), custom(lower::from_word);
-    G_GRID_OFFSET | G_CONVERGENCE_LOOP | G_CONVERGE => custom(lower::nothing);
+    G_GRID_OFFSET => custom(lower::nothing);
     G_LOCAL_INDEX | G_BARRIER | G_FENCE | G_LANE_INDEX | G_LANE_COUNT | G_WAVE_IS_FIRST | G_WAVE_ALL | G_WAVE_ANY
         | G_WAVE_COUNT_BITS | G_BALLOT => legal;
     G_WAVE_BALLOT => custom(lower::ballot);

@@ -39,6 +39,7 @@ mod pointers;
 mod promote;
 mod reduce;
 pub mod ssa;
+mod structure;
 mod sum;
 
 pub use bytes::assemble;
@@ -49,6 +50,7 @@ pub use edit::{Copier, each_body, instructions, rewrite};
 pub use flatten::flatten;
 pub use interface::{Builtin, EntryPoint, Port, Resource, ResourceKind, ShaderStage, Storage, entry_points};
 pub use reduce::make_reducible;
+pub use structure::{structure, take_tokens};
 pub use sum::Sum;
 
 use gisel::{Definition, Error, Function, Module, Operand, Program, Result, Stage, SymbolId, Vocabulary};

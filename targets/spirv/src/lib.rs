@@ -31,7 +31,6 @@ mod meanings;
 mod opcodes;
 mod opencl;
 mod select;
-mod structure;
 mod vulkan;
 
 /// What the rules of a [`Plugin`] name: the instructions of the extended sets, and their numbers.
@@ -139,7 +138,7 @@ pub fn run_until(compiler: Compiler<Spirv>, program: &impl Program, stage: Stage
         return Ok(module);
     }
     gisel_shader::each_body(&mut module, |_, function| match function.stage() {
-        Stage::Legalize => structure::structure(function),
+        Stage::Legalize => gisel_shader::structure(function).map(drop),
         _ => Ok(()),
     })?;
     compiler.run_until(&module, stage)

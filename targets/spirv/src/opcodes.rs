@@ -1,16 +1,10 @@
 //! The opcodes that this target's own passes make. Their numbers are those of the SPIR-V specification.
 
 use gisel::dsl::Argument;
-use gisel::{Block, SymbolId, opcodes};
+use gisel::{SymbolId, opcodes};
 
 opcodes! {
     pub static OWN: trait OwnOps;
-
-    /// Makes this block the header of a loop, which goes round through `next` and ends at `merge`.
-    G_LOOP_MERGE(merge: Block, next: Block) { opaque, writes }
-
-    /// Says that the ways out of this block meet again at `merge`.
-    G_SELECTION_MERGE(merge: Block) { opaque, writes }
 
     /// A texel of a typed buffer, as four lanes.
     G_BUFFER_TEXEL<V: Int | Float + Vector>(buffer: SymbolId, which: i32, index: i32) -> V { opaque, reads }

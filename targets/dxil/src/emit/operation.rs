@@ -128,6 +128,13 @@ impl Encoder<'_> {
             self.fail(error);
             return;
         }
+        let binding =
+            arguments.first().and_then(|handle| self.handles.get(handle)).map(|&at| self.shader.resources.0[at]);
+        if let Some((variable, _)) = binding
+            .filter(|own| !own.1.resource.writable && opcode.is(Properties::WRITES) && operation.effect.is_none())
+        {
+            self.fail(self.module[variable].error(Error::invalid, "is not writable"));
+        }
         let mut operands = SmallVec::<[Ref; 16]>::from_slice(&[Ref::Function(0), operation.number.to_ref(self)]);
         operands.extend_from_slice(arguments);
         let ir = &mut self.shader.ir;

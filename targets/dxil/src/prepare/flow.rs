@@ -2,8 +2,15 @@
 
 use gisel::dsl::Field;
 use gisel::generic::{G_BRCOND, G_SWITCH, G_UNREACHABLE};
-use gisel::{Block, Builder, FlowGraph, Function, Operand, Value};
+use gisel::*;
+use gisel_shader::opcodes::CONTROL;
 use rustc_hash::FxHashMap;
+
+/// With fewer blocks, or if structuring it takes no more tests than this, control flow stays as it is.
+const FEW_BLOCKS: usize = 6;
+const FEW_TESTS: u32 = 2;
+/// The most cases of a switch that become branches in structured code.
+const CHAINED_CASES: usize = 16;
 
 /// Points each edge to a block that starts with `G_UNREACHABLE` at another successor. DXIL has no
 /// `unreachable`, and a `ret` in its place would look like a divergent exit.
@@ -33,6 +40,47 @@ pub fn skip_unreachable(function: &mut Function) {
             function.remove(block, last);
         }
     }
+}
+
+/// Structures control flow that is far from structured. dxil-spirv, which runs Direct3D on Vulkan, rejects or miscompiles
+/// much of that. Any driver has to add these tests, but they would only lengthen a shader with a few early exits.
+pub fn untangle(function: &mut Function) -> Result<()> {
+    if function.block_count() < FEW_BLOCKS {
+        return Ok(());
+    }
+    let mut structured = function.clone();
+    // What nests too deep to be structured is still valid DXIL.
+    if gisel_shader::structure(&mut structured).is_ok_and(|tests| tests > FEW_TESTS) {
+        gisel_shader::rewrite(&mut structured, |b, inst| {
+            let opcode = b.function().opcode(inst);
+            Ok((CONTROL.contains(&opcode) || opcode == G_SWITCH && chain(b, inst)).then(Vec::new))
+        })?;
+        gisel_shader::ssa::to_phis(&mut structured, usize::MAX);
+        *function = structured;
+    }
+    Ok(())
+}
+
+/// Builds branches that do what the switch `inst` does, whose targets have no phis, unless it has many cases.
+fn chain(b: &mut Builder, inst: Inst) -> bool {
+    let ((value, default, cases), home) = (G_SWITCH::operands(b.function(), inst, false), b.current_block());
+    let cases: Vec<_> =
+        cases.of(b.function()).chunks(2).map(|case| (Constant::read(case[0]), Block::read(case[1]))).collect();
+    if cases.len() > CHAINED_CASES {
+        return false;
+    }
+    let runs: Vec<_> = cases.chunk_by(|one, other| one.1 == other.1).collect();
+    for (at, run) in runs.iter().enumerate() {
+        let tests: Vec<Value> = run
+            .iter()
+            .map(|case| emit!(b, icmp(IntPredicate::Eq, value, b.function().bits(b.ty(value), case.0))))
+            .collect();
+        let next = if at + 1 == runs.len() { default } else { b.new_block() };
+        emit!(b, brcond(tests[1..].iter().fold(tests[0], |any, &test| b.or(any, test)), run[0].1, next));
+        b.switch_to(next);
+    }
+    b.before(home, inst);
+    !runs.is_empty()
 }
 
 /// Gives each loop one edge back to its header, from a plain branch of that very loop. DXC leaves loops so, and

@@ -4,35 +4,27 @@
 //! operation in it sees just the lanes that leave in that round. Such a block gets a way back into the loop that is never
 //! taken, which makes it a part of the loop for any driver. DXC does the same for a `break`.
 
-use gisel::dsl::{Field, Properties};
+use gisel::dsl::Properties;
 use gisel::*;
 use gisel_shader::opcodes::*;
 use rustc_hash::FxHashMap;
 
+/// Takes the tokens out of `function`.
 pub fn keep_in_loops(function: &mut Function) -> Result<()> {
-    let all = gisel_shader::instructions(function);
+    let tied = gisel_shader::take_tokens(function)?;
     let joins_lanes = |opcode: Opcode| opcode.name().starts_with("G_WAVE_") && opcode.is(Properties::WRITES);
-    if !all.iter().any(|&(_, inst)| joins_lanes(function.opcode(inst))) {
+    if tied.is_empty()
+        || !gisel_shader::instructions(function).iter().any(|&(_, inst)| joins_lanes(function.opcode(inst)))
+    {
         return Ok(());
     }
-    let makers = all.iter().filter(|&&(_, inst)| function.opcode(inst) == G_CONVERGENCE_LOOP);
-    let homes: FxHashMap<Value, Block> = makers.map(|&(block, inst)| (function.result(inst), block)).collect();
     let headers = crate::loops::headers(function, &FlowGraph::new(function));
     let is_inside =
         |block, header| std::iter::successors(Some(block), |own: &Block| headers[own.index()]).any(|own| own == header);
-
-    // A round's part of a block ends where another token is named, or with the block.
-    let (mut ends, mut round) = (FxHashMap::default(), None);
-    for &(block, inst) in &all {
-        let home = match function.opcode(inst) {
-            opcode if opcode == G_CONVERGE => homes.get(&Value::read(function.operands(inst)[0])).copied(),
-            opcode if opcode.is(Properties::TERMINATOR) => None,
-            _ => continue,
-        };
-        let ended =
-            std::mem::replace(&mut round, home).filter(|&header| Some(header) != home && !is_inside(block, header));
-        ends.extend(ended.map(|header| (inst, header)));
-    }
+    let pairs = tied.iter().flat_map(|(&header, blocks)| blocks.iter().map(move |&block| (block, header)));
+    let outside = pairs.filter(|&(block, header)| !is_inside(block, header));
+    let ends: FxHashMap<Inst, Block> =
+        outside.filter_map(|(block, header)| Some((function.last(block)?, header))).collect();
     let mut latches = Vec::new();
     gisel_shader::rewrite(function, |b, inst| {
         if let Some(&header) = ends.get(&inst) {

@@ -1,11 +1,13 @@
 //! The opcodes that only shaders have, with their builder methods.
 
+mod control;
 mod graphics;
 mod handles;
 mod invocation;
 mod math;
 mod memory;
 
+pub use control::*;
 pub use graphics::*;
 pub use handles::*;
 pub use invocation::*;
@@ -13,5 +15,5 @@ pub use math::*;
 pub use memory::*;
 
 pub(crate) fn every() -> impl Iterator<Item = gisel::Opcode> {
-    [INVOCATION, MEMORY, HANDLES, GRAPHICS, MATH].into_iter().flatten().copied()
+    [INVOCATION, MEMORY, HANDLES, GRAPHICS, MATH, CONTROL].into_iter().flatten().copied()
 }

@@ -2,10 +2,10 @@
 
 use super::forward;
 use crate::instructions::*;
-use crate::opcodes::*;
 use gisel::dsl::{Argument, Field, Rest};
 use gisel::generic::*;
 use gisel::{Block, Operand, PassingFlags, Selector, Value, select};
+use gisel_shader::opcodes::{G_LOOP_MERGE, G_SELECTION_MERGE};
 
 select! {
     pub static RULES;

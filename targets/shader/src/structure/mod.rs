@@ -10,14 +10,14 @@
 mod loops;
 mod tokens;
 
-use crate::opcodes::OwnOps;
+use crate::opcodes::{ControlOps, MemoryOps};
+use crate::{clean, ssa};
 use gisel::IntPredicate::Eq;
 use gisel::generic::{G_BRCOND, G_SWITCH};
 use gisel::*;
-use gisel_shader::opcodes::MemoryOps;
-use gisel_shader::{clean, ssa};
 use loops::Loops;
 use rustc_hash::FxHashMap;
+pub use tokens::take_tokens;
 
 /// From this depth on, blocks follow each other behind guards and nest no further. Drivers allow far less than SPIR-V.
 const FLAT_DEPTH: u32 = 24;
@@ -57,6 +57,8 @@ struct Layout<'a> {
     flow: &'a FlowGraph,
     loops: &'a Loops,
     label: u32,
+    /// How often the label is tested.
+    tests: u32,
     /// The blocks that follow each block's code, and those that follow each header's loop.
     followers: Vec<[Vec<Block>; 2]>,
     /// For each block, how many edges are on their way to it.
@@ -71,9 +73,11 @@ struct Layout<'a> {
     tasks: Vec<Task>,
 }
 
-pub fn structure(function: &mut Function) -> Result<()> {
+/// Gives `function` structured control flow, with the marks of [`CONTROL`](crate::opcodes::CONTROL). Tells how many tests
+/// of the label that takes. Values that cross many blocks may stay in [variables](ssa).
+pub fn structure(function: &mut Function) -> Result<u32> {
     clean(function);
-    let tied = tokens::take(function)?;
+    let tied = take_tokens(function)?;
     let flow = FlowGraph::new(function);
     let (loops, mut variables) = (Loops::find(function, &flow, tied)?, ssa::Variables::default());
     let (count, budget) = (function.block_count(), PHI_BUDGET * function.value_count());
@@ -89,6 +93,7 @@ pub fn structure(function: &mut Function) -> Result<()> {
         flow: &flow,
         loops: &loops,
         label: variables.fresh(),
+        tests: 0,
         followers,
         arrivals: vec![0; count],
         falling: 0,
@@ -99,11 +104,12 @@ pub fn structure(function: &mut Function) -> Result<()> {
         tasks: Vec::new(),
     };
     layout.run();
+    let tests = layout.tests;
     clean(function);
     variables.repair(function);
     ssa::to_phis(function, budget);
     clean(function);
-    Ok(())
+    Ok(tests)
 }
 
 impl Layout<'_> {
@@ -150,6 +156,7 @@ impl Layout<'_> {
     }
 
     fn is_label(&mut self, block: Block) -> Value {
+        self.tests += 1;
         let b = &mut self.b;
         emit!(b, icmp(Eq, get(Type::I32, self.label), block.index() as u32))
     }

@@ -1,8 +1,8 @@
 //! Convergence tokens. A mark ahead of an operation names the round of a loop that the operation belongs to.
 
+use crate::opcodes::{G_CONVERGE, G_CONVERGENCE_LOOP};
 use gisel::dsl::Field;
 use gisel::*;
-use gisel_shader::opcodes::{G_CONVERGE, G_CONVERGENCE_LOOP};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// For each block that makes a token, the blocks that name it.
@@ -11,14 +11,14 @@ pub type Tied = FxHashMap<Block, Vec<Block>>;
 /// An optimizer joins the last block of a round to the block that follows the loop. This parts them again.
 fn split_where_tokens_change(function: &mut Function) -> Result<()> {
     let (mut changes, mut last) = (FxHashSet::default(), None);
-    for (block, inst) in gisel_shader::instructions(function) {
+    for (block, inst) in crate::instructions(function) {
         if function.opcode(inst) == G_CONVERGE {
             let token = Value::read(function.operands(inst)[0]);
             let differs = |(own, earlier)| own == block && earlier != token && function.floating(earlier).is_none();
             changes.extend(last.replace((block, token)).is_some_and(differs).then_some(inst));
         }
     }
-    gisel_shader::rewrite(function, |b, inst| {
+    crate::rewrite(function, |b, inst| {
         if changes.contains(&inst) {
             let tail = b.split();
             b.br(tail);
@@ -27,12 +27,12 @@ fn split_where_tokens_change(function: &mut Function) -> Result<()> {
     })
 }
 
-/// Takes the convergence tokens out of `function`.
-pub fn take(function: &mut Function) -> Result<Tied> {
+/// Takes the convergence tokens out of `function`. Gives, for each header of a loop, the blocks that are tied to its rounds.
+pub fn take_tokens(function: &mut Function) -> Result<Tied> {
     raise_sunk(function)?;
     split_where_tokens_change(function)?;
     let (mut homes, mut uses) = (FxHashMap::default(), Vec::new());
-    gisel_shader::rewrite(function, |b, inst| {
+    crate::rewrite(function, |b, inst| {
         let (function, block) = (b.function(), b.current_block());
         Ok(if function.opcode(inst) == G_CONVERGE {
             uses.push((Value::read(function.operands(inst)[0]), block));
@@ -53,7 +53,7 @@ pub fn take(function: &mut Function) -> Result<Tied> {
 
 /// clang sinks a wave operation to its use, even past operations that follow its loop. This moves it back above them.
 fn raise_sunk(function: &mut Function) -> Result<()> {
-    let all = gisel_shader::instructions(function);
+    let all = crate::instructions(function);
     if !all.iter().any(|pair| function.opcode(pair.1) == G_CONVERGENCE_LOOP) {
         return Ok(());
     }
