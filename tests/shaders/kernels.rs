@@ -2,6 +2,7 @@
 
 use crate::cases::{self, Case, Language, OPENCL, VULKAN};
 use crate::environment::{Environment, for_each};
+use crate::tools::output;
 
 /// clang's level, and gisel's.
 const LEVELS: [(u32, &str); 2] = [(0, "-O0"), (2, "-O2")];
@@ -64,4 +65,25 @@ fn opencl_with_32_bit_addresses_is_valid() {
         let binary = Environment::OpenCl.compile(&cases::ir(Language::OpenCl, &source, "spirv32", level), &[option]);
         assert!(binary.listing().contains("Physical32"));
     }
+}
+
+#[test]
+#[ignore = "needs scripts/shader-tools"]
+fn each_has_a_listing_and_goes_on_from_the_text_of_any_stage() {
+    let cases = Vec::from_iter(picked(|_| true).into_iter().zip(["read", "legalize", "select"].into_iter().cycle()));
+    for_each(
+        &cases,
+        |(case, stage)| format!("{} after {stage}", case.name),
+        |(case, stage)| {
+            let (environment, triple) =
+                if case.threads.is_some() { (Environment::OpenCl, OPENCL) } else { (Environment::Vulkan, VULKAN) };
+            let ir = case.ir(triple, 2);
+            let text = |option: &str| {
+                let (mut command, _input) = environment.command(&ir);
+                output(command.args([option, "-o", "-"]))
+            };
+            assert!(text("--emit=asm").contains("OpEntryPoint"));
+            environment.compile(&text(&format!("--stop-after={stage}")), &[]);
+        },
+    );
 }

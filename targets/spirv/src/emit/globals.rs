@@ -122,10 +122,13 @@ fn pointer(e: &mut Encoder, whole: &DataType, relocation: DataRelocation) -> Opt
     }
     let byte = d.ty(Type::I8);
     let mut ty = d.pointer(target.class, byte);
-    let mut id = d.constant_of(Op::SpecConstantOp, ty, &[Op::Bitcast as u32, target.id]);
+    // The offset counts arrays of one byte, since rspirv cannot read a constant chain that has no index.
+    let unit = d.array(byte, 1);
+    let base = if relocation.addend == 0 { ty } else { d.pointer(target.class, unit) };
+    let mut id = d.constant_of(Op::SpecConstantOp, base, &[Op::Bitcast as u32, target.id]);
     if relocation.addend != 0 {
-        let offset = d.scalar(Type::int(bits), relocation.addend as u64);
-        id = d.constant_of(Op::SpecConstantOp, ty, &[Op::PtrAccessChain as u32, id, offset]);
+        let (offset, zero) = (d.scalar(Type::int(bits), relocation.addend as u64), d.word(0));
+        id = d.constant_of(Op::SpecConstantOp, ty, &[Op::PtrAccessChain as u32, id, offset, zero]);
     }
     if wanted.is_pointer() && super::declarations::class_of(wanted) == StorageClass::Generic {
         ty = d.ty(wanted.element());
