@@ -14,12 +14,10 @@ use std::time::Instant;
 
 const TRIPLE: &str = "dxil-pc-shadermodel6.6-compute";
 
-/// How often `work` can run in a second, by the median of `rounds` runs.
+/// How often `work` can run in a second, by the fastest of `rounds` runs.
 fn rate(rounds: usize, work: impl Fn() -> Vec<u8>) -> f64 {
     let time = |_| (Instant::now(), std::hint::black_box(work())).0.elapsed();
-    let mut times: Vec<_> = (0..rounds).map(time).collect();
-    times.sort();
-    1.0 / times[rounds / 2].as_secs_f64()
+    1.0 / (0..rounds).map(time).min().unwrap().as_secs_f64()
 }
 
 fn main() {

@@ -8,11 +8,19 @@ fn name(case: &Case) -> String {
     case.name.clone()
 }
 
+/// The target that has the specialization constants of `case`.
+fn target(case: &Case, model: u32) -> Dxil {
+    let words = case.buffers.iter().filter(|buffer| buffer.kind == "spec").flat_map(|buffer| &buffer.words);
+    let plain = Dxil::for_triple(&triple(model, "compute")).unwrap();
+    (0..).zip(words).fold(plain, |target, (id, &word)| target.specialize(id, word.into()))
+}
+
 /// The buffers of `case` after the shader in `disassembly` has run.
 pub fn run(case: &Case, disassembly: &str) -> Vec<Vec<u32>> {
     let bind = |(register, buffer): (u32, &cases::Buffer)| {
         let bytes = buffer.words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        cpu::Buffer { register, bytes, ..Default::default() }
+        let is_pushed = buffer.kind == "push";
+        cpu::Buffer { register: if is_pushed { 0 } else { register }, is_pushed, bytes, ..Default::default() }
     };
     let mut buffers: Vec<cpu::Buffer> = (0..).zip(&case.buffers).map(bind).collect();
     cpu::Shader::load(disassembly).dispatch([case.groups, 1, 1], &mut buffers);
@@ -30,11 +38,13 @@ pub fn check(case: &Case, model: u32, level: u32) -> String {
 }
 
 fn check_ir(case: &Case, ir: &str, model: u32, optimize: bool) -> String {
-    let container = compile_text(ir, &triple(model, "compute"), optimize).unwrap()[0].to_container();
+    let container = compile_for(ir, &target(case, model), optimize).unwrap()[0].to_container();
     let disassembly = validate(&container);
     case.check(&run(case, &disassembly));
-    // On that way the sines of `math` are off by 1%, from DXC's code too.
-    if let Some(translator) = std::env::var_os("TRANSLATOR").filter(|_| case.name != "math") {
+    // On that way the sines of `math` are off by 1%, from DXC's code too, and push constants have no binding.
+    if let Some(translator) =
+        std::env::var_os("TRANSLATOR").filter(|_| !["math", "pipeline_constants"].contains(&&*case.name))
+    {
         let [input, output] = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
         std::fs::write(&input, container).unwrap();
         let result = std::process::Command::new(translator).arg(input.path()).arg(output.path()).output().unwrap();
@@ -127,19 +137,18 @@ fn listings_say_what_the_containers_hold() {
 #[ignore = "needs scripts/dxil-tools and clang"]
 fn a_compile_can_stop_after_each_stage_and_go_on_from_text() {
     for_each(&Vec::from_iter(cases::shaders().into_iter().map(Case::with_reference)), name, |case| {
-        let (triple, target) = (triple(3, "compute"), Dxil::for_triple(&triple(3, "compute")).unwrap());
+        let (triple, target) = (triple(3, "compute"), target(case, 3));
         let (source, names) = (case.ir(&triple, 2), target.vocabulary());
         let module = match case.language {
             cases::Language::Gmir => gisel::text::parse(source.as_bytes(), names).unwrap(),
             _ => gisel_llvm::read(source.as_bytes(), names).unwrap().into_module().unwrap(),
         };
-        let whole = compile(&module, &triple, false).unwrap()[0].to_container();
+        let whole = gisel_dxil::compile(Compiler::new(&target), &module).unwrap()[0].to_container();
         for &stage in gisel::Stage::ALL {
             let text =
                 gisel::text::print(&gisel_dxil::run_until(Compiler::new(&target), &module, stage).unwrap(), names);
-            let parsed = gisel::text::parse(text.as_bytes(), names).unwrap_or_else(|error| panic!("{error}\n{text}"));
             let container =
-                compile(&parsed, &triple, false).unwrap_or_else(|error| panic!("{error}\n{text}"))[0].to_container();
+                compile_for(&text, &target, false).unwrap_or_else(|error| panic!("{error}\n{text}"))[0].to_container();
             // Text numbers the blocks anew, which can change their order.
             if container != whole {
                 case.check(&run(case, &validate(&container)));

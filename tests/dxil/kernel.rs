@@ -39,7 +39,9 @@ impl Kernel {
     }
 
     pub fn compile(&self, model: u32, optimize: bool) -> Result<Shader> {
-        compile(&self.module, &triple(model, "compute"), optimize).map(|mut shaders| shaders.remove(0))
+        let target = Dxil::for_triple(&triple(model, "compute"))?;
+        gisel_dxil::compile(Compiler::new(&target).optimize(optimize), &self.module)
+            .map(|mut shaders| shaders.remove(0))
     }
 
     /// The output of the shader in `disassembly` for the records in `input`.

@@ -24,7 +24,7 @@ mod signatures;
 mod tools;
 mod twins;
 
-use gisel::{Compiler, Program, Target};
+use gisel::{Compiler, Target};
 use gisel_dxil::{Dxil, Shader};
 use tools::for_each;
 
@@ -32,16 +32,17 @@ fn triple(model: u32, stage: &str) -> String {
     format!("dxil-pc-shadermodel6.{model}-{stage}")
 }
 
-fn compile(program: &impl Program, triple: &str, optimize: bool) -> gisel::Result<Vec<Shader>> {
-    gisel_dxil::compile(Compiler::new(&Dxil::for_triple(triple)?).optimize(optimize), program)
+/// The shaders of gMIR or LLVM IR.
+fn compile_for(text: &str, target: &Dxil, optimize: bool) -> gisel::Result<Vec<Shader>> {
+    let (compiler, names) = (Compiler::new(target).optimize(optimize), target.vocabulary());
+    match text.contains("target triple") {
+        true => gisel_dxil::compile(compiler, &gisel_llvm::read(text.as_bytes(), names)?),
+        false => gisel_dxil::compile(compiler, &gisel::text::parse(text.as_bytes(), names)?),
+    }
 }
 
-/// The shaders of gMIR or LLVM IR.
 fn compile_text(text: &str, triple: &str, optimize: bool) -> gisel::Result<Vec<Shader>> {
-    match text.contains("G_ENTRY") {
-        true => compile(&gisel::text::parse(text.as_bytes(), Dxil::new().vocabulary())?, triple, optimize),
-        false => compile(&gisel_llvm::read(text.as_bytes(), Dxil::new().vocabulary())?, triple, optimize),
-    }
+    compile_for(text, &Dxil::for_triple(triple)?, optimize)
 }
 
 /// The disassembly of a container that the validator accepts, and signs to the same bytes.

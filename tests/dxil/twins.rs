@@ -1,7 +1,9 @@
 //! gMIR beside HLSL that says the same, for what clang cannot compile: vertex and pixel shaders, textures, atomics and
 //! buffers of bytes. A pair of files in `twins` is a test. The first line of the HLSL lists DXC's profiles and options.
+//! HLSL with no twin goes through clang for Vulkan's triple, which has real inputs and outputs.
 
 use crate::*;
+use std::collections::HashMap;
 
 /// The contents of the part `name` of a container.
 fn part<'a>(container: &'a [u8], name: &str) -> &'a [u8] {
@@ -54,17 +56,18 @@ fn run(disassembly: &str, is_compute: bool) -> (Vec<Option<cpu::Ports>>, Vec<Vec
 #[test]
 #[ignore = "needs scripts/dxil-tools and clang"]
 fn signatures_flags_and_results_are_those_of_dxc() {
-    let twins = sources("twins", "gmir").into_iter().zip(sources("twins", "hlsl"));
-    let runs = twins.flat_map(|((name, gmir), (_, hlsl))| {
-        let profiles = hlsl.lines().next().unwrap().strip_prefix("// ").unwrap().split(", ");
-        profiles.map(|own| (name.clone(), own.to_owned(), gmir.clone(), hlsl.clone())).collect::<Vec<_>>()
+    let (gmirs, hlsls) = (HashMap::<_, _>::from_iter(sources("twins", "gmir")), sources("twins", "hlsl"));
+    let runs = hlsls.iter().flat_map(|(name, hlsl)| {
+        hlsl.lines().next().unwrap()[3..].split(", ").map(move |profile| (name, profile, hlsl))
     });
     for_each(
         &Vec::from_iter(runs),
         |run| format!("{} {}", run.0, run.1),
-        |(_, profile, gmir, hlsl)| {
+        |&(name, profile, hlsl)| {
             let stage = ["compute", "vertex", "pixel"].into_iter().find(|stage| stage[..1] == profile[..1]).unwrap();
-            let shaders = compile_text(gmir, &triple(profile[5..6].parse().unwrap(), stage), true).unwrap();
+            let by_clang = || cases::ir(cases::Language::Hlsl, hlsl, &cases::VULKAN.replace("compute", stage), 2);
+            let text = gmirs.get(name).cloned().unwrap_or_else(by_clang);
+            let shaders = compile_text(&text, &triple(profile[5..6].parse().unwrap(), stage), true).unwrap();
             let texts = assert_same_interface(&shaders[0].to_container(), &dxc::compile(hlsl, profile));
             assert!(
                 run(&texts[0], stage == "compute") == run(&texts[1], stage == "compute"),

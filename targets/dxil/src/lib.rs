@@ -55,6 +55,7 @@ pub struct Dxil {
     vocabulary: Vocabulary,
     profile: Profile,
     entry: Option<Vec<u8>>,
+    specialized: FxHashMap<u32, u64>,
     plugins: Vec<Plugin>,
     tables: Mutex<FxHashMap<u64, Arc<Tables>>>,
 }
@@ -71,12 +72,25 @@ impl Dxil {
     pub fn new() -> Dxil {
         let opcodes = opcodes::OPCODES.iter().copied().chain(instructions::all().map(|row| row.0));
         let vocabulary = gisel_shader::vocabulary().with_opcodes(opcodes).with_registers(&[&VALUES], &[]);
-        Dxil { vocabulary, profile: Profile::default(), entry: None, plugins: Vec::new(), tables: Mutex::default() }
+        Dxil {
+            vocabulary,
+            profile: Profile::default(),
+            entry: None,
+            specialized: FxHashMap::default(),
+            plugins: Vec::new(),
+            tables: Mutex::default(),
+        }
     }
 
     /// The target of a triple such as `dxil-pc-shadermodel6.6-compute`. What it leaves out is up to the module.
     pub fn for_triple(triple: &str) -> Result<Dxil> {
         Ok(Dxil { profile: Profile::parse(triple)?, ..Dxil::new() })
+    }
+
+    /// Gives the specialization constant `id` these `bits`. A Direct3D pipeline cannot, so the others keep their defaults.
+    pub fn specialize(mut self, id: u32, bits: u64) -> Dxil {
+        self.specialized.insert(id, bits);
+        self
     }
 
     /// Compiles only the entry point `name`.
@@ -126,7 +140,7 @@ pub fn run_until(compiler: Compiler<Dxil>, program: &impl Program, stage: Stage)
     if stage == Stage::Read {
         return compiler.run_until(program, stage);
     }
-    let prepared = prepare::run(program, compiler.target().profile)?;
+    let prepared = prepare::run(program, compiler.target())?;
     let mut module = compiler.run_until(&prepared, stage.min(Stage::Legalize))?;
     if stage < Stage::Legalize {
         return Ok(module);

@@ -18,6 +18,8 @@ use std::sync::Mutex;
 pub struct Buffer {
     pub space: u32,
     pub register: u32,
+    /// Whether it is only a constant buffer, and so may share its register with another.
+    pub is_pushed: bool,
     pub bytes: Vec<u8>,
     /// The hidden counter of a structured buffer.
     pub counter: u32,

@@ -213,8 +213,10 @@ impl Invocation<'_> {
             59 | 60 | 62 | 66..=70 | 72 | 78 | 79 | 139 | 140 => {
                 let (resource, mut buffers) =
                     (&self.metadata.resources[(a[0] >> 32) as usize], self.buffers.lock().unwrap());
-                let buffer =
-                    buffers.iter_mut().find(|buffer| (buffer.space, buffer.register) == (resource.space, a[0] as u32));
+                let buffer = buffers
+                    .iter_mut()
+                    .filter(|buffer| (buffer.space, buffer.register) == (resource.space, a[0] as u32))
+                    .max_by_key(|buffer| buffer.is_pushed == (resource.class == 2));
                 return access(number, ty, resource, buffer.expect("the test binds the register"), &a[1..]);
             }
             80 => (a[0] & 1 != 0).then(|| self.waves.barrier(self.index as usize)).map_or(0, |()| 0),

@@ -2,12 +2,14 @@
 //! turning accesses to resources and stages into this target's [`opcodes`](crate::opcodes).
 
 mod buffers;
+mod constants;
 mod flow;
 mod needs;
 mod rounds;
 mod source;
 mod stages;
 
+use crate::Dxil;
 use crate::features::*;
 use crate::opcodes::*;
 use crate::profile::Profile;
@@ -49,13 +51,15 @@ struct Rewriter<'a> {
     counters: FxHashMap<SymbolId, i64>,
 }
 
-pub fn run(program: &impl Program, profile: Profile) -> Result<Module> {
-    let profile = profile.or_that_of(program.module())?;
+pub fn run(program: &impl Program, target: &Dxil) -> Result<Module> {
+    let profile = target.profile.or_that_of(program.module())?;
     let mut module = gisel_shader::prepare(&source::Source::new(program, profile.triple()))?;
+    constants::bind_pushed(&mut module);
     for (id, entry) in gisel_shader::entry_points(&module)? {
         let mut definition = std::mem::replace(&mut module[id].definition, Definition::Deferred);
         if let Definition::Function(function) = &mut definition {
-            let result = entry_point(&mut module, entry, function, profile);
+            let result = constants::specialize(function, &target.specialized)
+                .and_then(|()| entry_point(&mut module, entry, function, profile));
             result.map_err(|error| error.at(module[id].location).in_function(module[id].name()))?;
         }
         module[id].definition = definition;
