@@ -8,6 +8,7 @@ mod explain;
 mod input;
 mod options;
 mod output;
+mod progress;
 mod report;
 mod run;
 mod target;
@@ -24,18 +25,19 @@ use options::{Arguments, Command, Common, Emit, Veclib};
 use report::Failure;
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::atomic::AtomicUsize;
 use std::time::Instant;
 use target::Machine;
 
 /// Runs the command with the arguments of this process, for the targets that gisel has.
 pub fn main() -> ExitCode {
-    start(Arguments::parse().command, execute)
+    start(Arguments::parse(), execute)
 }
 
 /// The same for `target` alone, whatever triple the input has.
 pub fn main_for(target: &impl Backend) -> ExitCode {
     let matches = Arguments::command().name(&*format!("gisel for {}", target.name()).leak()).get_matches();
-    start(Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command, |job| {
+    start(Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()), |job| {
         let choice = job.command.choice();
         if choice.target.is_some() || !choice.features.is_empty() || choice.veclib.is_some() || choice.entry.is_some() {
             return Err(Failure::Usage(format!(
@@ -56,7 +58,15 @@ struct Job {
     current: usize,
 }
 
-fn start(command: Command, work: impl FnOnce(&mut Job) -> Result<(), Failure>) -> ExitCode {
+fn start(arguments: Arguments, work: impl FnOnce(&mut Job) -> Result<(), Failure>) -> ExitCode {
+let command = match arguments {
+ Arguments::Work(command) => command,
+ Arguments::Completions { shell } => {
+  let mut script = Vec::new();
+  clap_complete::generate(shell, &mut Arguments::command(), "gisel", &mut script);
+  return print(&String::from_utf8_lossy(&script)).map_or_else(|failure| failure.report(None), |()| ExitCode::SUCCESS);
+ }
+};
     if let Command::Compile { emit: Some(Emit::Asm | Emit::Obj), stop_after: Some(_), .. } = command {
         let conflict = clap::error::ErrorKind::ArgumentConflict;
         Arguments::command()
@@ -149,6 +159,21 @@ fn read(job: &mut Job, target: &impl Backend) -> Result<(), Failure> {
     }
 }
 
+/// The threads that compile.
+struct Workers<'a> {
+    pool: Option<rayon::ThreadPool>,
+    done: &'a AtomicUsize,
+    module: &'a gisel::Module,
+    start: Instant,
+}
+
+impl Workers<'_> {
+    fn run<R: Send>(self, work: impl FnOnce() -> R + Send) -> R {
+        let work = || if let Some(pool) = &self.pool { pool.install(work) } else { work() };
+        progress::shown(self.module, self.done, self.start, work)
+    }
+}
+
 fn process<T: Backend>(
     command: &Command,
     common: &Common,
@@ -157,19 +182,17 @@ fn process<T: Backend>(
     target: &T,
     start: Instant,
 ) -> Result<(), Failure> {
-    let (timings, opening) = (Timings::default(), start.elapsed());
+    let (timings, opening, done) = (Timings::default(), start.elapsed(), AtomicUsize::new(0));
     let threads = common.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from).min(256);
     let mut compiler =
-        Compiler::new(target).optimize(common.choice.level > 0).threads(threads).start_after(common.start_after);
+        Compiler::new(target).optimize(common.choice.level > 0).threads(threads).start_after(common.start_after).counted(&done);
     if common.time_passes {
         compiler = compiler.timed(&timings);
     }
     let pool = (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build()).transpose();
     let pool = pool.map_err(|error| Failure::System(format!("cannot start {threads} threads: {error}")))?;
-    fn within<R: Send>(pool: Option<rayon::ThreadPool>, work: impl FnOnce() -> R + Send) -> R {
-        if let Some(pool) = pool { pool.install(work) } else { work() }
-    }
-    let finish = |last: &str, began: Instant| {
+    let workers = Workers { pool, done: &done, module: program.module(), start };
+let finish = |last: &str, began: Instant| {
         if common.time_passes {
             report::timings(opening, &timings, (last, began.elapsed()), start.elapsed());
         }
@@ -183,7 +206,7 @@ fn process<T: Backend>(
                 return Err(Failure::Usage("`--function` picks what `--emit dot` draws".into()));
             }
             let (began, bytes) = if matches!(emit, Emit::Gmir | Emit::Dot) {
-                let module = within(pool, || T::run_until(compiler, program, stop_after.unwrap_or(Stage::Allocate)))?;
+                let module = workers.run( || T::run_until(compiler, program, stop_after.unwrap_or(Stage::Allocate)))?;
                 let (began, names) = (Instant::now(), target.vocabulary());
                 let text = if emit == Emit::Dot {
                     dot::graph(&module, names, function.as_deref())
@@ -192,7 +215,7 @@ fn process<T: Backend>(
                 };
                 (began, text.into_bytes())
             } else {
-                let writer = within(pool, || T::compile(compiler, program, emit == Emit::Asm))?;
+                let writer = workers.run( || T::compile(compiler, program, emit == Emit::Asm))?;
                 (Instant::now(), writer()?)
             };
             output::write(output, &bytes).map_err(|error| Failure::file("write", output, &error))?;
@@ -200,7 +223,7 @@ fn process<T: Backend>(
             Ok(())
         }
         Command::Run { load, arguments, .. } => {
-            let (image, began) = (within(pool, || T::image(compiler, program))?, Instant::now());
+            let (image, began) = (workers.run( || T::image(compiler, program))?, Instant::now());
             run::main(&image, &common.input, load, arguments, || finish("link", began))
         }
         Command::Explain { function, .. } => {

@@ -8,12 +8,26 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
+const EXAMPLES: &str = "\
+Examples:
+  gisel compile -O2 hello.ll -o hello.o           An object for gcc to link
+  gisel compile hello.ll --emit asm -o -          A listing on standard output
+  gisel compile shader.ll -o shader.spv           The module's triple picks the target
+  gisel run hello.ll -- one two                   Run it in the JIT
+  gisel explain hello.ll --function main          The rules that fire
+  gisel completions bash > ~/.local/share/bash-completion/completions/gisel";
+
 /// Compiles or runs LLVM IR (.ll) and gMIR (.gmir).
 #[derive(Parser)]
-#[command(name = "gisel", version)]
-pub struct Arguments {
-    #[command(subcommand)]
-    pub command: Command,
+#[command(name = "gisel", version, after_help = EXAMPLES)]
+pub enum Arguments {
+    #[command(flatten)]
+    Work(Command),
+    /// Print a script that completes this command in a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Subcommand)]

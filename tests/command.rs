@@ -114,3 +114,51 @@ fn time_passes_lists_the_stages() {
         status == 0 && ["read", "legalize", "select", "allocate", "encode"].iter().all(|stage| table.contains(stage))
     );
 }
+
+#[test]
+fn help_has_examples_and_there_are_a_version_and_completions() {
+    let folder = Folder::with("a.ll", PROGRAM);
+    assert!(output(&mut folder.command("--help")).contains("gisel run hello.ll"));
+    assert_eq!(output(&mut folder.command("--version")), concat!("gisel ", env!("CARGO_PKG_VERSION"), "\n"));
+    let script = output(&mut folder.command("completions bash"));
+    let ask = "COMP_WORDS=(gisel compile --stop); COMP_CWORD=2; _gisel gisel --stop compile; echo $COMPREPLY";
+    assert_eq!(output(Command::new("bash").arg("-c").arg(script + ask)), "--stop-after\n");
+}
+
+#[test]
+fn other_kinds_of_file_are_named_with_a_way_to_convert_them() {
+    for (name, text, words) in [
+        ("a.ll", &b"BC\xc0\xde\x35\x14"[..], "llvm-dis"),
+        ("a.c", b"int main(void) { return 0; }", "-emit-llvm"),
+        ("a.ll", b"#include <stdio.h>\nint main(void) { return 0; }", "-emit-llvm"),
+        ("a.ll", b"define i32 @f(i32* %p) {\n  ret i32 0\n}", "typed pointer"),
+    ] {
+        let (status, _, message) = Folder::with(name, text).run(&format!("compile {name} -o a.o"));
+        assert!(status == 1 && message.contains(words), "{message}");
+    }
+}
+
+#[test]
+fn unusual_names_survive_into_objects_and_listings() {
+    let folder = Folder::with("a.ll", "define void @\"größe \\22x\\22\"() {\n  ret void\n}");
+    let object = folder.run("compile a.ll -o -").1;
+    assert!(memchr::memmem::find(&object, "\0größe \"x\"\0".as_bytes()).is_some());
+    assert!(output(&mut folder.command("compile a.ll -o - --emit asm")).contains("\"größe \\\"x\\\"\":"));
+}
+
+#[test]
+fn the_object_does_not_depend_on_the_folder_or_the_name() {
+    let objects = ["a.ll", "other.ll"].map(|name| Folder::with(name, PROGRAM).run(&format!("compile -O2 {name} -o -")));
+    assert!(objects[0].0 == 0 && objects[0] == objects[1]);
+}
+
+/// The input arrives late, so the compile is over a second old however fast the machine is.
+#[test]
+#[ignore = "needs script"]
+fn a_slow_compile_shows_progress_on_a_terminal() {
+    let one = |number| format!("define i32 @f{number}() {{\nret i32 0\n}}\n");
+    let folder = Folder::with("a.ll", (0..20_000).map(one).collect::<String>());
+    let line = format!("(sleep 2; cat a.ll) | {:?} compile - -o a.o", gisel().get_program());
+    let shown = output(Command::new("script").current_dir(folder.0.path()).args(["-qec", &line, "/dev/null"]));
+    assert!(shown.contains("of 20000 functions"), "{shown:?}");
+}
