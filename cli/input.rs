@@ -16,20 +16,21 @@ impl Input {
     /// Maps a file, since copying it would take a tenth of the compile time. A pipe has to be read.
     #[allow(unsafe_code)]
     pub fn open(path: &Path) -> std::io::Result<Input> {
-        let (path, mut source): (_, Box<dyn Read>) = match (path != Path::new("-")).then(|| File::open(path)).transpose()? {
-            Some(file) if file.metadata()?.is_file() => {
-                // SAFETY: as with any compiler, the input must not change while it is compiled.
-                return Ok(Input { path: path.into(), text: Box::new(unsafe { memmap2::Mmap::map(&file) }?) });
-            }
-            Some(file) => (path.into(), Box::new(file)),
-            None => ("<stdin>".into(), Box::new(std::io::stdin())),
-        };
+        let (path, mut source): (_, Box<dyn Read>) =
+            match (path != Path::new("-")).then(|| File::open(path)).transpose()? {
+                Some(file) if file.metadata()?.is_file() => {
+                    // SAFETY: as with any compiler, the input must not change while it is compiled.
+                    return Ok(Input { path: path.into(), text: Box::new(unsafe { memmap2::Mmap::map(&file) }?) });
+                }
+                Some(file) => (path.into(), Box::new(file)),
+                None => ("<stdin>".into(), Box::new(std::io::stdin())),
+            };
         let mut text = Vec::new();
         source.by_ref().take(Location::MAX_TEXT as u64 + 1).read_to_end(&mut text)?;
         Ok(Input { path, text: Box::new(text) })
     }
 
-/// The extension decides. Without a known one, gMIR is told by its first word.
+    /// The extension decides. Without a known one, gMIR is told by its first word.
     pub fn is_gmir(&self) -> Result<bool> {
         let refuse =
             |what: &str, help: &str| Err(Error::unsupported(format!("this is {what}, not IR text")).with_help(help));

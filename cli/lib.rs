@@ -59,14 +59,15 @@ struct Job {
 }
 
 fn start(arguments: Arguments, work: impl FnOnce(&mut Job) -> Result<(), Failure>) -> ExitCode {
-let command = match arguments {
- Arguments::Work(command) => command,
- Arguments::Completions { shell } => {
-  let mut script = Vec::new();
-  clap_complete::generate(shell, &mut Arguments::command(), "gisel", &mut script);
-  return print(&String::from_utf8_lossy(&script)).map_or_else(|failure| failure.report(None), |()| ExitCode::SUCCESS);
- }
-};
+    let command = match arguments {
+        Arguments::Work(command) => command,
+        Arguments::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "gisel", &mut script);
+            return print(&String::from_utf8_lossy(&script))
+                .map_or_else(|failure| failure.report(None), |()| ExitCode::SUCCESS);
+        }
+    };
     if let Command::Compile { emit: Some(Emit::Asm | Emit::Obj), stop_after: Some(_), .. } = command {
         let conflict = clap::error::ErrorKind::ArgumentConflict;
         Arguments::command()
@@ -150,12 +151,13 @@ fn read(job: &mut Job, target: &impl Backend) -> Result<(), Failure> {
             return print(&if *json { coverage.json() } else { coverage.text() });
         }
     };
-    let program = parse(&inputs[0], command, target)?;
+    // The process ends next, which frees it faster.
+    let program = &*std::mem::ManuallyDrop::new(parse(&inputs[0], command, target)?);
     let is_function =
         |id| matches!(program.module()[id].definition, gisel::Definition::Function(_) | gisel::Definition::Deferred);
     match command.function().filter(|name| !program.module().find(name).is_some_and(is_function)) {
         Some(name) => Err(Error::invalid(format!("the module defines no function `{name}`")).into()),
-        None => process(command, common, &inputs[0], &program, target, *start),
+        None => process(command, common, &inputs[0], program, target, *start),
     }
 }
 
@@ -184,15 +186,18 @@ fn process<T: Backend>(
 ) -> Result<(), Failure> {
     let (timings, opening, done) = (Timings::default(), start.elapsed(), AtomicUsize::new(0));
     let threads = common.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from).min(256);
-    let mut compiler =
-        Compiler::new(target).optimize(common.choice.level > 0).threads(threads).start_after(common.start_after).counted(&done);
+    let mut compiler = Compiler::new(target)
+        .optimize(common.choice.level > 0)
+        .threads(threads)
+        .start_after(common.start_after)
+        .counted(&done);
     if common.time_passes {
         compiler = compiler.timed(&timings);
     }
     let pool = (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build()).transpose();
     let pool = pool.map_err(|error| Failure::System(format!("cannot start {threads} threads: {error}")))?;
     let workers = Workers { pool, done: &done, module: program.module(), start };
-let finish = |last: &str, began: Instant| {
+    let finish = |last: &str, began: Instant| {
         if common.time_passes {
             report::timings(opening, &timings, (last, began.elapsed()), start.elapsed());
         }
@@ -206,7 +211,7 @@ let finish = |last: &str, began: Instant| {
                 return Err(Failure::Usage("`--function` picks what `--emit dot` draws".into()));
             }
             let (began, bytes) = if matches!(emit, Emit::Gmir | Emit::Dot) {
-                let module = workers.run( || T::run_until(compiler, program, stop_after.unwrap_or(Stage::Allocate)))?;
+                let module = workers.run(|| T::run_until(compiler, program, stop_after.unwrap_or(Stage::Allocate)))?;
                 let (began, names) = (Instant::now(), target.vocabulary());
                 let text = if emit == Emit::Dot {
                     dot::graph(&module, names, function.as_deref())
@@ -215,7 +220,7 @@ let finish = |last: &str, began: Instant| {
                 };
                 (began, text.into_bytes())
             } else {
-                let writer = workers.run( || T::compile(compiler, program, emit == Emit::Asm))?;
+                let writer = workers.run(|| T::compile(compiler, program, emit == Emit::Asm))?;
                 (Instant::now(), writer()?)
             };
             output::write(output, &bytes).map_err(|error| Failure::file("write", output, &error))?;
@@ -223,7 +228,7 @@ let finish = |last: &str, began: Instant| {
             Ok(())
         }
         Command::Run { load, arguments, .. } => {
-            let (image, began) = (workers.run( || T::image(compiler, program))?, Instant::now());
+            let (image, began) = (workers.run(|| T::image(compiler, program))?, Instant::now());
             run::main(&image, &common.input, load, arguments, || finish("link", began))
         }
         Command::Explain { function, .. } => {

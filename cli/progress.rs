@@ -17,7 +17,11 @@ pub fn shown<R>(module: &Module, done: &AtomicUsize, start: Instant, work: impl 
         let (mut wait, mut width) = (Duration::from_secs(1).saturating_sub(start.elapsed()), 0);
         while ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
             let total = module.symbols().filter(|(_, symbol)| is_function(&symbol.definition)).count();
-            let line = format!("compiling: {} of {total} functions, {} s", done.load(Relaxed).min(total), start.elapsed().as_secs());
+            let line = format!(
+                "compiling: {} of {total} functions, {} s",
+                done.load(Relaxed).min(total),
+                start.elapsed().as_secs()
+            );
             write!(stderr(), "\r{line}").ok();
             (wait, width) = (Duration::from_millis(200), line.len());
         }

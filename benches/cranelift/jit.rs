@@ -82,7 +82,8 @@ impl Peer {
         let (cells, count, mut state) = (b.block_params(entry)[0], b.block_params(entry)[1], b.block_params(entry)[1]);
         for number in 0..loops {
             let [head, store, latch, after] = [(); 4].map(|()| b.create_block());
-            let [zero, one, three, seven, shift, factor] = [0, 1, 3, 7, number, 31 + number].map(|n| b.ins().iconst(I64, n));
+            let [zero, one, three, seven, shift, factor] =
+                [0, 1, 3, 7, number, 31 + number].map(|n| b.ins().iconst(I64, n));
             b.ins().jump(head, &[zero.into(), state.into()]);
             b.switch_to_block(head);
             let [index, sum] = [(); 2].map(|()| b.append_block_param(head, I64));
@@ -114,7 +115,9 @@ impl Peer {
         module.define_function(id, context).unwrap();
         module.finalize_definitions().unwrap();
         // SAFETY: this is the signature that was built, and the code is not used once it is freed.
-        unsafe { (call(std::mem::transmute::<*const u8, Code>(module.get_finalized_function(id))), module.free_memory()).0 }
+        unsafe {
+            (call(std::mem::transmute::<*const u8, Code>(module.get_finalized_function(id))), module.free_memory()).0
+        }
     }
 }
 
@@ -125,7 +128,9 @@ fn main() {
     let mut group = criterion.benchmark_group("to callable code");
     for loops in [1, 10, 100, 1000] {
         let expected = peers[2].1.run(loops);
-        for (name, compiler) in [("gisel -O0", Compiler::new(&target)), ("gisel -O2", Compiler::new(&target).optimize(true))] {
+        for (name, compiler) in
+            [("gisel -O0", Compiler::new(&target)), ("gisel -O2", Compiler::new(&target).optimize(true))]
+        {
             assert_eq!(ours(compiler, loops), expected);
             group.bench_function(BenchmarkId::new(name, 20 * loops), |bencher| bencher.iter(|| ours(compiler, loops)));
         }
@@ -139,10 +144,15 @@ fn main() {
     for (optimize, (name, peer)) in [false, false, true].into_iter().zip(&mut peers) {
         let timings = Timings::default();
         timing::take_current();
-        (0..100).for_each(|_| _ = (ours(Compiler::new(&target).optimize(optimize).timed(&timings), 100), peer.run(100)));
-        let (allocating, passes) = (timings.steps().find(|step| step.0 == "allocate").unwrap().1, timing::take_current().to_string());
+        (0..100)
+            .for_each(|_| _ = (ours(Compiler::new(&target).optimize(optimize).timed(&timings), 100), peer.run(100)));
+        let (allocating, passes) =
+            (timings.steps().find(|step| step.0 == "allocate").unwrap().1, timing::take_current().to_string());
         let line = passes.lines().find(|line| line.ends_with("Register allocation")).unwrap();
         let seconds = line.split_whitespace().next().unwrap();
-        println!("allocation: {seconds} s in {name}, {:.3} s in gisel (optimize: {optimize})", allocating.as_secs_f64());
+        println!(
+            "allocation: {seconds} s in {name}, {:.3} s in gisel (optimize: {optimize})",
+            allocating.as_secs_f64()
+        );
     }
 }

@@ -108,16 +108,23 @@ pub fn table(folder: &Path) {
     ];
     for (name, shape) in shapes {
         let input = folder.join("shape.ll");
+        // A function has at most 65,535 parameters.
         let usage = SIZES.map(|size| {
+            if name == "Arguments" && size > 65_535 {
+                return None;
+            }
             std::fs::write(&input, shape(size)).unwrap();
             let mut commands = ["-O0", "-O2"].map(|level| crate::gisel(level, &input));
             commands.iter_mut().for_each(|command| _ = command.args(["-j", "1", "-o", "/dev/null"]));
-            least(&mut commands, 3)
+            Some(least(&mut commands, 3))
         });
         print!("| {name} |");
-        for (from, to) in [(0, 0), (0, 1), (1, 0), (1, 1)].map(|(level, at)| (usage[at][level], usage[at + 1][level])) {
-            print!(" {:.1} / {:.1} |", to.cpu / from.cpu, to.memory / from.memory);
+        for (level, at) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+            match usage[at].zip(usage[at + 1]).map(|(from, to)| (from[level], to[level])) {
+                Some((from, to)) => print!(" {:.1} / {:.1} |", to.cpu / from.cpu, to.memory / from.memory),
+                None => print!(" past the limit |"),
+            }
         }
-        println!(" {:.0} |", 1e3 * usage[1][1].cpu);
+        println!(" {:.0} |", 1e3 * usage[1].unwrap()[1].cpu);
     }
 }

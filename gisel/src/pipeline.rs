@@ -66,7 +66,7 @@ pub struct Compiler<'a, T: ?Sized> {
     threads: usize,
     start_after: Stage,
     timings: Option<&'a Timings>,
-progress: Option<&'a AtomicUsize>,
+    progress: Option<&'a AtomicUsize>,
     trace: Option<&'a (dyn Fn(Trace) + Sync)>,
 }
 
@@ -94,7 +94,15 @@ struct Worker {
 impl<'a, T: Target + ?Sized> Compiler<'a, T> {
     /// A compiler that does not optimize and runs on the calling thread.
     pub fn new(target: &'a T) -> Self {
-        Compiler { target, optimize: false, threads: 1, start_after: Stage::Read, timings: None, progress: None, trace: None }
+        Compiler {
+            target,
+            optimize: false,
+            threads: 1,
+            start_after: Stage::Read,
+            timings: None,
+            progress: None,
+            trace: None,
+        }
     }
 
     /// Whether to spend more time on faster code, as `-O2` does.
@@ -118,11 +126,11 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
     }
 
     /// Adds one to `count` for each function that is done, for another thread to show.
-pub fn counted(self, count: &'a AtomicUsize) -> Self {
- Compiler { progress: Some(count), ..self }
-}
+    pub fn counted(self, count: &'a AtomicUsize) -> Self {
+        Compiler { progress: Some(count), ..self }
+    }
 
-/// Calls `trace` after each stage of each function, with the rules that fired.
+    /// Calls `trace` after each stage of each function, with the rules that fired.
     pub fn traced(self, trace: &'a (dyn Fn(Trace) + Sync)) -> Self {
         Compiler { trace: Some(trace), ..self }
     }
@@ -166,6 +174,9 @@ pub fn counted(self, count: &'a AtomicUsize) -> Self {
         // Functions are claimed in order, so the first error in the module is among those found before all stop.
         let work = |_| {
             let (mut worker, mut read, mut done) = (Worker::default(), program.bodies(), Vec::new());
+            if ids.len() > 8 {
+                worker.function.reserve();
+            }
             while let Some(&id) = ids.get(next.fetch_add(1, Relaxed)) {
                 worker.function.clear();
                 let result = self.time("read", || read(id, &mut worker.function));
@@ -173,7 +184,7 @@ pub fn counted(self, count: &'a AtomicUsize) -> Self {
                     .and_then(|()| self.stages(module, id, &mut worker, until))
                     .and_then(|()| finish(&mut worker));
                 self.progress.map(|count| count.fetch_add(1, Relaxed));
-if result.is_err() {
+                if result.is_err() {
                     next.store(ids.len(), Relaxed);
                 }
                 done.push((id, result.map_err(|error| error.at(module[id].location).in_function(module[id].name()))));

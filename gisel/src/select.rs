@@ -280,7 +280,7 @@ impl Selector<'_> {
             if index < renames.len() && given.index() >= first_value && self.function.floating(given).is_none() {
                 renames[index] = (given, result);
             } else {
-                self.builder.push(G_COPY, &[result.into()], &[given.into()]);
+                self.builder.push_list(G_COPY, [result.into()], &[given.into()]);
             }
         }
 

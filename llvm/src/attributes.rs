@@ -113,8 +113,9 @@ const FUNCTION_WORDS: &str = "alignstack allockind allocsize alwaysinline argmem
     sspstrong strictfp uwtable vscale_range willreturn writeonly";
 
 fn is_function_word(word: &[u8]) -> bool {
- static WORDS: std::sync::LazyLock<rustc_hash::FxHashSet<&[u8]>> = std::sync::LazyLock::new(|| FUNCTION_WORDS.split(' ').map(str::as_bytes).collect());
- WORDS.contains(word)
+    static WORDS: std::sync::LazyLock<rustc_hash::FxHashSet<&[u8]>> =
+        std::sync::LazyLock::new(|| FUNCTION_WORDS.split(' ').map(str::as_bytes).collect());
+    WORDS.contains(word)
 }
 
 pub fn alignment(s: &mut Scanner) -> Result<Align> {

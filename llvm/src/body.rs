@@ -43,6 +43,8 @@ pub struct Scratch<'t> {
     pub incoming: Vec<(Value, Block)>,
     /// For each block, the place of the last phi that named it.
     pub named_by: Vec<usize>,
+    /// The vectors that insertions have built, most of which only the next insertion has read.
+    pub built: Vec<(Block, Value)>,
 }
 
 pub struct Body<'m, 't> {
@@ -70,6 +72,7 @@ pub fn read<'t>(m: &LlvmModule<'t>, id: SymbolId, function: &mut Function, scrat
     scratch.numbered.clear();
     scratch.leaves.clear();
     scratch.named_by.clear();
+    scratch.built.clear();
     // Clearing costs as much as the table is large, which many small functions would pay for one large one.
     if scratch.named.capacity() > 1024 {
         scratch.named = FxHashMap::default()
@@ -295,6 +298,20 @@ impl<'t> Body<'_, 't> {
         if self.replaced {
             self.b.function_mut().apply_replacements();
         }
+        if !self.scratch.built.is_empty() {
+            self.drop_unused_vectors();
+        }
         Ok(())
+    }
+
+    fn drop_unused_vectors(&mut self) {
+        let function = self.b.function_mut();
+        let mut is_used = vec![false; function.value_count()];
+        let operands =
+            function.blocks().flat_map(|block| function.insts(block)).flat_map(|inst| function.operands(inst));
+        operands.filter_map(|operand| operand.value()).for_each(|value| is_used[value.index()] = true);
+        for &(block, vector) in self.scratch.built.iter().filter(|own| !is_used[own.1.index()]) {
+            function.definition(vector).into_iter().for_each(|inst| function.remove(block, inst));
+        }
     }
 }

@@ -119,25 +119,33 @@ impl Body<'_, '_> {
             }
             _ => {
                 let (opcode, (a, b)) = (self.opcode(word, start)?, self.pair()?);
-                self.b.build(opcode, [self.b.ty(a)], &[a.into(), b.into()])[0]
+                self.b.build_list(opcode, [self.b.ty(a)], &[a.into(), b.into()])[0]
             }
         }))
     }
 
     /// LLVM builds a vector by a chain of insertions, which is one instruction here.
-fn insert(&mut self, vector: Value, lane: Value, index: Value) -> Value {
- let (function, ty) = (self.b.function(), self.b.ty(vector));
- let is_built = function.definition(vector).is_some_and(|inst| [G_BUILD_VECTOR, G_IMPLICIT_DEF].contains(&function.opcode(inst)));
- let is_plain = is_built && ty.is_vector() && ty.lanes() <= 32 && function.ty(index).is_int() && !self.m.types.is_shader;
- let Some(at) = function.small_constant(index).filter(|at| is_plain && (0..ty.lanes().into()).contains(at) && function.ty(lane) == ty.element()) else {
-   return self.b.insert_vector_elt(vector, lane, index);
- };
- let mut lanes = self.b.lanes(vector);
- lanes[at as usize] = lane;
- self.b.build_vector(&lanes)
-}
+    fn insert(&mut self, vector: Value, lane: Value, index: Value) -> Value {
+        let (function, ty) = (self.b.function(), self.b.ty(vector));
+        let is_built = function
+            .definition(vector)
+            .is_some_and(|inst| [G_BUILD_VECTOR, G_IMPLICIT_DEF].contains(&function.opcode(inst)));
+        let is_plain =
+            is_built && ty.is_vector() && ty.lanes() <= 32 && function.ty(index).is_int() && !self.m.types.is_shader;
+        let Some(at) = function
+            .small_constant(index)
+            .filter(|at| is_plain && (0..ty.lanes().into()).contains(at) && function.ty(lane) == ty.element())
+        else {
+            return self.b.insert_vector_elt(vector, lane, index);
+        };
+        let mut lanes = self.b.lanes(vector);
+        lanes[at as usize] = lane;
+        let built = self.b.build_vector(&lanes);
+        self.scratch.built.push((self.b.current_block(), built));
+        built
+    }
 
-pub fn opcode(&self, word: &[u8], start: Scanner) -> Result<Opcode> {
+    pub fn opcode(&self, word: &[u8], start: Scanner) -> Result<Opcode> {
         self.m
             .opcodes
             .get(word)
@@ -201,7 +209,7 @@ pub fn opcode(&self, word: &[u8], start: Scanner) -> Result<Opcode> {
             b"inttoptr" => emit!(b, inttoptr(to, resize(to.as_int(), x, false))),
             b"bitcast" if from == to => x,
             b"bitcast" if from.is_pointer() && to.is_pointer() => b.reinterpret(to, x),
-            _ => self.opcode(word, start).map(|opcode| self.b.build(opcode, [to], &[x.into()])[0])?,
+            _ => self.opcode(word, start).map(|opcode| self.b.build_list(opcode, [to], &[x.into()])[0])?,
         })
     }
 

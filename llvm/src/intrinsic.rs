@@ -42,7 +42,9 @@ impl Body<'_, '_> {
                 _,
             )
             | (b".dbg.declare" | b".dbg.value" | b".dbg.label" | b".dbg.assign" | b".va_end" | b".invariant.end", _)
-            | (b".sideeffect" | b".var.annotation" | b".fake.use" | b".pseudoprobe", _) => return Ok(Local::Nothing),
+            | (b".sideeffect" | b".var.annotation" | b".fake.use" | b".pseudoprobe" | b".clear_cache", _) => {
+                return Ok(Local::Nothing);
+            }
             (b".invariant.start", &Ty::Value(ty)) => self.b.undefined(ty),
             (b".expect" | b".expect.with.probability" | b".threadlocal.address" | b".arithmetic.fence", _)
             | (b".launder.invariant.group" | b".strip.invariant.group" | b".annotation" | b".ptr.annotation", _) => {

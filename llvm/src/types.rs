@@ -179,7 +179,9 @@ impl<'t> Types<'t> {
                         Ty::Value(element) if element.vector(lanes).is_valid() => Ty::Value(element.vector(lanes)),
                         _ => {
                             return refuse(format!(
-                                "a vector has from 1 to {} lanes of a scalar type, and at most {} bits in all", Type::MAX_LANES, Type::MAX_VECTOR_BITS
+                                "a vector has from 1 to {} lanes of a scalar type, and at most {} bits in all",
+                                Type::MAX_LANES,
+                                Type::MAX_VECTOR_BITS
                             ));
                         }
                     }

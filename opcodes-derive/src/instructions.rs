@@ -168,7 +168,7 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
         #visibility fn #name(#builder: &mut ::gisel::Builder, #(#inputs),*) -> (#(#outputs),*) {
             #(let #names = #builder.register(<#types as ::gisel::dsl::RegisterClass>::BANK);)*
             #reserve
-            #builder.push(#name::OPCODE, &[#(#result_list),*], &#operand_list);
+            #builder.push_list(#name::OPCODE, [#(#result_list),*], &#operand_list);
             (#(#names),*)
         }
         #[doc(hidden)]

@@ -288,7 +288,11 @@ impl Opcode {
                 .map(|problem| format!("{problem}: {declared}"));
         let mut types: Vec<_> = self.operands.fixed.iter().map(|(_, kind)| kind.rust_type()).collect();
         let mut reads: Vec<_> = (0..fixed).map(|at| quote!(::gisel::dsl::Field::read(operands[#at]))).collect();
-let exchange = commutative.then(|| quote!(if swap { ::core::mem::swap(&mut operands.0, &mut operands.1) }));
+        let exchange = commutative.then(|| {
+            quote!(if swap {
+                ::core::mem::swap(&mut operands.0, &mut operands.1)
+            })
+        });
         if self.operands.repeated.is_some() {
             types.push(quote!(::gisel::dsl::Rest));
             reads.push(quote!(::gisel::dsl::Rest::new(function, inst, #fixed)));
@@ -369,7 +373,7 @@ let exchange = commutative.then(|| quote!(if swap { ::core::mem::swap(&mut opera
                 let #builder: &mut ::gisel::Builder = ::core::convert::AsMut::as_mut(self);
                 #(#types)*
                 let #list = [#(#operands),*];
-                let [#(#names),*] = #builder.build(#name, [#(#results),*], &#list);
+                let [#(#names),*] = #builder.build_list(#name, [#(#results),*], &#list);
                 (#(#names),*)
             }
         })

@@ -156,8 +156,8 @@ impl Matcher {
     fn operands(&mut self, opcode: &Ident, inst: &Ident, operands: &[Pattern], span: Span) -> Result<()> {
         let (selector, names) = (hidden("selector"), children(inst, operands));
         // Reading the operands comes before the loop over their orders, so that rules share it.
-let (all, mut swap) = (hidden(&format!("{inst}_operands")), quote!(false));
-self.tests.push(Test::Statement(quote!(let #all = #opcode::operands(#selector.function(), #inst, false);)));
+        let (all, mut swap) = (hidden(&format!("{inst}_operands")), quote!(false));
+        self.tests.push(Test::Statement(quote!(let #all = #opcode::operands(#selector.function(), #inst, false);)));
         if operands.len() >= 2 && !operands[..2].iter().all(Pattern::matches_anything) {
             swap = hidden("swap").into_token_stream();
             let orders = quote!([false, true][..=usize::from(#opcode::COMMUTATIVE)]);

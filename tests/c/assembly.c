@@ -45,5 +45,10 @@ int main(int count, char **words) {
   __asm__ volatile("pause" ::: "memory", "rbx", "r12");
   __asm__(".intel_syntax noprefix\n lea eax, [rax + rax * 4 + 3]\n.att_syntax" : "+a"(count));
   printf("%d %s %g %d\n", is_below, copy, root, count);
+  long double angle, y = count;
+  double side;
+  __asm__("fsqrt" : "=t"(side) : "0"(root * root));
+  __asm__("fpatan" : "=t"(angle) : "0"((long double)side), "u"(y) : "st(1)");
+  printf("%.18Lf\n", angle);
   return words == NULL;
 }

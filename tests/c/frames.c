@@ -52,6 +52,10 @@ APART static int depth(int more) {
 }
 APART static void leave(int code) { longjmp(back, code); }
 
+static void *place[5];
+APART static void jump(void) { __builtin_longjmp(place, 1); }
+APART static int jumps(int kept) { return __builtin_setjmp(place) ? kept * 7 : (jump(), 0); }
+
 APART PRESERVING static long gentle(long x) { return printf("gentle %ld\n", x) + x; }
 
 static int plain(int x) { return x + 1; }
@@ -65,5 +69,6 @@ int main(int count, char **words) {
   int code = setjmp(back);
   if (++rounds < 4) leave(code * 2 + count);
   printf("%d %d %ld %d\n", rounds, code, gentle(count) * count, chosen(count));
+  printf("%d %d\n", jumps(count), *(void **)__builtin_thread_pointer() == __builtin_thread_pointer());
   return words == NULL;
 }

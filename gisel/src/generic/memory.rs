@@ -48,7 +48,15 @@ opcodes! {
     G_MASKED_STORE<V: Vector>(value: V, address: ptr, mask: Bool<V>) {
         writes, llvm = "llvm.masked.store", eval = access::scatter(value, access::consecutive(V, address), mask),
     }
-    /// The value at each of `addresses` where `mask` holds, and the lane of `otherwise` elsewhere.
+    /// Like `G_MASKED_LOAD`, but the lanes where `mask` holds lie next to each other.
+    G_EXPANDING_LOAD<V: Vector>(address: ptr, mask: Bool<V>, otherwise: V) -> V {
+        reads, llvm = "llvm.masked.expandload", eval = access::gather(access::packed(V, address, mask), mask, otherwise),
+    }
+    /// Like `G_MASKED_STORE`, but the lanes where `mask` holds lie next to each other.
+    G_COMPRESSING_STORE<V: Vector>(value: V, address: ptr, mask: Bool<V>) {
+        writes, llvm = "llvm.masked.compressstore", eval = access::scatter(value, access::packed(V, address, mask), mask),
+    }
+/// The value at each of `addresses` where `mask` holds, and the lane of `otherwise` elsewhere.
     G_MASKED_GATHER<V: Vector, P: Pointer + Vector>(addresses: P, mask: Bool<V>, otherwise: V) -> V {
         reads, llvm = "llvm.masked.gather", require(P == V.with_element(Type::PTR), "each lane has an address"),
         eval = access::gather(lanes(addresses), mask, otherwise),

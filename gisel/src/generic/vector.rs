@@ -52,7 +52,18 @@ opcodes! {
         eval = resize(T, bitcast(Type::int(V.lanes()), icmp(IntPredicate::Slt, x, 0)), false),
     }
 
-    for (OP, name, STEP, Kind) in [
+    /// The number of the first lane of `x` that is not zero, or else the number of lanes.
+    G_FIRST_LANE<T: Int + Scalar, V: Int + Vector>(x: V, _zero_is_poison: i1) -> T {
+        llvm = "llvm.experimental.cttz.elts",
+        eval = resize(T, cttz(bitcast(Type::int(V.lanes()), icmp(IntPredicate::Ne, x, 0))), false),
+    }
+    /// The last lane of `x` where `mask` holds, or else `otherwise`.
+    G_LAST_ACTIVE<V: Vector>(x: V, mask: Bool<V>, otherwise: Element<V>) -> Element<V> {
+        llvm = "llvm.experimental.vector.extract.last.active",
+        eval = { let mut found = otherwise; for at in 0..V.lanes() { found = select(lane(mask, at), lane(x, at), found); } found },
+    }
+
+for (OP, name, STEP, Kind) in [
         (G_VECREDUCE_ADD, "llvm.vector.reduce.add", G_ADD, Int),
         (G_VECREDUCE_MUL, "llvm.vector.reduce.mul", G_MUL, Int),
         (G_VECREDUCE_AND, "llvm.vector.reduce.and", G_AND, Int),

@@ -181,13 +181,13 @@ impl Builder<'_> {
     pub fn push(&mut self, opcode: Opcode, results: &[Operand], operands: &[Operand]) -> Inst {
         let start = self.function.pool.len();
         // These are too short for a call of `memcpy` to pay.
-results.iter().for_each(|&result| self.function.pool.push(result));
-operands.iter().for_each(|&operand| self.function.pool.push(operand));
+        results.iter().for_each(|&result| self.function.pool.push(result));
+        operands.iter().for_each(|&operand| self.function.pool.push(operand));
         self.seal(opcode, start, results.len())
     }
 
     #[inline(always)]
-fn seal(&mut self, opcode: Opcode, start: usize, results: usize) -> Inst {
+    fn seal(&mut self, opcode: Opcode, start: usize, results: usize) -> Inst {
         let floating = opcode.is(Properties::FLOATING);
         let flags = if floating || self.flags.is_empty() { Flags::empty() } else { opcode.applicable(self.flags) };
         let inst = self.function.seal(opcode, flags, start, results, self.location);
@@ -203,6 +203,34 @@ fn seal(&mut self, opcode: Opcode, start: usize, results: usize) -> Inst {
         let values = types.map(|ty| self.function.add_value(ty));
         self.push(opcode, &values.map(Operand::Value), operands);
         values
+    }
+
+    /// [`Builder::build`] and [`Builder::push`] for generated code. There is one copy for each pair of lengths, with no loop.
+    #[doc(hidden)]
+    #[inline]
+    pub fn build_list<const N: usize>(
+        &mut self,
+        opcode: Opcode,
+        types: [Type; N],
+        operands: &impl AsRef<[Operand]>,
+    ) -> [Value; N] {
+        let values = types.map(|ty| self.function.add_value(ty));
+        self.push_list(opcode, values.map(Operand::Value), operands);
+        values
+    }
+
+    #[doc(hidden)]
+    #[inline(never)]
+    pub fn push_list<const N: usize>(
+        &mut self,
+        opcode: Opcode,
+        results: [Operand; N],
+        operands: &impl AsRef<[Operand]>,
+    ) {
+        let start = self.function.pool.len();
+        self.function.pool.extend_from_slice(&results);
+        self.function.pool.extend_from_slice(operands.as_ref());
+        self.seal(opcode, start, N);
     }
 
     /// Like [`Builder::build`], for a number of results that is not known in advance.
@@ -241,7 +269,7 @@ fn seal(&mut self, opcode: Opcode, start: usize, results: usize) -> Inst {
 impl Builder<'_> {
     #[inline]
     fn constant(&mut self, ty: Type, bits: Operand) -> Value {
-        self.build(if ty.is_float() { G_FCONSTANT } else { G_CONSTANT }, [ty], &[bits])[0]
+        self.build_list(if ty.is_float() { G_FCONSTANT } else { G_CONSTANT }, [ty], &[bits])[0]
     }
 
     /// The constant with `number`, sign-extended or truncated, as the bits of each lane.

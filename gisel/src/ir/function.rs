@@ -166,6 +166,13 @@ impl Function {
         function
     }
 
+    /// Makes room for a large body. Untouched pages cost nothing, and growing would touch each page of each copy.
+    pub(crate) fn reserve(&mut self) {
+        self.insts.reserve(1 << 17);
+        self.values.reserve(1 << 17);
+        self.pool.reserve(1 << 19);
+    }
+
     /// Makes this the default function again, keeping its memory.
     pub(crate) fn clear(&mut self) {
         self.insts.clear();
@@ -263,9 +270,9 @@ impl Function {
     #[inline]
     pub fn definition(&self, value: Value) -> Option<Inst> {
         match self.values.get(value.index())?.definition {
- own if own & ALIAS == 0 => Some(Inst(own)),
- _ => link(self.values.get(self.resolve(value).index())?.definition),
-}
+            own if own & ALIAS == 0 => Some(Inst(own)),
+            _ => link(self.values.get(self.resolve(value).index())?.definition),
+        }
     }
 
     /// The floating instruction that defines `value`, if it is one.
@@ -330,7 +337,7 @@ impl Function {
 
     /// Adds an instruction that is in no block. Its results, then its operands, are the pool's entries from `start` on.
     #[inline(always)]
-pub(crate) fn seal(&mut self, opcode: Opcode, flags: Flags, start: usize, results: usize, at: Location) -> Inst {
+    pub(crate) fn seal(&mut self, opcode: Opcode, flags: Flags, start: usize, results: usize, at: Location) -> Inst {
         let inst = Inst(self.insts.len() as u32);
         for result in &self.pool[start..start + results] {
             if let Some(data) = result.value().and_then(|value| self.values.get_mut(value.index())) {
@@ -346,11 +353,11 @@ pub(crate) fn seal(&mut self, opcode: Opcode, flags: Flags, start: usize, result
     }
 
     #[cold]
-fn refuse_results(&mut self, at: Location) {
- self.fault = Some(Error::unsupported("an instruction has more than 65535 results").at(at));
-}
+    fn refuse_results(&mut self, at: Location) {
+        self.fault = Some(Error::unsupported("an instruction has more than 65535 results").at(at));
+    }
 
-/// The opcode of `inst`.
+    /// The opcode of `inst`.
     #[inline]
     pub fn opcode(&self, inst: Inst) -> Opcode {
         self.insts[inst.index()].opcode
@@ -511,8 +518,8 @@ impl Function {
     }
 
     /// The instruction before `inst` in its block.
-#[inline]
-pub fn previous(&self, inst: Inst) -> Option<Inst> {
+    #[inline]
+    pub fn previous(&self, inst: Inst) -> Option<Inst> {
         link(self.insts[inst.index()].previous)
     }
 
@@ -542,12 +549,13 @@ pub fn previous(&self, inst: Inst) -> Option<Inst> {
 
     /// Puts `inst` into `block` ahead of `before`, or at its end.
     #[inline(always)]
-pub(crate) fn insert(&mut self, block: Block, inst: Inst, before: Option<Inst>) {
+    pub(crate) fn insert(&mut self, block: Block, inst: Inst, before: Option<Inst>) {
         let (insts, ends) = (&mut self.insts[..], &mut self.blocks[block.index()]);
-let previous = std::mem::replace(before.map_or(&mut ends.last, |next| &mut insts[next.index()].previous), inst.0);
-*insts.get_mut(previous as usize).map_or(&mut ends.first, |data| &mut data.next) = inst.0;
-let data = &mut insts[inst.index()];
-(data.previous, data.next) = (previous, before.map_or(NONE, |next| next.0));
+        let previous =
+            std::mem::replace(before.map_or(&mut ends.last, |next| &mut insts[next.index()].previous), inst.0);
+        *insts.get_mut(previous as usize).map_or(&mut ends.first, |data| &mut data.next) = inst.0;
+        let data = &mut insts[inst.index()];
+        (data.previous, data.next) = (previous, before.map_or(NONE, |next| next.0));
     }
 
     /// Takes `inst` out of `block`. Its operands stay readable.

@@ -83,8 +83,8 @@ impl Type {
     pub const MAX_INT_BITS: u32 = 1 << 14;
     /// The longest vector.
     pub const MAX_LANES: u32 = 4096;
-/// The most bits in all the lanes of a vector.
-pub const MAX_VECTOR_BITS: u32 = 1 << 19;
+    /// The most bits in all the lanes of a vector.
+    pub const MAX_VECTOR_BITS: u32 = 1 << 19;
     pub(crate) const INVALID: Type = Type(KIND);
 
     /// The integer of `bits` bits.
@@ -106,7 +106,11 @@ pub const MAX_VECTOR_BITS: u32 = 1 << 19;
     #[inline]
     pub const fn vector(self, lanes: u32) -> Type {
         let scalar = !self.is_vector() && (self.is_int() || self.is_float() || self.is_pointer());
-        if scalar && lanes > 0 && lanes <= Type::MAX_LANES && lanes * self.bits() <= Type::MAX_VECTOR_BITS { Type(self.0 | lanes << 16) } else { Type::INVALID }
+        if scalar && lanes > 0 && lanes <= Type::MAX_LANES && lanes * self.bits() <= Type::MAX_VECTOR_BITS {
+            Type(self.0 | lanes << 16)
+        } else {
+            Type::INVALID
+        }
     }
 
     /// Whether this type is within the limits.

@@ -70,6 +70,16 @@ pub(crate) fn consecutive(b: &mut Builder, ty: Type, address: Value) -> Vec<Valu
     (0..ty.lanes()).map(|lane| b.offset(address, (lane * ty.element().bytes()).into())).collect()
 }
 
+/// The same, where only the lanes of `mask` take up room.
+pub(crate) fn packed(b: &mut Builder, ty: Type, address: Value, mask: Value) -> Vec<Value> {
+    let mut addresses = consecutive(b, ty, address);
+    for at in 1..addresses.len() {
+        let step = emit!(b, mul(zext(Type::I64, lane(mask, at as u32 - 1)), ty.element().bytes()));
+        addresses[at] = b.ptr_add(addresses[at - 1], step);
+    }
+    addresses
+}
+
 /// Points the lanes that are masked off at a spare slot, which needs no branches.
 fn divert(b: &mut Builder, addresses: Vec<Value>, mask: Value, element: Type) -> Vec<Value> {
     let spare = b.stack_slot(element);

@@ -71,7 +71,8 @@ fn add_row(b: &mut Builder, sums: &mut [Option<Value>], x: Value, y: &[Value]) {
 /// Long multiplication. A wide one is a loop over its rows, so that its code is linear in the width.
 pub fn mul(b: &mut Builder, word: Type, x: Value, y: Value) -> Value {
     let (ty, factors, y) = (b.ty(x), words(b, word, x), words(b, word, y));
-    let join_sums = |b: &mut Builder, sums: Vec<Option<Value>>| join(b, &sums.into_iter().flatten().collect::<Vec<_>>());
+    let join_sums =
+        |b: &mut Builder, sums: Vec<Option<Value>>| join(b, &sums.into_iter().flatten().collect::<Vec<_>>());
     if y.len() <= UNROLLED {
         let mut sums = vec![None; y.len()];
         factors.iter().enumerate().for_each(|(row, &x)| add_row(b, &mut sums[row..], x, &y));
@@ -79,7 +80,8 @@ pub fn mul(b: &mut Builder, word: Type, x: Value, y: Value) -> Value {
     }
     let initial = [b.int(ty, 0), x, b.int(Type::I32, y.len() as i64)];
     b.repeat(&initial, |b, state| {
-        let mut sums: Vec<_> = [None].into_iter().chain(words(b, word, state[0]).into_iter().map(Some)).take(y.len()).collect();
+        let mut sums: Vec<_> =
+            [None].into_iter().chain(words(b, word, state[0]).into_iter().map(Some)).take(y.len()).collect();
         let (top, left) = (words(b, word, state[1])[y.len() - 1], b.sub(state[2], 1));
         add_row(b, &mut sums, top, &y);
         (b.icmp(Ne, left, 0), vec![join_sums(b, sums), b.shl(state[1], word.bits()), left])

@@ -336,8 +336,8 @@ impl<'m> Image<'m> {
             _ if named(b".init_array") == Some(true) => (b"", SectionKind::Constructors),
             _ if named(b".fini_array") == Some(true) => (b"", SectionKind::Destructors),
             // Only a writable section can leave its zeros out of the file.
-true if zeros && data.ty.size > 1 << 16 && symbol.section.is_none() => (b".bss", SectionKind::Zeros),
-true if data.relocations.is_empty() => (b".rodata", SectionKind::ReadOnly),
+            true if zeros && data.ty.size > 1 << 16 && symbol.section.is_none() => (b".bss", SectionKind::Zeros),
+            true if data.relocations.is_empty() => (b".rodata", SectionKind::ReadOnly),
             true => (b".data.rel.ro", SectionKind::Data),
             false if zeros && symbol.linkage == Linkage::Common && symbol.section.is_none() => {
                 (Self::COMMON, SectionKind::Zeros)

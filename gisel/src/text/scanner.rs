@@ -100,23 +100,23 @@ impl<'t> Scanner<'t> {
     }
 
     #[inline(never)]
-fn skip_space(&mut self) {
-    let (text, mut at) = (self.text, self.at);
-    loop {
-        match text[at..] {
-            // The ends of most lines, and the padding ahead of comments.
-            [b'\n', b' ', b' ', next, ..] if next > b' ' && next != b';' => return self.at = at + 3,
-            [b' ', ..] if let Some(&word) = text[at..].first_chunk() => {
- at += (u64::from_le_bytes(word) ^ u64::from_le_bytes([b' '; 8])).trailing_zeros() as usize / 8
-}
-            [b' ' | b'\n' | b'\t' | b'\r' | b'\x0c', ..] => at += 1,
-            [b';', ..] => at += memchr::memchr(b'\n', &text[at..]).unwrap_or(text.len() - at),
-            _ => return self.at = at,
+    fn skip_space(&mut self) {
+        let (text, mut at) = (self.text, self.at);
+        loop {
+            match text[at..] {
+                // The ends of most lines, and the padding ahead of comments.
+                [b'\n', b' ', b' ', next, ..] if next > b' ' && next != b';' => return self.at = at + 3,
+                [b' ', ..] if let Some(&word) = text[at..].first_chunk() => {
+                    at += (u64::from_le_bytes(word) ^ u64::from_le_bytes([b' '; 8])).trailing_zeros() as usize / 8
+                }
+                [b' ' | b'\n' | b'\t' | b'\r' | b'\x0c', ..] => at += 1,
+                [b';', ..] => at += memchr::memchr(b'\n', &text[at..]).unwrap_or(text.len() - at),
+                _ => return self.at = at,
+            }
         }
     }
-}
 
-/// Takes the punctuation `byte`, if it is next.
+    /// Takes the punctuation `byte`, if it is next.
     #[inline(always)]
     pub fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == byte;

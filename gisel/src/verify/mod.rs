@@ -6,10 +6,10 @@ mod shapes;
 mod site;
 
 use crate::cfg::Cfg;
-use site::Site;
 use crate::dominators::Dominators;
 use crate::generic::G_PHI;
 use crate::*;
+use site::Site;
 
 /// Checks the whole of `module`.
 pub fn verify(module: &Module) -> Result<()> {
@@ -78,7 +78,7 @@ pub(crate) struct Verifier {
     /// The uses that need dominators to decide: the value, the block that needs it and the instruction.
     distant: Vec<(Value, Block, Inst)>,
     phis: Vec<(Block, Inst)>,
-shapes: shapes::Shapes,
+    shapes: shapes::Shapes,
 }
 
 impl Verifier {
@@ -94,12 +94,13 @@ impl Verifier {
         self.distant.clear();
         self.phis.clear();
         let site = Site { module, function };
-self.shapes.prepare(function);
+        self.shapes.prepare(function);
         for block in function.blocks() {
             let Some(last) = function.last(block) else { return Err(Error::invalid("a block has no instructions")) };
             let mut previous = None;
             for inst in function.insts(block) {
-                let checked = self.shapes.check(&site, inst).and_then(|()| site.position(block, inst, previous, inst == last));
+                let checked =
+                    self.shapes.check(&site, inst).and_then(|()| site.position(block, inst, previous, inst == last));
                 checked.and_then(|()| self.values(&site, block, inst)).map_err(|e| e.at(function.location(inst)))?;
                 previous = Some(inst);
             }
@@ -123,16 +124,16 @@ self.shapes.prepare(function);
             return Ok(());
         }
         let (operands, is_phi) = (function.operands(inst), function.opcode(inst) == G_PHI);
-let mut result = Ok(());
-for (at, operand) in operands.iter().enumerate() {
-    let user = if is_phi { operands[at | 1].block().unwrap_or(block) } else { block };
-    operand.each_value(|value| {
-        if self.homes.get(value.index()).is_some_and(|&home| home != user.0 && home != Function::ENTRY.0) {
-            self.far_use(site, (value, user, inst), &mut result);
+        let mut result = Ok(());
+        for (at, operand) in operands.iter().enumerate() {
+            let user = if is_phi { operands[at | 1].block().unwrap_or(block) } else { block };
+            operand.each_value(|value| {
+                if self.homes.get(value.index()).is_some_and(|&home| home != user.0 && home != Function::ENTRY.0) {
+                    self.far_use(site, (value, user, inst), &mut result);
+                }
+            });
         }
-    });
-}
-for value in function.results(inst).iter().filter_map(|result| result.value()) {
+        for value in function.results(inst).iter().filter_map(|result| result.value()) {
             if self.homes.get_mut(value.index()).is_some_and(|home| std::mem::replace(home, block.0) != UNDEFINED) {
                 return Err(Error::invalid("this value is defined twice"));
             }
@@ -144,18 +145,18 @@ for value in function.results(inst).iter().filter_map(|result| result.value()) {
     }
 
     /// Notes a use of a value that is not known to be defined above it.
-#[inline(never)]
-fn far_use(&mut self, site: &Site, found: (Value, Block, Inst), result: &mut Result<()>) {
-    let Some(floating) = site.function.floating(found.0).filter(|_| site.function.stage < Stage::Select) else {
-        return self.distant.push(found);
-    };
-    self.homes[found.0.index()] = Function::ENTRY.0;
-    if let Err(error) = self.shapes.check(site, floating) {
-        *result = Err(error.at(site.function.location(floating)));
+    #[inline(never)]
+    fn far_use(&mut self, site: &Site, found: (Value, Block, Inst), result: &mut Result<()>) {
+        let Some(floating) = site.function.floating(found.0).filter(|_| site.function.stage < Stage::Select) else {
+            return self.distant.push(found);
+        };
+        self.homes[found.0.index()] = Function::ENTRY.0;
+        if let Err(error) = self.shapes.check(site, floating) {
+            *result = Err(error.at(site.function.location(floating)));
+        }
     }
-}
 
-/// Checks that each phi names each predecessor of its block once.
+    /// Checks that each phi names each predecessor of its block once.
     fn predecessors(&mut self, function: &Function) -> Result<()> {
         if self.phis.is_empty() {
             return Ok(());
@@ -196,4 +197,3 @@ fn far_use(&mut self, site: &Site, found: (Value, Block, Inst), result: &mut Res
         Ok(())
     }
 }
-

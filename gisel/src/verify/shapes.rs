@@ -26,7 +26,9 @@ impl Shapes {
 
     #[inline(always)]
     pub fn check(&mut self, site: &Site, inst: Inst) -> Result<()> {
-        let Some((shape, hash)) = self.is_usable.then(|| shape(site, inst)).flatten() else { return site.signature(inst) };
+        let Some((shape, hash)) = self.is_usable.then(|| shape(site, inst)).flatten() else {
+            return site.signature(inst);
+        };
         let entry = &mut self.passed[(hash >> (64 - ENTRIES.ilog2())) as usize];
         if entry.iter().zip(&shape).fold(0, |all, (a, b)| all | a ^ b) != 0 {
             site.signature(inst)?;

@@ -178,7 +178,9 @@ impl Colours {
             (colourer.region, colourer.entries) = (span, own.entries + CROSSING);
             colourer.measure(&inside, budget)?;
             let (c, undone) = (&*colourer.c, undo.len());
-            if c.pieces.iter().map(|piece| piece.cost(c.homes[piece.web as usize])).sum::<f32>() > 2.0 * colourer.entries {
+            if c.pieces.iter().map(|piece| piece.cost(c.homes[piece.web as usize])).sum::<f32>()
+                > 2.0 * colourer.entries
+            {
                 undo.extend(inside.iter().map(|&web| (web, c.homes[web as usize])));
                 colourer.colour();
                 let homes = inside.iter().map(|&web| (web, colourer.c.homes[web as usize])).collect();
@@ -230,10 +232,10 @@ impl Colourer<'_> {
             }
             piece.is_short = length < SHORT && piece.calls == 0.0;
             // A constant that only goes to a fixed register or to a phi is best made there.
-let life = &live.lives[web as usize];
-let is_moved = matches!(live.uses.of(web), [only] if life.hint.is_some() || only.position % 2 == 1);
-let is_remade = life.constant.is_some() && is_moved && self.webs.members.of(web).len() == 1;
-self.c.pieces.extend((!bank.is_memory() && !is_remade).then_some(piece));
+            let life = &live.lives[web as usize];
+            let is_moved = matches!(live.uses.of(web), [only] if life.hint.is_some() || only.position % 2 == 1);
+            let is_remade = life.constant.is_some() && is_moved && self.webs.members.of(web).len() == 1;
+            self.c.pieces.extend((!bank.is_memory() && !is_remade).then_some(piece));
         }
         Some(())
     }

@@ -65,12 +65,12 @@ impl Flow {
     }
 
     /// What one more instruction in the block costs, in time and in size.
-#[inline]
-pub fn weight(&self, rank: u32) -> f32 {
- self.frequencies[rank as usize] + SIZE
-}
+    #[inline]
+    pub fn weight(&self, rank: u32) -> f32 {
+        self.frequencies[rank as usize] + SIZE
+    }
 
-/// Whether the block is only reached by edges that are expected not to be taken.
+    /// Whether the block is only reached by edges that are expected not to be taken.
     pub fn is_rare(&self, rank: u32) -> bool {
         self.rare[rank as usize]
     }

@@ -27,7 +27,7 @@ pub fn run(function: &mut Function, branches: Branches, cfg: &mut Cfg, flow: &mu
         _ => None,
     };
     share_tails(function, &blocks, branches.jump);
-for last in blocks.iter().filter_map(|&block| function.last(block)).collect::<Vec<_>>() {
+    for last in blocks.iter().filter_map(|&block| function.last(block)).collect::<Vec<_>>() {
         for at in
             function.operand_range(last).filter(|_| !function.opcode(last).is(Properties::COMPUTED)).collect::<Vec<_>>()
         {
@@ -88,8 +88,12 @@ for last in blocks.iter().filter_map(|&block| function.last(block)).collect::<Ve
 fn share_tails(function: &mut Function, blocks: &[Block], jump: Opcode) {
     let mut known = rustc_hash::FxHashMap::default();
     for &block in &blocks[1..] {
-        let text = |block| function.insts(block).map(|inst| (function.opcode(inst), function.results(inst), function.operands(inst)));
-        let is_joining = function.last(block).is_some_and(|last| function.opcode(last) == jump && function.first(block) != Some(last));
+        let text = |block| {
+            function.insts(block).map(|inst| (function.opcode(inst), function.results(inst), function.operands(inst)))
+        };
+        let is_joining = function
+            .last(block)
+            .is_some_and(|last| function.opcode(last) == jump && function.first(block) != Some(last));
         if !is_joining {
             continue;
         }

@@ -2,7 +2,7 @@
 
 use super::refusal;
 use super::syntax::{register_name, register_named};
-use crate::instructions::InlineAssembly;
+use crate::instructions::*;
 use crate::registers::*;
 use gisel::dsl::Field;
 use gisel::{External, Operand, Register, Result, Selector, Type, Value};
@@ -16,6 +16,8 @@ enum Place {
     Register(Register, Type),
     Memory(Register),
     Immediate(i64),
+    /// So many places below the top of the x87 stack.
+    X87(usize),
 }
 
 /// The register that `code` alone allows.
@@ -31,6 +33,10 @@ fn named(code: &str) -> Option<Register> {
         .or_else(|| number(braced()?))
         .filter(|&number| number != 4)
         .map(|number| Register::new(number as u8))
+}
+
+fn x87_depth(code: &str) -> Option<usize> {
+    ["{st}", "{st(1)}"].iter().position(|&own| own == code)
 }
 
 pub fn select(s: &mut Selector, text: External, constraints: External, intel: u8) {
@@ -57,6 +63,7 @@ fn place(s: &mut Selector, text: &str, constraints: &str, intel: u8) -> Result<(
         Ok(register)
     };
     let (mut places, mut results, mut operands, mut after) = (Vec::new(), Vec::new(), Vec::new(), String::new());
+    let (mut pushed, mut popped) = ([None; 2], [None; 2]);
     for &constraint in constraints.iter().filter(|own| !own.starts_with('~')) {
         let unknown =
             || refusal(format_args!("has the constraint `{constraint}`, which is not supported for its operand"));
@@ -68,6 +75,13 @@ fn place(s: &mut Selector, text: &str, constraints: &str, intel: u8) -> Result<(
             (s.ty(value), |letters: &str| !code.starts_with('{') && code.contains(|own| letters.contains(own)));
         let (condition, is_vector) =
             (code.strip_prefix("{@cc").map(|own| own.trim_end_matches('}')), ty.is_float() || ty.is_vector());
+        let tied = code.parse().ok().and_then(|at: usize| places.get(at));
+        if let Some(depth) = x87_depth(code).or(if let Some(&Place::X87(depth)) = tied { Some(depth) } else { None }) {
+            let is_new = if is_output { &mut popped } else { &mut pushed }[depth].replace(value).is_none();
+            (is_new && [Type::F32, Type::F64, Type::F80].contains(&ty)).then_some(()).ok_or_else(unknown)?;
+            places.push(Place::X87(depth));
+            continue;
+        }
         let register =
             match (named(code), code.parse::<usize>().map(|tied| places.get(tied)), s.function().small_constant(value))
             {
@@ -108,12 +122,37 @@ fn place(s: &mut Selector, text: &str, constraints: &str, intel: u8) -> Result<(
                 .push(Operand::Fixed(s.register(if register.index() < 16 { &GPR_BANK } else { &XMM_BANK }), register));
         }
     }
+    if [pushed, popped].iter().any(|own| matches!(own, [None, Some(_)])) {
+        return Err(refusal("uses the second x87 register without the first"));
+    }
+    for value in pushed.into_iter().rev().flatten() {
+        let value = match s.ty(value) {
+            Type::F32 => Extend32To80(s, value),
+            Type::F64 => Extend64To80(s, value),
+            _ => value,
+        };
+        Push80(s, value);
+    }
     let filled = s.function_mut().external(fill(text, &places, intel != 0)? + &after);
     s.push(
         InlineAssembly::OPCODE,
         &results,
         &[&[Operand::External(filled), u8::operand(intel)], &operands[..]].concat(),
     );
+    for value in popped.into_iter().flatten() {
+        if s.ty(value) == Type::F80 {
+            s.push(Pop80::OPCODE, &[value.into()], &[]);
+        } else {
+            let (round, wide) =
+                (if s.ty(value) == Type::F32 { Round80To32::OPCODE } else { Round80To64::OPCODE }, Pop80(s));
+            s.push(round, &[value.into()], &[wide.into()]);
+        }
+    }
+    // The text pops the inputs that it overwrites or clobbers, and leaves the others.
+    let is_clobbered = |depth| constraints.iter().any(|own| own.strip_prefix('~').and_then(x87_depth) == Some(depth));
+    (0..2)
+        .filter(|&depth| pushed[depth].is_some() && popped[depth].is_none() && !is_clobbered(depth))
+        .for_each(|_| _ = Pop80(s));
     Ok(())
 }
 
@@ -153,6 +192,7 @@ fn show(place: Place, modifier: &str, intel: bool) -> Option<String> {
         if intel { format!("[{} + {offset}]", register(own, 8)) } else { format!("{offset}({})", register(own, 8)) }
     };
     Some(match (place, modifier) {
+        (Place::X87(_), _) => return None,
         (Place::Immediate(number), "c" | "P" | "a") => number.to_string(),
         (Place::Immediate(number), "n") => number.wrapping_neg().to_string(),
         (Place::Immediate(number), _) => format!("{}{number}", if intel { "" } else { "$" }),

@@ -70,10 +70,11 @@ impl<'a> Plan<'a> {
         let (thread_align, align) = (strictest(is_thread_local), strictest(|_| true).max(PAGE));
         let stubs = place(AT_EXIT, &|section| section.kind == Kind::Text);
         let text = stubs + ENTRY * (entries.len() + indirect.len());
-// A page and a change of its protection cost more than compiling a small function, so its constants share its page.
-let mut constants = |table: usize| (table, place(table + ENTRY * entries.len(), &|section| section.kind == Kind::ReadOnly));
-let is_small = constants(text).1 + unwind.bytes.len() + 4 <= PAGE;
-let (table, frames) = constants(if is_small { text } else { text.next_multiple_of(PAGE) });
+        // A page and a change of its protection cost more than compiling a small function, so its constants share its page.
+        let mut constants =
+            |table: usize| (table, place(table + ENTRY * entries.len(), &|section| section.kind == Kind::ReadOnly));
+        let is_small = constants(text).1 + unwind.bytes.len() + 4 <= PAGE;
+        let (table, frames) = constants(if is_small { text } else { text.next_multiple_of(PAGE) });
         // A word of zeros ends the unwind table.
         let variables = (frames + unwind.bytes.len() + 4).next_multiple_of(PAGE);
         let is_variable =
@@ -168,7 +169,12 @@ impl<'a> Writer<'a> {
 
     fn entries(&mut self, template: Option<&Arc<Template>>) -> Result<()> {
         let (plan, owner, register) = (self.plan, self.owner as i64, super::__cxa_atexit as *const () as i64);
-        if plan.image.module().find("atexit").is_some() { self.code(0, |a| dynasm!(a; .arch x64; xor esi, esi; mov rdx, QWORD owner; mov rax, QWORD register; jmp rax))?; }
+        if plan.image.module().find("atexit").is_some() {
+            self.code(
+                0,
+                |a| dynasm!(a; .arch x64; xor esi, esi; mov rdx, QWORD owner; mov rax, QWORD register; jmp rax),
+            )?;
+        }
         for (&id, resolver) in plan.indirect.keys().filter_map(|id| Some((id, plan.image.placement(*id)?))) {
             let (stub, entry) = plan.indirection(id);
             self.put(entry, 8, self.at(plan.offset(resolver.place))).and_then(|()| self.stub(stub, entry))?;
@@ -271,7 +277,9 @@ pub fn link(linker: &Linker, image: &Image) -> Result<Jit> {
         [(constants, variables, libc::PROT_READ), (variables, end, libc::PROT_READ | libc::PROT_WRITE)]
     {
         // SAFETY: the range lies in the mapping, and no slice of it is read once the module's code can write there.
-        if from < to && unsafe { libc::mprotect(memory.as_ptr().add(skipped + from).cast_mut().cast(), to - from, access) } != 0 {
+        if from < to
+            && unsafe { libc::mprotect(memory.as_ptr().add(skipped + from).cast_mut().cast(), to - from, access) } != 0
+        {
             return Err(unmapped(std::io::Error::last_os_error()));
         }
     }

@@ -18,7 +18,7 @@ select! {
         &(G_ICMP p @ {Eq | Ne} (G_AND a (const n: u16)): i16 (const 0)) => { Test32ri(a, n.into()); Cond::of(p) };
         for (N, ty) in [(32, i32), (64, i64)] {
             &(G_ICMP p @ {Eq | Ne} (G_AND (G_SHL (const 1) n) a): ty (const 0)) => { Bt~N(a, n); if p == Eq { Cond::Ae } else { Cond::B } };
-            
+
         }
         for (N, ty) in [(32, i32), (64, i64 | ptr), (8, i8), (16, i16)] {
             &(G_ICMP p (G_LOAD m _): ty (const 0)) => { Test~N~m(address(m)); Cond::of(p) };

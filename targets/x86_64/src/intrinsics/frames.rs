@@ -1,0 +1,74 @@
+//! Intrinsics that reach into the frame or the thread: GCC's `__builtin_setjmp` and its like.
+
+use crate::emit::{Encoder, Row, asm};
+use crate::instructions::*;
+use crate::registers::*;
+use gisel::{Address, Attributes, Base, RegisterSet, Selector, Value, instructions, legalize, opcodes, select};
+
+opcodes! {
+    pub static OPCODES: trait Frames;
+
+    /// Notes its own place in a `buffer` that has the frame and stack pointers, and gives 0. A jump back gives 1.
+    X86_SETJMP(buffer: ptr) -> i32 { opaque, reads, writes, builder = none, llvm = "llvm.eh.sjlj.setjmp" }
+    /// Jumps back to where `buffer` was filled.
+    X86_LONGJMP(buffer: ptr) { opaque, reads, writes, builder = none, llvm = "llvm.eh.sjlj.longjmp" }
+    /// Where the return address is.
+    X86_RETURN_SLOT() -> ptr { opaque, builder = none, llvm = "llvm.addressofreturnaddress" }
+    /// The stack pointer from before the call, plus `offset`.
+    X86_CALL_FRAME(offset: i32) -> ptr { opaque, builder = none, llvm = "llvm.eh.dwarf.cfa" }
+    /// The address of the thread's control block.
+    X86_THREAD_POINTER() -> ptr { opaque, reads, builder = none, llvm = "llvm.thread.pointer" }
+}
+
+const ALL_BUT_THE_FRAME: RegisterSet =
+    VOLATILE.union(RegisterSet::of(&[RBX, general(12), general(13), general(14), general(15)]));
+
+const BUFFER: Address = Address::new(Base::Value(Value::physical(RDI)));
+
+const fn general(number: u8) -> gisel::Register {
+    gisel::Register::new(number)
+}
+
+instructions! {
+    pub static ROWS: Row => asm!;
+
+    SetJump(buffer: Gpr @ RDI) -> (d: Gpr @ RAX) {
+        reads, writes, clobbers = ALL_BUT_THE_FRAME, reserves = RBP, encode = self::set_jump(),
+    }
+    LongJump(buffer: Gpr @ RDI) {
+        reads, writes, encode(mov rbp, [BUFFER]; mov rsp, [BUFFER.plus(16)]; jmp QWORD [BUFFER.plus(8)]),
+    }
+    ThreadPointer() -> (d: Gpr @ RAX) { reads, encode = self::thread_pointer() }
+}
+
+legalize! {
+    pub static LEGALIZE;
+
+    X86_SETJMP | X86_LONGJMP | X86_RETURN_SLOT | X86_CALL_FRAME | X86_THREAD_POINTER => legal;
+}
+
+select! {
+    pub static SELECT;
+
+    (X86_SETJMP buffer) => custom(returns_twice(buffer));
+    (X86_LONGJMP buffer) => LongJump(buffer);
+    (X86_RETURN_SLOT) => Lea64(Address::new(Base::Incoming).plus(-8));
+    (X86_CALL_FRAME offset) => Lea64(Address::new(Base::Incoming).indexed(Movsx32To64(offset), 0));
+    (X86_THREAD_POINTER) => ThreadPointer();
+}
+
+fn returns_twice(s: &mut Selector, buffer: Value) -> Value {
+    s.function_mut().attributes |= Attributes::SETJMP;
+    SetJump(s, buffer)
+}
+
+/// The place that is noted is that of the last instruction, which the first pass skips.
+fn set_jump(e: &mut Encoder) {
+    dynasmrt::dynasm!(e; .arch x64; lea rax, [rip + 8]; mov [rdi + 8], rax; xor eax, eax; jmp BYTE 5; mov eax, 1);
+    e.raw(&[]);
+}
+
+fn thread_pointer(e: &mut Encoder) {
+    dynasmrt::dynasm!(e; .arch x64; fs mov rax, [0]);
+    e.finish();
+}
