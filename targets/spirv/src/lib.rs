@@ -24,6 +24,7 @@
 
 mod emit;
 mod features;
+mod handover;
 mod instructions;
 mod legalize;
 mod lower;
@@ -41,6 +42,7 @@ pub mod machine {
 
 use features::*;
 use gisel::{Compiler, Error, Module, Plugin, Program, Result, Stage, Tables, Target, Type, Vocabulary};
+use handover::Handover;
 use rspirv::binary::Disassemble;
 use std::sync::{Arc, OnceLock};
 
@@ -131,9 +133,9 @@ impl Target for Spirv {
 pub fn run_until(compiler: Compiler<Spirv>, program: &impl Program, stage: Stage) -> Result<Module> {
     let stage = stage.min(Stage::Select);
     if compiler.target().environment == OPENCL {
-        return compiler.run_until(&opencl::prepare(program)?, stage);
+        return compiler.run_until(&Handover::of(opencl::prepare(program)?), stage);
     }
-    let mut module = compiler.run_until(&vulkan::prepare(program)?, stage.min(Stage::Legalize))?;
+    let mut module = compiler.run_until(&Handover::of(vulkan::prepare(program)?), stage.min(Stage::Legalize))?;
     if stage <= Stage::Legalize {
         return Ok(module);
     }
@@ -141,7 +143,7 @@ pub fn run_until(compiler: Compiler<Spirv>, program: &impl Program, stage: Stage
         Stage::Legalize => gisel_shader::structure(function).map(drop),
         _ => Ok(()),
     })?;
-    compiler.run_until(&module, stage)
+    compiler.run_until(&Handover::of(module), stage)
 }
 
 /// Compiles `program` to the words of a SPIR-V module.
