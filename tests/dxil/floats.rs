@@ -35,7 +35,7 @@ fn all_1024_class_masks_are_exact() {
         let kernel = Kernel::mapping(ty, 32, |b, x| {
             let word = |first: u16| {
                 (first..first + 32).rfold(b.int(Type::I32, 0), |all, mask| {
-                    emit!(b, or(shl(all, 1), zext(Type::I32, is_fpclass(x, FpClass::from_bits_retain(mask.into())))))
+                    emit!(b, or(shl(all, 1), zext(Type::I32, is_fpclass(x, FpClass::from_bits_retain(mask)))))
                 })
             };
             (0..1024).step_by(32).map(word).collect()

@@ -81,7 +81,9 @@ impl Trial {
             overload.float(bits.iter_u64_digits().next().unwrap_or(0) << (64 - ty.bits()) >> (64 - ty.bits()))
         };
         let (x, y, distance) = (number(expected), number(found), expected.max(found) - expected.min(found));
-        let is_huge = |lane| !(number(&(&sample[0] >> (lane * ty.bits()))).abs() <= f64::from(1 << 20));
+        let is_huge = |lane| {
+            (f64::from(1 << 20).next_up()..f64::INFINITY).contains(&number(&(&sample[0] >> (lane * ty.bits()))).abs())
+        };
         let is_one_of = |opcodes: &[Opcode]| opcodes.contains(&opcode);
         let ulps: u32 = match ty.bits() {
             _ if x.is_nan() && y.is_nan() => return !is_one_of(&[G_FNEG, G_FABS, G_FCOPYSIGN, G_BITCAST, G_SELECT]),

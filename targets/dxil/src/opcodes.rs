@@ -2,6 +2,8 @@
 //!
 //! A `ptr` is a handle, or a record of the several results of one operation. Neither ever reaches a phi.
 
+#![allow(clippy::too_many_arguments, reason = "a store has an operand for each lane")]
+
 use gisel::{AtomicOp, SymbolId, Type, enumeration, opcodes};
 use gisel_shader::opcodes::*;
 

@@ -1,6 +1,8 @@
 //! DXIL's operations. A row has the number, the class, the overloads, the arguments and the type of the result, and
 //! then what differs from [`Operation::new`]: the lowest shader model, the stages, the flags and the attributes.
 
+#![allow(clippy::too_many_arguments, reason = "an operation has an operand for each lane")]
+
 use super::{Reduction, Signedness, Ssa};
 use crate::bitcode::Effect;
 use crate::emit::Row;

@@ -3,7 +3,7 @@
 use gisel::dsl::Field;
 use gisel::generic::{G_BRCOND, G_SWITCH, G_UNREACHABLE};
 use gisel::*;
-use gisel_shader::opcodes::CONTROL;
+use gisel_shader::opcodes::{CONTROL, G_GET};
 use rustc_hash::FxHashMap;
 
 /// With fewer blocks, or if structuring it takes no more tests than this, control flow stays as it is.
@@ -49,13 +49,16 @@ pub fn untangle(function: &mut Function) -> Result<()> {
         return Ok(());
     }
     let mut structured = function.clone();
-    // What nests too deep to be structured is still valid DXIL.
-    if gisel_shader::structure(&mut structured).is_ok_and(|tests| tests > FEW_TESTS) {
+    // What nests too deep to be structured, or would take too many phis, is valid DXIL as it is.
+    let has_variables = |function: &Function| {
+        gisel_shader::instructions(function).iter().any(|&(_, inst)| function.opcode(inst) == G_GET)
+    };
+    if gisel_shader::structure(&mut structured).is_ok_and(|tests| tests > FEW_TESTS) && !has_variables(&structured) {
         gisel_shader::rewrite(&mut structured, |b, inst| {
             let opcode = b.function().opcode(inst);
             Ok((CONTROL.contains(&opcode) || opcode == G_SWITCH && chain(b, inst)).then(Vec::new))
         })?;
-        gisel_shader::ssa::to_phis(&mut structured, usize::MAX);
+
         *function = structured;
     }
     Ok(())
