@@ -27,14 +27,14 @@ fn main() {
         gisel_dxil::compile(Compiler::new(&target).optimize(true), &program).unwrap()[0].to_container()
     };
     let count = |container: &[u8]| dxc::instructions(&dxc::disassemble(&dxc::sign(container).unwrap())).count();
-    println!("| Kernel | Shaders/s | DXC's | Instructions | DXC's | Ratio | With clang's unrolling | Ratio |");
-    println!("|---|---:|---:|---:|---:|---:|---:|---:|");
+    println!("| Kernel | Shaders/s | Instructions | DXC's | Ratio | With clang's unrolling | Ratio |");
+    println!("|---|---:|---:|---:|---:|---:|---:|");
     for case in cases::shaders().into_iter().filter(|case| dxc::REALISTIC.contains(&&*case.name)) {
         let ir = |options: &str| cases::ir(case.language, &format!("{options}{}", case.source), TRIPLE, 2);
-        let (rolled, unrolled, theirs) = (ir(dxc::NO_UNROLLING), ir(""), || dxc::compile(&case.source, "cs_6_6"));
-        let [ours, long, reference] = [compile(&rolled), compile(&unrolled), theirs()].map(|own| count(&own));
-        let (rates, ratio) = ([rate(2001, || compile(&rolled)), rate(31, theirs)], |own| own as f64 / reference as f64);
-        print!("| {} | {:.0} | {:.0} | {ours} | {reference} ", case.name, rates[0], rates[1]);
+        let (rolled, unrolled, theirs) = (ir(dxc::NO_UNROLLING), ir(""), dxc::compile(&case.source, "cs_6_6"));
+        let [ours, long, reference] = [compile(&rolled), compile(&unrolled), theirs].map(|own| count(&own));
+        let (speed, ratio) = (rate(2001, || compile(&rolled)), |own| own as f64 / reference as f64);
+        print!("| {} | {speed:.0} | {ours} | {reference} ", case.name);
         println!("| {:.2} | {long} | {:.2} |", ratio(ours), ratio(long));
     }
 }
