@@ -29,6 +29,21 @@ use std::sync::atomic::AtomicUsize;
 use std::time::Instant;
 use target::Machine;
 
+/// The code in the guides is compiled and run with this crate's documentation tests.
+#[cfg(doctest)]
+mod guides {
+    #[doc = include_str!("../docs/add-a-rule.md")]
+    struct AddARule;
+    #[doc = include_str!("../docs/add-an-opcode.md")]
+    struct AddAnOpcode;
+    #[doc = include_str!("../docs/dsl.md")]
+    struct Dsl;
+    #[doc = include_str!("../docs/globalisel.md")]
+    struct Globalisel;
+    #[doc = include_str!("../docs/write-a-target.md")]
+    struct WriteATarget;
+}
+
 /// Runs the command with the arguments of this process, for the targets that gisel has.
 pub fn main() -> ExitCode {
     start(Arguments::parse(), execute)

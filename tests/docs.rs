@@ -21,3 +21,20 @@ fn the_example_in_the_gmir_reference_runs() {
         .unwrap();
     assert_eq!(tools::output(tools::gisel().arg("run").arg(file.path())), "tan(1) = 1.557408\n");
 }
+
+/// A block of code that starts with the path of a file is a piece of that file.
+#[test]
+fn what_the_guides_quote_is_in_the_sources() {
+    let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let pages = fs::read_dir(tools::root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages: String = pages.filter_map(|path| fs::read_to_string(path).ok()).collect();
+    let quotes: Vec<_> =
+        pages.split("```").filter_map(|block| block.strip_prefix("rust,ignore\n// ")?.split_once('\n')).collect();
+    for (path, code) in &quotes {
+        assert!(
+            words(&fs::read_to_string(tools::root().join(path)).unwrap()).contains(&words(code)),
+            "{path} lacks:\n{code}"
+        );
+    }
+    assert!(quotes.len() >= 7);
+}

@@ -3,7 +3,7 @@
 use crate::instance::{Instance, Sample, Wrapped};
 use crate::smt::{self, Proof, Solver};
 use crate::{Checker, Outcome, Report};
-use gisel::generic::{G_CALL, G_IS_FPCLASS};
+use gisel::generic::{G_CALL, G_GET_ROUNDING, G_IS_FPCLASS};
 use gisel::*;
 use rayon::prelude::*;
 
@@ -92,7 +92,9 @@ impl Checker<'_> {
         solver: &mut Option<Solver>,
     ) -> std::result::Result<(), String> {
         let (instance, types) = (&case.instance, case.instance.types());
-        let is_integer = types.iter().all(|ty| !ty.is_float() && !ty.is_vector()) && !calls(&instance.function);
+        let is_integer = types.iter().all(|ty| !ty.is_float() && !ty.is_vector())
+            && !calls(&instance.function)
+            && instance.function.opcode(instance.root.1) != G_GET_ROUNDING;
         let tests_class = instance.marked().any(|inst| instance.function.opcode(inst) == G_IS_FPCLASS);
         let is_wanted = (is_integer || tests_class) && !instance.needs_program && outcome.timeout.is_none();
         let Some(program) = self.solver.as_deref().filter(|_| is_wanted) else { return Ok(()) };

@@ -30,7 +30,7 @@ impl Checker<'_> {
     fn patterns(&self, title: &str, stage: Stage, rules_of: impl Fn(&Cpu) -> Vec<Rule>) -> Report {
         let (cpus, mut rules) = (self.cpus(), Vec::<Rule>::new());
         for rule in cpus.iter().flat_map(rules_of) {
-            rules.extend((!rules.iter().any(|own| std::ptr::eq(own.1, rule.1))).then_some(rule));
+            rules.extend((!rules.iter().any(|own| own.1.source == rule.1.source)).then_some(rule));
         }
         let universe = if stage == Stage::Select { Universe::legal } else { Universe::awkward };
         let universes: Vec<Universe> = cpus.iter().map(|cpu| universe(self.target.vocabulary(), &cpu.tables)).collect();
@@ -85,7 +85,13 @@ impl Checker<'_> {
                 (_, Stage::Select) => Variety::Instructions,
                 _ => Variety::Anything,
             };
-            let at = random.usize(..cpus.len());
+            // Features that no machine here has are for the rules that need them.
+            let is_usable = |&at: &usize| {
+                cpus[at].runs
+                    || self.native.is_none()
+                    || unit.cases.iter().all(|own| !own.runs_natively) && attempt > 200
+            };
+            let at = random.choice((0..cpus.len()).filter(is_usable).collect::<Vec<_>>()).unwrap_or(0);
             let (cpu, symbols) = (&cpus[at], &self.symbols);
             let request =
                 Request { universe: &universes[at], symbols, pattern, types: None, variety, has_buffer: true };
@@ -105,7 +111,7 @@ impl Checker<'_> {
             let Some((function, firings)) = self.rewrite(&instance, cpu, stage) else { continue };
             let is_marked = |firing: &&Firing| function.location(firing.inst) == marked();
 
-            if !firings.iter().any(|firing| std::ptr::eq(firing.source, source) && (is_frame || is_marked(&firing))) {
+            if !firings.iter().any(|firing| firing.source == source && (is_frame || is_marked(&firing))) {
                 continue;
             }
             unit.outcome.has_fired = true;
@@ -119,6 +125,9 @@ impl Checker<'_> {
             if let Some(error) = rewritten.as_ref().err().filter(|error| error.kind() != ErrorKind::Unsupported) {
                 unit.outcome
                     .fail(format!("what it makes is not valid: {error}\nin this instance:{}", self.listing(&instance)));
+            }
+            if rewritten.is_err() && !cpu.runs && self.native.is_some() {
+                continue;
             }
             let samples = self.samples(&instance, random);
             // Any result is right for a rule such as that of `G_IMPLICIT_DEF`.
@@ -141,7 +150,7 @@ impl Checker<'_> {
         }
         if unit.cases.is_empty() {
             unit.outcome.fail(match unit.outcome.has_fired {
-                true => "it is not checked: the interpreter can run none of its instances".into(),
+                true => "it is not checked: no instance of it can be run".into(),
                 false => "it never fires: an earlier rule or the legalizer takes what it matches, or its guard needs \
                           features that the checker was not given"
                     .into(),

@@ -139,9 +139,7 @@ impl Checker<'_> {
             let is_compiled = cpu.runs
                 && cpu.tables.advance(&symbols.module, &mut instance.function.clone(), Stage::Legalize).is_ok();
             let samples = self.samples(&instance, random);
-            if samples.is_empty() && !instance.needs_program {
-                continue;
-            }
+
             let at = known.unwrap_or_else(|| {
                 let outcome = Outcome {
                     has_fired: true,
@@ -163,6 +161,9 @@ impl Checker<'_> {
                 found.units.len() - 1
             });
             let (_, quota, unit) = &mut found.units[at];
+            if samples.is_empty() && !instance.needs_program {
+                continue;
+            }
             quota.note(&instance);
             match applied {
                 Ok(()) => {

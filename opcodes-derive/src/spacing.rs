@@ -42,11 +42,13 @@ pub fn text(tokens: TokenStream, mut syntax: Syntax) -> String {
         let is_punct = matches!(token, TokenTree::Punct(_));
         let is_call = after_operand && syntax != Syntax::Pattern && word.starts_with(['(', '[']);
         let is_bracket = syntax == Syntax::Signature && (word == "<" || word == ">");
-        let is_tight = ["::", "."].contains(&&*word) || word.starts_with("..") && after_operand;
+        let is_macro = word == "!" && after_operand && syntax == Syntax::Rust;
+        let is_tight = is_macro || ["::", "."].contains(&&*word) || word.starts_with("..") && after_operand;
         if !(is_glued || is_call || is_bracket || is_tight || [",", ";", ":", "?"].contains(&&*word)) {
             out.push(' ');
         }
-        let is_prefix = ["-", "!", "&", "*", ".."].contains(&&*word) && (!after_operand || syntax == Syntax::Pattern);
+        let is_prefix =
+            ["-", "!", "&", "*", "..", "#"].contains(&&*word) && (!after_operand || syntax == Syntax::Pattern);
         is_glued = is_tight || is_prefix || is_bracket && word == "<";
         after_operand = if is_punct { is_bracket || word == "?" } else { !KEYWORDS.contains(&&*word) };
         out += &word;

@@ -70,6 +70,8 @@ pub struct Generator<'a> {
     exits: Vec<Block>,
     memory: memory::State,
     has_root: bool,
+    /// Some guards want several operands to be the same values.
+    likes_repeats: bool,
 }
 
 static ANY: std::sync::LazyLock<Pattern> = std::sync::LazyLock::new(|| Pattern::new(Shape::Any));
@@ -118,7 +120,9 @@ fn build(request: &Request, random: &mut Rng, fill: impl FnOnce(&mut Generator) 
     b.switch_to(body);
     b.set_location(marked());
     let (instance, leaves, inner, exits, memory) = Default::default();
-    let mut this = Generator { b, request, random, instance, body, leaves, inner, exits, memory, has_root: false };
+    let likes_repeats = random.u8(..6) == 0;
+    let mut this =
+        Generator { b, request, random, instance, body, leaves, inner, exits, memory, has_root: false, likes_repeats };
     memory::note_places(&mut this);
     let root = fill(&mut this)?;
     this.finish();
@@ -197,12 +201,16 @@ impl Generator<'_> {
             let x = self.unknown(ty, name);
             return Some(self.ahead(|this| this.b.and(x, 3)));
         }
-        let choice = if variety == Variety::Unknowns { u8::MAX } else { self.random.u8(..12) };
+        let choice = match variety {
+            Variety::Unknowns => u8::MAX,
+            _ if self.likes_repeats => 3,
+            _ => self.random.u8(..13),
+        };
         let earlier: Vec<Value> = self.leaves.iter().copied().filter(|&own| self.b.ty(own) == ty).collect();
-        self.instance.numbers.extend((choice < 8).then_some(i64::from(choice / 3)));
+        self.instance.numbers.extend((choice < 9).then_some(i64::from(choice / 3) + i64::from(choice == 8)));
         match choice {
             0..3 => self.constant(ty),
-            3..5 if !earlier.is_empty() => self.random.choice(earlier),
+            3..5 if !earlier.is_empty() && (earlier.len() > 1 || self.random.bool()) => self.random.choice(earlier),
             5..8 if variety >= Variety::Instructions => {
                 let is_usable = |opcode: &&Opcode| {
                     let is_loose = opcode.is(Properties::OPAQUE | Properties::APPROXIMATE)
@@ -218,6 +226,10 @@ impl Generator<'_> {
                 self.instance.has_extras = true;
                 let inst = self.instruction(opcode, &[], &[ty], None, Variety::Constants)?;
                 Some(self.b.function().result(inst))
+            }
+            8 if ty.is_vector() => {
+                let (x, mask) = (self.unknown(ty, name), vec![0; ty.lanes() as usize]);
+                Some(self.b.shuffle_vector(x, x, &mask))
             }
             _ => Some(self.unknown(ty, name)),
         }

@@ -137,6 +137,15 @@ impl Terms {
             ("bvand", Some(a), Some(b), _) => self.constant(width, a & b),
             ("bvor", Some(a), Some(b), _) => self.constant(width, a | b),
             ("bvxor", Some(a), Some(b), _) => self.constant(width, a ^ b),
+            // The slots of an instance are aligned to at most 64 bytes, and a rule may round to that.
+            ("bvand", _, Some(mask), _)
+                if self.base(x).is_some_and(|own| own.0.starts_with("slot") && own.1)
+                    && (&mask | ones(6)) == ones(width) =>
+            {
+                let offset = self.linear(x).1;
+                let excess = self.constant(width, &offset ^ (&offset & mask));
+                self.combine(x, &ones(width), excess)
+            }
             ("bvand", ..) if self.is_zero(y) => y,
             ("bvor", ..) if self.is_ones(y) => y,
             ("bvand", ..) if self.is_ones(y) || x == y => x,
@@ -191,6 +200,12 @@ impl Terms {
         match self.nodes[x.0].0 {
             _ if width == self.width(x) => x,
             Node::Constant(ref bits) => self.constant(width, bits >> start),
+            // The low bits of a product only depend on the low bits of its factors.
+            Node::Apply("bvmul", a, b) if start + width < self.width(x) => {
+                let (a, b) = (self.slice(a, 0, start + width), self.slice(b, 0, start + width));
+                let product = self.apply("bvmul", a, b);
+                self.slice(product, start, width)
+            }
             Node::Slice(whole, below) => self.slice(whole, below + start, width),
             Node::Join(_, low) | Node::SignExtend(low) if start + width <= self.width(low) => {
                 self.slice(low, start, width)
@@ -263,8 +278,18 @@ impl Terms {
                 }
                 Node::Constant(bits) => number(bits),
                 Node::Sum(parts, offset) => {
-                    let parts = parts.iter().map(|(term, factor)| format!(" (bvmul {} {term})", number(factor)));
-                    format!("(bvadd {}{})", number(offset), parts.collect::<String>())
+                    // z3 builds a whole multiplier for a negative factor, and −c × x is c × ~x + c.
+                    let (mut offset, mut sum) = (offset.clone(), String::new());
+                    for (term, factor) in parts {
+                        let opposite = ones(width) - factor + 1u8;
+                        if opposite < *factor {
+                            sum += &format!(" (bvmul {} (bvnot {term}))", number(&opposite));
+                            offset = (offset + opposite) & ones(width);
+                        } else {
+                            sum += &format!(" (bvmul {} {term})", number(factor));
+                        }
+                    }
+                    format!("(bvadd {}{sum})", number(&offset))
                 }
                 Node::Slice(x, start) => format!("((_ extract {} {start}) {x})", start + width - 1),
                 Node::Join(high, low) => format!("(concat {high} {low})"),

@@ -358,5 +358,12 @@ pub(crate) fn isolate(source: &Function, inst: Inst, expansion: Option<dsl::Expa
         expansion(&mut b, copy, Type::TOKEN, &mut results);
     }
     b.ret(&results);
+    // A meaning may be written for fewer types than its signature admits.
+    if expansion.is_some() {
+        let blame = |error: Error| {
+            Error::invalid(format!("the meaning of {} is not valid here: {}", source.opcode(inst), error.message()))
+        };
+        verify_function(&Module::new(), &function).map_err(blame)?;
+    }
     function.fault.take().map_or(Ok(function), Err)
 }

@@ -28,7 +28,7 @@ opcodes! {
     ] {
         /// The carry and the result of `adc` or `sbb`.
         OP<T: Int + Scalar>(carry: i8, a: T, b: T) -> (i8, T) {
-            builder = none, llvm(narrow, wide),
+            builder = none, llvm(narrow, wide), require(T.bits() > 1, "the operands have room for a carry"),
             eval = {
                 let (partial, first) = step(a, b);
                 let (total, second) = step(partial, zext(T, icmp(IntPredicate::Ne, carry, 0)));
@@ -94,7 +94,8 @@ instructions! {
 legalize! {
     pub static LEGALIZE;
 
-    X86_BEXTR | X86_BZHI | X86_PDEP | X86_PEXT | X86_CRC32 => legal(i32 | i64);
+    X86_BEXTR | X86_BZHI | X86_PDEP | X86_PEXT => legal(i32 | i64);
+    X86_CRC32 => legal((i32, i8 | i16 | i32), (i64, i64));
     X86_PAUSE | X86_LFENCE | X86_MFENCE | X86_SFENCE | X86_CLFLUSH | X86_LDMXCSR | X86_STMXCSR | X86_RDTSC | X86_RDTSCP
         | X86_XGETBV | X86_RDRAND | X86_RDSEED | X86_CMPXCHG16B => legal;
 }

@@ -71,6 +71,7 @@ opcodes! {
     }
     /// A load of the lanes whose signs are set in `mask`, with zeros elsewhere.
     X86_MASKLOAD<V: Vector, M: Int + Vector>(address: ptr, mask: M) -> V {
+        require(M == V.as_int(), "the mask has the lanes of the result"),
         reads, builder = none, eval = masked_load(address, icmp(Slt, mask, 0), int(V, 0)),
         llvm_names = names!(
             "avx.maskload.ps", "avx.maskload.pd", "avx.maskload.ps.256", "avx.maskload.pd.256",
@@ -79,6 +80,7 @@ opcodes! {
     }
     /// A store of the lanes whose signs are set in `mask`.
     X86_MASKSTORE<V: Vector, M: Int + Vector>(address: ptr, mask: M, value: V) {
+        require(M == V.as_int(), "the mask has the lanes of the value"),
         writes, builder = none, eval = masked_store(value, address, icmp(Slt, mask, 0)),
         llvm_names = names!(
             "avx.maskstore.ps", "avx.maskstore.pd", "avx.maskstore.ps.256", "avx.maskstore.pd.256",
@@ -147,6 +149,7 @@ opcodes! {
     }
     /// `sum` plus the products of each four unsigned bytes of `a` with the signed bytes of `b`.
     X86_PDPBUSD<V: Int + Vector, B: Int + Vector>(sum: V, a: B, b: B) -> V {
+        require(V.bits() == 32 && B.total_bits() == V.total_bits(), "the sums have 32 bits, and the vectors one size"),
         builder = none, llvm_names = names!("avx512.vpdpbusd.128", "avx512.vpdpbusd.256", "avx512.vpdpbusd.512"),
         eval = {
             let (a, b, mut sum) = (reinterpret(V, a), reinterpret(V, b), sum);

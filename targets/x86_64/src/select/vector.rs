@@ -57,13 +57,15 @@ select! {
             (G_LSHR, Psrld, doublewords), (G_LSHR, Psrlq, quadwords), (G_ASHR, Psraw, words), (G_ASHR, Psrad, doublewords),
         ] {
             (OP x n): vector if splat(n).is_some() => Op~N~i(x, splat(n).unwrap_or(0));
-            (OP x n): vector if !AVX2 || ty(n).bits() == 16 => Op~N(x, ToXmm32(Movzx8(FromXmm32(n))));
+        }
+        for (OP, Op) in [(G_SHL, Psllw), (G_LSHR, Psrlw), (G_ASHR, Psraw)] {
+            (OP x n): words => Op~N(x, ToXmm32(Movzx8(FromXmm32(n))));
         }
         for (OP, Op, vector) in [
             (G_SHL, Psllvd, doublewords), (G_SHL, Psllvq, quadwords), (G_LSHR, Psrlvd, doublewords),
             (G_LSHR, Psrlvq, quadwords), (G_ASHR, Psravd, doublewords),
         ] {
-            (OP x n): vector => Op~N(x, n);
+            (OP x n): vector if AVX2 => Op~N(x, n);
         }
         (G_SIGN_BITS x: bytes) => Pmovmskb~N(x);
         (G_SIGN_BITS x: doublewords) => Movmskps~N(x);
@@ -87,6 +89,9 @@ select! {
         }
     }
 
+    for (OP, Op, vector) in [(G_SHL, Pslld, v4i32), (G_SHL, Psllq, v2i64), (G_LSHR, Psrld, v4i32), (G_LSHR, Psrlq, v2i64), (G_ASHR, Psrad, v4i32)] {
+        (OP x n): vector => Op~128(x, ToXmm32(Movzx8(FromXmm32(n))));
+    }
     (G_MUL x y): v4i32 => {
         let (even, odd) = (Pmuludq128(x, y), Pmuludq128(Pshufd(x, 0xf5), Pshufd(y, 0xf5)));
         Punpckldq(Pshufd(even, 0b10_00), Pshufd(odd, 0b10_00))
