@@ -32,7 +32,7 @@ pub use samples::edges;
 
 use fastrand::Rng;
 use gisel::native::NativeTarget;
-use gisel::{Source, Tables, Target, Type};
+use gisel::{Opcode, Source, Tables, Target, Type};
 use instance::{Instance, Sample};
 use std::hash::BuildHasher;
 use std::sync::Arc;
@@ -46,6 +46,7 @@ pub struct Checker<'a> {
     solver: Option<String>,
     effort: usize,
     only: String,
+removed: &'a [Opcode],
     symbols: generate::Symbols,
 }
 
@@ -78,7 +79,7 @@ impl<'a> Checker<'a> {
             std::env::var("GISEL_CHECK_ONLY").unwrap_or_default(),
             generate::symbols().expect("the symbols are valid"),
         );
-        Checker { target, native: None, features: vec![(String::new(), true)], solver: None, effort: 1, only, symbols }
+        Checker { target, native: None, features: vec![(String::new(), true)], solver: None, effort: 1, only, removed: &[], symbols }
             .with_effort(effort)
     }
 
@@ -104,7 +105,12 @@ impl<'a> Checker<'a> {
         Checker { solver: Some(program.into()), ..self }
     }
 
-    /// Multiplies the instances of each rule and the solver's limit. It starts at 1.
+    /// Names legal opcodes that need no selector rule, because a pass of the target removes them first.
+pub fn with_removed(self, removed: &'a [Opcode]) -> Checker<'a> {
+Checker { removed, ..self }
+}
+
+/// Multiplies the instances of each rule and the solver's limit. It starts at 1.
     pub fn with_effort(self, effort: usize) -> Checker<'a> {
         Checker { effort: effort.max(1), ..self }
     }

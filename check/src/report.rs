@@ -82,7 +82,7 @@ impl fmt::Display for Report {
             (count(|own| own.proved > 0 && own.timeout.is_none()), "proved"),
             (count(|own| own.timeout.is_some()), "compared, with a proof that timed out"),
             (count(|own| own.compared > 0 && own.proved == 0 && own.timeout.is_none()), "compared"),
-            (count(|own| own.compared + own.proved == 0), "only compiled and verified"),
+            (count(|own| own.compared + own.proved == 0), "compiled, with nothing to compare"),
             (self.failures().count(), "failed"),
         ];
         let totals: Vec<String> =

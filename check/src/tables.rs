@@ -31,11 +31,11 @@ impl Checker<'_> {
         let mut outcomes: Vec<Outcome> = universes[0]
             .opcodes
             .par_iter()
-            .filter(|opcode| self.is_wanted(&opcode.declaration().source))
+            .filter(|opcode| self.is_wanted(&opcode.declaration().source) && !self.removed.contains(opcode))
             .map(check)
             .collect();
         outcomes.retain(|outcome| outcome.has_fired || outcome.failure.is_some());
-        Report { title: format!("the opcodes of {}", self.target.name()), outcomes }
+        Report { title: format!("the opcodes that {} takes", self.target.name()), outcomes }
     }
 
     fn opcode(

@@ -94,7 +94,8 @@ legalize! {
         G_ATOMIC_LOAD | G_ATOMIC_STORE => bitcast(i32), bitcast(i64);
         G_ATOMICRMW => legal(i32 | i64) if is_one_instruction();
         G_COPY_BYTES | G_OPENCL => legal if OPENCL && depends_on_arguments();
-        G_UPDATE | G_EXCHANGE => legal(i32 | i64) if VULKAN;
+        G_UPDATE => legal(i32 | i64) if VULKAN && is_one_instruction();
+        G_EXCHANGE => legal(i32 | i64) if VULKAN;
         G_READ | G_WRITE | G_LENGTH | G_BUFFER_TEXEL | G_SET_BUFFER_TEXEL => legal if VULKAN;
         G_FENCE | G_BARRIER => legal;
 
@@ -117,7 +118,7 @@ legalize! {
         // Values and control.
         G_PHI | G_FREEZE | G_BR | G_BRCOND | G_UNREACHABLE => legal;
         G_SWITCH => legal(i32 | i64), custom(lower::wider_switch);
-        G_CALL => custom(lower::refuse_routine) if calls_routine();
+        G_CALL => custom(lower::refuse_routine) if calls_routine(), unsupported if VULKAN;
         G_ENTRY | G_CALL | G_RETURN => pass(i1);
     }
 }

@@ -2,6 +2,7 @@
 
 use gisel::{Result, Tables, Target, Vocabulary};
 use gisel_check::Checker;
+use gisel_shader::opcodes::{G_CONVERGE, G_CONVERGENCE_LOOP};
 use gisel_spirv::Spirv;
 use std::sync::Arc;
 
@@ -24,7 +25,8 @@ impl Target for Both {
 
 fn check(checks: impl FnOnce(Checker)) {
     let target = Both([Spirv::vulkan(), Spirv::opencl()]);
-    let checker = Checker::new(&target).with_features("+int16").with_features("opencl");
+    let removed = [G_CONVERGE, G_CONVERGENCE_LOOP];
+let checker = Checker::new(&target).with_removed(&removed).with_features("+int16").with_features("opencl");
     checks(checker.with_features("opencl-address64").with_solver("z3"));
 }
 
