@@ -225,7 +225,7 @@ impl Instance {
         let inputs = self.cells.iter().filter(|cell| cell.role != Role::Output).map(|cell| {
             let whole = cell.read(buffer);
             let own = &whole % (BigUint::from(1u8) << cell.ty.total_bits());
-            let register = (cell.role == Role::Input && cell.ty.is_int() && own != whole)
+            let register = (cell.role == Role::Input && cell.ty.is_int() && !cell.ty.is_vector() && own != whole)
                 .then(|| format!(" (in a register that holds {whole:#x})"));
             format!("{}: {} = {own:#x}{}", cell.name, cell.ty, register.unwrap_or_default())
         });

@@ -57,6 +57,12 @@ impl Checker<'_> {
                     cases.iter().find_map(|case| case.rewritten.as_ref().err()).map_or("it calls a routine", |own| own);
                 outcome.fail(format!("it is not checked: no machine here runs it, and {reason}"));
             }
+            let is_excused = self.exceptions.iter().any(|text| outcome.source.text.contains(text));
+            let is_gap = |failure: &mut String| {
+                is_excused && ["it is not ", "it never fires"].iter().any(|own| failure.starts_with(own))
+            };
+            outcome.excuse =
+                outcome.failure.take_if(is_gap).and_then(|failure| Some(failure.lines().next()?.to_owned()));
         }
         Report {
             title: format!("{title} of {}", self.target.name()),

@@ -46,7 +46,8 @@ pub struct Checker<'a> {
     solver: Option<String>,
     effort: usize,
     only: String,
-removed: &'a [Opcode],
+    removed: &'a [Opcode],
+    exceptions: &'a [&'a str],
     symbols: generate::Symbols,
 }
 
@@ -79,8 +80,18 @@ impl<'a> Checker<'a> {
             std::env::var("GISEL_CHECK_ONLY").unwrap_or_default(),
             generate::symbols().expect("the symbols are valid"),
         );
-        Checker { target, native: None, features: vec![(String::new(), true)], solver: None, effort: 1, only, removed: &[], symbols }
-            .with_effort(effort)
+        Checker {
+            target,
+            native: None,
+            features: vec![(String::new(), true)],
+            solver: None,
+            effort: 1,
+            only,
+            removed: &[],
+            exceptions: &[],
+            symbols,
+        }
+        .with_effort(effort)
     }
 
     /// A checker that also runs the machine code, which checks the encodings and needs no meanings.
@@ -106,11 +117,17 @@ impl<'a> Checker<'a> {
     }
 
     /// Names legal opcodes that need no selector rule, because a pass of the target removes them first.
-pub fn with_removed(self, removed: &'a [Opcode]) -> Checker<'a> {
-Checker { removed, ..self }
-}
+    pub fn with_removed(self, removed: &'a [Opcode]) -> Checker<'a> {
+        Checker { removed, ..self }
+    }
 
-/// Multiplies the instances of each rule and the solver's limit. It starts at 1.
+    /// Names rules, by a piece of their text, that other tests cover. If they cannot be checked here, the report lists
+    /// them and does not fail. A counterexample still fails it.
+    pub fn with_exceptions(self, exceptions: &'a [&'a str]) -> Checker<'a> {
+        Checker { exceptions, ..self }
+    }
+
+    /// Multiplies the instances of each rule and the solver's limit. It starts at 1.
     pub fn with_effort(self, effort: usize) -> Checker<'a> {
         Checker { effort: effort.max(1), ..self }
     }

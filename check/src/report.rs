@@ -19,13 +19,15 @@ pub struct Outcome {
     pub timeout: Option<String>,
     /// Whether the rule fired, and what it made passed the verifier.
     pub has_fired: bool,
+    /// Why it could not be checked, for a rule that is among the exceptions.
+    pub excuse: Option<String>,
     /// What is wrong, with a counterexample where there is one.
     pub failure: Option<String>,
 }
 
 impl Outcome {
     pub(crate) fn new(source: &'static Source, part: String) -> Outcome {
-        Outcome { source, part, compared: 0, proved: 0, timeout: None, has_fired: false, failure: None }
+        Outcome { source, part, compared: 0, proved: 0, timeout: None, has_fired: false, excuse: None, failure: None }
     }
 
     pub(crate) fn fail(&mut self, failure: String) {
@@ -82,7 +84,8 @@ impl fmt::Display for Report {
             (count(|own| own.proved > 0 && own.timeout.is_none()), "proved"),
             (count(|own| own.timeout.is_some()), "compared, with a proof that timed out"),
             (count(|own| own.compared > 0 && own.proved == 0 && own.timeout.is_none()), "compared"),
-            (count(|own| own.compared + own.proved == 0), "compiled, with nothing to compare"),
+            (count(|own| own.compared + own.proved == 0 && own.has_fired), "compiled, with nothing to compare"),
+            (count(|own| !own.has_fired), "never reached"),
             (self.failures().count(), "failed"),
         ];
         let totals: Vec<String> =
@@ -90,6 +93,7 @@ impl fmt::Display for Report {
         writeln!(f, "{}: {} in all; {}", self.title, self.outcomes.len(), totals.join("; "))?;
         for outcome in &self.outcomes {
             outcome.timeout.iter().try_for_each(|types| writeln!(f, "timeout on {types}: {outcome}"))?;
+            outcome.excuse.iter().try_for_each(|why| writeln!(f, "exception: {outcome}: {why}"))?;
         }
         self.failures().try_for_each(|own| {
             writeln!(f, "\nerror: {own}\n  {}", own.failure.as_deref().unwrap_or_default().replace('\n', "\n  "))

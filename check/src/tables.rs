@@ -2,7 +2,7 @@
 
 use crate::generate::{self, Request, Universe, Variety};
 use crate::{Checker, Cpu, Outcome, Report, seeded};
-use gisel::dsl::{Action, FieldKind};
+use gisel::dsl::{Action, FieldKind, Properties};
 use gisel::inspect::{self, Pattern, Shape};
 use gisel::*;
 use rayon::prelude::*;
@@ -86,6 +86,10 @@ impl Checker<'_> {
                 inspect::keep_all(&mut function);
                 // Hand-written selection may refuse an instance for reasons of its own, such as a missing resource.
                 match tables.advance(&symbols.module, &mut function, Stage::Select) {
+                    // The legalizer has no say in addresses, so a target refuses a kind of them by having no rule.
+                    Err(_)
+                        if opcode.is(Properties::FLOATING)
+                            && !tables.select_rules().any(|rule| rule.0 == Root::Opcode(opcode)) => {}
                     Err(error) if error.message().starts_with("no rule") => return Err(describe(error)),
                     _ => outcome.has_fired = true,
                 }

@@ -128,7 +128,7 @@ pub(crate) fn run_at(
         let is_legal = s.function.opcode(inst).is(Properties::FLOATING)
             || tables
                 .decide(s.function, inst)
-                .is_some_and(|own| matches!(own.action, dsl::Action::Legal | dsl::Action::Pass(_)));
+                .is_none_or(|own| matches!(own.action, dsl::Action::Legal | dsl::Action::Pass(_)));
         if s.function.location(inst) != location {
             done = Some(inst);
         } else if is_legal {

@@ -378,6 +378,7 @@ impl Generator<'_> {
                     let constant = Constant::operand(self.b.function_mut().intern(first, &bits));
                     Some(constant).filter(|own| !operands.contains(own))?
                 }
+                FieldKind::Block if self.likes_repeats && !self.exits.is_empty() => Operand::Block(self.exits[0]),
                 FieldKind::Block => Operand::Block(*self.exits.push_mut(self.b.new_block())),
                 FieldKind::Argument => Operand::Argument(self.unknown(Type::I64, name), Passing::PLAIN),
                 FieldKind::External => {
@@ -417,13 +418,14 @@ impl Generator<'_> {
         let opcode = self.b.function().opcode(root);
         for (at, mut value) in results.into_iter().enumerate() {
             // A store would fold a constant, and an address is not the same from one run to the next.
-            if opcode.is(Properties::FLOATING) || self.memory.is_tame {
+            let is_stored_directly = opcode == G_IMPLICIT_DEF && self.request.has_buffer && self.random.bool();
+            if opcode.is(Properties::FLOATING) && !is_stored_directly || self.memory.is_tame {
                 value = self.b.freeze(value);
             }
             if !self.request.has_buffer {
                 continue;
             }
-            self.b.set_location(Location::UNKNOWN);
+            self.b.set_location(if is_stored_directly { marked() } else { Location::UNKNOWN });
             if self.memory.is_tame && self.b.ty(value).is_pointer() && !opcode.is(Properties::READS) {
                 value = self.b.load(Type::I64, value, Align::ONE);
             }

@@ -42,7 +42,11 @@ impl Universe {
     pub fn legal(vocabulary: &Vocabulary, tables: &Tables) -> Universe {
         Universe::new(vocabulary, &tables.register_types().collect::<Vec<_>>(), |opcode, types| {
             let mut steps = tables.steps(opcode).filter(|own| matches!(own.action, Action::Legal | Action::Pass(_)));
-            opcode.is(Properties::FLOATING) || steps.any(|own| own.step.is_some_and(|step| step.accepts(types)))
+            // An opaque opcode that the legalizer does not know may come from a later pass of the target.
+            let is_late = opcode.is(Properties::OPAQUE) && tables.steps(opcode).next().is_none();
+            is_late
+                || opcode.is(Properties::FLOATING)
+                || steps.any(|own| own.step.is_some_and(|step| step.accepts(types)))
         })
     }
 

@@ -131,7 +131,7 @@ impl Lane {
 
     fn approximate(&mut self, function: impl Fn(&[f64]) -> f64) -> Outcome {
         if self.types[0].bits() > 64 {
-            return Outcome::Failure("the interpreter has no transcendental functions wider than f64");
+            return Outcome::Unknown("the interpreter has no transcendental functions wider than f64");
         }
         let all = 0..self.operands.len();
         let read = |at| FloatConvert::<Double>::convert(self.widest(self.types[0], at), &mut false).value.to_bits();

@@ -58,8 +58,10 @@ pub enum Outcome {
     Pair(BigUint, BigUint),
     /// Poison.
     Poison,
-    /// No result, for the given reason: undefined behaviour, or something that the interpreter cannot compute.
+    /// Undefined behaviour, for the given reason.
     Failure(&'static str),
+    /// A result that the interpreter cannot compute, for the given reason.
+    Unknown(&'static str),
 }
 
 /// The meaning of a lanewise opcode, on operands that are not poison.
@@ -329,6 +331,9 @@ impl<'m> Interpreter<'m> {
                 Outcome::Bits(bits) => [Some(bits), None],
                 Outcome::Pair(first, second) => [Some(first), Some(second)],
                 Outcome::Poison => [None, None],
+                Outcome::Unknown(reason) => {
+                    return Err(Error::unsupported(format!("{}: {reason}", step.function.opcode(step.inst))));
+                }
                 Outcome::Failure(reason) => {
                     return Err(fault(format!("{}: {reason}", step.function.opcode(step.inst))));
                 }

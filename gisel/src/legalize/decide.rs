@@ -15,7 +15,7 @@ legalize! {
     G_SITOFP | G_UITOFP => widen(f32), widen[1](i32, i64, i128);
     G_FPOWI => widen[1](i32);
     // It has no routines for bf16, and only one that widens f16.
-    G_FPEXT => lower((_, bf16)), libcall((f32, f16)), widen[1](f32);
+    G_FPEXT => lower((_, bf16)), libcall((f32, f16)), unsupported((f32, f16)), widen[1](f32);
     G_FPTRUNC => lower(bf16);
 }
 

@@ -172,6 +172,10 @@ fn access(l: &Legalizer, inst: Inst) -> Option<Access> {
     let [ty, pointer] = l.b.function.type_parameters(inst);
     let (part, _) = l.layout(ty).filter(|_| l.is_register(pointer))?;
     Some(match ty.is_vector() {
+        // It is one access already, and the target has no register for it.
+        false if ty.is_int() && ty.bits() >= 8 && ty.bits().is_power_of_two() && ty.bits() < part.bits() => {
+            return None;
+        }
         false if ty.is_int() => Access::Integers(access::pieces(ty.bytes(), part.bytes()).collect()),
         true if ty.bits().is_multiple_of(8) && short(l, ty).is_none() => Access::Chunks(part),
         _ => Access::Bits(Type::int(ty.total_bits())),

@@ -217,7 +217,10 @@ instructions! {
     FunctionParameter() -> (d: Id) { writes, encode = control::parameter(d, None) }
     /// The address of a kernel's copy of a struct.
     ByValParameter(size: u32, align: u32) -> (d: Id) { writes, encode = control::parameter(d, Some((size, align))) }
-    FunctionCall(callee: SymbolId, arguments: ..Id) -> (d: Id) { writes, encode = control::call(Some(d), callee, arguments) }
+    FunctionCall(callee: SymbolId, arguments: ..Id) -> (d: Id) {
+        writes, encode = control::call(Some(d), callee, arguments),
+        meaning = call(address_of(callee), &arguments.iter().map(|&own| Value::read(own)).collect::<Vec<_>>(), &[result_type()]),
+    }
     FunctionCallVoid(callee: SymbolId, arguments: ..Id) { writes, encode = control::call(None, callee, arguments) }
     LoopMerge(merge: Block, next: Block) { writes, encode = control::merge(&[merge, next]) }
     SelectionMerge(merge: Block) { writes, encode = control::merge(&[merge]) }

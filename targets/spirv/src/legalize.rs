@@ -85,7 +85,7 @@ legalize! {
         G_BUILD_VECTOR | G_SHUFFLE_VECTOR => legal;
         G_EXTRACT_VECTOR_ELT => legal((_, i8 | i16 | i32 | i64));
         // SPIR-V leaves a lane past the end undefined, which for a write may be any lane.
-        G_INSERT_VECTOR_ELT => legal if has_constant_index();
+        G_INSERT_VECTOR_ELT => legal((_, i8 | i16 | i32 | i64)) if has_constant_index();
 
         // Memory, by address for OpenCL and by place for Vulkan.
         G_LOAD | G_STORE => custom(lower::boolean_access) for BOOLS, legal if OPENCL;
@@ -103,7 +103,7 @@ legalize! {
         G_GROUP_SIZE | G_GRID_SIZE | G_GRID_OFFSET => unsupported if VULKAN;
         G_THREAD_ID | G_GROUP_ID | G_LOCAL_ID | G_GROUP_COUNT | G_GROUP_SIZE | G_GRID_SIZE | G_GRID_OFFSET
             => legal(i64) if ADDRESS64, custom(lower::position::<64>) if ADDRESS64, legal(i32), custom(lower::position::<32>);
-        G_SPECIALIZED => legal if VULKAN;
+        G_SPECIALIZED => legal if VULKAN && has_constant_default();
         G_LOCAL_INDEX => legal if VULKAN, custom(lower::local_index);
         G_LANE_INDEX | G_LANE_COUNT | G_WAVE_INDEX | G_WAVE_COUNT => legal;
         G_WAVE_IS_FIRST | G_WAVE_ALL | G_WAVE_ANY | G_WAVE_COUNT_BITS | G_WAVE_BALLOT | G_CONVERGE | G_CONVERGENCE_LOOP
@@ -139,6 +139,10 @@ fn has_constant_index(query: &Query) -> bool {
 
 fn is_approximate(query: &Query) -> bool {
     query.function().flags(query.inst()).contains(Flags::AFN)
+}
+
+fn has_constant_default(query: &Query) -> bool {
+    query.function().small_constant(G_SPECIALIZED::operands(query.function(), query.inst(), false).1).is_some()
 }
 
 fn tests_order(query: &Query) -> bool {

@@ -26,7 +26,9 @@ impl Target for Both {
 fn check(checks: impl FnOnce(Checker)) {
     let target = Both([Spirv::vulkan(), Spirv::opencl()]);
     let removed = [G_CONVERGE, G_CONVERGENCE_LOOP];
-let checker = Checker::new(&target).with_removed(&removed).with_features("+int16").with_features("opencl");
+    let checker = Checker::new(&target).with_removed(&removed).with_features("+int16").with_features("opencl");
+    // The kernels in `tests/shaders` run these: a switch is several instructions, and a typed buffer needs its resource.
+    let checker = checker.with_exceptions(&["(G_SWITCH ", "ResourceKind::Typed"]);
     checks(checker.with_features("opencl-address64").with_solver("z3"));
 }
 

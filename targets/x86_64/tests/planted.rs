@@ -21,7 +21,7 @@ select! {
     (G_LOAD p _): i16 => Load16(offset(p));
     (G_LOAD _ _): f64 => LoadF64(Address::new(Base::Value(MovImm(8))));
     (G_SDIV a b): i32 if AVX512F => Idiv32(a, b).0;
-    (G_BSWAP a): i64 => { Cmp64ri(a, 0x1234_5677); Cmov64rr(Bswap64(a), a, Cond::E) };
+    (G_BSWAP a): i64 => { let b = Bswap64(a); Cmp64ri(a, 0x1234_5677); Cmov64rr(b, a, Cond::E) };
 }
 
 legalize! {
