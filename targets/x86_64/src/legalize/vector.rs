@@ -19,7 +19,7 @@ legalize! {
     G_ABS => legal(v16i8 | v8i16 | v4i32) if SSSE3, legal(v32i8 | v16i16 | v8i32) if AVX2;
     G_SHL | G_LSHR => legal(v4i32 | v2i64 | v8i32 | v4i64) if AVX2, legal(v2i64) if is_uniform();
     G_ASHR => legal(v4i32 | v8i32) if AVX2;
-    G_SHL | G_LSHR | G_ASHR => legal(v8i16 | v4i32) if is_uniform(), legal(v16i16) if AVX2 && is_uniform();
+    G_SHL | G_LSHR | G_ASHR => legal(v8i16 | v4i32) if is_uniform(), legal(v16i16) if AVX2 && is_uniform_constant();
     G_ICMP_MASK => custom(simd::compare_by_order) if is_packed() && !is_plain_compare(),
         legal(v16i8 | v8i16 | v4i32), legal(v2i64) if SSE4_2, legal(v32i8 | v16i16 | v8i32 | v4i64) if AVX2;
     G_FCMP_MASK => legal((_, v4f32 | v2f64 | v8f32 | v4f64)) if is_plain_compare();

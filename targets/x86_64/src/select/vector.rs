@@ -58,9 +58,6 @@ select! {
         ] {
             (OP x n): vector if splat(n).is_some() => Op~N~i(x, splat(n).unwrap_or(0));
         }
-        for (OP, Op) in [(G_SHL, Psllw), (G_LSHR, Psrlw), (G_ASHR, Psraw)] {
-            (OP x n): words => Op~N(x, ToXmm32(Movzx8(FromXmm32(n))));
-        }
         for (OP, Op, vector) in [
             (G_SHL, Psllvd, doublewords), (G_SHL, Psllvq, quadwords), (G_LSHR, Psrlvd, doublewords),
             (G_LSHR, Psrlvq, quadwords), (G_ASHR, Psravd, doublewords),
@@ -89,7 +86,10 @@ select! {
         }
     }
 
-    for (OP, Op, vector) in [(G_SHL, Pslld, v4i32), (G_SHL, Psllq, v2i64), (G_LSHR, Psrld, v4i32), (G_LSHR, Psrlq, v2i64), (G_ASHR, Psrad, v4i32)] {
+    for (OP, Op, vector) in [
+        (G_SHL, Psllw, v8i16), (G_SHL, Pslld, v4i32), (G_SHL, Psllq, v2i64), (G_LSHR, Psrlw, v8i16),
+        (G_LSHR, Psrld, v4i32), (G_LSHR, Psrlq, v2i64), (G_ASHR, Psraw, v8i16), (G_ASHR, Psrad, v4i32),
+    ] {
         (OP x n): vector => Op~128(x, ToXmm32(Movzx8(FromXmm32(n))));
     }
     (G_MUL x y): v4i32 => {
