@@ -7,8 +7,10 @@ use gisel::generic::{G_CALL, G_GET_ROUNDING, G_IS_FPCLASS};
 use gisel::*;
 use rayon::prelude::*;
 
-/// z3's steps for one instance at the least effort, which take about a second.
-const WORK: u64 = 2_000_000;
+/// z3's steps for one instance at the least effort. A million take about a second. Many expansions of products and
+/// quotients are beyond any limit, so the legalizer's is short.
+pub const FOR_PATTERNS: u64 = 2_000_000;
+pub const FOR_STEPS: u64 = 400_000;
 
 /// An instance on which a rule has fired.
 pub struct Case {
@@ -31,7 +33,7 @@ fn calls(function: &Function) -> bool {
 }
 
 impl Checker<'_> {
-    pub(crate) fn judge(&self, title: &str, mut units: Vec<Unit>) -> Report {
+    pub(crate) fn judge(&self, title: &str, work: u64, mut units: Vec<Unit>) -> Report {
         let solvers = std::sync::Mutex::new(Vec::new());
         units.par_iter_mut().for_each(|unit| {
             let mut solver = solvers.lock().ok().and_then(|mut idle| idle.pop());
@@ -41,7 +43,7 @@ impl Checker<'_> {
             for case in &unit.cases {
                 let verdict = self
                     .interpret(case, &mut unit.outcome)
-                    .and_then(|()| self.prove(case, &mut unit.outcome, &mut solver));
+                    .and_then(|()| self.prove(case, &mut unit.outcome, work, &mut solver));
                 if let Err(problem) = verdict {
                     unit.outcome.fail(self.describe(case, &problem));
                     break;
@@ -95,6 +97,7 @@ impl Checker<'_> {
         &self,
         case: &Case,
         outcome: &mut Outcome,
+        work: u64,
         solver: &mut Option<Solver>,
     ) -> std::result::Result<(), String> {
         let (instance, types) = (&case.instance, case.instance.types());
@@ -107,7 +110,7 @@ impl Checker<'_> {
         let broken = |error| format!("cannot use {program}: {error}");
         let solver = match solver {
             Some(solver) => solver,
-            None => solver.insert(Solver::start(program, WORK * self.effort as u64).map_err(broken)?),
+            None => solver.insert(Solver::start(program, work * self.effort as u64).map_err(broken)?),
         };
         let proof = match &case.rewritten {
             Ok(rewritten) if calls(rewritten) => return Ok(()),

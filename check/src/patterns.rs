@@ -2,7 +2,7 @@
 
 use crate::generate::{self, Request, Universe, Variety};
 use crate::instance::{Instance, marked};
-use crate::judge::{Case, Unit};
+use crate::judge::{Case, FOR_PATTERNS, Unit};
 use crate::{Checker, Cpu, Outcome, Quota, Report, lift, seeded};
 use fastrand::Rng;
 use gisel::generic::{G_ENTRY, G_RETURN};
@@ -35,7 +35,11 @@ impl Checker<'_> {
         let universe = if stage == Stage::Select { Universe::legal } else { Universe::awkward };
         let universes: Vec<Universe> = cpus.iter().map(|cpu| universe(self.target.vocabulary(), &cpu.tables)).collect();
         let wanted = rules.par_iter().filter(|rule| self.is_wanted(&rule.1.source));
-        self.judge(title, wanted.map(|&rule| self.search(rule, stage, &rules, &cpus, &universes)).collect())
+        self.judge(
+            title,
+            FOR_PATTERNS,
+            wanted.map(|&rule| self.search(rule, stage, &rules, &cpus, &universes)).collect(),
+        )
     }
 
     /// `instance` after `stage`, unless it cannot be compiled.

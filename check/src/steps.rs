@@ -2,7 +2,7 @@
 
 use crate::generate::{self, Request, Universe, Variety};
 use crate::instance::Instance;
-use crate::judge::{Case, Unit};
+use crate::judge::{Case, FOR_PATTERNS, FOR_STEPS, Unit};
 use crate::{Checker, Cpu, Outcome, Quota, Report, seeded};
 use fastrand::Rng;
 use gisel::dsl::{Action, Properties};
@@ -74,7 +74,7 @@ impl Checker<'_> {
             Unit { outcome: Outcome { failure, ..Outcome::new(own.source, own.action.to_string()) }, cases: Vec::new() }
         });
         let units = unused.collect::<Vec<_>>().into_iter().chain(found.into_iter().map(|unit| unit.2));
-        self.judge("the legalizer", units.collect())
+        self.judge("the legalizer", FOR_STEPS, units.collect())
     }
 
     /// Checks the `lower`, `widen` and `narrow` of every declaration on integers, whether or not the target uses them.
@@ -103,7 +103,7 @@ impl Checker<'_> {
             }
             found.units.into_iter().map(|unit| unit.2)
         };
-        self.judge("the declarations", universe.opcodes.par_iter().flat_map_iter(search).collect())
+        self.judge("the declarations", FOR_STEPS, universe.opcodes.par_iter().flat_map_iter(search).collect())
     }
 
     fn try_steps(
@@ -218,7 +218,7 @@ impl Checker<'_> {
             groups.retain(|group| self.is_wanted(group.0.source));
             groups.into_iter().map(unit).collect::<Vec<_>>()
         };
-        self.judge("the class tests", Type::FLOATS.into_par_iter().flat_map(units).collect())
+        self.judge("the class tests", FOR_PATTERNS, Type::FLOATS.into_par_iter().flat_map(units).collect())
     }
 
     fn class_case(&self, mut instance: Instance, cpu: &Cpu, attributes: Attributes, action: Action) -> Case {
