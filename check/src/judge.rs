@@ -28,8 +28,10 @@ pub struct Unit {
     pub cases: Vec<Case>,
 }
 
+/// Whether it has a call or an opaque opcode, whose meaning is outside the formula.
 fn calls(function: &Function) -> bool {
-    function.blocks().flat_map(|block| function.insts(block)).any(|inst| function.opcode(inst) == G_CALL)
+    let is_outside = |opcode: Opcode| opcode == G_CALL || opcode.is(dsl::Properties::OPAQUE);
+    function.blocks().flat_map(|block| function.insts(block)).any(|inst| is_outside(function.opcode(inst)))
 }
 
 impl Checker<'_> {

@@ -314,7 +314,10 @@ impl Generator<'_> {
         let types @ [first, second] = types.or_else(|| self.choose_types(opcode, patterns, results))?;
         let flags = if is_root && variety > Variety::Unknowns { self.flags(opcode) } else { Flags::empty() };
         let is_rough = opcode.is(Properties::APPROXIMATE) || flags.intersects(Flags::FAST);
-        let computes = opcode.is(Properties::STRICT) || opcode == G_ATOMICRMW;
+        // Another crate's opcode may do arithmetic with no strict form.
+        let computes = opcode.is(Properties::STRICT)
+            || opcode == G_ATOMICRMW
+            || first.is_float() && !generic::all().any(|own| own == opcode);
         let precision = if is_rough {
             Precision::Roughly
         } else if computes {

@@ -28,7 +28,8 @@ fn selector() {
 #[test]
 #[ignore = "needs scripts/author-tools"]
 fn legalizer() {
-    checker(&X86_64::new()).legalizer().assert_ok();
+    // That step of `va_arg` is for soft float, and needs a variadic caller.
+    checker(&X86_64::new()).with_exceptions(&["G_VAARG"]).legalizer().assert_ok();
 }
 
 #[test]
