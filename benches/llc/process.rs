@@ -14,6 +14,8 @@ pub struct Usage {
 
 #[allow(unsafe_code, clippy::zombie_processes, reason = "only `wait4` gives one child's usage")]
 fn usage(command: &mut Command) -> Usage {
+    // A child starts with its parent's peak of memory, so that is reset.
+    std::fs::write("/proc/self/clear_refs", "5").unwrap();
     let start = Instant::now();
     let child = command.stdout(Stdio::null()).spawn().unwrap_or_else(|error| panic!("{command:?}: {error}"));
     // SAFETY: zeros are a valid `rusage`, and both pointers are to locals.

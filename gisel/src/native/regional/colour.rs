@@ -225,7 +225,7 @@ impl Colourer<'_> {
                     (piece.hint, strongest) = (Some(register), frequency);
                 }
                 for span in clip(live.spans.of(member), self.region) {
-                    budget.spend(1 + (span.end - span.start) as usize / 256)?;
+                    budget.spend(1 + (span.end - span.start) as usize / CHUNK)?;
                     piece.calls += live.calls_in(span);
                     length += span.end - span.start + SHORT * live.merges_in(span).len() as u32;
                 }

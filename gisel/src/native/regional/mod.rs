@@ -104,7 +104,7 @@ impl State {
         if function.attributes.contains(Attributes::SETJMP) || computed > 1 || !function.blocks().all(is_usable) {
             return None;
         }
-        let budget = &mut Budget(100_000 + 100 * function.inst_count());
+        let budget = &mut Budget(1_000_000 + 30 * function.inst_count());
         self.flow.compute(function, cfg, budget)?;
         for &block in &self.flow.order {
             let mut next = function.first(block);

@@ -29,17 +29,30 @@ pub fn constant(e: &mut Encoder, d: Gpr, number: i64) {
 /// Runs `test`, unless only the zero flag is wanted and the instruction before has set it from all `bits` of `a`.
 pub fn unless_tested(e: &mut Encoder, a: Gpr, bits: u32, test: impl FnOnce(&mut Encoder)) {
     let function = e.function;
-    let is_zero_test = |jump| {
-        function.opcode(jump) == Jcc::OPCODE && matches!(Cond::read(function.operands(jump)[0]), Cond::E | Cond::Ne)
+    let is_zero_test = |reader| {
+        [Jcc::OPCODE, Set::OPCODE].contains(&function.opcode(reader))
+            && matches!(Cond::read(function.operands(reader)[0]), Cond::E | Cond::Ne)
     };
     let sets = |inst| {
         let setters: &[Opcode] = match bits {
-            32 => {
-                &[And32rr::OPCODE, And32ri::OPCODE, Or32rr::OPCODE, Xor32rr::OPCODE, Sub32rr::OPCODE, Sum32ri::OPCODE]
-            }
-            64 => {
-                &[And64rr::OPCODE, And64ri::OPCODE, Or64rr::OPCODE, Xor64rr::OPCODE, Sub64rr::OPCODE, Sum64ri::OPCODE]
-            }
+            32 => &[
+                And32rr::OPCODE,
+                And32ri::OPCODE,
+                Or32rr::OPCODE,
+                Xor32rr::OPCODE,
+                Sub32rr::OPCODE,
+                Sum32ri::OPCODE,
+                Sum32rr::OPCODE,
+            ],
+            64 => &[
+                And64rr::OPCODE,
+                And64ri::OPCODE,
+                Or64rr::OPCODE,
+                Xor64rr::OPCODE,
+                Sub64rr::OPCODE,
+                Sum64ri::OPCODE,
+                Sum64rr::OPCODE,
+            ],
             _ => &[],
         };
         let own = Operand::Value(a.value());
