@@ -111,7 +111,7 @@ impl Instance {
                 start as u32 + self.results[0].lanes() <= from.lanes()
             }
             _ if name.contains("ATOMIC") => accessed >= 8 && accessed.is_power_of_two(),
-            _ => !opcode.has_operand("mask") || accessed % 8 == 0,
+            _ => !(self.opcode.has_operand("address") && self.opcode.has_operand("mask")) || accessed.is_multiple_of(8),
         }
     }
 
