@@ -1,4 +1,5 @@
-//! gisel beside `llc-22`, as whole processes. Arguments name the programs, `classes` or `scaling`; the default is all.
+//! gisel beside `llc-22`, as whole processes. Arguments name the programs, `classes`, `scaling` or `spirv`; the default
+//! is all.
 //!
 //! The two take turns, and each figure is the least of several runs, since noise only adds.
 
@@ -6,6 +7,7 @@ mod chart;
 mod classes;
 mod process;
 mod scaling;
+mod spirv;
 
 use process::{Usage, least, text_size};
 use std::path::{Path, PathBuf};
@@ -107,6 +109,9 @@ fn main() {
     }
     if wanted(&"scaling") {
         scaling::table(folder.path());
+    }
+    if wanted(&"spirv") {
+        spirv::table(folder.path());
     }
     let programs: Vec<&str> = PROGRAMS.into_iter().filter(wanted).collect();
     if programs.is_empty() {
