@@ -50,7 +50,12 @@ fn forgets_the_last_subnormal(b: &mut Builder, inst: Inst, ty: Type, results: &m
 }
 
 fn target() -> X86_64 {
-    X86_64::new().with_plugin(Plugin::new().with_legalize(LEGALIZE).with_select(SELECT))
+    X86_64::new().with_plugin(Plugin::new().with_select(SELECT))
+}
+
+/// Its selector is sound, since a lowering is also run on the machine.
+fn with_lowerings() -> X86_64 {
+    X86_64::new().with_plugin(Plugin::new().with_legalize(LEGALIZE))
 }
 
 fn checker(target: &X86_64) -> Checker<'_> {
@@ -86,7 +91,7 @@ fn running_catches_wrong_selector_rules() {
 
 #[test]
 fn running_catches_a_wrong_lowering() {
-    let report = checker(&target()).legalizer();
+    let report = checker(&with_lowerings()).legalizer();
     assert!(failure(&report, "G_UMIN").is_some_and(|text| text.contains("the result should be")), "{report}");
 }
 
@@ -104,14 +109,14 @@ fn a_crash_is_a_counterexample() {
 #[test]
 #[ignore = "needs scripts/author-tools"]
 fn the_solver_finds_the_one_value_that_samples_miss() {
-    let target = target();
-    for (check, rule, value) in [
-        (Checker::selector as fn(&_) -> Report, "(G_BSWAP a)", "a: i64 = 0x12345677"),
-        (Checker::legalizer, "G_ABS", "x: i32 = 0xfffe1dc0"),
-        (Checker::class_tests, "G_IS_FPCLASS", "x: f64 = 0xffffffffffffe: the test of mask 146 should be 0x1"),
+    let (selects, lowers) = (target(), with_lowerings());
+    for (target, check, rule, value) in [
+        (&selects, Checker::selector as fn(&_) -> Report, "(G_BSWAP a)", "a: i64 = 0x12345677"),
+        (&lowers, Checker::legalizer, "G_ABS", "x: i32 = 0xfffe1dc0"),
+        (&lowers, Checker::class_tests, "G_IS_FPCLASS", "x: f64 = 0xffffffffffffe: the test of mask 146 should be 0x1"),
     ] {
-        assert_eq!(failure(&check(&checker(&target)), rule), None);
-        let report = check(&checker(&target).with_solver("z3"));
+        assert_eq!(failure(&check(&checker(target)), rule), None);
+        let report = check(&checker(target).with_solver("z3"));
         assert!(failure(&report, rule).is_some_and(|text| text.contains(value)), "{report}");
     }
 }
