@@ -15,7 +15,9 @@ fn legalization_ends_in_what_the_selector_takes() {
 #[test]
 #[ignore = "needs scripts/author-tools"]
 fn legalizer() {
-    checker(&Dxil::new()).legalizer().assert_ok();
+    // These end in a routine or in an opaque operation, which only the kernels of `tests/dxil` can run.
+    let exceptions = ["G_MEM", "G_SPLIT_DOUBLE"];
+    checker(&Dxil::new()).with_exceptions(&exceptions).legalizer().assert_ok();
     checker(&Dxil::new()).class_tests().assert_ok();
 }
 
