@@ -47,8 +47,11 @@ fn random_kernels_agree_with_x86_64() {
     );
 }
 
+/// From the number of a block and the count of all, where that block goes.
+type Targets = fn(usize, usize) -> [usize; 2];
+
 /// `count` blocks, each of which mixes a value and goes to the blocks that `targets` names. Block `count` returns.
-fn chain(count: usize, targets: fn(usize, usize) -> [usize; 2]) -> Probe {
+fn chain(count: usize, targets: Targets) -> Probe {
     let mut probe = Probe::new(&[Type::I32], Vec::new(), |b, x| {
         let blocks: Vec<Block> = (0..=count).map(|_| b.new_block()).collect();
         b.set(x[0], 0);
@@ -69,7 +72,7 @@ fn chain(count: usize, targets: fn(usize, usize) -> [usize; 2]) -> Probe {
 #[test]
 #[ignore = "needs scripts/shader-tools"]
 fn structuring_grows_in_proportion() {
-    let shapes: [(&str, fn(usize, usize) -> [usize; 2]); 6] = [
+    let shapes: [(&str, Targets); 6] = [
         ("a ladder", |at, _| [at + 1, at + 2]),
         ("early exits", |at, count| [count, at + 1]),
         ("crossing jumps", |at, count| [at + count / 2, at + 1]),

@@ -2,7 +2,7 @@
 
 use crate::cases::{self, Case, Language, OPENCL, VULKAN};
 use crate::environment::{Environment, for_each};
-use crate::tools::output;
+use crate::tools::{output, root};
 
 /// clang's level, and gisel's.
 const LEVELS: [(u32, &str); 2] = [(0, "-O0"), (2, "-O2")];
@@ -86,4 +86,16 @@ fn each_has_a_listing_and_goes_on_from_the_text_of_any_stage() {
             environment.compile(&text(&format!("--stop-after={stage}")), &[]);
         },
     );
+}
+
+#[test]
+#[ignore = "needs scripts/shader-tools"]
+fn the_example_in_the_manual_computes_tangents() {
+    let page = std::fs::read_to_string(root().join("docs/shaders.md")).unwrap();
+    let example = page.split_once("```text\n").unwrap().1.split_once("```").unwrap().0;
+    let mut case = Case::parse("example", Language::Gmir, &format!("{example}; groups: 1\n; buffer: f32 64"));
+    case.buffers[0].words.iter_mut().for_each(|word| *word = (f32::from_bits(*word) / 2.0).to_bits());
+    case.expected =
+        Some(vec![case.buffers[0].words.iter().map(|&word| f32::from_bits(word).tan().to_bits()).collect()]);
+    Environment::Vulkan.compile(&case.source, &[]).check(&[case]);
 }
