@@ -74,11 +74,11 @@ fn kernels_give_their_buffers() {
     );
 }
 
-/// `scripts/dxil-suite` runs 1,000 seeds.
+/// `scripts/dxil-suite` runs 1,000 seeds. From the last four, clang makes vector searches and an endless loop.
 #[test]
 #[ignore = "needs scripts/dxil-tools and clang"]
 fn random_control_flow_agrees_with_x86_64() {
-    for_each(&Vec::from_iter(0..seeds(60)), u32::to_string, |&seed| {
+    for_each(&Vec::from_iter((0..seeds(60)).chain([61, 191, 221, 911])), u32::to_string, |&seed| {
         check(&random::shader(seed.into()), seed % 9, seed / 2 % 4);
     });
 }

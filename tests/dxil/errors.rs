@@ -35,7 +35,6 @@ fn instructions_that_the_model_or_the_stage_lacks_are_refused() {
         (8, "%n:i32 = G_GROUP_COUNT 0|G_STORE %n, %data, 4", "G_GROUP_COUNT", "G_GROUP_COUNT"),
         (8, "%f:f32 = strict G_UITOFP %x|G_STORE %f, %data, 4", "strict", "G_UITOFP"),
         (8, "%f:f80 = G_UITOFP %x|%t:f80 = G_FTAN %f|%y:i32 = G_FPTOUI %t|G_STORE %y, %data, 4", "f80", "f80"),
-        (8, "G_BR bb.1|bb.1:|G_STORE %x, %data, 4|G_BR bb.1|bb.2:", "never ends", "G_BR bb.1"),
         (8, "%f:ptr = G_GLOBAL_VALUE @main, 0|G_CALL %f", "recursive", "G_CALL"),
         (8, "G_TRAP", "G_TRAP", "G_TRAP"),
         (
@@ -112,6 +111,7 @@ fn what_is_only_wrong_if_it_runs_is_valid() {
         "%zero:i32 = G_CONSTANT 0|%y:i32 = G_UREM %x, %zero",
         "%any:i32 = G_IMPLICIT_DEF|%y:i32 = G_ADD %x, %any",
         "%y:i32 = G_IMPLICIT_DEF",
+        "%y:i32 = G_FREEZE %x|%c:i1 = G_TRUNC %x|G_BRCOND %c, bb.1, bb.2|bb.1:|G_STORE %x, %data, 4|G_BR bb.1|bb.2:",
         "%y:i32 = G_THREAD_ID 0|%first:ptr = G_GLOBAL_VALUE @shared, 0|G_STORE %y, %first, 4",
         "%past:ptr = G_GLOBAL_VALUE @data, -4|%y:i32 = G_LOAD %past, 4",
         "%odd:ptr = G_GLOBAL_VALUE @data, 3|%y:i32 = G_LOAD %odd, 1",

@@ -83,7 +83,8 @@ legalize! {
 }
 
 /// The opcodes that work well enough on the two words of an i64 that they do not make it a register type.
-pub static WORDWISE: [Opcode; 24] = [
+pub static WORDWISE: [Opcode; 25] = [
+    G_FIRST_LANE,
     G_PHI,
     G_SELECT,
     G_FREEZE,

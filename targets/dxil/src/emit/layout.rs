@@ -26,14 +26,7 @@ pub fn order(function: &Function, graph: &FlowGraph) -> Result<Vec<Block>> {
 
 /// The validator wants each loop to have one entry and an exit.
 fn check_loops(function: &Function, graph: &FlowGraph) -> Result<()> {
-    let mut pending: Vec<Block> =
-        graph.order().iter().copied().filter(|&block| graph.successors(block).next().is_none()).collect();
-    let mut ends = vec![false; function.block_count()];
-    while let Some(block) = pending.pop() {
-        if !std::mem::replace(&mut ends[block.index()], true) {
-            pending.extend(graph.predecessors(block));
-        }
-    }
+    let ends = crate::loops::ends(function, graph);
     for &block in graph.order().iter().rev() {
         let is_side_entry = |to| graph.position(to) <= graph.position(block) && !graph.dominates(to, block);
         let problem = if !ends[block.index()] {

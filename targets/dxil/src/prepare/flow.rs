@@ -4,7 +4,7 @@ use gisel::dsl::Field;
 use gisel::generic::{G_BRCOND, G_SWITCH, G_UNREACHABLE};
 use gisel::*;
 use gisel_shader::opcodes::{CONTROL, G_GET};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// With fewer blocks, or if structuring it takes no more tests than this, control flow stays as it is.
 const FEW_BLOCKS: usize = 6;
@@ -40,6 +40,24 @@ pub fn skip_unreachable(function: &mut Function) {
             function.remove(block, last);
         }
     }
+}
+
+/// Gives each endless loop an exit that is never taken. The validator wants one, even where the loop is never entered.
+pub fn open_endless_loops(function: &mut Function) -> Result<()> {
+    let graph = FlowGraph::new(function);
+    let ends = crate::loops::ends(function, &graph);
+    let goes_back = |from: Block| graph.successors(from).any(|to| graph.position(to) <= graph.position(from));
+    let latches = graph.order().iter().filter(|&&own| !ends[own.index()] && goes_back(own));
+    let lasts: FxHashSet<Inst> = latches.filter_map(|&latch| function.last(latch)).collect();
+    gisel_shader::rewrite(function, |b, inst| {
+        if lasts.contains(&inst) {
+            let (tail, exit, always) = (b.split(), b.new_block(), b.int(Type::I1, 1));
+            b.brcond(always, tail, exit);
+            b.switch_to(exit);
+            b.ret(&[]);
+        }
+        Ok(None)
+    })
 }
 
 /// Structures control flow that is far from structured. dxil-spirv, which runs Direct3D on Vulkan, rejects or miscompiles

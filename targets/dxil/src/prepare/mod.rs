@@ -79,6 +79,7 @@ fn entry_point(module: &mut Module, entry: EntryPoint, function: &mut Function, 
     }
     flow::skip_unreachable(function);
     rounds::keep_in_loops(function)?;
+    flow::open_endless_loops(function)?;
     flow::untangle(function)?;
     flow::join_latches(function);
     let mut bindings = FxHashMap::default();
