@@ -73,7 +73,9 @@ impl Checker<'_> {
         let contexts = contexts(rule.0, rule.1.pattern(), rules, 3);
         let has_guard = source.text.split("=>").next().is_some_and(|left| left.contains(" if "));
         let (mut quota, mut misses) = (Quota::new(12 * self.effort), 0);
-        for attempt in 0..ATTEMPTS * self.effort {
+        // The combiner meets every type, so its guards are met far less often.
+        let attempts = if stage == Stage::Combine { 40 * ATTEMPTS } else { ATTEMPTS };
+        for attempt in 0..attempts * self.effort {
             misses += 1;
             if unit.outcome.failure.is_some() || !unit.cases.is_empty() && misses > PATIENCE * self.effort {
                 break;

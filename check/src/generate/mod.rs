@@ -453,12 +453,12 @@ impl Generator<'_> {
         }
         let has_cell = self.request.has_buffer && !self.exits.is_empty();
         let address =
-            has_cell.then(|| self.ahead(|this| this.cell("the block that is reached", Role::Output, Type::I32, 4)));
+            has_cell.then(|| self.ahead(|this| this.cell("the block that is reached", Role::Output, Type::I64, 8)));
         self.b.set_location(Location::UNKNOWN);
         for (number, block) in (0..).zip(self.exits.clone()) {
             let b = &mut self.b;
             b.switch_to(block);
-            address.inspect(|&address| emit!(b, store(int(Type::I32, number), address, Align::ONE)));
+            address.inspect(|&address| emit!(b, store(int(Type::I64, number), address, Align::ONE)));
             b.ret(&[]);
         }
     }
