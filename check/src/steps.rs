@@ -236,6 +236,8 @@ impl Checker<'_> {
         };
         let (samples, rewritten) =
             (self.samples(&instance, &mut seeded("")), rewritten.map_err(|error| error.to_string()));
-        Case { instance, rewritten, samples, runs_natively: cpu.runs, others: Vec::new() }
+        // A target may refuse a format altogether.
+        let runs_natively = cpu.runs && self.rewrite(&instance, cpu, Stage::Legalize).is_some();
+        Case { instance, rewritten, samples, runs_natively, others: Vec::new() }
     }
 }
