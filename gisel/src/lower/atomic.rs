@@ -49,6 +49,11 @@ fn model(b: &mut Builder, ordering: Ordering) -> Value {
     b.int(Type::I32, [0, 2, 3, 4, 5][ordering as usize])
 }
 
+/// The routines take unsigned integers, and some conventions count on the caller to extend a narrow one.
+fn argument(b: &mut Builder, x: Value) -> Value {
+    if b.ty(x).bits() < 32 { b.zext(Type::I32, x) } else { x }
+}
+
 pub fn load(b: &mut Builder, ty: Type, address: Value, ordering: Ordering) -> Value {
     let name = format!("__atomic_load_{}", ty.bytes());
     emit!(b, reinterpret(ty, libcall(name, &[address, self::model(ordering)], &[ty.as_int()])[0]))
@@ -56,7 +61,7 @@ pub fn load(b: &mut Builder, ty: Type, address: Value, ordering: Ordering) -> Va
 
 pub fn store(b: &mut Builder, x: Value, address: Value, ordering: Ordering) {
     let name = format!("__atomic_store_{}", b.ty(x).bytes());
-    emit!(b, libcall(name, &[address, to_bits(x), self::model(ordering)], &[]));
+    emit!(b, libcall(name, &[address, self::argument(to_bits(x)), self::model(ordering)], &[]));
 }
 
 pub fn compare_exchange(
@@ -74,7 +79,7 @@ pub fn compare_exchange(
         same => same,
     };
     b.store(expected, slot, Align::of(ty));
-    let arguments = [address, slot, new, model(b, ordering), model(b, on_failure)];
+    let arguments = [address, slot, argument(b, new), model(b, ordering), model(b, on_failure)];
     let written = b.libcall(name, &arguments, &[Type::I1])[0];
     (b.load(ty, slot, Align::of(ty)), written)
 }
