@@ -3,6 +3,9 @@
 use crate::process::least;
 use std::path::Path;
 
+/// The text of a module of a given size.
+type Shape = fn(usize) -> String;
+
 const SIZES: [usize; 3] = [5_000, 50_000, 500_000];
 
 fn each(count: usize, line: impl Fn(usize, usize) -> String) -> String {
@@ -96,7 +99,7 @@ pub fn table(folder: &Path) {
         "| What grows | `-O0` to 50,000 | `-O0` to 500,000 | `-O2` to 50,000 | `-O2` to 500,000 | `-O2` ms at 50,000 |"
     );
     println!("|---|--:|--:|--:|--:|--:|");
-    let shapes: [(_, fn(usize) -> String); 8] = [
+    let shapes: [(_, Shape); 8] = [
         ("Blocks", blocks),
         ("Switch cases", cases),
         ("Values live at once", live),

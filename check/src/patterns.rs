@@ -68,7 +68,7 @@ impl Checker<'_> {
     }
 
     fn search(&self, rule: Rule, stage: Stage, rules: &[Rule], cpus: &[Cpu], universes: &[Universe]) -> Unit {
-        let (source, random) = (&rule.1.source, &mut seeded(&rule.1.source.text));
+        let (source, random) = (&rule.1.source, &mut seeded(rule.1.source.text));
         let mut unit = Unit { outcome: Outcome::new(source, String::new()), cases: Vec::new() };
         let contexts = contexts(rule.0, rule.1.pattern(), rules, 3);
         let has_guard = source.text.split("=>").next().is_some_and(|left| left.contains(" if "));

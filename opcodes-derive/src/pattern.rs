@@ -206,7 +206,7 @@ impl Pattern {
         if let Shape::Instruction(opcode, _, span) = &self.shape {
             let (count, nodes) = (items.len(), || [self].into_iter().chain(items));
             assertions.require(*span, quote!(#opcode::SIGNATURE.takes(#count)), quote!(#opcode::MISCOUNT));
-            if let Some((last, _)) = nodes().filter_map(|node| node.types.first()).last() {
+            if let Some((last, _)) = nodes().filter_map(|node| node.types.first()).next_back() {
                 let sets = nodes().map(|node| node.types.iter().map(|ty| &ty.1)).map(|types| quote!(&[#(#types),*]));
                 assertions.require(
                     last.span(),

@@ -154,7 +154,7 @@ fn check(instance: &Instance, targets: &[X86_64]) -> Result<usize, String> {
 fn agrees(instance: &Instance, (expected, status): (&[Datum], Status), (actual, raised): (&[Datum], Status)) -> bool {
     let opcode = instance.opcode;
     let is_out_of_range =
-        status.contains(Status::INVALID_OP) && [G_LRINT, G_LROUND, G_FPTOSI, G_FPTOUI].iter().any(|&own| own == opcode);
+        status.contains(Status::INVALID_OP) && [G_LRINT, G_LROUND, G_FPTOSI, G_FPTOUI].contains(&opcode);
     let results = instance.returns().into_iter().zip(expected).zip(actual).all(|((ty, expected), actual)| {
         let lane = |(expected, actual): (&Option<BigUint>, &Option<BigUint>)| {
             expected.as_ref().zip(actual.as_ref()).is_none_or(|(a, b)| lane_agrees(instance, ty.element(), a, b))

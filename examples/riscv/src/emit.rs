@@ -202,7 +202,7 @@ const OPPOSITE: u32 = 1 << 12;
 pub const JUMPS: Jumps = Jumps {
     size: |kind, distance| match distance.unsigned_abs() {
         ..4096 => 4,
-        ..0xf_fff0 => 4 + 4 * u8::from(kind != JAL),
+        4096..0xf_fff0 => 4 + 4 * u8::from(kind != JAL),
         _ => 8 + 4 * u8::from(kind != JAL),
     },
     write: |bytes, kind, mut distance, mut size| {

@@ -1,4 +1,5 @@
 //! The machine instructions. A row has the fixed bits of the encoding, as the manual lists them, and the meaning.
+#![allow(clippy::identity_op, reason = "the templates join fields of which some are zero")]
 
 use crate::emit::{Row, word};
 use crate::registers::*;

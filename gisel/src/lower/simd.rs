@@ -204,7 +204,7 @@ pub fn add_to_pointers(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<
 pub fn reduce_by_halves(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
     let (opcode, [mut x]) = operands(b, inst);
     let Some(step) = all().find(|step| step.name()[2..] == opcode.name()["G_VECREDUCE_".len()..]) else { return };
-    while b.ty(x).lanes() % 2 == 0 && b.ty(x).lanes() > 2 {
+    while b.ty(x).lanes().is_multiple_of(2) && b.ty(x).lanes() > 2 {
         let half = b.ty(x).lanes() / 2;
         let halves = [0, half].map(|start| shuffle(b, x, x, half, |lane| start + lane));
         x = b.build_from(step, b.ty(halves[0]), &halves);

@@ -164,7 +164,7 @@ impl Colours {
         colourer.colour();
         // A web lives in a loop if it is defined there or lives at its header.
         let outer = colourer.c.homes.clone();
-        let (mut open, mut undo): (Vec<(u32, Vec<u32>, usize)>, Vec<_>) = (vec![(NONE, all, 0)], Vec::new());
+        let (mut open, mut undo) = (vec![(NONE, all, 0)], Vec::new());
         for (index, own) in (0..).zip(&flow.loops) {
             while open.last()?.0 != own.parent {
                 let closed = undo.drain(open.pop()?.2..).rev();

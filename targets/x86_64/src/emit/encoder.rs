@@ -52,7 +52,7 @@ macro_rules! asm {
     (@ $e:ident [$($done:tt)*] ; $($rest:tt)*) => {{ asm!(@ $e [$($done)*]); asm!(@ $e [] $($rest)*) }};
     (@ $e:ident [$($done:tt)*] $next:tt $($rest:tt)*) => { asm!(@ $e [$($done)* $next] $($rest)*) };
     (@ $e:ident [$($done:tt)*]) => {{
-        #[allow(clippy::useless_conversion)]
+        #[allow(clippy::useless_conversion, clippy::unnecessary_cast)]
         { dynasmrt::dynasm!($e; .arch x64; $($done)*); }
         $e.finish()
     }};
