@@ -109,7 +109,8 @@ impl Places {
 
 /// The entry is selected last, so until then it is generic.
 fn parameters(s: &mut Selector, entry: Inst) -> Places {
-    Places::of(s, s.function().results(entry))
+    let list = s.function().results(entry).to_vec();
+    Places::of(s, &list)
 }
 
 pub fn entry(s: &mut Selector) {
@@ -120,7 +121,8 @@ pub fn entry(s: &mut Selector) {
 }
 
 pub fn ret(s: &mut Selector) {
-    let registers = Places::of(s, s.function().operands(s.inst())).send(s);
+    let values = s.function().operands(s.inst()).to_vec();
+    let registers = Places::of(s, &values).send(s);
     s.push(Ret::OPCODE, &[], &registers);
 }
 
