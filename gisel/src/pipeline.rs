@@ -9,6 +9,7 @@ use crate::native::{Assembly, Image, NativeTarget, allocate, regional};
 use crate::verify::Verifier;
 use crate::*;
 use rayon::prelude::*;
+use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -23,16 +24,26 @@ pub trait Program: Sync {
 
     /// A reader of bodies, for one thread.
     fn bodies(&self) -> BodyReader<'_>;
+
+    /// Whether the body of a symbol is known to have passed the verifier.
+    #[doc(hidden)]
+    fn is_verified(&self, _: SymbolId) -> bool {
+        false
+    }
 }
 
 impl Program for Module {
+    fn is_verified(&self, id: SymbolId) -> bool {
+        self.verified.get(id.index()) == Some(&true)
+    }
+
     fn module(&self) -> &Module {
         self
     }
 
     fn bodies(&self) -> BodyReader<'_> {
         Box::new(|id, function| {
-            function.clone_from(self.function(id).ok_or_else(|| self[id].error(Error::invalid, "has no body"))?);
+            function.copy_from(self.function(id).ok_or_else(|| self[id].error(Error::invalid, "has no body"))?);
             Ok(())
         })
     }
@@ -89,6 +100,11 @@ struct Worker {
     regional: regional::State,
     assembly: Assembly,
     tables: Option<(Option<Arc<str>>, Arc<Tables>)>,
+}
+
+thread_local! {
+ /// The memory of this thread's last small compile. For a JIT, getting it anew would cost as much as the work.
+ static IDLE: Cell<Option<Box<Worker>>> = const { Cell::new(None) };
 }
 
 impl<'a, T: Target + ?Sized> Compiler<'a, T> {
@@ -173,7 +189,8 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
         let next = AtomicUsize::new(0);
         // Functions are claimed in order, so the first error in the module is among those found before all stop.
         let work = |_| {
-            let (mut worker, mut read, mut done) = (Worker::default(), program.bodies(), Vec::new());
+            let (mut worker, mut read, mut done) =
+                (IDLE.try_with(Cell::take).ok().flatten().unwrap_or_default(), program.bodies(), Vec::new());
             if ids.len() > 8 {
                 worker.function.reserve();
             }
@@ -181,13 +198,17 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
                 worker.function.clear();
                 let result = self.time("read", || read(id, &mut worker.function));
                 let result = result
-                    .and_then(|()| self.stages(module, id, &mut worker, until))
+                    .and_then(|()| self.stages(program, id, &mut worker, until))
                     .and_then(|()| finish(&mut worker));
                 self.progress.map(|count| count.fetch_add(1, Relaxed));
                 if result.is_err() {
                     next.store(ids.len(), Relaxed);
                 }
                 done.push((id, result.map_err(|error| error.at(module[id].location).in_function(module[id].name()))));
+            }
+            if ids.len() <= 8 && worker.function.inst_count() < 1 << 17 && done.iter().all(|entry| entry.1.is_ok()) {
+                worker.tables = None;
+                IDLE.try_with(|idle| idle.set(Some(worker))).ok();
             }
             done
         };
@@ -199,7 +220,8 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
         done.into_iter().map(|(id, result)| Ok((id, result?))).collect()
     }
 
-    fn stages(&self, module: &Module, symbol: SymbolId, worker: &mut Worker, until: Stage) -> Result<()> {
+    fn stages(&self, program: &impl Program, symbol: SymbolId, worker: &mut Worker, until: Stage) -> Result<()> {
+        let module = program.module();
         let Worker { function, verifier, legalizer, selector, allocator, regional, tables, .. } = worker;
         let tables: &Tables = match tables {
             Some((features, tables)) if *features == function.features => tables,
@@ -217,11 +239,17 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
                 .instructions
                 .fetch_add(function.blocks().map(|block| function.insts(block).count() as u64).sum(), Relaxed);
         }
+        let is_verified =
+            program.is_verified(symbol) && self.start_after <= function.stage && function.labels.is_empty();
         function.stage = function.stage.max(self.start_after);
         if function.stage == Stage::Banks {
             select::assign_banks(function, tables);
         }
-        self.time("verify", || verifier.function(module, function))?;
+        if is_verified {
+            verifier.cfg.compute(function);
+        } else {
+            self.time("verify", || verifier.function(module, function))?;
+        }
         if matches!(function.stage, Stage::Legalize | Stage::Banks) {
             select::check_banks(function, tables)?;
         }

@@ -166,6 +166,20 @@ impl Function {
         function
     }
 
+    /// Makes this a copy of `other`, keeping its memory.
+    pub(crate) fn copy_from(&mut self, other: &Function) {
+        macro_rules! fields {
+  ($($field:ident),*) => {
+   let Function { $($field),* } = self;
+   $($field.clone_from(&other.$field);)*
+  };
+ }
+        fields!(
+            insts, pool, values, blocks, slots, wide, literals, externals, edits, fault, stage, returns, attributes,
+            features, labels, frame
+        );
+    }
+
     /// Makes room for a large body. Untouched pages cost nothing, and growing would touch each page of each copy.
     pub(crate) fn reserve(&mut self) {
         self.insts.reserve(1 << 17);

@@ -110,6 +110,8 @@ impl Symbol {
 pub struct Module {
     symbols: Vec<Symbol>,
     names: FxHashMap<Box<[u8]>, SymbolId>,
+    /// Which symbols are as [`Module::define`] verified them.
+    pub(crate) verified: Vec<bool>,
     /// The target that the module was written for.
     pub triple: Option<String>,
     /// The functions that run before `main`, each with its priority, lowest first.
@@ -151,7 +153,10 @@ impl Module {
     /// Verifies `function` and defines `name` as it.
     pub fn define(&mut self, name: impl AsRef<[u8]>, function: Function) -> Result<SymbolId> {
         crate::verify::Verifier::default().function(self, &function).map_err(|e| e.in_function(name.as_ref()))?;
-        self.define_as(name.as_ref(), Definition::Function(Box::new(function)))
+        let id = self.define_as(name.as_ref(), Definition::Function(Box::new(function)))?;
+        self.verified.resize(self.symbols.len(), false);
+        self.verified[id.index()] = true;
+        Ok(id)
     }
 
     /// Defines `name` as a global variable.
@@ -212,6 +217,7 @@ impl std::ops::Index<SymbolId> for Module {
 
 impl std::ops::IndexMut<SymbolId> for Module {
     fn index_mut(&mut self, id: SymbolId) -> &mut Symbol {
+        self.verified.get_mut(id.index()).into_iter().for_each(|verified| *verified = false);
         &mut self.symbols[id.index()]
     }
 }

@@ -138,6 +138,31 @@ fn clip(spans: &[Span], region: Span) -> impl Iterator<Item = Span> {
     inside.map(move |span| Span { start: span.start.max(region.start), end: span.end.min(region.end) })
 }
 
+/// The webs of a region, as the loops in it come by in order.
+struct Sweep {
+    /// Those that start later, with the next one last.
+    waiting: Vec<u32>,
+    started: Vec<u32>,
+}
+
+impl Sweep {
+    fn new(mut waiting: Vec<u32>, live: &Liveness, webs: &Webs) -> Sweep {
+        waiting.reverse();
+        waiting.sort_by_key(|&web| !webs.spans(live, web)[0].start);
+        Sweep { waiting, started: Vec::new() }
+    }
+
+    /// The webs that live in `span`.
+    fn advance(&mut self, span: Span, live: &Liveness, webs: &Webs, budget: &mut Budget) -> Option<Vec<u32>> {
+        while let Some(web) = self.waiting.pop_if(|&mut web| webs.spans(live, web)[0].start < span.end) {
+            self.started.push(web);
+        }
+        budget.spend(self.started.len())?;
+        self.started.retain(|&web| webs.spans(live, web).last().is_some_and(|last| last.end > span.start));
+        Some(self.started.iter().copied().filter(|&web| clip(webs.spans(live, web), span).next().is_some()).collect())
+    }
+}
+
 impl Colours {
     pub fn compute(
         &mut self,
@@ -164,17 +189,14 @@ impl Colours {
         colourer.colour();
         // A web lives in a loop if it is defined there or lives at its header.
         let outer = colourer.c.homes.clone();
-        let (mut open, mut undo) = (vec![(NONE, all, 0)], Vec::new());
+        let (mut open, mut undo) = (vec![(NONE, Sweep::new(all, live, webs), 0)], Vec::new());
         for (index, own) in (0..).zip(&flow.loops) {
             while open.last()?.0 != own.parent {
                 let closed = undo.drain(open.pop()?.2..).rev();
                 closed.for_each(|(web, home): (u32, _)| colourer.c.homes[web as usize] = home);
             }
             let span = Span { start: live.starts[own.ranks.start as usize], end: live.starts[own.ranks.end as usize] };
-            let around = &open.last()?.1;
-            budget.spend(around.len() / 16)?;
-            let inside: Vec<u32> =
-                around.iter().copied().filter(|&web| clip(webs.spans(live, web), span).next().is_some()).collect();
+            let inside = open.last_mut()?.1.advance(span, live, webs, budget)?;
             (colourer.region, colourer.entries) = (span, own.entries + CROSSING);
             colourer.measure(&inside, budget)?;
             let (c, undone) = (&*colourer.c, undo.len());
@@ -186,7 +208,7 @@ impl Colours {
                 let homes = inside.iter().map(|&web| (web, colourer.c.homes[web as usize])).collect();
                 colourer.c.regions.push(Region { span, homes });
             }
-            open.push((index, inside, undone));
+            open.push((index, Sweep::new(inside, live, webs), undone));
         }
         self.homes = outer;
         Some(())
