@@ -2,8 +2,9 @@
 
 mod tools;
 
+use gisel::dsl::Properties;
 use gisel::generic::{G_CALL, G_ENTRY, G_PHI, G_RETURN, G_VASTART};
-use gisel::inspect::{Cause, Trace};
+use gisel::inspect::{Cause, Firing, Trace};
 use gisel::{Compiler, Stage, Target, text};
 use gisel_x86_64::X86_64;
 use std::collections::BTreeSet;
@@ -68,20 +69,30 @@ fn only_calls_and_frames_are_selected_by_hand() {
         let (text, trace) = (fs::read(corpus(input)).unwrap(), Mutex::new(Vec::new()));
         let program = gisel_llvm::read(&text, target.vocabulary()).unwrap();
         let note = |step: Trace| {
-            let selected = step.firings.iter().filter(|_| step.stage == Stage::Select);
-            trace.lock().unwrap().extend(selected.map(|firing| (step.function.opcode(firing.inst), firing.clone())));
+            let selected = step
+                .firings
+                .iter()
+                .filter(|firing| step.stage == Stage::Select && !matches!(firing.cause, Cause::Table));
+            // A constant that a rule needs in a register is selected in turn.
+            let made = |firing: &Firing| {
+                firing.made().filter(|&inst| !step.function.opcode(inst).is(Properties::FLOATING)).count()
+            };
+            trace
+                .lock()
+                .unwrap()
+                .extend(selected.map(|firing| (step.function.opcode(firing.inst), firing.clone(), made(firing))));
         };
         let selected =
             Compiler::new(&target).optimize(optimize).traced(&note).run_until(&program, Stage::Select).unwrap();
         let trace = trace.into_inner().unwrap();
-        for (opcode, firing) in trace.iter().filter(|(_, firing)| matches!(firing.cause, Cause::Custom)) {
+        for (opcode, firing, _) in trace.iter().filter(|(_, firing, _)| matches!(firing.cause, Cause::Custom)) {
             let allowed = [G_CALL.name(), G_ENTRY.name(), G_RETURN.name(), G_VASTART.name()];
             assert!(allowed.contains(&opcode.name()), "{}", firing.source);
         }
         // Nothing reaches the output around the rules.
         let functions = selected.symbols().filter_map(|(id, _)| selected.function(id));
         let opcodes = functions.flat_map(|f| f.blocks().flat_map(|block| f.insts(block)).map(|inst| f.opcode(inst)));
-        let made: usize = trace.iter().map(|(_, firing)| firing.made().len()).sum();
+        let made: usize = trace.iter().map(|own| own.2).sum();
         assert_eq!(opcodes.filter(|&opcode| opcode != G_PHI).count(), made);
         assert!(made > 100_000);
     }

@@ -72,9 +72,8 @@ pub fn tool(name: &str) -> Command {
     let folder = root().join("target/shader-tools");
     assert!(folder.join(name).exists(), "{name} is missing: run scripts/shader-tools");
     let mut command = Command::new(folder.join(name));
-    command
-        .env("VK_ICD_FILENAMES", folder.join("mesa/share/vulkan/icd.d/lvp_icd.x86_64.json"))
-        .env("XDG_RUNTIME_DIR", &folder);
+    let driver = std::env::var("VULKAN_DRIVER").unwrap_or("/usr/share/vulkan/icd.d/lvp_icd.x86_64.json".into());
+    command.env("VK_ICD_FILENAMES", driver).env("XDG_RUNTIME_DIR", &folder);
     command.env("OCL_ICD_VENDORS", folder.join("conda/etc/OpenCL/vendors")).env("POCL_CACHE_DIR", folder.join("cache"));
     command
 }
