@@ -29,7 +29,7 @@ fn what_the_guides_quote_is_in_the_sources() {
     let pages = fs::read_dir(tools::root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let pages: String = pages.filter_map(|path| fs::read_to_string(path).ok()).collect();
     let quotes: Vec<_> =
-        pages.split("```").filter_map(|block| block.strip_prefix("rust,ignore\n// ")?.split_once('\n')).collect();
+        pages.split("```").filter_map(|block| block.strip_prefix("rs\n// ")?.split_once('\n')).collect();
     for (path, code) in &quotes {
         assert!(
             words(&fs::read_to_string(tools::root().join(path)).unwrap()).contains(&words(code)),
