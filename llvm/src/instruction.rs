@@ -65,7 +65,7 @@ impl Body<'_, '_> {
         Ok(ends_block)
     }
 
-    fn rare_instruction(&mut self, word: &[u8], start: Scanner) -> Result<Local> {
+    pub fn rare_instruction(&mut self, word: &[u8], start: Scanner) -> Result<Local> {
         // An `or` of values with no bit in common is a sum, which addresses can fold.
         let word = if word == b"or" && !self.m.types.is_shader && self.s.keyword("disjoint") { b"add" } else { word };
         self.flags();

@@ -117,6 +117,12 @@ impl<'m> Body<'m, '_> {
         }
         let value = match (word, predicate) {
             (b"getelementptr", _) => self.element_address()?,
+            (b"extractelement" | b"insertelement" | b"shufflevector" | b"select", _) => {
+                match self.rare_instruction(word, start)? {
+                    Local::Value(value) => value,
+                    _ => return Err(start.expected("a scalar or a vector")),
+                }
+            }
             (_, Some(predicate)) => {
                 let (a, b) = (self.typed()?, self.next_typed()?);
                 self.b.icmp(predicate, a, b)
