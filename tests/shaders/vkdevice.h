@@ -10,18 +10,7 @@
 #define VK(...) do { VkResult r_ = (__VA_ARGS__); \
     if (r_ != VK_SUCCESS) DIE("%.*s: VkResult %d", (int)strcspn(#__VA_ARGS__, "("), #__VA_ARGS__, r_); } while (0)
 
-static void *read_file(const char *path, size_t *size) {
-    FILE *f = fopen(path, "rb");
-    if (!f || fseek(f, 0, SEEK_END)) DIE("cannot read %s", path);
-    long n = ftell(f);
-    if (n <= 0) DIE("%s is empty", path);
-    rewind(f);
-    void *data = malloc(n);
-    if (!data || fread(data, 1, n, f) != (size_t)n) DIE("cannot read %s", path);
-    fclose(f);
-    *size = n;
-    return data;
-}
+#include "read_file.h"
 
 static VkDevice open_device(VkQueueFlags kind, VkPhysicalDevice *gpu, uint32_t *family) {
     VkInstance instance;
