@@ -171,6 +171,23 @@ fn damaged_shaders_compile_to_dxil_or_get_an_error() {
     survive(attempt, false);
 }
 
+#[test]
+fn damaged_shaders_compile_to_spirv_or_get_an_error() {
+    for target in [gisel_spirv::Spirv::vulkan(), gisel_spirv::Spirv::opencl()] {
+        let (compiler, names) = (Compiler::new(&target), target.vocabulary());
+        let run_until = |module: &Module, stage| gisel_spirv::run_until(compiler, module, stage);
+        let texts = originals(&["tests/shaders", "tests/dxil/twins", "tests/files"], names, run_until);
+        let attempt = |random: &mut Rng, text: &mut Vec<u8>| {
+            match (pick_damaged(&texts, random, text), compiler.optimize(random.bool())) {
+                (true, compiler) => gisel_spirv::compile(compiler, &text::parse(text, names)?),
+                (false, compiler) => gisel_spirv::compile(compiler, &gisel_llvm::read(text, names)?),
+            }
+            .map(drop)
+        };
+        survive(attempt, false);
+    }
+}
+
 fn any_type(random: &mut Rng) -> Type {
     let others =
         [Type::int(random.u32(..200)), Type::TOKEN, Type::pointer(1, 32), Type::int(1 << 20), Type::I1, Type::PTR];
