@@ -41,8 +41,7 @@ pub fn explain<T: Backend>(
             None => break (story.into_inner().unwrap_or_else(PoisonError::into_inner), outcome),
         }
     };
-    let starts: Vec<usize> =
-        [0].into_iter().chain(memchr::memchr_iter(b'\n', &input.text).map(|end| end + 1)).collect();
+    let starts: Vec<usize> = gisel::text::line_starts(&input.text).collect();
     let (mut text, mut last) = (String::new(), None);
     for ((symbol, offset), steps) in story.places {
         if last.replace(symbol) != Some(symbol) {

@@ -1,7 +1,8 @@
 //! The input file, and which language it is in.
 
+use crate::options::Choice;
 use gisel::text::Scanner;
-use gisel::{Error, Location, Result};
+use gisel::{BodyReader, Error, Location, Module, Program, Result, SymbolId, Vocabulary};
 use std::fs::File;
 use std::io::Read;
 use std::ops::Deref;
@@ -48,8 +49,34 @@ impl Input {
         }
     }
 
+    pub fn parse(&self, choice: &Choice, names: &Vocabulary) -> Result<Parsed<'_>> {
+        if !self.is_gmir()? {
+            return Ok(Parsed(Box::new(gisel_llvm::read(&self.text, names)?)));
+        }
+        let mut module = gisel::text::parse(&self.text, names)?;
+        module.triple = module.triple.or_else(|| choice.target.clone());
+        Ok(Parsed(Box::new(module)))
+    }
+
     /// The place where `string` first stands in quotes.
     pub fn find(&self, string: &str) -> Location {
         memchr::memmem::find(&self.text, format!("\"{string}\"").as_bytes()).map_or(Location::UNKNOWN, Location::at)
+    }
+}
+
+/// Lets one type stand for the programs of both readers.
+pub struct Parsed<'a>(Box<dyn Program + 'a>);
+
+impl Program for Parsed<'_> {
+    fn module(&self) -> &Module {
+        self.0.module()
+    }
+
+    fn bodies(&self) -> BodyReader<'_> {
+        self.0.bodies()
+    }
+
+    fn size(&self, symbol: SymbolId) -> usize {
+        self.0.size(symbol)
     }
 }

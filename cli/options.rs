@@ -114,7 +114,7 @@ pub struct Common {
     /// Print the time of each stage to standard error
     #[arg(long)]
     pub time_passes: bool,
-    /// How many threads compile [default: one for each core]
+    /// How many threads compile [default: one for each core that the input can keep busy]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
 }

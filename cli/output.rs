@@ -1,10 +1,19 @@
 //! Writing the output whole or not at all.
 
+use crate::report::Failure;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
-pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+pub fn print(text: &str) -> Result<(), Failure> {
+    write(Path::new("-"), text.as_bytes())
+}
+
+pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    replace(path, bytes).map_err(|error| Failure::file("write", path, &error))
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
     let result = if path == Path::new("-") {
         io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())

@@ -1,36 +1,44 @@
 //! A line on the terminal, once a compile has run for a second.
 
-use gisel::{Definition, Module};
+use gisel::Module;
 use std::io::{IsTerminal, Write, stderr};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-/// Runs `work`, which counts the functions of `module` in `done`.
-pub fn shown<R>(module: &Module, done: &AtomicUsize, start: Instant, work: impl FnOnce() -> R) -> R {
-    if !stderr().is_terminal() {
-        return work();
+pub struct Progress<'a> {
+    pub module: &'a Module,
+    /// How many of its functions have been compiled.
+    pub done: &'a AtomicUsize,
+    pub start: Instant,
+}
+
+impl Progress<'_> {
+    pub fn show<R>(self, work: impl FnOnce() -> R) -> R {
+        let Progress { module, done, start } = self;
+        if !stderr().is_terminal() {
+            return work();
+        }
+        let (running, ended) = mpsc::channel::<()>();
+        let show = move || {
+            let total = module.symbols().filter(|(_, symbol)| symbol.is_function()).count();
+            let (mut wait, mut width) = (Duration::from_secs(1).saturating_sub(start.elapsed()), 0);
+            while ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
+                let line = format!(
+                    "compiling: {} of {total} functions, {} s",
+                    done.load(Relaxed).min(total),
+                    start.elapsed().as_secs()
+                );
+                write!(stderr(), "\r{line}").ok();
+                (wait, width) = (Duration::from_millis(200), line.len());
+            }
+            if width > 0 {
+                write!(stderr(), "\r{:width$}\r", "").ok();
+            }
+        };
+        std::thread::scope(|scope| {
+            std::thread::Builder::new().spawn_scoped(scope, show).ok();
+            (work(), drop(running)).0
+        })
     }
-    let (running, ended) = mpsc::channel::<()>();
-    let show = move || {
-        let is_function = |own: &Definition| matches!(own, Definition::Function(_) | Definition::Deferred);
-        let (mut wait, mut width) = (Duration::from_secs(1).saturating_sub(start.elapsed()), 0);
-        while ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
-            let total = module.symbols().filter(|(_, symbol)| is_function(&symbol.definition)).count();
-            let line = format!(
-                "compiling: {} of {total} functions, {} s",
-                done.load(Relaxed).min(total),
-                start.elapsed().as_secs()
-            );
-            write!(stderr(), "\r{line}").ok();
-            (wait, width) = (Duration::from_millis(200), line.len());
-        }
-        if width > 0 {
-            write!(stderr(), "\r{:width$}\r", "").ok();
-        }
-    };
-    std::thread::scope(|scope| {
-        std::thread::Builder::new().spawn_scoped(scope, show).ok();
-        (work(), drop(running)).0
-    })
 }

@@ -48,11 +48,10 @@ fn describe<'a>(error: &'a gisel::Error, input: Option<&'a Input>) -> Group<'a> 
         group = match error.location().offset().filter(|&offset| offset <= text.len()) {
             None => group.element(Origin::path(path)),
             Some(offset) => {
-                let (before, after) = text.split_at(offset);
-                let line = memchr::memchr_iter(b'\n', before).count() + 1;
-                let before =
-                    String::from_utf8_lossy(&before[memchr::memrchr(b'\n', before).map_or(0, |end| end + 1)..]);
-                let after = &after[..memchr::memchr2(b'\n', b'\r', after).unwrap_or(after.len()).min(CONTEXT)];
+                let starts = gisel::text::line_starts(text).take_while(|&start| start <= offset);
+                let (line, start) = (1..).zip(starts).last().unwrap_or((1, 0));
+                let before = String::from_utf8_lossy(&text[start..offset]);
+                let after = &text[offset..gisel::text::line_end(text, offset).min(offset + CONTEXT)];
                 let (before, after) = (before.trim_start_matches('\u{feff}'), String::from_utf8_lossy(after));
                 if before.len() > CONTEXT {
                     group.element(Origin::path(path).line(line).char_column(before.chars().count() + 1))

@@ -24,8 +24,7 @@ pub fn main(
     }
 
     let module = image.module();
-    let is_function =
-        |id| matches!(module[id].definition, Definition::Function(_) | Definition::Deferred | Definition::Alias(..));
+    let is_function = |id| module[id].is_function() || matches!(module[id].definition, Definition::Alias(..));
     let mut linker = gisel_x86_64::Linker::new();
     for library in libraries {
         // A bare name means the file here if there is one, and is otherwise searched for as the dynamic linker does.

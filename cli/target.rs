@@ -78,7 +78,8 @@ pub trait Backend: Target + Sized {
 
 impl Backend for X86_64 {
     fn compile<'a>(compiler: Compiler<Self>, program: &'a impl Program, is_listing: bool) -> Result<Writer<'a>> {
-        let image = compiler.compile(program)?;
+        // The process ends next, which frees it faster.
+        let image = std::mem::ManuallyDrop::new(compiler.compile(program)?);
         Ok(Box::new(move || if is_listing { Ok(gisel_x86_64::listing(&image).into_bytes()) } else { image.to_elf() }))
     }
 

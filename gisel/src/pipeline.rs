@@ -25,6 +25,11 @@ pub trait Program: Sync {
     /// A reader of bodies, for one thread.
     fn bodies(&self) -> BodyReader<'_>;
 
+    /// A guess at the size of a body, in any unit. Threads take the large ones first, so that they end together.
+    fn size(&self, symbol: SymbolId) -> usize {
+        self.module().function(symbol).map_or(0, Function::inst_count)
+    }
+
     /// Whether the body of a symbol is known to have passed the verifier.
     #[doc(hidden)]
     fn is_verified(&self, _: SymbolId) -> bool {
@@ -48,6 +53,10 @@ impl Program for Module {
         })
     }
 }
+
+/// A module with at most this many functions and instructions is small, and leaves its memory to the thread's next one.
+const FEW_FUNCTIONS: usize = 8;
+const FEW_INSTRUCTIONS: usize = 1 << 17;
 
 const STEPS: [&str; 9] = ["read", "verify", "combine", "legalize", "banks", "select", "allocate", "encode", "lay out"];
 
@@ -184,17 +193,21 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
     ) -> Result<Vec<(SymbolId, R)>> {
         let module = program.module();
         verify::symbols(module)?;
-        let ids: Vec<SymbolId> =
+        let mut ids: Vec<SymbolId> =
             module.symbols().filter(|(_, symbol)| symbol.is_function()).map(|(id, _)| id).collect();
-        let next = AtomicUsize::new(0);
-        // Functions are claimed in order, so the first error in the module is among those found before all stop.
+        if self.threads > 1 {
+            ids.sort_by_cached_key(|&id| std::cmp::Reverse(program.size(id)));
+        }
+        // Only the functions after one that has failed are left out, so the first error in the module is always found.
+        let (next, failed, is_small) = (AtomicUsize::new(0), AtomicUsize::new(usize::MAX), ids.len() <= FEW_FUNCTIONS);
         let work = |_| {
             let (mut worker, mut read, mut done) =
                 (IDLE.try_with(Cell::take).ok().flatten().unwrap_or_default(), program.bodies(), Vec::new());
-            if ids.len() > 8 {
-                worker.function.reserve();
-            }
+
             while let Some(&id) = ids.get(next.fetch_add(1, Relaxed)) {
+                if id.index() > failed.load(Relaxed) {
+                    continue;
+                }
                 worker.function.clear();
                 let result = self.time("read", || read(id, &mut worker.function));
                 let result = result
@@ -202,11 +215,11 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
                     .and_then(|()| finish(&mut worker));
                 self.progress.map(|count| count.fetch_add(1, Relaxed));
                 if result.is_err() {
-                    next.store(ids.len(), Relaxed);
+                    failed.fetch_min(id.index(), Relaxed);
                 }
                 done.push((id, result.map_err(|error| error.at(module[id].location).in_function(module[id].name()))));
             }
-            if ids.len() <= 8 && worker.function.inst_count() < 1 << 17 && done.iter().all(|entry| entry.1.is_ok()) {
+            if is_small && worker.function.inst_count() < FEW_INSTRUCTIONS && done.iter().all(|entry| entry.1.is_ok()) {
                 worker.tables = None;
                 IDLE.try_with(|idle| idle.set(Some(worker))).ok();
             }
@@ -216,7 +229,7 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
             0 | 1 => work(0),
             threads => (0..threads).into_par_iter().flat_map_iter(work).collect(),
         };
-        done.sort_by_key(|entry| entry.0);
+        done.sort_by_cached_key(|entry| entry.0);
         done.into_iter().map(|(id, result)| Ok((id, result?))).collect()
     }
 
@@ -226,6 +239,7 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
         let tables: &Tables = match tables {
             Some((features, tables)) if *features == function.features => tables,
             _ => {
+                verifier.forget_tables();
                 &tables
                     .insert((
                         function.features.clone(),
@@ -245,15 +259,16 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
         if function.stage == Stage::Banks {
             select::assign_banks(function, tables);
         }
+        let is_screened = !is_verified && !self.optimize && self.trace.is_none();
         if is_verified {
             verifier.cfg.compute(function);
         } else {
-            self.time("verify", || verifier.function(module, function))?;
+            self.time("verify", || verifier.screen(module, function, is_screened.then_some(tables)))?;
         }
         if matches!(function.stage, Stage::Legalize | Stage::Banks) {
             select::check_banks(function, tables)?;
         }
-        let cfg = &mut verifier.cfg;
+        let (cfg, suspects) = (&mut verifier.cfg, is_screened.then_some(&verifier.suspects));
 
         for &stage in Stage::ALL.iter().take(until as usize + 1).skip(function.stage as usize + 1) {
             let mut firings = Vec::new();
@@ -264,7 +279,9 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
                     Ok(())
                 }
                 Stage::Read | Stage::Combine => Ok(()),
-                Stage::Legalize => self.time("legalize", || legalize::run(function, tables, cfg, legalizer, trace)),
+                Stage::Legalize => {
+                    self.time("legalize", || legalize::run(function, tables, cfg, suspects, legalizer, trace))
+                }
                 Stage::Banks => {
                     self.time("banks", || select::assign_banks(function, tables));
                     Ok(())

@@ -15,9 +15,7 @@ const MAX_DEPTH: u32 = 6;
 
 /// Gives each value the bank of its type.
 pub(crate) fn assign_banks(function: &mut Function, tables: &Tables) {
-    for value in (0..function.value_count() as u32).map(Value) {
-        function.set_bank(value, tables.bank(function.ty(value)));
-    }
+    function.set_banks(|ty| tables.bank(ty));
 }
 
 /// Checks input that claims to be legal: every value needs a bank.
@@ -134,11 +132,7 @@ pub(crate) fn run_at(
         } else if is_legal {
             done = s.select(block, inst, done)?;
         } else {
-            for at in s.function.operand_range(inst) {
-                let mut operand = s.function.pool[at];
-                operand.map_values(|value| s.demand(value, block, Some(inst)));
-                s.builder.function.pool[at] = operand;
-            }
+            s.demand_operands(inst, block, Some(inst));
             done = Some(inst);
         }
     }
@@ -168,7 +162,6 @@ impl State {
                     let usage = &mut self.usage[value.index()];
                     usage.count = usage.count.saturating_add(1);
                     usage.escapes |= at != address;
-                    usage.feeds_phi |= opcode == G_PHI;
                 }
                 if let [result] = function.results(inst) {
                     let usage = &mut self.usage[Value::read(*result).index()];
@@ -176,11 +169,19 @@ impl State {
                 }
                 if opcode == G_PHI {
                     self.phis.push((block, inst));
+                    let values = function.operands(inst).iter().filter_map(|operand| operand.value());
+                    values.for_each(|value| self.usage[value.index()].feeds_phi = true);
                 }
                 epoch += u32::from(function.has_effects(inst));
             }
             self.epochs[block.index()] = (first, epoch);
         }
+    }
+
+    /// Demands `value`, and tells whether its definition is known to be in a block.
+    #[inline(always)]
+    fn demand_placed(&mut self, value: Value) -> bool {
+        self.usage.get_mut(value.index()).is_some_and(|usage| (usage.demanded = true, usage.is_placed).1)
     }
 
     #[inline]
@@ -209,27 +210,18 @@ impl Selector<'_> {
     /// The value to read for `value`. A floating one is rebuilt ahead of `before`.
     #[inline(always)]
     fn demand(&mut self, value: Value, block: Block, before: Option<Inst>) -> Value {
-        match self.state.usage.get_mut(value.index()) {
-            Some(usage) if usage.is_placed => (usage.demanded = true, value).1,
-            _ => self.rebuild(value, block, before),
-        }
+        if self.state.demand_placed(value) { value } else { self.rebuild(value, block, before) }
     }
 
     fn rebuild(&mut self, value: Value, block: Block, before: Option<Inst>) -> Value {
         let function = &mut *self.builder.function;
-        let Some(floating) = function.floating(value) else {
-            if let Some(usage) = self.state.usage.get_mut(value.index()) {
-                usage.demanded = true;
-            }
-            return value;
-        };
-        let (start, copy) = (function.pool.len(), function.add_value(function.ty(value)));
-        function.set_bank(copy, self.tables.bank(function.ty(value)));
+        let Some(floating) = function.floating(value) else { return value };
+        let (start, ty) = (function.pool.len(), function.ty(value));
+        let copy = function.add_value_in(ty, function.bank(value).or_else(|| self.tables.bank(ty)));
         function.pool.push(copy.into());
         function.operand_range(floating).for_each(|at| function.pool.push(function.pool[at]));
         let location = before.map_or(Location::UNKNOWN, |user| function.location(user));
-        let inst = function.seal(function.opcode(floating), Flags::empty(), start, 1, location);
-        function.insert(block, inst, before);
+        function.seal(function.opcode(floating), Flags::empty(), (start, 1), location, Some((block, before)));
         copy
     }
 
@@ -273,29 +265,17 @@ impl Selector<'_> {
             return Err(error.with_help(inspect::nearest_rules(self.tables, self.function, inst)));
         };
 
-        // A result that the rule made is renamed. One that it passed on from an operand needs a copy.
-        let mut renames = [(Value(u32::MAX), Value(0)); 2];
-        for (index, at) in self.function.result_range(inst).enumerate().take(self.state.results.len()) {
-            let (result, given) = (Value::read(self.function.pool[at]), self.state.results[index]);
-            if index < renames.len() && given.index() >= first_value && self.function.floating(given).is_none() {
-                renames[index] = (given, result);
-            } else {
-                self.builder.push_list(G_COPY, [result.into()], &[given.into()]);
-            }
+        if !self.state.results.is_empty() && !self.rename_last(inst, first_inst, first_value) {
+            self.rename(inst, first_operand, first_value);
         }
-
         let (first, last_inst) = (self.function.after(block, previous), self.function.inst_count());
         for made in (first_inst as u32..last_inst as u32).map(Inst) {
-            let uses = self.function.operand_range(made);
-            for at in self.function.result_range(made).start.max(first_operand)..uses.end {
-                let mut operand = self.function.pool[at];
-                operand.map_values(|value| match value {
-                    _ if value == renames[0].0 => renames[0].1,
-                    _ if value == renames[1].0 => renames[1].1,
-                    _ if at < uses.start => value,
-                    _ => self.demand(value, block, first),
-                });
-                self.builder.function.pool[at] = operand;
+            let mut are_placed = true;
+            for operand in self.builder.function.operands(made) {
+                operand.each_value(|value| are_placed &= self.state.demand_placed(value));
+            }
+            if !are_placed {
+                self.demand_operands(made, block, first);
             }
         }
         if let Some(trace) = &mut self.trace {
@@ -303,6 +283,51 @@ impl Selector<'_> {
             trace.push(Firing::new(self.builder.function, inst, &rule.source, cause, first_inst));
         }
         Ok(first)
+    }
+
+    /// Demands what `inst` reads. Floating values are rebuilt ahead of `before`.
+    #[inline(never)]
+    fn demand_operands(&mut self, inst: Inst, block: Block, before: Option<Inst>) {
+        for at in self.function.operand_range(inst) {
+            let mut operand = self.function.pool[at];
+            operand.map_values(|value| self.demand(value, block, before));
+            self.builder.function.pool[at] = operand;
+        }
+    }
+
+    /// Gives the one result of `inst` to the last instruction that its rule made, if that is where it comes from.
+    #[inline]
+    fn rename_last(&mut self, inst: Inst, first_inst: usize, first_value: usize) -> bool {
+        let function = &mut *self.builder.function;
+        let (last, &[given]) = (Inst(function.inst_count() as u32 - 1), &self.state.results[..]) else { return false };
+        let (results, own) = (function.result_range(last), function.result_range(inst));
+        let is_direct = last.index() >= first_inst
+            && given.index() >= first_value
+            && results.len() == 1
+            && own.len() == 1
+            && function.opcode(last).is(Properties::MACHINE)
+            && function.pool[results.start] == given.into();
+        if is_direct {
+            function.pool[results.start] = Value::read(function.pool[own.start]).into();
+        }
+        is_direct
+    }
+
+    /// Renames the results that the rule for `inst` made. One that it passed on from an operand needs a copy.
+    #[inline(never)]
+    fn rename(&mut self, inst: Inst, first_operand: usize, first_value: usize) {
+        let mut renames = [(Value(u32::MAX), Value(0)); 2];
+        for (index, at) in self.function.result_range(inst).enumerate().take(self.state.results.len()) {
+            let (result, given) = (Value::read(self.function.pool[at]), self.state.results[index]);
+            if index < renames.len() && given.index() >= first_value && self.function.floating(given).is_none() {
+                renames[index] = (given, result);
+            } else {
+                self.builder.push(G_COPY, &[result.into()], &[given.into()]);
+            }
+        }
+        for operand in &mut self.builder.function.pool[first_operand..] {
+            operand.map_values(|value| renames.iter().find(|pair| pair.0 == value).map_or(value, |pair| pair.1));
+        }
     }
 }
 
@@ -328,9 +353,14 @@ impl<'a> Selector<'a> {
 
     /// The definition of `value`, if it has `opcode` and may be done as part of the instruction being selected:
     /// nothing else needs it, it is in the same block, and no effect lies between a load and its user.
-    #[inline]
+    #[inline(always)]
     pub fn fold(&self, value: Value, opcode: Opcode) -> Option<Inst> {
         let inst = self.function.definition(value).filter(|&inst| self.function.opcode(inst) == opcode)?;
+        self.fold_definition(value, inst, opcode)
+    }
+
+    #[inline(never)]
+    fn fold_definition(&self, value: Value, inst: Inst, opcode: Opcode) -> Option<Inst> {
         if inst == self.root || opcode.is(Properties::FLOATING) {
             return Some(inst);
         }
@@ -341,12 +371,18 @@ impl<'a> Selector<'a> {
     }
 
     /// Like [`Selector::fold`] for an operation that is free to repeat, such as part of an address: it only has to be pure.
-    #[inline(always)]
+    #[inline]
     pub fn fold_shared(&self, value: Value, opcode: Opcode) -> Option<Inst> {
         let inst = self.function.definition(value).filter(|&inst| self.function.opcode(inst) == opcode)?;
-        let is_pure =
-            !opcode.is(Properties::READS) && !self.function.has_effects(inst) && self.function.results(inst).len() == 1;
-        (is_pure && (self.depth < MAX_DEPTH || opcode.is(Properties::FLOATING)) || inst == self.root).then_some(inst)
+        (opcode.is(Properties::FLOATING) || self.may_repeat(inst, opcode)).then_some(inst)
+    }
+
+    #[inline(never)]
+    fn may_repeat(&self, inst: Inst, opcode: Opcode) -> bool {
+        let is_pure = !opcode.is(Properties::READS)
+            && !self.function.has_effects(inst)
+            && self.function.result_range(inst).len() == 1;
+        is_pure && self.depth < MAX_DEPTH || inst == self.root
     }
 
     /// Whether `pointer` is computed in this block and only serves as an address, so that every use can fold it.

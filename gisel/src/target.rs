@@ -294,7 +294,8 @@ impl Tables {
 
     #[inline]
     fn cell(&self, opcode: Opcode, types: [Type; 2]) -> Option<(&AtomicU64, u64)> {
-        Some((self.row(opcode)?.legal.get(self.number(types[0])?)?, 1 << self.number(types[1])?))
+        let number = |ty| if ty == Type::TOKEN { Some(0) } else { self.number(ty) };
+        Some((self.row(opcode)?.legal.get(number(types[0])?)?, 1 << number(types[1])?))
     }
 
     #[inline]

@@ -118,6 +118,7 @@ fn is_function_word(word: &[u8]) -> bool {
     WORDS.contains(word)
 }
 
+#[inline(always)]
 pub fn alignment(s: &mut Scanner) -> Result<Align> {
     let start = *s;
     s.small_number().and_then(Align::new).ok_or_else(|| start.expected("a power of two up to 2^29"))
@@ -126,6 +127,9 @@ pub fn alignment(s: &mut Scanner) -> Result<Align> {
 /// Takes a calling convention, if one is next. Callers treat all that are accepted as the C one.
 #[inline]
 pub fn convention(s: &mut Scanner) -> Result<()> {
+    if [b"void ", b"ptr @", b"i32 @", b"i64 @"].iter().any(|ty| s.rest().starts_with(*ty)) {
+        return Ok(());
+    }
     match s.peek_word() {
         b"ccc" | b"fastcc" | b"coldcc" | b"preserve_mostcc" | b"x86_64_sysvcc" | b"spir_func" | b"spir_kernel" => {
             _ = s.word()
@@ -184,8 +188,10 @@ impl LlvmModule<'_> {
     /// Takes the attributes of a parameter or a result.
     #[inline]
     pub(crate) fn passing(&self, s: &mut Scanner) -> Result<Passing> {
-        s.keyword("noundef");
-        if s.peek().is_ascii_lowercase() || s.peek() == b'"' { self.rare_passing(s) } else { Ok(Passing::PLAIN) }
+        s.phrase("noundef ");
+        let is_over = !(s.peek().is_ascii_lowercase() || s.peek() == b'"')
+            || matches!(s.rest(), [b'p', b't', ..] | [b'v', ..] | [b'i', b'1'..=b'9', ..]);
+        if is_over { Ok(Passing::PLAIN) } else { self.rare_passing(s) }
     }
 
     fn rare_passing(&self, s: &mut Scanner) -> Result<Passing> {

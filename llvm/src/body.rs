@@ -38,6 +38,7 @@ pub enum Name<'t> {
 pub struct Scratch<'t> {
     numbered: Vec<Entry>,
     named: FxHashMap<Cow<'t, [u8]>, Entry>,
+    constants: [Option<(i64, Value)>; 32],
     pub leaves: Vec<Value>,
     pub arguments: Vec<(Value, Passing)>,
     pub incoming: Vec<(Value, Block)>,
@@ -70,6 +71,7 @@ pub fn read<'t>(m: &LlvmModule<'t>, id: SymbolId, function: &mut Function, scrat
         m.headers.get(id.index()).and_then(Option::as_ref).ok_or_else(|| Error::invalid("this is no function"))?;
     let (attributes, s, returns) = (&header.attributes, m.text.at(header.result), header.returns);
     scratch.numbered.clear();
+    scratch.constants.fill(None);
     scratch.leaves.clear();
     scratch.named_by.clear();
     scratch.built.clear();
@@ -196,6 +198,14 @@ impl<'t> Body<'_, 't> {
     /// Takes `%name`.
     #[inline(always)]
     pub fn name(&mut self) -> Result<Name<'t>> {
+        match self.s.peek_numbered(b'%') {
+            Some((number, length)) => Ok((self.s.advance(length), Name::Number(number as usize)).1),
+            None => self.any_name(),
+        }
+    }
+
+    #[inline(never)]
+    fn any_name(&mut self) -> Result<Name<'t>> {
         let mut digits = self.s;
         if digits.eat(b'%')
             && let Some(number) = digits.small_number()
@@ -204,6 +214,23 @@ impl<'t> Body<'_, 't> {
             return Ok(Name::Number(number as usize));
         }
         self.s.name(b'%').map(Name::Text)
+    }
+
+    /// Takes a numbered name if `wanted` accepts what it already stands for, as it does nearly always.
+    #[inline(always)]
+    pub fn known<T>(&mut self, wanted: impl FnOnce(&Self, Local) -> Option<T>) -> Option<T> {
+        let (number, length) = self.s.peek_numbered(b'%')?;
+        wanted(self, self.scratch.numbered.get(number as usize)?.local).inspect(|_| self.s.advance(length))
+    }
+
+    /// The constant `number`. Functions repeat a few, and one instruction serves all the uses of each.
+    #[inline]
+    pub fn int(&mut self, ty: Type, number: i64) -> Value {
+        let at = (number ^ number >> 6 ^ i64::from(ty.bits())) as usize % self.scratch.constants.len();
+        match self.scratch.constants[at] {
+            Some((known, value)) if known == number && self.b.ty(value) == ty => value,
+            _ => self.scratch.constants[at].insert((number, self.b.int(ty, number))).1,
+        }
     }
 
     #[inline(always)]
@@ -241,7 +268,7 @@ impl<'t> Body<'_, 't> {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub fn define(&mut self, name: Option<Name<'t>>, local: Local, location: Location) -> Result<()> {
         let name = name.unwrap_or(Name::Number(self.next_number));
         if let Name::Number(number) = name {
@@ -249,6 +276,16 @@ impl<'t> Body<'_, 't> {
         }
         let earlier = std::mem::replace(self.entry(&name), Entry { local, pending: Location::UNKNOWN });
         if matches!(earlier.local, Local::Nothing) { Ok(()) } else { self.redefine(earlier, local, location) }
+    }
+
+    /// [`Body::define`] for a number.
+    #[inline(always)]
+    pub fn define_number(&mut self, number: usize, local: Local, location: Location) -> Result<()> {
+        match self.scratch.numbered.get_mut(number) {
+            Some(entry @ Entry { local: Local::Nothing, .. }) => (entry.local, self.next_number) = (local, number + 1),
+            _ => self.define(Some(Name::Number(number)), local, location)?,
+        }
+        Ok(())
     }
 
     fn redefine(&mut self, earlier: Entry, local: Local, location: Location) -> Result<()> {

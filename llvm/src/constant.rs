@@ -101,6 +101,10 @@ pub fn label(m: &LlvmModule, s: &mut Scanner) -> Result<SymbolId> {
 /// Takes the words that may follow `getelementptr`.
 #[inline]
 pub fn skip_offset_flags(s: &mut Scanner) -> Result<()> {
+    _ = s.phrase("inbounds nuw ") || s.phrase("inbounds ");
+    if !matches!(s.peek(), b'i' | b'n') {
+        return Ok(());
+    }
     while s.keyword("inbounds") || s.keyword("nuw") || s.keyword("nusw") {}
     if s.keyword("inrange") && s.peek() == b'(' { entities::skip(s) } else { Ok(()) }
 }
@@ -237,6 +241,15 @@ pub fn bytes<'t>(s: &mut Scanner<'t>, ty: &DataType) -> Result<Option<Cow<'t, [u
     }
 }
 
+/// Takes a decimal number that fits 64 bits, if one is next.
+#[inline]
+pub fn signed(s: &mut Scanner) -> Option<i64> {
+    s.small_number().map(|number| number as i64).or_else(|| {
+        let word = Some(*s).filter(|s| matches!(s.peek(), b'-' | b'0'..=b'9'))?.peek_word();
+        std::str::from_utf8(word).ok()?.parse().ok().inspect(|_| s.advance(word.len()))
+    })
+}
+
 fn is_zeros(s: &mut Scanner) -> bool {
     s.keyword("zeroinitializer") || s.keyword("null") || s.keyword("undef") || s.keyword("poison")
 }
@@ -269,7 +282,7 @@ fn scalar(m: &LlvmModule, s: &mut Scanner, ty: Type, data: &mut Data, offset: u6
 pub fn write(m: &LlvmModule, s: &mut Scanner, ty: &DataType, data: &mut Data, offset: u64, depth: u32) -> Result<()> {
     check_depth(depth, s)?;
     match ty.shape {
-        Shape::Value(ty @ (Type::I8 | Type::I16 | Type::I32 | Type::I64)) if let Some(small) = s.small_number() => {
+        Shape::Value(ty @ (Type::I8 | Type::I16 | Type::I32 | Type::I64)) if let Some(small) = signed(s) => {
             put(data, offset, &small.to_le_bytes()[..ty.bytes() as usize], s)
         }
         _ if is_zeros(s) => Ok(()),

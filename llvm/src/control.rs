@@ -41,14 +41,20 @@ impl Body<'_, '_> {
     }
 
     #[inline]
+    pub fn branch(&mut self) -> Result<()> {
+        if self.s.peek() == b'l' {
+            return self.target().map(|target| self.b.br(target));
+        }
+        let (condition, (), yes, (), no) =
+            (self.typed()?, self.s.expect(b',')?, self.target()?, self.s.expect(b',')?, self.target()?);
+        self.b.brcond_expecting(condition, yes, no, self.expectation());
+        Ok(())
+    }
+
+    #[inline]
     pub fn terminator(&mut self, word: &[u8]) -> Result<()> {
         match word {
-            b"br" if self.s.peek() == b'l' => self.target().map(|target| self.b.br(target))?,
-            b"br" => {
-                let (condition, (), yes, (), no) =
-                    (self.typed()?, self.s.expect(b',')?, self.target()?, self.s.expect(b',')?, self.target()?);
-                self.b.brcond_expecting(condition, yes, no, self.expectation());
-            }
+            b"br" => self.branch()?,
             b"ret" => {
                 let (ty, passing) = (self.ty()?, self.returns);
                 let local = if matches!(ty, Ty::Void) { Local::Nothing } else { self.operand(&ty)? };

@@ -2,6 +2,7 @@
 
 use crate::attributes::{self, FunctionAttributes, alignment};
 use crate::entities::{self, Entity, Kind};
+use crate::threads::Threads;
 use crate::types::{self, Ty};
 use crate::{LlvmModule, constant};
 use gisel::text::Scanner;
@@ -18,6 +19,25 @@ pub struct Header {
     pub attributes: FunctionAttributes,
     /// Where its personality routine stands.
     pub personality: Option<usize>,
+}
+
+/// A function up to the end of its parameters. This much of each can be read at once, as can [`Contents`].
+struct Signature<'t> {
+    has_body: bool,
+    prefix: Prefix,
+    convention: &'t [u8],
+    returns: Passing,
+    result: usize,
+    name: Cow<'t, [u8]>,
+    parameters: Vec<Passing>,
+    after: Scanner<'t>,
+}
+
+/// A variable or an alias up to its properties.
+struct Contents<'t> {
+    definition: Definition,
+    indirect: bool,
+    after: Scanner<'t>,
 }
 
 /// Takes `@name`. A leading byte 1 only asks for no mangling, and ELF has none.
@@ -109,7 +129,7 @@ fn unsupported<T>(what: &str, s: Scanner) -> Result<T> {
 }
 
 impl<'t> LlvmModule<'t> {
-    pub(crate) fn read_entities(&mut self, entities: &[Entity]) -> Result<()> {
+    pub(crate) fn read_entities(&mut self, entities: &[Entity], block_addresses: &[usize]) -> Result<()> {
         let (text, of) = (self.text, |kind| entities.iter().filter(move |entity| entity.kind == kind));
         let finish = |s: Scanner, entity: &Entity| {
             if s.offset() == entity.end { Ok(()) } else { Err(s.expected("the next definition")) }
@@ -127,26 +147,33 @@ impl<'t> LlvmModule<'t> {
             self.types.definition(&mut s, 0).and_then(|_| finish(s, entity))?;
         }
         // Every symbol is declared before any initializer can refer to one.
-        let mut variables = Vec::new();
+        let (threads, functions) = (Threads::for_text(text.text()), of(Kind::Function).collect::<Vec<_>>());
+        let (mut variables, mut lists) = (Vec::new(), Vec::new());
+        let mut signatures = threads.map(&functions, |entity| self.signature(text.at(entity.start))).into_iter();
         for entity in entities {
             let mut s = text.at(entity.start);
             match entity.kind {
                 Kind::Global => {
                     let (name, ()) = (global_name(&mut s)?, s.expect(b'=')?);
                     let prefix = Prefix::read(&mut s)?;
-                    let id = (!name.starts_with(b"llvm.")).then(|| self.declare(&name, &prefix, entity)).transpose()?;
-                    variables.push((s, entity, id.ok_or(name), prefix));
+                    match name.starts_with(b"llvm.") {
+                        true => lists.push((s, name)),
+                        false => variables.push((s, entity, self.declare(&name, &prefix, entity)?, prefix)),
+                    }
                 }
-                Kind::Function => self.function(&mut s, entity).and_then(|()| finish(s, entity))?,
+                Kind::Function if let Some(signature) = signatures.next() => {
+                    finish(self.function(signature?, entity)?, entity)?
+                }
                 _ => {}
             }
         }
-        self.declare_labels();
-        for (mut s, entity, id, prefix) in variables {
-            match id {
-                Ok(id) => self.variable(&mut s, id, &prefix).and_then(|()| finish(s, entity))?,
-                Err(name) => self.special_variable(&mut s, &name)?,
-            }
+        self.declare_labels(block_addresses);
+        let contents = threads.map(&variables, |(s, _, _, prefix)| self.contents(*s, prefix));
+        for ((_, entity, id, prefix), contents) in variables.into_iter().zip(contents) {
+            finish(self.variable(contents?, id, &prefix)?, entity)?;
+        }
+        for (mut s, name) in lists {
+            self.special_variable(&mut s, &name)?;
         }
         if self.types.is_shader { self.read_shader_metadata() } else { Ok(()) }
     }
@@ -222,7 +249,8 @@ impl<'t> LlvmModule<'t> {
         Ok(variadic)
     }
 
-    fn function(&mut self, s: &mut Scanner<'t>, entity: &Entity) -> Result<()> {
+    fn signature(&self, mut after: Scanner<'t>) -> Result<Signature<'t>> {
+        let s = &mut after;
         let has_body = s.word() == b"define";
         while s.peek() == b'!' {
             entities::skip_attachment(s)?;
@@ -235,6 +263,13 @@ impl<'t> LlvmModule<'t> {
             parameters.push(passing);
             Ok(())
         })?;
+        Ok(Signature { has_body, prefix, convention, returns, result, name, parameters, after })
+    }
+
+    /// Takes the rest of a function, and gives the place after it.
+    fn function(&mut self, signature: Signature<'t>, entity: &Entity) -> Result<Scanner<'t>> {
+        let Signature { has_body, prefix, convention, returns, result, name, parameters, mut after } = signature;
+        let s = &mut after;
         // Intrinsics are known by name, and are no symbols.
         let id = (!name.starts_with(b"llvm.")).then(|| self.declare(&name, &prefix, entity)).transpose()?;
         if id.is_none() {
@@ -271,16 +306,17 @@ impl<'t> LlvmModule<'t> {
             self.module[id].definition =
                 if has_body && !prefix.borrowed { Definition::Deferred } else { Definition::Imported };
         }
-        Ok(())
+        Ok(after)
     }
 
-    fn variable(&mut self, s: &mut Scanner<'t>, id: SymbolId, prefix: &Prefix) -> Result<()> {
+    fn contents(&self, mut after: Scanner<'t>, prefix: &Prefix) -> Result<Contents<'t>> {
+        let s = &mut after;
         let (start, keyword) = (*s, s.word());
         if !matches!(keyword, b"global" | b"constant" | b"alias" | b"ifunc") {
             return Err(start.expected("`global`, `constant` or `alias`"));
         }
         let (at_type, ty) = (*s, self.types.parse(s)?);
-        self.module[id].indirect = keyword == b"ifunc";
+
         let definition = if matches!(keyword, b"alias" | b"ifunc") {
             if s.peek() == b'(' {
                 entities::skip(s)?;
@@ -298,21 +334,24 @@ impl<'t> LlvmModule<'t> {
             if !prefix.external {
                 constant::write(self, s, &data.ty.clone(), &mut data, 0, 0)?;
             }
-            let is_interface =
-                self.types.is_shader && crate::shader::describe(&mut self.module[id], prefix.address_space);
-            if (prefix.external || prefix.borrowed) && !is_interface {
-                Definition::Imported
-            } else {
-                Definition::Data(data)
-            }
+            Definition::Data(data)
         };
-        self.module[id].definition = definition;
+        Ok(Contents { definition, indirect: keyword == b"ifunc", after })
+    }
+
+    /// Takes the rest of a variable or an alias, and gives the place after it.
+    fn variable(&mut self, contents: Contents<'t>, id: SymbolId, prefix: &Prefix) -> Result<Scanner<'t>> {
+        let Contents { definition, indirect, mut after } = contents;
+        let (s, symbol, is_data) = (&mut after, &mut self.module[id], matches!(definition, Definition::Data(_)));
+        let is_interface = is_data && self.types.is_shader && crate::shader::describe(symbol, prefix.address_space);
+        let is_imported = is_data && (prefix.external || prefix.borrowed) && !is_interface;
+        (symbol.definition, symbol.indirect) = (if is_imported { Definition::Imported } else { definition }, indirect);
         while s.eat(b',') {
             if !property(s, &mut self.module[id])? {
                 return Err(s.expected("a property of the variable"));
             }
         }
-        self.function_attributes(s, &mut FunctionAttributes::default(), true)
+        self.function_attributes(s, &mut FunctionAttributes::default(), true).map(|()| after)
     }
 
     /// Reads the lists of constructors and destructors. The other `llvm.*` variables only concern the optimizer.
@@ -335,9 +374,9 @@ impl<'t> LlvmModule<'t> {
     }
 
     /// Gives a symbol to each block whose address is taken. Bodies cannot add symbols, so their text is searched now.
-    fn declare_labels(&mut self) {
+    fn declare_labels(&mut self, block_addresses: &[usize]) {
         let text = self.text;
-        for at in memchr::memmem::find_iter(text.text(), b"blockaddress") {
+        for &at in block_addresses {
             let mut s = text.at(at);
             let Ok((function, label)) =
                 s.expect_keyword("blockaddress").and_then(|()| constant::block_address(self, &mut s))

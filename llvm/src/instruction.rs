@@ -21,22 +21,67 @@ impl Body<'_, '_> {
         let location = self.s.location();
         self.b.set_location(location);
         self.b.set_flags(Flags::empty());
-        let name = if self.s.peek() == b'%' { Some((self.name()?, self.s.expect(b'=')?).0) } else { None };
+        let (number, mut ends_block) = (self.s.peek_numbered(b'%'), false);
+        let is_named = self.s.peek() == b'%';
+        match number {
+            Some((_, length)) => self.s.advance(length),
+            None if is_named => drop(self.name()?),
+            None => {}
+        }
+        if is_named && !self.s.phrase("= ") {
+            self.s.expect(b'=')?;
+        }
+        let start = self.s.location();
+        let local = match self.s.peek() {
+            b'l' if self.s.phrase("load ") => self.load()?,
+            b's' if self.s.phrase("store ") => self.store().map(|()| Local::Nothing)?,
+            b'b' if self.s.phrase("br ") => (self.branch()?, ends_block = true, Local::Nothing).2,
+            b'g' if self.s.phrase("getelementptr ") => Local::Value(self.element_address_with_flags()?),
+            _ => self.instruction(&mut ends_block)?,
+        };
+        while self.s.eat(b',') {
+            entities::skip_attachment(&mut self.s)?;
+        }
+        match (local, number) {
+            (Local::Nothing, _) if is_named => {
+                return Err(Error::invalid("this instruction has no result to name").at(start));
+            }
+            (Local::Nothing, _) => {}
+            (_, Some((number, _))) => self.define_number(number as usize, local, location)?,
+            (_, None) => self.define_at(location, is_named, local)?,
+        }
+        Ok(ends_block)
+    }
+
+    /// Defines the result of the instruction at `location`, whose name is read again.
+    fn define_at(&mut self, location: Location, is_named: bool, local: Local) -> Result<()> {
+        let resume = self.s;
+        self.s = resume.at(location.offset().unwrap_or_default());
+        let name = is_named.then(|| self.name()).transpose()?;
+        self.s = resume;
+        self.define(name, local, location)
+    }
+
+    #[inline]
+    fn element_address_with_flags(&mut self) -> Result<Value> {
+        constant::skip_offset_flags(&mut self.s)?;
+        self.element_address()
+    }
+
+    #[inline(never)]
+    fn instruction(&mut self, ends_block: &mut bool) -> Result<Local> {
         let (start, word) = (self.s, self.s.word());
-        let ends_block = matches!(
+        *ends_block = matches!(
             word,
             b"br" | b"ret" | b"switch" | b"indirectbr" | b"unreachable" | b"invoke" | b"resume" | b"callbr"
         );
-        let local = match word {
+        Ok(match word {
             b"load" => self.load()?,
             b"store" => self.store().map(|()| Local::Nothing)?,
             b"invoke" => self.invoke()?,
             b"callbr" => self.callbr()?,
-            _ if ends_block => self.terminator(word).map(|()| Local::Nothing)?,
-            b"getelementptr" => {
-                constant::skip_offset_flags(&mut self.s)?;
-                Local::Value(self.element_address()?)
-            }
+            _ if *ends_block => self.terminator(word).map(|()| Local::Nothing)?,
+            b"getelementptr" => Local::Value(self.element_address_with_flags()?),
             b"call" => self.call(Flags::empty())?,
             b"tail" | b"notail" | b"musttail" => {
                 self.s.expect_keyword("call")?;
@@ -53,16 +98,7 @@ impl Body<'_, '_> {
             b"phi" => self.phi()?,
             _ if is_cast(word) => Local::Value(self.cast(word, start)?),
             _ => self.rare_instruction(word, start)?,
-        };
-        while self.s.eat(b',') {
-            entities::skip_attachment(&mut self.s)?;
-        }
-        match (name, local) {
-            (None, Local::Nothing) => {}
-            (Some(_), Local::Nothing) => return Err(start.error("this instruction has no result to name")),
-            (name, local) => self.define(name, local, location)?,
-        }
-        Ok(ends_block)
+        })
     }
 
     pub fn rare_instruction(&mut self, word: &[u8], start: Scanner) -> Result<Local> {
@@ -119,7 +155,7 @@ impl Body<'_, '_> {
             }
             _ => {
                 let (opcode, (a, b)) = (self.opcode(word, start)?, self.pair()?);
-                self.b.build_list(opcode, [self.b.ty(a)], &[a.into(), b.into()])[0]
+                self.b.build(opcode, [self.b.ty(a)], &[a.into(), b.into()])[0]
             }
         }))
     }
@@ -196,7 +232,7 @@ impl Body<'_, '_> {
     #[inline]
     pub fn more(&mut self) -> bool {
         let mut after = self.s;
-        after.eat(b',') && after.peek() != b'!' && (self.s = after, true).1
+        (after.phrase(", ") || after.eat(b',')) && after.peek() != b'!' && (self.s = after, true).1
     }
 
     pub fn cast(&mut self, word: &[u8], start: Scanner) -> Result<Value> {
@@ -209,7 +245,7 @@ impl Body<'_, '_> {
             b"inttoptr" => emit!(b, inttoptr(to, resize(to.as_int(), x, false))),
             b"bitcast" if from == to => x,
             b"bitcast" if from.is_pointer() && to.is_pointer() => b.reinterpret(to, x),
-            _ => self.opcode(word, start).map(|opcode| self.b.build_list(opcode, [to], &[x.into()])[0])?,
+            _ => self.opcode(word, start).map(|opcode| self.b.build(opcode, [to], &[x.into()])[0])?,
         })
     }
 

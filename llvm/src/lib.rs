@@ -23,6 +23,7 @@ mod intrinsic;
 mod memory;
 mod operand;
 mod shader;
+mod threads;
 mod types;
 mod unwinding;
 mod weights;
@@ -48,15 +49,17 @@ pub struct LlvmModule<'t> {
 }
 
 /// Reads the symbols of `text`. The opcodes of `vocabulary` give the instructions and intrinsics their meaning.
+///
+/// Inside a rayon pool, it shares the work on a large text with the pool's threads.
 pub fn read<'t>(text: &'t [u8], vocabulary: &Vocabulary) -> Result<LlvmModule<'t>> {
     let names = |opcode: Opcode| opcode.llvm_names().iter().map(move |name| (name.as_bytes(), opcode));
     let (module, types, groups, headers, labels, weights) = Default::default();
     let opcodes = vocabulary.opcodes().flat_map(names).collect();
     let text = Scanner::new(text)?;
-    let entities = entities::find(text)?;
+    let (entities, block_addresses) = entities::find(text)?;
     let metadata = entities.last().map_or(0, |last| last.end);
     let mut reader = LlvmModule { text, module, types, groups, headers, labels, opcodes, metadata, weights };
-    reader.read_entities(&entities)?;
+    reader.read_entities(&entities, &block_addresses)?;
     Ok(reader)
 }
 
@@ -64,11 +67,11 @@ pub fn read<'t>(text: &'t [u8], vocabulary: &Vocabulary) -> Result<LlvmModule<'t
 pub fn triple(text: &[u8]) -> Result<Option<String>> {
     let (first, mut done) = (Scanner::new(text)?, 0);
     while let Some(at) = memchr::memmem::find(&text[done..], b"triple").map(|length| done + length) {
-        let mut s = memchr::memrchr(b'\n', &text[..at]).map_or(first, |line| first.at(line));
+        let mut s = memchr::memrchr2(b'\n', b'\r', &text[..at]).map_or(first, |line| first.at(line));
         if s.keyword("target") && s.keyword("triple") && s.eat(b'=') {
             return Ok(Some(String::from_utf8_lossy(&s.string()?).into_owned()));
         }
-        done = memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |length| at + length);
+        done = gisel::text::line_end(text, at);
     }
     Ok(None)
 }
@@ -89,6 +92,10 @@ impl LlvmModule<'_> {
 impl Program for LlvmModule<'_> {
     fn module(&self) -> &Module {
         &self.module
+    }
+
+    fn size(&self, symbol: SymbolId) -> usize {
+        self.headers.get(symbol.index()).and_then(Option::as_ref).map_or(0, |header| header.body.len())
     }
 
     fn bodies(&self) -> BodyReader<'_> {

@@ -47,10 +47,13 @@ impl Body<'_, '_> {
                 Err(index) => address = self.add_scaled(address, index, stride),
             }
         }
-        if self.b.ty(address).is_pointer() {
-            Ok(self.b.offset(address, offset))
-        } else {
-            Err(start.error("the base is no pointer"))
+        match self.b.ty(address) {
+            ty if !ty.is_pointer() => Err(start.error("the base is no pointer")),
+            _ if offset == 0 => Ok(address),
+            ty => {
+                let offset = self.int(ty.as_int(), offset);
+                Ok(self.b.ptr_add(address, offset))
+            }
         }
     }
 
@@ -109,14 +112,23 @@ impl Body<'_, '_> {
     }
 
     /// Takes `atomic` and `volatile`.
-    #[inline]
+    #[inline(always)]
     fn access_kind(&mut self) -> (bool, Flags) {
+        if !matches!(self.s.peek(), b'a' | b'v') {
+            return (false, Flags::empty());
+        }
         (self.s.keyword("atomic"), if self.s.keyword("volatile") { Flags::VOLATILE } else { Flags::empty() })
     }
 
-    #[inline]
+    #[inline(always)]
     fn access_alignment(&mut self) -> Result<Align> {
-        if self.more() { self.s.expect_keyword("align").and_then(|()| alignment(&mut self.s)) } else { Ok(Align::ONE) }
+        if !self.s.phrase(", align ") {
+            if !self.more() {
+                return Ok(Align::ONE);
+            }
+            self.s.expect_keyword("align")?;
+        }
+        alignment(&mut self.s)
     }
 
     /// Takes an ordering and its scope. A fence that only concerns its own thread needs no instruction, so it is relaxed.

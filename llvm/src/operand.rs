@@ -26,12 +26,26 @@ impl<'m> Body<'m, '_> {
     /// Takes a comma, a type and a value of it.
     #[inline(always)]
     pub fn next_typed(&mut self) -> Result<Value> {
+        let mut after = self.s;
+        if after.phrase(", ptr ") && after.peek() == b'%' {
+            self.s = after;
+            return self.value(self.m.types.pointer(0));
+        }
         self.s.expect(b',')?;
         self.typed()
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn value(&mut self, ty: Type) -> Result<Value> {
+        let of_type = |body: &Self, local| match local {
+            Local::Value(value) if body.b.ty(value) == ty => Some(value),
+            _ => None,
+        };
+        if let Some(value) = self.known(of_type) { Ok(value) } else { self.new_value(ty) }
+    }
+
+    #[inline(never)]
+    fn new_value(&mut self, ty: Type) -> Result<Value> {
         let start = self.s;
         if start.peek() == b'%' {
             return match self.local(|body| Ok(Local::Value(body.b.function_mut().add_value(ty))))? {
@@ -42,9 +56,9 @@ impl<'m> Body<'m, '_> {
         }
         if ty.is_int()
             && !ty.is_vector()
-            && let Some(number) = self.s.small_number()
+            && let Some(number) = constant::signed(&mut self.s)
         {
-            return Ok(self.b.int(ty, number as i64));
+            return Ok(self.int(ty, number));
         }
         self.depth += 1;
         let value = constant::check_depth(self.depth, &start).and_then(|()| self.constant(ty))?;
@@ -66,18 +80,14 @@ impl<'m> Body<'m, '_> {
             return constant::symbol(m, &mut self.s).map(|symbol| self.address_of(ty, symbol));
         }
         Ok(match self.s.word() {
-            b"null" if ty.is_pointer() => self.b.int(ty, 0),
+            b"null" if ty.is_pointer() => self.int(ty, 0),
             b"zeroinitializer" => self.b.int(ty, 0),
             b"undef" | b"poison" => self.b.undefined(ty),
             word @ (b"true" | b"false") if ty == Type::I1 => self.b.int(ty, (word == b"true").into()),
             b"dso_local_equivalent" | b"no_cfi" => self.value(ty)?,
             b"blockaddress" => constant::label(m, &mut self.s).map(|label| self.b.global_value(ty, label, 0))?,
             b"splat" | b"" if ty.is_vector() => self.vector(ty, start)?,
-            [b'-', digits @ ..] if ty.is_int() && !ty.is_vector() && digits.len() <= 18 => {
-                self.s = start;
-                let number = self.s.number()?;
-                self.b.int(ty, number)
-            }
+
             word @ [b'a'..=b'z', b'a'..=b'z', ..] => self.expression(word, start)?,
             _ => {
                 self.s = start;
@@ -193,7 +203,9 @@ impl<'m> Body<'m, '_> {
     /// Takes `label %label`.
     #[inline]
     pub fn target(&mut self) -> Result<Block> {
-        self.s.expect_keyword("label")?;
+        if !self.s.phrase("label ") {
+            self.s.expect_keyword("label")?;
+        }
         self.block()
     }
 }

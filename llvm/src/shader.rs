@@ -90,7 +90,7 @@ impl<'t> LlvmModule<'t> {
     /// each kernel requires.
     pub(crate) fn read_shader_metadata(&mut self) -> Result<()> {
         let (text, mut nodes) = (self.text, FxHashMap::default());
-        for at in memchr::memchr_iter(b'\n', text.text()) {
+        for at in gisel::text::line_starts(text.text()) {
             let mut s = text.at(at);
             if s.eat(b'!') {
                 let name = s.word();
@@ -111,7 +111,7 @@ impl<'t> LlvmModule<'t> {
         for id in self.module.symbols().map(|(id, _)| id).collect::<Vec<_>>() {
             if matches!(self.module[id].attribute("storage"), Some("input" | "output")) {
                 let start = self.module[id].location.offset().unwrap_or(0);
-                let line = text.text()[start..].split(|&byte| byte == b'\n').next().unwrap_or_default();
+                let line = &text.text()[start..gisel::text::line_end(text.text(), start)];
                 let mark = b"!spirv.Decorations";
                 if let Some(at) = memchr::memmem::find(line, mark) {
                     each_operand(node(&mut text.at(start + at + mark.len()))?, |s| self.read_decoration(id, node(s)?))?;

@@ -98,7 +98,7 @@ impl<'t> Types<'t> {
         let given = self.alignments.iter().find(|entry| (entry.0, entry.1) == (letter, bits) && !ty.is_pointer());
         let natural = DataType::from(ty);
         let align = given.map_or(natural.align, |entry| entry.2);
-        DataType { size: ty.bytes().next_multiple_of(align.bytes()).into(), align, ..natural }
+        DataType { size: align.round(ty.bytes()).into(), align, ..natural }
     }
 
     /// The layout of `ty`, which stood at `s`.
@@ -112,16 +112,39 @@ impl<'t> Types<'t> {
 
     #[inline(always)]
     pub fn parse(&self, s: &mut Scanner) -> Result<Ty<'_>> {
+        let mut after = *s;
+        let ty = match s.peek() {
+            b'p' if after.phrase("ptr ") && after.peek() != b'a' => self.pointer(0),
+            b'p' if s.rest().starts_with(b"ptr,") && after.phrase("ptr") => self.pointer(0),
+            b'i' if after.phrase("i32 ") => Type::I32,
+            b'i' if after.phrase("i64 ") => Type::I64,
+            _ => return self.less_common(s),
+        };
+        *s = after;
+        Ok(Ty::Value(ty))
+    }
+
+    #[inline(never)]
+    fn less_common(&self, s: &mut Scanner) -> Result<Ty<'_>> {
         let (ty, length) = match s.rest() {
-            [b'p', b't', b'r', b' ' | b',', next, ..] if *next != b'a' => (self.pointer(0), 3),
-            [b'i', b'3', b'2', b' ' | b',', ..] => (Type::I32, 3),
-            [b'i', b'6', b'4', b' ' | b',', ..] => (Type::I64, 3),
+            [b'i', b'3', b'2', b',', ..] => (Type::I32, 3),
+            [b'i', b'6', b'4', b',', ..] => (Type::I64, 3),
+            [b'i', b'1', b'6', b' ' | b',', ..] => (Type::I16, 3),
             [b'i', b'8', b' ' | b',', ..] => (Type::I8, 2),
             [b'i', b'1', b' ' | b',', ..] => (Type::I1, 2),
+            [b'%', ..] if let Some(ty) = self.known_struct(s) => return Ok(Ty::Named(ty)),
             _ => return self.nested(s, 0, &mut 0),
         };
         s.advance(length);
         Ok(Ty::Value(ty))
+    }
+
+    /// Takes the name of a struct whose layout is known.
+    #[inline]
+    fn known_struct(&self, s: &mut Scanner) -> Option<&DataType> {
+        let mut after = *s;
+        let (ty, _) = self.named.get(&*after.name(b'%').ok()?)?.1.get()?;
+        (after.peek() != b'*' && matches!(ty.shape, Shape::Struct(_))).then(|| (*s = after, ty).1)
     }
 
     /// Reads a type that is neither an aggregate nor void.

@@ -168,7 +168,7 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
         #visibility fn #name(#builder: &mut ::gisel::Builder, #(#inputs),*) -> (#(#outputs),*) {
             #(let #names = #builder.register(<#types as ::gisel::dsl::RegisterClass>::BANK);)*
             #reserve
-            #builder.push_list(#name::OPCODE, [#(#result_list),*], &#operand_list);
+            #builder.push(#name::OPCODE, &[#(#result_list),*], &#operand_list);
             (#(#names),*)
         }
         #[doc(hidden)]
@@ -177,7 +177,7 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
         #[allow(missing_docs)]
         impl #name {
             pub const OPCODE: ::gisel::Opcode = {
-                static RECORD: ::gisel::dsl::Record = ::gisel::dsl::Record::new(::gisel::dsl::Declaration {
+                static RECORD: ::gisel::dsl::Record = ::gisel::dsl::Record::new(&::gisel::dsl::Declaration {
                     name: stringify!(#name), doc: #doc, source: #source, properties: #properties,
                     operands: #operand_record, results: #result_record, #(#extra)*
                     ..::gisel::dsl::Declaration::EMPTY

@@ -300,7 +300,7 @@ impl Opcode {
         Ok(quote! {
             #(#attributes)*
             pub const #name: ::gisel::Opcode = {
-                static RECORD: ::gisel::dsl::Record = ::gisel::dsl::Record::new(::gisel::dsl::Declaration {
+                static RECORD: ::gisel::dsl::Record = ::gisel::dsl::Record::new(&::gisel::dsl::Declaration {
                     name: #text, doc: #doc, source: #signature, properties: #properties,
                     parameters: &[#(#parameters),*], operands: #operands, results: #results,
                     #(#entries)*
@@ -373,7 +373,7 @@ impl Opcode {
                 let #builder: &mut ::gisel::Builder = ::core::convert::AsMut::as_mut(self);
                 #(#types)*
                 let #list = [#(#operands),*];
-                let [#(#names),*] = #builder.build_list(#name, [#(#results),*], &#list);
+                let [#(#names),*] = #builder.build(#name, [#(#results),*], &#list);
                 (#(#names),*)
             }
         })

@@ -101,19 +101,42 @@ impl Matcher {
             return Err(Error::new(span, "a rule starts with an instruction, as in `(G_ADD a b)`"));
         };
         let (selector, inst, value) = (hidden("selector"), hidden("inst"), hidden("value"));
-        if pattern.name.is_some() || !pattern.types.is_empty() {
-            self.tests.push(Test::Statement(quote!(let #value = #selector.function().result(#inst);)));
-            self.name_and_types(pattern, &value)?;
-        }
-        self.operands(opcode, &inst, operands, *span)?;
+        // Every rule of an opcode starts with this, so they share it. What none of them asks for is optimized away.
+        let ([all, probes, ty], positions) = (["inst_operands", "probes", "ty"].map(hidden), 0..operands.len());
+        self.tests.push(Test::Statement(quote! {
+            let #all = #opcode::operands(#selector.function(), #inst, false);
+            #[allow(unused_variables)]
+            let (#probes, (#value, #ty)) = (
+                (#(::gisel::dsl::Probe::of_operand(#selector.function(), #inst, #positions),)*),
+                ::gisel::dsl::Probe::result(#selector.function(), #inst),
+            );
+        }));
+        self.name_and_types(pattern, &value, quote!(#ty))?;
+        self.operands(opcode, &inst, operands, *span, Some(&probes))?;
         Ok(opcode.clone())
     }
 
-    pub fn value(&mut self, pattern: &Pattern, at: &Ident) -> Result<()> {
+    /// Matches the value that a `fn` table is given.
+    pub fn table(&mut self, pattern: &Pattern, at: &Ident) -> Result<()> {
+        let (selector, probe) = (hidden("selector"), hidden("probe"));
+        self.tests.push(Test::Statement(quote! {
+            #[allow(unused_variables)]
+            let #probe = ::gisel::dsl::Probe::of(#selector.function(), #at);
+        }));
+        self.value(pattern, at, Some(quote!(#probe)))
+    }
+
+    /// Matches the value `at`. With its `probe`, a test that fails reads nothing more.
+    fn value(&mut self, pattern: &Pattern, at: &Ident, probe: Option<TokenStream>) -> Result<()> {
         let (selector, fold) =
             (hidden("selector"), if pattern.shared { hidden("fold_shared") } else { self.fold.clone() });
         let inner = hidden(&format!("{at}_def"));
-        self.name_and_types(pattern, at)?;
+        self.name_and_types(pattern, at, probe.as_ref().map_or(quote!(#selector.ty(#at)), |probe| quote!(#probe.ty)))?;
+        self.tests.extend(probe.and_then(|probe| match &pattern.shape {
+            Shape::Constant(..) => Some(Test::Branch(quote!(if #probe.is_constant()))),
+            Shape::Instruction(opcode, ..) => Some(Test::Branch(quote!(if #probe.opcode == Some(#opcode)))),
+            _ => None,
+        }));
         match &pattern.shape {
             Shape::Any => {}
             Shape::Immediate(wanted) => self.tests.push(Test::Branch(quote!(if matches!(#at, #wanted)))),
@@ -126,22 +149,21 @@ impl Matcher {
             }
             Shape::Instruction(opcode, operands, span) => {
                 self.tests.push(Test::Branch(quote!(if let Some(#inner) = #selector.#fold(#at, #opcode))));
-                self.operands(opcode, &inner, operands, *span)?;
+                self.operands(opcode, &inner, operands, *span, None)?;
             }
             Shape::List(items) => {
                 let names = children(at, items);
                 self.tests.push(Test::Branch(quote!(if let Some([#(#names),*]) = #at.array(#selector.function()))));
-                items.iter().zip(&names).try_for_each(|(item, name)| self.value(item, name))?;
+                items.iter().zip(&names).try_for_each(|(item, name)| self.value(item, name, None))?;
             }
         }
         Ok(())
     }
 
-    fn name_and_types(&mut self, Pattern { name, types, .. }: &Pattern, at: &Ident) -> Result<()> {
-        let selector = hidden("selector");
+    fn name_and_types(&mut self, Pattern { name, types, .. }: &Pattern, at: &Ident, ty: TokenStream) -> Result<()> {
         if !types.is_empty() {
             let types = types.iter().map(|ty| &ty.1);
-            self.tests.push(Test::Branch(quote!(if #(#selector.ty(#at) == const { #types })||*)));
+            self.tests.push(Test::Branch(quote!(if #(#ty == const { #types })||*)));
         }
         if let Some(name) = name {
             if self.names.contains(name) {
@@ -153,21 +175,38 @@ impl Matcher {
         Ok(())
     }
 
-    fn operands(&mut self, opcode: &Ident, inst: &Ident, operands: &[Pattern], span: Span) -> Result<()> {
+    fn operands(
+        &mut self,
+        opcode: &Ident,
+        inst: &Ident,
+        operands: &[Pattern],
+        span: Span,
+        probes: Option<&Ident>,
+    ) -> Result<()> {
         let (selector, names) = (hidden("selector"), children(inst, operands));
         // Reading the operands comes before the loop over their orders, so that rules share it.
         let (all, mut swap) = (hidden(&format!("{inst}_operands")), quote!(false));
-        self.tests.push(Test::Statement(quote!(let #all = #opcode::operands(#selector.function(), #inst, false);)));
+        if probes.is_none() {
+            self.tests.push(Test::Statement(quote!(let #all = #opcode::operands(#selector.function(), #inst, false);)));
+        }
         if operands.len() >= 2 && !operands[..2].iter().all(Pattern::matches_anything) {
             swap = hidden("swap").into_token_stream();
-            let orders = quote!([false, true][..=usize::from(#opcode::COMMUTATIVE)]);
-            self.tests.push(Test::Commute(quote!(for &#swap in &#orders)));
+            let orders = quote!(const { if #opcode::COMMUTATIVE { &[false, true] as &[bool] } else { &[false] } });
+            self.tests.push(Test::Commute(quote!(for &#swap in #orders)));
         }
         self.tests.push(Test::Statement(quote_spanned! {span=>
             #[allow(unused_variables)]
             let (#(#names,)*) = #opcode::ordered(#all, #swap);
         }));
-        operands.iter().zip(&names).try_for_each(|(operand, name)| self.value(operand, name))
+        let probe = |at: usize| {
+            let [own, other] = [at, at ^ usize::from(at < 2 && operands.len() >= 2)].map(syn::Index::from);
+            probes.map(|all| quote!((if #swap { #all.#other } else { #all.#own })))
+        };
+        operands
+            .iter()
+            .zip(&names)
+            .enumerate()
+            .try_for_each(|(at, (operand, name))| self.value(operand, name, probe(at)))
     }
 }
 

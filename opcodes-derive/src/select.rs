@@ -81,7 +81,7 @@ fn tree(paths: &[Path], depth: usize) -> TokenStream {
 }
 
 fn lints() -> TokenStream {
-    quote!(#[allow(irrefutable_let_patterns, unreachable_code, non_snake_case, clippy::all)])
+    quote!(#[allow(irrefutable_let_patterns, unreachable_code, unused_parens, non_snake_case, clippy::all)])
 }
 
 /// `fn name -> Type { rules }`: a table over one value, which other rules call. It is row `number` of the
@@ -103,7 +103,7 @@ fn value_table(input: ParseStream, sets: &Ident, number: usize) -> Result<(Token
     let mut paths = Vec::new();
     for (at, rule) in rules.iter().enumerate() {
         let mut matcher = Matcher::new(shared);
-        matcher.value(&rule.pattern, &value)?;
+        matcher.table(&rule.pattern, &value)?;
         paths.push(rule.path(
             matcher,
             Calls::Functions,

@@ -39,7 +39,7 @@ impl Opcode {
     /// Whether the declaration has any of `properties`.
     #[inline]
     pub fn is(self, properties: Properties) -> bool {
-        self.declaration().properties.intersects(properties)
+        self.0.properties.intersects(properties)
     }
 
     /// A small number that no other opcode in this process has, for dense tables.
@@ -60,7 +60,19 @@ impl Opcode {
     #[doc(hidden)]
     #[inline]
     pub fn declaration(self) -> &'static Declaration {
-        &self.0.declaration
+        self.0.declaration
+    }
+
+    /// Whether some operand, result or side effect needs particular registers, or there are several results.
+    #[inline]
+    pub(crate) fn is_constrained(self) -> bool {
+        self.0.is_constrained
+    }
+
+    /// For each type parameter, whether an operand carries it and not a result, and at which position.
+    #[inline]
+    pub(crate) fn carriers(self) -> [Option<(bool, u8)>; 2] {
+        self.0.carriers
     }
 
     /// Those of `flags` that mean something on this opcode.
@@ -366,16 +378,37 @@ impl Declaration {
     };
 }
 
-/// A declaration, with the index that it gets on first use.
+/// A declaration, with the index that it gets on first use and the facts that are asked of every instruction. Records
+/// are small, since they are in writable pages that each process has to copy.
 #[doc(hidden)]
 pub struct Record {
     index: AtomicU32,
-    declaration: Declaration,
+    properties: Properties,
+    carriers: [Option<(bool, u8)>; 2],
+    is_constrained: bool,
+    declaration: &'static Declaration,
 }
 
 impl Record {
-    pub const fn new(declaration: Declaration) -> Record {
-        Record { index: AtomicU32::new(0), declaration }
+    pub const fn new(declaration: &'static Declaration) -> Record {
+        const fn carrier(parameters: &[TypeParameter]) -> Option<(bool, u8)> {
+            match parameters {
+                [] => None,
+                [TypeParameter { carrier: Carrier::Result(at), .. }, ..] => Some((false, *at as u8)),
+                [TypeParameter { carrier: Carrier::Operand(at), .. }, ..] => Some((true, *at as u8)),
+            }
+        }
+        const fn has_fixed(fields: &[(&str, FieldKind)]) -> bool {
+            matches!(fields, [(_, kind), rest @ ..] if matches!(kind, FieldKind::Fixed(_)) || has_fixed(rest))
+        }
+        let &Declaration { properties, parameters, ref results, ref operands, clobbers, .. } = declaration;
+        let carriers = [carrier(parameters), if let [_, rest @ ..] = parameters { carrier(rest) } else { None }];
+        let is_constrained = properties.intersects(Properties::EARLY.union(Properties::VARIADIC))
+            || clobbers.0 != 0
+            || results.fixed.len() > 1
+            || has_fixed(results.fixed)
+            || has_fixed(operands.fixed);
+        Record { index: AtomicU32::new(0), properties, carriers, is_constrained, declaration }
     }
 
     pub const fn opcode(&'static self) -> Opcode {

@@ -1,7 +1,8 @@
 //! The static records of legalizer and selector rules.
 
 use super::{Expansion, Opcode, Source};
-use crate::{Inst, Query, Selector, Type};
+use crate::generic::{G_CONSTANT, G_FCONSTANT};
+use crate::{Function, Inst, Query, Selector, Type, Value};
 
 /// One line of `legalize!`.
 pub struct LegalizeRule {
@@ -108,4 +109,38 @@ pub struct SelectRules {
     /// Returns the index of the rule that fired.
     #[doc(hidden)]
     pub run: fn(&mut Selector, Inst) -> Option<usize>,
+}
+
+/// What many rules of a decision tree ask of one value, read once for all of them.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct Probe {
+    pub ty: Type,
+    /// That of its definition.
+    pub opcode: Option<Opcode>,
+}
+
+impl Probe {
+    #[inline(always)]
+    pub fn of(function: &Function, value: Value) -> Probe {
+        Probe { ty: function.ty(value), opcode: function.defining_opcode(value) }
+    }
+
+    #[inline(always)]
+    pub fn of_operand(function: &Function, inst: Inst, position: usize) -> Probe {
+        let value = function.operands(inst).get(position).and_then(|operand| operand.value());
+        value.map_or(Probe { ty: Type::TOKEN, opcode: None }, |value| Probe::of(function, value))
+    }
+
+    /// The first result of `inst`, and its type.
+    #[inline(always)]
+    pub fn result(function: &Function, inst: Inst) -> (Value, Type) {
+        let value = function.pool.get(function.result_range(inst).start).and_then(|result| result.value());
+        (value.unwrap_or_default(), value.map_or(Type::TOKEN, |value| function.ty(value)))
+    }
+
+    #[inline(always)]
+    pub fn is_constant(self) -> bool {
+        self.opcode == Some(G_CONSTANT) || self.opcode == Some(G_FCONSTANT)
+    }
 }

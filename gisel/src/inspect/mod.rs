@@ -131,8 +131,7 @@ pub fn keep_all(function: &mut Function) {
             function.pool.extend_from_within(results.clone());
             function.pool.extend_from_within(function.operand_range(inst));
             let (flags, location) = (function.flags(inst) | Flags::VOLATILE, function.location(inst));
-            let kept = function.seal(opcode, flags, start, results.len(), location);
-            function.insert(block, kept, Some(inst));
+            function.seal(opcode, flags, (start, results.len()), location, Some((block, Some(inst))));
             function.remove(block, inst);
         }
     }
@@ -184,7 +183,7 @@ impl Tables {
         let (cfg, trace) = (&mut verifier.cfg, Some(&mut firings));
         match stage {
             Stage::Combine => combine::run(function, self, cfg, trace),
-            Stage::Legalize => legalize::run(function, self, cfg, &mut Default::default(), trace)?,
+            Stage::Legalize => legalize::run(function, self, cfg, None, &mut Default::default(), trace)?,
             Stage::Select => {
                 select::check_banks(function, self)?;
                 select::assign_banks(function, self);

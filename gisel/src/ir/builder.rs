@@ -177,60 +177,45 @@ impl<'f> Builder<'f> {
 
 /// Instructions of any opcode.
 impl Builder<'_> {
-    /// Adds an instruction that defines the given values.
-    pub fn push(&mut self, opcode: Opcode, results: &[Operand], operands: &[Operand]) -> Inst {
-        let start = self.function.pool.len();
-        // These are too short for a call of `memcpy` to pay.
-        results.iter().for_each(|&result| self.function.pool.push(result));
-        operands.iter().for_each(|&operand| self.function.pool.push(operand));
+    /// Adds an instruction that defines the given values. Both lists are slices or arrays of operands.
+    #[inline(never)]
+    pub fn push(
+        &mut self,
+        opcode: Opcode,
+        results: &(impl AsRef<[Operand]> + ?Sized),
+        operands: &(impl AsRef<[Operand]> + ?Sized),
+    ) -> Inst {
+        // Each pair of lengths gets a copy of this, with no loop and no call of `memcpy`.
+        let (start, results) = (self.function.pool.len(), results.as_ref());
+        self.function.pool.extend_from_slice(results);
+        self.function.pool.extend_from_slice(operands.as_ref());
         self.seal(opcode, start, results.len())
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn seal(&mut self, opcode: Opcode, start: usize, results: usize) -> Inst {
         let floating = opcode.is(Properties::FLOATING);
         let flags = if floating || self.flags.is_empty() { Flags::empty() } else { opcode.applicable(self.flags) };
-        let inst = self.function.seal(opcode, flags, start, results, self.location);
-        if !floating {
-            self.function.insert(self.block, inst, self.before);
-        }
-        inst
+        self.function.seal(
+            opcode,
+            flags,
+            (start, results),
+            self.location,
+            (!floating).then_some((self.block, self.before)),
+        )
     }
 
     /// Adds an instruction with new results of the given types.
     #[inline]
-    pub fn build<const N: usize>(&mut self, opcode: Opcode, types: [Type; N], operands: &[Operand]) -> [Value; N] {
-        let values = types.map(|ty| self.function.add_value(ty));
-        self.push(opcode, &values.map(Operand::Value), operands);
-        values
-    }
-
-    /// [`Builder::build`] and [`Builder::push`] for generated code. There is one copy for each pair of lengths, with no loop.
-    #[doc(hidden)]
-    #[inline]
-    pub fn build_list<const N: usize>(
+    pub fn build<const N: usize>(
         &mut self,
         opcode: Opcode,
         types: [Type; N],
-        operands: &impl AsRef<[Operand]>,
+        operands: &(impl AsRef<[Operand]> + ?Sized),
     ) -> [Value; N] {
         let values = types.map(|ty| self.function.add_value(ty));
-        self.push_list(opcode, values.map(Operand::Value), operands);
+        self.push(opcode, &values.map(Operand::Value), operands);
         values
-    }
-
-    #[doc(hidden)]
-    #[inline(never)]
-    pub fn push_list<const N: usize>(
-        &mut self,
-        opcode: Opcode,
-        results: [Operand; N],
-        operands: &impl AsRef<[Operand]>,
-    ) {
-        let start = self.function.pool.len();
-        self.function.pool.extend_from_slice(&results);
-        self.function.pool.extend_from_slice(operands.as_ref());
-        self.seal(opcode, start, N);
     }
 
     /// Like [`Builder::build`], for a number of results that is not known in advance.
@@ -252,9 +237,7 @@ impl Builder<'_> {
     /// A new virtual register in `bank`, for a machine instruction to define.
     #[inline]
     pub fn register(&mut self, bank: &'static Bank) -> Value {
-        let value = self.function.add_value(bank.widest);
-        self.function.set_bank(value, Some(bank));
-        value
+        self.function.add_value_in(bank.widest, Some(bank))
     }
 
     /// The address of a read-only copy of `bytes`, aligned to its size, for a machine instruction to read.
@@ -269,7 +252,7 @@ impl Builder<'_> {
 impl Builder<'_> {
     #[inline]
     fn constant(&mut self, ty: Type, bits: Operand) -> Value {
-        self.build_list(if ty.is_float() { G_FCONSTANT } else { G_CONSTANT }, [ty], &[bits])[0]
+        self.build(if ty.is_float() { G_FCONSTANT } else { G_CONSTANT }, [ty], &[bits])[0]
     }
 
     /// The constant with `number`, sign-extended or truncated, as the bits of each lane.

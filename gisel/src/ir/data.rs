@@ -55,7 +55,7 @@ impl From<Type> for DataType {
     #[inline]
     fn from(ty: Type) -> DataType {
         let align = if ty.is_vector() { Align::of(ty) } else { Align::of(ty).at(16) };
-        DataType { size: ty.bytes().next_multiple_of(align.bytes()).into(), align, shape: Shape::Value(ty) }
+        DataType { size: align.round(ty.bytes()).into(), align, shape: Shape::Value(ty) }
     }
 }
 

@@ -3,7 +3,7 @@
 //! Every stage edits the lists in place, and nothing is freed before the whole function is cleared for the next one.
 //! Floating instructions (constants and addresses) are in no list: they are available everywhere.
 
-use crate::dsl::{Carrier, Properties};
+use crate::dsl::Properties;
 use crate::generic::{G_ENTRY, G_PHI};
 use crate::*;
 use bitflags::bitflags;
@@ -114,6 +114,8 @@ pub struct Function {
     /// The first misuse of the builder, which the verifier reports.
     pub(crate) fault: Option<Error>,
     pub(crate) stage: Stage,
+    /// Whether a value has been replaced since a pass last cleared this.
+    pub(crate) has_replaced: bool,
     /// The types that it returns.
     pub returns: Vec<Type>,
     /// What is true of it as a whole.
@@ -141,6 +143,7 @@ impl Default for Function {
             edits: Default::default(),
             fault: None,
             stage: Stage::Read,
+            has_replaced: false,
             returns: Vec::new(),
             attributes: Attributes::empty(),
             features: None,
@@ -175,16 +178,24 @@ impl Function {
   };
  }
         fields!(
-            insts, pool, values, blocks, slots, wide, literals, externals, edits, fault, stage, returns, attributes,
-            features, labels, frame
+            insts,
+            pool,
+            values,
+            blocks,
+            slots,
+            wide,
+            literals,
+            externals,
+            edits,
+            fault,
+            stage,
+            has_replaced,
+            returns,
+            attributes,
+            features,
+            labels,
+            frame
         );
-    }
-
-    /// Makes room for a large body. Untouched pages cost nothing, and growing would touch each page of each copy.
-    pub(crate) fn reserve(&mut self) {
-        self.insts.reserve(1 << 17);
-        self.values.reserve(1 << 17);
-        self.pool.reserve(1 << 19);
     }
 
     /// Makes this the default function again, keeping its memory.
@@ -255,7 +266,12 @@ impl Function {
     /// Adds a value that nothing defines yet.
     #[inline]
     pub fn add_value(&mut self, ty: Type) -> Value {
-        self.values.push(ValueData { ty, definition: NONE, bank: None });
+        self.add_value_in(ty, None)
+    }
+
+    #[inline]
+    pub(crate) fn add_value_in(&mut self, ty: Type, bank: Option<&'static Bank>) -> Value {
+        self.values.push(ValueData { ty, definition: NONE, bank });
         Value(self.values.len() as u32 - 1)
     }
 
@@ -280,13 +296,28 @@ impl Function {
         self.values[value.index()].bank = bank;
     }
 
+    #[inline]
+    pub(crate) fn set_banks(&mut self, bank: impl Fn(Type) -> Option<&'static Bank>) {
+        self.values.iter_mut().for_each(|data| data.bank = bank(data.ty));
+    }
+
     /// The instruction that defines `value`.
     #[inline]
     pub fn definition(&self, value: Value) -> Option<Inst> {
         match self.values.get(value.index())?.definition {
             own if own & ALIAS == 0 => Some(Inst(own)),
-            _ => link(self.values.get(self.resolve(value).index())?.definition),
+            _ => self.replacement_definition(value),
         }
+    }
+
+    #[cold]
+    fn replacement_definition(&self, value: Value) -> Option<Inst> {
+        link(self.values.get(self.resolve(value).index())?.definition)
+    }
+
+    #[inline(always)]
+    pub(crate) fn defining_opcode(&self, value: Value) -> Option<Opcode> {
+        Some(self.insts.get(self.definition(value)?.index())?.opcode)
     }
 
     /// The floating instruction that defines `value`, if it is one.
@@ -300,6 +331,7 @@ impl Function {
         let new = self.resolve(new);
         if old != new {
             self.values[old.index()].definition = ALIAS | new.0;
+            self.has_replaced = true;
         }
     }
 
@@ -349,9 +381,17 @@ impl Function {
         self.insts.len()
     }
 
-    /// Adds an instruction that is in no block. Its results, then its operands, are the pool's entries from `start` on.
+    /// Adds an instruction, at a `place` as [`Function::insert`] takes it or in no block. Its results, then its operands,
+    /// are the pool's entries from `start` on.
     #[inline(always)]
-    pub(crate) fn seal(&mut self, opcode: Opcode, flags: Flags, start: usize, results: usize, at: Location) -> Inst {
+    pub(crate) fn seal(
+        &mut self,
+        opcode: Opcode,
+        flags: Flags,
+        (start, results): (usize, usize),
+        at: Location,
+        place: Option<(Block, Option<Inst>)>,
+    ) -> Inst {
         let inst = Inst(self.insts.len() as u32);
         for result in &self.pool[start..start + results] {
             if let Some(data) = result.value().and_then(|value| self.values.get_mut(value.index())) {
@@ -362,7 +402,8 @@ impl Function {
             self.refuse_results(at);
         }
         let (results, start, end) = (results as u16, start as u32, self.pool.len() as u32);
-        self.insts.push(InstData { opcode, flags, results, start, end, location: at, previous: NONE, next: NONE });
+        let (previous, next) = place.map_or((NONE, NONE), |(block, before)| self.make_way(block, inst, before));
+        self.insts.push(InstData { opcode, flags, results, start, end, location: at, previous, next });
         inst
     }
 
@@ -436,14 +477,11 @@ impl Function {
     #[inline]
     pub fn type_parameters(&self, inst: Inst) -> [Type; 2] {
         let data = &self.insts[inst.index()];
-        let parameter = |index: usize| {
-            let at = match data.opcode.declaration().parameters.get(index)?.carrier {
-                Carrier::Result(at) => at,
-                Carrier::Operand(at) => at + data.results as usize,
-            };
-            Some(self.ty(self.pool.get(data.start as usize + at)?.value()?))
-        };
-        [parameter(0).unwrap_or(Type::TOKEN), parameter(1).unwrap_or(Type::TOKEN)]
+        data.opcode.carriers().map(|carrier| {
+            let Some((is_operand, at)) = carrier else { return Type::TOKEN };
+            let at = data.start as usize + usize::from(at) + if is_operand { data.results.into() } else { 0 };
+            self.pool.get(at).and_then(|operand| operand.value()).map_or(Type::TOKEN, |value| self.ty(value))
+        })
     }
 
     /// Whether `inst` must run even if nothing uses its results, and keep its place among others that must.
@@ -564,12 +602,19 @@ impl Function {
     /// Puts `inst` into `block` ahead of `before`, or at its end.
     #[inline(always)]
     pub(crate) fn insert(&mut self, block: Block, inst: Inst, before: Option<Inst>) {
+        let links = self.make_way(block, inst, before);
+        let data = &mut self.insts[inst.index()];
+        (data.previous, data.next) = links;
+    }
+
+    /// Points the future neighbours of `inst` at it, and gives them.
+    #[inline(always)]
+    fn make_way(&mut self, block: Block, inst: Inst, before: Option<Inst>) -> (u32, u32) {
         let (insts, ends) = (&mut self.insts[..], &mut self.blocks[block.index()]);
         let previous =
             std::mem::replace(before.map_or(&mut ends.last, |next| &mut insts[next.index()].previous), inst.0);
         *insts.get_mut(previous as usize).map_or(&mut ends.first, |data| &mut data.next) = inst.0;
-        let data = &mut insts[inst.index()];
-        (data.previous, data.next) = (previous, before.map_or(NONE, |next| next.0));
+        (previous, before.map_or(NONE, |next| next.0))
     }
 
     /// Takes `inst` out of `block`. Its operands stay readable.

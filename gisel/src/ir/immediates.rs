@@ -129,6 +129,12 @@ impl Align {
         if bytes.is_power_of_two() && bytes <= Align::MAX.0 as u64 { Some(Align(bytes as u32)) } else { None }
     }
 
+    /// The first multiple of this from `size` on.
+    #[inline]
+    pub const fn round(self, size: u32) -> u32 {
+        size.wrapping_add(self.0 - 1) & !(self.0 - 1)
+    }
+
     /// The size of `ty`, rounded up to a power of two.
     #[inline]
     pub const fn of(ty: crate::Type) -> Align {

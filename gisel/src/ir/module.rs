@@ -95,7 +95,8 @@ impl Symbol {
         bound && !self.indirect && !matches!(self.definition, Definition::Imported)
     }
 
-    pub(crate) fn is_function(&self) -> bool {
+    /// Whether it is a function that has a body in this module.
+    pub fn is_function(&self) -> bool {
         matches!(self.definition, Definition::Function(_) | Definition::Deferred)
     }
 

@@ -13,11 +13,13 @@ mod decide;
 pub(crate) mod libcall;
 mod parts;
 pub(crate) mod split;
+mod suspects;
 mod trace;
 
 pub(crate) use cost::seconds;
 pub use cost::{Cost, Support};
 pub use decide::Query;
+pub(crate) use suspects::Suspects;
 
 use crate::cfg::{Cfg, Edits};
 use crate::dsl::{Action, Field};
@@ -33,6 +35,7 @@ pub(crate) struct State {
     parts: parts::Parts,
     blocks: Vec<Block>,
     results: Vec<Value>,
+
     /// The phis that were split, each with the phis that replace it.
     phis: Vec<(Inst, Vec<Value>)>,
 }
@@ -47,24 +50,29 @@ pub struct Legalizer<'a> {
     trace: Option<&'a mut Vec<Firing>>,
 }
 
-/// Legalizes `function`, whose CFG is `cfg`, and keeps that current.
+/// Legalizes `function`, whose CFG is `cfg`, and keeps that current. Without `suspects`, every instruction is one.
 pub(crate) fn run(
     function: &mut Function,
     tables: &Tables,
     cfg: &mut Cfg,
+    suspects: Option<&Suspects>,
     state: &mut State,
     trace: Option<&mut Vec<Firing>>,
 ) -> Result<()> {
     cfg.clear_unreachable(function);
+    function.has_replaced = false;
     state.parts.clear();
     state.phis.clear();
     state.blocks.clear();
     state.blocks.extend(cfg.post_order());
     let mut legalizer = Legalizer { b: Builder::new(function), tables, state, return_slot: None, trace };
     while let Some(block) = legalizer.state.blocks.pop() {
-        legalizer.block(block)?;
+        legalizer.block(block, suspects.and_then(|all| all.of(block)))?;
     }
     legalizer.complete_phis();
+    if legalizer.b.function.has_replaced {
+        legalizer.b.function.apply_replacements();
+    }
     legalizer.note_legal();
     Edits::apply(function);
     if function.block_count() != cfg.block_count() {
@@ -87,18 +95,27 @@ pub(crate) fn step(function: &mut Function, tables: &Tables, block: Block, inst:
 }
 
 impl Legalizer<'_> {
-    fn block(&mut self, block: Block) -> Result<()> {
-        let mut done = None;
-        while let Some(inst) = self.b.function.after(block, done) {
+    fn block(&mut self, block: Block, suspects: Option<&[Inst]>) -> Result<()> {
+        // Once an instruction is replaced, the rest of the block may have moved to another.
+        let (mut done, mut suspects) = (None, suspects.map(<[Inst]>::iter));
+        loop {
             let function = &mut *self.b.function;
-            function.resolve_operands(inst);
+            let next = match &mut suspects {
+                Some(rest) => rest.next().copied().inspect(|&inst| done = function.previous(inst)),
+                None => function.after(block, done),
+            };
+            let Some(inst) = next else { return Ok(()) };
+            if function.has_replaced {
+                function.resolve_operands(inst);
+            }
             if self.tables.is_known_legal(function.opcode(inst), function.type_parameters(inst))
                 || !self.rewrite(block, inst)?
             {
                 done = Some(inst);
+            } else {
+                suspects = None;
             }
         }
-        Ok(())
     }
 
     /// Takes one step for `inst`, and tells whether that replaced it.
@@ -115,6 +132,7 @@ impl Legalizer<'_> {
             _ => {}
         }
         let (following, location, made) = (function.next_block(block), function.location(inst), function.inst_count());
+
         self.take_out(block, inst);
         let is_split = split.is_some_and(|split| split(self, inst));
         if !is_split && !action.is_some_and(|action| self.apply(action, inst)) {

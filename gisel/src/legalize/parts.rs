@@ -11,8 +11,8 @@
 
 use super::Legalizer;
 use crate::dsl::Field;
-use crate::generic::{G_IMPLICIT_DEF, G_PHI};
-use crate::{Block, Error, Inst, Type, Value};
+use crate::generic::G_IMPLICIT_DEF;
+use crate::{Block, Error, Type, Value};
 
 #[derive(Default)]
 pub(super) struct Parts {
@@ -125,16 +125,6 @@ impl Legalizer<'_> {
                 incoming.iter_mut().zip(leaves).for_each(|(list, leaf)| list.push((leaf, Block::read(pair[1]))));
             }
             new.iter().zip(incoming).for_each(|(&phi, incoming)| self.b.set_incoming(phi, &incoming));
-        }
-        let function = &mut *self.b.function;
-        let mut block = Some(crate::Function::ENTRY);
-        while let Some(current) = block {
-            let mut phi: Option<Inst> = None;
-            while let Some(next) = function.after(current, phi).filter(|&next| function.opcode(next) == G_PHI) {
-                function.resolve_operands(next);
-                phi = Some(next);
-            }
-            block = function.next_block(current);
         }
     }
 }

@@ -36,6 +36,8 @@ pub(crate) struct State {
     /// A phi, the value that one predecessor gives it, and that predecessor's next entry.
     copies: Vec<(Value, Value, u32)>,
     spare_slots: Vec<Slot>,
+    /// The values that the current instruction reads or defines.
+    pending: Vec<Value>,
 }
 
 struct Allocator<'a> {
@@ -115,11 +117,14 @@ impl State {
                 position += 2;
                 if function.opcode(inst) != G_PHI {
                     for &operand in function.operands(inst) {
-                        operand.each_value(|value| note_use(&mut self.lives[value.index()], position));
                         match operand {
-                            Operand::Fixed(value, register) => self.lives[value.index()].hint = Some(register),
+                            Operand::Fixed(value, register) => {
+                                let life = &mut self.lives[value.index()];
+                                life.hint = Some(register);
+                                note_use(life, position);
+                            }
                             Operand::Block(successor) => self.blocks[successor.index()].0 += 1,
-                            _ => {}
+                            _ => operand.each_value(|value| note_use(&mut self.lives[value.index()], position)),
                         }
                     }
                 }
@@ -153,8 +158,9 @@ impl Allocator<'_> {
             }
             self.locked = 0;
             match self.b.function.opcode(inst) {
-                opcode if opcode.is(Properties::MACHINE) => self.instruction(inst, next),
-                opcode => self.transfer(inst, opcode == G_COPY),
+                opcode if !opcode.is(Properties::MACHINE) => self.transfer(inst, opcode == G_COPY),
+                opcode if opcode.is_constrained() => self.constrained(inst, next),
+                _ => self.unconstrained(inst, next),
             }
         }
         let following = self.b.function.next_block(block)?;
@@ -182,6 +188,7 @@ impl Allocator<'_> {
     }
 
     /// A copy, which is free if its operand dies, or a phi, which is a load.
+    #[inline(never)]
     fn transfer(&mut self, inst: Inst, is_copy: bool) {
         let (result, source) =
             (self.b.function.result(inst), self.b.function.operands(inst).first().and_then(|o| o.value()));
@@ -211,7 +218,73 @@ impl Allocator<'_> {
         self.b.function.remove(self.b.block, inst);
     }
 
-    fn instruction(&mut self, inst: Inst, next: Option<Inst>) {
+    /// An instruction that takes any registers, and has at most one result.
+    #[inline(always)]
+    fn unconstrained(&mut self, inst: Inst, next: Option<Inst>) {
+        let function = &*self.b.function;
+        let (opcode, results, operands) =
+            (function.opcode(inst), function.result_range(inst), function.operand_range(inst));
+        self.read_operands(operands.clone(), 0);
+        if !results.is_empty() {
+            let (value, read) = (Value::read(self.b.function.pool[results.start]), self.locked);
+            self.b.function.pool[results.start] = match opcode.declaration().tied {
+                Some(index) => self.overwrite(value, operands.start + index, read),
+                None => {
+                    self.locked &= self.occupied;
+                    self.write(value, None, read)
+                }
+            };
+            self.b.before = next;
+            self.settle(value);
+        }
+    }
+
+    /// Puts the values in `operands` in registers outside `avoid`, and frees those that die here.
+    #[inline(always)]
+    fn read_operands(&mut self, operands: std::ops::Range<usize>, avoid: u64) {
+        let mut dying = 0;
+        for at in operands {
+            let mut is_ready = true;
+            let operand = &mut self.b.function.pool[at];
+            if matches!(operand, Operand::Fixed(..)) {
+                continue;
+            }
+            operand.map_values(|value| match self.state.lives[value.index()] {
+                Life { register: Some(register), last_use, .. } if avoid & bit(register) == 0 => {
+                    self.locked |= bit(register);
+                    self.last_touched[register.index()] = self.position;
+                    dying |= u64::from(last_use <= self.position) << register.index();
+                    Value::physical(register)
+                }
+                _ => (is_ready = false, value).1,
+            });
+            if !is_ready {
+                self.fetch_operand(at, avoid);
+            }
+        }
+        RegisterSet(dying).iter().for_each(|register| self.free(self.holders[register.index()]));
+        while let Some(value) = self.state.pending.pop() {
+            self.retire(value, self.position);
+        }
+    }
+
+    /// Finds places for the values of the operand `at` that are not in registers yet.
+    #[inline(never)]
+    fn fetch_operand(&mut self, at: usize, avoid: u64) {
+        let mut operand = self.b.function.pool[at];
+        let mut read = |value| {
+            self.state.pending.push(value);
+            self.read(value, avoid)
+        };
+        match operand {
+            Operand::Value(value) => operand = read(value),
+            _ => operand.map_values(|value| if value.register().is_some() { value } else { Value::read(read(value)) }),
+        }
+        self.b.function.pool[at] = operand;
+    }
+
+    #[inline(never)]
+    fn constrained(&mut self, inst: Inst, next: Option<Inst>) {
         let function = &*self.b.function;
         let (opcode, results, operands) =
             (function.opcode(inst), function.result_range(inst), function.operand_range(inst));
@@ -225,37 +298,15 @@ impl Allocator<'_> {
         let (inputs, destroyed) = (fixed(&operands), fixed(&results) | declaration.clobbers.0);
 
         // Operands in fixed registers go first, so that the others find their places around them.
-        let mut used = [Value(0); 8];
-        let (mut count, mut more) = (0, Vec::new());
-        let mut remember = |value| match used.get_mut(count) {
-            Some(entry) => (*entry, count) = (value, count + 1),
-            None => more.push(value),
-        };
+
         for at in operands.clone().filter(|_| inputs != 0) {
             if let Operand::Fixed(value, register) = self.b.function.pool[at] {
                 self.deliver(value, register, inputs);
                 self.b.function.pool[at] = Operand::Fixed(Value::physical(register), register);
-                remember(value);
+                self.state.pending.push(value);
             }
         }
-        let avoid = if early { destroyed } else { 0 };
-        for at in operands.clone() {
-            let mut operand = self.b.function.pool[at];
-            match operand {
-                Operand::Value(value) => {
-                    operand = self.read(value, avoid);
-                    remember(value);
-                }
-                Operand::Address(_) => operand.map_values(|value| {
-                    remember(value);
-                    Value::read(self.read(value, avoid))
-                }),
-                _ => continue,
-            }
-            self.b.function.pool[at] = operand;
-        }
-        used[..count].iter().chain(&more).for_each(|&value| self.retire(value, self.position));
-
+        self.read_operands(operands.clone(), if early { destroyed } else { 0 });
         for register in RegisterSet(self.occupied & destroyed).iter() {
             self.vacate(register, destroyed);
         }
@@ -263,14 +314,10 @@ impl Allocator<'_> {
         // A result may take the register of an operand that dies here, unless it is written early.
         let (read, tied) = (self.locked, declaration.tied.map(|index| operands.start + index));
         let mut taken = destroyed;
-        let mut defined = [Value(0); 8];
-        more.clear();
+
         for (index, at) in results.clone().enumerate() {
             let value = Value::read(self.b.function.pool[at]);
-            match defined.get_mut(index) {
-                Some(entry) => *entry = value,
-                None => more.push(value),
-            }
+            self.state.pending.push(value);
             self.locked = taken | if early || tied.is_some() { read } else { read & self.occupied };
             let place = match (self.b.function.pool[at], tied.filter(|_| index == 0)) {
                 (Operand::Fixed(_, register), _) => {
@@ -283,7 +330,9 @@ impl Allocator<'_> {
             self.b.function.pool[at] = place;
         }
         self.b.before = next;
-        defined[..results.len().min(8)].iter().chain(&more).for_each(|&value| self.settle(value));
+        while let Some(value) = self.state.pending.pop() {
+            self.settle(value);
+        }
     }
 
     /// Gives `result` the register of the operand at `partner`, after copying that if it is still needed.
@@ -403,7 +452,7 @@ impl Allocator<'_> {
     }
 
     /// The place from which the current instruction can read `value`, outside the registers in `avoid`.
-    #[inline]
+    #[inline(always)]
     fn read(&mut self, value: Value, avoid: u64) -> Operand {
         let register = match self.state.lives[value.index()].register {
             Some(register) if avoid & bit(register) == 0 => register,
@@ -415,6 +464,7 @@ impl Allocator<'_> {
         Value::physical(register).into()
     }
 
+    #[inline(never)]
     fn fetch(&mut self, value: Value, avoid: u64) -> Register {
         if let Some(register) = self.life(value).register {
             self.vacate(register, avoid);
@@ -448,7 +498,7 @@ impl Allocator<'_> {
     }
 
     /// The place to which the current instruction writes `value`: the free `register`, or any.
-    #[inline]
+    #[inline(always)]
     fn write(&mut self, value: Value, register: Option<Register>, keep: u64) -> Operand {
         if self.bank(value).is_memory() {
             return self.slot(value);
@@ -471,13 +521,18 @@ impl Allocator<'_> {
     /// Frees what `value` holds if it has no use after `position`.
     #[inline]
     fn retire(&mut self, value: Value, position: u32) {
-        let life = *self.life(value);
-        if life.last_use <= position {
-            life.register.inspect(|&register| self.release(register));
-            if life.slot != NONE && !life.escapes && self.reuses_slots {
-                self.state.spare_slots.push(Slot(life.slot));
-                self.life(value).slot = NONE;
-            }
+        if self.life(value).last_use <= position {
+            self.free(value);
+        }
+    }
+
+    #[inline(always)]
+    fn free(&mut self, value: Value) {
+        let life = &mut self.state.lives[value.index()];
+        let register = life.register.take().map_or(0, bit);
+        (self.occupied, self.dirty) = (self.occupied & !register, self.dirty & !register);
+        if life.slot != NONE && !life.escapes && self.reuses_slots {
+            self.state.spare_slots.push(Slot(std::mem::replace(&mut life.slot, NONE)));
         }
     }
 }

@@ -20,7 +20,7 @@ fn failure(error: impl std::fmt::Display) -> Error {
 }
 
 impl Image<'_> {
-    /// The bytes of a position-independent ELF object.
+    /// The bytes of a position-independent ELF object. Inside a rayon pool, two threads share the work on a large one.
     pub fn to_elf(&self) -> Result<Vec<u8>> {
         let mut object = Object::new(object::BinaryFormat::Elf, self.format.architecture, object::Endianness::Little);
         object.flags = object::FileFlags::Elf {
@@ -28,16 +28,14 @@ impl Image<'_> {
             abi_version: 0,
             e_flags: elf::FileFlags(self.format.flags),
         };
-        let (symbols, unwind) = (vec![None; self.module.symbols().len()], self.unwind_table()?);
+        let symbols = vec![None; self.module.symbols().len()];
         let mut writer = Writer { image: self, object, sections: Vec::new(), symbols, externals: FxHashMap::default() };
-        writer.sections = self.sections.iter().map(|section| writer.section(section)).collect();
-        for (id, symbol) in self.module.symbols() {
-            if self.placement(id).is_some() && symbol.linkage != Linkage::Private {
-                writer.symbol(id);
-            }
-        }
-        (0..self.sections.len()).try_for_each(|index| writer.relocations(index))?;
-        writer.groups();
+        let is_shared = self.module.symbols().len() > 500 && rayon::current_thread_index().is_some();
+        let (contents, unwind) = match is_shared {
+            true => rayon::join(|| writer.contents(), || self.unwind_table()),
+            false => (writer.contents(), self.unwind_table()),
+        };
+        let unwind = contents.and(unwind)?;
         writer.unwind_table(&unwind)?;
         // Without this section the linker warns, and makes the stack executable.
         writer.object.add_section(Vec::new(), b".note.GNU-stack".to_vec(), object::SectionKind::Other);
@@ -46,6 +44,19 @@ impl Image<'_> {
 }
 
 impl<'a> Writer<'a> {
+    fn contents(&mut self) -> Result<()> {
+        let image = self.image;
+        self.sections = image.sections.iter().map(|section| self.section(section)).collect();
+        for (id, symbol) in image.module.symbols() {
+            if image.placement(id).is_some() && symbol.linkage != Linkage::Private {
+                self.symbol(id);
+            }
+        }
+        (0..image.sections.len()).try_for_each(|index| self.relocations(index))?;
+        self.groups();
+        Ok(())
+    }
+
     fn section(&mut self, section: &'a Section) -> Option<SectionId> {
         use object::SectionKind as Kind;
         let (kind, array) = match section.kind {

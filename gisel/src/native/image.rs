@@ -194,6 +194,10 @@ impl<'m> Image<'m> {
         let text = image.section(b".text", SectionKind::Text, None);
         let size: usize = functions.iter().map(|function| function.1.text.bytes.len() + 16).sum();
         image.sections[text].contents.bytes.reserve(size);
+        image.sections[text]
+            .contents
+            .relocations
+            .reserve(functions.iter().map(|own| own.1.text.relocations.len()).sum());
         functions.into_iter().try_for_each(|(id, code)| image.add_function(id, code))?;
         for (id, symbol) in module.symbols() {
             if let Definition::Data(data) = &symbol.definition {

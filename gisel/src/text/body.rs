@@ -192,7 +192,7 @@ impl<'t> Body<'_, '_, 't> {
         let known = std::str::from_utf8(s.word()).ok().and_then(|name| self.parser.vocabulary.opcodes.get(name));
         let opcode = *known.ok_or_else(|| start.expected("an opcode"))?;
         let declaration = opcode.declaration();
-        let mut more = !s.text()[start.offset()..s.offset()].contains(&b'\n') && s.peek() != b'}';
+        let mut more = super::line_end(&s.text()[..s.offset()], start.offset()) == s.offset() && s.peek() != b'}';
         while more {
             let typed = results.iter().chain(&operands).find_map(|operand: &Operand| operand.value());
             let kind = declaration.operands.get(operands.len()).map(|field| field.1);

@@ -9,7 +9,7 @@ mod scanner;
 
 pub use parse::{parse, triple};
 pub use print::{instruction, print};
-pub use scanner::{Scanner, quoted};
+pub use scanner::{Scanner, line_end, line_starts, quoted};
 
 /// The version of the format that [`print`] writes. [`parse`] reads every version up to it.
 pub const VERSION: u64 = 1;

@@ -65,7 +65,7 @@ pub(super) fn alignment(s: &mut Scanner) -> Result<Align> {
 impl Parser<'_> {
     /// Numbers the symbols in the order of their own lines, wherever they are first used.
     fn declare_symbols(&mut self, s: Scanner) {
-        let starts = [0].into_iter().chain(memchr::memchr_iter(b'\n', s.text()).map(|end| end + 1));
+        let starts = super::line_starts(s.text());
         for start in starts.filter(|&start| s.text().get(start).is_some_and(u8::is_ascii_lowercase)) {
             let mut line = s.at(start);
             if SYMBOL_KEYWORDS.iter().any(|keyword| line.keyword(keyword)) {

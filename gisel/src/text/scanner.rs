@@ -8,7 +8,7 @@ use std::fmt::{self, Write};
 #[derive(Clone, Copy)]
 pub struct Scanner<'t> {
     text: &'t [u8],
-    at: usize,
+    at: u32,
 }
 
 const IS_WORD: [bool; 256] = {
@@ -19,6 +19,65 @@ const IS_WORD: [bool; 256] = {
     }
     table
 };
+
+const STARTS_TOKEN: [bool; 256] = {
+    let mut table = [true; 256];
+    let mut byte = 0;
+    while byte <= b' ' {
+        (table[byte as usize], byte) = (false, byte + 1);
+    }
+    table[b';' as usize] = false;
+    table
+};
+
+#[inline(never)]
+fn word_length(text: &[u8]) -> usize {
+    let is_word = |&byte: &u8| IS_WORD[usize::from(byte)];
+    let whole = 4 * text.as_chunks::<4>().0.iter().take_while(|four| four.iter().all(is_word)).count();
+    whole + text[whole..].iter().take_while(|byte| is_word(byte)).count()
+}
+
+#[inline(always)]
+fn starts_token(byte: u8) -> bool {
+    STARTS_TOKEN[usize::from(byte)]
+}
+
+#[inline(never)]
+fn skip_space(text: &[u8], at: u32) -> u32 {
+    match text.get(at as usize..at as usize + 4) {
+        // This is how most lines end.
+        Some(&[b'\n', b' ', b' ', next]) if starts_token(next) => at + 3,
+        _ => skip_any_space(text, at as usize) as u32,
+    }
+}
+
+#[inline(never)]
+fn skip_any_space(text: &[u8], mut at: usize) -> usize {
+    loop {
+        match text[at..] {
+            [b'\n', b' ', b' ', next, ..] if starts_token(next) => return at + 3,
+            // Comments have padding ahead of them.
+            [b' ', ..] if let Some(&word) = text[at..].first_chunk() => {
+                at += (u128::from_le_bytes(word) ^ u128::from_le_bytes([b' '; 16])).trailing_zeros() as usize / 8
+            }
+            [b' ' | b'\n' | b'\t' | b'\r' | b'\x0c', ..] => at += 1,
+            [b';', ..] => at = line_end(text, at),
+            _ => return at,
+        }
+    }
+}
+
+/// The offset of the first CR or LF from `at` on, or else of the end.
+#[inline]
+pub fn line_end(text: &[u8], at: usize) -> usize {
+    memchr::memchr2(b'\n', b'\r', &text[at..]).map_or(text.len(), |length| at + length)
+}
+
+/// The offset of each line. A line ends with LF, CR or both.
+pub fn line_starts(text: &[u8]) -> impl Iterator<Item = usize> {
+    let ends = memchr::memchr2_iter(b'\n', b'\r', text).filter(|&at| !text[at..].starts_with(b"\r\n"));
+    [0].into_iter().chain(ends.map(|end| end + 1))
+}
 
 /// `text` in double quotes, with `\XX` for each byte that is not printable ASCII.
 pub fn quoted(text: &[u8]) -> impl fmt::Display {
@@ -52,7 +111,7 @@ impl<'t> Scanner<'t> {
     /// A scanner of the same text, at the first token from `offset` on.
     #[inline]
     pub fn at(mut self, offset: usize) -> Scanner<'t> {
-        self.at = offset.min(self.text.len());
+        self.at = offset.min(self.text.len()) as u32;
         self.advance(0);
         self
     }
@@ -66,54 +125,53 @@ impl<'t> Scanner<'t> {
     /// The offset of the next token.
     #[inline]
     pub fn offset(&self) -> usize {
-        self.at
+        self.at as usize
     }
 
     /// The place of the next token.
     #[inline]
     pub fn location(&self) -> Location {
-        Location::at(self.at)
+        Location::at(self.offset())
     }
 
     /// The text from the next token on.
     #[inline]
     pub fn rest(&self) -> &'t [u8] {
-        &self.text[self.at..]
+        &self.text[self.offset()..]
     }
 
     /// The first byte of the next token, or 0 at the end.
     #[inline(always)]
     pub fn peek(&self) -> u8 {
-        self.text.get(self.at).copied().unwrap_or(0)
+        self.text.get(self.offset()).copied().unwrap_or(0)
+    }
+
+    #[inline(always)]
+    fn window<const N: usize>(&self) -> Option<&'t [u8; N]> {
+        self.text.get(self.offset()..self.offset() + N)?.try_into().ok()
     }
 
     /// Moves past `count` bytes, and then to the next token.
     #[inline(always)]
     pub fn advance(&mut self, count: usize) {
-        self.at += count;
-        if self.peek() == b' ' {
-            self.at += 1;
-        }
-        if self.peek() <= b' ' || self.peek() == b';' {
-            self.skip_space();
+        self.at += count as u32;
+        match self.window() {
+            Some(&[next, _]) if starts_token(next) => {}
+            Some(&[b' ', next]) if starts_token(next) => self.at += 1,
+            _ => self.at = skip_space(self.text, self.at),
         }
     }
 
-    #[inline(never)]
-    fn skip_space(&mut self) {
-        let (text, mut at) = (self.text, self.at);
-        loop {
-            match text[at..] {
-                // The ends of most lines, and the padding ahead of comments.
-                [b'\n', b' ', b' ', next, ..] if next > b' ' && next != b';' => return self.at = at + 3,
-                [b' ', ..] if let Some(&word) = text[at..].first_chunk() => {
-                    at += (u64::from_le_bytes(word) ^ u64::from_le_bytes([b' '; 8])).trailing_zeros() as usize / 8
-                }
-                [b' ' | b'\n' | b'\t' | b'\r' | b'\x0c', ..] => at += 1,
-                [b';', ..] => at += memchr::memchr(b'\n', &text[at..]).unwrap_or(text.len() - at),
-                _ => return self.at = at,
-            }
+    /// Takes `phrase` if exactly those bytes are next, with a token right behind them. It is a short cut through
+    /// several tokens in their usual spelling, and ends with a space or with punctuation.
+    #[inline(always)]
+    pub fn phrase(&mut self, phrase: &str) -> bool {
+        let Some(next) = self.text.get(self.offset()..self.offset() + phrase.len() + 1) else { return false };
+        let found = next.starts_with(phrase.as_bytes()) && starts_token(next[phrase.len()]);
+        if found {
+            self.at += phrase.len() as u32;
         }
+        found
     }
 
     /// Takes the punctuation `byte`, if it is next.
@@ -133,10 +191,13 @@ impl<'t> Scanner<'t> {
     }
 
     /// The run of letters, digits and `_.$-` that is next, which may be empty.
-    #[inline(always)]
+    #[inline]
     pub fn peek_word(&self) -> &'t [u8] {
         let rest = self.rest();
-        &rest[..rest.iter().position(|&byte| !IS_WORD[usize::from(byte)]).unwrap_or(rest.len())]
+        let is_other = |&byte: &u8| !IS_WORD[usize::from(byte)];
+        // A search of fixed length is unrolled, and most words end within it.
+        let near = rest.first_chunk::<12>().and_then(|first| first.iter().position(is_other));
+        &rest[..near.unwrap_or_else(|| word_length(rest))]
     }
 
     /// Takes what [`Scanner::peek_word`] gives.
@@ -150,8 +211,9 @@ impl<'t> Scanner<'t> {
     /// Takes `word`, if it is next.
     #[inline(always)]
     pub fn keyword(&mut self, word: &str) -> bool {
-        let after = self.rest().strip_prefix(word.as_bytes());
-        let found = after.is_some_and(|after| !after.first().is_some_and(|&byte| IS_WORD[usize::from(byte)]));
+        let end = self.offset() + word.len();
+        let found = self.text.get(self.offset()..end) == Some(word.as_bytes())
+            && !self.text.get(end).is_some_and(|&byte| IS_WORD[usize::from(byte)]);
         if found {
             self.advance(word.len());
         }
@@ -167,17 +229,39 @@ impl<'t> Scanner<'t> {
     /// Takes a decimal number of at most 18 digits, if one is next.
     #[inline(always)]
     pub fn small_number(&mut self) -> Option<u64> {
-        let (mut end, mut number) = (self.at, 0u64);
-        let mut next = self.peek();
-        while next.is_ascii_digit() {
-            (end, number) = (end + 1, number.wrapping_mul(10).wrapping_add((next - b'0').into()));
-            next = self.text.get(end).copied().unwrap_or(0);
+        match self.short_number(0) {
+            Some((number, length)) => (self.advance(length), Some(number.into())).1,
+            None if self.peek().is_ascii_digit() => self.long_number(),
+            None => None,
         }
-        if end == self.at || end - self.at > 18 || IS_WORD[usize::from(next)] {
-            return None;
+    }
+
+    /// The number of up to seven digits that starts `skipped` bytes ahead, and the distance to its end.
+    #[inline(always)]
+    fn short_number(&self, skipped: usize) -> Option<(u32, usize)> {
+        let window: &[u8; 8] = self.text.get(self.offset() + skipped..self.offset() + skipped + 8)?.try_into().ok()?;
+        let mut number = 0;
+        for (count, &byte) in window.iter().enumerate() {
+            if !byte.is_ascii_digit() {
+                return (count > 0 && !IS_WORD[usize::from(byte)]).then_some((number, skipped + count));
+            }
+            number = 10 * number + u32::from(byte - b'0');
         }
-        self.advance(end - self.at);
-        Some(number)
+        None
+    }
+
+    #[inline(never)]
+    fn long_number(&mut self) -> Option<u64> {
+        let digits = Some(self.peek_word()).filter(|word| (1..=18).contains(&word.len()))?;
+        let add = |number: u64, &digit: &u8| Some(10 * number + u64::from(char::from(digit).to_digit(10)?));
+        digits.iter().try_fold(0, add).inspect(|_| self.advance(digits.len()))
+    }
+
+    /// The number in a name such as `%12` that is next, and the length of that name. This is a short cut, which
+    /// passes over long numbers and those near the end of the text.
+    #[inline(always)]
+    pub fn peek_numbered(&self, sigil: u8) -> Option<(u32, usize)> {
+        if self.peek() == sigil { self.short_number(1) } else { None }
     }
 
     /// Takes a decimal number that fits `T`.

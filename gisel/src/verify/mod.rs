@@ -8,7 +8,9 @@ mod site;
 use crate::cfg::Cfg;
 use crate::dominators::Dominators;
 use crate::generic::G_PHI;
+use crate::legalize::Suspects;
 use crate::*;
+use shapes::Shape;
 use site::Site;
 
 /// Checks the whole of `module`.
@@ -79,11 +81,23 @@ pub(crate) struct Verifier {
     distant: Vec<(Value, Block, Inst)>,
     phis: Vec<(Block, Inst)>,
     shapes: shapes::Shapes,
+    pub suspects: Suspects,
 }
 
 impl Verifier {
     /// Checks `function`, and leaves its CFG in `self.cfg`.
     pub fn function(&mut self, module: &Module, function: &Function) -> Result<()> {
+        self.screen(module, function, None)
+    }
+
+    /// Must come between two calls of [`Verifier::screen`] with different tables.
+    pub fn forget_tables(&mut self) {
+        self.shapes.forget_legal();
+    }
+
+    /// Does the same, and leaves in `self.suspects` the instructions that may not be legal in `tables`. That spares the
+    /// legalizer a walk over all the others.
+    pub fn screen(&mut self, module: &Module, function: &Function, tables: Option<&Tables>) -> Result<()> {
         if let Some(fault) = &function.fault {
             return Err(fault.clone());
         } else if function.value_count() >= Value::LIMIT / 8 {
@@ -95,15 +109,18 @@ impl Verifier {
         self.phis.clear();
         let site = Site { module, function };
         self.shapes.prepare(function);
+        self.suspects.start(function);
         for block in function.blocks() {
             let Some(last) = function.last(block) else { return Err(Error::invalid("a block has no instructions")) };
             let mut previous = None;
             for inst in function.insts(block) {
-                let checked =
-                    self.shapes.check(&site, inst).and_then(|()| site.position(block, inst, previous, inst == last));
-                checked.and_then(|()| self.values(&site, block, inst)).map_err(|e| e.at(function.location(inst)))?;
+                let checked = self
+                    .instruction(&site, block, inst, tables)
+                    .and_then(|()| site.position(block, inst, previous, inst == last));
+                checked.map_err(|error| error.at(function.location(inst)))?;
                 previous = Some(inst);
             }
+            self.suspects.end_block(block);
         }
         for &(symbol, block) in &function.labels {
             let is_label =
@@ -117,29 +134,41 @@ impl Verifier {
         self.dominance(function)
     }
 
-    #[inline]
-    fn values(&mut self, site: &Site, block: Block, inst: Inst) -> Result<()> {
-        let function = site.function;
-        if function.stage == Stage::Allocate {
-            return Ok(());
-        }
-        let (operands, is_phi) = (function.operands(inst), function.opcode(inst) == G_PHI);
-        let mut result = Ok(());
-        for (at, operand) in operands.iter().enumerate() {
-            let user = if is_phi { operands[at | 1].block().unwrap_or(block) } else { block };
-            operand.each_value(|value| {
-                if self.homes.get(value.index()).is_some_and(|&home| home != user.0 && home != Function::ENTRY.0) {
-                    self.far_use(site, (value, user, inst), &mut result);
+    #[inline(always)]
+    fn instruction(&mut self, site: &Site, block: Block, inst: Inst, tables: Option<&Tables>) -> Result<()> {
+        let (function, mut result) = (site.function, Ok(()));
+        let (mut shape, operands) = (Shape::new(function, inst), function.operands(inst));
+        let mut note = |value: Value, user: Block| {
+            if self.homes.get(value.index()).is_some_and(|&home| home != user.0 && home != Function::ENTRY.0) {
+                self.far_use(site, (value, user, inst), &mut result);
+            }
+        };
+        if function.opcode(inst) == G_PHI {
+            for pair in operands.chunks(2) {
+                pair[0].each_value(|value| note(value, pair.last().and_then(|from| from.block()).unwrap_or(block)));
+                pair.iter().for_each(|&operand| shape.add(site, operand));
+            }
+            self.phis.push((block, inst));
+        } else {
+            for &operand in operands {
+                if let Operand::Value(value) = operand {
+                    shape.add(site, operand);
+                    note(value, block);
+                } else {
+                    shape.add(site, operand);
+                    operand.each_value(|value| note(value, block));
                 }
-            });
+            }
         }
-        for value in function.results(inst).iter().filter_map(|result| result.value()) {
-            if self.homes.get_mut(value.index()).is_some_and(|home| std::mem::replace(home, block.0) != UNDEFINED) {
+        for &operand in function.results(inst) {
+            shape.add(site, operand);
+            let home = operand.value().and_then(|value| self.homes.get_mut(value.index()));
+            if home.is_some_and(|home| std::mem::replace(home, block.0) != UNDEFINED) {
                 return Err(Error::invalid("this value is defined twice"));
             }
         }
-        if is_phi {
-            self.phis.push((block, inst));
+        if !self.shapes.check(site, inst, shape, tables)? {
+            self.suspects.add(inst);
         }
         result
     }
@@ -151,7 +180,7 @@ impl Verifier {
             return self.distant.push(found);
         };
         self.homes[found.0.index()] = Function::ENTRY.0;
-        if let Err(error) = self.shapes.check(site, floating) {
+        if let Err(error) = self.shapes.check_floating(site, floating) {
             *result = Err(error.at(site.function.location(floating)));
         }
     }

@@ -10,8 +10,19 @@ pub struct Site<'a> {
 }
 
 impl Site<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn position(&self, block: Block, inst: Inst, previous: Option<Inst>, is_last: bool) -> Result<()> {
+        let (function, opcode) = (self.function, self.function.opcode(inst));
+        let is_ordinary = !(is_last || opcode.is(Properties::TERMINATOR.union(Properties::MACHINE)))
+            && (previous.is_some() || block != Function::ENTRY)
+            && (opcode != G_ENTRY && opcode != G_PHI && opcode != G_LANDINGPAD)
+            && function.stage < Stage::Select
+            && !function.flags(inst).contains(Flags::MUSTTAIL);
+        if is_ordinary { Ok(()) } else { self.special_position(block, inst, previous, is_last) }
+    }
+
+    #[inline(never)]
+    fn special_position(&self, block: Block, inst: Inst, previous: Option<Inst>, is_last: bool) -> Result<()> {
         let function = self.function;
         let (opcode, selected) = (function.opcode(inst), function.stage >= Stage::Select);
         let is_first = block == Function::ENTRY && previous.is_none();
@@ -29,7 +40,7 @@ impl Site<'_> {
             if selected { "cannot appear after selection" } else { "cannot appear before selection" }
         } else if selected && !opcode.is(Properties::MACHINE) && !self.is_within_one_bank(inst) {
             "must stay within one bank after selection"
-        } else if is_last && function.operands(inst).contains(&Operand::Block(Function::ENTRY)) {
+        } else if is_last && function.operands(inst).iter().any(|to| to.block() == Some(Function::ENTRY)) {
             "branches to the entry block"
         } else if opcode == G_INVOKE
             && function.stage < Stage::Legalize

@@ -24,10 +24,10 @@ pub fn reachable(program: &impl Program, roots: &[SymbolId]) -> Result<Module> {
     let mut graph = DiGraph::<SymbolId, Location>::new();
     let (mut seen, mut pending) = (vec![false; module.symbols().len()], roots.to_vec());
     module.symbols().for_each(|(id, _)| _ = graph.add_node(id));
-    let is_function = |symbol: &Symbol| matches!(symbol.definition, Definition::Function(_) | Definition::Deferred);
+
     pending.reverse();
     while let Some(id) = pending.pop() {
-        if !is_function(&module[id]) || std::mem::replace(&mut seen[id.index()], true) {
+        if !module[id].is_function() || std::mem::replace(&mut seen[id.index()], true) {
             continue;
         }
         let (mut function, symbol) = (Function::default(), &module[id]);
@@ -58,7 +58,7 @@ pub fn reachable(program: &impl Program, roots: &[SymbolId]) -> Result<Module> {
             .with_help("rewrite it as a loop"));
     }
     for &id in graph.node_weights().filter(|id| !seen[id.index()]) {
-        if is_function(&module[id]) {
+        if module[id].is_function() {
             (module[id].definition, module[id].linkage) = (Definition::Imported, Linkage::External);
         }
     }

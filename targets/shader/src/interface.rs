@@ -141,7 +141,7 @@ impl EntryPoint {
 pub fn entry_points(module: &Module) -> Result<Vec<(SymbolId, EntryPoint)>> {
     let mut entries = Vec::new();
     for (id, symbol) in module.symbols() {
-        if let Definition::Function(_) | Definition::Deferred = symbol.definition {
+        if symbol.is_function() {
             entries.extend(EntryPoint::of(symbol)?.map(|entry| (id, entry)));
         }
     }

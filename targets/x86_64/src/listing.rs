@@ -2,7 +2,7 @@
 
 use crate::emit::{R_GOTPCRELX, R_PLT32, R_TLSGD};
 use gisel::native::{CallFrameInstruction as Unwind, Image, Place, Reference, Relocation, Section, SectionKind};
-use gisel::{DataRelocation, Definition, Linkage, SymbolId, Visibility};
+use gisel::{DataRelocation, Linkage, SymbolId, Visibility};
 use iced_x86::{Decoder, Formatter, GasFormatter, Instruction};
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
@@ -111,7 +111,7 @@ impl Listing<'_> {
             *self.marks.entry((Place { offset: place.offset + placement.size, ..place }, Rank::End)).or_default() +=
                 &if placement.size > 0 { format!("\t.size {name}, . - {name}\n") } else { String::new() };
         }
-        let is_function = matches!(symbol.definition, Definition::Function(_) | Definition::Deferred);
+
         let align = symbol.align.map_or(16, |align| align.bytes().max(16));
         let mut handling = String::new();
         if let Some((personality, table)) =
@@ -123,7 +123,7 @@ impl Listing<'_> {
         let mut mark = |offset: u64, rank, text: &str| {
             *self.marks.entry((Place { offset: place.offset + offset, ..place }, rank)).or_default() += text
         };
-        if is_function {
+        if symbol.is_function() {
             head = format!("\n\t.balign {align}\n{head}\t.cfi_startproc\n{handling}");
             mark(placement.size, Rank::End, "\t.cfi_endproc\n");
         }

@@ -8,6 +8,7 @@ use super::live::{Liveness, Site, Span};
 use super::webs::Webs;
 use super::{Budget, NONE, refill};
 use crate::{Bank, Function, Register, RegisterSet};
+use std::borrow::Cow;
 
 /// What saving and restoring a preserved register costs, in loads for each call of the function.
 const PRESERVING: f32 = 1.5;
@@ -135,7 +136,7 @@ struct Colourer<'a> {
 fn clip(spans: &[Span], region: Span) -> impl Iterator<Item = Span> {
     let inside = spans[spans.partition_point(|span| span.end <= region.start)..].iter();
     let inside = inside.take_while(move |span| span.start < region.end);
-    inside.map(move |span| Span { start: span.start.max(region.start), end: span.end.min(region.end) })
+    inside.map(move |span| Span { start: span.start.max(region.start), end: span.end.min(region.end), ..*span })
 }
 
 /// The webs of a region, as the loops in it come by in order.
@@ -178,12 +179,12 @@ impl Colours {
         self.arrivals.resize_with(self.arrivals.len().max(live.merges.len()), Vec::new);
         self.taken.reset(end as usize);
         self.fixed.reset(end as usize);
-        live.fixed.iter().for_each(|&(start, registers)| self.fixed.add(Span { start, end: start + 1 }, registers));
+        live.fixed.iter().for_each(|&(start, registers)| self.fixed.add(Span::new(start, start + 1), registers));
         self.regions.clear();
         self.used = 0;
 
         let all: Vec<u32> = (0..count as u32).filter(|&web| webs.of[web as usize] == web).collect();
-        let region = Span { start: 0, end };
+        let region = Span::new(0, end);
         let mut colourer = Colourer { c: self, function, flow, live, webs, region, entries: 1.0 };
         colourer.measure(&all, budget)?;
         colourer.colour();
@@ -195,7 +196,7 @@ impl Colours {
                 let closed = undo.drain(open.pop()?.2..).rev();
                 closed.for_each(|(web, home): (u32, _)| colourer.c.homes[web as usize] = home);
             }
-            let span = Span { start: live.starts[own.ranks.start as usize], end: live.starts[own.ranks.end as usize] };
+            let span = Span::new(live.starts[own.ranks.start as usize], live.starts[own.ranks.end as usize]);
             let inside = open.last_mut()?.1.advance(span, live, webs, budget)?;
             (colourer.region, colourer.entries) = (span, own.entries + CROSSING);
             colourer.measure(&inside, budget)?;
@@ -215,7 +216,20 @@ impl Colours {
     }
 }
 
-impl Colourer<'_> {
+impl<'a> Colourer<'a> {
+    /// The values of `web`. Of a large one, only those that live in the region.
+    #[inline]
+    fn members(&self, web: u32) -> Cow<'a, [u32]> {
+        let all = self.webs.members.of(web);
+        if all.len() < 32 {
+            return all.into();
+        }
+        let mut inside: Vec<u32> = clip(self.webs.spans(self.live, web), self.region).map(|span| span.owner).collect();
+        inside.sort_unstable();
+        inside.dedup();
+        inside.into()
+    }
+
     #[inline]
     fn has(&self, site: &Site) -> bool {
         (self.region.start..self.region.end).contains(&site.position)
@@ -233,11 +247,11 @@ impl Colourer<'_> {
             let bank = self.function.bank(live.lives[web as usize].value)?;
             let mut piece = Piece { web, bank, uses: 0.0, definitions: 0.0, calls: 0.0, hint: None, is_short: false };
             let (mut strongest, mut length) = (0.0, 0);
-            for &member in self.webs.members.of(web) {
-                let (life, uses) = (&live.lives[member as usize], live.uses.of(member));
+            for &member in &*self.members(web) {
+                let (life, uses) = (&live.lives[member as usize], live.uses_in(member, self.region));
                 budget.spend(uses.len() / 4)?;
                 // A phi's operand is at an odd position, and a phi in a slot needs no instruction.
-                let uses = uses.iter().filter(|site| self.has(site));
+                let uses = uses.iter();
                 let weight = |site: &Site| self.frequency(site) * if site.position % 2 == 1 { 0.3 } else { 1.0 };
                 piece.uses += uses.map(weight).sum::<f32>() * if life.constant.is_some() { 0.6 } else { 1.0 };
                 if self.has(&life.definition) && !life.definition.folds && life.constant.is_none() {
@@ -332,7 +346,7 @@ impl Colourer<'_> {
         let (live, bit) = (self.live, home.map_or(0, |home| 1 << home.index()));
         self.c.homes[piece.web as usize] = home;
         self.c.used |= bit;
-        for &member in self.webs.members.of(piece.web) {
+        for &member in &*self.members(piece.web) {
             let (life, mut calls, mut merges) = (&live.lives[member as usize], 0.0, 0);
             for span in clip(live.spans.of(member), self.region) {
                 (calls, merges) = (calls + live.calls_in(span), merges + live.merges_in(span).len());
@@ -349,12 +363,12 @@ impl Colourer<'_> {
             let eager = &mut self.c.eager[member as usize];
             *eager = life.constant.is_none() && (is_stored || *eager && !is_inside);
             // A value with no home still passes through a register.
-            for site in live.uses.of(member).iter().chain([&life.definition]).filter(|_| home.is_none()) {
+            for site in live.uses_in(member, self.region).iter().chain([&life.definition]).filter(|_| home.is_none()) {
                 if self.has(site) && !site.folds {
                     let free = piece.bank.registers.0
                         & (piece.bank.preferred.0 | self.c.used)
                         & !self.c.taken.at(site.position);
-                    self.c.taken.add(Span { start: site.position, end: site.position + 1 }, free & free.wrapping_neg());
+                    self.c.taken.add(Span::new(site.position, site.position + 1), free & free.wrapping_neg());
                 }
             }
         }

@@ -12,6 +12,15 @@ use crate::{Block, Function, Inst, Operand, Register, Value};
 pub struct Span {
     pub start: u32,
     pub end: u32,
+    /// The value that lives there, if that is what the span is about.
+    pub owner: u32,
+}
+
+impl Span {
+    #[inline]
+    pub fn new(start: u32, end: u32) -> Span {
+        Span { start, end, owner: NONE }
+    }
 }
 
 /// A position in the block of a rank.
@@ -62,6 +71,7 @@ pub struct Liveness {
 impl Liveness {
     pub fn compute(&mut self, function: &mut Function, flow: &Flow, budget: &mut Budget) -> Option<()> {
         self.scan(function, flow);
+        let in_order = self.found.len();
         for &(_, phi) in &self.phis {
             for pair in function.operands(phi).chunks(2) {
                 let rank = flow.ranks[Block::read(pair[1]).index()];
@@ -71,6 +81,11 @@ impl Liveness {
         }
         self.found.iter_mut().for_each(|found| found.0 = self.numbers[found.0 as usize]);
         self.uses.group(self.lives.len(), &self.found);
+        // Only the uses by phis are out of order.
+        let mut fed: Vec<u32> = self.found[in_order..].iter().map(|found| found.0).collect();
+        fed.sort_unstable();
+        fed.dedup();
+        fed.into_iter().for_each(|number| self.uses.of_mut(number).sort_by_key(|site| site.position));
         self.trace(flow, budget)
     }
 
@@ -189,7 +204,7 @@ impl Liveness {
                     (if rank == home { position } else { self.starts[rank as usize] }, ends[rank as usize].1);
                 match spans[first..].last_mut() {
                     Some(last) if last.end == start => last.end = end,
-                    _ => spans.push(Span { start, end }),
+                    _ => spans.push(Span { start, end, owner: number }),
                 }
             }
             starts.push(spans.len() as u32);
@@ -206,6 +221,14 @@ impl Liveness {
     pub fn covers(&self, number: u32, position: u32) -> bool {
         let spans = self.spans.of(number);
         spans.get(spans.partition_point(|span| span.end <= position)).is_some_and(|span| span.start <= position)
+    }
+
+    /// The uses of a value that lie in `span`.
+    #[inline]
+    pub fn uses_in(&self, number: u32, span: Span) -> &[Site] {
+        let uses = self.uses.of(number);
+        let [start, end] = [span.start, span.end].map(|at| uses.partition_point(|site| site.position < at));
+        &uses[start..end]
     }
 
     /// The summed frequency of the calls that `span` lives through.

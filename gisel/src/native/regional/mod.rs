@@ -66,6 +66,10 @@ impl<T: Copy + Default> Lists<T> {
     fn of(&self, key: u32) -> &[T] {
         &self.items[self.starts[key as usize] as usize..self.starts[key as usize + 1] as usize]
     }
+
+    fn of_mut(&mut self, key: u32) -> &mut [T] {
+        &mut self.items[self.starts[key as usize] as usize..self.starts[key as usize + 1] as usize]
+    }
 }
 
 fn refill<T: Clone>(vector: &mut Vec<T>, length: usize, item: T) {

@@ -38,7 +38,7 @@ type Signature = (Vec<Type>, Vec<Type>);
 pub fn prepare(program: &impl Program) -> Result<Module> {
     let mut roots = Vec::new();
     for (id, symbol) in program.module().symbols() {
-        if let Definition::Function(_) | Definition::Deferred = symbol.definition {
+        if symbol.is_function() {
             match EntryPoint::of(symbol)? {
                 Some(entry) if entry.stage != ShaderStage::Kernel => {
                     return Err(symbol.error(Error::unsupported, "is a shader, and the target takes OpenCL kernels"));

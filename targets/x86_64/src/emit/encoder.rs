@@ -1,12 +1,13 @@
-//! The sink that dynasm writes into, and the shortening of what it writes.
+//! The state of a function's encoding, and the shortening of what dynasm writes.
 //!
 //! With dynamic registers dynasm always spends a REX prefix, a SIB byte and a 32-bit displacement, and it has no
 //! dynamic condition codes. So `asm!` gives it the longest form, and [`Encoder::finish`] cuts that down.
 
+use super::Draft;
 use super::frame::Layout;
 use super::landing::Invoke;
 use crate::registers::Cond;
-use gisel::native::{Assembly, Label, Reference, Relocation};
+use gisel::native::{Assembly, Fragment, Label, Reference, Relocation};
 use gisel::{Address, Base, Block, Error, Function, Inst, Module, SymbolId};
 
 pub const R_64: u32 = 1;
@@ -52,9 +53,8 @@ macro_rules! asm {
     (@ $e:ident [$($done:tt)*] ; $($rest:tt)*) => {{ asm!(@ $e [$($done)*]); asm!(@ $e [] $($rest)*) }};
     (@ $e:ident [$($done:tt)*] $next:tt $($rest:tt)*) => { asm!(@ $e [$($done)* $next] $($rest)*) };
     (@ $e:ident [$($done:tt)*]) => {{
-        #[allow(clippy::useless_conversion, clippy::unnecessary_cast)]
-        { dynasmrt::dynasm!($e; .arch x64; $($done)*); }
-        $e.finish()
+        let draft = $crate::emit::draft!($($done)*);
+        $e.finish(draft)
     }};
 }
 pub(crate) use asm;
@@ -70,6 +70,41 @@ pub struct Needs {
 enum Memory {
     Registers { base: u8, index: Option<(u8, u8)>, offset: i32 },
     Relative(Reference, i32),
+}
+
+impl Memory {
+    /// Puts this in place of the operand that dynasm wrote, whose displacement is at `at`. Gives the new `end`.
+    #[inline]
+    fn write(self, text: &mut Fragment, at: usize, end: usize) -> usize {
+        let out = &mut text.bytes[at - 2..at + 10];
+        let (register, immediate, length) = (out[0] & 0x38, [out[6], out[7], out[8], out[9]], end - at - 4);
+        let used = match self {
+            Memory::Registers { base, index, offset } => {
+                let (mode, size) = match i8::try_from(offset) {
+                    Ok(0) if base & 7 != RBP => (0, 0),
+                    Ok(_) => (0x40, 1),
+                    Err(_) => (0x80, 4),
+                };
+                let head = match index.or((base & 7 == RSP).then_some((RSP, 0))) {
+                    Some((index, shift)) => {
+                        (out[0], out[1]) = (mode | register | 4, shift << 6 | (index & 7) << 3 | base & 7);
+                        2
+                    }
+                    None => (out[0] = mode | register | base & 7, 1).1,
+                };
+                out[head..][..4].copy_from_slice(&offset.to_le_bytes());
+                head + size
+            }
+            Memory::Relative(target, offset) => {
+                out[..5].copy_from_slice(&[register | 5, 0, 0, 0, 0]);
+                let addend = i64::from(offset) - 4 - length as i64;
+                text.relocations.push(Relocation { offset: at as u64 - 1, kind: R_PC32, target, addend });
+                5
+            }
+        };
+        out[used..][..4].copy_from_slice(&immediate);
+        at - 2 + used + length
+    }
 }
 
 pub struct Encoder<'a> {
@@ -90,9 +125,8 @@ pub struct Encoder<'a> {
     pub(super) detours: Vec<(Block, Label)>,
     pub(super) invokes: Vec<Invoke>,
     // The instruction that is being written.
-    pub(super) start: usize,
     memory: Option<Memory>,
-    displacement: usize,
+
     pub condition: Cond,
     /// Without a REX prefix, byte registers 4 to 7 are `ah` to `bh`.
     pub keeps_rex: bool,
@@ -100,44 +134,6 @@ pub struct Encoder<'a> {
     pub is_short: bool,
     pub is_sse: bool,
     pub wide: Option<u8>,
-}
-
-/// What dynasm calls.
-impl Encoder<'_> {
-    #[inline]
-    pub fn push(&mut self, byte: u8) {
-        self.out.text.bytes.push(byte);
-    }
-
-    #[inline]
-    pub fn extend(&mut self, bytes: &[u8]) {
-        self.out.text.bytes.extend_from_slice(bytes);
-    }
-
-    #[inline]
-    pub fn push_i8(&mut self, number: i8) {
-        self.push(number as u8);
-    }
-
-    #[inline]
-    pub fn push_i16(&mut self, number: i16) {
-        self.extend(&number.to_le_bytes());
-    }
-
-    /// A displacement comes before any immediate. The real one is written when the instruction is finished.
-    #[inline]
-    pub fn push_i32(&mut self, number: i32) {
-        if self.memory.is_some() && self.displacement == 0 {
-            self.displacement = self.offset();
-        } else {
-            self.extend(&number.to_le_bytes());
-        }
-    }
-
-    #[inline]
-    pub fn push_i64(&mut self, number: i64) {
-        self.extend(&number.to_le_bytes());
-    }
 }
 
 impl<'a> Encoder<'a> {
@@ -162,9 +158,9 @@ impl<'a> Encoder<'a> {
             is_bare: false,
             detours: Vec::new(),
             invokes: Vec::new(),
-            start: 0,
+
             memory: None,
-            displacement: 0,
+
             condition: Cond::O,
             keeps_rex: false,
             is_short: false,
@@ -219,69 +215,39 @@ impl<'a> Encoder<'a> {
         self.out.text.relocations.push(Relocation { offset, kind, target, addend: -4 });
     }
 
-    /// Ends an instruction.
-    pub fn finish(&mut self) {
-        let bytes = &mut self.out.text.bytes;
-        let mut first = self.start;
-        while matches!(bytes[first], 0x66 | 0xf0 | 0xf2 | 0xf3) {
-            first += 1;
+    /// Appends the shortest form of `draft`.
+    pub fn finish(&mut self, Draft { mut bytes, mut length, mut displacement }: Draft) {
+        let byte = |bytes: u128, at: u8| (bytes as u64).wrapping_shr(8 * u32::from(at)) as u8;
+        let mut opcode = 0;
+        while matches!(byte(bytes, opcode), 0x66 | 0xf0 | 0xf2 | 0xf3) {
+            opcode += 1;
         }
-        if !std::mem::take(&mut self.keeps_rex) && bytes[first] == 0x40 {
-            (first + 1..bytes.len()).for_each(|at| bytes[at - 1] = bytes[at]);
-            bytes.pop();
-            self.displacement = self.displacement.saturating_sub(1);
+        if !std::mem::take(&mut self.keeps_rex) && byte(bytes, opcode) == 0x40 {
+            let prefixes = u128::from(!(u64::MAX << (8 * opcode)));
+            (bytes, length, displacement) =
+                (bytes >> 8 & !prefixes | bytes & prefixes, length - 1, displacement.wrapping_sub(1));
+        } else {
+            opcode += u8::from(byte(bytes, opcode) & 0xf0 == 0x40);
         }
         if std::mem::take(&mut self.is_short) {
-            let opcode = first + usize::from(bytes[first] & 0xf0 == 0x40);
-            bytes[opcode] |= 2;
-            bytes.truncate(bytes.len() - 3);
+            (bytes, length) = (bytes | u128::from(2u64 << (8 * opcode)), length - 3);
         }
         if self.condition != Cond::O {
-            first += usize::from(bytes[first] & 0xf0 == 0x40);
-            first += usize::from(bytes[first] == 0x0f);
-            bytes[first] += std::mem::replace(&mut self.condition, Cond::O) as u8;
+            opcode += u8::from(byte(bytes, opcode) == 0x0f);
+            bytes |= u128::from((std::mem::replace(&mut self.condition, Cond::O) as u64) << (8 * opcode));
         }
+        let (start, text) = (self.offset(), &mut self.out.text);
+        // The window has room past the instruction, so that its parts can be written as whole words.
+        text.bytes.extend_from_slice([bytes.to_le_bytes(), [0; 16]].as_flattened());
+        let mut end = start + usize::from(length);
         if let Some(memory) = self.memory.take() {
-            self.rewrite(memory);
+            end = memory.write(text, start + usize::from(displacement), end);
         }
+        text.bytes.truncate(end);
         // SSE instructions are slow while the upper halves are in use, so such a function gets their VEX forms.
         if std::mem::take(&mut self.is_sse) && (self.assumed.ymm || self.wide.is_some()) {
-            super::vex::convert(&mut self.out.text, self.start, self.wide.take());
+            super::vex::convert(text, start, self.wide.take());
         }
-        self.start = self.offset();
-    }
-
-    /// Writes the ModRM byte and all that follows it again.
-    #[inline]
-    fn rewrite(&mut self, memory: Memory) {
-        let (bytes, end) = (&mut self.out.text.bytes, std::mem::take(&mut self.displacement));
-        let (length, register) = (bytes.len() - end, bytes[end - 2] & 0x38);
-        let immediate = bytes[end..].iter().rev().fold(0u32, |all, &byte| all << 8 | u32::from(byte));
-        bytes.truncate(end - 2);
-        match memory {
-            Memory::Registers { base, index, offset } => {
-                let (mode, size) = match i8::try_from(offset) {
-                    Ok(0) if base & 7 != RBP => (0, 0),
-                    Ok(_) => (0x40, 1),
-                    Err(_) => (0x80, 4),
-                };
-                match index.or((base & 7 == RSP).then_some((RSP, 0))) {
-                    Some((index, shift)) => {
-                        bytes.extend([mode | register | 4, shift << 6 | (index & 7) << 3 | base & 7])
-                    }
-                    None => bytes.push(mode | register | base & 7),
-                }
-                bytes.extend(offset.to_le_bytes());
-                bytes.truncate(bytes.len() - 4 + size);
-            }
-            Memory::Relative(target, offset) => {
-                bytes.extend([register | 5, 0, 0, 0, 0]);
-                let addend = i64::from(offset) - 4 - length as i64;
-                self.out.text.relocations.push(Relocation { offset: end as u64 - 1, kind: R_PC32, target, addend });
-            }
-        }
-        bytes.extend(immediate.to_le_bytes());
-        bytes.truncate(bytes.len() - 4 + length);
     }
 
     /// Keeps the error of `result`, for the current instruction to fail with.
@@ -300,7 +266,6 @@ impl<'a> Encoder<'a> {
 
     /// Appends an instruction that dynasm does not have.
     pub fn raw(&mut self, bytes: &[u8]) {
-        self.extend(bytes);
-        self.start = self.offset();
+        self.out.text.bytes.extend_from_slice(bytes);
     }
 }

@@ -5,7 +5,7 @@
 //! unless selection has reserved `rbp` as an anchor. Every page is touched in order as the stack grows, so that a guard
 //! page is never skipped.
 
-use super::{Encoder, asm, encoder, jumps, sequences};
+use super::{Encoder, asm, draft, encoder, jumps, sequences};
 use crate::registers::{Cond, Crossing, Gpr, PRESERVED, RBP};
 use arrayvec::ArrayVec;
 use gisel::native::{CallFrameInstruction as Unwind, DwarfRegister, Reference};
@@ -158,8 +158,7 @@ pub(super) fn prologue(e: &mut Encoder) {
         e.out.note(Unwind::Cfa(DWARF_RSP, size));
     }
     if let Some(canary) = canary {
-        dynasmrt::dynasm!(e; .arch x64; fs mov r11, [GUARD]);
-        e.finish();
+        e.finish(draft!(fs mov r11, [GUARD]));
         asm!(e; mov [canary], r11);
     }
 }
@@ -180,8 +179,7 @@ pub fn leave(e: &mut Encoder, crossing: Crossing, exit: impl FnOnce(&mut Encoder
     }
     if let Some(canary) = canary {
         asm!(e; mov [SCRATCH], r10; mov r10, [canary]);
-        dynasmrt::dynasm!(e; .arch x64; fs cmp r10, [GUARD]);
-        e.finish();
+        e.finish(draft!(fs cmp r10, [GUARD]));
         asm!(e; mov r10, [SCRATCH]);
         jumps::only_if(e, Cond::Ne, |e| sequences::call_to(e, Reference::External("__stack_chk_fail".into())));
     }

@@ -1,6 +1,6 @@
 //! Jumps and padding. Those between blocks get their sizes once the whole function is encoded.
 
-use super::{Encoder, R_PC32, asm};
+use super::{Encoder, R_PC32, asm, draft};
 use crate::registers::*;
 use gisel::native::Jumps;
 use gisel::{Address, Base, Block, Value};
@@ -81,8 +81,7 @@ pub fn only_if(e: &mut Encoder, condition: Cond, body: impl FnOnce(&mut Encoder)
 pub fn through_table(e: &mut Encoder, index: Gpr, targets: impl Iterator<Item = Block>) {
     let targets: Vec<_> = targets.map(|block| e.target(block)).collect();
     let table = e.out.jump_table(targets);
-    dynasmrt::dynasm!(e; .arch x64; lea r11, [rip + 0]);
-    e.finish();
+    e.finish(draft!(lea r11, [rip + 0]));
     e.relocate(R_PC32, table);
     asm!(e; movsxd r10, DWORD [Address::new(Base::Value(Value::physical(R11))).indexed(index.value(), 2)]; add r10, r11; jmp r10);
 }

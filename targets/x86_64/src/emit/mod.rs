@@ -1,5 +1,6 @@
 //! Encoding of allocated functions. Each instruction's row has its bytes, and this walks the blocks.
 
+mod draft;
 mod encoder;
 pub mod frame;
 pub mod jumps;
@@ -7,6 +8,7 @@ pub mod landing;
 pub mod sequences;
 mod vex;
 
+pub use draft::*;
 pub use encoder::*;
 
 use crate::instructions::{self, is_tail_call};

@@ -2,7 +2,7 @@
 
 use super::frame::SCRATCH;
 use super::jumps::only_if;
-use super::{Encoder, R_GOTPCRELX, R_PLT32, R_TLSGD, asm, landing};
+use super::{Encoder, R_GOTPCRELX, R_PLT32, R_TLSGD, asm, draft, landing};
 use crate::instructions::*;
 use crate::registers::*;
 use gisel::dsl::Field;
@@ -105,11 +105,7 @@ pub fn symbol(e: &mut Encoder, symbol: SymbolId) -> Reference {
 }
 
 pub fn load_from_got(e: &mut Encoder, d: Gpr, target: Reference) {
-    #[allow(clippy::useless_conversion)]
-    {
-        dynasmrt::dynasm!(e; .arch x64; mov Rq(d), [rip + 0]);
-    }
-    e.finish();
+    e.finish(draft!(mov Rq(d), [rip + 0]));
     e.relocate(R_GOTPCRELX, target);
 }
 

@@ -1,6 +1,6 @@
 //! Intrinsics that reach into the frame or the thread: GCC's `__builtin_setjmp` and its like.
 
-use crate::emit::{Encoder, Row, asm};
+use crate::emit::{Encoder, Row, asm, draft};
 use crate::instructions::*;
 use crate::registers::*;
 use gisel::{Address, Attributes, Base, RegisterSet, Selector, Value, instructions, legalize, opcodes, select};
@@ -64,11 +64,13 @@ fn returns_twice(s: &mut Selector, buffer: Value) -> Value {
 
 /// The place that is noted is that of the last instruction, which the first pass skips.
 fn set_jump(e: &mut Encoder) {
-    dynasmrt::dynasm!(e; .arch x64; lea rax, [rip + 8]; mov [rdi + 8], rax; xor eax, eax; jmp BYTE 5; mov eax, 1);
-    e.raw(&[]);
+    e.finish(draft!(lea rax, [rip + 8]));
+    e.finish(draft!(mov[rdi + 8], rax));
+    e.finish(draft!(xor eax, eax));
+    e.finish(draft!(jmp BYTE 5));
+    e.finish(draft!(mov eax, 1));
 }
 
 fn thread_pointer(e: &mut Encoder) {
-    dynasmrt::dynasm!(e; .arch x64; fs mov rax, [0]);
-    e.finish();
+    e.finish(draft!(fs mov rax, [0]));
 }
