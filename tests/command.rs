@@ -88,7 +88,12 @@ fn files_as_people_save_them_give_the_same_object() {
         let object = |text: &[u8]| Folder::with(name, text).run(&format!("compile {name} -o -"));
         let expected = object(clean.as_bytes());
         assert_eq!(expected.0, 0);
-        let edited = [clean.replace('\n', "\r\n"), format!("\u{feff}{clean}"), clean.replace(' ', "\t")];
+        let edited = [
+            clean.replace('\n', "\r\n"),
+            clean.replace('\n', "\r"),
+            format!("\u{feff}{clean}"),
+            clean.replace(' ', "\t"),
+        ];
         let edited = edited.into_iter().chain([clean.replace('\n', "  \n"), clean.trim_end().into()]);
         for text in edited.map(String::into_bytes).chain([[b"; caf\xe9 {\"\n", clean.as_bytes()].concat()]) {
             assert_eq!(object(&text), expected, "{}", text.escape_ascii());

@@ -46,7 +46,7 @@ impl fmt::Display for Outcome {
     }
 }
 
-/// The outcomes of one check. Its text has the totals, the solver's timeouts and the failures.
+/// The outcomes of one check. Its text has the totals, and each rule that was neither proved nor simply compared.
 #[must_use = "call `assert_ok`"]
 pub struct Report {
     pub(crate) title: String,
@@ -91,8 +91,12 @@ impl fmt::Display for Report {
         let totals: Vec<String> =
             totals.iter().filter(|own| own.0 > 0).map(|(count, what)| format!("{count} {what}")).collect();
         writeln!(f, "{}: {} in all; {}", self.title, self.outcomes.len(), totals.join("; "))?;
+        let compares = self.outcomes.iter().any(|own| own.compared > 0);
         for outcome in &self.outcomes {
             outcome.timeout.iter().try_for_each(|types| writeln!(f, "timeout on {types}: {outcome}"))?;
+            if compares && outcome.failure.is_none() && outcome.has_fired && outcome.compared + outcome.proved == 0 {
+                writeln!(f, "nothing to compare: {outcome}")?;
+            }
             outcome.excuse.iter().try_for_each(|why| writeln!(f, "exception: {outcome}: {why}"))?;
         }
         self.failures().try_for_each(|own| {
