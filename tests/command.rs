@@ -53,6 +53,10 @@ fn an_error_names_its_place_and_keeps_the_old_output() {
     assert!(status == 1 && message.contains("a.ll:7:25") && message.contains("%nowhere"), "{message}");
     assert_eq!(fs::read(folder.0.path().join("a.o")).unwrap(), b"old");
     assert_eq!(fs::read_dir(folder.0.path()).unwrap().count(), 2);
+    for ending in ["\r", "\r\n"] {
+        let text = PROGRAM.replace("ptr %at", "ptr %nowhere").replace('\n', ending);
+        assert_eq!(Folder::with("a.ll", text).run("compile a.ll -o a.o").2, message);
+    }
 }
 
 #[test]
@@ -155,6 +159,28 @@ fn unusual_names_survive_into_objects_and_listings() {
 fn the_object_does_not_depend_on_the_folder_or_the_name() {
     let objects = ["a.ll", "other.ll"].map(|name| Folder::with(name, PROGRAM).run(&format!("compile -O2 {name} -o -")));
     assert!(objects[0].0 == 0 && objects[0] == objects[1]);
+}
+
+/// Two threads read the halves of a large text at once, and compile the large functions first.
+#[test]
+fn objects_and_errors_do_not_depend_on_the_threads() {
+    let function = |number: usize| {
+        let sums: String =
+            (0..number % 40).map(|at| format!("  %{} = add i32 %{}, {number}\n", at + 2, at + 1)).collect();
+        format!(
+            "@v{number} = global ptr @f{number}\ndefine i32 @f{number}() {{\n  %1 = load i32, ptr @v0\n{sums}  ret i32 %1\n}}\n"
+        )
+    };
+    let [first, second]: [String; 2] = [0..2500, 2500..5000].map(|numbers| numbers.map(function).collect());
+    let lookalike = "\ndefine void @g() {".repeat(20_000);
+    let string = format!("@s = global [{} x i8] c\"{lookalike}\"\n", lookalike.len());
+    let broken = format!("{first}{second}").replace("%1, 1201\n", "%1, x\n").replace("%1, 3999\n", "%1, y\n");
+    for (text, status) in [(format!("{first}{second}"), 0), (format!("{first}{string}{second}"), 0), (broken, 1)] {
+        assert!(text.len() > 1 << 21);
+        let folder = Folder::with("a.ll", text);
+        let [one, two, many] = [1, 2, 7].map(|jobs| folder.run(&format!("compile a.ll -o - -j {jobs}")));
+        assert!(one.0 == status && one == two && one == many, "{}{}{}", one.2, two.2, many.2);
+    }
 }
 
 /// The input arrives late, so the compile is over a second old however fast the machine is.

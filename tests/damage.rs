@@ -1,6 +1,7 @@
 //! Damaged text and misuse of the builder give errors, and never a panic.
 //!
-//! `ROUNDS` and `SEED` say how many inputs to try and where to start. `INPUTS` names one more folder of files to damage.
+//! `ROUNDS` and `SEED` say how many inputs to try and where to start. `INPUTS` names one more folder of files to damage,
+//! of which each target takes those that it can compile.
 
 use fastrand::Rng;
 use gisel::dsl::Properties;
@@ -41,6 +42,10 @@ fn finish(program: &impl Program, random: &mut Rng) -> Result<()> {
     image.to_elf().map(drop)
 }
 
+fn has_code(module: &Module) -> bool {
+    module.symbols().any(|(_, symbol)| symbol.is_function())
+}
+
 /// Texts, and whether each is gMIR. A module in LLVM's language also gives its gMIR after some stage.
 fn originals(
     folders: &[&str],
@@ -48,9 +53,10 @@ fn originals(
     run_until: impl Fn(&Module, Stage) -> Result<Module>,
 ) -> Vec<(Vec<u8>, bool)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let folders = folders.iter().map(|folder| root.join(folder)).chain(std::env::var_os("INPUTS").map(Into::into));
+    let others = std::env::var_os("INPUTS").map_or(Vec::new(), |folder| files(folder.as_ref()));
+    let own = folders.iter().flat_map(|folder| files(&root.join(folder)));
     let mut texts = Vec::new();
-    for path in folders.flat_map(|folder| files(&folder)) {
+    for (path, is_own) in own.map(|path| (path, true)).chain(others.into_iter().map(|path| (path, false))) {
         let (is_gmir, is_ir) = (path.extension() == Some("gmir".as_ref()), path.extension() == Some("ll".as_ref()));
         if !(is_gmir || is_ir) || path.metadata().unwrap().len() > 16_000 {
             continue;
@@ -60,6 +66,11 @@ fn originals(
             true => text::parse(&text, names),
             false => gisel_llvm::read(&text, names).and_then(|module| module.into_module()),
         };
+        if !is_own
+            && !module.as_ref().is_ok_and(|module| run_until(module, Stage::Select).is_ok_and(|done| has_code(&done)))
+        {
+            continue;
+        }
         let later = module.and_then(|module| run_until(&module, stage));
         texts.extend(later.map(|module| (text::print(&module, names).into_bytes(), true)));
         texts.push((text, is_gmir));

@@ -17,6 +17,9 @@ const PROGRAMS: [&str; 6] = ["lua", "zlib", "sqlite", "zstd", "bzip2", "lz4"];
 /// The level of the IR, and of the back ends.
 const SETTINGS: [(&str, &str); 3] = [("-O0", "-O0"), ("-O2", "-O0"), ("-O2", "-O2")];
 
+/// The runs of a command that takes a second or two. The machine may be slow for several in a row.
+const ROUNDS: usize = 15;
+
 fn gisel(level: &str, input: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_gisel"));
     command.args(["compile", level]).arg(input);
@@ -46,7 +49,7 @@ fn measure(program: &str, (ir, level): (&str, &str), folder: &Path) -> Row {
     let mut compilers = [gisel(level, &input), llc(level, &input)];
     compilers[0].arg("-o").arg(&objects[0]);
     compilers[1].arg("-filetype=obj").arg("-o").arg(&objects[1]);
-    let compile = least(&mut compilers, 3);
+    let compile = least(&mut compilers, if level == "-O0" { ROUNDS } else { 3 });
 
     let expected = std::fs::read(corpus(format!("{program}.expected"))).expect("run scripts/corpus");
     let mut programs = objects.each_ref().map(|object| {
@@ -84,19 +87,23 @@ fn table(programs: &[&str], setting: (&str, &str), folder: &Path) -> Vec<Row> {
 }
 
 fn threads(programs: &[&str], folder: &Path) {
-    println!("\nWall time on one thread over that on two:\n\n| Program | `-O0` | `-O2` |\n|---|--:|--:|");
+    println!("\nWall time on one thread over that on two, and what two separate processes gain on this machine:\n");
+    println!("| Program | `-O0` | `-O2` | Two processes |\n|---|--:|--:|--:|");
     for program in programs {
+        let command = |level: &str, count: &str, name: &str| {
+            let mut command = gisel(level, &corpus(format!("{program}{level}.ll")));
+            command.args(["-j", count, "-o"]).arg(folder.join(name));
+            command
+        };
         let [low, high] = ["-O0", "-O2"].map(|level| {
-            let mut commands = ["1", "2"].map(|count| {
-                let mut command = gisel(level, &corpus(format!("{program}{level}.ll")));
-                command.args(["-j", count, "-o"]).arg(folder.join(count));
-                command
-            });
-            let [one, two] = least(&mut commands, 9);
+            let [one, two] = least(&mut ["1", "2"].map(|count| command(level, count, count)), ROUNDS);
             assert!(std::fs::read(folder.join("1")).unwrap() == std::fs::read(folder.join("2")).unwrap());
             one.wall / two.wall
         });
-        println!("| {program} | {low:.2} | {high:.2} |");
+        let together = |names: &[&str]| process::side_by_side(names.iter().map(|name| command("-O2", "1", name)));
+        let [alone, both] = (0..ROUNDS)
+            .fold([f64::MAX; 2], |best, _| [best[0].min(together(&["1"])), best[1].min(together(&["1", "2"]))]);
+        println!("| {program} | {low:.2} | {high:.2} | {:.2} |", 2.0 * alone / both);
     }
 }
 

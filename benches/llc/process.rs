@@ -33,6 +33,14 @@ pub fn least(commands: &mut [Command; 2], rounds: usize) -> [Usage; 2] {
     runs.reduce(|a, b| [lesser(a[0], b[0]), lesser(a[1], b[1])]).unwrap()
 }
 
+/// The wall time of running `commands` at once.
+pub fn side_by_side(commands: impl Iterator<Item = Command>) -> f64 {
+    let start = Instant::now();
+    let children: Vec<_> = commands.map(|mut command| command.spawn().unwrap()).collect();
+    children.into_iter().for_each(|mut child| assert!(child.wait().unwrap().success()));
+    start.elapsed().as_secs_f64()
+}
+
 pub fn output(command: &mut Command) -> Vec<u8> {
     let output = command.stderr(Stdio::inherit()).output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
     assert!(output.status.success(), "{command:?}");

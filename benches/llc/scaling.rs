@@ -119,7 +119,7 @@ pub fn table(folder: &Path) {
             std::fs::write(&input, shape(size)).unwrap();
             let mut commands = ["-O0", "-O2"].map(|level| crate::gisel(level, &input));
             commands.iter_mut().for_each(|command| _ = command.args(["-j", "1", "-o", "/dev/null"]));
-            Some(least(&mut commands, if size > 50_000 { 1 } else { 5 }))
+            Some(least(&mut commands, if size > 50_000 { 3 } else { 5 }))
         });
         print!("| {name} |");
         for (level, at) in [(0, 0), (0, 1), (1, 0), (1, 1)] {

@@ -28,6 +28,7 @@ mod tables;
 
 pub use report::{Outcome, Report};
 pub use runner::Runner;
+#[doc(hidden)]
 pub use samples::edges;
 
 use fastrand::Rng;

@@ -25,11 +25,13 @@
 // The macros' output names this crate by its path, here as anywhere.
 extern crate self as gisel;
 
+mod banks;
 mod cfg;
 pub mod classes;
 mod combine;
 mod dominators;
 pub mod dsl;
+mod edits;
 mod error;
 mod flow;
 pub mod generic;
@@ -41,20 +43,27 @@ pub mod lower;
 pub mod native;
 mod pipeline;
 mod plugin;
+mod program;
 mod select;
+mod tables;
 mod target;
 pub mod text;
+mod timings;
 mod verify;
 
 pub use dsl::{LegalizeRule, Opcode, Root, SelectRule, SelectRules, Source};
 pub use error::{Error, ErrorKind, Location, Result};
+#[doc(hidden)]
 pub use flow::FlowGraph;
 pub use ir::*;
 pub use legalize::{Cost, Query};
 pub use num_bigint::BigUint;
 pub use opcodes_derive::{emit, instructions, legalize, opcodes, select};
-pub use pipeline::{BodyReader, Compiler, Program, Timings};
+pub use pipeline::Compiler;
 pub use plugin::Plugin;
+pub use program::{BodyReader, Program};
 pub use select::Selector;
-pub use target::{Bank, Tables, Target, Vocabulary};
+pub use tables::Tables;
+pub use target::{Bank, Target, Vocabulary};
+pub use timings::Timings;
 pub use verify::{verify, verify_function};

@@ -11,73 +11,12 @@ use crate::*;
 use rayon::prelude::*;
 use std::cell::Cell;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::time::{Duration, Instant};
-
-/// Fills an empty function with the body of a symbol.
-pub type BodyReader<'a> = Box<dyn FnMut(SymbolId, &mut Function) -> Result<()> + 'a>;
-
-/// A module whose function bodies may still be text.
-pub trait Program: Sync {
-    /// The symbols.
-    fn module(&self) -> &Module;
-
-    /// A reader of bodies, for one thread.
-    fn bodies(&self) -> BodyReader<'_>;
-
-    /// A guess at the size of a body, in any unit. Threads take the large ones first, so that they end together.
-    fn size(&self, symbol: SymbolId) -> usize {
-        self.module().function(symbol).map_or(0, Function::inst_count)
-    }
-
-    /// Whether the body of a symbol is known to have passed the verifier.
-    #[doc(hidden)]
-    fn is_verified(&self, _: SymbolId) -> bool {
-        false
-    }
-}
-
-impl Program for Module {
-    fn is_verified(&self, id: SymbolId) -> bool {
-        self.verified.get(id.index()) == Some(&true)
-    }
-
-    fn module(&self) -> &Module {
-        self
-    }
-
-    fn bodies(&self) -> BodyReader<'_> {
-        Box::new(|id, function| {
-            function.copy_from(self.function(id).ok_or_else(|| self[id].error(Error::invalid, "has no body"))?);
-            Ok(())
-        })
-    }
-}
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
 
 /// A module with at most this many functions and instructions is small, and leaves its memory to the thread's next one.
 const FEW_FUNCTIONS: usize = 8;
 const FEW_INSTRUCTIONS: usize = 1 << 17;
-
-const STEPS: [&str; 9] = ["read", "verify", "combine", "legalize", "banks", "select", "allocate", "encode", "lay out"];
-
-/// The time that each step has taken, summed over threads.
-#[derive(Default)]
-pub struct Timings {
-    nanoseconds: [AtomicU64; STEPS.len()],
-    instructions: AtomicU64,
-}
-
-impl Timings {
-    /// Each step's name and time, in order.
-    pub fn steps(&self) -> impl Iterator<Item = (&'static str, Duration)> {
-        STEPS.into_iter().zip(self.nanoseconds.iter().map(|time| Duration::from_nanos(time.load(Relaxed))))
-    }
-
-    /// How many gMIR instructions were read, constants and addresses left out.
-    pub fn instructions(&self) -> u64 {
-        self.instructions.load(Relaxed)
-    }
-}
 
 /// Compiles programs for one target.
 pub struct Compiler<'a, T: ?Sized> {
@@ -177,11 +116,7 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
     fn time<R>(&self, step: &str, work: impl FnOnce() -> R) -> R {
         let start = self.timings.map(|timings| (timings, Instant::now()));
         let result = work();
-        if let Some(((timings, start), index)) =
-            start.and_then(|start| Some((start, STEPS.iter().position(|&name| name == step)?)))
-        {
-            timings.nanoseconds[index].fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
-        }
+        start.inspect(|&(timings, start)| timings.add(step, start));
         result
     }
 
@@ -248,16 +183,12 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
                     .1
             }
         };
-        if let Some(timings) = self.timings {
-            timings
-                .instructions
-                .fetch_add(function.blocks().map(|block| function.insts(block).count() as u64).sum(), Relaxed);
-        }
+        self.timings.inspect(|timings| timings.count(function));
         let is_verified =
             program.is_verified(symbol) && self.start_after <= function.stage && function.labels.is_empty();
         function.stage = function.stage.max(self.start_after);
         if function.stage == Stage::Banks {
-            select::assign_banks(function, tables);
+            banks::assign(function, tables);
         }
         let is_screened = !is_verified && !self.optimize && self.trace.is_none();
         if is_verified {
@@ -266,7 +197,7 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
             self.time("verify", || verifier.screen(module, function, is_screened.then_some(tables)))?;
         }
         if matches!(function.stage, Stage::Legalize | Stage::Banks) {
-            select::check_banks(function, tables)?;
+            banks::check(function, tables)?;
         }
         let (cfg, suspects) = (&mut verifier.cfg, is_screened.then_some(&verifier.suspects));
 
@@ -283,7 +214,7 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
                     self.time("legalize", || legalize::run(function, tables, cfg, suspects, legalizer, trace))
                 }
                 Stage::Banks => {
-                    self.time("banks", || select::assign_banks(function, tables));
+                    self.time("banks", || banks::assign(function, tables));
                     Ok(())
                 }
                 Stage::Select => self.time("select", || select::run(module, function, tables, cfg, selector, trace)),

@@ -1,4 +1,4 @@
-//! Bank assignment, and the driver of the selector's generated decision trees.
+//! The driver of the selector's generated decision trees.
 //!
 //! The walk goes from uses to definitions. A machine instruction demands the values that it reads, and an instruction
 //! that nothing demands is dropped, which removes both dead code and whatever a pattern has folded. Constants and
@@ -12,24 +12,6 @@ use crate::*;
 
 /// How many tables may call each other before patterns stop looking through values.
 const MAX_DEPTH: u32 = 6;
-
-/// Gives each value the bank of its type.
-pub(crate) fn assign_banks(function: &mut Function, tables: &Tables) {
-    function.set_banks(|ty| tables.bank(ty));
-}
-
-/// Checks input that claims to be legal: every value needs a bank.
-pub(crate) fn check_banks(function: &Function, tables: &Tables) -> Result<()> {
-    for inst in function.blocks().flat_map(|block| function.insts(block)) {
-        let values = function.results(inst).iter().chain(function.operands(inst)).filter_map(|operand| operand.value());
-        if let Some(ty) = values.map(|value| function.ty(value)).find(|&ty| tables.bank(ty).is_none()) {
-            let error =
-                Error::invalid(format!("{} has no bank for {ty}, so this function is not legal", tables.target));
-            return Err(error.at(function.location(inst)));
-        }
-    }
-    Ok(())
-}
 
 #[derive(Clone, Copy, Default)]
 struct Usage {

@@ -1,44 +1,13 @@
-//! The top-level entities: settings, types, attribute groups, function headers, variables and aliases.
+//! The top-level entities: the order in which they are read, the settings, and what all symbols have in common.
 
-use crate::attributes::{self, FunctionAttributes, alignment};
+use crate::attributes::alignment;
 use crate::entities::{self, Entity, Kind};
 use crate::threads::Threads;
-use crate::types::{self, Ty};
+use crate::types;
 use crate::{LlvmModule, constant};
 use gisel::text::Scanner;
 use gisel::*;
 use std::borrow::Cow;
-
-/// What calls and the body reader need from a function's first line.
-pub struct Header {
-    /// Where its result type stands, and where its body does.
-    pub result: usize,
-    pub body: std::ops::Range<usize>,
-    pub returns: Passing,
-    pub parameters: Vec<Passing>,
-    pub attributes: FunctionAttributes,
-    /// Where its personality routine stands.
-    pub personality: Option<usize>,
-}
-
-/// A function up to the end of its parameters. This much of each can be read at once, as can [`Contents`].
-struct Signature<'t> {
-    has_body: bool,
-    prefix: Prefix,
-    convention: &'t [u8],
-    returns: Passing,
-    result: usize,
-    name: Cow<'t, [u8]>,
-    parameters: Vec<Passing>,
-    after: Scanner<'t>,
-}
-
-/// A variable or an alias up to its properties.
-struct Contents<'t> {
-    definition: Definition,
-    indirect: bool,
-    after: Scanner<'t>,
-}
 
 /// Takes `@name`. A leading byte 1 only asks for no mangling, and ELF has none.
 #[inline]
@@ -47,20 +16,20 @@ pub fn global_name<'t>(s: &mut Scanner<'t>) -> Result<Cow<'t, [u8]>> {
 }
 
 /// The words before a symbol's type.
-struct Prefix {
+pub struct Prefix {
     linkage: Linkage,
     visibility: Visibility,
     dso_local: bool,
     thread_local: bool,
     /// It has no initializer.
-    external: bool,
+    pub external: bool,
     /// Its definition is only a copy of one elsewhere.
-    borrowed: bool,
-    address_space: u32,
+    pub borrowed: bool,
+    pub address_space: u32,
 }
 
 impl Prefix {
-    fn read(s: &mut Scanner) -> Result<Prefix> {
+    pub fn read(s: &mut Scanner) -> Result<Prefix> {
         let (linkage, visibility) = (Linkage::External, Visibility::Default);
         let mut prefix = Prefix {
             linkage,
@@ -104,7 +73,7 @@ impl Prefix {
 }
 
 /// Takes one of the properties that follow a function's header or a variable's initializer, if one is next.
-fn property(s: &mut Scanner, symbol: &mut Symbol) -> Result<bool> {
+pub fn property(s: &mut Scanner, symbol: &mut Symbol) -> Result<bool> {
     let mut next = *s;
     match next.word() {
         b"align" => symbol.align = Some(alignment(&mut next)?),
@@ -124,7 +93,7 @@ fn is_metadata_definition(mut s: Scanner) -> bool {
     s.name(b'!').is_ok() && s.peek() == b'='
 }
 
-fn unsupported<T>(what: &str, s: Scanner) -> Result<T> {
+pub fn unsupported<T>(what: &str, s: Scanner) -> Result<T> {
     Err(Error::unsupported(format!("{what} not supported")).at(s.location()))
 }
 
@@ -212,7 +181,7 @@ impl<'t> LlvmModule<'t> {
         Ok(())
     }
 
-    fn declare(&mut self, name: &[u8], prefix: &Prefix, entity: &Entity) -> Result<SymbolId> {
+    pub(crate) fn declare(&mut self, name: &[u8], prefix: &Prefix, entity: &Entity) -> Result<SymbolId> {
         let count = self.module.symbols().len();
         let (id, location) = (self.module.declare(name), Location::at(entity.start));
         if id.index() < count {
@@ -226,151 +195,6 @@ impl<'t> LlvmModule<'t> {
         }
         self.headers.push(None);
         Ok(id)
-    }
-
-    /// Takes a list of parameters, and tells whether it ends in `...`.
-    pub(crate) fn parameters(
-        &self,
-        s: &mut Scanner<'t>,
-        mut each: impl FnMut(Ty, Passing, Scanner<'t>) -> Result<()>,
-    ) -> Result<bool> {
-        let mut variadic = false;
-        s.expect(b'(')?;
-        s.list(b')', |s| {
-            variadic = s.keyword("...");
-            if !variadic {
-                each(self.types.parse(s)?, self.passing(s)?, *s)?;
-                if s.peek() == b'%' {
-                    s.name(b'%')?;
-                }
-            }
-            Ok(())
-        })?;
-        Ok(variadic)
-    }
-
-    fn signature(&self, mut after: Scanner<'t>) -> Result<Signature<'t>> {
-        let s = &mut after;
-        let has_body = s.word() == b"define";
-        while s.peek() == b'!' {
-            entities::skip_attachment(s)?;
-        }
-        let (prefix, convention) = (Prefix::read(s)?, s.peek_word());
-        let ((), returns, result) = (attributes::convention(s)?, self.passing(s)?, s.offset());
-        self.types.parse(s)?;
-        let (name, mut parameters) = (global_name(s)?, Vec::new());
-        self.parameters(s, |_, passing, _| {
-            parameters.push(passing);
-            Ok(())
-        })?;
-        Ok(Signature { has_body, prefix, convention, returns, result, name, parameters, after })
-    }
-
-    /// Takes the rest of a function, and gives the place after it.
-    fn function(&mut self, signature: Signature<'t>, entity: &Entity) -> Result<Scanner<'t>> {
-        let Signature { has_body, prefix, convention, returns, result, name, parameters, mut after } = signature;
-        let s = &mut after;
-        // Intrinsics are known by name, and are no symbols.
-        let id = (!name.starts_with(b"llvm.")).then(|| self.declare(&name, &prefix, entity)).transpose()?;
-        if id.is_none() {
-            self.declare_handle_type(&name, s.at(result))?;
-        }
-        let (mut attributes, mut personality) = (FunctionAttributes::default(), None);
-        attributes.preserves_most = convention == b"preserve_mostcc";
-        attributes.kept.extend((convention == b"spir_kernel").then(|| ("stage", "kernel".into())));
-        loop {
-            self.function_attributes(s, &mut attributes, false)?;
-            if s.keyword("personality") {
-                // The routine may be declared further down, so the body reader looks it up.
-                personality = self.types.parse(s).map(|_| Some(s.offset()))?;
-                if !s.keyword("null") {
-                    global_name(s)?;
-                }
-            } else if matches!(s.peek_word(), b"gc" | b"prefix" | b"prologue") || attributes.naked {
-                return unsupported("naked functions, garbage collectors, prefix data and prologue data are", *s);
-            } else if !(id.map_or(Ok(false), |id| property(s, &mut self.module[id]))?
-                || s.keyword("unnamed_addr")
-                || s.keyword("local_unnamed_addr"))
-            {
-                break;
-            }
-        }
-        let body = s.offset()..entity.end;
-        if has_body {
-            s.expect(b'{')?;
-            *s = s.at(entity.end);
-        }
-        if let Some(id) = id {
-            attributes.kept.drain(..).for_each(|(key, value)| self.module[id].set_attribute(key, value));
-            self.headers[id.index()] = Some(Header { result, body, returns, parameters, attributes, personality });
-            self.module[id].definition =
-                if has_body && !prefix.borrowed { Definition::Deferred } else { Definition::Imported };
-        }
-        Ok(after)
-    }
-
-    fn contents(&self, mut after: Scanner<'t>, prefix: &Prefix) -> Result<Contents<'t>> {
-        let s = &mut after;
-        let (start, keyword) = (*s, s.word());
-        if !matches!(keyword, b"global" | b"constant" | b"alias" | b"ifunc") {
-            return Err(start.expected("`global`, `constant` or `alias`"));
-        }
-        let (at_type, ty) = (*s, self.types.parse(s)?);
-
-        let definition = if matches!(keyword, b"alias" | b"ifunc") {
-            if s.peek() == b'(' {
-                entities::skip(s)?;
-            }
-            s.expect(b',')?;
-            s.keyword("ptr");
-            types::address_space(s)?;
-            match constant::address(self, s, 0)? {
-                constant::Sum { symbol: Some(target), minus: None, addend } => Definition::Alias(target, addend),
-                _ => return Err(start.error("an alias needs a symbol to stand for")),
-            }
-        } else {
-            let mut data = Data::new(self.types.sized(&ty, &at_type)?.into_owned(), Vec::new());
-            data.constant = keyword == b"constant";
-            if !prefix.external {
-                constant::write(self, s, &data.ty.clone(), &mut data, 0, 0)?;
-            }
-            Definition::Data(data)
-        };
-        Ok(Contents { definition, indirect: keyword == b"ifunc", after })
-    }
-
-    /// Takes the rest of a variable or an alias, and gives the place after it.
-    fn variable(&mut self, contents: Contents<'t>, id: SymbolId, prefix: &Prefix) -> Result<Scanner<'t>> {
-        let Contents { definition, indirect, mut after } = contents;
-        let (s, symbol, is_data) = (&mut after, &mut self.module[id], matches!(definition, Definition::Data(_)));
-        let is_interface = is_data && self.types.is_shader && crate::shader::describe(symbol, prefix.address_space);
-        let is_imported = is_data && (prefix.external || prefix.borrowed) && !is_interface;
-        (symbol.definition, symbol.indirect) = (if is_imported { Definition::Imported } else { definition }, indirect);
-        while s.eat(b',') {
-            if !property(s, &mut self.module[id])? {
-                return Err(s.expected("a property of the variable"));
-            }
-        }
-        self.function_attributes(s, &mut FunctionAttributes::default(), true).map(|()| after)
-    }
-
-    /// Reads the lists of constructors and destructors. The other `llvm.*` variables only concern the optimizer.
-    fn special_variable(&mut self, s: &mut Scanner, name: &[u8]) -> Result<()> {
-        let mut list = Vec::new();
-        if name.starts_with(b"llvm.global_") && s.keyword("global") && self.types.parse(s).map(|_| s.eat(b'['))? {
-            s.list(b']', |s| {
-                self.types.parse(s).and_then(|_| s.expect(b'{')).and_then(|()| s.expect_keyword("i32"))?;
-                let (priority, (), ()) = (s.number::<u32>()?, s.expect(b',')?, s.expect_keyword("ptr")?);
-                list.extend(constant::address(self, s, 0)?.symbol.map(|id| (priority.min(u16::MAX.into()) as u16, id)));
-                if s.eat(b',') {
-                    s.expect_keyword("ptr").and_then(|()| constant::address(self, s, 0))?;
-                }
-                s.expect(b'}')
-            })?;
-        }
-        if name == b"llvm.global_ctors" { &mut self.module.constructors } else { &mut self.module.destructors }
-            .extend(list);
-        Ok(())
     }
 
     /// Gives a symbol to each block whose address is taken. Bodies cannot add symbols, so their text is searched now.

@@ -18,6 +18,7 @@ mod constant;
 mod control;
 mod entities;
 mod globals;
+mod header;
 mod instruction;
 mod intrinsic;
 mod memory;
@@ -26,6 +27,7 @@ mod shader;
 mod threads;
 mod types;
 mod unwinding;
+mod variable;
 mod weights;
 
 use gisel::text::Scanner;
@@ -39,7 +41,7 @@ pub struct LlvmModule<'t> {
     types: types::Types<'t>,
     groups: FxHashMap<u64, attributes::FunctionAttributes>,
     /// What the text says of each function, by symbol.
-    headers: Vec<Option<globals::Header>>,
+    headers: Vec<Option<header::Header>>,
     /// The labels whose addresses are taken, by function.
     labels: FxHashMap<SymbolId, FxHashMap<Vec<u8>, SymbolId>>,
     opcodes: FxHashMap<&'static [u8], Opcode>,

@@ -65,6 +65,8 @@ fn fragment(b: &mut Builder, module: &mut Module) {
         emit!(b, lane(fadd(texel(QUAD, texture, pixel, 0), fmul(sample_level(texture, sampler, turned, 0), 100)), 1));
     let (u, v) = emit!(b, (lane(uv, 0), lane(uv, 1)));
     let blue = emit!(b, fadd(fadd(ddx_fine(fmul(u, u)), ddy(fmul(v, 32))), fwidth(fmul(u, -64))));
+    // These cancel out. `u * v` tells the fine derivative, of this column, from that of its neighbour.
+    let blue = emit!(b, fadd(blue, fsub(fmul(ddx_coarse(u), u), ddy_fine(fmul(u, v)))));
     let alpha = emit!(b, sitofp(Type::F32, select(is_front, triangle, neg(triangle))));
     let colour = b.build_vector(&[red, green, blue, alpha]);
     give(b, module, at(0), colour);

@@ -13,3 +13,4 @@ mod probes;
 mod random;
 #[path = "../tools/mod.rs"]
 mod tools;
+mod waves;

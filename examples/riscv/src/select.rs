@@ -5,7 +5,8 @@ use crate::{abi, frame};
 use gisel::FloatPredicate as F;
 use gisel::IntPredicate::*;
 use gisel::generic::*;
-use gisel::{Address, Base, Selector, Slot, SymbolId, Value, select};
+use gisel::native::guards::{alignment, is_near};
+use gisel::{Address, Base, Selector, Slot, Value, select};
 
 select! {
     pub static RULES;
@@ -146,14 +147,6 @@ fn spare(s: &Selector, x: Value) -> i64 {
     (64 - s.ty(x).bits()).into()
 }
 
-fn alignment(s: &Selector, slot: Slot) -> i32 {
-    s.function().slots()[slot.index()].align.bytes() as i32
-}
-
 fn is_aligned(s: &Selector, slot: Slot) -> bool {
     alignment(s, slot) as u32 <= frame::ALIGN
-}
-
-fn is_near(s: &Selector, symbol: SymbolId) -> bool {
-    s.module()[symbol].is_near()
 }

@@ -33,6 +33,7 @@ pub fn all() -> impl Iterator<Item = crate::Opcode> {
 }
 
 /// The reference page of the generic opcodes, in Markdown.
+#[doc(hidden)]
 pub fn reference() -> String {
     let mut page = "# Generic opcodes\n\nGenerated from the declarations in `gisel/src/generic/`. \
                     `UPDATE=1 cargo test --test docs` rewrites it.\n"

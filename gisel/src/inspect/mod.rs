@@ -7,6 +7,7 @@ mod pattern;
 
 pub use crate::legalize::Support;
 pub(crate) use nearest::{nearest_rules, nearest_steps};
+#[doc(hidden)]
 pub use pattern::{Pattern, Shape};
 
 use crate::dsl::{Action, Step};
@@ -95,6 +96,7 @@ impl fmt::Display for Cause {
 /// What the legalizer would do with an instruction.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Decision {
     /// The action.
     pub action: Action,
@@ -112,16 +114,19 @@ impl Decision {
 }
 
 /// The rules of the combiner, which every target shares, each with the opcode at its root.
+#[doc(hidden)]
 pub fn combines() -> impl Iterator<Item = (Root, &'static SelectRule)> {
     combine::rules()
 }
 
 /// A function that takes the value operands of `inst` and computes its results from its opcode's `eval`.
+#[doc(hidden)]
 pub fn meaning(function: &Function, inst: Inst) -> Option<Result<Function>> {
     function.opcode(inst).declaration().eval.map(|eval| interpret::isolate(function, inst, Some(eval)))
 }
 
 /// Makes the selector select every instruction of `function`, even one that nothing uses.
+#[doc(hidden)]
 pub fn keep_all(function: &mut Function) {
     let all: Vec<_> =
         function.blocks().flat_map(|block| function.insts(block).map(move |inst| (block, inst))).collect();
@@ -145,6 +150,7 @@ impl Tables {
     }
 
     /// The target's legalizer steps for `opcode`, in order, each with its rule.
+    #[doc(hidden)]
     pub fn steps(&self, opcode: Opcode) -> impl Iterator<Item = Decision> {
         let steps = self.row(opcode).into_iter().flat_map(|row| &row.steps);
         steps.map(|&(step, source)| Decision { action: step.action, source, step: Some(step) })
@@ -156,16 +162,19 @@ impl Tables {
     }
 
     /// The step that the legalizer takes first for `inst`.
+    #[doc(hidden)]
     pub fn decide(&self, function: &Function, inst: Inst) -> Option<Decision> {
         Query::new(self, function, inst).decide()
     }
 
     /// Replaces `inst` as `action` does, and leaves what that makes as it is.
+    #[doc(hidden)]
     pub fn apply(&self, function: &mut Function, block: Block, inst: Inst, action: Action) -> Result<()> {
         legalize::step(function, self, block, inst, action)
     }
 
     /// Selects only the legal instructions of `block` that stand at `location`. The others need not be legal.
+    #[doc(hidden)]
     pub fn select_at(
         &self,
         module: &Module,
@@ -177,6 +186,7 @@ impl Tables {
     }
 
     /// Verifies `function` and takes it through `stage` alone, which is `Combine`, `Legalize` or `Select`.
+    #[doc(hidden)]
     pub fn advance(&self, module: &Module, function: &mut Function, stage: Stage) -> Result<Vec<Firing>> {
         let (mut verifier, mut firings) = (Verifier::default(), Vec::new());
         verifier.function(module, function)?;
@@ -185,8 +195,8 @@ impl Tables {
             Stage::Combine => combine::run(function, self, cfg, trace),
             Stage::Legalize => legalize::run(function, self, cfg, None, &mut Default::default(), trace)?,
             Stage::Select => {
-                select::check_banks(function, self)?;
-                select::assign_banks(function, self);
+                banks::check(function, self)?;
+                banks::assign(function, self);
                 select::run(module, function, self, cfg, &mut Default::default(), trace)?;
             }
             _ => return Err(Error::invalid(format!("the stage {stage} has no rules"))),

@@ -79,6 +79,7 @@ fn type_named(name: &str) -> Option<Type> {
 
 impl SelectRule {
     /// Its left side, without the guard.
+    #[doc(hidden)]
     pub fn pattern(&self) -> Pattern {
         Pattern::read(&mut self.pattern.split_ascii_whitespace()).unwrap_or(Pattern::new(Shape::Any))
     }

@@ -110,7 +110,7 @@ pub struct Function {
     pub(crate) wide: Vec<BigUint>,
     pub(crate) literals: Vec<Box<[u8]>>,
     pub(crate) externals: Vec<Cow<'static, str>>,
-    pub(crate) edits: crate::cfg::Edits,
+    pub(crate) edits: crate::edits::Edits,
     /// The first misuse of the builder, which the verifier reports.
     pub(crate) fault: Option<Error>,
     pub(crate) stage: Stage,
@@ -343,7 +343,7 @@ impl Function {
 
     /// Points phis at the blocks that precede them now, after [`Builder::repeat`] or [`Builder::split`] cut blocks.
     pub fn apply_splits(&mut self) {
-        crate::cfg::Edits::apply(self);
+        crate::edits::Edits::apply(self);
     }
 
     /// Rewrites every use of a replaced value.
@@ -510,7 +510,7 @@ impl Function {
 
     /// Whether `block` is in the layout.
     #[inline]
-    pub fn is_placed(&self, block: Block) -> bool {
+    pub(crate) fn is_placed(&self, block: Block) -> bool {
         self.blocks.get(block.index()).is_some_and(|data| data.placed)
     }
 

@@ -131,6 +131,7 @@ impl Align {
 
     /// The first multiple of this from `size` on.
     #[inline]
+    #[doc(hidden)]
     pub const fn round(self, size: u32) -> u32 {
         size.wrapping_add(self.0 - 1) & !(self.0 - 1)
     }

@@ -287,7 +287,7 @@ impl Operand {
 
     /// Visits each value in the operand.
     #[inline(always)]
-    pub fn each_value(mut self, mut visit: impl FnMut(Value)) {
+    pub(crate) fn each_value(mut self, mut visit: impl FnMut(Value)) {
         self.map_values(|value| {
             visit(value);
             value

@@ -21,8 +21,9 @@ pub use cost::{Cost, Support};
 pub use decide::Query;
 pub(crate) use suspects::Suspects;
 
-use crate::cfg::{Cfg, Edits};
+use crate::cfg::Cfg;
 use crate::dsl::{Action, Field};
+use crate::edits::Edits;
 use crate::inspect::Firing;
 use crate::*;
 

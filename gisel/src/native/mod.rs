@@ -6,6 +6,7 @@ mod assembly;
 mod bare;
 mod elf;
 mod encoders;
+pub mod guards;
 mod handlers;
 mod image;
 pub(crate) mod regional;

@@ -9,7 +9,8 @@ mod scanner;
 
 pub use parse::{parse, triple};
 pub use print::{instruction, print};
+#[doc(hidden)]
 pub use scanner::{Scanner, line_end, line_starts, quoted};
 
-/// The version of the format that [`print`] writes. [`parse`] reads every version up to it.
+/// The version of the format that [`print()`] writes. [`parse`] reads every version up to it.
 pub const VERSION: u64 = 1;

@@ -1,7 +1,8 @@
 //! Inlining of every call, by copying each body to its call site from a work list.
 
+use crate::callee;
+use crate::edit::Copier;
 use crate::opcodes::*;
-use crate::{Copier, callee};
 use gisel::dsl::{Argument, Field};
 use gisel::generic::*;
 use gisel::*;

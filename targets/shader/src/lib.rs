@@ -38,19 +38,27 @@ pub mod opcodes;
 mod pointers;
 mod promote;
 mod reduce;
+#[doc(hidden)]
 pub mod ssa;
 mod structure;
 mod sum;
 
+#[doc(hidden)]
 pub use bytes::assemble;
+#[doc(hidden)]
 pub use calls::{callee, reachable};
+#[doc(hidden)]
 pub use clean::clean;
+#[doc(hidden)]
 pub use copies::expand_copies;
-pub use edit::{Copier, each_body, instructions, rewrite};
+#[doc(hidden)]
+pub use edit::{each_body, instructions, rewrite};
+#[doc(hidden)]
 pub use flatten::flatten;
 pub use interface::{Builtin, EntryPoint, Port, Resource, ResourceKind, ShaderStage, Storage, entry_points};
-pub use reduce::make_reducible;
+#[doc(hidden)]
 pub use structure::{structure, take_tokens};
+#[doc(hidden)]
 pub use sum::Sum;
 
 use gisel::{Definition, Error, Function, Module, Operand, Program, Result, Stage, SymbolId, Vocabulary};
@@ -65,6 +73,7 @@ pub fn vocabulary() -> Vocabulary {
 ///
 /// Memory is reached by [`opcodes::G_READ`] and its kin, and every variable that is no resource is a flat array of
 /// scalars. Other functions lose their bodies. A function that has been through a later stage already stays as it is.
+#[doc(hidden)]
 pub fn prepare(program: &impl Program) -> Result<Module> {
     let entries: Vec<SymbolId> = entry_points(program.module())?.into_iter().map(|entry| entry.0).collect();
     let mut module = reachable(program, &entries)?;
@@ -109,6 +118,7 @@ fn entry_point(module: &mut Module, bindings: &mut bindings::Bindings, id: Symbo
 }
 
 /// The symbols that the instructions in the blocks of `function` name, in the order of their first use.
+#[doc(hidden)]
 pub fn variables(function: &Function) -> Vec<SymbolId> {
     let mut seen = FxHashSet::default();
     let operands = function.blocks().flat_map(|block| function.insts(block)).flat_map(|inst| function.operands(inst));

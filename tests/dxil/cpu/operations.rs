@@ -88,8 +88,8 @@ impl Overload {
             47 => self.round(x.mul_add(y, f(2))),
             48 | 49 => (i.wrapping_mul(j) as u64).wrapping_add(a[2]),
             54..=56 => self.round(dot(number as usize - 52).unwrap()),
-            // A lone pixel has the same values as its neighbours.
-            83..=86 => 0,
+            // A lone pixel has no neighbours. These stand-ins tell the four derivatives apart.
+            83..=86 => self.round(x * f64::from(1 << (number - 83))),
             101 => a[1] << 32 | a[0],
             130 => HALF.round(FLOAT.float(a[0])),
             131 => FLOAT.round(HALF.float(a[0] & 0xffff)),

@@ -14,9 +14,10 @@ Targets main(float4 position : SV_Position, float2 uv : TEXCOORD0, float3 normal
   float4 colour = albedo.Sample(nearest, uv);
   if (fog > 0.75f)
     discard;
+  clip(uv.x - 0.125f);
   Targets result;
   result.colour = is_front ? colour : albedo.SampleLevel(nearest, uv.yx, 0);
   result.id = uint2(instance, marks.Load(int3(position.xy * 8, 0)).z);
-  result.depth = fog + ddx_coarse(uv.x) + ddy_fine(fog);
+  result.depth = fog + ddx_coarse(uv.x) + ddy_fine(fog) + (ddx_fine(uv.y) + ddy_coarse(uv.x));
   return result;
 }

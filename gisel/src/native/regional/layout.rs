@@ -4,7 +4,7 @@ use super::flow::Flow;
 use super::{Budget, NONE, refill};
 use crate::cfg::Cfg;
 use crate::dsl::Properties;
-use crate::target::Branches;
+use crate::tables::Branches;
 use crate::{Block, Builder, Function, Opcode, Operand};
 use std::hash::BuildHasher;
 

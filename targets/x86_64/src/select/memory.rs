@@ -4,7 +4,8 @@ use crate::emit::frame;
 use crate::instructions::*;
 use crate::registers::Cond;
 use gisel::generic::*;
-use gisel::{Address, AtomicOp, Base, Ordering, Selector, Slot, SymbolId, Value, select};
+use gisel::native::guards::{alignment, is_near};
+use gisel::{Address, AtomicOp, Base, Ordering, Selector, Slot, Value, select};
 
 /// The largest offset that one pattern folds. Those of nested patterns and a frame's size together fit 32 bits.
 const FAR: i64 = 1 << 24;
@@ -130,14 +131,6 @@ pub fn ty(s: &Selector, value: Value) -> gisel::Type {
     s.ty(value)
 }
 
-fn alignment(s: &Selector, slot: Slot) -> i32 {
-    s.function().slots()[slot.index()].align.bytes() as i32
-}
-
 fn is_aligned(s: &Selector, slot: Slot) -> bool {
     alignment(s, slot) as u32 <= frame::ALIGN
-}
-
-fn is_near(s: &Selector, symbol: SymbolId) -> bool {
-    s.module()[symbol].is_near()
 }

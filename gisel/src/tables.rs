@@ -1,0 +1,200 @@
+//! A target's rules for one set of CPU features, in the dense form that the stages look them up in.
+
+use crate::dsl::Step;
+use crate::*;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// The instructions that allocation and block layout add.
+#[derive(Clone, Copy)]
+pub(crate) struct Branches {
+    pub jump: Opcode,
+    pub align: Opcode,
+}
+
+/// Register types are numbered from 1 up to this. Number 0 is a missing type parameter.
+const TYPE_NUMBERS: usize = 64;
+
+/// The rules for one opcode.
+#[derive(Default)]
+pub(crate) struct Row {
+    pub steps: Vec<(&'static Step, &'static Source)>,
+    /// For each first type, a bit for each second type with which the opcode is always legal. It fills in on first use.
+    legal: Box<[AtomicU64]>,
+    pub select: Vec<&'static SelectRules>,
+}
+
+impl Clone for Row {
+    /// What is known to be legal starts anew, since the copy may get other rules.
+    fn clone(&self) -> Row {
+        let legal = self.legal.iter().map(|_| AtomicU64::new(0)).collect();
+        Row { steps: self.steps.clone(), legal, select: self.select.clone() }
+    }
+}
+
+/// A target's rules for one set of CPU features, indexed by opcode and type.
+#[derive(Clone)]
+pub struct Tables {
+    pub(crate) target: &'static str,
+    pub(crate) features: u64,
+    pub(crate) register_types: Vec<(Type, &'static Bank)>,
+    /// The numbers of the register types, in a hash table with linear probing.
+    numbers: [(Type, u8); 256],
+    rows: Vec<Row>,
+    pub(crate) returns_fit: fn(&[Type]) -> bool,
+    pub(crate) vector_functions: Vec<(Opcode, Type, String)>,
+    pub(crate) branches: Option<Branches>,
+    pub(crate) soft_formats: &'static [Type],
+    pub(crate) selectors: Vec<&'static SelectRules>,
+}
+
+#[inline]
+fn bucket(ty: Type) -> u8 {
+    (ty.raw().wrapping_mul(0x9e37_79b1) >> 24) as u8
+}
+
+impl Tables {
+    /// Tables with no registers and no rules. Guards in rules test the bits of `features`.
+    pub fn new(target: &'static str, features: u64) -> Tables {
+        let mut numbers = [(Type::INVALID, 0); 256];
+        numbers[usize::from(bucket(Type::TOKEN))] = (Type::TOKEN, 0);
+        let (register_types, rows, vector_functions) = Default::default();
+        Tables {
+            target,
+            features,
+            register_types,
+            numbers,
+            rows,
+            returns_fit: |_| true,
+            vector_functions,
+            branches: None,
+            soft_formats: &Type::FLOATS,
+            selectors: Vec::new(),
+        }
+    }
+
+    /// Puts values of `types` in `bank`. The legalizer splits, widens or softens every type that is in no bank.
+    ///
+    /// # Panics
+    /// If the target has more than 63 register types.
+    pub fn with_bank(mut self, bank: &'static Bank, types: &[Type]) -> Tables {
+        for &ty in types {
+            self.register_types.push((ty, bank));
+            assert!(self.register_types.len() < TYPE_NUMBERS, "a target has too many register types");
+            let mut at = bucket(ty);
+            while self.numbers[usize::from(at)].0.is_valid() {
+                at = at.wrapping_add(1);
+            }
+            self.numbers[usize::from(at)] = (ty, self.register_types.len() as u8);
+        }
+        self
+    }
+
+    /// Names the float formats that may live in integers, because the target's libraries have routines for them. At
+    /// first that is all of them. A format that is in no bank and not among these is refused.
+    pub fn with_soft_formats(self, soft_formats: &'static [Type]) -> Tables {
+        Tables { soft_formats, ..self }
+    }
+
+    /// Adds legalizer rules, after those that are there.
+    pub fn with_legalize(mut self, rules: &'static [LegalizeRule]) -> Tables {
+        for (rule, &opcode) in rules.iter().flat_map(|rule| rule.opcodes.iter().map(move |opcode| (rule, opcode))) {
+            let row = self.row_mut(opcode);
+            row.steps.extend(rule.steps.iter().map(|step| (step, &rule.source)));
+            row.legal = (0..TYPE_NUMBERS).map(|_| AtomicU64::new(0)).collect();
+        }
+        self
+    }
+
+    /// Adds selector rules, after those that are there.
+    pub fn with_select(mut self, rules: &'static [SelectRules]) -> Tables {
+        for set in rules {
+            self.selectors.push(set);
+            if let Root::Opcode(opcode) = set.root {
+                self.row_mut(opcode).select.push(set);
+            }
+        }
+        self
+    }
+
+    /// Puts the rules of `plugin` ahead of those that are there.
+    pub fn with_plugin(mut self, plugin: &Plugin) -> Tables {
+        static LEGAL: Step = Step { action: dsl::Action::Legal, filters: &[], guard: dsl::Guard::Always };
+        let own = std::mem::take(&mut self.rows);
+        self = self.with_legalize(plugin.legalize).with_select(plugin.select);
+        for &opcode in plugin.opcodes {
+            let row = self.row_mut(opcode);
+            if let ([], [set, ..]) = (&row.steps[..], &row.select[..]) {
+                row.steps.push((&LEGAL, &set.rules[0].source));
+            }
+        }
+        self.rows.resize_with(self.rows.len().max(own.len()), Row::default);
+        for (row, own) in self.rows.iter_mut().zip(own) {
+            row.steps.extend(own.steps);
+            row.select.extend(own.select);
+        }
+        for row in self.rows.iter_mut().filter(|row| !row.steps.is_empty()) {
+            row.legal = (0..TYPE_NUMBERS).map(|_| AtomicU64::new(0)).collect();
+        }
+        self
+    }
+
+    /// Says which lists of register types the convention can return. The others go through memory.
+    pub fn with_returns(self, returns_fit: fn(&[Type]) -> bool) -> Tables {
+        Tables { returns_fit, ..self }
+    }
+
+    /// Names the instruction that jumps to a block, and the one with no operands that aligns the top of a loop.
+    /// With them `-O2` gets its own register allocator and lays out blocks.
+    pub fn with_branches(self, jump: Opcode, align: Opcode) -> Tables {
+        Tables { branches: Some(Branches { jump, align }), ..self }
+    }
+
+    /// Says that the routine `name` computes `opcode` on the vector type `ty`, outside strict code.
+    pub fn with_vector_function(mut self, opcode: Opcode, ty: Type, name: String) -> Tables {
+        self.vector_functions.push((opcode, ty, name));
+        self
+    }
+
+    fn row_mut(&mut self, opcode: Opcode) -> &mut Row {
+        self.rows.resize_with(self.rows.len().max(opcode.index() + 1), Row::default);
+        &mut self.rows[opcode.index()]
+    }
+
+    #[inline]
+    pub(crate) fn row(&self, opcode: Opcode) -> Option<&Row> {
+        self.rows.get(opcode.index())
+    }
+
+    #[inline]
+    fn number(&self, ty: Type) -> Option<usize> {
+        let mut at = bucket(ty);
+        loop {
+            match self.numbers[usize::from(at)] {
+                (Type::INVALID, _) => return None,
+                (known, number) if known == ty => return Some(number.into()),
+                _ => at = at.wrapping_add(1),
+            }
+        }
+    }
+
+    /// The bank that holds values of `ty`, if it is a register type.
+    #[inline]
+    pub fn bank(&self, ty: Type) -> Option<&'static Bank> {
+        Some(self.register_types.get(self.number(ty)?.wrapping_sub(1))?.1)
+    }
+
+    #[inline]
+    fn cell(&self, opcode: Opcode, types: [Type; 2]) -> Option<(&AtomicU64, u64)> {
+        let number = |ty| if ty == Type::TOKEN { Some(0) } else { self.number(ty) };
+        Some((self.row(opcode)?.legal.get(number(types[0])?)?, 1 << number(types[1])?))
+    }
+
+    #[inline]
+    pub(crate) fn is_known_legal(&self, opcode: Opcode, types: [Type; 2]) -> bool {
+        self.cell(opcode, types).is_some_and(|(word, bit)| word.load(Relaxed) & bit != 0)
+    }
+
+    pub(crate) fn remember_legal(&self, opcode: Opcode, types: [Type; 2]) {
+        self.cell(opcode, types).map(|(word, bit)| word.fetch_or(bit, Relaxed));
+    }
+}
