@@ -239,7 +239,7 @@ impl<T: NativeTarget + ?Sized> Compiler<'_, T> {
             self.time("encode", || {
                 assembly.start(function);
                 self.target.encode(module, function, assembly)?;
-                assembly.finish(function, self.target.format())
+                assembly.finish(function, self.target.format()).map(Box::new)
             })
         })?;
         self.time("lay out", || Image::new(module, self.target.format(), functions))

@@ -131,7 +131,7 @@ impl State {
         for block in function.blocks() {
             let first = epoch;
             for inst in function.insts(block) {
-                let opcode = function.opcode(inst);
+                let (opcode, (results, operands)) = (function.opcode(inst), function.fields(inst));
                 let address = if opcode == G_LOAD || opcode == G_PTR_ADD {
                     0
                 } else if opcode == G_STORE {
@@ -139,19 +139,19 @@ impl State {
                 } else {
                     usize::MAX
                 };
-                for (at, operand) in function.operands(inst).iter().enumerate() {
+                for (at, operand) in operands.iter().enumerate() {
                     let Some(value) = operand.value() else { continue };
                     let usage = &mut self.usage[value.index()];
                     usage.count = usage.count.saturating_add(1);
                     usage.escapes |= at != address;
                 }
-                if let [result] = function.results(inst) {
+                if let [result] = results {
                     let usage = &mut self.usage[Value::read(*result).index()];
                     (usage.epoch, usage.is_placed) = (epoch, true);
                 }
                 if opcode == G_PHI {
                     self.phis.push((block, inst));
-                    let values = function.operands(inst).iter().filter_map(|operand| operand.value());
+                    let values = operands.iter().filter_map(|operand| operand.value());
                     values.for_each(|value| self.usage[value.index()].feeds_phi = true);
                 }
                 epoch += u32::from(function.has_effects(inst));
@@ -203,7 +203,8 @@ impl Selector<'_> {
         function.pool.push(copy.into());
         function.operand_range(floating).for_each(|at| function.pool.push(function.pool[at]));
         let location = before.map_or(Location::UNKNOWN, |user| function.location(user));
-        function.seal(function.opcode(floating), Flags::empty(), (start, 1), location, Some((block, before)));
+        function.claim(start, 1, location);
+        function.append(function.opcode(floating), Flags::empty(), (start, 1), location, Some((block, before)));
         copy
     }
 
@@ -217,7 +218,10 @@ impl Selector<'_> {
             if function.opcode(inst) == G_PHI {
                 break;
             } else if has_effects
-                || function.results(inst).iter().any(|&result| self.state.is_demanded(Value::read(result)))
+                || match *function.results(inst) {
+                    [Operand::Value(result)] => self.state.is_demanded(result),
+                    ref all => all.iter().any(|&result| self.state.is_demanded(Value::read(result))),
+                }
             {
                 done = self.select(block, inst, done).map_err(|error| error.at(self.function.location(inst)))?;
             } else {
@@ -240,11 +244,8 @@ impl Selector<'_> {
         self.state.results.clear();
 
         let sets = self.tables.row(opcode).map_or(&[][..], |row| &row.select);
-        let Some(rule) = sets.iter().find_map(|set| Some(&set.rules[(set.run)(self, inst)?])) else {
-            let types = self.function.type_parameters(inst).into_iter().filter(|&ty| ty != Type::TOKEN);
-            let types: String = types.map(|ty| format!(" {ty}")).collect();
-            let error = Error::unsupported(format!("no rule of {} selects this {opcode}{types}", self.tables.target));
-            return Err(error.with_help(inspect::nearest_rules(self.tables, self.function, inst)));
+        let Some((set, rule)) = sets.iter().find_map(|set| Some((set, (set.run)(self, inst)?))) else {
+            return Err(self.refusal(inst));
         };
 
         if !self.state.results.is_empty() && !self.rename_last(inst, first_inst, first_value) {
@@ -261,10 +262,19 @@ impl Selector<'_> {
             }
         }
         if let Some(trace) = &mut self.trace {
+            let rule = &set.rules[rule];
             let cause = if rule.custom { Cause::Custom } else { Cause::Rule };
             trace.push(Firing::new(self.builder.function, inst, &rule.source, cause, first_inst));
         }
         Ok(first)
+    }
+
+    #[cold]
+    fn refusal(&self, inst: Inst) -> Error {
+        let types = self.function.type_parameters(inst).into_iter().filter(|&ty| ty != Type::TOKEN);
+        let (opcode, types): (_, String) = (self.function.opcode(inst), types.map(|ty| format!(" {ty}")).collect());
+        let error = Error::unsupported(format!("no rule of {} selects this {opcode}{types}", self.tables.target));
+        error.with_help(inspect::nearest_rules(self.tables, self.function, inst))
     }
 
     /// Demands what `inst` reads. Floating values are rebuilt ahead of `before`.

@@ -9,6 +9,9 @@ use gisel::text::Scanner;
 use gisel::*;
 use std::borrow::Cow;
 
+/// How many signatures are read ahead of their declarations.
+const BATCH: usize = 4096;
+
 /// Takes `@name`. A leading byte 1 only asks for no mangling, and ELF has none.
 #[inline]
 pub fn global_name<'t>(s: &mut Scanner<'t>) -> Result<Cow<'t, [u8]>> {
@@ -118,7 +121,7 @@ impl<'t> LlvmModule<'t> {
         // Every symbol is declared before any initializer can refer to one.
         let (threads, functions) = (Threads::for_text(text.text()), of(Kind::Function).collect::<Vec<_>>());
         let (mut variables, mut lists) = (Vec::new(), Vec::new());
-        let mut signatures = threads.map(&functions, |entity| self.signature(text.at(entity.start))).into_iter();
+        let (mut batches, mut signatures) = (functions.chunks(BATCH), Vec::new().into_iter());
         for entity in entities {
             let mut s = text.at(entity.start);
             match entity.kind {
@@ -130,8 +133,12 @@ impl<'t> LlvmModule<'t> {
                         false => variables.push((s, entity, self.declare(&name, &prefix, entity)?, prefix)),
                     }
                 }
-                Kind::Function if let Some(signature) = signatures.next() => {
-                    finish(self.function(signature?, entity)?, entity)?
+                Kind::Function => {
+                    if signatures.len() == 0 {
+                        let batch = batches.next().unwrap_or_default();
+                        signatures = threads.map(batch, |entity| self.signature(text.at(entity.start))).into_iter();
+                    }
+                    signatures.next().map_or(Ok(()), |signature| finish(self.function(signature?, entity)?, entity))?
                 }
                 _ => {}
             }

@@ -136,7 +136,8 @@ pub fn keep_all(function: &mut Function) {
             function.pool.extend_from_within(results.clone());
             function.pool.extend_from_within(function.operand_range(inst));
             let (flags, location) = (function.flags(inst) | Flags::VOLATILE, function.location(inst));
-            function.seal(opcode, flags, (start, results.len()), location, Some((block, Some(inst))));
+            function.claim(start, results.len(), location);
+            function.append(opcode, flags, (start, results.len()), location, Some((block, Some(inst))));
             function.remove(block, inst);
         }
     }

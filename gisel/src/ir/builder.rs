@@ -187,22 +187,31 @@ impl Builder<'_> {
     ) -> Inst {
         // Each pair of lengths gets a copy of this, with no loop and no call of `memcpy`.
         let (start, results) = (self.function.pool.len(), results.as_ref());
+        self.function.pool.reserve(results.len() + operands.as_ref().len());
         self.function.pool.extend_from_slice(results);
         self.function.pool.extend_from_slice(operands.as_ref());
         self.seal(opcode, start, results.len())
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn seal(&mut self, opcode: Opcode, start: usize, results: usize) -> Inst {
-        let floating = opcode.is(Properties::FLOATING);
-        let flags = if floating || self.flags.is_empty() { Flags::empty() } else { opcode.applicable(self.flags) };
-        self.function.seal(
-            opcode,
-            flags,
-            (start, results),
-            self.location,
-            (!floating).then_some((self.block, self.before)),
-        )
+        self.function.claim(start, results, self.location);
+        if opcode.is(Properties::FLOATING) {
+            self.append_floating(opcode, start, results)
+        } else {
+            self.append(opcode, start, results)
+        }
+    }
+
+    #[inline(never)]
+    fn append(&mut self, opcode: Opcode, start: usize, results: usize) -> Inst {
+        let flags = if self.flags.is_empty() { self.flags } else { opcode.applicable(self.flags) };
+        self.function.append(opcode, flags, (start, results), self.location, Some((self.block, self.before)))
+    }
+
+    #[inline(never)]
+    fn append_floating(&mut self, opcode: Opcode, start: usize, results: usize) -> Inst {
+        self.function.append(opcode, Flags::empty(), (start, results), self.location, None)
     }
 
     /// Adds an instruction with new results of the given types.

@@ -382,9 +382,9 @@ impl Function {
     }
 
     /// Adds an instruction, at a `place` as [`Function::insert`] takes it or in no block. Its results, then its operands,
-    /// are the pool's entries from `start` on.
+    /// are the pool's entries from `start` on, and the results are [claimed](Function::claim).
     #[inline(always)]
-    pub(crate) fn seal(
+    pub(crate) fn append(
         &mut self,
         opcode: Opcode,
         flags: Flags,
@@ -393,18 +393,23 @@ impl Function {
         place: Option<(Block, Option<Inst>)>,
     ) -> Inst {
         let inst = Inst(self.insts.len() as u32);
-        for result in &self.pool[start..start + results] {
-            if let Some(data) = result.value().and_then(|value| self.values.get_mut(value.index())) {
-                data.definition = inst.0;
-            }
-        }
-        if results > u16::MAX.into() {
-            self.refuse_results(at);
-        }
         let (results, start, end) = (results as u16, start as u32, self.pool.len() as u32);
         let (previous, next) = place.map_or((NONE, NONE), |(block, before)| self.make_way(block, inst, before));
         self.insts.push(InstData { opcode, flags, results, start, end, location: at, previous, next });
         inst
+    }
+
+    /// Makes the next instruction the definition of the `count` results in the pool from `start` on.
+    #[inline(always)]
+    pub(crate) fn claim(&mut self, start: usize, count: usize, at: Location) {
+        for result in &self.pool[start..start + count] {
+            if let Some(data) = result.value().and_then(|value| self.values.get_mut(value.index())) {
+                data.definition = self.insts.len() as u32;
+            }
+        }
+        if count > u16::MAX.into() {
+            self.refuse_results(at);
+        }
     }
 
     #[cold]
@@ -450,6 +455,13 @@ impl Function {
     #[inline]
     pub fn results(&self, inst: Inst) -> &[Operand] {
         &self.pool[self.result_range(inst)]
+    }
+
+    /// The results and the operands of `inst`.
+    #[inline(always)]
+    pub(crate) fn fields(&self, inst: Inst) -> (&[Operand], &[Operand]) {
+        let data = &self.insts[inst.index()];
+        self.pool[data.start as usize..data.end as usize].split_at(data.results.into())
     }
 
     /// The first result of `inst`, which has one.
@@ -621,7 +633,9 @@ impl Function {
     #[inline]
     pub fn remove(&mut self, block: Block, inst: Inst) {
         let InstData { previous, next, .. } = self.insts[inst.index()];
-        self.join(block, previous, next);
+        let (insts, ends) = (&mut self.insts[..], &mut self.blocks[block.index()]);
+        *insts.get_mut(previous as usize).map_or(&mut ends.first, |data| &mut data.next) = next;
+        *insts.get_mut(next as usize).map_or(&mut ends.last, |data| &mut data.previous) = previous;
     }
 
     /// Moves `from` and all that follows it in `block` to the empty block `tail`.

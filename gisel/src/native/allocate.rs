@@ -92,6 +92,7 @@ pub(crate) fn run(function: &mut Function, state: &mut State) -> Result<()> {
 }
 
 impl State {
+    #[inline(never)]
     fn analyse(&mut self, function: &Function) {
         let unknown =
             Life { home: NONE, last_use: 0, slot: NONE, inbox: NONE, register: None, hint: None, escapes: false };
@@ -115,8 +116,9 @@ impl State {
             };
             for inst in function.insts(block) {
                 position += 2;
+                let (results, operands) = function.fields(inst);
                 if function.opcode(inst) != G_PHI {
-                    for &operand in function.operands(inst) {
+                    for &operand in operands {
                         match operand {
                             Operand::Fixed(value, register) => {
                                 let life = &mut self.lives[value.index()];
@@ -128,10 +130,7 @@ impl State {
                         }
                     }
                 }
-                function
-                    .results(inst)
-                    .iter()
-                    .for_each(|&result| self.lives[Value::read(result).index()].home = block.0);
+                results.iter().for_each(|&result| self.lives[Value::read(result).index()].home = block.0);
             }
             // The copies for phis come just before the terminator.
             let mut copy = self.blocks[block.index()].1;
@@ -153,7 +152,7 @@ impl Allocator<'_> {
             (next, self.b.before, self.b.location) =
                 (self.b.function.next(inst), Some(inst), self.b.function.location(inst));
             self.position += 2;
-            if Some(inst) == last {
+            if next.is_none() && self.state.blocks[block.index()].1 != NONE {
                 self.feed_phis(block);
             }
             self.locked = 0;
@@ -172,6 +171,7 @@ impl Allocator<'_> {
         Some(following)
     }
 
+    #[inline(never)]
     fn feed_phis(&mut self, block: Block) {
         let mut copy = self.state.blocks[block.index()].1;
         while let Some(&(phi, value, next)) = self.state.copies.get(copy as usize) {
@@ -336,6 +336,7 @@ impl Allocator<'_> {
     }
 
     /// Gives `result` the register of the operand at `partner`, after copying that if it is still needed.
+    #[inline(never)]
     fn overwrite(&mut self, result: Value, partner: usize, read: u64) -> Operand {
         let source = self.b.function.pool[partner];
         let free = source.value().and_then(Value::register).filter(|&register| self.occupied & bit(register) == 0);
@@ -399,6 +400,7 @@ impl Allocator<'_> {
         self.life(self.holders[register.index()]).register = None;
     }
 
+    #[inline(never)]
     fn save(&mut self, register: Register) {
         if self.dirty & bit(register) != 0 {
             let value = self.holders[register.index()];
@@ -409,6 +411,7 @@ impl Allocator<'_> {
     }
 
     /// Moves the value in `register` to a free one outside `avoid`, or else to its slot.
+    #[inline(never)]
     fn vacate(&mut self, register: Register, avoid: u64) {
         let (value, dirty) = (self.holders[register.index()], self.dirty & bit(register) != 0);
         let bank = self.bank(value);
@@ -510,7 +513,7 @@ impl Allocator<'_> {
     }
 
     /// After its definition, stores a value that leaves the block and frees one that nothing uses.
-    #[inline]
+    #[inline(always)]
     fn settle(&mut self, value: Value) {
         if let Life { escapes: true, register: Some(register), .. } = *self.life(value) {
             self.save(register);

@@ -180,7 +180,7 @@ impl<'m> Image<'m> {
     pub(crate) fn new(
         module: &'m Module,
         format: &'static ObjectFormat,
-        functions: Vec<(SymbolId, Code)>,
+        functions: Vec<(SymbolId, Box<Code>)>,
     ) -> Result<Self> {
         let placements = vec![None; module.symbols().len()];
         let mut image = Image {
@@ -198,7 +198,7 @@ impl<'m> Image<'m> {
             .contents
             .relocations
             .reserve(functions.iter().map(|own| own.1.text.relocations.len()).sum());
-        functions.into_iter().try_for_each(|(id, code)| image.add_function(id, code))?;
+        functions.into_iter().try_for_each(|(id, code)| image.add_function(id, *code))?;
         for (id, symbol) in module.symbols() {
             if let Definition::Data(data) = &symbol.definition {
                 image.add_data(id, data)?;

@@ -57,6 +57,7 @@ fn skip_any_space(text: &[u8], mut at: usize) -> usize {
         match text[at..] {
             [b'\n', b' ', b' ', next, ..] if starts_token(next) => return at + 3,
             // Comments have padding ahead of them.
+            [b' ', ..] if text[at..].starts_with(&[b' '; 32]) => at += 32,
             [b' ', ..] if let Some(&word) = text[at..].first_chunk() => {
                 at += (u128::from_le_bytes(word) ^ u128::from_le_bytes([b' '; 16])).trailing_zeros() as usize / 8
             }

@@ -10,7 +10,7 @@ use crate::dominators::Dominators;
 use crate::generic::G_PHI;
 use crate::legalize::Suspects;
 use crate::*;
-use shapes::Shape;
+use shapes::{Facts, Shape};
 use site::Site;
 
 /// Checks the whole of `module`.
@@ -111,15 +111,10 @@ impl Verifier {
         self.shapes.prepare(function);
         self.suspects.start(function);
         for block in function.blocks() {
-            let Some(last) = function.last(block) else { return Err(Error::invalid("a block has no instructions")) };
-            let mut previous = None;
-            for inst in function.insts(block) {
-                let checked = self
-                    .instruction(&site, block, inst, tables)
-                    .and_then(|()| site.position(block, inst, previous, inst == last));
-                checked.map_err(|error| error.at(function.location(inst)))?;
-                previous = Some(inst);
+            if function.first(block).is_none() {
+                return Err(Error::invalid("a block has no instructions"));
             }
+            self.block(&site, block, tables)?;
             self.suspects.end_block(block);
         }
         for &(symbol, block) in &function.labels {
@@ -134,10 +129,27 @@ impl Verifier {
         self.dominance(function)
     }
 
+    #[inline(never)]
+    fn block(&mut self, site: &Site, block: Block, tables: Option<&Tables>) -> Result<()> {
+        let function = site.function;
+        let (start, last) = (function.first(Function::ENTRY), function.last(block));
+        for inst in function.insts(block) {
+            let place = |error: Error| error.at(function.location(inst));
+            let facts = self.instruction(site, block, inst, tables).map_err(place)?;
+            if !facts.is_legal && tables.is_some() {
+                self.suspects.add(inst);
+            }
+            if !facts.is_ordinary || Some(inst) == last || Some(inst) == start {
+                site.position(block, inst, function.previous(inst), Some(inst) == last).map_err(place)?;
+            }
+        }
+        Ok(())
+    }
+
     #[inline(always)]
-    fn instruction(&mut self, site: &Site, block: Block, inst: Inst, tables: Option<&Tables>) -> Result<()> {
-        let (function, mut result) = (site.function, Ok(()));
-        let (mut shape, operands) = (Shape::new(function, inst), function.operands(inst));
+    fn instruction(&mut self, site: &Site, block: Block, inst: Inst, tables: Option<&Tables>) -> Result<Facts> {
+        let (function, (results, operands), mut result) = (site.function, site.function.fields(inst), Ok(()));
+        let mut shape = Shape::new(function.opcode(inst), results.len(), operands.len());
         let mut note = |value: Value, user: Block| {
             if self.homes.get(value.index()).is_some_and(|&home| home != user.0 && home != Function::ENTRY.0) {
                 self.far_use(site, (value, user, inst), &mut result);
@@ -160,17 +172,15 @@ impl Verifier {
                 }
             }
         }
-        for &operand in function.results(inst) {
+        for &operand in results {
             shape.add(site, operand);
             let home = operand.value().and_then(|value| self.homes.get_mut(value.index()));
             if home.is_some_and(|home| std::mem::replace(home, block.0) != UNDEFINED) {
                 return Err(Error::invalid("this value is defined twice"));
             }
         }
-        if !self.shapes.check(site, inst, shape, tables)? {
-            self.suspects.add(inst);
-        }
-        result
+        let facts = self.shapes.check(site, inst, shape, tables)?;
+        result.map(|()| facts)
     }
 
     /// Notes a use of a value that is not known to be defined above it.

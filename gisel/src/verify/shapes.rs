@@ -3,7 +3,7 @@
 
 use super::site::Site;
 use crate::generic::G_CONSTANT;
-use crate::{Function, Inst, Operand, Result, Stage, Tables, Type};
+use crate::{Function, Inst, Opcode, Operand, Result, Stage, Tables, Type};
 
 const ENTRIES: usize = 1024;
 
@@ -24,12 +24,10 @@ fn code(ty: Type) -> u64 {
 
 impl Shape {
     #[inline(always)]
-    pub fn new(function: &Function, inst: Inst) -> Shape {
-        let (results, index) = (function.result_range(inst), function.opcode(inst).index() as u64);
-        let is_short = function.operand_range(inst).end - results.start < 8 && results.len() < 2;
-        let head = index << 1 | results.len() as u64;
+    pub fn new(opcode: Opcode, results: usize, operands: usize) -> Shape {
         // The first field has a tag of its own, so that shapes of different lengths differ.
-        Shape { fields: (head << 3 | 7).into(), all: if is_short { head << 3 } else { UNKNOWN } }
+        let head = (opcode.index() << 4 | results << 3 | 7) as u64;
+        Shape { fields: head.into(), all: if results < 2 && results + operands < 8 { head } else { UNKNOWN } }
     }
 
     #[inline(always)]
@@ -49,29 +47,41 @@ impl Shape {
     }
 }
 
+#[derive(Clone, Copy, Default)]
+pub struct Facts {
+    /// Whether it is known to be legal.
+    pub is_legal: bool,
+    /// Whether it is known that it may stand anywhere but at the start of the function or at the end of a block.
+    pub is_ordinary: bool,
+}
+
+/// A table of no entries is not used.
 #[derive(Default)]
 pub struct Shapes {
-    passed: Vec<u128>,
-    /// Which of those are known to be legal.
-    legal: Vec<bool>,
-    is_usable: bool,
+    entries: Vec<(u128, Facts)>,
+    /// The entries, while they cannot be used.
+    spare: Vec<(u128, Facts)>,
 }
 
 impl Shapes {
     /// Machine instructions also depend on banks, and a short function would not repay the table.
     pub fn prepare(&mut self, function: &Function) {
-        if function.inst_count() > 64 {
-            self.passed.resize(ENTRIES, 0);
-            self.legal.resize(ENTRIES, false);
+        if self.entries.is_empty() {
+            std::mem::swap(&mut self.entries, &mut self.spare);
         }
-        self.is_usable = !self.passed.is_empty() && function.stage < Stage::Select;
+        if function.inst_count() > 64 {
+            self.entries.resize(ENTRIES, Default::default());
+        }
+        if function.stage >= Stage::Select {
+            std::mem::swap(&mut self.entries, &mut self.spare);
+        }
     }
 
     pub fn forget_legal(&mut self) {
-        self.legal.fill(false);
+        self.entries.iter_mut().chain(&mut self.spare).for_each(|entry| entry.1.is_legal = false);
     }
 
-    /// Checks `inst`, and tells whether it is known to be legal in `tables`.
+    /// Checks `inst`, and looks it up in `tables` until it is known to be legal.
     #[inline(always)]
     pub fn check(
         &mut self,
@@ -79,26 +89,20 @@ impl Shapes {
         inst: Inst,
         Shape { fields, all }: Shape,
         tables: Option<&Tables>,
-    ) -> Result<bool> {
-        if !self.is_usable || all >> 16 != 0 {
-            return site.signature(inst).map(|()| false);
-        }
+    ) -> Result<Facts> {
         let hash = (fields as u64 ^ ((fields >> 64) as u64).rotate_left(7)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let at = (hash >> (64 - ENTRIES.ilog2())) as usize;
-        if self.passed[at] != fields {
-            site.signature(inst)?;
-            (self.passed[at], self.legal[at]) = (fields, false);
+        match self.entries.get_mut((hash >> (64 - ENTRIES.ilog2())) as usize).filter(|_| all >> 16 == 0) {
+            Some(&mut (known, facts)) if known == fields && (facts.is_legal || tables.is_none()) => Ok(facts),
+            Some(entry) => learn(entry, site, inst, fields, tables),
+            None => site.signature(inst).map(|()| Facts::default()),
         }
-        if let Some(tables) = tables.filter(|_| !self.legal[at]) {
-            self.legal[at] = tables.is_known_legal(site.function.opcode(inst), site.function.type_parameters(inst));
-        }
-        Ok(self.legal[at])
     }
 
     #[inline(always)]
     pub fn check_floating(&mut self, site: &Site, inst: Inst) -> Result<()> {
-        let (function, mut shape) = (site.function, Shape::new(site.function, inst));
-        for &operand in &function.pool[function.result_range(inst).start..function.operand_range(inst).end] {
+        let (function, (results, operands)) = (site.function, site.function.fields(inst));
+        let mut shape = Shape::new(function.opcode(inst), results.len(), operands.len());
+        for &operand in operands {
             match operand {
                 // All that matters of a constant is how many bits it needs.
                 Operand::Immediate(bits) if function.opcode(inst) == G_CONSTANT => {
@@ -107,6 +111,18 @@ impl Shapes {
                 _ => shape.add(site, operand),
             }
         }
+        results.iter().for_each(|&result| shape.add(site, result));
         self.check(site, inst, shape, None).map(drop)
     }
+}
+
+#[inline(never)]
+fn learn(entry: &mut (u128, Facts), site: &Site, inst: Inst, fields: u128, tables: Option<&Tables>) -> Result<Facts> {
+    let (function, opcode) = (site.function, site.function.opcode(inst));
+    if entry.0 != fields {
+        site.signature(inst)?;
+        *entry = (fields, Facts { is_legal: false, is_ordinary: Site::is_ordinary(opcode) });
+    }
+    entry.1.is_legal |= tables.is_some_and(|tables| tables.is_known_legal(opcode, function.type_parameters(inst)));
+    Ok(entry.1)
 }

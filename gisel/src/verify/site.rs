@@ -10,19 +10,14 @@ pub struct Site<'a> {
 }
 
 impl Site<'_> {
-    #[inline(always)]
-    pub fn position(&self, block: Block, inst: Inst, previous: Option<Inst>, is_last: bool) -> Result<()> {
-        let (function, opcode) = (self.function, self.function.opcode(inst));
-        let is_ordinary = !(is_last || opcode.is(Properties::TERMINATOR.union(Properties::MACHINE)))
-            && (previous.is_some() || block != Function::ENTRY)
-            && (opcode != G_ENTRY && opcode != G_PHI && opcode != G_LANDINGPAD)
-            && function.stage < Stage::Select
-            && !function.flags(inst).contains(Flags::MUSTTAIL);
-        if is_ordinary { Ok(()) } else { self.special_position(block, inst, previous, is_last) }
+    /// Whether [`Site::position`] has no rule for `opcode` in the middle of a block, before selection.
+    pub fn is_ordinary(opcode: Opcode) -> bool {
+        !opcode.is(Properties::TERMINATOR | Properties::MACHINE)
+            && ![G_ENTRY, G_PHI, G_LANDINGPAD, G_CALL].contains(&opcode)
     }
 
     #[inline(never)]
-    fn special_position(&self, block: Block, inst: Inst, previous: Option<Inst>, is_last: bool) -> Result<()> {
+    pub fn position(&self, block: Block, inst: Inst, previous: Option<Inst>, is_last: bool) -> Result<()> {
         let function = self.function;
         let (opcode, selected) = (function.opcode(inst), function.stage >= Stage::Select);
         let is_first = block == Function::ENTRY && previous.is_none();
@@ -49,7 +44,8 @@ impl Site<'_> {
             "must follow a call"
         } else if opcode == G_RETURN && function.stage < Stage::Legalize && !self.has_return_types(inst) {
             "must give values of the types that the function returns"
-        } else if function.flags(inst).contains(Flags::MUSTTAIL)
+        } else if opcode == G_CALL
+            && function.flags(inst).contains(Flags::MUSTTAIL)
             && function.stage < Stage::Legalize
             && !self.is_returned(inst)
         {

@@ -84,7 +84,9 @@ impl Encoder<'_> {
                 Some(encode) => encode(self, function.results(inst), function.operands(inst)),
                 _ => self.fault = Some(Error::invalid(format!("{opcode} is no instruction of x86_64"))),
             }
-            if let Some(fault) = self.fault.take() {
+            if self.fault.is_some()
+                && let Some(fault) = self.fault.take()
+            {
                 return Err(fault.at(function.location(inst)));
             } else if is_tail_call(opcode) {
                 break;
