@@ -35,7 +35,7 @@ impl Input {
     pub fn is_gmir(&self) -> Result<bool> {
         let refuse =
             |what: &str, help: &str| Err(Error::unsupported(format!("this is {what}, not IR text")).with_help(help));
-        match self.path.extension().and_then(|extension| extension.to_str()) {
+        match self.path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             _ if self.text.starts_with(b"BC\xc0\xde") => {
                 refuse("LLVM bitcode", "`llvm-dis-22` turns it into a .ll file")
             }
@@ -44,7 +44,7 @@ impl Input {
             Some("ll") => Ok(false),
             _ => Ok(matches!(
                 Scanner::new(&self.text)?.word(),
-                b"gmir" | b"function" | b"import" | b"variable" | b"constant"
+                b"gmir" | b"function" | b"import" | b"variable" | b"constant" | b"alias" | b"label"
             )),
         }
     }

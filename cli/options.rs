@@ -161,7 +161,7 @@ impl Command {
 
 impl Emit {
     pub fn for_path(path: &Path) -> Emit {
-        match path.extension().and_then(|extension| extension.to_str()) {
+        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             Some("gmir") => Emit::Gmir,
             Some("dot") => Emit::Dot,
             Some("s" | "spvasm") => Emit::Asm,

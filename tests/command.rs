@@ -88,7 +88,7 @@ fn the_option_overrides_the_triple_of_the_module() {
 #[test]
 fn files_as_people_save_them_give_the_same_object() {
     let gmir = Folder::with("a.ll", PROGRAM).run("compile a.ll -o - --stop-after read").1;
-    for (name, clean) in [("a.ll", PROGRAM), ("a.gmir", std::str::from_utf8(&gmir).unwrap())] {
+    for (name, clean) in [("a.ll", PROGRAM), ("a.GMIR", std::str::from_utf8(&gmir).unwrap())] {
         let object = |text: &[u8]| Folder::with(name, text).run(&format!("compile {name} -o -"));
         let expected = object(clean.as_bytes());
         assert_eq!(expected.0, 0);
