@@ -32,6 +32,17 @@ fn run_and_drop(target: &X86_64, number: u64) {
     assert_eq!(result, 2 * number);
 }
 
+/// A module of one page may get that of the last, so the zeros that end a constant must not be what that left there.
+fn small_modules_start_from_zeros(target: &X86_64) {
+    for (bytes, expected) in [("-1, i64 -1", u64::MAX), ("1, i64 0", 0)] {
+        let text = format!("@c = constant [2 x i64] [i64 {bytes}]");
+        let program = gisel_llvm::read(text.as_bytes(), target.vocabulary()).unwrap();
+        let jit = Linker::new().link(&Compiler::new(target).compile(&program).unwrap()).unwrap();
+        // SAFETY: that is the constant's type.
+        assert_eq!(unsafe { (*jit.address("c").unwrap().cast::<[u64; 2]>())[1] }, expected);
+    }
+}
+
 /// The size of the address space and of resident memory, in pages.
 fn pages() -> [usize; 2] {
     let counts = std::fs::read_to_string("/proc/self/statm").unwrap();
@@ -42,6 +53,7 @@ fn pages() -> [usize; 2] {
 #[test]
 fn many_threads_compile_at_once_and_memory_stays_flat() {
     let target = &X86_64::host();
+    small_modules_start_from_zeros(target);
     let error = link(target, 0, "no_such_function").err().unwrap();
     assert!(error.kind() == ErrorKind::Link && error.message().contains("`no_such_function`"), "{error}");
 

@@ -1,9 +1,10 @@
 //! Laying an image out in one mapping, and filling its holes.
 
+use super::pages::{self, PAGE};
 use super::threads::{self, Template};
 use super::{Jit, Linker, failure};
 use crate::emit::{R_GOTPCRELX, R_PLT32, R_TLSGD};
-use dynasmrt::mmap::MutableBuffer;
+
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynasmApi, VecAssembler, dynasm};
 use gisel::native::{Fragment, Image, Place, Reference, Relocation, Section, SectionKind as Kind};
@@ -11,7 +12,6 @@ use gisel::{DataRelocation, Linkage, Result, SymbolId};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
-const PAGE: usize = 4096;
 /// The size of an entry in the table of addresses, and of a stub.
 const ENTRY: usize = 16;
 /// The size of the code that stands in for `atexit`.
@@ -252,8 +252,7 @@ pub fn link(linker: &Linker, image: &Image) -> Result<Jit> {
         (Plan::new(image, &unwind), |error: std::io::Error| failure(format!("cannot map the module: {error}")));
     let [constants, variables, threads, end] = plan.bounds;
     let size = end.next_multiple_of(PAGE) + plan.align - PAGE;
-    let mut memory = MutableBuffer::new(size).map_err(unmapped)?;
-    memory.set_len(size);
+    let mut memory = pages::take(size).map_err(unmapped)?;
     let (owner, skipped) = (memory.as_ptr().expose_provenance(), memory.as_ptr().align_offset(plan.align));
     let mut writer =
         Writer { linker, plan: &plan, bytes: &mut memory[skipped..], owner, imports: FxHashMap::default() };

@@ -7,6 +7,7 @@
 #![allow(unsafe_code)]
 
 mod link;
+mod pages;
 mod threads;
 
 use dynasmrt::ExecutableBuffer;
@@ -183,5 +184,6 @@ impl Drop for Jit {
         unsafe { __cxa_finalize(self.memory.as_ptr().cast()) };
         // SAFETY: linking registered this table.
         unsafe { __deregister_frame(self.memory.as_ptr().add(self.frames)) };
+        pages::give_back(std::mem::take(&mut self.memory));
     }
 }
