@@ -52,6 +52,8 @@ pub(crate) fn symbols(module: &Module) -> Result<()> {
                     return Err(symbol.error(Error::unsupported, "is larger than the limit of 128 TiB"));
                 } else if data.bytes.len() as u64 > data.ty.size || !data.relocations.iter().all(fits) {
                     return invalid("has contents that are larger than its type");
+                } else if !data.relocations.iter().all(|r| [1, 2, 4, 8].contains(&r.size)) {
+                    return invalid("holds an address that does not have 1, 2, 4 or 8 bytes");
                 } else if !data.relocations.iter().all(|r| known(r.symbol) && r.minus.is_none_or(known)) {
                     return invalid("refers to a symbol of another module");
                 }
