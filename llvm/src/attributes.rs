@@ -74,11 +74,7 @@ impl FunctionAttributes {
                 b"denormal-fp-math" | b"denormal-fp-math-f32" => self.flushes_inputs |= !value.ends_with(b"ieee"),
                 b"frame-pointer" => self.is_chained = *value != *b"none",
                 b"disable-tail-calls" => self.keeps_frames = *value == *b"true",
-                b"hlsl.shader" => {
-                    self.kept.push(("stage", String::from_utf8_lossy(&value).replace("pixel", "fragment")))
-                }
-                b"hlsl.numthreads" => self.kept.push(("threads", String::from_utf8_lossy(&value).into())),
-                b"hlsl.wavesize" => self.kept.push(("wave_size", String::from_utf8_lossy(&value).into())),
+                key if let Some(kept) = crate::shader::symbol_attribute(key, &value) => self.kept.push(kept),
                 key => self.no_builtins |= key.starts_with(b"no-builtin"),
             }
             return Ok(());

@@ -131,26 +131,37 @@ impl Body<'_, '_> {
         alignment(&mut self.s)
     }
 
-    /// Takes an ordering and its scope. A fence that only concerns its own thread needs no instruction, so it is relaxed.
-    fn ordering(&mut self, is_fence: bool) -> Result<Ordering> {
-        let is_local = self.s.keyword("syncscope")
-            && *(self.s.expect(b'(')?, self.s.string()?, self.s.expect(b')')?).1 == *b"singlethread";
+    /// Takes a scope and an ordering. A fence that only concerns its own thread needs no instruction, so it is relaxed.
+    fn scoped_ordering(&mut self, is_fence: bool) -> Result<Ordering> {
+        let mut scope = Default::default();
+        if self.s.keyword("syncscope") {
+            self.s.expect(b'(')?;
+            scope = self.s.string()?;
+            self.s.expect(b')')?;
+        }
+        if self.m.types.is_shader {
+            self.shader_scope(&scope)?;
+        }
+        let ordering = self.ordering()?;
+        Ok(if is_fence && *scope == *b"singlethread" { Ordering::Relaxed } else { ordering })
+    }
+
+    fn ordering(&mut self) -> Result<Ordering> {
         let start = self.s;
-        let ordering = match self.s.word() {
-            b"unordered" | b"monotonic" => Ordering::Relaxed,
-            b"acquire" => Ordering::Acquire,
-            b"release" => Ordering::Release,
-            b"acq_rel" => Ordering::AcqRel,
-            b"seq_cst" => Ordering::SeqCst,
-            _ => return Err(start.expected("an ordering")),
-        };
-        Ok(if is_local && is_fence { Ordering::Relaxed } else { ordering })
+        match self.s.word() {
+            b"unordered" | b"monotonic" => Ok(Ordering::Relaxed),
+            b"acquire" => Ok(Ordering::Acquire),
+            b"release" => Ok(Ordering::Release),
+            b"acq_rel" => Ok(Ordering::AcqRel),
+            b"seq_cst" => Ok(Ordering::SeqCst),
+            _ => Err(start.expected("an ordering")),
+        }
     }
 
     #[inline]
     pub fn load(&mut self) -> Result<Local> {
         let ((atomic, flags), start, ty, address) = (self.access_kind(), self.s, self.ty()?, self.next_typed()?);
-        let (ordering, align) = (atomic.then(|| self.ordering(false)).transpose()?, self.access_alignment()?);
+        let (ordering, align) = (atomic.then(|| self.scoped_ordering(false)).transpose()?, self.access_alignment()?);
         self.b.set_flags(flags);
         let b = &mut self.b;
         match (&ty, ty.aggregate(), ordering) {
@@ -170,7 +181,7 @@ impl Body<'_, '_> {
     pub fn store(&mut self) -> Result<()> {
         let ((atomic, flags), start, ty) = (self.access_kind(), self.s, self.ty()?);
         let (local, address) = (self.operand(&ty)?, self.next_typed()?);
-        let (ordering, align) = (atomic.then(|| self.ordering(false)).transpose()?, self.access_alignment()?);
+        let (ordering, align) = (atomic.then(|| self.scoped_ordering(false)).transpose()?, self.access_alignment()?);
         self.b.set_flags(flags);
         match (local, ty.aggregate(), ordering) {
             (Local::Value(value), _, None) => self.b.store(value, address, align),
@@ -190,10 +201,10 @@ impl Body<'_, '_> {
         self.s.keyword("weak");
         self.s.keyword("volatile");
         let local = if word == b"fence" {
-            return self.ordering(true).map(|ordering| (self.b.fence(ordering), Local::Nothing).1);
+            return self.scoped_ordering(true).map(|ordering| (self.b.fence(ordering), Local::Nothing).1);
         } else if word == b"cmpxchg" {
             let (address, expected, new) = (self.typed()?, self.next_typed()?, self.next_typed()?);
-            let ordering = match (self.ordering(false)?, self.ordering(false)?) {
+            let ordering = match (self.scoped_ordering(false)?, self.ordering()?) {
                 (Ordering::Release, Ordering::Acquire) => Ordering::AcqRel,
                 (success, failure) => success.max(failure),
             };
@@ -203,7 +214,7 @@ impl Body<'_, '_> {
             let (start, name) =
                 (self.s, self.s.word().iter().copied().filter(|&byte| byte != b'_').collect::<Vec<u8>>());
             let op = AtomicOp::named(&name).ok_or_else(|| start.expected("an atomic operation"))?;
-            let (address, value, ordering) = (self.typed()?, self.next_typed()?, self.ordering(false)?);
+            let (address, value, ordering) = (self.typed()?, self.next_typed()?, self.scoped_ordering(false)?);
             Local::Value(self.b.atomicrmw(op, address, value, ordering))
         };
         self.access_alignment().map(|_| local)

@@ -51,6 +51,17 @@ pub fn without_handle_types(name: &[u8]) -> &[u8] {
     &name[..start.unwrap_or(name.len())]
 }
 
+/// The attribute that a function's symbol gets for LLVM's `"key"="value"`, if that describes a shader.
+pub fn symbol_attribute(key: &[u8], value: &[u8]) -> Option<(&'static str, String)> {
+    let value = String::from_utf8_lossy(value);
+    match key {
+        b"hlsl.shader" => Some(("stage", value.replace("pixel", "fragment"))),
+        b"hlsl.numthreads" => Some(("threads", value.into())),
+        b"hlsl.wavesize" => Some(("wave_size", value.into())),
+        _ => None,
+    }
+}
+
 /// SPIR-V's numbers of the built-in variables that gMIR has names for.
 const BUILTINS: [(u32, &str); 6] = [
     (0, "position"),
@@ -172,6 +183,14 @@ fn each_operand<'t>(mut s: Scanner<'t>, each: impl FnMut(&mut Scanner<'t>) -> Re
 }
 
 impl Body<'_, '_> {
+    /// Builds the opcode that is named `syncscope.NAME`, if there is one, ahead of an atomic instruction.
+    pub fn shader_scope(&mut self, name: &[u8]) -> Result<()> {
+        if let Some(&opcode) = self.m.opcodes.get(&[b"syncscope.", name].concat()[..]) {
+            self.b.push(opcode, &[], &[]);
+        }
+        Ok(())
+    }
+
     /// Takes a `convergencectrl` bundle, if it is next, and builds the opcode of that name ahead of the call.
     pub fn convergence_bundle(&mut self) -> Result<()> {
         let mut s = self.s;
