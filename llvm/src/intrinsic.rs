@@ -75,6 +75,7 @@ impl Body<'_, '_> {
                     // Before LLVM 22 an alignment followed the address.
                     b".masked.load" | b".masked.gather" if has_one_more => drop(site.arguments.remove(1)),
                     b".masked.store" | b".masked.scatter" if has_one_more => drop(site.arguments.remove(2)),
+                    b".powi" | b".ldexp" => self.splat_exponent(site.arguments),
                     _ => {}
                 }
                 let handle_type = self.m.types.is_shader.then(|| self.m.module.find(name)).flatten();
@@ -99,9 +100,25 @@ impl Body<'_, '_> {
             site.arguments.insert(0, (predicate, Passing::PLAIN));
             return Some(self.apply(if operation == b"fcmp" { G_FCMP } else { G_FCMPS }, site));
         }
+        if let b"powi" | b"ldexp" = operation {
+            self.splat_exponent(site.arguments);
+        }
         let opcode =
             self.m.opcodes.get(&[b"llvm.", operation].concat()[..]).or_else(|| self.m.opcodes.get(operation))?;
         opcode.is(dsl::Properties::STRICT).then(|| self.apply(*opcode, site))
+    }
+
+    /// One scalar exponent may serve every lane of a vector, where the opcodes take one for each.
+    fn splat_exponent(&mut self, arguments: &mut [(Value, Passing)]) {
+        if let [(x, _), (exponent, _)] = arguments
+            && !self.b.ty(*exponent).is_vector()
+        {
+            let ty = self.b.ty(*x).with_element(self.b.ty(*exponent));
+            *exponent = match self.b.function().small_constant(*exponent) {
+                Some(number) => self.b.int(ty, number),
+                None => self.b.splat(ty, *exponent),
+            };
+        }
     }
 
     /// Builds `opcode` from the arguments of a call, in order. The verifier judges their number and their types.
