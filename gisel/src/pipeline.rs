@@ -5,7 +5,7 @@
 //! depend on the threads.
 
 use crate::inspect::Trace;
-use crate::native::{Assembly, Image, NativeTarget, allocate, regional};
+use crate::native::{Assembly, Image, NativeTarget, allocate, layout, regional};
 use crate::verify::Verifier;
 use crate::*;
 use rayon::prelude::*;
@@ -235,13 +235,18 @@ impl<T: NativeTarget + ?Sized> Compiler<'_, T> {
     /// Compiles `program` to machine code.
     pub fn compile<'m>(&self, program: &'m impl Program) -> Result<Image<'m>> {
         let module = program.module();
-        let functions = self.each_function(program, Stage::Allocate, |Worker { function, assembly, .. }| {
-            self.time("encode", || {
-                assembly.start(function);
-                self.target.encode(module, function, assembly)?;
-                assembly.finish(function, self.target.format()).map(Box::new)
-            })
-        })?;
-        self.time("lay out", || Image::new(module, self.target.format(), functions))
+        let functions =
+            self.each_function(program, Stage::Allocate, |Worker { function, assembly, tables, .. }| {
+                self.time("encode", || {
+                    self.target.accept(function)?;
+                    assembly.features = tables.as_ref().map_or(0, |(_, tables)| tables.features);
+                    assembly.start(function);
+                    self.target.encode(module, function, assembly)?;
+                    assembly.finish(function, self.target.format()).map(Box::new)
+                })
+            })?;
+        let note =
+            if module.protections.is_empty() { Vec::new() } else { self.target.property_note(module.protections)? };
+        self.time("lay out", || layout::image(module, self.target.format(), functions, &note))
     }
 }

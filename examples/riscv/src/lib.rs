@@ -12,8 +12,10 @@ mod legalize;
 mod registers;
 mod select;
 
-use gisel::native::{Architecture, Assembly, CallFrameInstruction, DwarfRegister, NativeTarget, ObjectFormat};
-use gisel::{Error, Function, Module, Result, Tables, Target, Type, Vocabulary};
+use gisel::native::{
+    Architecture, Assembly, CallFrameInstruction, DwarfRegister, NativeTarget, ObjectFormat, refuse_requests,
+};
+use gisel::{Attributes, Error, Function, Module, Result, Tables, Target, Type, Vocabulary};
 use registers::*;
 use std::sync::Arc;
 
@@ -87,6 +89,11 @@ impl NativeTarget for Riscv {
 
     fn encode(&self, module: &Module, function: &Function, assembly: &mut Assembly) -> Result<()> {
         emit::function(module, function, assembly)
+    }
+
+    /// It never uses memory below the stack pointer, so that is the one request that it honours.
+    fn accept(&self, function: &Function) -> Result<()> {
+        refuse_requests(self.name(), function, (Attributes::REQUESTS | Attributes::PRESERVING) - Attributes::NOREDZONE)
     }
 }
 

@@ -6,7 +6,6 @@
 use crate::dsl::Properties;
 use crate::generic::{G_ENTRY, G_PHI};
 use crate::*;
-use bitflags::bitflags;
 use num_bigint::BigUint;
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -14,27 +13,6 @@ use std::sync::Arc;
 enumeration! {
     /// The last step of the pipeline that a function has been through.
     Stage { Read, Combine, Legalize, Banks, Select, Allocate }
-}
-
-bitflags! {
-    /// What is true of a whole function.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Attributes: u8 {
-        /// It takes a variable number of arguments.
-        const VARIADIC = 1;
-        /// It may read the FP exception flags or change the rounding mode.
-        const STRICTFP = 2;
-        /// It may run in a mode that reads subnormal inputs as zero.
-        const DAZ = 4;
-        /// It calls something that returns twice, such as `setjmp`.
-        const SETJMP = 8;
-        /// Its frame is in the chain of frame pointers.
-        const CHAINED = 16;
-        /// It checks a canary before it returns.
-        const PROTECTED = 32;
-/// It gives back all the general registers that it can, as LLVM's `preserve_mostcc` does.
-const PRESERVING = 64;
-    }
 }
 
 /// A piece of a function's frame.
@@ -120,6 +98,8 @@ pub struct Function {
     pub returns: Vec<Type>,
     /// What is true of it as a whole.
     pub attributes: Attributes,
+    /// Its requests that have a value.
+    pub options: Option<Arc<Options>>,
     /// CPU features to add or remove, as in `+avx2,-bmi`.
     pub features: Option<Arc<str>>,
     /// The blocks that have symbols.
@@ -146,6 +126,7 @@ impl Default for Function {
             has_replaced: false,
             returns: Vec::new(),
             attributes: Attributes::empty(),
+            options: None,
             features: None,
             labels: Vec::new(),
             frame: Frame::default(),
@@ -192,6 +173,7 @@ impl Function {
             has_replaced,
             returns,
             attributes,
+            options,
             features,
             labels,
             frame
@@ -211,6 +193,7 @@ impl Function {
         self.externals.clear();
         self.returns.clear();
         self.labels.clear();
+        self.options = None;
         (self.fault, self.features, self.stage) = (None, None, Stage::Read);
         (self.edits, self.attributes, self.frame) = Default::default();
     }

@@ -1,5 +1,7 @@
 //! gMIR: one representation for generic and machine instructions, from input to emission.
 
+mod aliases;
+mod attributes;
 mod builder;
 mod constant;
 mod data;
@@ -9,11 +11,13 @@ mod module;
 mod operand;
 mod types;
 
+pub use aliases::Aliasee;
+pub use attributes::{Attributes, Options, Protections, StackGuard, TlsModel, ZeroedRegisters};
 pub use builder::{Builder, Input};
 pub use constant::Constant;
 pub(crate) use constant::{low_bits, to_signed, wrap};
 pub use data::{Data, DataRelocation, DataType, Shape};
-pub use function::{Attributes, Frame, Function, StackSlot, Stage};
+pub use function::{Frame, Function, StackSlot, Stage};
 pub use immediates::{Align, AtomicOp, Flags, FloatPredicate, FpClass, IntPredicate, Ordering};
 pub use module::{Definition, Linkage, Module, Symbol, Visibility};
 pub use operand::{

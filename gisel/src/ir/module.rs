@@ -1,6 +1,6 @@
 //! A module: named symbols and their definitions.
 
-use crate::{Align, Data, Error, Function, Location, Result, SymbolId, enumeration};
+use crate::{Align, Data, Error, Function, Location, Protections, Result, SymbolId, TlsModel, enumeration};
 use rustc_hash::FxHashMap;
 
 enumeration! {
@@ -45,6 +45,8 @@ pub struct Symbol {
     pub dso_local: bool,
     /// Whether each thread has its own copy.
     pub thread_local: bool,
+    /// The most general way in which code may reach those copies.
+    pub tls_model: TlsModel,
     /// Whether it stands for what the function at its address returns when the program is loaded: an ELF ifunc.
     pub indirect: bool,
     /// The alignment, if it is not the default.
@@ -53,6 +55,20 @@ pub struct Symbol {
     pub section: Option<Box<[u8]>>,
     /// The name of the group that the linker keeps or drops with it.
     pub comdat: Option<Box<[u8]>>,
+    /// Whether the linker keeps every group of that name, and not just the first.
+    pub nodeduplicate: bool,
+    /// Whether the linker keeps it even if nothing refers to it.
+    pub retained: bool,
+    /// Whether the linker leaves its section out of the program.
+    pub excluded: bool,
+    /// The symbol whose section the linker keeps or drops it with.
+    pub associated: Option<SymbolId>,
+    /// Whether it may lie at any distance from the code.
+    pub large: bool,
+    /// Whether it lies within reach of the code although it is imported, as in a kernel.
+    pub direct: bool,
+    /// Whether calls of it are bound when the program is loaded, and not at the first one.
+    pub nonlazybind: bool,
     /// What it stands for.
     pub definition: Definition,
     /// Where the text declares it.
@@ -88,11 +104,17 @@ impl Symbol {
         matches!(self.linkage, Linkage::Internal | Linkage::Private)
     }
 
-    /// Whether it is defined here and cannot be replaced, so that code may address it relative to itself.
+    /// Whether no other shared object can supply or replace it.
+    #[inline]
+    pub fn is_bound(&self) -> bool {
+        self.dso_local || self.is_internal() || self.visibility != Visibility::Default
+    }
+
+    /// Whether it lies within reach and cannot be replaced, so that code may address it relative to itself.
     #[inline]
     pub fn is_near(&self) -> bool {
-        let bound = self.dso_local || self.is_internal() || self.visibility != Visibility::Default;
-        bound && !self.indirect && !matches!(self.definition, Definition::Imported)
+        let is_here = self.direct || !matches!(self.definition, Definition::Imported);
+        self.is_bound() && is_here && !self.indirect && !self.large
     }
 
     /// Whether it is a function that has a body in this module.
@@ -119,6 +141,8 @@ pub struct Module {
     pub constructors: Vec<(u16, SymbolId)>,
     /// The functions that run at exit, each with its priority, highest first.
     pub destructors: Vec<(u16, SymbolId)>,
+    /// The checks of control flow that all its code must be ready for.
+    pub protections: Protections,
 }
 
 impl Module {
@@ -140,10 +164,18 @@ impl Module {
                 visibility: Visibility::Default,
                 dso_local: false,
                 thread_local: false,
+                tls_model: TlsModel::GeneralDynamic,
                 indirect: false,
                 align: None,
                 section: None,
                 comdat: None,
+                nodeduplicate: false,
+                retained: false,
+                excluded: false,
+                associated: None,
+                large: false,
+                direct: false,
+                nonlazybind: false,
                 definition: Definition::Imported,
                 location: Location::UNKNOWN,
             });

@@ -125,6 +125,8 @@ bitflags! {
         const NEST = 16;
         /// The value is a further part of the argument before it, which the legalizer has split.
         const PART = 32;
+        /// The value is a member of an aggregate, at [`Passing::offset`] if that is returned through memory.
+        const MEMBER = 64;
         /// The value is one of the variable arguments, which some conventions pass in another way.
         const UNNAMED = 128;
     }
@@ -151,6 +153,16 @@ impl Passing {
     /// Passing a copy of `size` bytes, aligned to `align`.
     pub const fn by_value(size: u32, align: super::Align) -> Passing {
         Passing { flags: PassingFlags::BYVAL, align_log2: align.bytes().trailing_zeros() as u8, size }
+    }
+
+    /// Passing a member of an aggregate, which has it at `offset`.
+    pub const fn member(offset: u32) -> Passing {
+        Passing { flags: PassingFlags::MEMBER, align_log2: 0, size: offset }
+    }
+
+    /// Where a member lies in its aggregate.
+    pub const fn offset(self) -> Option<u32> {
+        if self.flags.contains(PassingFlags::MEMBER) { Some(self.size) } else { None }
     }
 
     /// The size of the copy.

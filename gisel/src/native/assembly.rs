@@ -4,7 +4,7 @@
 //! keeps relaxation to a fixed number of passes.
 
 use super::handlers::Table;
-use super::{CallFrameInstruction, Code, Fragment, ObjectFormat, Place, Reference, Relocation};
+use super::{CallFrameInstruction, Code, Fragment, ObjectFormat, PatchSite, Place, Reference, Relocation};
 use crate::{Block, Error, Function, Result};
 
 /// How a target encodes its jumps. A kind is the target's own number, such as a condition and its registers.
@@ -47,6 +47,11 @@ struct Gap {
 pub struct Assembly {
     /// The instructions other than jumps to labels.
     pub text: Fragment,
+    /// The bytes ahead of the entry.
+    pub prefix: Vec<u8>,
+    /// Where the no-operations that a tracer may overwrite start, from the entry.
+    pub patch_site: Option<i32>,
+    pub(crate) features: u64,
     literals: Fragment,
     literal_offsets: Vec<u32>,
     marks: Vec<Mark>,
@@ -66,6 +71,8 @@ impl Assembly {
             fragment.bytes.clear();
             fragment.relocations.clear();
         }
+        self.prefix.clear();
+        self.patch_site = None;
         self.marks.clear();
         self.marks.resize(function.block_count(), Mark::default());
         self.gaps.clear();
@@ -79,6 +86,12 @@ impl Assembly {
             self.literals.bytes.extend(literal);
             self.literal_offsets.push(start as u32);
         }
+    }
+
+    /// Whether the tables that the function was selected with have all the features in `bits`.
+    #[inline]
+    pub fn has(&self, bits: u64) -> bool {
+        self.features & bits == bits
     }
 
     #[inline]
@@ -194,6 +207,19 @@ impl Assembly {
             self.unwind.drain(..).map(|(Mark(bytes, gaps), change)| (bytes + self.sums[gaps as usize], change));
         let align =
             self.gaps.iter().filter(|gap| gap.to.is_none()).filter_map(|gap| crate::Align::new(gap.kind.into())).max();
-        Ok(Code { align, text, literals, labels, unwind: unwind.collect(), handlers })
+        let patch_site = self.patch_site.map(|offset| {
+            let named = function.options.as_ref().and_then(|options| options.patch_section.clone());
+            PatchSite { offset, section: named.unwrap_or_else(|| b"__patchable_function_entries"[..].into()) }
+        });
+        Ok(Code {
+            align,
+            prefix: std::mem::take(&mut self.prefix),
+            patch_site,
+            text,
+            literals,
+            labels,
+            unwind: unwind.collect(),
+            handlers,
+        })
     }
 }

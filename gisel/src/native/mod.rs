@@ -9,16 +9,19 @@ mod encoders;
 pub mod guards;
 mod handlers;
 mod image;
+pub(crate) mod layout;
 pub(crate) mod regional;
+mod section;
 mod unwind;
 
 pub use assembly::{Assembly, Jumps, Label};
 pub use bare::BareBlocks;
 pub use encoders::Encoders;
 pub use handlers::Clause;
-pub use image::{Code, Fragment, Handlers, Image, Place, Placement, Reference, Relocation, Section, SectionKind};
+pub use image::{Code, Fragment, Handlers, Image, PatchSite, Place, Placement, Reference, Relocation};
+pub use section::{Group, Linking, Section, SectionKind};
 
-use crate::{Function, Module, Result, Target};
+use crate::{Attributes, Error, Function, Module, Protections, Result, Target};
 pub use gimli::Register as DwarfRegister;
 pub use gimli::write::CallFrameInstruction;
 pub use object::Architecture;
@@ -50,6 +53,29 @@ pub trait NativeTarget: Target {
 
     /// Encodes `function`, which has been through allocation, into the empty `assembly`.
     fn encode(&self, module: &Module, function: &Function, assembly: &mut Assembly) -> Result<()>;
+
+    /// Fails if `function` asks for something that this target does not do. By default it does none of
+    /// [`Attributes::REQUESTS`], and takes no [`Options`](crate::Options).
+    fn accept(&self, function: &Function) -> Result<()> {
+        refuse_requests(self.name(), function, Attributes::REQUESTS)
+    }
+
+    /// The contents of `.note.gnu.property` for a module that has `protections`. By default they are refused.
+    fn property_note(&self, protections: Protections) -> Result<Vec<u8>> {
+        let names = crate::text::flag_names(protections);
+        Err(Error::unsupported(format!("{} has no protection of control flow for{names}", self.name())))
+    }
+}
+
+/// Fails if `function` has one of the `refused` attributes, or any options.
+pub fn refuse_requests(target: &str, function: &Function, refused: Attributes) -> Result<()> {
+    let mut names = crate::text::flag_names(function.attributes & refused);
+    names.extend(function.options.as_deref().map(crate::text::options::print));
+    if names.is_empty() {
+        Ok(())
+    } else {
+        Err(Error::unsupported(format!("{target} cannot honour `{}`", names.trim())))
+    }
 }
 
 impl crate::StackSlot {

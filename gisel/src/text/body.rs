@@ -16,7 +16,7 @@ struct Body<'a, 'v, 't> {
 }
 
 /// Takes the lower-case names of flags.
-fn flags<F: bitflags::Flags + Copy>(s: &mut Scanner) -> F {
+pub(super) fn flags<F: bitflags::Flags + Copy>(s: &mut Scanner) -> F {
     let mut all = F::empty();
     while let Some(flag) = F::FLAGS.iter().find(|flag| s.keyword(&flag.name().to_lowercase())) {
         all.insert(*flag.value());
@@ -44,6 +44,9 @@ pub(super) fn function(parser: &mut Parser, s: &mut Scanner) -> Result<Function>
         s.list(b')', |s| value_type(s).map(|ty| function.returns.push(ty)))?;
     }
     function.attributes = flags(s);
+    if s.keyword("options") {
+        function.options = Some(super::options::parse(s)?.into());
+    }
     if s.keyword("features") {
         function.features = Some(String::from_utf8_lossy(&s.string()?).into());
     }
@@ -168,9 +171,15 @@ impl<'t> Body<'_, '_, 't> {
         }
         let (flags, mut passing) = (flags::<PassingFlags>(s), Passing::PLAIN);
         if flags.contains(PassingFlags::BYVAL) {
-            let ((), size, (), align, ()) =
-                (s.expect(b'(')?, s.number()?, s.expect(b',')?, alignment(s)?, s.expect(b')')?);
-            passing = Passing::by_value(size, align);
+            s.expect(b'(')?;
+            let size = s.number()?;
+            s.expect(b',')?;
+            passing = Passing::by_value(size, alignment(s)?);
+            s.expect(b')')?;
+        } else if flags.contains(PassingFlags::MEMBER) {
+            s.expect(b'(')?;
+            passing = Passing::member(s.number()?);
+            s.expect(b')')?;
         }
         passing.flags = flags;
         Ok(if flags.is_empty() { Operand::Value(value) } else { Operand::Argument(value, passing) })

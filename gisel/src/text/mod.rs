@@ -3,11 +3,13 @@
 //! Instructions are printed and parsed from their declarations, so a new opcode needs nothing here.
 
 mod body;
+pub(crate) mod options;
 mod parse;
 mod print;
 mod scanner;
 
 pub use parse::{parse, triple};
+pub(crate) use print::flag_names;
 pub use print::{instruction, print};
 #[doc(hidden)]
 pub use scanner::{Scanner, line_end, line_starts, quoted};

@@ -20,6 +20,7 @@ pub fn parse(text: &[u8], vocabulary: &Vocabulary) -> Result<Module> {
     if let Some((_, symbol)) = parser.module.symbols().find(|(id, _)| !parser.defined[id.index()]) {
         return Err(symbol.error(Error::invalid, "is not declared").with_help("add an `import` line for it"));
     }
+    parser.module.complete_aliases();
     Ok(parser.module)
 }
 
@@ -86,6 +87,10 @@ impl Parser<'_> {
         let (start, keyword) = (*s, std::str::from_utf8(s.word()).unwrap_or_default());
         match keyword {
             "type" => return self.structure(s),
+            "protects" => {
+                self.module.protections |= super::body::flags(s);
+                return Ok(());
+            }
             "constructor" | "destructor" => {
                 let entry = (s.number()?, self.symbol(s)?);
                 if keyword == "constructor" { &mut self.module.constructors } else { &mut self.module.destructors }
@@ -100,7 +105,7 @@ impl Parser<'_> {
         if std::mem::replace(&mut self.defined[id.index()], true) {
             return Err(start.error("this symbol is declared twice"));
         }
-        properties(s, &mut self.module[id])?;
+        self.properties(s, id)?;
         self.module[id].definition = match keyword {
             "import" => Definition::Imported,
             "label" => Definition::Label,
@@ -112,6 +117,37 @@ impl Parser<'_> {
             _ => Definition::Data(self.data(s, keyword == "constant")?),
         };
         Ok(())
+    }
+
+    fn properties(&mut self, s: &mut Scanner, id: SymbolId) -> Result<()> {
+        loop {
+            let (symbol, mut next) = (&mut self.module[id], *s);
+            match next.word() {
+                b"" if s.peek() == b'"' => {
+                    let key = next.string()?;
+                    next.expect(b'=')?;
+                    symbol.set_attribute(&String::from_utf8_lossy(&key), String::from_utf8_lossy(&next.string()?));
+                }
+                b"dso_local" => symbol.dso_local = true,
+                b"thread_local" => symbol.thread_local = true,
+                b"indirect" => symbol.indirect = true,
+                b"align" => symbol.align = Some(alignment(&mut next)?),
+                b"section" => symbol.section = Some(next.string()?.into()),
+                b"comdat" => symbol.comdat = Some(next.string()?.into()),
+                b"nodeduplicate" => symbol.nodeduplicate = true,
+                b"retained" => symbol.retained = true,
+                b"excluded" => symbol.excluded = true,
+                b"associated" => self.module[id].associated = Some(self.symbol(&mut next)?),
+                b"large" => symbol.large = true,
+                b"direct" => symbol.direct = true,
+                b"nonlazybind" => symbol.nonlazybind = true,
+                word if let Some(linkage) = Linkage::named(word) => symbol.linkage = linkage,
+                word if let Some(visibility) = Visibility::named(word) => symbol.visibility = visibility,
+                word if let Some(model) = TlsModel::named(word) => symbol.tls_model = model,
+                _ => return Ok(()),
+            }
+            *s = next;
+        }
     }
 
     fn data(&mut self, s: &mut Scanner, constant: bool) -> Result<Data> {
@@ -172,26 +208,4 @@ impl Parser<'_> {
 
 fn addend(s: &mut Scanner) -> Result<i64> {
     if s.eat(b'+') { s.number() } else { Ok(0) }
-}
-
-fn properties(s: &mut Scanner, symbol: &mut Symbol) -> Result<()> {
-    loop {
-        let mut next = *s;
-        match next.word() {
-            b"" if s.peek() == b'"' => {
-                let (key, (), value) = (next.string()?, next.expect(b'=')?, next.string()?);
-                symbol.set_attribute(&String::from_utf8_lossy(&key), String::from_utf8_lossy(&value));
-            }
-            b"dso_local" => symbol.dso_local = true,
-            b"thread_local" => symbol.thread_local = true,
-            b"indirect" => symbol.indirect = true,
-            b"align" => symbol.align = Some(alignment(&mut next)?),
-            b"section" => symbol.section = Some(next.string()?.into()),
-            b"comdat" => symbol.comdat = Some(next.string()?.into()),
-            word if let Some(linkage) = Linkage::named(word) => symbol.linkage = linkage,
-            word if let Some(visibility) = Visibility::named(word) => symbol.visibility = visibility,
-            _ => return Ok(()),
-        }
-        *s = next;
-    }
 }

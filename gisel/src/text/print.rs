@@ -50,7 +50,7 @@ struct Numbers<'a> {
     blocks: FxHashMap<Block, usize>,
 }
 
-fn flag_names<F: bitflags::Flags>(flags: F) -> String {
+pub(crate) fn flag_names<F: bitflags::Flags>(flags: F) -> String {
     flags.iter_names().map(|(name, _)| format!(" {}", name.to_lowercase())).collect()
 }
 
@@ -84,6 +84,9 @@ impl Printer<'_> {
 
     fn module(&mut self) -> fmt::Result {
         let module = self.module;
+        if !module.protections.is_empty() {
+            writeln!(self.out, "protects{}", flag_names(module.protections))?;
+        }
         for (id, symbol) in module.symbols() {
             let keyword = match &symbol.definition {
                 Definition::Imported | Definition::Deferred => "import",
@@ -116,10 +119,18 @@ impl Printer<'_> {
             (symbol.visibility != Visibility::Default).then(|| symbol.visibility.to_string()),
             symbol.dso_local.then(|| "dso_local".into()),
             symbol.thread_local.then(|| "thread_local".into()),
+            (symbol.tls_model != TlsModel::GeneralDynamic).then(|| symbol.tls_model.to_string()),
             symbol.indirect.then(|| "indirect".into()),
             symbol.align.map(|align| format!("align {}", align.bytes())),
             symbol.section.as_ref().map(|section| format!("section {}", quoted(section))),
             symbol.comdat.as_ref().map(|comdat| format!("comdat {}", quoted(comdat))),
+            symbol.nodeduplicate.then(|| "nodeduplicate".into()),
+            symbol.retained.then(|| "retained".into()),
+            symbol.excluded.then(|| "excluded".into()),
+            symbol.associated.map(|partner| format!("associated {}", self.symbol(partner))),
+            symbol.large.then(|| "large".into()),
+            symbol.direct.then(|| "direct".into()),
+            symbol.nonlazybind.then(|| "nonlazybind".into()),
         ];
         words.iter().flatten().try_for_each(|word| write!(self.out, " {word}"))?;
         let mut pairs = symbol.attributes().map(|(key, value)| (quoted(key.as_bytes()), quoted(value.as_bytes())));
@@ -144,6 +155,7 @@ impl Printer<'_> {
     fn function(&mut self, function: &Function) -> fmt::Result {
         let returns: Vec<_> = function.returns.iter().map(Type::to_string).collect();
         write!(self.out, " -> ({}){}", returns.join(", "), flag_names(function.attributes))?;
+        self.out.extend(function.options.as_deref().map(super::options::print));
         function
             .features
             .iter()
@@ -241,10 +253,13 @@ impl Printer<'_> {
         match (operand, kind) {
             (Operand::Value(_), _) => Ok(()),
             (Operand::Argument(_, passing), _) => {
-                self.out += &flag_names(passing.flags - PassingFlags::BYVAL);
-                match passing.flags.contains(PassingFlags::BYVAL) {
-                    true => write!(self.out, " byval({}, {})", passing.size(), passing.align()),
-                    false => Ok(()),
+                self.out += &flag_names(passing.flags - PassingFlags::BYVAL - PassingFlags::MEMBER);
+                match passing.offset() {
+                    _ if passing.flags.contains(PassingFlags::BYVAL) => {
+                        write!(self.out, " byval({}, {})", passing.size(), passing.align())
+                    }
+                    Some(offset) => write!(self.out, " member({offset})"),
+                    None => Ok(()),
                 }
             }
             (Operand::Fixed(value, _), _) if value.register().is_some() => Ok(()),

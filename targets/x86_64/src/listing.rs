@@ -4,6 +4,7 @@ use crate::emit::{R_GOTPCRELX, R_PLT32, R_TLSGD};
 use gisel::native::{CallFrameInstruction as Unwind, Image, Place, Reference, Relocation, Section, SectionKind};
 use gisel::{DataRelocation, Linkage, SymbolId, Visibility};
 use iced_x86::{Decoder, Formatter, GasFormatter, Instruction};
+use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
@@ -13,6 +14,11 @@ pub fn listing(image: &Image) -> String {
     listing.module().expect("writing to a string cannot fail");
     listing.out
 }
+
+const PROGBITS: u32 = 1;
+/// The types of sections that the assembler has names for.
+const SECTION_TYPES: [(u32, &str); 6] =
+    [(PROGBITS, "progbits"), (7, "note"), (8, "nobits"), (14, "init_array"), (15, "fini_array"), (16, "preinit_array")];
 
 /// What stands between two instructions or bytes, in the order of printing.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -159,27 +165,33 @@ impl Listing<'_> {
                 self.mark_label(Place { section: index, offset: jump.near_branch_target() });
             }
         }
+        let mut names = FxHashSet::default();
         for (index, section) in image.sections().iter().enumerate().filter(|(_, section)| section.name != Image::COMMON)
         {
-            let (flags, kind) = match section.kind {
-                SectionKind::Text => ("ax", "progbits"),
-                SectionKind::ReadOnly => ("a", "progbits"),
-                SectionKind::Zeros => ("aw", "nobits"),
-                SectionKind::ThreadData => ("awT", "progbits"),
-                SectionKind::ThreadZeros => ("awT", "nobits"),
-                SectionKind::Constructors => ("aw", "init_array"),
-                SectionKind::Destructors => ("aw", "fini_array"),
-                _ => ("aw", "progbits"),
-            };
-            let (grouped, group) = section
-                .comdat
-                .as_ref()
-                .map_or(("", String::new()), |group| ("G", format!(", {}, comdat", name(group))));
-            writeln!(self.out, "\n\t.section {}, \"{flags}{grouped}\", @{kind}{group}", name(&section.name))?;
+            self.section(index, section, !names.insert(&section.name))?;
             writeln!(self.out, "\t.balign {}", section.align.bytes())?;
             if section.kind == SectionKind::Text { self.code(index, section)? } else { self.data(index, section)? }
         }
         writeln!(self.out, "\n\t.section .note.GNU-stack, \"\", @progbits")
+    }
+
+    fn section(&mut self, index: usize, section: &Section, is_repeated: bool) -> fmt::Result {
+        let flags: String = section.elf_flags().map(|(_, letter)| letter).collect();
+        // The assembler refuses constants with no contents.
+        let kind = if section.kind == SectionKind::ReadOnlyZeros { PROGBITS } else { section.elf_type().0 };
+        let kind =
+            SECTION_TYPES.iter().find(|row| row.0 == kind).map_or_else(|| format!("{kind:#x}"), |row| row.1.into());
+        write!(self.out, "\n\t.section {}, \"{flags}\", @{kind}", name(&section.name))?;
+        if flags.contains('M') {
+            self.out += ", 1";
+        }
+        if let Some(partner) = section.linking.associated {
+            write!(self.out, ", {}", self.image.placement(partner).map_or("0".into(), |_| self.symbol(partner)))?;
+        }
+        if let Some(group) = &section.linking.group {
+            write!(self.out, ", {}{}", name(&group.name), if group.is_comdat { ", comdat" } else { "" })?;
+        }
+        if is_repeated { writeln!(self.out, ", unique, {index}") } else { writeln!(self.out) }
     }
 
     fn marks_at(&mut self, section: usize, offset: u64) {

@@ -1,0 +1,134 @@
+//! What a function or a module asks of its code, beyond what its instructions compute.
+
+use crate::{Align, enumeration};
+use bitflags::bitflags;
+
+bitflags! {
+    /// What is true of a whole function.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Attributes: u32 {
+        /// It takes a variable number of arguments.
+        const VARIADIC = 1;
+        /// It may read the FP exception flags or change the rounding mode.
+        const STRICTFP = 1 << 1;
+        /// It may run in a mode that reads subnormal inputs as zero.
+        const DAZ = 1 << 2;
+        /// It calls something that returns twice, such as `setjmp`.
+        const SETJMP = 1 << 3;
+        /// Its frame is in the chain of frame pointers.
+        const CHAINED = 1 << 4;
+        /// It checks a canary before it returns.
+        const PROTECTED = 1 << 5;
+        /// It gives back all the general registers that it can, as LLVM's `preserve_mostcc` does.
+        const PRESERVING = 1 << 6;
+        /// It gives back the vector registers too, as LLVM's `preserve_allcc` does.
+        const PRESERVE_ALL = 1 << 7;
+        /// It gives back the registers that LLVM's `coldcc` does.
+        const COLDCC = 1 << 8;
+        /// It gives back every register that holds no result.
+        const NO_CALLER_SAVED = 1 << 9;
+        /// It uses float and vector registers only for values of those types.
+        const NOIMPLICITFLOAT = 1 << 10;
+        /// Its switches make no indirect jumps.
+        const NO_JUMP_TABLES = 1 << 11;
+        /// It keeps nothing below the stack pointer.
+        const NOREDZONE = 1 << 12;
+        /// It aligns the stack itself, since its caller may not have.
+        const REALIGN = 1 << 13;
+        /// It touches each page as the stack grows, so that it cannot skip a guard page.
+        const PROBED = 1 << 14;
+        /// No tracked indirect call reaches it, so [`Protections::BRANCHES`] needs no mark at its entry.
+        const UNTRACKED = 1 << 15;
+        /// It returns by jumping to the platform's return thunk.
+        const RETURN_THUNK = 1 << 16;
+        /// It calls `__fentry__` ahead of its prologue.
+        const FENTRY = 1 << 17;
+        /// Its first instruction is long enough to be overwritten by a short jump.
+        const HOTPATCH = 1 << 18;
+        /// It calls the routines of the platform's libraries with no lazy binding.
+        const NOPLT = 1 << 19;
+        /// Other functions and all variables may lie at any distance from it: the large code model.
+        const FAR = 1 << 20;
+    }
+}
+
+impl Attributes {
+    /// Those that only the target can carry out, and that it must [accept](crate::native::NativeTarget::accept).
+    pub const REQUESTS: Attributes = Attributes::PRESERVE_ALL
+        .union(Attributes::COLDCC)
+        .union(Attributes::NO_CALLER_SAVED)
+        .union(Attributes::NOREDZONE)
+        .union(Attributes::REALIGN)
+        .union(Attributes::PROBED)
+        .union(Attributes::RETURN_THUNK)
+        .union(Attributes::FENTRY)
+        .union(Attributes::HOTPATCH)
+        .union(Attributes::FAR);
+}
+
+bitflags! {
+    /// The checks of control flow that a whole module is ready for, and that its object file announces.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Protections: u8 {
+        /// Every target of an indirect branch is marked.
+        const BRANCHES = 1;
+        /// Calls and returns pair up, as a shadow stack needs.
+        const RETURNS = 1 << 1;
+    }
+}
+
+bitflags! {
+    /// Which of the registers that a function may overwrite are cleared when it returns.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct ZeroedRegisters: u8 {
+        /// The general registers.
+        const GENERAL = 1;
+        /// All the others.
+        const FLOAT = 1 << 1;
+        /// Of those, only the ones that the function uses.
+        const USED = 1 << 2;
+        /// Of those, only the ones that can hold arguments.
+        const ARGUMENTS = 1 << 3;
+    }
+}
+
+enumeration! {
+    /// How code reaches a thread-local variable, from the most general way to the fastest.
+    TlsModel { GeneralDynamic, LocalDynamic, InitialExec, LocalExec }
+}
+
+/// Where the value of a stack canary comes from. What is `None` is as the platform has it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StackGuard {
+    /// Whether it is a global variable, and not a word of each thread.
+    pub is_global: bool,
+    /// The register that the thread's word is measured from.
+    pub register: Option<Box<str>>,
+    /// The distance from there.
+    pub offset: Option<i32>,
+    /// The symbol that stands for the variable, or for that distance.
+    pub symbol: Option<Box<str>>,
+}
+
+/// The requests of a function that have a value. Few functions have any, so they are kept apart.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// The alignment of the stack at calls, in place of the ABI's.
+    pub stack_align: Option<Align>,
+    /// The size of the stack's guard region, in place of one page.
+    pub probe_size: Option<u32>,
+    /// The source of its canary.
+    pub guard: StackGuard,
+    /// The registers that it clears when it returns.
+    pub zeroed: ZeroedRegisters,
+    /// How many no-operations stand ahead of its entry, for a tracer to overwrite.
+    pub prefix_nops: u16,
+    /// How many follow its entry.
+    pub entry_nops: u16,
+    /// The section that lists where those start, in place of `__patchable_function_entries`.
+    pub patch_section: Option<Box<[u8]>>,
+    /// The bytes right ahead of its entry, such as the type that a sanitizer checks at indirect calls.
+    pub prefix: Box<[u8]>,
+}
