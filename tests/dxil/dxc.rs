@@ -54,7 +54,12 @@ pub fn assemble(listing: &str) -> Vec<u8> {
 
 /// DXC's container for the function `main` of `source`. `arguments` are the profile and any options.
 pub fn compile(source: &str, arguments: &str) -> Vec<u8> {
-    ask(&format!("compile {arguments}"), source.as_bytes()).unwrap_or_else(|messages| panic!("{messages}"))
+    try_compile(source, arguments).unwrap_or_else(|messages| panic!("{messages}"))
+}
+
+/// The same, or DXC's messages.
+pub fn try_compile(source: &str, arguments: &str) -> Result<Vec<u8>, String> {
+    ask(&format!("compile {arguments}"), source.as_bytes())
 }
 
 /// The instructions in a disassembly.

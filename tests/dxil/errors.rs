@@ -86,6 +86,29 @@ fn variables_past_the_limits_of_direct3d_are_refused() {
 }
 
 #[test]
+fn a_bad_mask_in_a_selected_store_is_refused() {
+    let typed = r#"variable @texels "storage"="typed" "binding"="1" "writable"="true" = [0 x i32]"#;
+    let rows = [
+        (6, "data", "1", &["0", "2", "3", "5", "16", "255"][..]),
+        (0, "data", "1", &["0", "2", "7"]),
+        (6, "texels", "15", &["0", "1", "14"]),
+    ];
+    for (model, buffer, good, masks) in rows {
+        let text = module(typed, COMPUTE, &format!("%to:ptr = G_GLOBAL_VALUE @{buffer}, 4|G_STORE %x, %to, 4"));
+        let target = Dxil::for_triple(&triple(model, "compute")).unwrap();
+        let read = gisel::text::parse(text.as_bytes(), target.vocabulary()).unwrap();
+        let selected = gisel_dxil::run_until(Compiler::new(&target), &read, gisel::Stage::Select).unwrap();
+        let text = gisel::text::print(&selected, target.vocabulary());
+        let store = text.lines().find(|line| line.contains("BufferStore")).unwrap();
+        compile_for(&text, &target, false).unwrap();
+        for mask in masks {
+            let damaged = format!("{}{mask}", store.strip_suffix(good).unwrap());
+            assert_refused(&text.replace(store, &damaged), model, "mask", "BufferStore");
+        }
+    }
+}
+
+#[test]
 fn a_triple_names_a_model_and_a_stage_that_exist() {
     let text = module("", COMPUTE, "");
     let rows = [

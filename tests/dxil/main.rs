@@ -4,6 +4,7 @@
 mod cases;
 mod command;
 mod compute;
+mod convergence;
 mod cpu;
 mod dxc;
 mod errors;
@@ -12,11 +13,14 @@ mod floats;
 #[path = "../opcodes/instance.rs"]
 #[allow(dead_code, reason = "shaders have no use for a part")]
 mod instance;
+mod interfaces;
 mod kernel;
+mod layouts;
 mod opcodes;
 mod programs;
 #[path = "../shaders/random.rs"]
 mod random;
+mod root_signatures;
 #[path = "../opcodes/samples.rs"]
 mod samples;
 mod signatures;

@@ -6,7 +6,7 @@ use crate::*;
 use std::collections::HashMap;
 
 /// The contents of the part `name` of a container.
-fn part<'a>(container: &'a [u8], name: &str) -> &'a [u8] {
+pub fn part<'a>(container: &'a [u8], name: &str) -> &'a [u8] {
     let word = |at: usize| u32::from_le_bytes(*container[at..].first_chunk().unwrap()) as usize;
     let start =
         (0..word(28)).map(|at| word(32 + 4 * at)).find(|&at| container[at..].starts_with(name.as_bytes())).unwrap();

@@ -80,16 +80,38 @@ pub fn tool(name: &str) -> Command {
 
 /// What clang makes of `source` for `triple`, at the optimization `level`. gMIR stays as it is.
 pub fn ir(language: Language, source: &str, triple: &str, level: u32) -> String {
+    try_ir(language, source, triple, level).unwrap_or_else(|messages| panic!("{messages}"))
+}
+
+/// The same, or what clang says if it crashes. It must not refuse the source.
+pub fn try_ir(language: Language, source: &str, triple: &str, level: u32) -> Result<String, String> {
     let (folder, mut clang) = (tempfile::tempdir().unwrap(), Command::new("clang-22"));
     match language {
-        Language::Gmir => return source.into(),
+        Language::Gmir => return Ok(source.into()),
         Language::Hlsl => clang.args(["-x", "hlsl", "-I"]).arg(root().join("tests/shaders/hlsl")),
         Language::OpenCl => clang.args(["-x", "cl", "-cl-std=CL3.0"]),
     };
     clang.args(directives(source, "clang: ").flat_map(|options| options.split(' ')));
     let path = folder.path().join("kernel");
     fs::write(&path, source).unwrap();
-    output(clang.args(["-w", "-S", "-emit-llvm", "-o", "-", "-target", triple, &format!("-O{level}")]).arg(path))
+    clang.args([
+        "-w",
+        "-fno-crash-diagnostics",
+        "-S",
+        "-emit-llvm",
+        "-o",
+        "-",
+        "-target",
+        triple,
+        &format!("-O{level}"),
+    ]);
+    let ended = clang.arg(path).env("LLVM_DISABLE_SYMBOLIZATION", "1").output().unwrap();
+    let [text, messages] = [ended.stdout, ended.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    if messages.contains("Stack dump") {
+        return Err(messages);
+    }
+    assert!(ended.status.success() && messages.is_empty(), "{clang:?}: {}\n{messages}", ended.status);
+    Ok(text)
 }
 
 /// Every file in `kernels`, in the order of their names.
@@ -216,4 +238,26 @@ pub fn run_opencl(module: &Path, cases: &[Case]) -> Vec<Vec<Vec<u32>>> {
     }
     output(&mut command);
     cases.iter().map(|case| case.read_buffers(folder.path())).collect()
+}
+
+/// Compute shaders that pick one buffer of the array `table`, and whether each says that its lanes differ in that.
+pub fn nonuniform_shaders() -> Vec<(String, bool)> {
+    let picks = [
+        ("table[1][NonUniformResourceIndex(i)]", true),
+        ("table[NonUniformResourceIndex(i & 1)][2]", true),
+        ("table[group.x][3 - (NonUniformResourceIndex(i) >> 1)]", true),
+        ("table[0][min(uint(NonUniformResourceIndex(i) * 0.7f), 3u)]", true),
+        ("table[1][kept[group.x & 1]]", true),
+        ("table[1][group.x + 1]", false),
+    ];
+    let shader = |(pick, varies): (&str, bool)| {
+        let kept = if pick.contains("kept") { "uint kept[2] = {NonUniformResourceIndex(i), 1};" } else { "" };
+        let source = format!(
+            "RWStructuredBuffer<uint> result : register(u0);\nRWStructuredBuffer<uint> table[2][4] : register(u1);\n\
+             [numthreads(4, 1, 1)] void main(uint i : SV_GroupIndex, uint3 group : SV_GroupID) {{\n\
+             {kept} result[i] = {pick}[0];\n}}\n"
+        );
+        (source, varies)
+    };
+    picks.map(shader).into()
 }

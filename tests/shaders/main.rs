@@ -6,11 +6,14 @@ mod environment;
 mod errors;
 mod flow;
 mod graphics;
+mod growth;
+mod interfaces;
 mod kernels;
 mod math;
 mod opcodes;
 mod probes;
 mod random;
+mod scopes;
 #[path = "../tools/mod.rs"]
 mod tools;
 mod waves;

@@ -38,6 +38,7 @@ mod opcodes;
 mod prepare;
 mod profile;
 mod resources;
+mod root_signature;
 mod select;
 mod signature;
 

@@ -44,7 +44,7 @@ impl Module {
 }
 
 pub fn describe(shader: &mut Shader, module: &gisel::Module) {
-    let (name, Shader { ir, model, kind, threads, wave_size, flags, resources, signatures }) =
+    let (name, Shader { ir, model, kind, threads, wave_size, flags, resources, signatures, .. }) =
         (shader.name().to_vec(), shader);
     let classes = [Class::Readable, Class::Writable, Class::Constants, Class::Sampler].map(|class| {
         let records = (0..)
@@ -98,7 +98,7 @@ fn resource(ir: &mut Module, id: u32, name: &[u8], binding: &Binding) -> Item {
         Class::Readable => items.extend([binding.shape(), 0].map(|number| ir.number(32, number))),
         Class::Writable => {
             items.push(ir.number(32, binding.shape()));
-            items.extend([binding.is_coherent, binding.has_counter, false].map(|flag| ir.number(1, flag)));
+            items.extend([resource.coherent, binding.has_counter, false].map(|flag| ir.number(1, flag)));
         }
         Class::Constants => items.push(ir.number(32, binding.size)),
         Class::Sampler => items.push(ir.number(32, 0)),

@@ -4,9 +4,8 @@ use crate::opcodes::Scalar;
 use gisel::{DataType, Definition, Error, Result, Shape, Symbol, Type};
 use gisel_shader::{Resource, ResourceKind, Storage};
 
-/// The attributes that [`prepare`](crate::prepare) gives a resource for the ways in which it is used.
+/// The attribute that [`prepare`](crate::prepare) gives a buffer whose counter is used.
 pub const HAS_COUNTER: &str = "counter";
-pub const IS_COHERENT: &str = "coherent";
 
 const MAX_STRIDE: u32 = 2048;
 const MAX_CONSTANT_BYTES: u32 = 65536;
@@ -28,8 +27,6 @@ pub struct Binding {
     /// What one access to a typed buffer or a texture moves. A 64-bit lane is two words.
     pub texel: Option<Type>,
     pub has_counter: bool,
-    /// Whether other groups see its writes after a fence.
-    pub is_coherent: bool,
     pub has_atomic_64: bool,
 }
 
@@ -91,8 +88,7 @@ impl Binding {
             }
             _ => None,
         };
-        let (has_counter, is_coherent) = (is_set(symbol, HAS_COUNTER), is_set(symbol, IS_COHERENT));
-        Ok(Some(Binding { resource, size, texel, has_counter, is_coherent, has_atomic_64: false }))
+        Ok(Some(Binding { resource, size, texel, has_counter: is_set(symbol, HAS_COUNTER), has_atomic_64: false }))
     }
 
     pub fn class(&self) -> Class {
@@ -134,7 +130,11 @@ impl Binding {
 
     /// The two words that `AnnotateHandle` takes.
     pub fn properties(&self) -> [u32; 2] {
-        let bits = [(self.resource.writable, 12), (self.is_coherent, 14), (self.has_counter, 15)];
+        let bits = [
+            (self.resource.writable, 12),
+            (self.resource.writable && self.resource.coherent, 14),
+            (self.has_counter, 15),
+        ];
         let detail = match (self.component_type(), self.texel) {
             (Some(component), Some(texel)) => component | texel.lanes() << 8,
             _ if self.stride().is_some() || self.class() == Class::Constants => self.size,
@@ -156,7 +156,9 @@ impl Resources {
         for [(first, low), (second, high)] in all.array_windows() {
             if place(low) == place(high) && high.resource.binding <= low.last_register() {
                 let other = String::from_utf8_lossy(module[*first].name());
-                return Err(module[*second].error(Error::invalid, &format!("is bound to a register of `{other}`")));
+                let error = module[*second].error(Error::invalid, &format!("is bound to a register of `{other}`"));
+                let help = "in Direct3D, an array takes one register for each of its resources";
+                return Err(if low.resource.count == 1 { error } else { error.with_help(help) });
             }
         }
         Ok(Resources(all))

@@ -1,11 +1,12 @@
 //! The inputs and outputs of a stage: their semantics, and their places in rows of four components.
 //!
 //! Direct3D links stages by place. Elements are packed in the order of their declaration, each into the first row that
-//! takes it, so a list that starts with another starts with the same places.
+//! takes it, so a list that starts with another starts with the same places. Between stages that may each lack some of
+//! the list, nothing is packed: the position has row 0, and each location the row after its number.
 
 use crate::resources::{component_type, data_type, is_set};
 use gisel::{Error, Module, Result, Shape, Symbol, SymbolId, Type};
-use gisel_shader::{Builtin, Port, ShaderStage, Storage};
+use gisel_shader::{Builtin, Port, ShaderStage, Storage, render_target};
 
 const MAX_ROWS: usize = 32;
 const MAX_TARGETS: u32 = 8;
@@ -61,6 +62,7 @@ pub struct Element {
     pub interpolation: Interpolation,
     /// Its row and its first column. Depth has none.
     pub place: Option<(u8, u8)>,
+    is_packed: bool,
     /// A bit for each lane that the shader reads or writes.
     pub used: u8,
 }
@@ -92,13 +94,11 @@ impl Element {
                 let row = BUILTINS.iter().find(|row| row.0 == builtin && row.2.contains(&side));
                 (Some(row.ok_or_else(|| refuse("is a builtin that this stage does not have"))?.1), 0, false)
             }
-            Port::Location { index: MAX_TARGETS.., .. } if side == Side::PixelOutput => {
-                return Err(refuse(&format!("is past the {MAX_TARGETS} render targets")));
-            }
-            Port::Location { index, flat } => ((side == Side::PixelOutput).then_some(TARGET), index, flat),
+            Port::Location { index, .. } if side == Side::PixelOutput => (Some(TARGET), target(symbol, index)?, false),
+            Port::Location { index, flat } => (None, index, flat),
         };
         let (name, index) =
-            system_value.map_or_else(|| semantic(symbol, index), |value| Ok((value.name.into(), index)))?;
+            system_value.map_or_else(|| semantic(symbol, index, side), |value| Ok((value.name.into(), index)))?;
         let interpolation = match side {
             Side::VertexInput | Side::PixelOutput => Interpolation::None,
             _ if flat || ty.is_int() => Interpolation::Constant,
@@ -117,6 +117,7 @@ impl Element {
             component_type,
             interpolation,
             place: None,
+            is_packed: symbol.attribute("packed") != Some("false"),
             used: 0,
         }))
     }
@@ -129,6 +130,14 @@ impl Element {
         self.ty.bits() == 16
     }
 
+    /// The row that it has if nothing is packed. The other system values follow those.
+    fn own_row(&self) -> Option<usize> {
+        match self.port {
+            Port::Location { index, .. } => Some(index as usize + 1),
+            Port::Builtin(builtin) => (builtin == Builtin::Position).then_some(0),
+        }
+    }
+
     fn is_at(&self, port: Port) -> bool {
         match (self.port, port) {
             (Port::Location { index: own, .. }, Port::Location { index, .. }) => own == index,
@@ -137,13 +146,30 @@ impl Element {
     }
 }
 
+/// The render target that the attribute `semantic` names, or else the location.
+fn target(symbol: &Symbol, location: u32) -> Result<u32> {
+    let target = match symbol.attribute("semantic") {
+        None => location,
+        Some(text) => render_target(symbol).ok_or_else(|| {
+            symbol.error(Error::invalid, &format!("is a render target, so it cannot have the semantic `{text}`"))
+        })?,
+    };
+    if target >= MAX_TARGETS {
+        return Err(symbol.error(Error::unsupported, &format!("is past the {MAX_TARGETS} render targets")));
+    }
+    Ok(target)
+}
+
 /// The name and the index in the attribute `semantic`, or else `TEXCOORD` and the location.
-fn semantic(symbol: &Symbol, location: u32) -> Result<(String, u32)> {
+fn semantic(symbol: &Symbol, location: u32, side: Side) -> Result<(String, u32)> {
     let Some(text) = symbol.attribute("semantic") else { return Ok(("TEXCOORD".into(), location)) };
     let (name, digits) = text.split_at(text.trim_end_matches(|c: char| c.is_ascii_digit()).len());
     let is_word = (1..=MAX_NAME).contains(&name.len()) && name.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_');
+    // The input assembler takes the position for an ordinary name.
+    let is_free = !name.to_ascii_uppercase().starts_with("SV_")
+        || side == Side::VertexInput && name.eq_ignore_ascii_case(POSITION.name);
     match if digits.is_empty() { Ok(0) } else { digits.parse() } {
-        Ok(index) if is_word && !name.to_ascii_uppercase().starts_with("SV_") => Ok((name.into(), index)),
+        Ok(index) if is_word && is_free => Ok((name.into(), index)),
         _ => Err(symbol.error(Error::invalid, &format!("cannot have the semantic `{text}`"))),
     }
 }
@@ -153,7 +179,8 @@ fn elements(module: &Module, variables: &[SymbolId], side: Side) -> Result<Vec<E
     for element in variables.iter().filter_map(|&id| Element::of(module, id, side).transpose()) {
         let element = element?;
         let is_same = |own: &Element| {
-            own.is_at(element.port) || own.index == element.index && own.name.eq_ignore_ascii_case(&element.name)
+            let shares_location = side != Side::PixelOutput && own.is_at(element.port);
+            shares_location || own.index == element.index && own.name.eq_ignore_ascii_case(&element.name)
         };
         if all.iter().any(is_same) {
             return Err(
@@ -212,6 +239,9 @@ impl Pipeline<'_> {
 
 impl Signature {
     fn pack(module: &Module, mut elements: Vec<Element>, side: Side) -> Result<Signature> {
+        if matches!(side, Side::VertexOutput | Side::PixelInput) && elements.iter().any(|element| !element.is_packed) {
+            return Signature::spread(module, elements);
+        }
         // Each row has its kind and its next free column.
         let mut rows = Vec::<((Interpolation, bool), u8)>::new();
         for element in &mut elements {
@@ -229,6 +259,20 @@ impl Signature {
             // Nothing may follow a system value in its row, or a vertex attribute.
             let is_last = side == Side::VertexInput || element.system_value.is_some();
             rows[row].1 = if is_last { 4 } else { rows[row].1 + element.columns() };
+        }
+        Ok(Signature(elements))
+    }
+
+    /// Gives each of `elements` a row of its own.
+    fn spread(module: &Module, mut elements: Vec<Element>) -> Result<Signature> {
+        let mut last = elements.iter().filter_map(Element::own_row).max().unwrap_or(0);
+        for element in &mut elements {
+            last += usize::from(element.own_row().is_none());
+            let row = element.own_row().unwrap_or(last);
+            if row >= MAX_ROWS {
+                return Err(too_many(module, element));
+            }
+            element.place = Some((row as u8, 0));
         }
         Ok(Signature(elements))
     }

@@ -1,11 +1,13 @@
 //! From the handles of LLVM IR to resources: their kinds, their bindings, and the members of cbuffers.
 
+use crate::layout::{self, Cbuffer, Layout};
 use crate::opcodes::*;
-use crate::{Resource, ResourceKind, Storage, Sum, interface};
+use crate::{Resource, ResourceKind, Storage, interface, is_for_direct3d};
 use gisel::dsl::Field;
 use gisel::generic::{G_ADDRSPACE_CAST, G_GLOBAL_VALUE};
 use gisel::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::rc::Rc;
 
 /// How many lanes each of SPIR-V's image formats has, from number 1 on.
 const FORMAT_LANES: &[u8; 41] = b"44144223144221142211444122211444142221111";
@@ -24,8 +26,19 @@ pub struct Request {
 
 #[derive(Default)]
 pub struct Bindings {
+    /// The variables that hold the handles of cbuffers.
+    pub holders: FxHashSet<SymbolId>,
     declared: FxHashMap<Request, SymbolId>,
     implicit: Vec<(u32, SymbolId)>,
+    packings: FxHashMap<SymbolId, Packing>,
+}
+
+/// How the offsets of the IR differ from those in a variable.
+enum Packing {
+    Same,
+    /// The layout of each element of a buffer, or of all push constants.
+    Moved(Rc<Layout>),
+    Members(Cbuffer),
 }
 
 /// Whether `symbol` is a member of a cbuffer.
@@ -36,11 +49,6 @@ pub fn is_member(symbol: &Symbol) -> bool {
 /// The variable that holds the handle of the cbuffer that `member` is in.
 pub fn holder(module: &Module, member: SymbolId) -> Option<SymbolId> {
     module.find(module[member].attribute("cbuffer")?)
-}
-
-/// The variables that hold the handles of cbuffers.
-pub fn holders(module: &Module) -> FxHashSet<SymbolId> {
-    module.symbols().filter_map(|(id, _)| holder(module, id)).collect()
 }
 
 /// A name that starts with `stem` and that no symbol has.
@@ -84,22 +92,33 @@ impl Request {
         self.is_counter
     }
 
-    /// The resource, and the type of its variable.
-    fn describe(&self, module: &Module) -> Result<(Resource, DataType)> {
+    /// The resource, the type of its variable, and how that is packed.
+    fn describe(&self, module: &Module) -> Result<(Resource, DataType, Packing)> {
         let (symbol, contents) = (&module[self.ty], interface::data(&module[self.ty])?.ty.clone());
         let numbers: Vec<u32> = symbol.attribute("parameters").unwrap_or("").split(',').flat_map(str::parse).collect();
         let mut resource =
             Resource { count: self.count, ..Resource::new(ResourceKind::Structured, self.space, self.number) };
         let kind = symbol.attribute("handle").unwrap_or("");
+        let refuse = |problem| Error::unsupported(format!("`{}` {problem}", self.name));
         let element = match (kind, &numbers[..], &contents.shape) {
             ("spirv.VulkanBuffer", [2, _], _) | ("dx.CBuffer", [], _) => {
-                return Ok((Resource { kind: ResourceKind::Uniform, ..resource }, packed(&contents)));
+                let source = layout::Source { is_dxil: kind == "dx.CBuffer", is_globals: self.name == "$Globals" };
+                let cbuffer = Cbuffer::of(&contents, source).map_err(refuse)?;
+                let size = if cbuffer.members.is_empty() { contents.size } else { cbuffer.size as u64 };
+                return Ok((
+                    Resource { kind: ResourceKind::Uniform, ..resource },
+                    bytes(size),
+                    Packing::Members(cbuffer),
+                ));
             }
             ("spirv.VulkanBuffer", &[12, writable], shape) => {
                 resource.writable = writable != 0;
                 if let Shape::Array(element, 0) = shape { (**element).clone() } else { contents }
             }
-            ("dx.RawBuffer", &[writable, 0], _) => (resource.writable = writable != 0, contents).1,
+            ("dx.RawBuffer", &[writable, 0], _) => {
+                resource.writable = writable != 0;
+                contents
+            }
             ("dx.TypedBuffer", &[writable, 0, signed], _) => {
                 (resource.kind, resource.writable, resource.signed) = (ResourceKind::Typed, writable != 0, signed != 0);
                 contents
@@ -119,10 +138,25 @@ impl Request {
             }
         };
         if element.shape == Shape::Value(Type::I8) {
-            return Ok((Resource { kind: ResourceKind::Bytes, ..resource }, DataType::array(Type::I32.into(), 0)));
+            let words = DataType::array(Type::I32.into(), 0);
+            return Ok((Resource { kind: ResourceKind::Bytes, ..resource }, words, Packing::Same));
         }
-        Ok((resource, DataType::array(element, 0)))
+        let is_structured = resource.kind == ResourceKind::Structured;
+        let packing = if is_structured { Packing::of(&element).map_err(refuse)? } else { Packing::Same };
+        let element = if let Packing::Moved(layout) = &packing { bytes(layout.size as u64) } else { element };
+        Ok((resource, DataType::array(element, 0), packing))
     }
+}
+
+impl Packing {
+    fn of(ty: &DataType) -> std::result::Result<Packing, String> {
+        let layout = layout::structured(ty)?;
+        Ok(if layout.agrees_with(ty.size) { Packing::Same } else { Packing::Moved(Rc::new(layout)) })
+    }
+}
+
+fn bytes(count: u64) -> DataType {
+    DataType::array(Type::I8.into(), count)
 }
 
 /// The C string at `address`.
@@ -137,24 +171,61 @@ fn string(module: &Module, function: &Function, address: Value) -> Option<String
 }
 
 impl Bindings {
+    pub fn new(module: &Module) -> Bindings {
+        Bindings { holders: module.symbols().filter_map(|(id, _)| holder(module, id)).collect(), ..Bindings::default() }
+    }
+
     /// The variable of the resource that `request` describes.
     pub fn declare(&mut self, module: &mut Module, request: &Request) -> Result<SymbolId> {
         if let Some(&id) = self.declared.get(request) {
             return Ok(id);
         }
-        let (resource, ty) = request.describe(module)?;
+        let (resource, ty, packing) = request.describe(module)?;
         let name = unused_name(module, &request.name);
         let id = Storage::Resource(resource).declare(module, &name, ty)?;
         module[id].set_attribute("name", &*request.name);
+        self.packings.insert(id, packing);
         self.declared.insert(request.clone(), id);
         self.implicit.extend(request.is_implicit.then_some((request.number, id)));
         Ok(id)
     }
 
+    /// The layout of `variable`, or of each of its elements, if that is not what the IR has.
+    pub fn layout(&mut self, module: &Module, variable: SymbolId) -> Result<Option<Rc<Layout>>> {
+        let symbol = &module[variable];
+        if symbol.attribute("packing") == Some("hlsl") && !self.packings.contains_key(&variable) {
+            let packing = Packing::of(&interface::data(symbol)?.ty);
+            self.packings.insert(variable, packing.map_err(|problem| symbol.error(Error::unsupported, &problem))?);
+        }
+        Ok(if let Some(Packing::Moved(layout)) = self.packings.get(&variable) { Some(layout.clone()) } else { None })
+    }
+
+    /// Where `member` starts in the variable `cbuffer`, and its layout.
+    pub fn member(&self, cbuffer: SymbolId, member: &Symbol) -> Result<(i64, Rc<Layout>)> {
+        let found = match (self.packings.get(&cbuffer), member.attribute("member").map(str::parse::<usize>)) {
+            (Some(Packing::Members(cbuffer)), Some(Ok(index))) => cbuffer.members.get(index).cloned(),
+            _ => None,
+        };
+        found.ok_or_else(|| member.error(Error::invalid, "is no member of its cbuffer's type"))
+    }
+
+    /// Completes the variables, once no more code reaches them by the offsets of the IR.
+    pub fn finish(self, module: &mut Module) -> Result<()> {
+        for (&id, packing) in &self.packings {
+            let symbol = &mut module[id];
+            let is_pushed = symbol.attribute("packing").is_some();
+            if let (true, Packing::Moved(layout), Definition::Data(data)) = (is_pushed, packing, &mut symbol.definition)
+            {
+                *data = Data::new(bytes(layout.size as u64), Vec::new());
+            }
+        }
+        self.assign_implicit(module)
+    }
+
     /// Gives each resource that names no binding the first free one. Direct3D numbers each class of registers apart,
     /// and an array takes one register for each of its resources.
-    pub fn assign_implicit(mut self, module: &mut Module) -> Result<()> {
-        let by_class = module.triple.as_deref().is_some_and(|triple| triple.starts_with("dxil"));
+    fn assign_implicit(mut self, module: &mut Module) -> Result<()> {
+        let by_class = is_for_direct3d(module);
         let resource = |module: &Module, id: SymbolId| match Storage::of(&module[id]) {
             Ok(Storage::Resource(resource)) => Some(resource),
             _ => None,
@@ -187,82 +258,4 @@ impl Bindings {
         }
         Ok(())
     }
-}
-
-/// The layout that clang means by a cbuffer's type. Its padding takes a vector of three to be as long as its lanes,
-/// which the data layout of SPIR-V does not.
-fn packed(ty: &DataType) -> DataType {
-    match &ty.shape {
-        Shape::Value(value) if value.is_vector() => DataType { size: value.bytes().into(), ..ty.clone() },
-        Shape::Array(element, count) => DataType::array(packed(element), *count),
-        Shape::Struct(fields) if !fields.is_empty() => {
-            let (mut end, mut is_shrunk) = (0u64, false);
-            let pack = |(_, field): &(u64, DataType)| {
-                let mut own = packed(field);
-                // clang does measure a nested struct by the data layout. The padding after one only reaches the next row.
-                if is_shrunk && is_padding(field) {
-                    own.size = end.wrapping_neg() % 16;
-                }
-                is_shrunk = own.size != field.size && !matches!(field.shape, Shape::Value(_));
-                end = end.saturating_add(own.size);
-                own
-            };
-            DataType::structure(fields.iter().map(pack), true)
-        }
-        _ => ty.clone(),
-    }
-}
-
-fn is_padding(ty: &DataType) -> bool {
-    matches!(&ty.shape, Shape::Struct(fields) if fields.is_empty()) && ty.size > 0
-}
-
-/// Where field `index` of the struct `ty` starts once it is packed.
-fn packed_start(ty: &DataType, index: usize) -> i64 {
-    if let Shape::Struct(fields) = packed(ty).shape { fields[index].0 as i64 } else { 0 }
-}
-
-/// The offset in its cbuffer of what lies at `sum` in `member`, which the IR addresses by the data layout.
-pub fn member_offset(module: &Module, member: SymbolId, cbuffer: &Request, sum: &Sum) -> Result<Sum> {
-    let unknown = || module[member].error(Error::unsupported, "is reached at an offset that fits no part of its type");
-
-    let whole = &interface::data(&module[cbuffer.ty])?.ty;
-    let Shape::Struct(fields) = &whole.shape else { return Err(unknown()) };
-    let index = module[member].attribute("member").and_then(|index| index.parse().ok()).ok_or_else(unknown)?;
-    let position = (0..fields.len()).filter(|&at| !is_padding(&fields[at].1)).nth(index).ok_or_else(unknown)?;
-    let (mut ty, mut rest) = (&fields[position].1, sum.clone());
-    let mut found = Sum { constant: packed_start(whole, position), terms: Vec::new() };
-    while packed(ty).size != ty.size {
-        // An array whose last element has no padding is a struct of the others and that one.
-        let array = match &ty.shape {
-            Shape::Struct(fields)
-                if let [(_, DataType { shape: Shape::Array(element, _), .. }), (_, last)] = &fields[..]
-                    && matches!(&element.shape, Shape::Struct(inner) if inner.first().is_some_and(|first| first.1 == *last)) =>
-            {
-                Some(element)
-            }
-            Shape::Array(element, _) => Some(element),
-            _ => None,
-        };
-        match (array, &ty.shape) {
-            (Some(element), _) => {
-                let (old, new) = (element.size as i64, packed(element).size as i64);
-                found.terms.extend(
-                    rest.terms
-                        .extract_if(.., |term| term.1 % old == 0)
-                        .map(|(value, stride)| (value, stride / old * new)),
-                );
-                found.constant += rest.constant.div_euclid(old) * new;
-                (ty, rest.constant) = (element, rest.constant.rem_euclid(old));
-            }
-            (None, Shape::Struct(fields)) => {
-                let at = fields.iter().rposition(|field| field.0 as i64 <= rest.constant).ok_or_else(unknown)?;
-                found.constant += packed_start(ty, at);
-                (ty, rest.constant) = (&fields[at].1, rest.constant - fields[at].0 as i64);
-            }
-            _ => break,
-        }
-    }
-    found.terms.extend(rest.terms);
-    Ok(found.plus(rest.constant))
 }

@@ -77,7 +77,9 @@ pub(crate) fn leaves(ty: &DataType, start: u64, end: u64) -> Vec<(u64, Type)> {
             }
             Shape::Array(..) => {}
             Shape::Struct(fields) => {
-                let inside = |field: &(u64, &DataType)| field.0 < end && field.0.saturating_add(field.1.size) > start;
+                let inside = |&(at, field): &(u64, &DataType)| {
+                    field.size > 0 && at < end && at.saturating_add(field.size) > start
+                };
                 pending.extend(fields.iter().map(|field| (at.saturating_add(field.0), &field.1)).filter(inside));
             }
         }

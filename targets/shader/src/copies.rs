@@ -68,7 +68,8 @@ fn copy_loop(b: &mut Builder, inst: Inst, may_overlap: bool) {
         let next = b.add(done[0], 1);
         let index = backwards.map_or(done[0], |backwards| emit!(b, select(backwards, sub(count, next), done[0])));
         let offset = emit!(b, mul(resize(b.ty(to).as_int(), index, false), unit));
-        emit!(b, store(self::source(from, Type::int(8 * unit), offset), ptr_add(to, offset), Align::ONE));
+        let from = if b.ty(from).is_pointer() { b.roaming(from) } else { from };
+        emit!(b, store(self::source(from, Type::int(8 * unit), offset), ptr_add(roaming(to), offset), Align::ONE));
         (b.icmp(Ult, next, count), vec![next])
     });
     b.br(tail);

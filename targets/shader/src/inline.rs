@@ -8,9 +8,6 @@ use gisel::generic::*;
 use gisel::*;
 use rustc_hash::FxHashMap;
 
-/// The most values that an entry point may have once its calls are inlined, which can take exponential room.
-const MAX_VALUES: usize = 1 << 22;
-
 /// A body that is yet to be copied.
 struct Site {
     callee: SymbolId,
@@ -36,9 +33,6 @@ pub fn inline_calls(module: &Module, root: SymbolId) -> Result<Function> {
         function.attributes |= source.attributes;
         let flow = flows.entry(site.callee).or_insert_with(|| FlowGraph::new(source));
         copy_body(module, source, flow, site, &mut Builder::new(&mut function), &mut sites)?;
-        if function.value_count() > MAX_VALUES {
-            return Err(Error::unsupported(format!("inlining its calls takes more than {MAX_VALUES} values")));
-        }
     }
     Ok(function)
 }

@@ -49,6 +49,8 @@ pub struct Resource {
     pub signed: bool,
     /// Whether the lanes of a wave may pick different ones of its `count`.
     pub nonuniform: bool,
+    /// Whether other workgroups can see its writes while the shader runs.
+    pub coherent: bool,
     /// The format of its texels, by SPIR-V's numbers. 0 is unknown.
     pub format: u32,
 }
@@ -152,7 +154,17 @@ pub fn entry_points(module: &Module) -> Result<Vec<(SymbolId, EntryPoint)>> {
 impl Resource {
     /// One read-only resource.
     pub fn new(kind: ResourceKind, space: u32, binding: u32) -> Resource {
-        Resource { kind, writable: false, space, binding, count: 1, signed: false, nonuniform: false, format: 0 }
+        Resource {
+            kind,
+            writable: false,
+            space,
+            binding,
+            count: 1,
+            signed: false,
+            nonuniform: false,
+            coherent: false,
+            format: 0,
+        }
     }
 
     /// The same resource, which shaders may write to.
@@ -169,6 +181,7 @@ impl Resource {
             count: read(symbol, "count", parsed)?.unwrap_or(1),
             signed: read(symbol, "signed", parsed)?.unwrap_or(false),
             nonuniform: read(symbol, "nonuniform", parsed)?.unwrap_or(false),
+            coherent: read(symbol, "coherent", parsed)?.unwrap_or(false),
             format: read(symbol, "format", parsed)?.unwrap_or(0),
         })
     }
@@ -184,6 +197,14 @@ impl Port {
             },
         })
     }
+}
+
+/// The render target that the attribute `semantic` of `symbol` names, if it names one.
+#[doc(hidden)]
+pub fn render_target(symbol: &Symbol) -> Option<u32> {
+    const NAME: &str = "SV_Target";
+    let (name, digits) = symbol.attribute("semantic")?.split_at_checked(NAME.len())?;
+    name.eq_ignore_ascii_case(NAME).then(|| if digits.is_empty() { Some(0) } else { digits.parse().ok() })?
 }
 
 impl Builtin {
@@ -226,6 +247,7 @@ impl Storage {
                 set("count", &resource.count, "1");
                 set("signed", &resource.signed, "false");
                 set("nonuniform", &resource.nonuniform, "false");
+                set("coherent", &resource.coherent, "false");
                 set("format", &resource.format, "0");
             }
             Storage::Input(Port::Builtin(builtin)) | Storage::Output(Port::Builtin(builtin)) => {

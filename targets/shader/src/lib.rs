@@ -29,11 +29,15 @@ mod bindings;
 mod bytes;
 mod calls;
 mod clean;
+mod coherence;
 mod copies;
+mod dependence;
 mod edit;
 mod flatten;
+mod growth;
 mod inline;
 mod interface;
+mod layout;
 pub mod opcodes;
 mod pointers;
 mod promote;
@@ -42,6 +46,7 @@ mod reduce;
 pub mod ssa;
 mod structure;
 mod sum;
+mod texels;
 
 #[doc(hidden)]
 pub use bytes::assemble;
@@ -55,6 +60,8 @@ pub use copies::expand_copies;
 pub use edit::{each_body, instructions, rewrite};
 #[doc(hidden)]
 pub use flatten::flatten;
+#[doc(hidden)]
+pub use interface::render_target;
 pub use interface::{Builtin, EntryPoint, Port, Resource, ResourceKind, ShaderStage, Storage, entry_points};
 #[doc(hidden)]
 pub use structure::{structure, take_tokens};
@@ -77,7 +84,8 @@ pub fn vocabulary() -> Vocabulary {
 pub fn prepare(program: &impl Program) -> Result<Module> {
     let entries: Vec<SymbolId> = entry_points(program.module())?.into_iter().map(|entry| entry.0).collect();
     let mut module = reachable(program, &entries)?;
-    let (mut bindings, mut bodies) = (bindings::Bindings::default(), Vec::new());
+    growth::check_inlining(&module, &entries)?;
+    let (mut bindings, mut bodies) = (bindings::Bindings::new(&module), Vec::new());
     for &id in &entries {
         let function = match module.function(id) {
             Some(function) if function.stage() != Stage::Read => Ok(function.clone()),
@@ -95,7 +103,7 @@ pub fn prepare(program: &impl Program) -> Result<Module> {
     for (id, function) in entries.into_iter().zip(bodies) {
         module[id].definition = Definition::Function(Box::new(function));
     }
-    bindings.assign_implicit(&mut module)?;
+    bindings.finish(&mut module)?;
     plain.retain(|&id| matches!(Storage::of(&module[id]), Ok(Storage::Local | Storage::Private | Storage::Workgroup)));
     flatten(&mut module, &plain)?;
     each_body(&mut module, |module, function| interface::check_uses(module, function))?;
@@ -111,10 +119,17 @@ fn entry_point(module: &mut Module, bindings: &mut bindings::Bindings, id: Symbo
         let error = Error::unsupported("a shader's entry point has no parameters and no results");
         return Err(error.with_help("use resources, G_INPUT and G_OUTPUT"));
     }
-    promote::promote(module, &mut function)?;
+    promote::promote(module, &bindings.holders, &mut function)?;
     pointers::recover(module, bindings, &mut function)?;
-    reduce::make_reducible(&mut function);
+    reduce::make_reducible(&mut function)?;
+    structure::check_convergence(module, &function, module[id].attribute("convergence") != Some("unknown"))?;
+    coherence::declare(module, &function);
     Ok(function)
+}
+
+/// Whether `module` is being compiled to DXIL, whatever triple it was written for.
+fn is_for_direct3d(module: &Module) -> bool {
+    module.triple.as_deref().is_some_and(|triple| triple.starts_with("dxil"))
 }
 
 /// The symbols that the instructions in the blocks of `function` name, in the order of their first use.

@@ -4,19 +4,26 @@
 //! and selects of their own. If a class has several roots, one more integer says which, and its accesses branch on it.
 
 use crate::bindings::{self, Bindings, Request};
+use crate::dependence::Dependents;
+use crate::growth::{self, MAX_GROWTH};
+use crate::layout::{self, Doubt, Layout, Piece};
 use crate::opcodes::*;
 use crate::sum::gcd;
-use crate::{Resource, ResourceKind, Storage, Sum, assemble, interface};
+use crate::texels::texel_access;
+use crate::{Resource, ResourceKind, Storage, Sum, assemble, interface, is_for_direct3d};
 use gisel::IntPredicate::{Eq, Ne, Sge, Sgt, Sle, Slt};
 use gisel::dsl::Field;
 use gisel::generic::*;
 use gisel::*;
 use petgraph::unionfind::UnionFind;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 /// The most terms that a pointer carries before they are added up.
 const MAX_TERMS: usize = 6;
+/// About how many instructions an access takes for each variable that its pointer may reach.
+const CASE_SIZE: u64 = 4;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Root {
@@ -43,6 +50,17 @@ struct Place {
     /// The element of a buffer that `sum` stays inside.
     element: Option<Value>,
     sum: Sum,
+    /// Whether a term of `sum` may lead from one field of a struct to another.
+    roams: bool,
+}
+
+/// What an access reaches.
+struct Target {
+    variable: SymbolId,
+    /// The member of a cbuffer that the IR names, and where that starts.
+    member: Option<(SymbolId, i64)>,
+    /// The layout of that member or of the variable's elements, if the IR's offsets are not the final ones.
+    layout: Option<Rc<Layout>>,
 }
 
 /// What the pointers that flow into one class have in common.
@@ -78,18 +96,22 @@ struct Recovery<'a> {
     locals: FxHashMap<Slot, SymbolId>,
     /// The handle that each cbuffer's variable is given.
     cbuffers: FxHashMap<SymbolId, Request>,
+    nonuniform: Dependents,
+    /// How many instructions the branches on roots have added.
+    growth: u64,
 }
 
 pub fn recover(module: &mut Module, bindings: &mut Bindings, function: &mut Function) -> Result<()> {
     let (roots, numbers, places, joins, classes, locals, cbuffers) = Default::default();
-    let holders = bindings::holders(module);
-    let mut recovery = Recovery { module, bindings, roots, numbers, places, joins, classes, locals, cbuffers };
     crate::clean(function);
+    let nonuniform = Dependents::of_nonuniform(function);
+    let mut recovery =
+        Recovery { module, bindings, roots, numbers, places, joins, classes, locals, cbuffers, nonuniform, growth: 0 };
     let (flow, mut b) = (FlowGraph::new(function), Builder::new(function));
     for &block in flow.order() {
         for inst in b.function().insts(block).collect::<Vec<_>>() {
             b.before(block, inst);
-            recovery.trace(&mut b, &holders, inst).map_err(|error| error.at(b.function().location(inst)))?;
+            recovery.trace(&mut b, inst).map_err(|error| error.at(b.function().location(inst)))?;
         }
     }
     recovery.join(&mut b)?;
@@ -140,17 +162,18 @@ impl Recovery<'_> {
     }
 
     /// Notes where the result of `inst` points.
-    fn trace(&mut self, b: &mut Builder, holders: &FxHashSet<SymbolId>, inst: Inst) -> Result<()> {
+    fn trace(&mut self, b: &mut Builder, inst: Inst) -> Result<()> {
         let function = b.function();
         let (opcode, [ty, _]) = (function.opcode(inst), function.type_parameters(inst));
         let value = |at: usize| Value::read(function.operands(inst)[at]);
+        let is_counter = opcode == G_COUNTER_HANDLE || opcode == G_IMPLICIT_COUNTER_HANDLE;
         let place = if ty.is_vector() {
             return Ok(());
         } else if opcode == G_STORE && ty.is_pointer() {
             let (handle, holder) = (self.place(function, value(0))?, self.place(function, value(1))?);
             if let (Some(request), Origin::Root(root)) = (self.request(&handle).cloned(), holder.origin)
                 && let Root::Global(id) = self.roots[root]
-                && holders.contains(&id)
+                && self.bindings.holders.contains(&id)
             {
                 self.cbuffers.insert(id, request);
                 let block = b.current_block();
@@ -164,10 +187,13 @@ impl Recovery<'_> {
             if place.sum.terms.len() > MAX_TERMS {
                 let (step, terms) = (place.sum.step(), std::mem::take(&mut place.sum.terms));
                 place.sum.add_term(Sum { constant: 0, terms }.quotient(b, step), step);
+                place.roams = true;
             }
             place
         } else if opcode == G_ADDRSPACE_CAST || opcode == G_FREEZE && ty.is_pointer() {
             self.place(function, value(0))?
+        } else if opcode == G_ROAMING {
+            Place { roams: true, ..self.place(function, value(0))? }
         } else if opcode == G_RESOURCE_AT {
             Place { which: Some(value(1)), ..self.place(function, value(0))? }
         } else if opcode == G_ELEMENT_POINTER {
@@ -178,7 +204,10 @@ impl Recovery<'_> {
                 which: Some(value(4)).filter(|&index| function.small_constant(index) != Some(0)),
                 ..self.root(root, 0)
             }
-        } else if opcode == G_COUNTER_HANDLE || opcode == G_IMPLICIT_COUNTER_HANDLE {
+        } else if is_counter && is_for_direct3d(self.module) {
+            // There a counter is a part of its buffer.
+            self.place(function, value(1))?
+        } else if is_counter {
             let buffer = self.place(function, value(1))?;
             let own = self.request(&buffer).ok_or_else(|| lost(function, value(1)))?;
             let root = Root::Handle(Request::of(self.module, function, inst, Some(own))?);
@@ -265,6 +294,7 @@ impl Recovery<'_> {
             let Join { class, parts: [_, which, element, offset], .. } = self.joins[number];
             (place.which, place.element) = (place.which.or(which), place.element.or(element));
             place.sum.terms.extend(offset.map(|offset| (offset, self.classes[class].step)));
+            place.roams |= offset.is_some();
         }
         place
     }
@@ -305,7 +335,8 @@ impl Recovery<'_> {
         } else if opcode == G_ICMP && ty.is_pointer() && !ty.is_vector() {
             return self.compare(b, inst).map(|result| Some(vec![result]));
         } else {
-            return Ok((opcode == G_PREFETCH).then(Vec::new));
+            // A shader's atomics and fences reach the whole device, which is the widest scope that it has.
+            return Ok((opcode == G_PREFETCH || opcode == G_SYNC_SCOPE).then(Vec::new));
         };
         if ty.is_pointer() {
             let error = Error::unsupported("a shader cannot keep a pointer or a resource in this memory");
@@ -328,6 +359,10 @@ impl Recovery<'_> {
             [root] => return self.access_root(b, inst, root, &place, is_loose).map(Some),
             _ => {}
         }
+        self.growth += CASE_SIZE * roots.len() as u64;
+        if self.growth > MAX_GROWTH {
+            return Err(growth::too_large("branching on the variables that pointers reach"));
+        }
         let (tag, tail) = (self.tag(b, &place), b.split());
         let cases: Vec<(i64, Block)> = roots.iter().map(|&root| (root as i64, b.new_block())).collect();
         b.switch(tag, cases[0].1, &cases[1..]);
@@ -342,9 +377,8 @@ impl Recovery<'_> {
         Ok(Some(types.into_iter().zip(incoming).map(|(ty, incoming)| b.phi(ty, &incoming)).collect()))
     }
 
-    /// The variable of `root`, and the offset in it of `sum`.
-    fn variable(&mut self, function: &Function, root: usize, sum: &Sum) -> Result<(SymbolId, Sum)> {
-        let id = match &self.roots[root] {
+    fn target(&mut self, function: &Function, root: usize) -> Result<Target> {
+        let variable = match &self.roots[root] {
             Root::Slot(slot) if let Some(&id) = self.locals.get(slot) => id,
             Root::Slot(slot) => {
                 let name = bindings::unused_name(self.module, "local");
@@ -356,12 +390,19 @@ impl Recovery<'_> {
                 let unbound =
                     || self.module[id].error(Error::invalid, "is in a cbuffer that this entry point does not bind");
                 let cbuffer = self.cbuffers.get(&holder).ok_or_else(unbound)?;
-                let sum = bindings::member_offset(self.module, id, cbuffer, sum)?;
-                return Ok((self.bindings.declare(self.module, cbuffer)?, sum));
+                let variable = self.bindings.declare(self.module, cbuffer)?;
+                let (start, layout) = self.bindings.member(variable, &self.module[id])?;
+                return Ok(Target { variable, member: Some((id, start)), layout: Some(layout) });
             }
             &Root::Global(id) => id,
         };
-        Ok((id, sum.clone()))
+        Ok(Target { variable, member: None, layout: self.bindings.layout(self.module, variable)? })
+    }
+
+    /// Whether `index` may differ between lanes. A phi or a select counts, since it may join the indices of pointers.
+    fn is_nonuniform(&self, function: &Function, index: Value) -> bool {
+        let is_join = function.definition(index).is_some_and(|inst| [G_PHI, G_SELECT].contains(&function.opcode(inst)));
+        is_join || self.nonuniform.contains(index)
     }
 
     fn access_root(
@@ -372,12 +413,15 @@ impl Recovery<'_> {
         place: &Place,
         is_loose: bool,
     ) -> Result<Vec<Value>> {
-        let (id, mut sum) = self.variable(b.function(), root, &place.sum)?;
+        let target = self.target(b.function(), root)?;
+        let (id, mut sum) = (target.variable, place.sum.clone());
         let (opcode, [ty, _]) = (b.function().opcode(inst), b.function().type_parameters(inst));
         let (storage, zero) = (Storage::of(&self.module[id])?, b.int(Type::I32, 0));
         let resource = if let Storage::Resource(resource) = storage { Some(resource) } else { None };
         let which = place.which.unwrap_or(zero);
-        if let Some(resource) = resource.filter(|resource| resource.count != 1 && is_nonuniform(b.function(), which)) {
+        if let Some(resource) =
+            resource.filter(|resource| resource.count != 1 && self.is_nonuniform(b.function(), which))
+        {
             Storage::Resource(Resource { nonuniform: true, ..resource }).assign(&mut self.module[id]);
         }
         let (symbol, kind) = (&self.module[id], resource.map(|resource| resource.kind));
@@ -418,6 +462,21 @@ impl Recovery<'_> {
             }
             _ => None,
         };
+        if let Some(layout) = target.layout.as_ref().filter(|_| opcode != G_BUFFER_LENGTH && opcode != G_UPDATE_COUNTER)
+        {
+            if inner.is_some() && is_loose {
+                return refuse("is laid out by HLSL's rules, so it can only be reached element by element");
+            }
+            let pieces = target.pieces(self.module, b, layout, place, ty)?;
+            let at = (id, which, place.element.unwrap_or(zero));
+            match &pieces[..] {
+                _ if opcode == G_LOAD || opcode == G_STORE => {
+                    return Ok(piecewise_access(b, inst, &pieces, at, inner.map_or(0, |inner| inner.size)));
+                }
+                [only] if only.bytes == ty.bytes().into() => sum = only.to.clone(),
+                _ => return refuse("has no field that holds all of this atomic access"),
+            }
+        }
         let (element, offset) = match inner.map(|inner| inner.size as i64) {
             Some(_) if !is_loose => (place.element.unwrap_or(zero), sum.value(b)),
             Some(size) => {
@@ -448,6 +507,7 @@ impl Recovery<'_> {
                 return refuse("needs a scalar or a vector as its element");
             };
             if is_plain {
+                b.set_flags(b.function().flags(inst) & Flags::VOLATILE);
                 return texel_access(b, (opcode == G_STORE).then(|| value(0)), ty, texel, (id, which, element, offset));
             } else if texel != ty || !ty.is_int() {
                 return refuse("only has atomics if its element is one integer");
@@ -479,54 +539,44 @@ impl Recovery<'_> {
     }
 }
 
-/// Whether `index` is marked as differing between lanes. A mark may hide behind a phi, so one counts as marked too.
-fn is_nonuniform(function: &Function, index: Value) -> bool {
-    function.definition(index).is_some_and(|inst| [G_NONUNIFORM, G_PHI, G_SELECT].contains(&function.opcode(inst)))
+impl Target {
+    /// The pieces of the `ty` at `place`, by this target's `layout`.
+    fn pieces(&self, module: &Module, b: &mut Builder, layout: &Layout, place: &Place, ty: Type) -> Result<Vec<Piece>> {
+        let (named, start) = self.member.unwrap_or((self.variable, 0));
+        let refuse = |doubt: Doubt| doubt.error(&String::from_utf8_lossy(module[named].name()));
+        let mut pieces = layout.pieces(b, &place.sum, ty.bytes().into(), place.roams).map_err(refuse)?;
+        // clang copies the padding of other buffers, but never that of a cbuffer.
+        if self.member.is_some() && pieces.first().is_none_or(|first| first.start != 0) {
+            return Err(refuse(Doubt::Padding));
+        }
+        pieces.iter_mut().for_each(|piece| piece.to = piece.to.plus(start));
+        Ok(pieces)
+    }
 }
 
-/// Loads a `ty` from a part of a texel, or stores `value` there. Only whole texels can be read and written.
-fn texel_access(
+/// Does the load or the store `inst` in `pieces` of an element of `stride` bytes. The IR's alignment no longer holds.
+fn piecewise_access(
     b: &mut Builder,
-    value: Option<Value>,
-    ty: Type,
-    texel: Type,
-    (id, which, element, offset): (SymbolId, Value, Value, Value),
-) -> Result<Vec<Value>> {
-    let (known, align) = (b.function().small_constant(offset), Align::of(texel.element()));
-    let is_whole = known == Some(0) && ty.bytes() >= texel.bytes();
-    let old = (value.is_none() || !is_whole).then(|| b.read(texel, id, which, element, 0, align));
-    let lane = match known {
-        Some(start) if start + i64::from(ty.bytes()) <= texel.bytes().into() => None,
-        None if texel.is_vector() && ty.total_bits() == texel.bits() => Some(b.lshr(offset, align.bytes().ilog2())),
-        _ => return Err(Error::unsupported(format!("this access to a {ty} is not inside one texel of type {texel}"))),
-    };
-    let (start, whole) = (known.unwrap_or(0), old.unwrap_or_default());
-    let Some(value) = value else {
-        let (piece, at) = lane.map_or((whole, start), |lane| (b.extract_vector_elt(whole, lane), 0));
-        return Ok(vec![assemble(b, ty, at, &[(0, piece)])]);
-    };
-    let new = match lane {
-        Some(lane) => emit!(b, insert_vector_elt(whole, reinterpret(texel.element(), value), lane)),
-        None => {
-            let kept = [(0, start), (start + i64::from(ty.bytes()), texel.bytes().into())]
-                .into_iter()
-                .filter(|range| range.0 < range.1);
-            let piece = |b: &mut Builder, at: i64, end: i64| match end - at >= align.bytes().into()
-                && at % i64::from(align.bytes()) == 0
-            {
-                true => assemble(b, texel.element(), at, &[(0, whole)]),
-                false => assemble(b, Type::I8, at, &[(0, whole)]),
-            };
-            let mut pieces = vec![(start, value)];
-            for (mut at, end) in kept {
-                while at < end {
-                    pieces.push((at, piece(b, at, end)));
-                    at += i64::from(b.ty(pieces[pieces.len() - 1].1).bytes());
-                }
-            }
-            assemble(b, texel, 0, &pieces)
-        }
-    };
-    b.write(new, id, which, element, 0, align);
-    Ok(Vec::new())
+    inst: Inst,
+    pieces: &[Piece],
+    (id, which, element): (SymbolId, Value, Value),
+    stride: u64,
+) -> Vec<Value> {
+    let place = |b: &mut Builder, to: &Sum| (to.value(b), to.alignment(b.function()).at(stride));
+    let ([ty, _], first) = (b.function().type_parameters(inst), Value::read(b.function().operands(inst)[0]));
+    b.set_flags(b.function().flags(inst) & Flags::VOLATILE);
+    let mut results = Vec::new();
+    if b.function().opcode(inst) == G_LOAD {
+        results.push(layout::read(b, ty, pieces, |b, part, to| {
+            let (offset, align) = place(b, to);
+            b.read(part, id, which, element, offset, align)
+        }));
+    } else {
+        layout::write(b, first, pieces, |b, part, to| {
+            let (offset, align) = place(b, to);
+            b.write(part, id, which, element, offset, align);
+        });
+    }
+    b.set_flags(Flags::empty());
+    results
 }

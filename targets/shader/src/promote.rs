@@ -5,7 +5,7 @@
 //! more objects to light, so the work goes in rounds.
 
 use crate::opcodes::*;
-use crate::{Storage, Sum, assemble, bindings, clean, copies, interface, ssa};
+use crate::{Storage, Sum, assemble, clean, copies, interface, ssa};
 use gisel::dsl::Field;
 use gisel::generic::*;
 use gisel::*;
@@ -27,12 +27,12 @@ struct Cell {
     variable: u32,
 }
 
-pub fn promote(module: &Module, function: &mut Function) -> Result<()> {
-    let holders = bindings::holders(module);
+/// `holders` are the variables of cbuffers' handles, which stay.
+pub fn promote(module: &Module, holders: &FxHashSet<SymbolId>, function: &mut Function) -> Result<()> {
     clean(function);
     for _ in 0..ROUNDS {
         let expanded = copies::expand_copies(module, function, false)?;
-        if !(round(module, &holders, function)? || expanded || copies::expand_copies(module, function, true)?) {
+        if !(round(module, holders, function)? || expanded || copies::expand_copies(module, function, true)?) {
             break;
         }
     }
@@ -160,7 +160,7 @@ fn round(module: &Module, holders: &FxHashSet<SymbolId>, function: &mut Function
             emit!(b, set(bits(cell.ty, &bits), cell.variable));
         }
     }
-    ssa::to_phis(function, usize::MAX);
+    ssa::to_phis_within_limit(function)?;
     clean(function);
     Ok(true)
 }

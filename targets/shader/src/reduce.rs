@@ -10,15 +10,15 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Gives each cycle of `function` a single entry.
-pub fn make_reducible(function: &mut Function) {
+pub fn make_reducible(function: &mut Function) -> Result<()> {
     let flow = FlowGraph::new(function);
     let is_natural = |from, to| flow.position(to) > flow.position(from) || flow.dominates(to, from);
     if flow.order().iter().all(|&from| flow.successors(from).all(|to| is_natural(from, to))) {
-        return;
+        return Ok(());
     }
     crate::clean(function);
     let flow = FlowGraph::new(function);
-    let (mut variables, groups) = (Variables::default(), entry_groups(&flow));
+    let (mut variables, groups) = (Variables::default(), entry_groups(&flow, crate::growth::budget(function))?);
     let (mut b, mut detours) = (Builder::new(function), FxHashMap::default());
     for entries in groups {
         let (header, label) = (b.new_block(), variables.fresh());
@@ -52,14 +52,17 @@ pub fn make_reducible(function: &mut Function) {
         function.set_operands(last, &operands);
     }
     variables.repair(function);
-    ssa::to_phis(function, usize::MAX);
+    ssa::to_phis_within_limit(function)?;
     crate::clean(function);
+    Ok(())
 }
 
-/// The entries of each cycle that has several, at every depth.
-fn entry_groups(flow: &FlowGraph) -> Vec<Vec<Block>> {
+/// The entries of each cycle that has several, at every depth. A block costs one of `budget` for each cycle around it.
+fn entry_groups(flow: &FlowGraph, mut budget: usize) -> Result<Vec<Vec<Block>>> {
     let (mut groups, mut regions) = (Vec::new(), vec![flow.order().to_vec()]);
     while let Some(region) = regions.pop() {
+        let too_deep = || Error::unsupported("loops nest too deep to give each a single entry");
+        budget = budget.checked_sub(region.len()).ok_or_else(too_deep)?;
         let mut graph = DiGraph::<Block, ()>::new();
         let nodes: FxHashMap<Block, NodeIndex> = region.iter().map(|&block| (block, graph.add_node(block))).collect();
         for from in &region {
@@ -73,5 +76,5 @@ fn entry_groups(flow: &FlowGraph) -> Vec<Vec<Block>> {
             regions.push(rest);
         }
     }
-    groups
+    Ok(groups)
 }

@@ -3,8 +3,8 @@
 //! A pass that changes control flow turns the phis that it disturbs into variables, calls [`Variables::repair`] when
 //! it is done, and gets phis back from [`to_phis`].
 
-use crate::instructions;
 use crate::opcodes::*;
+use crate::{growth, instructions};
 use gisel::dsl::Field;
 use gisel::generic::G_PHI;
 use gisel::*;
@@ -83,8 +83,8 @@ struct Variable {
     setters: Vec<Block>,
 }
 
-/// Replaces every variable by values and phis, unless the phis would have more than `budget` operands.
-pub fn to_phis(function: &mut Function, budget: usize) {
+/// Replaces every variable by values and phis, unless the phis would have more than `budget` operands. Tells whether it did.
+pub fn to_phis(function: &mut Function, budget: usize) -> bool {
     let (flow, mut variables) = (FlowGraph::new(function), Vec::<Variable>::new());
     for &block in flow.order() {
         for inst in function.insts(block) {
@@ -98,7 +98,7 @@ pub fn to_phis(function: &mut Function, budget: usize) {
             }
         }
     }
-    let Some(joins) = place_phis(function, &flow, &variables, budget) else { return };
+    let Some(joins) = place_phis(function, &flow, &variables, budget) else { return false };
     let mut phis = vec![Vec::<(usize, Value, Vec<_>)>::new(); function.block_count()];
     let mut b = Builder::new(function);
     for (block, number, ty) in joins {
@@ -136,6 +136,13 @@ pub fn to_phis(function: &mut Function, budget: usize) {
     }
     phis.iter().flatten().for_each(|(_, phi, incoming)| b.set_incoming(*phi, incoming));
     function.apply_replacements();
+    true
+}
+
+/// Replaces every variable by values and phis, whose number can be quadratic.
+pub(crate) fn to_phis_within_limit(function: &mut Function) -> Result<()> {
+    let fits = to_phis(function, growth::budget(function));
+    if fits { Ok(()) } else { Err(growth::too_large("joining the values of variables where branches meet")) }
 }
 
 /// The variable that `inst` reaches, and the value if it sets it.
@@ -152,13 +159,14 @@ fn place_phis(
     variables: &[Variable],
     mut budget: usize,
 ) -> Option<Vec<(Block, usize, Type)>> {
-    let mut frontiers = vec![Vec::new(); function.block_count()];
+    let (mut frontiers, mut steps) = (vec![Vec::new(); function.block_count()], growth::budget(function));
     for &join in flow.order().iter().filter(|&&block| flow.predecessors(block).len() > 1) {
         for &from in flow.predecessors(join) {
             let mut runner = Some(from);
             while let Some(block) =
                 runner.filter(|&block| runner != flow.dominator(join) && frontiers[block.index()].last() != Some(&join))
             {
+                steps = steps.checked_sub(1)?;
                 frontiers[block.index()].push(join);
                 runner = flow.dominator(block);
             }

@@ -126,6 +126,8 @@ instructions! {
     SlotAddress(slot: Slot) -> (d: Id) { encode = access::slot(d, slot), meaning = frame_index(result_type(), slot) }
     Cast(pointer: Id) -> (d: Id) { encode = access::cast(d, pointer), meaning = addrspace_cast(result_type(), pointer) }
     GenericCastToPtrExplicit(pointer: Id) -> (d: Id) { encode = access::checked_cast(d, pointer) }
+    /// `pointer`, whose atomics have the memory scope `scope`.
+    Scoped(pointer: Id, scope: Id) -> (d: Id) { encode = access::scoped(d, pointer, scope), meaning = pointer }
     AccessChain(variable: SymbolId, indices: ..Id) -> (d: Id) { encode = access::chain(d, variable, indices) }
     /// The variable that holds values of the type of `like` between blocks.
     Variable(number: u32, like: Id) -> (d: Id) { encode = access::numbered(d, number, like) }

@@ -33,6 +33,15 @@ opcodes! {
     /// The `x` of one of the invocations of `scope`.
     G_BROADCAST<T: Int | Float + Scalar, I: Int>(scope: u32, x: T, invocation: I) -> T { opaque, writes }
 
+    /// `pointer`, for atomic accesses that have the memory scope `scope`.
+    G_SCOPED<P: Pointer + Scalar>(pointer: P, scope: i32) -> P { opaque }
+
+    /// Orders memory as `semantics` says, for the invocations of `scope`.
+    G_MEMORY_BARRIER(scope: i32, semantics: i32) { opaque, reads, writes }
+
+    /// Does the same, and waits for the invocations of the scope `execution`.
+    G_CONTROL_BARRIER(execution: u32, scope: i32, semantics: i32) { opaque, reads, writes }
+
     /// Waits for the whole wave, and makes its writes visible to it.
-    G_WAVE_BARRIER() { opaque, reads, writes }
+    G_WAVE_BARRIER() { opaque, reads, writes, builder = none }
 }

@@ -234,6 +234,10 @@ impl Module {
         }
     }
 
+    pub fn is_undefined(&self, value: Ref) -> bool {
+        matches!(value, Ref::Constant(index) if self.constants[index as usize].1 == Constant::Undefined)
+    }
+
     pub fn metadata(&mut self, metadata: Metadata) -> MetadataId {
         MetadataId(self.metadata.insert_full(metadata).0 as u32)
     }

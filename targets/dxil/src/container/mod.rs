@@ -2,6 +2,7 @@
 
 mod hash;
 mod pipeline;
+mod root_signature;
 mod signature;
 
 use crate::emit::Shader;
@@ -10,6 +11,8 @@ use md5::{Digest, Md5};
 /// The checksum stands after the magic, and covers what follows it.
 const CHECKSUM: std::ops::Range<usize> = 4..20;
 const HEADER: usize = 32;
+/// A part starts with its name and its size.
+const PART_HEADER: usize = 8;
 const VERSION: u32 = 1;
 
 fn words(words: impl IntoIterator<Item = u32>) -> impl Iterator<Item = u8> {
@@ -22,17 +25,21 @@ fn pad(bytes: &mut Vec<u8>) {
 
 pub fn write(shader: &Shader) -> Vec<u8> {
     let (bitcode, [inputs, outputs]) = (shader.ir.to_bitcode(), &shader.signatures);
-    let parts: [(&[u8; 4], Vec<u8>); 6] = [
+    let mut parts: Vec<(&[u8; 4], Vec<u8>)> = vec![
         (b"SFI0", shader.flags.to_feature_info().to_le_bytes().into()),
         (b"ISG1", signature::write(inputs, false)),
         (b"OSG1", signature::write(outputs, true)),
         (b"PSV0", pipeline::write(shader)),
-        // No flag is set: the digest is that of the code, and not of a source.
-        (b"HASH", words([0]).chain(Md5::digest(&bitcode)).collect()),
-        (b"DXIL", program(shader, &bitcode)),
     ];
-    let mut end = HEADER + 4 * parts.len();
-    let starts = parts.each_ref().map(|part| (end as u32, end += 8 + part.1.len()).0);
+    parts.extend(shader.root_signature.as_ref().map(|signature| (b"RTS0", root_signature::write(signature))));
+    // No flag is set: the digest is that of the code, and not of a source.
+    parts.push((b"HASH", words([0]).chain(Md5::digest(&bitcode)).collect()));
+    parts.push((b"DXIL", program(shader, &bitcode)));
+    let (mut starts, mut end) = (Vec::new(), HEADER + 4 * parts.len());
+    for (_, contents) in &parts {
+        starts.push(end as u32);
+        end += PART_HEADER + contents.len();
+    }
     let mut bytes = Vec::with_capacity(end);
     bytes.extend(b"DXBC");
     bytes.resize(CHECKSUM.end, 0);

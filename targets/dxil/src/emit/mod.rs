@@ -16,6 +16,7 @@ use crate::flags::ShaderFlags;
 use crate::instructions::{self, Ssa};
 use crate::profile::{self, Model, Profile};
 use crate::resources::{Class, Resources};
+use crate::root_signature::RootSignature;
 use crate::signature::{Pipeline, Signature};
 use gisel::dsl::{Field, Properties};
 use gisel::generic::{G_COPY, G_PHI};
@@ -42,6 +43,7 @@ pub struct Shader {
     pub(crate) wave_size: Option<profile::WaveSize>,
     pub(crate) flags: ShaderFlags,
     pub(crate) resources: Resources,
+    pub(crate) root_signature: Option<RootSignature>,
     /// The inputs and the outputs.
     pub(crate) signatures: [Signature; 2],
 }
@@ -166,6 +168,7 @@ fn shader(
     }
     let wave_size = profile::wave_size(&module[id], entry.stage, features.model())?;
     let (resources, signatures) = (Resources::of(module, variables)?, pipeline.signatures(module, entry.stage)?);
+    let root_signature = RootSignature::of(module, &module[id], entry.stage, &resources)?;
     // A signature has elements that no instruction uses.
     let short = signatures.iter().flat_map(|own| &own.0).find(|element| element.is_16_bit());
     if let Some(element) = short.filter(|_| !features.contains(SM6_2)) {
@@ -179,7 +182,17 @@ fn shader(
     let graph = FlowGraph::new(function);
     let mut encoder = Encoder {
         variables: resources.0.iter().enumerate().map(|(at, own)| (own.0, at)).collect(),
-        shader: Shader { ir, model: features.model(), kind, threads, wave_size, flags, resources, signatures },
+        shader: Shader {
+            ir,
+            model: features.model(),
+            kind,
+            threads,
+            wave_size,
+            flags,
+            resources,
+            root_signature,
+            signatures,
+        },
         module,
         function,
         graph: &graph,

@@ -3,7 +3,7 @@
 use super::operation::Overload;
 use super::*;
 use crate::bitcode::{Constant, Operator};
-use crate::instructions::{DEVICE_FENCE, SHARED_FENCE};
+use crate::instructions::{DEVICE_FENCE, Mask, SHARED_FENCE};
 use crate::resources::Binding;
 
 pub trait Argument {
@@ -108,6 +108,25 @@ pub fn row_of(buffer: Ssa, row: Ssa) -> impl Argument {
         let buffer = buffer.to_ref(e);
         let rows = e.handles.get(&buffer).map_or(0, |&at| e.shader.resources.0[at].1.size.div_ceil(16));
         unless(e, row, |_, bits| bits >= rows.into())
+    }
+}
+
+/// The mask of a store of `lanes` to `buffer`, if the validator takes it.
+pub fn written(buffer: Ssa, lanes: [Ssa; 4], Mask(mask): Mask) -> impl Argument {
+    move |e: &mut Encoder| {
+        let buffer = buffer.to_ref(e);
+        let is_typed = e.handles.get(&buffer).is_some_and(|&at| e.shader.resources.0[at].1.texel.is_some());
+        let given = lanes.map(|lane| lane.to_ref(e)).map(|lane| !e.shader.ir.is_undefined(lane));
+        let problem = if is_typed && mask != Mask::ALL {
+            "leaves out lanes, and a typed buffer takes all four"
+        } else if !(mask + 1).is_power_of_two() {
+            "has a gap, and DXIL writes from the first lane on"
+        } else if (0..).zip(given).any(|(at, is_given)| is_given != (mask >> at & 1 != 0)) {
+            "does not name just the lanes that have values"
+        } else {
+            return mask.to_ref(e);
+        };
+        e.fail(Error::invalid(format!("the mask {mask} of this store {problem}")))
     }
 }
 

@@ -6,7 +6,7 @@ mod operations;
 pub use llvm::*;
 pub use operations::*;
 
-use gisel::dsl::{Field, FieldKind, RegisterClass};
+use gisel::dsl::{Field, FieldKind, ImmediateKind, RegisterClass};
 use gisel::generic::G_COPY;
 use gisel::{Bank, Operand, RegisterSet, Type, Value, enumeration};
 
@@ -32,6 +32,27 @@ impl Field for Ssa {
 
 impl RegisterClass for Ssa {
     const BANK: &'static Bank = &VALUES;
+}
+
+/// A bit for each of the four lanes that an access to a buffer moves. It moves at least one.
+#[derive(Clone, Copy)]
+pub struct Mask(pub u8);
+
+impl Mask {
+    pub const ALL: u8 = 0b1111;
+}
+
+impl Field for Mask {
+    const KIND: FieldKind = FieldKind::Immediate(&ImmediateKind::Range(1, Mask::ALL as i64));
+    type Given = u8;
+
+    fn operand(bits: u8) -> Operand {
+        u8::operand(bits)
+    }
+
+    fn read(operand: Operand) -> Mask {
+        Mask(u8::read(operand))
+    }
 }
 
 enumeration! {

@@ -3,7 +3,7 @@
 
 #![allow(clippy::too_many_arguments, reason = "an operation has an operand for each lane")]
 
-use super::{Reduction, Signedness, Ssa};
+use super::{Mask, Reduction, Signedness, Ssa};
 use crate::bitcode::Effect;
 use crate::emit::Row;
 use crate::emit::operands::*;
@@ -105,16 +105,16 @@ instructions! {
     BufferLoad(buffer: Ssa, index: Ssa, offset: Ssa, lane: Scalar) -> (d: Ssa) {
         reads, encode(68 bufferLoad<lane: F16 | F32 | I16 | I32>(buffer, index, offset) -> d: Texel, demands = Flags::TYPED_LOADS),
     }
-    BufferStore(buffer: Ssa, index: Ssa, offset: Ssa, x: Ssa, y: Ssa, z: Ssa, w: Ssa, mask: u8) {
-        writes, encode(69 bufferStore<x: F16 | F32 | I16 | I32>(buffer, index, offset, x, y, z, w, mask)),
+    BufferStore(buffer: Ssa, index: Ssa, offset: Ssa, x: Ssa, y: Ssa, z: Ssa, w: Ssa, mask: Mask) {
+        writes, encode(69 bufferStore<x: F16 | F32 | I16 | I32>(buffer, index, offset, x, y, z, w, written(buffer, [x, y, z, w], mask))),
     }
-    RawBufferLoad(buffer: Ssa, index: Ssa, offset: Ssa, mask: u8, lane: Scalar) -> (d: Ssa) {
+    RawBufferLoad(buffer: Ssa, index: Ssa, offset: Ssa, mask: Mask, lane: Scalar) -> (d: Ssa) {
         reads,
-        encode(139 rawBufferLoad<lane: F16 | F32 | F64 | I16 | I32 | I64>(buffer, index, offset, mask, size(lane)) -> d: Texel, since = 2),
+        encode(139 rawBufferLoad<lane: F16 | F32 | F64 | I16 | I32 | I64>(buffer, index, offset, mask.0, size(lane)) -> d: Texel, since = 2),
     }
-    RawBufferStore(buffer: Ssa, index: Ssa, offset: Ssa, x: Ssa, y: Ssa, z: Ssa, w: Ssa, mask: u8) {
+    RawBufferStore(buffer: Ssa, index: Ssa, offset: Ssa, x: Ssa, y: Ssa, z: Ssa, w: Ssa, mask: Mask) {
         writes,
-        encode(140 rawBufferStore<x: F16 | F32 | F64 | I16 | I32 | I64>(buffer, index, offset, x, y, z, w, mask, size(x)), since = 2),
+        encode(140 rawBufferStore<x: F16 | F32 | F64 | I16 | I32 | I64>(buffer, index, offset, x, y, z, w, written(buffer, [x, y, z, w], mask), size(x)), since = 2),
     }
     BufferUpdateCounter(buffer: Ssa, delta: u8) -> (d: Ssa) { reads, writes, encode(70 bufferUpdateCounter(buffer, delta) -> d: I32) }
     CheckAccessFullyMapped(status: Ssa) -> (d: Ssa) {

@@ -13,13 +13,12 @@ use crate::Dxil;
 use crate::features::*;
 use crate::opcodes::*;
 use crate::profile::Profile;
-use crate::resources::{Binding, HAS_COUNTER, IS_COHERENT};
+use crate::resources::{Binding, HAS_COUNTER};
 use gisel::dsl::Field;
-use gisel::generic::G_FENCE;
 use gisel::*;
 use gisel_shader::opcodes::*;
 use gisel_shader::{EntryPoint, ResourceKind};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 /// The values that stand for an instruction's results, or `None` to keep it.
 type Replacement = Result<Option<Vec<Value>>>;
@@ -89,13 +88,10 @@ fn entry_point(module: &mut Module, entry: EntryPoint, function: &mut Function, 
     let features = needs::features(function, &bindings, profile.model())?;
     function.features = Some(features.to_string().into());
     let mut rewriter = Rewriter { module, entry, features, bindings, counters: FxHashMap::default() };
-    let mut is_ordered = false;
     gisel_shader::rewrite(function, |b, inst| {
         let (opcode, operands) = (b.function().opcode(inst), b.function().operands(inst));
         let is_atomic = opcode == G_UPDATE || opcode == G_EXCHANGE;
         let ordering = operands.last().filter(|_| is_atomic).map_or(Ordering::Relaxed, |&last| Ordering::read(last));
-        is_ordered |=
-            ordering != Ordering::Relaxed || opcode == G_FENCE || b.function().flags(inst).contains(Flags::VOLATILE);
         let Some((_, rewrite)) = REWRITES.iter().find(|row| row.0 == opcode) else { return Ok(None) };
         // DXIL's atomics are relaxed.
         if ordering >= Ordering::Release {
@@ -107,11 +103,8 @@ fn entry_point(module: &mut Module, entry: EntryPoint, function: &mut Function, 
         }
         Ok(results)
     })?;
-    let Rewriter { bindings, counters, .. } = rewriter;
+    let Rewriter { counters, .. } = rewriter;
     counters.into_keys().for_each(|id| module[id].set_attribute(HAS_COUNTER, "true"));
-    let shared: FxHashSet<SymbolId> =
-        bindings.into_iter().filter(|own| is_ordered && own.1.resource.writable).map(|own| own.0).collect();
-    shared.into_iter().for_each(|id| module[id].set_attribute(IS_COHERENT, "true"));
     Ok(())
 }
 

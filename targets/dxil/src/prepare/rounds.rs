@@ -4,7 +4,6 @@
 //! operation in it sees just the lanes that leave in that round. Such a block gets a way back into the loop that is never
 //! taken, which makes it a part of the loop for any driver. DXC does the same for a `break`.
 
-use gisel::dsl::Properties;
 use gisel::*;
 use gisel_shader::opcodes::*;
 use rustc_hash::FxHashMap;
@@ -12,7 +11,6 @@ use rustc_hash::FxHashMap;
 /// Takes the tokens out of `function`.
 pub fn keep_in_loops(function: &mut Function) -> Result<()> {
     let tied = gisel_shader::take_tokens(function)?;
-    let joins_lanes = |opcode: Opcode| opcode.name().starts_with("G_WAVE_") && opcode.is(Properties::WRITES);
     if tied.is_empty()
         || !gisel_shader::instructions(function).iter().any(|&(_, inst)| joins_lanes(function.opcode(inst)))
     {

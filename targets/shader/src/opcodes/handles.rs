@@ -42,6 +42,9 @@ opcodes! {
         opaque, llvm("llvm.spv.resource.getpointer", "llvm.dx.resource.getpointer"),
     }
 
+    /// `address`, whose offset is no index of one array: it runs through all the fields of its object.
+    G_ROAMING<P: Pointer + Scalar>(address: P) -> P { eval = address }
+
     /// How many elements `buffer` has, or how many bytes if it is addressed by byte.
     G_BUFFER_LENGTH(buffer: ptr) -> i32 {
         opaque, llvm("llvm.spv.resource.getdimensions.x", "llvm.dx.resource.getdimensions.x"),

@@ -3,11 +3,23 @@
 //! An operation whose result depends on which invocations run it together is convergent. It is declared `writes`,
 //! so that no pass moves, merges, repeats or folds it.
 
-use gisel::{enumeration, opcodes};
+use gisel::dsl::Properties;
+use gisel::{Opcode, enumeration, opcodes};
 
 enumeration! {
     /// The memory that a barrier orders.
     Memory { Workgroup, Device, All }
+}
+
+enumeration! {
+    /// The invocations that an atomic access or a fence synchronizes with, by LLVM's names.
+    SyncScope { SingleThread, Subgroup, Workgroup, Device, System }
+}
+
+/// Whether the result of `opcode` depends on which lanes of a wave run it together.
+pub fn joins_lanes(opcode: Opcode) -> bool {
+    let has_result = !opcode.declaration().results.fixed.is_empty();
+    opcode.is(Properties::WRITES) && has_result && opcode != G_CONVERGENCE_LOOP && INVOCATION.contains(&opcode)
 }
 
 opcodes! {
@@ -43,6 +55,9 @@ opcodes! {
 
     /// Waits for the whole workgroup, and makes its writes to `memory` visible to it.
     G_BARRIER(memory: Memory) { opaque, reads, writes }
+
+    /// Gives the next atomic access or fence of this block its scope, which is otherwise the device.
+    G_SYNC_SCOPE(scope: SyncScope) { opaque, writes, llvm = "syncscope" }
 
     /// HLSL's `GroupMemoryBarrierWithGroupSync`.
     G_GROUP_SYNC() {

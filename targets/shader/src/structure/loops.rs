@@ -65,10 +65,19 @@ impl Loops {
         self.owners[block.index()]
     }
 
+    /// The header of the innermost loop that holds `block`.
+    pub fn innermost(&self, block: Block) -> Option<Block> {
+        Some(block).filter(|&block| self.is_header(block)).or(self.owner(block))
+    }
+
+    /// Whether the loop of `header` holds `block`.
+    pub fn holds(&self, header: Block, block: Block) -> bool {
+        std::iter::successors(Some(block), |&own| self.owner(own)).any(|own| own == header)
+    }
+
     /// The header of the outermost loop that holds `from` and not `to`, which `from` dominates.
     pub fn left(&self, from: Block, to: Block) -> Option<Block> {
-        let innermost = Some(from).filter(|&from| self.is_header(from)).or(self.owner(from));
-        let around = std::iter::successors(innermost, |&header| self.owner(header));
+        let around = std::iter::successors(self.innermost(from), |&header| self.owner(header));
         around.take_while(|&header| Some(header) != self.owner(to)).last()
     }
 }

@@ -7,11 +7,13 @@
 //!
 //! A block thus runs once all the ways to it have met, which is what barriers and wave operations need.
 
+mod convergence;
 mod loops;
 mod tokens;
 
 use crate::opcodes::{ControlOps, MemoryOps};
 use crate::{clean, ssa};
+pub(crate) use convergence::check_convergence;
 use gisel::IntPredicate::Eq;
 use gisel::generic::{G_BRCOND, G_SWITCH};
 use gisel::*;

@@ -72,6 +72,12 @@ pub fn checked_cast(e: &mut Encoder, result: Id, pointer: Id) {
     e.define(Op::GenericCastToPtrExplicit, result, &operands);
 }
 
+pub fn scoped(e: &mut Encoder, result: Id, pointer: Id, scope: Id) {
+    let (pointer, scope) = (pointer.word(e), scope.word(e));
+    e.frame.scopes.insert(result.0, scope);
+    e.alias(result, pointer);
+}
+
 pub fn chain(e: &mut Encoder, result: Id, symbol: SymbolId, indices: impl Iterator<Item = Id>) {
     let Some(variable) = e.variable(symbol) else { return };
     let (pointee, indices) = (
@@ -160,13 +166,14 @@ pub fn store(e: &mut Encoder, pointer: Id, x: Id, volatile: u8, align: u32) {
 
 pub fn atomic(e: &mut Encoder, op: Op, result: Option<Id>, pointer: Id, semantics: &[u32], values: &[Id]) {
     let Some(like) = result.or(values.first().copied()) else { return };
+    let given = e.frame.scopes.get(&pointer.0).copied();
     let (pointer, pointee) = typed(e, pointer, like);
     check_writable(e, pointee);
     if e.function.ty(like.0) == Type::I64 {
         e.declarations.require(Capability::Int64Atomics);
     }
     let scope = if pointee.class == StorageClass::Workgroup { Scope::Workgroup } else { Scope::Device };
-    let mut operands = vec![pointer, e.declarations.word(scope as u32)];
+    let mut operands = vec![pointer, given.unwrap_or_else(|| e.declarations.word(scope as u32))];
     operands.extend(semantics.iter().map(|&bits| e.declarations.word(bits)));
     operands.extend(values.iter().map(|&value| e.converted(value, pointee.ty)));
     match result {

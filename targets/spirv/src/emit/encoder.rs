@@ -85,6 +85,8 @@ pub struct Frame {
     pub(super) variables: FxHashMap<SymbolId, Variable>,
     /// What each access chain points to.
     pub(super) chains: FxHashMap<Value, Pointee>,
+    /// The id of the memory scope of each pointer that has one.
+    pub(super) scopes: FxHashMap<Value, u32>,
     /// The location or the built-in of each input and output so far.
     pub ports: FxHashMap<(bool, Decoration, u32), SymbolId>,
     /// The merge instruction and the cases of the coming terminator.

@@ -9,6 +9,7 @@ mod declarations;
 mod encoder;
 mod globals;
 pub mod images;
+mod modes;
 pub mod sequences;
 mod variables;
 
@@ -24,6 +25,10 @@ use std::collections::BTreeSet;
 
 /// The least limit on ids that the specification grants.
 const MAX_IDS: u32 = 4_194_302;
+
+const VERSION_1_0: u32 = 0x0001_0000;
+const VERSION_1_1: u32 = 0x0001_0100;
+const VERSION_1_3: u32 = 0x0001_0300;
 
 /// The capabilities that came after version 1.3, by the extension that has them.
 const EXTENSIONS: [(&str, &[Capability]); 3] = [
@@ -59,31 +64,33 @@ pub fn module(module: &Module, environment: Features) -> Result<Vec<u32>> {
     }
 
     let (mut points, mut modes) = (Section::default(), Section::default());
+    let mut is_maximal = false;
     for (id, entry, mut demands) in entries {
-        let (model, mode) = match entry.stage {
-            ShaderStage::Compute => (ExecutionModel::GLCompute, None),
-            ShaderStage::Vertex => (ExecutionModel::Vertex, None),
-            ShaderStage::Fragment => (ExecutionModel::Fragment, Some(ExecutionMode::OriginUpperLeft)),
-            _ => (ExecutionModel::Kernel, Some(ExecutionMode::ContractionOff)),
+        let model = match entry.stage {
+            ShaderStage::Compute => ExecutionModel::GLCompute,
+            ShaderStage::Vertex => ExecutionModel::Vertex,
+            ShaderStage::Fragment => ExecutionModel::Fragment,
+            _ => ExecutionModel::Kernel,
         };
         if !is_shader {
             // A kernel's callees read built-in variables too, and an interface may list more than it needs.
             demands.interface.extend(e.builtins.values());
         }
-        let threads = entry.threads.filter(|_| matches!(entry.stage, ShaderStage::Compute | ShaderStage::Kernel));
-        demands.modes.extend(mode.map(|mode| vec![mode as u32]));
-        demands.modes.extend(threads.map(|[x, y, z]| vec![ExecutionMode::LocalSize as u32, x, y, z]));
+        demands.modes.extend(modes::of(&module[id], entry, &mut e.declarations)?);
+        is_maximal |= demands.modes.contains(&vec![ExecutionMode::MaximallyReconvergesKHR as u32]);
         let (own, interface) = (e.function_id(id), Vec::from_iter(demands.interface));
         points.push(Op::EntryPoint, &[&[model as u32, own], &string(module[id].name()), &interface]);
         demands.modes.iter().for_each(|mode| modes.push(Op::ExecutionMode, &[&[own], mode]));
     }
 
     let (version, base, addressing, memory, set): (u32, &[_], _, _, _) = match is_shader {
-        true => (0x0001_0300, &[Capability::Shader], AddressingModel::Logical, MemoryModel::GLSL450, "GLSL.std.450"),
+        true => (VERSION_1_3, &[Capability::Shader], AddressingModel::Logical, MemoryModel::GLSL450, "GLSL.std.450"),
         false => {
             let is_wide = crate::opencl::address_bits(module) == 64;
             let addressing = if is_wide { AddressingModel::Physical64 } else { AddressingModel::Physical32 };
-            (0x0001_0000, &[Capability::Addresses, Capability::Kernel], addressing, MemoryModel::OpenCL, "OpenCL.std")
+            let states_wave_size = e.declarations.capabilities.contains(&Capability::SubgroupDispatch);
+            let version = if states_wave_size { VERSION_1_1 } else { VERSION_1_0 };
+            (version, &[Capability::Addresses, Capability::Kernel], addressing, MemoryModel::OpenCL, "OpenCL.std")
         }
     };
     let (mut head, d) = (Section::default(), &mut e.declarations);
@@ -93,6 +100,9 @@ pub fn module(module: &Module, environment: Features) -> Result<Vec<u32>> {
     for (name, _) in EXTENSIONS.iter().filter(|row| row.1.iter().any(|capability| d.capabilities.contains(capability)))
     {
         head.push(Op::Extension, &[&string(name.as_bytes())]);
+    }
+    if is_maximal {
+        head.push(Op::Extension, &[&string(b"SPV_KHR_maximal_reconvergence")]);
     }
     e.instruction_set.inspect(|&id| head.push(Op::ExtInstImport, &[&[id], &string(set.as_bytes())]));
     head.push(Op::MemoryModel, &[&[addressing as u32, memory as u32]]);

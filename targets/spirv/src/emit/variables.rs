@@ -190,6 +190,9 @@ impl Encoder<'_> {
         if class == StorageClass::StorageBuffer && !resource.writable {
             d.decorate(id, Decoration::NonWritable, &[]);
         }
+        if resource.coherent && ![ResourceKind::Uniform, ResourceKind::Sampler].contains(&resource.kind) {
+            d.decorate(id, Decoration::Coherent, &[]);
+        }
         Ok(Variable { id, class, single, element, resource: Some(resource) })
     }
 
@@ -197,6 +200,13 @@ impl Encoder<'_> {
         use ShaderStage::{Fragment, Vertex};
         let (symbol, stage) = (&self.module[id], self.frame.stage.unwrap_or(ShaderStage::Kernel));
         let name = String::from_utf8_lossy(symbol.name());
+        if let (Port::Location { index, .. }, Some(target)) = (port, gisel_shader::render_target(symbol))
+            && index != target
+        {
+            let problem = format!("names render target {target}, but has the location {index}");
+            let help = "write to each output, and give it no `[[vk::location]]` other than the number of its semantic";
+            return Err(symbol.error(Error::unsupported, &problem).with_help(help));
+        }
         let builtin = |builtin: BuiltIn| (Decoration::BuiltIn, builtin as u32);
         let (decoration, number) = match (port, stage, is_input) {
             (Port::Location { index, .. }, Vertex | Fragment, _) => (Decoration::Location, index),

@@ -1,31 +1,29 @@
 //! The atomics of OpenCL 1, which are relaxed, and those that it took from C11.
 
 use super::builtins::{Call, Expanded};
+use super::scopes;
+use crate::opcodes::OwnOps;
 use gisel::IntPredicate::Ne;
 use gisel::Ordering::*;
 use gisel::{Align, AtomicOp, Type, emit};
+use rspirv::spirv::Scope;
 
-/// `memory_scope_all_devices`. Every atomic is made for the whole device, which serves the narrower scopes.
-const ALL_DEVICES: i64 = 3;
+/// The fences of OpenCL 1, whose scope is the work-group, and that of OpenCL 2.
+pub fn fence(call: &mut Call) -> Expanded {
+    let (given, b) = (scopes::ordering(call.constant(1)), &mut *call.b);
+    let (order, scope) = match (call.name, &call.arguments[..]) {
+        ("mem_fence", [_]) => (AcqRel, scopes::constant(b, Scope::Workgroup)),
+        ("read_mem_fence", [_]) => (Acquire, scopes::constant(b, Scope::Workgroup)),
+        ("write_mem_fence", [_]) => (Release, scopes::constant(b, Scope::Workgroup)),
+        ("atomic_work_item_fence", &[_, _, scope]) => (given, scopes::scope(b, scope)),
+        _ => return None,
+    };
+    scopes::fence(b, scope, order, call.arguments[0]);
+    Some(None)
+}
 
 pub fn atomic(call: &mut Call) -> Expanded {
-    let order_at = |index| match call.constant(index) {
-        Some(0) => Relaxed,
-        Some(2) => Acquire,
-        Some(3) => Release,
-        Some(4) => AcqRel,
-        _ => SeqCst,
-    };
-    let fences = [
-        ("mem_fence", AcqRel),
-        ("read_mem_fence", Acquire),
-        ("write_mem_fence", Release),
-        ("atomic_work_item_fence", order_at(1)),
-    ];
-    if let Some((_, order)) = fences.into_iter().find(|row| row.0 == call.name) {
-        call.b.fence(order);
-        return Some(None);
-    }
+    let order_at = |index| scopes::ordering(call.constant(index));
     let name = call.name.strip_prefix("atomic_").or(call.name.strip_prefix("atom_"))?.trim_end_matches("_explicit");
     // Where the ordering stands, if the call has one.
     let position = match name {
@@ -33,10 +31,18 @@ pub fn atomic(call: &mut Call) -> Expanded {
         "compare_exchange_strong" | "compare_exchange_weak" => Some(3),
         _ => (name == "store" || name == "exchange" || name.starts_with("fetch_")).then_some(2),
     };
-    if position.is_some_and(|at| call.constant(at + 1 + at / 3) == Some(ALL_DEVICES)) {
-        return None;
+    // A compare-and-swap has a second ordering, for when it fails. The scope follows the orderings.
+    let is_swap = name.starts_with("compare_exchange");
+    let order = match position.map(|at| (order_at(at), is_swap.then(|| order_at(at + 1)))) {
+        None => Relaxed,
+        Some((Release, Some(Acquire))) => AcqRel,
+        Some((success, failure)) => success.max(failure.unwrap_or(Relaxed)),
+    };
+    if let Some(&given) = position.and_then(|at| call.arguments.get(at + 1 + usize::from(is_swap))) {
+        let scope = scopes::scope(call.b, given);
+        call.arguments[0] = call.b.scoped(call.arguments[0], scope);
     }
-    let (order, name) = (position.map_or(Relaxed, order_at), name.trim_start_matches("fetch_"));
+    let name = name.trim_start_matches("fetch_");
     let (ty, b) = (call.result, &mut *call.b);
     Some(match (name, &call.arguments[..]) {
         ("init", &[at, x]) => (b.store(x, at, Align::of(b.ty(x))), None).1,

@@ -80,7 +80,15 @@ impl Builtin {
         let types: Vec<Type> = function.results(inst).iter().map(|&result| function.ty(Value::read(result))).collect();
         let result = types.first().copied().unwrap_or(Type::TOKEN);
         let mut call = Call { b, name, subject: self.subject, arguments, result, size };
-        let families = [relation, memory, groups::work_item, groups::collective, atomics::atomic, conversions::convert];
+        let families = [
+            relation,
+            memory,
+            groups::work_item,
+            groups::collective,
+            atomics::fence,
+            atomics::atomic,
+            conversions::convert,
+        ];
         let expanded = families.into_iter().find_map(|family| family(&mut call)).or_else(|| self.math(&mut call));
         let fits = |value: &Option<Value>| value.map(|value| call.b.ty(value)).as_slice() == types;
         let unknown = || Error::unsupported(format!("the builtin `{name}` is not supported with these types"));

@@ -1,9 +1,10 @@
 //! The builtins of work items, work-groups and sub-groups.
 
 use super::builtins::{Call, Expanded};
+use super::scopes;
 use crate::opcodes::*;
 use gisel::IntPredicate::{Eq, Ne, Ult};
-use gisel::{Builder, Opcode, Operand, Type, Value, emit};
+use gisel::{Builder, Opcode, Operand, Ordering, Type, Value, emit};
 use gisel_shader::opcodes::*;
 use rspirv::spirv::{BuiltIn, GroupOperation, Op, Scope};
 
@@ -62,11 +63,17 @@ pub fn collective(call: &mut Call) -> Expanded {
         Some(name) => (Scope::Subgroup as u32, name),
         None => (Scope::Workgroup as u32, call.name.trim_start_matches("work_group_")),
     };
-    let (is_prefixed, flags, ty, b) = (name != call.name, call.constant(0), call.result, &mut *call.b);
+    let (is_prefixed, ty, b) = (name != call.name, call.result, &mut *call.b);
     Some(match (name, &call.arguments[..]) {
-        ("barrier", _) if scope == Scope::Subgroup as u32 => (b.wave_barrier(), None).1,
-        ("barrier", _) if flags == Some(1) => (b.barrier(Memory::Workgroup), None).1,
-        ("barrier" | "wait_group_events", _) => (b.barrier(Memory::All), None).1,
+        ("barrier", &[flags, ref given @ ..]) => {
+            let memory = if let &[given] = given { scopes::scope(b, given) } else { b.int(Type::I32, scope.into()) };
+            emit!(b, control_barrier(scope, memory, scopes::semantics(Ordering::SeqCst, flags)));
+            None
+        }
+        ("wait_group_events", _) => {
+            b.barrier(Memory::All);
+            None
+        }
         ("async_work_group_copy", &[to, from, count, event]) => {
             (share_copy(b, [to, from], count, None, call.subject.bytes), Some(event)).1
         }

@@ -5,6 +5,7 @@ mod builtins;
 mod conversions;
 mod groups;
 mod mangling;
+mod scopes;
 
 use crate::features::WITHOUT_ADDRESS64;
 use crate::opcodes::OwnOps;
@@ -12,6 +13,7 @@ use builtins::Builtin;
 use gisel::dsl::{Argument, Field};
 use gisel::generic::*;
 use gisel::*;
+use gisel_shader::opcodes::G_SYNC_SCOPE;
 use gisel_shader::{EntryPoint, ShaderStage, callee, each_body, rewrite};
 use rspirv::spirv::StorageClass;
 use rustc_hash::FxHashMap;
@@ -74,6 +76,9 @@ pub fn prepare(program: &impl Program) -> Result<Module> {
                     Some(builtin) => builtin.expand(b, inst, Type::int(bits)).map(Some),
                     None => call(b, inst, &module[id], defined.get(&id)),
                 }
+            } else if opcode == G_SYNC_SCOPE {
+                scopes::apply_mark(b, inst);
+                Ok(Some(Vec::new()))
             } else if [G_MEMCPY, G_MEMMOVE, G_MEMSET].contains(&opcode) {
                 has_loops |= opcode != G_MEMCPY;
                 Ok(block_operation(b, inst))

@@ -47,6 +47,9 @@ select! {
     (G_EXCHANGE variable which index _ expected new order) =>
         AtomicCompareExchange(place(variable, which, index), semantics(order), semantics(Ordering::Relaxed), new, expected);
 
+    (G_SCOPED pointer scope) => Scoped(pointer, scope);
+    (G_MEMORY_BARRIER scope bits) => MemoryBarrier(scope, bits);
+    (G_CONTROL_BARRIER execution scope bits) => ControlBarrier(word(execution), scope, bits);
     (G_FENCE Ordering::Relaxed) => ();
     (G_FENCE order) => MemoryBarrier(word(Scope::Device as u32), word(semantics(order)));
     (G_BARRIER Memory::Workgroup) => barrier(Scope::Workgroup, Scope::Workgroup, Memory::Workgroup);

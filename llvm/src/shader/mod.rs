@@ -1,15 +1,27 @@
 //! What only the modules of shader targets contain: target extension types, convergence bundles, and the metadata
-//! that lists a cbuffer's members or gives a kernel's size.
+//! that describes cbuffers, stage interfaces, root signatures and kernels.
 //!
 //! Handles become pointers and tokens become `i32`s. What gMIR has no operand for becomes attributes of symbols.
+
+mod nodes;
+mod ports;
+mod root_signature;
 
 use crate::LlvmModule;
 use crate::body::Body;
 use crate::globals::global_name;
 use crate::types::{self, Ty, Types};
+use gisel::dsl::{FieldKind, ImmediateKind};
 use gisel::text::Scanner;
 use gisel::*;
-use rustc_hash::FxHashMap;
+use nodes::{Nodes, each_operand};
+
+/// The attachments of a kernel that are lists of numbers, and the attributes that they become.
+const KERNEL_SIZES: [(&str, &str); 3] = [
+    ("!reqd_work_group_size", "threads"),
+    ("!work_group_size_hint", "threads_hint"),
+    ("!intel_reqd_sub_group_size", "wave_size"),
+];
 
 /// `target("name", types, numbers)`.
 pub struct Extension {
@@ -58,25 +70,19 @@ pub fn symbol_attribute(key: &[u8], value: &[u8]) -> Option<(&'static str, Strin
         b"hlsl.shader" => Some(("stage", value.replace("pixel", "fragment"))),
         b"hlsl.numthreads" => Some(("threads", value.into())),
         b"hlsl.wavesize" => Some(("wave_size", value.into())),
+        b"enable-maximal-reconvergence" if value == "true" => Some(("reconvergence", "maximal".into())),
         _ => None,
     }
 }
-
-/// SPIR-V's numbers of the built-in variables that gMIR has names for.
-const BUILTINS: [(u32, &str); 6] = [
-    (0, "position"),
-    (15, "position"),
-    (17, "front_facing"),
-    (22, "depth"),
-    (42, "vertex_index"),
-    (43, "instance_index"),
-];
 
 /// Gives `variable` its storage if a Vulkan pipeline provides it, and tells whether that is so.
 pub fn describe(variable: &mut Symbol, address_space: u32) -> bool {
     let storages = [(7, "input"), (8, "output"), (13, "push")];
     let Some((_, storage)) = storages.into_iter().find(|row| row.0 == address_space) else { return false };
     variable.set_attribute("storage", storage);
+    if storage == "push" {
+        variable.set_attribute("packing", "hlsl");
+    }
     variable.thread_local = false;
     true
 }
@@ -97,65 +103,40 @@ impl<'t> LlvmModule<'t> {
         Ok(())
     }
 
-    /// Notes the cbuffer of each member that `!hlsl.cbs` lists, the place of each input and output, and the size that
-    /// each kernel requires.
+    /// Turns the metadata that describes shaders and kernels into attributes of symbols.
     pub(crate) fn read_shader_metadata(&mut self) -> Result<()> {
-        let (text, mut nodes) = (self.text, FxHashMap::default());
-        for at in gisel::text::line_starts(text.text()) {
-            let mut s = text.at(at);
-            if s.eat(b'!') {
-                let name = s.word();
-                if s.eat(b'=') {
-                    s.keyword("distinct");
-                    nodes.insert(name, s);
-                }
-            }
-        }
-        let node = |s: &mut Scanner<'t>| {
-            let start = *s;
-            s.expect(b'!')?;
-            nodes.get(s.word()).copied().ok_or_else(|| start.error("this metadata is not defined"))
-        };
-        if let Some(&list) = nodes.get(&b"hlsl.cbs"[..]) {
-            each_operand(list, |s| self.read_cbuffer(node(s)?))?;
-        }
+        let nodes = Nodes::of(self.text);
+        nodes.each_in("hlsl.cbs", |node| self.read_cbuffer(node))?;
+        nodes.each_in("dx.rootsignatures", |node| self.read_root_signature(&nodes, node))?;
+        let is_dxil = self.module.triple.as_deref().is_some_and(|triple| triple.starts_with("dxil"));
         for id in self.module.symbols().map(|(id, _)| id).collect::<Vec<_>>() {
-            if matches!(self.module[id].attribute("storage"), Some("input" | "output")) {
-                let start = self.module[id].location.offset().unwrap_or(0);
-                let line = &text.text()[start..gisel::text::line_end(text.text(), start)];
-                let mark = b"!spirv.Decorations";
-                if let Some(at) = memchr::memmem::find(line, mark) {
-                    each_operand(node(&mut text.at(start + at + mark.len()))?, |s| self.read_decoration(id, node(s)?))?;
-                }
+            self.read_port(&nodes, id)?;
+            if self.module[id].attribute("stage").is_none() {
+                continue;
             }
-            let Some(Some(header)) = self.headers.get(id.index()) else { continue };
-            let mark = b"!reqd_work_group_size";
-            if let Some(at) = memchr::memmem::find(&text.text()[header.result..header.body.start], mark) {
-                let mut sizes = Vec::new();
-                each_operand(node(&mut text.at(header.result + at + mark.len()))?, |s| {
-                    self.types.value(s)?;
-                    s.number::<u32>().map(|size| sizes.push(size.to_string()))
-                })?;
-                self.module[id].set_attribute("threads", sizes.join(","));
+            self.read_kernel_attributes(&nodes, id)?;
+            // clang writes no convergence tokens for this triple.
+            if is_dxil {
+                self.module[id].set_attribute("convergence", "unknown");
             }
         }
+        ports::number_targets(&mut self.module);
         Ok(())
     }
 
-    /// One decoration of an input or an output, by SPIR-V's numbers.
-    fn read_decoration(&mut self, id: SymbolId, node: Scanner<'t>) -> Result<()> {
-        let mut numbers = Vec::new();
-        each_operand(node, |s| self.types.value(s).and_then(|_| s.number::<u32>()).map(|number| numbers.push(number)))?;
-        let (key, value) = match numbers[..] {
-            [11, number] if let Some(row) = BUILTINS.iter().find(|row| row.0 == number) => ("builtin", row.1.into()),
-            [14] => ("flat", "true".into()),
-            [30, location] => ("location", location.to_string()),
-            _ => {
-                return Err(self.module[id]
-                    .error(Error::unsupported, &format!("has the decoration {numbers:?}, which is not supported")));
+    fn read_kernel_attributes(&mut self, nodes: &Nodes<'t>, id: SymbolId) -> Result<()> {
+        for (mark, key) in KERNEL_SIZES {
+            if let Some(node) = self.shader_attachment(nodes, id, mark)? {
+                let sizes: Vec<String> = self.node_numbers(node)?.iter().map(u32::to_string).collect();
+                self.module[id].set_attribute(key, sizes.join(","));
             }
-        };
-        self.module[id].set_attribute(key, value);
+        }
+        if let Some(mut node) = self.shader_attachment(nodes, id, "!vec_type_hint")? {
+            node.expect(b'!')?;
+            node.expect(b'{')?;
+            let ty = self.types.value(&mut node)?;
+            self.module[id].set_attribute("vector_hint", ty.to_string());
+        }
         Ok(())
     }
 
@@ -178,16 +159,20 @@ impl<'t> LlvmModule<'t> {
     }
 }
 
-fn each_operand<'t>(mut s: Scanner<'t>, each: impl FnMut(&mut Scanner<'t>) -> Result<()>) -> Result<()> {
-    s.expect(b'!').and_then(|()| s.expect(b'{')).and_then(|()| s.list(b'}', each))
-}
-
 impl Body<'_, '_> {
-    /// Builds the opcode that is named `syncscope.NAME`, if there is one, ahead of an atomic instruction.
+    /// Builds the opcode that is named `syncscope`, if there is one, ahead of an atomic instruction of the scope `name`.
     pub fn shader_scope(&mut self, name: &[u8]) -> Result<()> {
-        if let Some(&opcode) = self.m.opcodes.get(&[b"syncscope.", name].concat()[..]) {
-            self.b.push(opcode, &[], &[]);
-        }
+        let Some(&opcode) = self.m.opcodes.get(&b"syncscope"[..]) else { return Ok(()) };
+        let Some((_, FieldKind::Immediate(ImmediateKind::Names(scopes)))) = opcode.declaration().operands.get(0) else {
+            return Ok(());
+        };
+        let wanted = if name.is_empty() { b"system" } else { name };
+        let Some(number) = scopes.iter().position(|scope| scope.as_bytes().eq_ignore_ascii_case(wanted)) else {
+            let error = Error::unsupported(format!("the scope `{}` is not supported", name.escape_ascii()));
+            let help = "the scopes are `singlethread`, `subgroup`, `workgroup` and `device`";
+            return Err(error.at(self.s.location()).with_help(help));
+        };
+        self.b.push(opcode, &[], &[Operand::Immediate(number as i64)]);
         Ok(())
     }
 
