@@ -19,6 +19,9 @@ struct CombineRules {
     run: fn(&mut Combiner, Inst) -> Option<usize>,
 }
 
+/// The size of the widest constant that is folded. Some meanings work bit by bit, which takes the square of the width.
+const FOLDED_BITS: u32 = 1024;
+
 static SETS: [&[CombineRules]; 3] = [classes::RULES, integer::RULES, vector::RULES];
 
 pub(crate) fn rules() -> impl Iterator<Item = (Root, &'static SelectRule)> {
@@ -110,6 +113,10 @@ impl Combiner<'_> {
         let impure = Properties::READS | Properties::WRITES | Properties::TERMINATOR | Properties::OPAQUE;
         let may_flush = opcode.is(Properties::STRICT) && function.attributes.contains(Attributes::DAZ);
         if opcode.is(impure) || opcode == G_PHI || may_flush || values.peek().is_none() || !values.all(is_constant) {
+            return None;
+        }
+        let mut all = function.results(inst).iter().chain(function.operands(inst)).filter_map(|own| own.value());
+        if all.any(|value| function.ty(value).total_bits() > FOLDED_BITS) {
             return None;
         }
         let module = Module::new();

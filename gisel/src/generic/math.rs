@@ -4,7 +4,7 @@
 //! scalarizing, the vector libraries, and the recognition of plain calls in LLVM IR. `lower` is for the targets
 //! that have no math library.
 
-use crate::interpret::float;
+use crate::interpret::{float, series};
 use crate::lower::math::{self, exact, exponential, trigonometric};
 use crate::lower::soft;
 use crate::{Builder, FpClass, Type, classes, opcodes};
@@ -15,30 +15,30 @@ opcodes! {
     /// The tangent of `x`, in radians.
     G_FTAN<F: Float>(x: F) -> F {
         lanewise, strict, approximate, llvm = "llvm.tan", libm = "tan",
-        primitive = |lane| lane.unary(libm::tan), lower = math::each([x], trigonometric::tan),
-        classes = |x| classes::nan_only_from(x, FpClass::INFINITY),
+        primitive = |lane| lane.approximate(|x| libm::tan(x[0]), Some(series::tan)),
+        lower = math::each([x], trigonometric::tan), classes = |x| classes::nan_only_from(x, FpClass::INFINITY),
     }
 
-    for (OP, intrinsic, name, function, family, domain) in [
-        (G_FSIN, "llvm.sin", "sin", sin, trigonometric, FpClass::INFINITY),
-        (G_FCOS, "llvm.cos", "cos", cos, trigonometric, FpClass::INFINITY),
-        (G_FASIN, "llvm.asin", "asin", asin, trigonometric, FpClass::INFINITY | FpClass::NORMAL),
-        (G_FACOS, "llvm.acos", "acos", acos, trigonometric, FpClass::INFINITY | FpClass::NORMAL),
-        (G_FATAN, "llvm.atan", "atan", atan, trigonometric, FpClass::empty()),
-        (G_FSINH, "llvm.sinh", "sinh", sinh, exponential, FpClass::empty()),
-        (G_FCOSH, "llvm.cosh", "cosh", cosh, exponential, FpClass::empty()),
-        (G_FTANH, "llvm.tanh", "tanh", tanh, exponential, FpClass::empty()),
-        (G_FEXP, "llvm.exp", "exp", exp, exponential, FpClass::empty()),
-        (G_FEXP2, "llvm.exp2", "exp2", exp2, exponential, FpClass::empty()),
-        (G_FEXP10, "llvm.exp10", "exp10", exp10, exponential, FpClass::empty()),
-        (G_FLOG, "llvm.log", "log", log, exponential, FpClass::NEGATIVE - FpClass::ZERO),
-        (G_FLOG2, "llvm.log2", "log2", log2, exponential, FpClass::NEGATIVE - FpClass::ZERO),
-        (G_FLOG10, "llvm.log10", "log10", log10, exponential, FpClass::NEGATIVE - FpClass::ZERO),
+    for (OP, intrinsic, name, function, precise, family, domain) in [
+        (G_FSIN, "llvm.sin", "sin", sin, Some(series::sin), trigonometric, FpClass::INFINITY),
+        (G_FCOS, "llvm.cos", "cos", cos, Some(series::cos), trigonometric, FpClass::INFINITY),
+        (G_FASIN, "llvm.asin", "asin", asin, None, trigonometric, FpClass::INFINITY | FpClass::NORMAL),
+        (G_FACOS, "llvm.acos", "acos", acos, None, trigonometric, FpClass::INFINITY | FpClass::NORMAL),
+        (G_FATAN, "llvm.atan", "atan", atan, None, trigonometric, FpClass::empty()),
+        (G_FSINH, "llvm.sinh", "sinh", sinh, None, exponential, FpClass::empty()),
+        (G_FCOSH, "llvm.cosh", "cosh", cosh, None, exponential, FpClass::empty()),
+        (G_FTANH, "llvm.tanh", "tanh", tanh, None, exponential, FpClass::empty()),
+        (G_FEXP, "llvm.exp", "exp", exp, Some(series::exp), exponential, FpClass::empty()),
+        (G_FEXP2, "llvm.exp2", "exp2", exp2, Some(series::exp2), exponential, FpClass::empty()),
+        (G_FEXP10, "llvm.exp10", "exp10", exp10, None, exponential, FpClass::empty()),
+        (G_FLOG, "llvm.log", "log", log, Some(series::log), exponential, FpClass::NEGATIVE - FpClass::ZERO),
+        (G_FLOG2, "llvm.log2", "log2", log2, Some(series::log2), exponential, FpClass::NEGATIVE - FpClass::ZERO),
+        (G_FLOG10, "llvm.log10", "log10", log10, None, exponential, FpClass::NEGATIVE - FpClass::ZERO),
     ] {
         /// The C function of the same name.
         OP<F: Float>(x: F) -> F {
             lanewise, strict, approximate, llvm = intrinsic, libm = name,
-                primitive = |lane| lane.unary(libm::function),
+            primitive = |lane| lane.approximate(|x| libm::function(x[0]), precise),
             lower = math::each([x], family::function), classes = |x| classes::nan_only_from(x, domain),
         }
     }
@@ -54,7 +54,8 @@ opcodes! {
     }
     /// `x` to the power `y`.
     G_FPOW<F: Float>(x: F, y: F) -> F {
-        lanewise, strict, approximate, llvm = "llvm.pow", libm = "pow", primitive = |lane| lane.binary(libm::pow),
+        lanewise, strict, approximate, llvm = "llvm.pow", libm = "pow",
+        primitive = |lane| lane.approximate(|x| libm::pow(x[0], x[1]), Some(series::pow)),
         lower = math::each([x, y], exponential::pow),
     }
     /// `x` to the integer power `n`, by multiplications in an unspecified order.

@@ -1,5 +1,6 @@
 //! The floating-point primitives, exact in every format and rounding mode through rustc_apfloat.
 
+use super::series::Series;
 use super::{Lane, Outcome};
 use crate::ir::{to_signed, wrap};
 use crate::{FloatPredicate, FpClass, Type};
@@ -119,17 +120,21 @@ impl Lane {
         self.give_scaled(x.is_negative(), root * 2u32 + u32::from(inexact), (exponent - shift) / n - 1)
     }
 
-    /// The meaning of a transcendental function, from a host-independent f64 implementation.
+    /// The meaning of a transcendental function, estimated by a host-independent f64 implementation. The estimate is
+    /// folded only into a narrower format that holds it exactly.
     pub fn unary(&mut self, function: fn(f64) -> f64) -> Outcome {
-        self.approximate(|x| function(x[0]))
+        self.approximate(|x| function(x[0]), None)
     }
 
     /// Like [`Lane::unary`], for two operands.
     pub fn binary(&mut self, function: fn(f64, f64) -> f64) -> Outcome {
-        self.approximate(|x| function(x[0], x[1]))
+        self.approximate(|x| function(x[0], x[1]), None)
     }
 
-    fn approximate(&mut self, function: impl Fn(&[f64]) -> f64) -> Outcome {
+    /// A folded result is correctly rounded, and is also what the math library gives at run time. So a `series` is only
+    /// for a function that glibc computes to within two thirds of an f64's last place, and decides only the results
+    /// that lie within one third of an f64.
+    pub(crate) fn approximate(&mut self, estimate: impl Fn(&[f64]) -> f64, series: Option<Series>) -> Outcome {
         if self.types[0].bits() > 64 {
             return Outcome::Unknown("the interpreter has no transcendental functions wider than f64");
         }
@@ -137,8 +142,24 @@ impl Lane {
         let read = |at| FloatConvert::<Double>::convert(self.widest(self.types[0], at), &mut false).value.to_bits();
         let operands: Vec<f64> = all.map(read).map(|bits| f64::from_bits(bits as u64)).collect();
         self.status |= Status::INEXACT;
-        self.give_rounded(Quad::from_bits(from_f64(Type::F128, function(&operands))))
+        let result = match self.types[0] {
+            _ if !self.is_folded => Some(estimate(&operands)),
+            Type::F64 => series.and_then(|series| series(&operands)?.near_f64()),
+            format => Some(estimate(&operands)).filter(|&estimate| holds_exactly(format, estimate)),
+        };
+        match result {
+            Some(result) => self.give_rounded(Quad::from_bits(from_f64(Type::F128, result))),
+            None => UNCERTAIN,
+        }
     }
+}
+
+const UNCERTAIN: Outcome = Outcome::Unknown("the result at run time may differ from the correctly rounded one");
+
+/// Whether `number` is a value of `format`. A NaN is not, since libraries differ in its sign.
+fn holds_exactly(format: Type, number: f64) -> bool {
+    let double = Double::from_bits(number.to_bits().into());
+    !number.is_nan() && in_format!(format, F => FloatConvert::<F>::convert(double, &mut false).status == Status::OK)
 }
 
 /// The magnitude of a finite `x` as an integer and a power of two.
@@ -212,7 +233,8 @@ pub fn frexp(lane: &mut Lane) -> Outcome {
     }
 }
 
-/// Squares and multiplies from the lowest bit of the power, with 16-bit formats computed in f32.
+/// Squares and multiplies from the lowest bit of the power, with 16-bit formats computed in f32. That rounds more than
+/// once, so only an exact power is folded.
 pub fn powi(lane: &mut Lane) -> Outcome {
     let (ty, n) = (lane.types[0], to_signed(&lane.operands[1], lane.types[1].bits()));
     let x = lane.widest(ty, 0);
@@ -232,7 +254,8 @@ pub fn powi(lane: &mut Lane) -> Outcome {
         }
         product.convert(&mut false).value
     });
-    lane.give_rounded(power)
+    let outcome = lane.give_rounded(power);
+    if lane.is_folded && lane.status != Status::OK { UNCERTAIN } else { outcome }
 }
 
 pub fn integral(lane: &mut Lane, mode: Option<Round>, reports_inexact: bool) -> Outcome {

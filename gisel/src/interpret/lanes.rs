@@ -4,6 +4,22 @@ use super::{Datum, Flow, Interpreter, Step, value};
 use crate::Result;
 use num_bigint::BigUint;
 
+/// The `width` bits of `bits` from `start` on. The time that it takes does not depend on the size of `bits`.
+pub fn field(bits: &BigUint, start: u32, width: u32) -> BigUint {
+    let digits = bits.iter_u64_digits().skip((start / 64) as usize).take((start % 64 + width).div_ceil(64) as usize);
+    let window = BigUint::new(digits.flat_map(|digit| [digit as u32, (digit >> 32) as u32]).collect());
+    (window >> (start % 64)) & crate::ir::low_bits(width)
+}
+
+/// `lanes` of `width` bits laid end to end, unless one is poison. Joining halves keeps that from being quadratic.
+pub fn join(lanes: &[Option<BigUint>], width: u32) -> Option<BigUint> {
+    match lanes.split_at(lanes.len() / 2) {
+        ([], []) => Some(BigUint::ZERO),
+        ([], [only]) => only.clone(),
+        (low, high) => Some(join(high, width)? << (low.len() as u32 * width) | join(low, width)?),
+    }
+}
+
 /// Lays the operands end to end and cuts them into the results. A lane that takes a bit of poison is poison.
 pub fn regroup(_: &mut Interpreter, step: &Step) -> Result<Flow> {
     let [to, from] = step.types();

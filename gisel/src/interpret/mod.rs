@@ -8,6 +8,7 @@ pub(crate) mod flow;
 pub(crate) mod integer;
 pub(crate) mod lanes;
 pub(crate) mod memory;
+pub(crate) mod series;
 
 use crate::dsl::{Field, Properties};
 use crate::*;
@@ -23,13 +24,13 @@ pub struct Datum(pub Vec<Option<BigUint>>);
 impl Datum {
     /// The value of type `ty` whose whole bits are `bits`, with lane 0 lowest.
     pub fn new(ty: Type, bits: impl Into<BigUint>) -> Datum {
-        let (bits, mask) = (bits.into(), ir::low_bits(ty.bits()));
-        Datum((0..ty.lanes()).map(|lane| Some((&bits >> (lane * ty.bits())) & &mask)).collect())
+        let bits = bits.into();
+        Datum((0..ty.lanes()).map(|lane| Some(lanes::field(&bits, lane * ty.bits(), ty.bits()))).collect())
     }
 
     /// The whole bits of a value of type `ty`, unless a lane is poison.
     pub fn bits(&self, ty: Type) -> Option<BigUint> {
-        self.0.iter().rev().try_fold(BigUint::ZERO, |all, lane| Some(all << ty.bits() | lane.as_ref()?))
+        lanes::join(&self.0, ty.bits())
     }
 }
 
@@ -47,6 +48,8 @@ pub struct Lane {
     /// The exceptions raised so far.
     pub status: Status,
     unspecified: u8,
+    /// Whether the result becomes a constant of the program, for which an estimate is not good enough.
+    is_folded: bool,
 }
 
 /// What a primitive gives for one lane.
@@ -163,6 +166,7 @@ pub struct Interpreter<'m> {
     pub status: Status,
     /// The byte that fills unspecified bits. Those in which two runs with different bytes differ are unspecified.
     pub unspecified: u8,
+    is_folding: bool,
 }
 
 impl<'m> Interpreter<'m> {
@@ -179,6 +183,7 @@ impl<'m> Interpreter<'m> {
             rounding: Round::NearestTiesToEven,
             status: Status::OK,
             unspecified: 0xa5,
+            is_folding: false,
         }
     }
 
@@ -188,11 +193,12 @@ impl<'m> Interpreter<'m> {
         self.run(self.callee(id)?, arguments.to_vec())
     }
 
-    /// The results of `inst`, whose operands are all constants.
+    /// The results of `inst`, whose operands are all constants. It fails where it could only estimate them.
     pub(crate) fn fold(&mut self, function: &Function, inst: Inst) -> Result<Vec<Datum>> {
         let constant = |value| Datum::new(function.ty(value), function.constant_bits(value).unwrap_or_default());
         let values = function.operands(inst).iter().filter_map(|operand| operand.value()).map(constant).collect();
         let alone = isolate(function, inst, None)?;
+        self.is_folding = true;
         self.run(Code::Meaning(Rc::new(alone)), values)
     }
 
@@ -322,7 +328,8 @@ impl<'m> Interpreter<'m> {
             let operands = step.function.operands(step.inst).iter().map(operand).collect::<Option<_>>();
             let outcome = operands.map_or(Outcome::Poison, |operands| {
                 let (types, rounding, status) = (types.map(Type::element), self.rounding, self.status);
-                let mut lane = Lane { operands, types, flags, rounding, status, unspecified: self.unspecified };
+                let (unspecified, is_folded) = (self.unspecified, self.is_folding);
+                let mut lane = Lane { operands, types, flags, rounding, status, unspecified, is_folded };
                 let outcome = primitive(&mut lane);
                 self.status = lane.status;
                 outcome
