@@ -33,6 +33,14 @@ fn nested(depth: usize) -> String {
     format!("@g = global {}i8{} zeroinitializer", "[1 x ".repeat(depth), "]".repeat(depth))
 }
 
+/// A function that passes a vector through `count` instructions, each of which `step` makes from its number.
+fn chain(ty: &str, count: usize, step: impl Fn(usize) -> String) -> String {
+    let steps: String = (0..count).map(|at| format!("%v{} = {}\n", at + 1, step(at))).collect();
+    format!(
+        "define void @f(ptr %p, i128 %y) {{\n%v0 = load {ty}, ptr %p\n{steps}store {ty} %v{count}, ptr %p\nret void\n}}"
+    )
+}
+
 #[test]
 fn past_a_limit_comes_a_refusal() {
     let doubling: String = (0..60).map(|at| format!("%t{} = type {{ %t{at}, %t{at} }}\n", at + 1)).collect();
@@ -41,6 +49,8 @@ fn past_a_limit_comes_a_refusal() {
         (operation("mul", "i16385"), "16384 bits"),
         (operation("add", "<4097 x i8>"), "4096 lanes"),
         (operation("mul", "<4096 x i16384>"), "bits in all"),
+        (chain("<4096 x i8>", 2000, |at| format!("udiv <4096 x i8> %v{at}, %v0")), "2097152 instructions"),
+        (chain("i16384", 10_000, |at| format!("ashr i16384 %v{at}, %v0")), "2097152 instructions"),
         (frame(1 << 30), "1 GiB"),
         (frame(u64::MAX), "1 GiB"),
         (nested(1_000_000), "256 deep"),
@@ -66,12 +76,22 @@ fn at_the_limits_it_compiles() {
         ("shl", "i16384"),
         ("udiv", "<4096 x i64>"),
         ("frem", "<4096 x fp128>"),
+        ("add", "<4096 x i4>"),
+        ("xor", "<4096 x i127>"),
+        ("sub", "<32 x i16383>"),
     ];
-    for text in
-        operations.map(|(name, ty)| operation(name, ty)).into_iter().chain(zeros).chain([frame(1 << 29), nested(255)])
-    {
+    let others = [
+        frame(1 << 29),
+        nested(255),
+        chain("<4096 x i128>", 100_000, |at| format!("insertelement <4096 x i128> %v{at}, i128 %y, i32 {}", at % 4096)),
+        chain("<4096 x i32>", 20_000, |at| {
+            format!("insertelement <4096 x i32> %v{at}, i32 {at}, i32 {}", at * 7 % 4096)
+        }),
+        chain("<32 x i16384>", 1, |_| "call <32 x i16384> @llvm.ctlz(<32 x i16384> splat (i16384 5), i1 0)".into()),
+    ];
+    for text in operations.map(|(name, ty)| operation(name, ty)).into_iter().chain(zeros).chain(others) {
         let (status, message, object) = compile(&text, "");
-        assert!(status == Some(0) && (100..20 << 20).contains(&object.len()), "{text}: {message}");
+        assert!(status == Some(0) && (100..20 << 20).contains(&object.len()), "{text:.200}: {message}");
     }
 }
 

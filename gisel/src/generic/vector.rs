@@ -22,7 +22,7 @@ opcodes! {
     }
     /// `vector` with `lane` at `index`.
     G_INSERT_VECTOR_ELT<V: Vector, I: Int + Scalar>(vector: V, lane: Element<V>, index: I) -> V {
-        llvm = "insertelement", eval = vector::insert(vector, lane, index),
+        llvm = "insertelement", split = split::insert, eval = vector::insert(vector, lane, index),
     }
     /// The lanes of `a` and `b`, numbered in one run, that `mask` names. Lane −1 is undefined.
     G_SHUFFLE_VECTOR<V: Vector, U: Vector>(a: U, b: U, mask: ..Number) -> V {
@@ -63,7 +63,7 @@ opcodes! {
         eval = { let mut found = otherwise; for at in 0..V.lanes() { found = select(lane(mask, at), lane(x, at), found); } found },
     }
 
-for (OP, name, STEP, Kind) in [
+    for (OP, name, STEP, Kind) in [
         (G_VECREDUCE_ADD, "llvm.vector.reduce.add", G_ADD, Int),
         (G_VECREDUCE_MUL, "llvm.vector.reduce.mul", G_MUL, Int),
         (G_VECREDUCE_AND, "llvm.vector.reduce.and", G_AND, Int),

@@ -11,6 +11,7 @@ mod calls;
 mod cost;
 mod decide;
 pub(crate) mod libcall;
+mod memory;
 mod parts;
 pub(crate) mod split;
 mod suspects;
@@ -29,6 +30,13 @@ use crate::*;
 
 /// Rewrites an instruction that has a type in no bank. It returns false to leave the instruction to the rules.
 pub type Split = fn(&mut Legalizer, Inst) -> bool;
+
+/// The size that any function may grow to, which the later stages handle within 1 GiB.
+const GROWTH: usize = 1 << 21;
+/// How many times its own size a large function may grow to.
+const GROWTH_FACTOR: usize = 16;
+/// How many operands or parts take the memory of an instruction, in the stages that follow.
+const OPERANDS_PER_INSTRUCTION: usize = 16;
 
 /// The legalizer's memory, kept from function to function.
 #[derive(Default)]
@@ -49,6 +57,13 @@ pub struct Legalizer<'a> {
     /// The memory that receives the function's results, if its caller provides some.
     return_slot: Option<Value>,
     trace: Option<&'a mut Vec<Firing>>,
+    /// The greatest [`size`] that the function may reach.
+    limit: usize,
+}
+
+/// The instructions that `function` has had, with an allowance for long lists of operands.
+fn size(function: &Function, state: &State) -> usize {
+    function.inst_count() + (function.pool.len() + state.parts.size()) / OPERANDS_PER_INSTRUCTION
 }
 
 /// Legalizes `function`, whose CFG is `cfg`, and keeps that current. Without `suspects`, every instruction is one.
@@ -66,7 +81,8 @@ pub(crate) fn run(
     state.phis.clear();
     state.blocks.clear();
     state.blocks.extend(cfg.post_order());
-    let mut legalizer = Legalizer { b: Builder::new(function), tables, state, return_slot: None, trace };
+    let limit = (GROWTH_FACTOR * size(function, state)).clamp(GROWTH, Value::LIMIT / 8);
+    let mut legalizer = Legalizer { b: Builder::new(function), tables, state, return_slot: None, trace, limit };
     while let Some(block) = legalizer.state.blocks.pop() {
         legalizer.block(block, suspects.and_then(|all| all.of(block)))?;
     }
@@ -85,7 +101,8 @@ pub(crate) fn run(
 /// Takes the one step `action` for `inst`.
 pub(crate) fn step(function: &mut Function, tables: &Tables, block: Block, inst: Inst, action: Action) -> Result<()> {
     let state = &mut State::default();
-    let mut legalizer = Legalizer { b: Builder::new(function), tables, state, return_slot: None, trace: None };
+    let mut legalizer =
+        Legalizer { b: Builder::new(function), tables, state, return_slot: None, trace: None, limit: usize::MAX };
     legalizer.take_out(block, inst);
     if !legalizer.apply(action, inst) {
         return Err(legalizer.refusal(inst));
@@ -148,10 +165,10 @@ impl Legalizer<'_> {
         let first = self.state.blocks.len();
         self.state.blocks.extend(added.take_while(|&new| Some(new) != following));
         self.state.blocks[first..].reverse();
-        if function.inst_count() >= Value::LIMIT / 8 {
-            let message =
-                format!("legalizing {} takes more than {} instructions", function.opcode(inst), Value::LIMIT / 8);
-            return Err(Error::unsupported(message).at(location));
+        if size(function, self.state) >= self.limit {
+            let message = format!("legalizing this function takes more than {} instructions", self.limit);
+            let help = "split the function, or use a loop in place of very wide integers and very long vectors";
+            return Err(Error::unsupported(message).at(location).with_help(help));
         }
         function.fault.take().map_or(Ok(true), Err)
     }

@@ -12,19 +12,66 @@
 use super::Legalizer;
 use crate::dsl::Field;
 use crate::generic::G_IMPLICIT_DEF;
-use crate::{Block, Error, Type, Value};
+use crate::lower::vector::constant_field;
+use crate::{BigUint, Block, Error, Function, Type, Value};
+
+/// The number of parts in a run. Values that differ in one part share their other runs.
+const RUN: u32 = 64;
 
 #[derive(Default)]
 pub(super) struct Parts {
-    ranges: rustc_hash::FxHashMap<Value, (u32, u32)>,
+    /// Where each value's runs start in `runs`.
+    values: rustc_hash::FxHashMap<Value, u32>,
+    /// Where each run starts in `pool`.
+    runs: Vec<u32>,
     pool: Vec<Value>,
 }
 
 impl Parts {
     pub fn clear(&mut self) {
-        self.ranges.clear();
+        self.values.clear();
+        self.runs.clear();
         self.pool.clear();
     }
+
+    /// The number of words in use.
+    pub fn size(&self) -> usize {
+        self.runs.len() + self.pool.len()
+    }
+
+    fn insert(&mut self, value: Value, parts: &[Value]) {
+        self.values.insert(value, self.runs.len() as u32);
+        let start = self.pool.len() as u32;
+        self.runs.extend((start..start + parts.len() as u32).step_by(RUN as usize));
+        self.pool.extend(parts);
+    }
+
+    fn get(&self, value: Value, index: u32) -> Option<Value> {
+        let run = self.runs[(self.values.get(&value)? + index / RUN) as usize];
+        Some(self.pool[(run + index % RUN) as usize])
+    }
+
+    /// Gives `value` the `count` parts of `other`, with `part` at `index`.
+    fn insert_changed(&mut self, value: Value, other: Value, count: u32, index: u32, part: Value) {
+        let (old, new, changed) = (self.values[&other] as usize, self.runs.len(), (index / RUN) as usize);
+        self.values.insert(value, new as u32);
+        self.runs.extend_from_within(old..old + count.div_ceil(RUN) as usize);
+        let (from, to) = (self.runs[old + changed] as usize, self.pool.len());
+        self.pool.extend_from_within(from..from + RUN.min(count - index / RUN * RUN) as usize);
+        self.runs[new + changed] = to as u32;
+        self.pool[to + (index % RUN) as usize] = part;
+    }
+}
+
+/// The bits of part `index` of `value`, if that is a constant.
+fn constant_part(function: &Function, value: Value, part: Type, index: u32) -> Option<BigUint> {
+    let (ty, start, width) = (function.ty(value), index * part.total_bits(), part.total_bits());
+    let mut bits = constant_field(function, value, start, width)?;
+    // Padding lanes repeat the others, so that a splat stays one.
+    for at in (ty.total_bits() - start..width).step_by(ty.total_bits() as usize).filter(|_| ty.is_vector()) {
+        bits |= constant_field(function, value, 0, width)? << at;
+    }
+    Some(bits)
 }
 
 impl Legalizer<'_> {
@@ -53,25 +100,31 @@ impl Legalizer<'_> {
         if self.is_register(self.b.ty(value)) {
             self.b.function.replace(value, parts[0]);
         } else {
-            let Parts { ranges, pool } = &mut self.state.parts;
-            ranges.insert(value, (pool.len() as u32, (pool.len() + parts.len()) as u32));
-            pool.extend(parts);
+            self.state.parts.insert(value, parts);
         }
         true
+    }
+
+    /// Records that `value` is `other`, which is in no bank, with `part` in place of the one at `index`.
+    pub(super) fn record_changed(&mut self, value: Value, other: Value, index: u32, part: Value) {
+        let (other, count) = (self.b.function.resolve(other), self.layout(self.b.ty(other)).map_or(1, |own| own.1));
+        if self.state.parts.get(other, 0).is_some() {
+            return self.state.parts.insert_changed(value, other, count, index, part);
+        }
+        let mut parts = self.parts(other);
+        parts[index as usize] = part;
+        self.record(value, &parts);
     }
 
     /// Part `index` of `value`, whose definition has been legalized.
     pub(super) fn part(&mut self, value: Value, index: u32) -> Value {
         let (function, ty) = (self.b.function(), self.b.ty(value));
         let value = function.resolve(value);
-        match (self.state.parts.ranges.get(&value), self.layout(ty)) {
-            (Some(&(start, _)), _) => function.resolve(self.state.parts.pool[(start + index) as usize]),
+        match (self.state.parts.get(value, index), self.layout(ty)) {
+            (Some(part), _) => function.resolve(part),
             (_, Some((part, _))) if part == ty => value,
-            (_, Some((part, _))) if let Some(bits) = function.constant_bits(value) => {
-                // Padding lanes repeat the others, so that a splat stays one.
-                let copies = if ty.is_vector() { ((index + 1) * part.lanes()).div_ceil(ty.lanes()) } else { 1 };
-                let padded = (1..copies).fold(bits.clone(), |all, _| all << ty.total_bits() | &bits);
-                self.b.bits(part, &(padded >> (index * part.total_bits())))
+            (_, Some((part, _))) if let Some(bits) = constant_part(function, value, part, index) => {
+                self.b.bits(part, &bits)
             }
             (_, Some((part, _)))
                 if function.definition(value).is_some_and(|inst| function.opcode(inst) == G_IMPLICIT_DEF) =>

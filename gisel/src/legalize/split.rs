@@ -3,10 +3,14 @@
 //! A declaration names its function here with `split = ...`. It runs when one of the types is in no bank.
 
 use super::Legalizer;
+pub use super::memory::{load, store};
 use crate::dsl::Extension;
 use crate::generic::*;
-use crate::lower::{access, bits};
-use crate::{Align, Inst, Type, Value, emit};
+use crate::lower::{bits, packing};
+use crate::{Inst, Type, Value, emit};
+
+/// The most lanes of a vector that an insertion builds anew. A chain of those leaves one `G_BUILD_VECTOR`.
+const REBUILT_LANES: u32 = 64;
 
 /// Truncates or extends a scalar. `HOW` is 0 for unspecified bits, 1 for zeros and 2 for the sign.
 pub fn resize<const HOW: usize>(l: &mut Legalizer, inst: Inst) -> bool {
@@ -35,16 +39,26 @@ pub fn resize<const HOW: usize>(l: &mut Legalizer, inst: Inst) -> bool {
 pub fn merge(l: &mut Legalizer, inst: Inst) -> bool {
     let ([whole, part], (parts,)) =
         (l.b.function.type_parameters(inst), G_MERGE_VALUES::operands(l.b.function, inst, false));
-    l.layout(whole) == Some((part, parts.count())) && l.record(l.b.function.result(inst), &l.b.values(parts))
+    let (result, parts) = (l.b.function.result(inst), l.b.values(parts));
+    match l.layout(whole) {
+        Some((word, _)) if word == part => l.record(result, &parts),
+        Some((word, 2..)) => {
+            let words = packing::pack(&mut l.b, &parts, word);
+            l.record(result, &words)
+        }
+        _ => false,
+    }
 }
 
 pub fn unmerge(l: &mut Legalizer, inst: Inst) -> bool {
     let ([part, whole], (x,)) =
         (l.b.function.type_parameters(inst), G_UNMERGE_VALUES::operands(l.b.function, inst, false));
-    l.layout(whole).is_some_and(|layout| layout.0 == part) && {
-        let parts = l.parts(x);
-        l.conclude(inst, &parts)
+    if !l.layout(whole).is_some_and(|(word, count)| word == part || count > 1) {
+        return false;
     }
+    let words = l.parts(x);
+    let parts = packing::unpack(&mut l.b, &words, part, whole.bits() / part.bits());
+    l.conclude(inst, &parts)
 }
 
 pub fn bitcast(l: &mut Legalizer, inst: Inst) -> bool {
@@ -83,7 +97,7 @@ pub fn bitcast(l: &mut Legalizer, inst: Inst) -> bool {
 }
 
 /// If `ty` is the start of a vector register, that register's type, and the one whose first lane is all of `ty`.
-fn short(l: &Legalizer, ty: Type) -> Option<(Type, Type)> {
+pub(super) fn short(l: &Legalizer, ty: Type) -> Option<(Type, Type)> {
     let (part, _) = l.layout(ty).filter(|(part, _)| part.is_vector() && part.lanes() > ty.lanes())?;
     let carrier = Type::int(ty.total_bits()).vector(part.total_bits() / ty.total_bits());
     (l.is_register(carrier) && carrier.total_bits() == part.total_bits() && !ty.is_pointer()).then_some((part, carrier))
@@ -125,6 +139,22 @@ pub fn extract(l: &mut Legalizer, inst: Inst) -> bool {
     l.conclude(inst, &[lane])
 }
 
+/// Changes one part of a long vector, so that a chain of insertions does not rebuild the others at each step.
+pub fn insert(l: &mut Legalizer, inst: Inst) -> bool {
+    let (vector, lane, index) = G_INSERT_VECTOR_ELT::operands(l.b.function, inst, false);
+    let ty = l.b.ty(vector);
+    let index = l.b.function.count_constant(index).filter(|&index| index < ty.lanes() && ty.lanes() > REBUILT_LANES);
+    let (Some((part, 2..)), Some(index)) = (l.layout(ty), index) else { return false };
+    let new = if part.is_vector() {
+        let (holder, b) = (l.part(vector, index / part.lanes()), &mut l.b);
+        emit!(b, insert_vector_elt(holder, lane, int(Type::I32, (index % part.lanes()).into())))
+    } else {
+        lane
+    };
+    l.record_changed(l.b.function.result(inst), vector, index / part.lanes(), new);
+    true
+}
+
 /// Reuses the operand's chunks where the result's line up with them.
 pub fn subvector(l: &mut Legalizer, inst: Inst) -> bool {
     let ([to, from], (vector, start)) =
@@ -156,103 +186,4 @@ pub fn concatenate(l: &mut Legalizer, inst: Inst) -> bool {
         parts = parts.chunks(each as usize).map(|group| l.b.build_from(G_CONCAT_VECTORS, new, group)).collect();
     }
     l.record(l.b.function.result(inst), &parts)
-}
-
-/// How a type in no bank lies in memory.
-enum Access {
-    /// As these integers, each at its offset.
-    Integers(Vec<(u32, Type)>),
-    /// As another type with the same bits.
-    Bits(Type),
-    /// As whole chunks of this vector type, and then as single lanes.
-    Chunks(Type),
-}
-
-fn access(l: &Legalizer, inst: Inst) -> Option<Access> {
-    let [ty, pointer] = l.b.function.type_parameters(inst);
-    let (part, _) = l.layout(ty).filter(|_| l.is_register(pointer))?;
-    Some(match ty.is_vector() {
-        // It is one access already, and the target has no register for it.
-        false if ty.is_int() && ty.bits() >= 8 && ty.bits().is_power_of_two() && ty.bits() < part.bits() => {
-            return None;
-        }
-        false if ty.is_int() => Access::Integers(access::pieces(ty.bytes(), part.bytes()).collect()),
-        true if ty.bits().is_multiple_of(8) && short(l, ty).is_none() => Access::Chunks(part),
-        _ => Access::Bits(Type::int(ty.total_bits())),
-    })
-}
-
-/// The type of each access to the lanes of `ty`, with its first lane.
-fn runs(ty: Type, chunk: Type) -> impl Iterator<Item = (u32, Type)> {
-    let whole = ty.lanes() - ty.lanes() % chunk.lanes();
-    let chunks = (0..whole).step_by(chunk.lanes() as usize).map(move |lane| (lane, chunk));
-    chunks.chain((whole..ty.lanes()).map(move |lane| (lane, ty.element())))
-}
-
-pub fn load(l: &mut Legalizer, inst: Inst) -> bool {
-    let (result, (address, align)) = (l.b.function.result(inst), G_LOAD::operands(l.b.function, inst, false));
-    let ty = l.b.ty(result);
-    let (Some(access), Some((part, count))) = (access(l, inst), l.layout(ty)) else { return false };
-    let b = &mut l.b;
-    let load =
-        |b: &mut crate::Builder, ty, at: u32| emit!(b, load(ty, offset(address, at.into()), align.at(at.into())));
-    let mut parts: Vec<Value> = Vec::new();
-    match access {
-        Access::Bits(bits) => {
-            let value = load(b, bits, 0);
-            let value = b.bitcast(ty, value);
-            return l.conclude(inst, &[value]);
-        }
-        Access::Integers(pieces) => {
-            for (at, piece) in pieces {
-                let piece = load(b, piece, at);
-                let piece = b.resize(part, piece, false);
-                match (at % part.bytes(), parts.last_mut()) {
-                    (inside @ 1.., Some(last)) => *last = emit!(b, or(*last, shl(piece, 8 * inside))),
-                    _ => parts.push(piece),
-                }
-            }
-        }
-        Access::Chunks(chunk) => {
-            parts = runs(ty, chunk).map(|(lane, piece)| load(b, piece, lane * ty.element().bytes())).collect();
-            let mut rest = parts.split_off((ty.lanes() / chunk.lanes()) as usize);
-            if parts.len() < count as usize {
-                rest.resize(chunk.lanes() as usize, b.undefined(ty.element()));
-                parts.push(b.build_vector(&rest));
-            }
-        }
-    }
-    l.record(result, &parts)
-}
-
-pub fn store(l: &mut Legalizer, inst: Inst) -> bool {
-    let (value, address, align): (Value, Value, Align) = G_STORE::operands(l.b.function, inst, false);
-    let ty = l.b.ty(value);
-    let (Some(access), Some((part, _))) = (access(l, inst), l.layout(ty)) else { return false };
-    let store =
-        |b: &mut crate::Builder, x, at: u32| emit!(b, store(x, offset(address, at.into()), align.at(at.into())));
-    match access {
-        Access::Bits(bits) => {
-            let bits = l.b.bitcast(bits, value);
-            store(&mut l.b, bits, 0);
-        }
-        Access::Integers(_) if !ty.bits().is_multiple_of(8) => {
-            let padded = l.b.zext(Type::int(8 * ty.bytes()), value);
-            store(&mut l.b, padded, 0);
-        }
-        Access::Integers(pieces) => {
-            for (at, piece) in pieces {
-                let (word, inside, b) = (l.part(value, at / part.bytes()), 8 * (at % part.bytes()), &mut l.b);
-                let piece = emit!(b, resize(piece, if inside == 0 { word } else { lshr(word, inside) }, false));
-                store(b, piece, at);
-            }
-        }
-        Access::Chunks(chunk) => {
-            for (lane, piece) in runs(ty, chunk) {
-                let piece = if piece.is_vector() { l.part(value, lane / chunk.lanes()) } else { l.b.lane(value, lane) };
-                store(&mut l.b, piece, lane * ty.element().bytes());
-            }
-        }
-    }
-    true
 }

@@ -1,10 +1,12 @@
 //! Vectors, lane by lane.
 
-use super::wide;
+use super::{packing, wide};
 use crate::IntPredicate::Eq;
 use crate::dsl::{Field, Rest};
 use crate::generic::*;
-use crate::{Builder, Error, Opcode, Type, Value, emit};
+use crate::interpret::lanes;
+use crate::ir::wrap;
+use crate::{BigUint, Builder, Error, Function, Opcode, Operand, Type, Value, emit};
 
 impl Builder<'_> {
     /// Lane `index` of `vector`. If the vector was built from its lanes or is a constant, this adds no instruction.
@@ -16,8 +18,8 @@ impl Builder<'_> {
             }
             Some((opcode, _)) if opcode == G_IMPLICIT_DEF => self.undefined(ty.element()),
             _ if index >= ty.lanes() => self.undefined(ty.element()),
-            _ if let Some(bits) = function.constant_bits(vector) => {
-                self.bits(ty.element(), &(bits >> (index * ty.bits())))
+            _ if let Some(bits) = constant_field(function, vector, index * ty.bits(), ty.bits()) => {
+                self.bits(ty.element(), &bits)
             }
             _ => emit!(self, extract_vector_elt(vector, int(Type::I32, index.into()))),
         }
@@ -33,6 +35,16 @@ impl Builder<'_> {
     pub fn splat(&mut self, ty: Type, x: Value) -> Value {
         if ty.is_vector() { self.build_vector(&vec![x; ty.lanes() as usize]) } else { x }
     }
+}
+
+/// The `width` bits of `value` from `start` on, if it is a constant. Bits past its end are zeros.
+pub(crate) fn constant_field(function: &Function, value: Value, start: u32, width: u32) -> Option<BigUint> {
+    let inst = function.definition(value).filter(|&inst| [G_CONSTANT, G_FCONSTANT].contains(&function.opcode(inst)))?;
+    let width = width.min(function.ty(value).total_bits().saturating_sub(start));
+    Some(match function.operands(inst)[0] {
+        Operand::Wide(index) => lanes::field(&function.wide[index as usize], start, width),
+        small => wrap((i64::read(small) >> start.min(63)).into(), width),
+    })
 }
 
 /// Whether `index` is `lane`, or `None` if its type cannot count that far.
@@ -104,6 +116,9 @@ pub fn regroup(b: &mut Builder, to: Type, x: Value) -> Value {
     while other != 0 {
         (width, other) = (other, width % other);
     }
+    if width < to.bits().min(b.ty(x).bits()) && to.total_bits() > 128 {
+        return regroup_through_words(b, to, x);
+    }
     let mut pieces = Vec::new();
     for lane in b.lanes(x) {
         let lane = b.to_bits(lane);
@@ -115,4 +130,13 @@ pub fn regroup(b: &mut Builder, to: Type, x: Value) -> Value {
     };
     let lanes: Vec<Value> = pieces.chunks((to.bits() / width) as usize).map(join).collect();
     if to.is_vector() { b.build_vector(&lanes) } else { lanes[0] }
+}
+
+/// The same for two long vectors whose lanes do not nest, where those pieces could be single bits.
+fn regroup_through_words(b: &mut Builder, to: Type, x: Value) -> Value {
+    let lanes: Vec<Value> = b.lanes(x).into_iter().map(|lane| b.to_bits(lane)).collect();
+    let words = packing::pack(b, &lanes, Type::I64);
+    let lanes = packing::unpack(b, &words, to.element().as_int(), to.lanes());
+    let lanes: Vec<Value> = lanes.into_iter().map(|lane| b.reinterpret(to.element(), lane)).collect();
+    b.build_vector(&lanes)
 }
