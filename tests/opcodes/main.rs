@@ -46,8 +46,17 @@ fn is_approximate(opcode: Opcode) -> bool {
 /// These have no meaning without a program around them. `tests/files/run` has programs for them.
 fn needs_program(opcode: Opcode) -> bool {
     let addresses = [G_LOAD_RELATIVE, G_MASKED_GATHER, G_MASKED_SCATTER, G_THREAD_LOCAL].map(|own| own.name());
-    let others =
-        ["G_PHI", "G_ENTRY", "G_CALL", "G_TRAP", "G_DEBUGTRAP", "G_DYN_STACKALLOC", "G_STACKSAVE", "G_STACKRESTORE"];
+    let others = [
+        "G_PHI",
+        "G_ENTRY",
+        "G_CALL",
+        "G_TRAP",
+        "G_UBSANTRAP",
+        "G_DEBUGTRAP",
+        "G_DYN_STACKALLOC",
+        "G_STACKSAVE",
+        "G_STACKRESTORE",
+    ];
     opcode.is(Properties::FLOATING | Properties::TERMINATOR | Properties::OPAQUE)
         || addresses.iter().chain(&others).any(|&name| name == opcode.name())
 }

@@ -19,10 +19,11 @@ use gisel::inspect::{Pattern, Shape};
 use gisel::*;
 
 /// What these do depends on the program around them, so their rules are selected and verified but not run.
-const NEED_PROGRAMS: [Opcode; 10] = [
+const NEED_PROGRAMS: [Opcode; 11] = [
     G_BRINDIRECT,
     G_UNREACHABLE,
     G_TRAP,
+    G_UBSANTRAP,
     G_DEBUGTRAP,
     G_INVOKE,
     G_EXTERNAL_SYMBOL,

@@ -37,7 +37,9 @@ opcodes! {
     /// Is never reached.
     G_UNREACHABLE() { terminator, execute = flow::trap }
     /// Stops the program.
-    G_TRAP() { writes, llvm("llvm.trap", "llvm.ubsantrap"), execute = flow::trap }
+    G_TRAP() { writes, llvm = "llvm.trap", execute = flow::trap }
+    /// Stops the program, and tells a signal handler which `kind` of check failed, if the target has a way to.
+    G_UBSANTRAP(kind: u8) { writes, llvm = "llvm.ubsantrap", execute = flow::trap, lower = trap() }
     /// Stops in the debugger.
     G_DEBUGTRAP() { writes, llvm = "llvm.debugtrap", execute = flow::trap }
     /// The current rounding mode, as C's `FLT_ROUNDS` numbers it.
@@ -49,7 +51,8 @@ opcodes! {
     G_CALL(callee: ptr, arguments: ..Argument) -> ..Argument { reads, writes, execute = flow::call }
     /// Returns `values`.
     G_RETURN(values: ..Argument) { terminator, execute = flow::ret }
-    /// Runs the target's assembly `text`, whose operands LLVM's `constraints` describe. `intel` is 0 for AT&T syntax.
+    /// Runs the target's assembly `text`, whose operands LLVM's `constraints` describe. `intel` has bit 0 for Intel
+    /// syntax in place of AT&T's, and bit 1 if the text needs a stack that is aligned for a call.
     G_INLINE_ASM(text: External, constraints: External, intel: u8, arguments: ..Argument) -> ..Argument {
         opaque, reads, writes,
     }

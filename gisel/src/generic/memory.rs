@@ -3,7 +3,7 @@
 use crate::dsl::Number;
 use crate::interpret::{integer, memory};
 use crate::legalize::split;
-use crate::lower::{access, atomic};
+use crate::lower::{access, atomic, transfer};
 use crate::{Align, AtomicOp, Builder, External, Ordering, Slot, SymbolId, Type, opcodes};
 
 opcodes! {
@@ -56,7 +56,7 @@ opcodes! {
     G_COMPRESSING_STORE<V: Vector>(value: V, address: ptr, mask: Bool<V>) {
         writes, llvm = "llvm.masked.compressstore", eval = access::scatter(value, access::packed(V, address, mask), mask),
     }
-/// The value at each of `addresses` where `mask` holds, and the lane of `otherwise` elsewhere.
+    /// The value at each of `addresses` where `mask` holds, and the lane of `otherwise` elsewhere.
     G_MASKED_GATHER<V: Vector, P: Pointer + Vector>(addresses: P, mask: Bool<V>, otherwise: V) -> V {
         reads, llvm = "llvm.masked.gather", require(P == V.with_element(Type::PTR), "each lane has an address"),
         eval = access::gather(lanes(addresses), mask, otherwise),
@@ -75,6 +75,16 @@ opcodes! {
     /// Sets `size` bytes to `byte`.
     G_MEMSET<T: Int + Scalar>(to: ptr, byte: i8, size: T) {
         writes, llvm = "llvm.memset", execute = memory::fill, lower = access::fill(to, byte, size),
+    }
+    /// A `G_MEMCPY` that calls no routine.
+    G_MEMCPY_INLINE<T: Int + Scalar>(to: ptr, from: ptr, size: T) {
+        reads, writes, llvm = "llvm.memcpy.inline", execute = memory::copy,
+        lower = transfer::in_units(to, from, size, Type::I64),
+    }
+    /// A `G_MEMSET` that calls no routine.
+    G_MEMSET_INLINE<T: Int + Scalar>(to: ptr, byte: i8, size: T) {
+        writes, llvm = "llvm.memset.inline", execute = memory::fill,
+        lower = transfer::in_units(to, byte, size, Type::I64),
     }
 
     /// The value at the naturally aligned `address`, read atomically.

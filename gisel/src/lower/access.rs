@@ -1,7 +1,7 @@
 //! Block copies and masked accesses, as plain loads and stores.
 
 use crate::generic::{G_MEMCPY, G_MEMSET};
-use crate::{Align, Builder, Error, Flags, Inst, Type, Value, emit};
+use crate::{Align, Attributes, Builder, Error, Flags, Inst, Type, Value, emit};
 
 /// The most bytes that are copied or set without a call.
 const INLINE_LIMIT: u32 = 64;
@@ -51,8 +51,10 @@ pub fn in_vectors(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>
     else {
         return opcode.declaration().lower.into_iter().for_each(|lower| lower(b, inst, Type::TOKEN, results));
     };
+    let widest = if b.function().attributes.contains(Attributes::NOIMPLICITFLOAT) { 8 } else { 16 };
     let piece = |bytes: u32| if bytes >= 16 { Type::I8.vector(16) } else { Type::int(8 * bytes) };
-    let (step, rest) = (1 << size.min(16).ilog2(), size % (1 << size.min(16).ilog2()));
+    let step = 1 << size.min(widest).ilog2();
+    let rest = size % step;
     let last = (rest > 0).then(|| (size - rest.next_power_of_two(), piece(rest.next_power_of_two())));
     let mut value = |(at, ty): (u32, Type)| match byte {
         Some(byte) => (at, b.int(ty, i64::from_le_bytes([byte as u8; 8]))),

@@ -3,7 +3,7 @@
 use crate::IntPredicate::{Eq, Ne, Slt, Ule};
 use crate::dsl::{Field, Rest};
 use crate::generic::{G_BRJT, G_UNREACHABLE};
-use crate::{Block, Builder, Constant, Operand, Type, Value, emit};
+use crate::{Attributes, Block, Builder, Constant, Operand, Type, Value, emit};
 
 /// The fewest ranges that pay for a table.
 const TABLE_RANGES: usize = 4;
@@ -53,7 +53,8 @@ pub fn to_tables_and_tests(b: &mut Builder, value: Value, default: Block, cases:
         next.low == range.high
     });
     let value = if ty.bits() < 32 { b.zext(Type::I32, value) } else { value };
-    Switch { value, default, is_total }.search(b, &clusters(&ranges));
+    let has_tables = !b.function().attributes.contains(Attributes::NO_JUMP_TABLES);
+    Switch { value, default, is_total }.search(b, &clusters(&ranges, has_tables));
 }
 
 fn span(ranges: &[Range]) -> u64 {
@@ -69,15 +70,16 @@ fn masked_targets(ranges: &[Range]) -> Option<Vec<Block>> {
 }
 
 /// Cuts `ranges` into the runs that one test decides, each as long as it can be.
-fn clusters(mut ranges: &[Range]) -> Vec<&[Range]> {
+fn clusters(mut ranges: &[Range], has_tables: bool) -> Vec<&[Range]> {
     let mut clusters = Vec::new();
     while !ranges.is_empty() {
         // A run that gets twice too sparse is given up, and after a failure the search is short, so it stays linear.
         let within = |count: usize| span(&ranges[..count]) < (count as u64 + 3) * TABLE_SPARSENESS * 2;
         let reach = if clusters.last().is_some_and(|last: &&[Range]| last.len() == 1) { 256 } else { usize::MAX };
+        let reach = if has_tables { reach } else { u64::BITS as usize };
         let is_one = |&count: &usize| {
-            count >= TABLE_RANGES && span(&ranges[..count]) < count as u64 * TABLE_SPARSENESS
-                || count == 3 && masked_targets(&ranges[..3]).is_some()
+            has_tables && count >= TABLE_RANGES && span(&ranges[..count]) < count as u64 * TABLE_SPARSENESS
+                || (count == 3 || !has_tables) && masked_targets(&ranges[..count]).is_some()
         };
         let count = (1..=ranges.len()).take_while(|&count| within(count) && count <= reach).filter(is_one).last();
         clusters.push(ranges.split_off(..count.unwrap_or(1)).unwrap_or_default());

@@ -1,12 +1,16 @@
 //! Intrinsics on general registers, and those that only have an effect.
 
-use crate::emit::{Row, asm};
+use crate::emit::{Encoder, Row, asm};
+use crate::features::SOFT_FLOAT;
 use crate::instructions::*;
 use crate::registers::*;
 use crate::select::address;
 use gisel::dsl::Field;
 use gisel::generic::*;
-use gisel::{Address, Builder, Inst, IntPredicate, Type, Value, emit, instructions, legalize, opcodes, select};
+use gisel::lower::transfer;
+use gisel::{
+    Address, Builder, Inst, IntPredicate, RegisterSet, Type, Value, emit, instructions, legalize, opcodes, select,
+};
 
 opcodes! {
     pub static OPCODES: trait Scalars;
@@ -38,13 +42,13 @@ opcodes! {
     }
     for (OP, name) in [
         (X86_PAUSE, "llvm.x86.sse2.pause"), (X86_LFENCE, "llvm.x86.sse2.lfence"), (X86_MFENCE, "llvm.x86.sse2.mfence"),
-        (X86_SFENCE, "llvm.x86.sse.sfence"),
+        (X86_SFENCE, "llvm.x86.sse.sfence"), (X86_VZEROALL, "llvm.x86.avx.vzeroall"),
     ] {
         /// The instruction of this name.
         OP() { opaque, reads, writes, builder = none, llvm = name }
     }
     /// Nothing: calls and returns clear the upper halves where that is needed.
-    X86_VZEROUPPER() { builder = none, llvm("llvm.x86.avx.vzeroupper", "llvm.x86.avx.vzeroall"), eval = () }
+    X86_VZEROUPPER() { builder = none, llvm = "llvm.x86.avx.vzeroupper", eval = () }
     for (OP, name) in [
         (X86_CLFLUSH, "llvm.x86.sse2.clflush"), (X86_LDMXCSR, "llvm.x86.sse.ldmxcsr"), (X86_STMXCSR, "llvm.x86.sse.stmxcsr"),
     ] {
@@ -68,6 +72,8 @@ opcodes! {
     X86_CMPXCHG16B(address: ptr, a: i64, d: i64, b: i64, c: i64) -> (i64, i64) { opaque, reads, writes }
 }
 
+const EVERY_VECTOR: RegisterSet = RegisterSet::range(16, 31);
+
 instructions! {
     pub static ROWS: Row => asm!;
 
@@ -80,6 +86,8 @@ instructions! {
     for (Op, op) in [(Clflush, clflush), (Ldmxcsr, ldmxcsr), (Stmxcsr, stmxcsr)] {
         Op(m: Address) { reads, writes, encode(op [m]) }
     }
+    Vzeroall() { writes, clobbers = EVERY_VECTOR, encode(vzeroall) }
+    Ud1(kind: u8) { writes, encode = self::trap_with_kind(kind) }
     Rdtsc() -> (low: Gpr @ RAX, high: Gpr @ RDX) { writes, encode(rdtsc) }
     Rdtscp() -> (low: Gpr @ RAX, high: Gpr @ RDX, id: Gpr @ RCX) { writes, encode(rdtscp) }
     Xgetbv(register: Gpr @ RCX) -> (low: Gpr @ RAX, high: Gpr @ RDX) { writes, encode(xgetbv) }
@@ -97,7 +105,8 @@ legalize! {
     X86_BEXTR | X86_BZHI | X86_PDEP | X86_PEXT => legal(i32 | i64);
     X86_CRC32 => legal((i32, i8 | i16 | i32), (i64, i64));
     X86_PAUSE | X86_LFENCE | X86_MFENCE | X86_SFENCE | X86_CLFLUSH | X86_LDMXCSR | X86_STMXCSR | X86_RDTSC | X86_RDTSCP
-        | X86_XGETBV | X86_RDRAND | X86_RDSEED | X86_CMPXCHG16B => legal;
+        | X86_XGETBV | X86_RDRAND | X86_RDSEED | X86_CMPXCHG16B | X86_VZEROALL | G_UBSANTRAP => legal;
+    G_MEMCPY_INLINE | G_MEMSET_INLINE => custom(transfer::in_vectors) if !SOFT_FLOAT;
 }
 
 select! {
@@ -110,18 +119,29 @@ select! {
     for (N, ty) in [(8, i8), (16, i16), (32, i32), (64, i64)] {
         (X86_CRC32 crc data: ty) => Crc~N(crc, data);
     }
-    for (OP, Op) in [(X86_PAUSE, Pause), (X86_LFENCE, Lfence), (X86_MFENCE, Mfence), (X86_SFENCE, Sfence)] {
+    for (OP, Op) in [(X86_PAUSE, Pause), (X86_LFENCE, Lfence), (X86_MFENCE, Mfence), (X86_SFENCE, Sfence), (X86_VZEROALL, Vzeroall)] {
         (OP) => Op();
     }
     for (OP, Op) in [(X86_CLFLUSH, Clflush), (X86_LDMXCSR, Ldmxcsr), (X86_STMXCSR, Stmxcsr)] {
         (OP p) => Op(address(p));
     }
+    (G_UBSANTRAP kind) => Ud1(kind);
     (X86_RDTSC) => { let (low, high) = Rdtsc(); Or64rr(Shl64ri(high, 32), low) };
     (X86_RDTSCP) => { let (low, high, id) = Rdtscp(); (Or64rr(Shl64ri(high, 32), low), id) };
     (X86_XGETBV register) => { let (low, high) = Xgetbv(register); Or64rr(Shl64ri(high, 32), low) };
     (X86_RDRAND) => (Rdrand(), Movzx8(Set(Cond::B)));
     (X86_RDSEED) => (Rdseed(), Movzx8(Set(Cond::B)));
     (X86_CMPXCHG16B p a d b c) => Cmpxchg16b(address(p), a, d, b, c);
+}
+
+/// `ud1 eax, [eax + kind]`, whose bytes the handlers of sanitizers and kernels decode. dynasm has no `ud1`.
+fn trap_with_kind(e: &mut Encoder, kind: u8) {
+    e.raw(&[0x67, 0x0f, 0xb9]);
+    match kind {
+        0 => e.raw(&[0x00]),
+        1..=0x7f => e.raw(&[0x40, kind]),
+        _ => e.raw(&[0x80, kind, 0, 0, 0]),
+    }
 }
 
 /// An atomic load, store or compare-and-exchange of an i128.
