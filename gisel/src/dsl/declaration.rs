@@ -243,6 +243,8 @@ pub enum ImmediateKind {
     Names(&'static [&'static str]),
     /// A power of two.
     Alignment,
+    /// One of these.
+    OneOf(&'static [i64]),
 }
 
 /// What may stand in one position of an instruction.

@@ -31,19 +31,22 @@ pub fn verify_function(module: &Module, function: &Function) -> Result<()> {
 /// Checks everything but the bodies of functions.
 pub(crate) fn symbols(module: &Module) -> Result<()> {
     let known = |id: SymbolId| id.index() < module.symbols().len();
+    let aliasees = std::cell::LazyCell::new(|| module.aliasees());
     for (id, symbol) in module.symbols() {
         let invalid = |problem| Err(symbol.error(Error::invalid, problem));
         let names = [Some(symbol.name()), symbol.section.as_deref(), symbol.comdat.as_deref()];
         if names.into_iter().flatten().any(|name| name.is_empty() || name.contains(&0)) {
             return invalid("has a name, a section or a comdat that is empty or holds a NUL byte");
         }
-        let is_resolver =
-            |(target, offset): (SymbolId, i64)| target != id && offset == 0 && module[target].is_function();
+        let is_resolver = |end: Aliasee| end.symbol != id && end.offset == 0 && module[end.symbol].is_function();
         match &symbol.definition {
             _ if symbol.indirect
-                && (symbol.linkage == Linkage::Private || !module.resolve(id).is_some_and(is_resolver)) =>
+                && (symbol.linkage == Linkage::Private || !aliasees[id.index()].is_some_and(is_resolver)) =>
             {
                 return invalid("is indirect, so it must be an alias of a function, and not private");
+            }
+            _ if !symbol.associated.is_none_or(known) => {
+                return invalid("is associated with a symbol of another module");
             }
             Definition::Imported if symbol.is_internal() => return invalid("is internal but has no definition"),
             Definition::Data(data) => {
@@ -58,8 +61,11 @@ pub(crate) fn symbols(module: &Module) -> Result<()> {
                     return invalid("refers to a symbol of another module");
                 }
             }
-            Definition::Alias(..) => match module.resolve(id) {
-                Some((target, _)) if !matches!(module[target].definition, Definition::Imported) => {}
+            Definition::Alias(..) => match aliasees[id.index()] {
+                Some(end) if end.indirect != symbol.indirect => {
+                    return invalid("is an alias of an indirect function, so it must be indirect too");
+                }
+                Some(end) if !matches!(module[end.symbol].definition, Definition::Imported) => {}
                 _ => return invalid("is an alias that leads to no definition"),
             },
             _ => {}
@@ -141,7 +147,8 @@ impl Verifier {
             if !facts.is_legal && tables.is_some() {
                 self.suspects.add(inst);
             }
-            if !facts.is_ordinary || Some(inst) == last || Some(inst) == start {
+            let is_musttail = function.flags(inst).contains(Flags::MUSTTAIL);
+            if !facts.is_ordinary || is_musttail || Some(inst) == last || Some(inst) == start {
                 site.position(block, inst, function.previous(inst), Some(inst) == last).map_err(place)?;
             }
         }

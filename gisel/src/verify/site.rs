@@ -21,6 +21,7 @@ impl Site<'_> {
         let function = self.function;
         let (opcode, selected) = (function.opcode(inst), function.stage >= Stage::Select);
         let is_first = block == Function::ENTRY && previous.is_none();
+        let is_musttail = function.flags(inst).contains(Flags::MUSTTAIL);
         let problem = if opcode.is(Properties::TERMINATOR) != is_last {
             if is_last { "ends a block, but is no terminator" } else { "is a terminator, but does not end its block" }
         } else if !selected && (opcode == G_ENTRY) != is_first {
@@ -44,11 +45,9 @@ impl Site<'_> {
             "must follow a call"
         } else if opcode == G_RETURN && function.stage < Stage::Legalize && !self.has_return_types(inst) {
             "must give values of the types that the function returns"
-        } else if opcode == G_CALL
-            && function.flags(inst).contains(Flags::MUSTTAIL)
-            && function.stage < Stage::Legalize
-            && !self.is_returned(inst)
-        {
+        } else if is_musttail && opcode != G_CALL {
+            "is musttail, which only a call can be"
+        } else if is_musttail && function.stage < Stage::Legalize && !self.is_returned(inst) {
             "is musttail, so a return of its results must follow it"
         } else {
             return Ok(());
@@ -128,6 +127,7 @@ impl Site<'_> {
             (FieldKind::Immediate(kind), Operand::Immediate(number)) => match *kind {
                 ImmediateKind::Range(low, high) => (low..=high).contains(&number),
                 ImmediateKind::Names(names) => (number as u64) < names.len() as u64,
+                ImmediateKind::OneOf(numbers) => numbers.contains(&number),
                 ImmediateKind::Alignment => Align::new(number as u64).is_some(),
             },
             (FieldKind::Constant, Operand::Immediate(number)) => {
@@ -191,6 +191,7 @@ impl Site<'_> {
             FieldKind::Fixed(_) => "a value in its fixed register".into(),
             FieldKind::Immediate(ImmediateKind::Range(low, high)) => format!("a number from {low} to {high}"),
             FieldKind::Immediate(ImmediateKind::Names(names)) => format!("one of {}", names.join(", ").to_lowercase()),
+            FieldKind::Immediate(ImmediateKind::OneOf(numbers)) => format!("one of {numbers:?}"),
             FieldKind::Immediate(ImmediateKind::Alignment) => "a power of two".into(),
             FieldKind::Constant => format!("a constant of type {}", types[0]),
             FieldKind::Block => "a block that has instructions".into(),
