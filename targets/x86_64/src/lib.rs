@@ -34,7 +34,7 @@ mod veclib;
 mod vfpclass;
 
 #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
-pub use jit::{Jit, Linker};
+pub use jit::{Executable, Jit, Linker};
 pub use listing::listing;
 pub use veclib::VectorLibrary;
 

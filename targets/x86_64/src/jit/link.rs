@@ -1,103 +1,28 @@
-//! Laying an image out in one mapping, and filling its holes.
+//! Writing an image into its mapping, and filling its holes.
 
+use super::layout::{AT_EXIT, ENTRY, FINI_ARRAY, INIT_ARRAY, Layout, PREINIT_ARRAY, TLS_GET_ADDR};
 use super::pages::{self, PAGE};
+use super::relocations::{Action, Origin, Referent, action};
+use super::startup::{__cxa_at_quick_exit, __cxa_atexit, Destructors, Startup};
 use super::threads::{self, Template};
 use super::{Jit, Linker, failure};
-use crate::emit::{R_GOTPCRELX, R_PLT32, R_TLSGD};
 
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynasmApi, VecAssembler, dynasm};
-use gisel::native::{Fragment, Image, Place, Reference, Relocation, Section, SectionKind as Kind};
-use gisel::{DataRelocation, Linkage, Result, SymbolId};
+use gisel::native::{Fragment, Image, Reference, Section};
+use gisel::{DataRelocation, Linkage, Result, SymbolId, Visibility};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
-/// The size of an entry in the table of addresses, and of a stub.
-const ENTRY: usize = 16;
-/// The size of the code that stands in for `atexit`.
-const AT_EXIT: usize = 32;
+/// The symbols of a linked program that stand for its ELF structures. A mapping has none of those.
+const ELF_STRUCTURES: [&[u8]; 3] = [b"__ehdr_start", b"_DYNAMIC", b"__GNU_EH_FRAME_HDR"];
 
-/// Where everything goes, as offsets from the start.
-struct Plan<'a> {
-    image: &'a Image<'a>,
-    sections: Vec<usize>,
-    /// The number of each target that needs an entry and a stub.
-    entries: FxHashMap<&'a Reference, usize>,
-    /// The same for each indirect function. Its entry is a variable, which holds its resolver until that has run.
-    indirect: FxHashMap<SymbolId, usize>,
-    stubs: usize,
-    table: usize,
-    /// Where the unwind table is.
-    frames: usize,
-    /// Where constants, variables, and the first contents of thread-local variables start and end.
-    bounds: [usize; 4],
-    thread_align: usize,
-    align: usize,
-}
-
-fn is_thread_local(section: &Section) -> bool {
-    matches!(section.kind, Kind::ThreadData | Kind::ThreadZeros)
-}
-
-impl<'a> Plan<'a> {
-    fn new(image: &'a Image<'a>, unwind: &Fragment) -> Plan<'a> {
-        let mut entries = FxHashMap::default();
-        for relocation in image.sections().iter().flat_map(|section| &section.contents.relocations) {
-            let is_here = matches!(relocation.target, Reference::Symbol(id) if image.placement(id).is_some());
-            if matches!(relocation.kind, R_GOTPCRELX | R_TLSGD) || relocation.kind == R_PLT32 && !is_here {
-                let next = entries.len();
-                entries.entry(&relocation.target).or_insert(next);
-            }
-        }
-        let indirect = image.module().symbols().filter(|(_, symbol)| symbol.indirect).map(|(id, _)| id);
-        let indirect: FxHashMap<SymbolId, usize> = indirect.zip(0..).collect();
-        let mut sections = vec![0; image.sections().len()];
-        let mut place = |mut end: usize, wanted: &dyn Fn(&Section) -> bool| {
-            for (index, section) in image.sections().iter().enumerate().filter(|(_, section)| wanted(section)) {
-                sections[index] = end.next_multiple_of(section.align.bytes() as usize);
-                end = sections[index] + section.size as usize;
-            }
-            end.next_multiple_of(ENTRY)
-        };
-        let strictest = |wanted: fn(&Section) -> bool| {
-            image
-                .sections()
-                .iter()
-                .filter(|section| wanted(section))
-                .map(|section| section.align.bytes() as usize)
-                .fold(ENTRY, usize::max)
-        };
-        let (thread_align, align) = (strictest(is_thread_local), strictest(|_| true).max(PAGE));
-        let stubs = place(AT_EXIT, &|section| section.kind == Kind::Text);
-        let text = stubs + ENTRY * (entries.len() + indirect.len());
-        // A page and a change of its protection cost more than compiling a small function, so its constants share its page.
-        let mut constants =
-            |table: usize| (table, place(table + ENTRY * entries.len(), &|section| section.kind == Kind::ReadOnly));
-        let is_small = constants(text).1 + unwind.bytes.len() + 4 <= PAGE;
-        let (table, frames) = constants(if is_small { text } else { text.next_multiple_of(PAGE) });
-        // A word of zeros ends the unwind table.
-        let variables = (frames + unwind.bytes.len() + 4).next_multiple_of(PAGE);
-        let is_variable =
-            |section: &Section| !matches!(section.kind, Kind::Text | Kind::ReadOnly) && !is_thread_local(section);
-        let threads = place(variables + ENTRY * indirect.len(), &is_variable).next_multiple_of(thread_align);
-        let bounds = [table.next_multiple_of(PAGE), variables, threads, place(threads, &is_thread_local)];
-        Plan { image, sections, entries, indirect, stubs, table, frames, bounds, thread_align, align }
-    }
-
-    /// The stub and the entry of an indirect function.
-    fn indirection(&self, id: SymbolId) -> (usize, usize) {
-        let number = self.indirect[&id];
-        (self.stubs + ENTRY * (self.entries.len() + number), self.bounds[1] + ENTRY * number)
-    }
-
-    fn offset(&self, place: Place) -> usize {
-        self.sections[place.section].wrapping_add(place.offset as usize)
-    }
-}
+/// `lea rdi, [rip + entry]` and `call __tls_get_addr`, each padded to eight bytes.
+const GENERAL_DYNAMIC: [[u8; 8]; 2] = [[0x66, 0x48, 0x8d, 0x3d, 0, 0, 0, 0], [0x66, 0x66, 0x48, 0xe8, 0, 0, 0, 0]];
 
 struct Writer<'a> {
     linker: &'a Linker,
-    plan: &'a Plan<'a>,
+    layout: &'a Layout<'a>,
     bytes: &'a mut [u8],
     /// The start of the mapping, which identifies the module to `__cxa_atexit`.
     owner: usize,
@@ -109,30 +34,45 @@ impl<'a> Writer<'a> {
         self.bytes.as_ptr().expose_provenance().wrapping_add(offset)
     }
 
-    fn import(&mut self, name: &'a [u8]) -> Option<usize> {
+    /// The address of `name`, which the module does not define. Only the linker itself can serve a hidden one.
+    fn import(&mut self, name: &'a [u8], is_hidden: bool) -> Option<usize> {
         let address = match name {
+            _ if let Some(&known) = self.imports.get(name) => known,
             // A shared library gets these from a static archive, or the dynamic linker alone could answer them.
-            b"atexit" if self.plan.image.module().find(name).is_some() => self.at(0),
+            b"atexit" => self.at(0),
+            b"at_quick_exit" => self.at(AT_EXIT),
             b"__dso_handle" => self.owner,
             b"__tls_get_addr" => (threads::address as *const ()).expose_provenance(),
             b"__stack_chk_fail_local" => self.linker.find(b"__stack_chk_fail")?,
             b"pthread_atfork" => (libc::pthread_atfork as *const ()).expose_provenance(),
-            _ => self.imports.get(name).copied().or_else(|| self.linker.find(name))?,
+            _ if let Some(&defined) = self.linker.defined.get(name) => defined,
+            // A name such as `end` is the linker's only if no library has it.
+            [first, ..]
+                if *first != b'_'
+                    && !is_hidden
+                    && let Some(found) = self.linker.find_loaded(name) =>
+            {
+                found
+            }
+            _ if let Some(offset) = self.layout.provided(name) => self.at(offset),
+            _ if is_hidden => return None,
+            _ => self.linker.find(name)?,
         };
         self.imports.insert(name, address);
         Some(address)
     }
 
     fn symbol(&mut self, id: SymbolId) -> Result<usize> {
-        let symbol = &self.plan.image.module()[id];
-        match self.plan.image.placement(id) {
-            Some(_) if symbol.indirect => Ok(self.at(self.plan.indirection(id).0)),
-            Some(placement) => Ok(self.at(self.plan.offset(placement.place))),
-
-            None => self
-                .import(symbol.name())
-                .or((symbol.linkage == Linkage::Weak).then_some(0))
-                .ok_or_else(|| undefined(symbol.name())),
+        let symbol = &self.layout.image.module()[id];
+        let (name, is_weak) = (symbol.name(), symbol.linkage == Linkage::Weak);
+        match self.layout.image.placement(id) {
+            Some(_) if symbol.indirect => Ok(self.at(self.layout.indirection(id).0)),
+            Some(placement) => Ok(self.at(self.layout.offset(placement.place))),
+            None if ELF_STRUCTURES.contains(&name) => Err(missing(name, "exists only in a linked program")),
+            None => {
+                let found = self.import(name, is_weak && symbol.visibility != Visibility::Default);
+                found.or(is_weak.then_some(0)).ok_or_else(|| undefined(name))
+            }
         }
         .map_err(|error| error.at(symbol.location))
     }
@@ -140,8 +80,8 @@ impl<'a> Writer<'a> {
     fn address(&mut self, target: &'a Reference) -> Result<usize> {
         match target {
             Reference::Symbol(id) | Reference::Pointer(id) => self.symbol(*id),
-            Reference::Place(place) => Ok(self.at(self.plan.offset(*place))),
-            Reference::External(name) => self.import(name.as_bytes()).ok_or_else(|| undefined(name.as_bytes())),
+            Reference::Place(place) => Ok(self.at(self.layout.offset(*place))),
+            Reference::External(name) => self.import(name.as_bytes(), false).ok_or_else(|| undefined(name.as_bytes())),
         }
     }
 
@@ -167,52 +107,101 @@ impl<'a> Writer<'a> {
         self.code(stub, |a| dynasm!(a; .arch x64; jmp QWORD [rip + distance]))
     }
 
+    /// Writes the code for `atexit` and `at_quick_exit`. One takes the owner second and the other third.
+    fn exit_stubs(&mut self) -> Result<()> {
+        let owner = self.owner as i64;
+        let stubs = [
+            (0, "atexit", __cxa_atexit as *const () as i64),
+            (AT_EXIT, "at_quick_exit", __cxa_at_quick_exit as *const () as i64),
+        ];
+        for (offset, name, register) in stubs {
+            if self.imports.contains_key(name.as_bytes()) {
+                self.code(
+                    offset,
+                    |a| dynasm!(a; .arch x64; mov rsi, QWORD owner; mov rdx, rsi; mov rax, QWORD register; jmp rax),
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The two words that `__tls_get_addr` takes for the variable `id`.
+    fn thread_local(&mut self, id: SymbolId, template: Option<&Arc<Template>>) -> Result<[usize; 2]> {
+        let (layout, address) = (self.layout, self.symbol(id)?);
+        match template.filter(|_| layout.image.placement(id).is_some()) {
+            Some(template) => {
+                Ok([Arc::as_ptr(template).expose_provenance(), address - self.at(layout.thread_data.start)])
+            }
+            None => threads::foreign(address)
+                .ok_or_else(|| missing(layout.image.module()[id].name(), "is no thread-local variable of any library")),
+        }
+    }
+
     fn entries(&mut self, template: Option<&Arc<Template>>) -> Result<()> {
-        let (plan, owner, register) = (self.plan, self.owner as i64, super::__cxa_atexit as *const () as i64);
-        if plan.image.module().find("atexit").is_some() {
-            self.code(
-                0,
-                |a| dynasm!(a; .arch x64; xor esi, esi; mov rdx, QWORD owner; mov rax, QWORD register; jmp rax),
-            )?;
+        let layout = self.layout;
+        for (&id, resolver) in layout.indirect.iter().filter_map(|id| Some((id, layout.image.placement(*id)?))) {
+            let (stub, entry) = layout.indirection(id);
+            self.put(entry, 8, self.at(layout.offset(resolver.place)))?;
+            self.stub(stub, entry)?;
         }
-        for (&id, resolver) in plan.indirect.keys().filter_map(|id| Some((id, plan.image.placement(*id)?))) {
-            let (stub, entry) = plan.indirection(id);
-            self.put(entry, 8, self.at(plan.offset(resolver.place))).and_then(|()| self.stub(stub, entry))?;
-        }
-        let mut entries: Vec<_> = plan.entries.iter().collect();
+        let mut entries: Vec<_> = layout.entries.iter().collect();
         entries.sort_by_key(|entry| entry.1);
         for (&target, &number) in entries {
-            let (entry, stub, address) =
-                (plan.table + ENTRY * number, plan.stubs + ENTRY * number, self.address(target)?);
+            let (entry, stub) = (layout.table + ENTRY * number, layout.stubs.start + ENTRY * number);
             let words = match *target {
-                Reference::Symbol(id) if plan.image.module()[id].thread_local => {
-                    match template.zip(plan.image.placement(id)) {
-                        Some((template, _)) => {
-                            [Arc::as_ptr(template).expose_provenance(), address - self.at(plan.bounds[2])]
-                        }
-                        None => threads::foreign(address).ok_or_else(|| {
-                            missing(plan.image.module()[id].name(), "is no thread-local variable of any library")
-                        })?,
-                    }
-                }
-                _ => [address, 0],
+                Reference::Symbol(id) if layout.image.module()[id].thread_local => self.thread_local(id, template)?,
+                _ => [self.address(target)?, 0],
             };
-            self.put(entry, 8, words[0]).and_then(|()| self.put(entry + 8, 8, words[1]))?;
+            self.put(entry, 8, words[0])?;
+            self.put(entry + 8, 8, words[1])?;
             self.stub(stub, entry)?;
         }
         Ok(())
     }
 
     fn fragment(&mut self, start: usize, fragment: &'a Fragment) -> Result<()> {
-        self.bytes[start..start + fragment.bytes.len()].copy_from_slice(&fragment.bytes);
-        for relocation in fragment.relocations.iter().filter(|hole| hole.kind != Relocation::DISTANCE) {
-            let target = match (relocation.kind, self.plan.entries.get(&relocation.target)) {
-                (R_GOTPCRELX | R_TLSGD, Some(number)) => self.at(self.plan.table + ENTRY * number),
-                (R_PLT32, Some(number)) => self.at(self.plan.stubs + ENTRY * number),
-                _ => self.address(&relocation.target)?,
-            };
-            let hole = start + relocation.offset as usize;
-            self.put(hole, 4, target.wrapping_add(relocation.addend as usize).wrapping_sub(self.at(hole)))?;
+        if !fragment.bytes.is_empty() {
+            self.bytes[start..start + fragment.bytes.len()].copy_from_slice(&fragment.bytes);
+        }
+        for relocation in &fragment.relocations {
+            let (hole, target) = (start + relocation.offset as usize, &relocation.target);
+            let unknown = || failure(format!("the JIT cannot apply a relocation of type {}", relocation.kind));
+            match action(relocation.kind).ok_or_else(unknown)? {
+                Action::Skip => {}
+                Action::Fill(size, referent, origin) => {
+                    let address = self.referent(referent, target)?.wrapping_add(relocation.addend as usize);
+                    self.fill(hole, size, address, origin)?;
+                }
+                Action::Generalize => self.general_dynamic(hole + 4, target)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn referent(&mut self, referent: Referent, target: &'a Reference) -> Result<usize> {
+        Ok(match referent {
+            Referent::Entry if let Some((entry, _)) = self.layout.entry(target) => self.at(entry),
+            Referent::Callee if let Some((_, stub)) = self.layout.entry(target) => self.at(stub),
+            _ => self.address(target)?,
+        })
+    }
+
+    fn fill(&mut self, hole: usize, size: usize, address: usize, origin: Origin) -> Result<()> {
+        let origin = match origin {
+            Origin::Zero => 0,
+            Origin::Hole => self.at(hole),
+        };
+        self.put(hole, size, address.wrapping_sub(origin))
+    }
+
+    /// Writes the general-dynamic sequence for `variable` so that it ends at `end`.
+    fn general_dynamic(&mut self, end: usize, variable: &'a Reference) -> Result<()> {
+        let start = end - GENERAL_DYNAMIC.as_flattened().len();
+        let operands = [(Referent::Entry, variable), (Referent::Callee, &TLS_GET_ADDR)];
+        for ((at, instruction), (referent, target)) in (start..).step_by(8).zip(GENERAL_DYNAMIC).zip(operands) {
+            self.bytes[at..at + 8].copy_from_slice(&instruction);
+            let address = self.referent(referent, target)?;
+            self.fill(at + 4, 4, address - 4, Origin::Hole)?;
         }
         Ok(())
     }
@@ -226,15 +215,27 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    /// The addresses in the sections of `kind`, by priority as a linker orders them.
-    fn functions(&self, kind: Kind) -> Vec<usize> {
-        let mut sections: Vec<_> =
-            self.plan.image.sections().iter().zip(&self.plan.sections).filter(|(own, _)| own.kind == kind).collect();
-        sections.sort_by_key(|(section, _)| (!section.name.last().is_some_and(u8::is_ascii_digit), &section.name));
-        let words = sections
-            .into_iter()
-            .flat_map(|(section, &start)| self.bytes[start..start + section.size as usize].as_chunks().0);
-        words.map(|&word| usize::from_le_bytes(word)).collect()
+    /// Brings the words of the array `output` into their final order. Gives those that have a priority, and the others.
+    fn functions(&mut self, output: &[u8]) -> [Vec<usize>; 2] {
+        let mut functions = [Vec::new(), Vec::new()];
+        for (member, range) in self.layout.output(output) {
+            let words = self.bytes[range].as_chunks_mut().0;
+            if member.is_reversed {
+                words.reverse();
+            }
+            functions[usize::from(member.is_plain)].extend(words.iter().map(|&word| usize::from_le_bytes(word)));
+        }
+        functions
+    }
+
+    fn startup(&mut self) -> Startup {
+        let [with_priority, plain] = self.functions(FINI_ARRAY);
+        Startup {
+            resolvers: self.layout.indirect.iter().map(|&id| self.at(self.layout.indirection(id).1)).collect(),
+            early: self.functions(PREINIT_ARRAY).concat(),
+            constructors: self.functions(INIT_ARRAY).concat(),
+            destructors: Destructors::new(self.owner, with_priority, plain),
+        }
     }
 }
 
@@ -247,52 +248,45 @@ fn undefined(name: &[u8]) -> gisel::Error {
 }
 
 pub fn link(linker: &Linker, image: &Image) -> Result<Jit> {
+    let unmapped = |error: std::io::Error| failure(format!("cannot map the module: {error}"));
     let unwind = image.unwind_table()?;
-    let (plan, unmapped) =
-        (Plan::new(image, &unwind), |error: std::io::Error| failure(format!("cannot map the module: {error}")));
-    let [constants, variables, threads, end] = plan.bounds;
-    let size = end.next_multiple_of(PAGE) + plan.align - PAGE;
+    let layout = Layout::new(image, unwind.bytes.len())?;
+    let size = layout.thread_data.end.next_multiple_of(PAGE) + layout.align - PAGE;
     let mut memory = pages::take(size).map_err(unmapped)?;
-    let (owner, skipped) = (memory.as_ptr().expose_provenance(), memory.as_ptr().align_offset(plan.align));
+    let (owner, skipped) = (memory.as_ptr().expose_provenance(), memory.as_ptr().align_offset(layout.align));
     let mut writer =
-        Writer { linker, plan: &plan, bytes: &mut memory[skipped..], owner, imports: FxHashMap::default() };
+        Writer { linker, layout: &layout, bytes: &mut memory[skipped..], owner, imports: FxHashMap::default() };
 
-    let template =
-        image.sections().iter().any(is_thread_local).then(|| Template::new(end - threads, plan.thread_align));
+    let has_thread_locals = image.module().symbols().any(|(id, own)| own.thread_local && image.placement(id).is_some());
+    let template = has_thread_locals.then(|| Template::new(layout.thread_size, layout.thread_align));
     writer.entries(template.as_ref())?;
-    writer.fragment(plan.frames, &unwind)?;
-    image.sections().iter().zip(&plan.sections).try_for_each(|(section, &start)| writer.section(start, section))?;
-    template.as_ref().map(|template| template.bytes.get_or_init(|| writer.bytes[threads..end].to_vec()));
+    writer.fragment(layout.frames, &unwind)?;
+    image.sections().iter().zip(&layout.sections).try_for_each(|(section, &start)| writer.section(start, section))?;
+    writer.exit_stubs()?;
+    if let Some(template) = &template {
+        template.bytes.get_or_init(|| writer.bytes[layout.thread_data.clone()].to_vec());
+    }
     let visible =
         image.module().symbols().filter(|(_, symbol)| symbol.linkage != Linkage::Private && !symbol.thread_local);
-    let resolvers = plan.indirect.keys().map(|&id| writer.at(plan.indirection(id).1)).collect();
     let defined = visible.filter(|&(id, _)| image.placement(id).is_some());
-    let symbols = defined.filter_map(|(id, symbol)| Some((symbol.name().into(), writer.symbol(id).ok()?)));
-    let (symbols, constructors, destructors) =
-        (symbols.collect(), writer.functions(Kind::Constructors), writer.functions(Kind::Destructors));
+    let symbols = defined.filter_map(|(id, symbol)| Some((symbol.name().into(), writer.symbol(id).ok()?))).collect();
+    let startup = writer.startup();
 
     let memory = memory.make_exec().map_err(unmapped)?;
-    for (from, to, access) in
-        [(constants, variables, libc::PROT_READ), (variables, end, libc::PROT_READ | libc::PROT_WRITE)]
-    {
+    // The contents of thread-local variables are only data too.
+    let rest = layout.variables[1].start..layout.thread_data.end;
+    let constants = layout.constants.iter().map(|range| (range, libc::PROT_READ));
+    let variables = [&layout.variables[0], &rest].map(|range| (range, libc::PROT_READ | libc::PROT_WRITE));
+    for (range, access) in constants.chain(variables).filter(|(range, _)| !range.is_empty()) {
         // SAFETY: the range lies in the mapping, and no slice of it is read once the module's code can write there.
-        if from < to
-            && unsafe { libc::mprotect(memory.as_ptr().add(skipped + from).cast_mut().cast(), to - from, access) } != 0
+        if unsafe { libc::mprotect(memory.as_ptr().add(skipped + range.start).cast_mut().cast(), range.len(), access) }
+            != 0
         {
             return Err(unmapped(std::io::Error::last_os_error()));
         }
     }
-    let frames = skipped + plan.frames;
+    let frames = skipped + layout.frames;
     // SAFETY: the table is complete, and is withdrawn before it is unmapped.
     unsafe { super::__register_frame(memory.as_ptr().add(frames)) };
-    Ok(Jit {
-        memory,
-        frames,
-        symbols,
-        resolvers,
-        constructors,
-        destructors,
-        _threads: template,
-        _libraries: linker.libraries.clone(),
-    })
+    Ok(Jit { memory, frames, symbols, startup, _threads: template, _libraries: linker.libraries.clone() })
 }

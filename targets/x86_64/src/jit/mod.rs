@@ -6,21 +6,27 @@
 
 #![allow(unsafe_code)]
 
+mod interpose;
+mod layout;
+mod libraries;
 mod link;
 mod pages;
+mod program;
+mod relocations;
+mod startup;
 mod threads;
+
+pub use program::Executable;
 
 use dynasmrt::ExecutableBuffer;
 use gisel::native::Image;
 use gisel::{Error, ErrorKind, Result};
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY, RTLD_LOCAL};
 use rustc_hash::FxHashMap;
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::c_char;
 use std::sync::{Arc, LazyLock};
 
 unsafe extern "C" {
-    fn __cxa_atexit(function: *const c_void, argument: *const c_void, owner: *const c_void) -> c_int;
-    fn __cxa_finalize(owner: *const c_void);
     fn __register_frame(table: *const u8);
     fn __deregister_frame(table: *const u8);
 }
@@ -29,12 +35,13 @@ unsafe extern "C" {
 /// that is not installed only matters if it is needed.
 static PLATFORM: [LazyLock<Option<Library>>; 6] = [
     LazyLock::new(|| Some(Library::this())),
-    LazyLock::new(|| runtime("libm.so.6")),
-    LazyLock::new(|| runtime("libgcc_s.so.1")),
-    LazyLock::new(|| runtime("libmvec.so.1")),
-    LazyLock::new(|| runtime("libatomic.so.1")),
-    LazyLock::new(|| runtime("libstdc++.so.6")),
+    LazyLock::new(|| runtime(PLATFORM_NAMES[0])),
+    LazyLock::new(|| runtime(PLATFORM_NAMES[1])),
+    LazyLock::new(|| runtime(PLATFORM_NAMES[2])),
+    LazyLock::new(|| runtime(PLATFORM_NAMES[3])),
+    LazyLock::new(|| runtime(PLATFORM_NAMES[4])),
 ];
+const PLATFORM_NAMES: [&str; 5] = ["libm.so.6", "libgcc_s.so.1", "libmvec.so.1", "libatomic.so.1", "libstdc++.so.6"];
 
 fn runtime(name: &str) -> Option<Library> {
     // SAFETY: these are the C and C++ runtimes' own libraries, which are safe to load at any time.
@@ -92,17 +99,21 @@ impl Linker {
         link::link(self, image)
     }
 
-    fn find(&self, name: &[u8]) -> Option<usize> {
-        // SAFETY: the symbol is only read as an address.
-        let search =
-            |library: &Library| Some(unsafe { library.get::<*const ()>(name) }.ok()?.into_raw().expose_provenance());
-        let libraries = self
-            .libraries
-            .iter()
-            .map(|library| &**library)
-            .chain(PLATFORM.iter().filter_map(|library| library.as_ref()));
-        self.defined.get(name).copied().or_else(|| { libraries }.find_map(search)).or_else(|| retired(name))
+    /// The address of `name` in the libraries that were loaded here.
+    fn find_loaded(&self, name: &[u8]) -> Option<usize> {
+        self.libraries.iter().find_map(|library| search(library, name))
     }
+
+    fn find(&self, name: &[u8]) -> Option<usize> {
+        let in_platform = || PLATFORM.iter().find_map(|library| search(library.as_ref()?, name));
+        let own = self.defined.get(name).copied().or_else(|| self.find_loaded(name));
+        own.or_else(in_platform).or_else(|| retired(name))
+    }
+}
+
+fn search(library: &Library, name: &[u8]) -> Option<usize> {
+    // SAFETY: the symbol is only read as an address.
+    Some(unsafe { library.get::<*const ()>(name) }.ok()?.into_raw().expose_provenance())
 }
 
 /// A linked module. Dropping it runs what it has registered for exit, and frees its code.
@@ -111,10 +122,7 @@ pub struct Jit {
     /// The offset of the unwind table.
     frames: usize,
     symbols: FxHashMap<Box<[u8]>, usize>,
-    /// The words that hold the resolvers of indirect functions.
-    resolvers: Vec<usize>,
-    constructors: Vec<usize>,
-    destructors: Vec<usize>,
+    startup: startup::Startup,
     _threads: Option<Arc<threads::Template>>,
     _libraries: Vec<Arc<Library>>,
 }
@@ -130,9 +138,8 @@ impl Jit {
     /// # Safety
     /// `F` must be an `extern "C"` pointer with the function's signature, and must not be called once this is dropped.
     pub unsafe fn function<F: Copy>(&self, name: impl AsRef<[u8]>) -> Option<F> {
-        const { assert!(size_of::<F>() == size_of::<*const ()>(), "`F` must be a function pointer") };
-        // SAFETY: the sizes agree, and the caller vouches for the type.
-        self.address(name).map(|address| unsafe { std::mem::transmute_copy(&address) })
+        // SAFETY: the caller vouches for the type.
+        self.symbols.get(name.as_ref()).map(|&address| unsafe { startup::function(address) })
     }
 
     /// Runs the module's resolvers and constructors, and has its destructors run when it is dropped or the process exits.
@@ -149,39 +156,14 @@ impl Jit {
     /// # Safety
     /// The module's code must be sound, and `argv` must be C strings followed by a null pointer.
     pub unsafe fn initialize_with(&mut self, argv: &'static [*mut c_char]) {
-        type Constructor = extern "C" fn(c_int, *const *mut c_char, *const *mut c_char);
-        unsafe extern "C" {
-            static environ: *const *mut c_char;
-        }
-        for word in self.resolvers.drain(..).map(std::ptr::with_exposed_provenance_mut::<extern "C" fn() -> usize>) {
-            // SAFETY: the word is writable and holds a resolver, for which the caller vouches.
-            unsafe { word.cast::<usize>().write((*word)()) };
-        }
-        for destructor in self.destructors.drain(..) {
-            // SAFETY: the handler is withdrawn before its code is freed.
-            unsafe {
-                __cxa_atexit(
-                    std::ptr::with_exposed_provenance(destructor),
-                    std::ptr::null(),
-                    self.memory.as_ptr().cast(),
-                )
-            };
-        }
-        for constructor in self.constructors.drain(..) {
-            // SAFETY: a constructor is a function with no result, and the caller vouches for it.
-            unsafe {
-                let constructor =
-                    std::mem::transmute::<*const (), Constructor>(std::ptr::with_exposed_provenance(constructor));
-                constructor(argv.len() as c_int - 1, argv.as_ptr(), environ)
-            };
-        }
+        // SAFETY: the caller vouches for both.
+        unsafe { self.startup.run(argv) }
     }
 }
 
 impl Drop for Jit {
     fn drop(&mut self) {
-        // SAFETY: only code that the user chose to run has registered anything under this address.
-        unsafe { __cxa_finalize(self.memory.as_ptr().cast()) };
+        self.startup.finish(self.memory.as_ptr().cast());
         // SAFETY: linking registered this table.
         unsafe { __deregister_frame(self.memory.as_ptr().add(self.frames)) };
         pages::give_back(std::mem::take(&mut self.memory));

@@ -1,46 +1,196 @@
 //! Thread-local variables of JIT code. A thread gets its copy of a module's when it first asks for one.
+//!
+//! It may ask at any time: in a signal handler, inside the program's own `malloc`, or in the last destructor before it
+//! ends. So nothing here takes a lock or calls an allocator, and nothing runs at a thread's exit. The copy of a thread
+//! that the kernel no longer knows goes to the next thread that needs one, and all are freed with their module.
 
-use rustc_hash::FxHashMap;
-use std::cell::RefCell;
-use std::sync::{Arc, OnceLock, Weak};
+use super::libraries;
+use super::pages::PAGE;
+use std::ffi::c_void;
+use std::ptr::null_mut;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicPtr, AtomicU64, compiler_fence};
+use std::sync::{Arc, OnceLock};
 
-/// What each thread's copy starts as.
+/// The dynamic linker numbers libraries below this, where no template can lie.
+const LIBRARIES: usize = 1 << 16;
+/// The number of copies that a thread finds without a search.
+const CACHED: usize = 32;
+/// How many copies a thread tries to inherit before it maps a new one.
+const PROBES: usize = 4;
+
+/// Numbers for templates and threads, which are never zero and never used twice.
+static SERIALS: AtomicU64 = AtomicU64::new(1);
+
+/// What each thread's copy starts as, and the copies.
 pub struct Template {
+    /// The first bytes. The others are zeros.
     pub bytes: OnceLock<Vec<u8>>,
-    pub size: usize,
-    pub align: usize,
-    pub this: Weak<Template>,
+    size: usize,
+    align: usize,
+    serial: u64,
+    /// The newest copy. The list only grows.
+    copies: AtomicPtr<Header>,
+    /// The copy that was last tried for inheriting.
+    probed: AtomicPtr<Header>,
+}
+
+/// The start of the mapping that holds a copy.
+struct Header {
+    next: AtomicPtr<Header>,
+    /// The serial number of its thread.
+    owner: AtomicU64,
+    /// The kernel's numbers for that thread's process, above those for the thread.
+    task: AtomicU64,
+    variables: *mut u8,
+}
+
+/// A thread's own state. Its fields are atomic for the sake of signal handlers, and it needs no destructor.
+struct Thread {
+    serial: AtomicU64,
+    /// The number of times that the cache has changed.
+    changes: AtomicU64,
+    /// The serial numbers of templates, each with this thread's variables.
+    cache: [(AtomicU64, AtomicPtr<u8>); CACHED],
+}
+
+thread_local! {
+    static THREAD: Thread = const {
+        let cache = [const { (AtomicU64::new(0), AtomicPtr::new(null_mut())) }; CACHED];
+        Thread { serial: AtomicU64::new(0), changes: AtomicU64::new(0), cache }
+    };
 }
 
 impl Template {
     pub fn new(size: usize, align: usize) -> Arc<Template> {
-        Arc::new_cyclic(|this| Template { bytes: OnceLock::new(), size, align, this: this.clone() })
+        let (bytes, copies, probed) = Default::default();
+        Arc::new(Template { bytes, size, align, serial: SERIALS.fetch_add(1, Relaxed), copies, probed })
+    }
+
+    fn mapping_size(&self) -> usize {
+        size_of::<Header>() + self.align + self.size
+    }
+
+    fn follow(&self, link: &AtomicPtr<Header>) -> Option<&Header> {
+        // SAFETY: a copy is complete before it is linked, and lives as long as its template.
+        unsafe { link.load(Acquire).as_ref() }
+    }
+
+    fn copies(&self) -> impl Iterator<Item = &Header> {
+        std::iter::successors(self.follow(&self.copies), |copy| self.follow(&copy.next))
+    }
+
+    /// Finds or makes the variables of `thread`, which is the current one, and enters them in its cache.
+    #[cold]
+    fn enter(&self, thread: &Thread) -> *mut u8 {
+        undisturbed(|| {
+            let serial = thread.serial.load(Relaxed);
+            let own = (serial != 0).then(|| self.copies().find(|copy| copy.owner.load(Relaxed) == serial)).flatten();
+            let variables = own.unwrap_or_else(|| self.acquire(thread)).variables;
+            let entry = &thread.cache[self.serial as usize % CACHED];
+            entry.0.store(self.serial, Relaxed);
+            entry.1.store(variables, Relaxed);
+            thread.changes.fetch_add(1, Relaxed);
+            variables
+        })
+    }
+
+    /// A fresh copy for `thread`.
+    fn acquire(&self, thread: &Thread) -> &Header {
+        if thread.serial.load(Relaxed) == 0 {
+            thread.serial.store(SERIALS.fetch_add(1, Relaxed), Relaxed);
+        }
+        // SAFETY: the call has no arguments and cannot fail.
+        let task = u64::from(std::process::id()) << 32 | unsafe { libc::syscall(libc::SYS_gettid) } as u64;
+        let copy = (0..PROBES).find_map(|_| self.inherit(task)).unwrap_or_else(|| self.map(task));
+        copy.owner.store(thread.serial.load(Relaxed), Relaxed);
+        let first = self.bytes.get().map_or(&[][..], Vec::as_slice);
+        // SAFETY: the variables have room for their first bytes, and no other thread has them.
+        unsafe { copy.variables.copy_from_nonoverlapping(first.as_ptr(), first.len()) };
+        copy
+    }
+
+    /// Takes the next copy in turn for `task` and fills it with zeros, if its thread has ended.
+    fn inherit(&self, task: u64) -> Option<&Header> {
+        let next = self.follow(&self.probed).and_then(|last| self.follow(&last.next));
+        let copy = next.or_else(|| self.follow(&self.copies))?;
+        self.probed.store(std::ptr::from_ref(copy).cast_mut(), Release);
+        let old = copy.task.load(Relaxed);
+        // After a fork, the thread that goes on has new numbers, so those of another process prove nothing.
+        // SAFETY: signal 0 only asks whether the thread exists.
+        let has_ended = old >> 32 == task >> 32
+            && unsafe { libc::syscall(libc::SYS_tgkill, old >> 32, u64::from(old as u32), 0) } != 0
+            && std::io::Error::last_os_error().raw_os_error() == Some(libc::ESRCH);
+        if !has_ended || copy.task.compare_exchange(old, task, AcqRel, Relaxed).is_err() {
+            return None;
+        }
+        // Whole pages go back to the kernel, which gives zeros for those that are touched again.
+        let head = copy.variables.align_offset(PAGE).min(self.size);
+        // SAFETY: both ranges are this copy's variables, which no other thread has.
+        unsafe {
+            let is_dropped = libc::madvise(copy.variables.add(head).cast(), self.size - head, libc::MADV_DONTNEED) == 0;
+            copy.variables.write_bytes(0, if is_dropped { head } else { self.size });
+        }
+        Some(copy)
+    }
+
+    /// Maps a copy of zeros for `task`. Like the dynamic linker, it can only end the process if there is no memory.
+    fn map(&self, task: u64) -> &Header {
+        let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: the mapping is new, and has room for the header and for the variables at their alignment.
+        let copy = unsafe {
+            let header = libc::mmap(null_mut(), self.mapping_size(), access, kind, -1, 0).cast::<Header>();
+            if header.cast() == libc::MAP_FAILED {
+                let message = "error: cannot allocate memory for thread-local variables\n";
+                libc::write(libc::STDERR_FILENO, message.as_ptr().cast(), message.len());
+                libc::_exit(127);
+            }
+            let end = header.add(1).cast::<u8>();
+            let (next, owner) = Default::default();
+            header.write(Header { next, owner, task: task.into(), variables: end.add(end.align_offset(self.align)) });
+            &*header
+        };
+        let push = |newest| {
+            copy.next.store(newest, Relaxed);
+            Some(std::ptr::from_ref(copy).cast_mut())
+        };
+        self.copies.fetch_update(AcqRel, Acquire, push).ok();
+        copy
     }
 }
 
-/// The dynamic linker numbers libraries below this, where no template can lie.
-const LIBRARIES: usize = 1 << 16;
+impl Drop for Template {
+    fn drop(&mut self) {
+        let mut next = *self.copies.get_mut();
+        while !next.is_null() {
+            let copy = next;
+            // SAFETY: the code that could reach the copy is gone, and its link is read before it is unmapped.
+            unsafe {
+                next = (*copy).next.load(Relaxed);
+                libc::munmap(copy.cast(), self.mapping_size());
+            }
+        }
+    }
+}
 
-unsafe extern "C" {
-    fn __tls_get_addr(variable: *const libc::c_void) -> *mut u8;
+/// Runs `work` with no signal handler in between, and leaves `errno` as it was.
+fn undisturbed<R>(work: impl FnOnce() -> R) -> R {
+    // SAFETY: zeros are a valid set, and these calls only change this thread's mask and its `errno`.
+    unsafe {
+        let errno = *libc::__errno_location();
+        let [mut all, mut before]: [libc::sigset_t; 2] = std::mem::zeroed();
+        libc::sigfillset(&mut all);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
+        let result = work();
+        libc::pthread_sigmask(libc::SIG_SETMASK, &before, null_mut());
+        *libc::__errno_location() = errno;
+        result
+    }
 }
 
 /// The two words for the variable of a library that this thread has at `address`.
 pub fn foreign(address: usize) -> Option<[usize; 2]> {
-    unsafe extern "C" fn visit(info: *mut libc::dl_phdr_info, _: usize, words: *mut libc::c_void) -> libc::c_int {
-        // SAFETY: the dynamic linker describes a loaded library, and `words` is the array below.
-        let (info, words) = unsafe { (&*info, &mut *words.cast::<[usize; 2]>()) };
-        let headers = unsafe { std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) };
-        let offset = words[1].wrapping_sub(info.dlpi_tls_data.addr());
-        let found = headers.iter().any(|header| header.p_type == libc::PT_TLS && (offset as u64) < header.p_memsz);
-        if found {
-            *words = [info.dlpi_tls_modid, offset];
-        }
-        found.into()
-    }
-    let mut words = [0, address];
-    // SAFETY: `visit` takes what is passed here.
-    (unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut words).cast()) } != 0).then_some(words)
+    libraries::loaded().iter().find_map(|library| library.thread_local(address))
 }
 
 /// The two words that code passes to `__tls_get_addr`.
@@ -50,51 +200,26 @@ pub struct Variable {
     offset: usize,
 }
 
-/// A thread's copies, by the address of their template. The weak reference keeps that address from being reused.
-type Copies = RefCell<FxHashMap<usize, (Weak<Template>, Vec<u8>)>>;
-
-/// Destructors of C and C++ may read variables after Rust's thread-locals are gone, so a pthread key holds the copies.
-fn with_copies<R>(work: impl FnOnce(&Copies) -> R) -> R {
-    unsafe extern "C" fn free(copies: *mut libc::c_void) {
-        // SAFETY: the key only ever holds the box that is made below.
-        drop(unsafe { Box::from_raw(copies.cast::<Copies>()) });
-    }
-    static KEY: OnceLock<libc::pthread_key_t> = OnceLock::new();
-    // SAFETY: the key is created once, and each thread alone touches its own value.
-    unsafe {
-        let key = *KEY.get_or_init(|| {
-            let mut key = 0;
-            assert_eq!(libc::pthread_key_create(&mut key, Some(free)), 0, "the process has no pthread key left");
-            key
-        });
-        if libc::pthread_getspecific(key).is_null() {
-            libc::pthread_setspecific(key, Box::into_raw(Box::<Copies>::default()).cast());
-        }
-        work(&*libc::pthread_getspecific(key).cast())
-    }
-}
-
 /// Stands in for `__tls_get_addr`.
 pub extern "C" fn address(variable: &Variable) -> *mut u8 {
+    unsafe extern "C" {
+        fn __tls_get_addr(variable: *const c_void) -> *mut u8;
+    }
     if variable.template.addr() < LIBRARIES {
         // SAFETY: the words are a library's number and an offset in its variables.
         return unsafe { __tls_get_addr(std::ptr::from_ref(variable).cast()) };
     }
     // SAFETY: the linker wrote the address of a template that lives as long as the calling code.
     let template = unsafe { &*variable.template };
-    with_copies(|copies| {
-        let mut copies = copies.borrow_mut();
-        if !copies.contains_key(&variable.template.addr()) {
-            copies.retain(|_, copy| copy.0.strong_count() > 0);
-        }
-        let (_, copy) = copies.entry(variable.template.addr()).or_insert_with(|| {
-            let (mut copy, first) =
-                (vec![0; template.size + template.align], template.bytes.get().map_or(&[][..], Vec::as_slice));
-            let start = copy.as_ptr().align_offset(template.align);
-            copy[start..start + first.len()].copy_from_slice(first);
-            (template.this.clone(), copy)
-        });
-        let start = copy.as_ptr().align_offset(template.align);
-        copy.as_mut_ptr().wrapping_add(start + variable.offset)
-    })
+    let variables = THREAD.with(|thread| {
+        // A signal handler may replace the entry while it is read.
+        let changes = thread.changes.load(Relaxed);
+        compiler_fence(SeqCst);
+        let (serial, variables) = &thread.cache[template.serial as usize % CACHED];
+        let (serial, variables) = (serial.load(Relaxed), variables.load(Relaxed));
+        compiler_fence(SeqCst);
+        let is_cached = serial == template.serial && changes == thread.changes.load(Relaxed);
+        if is_cached { variables } else { template.enter(thread) }
+    });
+    variables.wrapping_add(variable.offset)
 }
