@@ -1,34 +1,65 @@
 //! The input file, and which language it is in.
 
 use crate::options::Choice;
+use crate::report::Failure;
+use crate::system;
 use gisel::text::Scanner;
 use gisel::{BodyReader, Error, Location, Module, Program, Result, SymbolId, Vocabulary};
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::Read;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
 
 pub struct Input {
     pub path: PathBuf,
     pub text: Box<dyn Deref<Target = [u8]> + Sync>,
+    /// The state of the file when it was opened.
+    opened: Metadata,
+    is_mapped: bool,
 }
 
 impl Input {
     /// Maps a file, since copying it would take a tenth of the compile time. A pipe has to be read.
     #[allow(unsafe_code)]
     pub fn open(path: &Path) -> std::io::Result<Input> {
-        let (path, mut source): (_, Box<dyn Read>) =
-            match (path != Path::new("-")).then(|| File::open(path)).transpose()? {
-                Some(file) if file.metadata()?.is_file() => {
-                    // SAFETY: as with any compiler, the input must not change while it is compiled.
-                    return Ok(Input { path: path.into(), text: Box::new(unsafe { memmap2::Mmap::map(&file) }?) });
-                }
-                Some(file) => (path.into(), Box::new(file)),
-                None => ("<stdin>".into(), Box::new(std::io::stdin())),
-            };
-        let mut text = Vec::new();
-        source.by_ref().take(Location::MAX_TEXT as u64 + 1).read_to_end(&mut text)?;
-        Ok(Input { path, text: Box::new(text) })
+        let is_named = path != Path::new("-");
+        let file = if is_named { File::open(path)? } else { system::duplicate(system::STDIN)? };
+        let opened = file.metadata()?;
+        let is_mapped = is_named && opened.is_file() && opened.len() > 0;
+        let text: Box<dyn Deref<Target = [u8]> + Sync> = if is_mapped {
+            // SAFETY: a change of the file ends the compile with a message, by `Input::guard` or `Input::check`.
+            Box::new(unsafe { memmap2::Mmap::map(&file) }?)
+        } else {
+            let mut text = Vec::new();
+            file.take(Location::MAX_TEXT as u64 + 1).read_to_end(&mut text)?;
+            Box::new(text)
+        };
+        Ok(Input { path: if is_named { path.into() } else { "<stdin>".into() }, text, opened, is_mapped })
+    }
+
+    /// Whether `other` is the regular file that this was read from.
+    pub fn is_file(&self, other: &Metadata) -> bool {
+        other.is_file() && system::is_same_file(other, &self.opened)
+    }
+
+    fn complaint(&self) -> String {
+        format!("cannot read {}: the file changed while it was being read", self.path.display())
+    }
+
+    /// The addresses of the text, and what to print if reading them faults.
+    pub fn guard(&self) -> (Range<usize>, String) {
+        let start = self.text.as_ptr().addr();
+        (start..start + self.text.len(), format!("error: {}\n", self.complaint()))
+    }
+
+    /// Fails if the mapped file has been written to, which may have given a mixture of two texts without any fault.
+    pub fn check(&self) -> Result<(), Failure> {
+        let state = |file: &Metadata| (file.len(), file.modified().ok());
+        let now = self.path.metadata().ok().filter(|now| self.is_mapped && self.is_file(now));
+        match now {
+            Some(now) if state(&now) != state(&self.opened) => Err(Failure::System(self.complaint())),
+            _ => Ok(()),
+        }
     }
 
     /// The extension decides. Without a known one, gMIR is told by its first word.

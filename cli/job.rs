@@ -2,9 +2,10 @@
 
 use crate::input::Input;
 use crate::options::{Command, Common, Emit};
+use crate::pool::Pool;
 use crate::report::{self, Failure};
 use crate::target::Backend;
-use crate::{coverage, dot, explain, output, progress, run};
+use crate::{coverage, dot, explain, output, progress, run, system};
 use gisel::{Compiler, Error, Program, Stage, Timings};
 use std::mem::ManuallyDrop;
 use std::sync::atomic::AtomicUsize;
@@ -25,13 +26,22 @@ impl Job {
     pub fn open(command: Command) -> Result<Job, Failure> {
         let start = Instant::now();
         let open = |path: &std::path::PathBuf| Input::open(path).map_err(|error| Failure::file("read", path, &error));
-        let inputs = command.inputs().iter().map(open).collect::<Result<_, _>>()?;
+        let inputs: Vec<Input> = command.inputs().iter().map(open).collect::<Result<_, _>>()?;
+        system::watch(inputs.iter().map(Input::guard).collect());
+        if let Command::Compile { output, .. } = &command {
+            output::check_distinct(output, &inputs[0])?;
+        }
         Ok(Job { command, start, inputs, current: 0 })
     }
 
     /// The input that is being worked on, which an error points into.
     pub fn input(&self) -> Option<&Input> {
         self.inputs.get(self.current)
+    }
+
+    /// Fails if an input has changed since it was opened.
+    pub fn check_inputs(&self) -> Result<(), Failure> {
+        self.inputs.iter().try_for_each(Input::check)
     }
 
     pub fn run(&mut self, target: &impl Backend) -> Result<(), Failure> {
@@ -47,6 +57,7 @@ impl Job {
             coverage
                 .add(Compiler::new(target).optimize(choice.level > 0), &input.parse(choice, target.vocabulary())?)?;
         }
+        self.check_inputs()?;
         output::print(&if json { coverage.json() } else { coverage.text() })
     }
 
@@ -58,10 +69,7 @@ impl Job {
             (None, 0 | 1) => 1,
             (None, shares) => std::thread::available_parallelism().map_or(1, usize::from).min(shares),
         };
-        let pool =
-            (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build());
-        let pool =
-            pool.transpose().map_err(|error| Failure::System(format!("cannot start {threads} threads: {error}")))?;
+        let pool = Pool::start(threads)?;
 
         // The process ends next, which frees it faster.
         let program = &*ManuallyDrop::new(input.parse(&common.choice, target.vocabulary())?);
@@ -107,14 +115,16 @@ impl Job {
                     let writer = progress.show(|| T::compile(compiler, program, emit == Emit::Asm))?;
                     (Instant::now(), writer()?)
                 };
+                input.check()?;
                 output::write(output, &bytes)?;
                 finish("write", began);
                 Ok(())
             }
             Command::Run { load, arguments, .. } => {
                 let (image, began) = (progress.show(|| T::image(compiler, program))?, Instant::now());
+                input.check()?;
                 // The program starts with one thread.
-                drop(pool);
+                pool.stop();
                 run::main(&image, &common.input, load, arguments, || finish("link", began))
             }
             Command::Explain { function, .. } => {

@@ -9,9 +9,11 @@ mod input;
 mod job;
 mod options;
 mod output;
+mod pool;
 mod progress;
 mod report;
 mod run;
+mod system;
 mod target;
 
 pub use target::{Backend, Writer};
@@ -81,7 +83,9 @@ fn start(arguments: Arguments, work: impl FnOnce(&mut Job) -> Result<(), Failure
         Ok(job) => job,
         Err(failure) => return failure.report(None),
     };
-    work(&mut job).map_or_else(|failure| failure.report(job.input()), |()| ExitCode::SUCCESS)
+    // An error in an input that has changed says nothing of what the user wrote.
+    let outcome = work(&mut job).map_err(|failure| job.check_inputs().err().unwrap_or(failure));
+    outcome.map_or_else(|failure| failure.report(job.input()), |()| ExitCode::SUCCESS)
 }
 
 fn execute(job: &mut Job) -> Result<(), Failure> {

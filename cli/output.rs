@@ -1,34 +1,118 @@
-//! Writing the output whole or not at all.
+//! Writing the output. A file is replaced whole or not at all, and whatever is already open is written where it stands.
 
+use crate::input::Input;
 use crate::report::Failure;
-use std::fs::{self, File};
+use crate::system::{self, STDOUT, duplicate};
+use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+/// The most symbolic links that are followed, as in Linux.
+const MAX_LINKS: usize = 40;
+
+/// What the name of the output stands for.
+enum Destination {
+    /// A descriptor of this process, as `/dev/stdout` names one. Its position and its mode count.
+    Descriptor(i32),
+    /// A device, a pipe, or a file that another process has open. It must not be replaced.
+    Stream(PathBuf),
+    /// A regular file, or a name that is free, after all symbolic links.
+    File(PathBuf, Option<Permissions>),
+}
 
 pub fn print(text: &str) -> Result<(), Failure> {
     write(Path::new("-"), text.as_bytes())
 }
 
 pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    replace(path, bytes).map_err(|error| Failure::file("write", path, &error))
+    let written = Destination::of(path).and_then(|destination| match destination {
+        Destination::Descriptor(number) => send(duplicate(number)?, bytes),
+        Destination::Stream(path) => send(File::options().append(true).open(path)?, bytes),
+        Destination::File(path, permissions) => replace(&path, permissions, bytes),
+    });
+    match written {
+        // A reader such as `head` has taken all that it wants.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe && path == Path::new("-") => Ok(()),
+        _ => written.map_err(|error| Failure::file("write", path, &error)),
+    }
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
-    let result = if path == Path::new("-") {
-        io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())
-    } else if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        // A device or a pipe has no contents to keep, and must not be replaced.
-        File::options().write(true).open(path).and_then(|mut file| file.write_all(bytes))
-    } else {
-        // A symbolic link keeps pointing at its file.
-        let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-        let create = |name: &Path| File::options().write(true).create_new(true).open(name);
-        let mut file =
-            tempfile::Builder::new().prefix(".gisel").make_in(path.parent().unwrap_or(Path::new(".")), create)?;
-        existing.map_or(Ok(()), |existing| file.as_file().set_permissions(existing.permissions()))?;
-        file.as_file_mut().write_all(bytes)?;
-        file.persist(&path).map(drop).map_err(|error| error.error)
+/// Refuses an output that is the file `input` under any name.
+pub fn check_distinct(path: &Path, input: &Input) -> Result<(), Failure> {
+    let existing = match path == Path::new("-") {
+        true => duplicate(STDOUT).and_then(|file| file.metadata()),
+        false => fs::metadata(path),
     };
-    result.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+    if existing.is_ok_and(|existing| input.is_file(&existing)) {
+        let (output, input) = (path.display(), input.path.display());
+        return Err(Failure::System(format!("cannot write {output}: it is the same file as the input, {input}")));
+    }
+    Ok(())
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+impl Destination {
+    fn of(path: &Path) -> io::Result<Destination> {
+        if path == Path::new("-") {
+            return Ok(Destination::Descriptor(STDOUT));
+        }
+        let mut path = path.to_owned();
+        for _ in 0..=MAX_LINKS {
+            let metadata = match fs::symlink_metadata(&path) {
+                Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Destination::File(path, None)),
+                found => found?,
+            };
+            if metadata.is_file() {
+                return Ok(Destination::File(path, Some(metadata.permissions())));
+            } else if !metadata.is_symlink() {
+                return Ok(Destination::Stream(path));
+            }
+            // The links in /proc/PID/fd lead to open files, whatever names they show.
+            let folder = fs::canonicalize(folder_of(&path))?;
+            if folder.starts_with("/proc") && folder.ends_with("fd") {
+                let number = path.file_name().and_then(|name| name.to_str()?.parse().ok());
+                let is_own = folder.starts_with(fs::canonicalize("/proc/self")?);
+                return Ok(number.filter(|_| is_own).map_or(Destination::Stream(path), Destination::Descriptor));
+            }
+            path = folder.join(fs::read_link(&path)?);
+        }
+        Err(io::Error::other("too many levels of symbolic links"))
+    }
+}
+
+/// Writes all of `bytes`, and waits for a reader if whoever opened `file` has made it non-blocking.
+fn send(mut file: File, mut bytes: &[u8]) -> io::Result<()> {
+    while !bytes.is_empty() {
+        match file.write(bytes) {
+            Ok(0) => return Err(ErrorKind::WriteZero.into()),
+            Ok(count) => bytes = &bytes[count..],
+            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {
+                system::wait_until_writable(&file);
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}
+
+/// Writes a new file beside `path` and renames it. Signals wait until that is done or undone.
+fn replace(path: &Path, permissions: Option<Permissions>, bytes: &[u8]) -> io::Result<()> {
+    let through_temporary = || {
+        let mut file =
+            tempfile::Builder::new().prefix(".gisel").make_in(folder_of(path), |name| File::create_new(name))?;
+        permissions.clone().map_or(Ok(()), |permissions| file.as_file().set_permissions(permissions))?;
+        file.as_file_mut().write_all(bytes)?;
+        file.persist(path).map(drop).map_err(|error| error.error)
+    };
+    // A file may be writable where its name cannot be replaced: in a read-only folder, or as a mount point.
+    let is_fixed = |error: &io::Error| {
+        matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ResourceBusy | ErrorKind::ReadOnlyFilesystem)
+    };
+    system::deferred(|| match through_temporary() {
+        Err(error) if permissions.is_some() && is_fixed(&error) => fs::write(path, bytes),
+        outcome => outcome,
+    })
 }

@@ -43,7 +43,7 @@ impl Failure {
 
 fn describe<'a>(error: &'a gisel::Error, input: Option<&'a Input>) -> Group<'a> {
     let mut group = Group::with_title(Level::ERROR.primary_title(error.message()));
-    if let Some(Input { path, text }) = input {
+    if let Some(Input { path, text, .. }) = input {
         let path = path.to_string_lossy();
         group = match error.location().offset().filter(|&offset| offset <= text.len()) {
             None => group.element(Origin::path(path)),

@@ -1,0 +1,33 @@
+//! The threads that share a compile.
+
+use crate::report::Failure;
+use crate::system;
+use std::thread::JoinHandle;
+
+/// A pool in which the calling thread works too. Only that thread takes signals, so it can make them wait.
+pub struct Pool {
+    pool: Option<rayon::ThreadPool>,
+    workers: Vec<JoinHandle<()>>,
+}
+
+impl Pool {
+    pub fn start(threads: usize) -> Result<Pool, Failure> {
+        let mut workers = Vec::new();
+        let spawn = |worker: rayon::ThreadBuilder| {
+            workers.push(std::thread::Builder::new().spawn(|| worker.run())?);
+            Ok(())
+        };
+        let builder = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().spawn_handler(spawn);
+        let pool = (threads > 1).then(|| system::deferred(|| builder.build())).transpose();
+        let pool = pool.map_err(|error| Failure::System(format!("cannot start {threads} threads: {error}")))?;
+        Ok(Pool { pool, workers })
+    }
+
+    /// Waits until the calling thread is the only one.
+    pub fn stop(self) {
+        drop(self.pool);
+        for worker in self.workers {
+            worker.join().ok();
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! Descriptors, and the identity of files.
+
+use std::fs::{File, Metadata};
+use std::io;
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::unix::fs::MetadataExt;
+
+/// Another descriptor for the open file `number`, with the same position.
+pub fn duplicate(number: i32) -> io::Result<File> {
+    // SAFETY: the call fails on a number that is not open, and otherwise gives a descriptor that nothing else owns.
+    match unsafe { libc::fcntl(number, libc::F_DUPFD_CLOEXEC, 0) } {
+        ..0 => Err(io::Error::last_os_error()),
+        // SAFETY: as above.
+        copy => Ok(unsafe { File::from_raw_fd(copy) }),
+    }
+}
+
+pub fn is_same_file(a: &Metadata, b: &Metadata) -> bool {
+    (a.dev(), a.ino()) == (b.dev(), b.ino())
+}
+
+pub fn wait_until_writable(file: &File) {
+    let mut request = libc::pollfd { fd: file.as_raw_fd(), events: libc::POLLOUT, revents: 0 };
+    // SAFETY: the list has one entry.
+    unsafe { libc::poll(&mut request, 1, -1) };
+}
