@@ -55,7 +55,7 @@ fn verified(llvm: &Library, text: &str) -> Option<String> {
     }
 }
 
-/// Whether the LangRef gives the overload a meaning. LLVM's verifier lets many others pass.
+/// Whether the LangRef gives the overload a meaning that llc follows. LLVM's verifier lets many others pass.
 fn is_meaningful(name: &str, overload: &Overload) -> bool {
     let Overload { results, parameters } = overload;
     let all = || results.iter().chain(parameters).filter(|ty| ty.element != "metadata");
@@ -64,6 +64,12 @@ fn is_meaningful(name: &str, overload: &Overload) -> bool {
     match name.rsplit('.').next().unwrap() {
         "powi" => has_c_int() && parameters[1].lanes.is_none(),
         "ldexp" | "frexp" => has_c_int() && is_lanewise(),
+        // llc gives the bits of a half in place of its value.
+        "lrint" | "llrint" | "lround" | "llround"
+            if name.contains("constrained") && parameters[0].element == "half" =>
+        {
+            false
+        }
         "lrint" | "llrint" | "lround" | "llround" => is_lanewise() && matches!(results[0].bits(), Some(32 | 64)),
         "fptosi" | "fptoui" => results[0].bits() > Some(1),
         "sat" => is_lanewise(),
@@ -172,10 +178,11 @@ fn every_generic_intrinsic_is_refused_or_agrees_with_llc() {
     // SAFETY: it is the library that `llc-22` runs on.
     let (llvm, target) = (unsafe { Library::new("libLLVM.so.22.1") }.unwrap(), X86_64::new());
     let mut accepted = signatures::all();
-    accepted.retain(|intrinsic| !is_refused(&target, intrinsic) && !is_among(NOT_GENERATED, intrinsic));
+    accepted.retain(|intrinsic| !is_refused(&target, intrinsic));
     let declared =
         gisel::generic::all().flat_map(|opcode| opcode.llvm_names()).filter(|name| name.starts_with("llvm."));
     let lost: Vec<_> = declared.filter(|name| !accepted.iter().any(|intrinsic| intrinsic.name == **name)).collect();
     assert!(lost.is_empty(), "these have opcodes, but are refused or are not LLVM's: {lost:?}");
+    accepted.retain(|intrinsic| !is_among(NOT_GENERATED, intrinsic));
     tools::for_each(&accepted, |intrinsic| intrinsic.name.clone(), |intrinsic| check(&llvm, &target, intrinsic));
 }
