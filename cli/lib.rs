@@ -98,7 +98,8 @@ fn execute(job: &mut Job) -> Result<(), Failure> {
     }
     match machine {
         Machine::X86_64 => {
-            let base = if matches!(job.command, Command::Run { .. }) { X86_64::host() } else { X86_64::new() };
+            let base =
+                if matches!(job.command, Command::Run { .. }) { X86_64::host_for_programs() } else { X86_64::new() };
             let mut target =
                 base.with_features(&choice.features.join(",")).map_err(|error| Failure::Usage(error.to_string()))?;
             if let Some(Veclib::Libmvec) = choice.veclib {

@@ -49,6 +49,7 @@ mod tables;
 mod target;
 pub mod text;
 mod timings;
+mod treatment;
 mod verify;
 
 pub use dsl::{LegalizeRule, Opcode, Root, SelectRule, SelectRules, Source};
@@ -63,7 +64,8 @@ pub use pipeline::Compiler;
 pub use plugin::Plugin;
 pub use program::{BodyReader, Program};
 pub use select::Selector;
-pub use tables::Tables;
+pub use tables::{Carrier, Tables};
 pub use target::{Bank, Target, Vocabulary};
 pub use timings::Timings;
+pub use treatment::Treatment;
 pub use verify::{verify, verify_function};

@@ -11,6 +11,22 @@ pub(crate) struct Branches {
     pub align: Opcode,
 }
 
+/// How a value whose type is in no bank crosses a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Carrier {
+    /// As the parts that the legalizer holds it in. All but the first are marked [`PassingFlags::PART`].
+    Parts,
+    /// As a vector of this type, which has wider lanes or more of them.
+    As(Type),
+    /// As its lanes, each by itself.
+    Lanes,
+    /// As words of this type, each by itself.
+    Words(Type),
+    /// Not at all. The text follows the name of the target in the error.
+    Refused(&'static str),
+}
+
 /// Register types are numbered from 1 up to this. Number 0 is a missing type parameter.
 const TYPE_NUMBERS: usize = 64;
 
@@ -41,6 +57,7 @@ pub struct Tables {
     numbers: [(Type, u8); 256],
     rows: Vec<Row>,
     pub(crate) returns_fit: fn(&[Type]) -> bool,
+    pub(crate) carrier: fn(u64, Type, PassingFlags) -> Carrier,
     pub(crate) vector_functions: Vec<(Opcode, Type, String)>,
     pub(crate) branches: Option<Branches>,
     pub(crate) soft_formats: &'static [Type],
@@ -65,6 +82,7 @@ impl Tables {
             numbers,
             rows,
             returns_fit: |_| true,
+            carrier: |_, _, _| Carrier::Parts,
             vector_functions,
             branches: None,
             soft_formats: &Type::FLOATS,
@@ -141,6 +159,11 @@ impl Tables {
     /// Says which lists of register types the convention can return. The others go through memory.
     pub fn with_returns(self, returns_fit: fn(&[Type]) -> bool) -> Tables {
         Tables { returns_fit, ..self }
+    }
+
+    /// Says how a type that is in no bank crosses a call, given these tables' features. At first all do as their parts.
+    pub fn with_carriers(self, carrier: fn(u64, Type, PassingFlags) -> Carrier) -> Tables {
+        Tables { carrier, ..self }
     }
 
     /// Names the instruction that jumps to a block, and the one with no operands that aligns the top of a loop.

@@ -47,8 +47,6 @@ bitflags! {
         const HOTPATCH = 1 << 18;
         /// It calls the routines of the platform's libraries with no lazy binding.
         const NOPLT = 1 << 19;
-        /// Other functions and all variables may lie at any distance from it: the large code model.
-        const FAR = 1 << 20;
     }
 }
 
@@ -62,8 +60,7 @@ impl Attributes {
         .union(Attributes::PROBED)
         .union(Attributes::RETURN_THUNK)
         .union(Attributes::FENTRY)
-        .union(Attributes::HOTPATCH)
-        .union(Attributes::FAR);
+        .union(Attributes::HOTPATCH);
 }
 
 bitflags! {

@@ -1,11 +1,16 @@
 //! Parameters, arguments and results, brought to register types. Placing them is the target's business.
+//!
+//! That takes two steps. The first converts values to their [carriers](super::carriers), and sends results that do not
+//! fit in registers through memory. The second takes each value that is left apart into its leaves.
 
 use super::{Legalizer, Query};
 use crate::dsl::{Argument, Field};
 use crate::generic::{G_CALL, G_ENTRY, G_RETURN};
-use crate::{Align, DataType, Inst, Operand, Passing, PassingFlags, Shape, Type, Value, emit};
+use crate::{
+    Align, Attributes, Carrier, DataType, Error, Flags, Inst, Operand, Passing, PassingFlags, Result, Type, Value, emit,
+};
 
-const EXTENDED: PassingFlags = PassingFlags::SIGNEXT.union(PassingFlags::ZEROEXT);
+pub(super) const EXTENDED: PassingFlags = PassingFlags::SIGNEXT.union(PassingFlags::ZEROEXT);
 const RETURN_SLOT: Passing = Passing::new(PassingFlags::SRET);
 
 fn arguments(operands: &[Operand]) -> impl Iterator<Item = Argument> {
@@ -22,7 +27,9 @@ pub(super) fn is_settled(query: &Query, return_slot: Option<Value>) -> bool {
         && if opcode == G_CALL {
             results.len() < 2 || fit(&arguments(results).map(|result| function.ty(result.0)).collect::<Vec<_>>())
         } else if opcode == G_RETURN {
-            return_slot.is_none_or(|slot| operands == [Operand::Argument(slot, RETURN_SLOT)])
+            let returned =
+                return_slot.filter(|_| !function.returns.is_empty()).map(|slot| Operand::Argument(slot, RETURN_SLOT));
+            return_slot.is_none() || operands == returned.as_slice()
         } else {
             let is_plain = function.returns.iter().all(|&ty| query.tables.bank(ty).is_some()) && fit(&function.returns);
             is_plain && !arguments(results).any(|result| result.1.flags.contains(PassingFlags::SRET))
@@ -30,27 +37,75 @@ pub(super) fn is_settled(query: &Query, return_slot: Option<Value>) -> bool {
 }
 
 impl Legalizer<'_> {
-    /// The leaves of each of `types`, with how they are passed.
-    fn flatten(&self, types: impl Iterator<Item = (Type, Passing)>) -> Option<Vec<(Type, Passing)>> {
-        let mut leaves = Vec::new();
-        for (ty, passing) in types {
-            let (leaf, count) = self.leaf_types(ty)?;
-            leaves
-                .extend((0..count).map(|at| (leaf, if at == 0 { passing } else { Passing::new(PassingFlags::PART) })));
+    pub(super) fn pass(&mut self, inst: Inst, narrowest: Type) -> bool {
+        self.b.flags = Flags::empty();
+        let opcode = self.b.function.opcode(inst);
+        let outcome = match () {
+            _ if opcode == G_ENTRY => self.pass_entry(inst),
+            _ if opcode == G_RETURN => self.pass_return(inst, narrowest),
+            _ => self.pass_call(inst, narrowest),
+        };
+        if let Err(error) = outcome {
+            self.b.fail(error);
         }
-        Some(leaves)
+        true
     }
 
-    fn fit(&self, leaves: &[(Type, Passing)]) -> bool {
-        (self.tables.returns_fit)(&leaves.iter().map(|leaf| leaf.0).collect::<Vec<_>>())
+    fn typed(&self, operands: &[Operand]) -> Vec<(Type, Passing)> {
+        arguments(operands).map(|Argument(value, passing)| (self.b.ty(value), passing)).collect()
     }
 
-    /// Makes `leaves`, in order, stand for the results of `inst`.
-    fn distribute(&mut self, inst: Inst, mut leaves: &[Value]) {
-        for Argument(result, _) in arguments(self.b.function.results(inst)).collect::<Vec<_>>() {
-            let count = self.leaf_types(self.b.ty(result)).map_or(0, |(_, count)| count as usize);
-            self.record_leaves(result, &leaves[..count]);
-            leaves = &leaves[count..];
+    fn needs_carriers(&self, types: &[(Type, Passing)]) -> bool {
+        types.iter().any(|&(ty, passing)| self.carrier(ty, passing) != Carrier::Parts)
+    }
+
+    fn fit(&self, results: &[(Type, Passing)]) -> Result<bool> {
+        Ok((self.tables.returns_fit)(&self.carried_leaves(results.iter().copied())?))
+    }
+
+    /// The operands of `inst` after one more step, and whether that was the first step.
+    fn sent(&mut self, inst: Inst, narrowest: Type, must_convert: bool) -> Result<(Vec<(Value, Passing)>, bool)> {
+        let (passed, mut pieces) = (arguments(self.b.function.operands(inst)).collect::<Vec<_>>(), Vec::new());
+        let types = self.typed(self.b.function.operands(inst));
+        self.carried_leaves(types.iter().copied())?;
+        let converts =
+            must_convert || self.needs_carriers(&types) || types.iter().any(|own| own.1.flags.intersects(EXTENDED));
+        for Argument(value, passing) in passed {
+            if converts {
+                self.send(value, passing, narrowest, &mut pieces);
+            } else {
+                let mut leaves = Vec::new();
+                self.leaves(value, &mut leaves);
+                pieces.extend(leaves.into_iter().zip(leaf_passings(passing)));
+            }
+        }
+        Ok((pieces, converts))
+    }
+
+    /// What values of `types` arrive as, after the first step or else after the second.
+    fn expected(&self, types: &[(Type, Passing)], converts: bool) -> Vec<(Type, Passing)> {
+        let mut pieces = Vec::new();
+        for &(ty, passing) in types {
+            match self.leaf_types(ty).filter(|_| !converts) {
+                Some((leaf, count)) => pieces.extend((0..count).map(|_| leaf).zip(leaf_passings(passing))),
+                None => self.expect(ty, passing, &mut pieces),
+            }
+        }
+        pieces
+    }
+
+    /// Makes `pieces`, in order, stand for the results of `inst`.
+    fn distribute(&mut self, inst: Inst, pieces: &[Value], converts: bool) {
+        let mut pieces = pieces.iter();
+        for Argument(result, passing) in arguments(self.b.function.results(inst)).collect::<Vec<_>>() {
+            let ty = self.b.ty(result);
+            if converts {
+                let whole = self.receive(ty, passing, &mut pieces);
+                self.b.function.replace(result, whole);
+            } else {
+                let count = self.leaf_types(ty).map_or(0, |(_, count)| count as usize);
+                self.record_leaves(result, &pieces.by_ref().take(count).copied().collect::<Vec<_>>());
+            }
         }
     }
 
@@ -58,95 +113,93 @@ impl Legalizer<'_> {
         arguments(self.b.function.results(inst)).map(|result| result.0).collect()
     }
 
-    pub(super) fn pass(&mut self, inst: Inst, narrowest: Type) -> bool {
-        self.b.flags = crate::Flags::empty();
-        let (opcode, mut operands) = (self.b.function.opcode(inst), self.b.function.operands(inst).to_vec());
-        if !arguments(&operands).any(|argument| argument.1.flags.intersects(EXTENDED)) {
-            return self.pass_leaves(inst).is_some();
+    fn pass_entry(&mut self, inst: Inst) -> Result<()> {
+        let types = self.typed(self.b.function.results(inst));
+        let returns: Vec<_> = self.b.function.returns.iter().map(|&ty| (ty, Passing::PLAIN)).collect();
+        let is_demoted = !self.fit(&returns)?;
+        let hidden = is_demoted.then_some((Type::PTR, RETURN_SLOT));
+        self.carried_leaves(hidden.into_iter().chain(types.iter().copied()))?;
+        let converts = is_demoted || self.needs_carriers(&types);
+        let mut parameters: Vec<_> = hidden.into_iter().chain(self.expected(&types, converts)).collect();
+        let slot = parameters.iter().position(|own| own.1.flags.contains(PassingFlags::SRET));
+        let slot = slot.filter(|_| !converts && returns.is_empty());
+        if is_demoted {
+            self.b.function.returns.clear();
+        } else if !converts {
+            parameters.iter_mut().for_each(|own| own.1.flags -= PassingFlags::SRET);
+            // These conventions give back the register that would otherwise return the slot.
+            let returns_slot = slot.is_some()
+                && !self.b.function.attributes.intersects(Attributes::PRESERVING | Attributes::PRESERVE_ALL);
+            self.b.function.returns =
+                if returns_slot { vec![Type::PTR] } else { self.carried_leaves(returns.into_iter())? };
         }
-        for operand in &mut operands {
-            let Operand::Argument(value, passing) = operand else { continue };
-            let ty = self.b.ty(*value);
-            if let Some((leaf, count)) =
-                self.leaf_types(ty).filter(|_| ty.is_int() && !ty.is_vector() && passing.flags.intersects(EXTENDED))
-            {
-                let full = Type::int(narrowest.bits().max(leaf.bits() * count));
-                *value = self.b.resize(full, *value, passing.flags.contains(PassingFlags::SIGNEXT));
-            }
-            passing.flags -= EXTENDED;
-        }
-        self.b.flags = self.b.function.flags(inst);
-        let results = self.b.function.results(inst).to_vec();
-        self.b.push(opcode, &results, &operands);
-        true
+        let entry = self.b.entry(parameters);
+        let parameters = self.results_of(entry);
+        self.return_slot = slot.map(|at| parameters[at]);
+        self.distribute(inst, &parameters[usize::from(is_demoted)..], converts);
+        Ok(())
     }
 
-    fn pass_leaves(&mut self, inst: Inst) -> Option<()> {
-        let function = self.b.function();
-        let (opcode, flags) = (function.opcode(inst), function.flags(inst));
-        let typed = |operands| arguments(operands).map(|Argument(value, passing)| (function.ty(value), passing));
-        let (mut results, passed) =
-            (self.flatten(typed(function.results(inst)))?, self.flatten(typed(function.operands(inst)))?);
-        let mut values = Vec::new();
-        for Argument(value, _) in arguments(function.operands(inst)).collect::<Vec<_>>() {
-            self.leaves(value, &mut values);
+    fn pass_return(&mut self, inst: Inst, narrowest: Type) -> Result<()> {
+        let Some(slot) = self.return_slot else {
+            let (pieces, _) = self.sent(inst, narrowest, false)?;
+            self.b.ret_with(pieces);
+            return Ok(());
+        };
+        let values: Vec<Argument> = arguments(self.b.function.operands(inst)).collect();
+        let (_, offsets) = in_memory(&self.typed(self.b.function.operands(inst)));
+        let b = &mut self.b;
+        for (Argument(value, _), at) in values.into_iter().zip(offsets) {
+            emit!(b, store(value, offset(slot, at), Align::ONE));
         }
-        let passed = values.iter().copied().zip(passed.iter().map(|leaf| leaf.1));
+        b.ret_with((!b.function.returns.is_empty()).then_some((slot, RETURN_SLOT)));
+        Ok(())
+    }
 
-        if opcode == G_ENTRY {
-            let returns = self.flatten(self.b.function.returns.iter().map(|&ty| (ty, Passing::PLAIN)))?;
-            let hidden = usize::from(!self.fit(&returns));
-            results.splice(..0, vec![(Type::PTR, RETURN_SLOT); hidden]);
-            let slot = results.iter().position(|leaf| leaf.1.flags.contains(PassingFlags::SRET));
-            let slot = slot.filter(|_| hidden == 1 || returns.is_empty());
-            results.iter_mut().for_each(|leaf| leaf.1.flags -= PassingFlags::SRET);
-            self.b.function.returns =
-                if slot.is_some() { vec![Type::PTR] } else { returns.iter().map(|leaf| leaf.0).collect() };
-            let entry = self.b.entry(results);
-            let parameters = self.results_of(entry);
-            self.return_slot = slot.map(|at| parameters[at]);
-            self.distribute(inst, &parameters[hidden..]);
-        } else if opcode == G_RETURN {
-            let Some(slot) = self.return_slot else {
-                self.b.ret_with(passed);
-                return Some(());
-            };
-            let (b, layout) = (&mut self.b, |b: &crate::Builder| in_memory(values.iter().map(|&value| b.ty(value))));
-            layout(b)
-                .1
-                .into_iter()
-                .zip(&values)
-                .for_each(|(at, &value)| emit!(b, store(value, offset(slot, at), Align::ONE)));
-            b.ret_with([(slot, RETURN_SLOT)]);
-        } else {
-            let callee = Value::read(self.b.function.operands(inst)[0]);
-            let (layout, offsets) = in_memory(results.iter().map(|leaf| leaf.0));
-            let slot = (!self.fit(&results)).then(|| self.b.stack_slot(layout));
-            if slot.is_some() && flags.contains(crate::Flags::MUSTTAIL) {
-                self.b.fail(crate::Error::unsupported("a musttail call cannot return more than fits in registers"));
-            }
-            self.b.flags = if slot.is_some() { flags - crate::Flags::TAIL } else { flags };
-            let passed = slot.map(|slot| (slot, RETURN_SLOT)).into_iter().chain(passed);
-            let call = self.b.call_with(callee, passed, results.iter().copied().filter(|_| slot.is_none()));
-            self.b.flags = crate::Flags::empty();
-            let leaves = match (slot, &mut self.b) {
-                (Some(slot), b) => results
-                    .iter()
-                    .zip(offsets)
-                    .map(|(leaf, at)| emit!(b, load(leaf.0, offset(slot, at), Align::ONE)))
-                    .collect(),
-                (None, _) => self.results_of(call),
-            };
-            self.distribute(inst, &leaves);
+    fn pass_call(&mut self, inst: Inst, narrowest: Type) -> Result<()> {
+        let function = self.b.function();
+        let (callee, flags) = (Value::read(function.operands(inst)[0]), function.flags(inst));
+        let types = self.typed(function.results(inst));
+        if self.fit(&types)? {
+            let (pieces, converts) = self.sent(inst, narrowest, self.needs_carriers(&types))?;
+            let results = self.expected(&types, converts);
+            self.b.flags = flags;
+            let call = self.b.call_with(callee, pieces, results);
+            self.b.flags = Flags::empty();
+            self.distribute(inst, &self.results_of(call), converts);
+            return Ok(());
+        } else if flags.contains(Flags::MUSTTAIL) {
+            return Err(Error::unsupported("a musttail call cannot return more than fits in registers"));
         }
-        Some(())
+        let (layout, offsets) = in_memory(&types);
+        let (slot, (pieces, _)) = (self.b.stack_slot(layout), self.sent(inst, narrowest, true)?);
+        self.b.flags = flags - Flags::TAIL;
+        self.b.call_with(callee, [(slot, RETURN_SLOT)].into_iter().chain(pieces), []);
+        self.b.flags = Flags::empty();
+        for (result, at) in self.results_of(inst).into_iter().zip(offsets) {
+            let b = &mut self.b;
+            let loaded = emit!(b, load(b.ty(result), offset(slot, at), Align::ONE));
+            b.function.replace(result, loaded);
+        }
+        Ok(())
     }
 }
 
-/// The struct in which results are returned through memory, and the offset of each.
-fn in_memory(types: impl Iterator<Item = Type>) -> (DataType, Vec<i64>) {
-    let layout = DataType::structure(types.map(DataType::from), false);
-    let Shape::Struct(fields) = &layout.shape else { return (layout, Vec::new()) };
-    let offsets = fields.iter().map(|field| field.0 as i64).collect();
-    (layout, offsets)
+/// How each leaf of a value with `passing` is passed.
+fn leaf_passings(mut passing: Passing) -> impl Iterator<Item = Passing> {
+    passing.flags -= PassingFlags::MEMBER;
+    std::iter::once(passing).chain(std::iter::repeat(Passing::new(PassingFlags::PART)))
+}
+
+/// The memory in which results are returned, and the offset of each: that which it gives, or else its place in a struct.
+fn in_memory(results: &[(Type, Passing)]) -> (DataType, Vec<i64>) {
+    let (mut end, mut align, mut offsets) = (0u64, Align::ONE, Vec::new());
+    for &(ty, passing) in results {
+        let field = DataType::from(ty);
+        let offset = passing.offset().map_or(end.next_multiple_of(field.align.bytes().into()), u64::from);
+        end = end.max(offset + field.size);
+        align = align.max(field.align);
+        offsets.push(offset as i64);
+    }
+    (DataType { align, ..DataType::array(Type::I8.into(), end) }, offsets)
 }

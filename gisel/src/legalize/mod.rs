@@ -8,6 +8,7 @@
 
 mod actions;
 mod calls;
+mod carriers;
 mod cost;
 mod decide;
 pub(crate) mod libcall;

@@ -219,7 +219,7 @@ impl<'m> Wish<'m> {
         };
         let kind = if symbol.excluded { Excluded } else { symbol.section.as_deref().and_then(kind_of).unwrap_or(kind) };
         let mut wish = Wish::of(symbol, if symbol.large { large } else { small }, kind);
-        wish.linking.large = symbol.large && !symbol.thread_local;
+        wish.linking.large = symbol.large && matches!(kind, ReadOnly | ReadOnlyZeros | Data | Zeros);
         wish
     }
 

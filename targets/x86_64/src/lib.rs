@@ -33,6 +33,7 @@ mod shuffle;
 mod veclib;
 mod vfpclass;
 
+pub use features::{cpus, treatments};
 #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
 pub use jit::{Executable, Jit, Linker};
 pub use listing::listing;
@@ -48,9 +49,9 @@ pub mod machine {
     pub use crate::select::{address, flags};
 }
 
-use features::{Features, Request};
+use features::{Features, Host, Request};
 use gisel::native::{Architecture, Assembly, CallFrameInstruction, DwarfRegister, NativeTarget, ObjectFormat};
-use gisel::{Error, Function, Module, Plugin, Result, Tables, Target, Type, Vocabulary};
+use gisel::{Function, Module, Plugin, Protections, Result, Tables, Target, Type, Vocabulary};
 use registers::*;
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -59,7 +60,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub struct X86_64 {
     vocabulary: Vocabulary,
     request: Request,
-    host: Features,
+    host: Host,
     library: Option<VectorLibrary>,
     plugins: Vec<Plugin>,
     tables: Mutex<FxHashMap<u64, Arc<Tables>>>,
@@ -77,11 +78,12 @@ impl X86_64 {
         let vocabulary = Vocabulary::default()
             .with_opcodes(instructions::all().map(|row| row.0))
             .with_opcodes(intrinsics::OPCODES.concat())
+            .with_opcodes(abi::untracked::OPCODES.iter().copied())
             .with_registers(&BANKS, &NAMES);
         X86_64 {
             vocabulary,
             request: Request::default(),
-            host: Features::empty(),
+            host: Host::default(),
             library: None,
             plugins: Vec::new(),
             tables: Mutex::default(),
@@ -91,15 +93,19 @@ impl X86_64 {
     /// The CPU that this process runs on. Its features never change how a function rounds, nor the calling convention
     /// of a function that lists features of its own.
     pub fn host() -> X86_64 {
-        X86_64 { host: features::host(), ..X86_64::new() }
+        X86_64 { host: Host { features: features::host(), sets_convention: true }, ..X86_64::new() }
     }
 
-    /// Adds and removes features for every function, as in `+avx2,-bmi`. A function's own list comes after this one.
+    /// The same, for whole programs that must behave as they would when linked: no calling convention changes at all.
+    pub fn host_for_programs() -> X86_64 {
+        X86_64 { host: Host { features: features::host(), sets_convention: false }, ..X86_64::new() }
+    }
+
+    /// Adds and removes features for every function, as in `+avx2,-bmi` or `cpu=haswell`. A function's own list comes
+    /// after this one.
     pub fn with_features(mut self, list: &str) -> Result<X86_64> {
-        match self.request.apply(list) {
-            Some(unknown) => Err(Error::unsupported(format!("x86_64 has no feature `{unknown}`"))),
-            None => Ok(self),
-        }
+        self.request.apply(list)?;
+        Ok(self)
     }
 
     /// Computes math opcodes on vectors by calling `library`, outside strict code.
@@ -128,10 +134,17 @@ impl X86_64 {
             .with_legalize(legalize::RULES)
             .with_legalize(legalize::vector::RULES)
             .with_branches(instructions::Jmp::OPCODE, instructions::AlignLoop::OPCODE)
-            .with_returns(abi::returns_fit);
-        if !features.contains(features::SOFT_FLOAT) {
+            .with_legalize(abi::untracked::LEGALIZE)
+            .with_select(abi::untracked::SELECT)
+            .with_carriers(abi::carrier);
+        let has_x87 = features.contains(Features::X87);
+        tables = tables.with_returns(if has_x87 { abi::returns_fit } else { abi::returns_fit_without_x87 });
+        if features.contains(features::NO_FLOATS) {
+            tables = tables.with_soft_formats(&[]);
+        } else if !features.contains(features::SOFT_FLOAT) {
             tables = tables.with_bank(&XMM_BANK, &[T::F16, T::BF16, T::F32, T::F64, T::F128]);
-            tables = tables.with_bank(&XMM_BANK, &vectors(128)).with_bank(&X87_BANK, &[T::F80]);
+            tables = tables.with_bank(&XMM_BANK, &vectors(128));
+            tables = if has_x87 { tables.with_bank(&X87_BANK, &[T::F80]) } else { tables.with_soft_formats(&[]) };
         }
         if features.contains(features::YMM) {
             tables = tables.with_bank(&YMM_BANK, &vectors(256));
@@ -189,5 +202,13 @@ impl NativeTarget for X86_64 {
 
     fn encode(&self, module: &Module, function: &Function, assembly: &mut Assembly) -> Result<()> {
         emit::function(module, function, assembly)
+    }
+
+    fn accept(&self, _: &Function) -> Result<()> {
+        Ok(())
+    }
+
+    fn property_note(&self, protections: Protections) -> Result<Vec<u8>> {
+        Ok(emit::hardening::property_note(protections))
     }
 }

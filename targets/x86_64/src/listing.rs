@@ -1,20 +1,27 @@
 //! An image as assembly text in AT&T syntax, which the GNU assembler accepts.
 
-use crate::emit::{R_GOTPCRELX, R_PLT32, R_TLSGD};
+use crate::emit::{R_64, R_GOTPCREL, R_GOTPCRELX, R_GOTPCRELX_BRANCH, R_GOTTPOFF, R_PLT32, R_TLSGD, R_TPOFF32};
 use gisel::native::{CallFrameInstruction as Unwind, Image, Place, Reference, Relocation, Section, SectionKind};
 use gisel::{DataRelocation, Linkage, SymbolId, Visibility};
-use iced_x86::{Decoder, Formatter, GasFormatter, Instruction};
+use iced_x86::{Decoder, Formatter, GasFormatter, Instruction, Mnemonic};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
 /// The text of `image`, which was compiled for [`X86_64`](crate::X86_64). Its instructions are decoded from its bytes.
 pub fn listing(image: &Image) -> String {
-    let mut listing = Listing { image, marks: BTreeMap::new(), out: String::new() };
+    let mut formatter = GasFormatter::new();
+    let options = formatter.options_mut();
+    options.set_uppercase_hex(false);
+    options.set_space_after_operand_separator(true);
+    options.set_rip_relative_addresses(true);
+    let mut listing = Listing { image, marks: BTreeMap::new(), functions: Vec::new(), formatter, out: String::new() };
     listing.module().expect("writing to a string cannot fail");
     listing.out
 }
 
+const CS_PREFIX: u8 = 0x2e;
+const TLS_ROUTINE: &str = "__tls_get_addr";
 const PROGBITS: u32 = 1;
 /// The types of sections that the assembler has names for.
 const SECTION_TYPES: [(u32, &str); 6] =
@@ -25,6 +32,7 @@ const SECTION_TYPES: [(u32, &str); 6] =
 enum Rank {
     Unwind,
     End,
+    Padding,
     Start,
     Label,
 }
@@ -32,6 +40,9 @@ enum Rank {
 struct Listing<'a> {
     image: &'a Image<'a>,
     marks: BTreeMap<(Place, Rank), String>,
+    /// Where the prefix of each function starts, with the offsets of its entry and of its end.
+    functions: Vec<(Place, u64, u64)>,
+    formatter: GasFormatter,
     out: String,
 }
 
@@ -55,8 +66,8 @@ fn plus(addend: i64) -> String {
     if addend == 0 { String::new() } else { format!("{addend:+}") }
 }
 
-fn instructions(section: &Section) -> impl Iterator<Item = Instruction> {
-    Decoder::new(64, &section.contents.bytes, 0).into_iter()
+fn instructions(section: &Section, entry: u64, end: u64) -> impl Iterator<Item = Instruction> {
+    Decoder::with_ip(64, &section.contents.bytes[entry as usize..end as usize], entry, 0).into_iter()
 }
 
 fn hole<'s>(section: &'s Section, instruction: &Instruction) -> Option<&'s Relocation> {
@@ -98,7 +109,9 @@ impl Listing<'_> {
         let (symbol, mut head) = (&image.module()[id], String::new());
         match symbol.linkage {
             Linkage::Weak => writeln!(head, "\t.weak {name}")?,
-            Linkage::External | Linkage::Common if image.placement(id).is_some() => writeln!(head, "\t.globl {name}")?,
+            Linkage::External | Linkage::Common if image.placement(id).is_some() || symbol.retained => {
+                writeln!(head, "\t.globl {name}")?
+            }
             _ => {}
         }
         if symbol.visibility != Visibility::Default {
@@ -126,11 +139,22 @@ impl Listing<'_> {
             writeln!(handling, "\t.cfi_personality 0x9b, {}\n\t.cfi_lsda 0x1b, {}", label(personality), label(table))?;
             [personality, table].into_iter().for_each(|place| self.mark_label(place));
         }
+        if symbol.is_function() {
+            // The entry is what is aligned, so the padding comes ahead of the prefix.
+            let prefix = place.offset - u64::from(placement.prefix);
+            let padding = u64::from(placement.prefix).wrapping_neg() % u64::from(align);
+            let start = format!(
+                "\n\t.balign {align}\n{}",
+                if padding > 0 { format!("\t.skip {padding}, 0xcc\n") } else { String::new() }
+            );
+            *self.marks.entry((Place { offset: prefix, ..place }, Rank::Padding)).or_default() += &start;
+            self.functions.push((Place { offset: prefix, ..place }, place.offset, place.offset + placement.size));
+            head = format!("{head}\t.cfi_startproc\n{handling}");
+        }
         let mut mark = |offset: u64, rank, text: &str| {
             *self.marks.entry((Place { offset: place.offset + offset, ..place }, rank)).or_default() += text
         };
         if symbol.is_function() {
-            head = format!("\n\t.balign {align}\n{head}\t.cfi_startproc\n{handling}");
             mark(placement.size, Rank::End, "\t.cfi_endproc\n");
         }
         mark(0, Rank::Start, &head);
@@ -153,16 +177,20 @@ impl Listing<'_> {
     fn module(&mut self) -> fmt::Result {
         let image = self.image;
         image.module().symbols().try_for_each(|(id, _)| self.mark_symbol(id))?;
-        for (index, section) in image.sections().iter().enumerate() {
+        for section in image.sections() {
             for hole in &section.contents.relocations {
                 if let Reference::Place(place) = hole.target {
                     self.mark_label(place);
                     origin(section, hole).into_iter().for_each(|origin| self.mark_label(origin));
                 }
             }
-            let jumps = instructions(section).take_while(|_| section.kind == SectionKind::Text);
-            for jump in jumps.filter(|jump| jump.near_branch_target() != 0 && hole(section, jump).is_none()) {
-                self.mark_label(Place { section: index, offset: jump.near_branch_target() });
+        }
+        self.functions.sort_unstable();
+        for (place, entry, end) in self.functions.clone() {
+            let section = &image.sections()[place.section];
+            let jumps = instructions(section, entry, end).filter(|jump| jump.near_branch_target() != 0);
+            for jump in jumps.filter(|jump| hole(section, jump).is_none()) {
+                self.mark_label(Place { offset: jump.near_branch_target(), ..place });
             }
         }
         let mut names = FxHashSet::default();
@@ -200,45 +228,75 @@ impl Listing<'_> {
     }
 
     fn code(&mut self, index: usize, section: &Section) -> fmt::Result {
-        let (mut formatter, mut text, mut is_padding) = (GasFormatter::new(), String::new(), false);
-        let options = formatter.options_mut();
-        options.set_uppercase_hex(false);
-        options.set_space_after_operand_separator(true);
-        options.set_rip_relative_addresses(true);
-        for instruction in instructions(section) {
-            let place = Place { section: index, offset: instruction.ip() };
-            is_padding = (is_padding || self.marks.contains_key(&(place, Rank::End)))
-                && !self.marks.contains_key(&(place, Rank::Start));
-            self.marks_at(index, place.offset);
-            text.clear();
-            formatter.format(&instruction, &mut text);
-            let mnemonic = text.split(' ').next().unwrap_or_default();
-            let line = match hole(section, &instruction).map(|hole| (hole, self.reference(&hole.target))) {
-                _ if is_padding => continue,
-                None if instruction.near_branch_target() != 0 => {
-                    format!("{mnemonic} {}", label(Place { offset: instruction.near_branch_target(), ..place }))
-                }
-                None => text.clone(),
-                Some((hole, target)) => match hole.kind {
-                    R_TLSGD => format!(".byte 0x66\n\tlea {target}@TLSGD(%rip), %rdi\n\t.byte 0x66, 0x66, 0x48"),
-                    R_PLT32 => format!("{mnemonic} {target}@PLT"),
-                    R_GOTPCRELX => text.replacen("(%rip)", &format!("{target}@GOTPCREL(%rip)"), 1),
-                    _ => {
-                        let offset = plus(hole.addend + (instruction.next_ip() - hole.offset) as i64);
-                        text.replacen("(%rip)", &format!("{target}{offset}(%rip)"), 1)
-                    }
-                },
-            };
-            writeln!(self.out, "\t{line}")?;
+        let first = self.functions.partition_point(|own| own.0.section < index);
+        let mut done = None;
+        for at in first..self.functions.partition_point(|own| own.0.section <= index) {
+            let (start, entry, end) = self.functions[at];
+            for offset in start.offset..entry {
+                self.marks_once(index, offset, &mut done);
+                writeln!(self.out, "\t.byte {:#04x}", section.contents.bytes[offset as usize])?;
+            }
+            for instruction in instructions(section, entry, end) {
+                self.marks_once(index, instruction.ip(), &mut done);
+                let line = self.instruction(index, section, &instruction);
+                writeln!(self.out, "\t{line}")?;
+            }
+            self.marks_once(index, end, &mut done);
         }
-        self.marks_at(index, section.size);
         Ok(())
+    }
+
+    /// One function may end where the next starts.
+    fn marks_once(&mut self, section: usize, offset: u64, done: &mut Option<u64>) {
+        if done.replace(offset) != Some(offset) {
+            self.marks_at(section, offset);
+        }
+    }
+
+    fn instruction(&mut self, index: usize, section: &Section, instruction: &Instruction) -> String {
+        let mut text = String::new();
+        self.formatter.format(instruction, &mut text);
+        let mnemonic = text.split(' ').next().unwrap_or_default();
+        // The formatter leaves out the prefixes that change nothing, which a kernel still looks for.
+        let prefix = if section.contents.bytes[instruction.ip() as usize] == CS_PREFIX { ".byte 0x2e\n\t" } else { "" };
+        match hole(section, instruction).map(|hole| (hole, self.reference(&hole.target))) {
+            None if instruction.near_branch_target() != 0 => {
+                format!(
+                    "{prefix}{mnemonic} {}",
+                    label(Place { section: index, offset: instruction.near_branch_target() })
+                )
+            }
+            // The assembler would choose a shorter form.
+            None if instruction.mnemonic() == Mnemonic::Nop && instruction.len() > 1 => {
+                format!(".nops {}", instruction.len())
+            }
+            None => text,
+            Some((hole, target)) => {
+                let relative = |reference: String| text.replacen("(%rip)", &format!("{reference}(%rip)"), 1);
+                match hole.kind {
+                    R_TLSGD => format!(".byte 0x66\n\tlea {target}@TLSGD(%rip), %rdi"),
+                    R_PLT32 if target == TLS_ROUTINE => format!(".byte 0x66, 0x66, 0x48\n\tcall {target}@PLT"),
+                    R_GOTPCRELX_BRANCH if target == TLS_ROUTINE => {
+                        format!(".byte 0x66, 0x48\n\tcall *{target}@GOTPCREL(%rip)")
+                    }
+                    R_PLT32 => format!("{prefix}{mnemonic} {target}@PLT"),
+                    R_GOTPCREL | R_GOTPCRELX | R_GOTPCRELX_BRANCH => relative(format!("{target}@GOTPCREL")),
+                    R_GOTTPOFF => relative(format!("{target}@GOTTPOFF")),
+                    R_TPOFF32 => format!("lea {target}@TPOFF(%rax), %rax"),
+                    _ => relative(format!(
+                        "{target}{}",
+                        plus(hole.addend + (instruction.next_ip() - hole.offset) as i64)
+                    )),
+                }
+            }
+        }
     }
 
     fn data(&mut self, index: usize, section: &Section) -> fmt::Result {
         let distance = |hole: &Relocation| {
             let from = origin(section, hole).map_or(".".into(), label);
-            (hole.offset, (4, format!("{}{} - {from}", self.reference(&hole.target), plus(hole.addend))))
+            let target = format!("{}{}", self.reference(&hole.target), plus(hole.addend));
+            (hole.offset, if hole.kind == R_64 { (8, target) } else { (4, format!("{target} - {from}")) })
         };
         let address = |&DataRelocation { offset, size, symbol, minus, addend }: &DataRelocation| {
             let minus = minus.map(|minus| format!(" - {}", self.symbol(minus))).unwrap_or_default();

@@ -29,7 +29,7 @@ pub const NAMES: [&str; 32] = [
 
 const NONE: RegisterSet = RegisterSet::of(&[]);
 const SCRATCH: RegisterSet = RegisterSet::range(0, 2).union(RegisterSet::range(6, 11));
-const VECTORS: RegisterSet = RegisterSet::range(16, 31);
+pub const VECTORS: RegisterSet = RegisterSet::range(16, 31);
 /// What a call may overwrite.
 pub const VOLATILE: RegisterSet = SCRATCH.union(VECTORS);
 /// What a function must give back as it found it.
@@ -98,6 +98,10 @@ impl Cond {
 }
 
 impl Gpr {
+    pub const fn of(register: Register) -> Gpr {
+        Gpr(register.index() as u8)
+    }
+
     /// The memory that the register points to.
     pub fn pointee(self) -> Address {
         Address::new(gisel::Base::Value(self.value()))

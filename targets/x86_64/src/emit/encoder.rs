@@ -6,15 +6,21 @@
 use super::Draft;
 use super::frame::Layout;
 use super::landing::Invoke;
+use crate::features::Features;
 use crate::registers::Cond;
 use gisel::native::{Assembly, Fragment, Label, Reference, Relocation};
-use gisel::{Address, Base, Block, Error, Function, Inst, Module, SymbolId};
+use gisel::{Address, Attributes, Base, Block, Error, Function, Inst, Module, Protections, SymbolId};
 
 pub const R_64: u32 = 1;
 pub const R_PC32: u32 = 2;
 pub const R_PLT32: u32 = 4;
+pub const R_GOTPCREL: u32 = 9;
 pub const R_TLSGD: u32 = 19;
+pub const R_GOTTPOFF: u32 = 22;
+pub const R_TPOFF32: u32 = 23;
 pub const R_PC64: u32 = 24;
+/// The linker may turn a branch with this into a direct one, and a load with the next into a `lea`.
+pub const R_GOTPCRELX_BRANCH: u32 = 41;
 pub const R_GOTPCRELX: u32 = 42;
 
 pub(super) const RSP: u8 = 4;
@@ -64,6 +70,10 @@ pub(crate) use asm;
 pub struct Needs {
     pub calls: bool,
     pub ymm: bool,
+    /// A scratch area, in place of the red zone.
+    pub scratch: bool,
+    /// The frame in blocks that do not show it, as those with assembly that calls.
+    pub early_frame: bool,
 }
 
 /// A memory operand as the hardware has it.
@@ -124,6 +134,10 @@ pub struct Encoder<'a> {
     /// Where a bare block goes to reach one that is not.
     pub(super) detours: Vec<(Block, Label)>,
     pub(super) invokes: Vec<Invoke>,
+    /// Whether the targets of indirect branches need a mark.
+    pub(super) tracks_branches: bool,
+    /// The function's own retpoline.
+    pub(super) thunk: Option<Label>,
     // The instruction that is being written.
     memory: Option<Memory>,
 
@@ -158,6 +172,8 @@ impl<'a> Encoder<'a> {
             is_bare: false,
             detours: Vec::new(),
             invokes: Vec::new(),
+            tracks_branches: module.protections.contains(Protections::BRANCHES),
+            thunk: None,
 
             memory: None,
 
@@ -174,6 +190,11 @@ impl<'a> Encoder<'a> {
         self.out.text.bytes.len()
     }
 
+    #[inline]
+    pub fn has(&self, features: Features) -> bool {
+        self.out.has(features.bits())
+    }
+
     /// Notes the memory operand of the next instruction, and gives the base and the index that dynasm should see.
     #[inline]
     pub fn address(&mut self, address: Address) -> (u8, u8) {
@@ -182,6 +203,10 @@ impl<'a> Encoder<'a> {
             Base::Value(base) => (base.index() as u8 & 15, 0),
             Base::Slot(slot) => self.layout.locate(self.layout.slots[slot.index()], self.is_bare),
             Base::Incoming => self.layout.locate(0, self.is_bare),
+            Base::Outgoing if address.offset < 0 && self.function.attributes.contains(Attributes::NOREDZONE) => {
+                self.found.scratch = true;
+                self.layout.locate(self.layout.scratch.unwrap_or(0), self.is_bare)
+            }
             Base::Outgoing => (RSP, 0),
             Base::Symbol(symbol) => {
                 let target = self.symbol(symbol);

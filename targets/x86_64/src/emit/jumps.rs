@@ -1,17 +1,19 @@
 //! Jumps and padding. Those between blocks get their sizes once the whole function is encoded.
 
-use super::{Encoder, R_PC32, asm, draft};
+use super::{Encoder, R_PC32, asm, draft, hardening};
 use crate::registers::*;
 use gisel::native::Jumps;
 use gisel::{Address, Base, Block, Value};
 
 /// The kind of a jump with no condition. The others have the numbers of their conditions.
 pub const ALWAYS: u32 = 16;
+/// The kind of a call of a label.
+pub const CALL: u32 = 17;
 
 pub const FORMS: Jumps = Jumps {
     size: |kind, distance| match distance {
-        -126..=129 => 2,
-        _ => 5 + u8::from(kind != ALWAYS),
+        -126..=129 if kind != CALL => 2,
+        _ => 5 + u8::from(kind < ALWAYS),
     },
     write: |bytes, kind, distance, size| {
         let [low, rest @ ..] = (distance - i32::from(size)).to_le_bytes();
@@ -19,18 +21,23 @@ pub const FORMS: Jumps = Jumps {
             (ALWAYS, 2) => return bytes.extend([0xeb, low]),
             (_, 2) => return bytes.extend([0x70 + kind as u8, low]),
             (ALWAYS, _) => bytes.extend([0xe9, low]),
+            (CALL, _) => bytes.extend([0xe8, low]),
             _ => bytes.extend([0x0f, 0x80 + kind as u8, low]),
         }
         bytes.extend(rest);
     },
-    pad: |bytes, mut size| {
-        while size > 0 {
-            let nop = NOPS[usize::from(size).min(NOPS.len()) - 1];
-            bytes.extend(nop);
-            size -= nop.len() as u8;
-        }
-    },
+    pad: |bytes, size| nops(bytes, size.into()),
 };
+
+/// Appends no-operations of `size` bytes in all.
+#[inline]
+pub fn nops(bytes: &mut Vec<u8>, mut size: usize) {
+    while size > 0 {
+        let nop = NOPS[size.min(NOPS.len()) - 1];
+        bytes.extend(nop);
+        size -= nop.len();
+    }
+}
 
 /// The no-operation of each size that Intel's manual recommends.
 const NOPS: [&[u8]; 9] = [
@@ -83,5 +90,6 @@ pub fn through_table(e: &mut Encoder, index: Gpr, targets: impl Iterator<Item = 
     let table = e.out.jump_table(targets);
     e.finish(draft!(lea r11, [rip + 0]));
     e.relocate(R_PC32, table);
-    asm!(e; movsxd r10, DWORD [Address::new(Base::Value(Value::physical(R11))).indexed(index.value(), 2)]; add r10, r11; jmp r10);
+    asm!(e; movsxd r10, DWORD [Address::new(Base::Value(Value::physical(R11))).indexed(index.value(), 2)]; add r10, r11);
+    hardening::table_jump(e, Gpr::of(R10));
 }

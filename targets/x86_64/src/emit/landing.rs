@@ -3,7 +3,7 @@
 //! To the allocator an invoke is a call and then a branch, so it may put moves between the two. The unwinder therefore
 //! lands on a stub that puts the exception aside, makes those moves too, and goes on to the pad.
 
-use super::{Encoder, asm, frame, jumps};
+use super::{Encoder, asm, frame, hardening, jumps};
 use crate::instructions::{self, Pop80};
 use crate::registers::Gpr;
 use gisel::native::{Clause, Label};
@@ -11,7 +11,7 @@ use gisel::{Address, Base, Block, Inst, Result, SymbolId};
 use rustc_hash::FxHashMap;
 
 /// Where the exception and its selector wait, in the red zone.
-const EXCEPTION: Address = Address::new(Base::Outgoing).plus(-32);
+const EXCEPTION: Address = Address::new(Base::Outgoing).plus(-frame::RED_ZONE);
 
 pub struct Invoke {
     block: Block,
@@ -58,6 +58,7 @@ impl Encoder<'_> {
                 frame::describe(self, false);
                 shared.entry(key).or_insert(self.out.label());
                 let e = &mut *self;
+                hardening::mark_target(e);
                 asm!(e; mov [EXCEPTION], rax; mov [EXCEPTION.plus(8)], edx);
                 self.run(block, moves)?;
                 jumps::jump(self, pad);

@@ -1,8 +1,10 @@
 //! Encoding of allocated functions. Each instruction's row has its bytes, and this walks the blocks.
 
+mod canary;
 mod draft;
 mod encoder;
 pub mod frame;
+pub mod hardening;
 pub mod jumps;
 pub mod landing;
 pub mod sequences;
@@ -14,6 +16,7 @@ pub use encoder::*;
 use crate::instructions::{self, is_tail_call};
 use gisel::native::{Assembly, BareBlocks, Encoders, Label};
 use gisel::{Block, Error, Function, Inst, Module, Opcode, Operand, Result};
+use rustc_hash::FxHashSet;
 use std::sync::LazyLock;
 
 type Encode = fn(&mut Encoder, &[Operand], &[Operand]);
@@ -23,9 +26,9 @@ static ENCODERS: LazyLock<Encoders<Encode>> = LazyLock::new(|| Encoders::new(ins
 
 pub fn function(module: &Module, function: &Function, out: &mut Assembly) -> Result<()> {
     // What the instructions need is only known once they are encoded, so a wrong guess costs a second pass.
-    let mut assumed = Needs { calls: function.frame.align > 0, ymm: false };
+    let mut assumed = Needs { calls: function.frame.align > 0, ..Needs::default() };
     loop {
-        let layout = frame::Layout::new(function, assumed.calls)?;
+        let layout = frame::Layout::new(function, assumed, out)?;
         let mut encoder = Encoder::new(module, function, &layout, assumed, out);
         encoder.body()?;
         if encoder.found == assumed {
@@ -48,7 +51,10 @@ impl Encoder<'_> {
         self.detours = bare.entrances.iter().chain(&bare.exits).map(|&block| (block, self.out.label())).collect();
         let entrance =
             |e: &Self, block| e.detours[..bare.entrances.len()].iter().find(|own| own.0 == block).map(|own| own.1);
+        let marked: FxHashSet<Block> =
+            function.labels.iter().filter(|_| self.tracks_branches).map(|own| own.1).collect();
         self.is_bare = true;
+        hardening::entry(self);
         if !bare.contains(Function::ENTRY) {
             frame::prologue(self);
         }
@@ -60,6 +66,9 @@ impl Encoder<'_> {
             }
             frame::describe(self, bare.contains(block));
             self.out.bind(block.into());
+            if self.tracks_branches && marked.contains(&block) {
+                hardening::mark_target(self);
+            }
             self.following = function.next_block(block).map(|next| entrance(self, next).unwrap_or(next.into()));
             self.run(block, function.insts(block))?;
         }
@@ -70,6 +79,7 @@ impl Encoder<'_> {
             self.out.bind(self.target(block));
             self.run(block, function.insts(block))?;
         }
+        hardening::thunk(self);
         Ok(())
     }
 

@@ -2,12 +2,14 @@
 
 use super::frame::SCRATCH;
 use super::jumps::only_if;
-use super::{Encoder, R_GOTPCRELX, R_PLT32, R_TLSGD, asm, draft, landing};
+use super::{Encoder, asm, draft, hardening, jumps, landing};
+use super::{R_GOTPCREL, R_GOTPCRELX, R_GOTPCRELX_BRANCH, R_GOTTPOFF, R_PLT32, R_TLSGD, R_TPOFF32};
+use crate::features::Features;
 use crate::instructions::*;
 use crate::registers::*;
 use gisel::dsl::Field;
-use gisel::native::Reference;
-use gisel::{Address, External, Opcode, Operand, SymbolId};
+use gisel::native::{Reference, Relocation};
+use gisel::{Address, Attributes, External, Opcode, Operand, SymbolId, TlsModel};
 
 pub fn nothing(_: &mut Encoder) {}
 
@@ -104,9 +106,36 @@ pub fn symbol(e: &mut Encoder, symbol: SymbolId) -> Reference {
     e.symbol(symbol)
 }
 
+/// Whether `target` may be out of reach, so that the linker must leave an access through the GOT as it is.
+fn is_large(e: &Encoder, target: &Reference) -> bool {
+    matches!(*target, Reference::Symbol(symbol) if e.module[symbol].large)
+}
+
 pub fn load_from_got(e: &mut Encoder, d: Gpr, target: Reference) {
     e.finish(draft!(mov Rq(d), [rip + 0]));
-    e.relocate(R_GOTPCRELX, target);
+    e.relocate(if is_large(e, &target) { R_GOTPCREL } else { R_GOTPCRELX }, target);
+}
+
+/// Whether a branch to `target` takes its address from the GOT, and does not go through the PLT.
+#[inline]
+fn skips_plt(e: &Encoder, target: &Reference) -> bool {
+    match *target {
+        Reference::Symbol(id) => e.module[id].large || e.module[id].nonlazybind && !e.module[id].is_bound(),
+        _ => e.function.attributes.contains(Attributes::NOPLT),
+    }
+}
+
+/// Calls `target` or jumps to it, through its entry in the GOT. It may overwrite `r11`.
+fn through_got(e: &mut Encoder, target: Reference, kind: u32) {
+    if e.has(Features::THUNK_CALLS) {
+        load_from_got(e, Gpr::of(R11), target);
+        return hardening::through_thunk(e, kind);
+    }
+    e.finish(if kind == jumps::CALL { draft!(call QWORD [rip + 0]) } else { draft!(jmp QWORD [rip + 0]) });
+    e.relocate(if is_large(e, &target) { R_GOTPCREL } else { R_GOTPCRELX_BRANCH }, target);
+    if kind == jumps::ALWAYS {
+        hardening::trap_if(e, Features::TRAP_AFTER_JUMPS);
+    }
 }
 
 /// Spares SSE code the cost of upper halves that are in use.
@@ -117,7 +146,15 @@ pub(super) fn clear_upper_halves(e: &mut Encoder, crossing: Crossing) {
 }
 
 pub(super) fn call_to(e: &mut Encoder, target: Reference) {
+    if skips_plt(e, &target) {
+        return through_got(e, target, jumps::CALL);
+    }
     asm!(e; call DWORD 0);
+    e.relocate(R_PLT32, target);
+}
+
+pub(super) fn jump_to(e: &mut Encoder, target: Reference) {
+    asm!(e; jmp DWORD 0);
     e.relocate(R_PLT32, target);
 }
 
@@ -126,6 +163,10 @@ pub fn call_by(e: &mut Encoder, crossing: Crossing, write: impl FnOnce(&mut Enco
     e.found.calls = true;
     clear_upper_halves(e, crossing);
     landing::call(e, write);
+    // `longjmp` comes back by an indirect jump.
+    if e.tracks_branches && e.function.attributes.contains(Attributes::SETJMP) {
+        hardening::mark_target(e);
+    }
 }
 
 pub fn call(e: &mut Encoder, target: Reference, crossing: Crossing) {
@@ -134,21 +175,45 @@ pub fn call(e: &mut Encoder, target: Reference, crossing: Crossing) {
 
 pub fn tail_call(e: &mut Encoder, target: Reference, crossing: Crossing) {
     super::frame::leave(e, crossing, |e| {
-        asm!(e; jmp DWORD 0);
-        e.relocate(R_PLT32, target);
+        if skips_plt(e, &target) { through_got(e, target, jumps::ALWAYS) } else { jump_to(e, target) }
     });
 }
 
-/// The general-dynamic sequence. Linkers recognize it by its exact bytes, padding prefixes included.
+/// The sixteen bytes of the variable's model. Linkers recognize them as they are, padding prefixes included.
 pub fn thread_local(e: &mut Encoder, symbol: SymbolId) {
+    /// `mov rax, fs:0`
+    const THREAD_POINTER: [u8; 9] = [0x64, 0x48, 0x8b, 0x04, 0x25, 0, 0, 0, 0];
+    // The JIT puts the general sequence in place of the others, so each counts as a call.
     e.found.calls = true;
     if !e.module[symbol].thread_local {
         e.fault = Some(gisel::Error::invalid("G_THREAD_LOCAL needs a thread-local variable"));
     }
-    e.raw(&[0x66, 0x48, 0x8d, 0x3d, 0, 0, 0, 0]);
-    e.relocate(R_TLSGD, Reference::Symbol(symbol));
-    e.raw(&[0x66, 0x66, 0x48, 0xe8, 0, 0, 0, 0]);
-    e.relocate(R_PLT32, Reference::External("__tls_get_addr".into()));
+    let target = Reference::Symbol(symbol);
+    match e.module[symbol].tls_model {
+        TlsModel::InitialExec => {
+            e.raw(&THREAD_POINTER);
+            e.finish(draft!(add rax, [rip + 0]));
+            e.relocate(R_GOTTPOFF, target);
+        }
+        TlsModel::LocalExec => {
+            e.raw(&THREAD_POINTER);
+            e.finish(draft!(lea rax, [DWORD rax + 0]));
+            let offset = e.offset() as u64 - 4;
+            e.out.text.relocations.push(Relocation { offset, kind: R_TPOFF32, target, addend: 0 });
+        }
+        _ => {
+            e.raw(&[0x66, 0x48, 0x8d, 0x3d, 0, 0, 0, 0]);
+            e.relocate(R_TLSGD, target);
+            let routine = Reference::External("__tls_get_addr".into());
+            if skips_plt(e, &routine) && !e.has(Features::THUNK_CALLS) {
+                e.raw(&[0x66, 0x48, 0xff, 0x15, 0, 0, 0, 0]);
+                e.relocate(R_GOTPCRELX_BRANCH, routine);
+            } else {
+                e.raw(&[0x66, 0x66, 0x48, 0xe8, 0, 0, 0, 0]);
+                e.relocate(R_PLT32, routine);
+            }
+        }
+    }
 }
 
 /// Runs `store` with the x87 rounding towards zero. It overwrites `temporary`.

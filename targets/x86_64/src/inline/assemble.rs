@@ -1,8 +1,9 @@
 //! Statements to bytes. dynasm assembles only at build time, so these go through iced's encoder.
 
+use super::labels::Labels;
 use super::mnemonics::{self, STRINGS};
-use super::refusal;
 use super::syntax::{self, Operand};
+use super::{ALIGNED_STACK, INTEL_SYNTAX, refusal};
 use crate::emit::{Encoder, jumps};
 use gisel::External;
 use gisel::native::Label;
@@ -10,40 +11,49 @@ use iced_x86::{Code, Instruction, OpCodeOperandKind as Slot, OpKind, Register};
 
 /// A statement, or a label with no colon.
 enum Item<'t> {
-    Label(&'t str, Label),
+    Label(Label),
     Statement(&'t str),
 }
 
-pub fn encode(e: &mut Encoder, text: External, mut intel: bool) {
-    let mut text = e.function().external_name(text).to_owned();
-    while let Some((start, length)) = text.find("/*").and_then(|start| Some((start, text[start..].find("*/")?))) {
-        text.replace_range(start..start + length + 2, " ");
+fn without_block_comments(mut text: &str) -> String {
+    let mut kept = String::new();
+    while let Some((before, (_, after))) =
+        text.split_once("/*").and_then(|(before, rest)| Some((before, rest.split_once("*/")?)))
+    {
+        kept.extend([before, " "]);
+        text = after;
     }
-    let mut items = Vec::new();
+    kept + text
+}
+
+/// Gives the text the frame of a function that calls.
+fn align_stack(e: &mut Encoder) {
+    e.found.calls = true;
+    e.found.early_frame = true;
+}
+
+pub fn encode(e: &mut Encoder, text: External, style: u8) {
+    let (text, mut intel) = (without_block_comments(e.function().external_name(text)), style & INTEL_SYNTAX != 0);
+    if style & ALIGNED_STACK != 0 {
+        align_stack(e);
+    }
+    let (mut items, mut labels) = (Vec::new(), Labels::default());
     let lines =
         text.lines().map(|line| line.split('#').next().and_then(|line| line.split("//").next()).unwrap_or_default());
     for mut statement in lines.flat_map(|line| line.split(';')).map(str::trim) {
         let is_name = |name: &str| name.chars().all(|own| own.is_ascii_alphanumeric() || "_.$".contains(own));
         while let Some((name, rest)) = statement.split_once(':').filter(|(name, _)| is_name(name)) {
-            items.push(Item::Label(name, e.assembly().label()));
-            statement = rest.trim();
+            let label = e.assembly().label();
+            labels.define(name, items.len(), label);
+            items.push(Item::Label(label));
+            statement = rest.trim_start();
         }
         items.extend((!statement.is_empty()).then_some(Item::Statement(statement)));
     }
     for (at, item) in items.iter().enumerate() {
-        // `1b` and `1f` are the nearest `1:` before and after.
-        let find = |wanted: &str| {
-            let named = |name| {
-                move |item: &Item| {
-                    if let Item::Label(own, label) = *item { (own == name).then_some(label) } else { None }
-                }
-            };
-            let before = || items[..at].iter().rev().find_map(named(wanted.strip_suffix('b')?));
-            let after = || items[at..].iter().find_map(named(wanted.strip_suffix('f')?));
-            items.iter().find_map(named(wanted)).or_else(before).or_else(after)
-        };
+        let find = |name: &str| labels.find(name, at);
         match *item {
-            Item::Label(_, label) => e.assembly().bind(label),
+            Item::Label(label) => e.assembly().bind(label),
             Item::Statement(text) if statement(e, text, &mut intel, find).is_some() => {}
             Item::Statement(text) => {
                 let error = refusal(format_args!("has `{}`, which is not supported", text.replace('\t', " ")));
@@ -83,14 +93,23 @@ fn statement(e: &mut Encoder, mut text: &str, intel: &mut bool, find: impl Fn(&s
         _ if condition.is_some() || name == "jmp" => {
             e.assembly().jump(condition.map_or(jumps::ALWAYS, |own| own as u32), find(rest)?)
         }
-        _ if let Some((_, bytes)) = STRINGS.iter().find(|own| own.0 == name && !rest.contains("mm")) => e.raw(bytes),
+        _ if let Some((_, bytes)) = STRINGS.iter().find(|own| own.0 == name && !rest.contains("mm")) => {
+            // Its operands may only say what is implied, since another segment or size of address needs a prefix.
+            let words = rest.split(|own: char| !own.is_ascii_alphanumeric());
+            words
+                .map(str::to_lowercase)
+                .all(|word| !["fs", "gs", "esi", "edi"].contains(&&*word))
+                .then(|| e.raw(bytes))?
+        }
         _ => {
             let mut operands = syntax::operands(rest, *intel)?;
             if operands.len() == 1 && ["sh", "sa", "ro", "rc"].iter().any(|shift| name.starts_with(shift)) {
                 operands.push(Operand::Immediate(1));
             }
             e.found.ymm |= operands.iter().any(|own| matches!(own, Operand::Register(register) if register.is_ymm()));
-            e.found.calls |= name.starts_with("call");
+            if name.starts_with("call") {
+                align_stack(e);
+            }
             let fitting: Vec<_> =
                 mnemonics::forms(&name, *intel).filter_map(|(code, size)| instruction(code, &operands, size)).collect();
             let (bytes, size) = fitting.iter().min_by_key(|own| own.0.len())?;

@@ -1,7 +1,8 @@
 //! Branches, calls and the stack.
 
 use super::does;
-use crate::emit::{Encoder, Row, asm, frame, jumps, landing, sequences};
+use crate::emit::hardening::{self, Target};
+use crate::emit::{Row, asm, frame, jumps, landing, sequences};
 use crate::registers::*;
 use gisel::generic::G_BRJT;
 use gisel::native::Clause;
@@ -18,8 +19,8 @@ instructions! {
         terminator, encode = jumps::branch_on_either(condition, other, yes, no),
         meaning = brcond(or(does::holds(condition), does::holds(other)), yes, no),
     }
-    JmpIndirect(address: Gpr, targets: ..Block) { terminator, computed, encode(jmp Rq(address)) }
-    JmpMemory(m: Address, targets: ..Block) { terminator, computed, reads, encode(jmp QWORD [m]) }
+    JmpIndirect(address: Gpr, targets: ..Block) { terminator, computed, encode = hardening::jump(Target::Register(address)) }
+    JmpMemory(m: Address, targets: ..Block) { terminator, computed, reads, encode = hardening::jump(Target::Memory(m)) }
     JmpTable(index: Gpr, targets: ..Block) {
         terminator, early, clobbers = RegisterSet::of(&[R10, R11]), encode = jumps::through_table(index, targets),
         meaning = { push(G_BRJT, &[], &[&[index.into()], targets].concat()); },
@@ -33,7 +34,7 @@ instructions! {
     Parameters() { writes, variadic, encode = sequences::nothing(), meaning = function().parameters().collect::<Vec<_>>() }
     SaveArguments(vectors: u8) { writes, encode = frame::save_arguments(vectors) }
     Ret(crossing: Crossing) {
-        terminator, variadic, encode = frame::leave(crossing, |e: &mut Encoder| asm!(e; ret)), meaning = ret(&[]),
+        terminator, variadic, encode = frame::leave(crossing, hardening::ret), meaning = ret(&[]),
     }
     for (Suffix, Callee, reference) in [(Symbol, SymbolId, symbol), (External, External, external)] {
         Call~Suffix(callee: Callee, crossing: Crossing) {
@@ -42,21 +43,25 @@ instructions! {
     }
     CallIndirect(callee: Gpr | CallMemory, crossing: Crossing) {
         writes, variadic, call, clobbers = VOLATILE,
-        encode = sequences::call_by(crossing, |e: &mut Encoder| asm!(e; call Rq(callee))),
+        encode = hardening::call(Target::Register(callee), crossing),
     }
     CallMemory(m: Address, crossing: Crossing) {
         writes, variadic, call, clobbers = VOLATILE,
-        encode = sequences::call_by(crossing, |e: &mut Encoder| asm!(e; call QWORD [m])),
+        encode = hardening::call(Target::Memory(m), crossing),
+    }
+    CallUntracked(callee: Gpr, crossing: Crossing) {
+        writes, variadic, call, clobbers = VOLATILE,
+        encode = hardening::untracked_call(callee, crossing),
     }
     // What follows a tail call in its block is not encoded.
     TailCallSymbol(callee: SymbolId, crossing: Crossing) {
         writes, variadic, encode = sequences::tail_call(sequences::symbol(callee), crossing),
     }
     TailCallIndirect(callee: Gpr @ R11, crossing: Crossing) {
-        writes, variadic, encode = frame::leave(crossing, |e: &mut Encoder| asm!(e; jmp r11)),
+        writes, variadic, encode = frame::leave(crossing, hardening::tail_call_r11),
     }
     /// Inline assembly, with registers in place of its operands.
-    InlineAssembly(text: External, intel: u8) { reads, writes, variadic, encode = crate::inline::encode(text, intel != 0) }
+    InlineAssembly(text: External, intel: u8) { reads, writes, variadic, encode = crate::inline::encode(text, intel) }
 
     Invoke(normal: Block, unwind: Block) { terminator, encode = jumps::jump(normal) }
     LandingPad(personality: SymbolId) -> (exception: Gpr, selector: Gpr) {

@@ -11,6 +11,8 @@ instructions! {
 
     Mov128(a: Xmm) -> (d: Xmm) { encode(movaps Rx(d), Rx(a)) }
     Load128(m: Address) -> (d: Xmm) { reads, encode(movups Rx(d), [m]), meaning = read(Type::I128, m) }
+    /// With AVX it is atomic.
+    LoadAligned128(m: Address) -> (d: Xmm) { reads, writes, encode(movaps Rx(d), [m]), meaning = read(Type::I128, m) }
     Store128(m: Address, a: Xmm) { writes, encode(movups [m], Rx(a)), meaning = write(m, a) }
     Undefined128() -> (d: Xmm) { encode = sequences::nothing() }
     Zero128() -> (d: Xmm) { cheap, encode(xorps Rx(d), Rx(d)) }

@@ -54,6 +54,7 @@ legalize! {
     G_LOAD | G_STORE | G_THREAD_LOCAL | G_PREFETCH | G_FENCE => legal;
     G_PTR_ADD => legal(ptr);
     G_ATOMIC_LOAD | G_ATOMIC_STORE | G_ATOMIC_CMPXCHG => legal(i8 | i16 | i32 | i64 | ptr);
+    G_ATOMIC_LOAD => legal(f128) if AVX && CX16, custom(load_as_vector) for i128 if AVX && CX16 && !SOFT_FLOAT;
     G_ATOMIC_CMPXCHG | G_ATOMIC_LOAD | G_ATOMIC_STORE => custom(intrinsics::by_cmpxchg16b) for i128 if CX16;
     G_ATOMICRMW => legal(i8 | i16 | i32 | i64 | ptr) if is_one_instruction();
     G_ATOMIC_LOAD | G_ATOMIC_STORE => bitcast(i16), bitcast(i32), bitcast(i64);
@@ -92,4 +93,10 @@ fn is_constant_rotation(query: &Query) -> bool {
 fn through_lanes(b: &mut Builder, inst: Inst, to: Type, results: &mut Vec<Value>) {
     let (x,) = G_BITCAST::operands(b.function(), inst, false);
     results.push(emit!(b, bitcast(to, bitcast(Type::I64.vector(2), x))));
+}
+
+/// Unlike `cmpxchg16b`, this does not write, so it works on read-only memory.
+fn load_as_vector(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (address, ordering) = G_ATOMIC_LOAD::operands(b.function(), inst, false);
+    results.push(emit!(b, bitcast(ty, atomic_load(Type::F128, address, ordering))));
 }

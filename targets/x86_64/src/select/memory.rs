@@ -71,6 +71,7 @@ select! {
         (G_ATOMICRMW {AtomicOp::Add} p a: ty _) => Xadd~N(address(p), a);
         (G_ATOMICRMW {AtomicOp::Sub} p a: ty _) => Xadd~N(address(p), Neg64(a));
     }
+    (G_ATOMIC_LOAD p _): f128 => LoadAligned128(address(p));
     (G_LOAD p _): i1 => Load8(address(p));
     (G_STORE a: i1 p _) => Store8(address(p), And32ri(a, 1));
     (G_LOAD p _): f16 | bf16 => ToXmm32(Load16(address(p)));
@@ -132,5 +133,5 @@ pub fn ty(s: &Selector, value: Value) -> gisel::Type {
 }
 
 fn is_aligned(s: &Selector, slot: Slot) -> bool {
-    alignment(s, slot) as u32 <= frame::ALIGN
+    alignment(s, slot) as u32 <= frame::entry_alignment(s.function())
 }

@@ -1,0 +1,174 @@
+//! CPU features, by LLVM's names.
+
+mod table;
+
+use bitflags::bitflags;
+use gisel::{Error, Result, Treatment};
+use rustc_hash::FxHashMap;
+use std::sync::LazyLock;
+use table::{CPUS, FEATURES, Row};
+
+bitflags! {
+    /// What the tables and the encoder may or must use. Each constant includes the features that it implies, which have
+    /// lower bits than its own.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Features: u64 {
+        const POPCNT = 1;
+        const LZCNT = 1 << 1;
+        const BMI = 1 << 2;
+        const BMI2 = 1 << 3;
+        const CX16 = 1 << 4;
+        const X87 = 1 << 5;
+        const SSE = 1 << 6;
+        const SSE2 = 1 << 7 | Self::SSE.bits();
+        const SSE3 = 1 << 8 | Self::SSE2.bits();
+        const SSSE3 = 1 << 9 | Self::SSE3.bits();
+        const SSE4_1 = 1 << 10 | Self::SSSE3.bits();
+        const SSE4_2 = 1 << 11 | Self::SSE4_1.bits();
+        const AVX = 1 << 12 | Self::SSE4_2.bits();
+        const AVX2 = 1 << 13 | Self::AVX.bits();
+        const FMA = 1 << 14 | Self::AVX.bits();
+        const F16C = 1 << 15 | Self::AVX.bits();
+        const AVX512F = 1 << 16 | Self::AVX2.bits() | Self::FMA.bits() | Self::F16C.bits();
+        const AVX512DQ = 1 << 17 | Self::AVX512F.bits();
+        const SOFT_FLOAT = 1 << 18;
+        const EGPR = 1 << 19;
+        const THUNK_CALLS = 1 << 20;
+        const THUNK_JUMPS = 1 << 21;
+        const EXTERNAL_THUNK = 1 << 22 | Self::THUNK_CALLS.bits();
+        const CS_PREFIX = 1 << 23;
+        const TRAP_AFTER_RETURNS = 1 << 24;
+        const TRAP_AFTER_JUMPS = 1 << 25;
+    }
+}
+
+/// What every CPU has, unless a function says otherwise.
+const BASELINE: Features = Features::SSE2.union(Features::X87);
+
+macro_rules! constants {
+    ($($name:ident),*) => { $(#[doc = concat!("The guard `", stringify!($name), "`.")] pub const $name: Features = Features::$name;)* };
+}
+constants!(
+    POPCNT, LZCNT, BMI, BMI2, CX16, SSE3, SSSE3, SSE4_1, SSE4_2, AVX, AVX2, FMA, F16C, AVX512F, AVX512DQ, SOFT_FLOAT
+);
+
+// These three change what a program can observe, so a feature that the host merely has does not always set them.
+/// 256-bit vectors live, and are passed, in YMM registers.
+pub const YMM: Features = Features::from_bits_retain(1 << 32);
+/// The convention passes 512-bit vectors in ZMM registers.
+pub const ZMM: Features = Features::from_bits_retain(1 << 33);
+/// `G_FMULADD` rounds once.
+pub const FUSE: Features = Features::from_bits_retain(1 << 34);
+
+/// The function has no vector registers and has not asked for soft float, so it can have no floats.
+pub const NO_FLOATS: Features = Features::from_bits_retain(1 << 35);
+
+/// Every feature that LLVM has for x86-64, with what becomes of it. Names that are treated alike have spaces between them.
+pub fn treatments() -> impl Iterator<Item = (&'static str, Treatment)> {
+    FEATURES.iter().map(|row| (row.names, row.treatment))
+}
+
+/// The CPUs that `cpu=NAME` in a list of features may name.
+pub fn cpus() -> impl Iterator<Item = &'static str> {
+    CPUS.iter().flat_map(|row| row.0.split_ascii_whitespace())
+}
+
+fn row(name: &str) -> Option<&'static Row> {
+    static ROWS: LazyLock<FxHashMap<&str, &Row>> = LazyLock::new(|| {
+        FEATURES.iter().flat_map(|row| row.names.split_ascii_whitespace().map(move |name| (name, row))).collect()
+    });
+    ROWS.get(name).copied()
+}
+
+/// The CPU that a JIT runs on.
+#[derive(Clone, Copy, Default)]
+pub struct Host {
+    pub features: Features,
+    /// Whether a function that lists no features takes its calling convention from these.
+    pub sets_convention: bool,
+}
+
+/// The features that a list such as `cpu=haswell,-bmi` turns on and off.
+#[derive(Clone, Copy)]
+pub struct Request {
+    on: Features,
+    off: Features,
+}
+
+impl Default for Request {
+    fn default() -> Request {
+        Request { on: BASELINE, off: Features::empty() }
+    }
+}
+
+impl Request {
+    pub fn apply(&mut self, list: &str) -> Result<()> {
+        for item in list.split(',').map(str::trim).filter(|item| !item.is_empty()) {
+            if let Some(name) = item.strip_prefix("cpu=") {
+                let cpu = CPUS.iter().find(|row| row.0.split_ascii_whitespace().any(|known| known == name));
+                let features = cpu.ok_or_else(|| Error::unsupported(format!("x86_64 has no CPU `{name}`")))?.1;
+                self.on |= features - self.off;
+                continue;
+            }
+            let (name, enables) = (item.trim_start_matches(['+', '-']), !item.starts_with('-'));
+            let row = row(name).ok_or_else(|| Error::unsupported(format!("x86_64 has no feature `{name}`")))?;
+            match row.treatment {
+                Treatment::Refused(what) if enables => {
+                    return Err(Error::unsupported(format!(
+                        "the feature `{name}` asks for {what}, which is not supported"
+                    )));
+                }
+                _ if enables => {
+                    self.on |= row.features;
+                    self.off -= row.features;
+                }
+                _ if row.is_exact => self.disable(row.features),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Turns off `feature`, and those that imply it.
+    fn disable(&mut self, feature: Features) {
+        let all = <Features as bitflags::Flags>::FLAGS.iter().map(|flag| *flag.value());
+        for dependent in all.filter(|dependent| dependent.contains(feature)) {
+            let own = Features::from_bits_retain(1 << dependent.bits().ilog2());
+            self.on -= own;
+            self.off |= own;
+        }
+    }
+
+    /// The features of a function that asks for `list`, when it will run on `host`.
+    pub fn resolve(mut self, list: &str, host: Host) -> Result<Features> {
+        self.apply(list)?;
+        let mut features = self.on | (host.features - self.off);
+        if !features.intersects(SOFT_FLOAT) && !features.contains(Features::SSE2) {
+            features |= SOFT_FLOAT | NO_FLOATS;
+        }
+        // A function that lists its features was written for their convention.
+        let convention = if list.is_empty() && host.sets_convention { features } else { self.on };
+        features.set(YMM, convention.contains(AVX) && !features.contains(SOFT_FLOAT));
+        features.set(ZMM, self.on.contains(AVX512F));
+        features.set(FUSE, self.on.contains(FMA));
+        Ok(features)
+    }
+}
+
+/// The features of the CPU that this process runs on.
+pub fn host() -> Features {
+    #[allow(unused_mut)]
+    let mut features = Features::empty();
+    #[cfg(target_arch = "x86_64")]
+    {
+        macro_rules! detect {
+            ($($name:tt => $feature:ident),*) => { $(if is_x86_feature_detected!($name) { features |= $feature; })* };
+        }
+        detect!(
+            "popcnt" => POPCNT, "lzcnt" => LZCNT, "bmi1" => BMI, "bmi2" => BMI2, "cmpxchg16b" => CX16, "sse3" => SSE3,
+            "ssse3" => SSSE3, "sse4.1" => SSE4_1, "sse4.2" => SSE4_2, "avx" => AVX, "avx2" => AVX2, "fma" => FMA,
+            "f16c" => F16C, "avx512dq" => AVX512DQ
+        );
+    }
+    features
+}

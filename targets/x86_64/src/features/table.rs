@@ -1,0 +1,140 @@
+//! Every feature and every 64-bit CPU that LLVM 15 to 22 name, and what each means to the tables.
+
+use super::Features as F;
+use gisel::Treatment::{self, *};
+
+/// Names, with spaces between them, that are treated alike.
+pub struct Row {
+    pub names: &'static str,
+    /// What they turn on.
+    pub features: F,
+    /// Whether that is all they are, so that they also turn it off.
+    pub is_exact: bool,
+    pub treatment: Treatment,
+}
+
+const fn exact(names: &'static str, features: F, how: &'static str) -> Row {
+    Row { names, features, is_exact: true, treatment: Honoured(how) }
+}
+
+const fn implying(names: &'static str, features: F, how: &'static str) -> Row {
+    Row { names, features, is_exact: false, treatment: Honoured(how) }
+}
+
+const fn other(names: &'static str, treatment: Treatment) -> Row {
+    Row { names, features: F::empty(), is_exact: false, treatment }
+}
+
+const USED: &str = "Rules use its instructions.";
+
+pub static FEATURES: &[Row] = &[
+    exact("popcnt", F::POPCNT, USED),
+    exact("lzcnt", F::LZCNT, USED),
+    exact("bmi", F::BMI, USED),
+    exact("bmi2", F::BMI2, USED),
+    exact("cx16", F::CX16, USED),
+    exact("sse3", F::SSE3, USED),
+    exact("ssse3", F::SSSE3, USED),
+    exact("sse4.1", F::SSE4_1, USED),
+    exact("sse4.2", F::SSE4_2, USED),
+    exact("avx", F::AVX, "Rules use its instructions, and 256-bit vectors cross calls in its registers."),
+    exact("avx2", F::AVX2, USED),
+    exact("fma", F::FMA, "Rules use its instructions, and `llvm.fmuladd` rounds once."),
+    exact("f16c", F::F16C, USED),
+    exact("avx512f", F::AVX512F, "Code runs in halves. A vector that would cross a call in a ZMM register is refused."),
+    exact("avx512dq", F::AVX512DQ, "Class tests use `vfpclass`."),
+    exact("sse", F::SSE, "Without it, code uses no vector register, and floats need `+soft-float`."),
+    exact("sse2", F::SSE2, "Without it, code uses no vector register, and floats need `+soft-float`."),
+    exact("x87", F::X87, "Without it, `x86_fp80` is refused."),
+    exact("soft-float", F::SOFT_FLOAT, "Floats live in general registers, and library routines compute them."),
+    exact("egpr", F::EGPR, "A function that must save or clear these registers is refused."),
+    implying("sse4a", F::SSE3, "It implies `sse3`."),
+    implying("fma4 xop sm3 vpclmulqdq", F::AVX, "They imply `avx`."),
+    implying("avxifma avxneconvert avxvnni avxvnniint8 avxvnniint16 sha512 sm4 vaes", F::AVX2, "They imply `avx2`."),
+    implying(
+        "avx512bf16 avx512bitalg avx512bw avx512cd avx512er avx512fp16 avx512ifma avx512pf avx512vbmi avx512vbmi2 \
+         avx512vl avx512vnni avx512vp2intersect avx512vpopcntdq",
+        F::AVX512F,
+        "They imply `avx512f`.",
+    ),
+    implying(
+        "avx10.1 avx10.1-256 avx10.1-512 avx10.2 avx10.2-256 avx10.2-512 amx-avx512",
+        F::AVX512DQ,
+        "They imply `avx512dq`.",
+    ),
+    exact("retpoline-indirect-calls", F::THUNK_CALLS, "Indirect calls go through a retpoline."),
+    exact("retpoline-indirect-branches", F::THUNK_JUMPS, "Indirect jumps go through a retpoline."),
+    implying("retpoline", F::THUNK_CALLS.union(F::THUNK_JUMPS), "It implies both of those."),
+    exact("retpoline-external-thunk", F::EXTERNAL_THUNK, "Indirect calls go through `__x86_indirect_thunk_r11`."),
+    exact("indirect-branch-cs-prefix", F::CS_PREFIX, "The module flag of that name, as a feature of gMIR."),
+    exact("harden-sls-ret", F::TRAP_AFTER_RETURNS, "An `int3` follows each return."),
+    exact("harden-sls-ijmp", F::TRAP_AFTER_JUMPS, "An `int3` follows each indirect jump."),
+    other("lvi-cfi lvi-load-hardening", Refused("hardening against load value injection")),
+    other("seses", Refused("the suppression of speculative side effects")),
+    other("tagged-globals", Refused("tags in the addresses of variables")),
+    other("16bit-mode 32bit-mode x32", Refused("code with addresses of fewer than 64 bits")),
+    other("64bit 64bit-mode cmov cx8 fxsr mmx nopl", Harmless("Every x86-64 CPU has them.")),
+    other(
+        "3dnow 3dnowa adx aes amx-bf16 amx-complex amx-fp16 amx-fp8 amx-int8 amx-movrs amx-tf32 amx-tile amx-transpose \
+         ccmp cf cldemote clflushopt clwb clzero cmpccxadd crc32 enqcmd evex512 fsgsbase gfni hreset \
+         inline-asm-use-gpr32 invpcid kl lwp movbe movdir64b movdiri movrs mwaitx ndd nf pclmul pconfig pku ppx \
+         prefetchi prefetchwt1 prfchw ptwrite push2pop2 raoint rdpid rdpru rdrnd rdseed rtm sahf serialize sgx sha \
+         shstk sse-unaligned-mem tbm tsxldtrk uintr usermsr waitpkg wbnoinvd widekl xsave xsavec xsaveopt xsaves zu",
+        Harmless("They allow instructions that only an intrinsic or assembly asks for."),
+    ),
+    other("prefer-no-gather prefer-no-scatter", Harmless("Only an x86 intrinsic becomes a gather or a scatter.")),
+    other(
+        "allow-light-256-bit branch-hint branchfusion ermsb false-deps-getmant false-deps-lzcnt-tzcnt false-deps-mulc \
+         false-deps-mullq false-deps-perm false-deps-popcnt false-deps-range fast-11bytenop fast-15bytenop \
+         fast-7bytenop fast-bextr fast-dpwssd fast-gather fast-hops fast-imm16 fast-lzcnt fast-movbe fast-scalar-fsqrt \
+         fast-scalar-shift-masks fast-shld-rotate fast-variable-crosslane-shuffle fast-variable-perlane-shuffle \
+         fast-vector-fsqrt fast-vector-shift-masks faster-shift-than-shuffle fsrm idivl-to-divb idivq-to-divl lea-sp \
+         lea-uses-ag macrofusion no-bypass-delay no-bypass-delay-blend no-bypass-delay-mov no-bypass-delay-shuffle \
+         pad-short-functions prefer-128-bit prefer-256-bit prefer-legacy-setcc prefer-mask-registers \
+         prefer-movmsk-over-vtest sbb-dep-breaking slow-3ops-lea slow-incdec slow-lea slow-pmaddwd slow-pmulld \
+         slow-pmullq slow-shld slow-two-mem-ops slow-unaligned-mem-16 slow-unaligned-mem-32 \
+         tuning-fast-imm-vector-shift use-aa use-glm-div-sqrt-costs use-slm-arith-costs vzeroupper",
+        Harmless("They tune speed alone."),
+    ),
+];
+
+const CORE2: F = F::CX16.union(F::SSSE3);
+const V2: F = F::CX16.union(F::POPCNT).union(F::SSE4_2);
+const V3: F = V2.union(F::AVX2).union(F::BMI).union(F::BMI2).union(F::F16C).union(F::FMA).union(F::LZCNT);
+const K10: F = F::CX16.union(F::LZCNT).union(F::POPCNT).union(F::SSE3);
+const JAGUAR: F = K10.union(F::F16C).union(F::BMI);
+
+/// The names of CPUs, and what the tables may use on them.
+pub static CPUS: &[(&str, F)] = &[
+    ("x86-64 generic athlon-fx athlon64 k8 opteron", F::empty()),
+    ("athlon64-sse3 k8-sse3 opteron-sse3", F::SSE3),
+    ("nocona", F::SSE3.union(F::CX16)),
+    ("atom bonnell core2 core_2_duo_ssse3", CORE2),
+    ("penryn core_2_duo_sse4_1", CORE2.union(F::SSE4_1)),
+    (
+        "x86-64-v2 atom_sse4_2 atom_sse4_2_movbe core_aes_pclmulqdq core_i7_sse4_2 corei7 goldmont goldmont-plus \
+         goldmont_plus nehalem silvermont slm tremont westmere",
+        V2,
+    ),
+    ("core_2nd_gen_avx corei7-avx sandybridge", V2.union(F::AVX)),
+    ("core-avx-i core_3rd_gen_avx ivybridge", V2.union(F::F16C)),
+    (
+        "x86-64-v3 alderlake arrowlake arrowlake-s arrowlake_s bdver4 broadwell clearwaterforest core-avx2 \
+         core_4th_gen_avx core_4th_gen_avx_tsx core_5th_gen_avx core_5th_gen_avx_tsx gracemont grandridge haswell \
+         lunarlake meteorlake pantherlake raptorlake sierraforest skylake wildcatlake znver1 znver2 znver3",
+        V3,
+    ),
+    ("knl knm mic_avx512", V3.union(F::AVX512F)),
+    (
+        "x86-64-v4 cannonlake cascadelake cooperlake emeraldrapids graniterapids graniterapids-d graniterapids_d \
+         icelake-client icelake-server icelake_client icelake_server rocketlake sapphirerapids skx skylake-avx512 \
+         skylake_avx512 tigerlake znver4 znver5",
+        V3.union(F::AVX512DQ),
+    ),
+    ("diamondrapids novalake", V3.union(F::AVX512DQ).union(F::EGPR)),
+    ("amdfam10 barcelona", K10),
+    ("btver1", K10.union(F::SSSE3)),
+    ("bdver1", K10.union(F::AVX)),
+    ("btver2", JAGUAR),
+    ("bdver2 bdver3", JAGUAR.union(F::FMA)),
+];
