@@ -1,117 +1,272 @@
-//! Attributes of functions, calls and parameters. Those that do not change the meaning of the code are skipped.
+//! Attributes of functions, calls and variables. The [table](crate::table) says what each one does.
 
+use crate::table::{CONVENTIONS, KEYWORDS, STRINGS};
 use crate::{LlvmModule, entities};
+use bitflags::bitflags;
 use gisel::text::Scanner;
-use gisel::{Align, Error, Function, Passing, PassingFlags, Result, Shape, StackSlot};
+use gisel::{Align, Attributes, Error, Options, Result, ZeroedRegisters};
 use std::sync::Arc;
 
-/// Which frames get a canary.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Protection {
-    Buffers,
-    Slots,
-    Always,
+bitflags! {
+    /// What the reader itself acts on.
+    #[derive(Clone, Copy, Default, PartialEq, Eq)]
+    pub struct Facts: u16 {
+        const STRICT = 1;
+        const RETURNS_TWICE = 1 << 1;
+        /// It writes no memory, so not `errno` either.
+        const PURE = 1 << 2;
+        const NO_BUILTIN = 1 << 3;
+        /// Its body does not want some or all library calls to be recognized.
+        const NO_BUILTINS = 1 << 4;
+        /// It makes no tail call that it need not.
+        const KEEPS_FRAMES = 1 << 5;
+        const PROTECTS_BUFFERS = 1 << 6;
+        const PROTECTS_SLOTS = 1 << 7;
+        const UNTRACKED = 1 << 8;
+        const NONLAZYBIND = 1 << 9;
+        const COLD = 1 << 10;
+        const HOT = 1 << 11;
+    }
 }
 
-impl Protection {
-    pub fn applies_to(self, function: &Function) -> bool {
-        let is_buffer = |slot: &StackSlot| slot.ty.size >= 8 && !matches!(slot.ty.shape, Shape::Value(_));
-        let mut insts = function.blocks().flat_map(|block| function.insts(block));
-        self == Protection::Always
-            || function.slots().iter().any(|slot| self == Protection::Slots || is_buffer(slot))
-            || insts.any(|inst| function.opcode(inst) == gisel::generic::G_DYN_STACKALLOC)
-    }
+/// What an attribute does. One whose value is `false` sets no flag.
+#[derive(Clone, Copy)]
+pub enum Effect {
+    Fact(Facts),
+    Sets(Attributes),
+    /// It takes the value, and gives `None` if that is not supported.
+    Value(fn(&mut FunctionAttributes, &str) -> Option<()>),
+    /// This value asks for nothing, and no other is supported.
+    Only(&'static str),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Hook {
+    Entry,
+    Exit,
+}
+
+/// What `#pragma clang section` names a section for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Contents {
+    Code,
+    Zeros,
+    Variables,
+    Constants,
+    Addresses,
+}
+
+/// The values that few functions have.
+#[derive(Clone, Default)]
+pub struct Rare {
+    pub options: Options,
+    /// The routines to call, each with whether it takes the function's address and its return address.
+    pub hooks: Vec<(Hook, String, bool)>,
+    pub trap_function: Option<String>,
+    /// The message for a call of it, which is an error.
+    pub forbidden: Option<String>,
+    pub sections: Vec<(Contents, String)>,
 }
 
 #[derive(Clone, Default)]
 pub struct FunctionAttributes {
-    pub strict: bool,
-    pub returns_twice: bool,
-    /// It writes no memory, so not `errno` either.
-    pub pure: bool,
-    pub no_builtin: bool,
-    /// Its body does not want some or all library calls to be recognized.
-    pub no_builtins: bool,
-    pub flushes_inputs: bool,
-    pub naked: bool,
-    /// It keeps a frame pointer, and makes no tail call that it need not.
-    pub is_chained: bool,
-    pub keeps_frames: bool,
-    pub preserves_most: bool,
-    pub protection: Option<Protection>,
+    pub facts: Facts,
+    pub attributes: Attributes,
+    pub buffer_size: Option<u32>,
     pub features: Option<Arc<str>>,
+    pub rare: Option<Arc<Rare>>,
     /// What becomes attributes of the function's symbol.
     pub kept: Vec<(&'static str, String)>,
 }
 
+/// The effects that take a value.
 impl FunctionAttributes {
-    #[inline]
-    pub fn merge(&mut self, other: &FunctionAttributes) {
-        self.strict |= other.strict;
-        self.returns_twice |= other.returns_twice;
-        self.pure |= other.pure;
-        self.no_builtin |= other.no_builtin;
-        self.no_builtins |= other.no_builtins;
-        self.flushes_inputs |= other.flushes_inputs;
-        self.naked |= other.naked;
-        self.is_chained |= other.is_chained;
-        self.keeps_frames |= other.keeps_frames;
-        self.protection = self.protection.max(other.protection);
+    pub fn rare_mut(&mut self) -> &mut Rare {
+        Arc::make_mut(self.rare.get_or_insert_default())
     }
 
-    fn add_features(&mut self, list: &str) {
-        self.features =
-            Some(self.features.take().map_or_else(|| list.into(), |earlier| format!("{earlier},{list}").into()));
+    fn join_features(&mut self, join: impl FnOnce(&str) -> String) -> Option<()> {
+        self.features = Some(join(self.features.as_deref().unwrap_or_default()).trim_matches(',').into());
+        Some(())
     }
 
-    /// Takes one attribute of any name.
-    pub fn read(&mut self, s: &mut Scanner) -> Result<()> {
-        if s.peek() == b'"' {
-            let (key, value) = (s.string()?, s.eat(b'=').then(|| s.string()).transpose()?.unwrap_or_default());
-            match &*key {
-                b"target-features" => self.add_features(&String::from_utf8_lossy(&value)),
-                b"use-soft-float" if *value == *b"true" => self.add_features("+soft-float"),
-                b"denormal-fp-math" | b"denormal-fp-math-f32" => self.flushes_inputs |= !value.ends_with(b"ieee"),
-                b"frame-pointer" => self.is_chained = *value != *b"none",
-                b"disable-tail-calls" => self.keeps_frames = *value == *b"true",
-                key if let Some(kept) = crate::shader::symbol_attribute(key, &value) => self.kept.push(kept),
-                key => self.no_builtins |= key.starts_with(b"no-builtin"),
+    pub fn features(&mut self, list: &str) -> Option<()> {
+        self.join_features(|earlier| format!("{earlier},{list}"))
+    }
+
+    /// The features of a CPU come ahead of those that are listed.
+    pub fn cpu(&mut self, name: &str) -> Option<()> {
+        if name.is_empty() { Some(()) } else { self.join_features(|listed| format!("cpu={name},{listed}")) }
+    }
+
+    pub fn soft_float(&mut self, value: &str) -> Option<()> {
+        if value == "true" { self.features("+soft-float") } else { Some(()) }
+    }
+
+    pub fn memory(&mut self, effects: &str) -> Option<()> {
+        self.facts.set(Facts::PURE, !effects.contains("write"));
+        Some(())
+    }
+
+    pub fn denormals(&mut self, modes: &str) -> Option<()> {
+        self.attributes |= if modes.ends_with("ieee") { Attributes::empty() } else { Attributes::DAZ };
+        Some(())
+    }
+
+    pub fn frame_pointer(&mut self, kind: &str) -> Option<()> {
+        self.attributes.set(Attributes::CHAINED, kind != "none");
+        Some(())
+    }
+
+    pub fn align_stack(&mut self, bytes: &str) -> Option<()> {
+        let (align, usual) = (Align::new(bytes.parse().ok()?)?, Align::of(gisel::Type::I128));
+        self.attributes |= Attributes::REALIGN;
+        if align > usual {
+            self.rare_mut().options.stack_align = Some(align);
+        }
+        Some(())
+    }
+
+    pub fn buffer_size(&mut self, bytes: &str) -> Option<()> {
+        self.buffer_size = Some(bytes.parse().ok()?);
+        Some(())
+    }
+
+    /// Rust's own routine does no more than the probes in line do.
+    pub fn probe_stack(&mut self, routine: &str) -> Option<()> {
+        self.attributes |= Attributes::PROBED;
+        ["inline-asm", "__rust_probestack"].contains(&routine).then_some(())
+    }
+
+    pub fn probe_size(&mut self, bytes: &str) -> Option<()> {
+        self.rare_mut().options.probe_size = Some(bytes.parse().ok()?);
+        Some(())
+    }
+
+    pub fn zeroed(&mut self, choice: &str) -> Option<()> {
+        let mut zeroed = ZeroedRegisters::GENERAL | ZeroedRegisters::FLOAT;
+        for word in choice.split('-') {
+            match word {
+                "skip" => return Some(()),
+                "all" => {}
+                "used" => zeroed |= ZeroedRegisters::USED,
+                "gpr" => zeroed -= ZeroedRegisters::FLOAT,
+                "arg" => zeroed |= ZeroedRegisters::ARGUMENTS,
+                _ => return None,
             }
-            return Ok(());
         }
-        let (start, word, from) = (*s, s.word(), s.offset());
-        if s.eat(b'=') || s.peek() == b'(' {
-            entities::skip(s)?;
-        }
-        match word {
-            b"" => return Err(start.expected("an attribute")),
-            b"strictfp" => self.strict = true,
-            b"returns_twice" => self.returns_twice = true,
-            b"readnone" | b"readonly" => self.pure = true,
-            b"memory" => self.pure = memchr::memmem::find(&s.text()[from..s.offset()], b"write").is_none(),
-            b"nobuiltin" => self.no_builtin = true,
-            b"naked" => self.naked = true,
-            b"ssp" => self.protection = Some(Protection::Buffers),
-            b"sspstrong" => self.protection = Some(Protection::Slots),
-            b"sspreq" => self.protection = Some(Protection::Always),
-            _ => {}
-        }
-        Ok(())
+        self.rare_mut().options.zeroed = zeroed;
+        Some(())
+    }
+
+    pub fn hook(&mut self, hook: Hook, routine: &str) -> Option<()> {
+        let routine = routine.trim_start_matches('\x01');
+        let takes_addresses = match routine {
+            "mcount" | ".mcount" | "_mcount" | "__mcount" | "__cyg_profile_func_enter_bare" => false,
+            "__cyg_profile_func_enter" | "__cyg_profile_func_exit" => true,
+            _ => return None,
+        };
+        self.rare_mut().hooks.push((hook, routine.into(), takes_addresses));
+        Some(())
+    }
+
+    pub fn entry_nops(&mut self, count: &str) -> Option<()> {
+        self.rare_mut().options.entry_nops = count.parse().ok()?;
+        Some(())
+    }
+
+    pub fn prefix_nops(&mut self, count: &str) -> Option<()> {
+        self.rare_mut().options.prefix_nops = count.parse().ok()?;
+        Some(())
+    }
+
+    pub fn patch_section(&mut self, name: &str) -> Option<()> {
+        self.rare_mut().options.patch_section = Some(name.as_bytes().into()).filter(|_| !name.is_empty());
+        Some(())
+    }
+
+    pub fn hotpatch(&mut self, style: &str) -> Option<()> {
+        self.attributes |= Attributes::HOTPATCH;
+        (style == "prologue-short-redirect").then_some(())
+    }
+
+    pub fn trap_function(&mut self, name: &str) -> Option<()> {
+        self.rare_mut().trap_function = Some(name.into()).filter(|_| !name.is_empty());
+        Some(())
+    }
+
+    pub fn forbid_calls(&mut self, message: &str) -> Option<()> {
+        self.rare_mut().forbidden = Some(message.into());
+        Some(())
+    }
+
+    pub fn section(&mut self, contents: Contents, name: &str) -> Option<()> {
+        self.rare_mut().sections.push((contents, name.into()));
+        Some(())
     }
 }
 
-/// The function attributes that may stand outside a group, where they must be told from the next instruction.
-const FUNCTION_WORDS: &str = "alignstack allockind allocsize alwaysinline argmemonly builtin cold convergent \
-    disable_sanitizer_instrumentation hot inaccessiblemem_or_argmemonly inaccessiblememonly inlinehint jumptable memory \
-    minsize mustprogress naked nobuiltin nocallback nocf_check nocreateundeforpoison nodivergencesource noduplicate nofree \
-    noimplicitfloat noinline nomerge nonlazybind noprofile norecurse noredzone noreturn nosync nounwind \
-    null_pointer_is_valid optdebug optforfuzzing optnone optsize readnone readonly returns_twice speculatable ssp sspreq \
-    sspstrong strictfp uwtable vscale_range willreturn writeonly";
+impl FunctionAttributes {
+    /// The section that a pragma names for `contents`.
+    pub fn section_for(&self, contents: Contents) -> Option<Box<[u8]>> {
+        let named = self.rare.as_ref()?.sections.iter().rfind(|own| own.0 == contents && !own.1.is_empty());
+        named.map(|own| own.1.as_bytes().into())
+    }
 
-fn is_function_word(word: &[u8]) -> bool {
-    static WORDS: std::sync::LazyLock<rustc_hash::FxHashSet<&[u8]>> =
-        std::sync::LazyLock::new(|| FUNCTION_WORDS.split(' ').map(str::as_bytes).collect());
-    WORDS.contains(word)
+    /// Adds what a call needs to know of `other`, which is its own group or its callee.
+    #[inline]
+    pub fn merge_into_call(&mut self, other: &FunctionAttributes) {
+        self.facts |= other.facts;
+        if let Some(rare) = &other.rare {
+            let own = self.rare_mut();
+            own.trap_function = own.trap_function.take().or_else(|| rare.trap_function.clone());
+            own.forbidden = own.forbidden.take().or_else(|| rare.forbidden.clone());
+        }
+    }
+
+    /// Takes one attribute. A CPU is only kept `for_x86`, since the other targets have none.
+    pub fn read(&mut self, s: &mut Scanner, for_x86: bool) -> Result<()> {
+        let start = *s;
+        let (part, name, value, effect) = if s.peek() == b'"' {
+            let name = s.string()?;
+            let value = s.eat(b'=').then(|| s.string()).transpose()?.unwrap_or_default();
+            self.kept.extend(crate::shader::symbol_attribute(&name, &value));
+            let row = if name.starts_with(b"no-builtin-") { b"no-builtins" } else { &*name };
+            let effect = STRINGS.effect_if_known(row, &start)?.filter(|_| for_x86 || row != b"target-cpu");
+            (&STRINGS, name, value, effect)
+        } else {
+            let name = Some(s.word()).filter(|word| !word.is_empty()).ok_or_else(|| start.expected("an attribute"))?;
+            let (has_value, from) = (s.eat(b'=') || s.peek() == b'(', s.offset());
+            if has_value {
+                entities::skip(s)?;
+            }
+            (&KEYWORDS, name.into(), keyword_value(&s.text()[from..s.offset()]).into(), KEYWORDS.effect(name, &start)?)
+        };
+        let is_on = *value != *b"false";
+        let is_supported = match effect {
+            Some(Effect::Fact(fact)) if is_on => Some(self.facts.insert(fact)),
+            Some(Effect::Sets(attributes)) if is_on => Some(self.attributes.insert(attributes)),
+            Some(Effect::Value(take)) => take(self, &String::from_utf8_lossy(&value)),
+            Some(Effect::Only(only)) => (*value == *only.as_bytes()).then_some(()),
+            _ => Some(()),
+        };
+        is_supported.ok_or_else(|| part.bad_value(&name, &value, &start))
+    }
+}
+
+/// What stands in the parentheses that `text` starts with, or else its first word.
+fn keyword_value(text: &[u8]) -> &[u8] {
+    match text.strip_prefix(b"(") {
+        Some(inside) => inside.split(|&byte| byte == b')').next().unwrap_or_default().trim_ascii(),
+        None => &text[..text.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count()],
+    }
+}
+
+/// A numbered group of attributes.
+pub struct Group {
+    /// Where its first attribute stands.
+    pub start: usize,
+    pub attributes: FunctionAttributes,
 }
 
 #[inline(always)]
@@ -120,123 +275,87 @@ pub fn alignment(s: &mut Scanner) -> Result<Align> {
     s.small_number().and_then(Align::new).ok_or_else(|| start.expected("a power of two up to 2^29"))
 }
 
-/// Takes a calling convention, if one is next. Callers treat all that are accepted as the C one.
+/// Takes a calling convention, if one is next, and gives what it asks of the callee. To a caller all are the C one.
 #[inline]
-pub fn convention(s: &mut Scanner) -> Result<()> {
+pub fn convention(s: &mut Scanner) -> Result<Attributes> {
     if [b"void ", b"ptr @", b"i32 @", b"i64 @"].iter().any(|ty| s.rest().starts_with(*ty)) {
-        return Ok(());
+        return Ok(Attributes::empty());
     }
-    match s.peek_word() {
-        b"ccc" | b"fastcc" | b"coldcc" | b"preserve_mostcc" | b"x86_64_sysvcc" | b"spir_func" | b"spir_kernel" => {
-            _ = s.word()
-        }
-        word if word.ends_with(b"cc") || word.starts_with(b"cc") || word.starts_with(b"spir_") => {
-            let message = format!("the calling convention `{}` is not supported", word.escape_ascii());
-            return Err(Error::unsupported(message).at(s.location()));
-        }
-        _ => {}
+    let (start, word) = (*s, s.peek_word());
+    if !(word.ends_with(b"cc") || word.starts_with(b"cc") || word.starts_with(b"spir_")) {
+        return Ok(Attributes::empty());
     }
-    Ok(())
+    let Some(row) = CONVENTIONS.row(s.word()) else {
+        let message = format!("the calling convention `{}` is not supported", word.escape_ascii());
+        return Err(Error::unsupported(message).at(start.location()));
+    };
+    CONVENTIONS.effect_of(row, word, &start).map(Option::unwrap_or_default)
 }
 
 impl LlvmModule<'_> {
-    /// Takes the attributes of a function or a call. Features are only gathered for a function.
-    #[inline]
-    pub(crate) fn function_attributes(
+    /// Takes attributes up to the brace that ends their group.
+    pub(crate) fn read_group(&self, s: &mut Scanner, into: &mut FunctionAttributes) -> Result<()> {
+        while !s.eat(b'}') {
+            into.read(s, self.is_x86)?;
+        }
+        Ok(())
+    }
+
+    /// Takes the attributes of a function or a variable.
+    pub(crate) fn symbol_attributes(
         &self,
         s: &mut Scanner,
         into: &mut FunctionAttributes,
-        is_call: bool,
+        mut is_first: bool,
+    ) -> Result<()> {
+        let start = s.offset();
+        self.attributes(s, into, |into, group, at| {
+            if std::mem::take(&mut is_first) && at == start {
+                into.clone_from(&group.attributes);
+                return Ok(());
+            }
+            self.read_group(&mut self.text.at(group.start), into)
+        })
+    }
+
+    /// Takes the attributes of a call.
+    #[inline]
+    pub(crate) fn call_attributes(&self, s: &mut Scanner, into: &mut FunctionAttributes) -> Result<()> {
+        self.attributes(s, into, |into, group, _| {
+            into.merge_into_call(&group.attributes);
+            Ok(())
+        })
+    }
+
+    #[inline(always)]
+    fn attributes(
+        &self,
+        s: &mut Scanner,
+        into: &mut FunctionAttributes,
+        mut add: impl FnMut(&mut FunctionAttributes, &Group, usize) -> Result<()>,
     ) -> Result<()> {
         loop {
             let (start, mut after) = (*s, *s);
             match s.peek() {
                 b'#' if s.rest().get(1).is_some_and(u8::is_ascii_digit) => {
                     s.advance(1);
-                    let group = self
-                        .groups
-                        .get(&s.number()?)
-                        .ok_or_else(|| start.error("this attribute group is not defined"))?;
-                    into.merge(group);
-                    if !is_call {
-                        into.kept.extend_from_slice(&group.kept);
-                    }
-                    match group.features.as_ref().filter(|_| !is_call) {
-                        Some(list) if into.features.is_none() => into.features = Some(list.clone()),
-                        Some(list) => into.add_features(list),
-                        None => {}
-                    }
+                    let group = self.groups.get(&s.number()?);
+                    add(
+                        into,
+                        group.ok_or_else(|| start.error("this attribute group is not defined"))?,
+                        start.offset(),
+                    )?;
                 }
-                b'"' if after.string().is_ok() && after.peek() != b':' => into.read(s)?,
-                // Stores, branches and calls are most of what follows a call.
+                b'"' if after.string().is_ok() && after.peek() != b':' => into.read(s, self.is_x86)?,
+                // Stores, branches and calls are most of what follows a call. A block may have the name of an attribute.
                 b'a'..=b'z' if !matches!(s.peek_word(), b"store" | b"br" | b"call" | b"tail" | b"ret") => {
-                    let word = after.word();
-                    if after.peek() == b':' || !is_function_word(word) {
+                    if KEYWORDS.row(after.word()).is_none() || after.peek() == b':' {
                         return Ok(());
                     }
-                    into.read(s)?;
+                    into.read(s, self.is_x86)?;
                 }
                 _ => return Ok(()),
             }
         }
-    }
-
-    /// Takes the attributes of a parameter or a result.
-    #[inline]
-    pub(crate) fn passing(&self, s: &mut Scanner) -> Result<Passing> {
-        s.phrase("noundef ");
-        let is_over = !(s.peek().is_ascii_lowercase() || s.peek() == b'"')
-            || matches!(s.rest(), [b'p', b't', ..] | [b'v', ..] | [b'i', b'1'..=b'9', ..]);
-        if is_over { Ok(Passing::PLAIN) } else { self.rare_passing(s) }
-    }
-
-    fn rare_passing(&self, s: &mut Scanner) -> Result<Passing> {
-        let (mut flags, mut align, mut copied) = (PassingFlags::empty(), None, None);
-        loop {
-            let mut next = *s;
-            match next.word() {
-                b"" if s.peek() == b'"' => FunctionAttributes::default().read(&mut next)?,
-                b"signext" => flags |= PassingFlags::SIGNEXT,
-                b"zeroext" => flags |= PassingFlags::ZEROEXT,
-                b"nest" => flags |= PassingFlags::NEST,
-                b"sret" => flags |= entities::skip(&mut next).map(|()| PassingFlags::SRET)?,
-                b"align" if next.eat(b'(') => align = Some((alignment(&mut next)?, next.expect(b')')?).0),
-                b"align" => align = Some(alignment(&mut next)?),
-                b"byval" => {
-                    let ty = (next.expect(b'(')?, self.types.parse(&mut next)?, next.expect(b')')?).1;
-                    let ty = self.types.sized(&ty, s)?;
-                    let too_large = || Error::unsupported("a byval argument has at most 1 GiB").at(s.location());
-                    copied = Some((
-                        u32::try_from(ty.size).ok().filter(|&size| size <= 1 << 30).ok_or_else(too_large)?,
-                        ty.align,
-                    ));
-                }
-                word @ (b"inalloca" | b"preallocated" | b"swiftself" | b"swiftasync" | b"swifterror") => {
-                    return Err(
-                        Error::unsupported(format!("`{}` is not supported", word.escape_ascii())).at(s.location())
-                    );
-                }
-                b"noundef" | b"nonnull" | b"noalias" | b"nocapture" | b"nofree" | b"readonly" | b"readnone"
-                | b"writeonly" | b"returned" | b"immarg" | b"inreg" | b"noext" | b"writable" | b"dead_on_unwind"
-                | b"allocalign" | b"allocptr" => {}
-                b"dereferenceable"
-                | b"dereferenceable_or_null"
-                | b"captures"
-                | b"range"
-                | b"initializes"
-                | b"nofpclass"
-                | b"elementtype"
-                | b"byref"
-                | b"alignstack"
-                | b"dead_on_return" => {
-                    if next.peek() == b'(' {
-                        entities::skip(&mut next)?;
-                    }
-                }
-                _ => break,
-            }
-            *s = next;
-        }
-        Ok(copied.map_or(Passing::new(flags), |(size, natural)| Passing::by_value(size, align.unwrap_or(natural))))
     }
 }

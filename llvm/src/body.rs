@@ -1,11 +1,10 @@
 //! One function's body: its parameters, its blocks, and the names of its values.
 //!
-//! A name that is used before it is defined gets a stand-in, which the definition replaces. An array or a struct is the
-//! list of the scalars and vectors in it.
+//! A name that is used before it is defined gets a stand-in, which the definition replaces.
 
 use crate::LlvmModule;
-use crate::attributes::FunctionAttributes;
-use crate::types::{self, Ty};
+use crate::aggregate::Aggregates;
+use crate::attributes::{Facts, FunctionAttributes, Hook};
 use gisel::text::Scanner;
 use gisel::*;
 use rustc_hash::FxHashMap;
@@ -16,8 +15,8 @@ pub enum Local {
     #[default]
     Nothing,
     Value(Value),
-    /// A range of [`Scratch::leaves`].
-    Aggregate(u32, u32),
+    /// A version in [`Scratch::aggregates`].
+    Aggregate(u32),
     Block(Block),
 }
 
@@ -39,7 +38,7 @@ pub struct Scratch<'t> {
     numbered: Vec<Entry>,
     named: FxHashMap<Cow<'t, [u8]>, Entry>,
     constants: [Option<(i64, Value)>; 32],
-    pub leaves: Vec<Value>,
+    pub aggregates: Aggregates<'t>,
     pub arguments: Vec<(Value, Passing)>,
     pub incoming: Vec<(Value, Block)>,
     /// For each block, the place of the last phi that named it.
@@ -54,6 +53,7 @@ pub struct Body<'m, 't> {
     pub b: Builder<'m>,
     pub scratch: &'m mut Scratch<'t>,
     pub attributes: &'m FunctionAttributes,
+    pub id: SymbolId,
     pub returns: Passing,
     pub personality: Option<SymbolId>,
     /// How deep in constants the reader is.
@@ -64,6 +64,10 @@ pub struct Body<'m, 't> {
     dense: usize,
     pending: usize,
     replaced: bool,
+    /// Whether a block has been cut in two.
+    pub has_splits: bool,
+    /// Whether the hooks for the next return have been called already.
+    pub has_exited: bool,
 }
 
 pub fn read<'t>(m: &LlvmModule<'t>, id: SymbolId, function: &mut Function, scratch: &mut Scratch<'t>) -> Result<()> {
@@ -72,7 +76,7 @@ pub fn read<'t>(m: &LlvmModule<'t>, id: SymbolId, function: &mut Function, scrat
     let (attributes, s, returns) = (&header.attributes, m.text.at(header.result), header.returns);
     scratch.numbered.clear();
     scratch.constants.fill(None);
-    scratch.leaves.clear();
+    scratch.aggregates.start(header.body.len());
     scratch.named_by.clear();
     scratch.built.clear();
     // Clearing costs as much as the table is large, which many small functions would pay for one large one.
@@ -82,10 +86,7 @@ pub fn read<'t>(m: &LlvmModule<'t>, id: SymbolId, function: &mut Function, scrat
         scratch.named.clear()
     }
     function.features.clone_from(&attributes.features);
-    function.attributes.set(Attributes::STRICTFP, attributes.strict);
-    function.attributes.set(Attributes::DAZ, attributes.flushes_inputs);
-    function.attributes.set(Attributes::CHAINED, attributes.is_chained);
-    function.attributes.set(Attributes::PRESERVING, attributes.preserves_most);
+    function.attributes.set(Attributes::STRICTFP, attributes.facts.contains(Facts::STRICT));
 
     let named = header.personality.map(|at| m.text.at(at)).filter(|s| s.peek() == b'@');
     let personality = named.map(|mut s| crate::constant::symbol(m, &mut s)).transpose()?;
@@ -96,6 +97,7 @@ pub fn read<'t>(m: &LlvmModule<'t>, id: SymbolId, function: &mut Function, scrat
         b,
         scratch,
         attributes,
+        id,
         returns,
         personality,
         depth: 0,
@@ -103,49 +105,20 @@ pub fn read<'t>(m: &LlvmModule<'t>, id: SymbolId, function: &mut Function, scrat
         dense,
         pending: 0,
         replaced: false,
+        has_splits: false,
+        has_exited: false,
     };
     body.signature()?;
+    body.call_hooks(Hook::Entry);
     body.s = m.text.at(header.body.start);
     body.blocks()?;
     if body.s.offset() != header.body.end {
         return Err(body.s.expected("the next definition"));
     }
-    body.finish(id)
+    body.finish()
 }
 
 impl<'t> Body<'_, 't> {
-    /// The types of the values that stand for one of type `ty`.
-    pub fn leaf_types(&self, ty: &Ty) -> Result<Vec<Type>> {
-        match (ty, ty.aggregate()) {
-            (Ty::Value(ty), _) => Ok(vec![*ty]),
-            (_, Some(aggregate)) => Ok(types::leaves(aggregate, &self.s)?.into_iter().map(|leaf| leaf.1).collect()),
-            _ => Ok(Vec::new()),
-        }
-    }
-
-    /// The local of type `ty` that consists of `values`.
-    pub fn group(&mut self, ty: &Ty, values: &[Value]) -> Local {
-        match (ty, values) {
-            (Ty::Value(_), &[value]) => Local::Value(value),
-            (Ty::Void, _) => Local::Nothing,
-            _ => self.group_leaves(values),
-        }
-    }
-
-    pub fn group_leaves(&mut self, values: &[Value]) -> Local {
-        let leaves = &mut self.scratch.leaves;
-        leaves.extend(values);
-        Local::Aggregate((leaves.len() - values.len()) as u32, leaves.len() as u32)
-    }
-
-    pub fn values(&self, local: Local) -> Vec<Value> {
-        match local {
-            Local::Value(value) => vec![value],
-            Local::Aggregate(start, end) => self.scratch.leaves[start as usize..end as usize].to_vec(),
-            Local::Nothing | Local::Block(_) => Vec::new(),
-        }
-    }
-
     fn signature(&mut self) -> Result<()> {
         let (m, mut s) = (self.m, self.s);
         self.b.set_location(s.location());
@@ -155,7 +128,11 @@ impl<'t> Body<'_, 't> {
         let variadic = m.parameters(&mut s, |ty, passing, name| {
             let types = self.leaf_types(&ty)?;
             let values: Vec<Value> = types.into_iter().map(|ty| self.b.function_mut().add_value(ty)).collect();
-            parameters.extend(values.iter().map(|&value| Operand::Argument(value, passing)));
+            parameters.extend(
+                values
+                    .iter()
+                    .map(|&value| Operand::Argument(value, crate::call::passing_of(&ty, self.b.ty(value), passing))),
+            );
             self.s = name;
             let (name, local) = ((name.peek() == b'%').then(|| self.name()).transpose()?, self.group(&ty, &values));
             self.define(name, local, self.s.location())
@@ -253,6 +230,12 @@ impl<'t> Body<'_, 't> {
         }
     }
 
+    /// Takes `%name`, and gives what it stands for so far.
+    pub fn defined(&mut self) -> Result<Local> {
+        let name = self.name()?;
+        Ok(self.entry(&name).local)
+    }
+
     /// What the next `%name` stands for. If it has no definition yet, `stand_in` makes what it stands for until then.
     #[inline(always)]
     pub fn local(&mut self, stand_in: impl FnOnce(&mut Self) -> Result<Local>) -> Result<Local> {
@@ -293,25 +276,22 @@ impl<'t> Body<'_, 't> {
             return Err(Error::invalid("this name is defined twice").at(location));
         }
         self.pending -= 1;
-        let mut replace = |function: &mut Function, old: Value, new: Value| {
+        if let (Local::Block(_), Local::Block(_)) = (earlier.local, local) {
+            return Ok(());
+        }
+        let (old, new) = (self.values(earlier.local), self.values(local));
+        let function = self.b.function_mut();
+        let agrees = std::mem::discriminant(&earlier.local) == std::mem::discriminant(&local)
+            && old.iter().map(|&value| function.ty(value)).eq(new.iter().map(|&value| function.ty(value)));
+        // A stand-in that stands for itself would never be defined, and the verifier says so.
+        for (old, new) in old.into_iter().zip(new).filter(|_| agrees) {
+            function.replace(old, new);
             self.replaced = true;
-            // A stand-in that stands for itself would never be defined, and the verifier says so.
-            function.ty(old) == function.ty(new) && (function.replace(old, new), true).1
-        };
-        let (function, leaves) = (self.b.function_mut(), &self.scratch.leaves);
-        let agrees = match (earlier.local, local) {
-            (Local::Block(_), Local::Block(_)) => true,
-            (Local::Value(old), Local::Value(new)) => replace(function, old, new),
-            (Local::Aggregate(old, old_end), Local::Aggregate(new, end)) if old_end - old == end - new => (old
-                ..old_end)
-                .zip(new..)
-                .all(|(old, new)| replace(function, leaves[old as usize], leaves[new as usize])),
-            _ => false,
-        };
+        }
         if agrees { Ok(()) } else { Err(Error::invalid("this name is defined with another type").at(earlier.pending)) }
     }
 
-    fn finish(mut self, id: SymbolId) -> Result<()> {
+    fn finish(mut self) -> Result<()> {
         if self.pending > 0 {
             let entries = self.scratch.numbered.iter().chain(self.scratch.named.values());
             let first = entries.filter_map(|entry| entry.pending.offset()).min().unwrap_or(0);
@@ -319,7 +299,7 @@ impl<'t> Body<'_, 't> {
             return Err(self.s.at(first).error(format!("`%{}` is not defined", String::from_utf8_lossy(&name))));
         }
         let m = self.m;
-        for (label, &symbol) in m.labels.get(&id).into_iter().flatten() {
+        for (label, &symbol) in m.labels.get(&self.id).into_iter().flatten() {
             let number = std::str::from_utf8(label).ok().and_then(|digits| digits.parse().ok());
             let Local::Block(block) =
                 self.entry(&number.map_or_else(|| Name::Text(label.clone().into()), Name::Number)).local
@@ -329,8 +309,9 @@ impl<'t> Body<'_, 't> {
             self.b.function_mut().labels.push((symbol, block));
         }
         self.b.function_mut().labels.sort_unstable();
-        if self.attributes.protection.is_some_and(|level| level.applies_to(self.b.function())) {
-            self.b.function_mut().attributes |= Attributes::PROTECTED;
+        m.apply_settings(self.b.function_mut(), self.attributes);
+        if self.has_splits {
+            self.b.function_mut().apply_splits();
         }
         if self.replaced {
             self.b.function_mut().apply_replacements();

@@ -31,9 +31,13 @@ pub fn number(s: &mut Scanner, ty: Type) -> Result<BigUint> {
             float(s, ty).map(BigUint::from).ok_or_else(|| start.expected(format_args!("a constant of type {ty}")))
         }
         word @ (b"true" | b"false") if ty == Type::I1 => Ok((s.word(), word == b"true").1.into()),
-        [b'u' | b's', b'0', b'x', ..] if ty.is_int() && !ty.is_vector() => {
+        [sign @ (b'u' | b's'), b'0', b'x', digits @ ..] if ty.is_int() && !ty.is_vector() => {
             s.advance(1);
-            s.integer(ty.bits())
+            let bits = s.integer(ty.bits().max(4 * digits.len().min(Type::MAX_INT_BITS as usize) as u32))?;
+            // A signed one has its highest set bit for a sign, wherever that is.
+            let all = (BigUint::from(1u8) << ty.bits()) - 1u8;
+            let extension = if *sign == b's' && bits.bits() > 0 { &all << bits.bits() } else { BigUint::ZERO };
+            Ok((bits | extension) & all)
         }
         [b'0'..=b'9' | b'-', ..] if ty.is_int() && !ty.is_vector() => s.integer(ty.bits()),
         _ => Err(start.expected(format_args!("a value of type {ty}"))),
@@ -41,19 +45,32 @@ pub fn number(s: &mut Scanner, ty: Type) -> Result<BigUint> {
 }
 
 fn float(s: &mut Scanner, ty: Type) -> Option<u128> {
-    let hexadecimal = |digits: &[u8]| u128::from_str_radix(std::str::from_utf8(digits).ok()?, 16).ok();
+    let hexadecimal = |digits: &[u8]| {
+        digits
+            .iter()
+            .try_fold(0u128, |all, &digit| Some(all.checked_mul(16)? | u128::from(char::from(digit).to_digit(16)?)))
+    };
     let double = match (s.peek_word().strip_prefix(b"0x"), ty) {
         (None, _) => s.decimal().parse::<f64>().ok()?.to_bits(),
-        (Some([b'H', digits @ ..]), Type::F16)
-        | (Some([b'R', digits @ ..]), Type::BF16)
-        | (Some([b'K', digits @ ..]), Type::F80) => {
-            return (s.word(), hexadecimal(digits)).1.filter(|bits| bits >> ty.bits() == 0);
+        (Some([b'H', digits @ ..]), Type::F16) | (Some([b'R', digits @ ..]), Type::BF16) => {
+            s.word();
+            return hexadecimal(digits).filter(|bits| bits >> ty.bits() == 0);
         }
-        // The two halves of a binary128 are written low one first.
-        (Some([b'L', digits @ ..]), Type::F128) => {
-            return (s.word(), hexadecimal(digits)).1.map(|bits| bits.rotate_left(64));
+        // Both long formats are read as two numbers, which matters when digits are left out.
+        (Some([b'K', digits @ ..]), Type::F80) if digits.len() <= 20 => {
+            s.word();
+            let (high, low) = digits.split_at(digits.len().min(4));
+            return Some(hexadecimal(high)? << 64 | hexadecimal(low)?);
         }
-        (Some(digits), _) => (s.word(), hexadecimal(digits)?).1.try_into().ok()?,
+        (Some([b'L', digits @ ..]), Type::F128) if digits.len() <= 32 => {
+            s.word();
+            let (low, high) = digits.split_at_checked(16).unwrap_or((b"", digits));
+            return Some(hexadecimal(high)? << 64 | hexadecimal(low)?);
+        }
+        (Some(digits), _) => {
+            s.word();
+            hexadecimal(digits).filter(|_| !digits.is_empty())?.try_into().ok()?
+        }
     };
     fn convert<F: Float>(double: u64) -> u128
     where
@@ -109,59 +126,98 @@ pub fn skip_offset_flags(s: &mut Scanner) -> Result<()> {
     if s.keyword("inrange") && s.peek() == b'(' { entities::skip(s) } else { Ok(()) }
 }
 
-/// Takes an address, or an integer of at most 64 bits that is computed from addresses.
-pub fn address(m: &LlvmModule, s: &mut Scanner, depth: u32) -> Result<Sum> {
+impl Sum {
+    fn is_number(self) -> bool {
+        self.symbol.or(self.minus).is_none()
+    }
+
+    /// The number as an index of type `ty`, which has a sign.
+    fn signed(self, ty: Type) -> i64 {
+        let unused = 64 - ty.bits().clamp(1, 64);
+        self.addend << unused >> unused
+    }
+}
+
+/// Takes an address, or an integer that is computed from addresses, of type `ty`. Only its lowest 64 bits are kept.
+pub fn address(m: &LlvmModule, s: &mut Scanner, ty: Type, depth: u32) -> Result<Sum> {
     check_depth(depth, s)?;
     let (start, of) = (*s, |id| Sum { symbol: Some(id), ..Sum::default() });
-    let typed = |s: &mut Scanner| m.types.value(s).and_then(|_| address(m, s, depth + 1));
+    let typed = |s: &mut Scanner| m.types.value(s).and_then(|ty| Ok((address(m, s, ty, depth + 1)?, ty)));
     let refusal = || Error::unsupported("a linker cannot compute this constant").at(start.location());
+    let of_number =
+        |addend: i64| Sum { addend: addend & (u64::MAX >> (64 - ty.bits().clamp(1, 64))) as i64, ..Sum::default() };
     if s.peek() == b'@' {
         return symbol(m, s).map(of);
-    } else if s.peek().is_ascii_digit() || s.peek() == b'-' {
-        return s.number::<i128>().map(|number| Sum { addend: number as i64, ..Sum::default() });
+    } else if is_zeros(s) {
+        return Ok(Sum::default());
+    } else if is_literal(s) {
+        return number(s, ty).map(|bits| of_number(bits.iter_u64_digits().next().unwrap_or(0) as i64));
     }
     let sum = match s.word() {
-        b"null" | b"undef" | b"poison" | b"zeroinitializer" | b"false" => return Ok(Sum::default()),
         b"dso_local_equivalent" | b"no_cfi" => return symbol(m, s).map(of),
         b"blockaddress" => return label(m, s).map(of),
         b"ptrtoint" | b"ptrtoaddr" | b"inttoptr" | b"bitcast" | b"addrspacecast" | b"trunc" => {
-            (s.expect(b'(')?, typed(s)?, s.expect_keyword("to")?, m.types.value(s)?).1
+            s.expect(b'(')?;
+            let (sum, from) = typed(s)?;
+            s.expect_keyword("to")?;
+            m.types.value(s)?;
+            // No relocation can drop an address's upper bits and then extend it again.
+            if from.is_vector() || !sum.is_number() && from.bits() < ty.bits().min(64) {
+                return Err(refusal());
+            }
+            sum
         }
-        operation @ (b"add" | b"sub") => {
+        operation @ (b"add" | b"sub" | b"xor" | b"mul") => {
             while s.keyword("nuw") || s.keyword("nsw") {}
-            let ((), a, (), mut b) = (s.expect(b'(')?, typed(s)?, s.expect(b',')?, typed(s)?);
+            s.expect(b'(')?;
+            let (a, _) = typed(s)?;
+            s.expect(b',')?;
+            let (mut b, _) = typed(s)?;
             if operation == b"sub" {
                 b = Sum { symbol: b.minus, minus: b.symbol, addend: b.addend.wrapping_neg() };
             }
-            if a.symbol.and(b.symbol).or(a.minus.and(b.minus)).is_some() {
-                return Err(refusal());
+            match operation {
+                b"xor" if a.is_number() && b.is_number() => of_number(a.addend ^ b.addend),
+                b"mul" if a.is_number() && b.is_number() => of_number(a.addend.wrapping_mul(b.addend)),
+                b"add" | b"sub" if a.symbol.and(b.symbol).or(a.minus.and(b.minus)).is_none() => Sum {
+                    symbol: a.symbol.or(b.symbol),
+                    minus: a.minus.or(b.minus),
+                    addend: a.addend.wrapping_add(b.addend),
+                },
+                _ => return Err(refusal()),
             }
-            Sum { symbol: a.symbol.or(b.symbol), minus: a.minus.or(b.minus), addend: a.addend.wrapping_add(b.addend) }
         }
         b"getelementptr" => {
-            skip_offset_flags(s).and_then(|()| s.expect(b'('))?;
-            let (ty, (), mut sum) = (m.types.parse(s)?, s.expect(b',')?, typed(s)?);
-            let outer = DataType::array(m.types.sized(&ty, &start)?.into_owned(), 0);
+            skip_offset_flags(s)?;
+            s.expect(b'(')?;
+            let source = m.types.parse(s)?;
+            s.expect(b',')?;
+            let (mut sum, _) = typed(s)?;
+            let outer = DataType::array(m.types.sized(&source, &start)?.into_owned(), 0);
             let mut current = &outer;
             while s.eat(b',') {
                 s.keyword("inrange");
-                let (at, index) = (
-                    *s,
-                    Some(typed(s)?).filter(|index| index.symbol.or(index.minus).is_none()).ok_or_else(refusal)?.addend,
-                );
+                let (at, (index, ty)) = (*s, typed(s)?);
+                let index =
+                    Some(index).filter(|index| index.is_number() && !ty.is_vector()).ok_or_else(refusal)?.signed(ty);
                 let (offset, inner) = match &current.shape {
                     Shape::Array(element, _) => ((element.size as i64).wrapping_mul(index), &**element),
                     _ => types::member(current, index as u64)
                         .map(|(at, field)| (at as i64, field))
                         .ok_or_else(|| at.error("there is no such member"))?,
                 };
-                (sum.addend, current) = (sum.addend.wrapping_add(offset), inner);
+                sum.addend = sum.addend.wrapping_add(offset);
+                current = inner;
             }
             sum
         }
         _ => return Err(start.expected("a constant")),
     };
-    s.expect(b')').map(|()| sum)
+    s.expect(b')').map(|()| if sum.is_number() { of_number(sum.addend) } else { sum })
+}
+
+fn is_literal(s: &Scanner) -> bool {
+    s.peek() != b'@' && (!s.peek().is_ascii_lowercase() || matches!(s.peek_word(), b"true" | b"false" | [_, b'0', ..]))
 }
 
 fn put(data: &mut Data, offset: u64, bytes: &[u8], s: &Scanner) -> Result<()> {
@@ -170,6 +226,10 @@ fn put(data: &mut Data, offset: u64, bytes: &[u8], s: &Scanner) -> Result<()> {
     } else if data.ty.size > Image::MAX_SECTION {
         return Err(Error::unsupported("a variable that is not all zeros has at most 1 GiB").at(s.location()));
     }
+    let more = (offset as usize + bytes.len()).saturating_sub(data.bytes.len());
+    data.bytes
+        .try_reserve(more)
+        .map_err(|_| Error::unsupported("this variable needs more memory than there is").at(s.location()))?;
     data.bytes.resize(offset as usize, 0);
     data.bytes.extend_from_slice(bytes);
     Ok(())
@@ -250,23 +310,19 @@ pub fn signed(s: &mut Scanner) -> Option<i64> {
     })
 }
 
-fn is_zeros(s: &mut Scanner) -> bool {
+pub fn is_zeros(s: &mut Scanner) -> bool {
     s.keyword("zeroinitializer") || s.keyword("null") || s.keyword("undef") || s.keyword("poison")
 }
 
 /// Takes a scalar. An address is noted in `data`, and its bits are zero.
 fn scalar(m: &LlvmModule, s: &mut Scanner, ty: Type, data: &mut Data, offset: u64, depth: u32) -> Result<BigUint> {
-    let (start, is_expression) = (
-        *s,
-        s.peek() == b'@'
-            || s.peek().is_ascii_lowercase() && !matches!(s.peek_word(), b"true" | b"false" | [_, b'0', ..]),
-    );
+    let start = *s;
     if is_zeros(s) {
         return Ok(BigUint::ZERO);
-    } else if !is_expression || ty.is_float() {
+    } else if is_literal(s) || ty.is_float() {
         return number(s, ty);
     }
-    match address(m, s, depth)? {
+    match address(m, s, ty, depth)? {
         Sum { symbol: None, minus: None, addend } if ty.bits() <= 64 => {
             Ok((addend as u64 & u64::MAX >> (64 - ty.bits())).into())
         }

@@ -1,5 +1,6 @@
 //! Phis, branches and returns.
 
+use crate::attributes::Hook;
 use crate::body::{Body, Local};
 use crate::types::Ty;
 use gisel::generic::{G_BRINDIRECT, G_CONSTANT, G_SWITCH};
@@ -58,7 +59,15 @@ impl Body<'_, '_> {
             b"ret" => {
                 let (ty, passing) = (self.ty()?, self.returns);
                 let local = if matches!(ty, Ty::Void) { Local::Nothing } else { self.operand(&ty)? };
-                self.b.ret_with(self.values(local).into_iter().map(|value| (value, passing)));
+                if !std::mem::take(&mut self.has_exited) {
+                    self.call_hooks(Hook::Exit);
+                }
+                if let Local::Value(value) = local {
+                    self.b.ret_with([(value, passing)]);
+                } else {
+                    let (values, results) = (self.values(local), self.results(&ty, passing)?);
+                    self.b.ret_with(values.into_iter().zip(results.into_iter().map(|result| result.1)));
+                }
             }
             b"switch" => {
                 let (value, (), default, ()) =

@@ -3,6 +3,7 @@
 //! Entities may refer to later ones, and bodies are read in parallel, so this comes first. It looks only at braces,
 //! quotes and line ends, at the speed of `memchr`.
 
+use crate::metadata::Index;
 use crate::threads::Threads;
 use gisel::text::Scanner;
 use gisel::{Error, Location, Result};
@@ -46,39 +47,54 @@ fn kind(mut s: Scanner) -> Option<Kind> {
     (s.name(s.peek()).is_ok() && s.peek() == b'=').then_some(kind)
 }
 
-/// The entities, and the offset of each `blockaddress`.
-pub fn find(s: Scanner) -> Result<(Vec<Entity>, Vec<usize>)> {
+#[derive(Default)]
+pub struct Found {
+    /// All but the metadata.
+    pub entities: Vec<Entity>,
+    pub nodes: Index,
+    /// The offset of each `blockaddress`.
+    pub block_addresses: Vec<usize>,
+}
+
+pub fn find(s: Scanner) -> Result<Found> {
     if s.rest().starts_with(b"BC\xc0\xde") || s.rest().starts_with(b"\xde\xc0\x17\x0b") {
         let error = Error::unsupported("this is LLVM bitcode, and gisel reads the text form");
         return Err(error.with_help("convert it with `llvm-dis`, or give clang `-S -emit-llvm`"));
     }
     let (text, threads) = (s.text(), Threads::for_text(s.text()));
-    let half = |from: Scanner, to: usize| {
-        let found = memmem::find_iter(&text[from.offset()..to], b"blockaddress").map(|at| from.offset() + at).collect();
-        (scan(from, to), found)
-    };
     let middle = threads.are_several.then(|| memmem::find(&text[text.len() / 2..], b"\ndefine ")).flatten();
-    if let Some(middle) = middle.map(|at| text.len() / 2 + at + 1).filter(|&middle| middle > s.offset()) {
-        let ((first, early), (second, late)): ((_, Vec<_>), _) =
-            threads.join(|| half(s, middle), || half(s.at(middle), text.len()));
-        // The middle may lie in a string, and then the first half runs past it.
-        if let (entities, true) = first? {
-            return Ok(([entities, second?.0].concat(), [early, late].concat()));
+    let halves = middle.map(|at| text.len() / 2 + at + 1).filter(|&middle| middle > s.offset());
+    let mut found = match halves.map(|middle| threads.join(|| scan(s, middle), || scan(s.at(middle), text.len()))) {
+        Some((Err(error), _)) => return Err(error),
+        Some((Ok((mut first, true)), second)) => {
+            let (second, _) = second?;
+            first.entities.extend(second.entities);
+            first.nodes.numbered.extend(second.nodes.numbered);
+            first.nodes.named.extend(second.nodes.named);
+            first.block_addresses.extend(second.block_addresses);
+            first
         }
-    }
-    let (entities, addresses) = half(s, text.len());
-    Ok((entities?.0, addresses))
+        // The middle may lie in a string, and then the first half runs past it.
+        _ => scan(s, text.len())?.0,
+    };
+    found.nodes.numbered.sort_unstable();
+    Ok(found)
 }
 
-/// The entities that start before `end`, and whether the last one ends there.
-fn scan(mut s: Scanner, end: usize) -> Result<(Vec<Entity>, bool)> {
-    let mut entities: Vec<Entity> = Vec::new();
+/// What starts before `end`, and whether the last entity ends there.
+fn scan(mut s: Scanner, end: usize) -> Result<(Found, bool)> {
+    let addresses = memmem::find_iter(&s.text()[s.offset()..end], b"blockaddress").map(|at| s.offset() + at);
+    let mut found = Found { block_addresses: addresses.collect(), ..Found::default() };
     let mut current = None;
     while s.offset() < end {
         match kind(s) {
             Some(kind) => {
-                entities.last_mut().into_iter().for_each(|last| last.end = last.end.min(s.offset()));
-                entities.extend((kind != Kind::Metadata).then_some(Entity { kind, start: s.offset(), end }));
+                found.entities.last_mut().into_iter().for_each(|last| last.end = last.end.min(s.offset()));
+                match (kind, node_number(s)) {
+                    (Kind::Metadata, Some(number)) => found.nodes.numbered.push((number, s.offset() as u32)),
+                    (Kind::Metadata, None) => found.nodes.named.extend((s.peek() == b'!').then(|| s.offset())),
+                    _ => found.entities.push(Entity { kind, start: s.offset(), end }),
+                }
                 current = Some(kind);
             }
             // Anything else continues the entity before it, whose parser will judge it.
@@ -90,7 +106,13 @@ fn scan(mut s: Scanner, end: usize) -> Result<(Vec<Entity>, bool)> {
         }
         s = s.at(end_of_run(s.text(), s.offset(), current == Some(Kind::Function))?);
     }
-    Ok((entities, s.offset() == end))
+    Ok((found, s.offset() == end))
+}
+
+/// The number in `!7`, if that is next.
+#[inline]
+pub fn node_number(mut s: Scanner) -> Option<u32> {
+    s.eat(b'!').then(|| s.small_number())??.try_into().ok()
 }
 
 /// The first line end from `at` on that is outside braces and strings, or for a function the end of the first braces.
@@ -143,13 +165,10 @@ pub fn skip(s: &mut Scanner) -> Result<()> {
     }
 }
 
-/// Moves past an attachment such as `!dbg !7`.
+/// Moves past a node of metadata, or the name of one.
 #[inline]
-pub fn skip_attachment(s: &mut Scanner) -> Result<()> {
-    if !s.phrase("!tbaa !") {
-        s.name(b'!')?;
-        s.expect(b'!')?;
-    }
+pub fn skip_node(s: &mut Scanner) -> Result<()> {
+    s.expect(b'!')?;
     if s.small_number().is_some() {
         return Ok(());
     }

@@ -1,9 +1,9 @@
 //! The instructions. Those that are one generic opcode are found by name; the rest have their syntax here,
 //! or in `memory` and `control`.
 
+use crate::attributes::Facts;
 use crate::body::{Body, Local};
-use crate::types::{self, Ty};
-use crate::{constant, entities};
+use crate::{constant, entities, metadata};
 use gisel::generic::*;
 use gisel::text::Scanner;
 use gisel::*;
@@ -40,7 +40,7 @@ impl Body<'_, '_> {
             _ => self.instruction(&mut ends_block)?,
         };
         while self.s.eat(b',') {
-            entities::skip_attachment(&mut self.s)?;
+            metadata::instruction_attachment(&mut self.s)?;
         }
         match (local, number) {
             (Local::Nothing, _) if is_named => {
@@ -85,8 +85,11 @@ impl Body<'_, '_> {
             b"call" => self.call(Flags::empty())?,
             b"tail" | b"notail" | b"musttail" => {
                 self.s.expect_keyword("call")?;
-                let optional =
-                    if word == b"tail" && !self.attributes.keeps_frames { Flags::TAIL } else { Flags::empty() };
+                let optional = if word == b"tail" && !self.attributes.facts.contains(Facts::KEEPS_FRAMES) {
+                    Flags::TAIL
+                } else {
+                    Flags::empty()
+                };
                 self.call(if word == b"musttail" { Flags::MUSTTAIL } else { optional })?
             }
             b"icmp" => {
@@ -111,7 +114,9 @@ impl Body<'_, '_> {
             }
             b"select" => return self.select(),
             b"extractvalue" | b"insertvalue" => return self.member(word == b"insertvalue"),
-            b"cmpxchg" | b"atomicrmw" | b"fence" => return self.atomic(word),
+            b"cmpxchg" => return self.compare_exchange(),
+            b"atomicrmw" => self.read_modify_write()?,
+            b"fence" => return self.fence().map(|()| Local::Nothing),
             b"freeze" => {
                 let (ty, local) = self.ty().and_then(|ty| self.operand(&ty).map(|local| (ty, local)))?;
                 let values: Vec<Value> = self.values(local).into_iter().map(|value| self.b.freeze(value)).collect();
@@ -262,39 +267,6 @@ impl Body<'_, '_> {
             false => emit!(b, select(splat(b.ty(yes), condition), yes, no)),
         };
         let values: Vec<Value> = yes.into_iter().zip(no).map(choose).collect();
-        Ok(self.group(&ty, &values))
-    }
-
-    /// `extractvalue` and `insertvalue`, which only regroup values.
-    fn member(&mut self, inserts: bool) -> Result<Local> {
-        let (start, ty) = (self.s, self.ty()?);
-        let mut current = ty.aggregate().ok_or_else(|| start.expected("an array or a struct"))?;
-        let mut values = self.aggregate(current)?;
-        let new = inserts
-            .then(|| self.s.expect(b',').and_then(|()| self.ty()).and_then(|ty| self.operand(&ty)))
-            .transpose()?;
-        let mut first = 0;
-        while self.more() {
-            let (at, index) = (self.s, self.s.number()?);
-            let (_, inner) = types::member(current, index).ok_or_else(|| at.error("this index names no member"))?;
-            first += match current.shape {
-                Shape::Array(..) => index as usize * types::leaves(inner, &at)?.len(),
-                _ => types::members(current)
-                    .take(index as usize)
-                    .map(|(_, ty)| Ok(types::leaves(ty, &at)?.len()))
-                    .sum::<Result<_>>()?,
-            };
-            current = inner;
-        }
-        let range = first..first + types::leaves(current, &start)?.len();
-        let Some(new) = new.map(|new| self.values(new)) else {
-            let ty = if let Shape::Value(ty) = current.shape { Ty::Value(ty) } else { Ty::Named(current) };
-            return Ok(self.group(&ty, &values[range]));
-        };
-        if !new.iter().map(|&value| self.b.ty(value)).eq(values[range.clone()].iter().map(|&value| self.b.ty(value))) {
-            return Err(start.error("the new member has another type than the old one"));
-        }
-        values[range].copy_from_slice(&new);
         Ok(self.group(&ty, &values))
     }
 }

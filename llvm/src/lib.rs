@@ -2,6 +2,7 @@
 //!
 //! [`read`] parses everything but function bodies, whose ends it finds by searching for braces. A
 //! [`Compiler`](gisel::Compiler) then reads each body on the thread that compiles it, in one pass over borrowed bytes.
+//! `docs/llvm.md` says what becomes of each attribute, module flag and kind of metadata.
 //! Instructions and intrinsics find their opcodes through the `llvm` names in the declarations.
 //!
 //! ```
@@ -11,6 +12,9 @@
 //! # Ok::<(), gisel::Error>(())
 //! ```
 
+mod aggregate;
+mod assembly;
+mod atomic;
 mod attributes;
 mod body;
 mod call;
@@ -22,32 +26,45 @@ mod header;
 mod instruction;
 mod intrinsic;
 mod memory;
+mod metadata;
 mod operand;
+mod parameters;
+mod settings;
 mod shader;
+mod special;
+mod table;
 mod threads;
 mod types;
 mod unwinding;
 mod variable;
 mod weights;
 
+#[doc(hidden)]
+pub use table::reference;
+
 use gisel::text::Scanner;
 use gisel::{BodyReader, Definition, Function, Module, Opcode, Program, Result, SymbolId, Vocabulary};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A module whose function bodies are still text.
 pub struct LlvmModule<'t> {
     text: Scanner<'t>,
     module: Module,
     types: types::Types<'t>,
-    groups: FxHashMap<u64, attributes::FunctionAttributes>,
+    groups: FxHashMap<u64, attributes::Group>,
     /// What the text says of each function, by symbol.
     headers: Vec<Option<header::Header>>,
     /// The labels whose addresses are taken, by function.
     labels: FxHashMap<SymbolId, FxHashMap<Vec<u8>, SymbolId>>,
     opcodes: FxHashMap<&'static [u8], Opcode>,
-    /// Where the metadata after the last definition starts, and the branch weights in it.
-    metadata: usize,
-    weights: std::sync::OnceLock<FxHashMap<u64, bool>>,
+    nodes: metadata::Index,
+    settings: settings::Settings,
+    /// Whether the triple is that of x86-64, or there is none.
+    is_x86: bool,
+    /// The comdats that the linker does not deduplicate.
+    plain_groups: FxHashSet<Vec<u8>>,
+    /// What the metadata of symbols asks for, until every symbol is declared.
+    attachments: Vec<(SymbolId, metadata::Effect, Scanner<'t>)>,
 }
 
 /// Reads the symbols of `text`. The opcodes of `vocabulary` give the instructions and intrinsics their meaning.
@@ -55,12 +72,24 @@ pub struct LlvmModule<'t> {
 /// Inside a rayon pool, it shares the work on a large text with the pool's threads.
 pub fn read<'t>(text: &'t [u8], vocabulary: &Vocabulary) -> Result<LlvmModule<'t>> {
     let names = |opcode: Opcode| opcode.llvm_names().iter().map(move |name| (name.as_bytes(), opcode));
-    let (module, types, groups, headers, labels, weights) = Default::default();
+    let (module, types, groups, headers, labels, settings, plain_groups, attachments) = Default::default();
     let opcodes = vocabulary.opcodes().flat_map(names).collect();
     let text = Scanner::new(text)?;
-    let (entities, block_addresses) = entities::find(text)?;
-    let metadata = entities.last().map_or(0, |last| last.end);
-    let mut reader = LlvmModule { text, module, types, groups, headers, labels, opcodes, metadata, weights };
+    let entities::Found { entities, nodes, block_addresses } = entities::find(text)?;
+    let mut reader = LlvmModule {
+        text,
+        module,
+        types,
+        groups,
+        headers,
+        labels,
+        opcodes,
+        nodes,
+        settings,
+        is_x86: true,
+        plain_groups,
+        attachments,
+    };
     reader.read_entities(&entities, &block_addresses)?;
     Ok(reader)
 }

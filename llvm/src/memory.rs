@@ -33,7 +33,7 @@ impl Body<'_, '_> {
             (stride, current) = match &outer.shape {
                 _ if std::mem::take(&mut first) => (outer.size, Some(outer)),
                 Shape::Array(element, _) => (element.size, Some(&**element)),
-                Shape::Value(vector) if vector.is_vector() => (m.types.layout_of(vector.element()).size, None),
+                Shape::Value(vector) if vector.is_vector() => (vector.element().bytes().into(), None),
                 _ => {
                     let field = index.map_or_else(|splat| self.first_lane(splat), Some);
                     let (at, field) =
@@ -131,46 +131,20 @@ impl Body<'_, '_> {
         alignment(&mut self.s)
     }
 
-    /// Takes a scope and an ordering. A fence that only concerns its own thread needs no instruction, so it is relaxed.
-    fn scoped_ordering(&mut self, is_fence: bool) -> Result<Ordering> {
-        let mut scope = Default::default();
-        if self.s.keyword("syncscope") {
-            self.s.expect(b'(')?;
-            scope = self.s.string()?;
-            self.s.expect(b')')?;
-        }
-        if self.m.types.is_shader {
-            self.shader_scope(&scope)?;
-        }
-        let ordering = self.ordering()?;
-        Ok(if is_fence && *scope == *b"singlethread" { Ordering::Relaxed } else { ordering })
-    }
-
-    fn ordering(&mut self) -> Result<Ordering> {
-        let start = self.s;
-        match self.s.word() {
-            b"unordered" | b"monotonic" => Ok(Ordering::Relaxed),
-            b"acquire" => Ok(Ordering::Acquire),
-            b"release" => Ok(Ordering::Release),
-            b"acq_rel" => Ok(Ordering::AcqRel),
-            b"seq_cst" => Ok(Ordering::SeqCst),
-            _ => Err(start.expected("an ordering")),
-        }
-    }
-
     #[inline]
     pub fn load(&mut self) -> Result<Local> {
         let ((atomic, flags), start, ty, address) = (self.access_kind(), self.s, self.ty()?, self.next_typed()?);
-        let (ordering, align) = (atomic.then(|| self.scoped_ordering(false)).transpose()?, self.access_alignment()?);
         self.b.set_flags(flags);
-        let b = &mut self.b;
-        match (&ty, ty.aggregate(), ordering) {
-            (Ty::Value(ty), _, None) => Ok(Local::Value(b.load(*ty, address, align))),
-            (Ty::Value(ty), _, Some(ordering)) => Ok(Local::Value(b.atomic_load(*ty, address, ordering))),
-            (_, Some(aggregate), None) => {
-                let leaves = types::leaves(aggregate, &start)?.into_iter();
-                let values: Vec<_> =
-                    leaves.map(|(at, ty)| emit!(b, load(ty, offset(address, at as i64), align.at(at)))).collect();
+        match (&ty, ty.aggregate(), atomic) {
+            (&Ty::Value(ty), _, false) => {
+                let align = self.access_alignment()?;
+                Ok(Local::Value(self.b.load(ty, address, align)))
+            }
+            (&Ty::Value(ty), _, true) => self.atomic_load(ty, address).map(Local::Value),
+            (_, Some(aggregate), false) => {
+                let (align, leaves, b) = (self.access_alignment()?, self.leaves(aggregate, &start)?, &mut self.b);
+                let load = |(at, ty)| emit!(b, load(ty, offset(address, at as i64), align.at(at)));
+                let values: Vec<_> = leaves.into_iter().map(load).collect();
                 Ok(self.group(&ty, &values))
             }
             _ => Err(start.error("this type cannot be loaded")),
@@ -181,42 +155,22 @@ impl Body<'_, '_> {
     pub fn store(&mut self) -> Result<()> {
         let ((atomic, flags), start, ty) = (self.access_kind(), self.s, self.ty()?);
         let (local, address) = (self.operand(&ty)?, self.next_typed()?);
-        let (ordering, align) = (atomic.then(|| self.scoped_ordering(false)).transpose()?, self.access_alignment()?);
         self.b.set_flags(flags);
-        match (local, ty.aggregate(), ordering) {
-            (Local::Value(value), _, None) => self.b.store(value, address, align),
-            (Local::Value(value), _, Some(ordering)) => self.b.atomic_store(value, address, ordering),
-            (_, Some(aggregate), None) => {
+        match (local, ty.aggregate(), atomic) {
+            (Local::Value(value), _, false) => {
+                let align = self.access_alignment()?;
+                self.b.store(value, address, align);
+            }
+            (Local::Value(value), _, true) => self.atomic_store(value, address)?,
+            (_, Some(aggregate), false) => {
+                let (align, leaves) = (self.access_alignment()?, self.leaves(aggregate, &start)?);
                 let (values, b) = (self.values(local), &mut self.b);
-                for ((at, _), value) in types::leaves(aggregate, &start)?.into_iter().zip(values) {
+                for ((at, _), value) in leaves.into_iter().zip(values) {
                     emit!(b, store(value, offset(address, at as i64), align.at(at)));
                 }
             }
             _ => return Err(start.error("this type cannot be stored")),
         }
         Ok(())
-    }
-
-    pub fn atomic(&mut self, word: &[u8]) -> Result<Local> {
-        self.s.keyword("weak");
-        self.s.keyword("volatile");
-        let local = if word == b"fence" {
-            return self.scoped_ordering(true).map(|ordering| (self.b.fence(ordering), Local::Nothing).1);
-        } else if word == b"cmpxchg" {
-            let (address, expected, new) = (self.typed()?, self.next_typed()?, self.next_typed()?);
-            let ordering = match (self.scoped_ordering(false)?, self.ordering()?) {
-                (Ordering::Release, Ordering::Acquire) => Ordering::AcqRel,
-                (success, failure) => success.max(failure),
-            };
-            let (old, written) = self.b.atomic_cmpxchg(address, expected, new, ordering);
-            self.group_leaves(&[old, written])
-        } else {
-            let (start, name) =
-                (self.s, self.s.word().iter().copied().filter(|&byte| byte != b'_').collect::<Vec<u8>>());
-            let op = AtomicOp::named(&name).ok_or_else(|| start.expected("an atomic operation"))?;
-            let (address, value, ordering) = (self.typed()?, self.next_typed()?, self.scoped_ordering(false)?);
-            Local::Value(self.b.atomicrmw(op, address, value, ordering))
-        };
-        self.access_alignment().map(|_| local)
     }
 }

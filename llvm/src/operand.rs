@@ -2,7 +2,7 @@
 
 use crate::body::{Body, Local};
 use crate::constant;
-use crate::types::{self, Ty};
+use crate::types::Ty;
 use gisel::*;
 
 impl<'m> Body<'m, '_> {
@@ -162,11 +162,11 @@ impl<'m> Body<'m, '_> {
             return Ok(vec![self.value(ty)?]);
         }
         let (m, start) = (self.m, self.s);
-        let types: Vec<Type> = types::leaves(ty, &start)?.into_iter().map(|leaf| leaf.1).collect();
+        let types: Vec<Type> = self.leaves(ty, &start)?.into_iter().map(|leaf| leaf.1).collect();
         if start.peek() == b'%' {
             let local = self.local(|body| {
                 let values: Vec<Value> = types.iter().map(|&ty| body.b.function_mut().add_value(ty)).collect();
-                Ok(body.group_leaves(&values))
+                Ok(body.scratch.aggregates.add(&values))
             })?;
             let values = self.values(local);
             let agrees =

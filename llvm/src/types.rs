@@ -11,6 +11,8 @@ pub const MAX_NESTING: u32 = 256;
 /// How many scalars an array or a struct may hold when it is used as a value.
 const MAX_LEAVES: usize = 1 << 15;
 
+const PTR32_SPACES: [u32; 2] = [270, 271];
+
 pub enum Ty<'m> {
     Void,
     Metadata,
@@ -38,6 +40,8 @@ pub struct Types<'t> {
     /// The entries of the data layout: a letter, a size in bits, and an alignment.
     alignments: Vec<(u8, u32, Align)>,
     narrow_pointers: bool,
+    /// The size in bits of the pointers of each other address space that the data layout lists.
+    pointer_sizes: Vec<(u32, u32)>,
     /// Whether the triple names a shader target, which has target extension types.
     pub is_shader: bool,
 }
@@ -53,6 +57,7 @@ impl<'t> Types<'t> {
                     return Err(Error::unsupported("big-endian data layouts are not supported").at(s.location()));
                 }
                 (b'p', Some(Ok(0)), Some(Ok(bits))) => self.narrow_pointers = bits == 32,
+                (b'p', Some(Ok(space)), Some(Ok(bits))) => self.pointer_sizes.push((space, bits)),
                 (b'i' | b'f' | b'v', Some(Ok(bits)), Some(Ok(align))) => {
                     self.alignments.extend(Align::new(u64::from(align) / 8).map(|align| (letter, bits, align)));
                 }
@@ -82,6 +87,13 @@ impl<'t> Types<'t> {
     #[inline]
     pub fn pointer(&self, space: u32) -> Type {
         Type::pointer(space, if self.narrow_pointers { 32 } else { 64 })
+    }
+
+    /// Whether the data layout gives `pointer` another size. On x86-64, `__ptr32` has one even with no layout.
+    fn has_own_size(&self, pointer: Type) -> bool {
+        let (space, listed) =
+            (pointer.address_space(), self.pointer_sizes.iter().find(|own| own.0 == pointer.address_space()));
+        !self.is_shader && listed.map_or(PTR32_SPACES.contains(&space), |own| own.1 != pointer.bits())
     }
 
     pub fn layout_of(&self, ty: Type) -> DataType {
@@ -230,6 +242,12 @@ impl<'t> Types<'t> {
             b"void" => return Ok(Ty::Void),
             b"metadata" => return Ok(Ty::Metadata),
             b"ptr" => match self.pointer(address_space(s)?) {
+                pointer if pointer.is_valid() && self.has_own_size(pointer) => {
+                    let space = pointer.address_space();
+                    return refuse(format!(
+                        "the pointers of address space {space} have a size of their own, which is not supported"
+                    ));
+                }
                 pointer if pointer.is_valid() => pointer,
                 _ => return refuse("address spaces are numbered below 32768".into()),
             },

@@ -47,8 +47,9 @@ impl Body<'_, '_> {
             return Err(Error::unsupported("a landing pad must give `{ ptr, i32 }`").at(start.location()));
         }
         let (exception, selector) = self.b.landingpad(personality);
-        let symbol =
-            |s: &mut Scanner| s.expect_keyword("ptr").and_then(|()| constant::address(m, s, 0)).map(|sum| sum.symbol);
+        let symbol = |s: &mut Scanner| {
+            s.expect_keyword("ptr").and_then(|()| constant::address(m, s, Type::PTR, 0)).map(|sum| sum.symbol)
+        };
         loop {
             // A block may have the name of a clause.
             let mut after = self.s;

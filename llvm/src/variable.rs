@@ -1,10 +1,10 @@
 //! Global variables and aliases.
 
-use crate::attributes::FunctionAttributes;
-use crate::globals::{Prefix, property};
+use crate::attributes::{self, FunctionAttributes};
+use crate::globals::Prefix;
 use crate::{LlvmModule, constant, entities, types};
 use gisel::text::Scanner;
-use gisel::{Data, Definition, Result, SymbolId};
+use gisel::{Data, Definition, Linkage, Result, SymbolId, Type};
 
 /// A variable or an alias up to its properties.
 pub struct Contents<'t> {
@@ -29,7 +29,7 @@ impl<'t> LlvmModule<'t> {
             s.expect(b',')?;
             s.keyword("ptr");
             types::address_space(s)?;
-            match constant::address(self, s, 0)? {
+            match constant::address(self, s, Type::PTR, 0)? {
                 constant::Sum { symbol: Some(target), minus: None, addend } => Definition::Alias(target, addend),
                 _ => return Err(start.error("an alias needs a symbol to stand for")),
             }
@@ -47,34 +47,49 @@ impl<'t> LlvmModule<'t> {
     /// Takes the rest of a variable or an alias, and gives the place after it.
     pub(crate) fn variable(&mut self, contents: Contents<'t>, id: SymbolId, prefix: &Prefix) -> Result<Scanner<'t>> {
         let Contents { definition, indirect, mut after } = contents;
-        let (s, symbol, is_data) = (&mut after, &mut self.module[id], matches!(definition, Definition::Data(_)));
-        let is_interface = is_data && self.types.is_shader && crate::shader::describe(symbol, prefix.address_space);
-        let is_imported = is_data && (prefix.external || prefix.borrowed) && !is_interface;
-        (symbol.definition, symbol.indirect) = (if is_imported { Definition::Imported } else { definition }, indirect);
+        let (s, mut is_large, mut attributes) = (&mut after, None, FunctionAttributes::default());
         while s.eat(b',') {
-            if !property(s, &mut self.module[id])? {
+            if !self.property(s, Some(id), &mut is_large)? {
                 return Err(s.expected("a property of the variable"));
             }
         }
-        self.function_attributes(s, &mut FunctionAttributes::default(), true).map(|()| after)
-    }
-
-    /// Reads the lists of constructors and destructors. The other `llvm.*` variables only concern the optimizer.
-    pub(crate) fn special_variable(&mut self, s: &mut Scanner, name: &[u8]) -> Result<()> {
-        let mut list = Vec::new();
-        if name.starts_with(b"llvm.global_") && s.keyword("global") && self.types.parse(s).map(|_| s.eat(b'['))? {
-            s.list(b']', |s| {
-                self.types.parse(s).and_then(|_| s.expect(b'{')).and_then(|()| s.expect_keyword("i32"))?;
-                let (priority, (), ()) = (s.number::<u32>()?, s.expect(b',')?, s.expect_keyword("ptr")?);
-                list.extend(constant::address(self, s, 0)?.symbol.map(|id| (priority.min(u16::MAX.into()) as u16, id)));
-                if s.eat(b',') {
-                    s.expect_keyword("ptr").and_then(|()| constant::address(self, s, 0))?;
-                }
-                s.expect(b'}')
-            })?;
+        self.symbol_attributes(s, &mut attributes, true)?;
+        let symbol = &mut self.module[id];
+        let Definition::Data(data) = &definition else {
+            // The linker needs a symbol to know an indirect function by.
+            if indirect && symbol.linkage == Linkage::Private {
+                symbol.linkage = Linkage::Internal;
+            }
+            symbol.definition = definition;
+            symbol.indirect = indirect;
+            return Ok(after);
+        };
+        let (size, is_interface) =
+            (data.ty.size, self.types.is_shader && crate::shader::describe(symbol, prefix.address_space));
+        if attributes.rare.is_some()
+            && symbol.section.is_none()
+            && !symbol.thread_local
+            && symbol.linkage != Linkage::Common
+        {
+            symbol.section = attributes.section_for(contents_of(data));
         }
-        if name == b"llvm.global_ctors" { &mut self.module.constructors } else { &mut self.module.destructors }
-            .extend(list);
-        Ok(())
+        if symbol.section.as_deref() == Some(b"llvm.metadata") {
+            // Only annotations refer to it, and those are for the optimizer.
+            symbol.linkage = Linkage::External;
+        } else if is_interface || !(prefix.external || prefix.borrowed) {
+            symbol.definition = definition;
+        }
+        self.settings.place(symbol, Some(size));
+        symbol.large = is_large.map_or(symbol.large, |is_large| is_large && !symbol.thread_local);
+        Ok(after)
+    }
+}
+
+fn contents_of(data: &Data) -> attributes::Contents {
+    match (data.constant, data.relocations.is_empty()) {
+        (true, _) if data.relocations.iter().any(|address| address.minus.is_none()) => attributes::Contents::Addresses,
+        (true, _) => attributes::Contents::Constants,
+        (false, true) if data.bytes.is_empty() => attributes::Contents::Zeros,
+        (false, _) => attributes::Contents::Variables,
     }
 }
