@@ -48,7 +48,7 @@ fn an_operation_ahead_of_a_break_needs_a_token() {
     for_each(
         &bodies,
         |body| body.to_string(),
-        |body| check(body, None, &[(VULKAN, 0, None), (dxil, 0, lacks), (dxil, 2, lacks)]),
+        |body| check(body, None, &[(VULKAN, 0, None), (VULKAN, 2, None), (dxil, 0, lacks), (dxil, 2, lacks)]),
     );
 }
 

@@ -75,6 +75,7 @@ enum Inner {
 struct Generator {
     random: Rng,
     has_16_bits: bool,
+    is_cbuffer: bool,
     /// The definitions of the structs so far.
     text: String,
 }
@@ -83,6 +84,8 @@ impl Generator {
     fn member(&mut self, depth: u32) -> Member {
         let scalars = ["float", "float", "uint", "double", "uint16_t", "uint16_t"];
         let scalar = scalars[self.random.usize(..if self.has_16_bits { 6 } else { 4 })];
+        // DXC miscounts the rows of four doubles in a cbuffer, or crashes on them.
+        let most = if scalar == "double" && self.is_cbuffer { 3 } else { 4 };
         let (ty, inner) = match self.random.u32(..12) {
             0..3 if depth > 0 => {
                 let fields = self.members(depth - 1, "f");
@@ -90,11 +93,13 @@ impl Generator {
                 writeln!(self.text, "struct {name} {{ {} }};", fields.1).unwrap();
                 (name, Inner::Struct(fields.0))
             }
-            3 => {
+            // DXC stores an element of a 16-bit matrix at a wrong offset.
+            3 if scalar != "uint16_t" || self.is_cbuffer => {
                 let (rows, columns) = [(3, 3), (3, 3), (4, 4), (2, 3), (4, 2)][self.random.usize(..5)];
+                let (rows, columns) = (most.min(rows), most.min(columns));
                 (format!("matrix<{scalar}, {rows}, {columns}>"), Inner::Matrix(rows, columns))
             }
-            _ => match [1, 1, 2, 3, 3, 4][self.random.usize(..6)] {
+            _ => match [1, 1, 2, 3, 3, most][self.random.usize(..6)] {
                 1 => (scalar.into(), Inner::Lanes(1)),
                 lanes => (format!("vector<{scalar}, {lanes}>"), Inner::Lanes(lanes)),
             },
@@ -134,7 +139,8 @@ impl Generator {
 
 /// A shader that reads random scalars of a cbuffer, or that copies, reads and writes elements of a structured buffer.
 fn random_shader(seed: u32, is_cbuffer: bool) -> String {
-    let mut g = Generator { random: Rng::with_seed(seed.into()), has_16_bits: seed % 4 == 3, text: String::new() };
+    let mut g =
+        Generator { random: Rng::with_seed(seed.into()), has_16_bits: seed % 4 == 3, is_cbuffer, text: String::new() };
     let (members, declarations) = g.members(2, "m");
     let mut body = String::new();
     for at in 0..if is_cbuffer { 2 } else { 6 } {
@@ -169,7 +175,11 @@ fn random_types_give_the_buffers_that_dxc_gives_or_name_their_member() {
             let outcomes = compare("random", source, if seed % 3 == 0 { [0, 0] } else { [2, 2] });
             for refusal in outcomes {
                 match refusal {
-                    Some(message) => assert!(*is_cbuffer && message.starts_with("`m"), "{message}"),
+                    Some(message) => {
+                        // clang miscounts a field past the end of its struct, and does not always crash.
+                        let is_clear = message.starts_with("`m") || message.contains("names no member");
+                        assert!(*is_cbuffer && is_clear, "{message}");
+                    }
                     None => _ = agreed.fetch_add(u32::from(*is_cbuffer), Relaxed),
                 }
             }

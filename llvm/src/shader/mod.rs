@@ -90,6 +90,10 @@ pub fn describe(variable: &mut Symbol, address_space: u32) -> bool {
 impl<'t> LlvmModule<'t> {
     /// Gives the intrinsic `name`, whose result type stands at `s`, a symbol that describes that type if it is a handle.
     pub(crate) fn declare_handle_type(&mut self, name: &[u8], mut s: Scanner) -> Result<()> {
+        if name.starts_with(b"llvm.dx.load.input") || name.starts_with(b"llvm.dx.store.output") {
+            let error = Error::unsupported("for the DXIL triple, clang 22 does not say which input or output this is");
+            return Err(error.at(s.location()).with_help("compile for Vulkan's triple, and then with `--target dxil`"));
+        }
         if !s.keyword("target") || self.module.find(name).is_some() {
             return Ok(());
         }

@@ -46,7 +46,6 @@ mod reduce;
 pub mod ssa;
 mod structure;
 mod sum;
-mod texels;
 
 #[doc(hidden)]
 pub use bytes::assemble;

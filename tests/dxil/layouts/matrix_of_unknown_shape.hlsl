@@ -8,5 +8,5 @@ RWStructuredBuffer<float> result : register(u1);
 
 [numthreads(2, 1, 1)]
 void main(uint i : SV_GroupIndex) {
-  result[i] = m[0][1];
+  result[i] = m[0][1] + after;
 }

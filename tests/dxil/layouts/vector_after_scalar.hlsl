@@ -8,5 +8,7 @@ RWStructuredBuffer<float> result : register(u1);
 
 [numthreads(2, 1, 1)]
 void main(uint i : SV_GroupIndex) {
-  result[i] = b.x;
+  result[0] = b.x;
+  result[1] = c;
+  result[2] = e.x;
 }

@@ -10,6 +10,7 @@ use super::{Budget, Doubt, Field, Form, Layout, bounded, round_up};
 use gisel::{DataType, Shape};
 use std::rc::Rc;
 
+const WORD: i64 = 4;
 const ROW: i64 = 16;
 
 pub struct Cbuffer {
@@ -166,7 +167,10 @@ fn matrix(size: i64, count: u64) -> Layout {
         16 => 4,
         _ => return Layout { is_open: true, ..run(count as i64).doubted(Doubt::Shape(count)) },
     };
-    let mut layout = Layout::array(run(side), side, side * size, round_up(side * size, ROW));
+    let stride = round_up(side * size, ROW);
+    let mut layout = Layout::array(run(side), side, side * size, stride);
+    // DXC measures the last column in whole words, even if its scalars have 16 bits.
+    layout.size = (side - 1) * stride + side * size.max(WORD);
     if let Form::Array(columns) = &mut layout.form {
         columns.is_flat = true;
     }
@@ -174,27 +178,28 @@ fn matrix(size: i64, count: u64) -> Layout {
 }
 
 /// clang 22 reaches a field by its number in the struct's ordinary type, although it has put padding among the fields
-/// of this one (LLVM issue 179716). The ordinary type has padding too, for DXIL after each vector of three.
+/// of this one (LLVM issue 179716). For DXIL, the ordinary type may have padding too, after each vector of three.
 fn structure(parts: &[(u64, DataType)], source: Source, budget: &mut Budget) -> Result<Layout, String> {
     let (mut fields, mut strays) = (Vec::new(), Vec::new());
-    let (mut end, mut number, mut is_open) = (0, 0, false);
-    for (from, ty) in parts.iter().filter(|part| !is_padding(&part.1)) {
+    let (mut end, mut gaps, mut is_open) = (0, 0, false);
+    for (number, (from, ty)) in parts.iter().filter(|part| !is_padding(&part.1)).enumerate() {
         let layout = part(ty, source, budget)?;
         let to = start_after(end, &layout, starts_row(ty));
         end = to + layout.size;
         let layout = Rc::new(if is_open { layout.doubted(Doubt::AfterMatrix) } else { layout });
         is_open |= layout.is_open;
-        if let Some((stray, _)) = parts.get(number).filter(|reached| reached.0 != *from) {
+        for (stray, _) in parts.iter().skip(number).take(1 + gaps).filter(|reached| reached.0 != *from) {
+            budget.spend()?;
             strays.push(Field { from: bounded(*stray)?, to, layout: layout.clone() });
         }
-        number += 1 + usize::from(source.is_dxil && ends_in_three_lanes(ty));
+        gaps += usize::from(source.is_dxil && ends_in_three_lanes(ty));
         fields.push(Field { from: bounded(*from)?, to, layout });
     }
     let is_misnumbered = !strays.is_empty();
     fields.append(&mut strays);
     Ok(match Layout::structure(fields, end) {
         Layout { form: Form::Struct(fields), span, size, align, unit, is_open, .. } if is_misnumbered => {
-            Layout { form: Form::Misnumbered(fields), span, size, align, unit, is_open, is_dense: false }
+            Layout { form: Form::Misnumbered(fields), span, size, align, unit, is_open, stays: false, is_dense: false }
         }
         layout => layout,
     })

@@ -26,7 +26,8 @@ pub struct Layout {
     /// The size of its largest scalar and of its smallest.
     align: i64,
     unit: i64,
-    /// Whether it has no gaps, and each byte stays where it is.
+    /// Whether each scalar stays where it is, and whether it also has no gaps.
+    pub stays: bool,
     is_dense: bool,
     /// Whether `size` is only the least that it can be.
     is_open: bool,
@@ -127,7 +128,16 @@ fn round_up(offset: i64, align: i64) -> i64 {
 
 impl Layout {
     fn scalar(size: i64) -> Layout {
-        Layout { span: size, size, align: size, unit: size, is_dense: true, is_open: false, form: Form::Scalar }
+        Layout {
+            span: size,
+            size,
+            align: size,
+            unit: size,
+            stays: true,
+            is_dense: true,
+            is_open: false,
+            form: Form::Scalar,
+        }
     }
 
     fn value(ty: gisel::Type) -> Layout {
@@ -144,6 +154,7 @@ impl Layout {
             size: reach(stride, element.size),
             align: element.align,
             unit: element.unit,
+            stays: element.stays && (from_stride == stride || count < 2),
             is_dense: element.is_dense && from_stride == element.span && stride == element.span,
             is_open: element.is_open,
             form: Form::Array(Array { element: Rc::new(element), count, from_stride, stride, is_flat: false }),
@@ -154,13 +165,15 @@ impl Layout {
         fields.sort_by_key(|field| field.from);
         let layouts = || fields.iter().map(|field| &field.layout);
         let span = fields.iter().map(Field::end).max().unwrap_or(0);
-        let stays = fields.iter().all(|field| field.from == field.to && field.layout.is_dense);
+        let stays = fields.iter().all(|field| field.from == field.to && field.layout.stays);
+        let is_full = layouts().map(|layout| layout.span).sum::<i64>() == span;
         Layout {
             span,
             size,
             align: layouts().map(|layout| layout.align).max().unwrap_or(1),
             unit: layouts().filter(|layout| layout.span > 0).map(|layout| layout.unit).min().unwrap_or(1),
-            is_dense: stays && layouts().map(|layout| layout.span).sum::<i64>() == size,
+            stays,
+            is_dense: stays && is_full && layouts().all(|layout| layout.is_dense),
             is_open: layouts().any(|layout| layout.is_open),
             form: Form::Struct(fields),
         }
@@ -168,12 +181,12 @@ impl Layout {
 
     /// The same bytes, at a place that is not known.
     fn doubted(self, doubt: Doubt) -> Layout {
-        Layout { is_dense: false, form: Form::Unknown(doubt), ..self }
+        Layout { stays: false, is_dense: false, form: Form::Unknown(doubt), ..self }
     }
 
-    /// Whether clang's offsets into an array of this, `stride` bytes apart, are HLSL's already.
+    /// Whether clang's offsets into an array of this, `stride` bytes apart, are HLSL's already, and all reach data.
     pub fn agrees_with(&self, stride: u64) -> bool {
-        self.is_dense && self.size as u64 == stride
+        self.is_dense && self.span == self.size && self.size as u64 == stride
     }
 }
 

@@ -111,7 +111,6 @@ impl Layout {
         match found {
             Ok(()) => Ok(pieces),
             Err(Obstacle::Doubt(doubt)) => Err(doubt),
-            Err(Obstacle::Roams) if self.is_dense => Ok(vec![Piece::whole(bytes, offset.clone())]),
             Err(Obstacle::Roams) => {
                 let step = self.unit.min(1 << bytes.trailing_zeros());
                 let piece = |start| {

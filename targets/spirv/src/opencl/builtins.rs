@@ -31,6 +31,16 @@ const COMPARISONS: [(&str, FloatPredicate); 9] = [
     ("isunordered", Uno),
 ];
 
+/// The features that are not supported, by a part of the names of their builtins.
+const LACKING: [(&str, &str); 6] = [
+    ("image", "images and samplers"),
+    ("sampler", "images and samplers"),
+    ("_pipe", "pipes"),
+    ("enqueue_", "device-side enqueue"),
+    ("dot_acc_sat", "integer dot products"),
+    ("dot_4x8packed", "integer dot products"),
+];
+
 /// What is known of a builtin from its symbol.
 pub struct Builtin {
     name: String,
@@ -91,7 +101,12 @@ impl Builtin {
         ];
         let expanded = families.into_iter().find_map(|family| family(&mut call)).or_else(|| self.math(&mut call));
         let fits = |value: &Option<Value>| value.map(|value| call.b.ty(value)).as_slice() == types;
-        let unknown = || Error::unsupported(format!("the builtin `{name}` is not supported with these types"));
+        let unknown = || {
+            Error::unsupported(match LACKING.iter().find(|row| name.contains(row.0)) {
+                Some((_, feature)) => format!("the builtin `{name}` is not supported: this target has no {feature}"),
+                None => format!("the builtin `{name}` is not supported with these types"),
+            })
+        };
         Ok(Vec::from_iter(expanded.filter(fits).ok_or_else(unknown)?))
     }
 

@@ -3,14 +3,15 @@
 //! A pointer is a root and some integers. Pointers that phis and selects join form a class, whose integers get phis
 //! and selects of their own. If a class has several roots, one more integer says which, and its accesses branch on it.
 
-use crate::bindings::{self, Bindings, Request};
+mod access;
+mod texels;
+
+use crate::bindings::{Bindings, Request};
 use crate::dependence::Dependents;
 use crate::growth::{self, MAX_GROWTH};
-use crate::layout::{self, Doubt, Layout, Piece};
 use crate::opcodes::*;
 use crate::sum::gcd;
-use crate::texels::texel_access;
-use crate::{Resource, ResourceKind, Storage, Sum, assemble, interface, is_for_direct3d};
+use crate::{Sum, is_for_direct3d};
 use gisel::IntPredicate::{Eq, Ne, Sge, Sgt, Sle, Slt};
 use gisel::dsl::Field;
 use gisel::generic::*;
@@ -18,7 +19,6 @@ use gisel::*;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
-use std::rc::Rc;
 
 /// The most terms that a pointer carries before they are added up.
 const MAX_TERMS: usize = 6;
@@ -52,15 +52,6 @@ struct Place {
     sum: Sum,
     /// Whether a term of `sum` may lead from one field of a struct to another.
     roams: bool,
-}
-
-/// What an access reaches.
-struct Target {
-    variable: SymbolId,
-    /// The member of a cbuffer that the IR names, and where that starts.
-    member: Option<(SymbolId, i64)>,
-    /// The layout of that member or of the variable's elements, if the IR's offsets are not the final ones.
-    layout: Option<Rc<Layout>>,
 }
 
 /// What the pointers that flow into one class have in common.
@@ -99,14 +90,28 @@ struct Recovery<'a> {
     nonuniform: Dependents,
     /// How many instructions the branches on roots have added.
     growth: u64,
+    /// The error for the first load whose place is in doubt, which is often the cause of the others.
+    doubt: Option<Error>,
 }
 
 pub fn recover(module: &mut Module, bindings: &mut Bindings, function: &mut Function) -> Result<()> {
     let (roots, numbers, places, joins, classes, locals, cbuffers) = Default::default();
     crate::clean(function);
     let nonuniform = Dependents::of_nonuniform(function);
-    let mut recovery =
-        Recovery { module, bindings, roots, numbers, places, joins, classes, locals, cbuffers, nonuniform, growth: 0 };
+    let mut recovery = Recovery {
+        module,
+        bindings,
+        roots,
+        numbers,
+        places,
+        joins,
+        classes,
+        locals,
+        cbuffers,
+        nonuniform,
+        growth: 0,
+        doubt: None,
+    };
     let (flow, mut b) = (FlowGraph::new(function), Builder::new(function));
     for &block in flow.order() {
         for inst in b.function().insts(block).collect::<Vec<_>>() {
@@ -116,6 +121,7 @@ pub fn recover(module: &mut Module, bindings: &mut Bindings, function: &mut Func
     }
     recovery.join(&mut b)?;
     crate::rewrite(function, |b, inst| recovery.access(b, inst))?;
+    recovery.doubt.map_or(Ok(()), Err)?;
     crate::clean(function);
     for (_, inst) in crate::instructions(function).into_iter().rev() {
         if function
@@ -376,207 +382,4 @@ impl Recovery<'_> {
         b.before(tail, inst);
         Ok(Some(types.into_iter().zip(incoming).map(|(ty, incoming)| b.phi(ty, &incoming)).collect()))
     }
-
-    fn target(&mut self, function: &Function, root: usize) -> Result<Target> {
-        let variable = match &self.roots[root] {
-            Root::Slot(slot) if let Some(&id) = self.locals.get(slot) => id,
-            Root::Slot(slot) => {
-                let name = bindings::unused_name(self.module, "local");
-                let id = Storage::Local.declare(self.module, &name, function.slots()[slot.index()].ty.clone())?;
-                *self.locals.entry(*slot).or_insert(id)
-            }
-            Root::Handle(request) => self.bindings.declare(self.module, request)?,
-            &Root::Global(id) if let Some(holder) = bindings::holder(self.module, id) => {
-                let unbound =
-                    || self.module[id].error(Error::invalid, "is in a cbuffer that this entry point does not bind");
-                let cbuffer = self.cbuffers.get(&holder).ok_or_else(unbound)?;
-                let variable = self.bindings.declare(self.module, cbuffer)?;
-                let (start, layout) = self.bindings.member(variable, &self.module[id])?;
-                return Ok(Target { variable, member: Some((id, start)), layout: Some(layout) });
-            }
-            &Root::Global(id) => id,
-        };
-        Ok(Target { variable, member: None, layout: self.bindings.layout(self.module, variable)? })
-    }
-
-    /// Whether `index` may differ between lanes. A phi or a select counts, since it may join the indices of pointers.
-    fn is_nonuniform(&self, function: &Function, index: Value) -> bool {
-        let is_join = function.definition(index).is_some_and(|inst| [G_PHI, G_SELECT].contains(&function.opcode(inst)));
-        is_join || self.nonuniform.contains(index)
-    }
-
-    fn access_root(
-        &mut self,
-        b: &mut Builder,
-        inst: Inst,
-        root: usize,
-        place: &Place,
-        is_loose: bool,
-    ) -> Result<Vec<Value>> {
-        let target = self.target(b.function(), root)?;
-        let (id, mut sum) = (target.variable, place.sum.clone());
-        let (opcode, [ty, _]) = (b.function().opcode(inst), b.function().type_parameters(inst));
-        let (storage, zero) = (Storage::of(&self.module[id])?, b.int(Type::I32, 0));
-        let resource = if let Storage::Resource(resource) = storage { Some(resource) } else { None };
-        let which = place.which.unwrap_or(zero);
-        if let Some(resource) =
-            resource.filter(|resource| resource.count != 1 && self.is_nonuniform(b.function(), which))
-        {
-            Storage::Resource(Resource { nonuniform: true, ..resource }).assign(&mut self.module[id]);
-        }
-        let (symbol, kind) = (&self.module[id], resource.map(|resource| resource.kind));
-        let refuse =
-            |problem: &str| Err(Error::unsupported(format!("`{}` {problem}", String::from_utf8_lossy(symbol.name()))));
-        let data = interface::data(symbol)?;
-        let only_reads = opcode == G_LOAD || opcode == G_BUFFER_LENGTH;
-        let inner = match (storage, kind, &data.ty.shape) {
-            (Storage::Input(_), _, &Shape::Value(own)) if opcode == G_LOAD && sum.terms.is_empty() => {
-                let whole = b.input(own, id);
-                return Ok(vec![assemble(b, ty, sum.constant, &[(0, whole)])]);
-            }
-            (Storage::Output(_), ..) if opcode == G_STORE && sum.terms.is_empty() && sum.constant == 0 => {
-                b.output(Value::read(b.function().operands(inst)[0]), id);
-                return Ok(Vec::new());
-            }
-            (Storage::Input(_), ..) => {
-                return refuse("is an input, so it is one value that is read at constant offsets");
-            }
-            (Storage::Output(_), ..) => return refuse("is an output, so it can only be written whole"),
-            (_, Some(ResourceKind::Texture | ResourceKind::Sampler), _) => return refuse("has no address"),
-            (Storage::Resource(Resource { writable: false, .. }) | Storage::Push, ..) if !only_reads => {
-                return refuse("is not writable");
-            }
-            (_, Some(ResourceKind::Structured | ResourceKind::Typed), Shape::Array(element, _))
-                if (1..1 << 31).contains(&element.size) =>
-            {
-                Some(element)
-            }
-            (_, Some(ResourceKind::Structured | ResourceKind::Typed), _) => {
-                return refuse("needs the type [0 x element]");
-            }
-            (_, None | Some(ResourceKind::Uniform), _) if opcode == G_BUFFER_LENGTH || opcode == G_UPDATE_COUNTER => {
-                return refuse("is no buffer");
-            }
-            (Storage::Local | Storage::Private, ..) if opcode != G_LOAD && opcode != G_STORE => {
-                return refuse("belongs to one invocation, so it has no atomics");
-            }
-            _ => None,
-        };
-        if let Some(layout) = target.layout.as_ref().filter(|_| opcode != G_BUFFER_LENGTH && opcode != G_UPDATE_COUNTER)
-        {
-            if inner.is_some() && is_loose {
-                return refuse("is laid out by HLSL's rules, so it can only be reached element by element");
-            }
-            let pieces = target.pieces(self.module, b, layout, place, ty)?;
-            let at = (id, which, place.element.unwrap_or(zero));
-            match &pieces[..] {
-                _ if opcode == G_LOAD || opcode == G_STORE => {
-                    return Ok(piecewise_access(b, inst, &pieces, at, inner.map_or(0, |inner| inner.size)));
-                }
-                [only] if only.bytes == ty.bytes().into() => sum = only.to.clone(),
-                _ => return refuse("has no field that holds all of this atomic access"),
-            }
-        }
-        let (element, offset) = match inner.map(|inner| inner.size as i64) {
-            Some(_) if !is_loose => (place.element.unwrap_or(zero), sum.value(b)),
-            Some(size) => {
-                let moved = sum.quotient(b, size);
-                (place.element.map_or(moved, |element| b.add(element, moved)), sum.remainder(b, size))
-            }
-            None => {
-                sum.terms.extend(place.element.map(|bytes| (bytes, 1)));
-                (zero, sum.value(b))
-            }
-        };
-        let operands = b.function().operands(inst).to_vec();
-        let (value, last) = (|at: usize| Value::read(operands[at]), operands[operands.len() - 1]);
-        if opcode == G_BUFFER_LENGTH {
-            return Ok(vec![b.length(id, which)]);
-        } else if opcode == G_UPDATE_COUNTER {
-            let delta = i64::read(last);
-            if !matches!(&self.roots[root], Root::Handle(request) if request.is_counter()) {
-                return Ok(vec![MemoryOps::count(b, id, which, delta)]);
-            }
-            let old = emit!(b, update(AtomicOp::Add, id, which, 0, 0, int(Type::I32, delta), Ordering::Relaxed));
-            return Ok(vec![if delta < 0 { b.add(old, delta) } else { old }]);
-        }
-        if kind == Some(ResourceKind::Typed) {
-            let (Some(&Shape::Value(texel)), is_plain) =
-                (inner.map(|inner| &inner.shape), opcode == G_LOAD || opcode == G_STORE)
-            else {
-                return refuse("needs a scalar or a vector as its element");
-            };
-            if is_plain {
-                b.set_flags(b.function().flags(inst) & Flags::VOLATILE);
-                return texel_access(b, (opcode == G_STORE).then(|| value(0)), ty, texel, (id, which, element, offset));
-            } else if texel != ty || !ty.is_int() {
-                return refuse("only has atomics if its element is one integer");
-            }
-        }
-        if opcode == G_LOAD || opcode == G_STORE {
-            let align = Align::read(last).max(sum.alignment(b.function()).at(inner.map_or(0, |inner| inner.size)));
-            b.set_flags(b.function().flags(inst) & Flags::VOLATILE);
-            let results = match opcode == G_LOAD {
-                true => vec![b.read(ty, id, which, element, offset, align)],
-                false => (b.write(value(0), id, which, element, offset, align), Vec::new()).1,
-            };
-            b.set_flags(Flags::empty());
-            return Ok(results);
-        }
-        let ordering = Ordering::read(last);
-        if opcode == G_ATOMIC_CMPXCHG {
-            let old = b.exchange(id, which, element, offset, value(1), value(2), ordering);
-            return Ok(vec![old, b.icmp(Eq, old, value(1))]);
-        }
-        let (op, operand) = if opcode == G_ATOMIC_LOAD {
-            (AtomicOp::Or, b.int(ty.as_int(), 0))
-        } else if opcode == G_ATOMIC_STORE {
-            (AtomicOp::Xchg, b.to_bits(value(0)))
-        } else {
-            (AtomicOp::read(operands[0]), b.to_bits(value(2)))
-        };
-        Ok(vec![emit!(b, reinterpret(ty, update(op, id, which, element, offset, operand, ordering)))])
-    }
-}
-
-impl Target {
-    /// The pieces of the `ty` at `place`, by this target's `layout`.
-    fn pieces(&self, module: &Module, b: &mut Builder, layout: &Layout, place: &Place, ty: Type) -> Result<Vec<Piece>> {
-        let (named, start) = self.member.unwrap_or((self.variable, 0));
-        let refuse = |doubt: Doubt| doubt.error(&String::from_utf8_lossy(module[named].name()));
-        let mut pieces = layout.pieces(b, &place.sum, ty.bytes().into(), place.roams).map_err(refuse)?;
-        // clang copies the padding of other buffers, but never that of a cbuffer.
-        if self.member.is_some() && pieces.first().is_none_or(|first| first.start != 0) {
-            return Err(refuse(Doubt::Padding));
-        }
-        pieces.iter_mut().for_each(|piece| piece.to = piece.to.plus(start));
-        Ok(pieces)
-    }
-}
-
-/// Does the load or the store `inst` in `pieces` of an element of `stride` bytes. The IR's alignment no longer holds.
-fn piecewise_access(
-    b: &mut Builder,
-    inst: Inst,
-    pieces: &[Piece],
-    (id, which, element): (SymbolId, Value, Value),
-    stride: u64,
-) -> Vec<Value> {
-    let place = |b: &mut Builder, to: &Sum| (to.value(b), to.alignment(b.function()).at(stride));
-    let ([ty, _], first) = (b.function().type_parameters(inst), Value::read(b.function().operands(inst)[0]));
-    b.set_flags(b.function().flags(inst) & Flags::VOLATILE);
-    let mut results = Vec::new();
-    if b.function().opcode(inst) == G_LOAD {
-        results.push(layout::read(b, ty, pieces, |b, part, to| {
-            let (offset, align) = place(b, to);
-            b.read(part, id, which, element, offset, align)
-        }));
-    } else {
-        layout::write(b, first, pieces, |b, part, to| {
-            let (offset, align) = place(b, to);
-            b.write(part, id, which, element, offset, align);
-        });
-    }
-    b.set_flags(Flags::empty());
-    results
 }
