@@ -64,7 +64,7 @@ fn is_meaningful(name: &str, overload: &Overload) -> bool {
     match name.rsplit('.').next().unwrap() {
         "powi" => has_c_int() && parameters[1].lanes.is_none(),
         "ldexp" | "frexp" => has_c_int() && is_lanewise(),
-        // llc gives the bits of a half in place of its value.
+        // llc takes the result from the wrong register.
         "lrint" | "llrint" | "lround" | "llround"
             if name.contains("constrained") && parameters[0].element == "half" =>
         {
