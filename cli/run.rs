@@ -7,6 +7,32 @@ use gisel::native::Image;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+/// The action for SIGPIPE that the process inherited. It is read before Rust's runtime replaces it.
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+mod broken_pipe {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+    static INHERITED: AtomicUsize = AtomicUsize::new(libc::SIG_DFL);
+
+    #[used]
+    #[unsafe(link_section = ".init_array")]
+    static CONSTRUCTOR: extern "C" fn() = save;
+
+    extern "C" fn save() {
+        // SAFETY: zeros are a valid action, and the call changes nothing else.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(libc::SIGPIPE, std::ptr::null(), &mut action);
+            INHERITED.store(action.sa_sigaction, Relaxed);
+        }
+    }
+
+    pub fn restore() {
+        // SAFETY: a new process has either the default action or none.
+        unsafe { libc::signal(libc::SIGPIPE, INHERITED.load(Relaxed)) };
+    }
+}
+
 /// Calls `linked` once the code is in memory, and then runs it. It only returns if it cannot.
 #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
 pub fn main(
@@ -25,6 +51,7 @@ pub fn main(
     }
     let executable = linker.link_executable(image)?;
     linked();
+    broken_pipe::restore();
     // SAFETY: running the user's program is what was asked for, and the threads of the compile have ended.
     match unsafe { executable.run(name.as_os_str(), arguments) }? {}
 }

@@ -30,7 +30,7 @@ END
 for size in $sizes; do echo "CHECK($size, $size)"; done >> main.c
 echo '}' >> main.c
 gcc -w -c main.c
-for attribute in nounwind '"target-features"="+soft-float"'; do
+for attribute in nounwind '"target-features"="+soft-float"' noimplicitfloat; do
   { cat functions; echo "attributes #0 = { $attribute }"; } > in.ll
   $BACKEND in.ll -o out.o
   test -z "$(nm -u out.o)"

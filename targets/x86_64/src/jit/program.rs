@@ -1,13 +1,13 @@
 //! A module as the program of this process, which then behaves as if it had been linked and started.
 
 use super::interpose::{self, Interposition};
-use super::startup::{Entry, environ};
+use super::startup;
 use super::{Jit, Linker, PLATFORM_NAMES};
 use gisel::native::Image;
 use gisel::{Definition, Error, Result};
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
 use std::convert::Infallible;
-use std::ffi::{OsStr, c_char, c_int};
+use std::ffi::{OsStr, c_char};
 
 unsafe extern "C" {
     static mut program_invocation_name: *mut c_char;
@@ -17,7 +17,7 @@ unsafe extern "C" {
 /// A linked module that has a `main`.
 pub struct Executable {
     jit: Jit,
-    main: Entry<c_int>,
+    main: usize,
     interposition: Interposition,
 }
 
@@ -30,8 +30,10 @@ impl Linker {
         }
         let jit = linker.link(image)?;
         let is_function = |id| module[id].is_function() || matches!(module[id].definition, Definition::Alias(..));
-        // SAFETY: C's `main` may take fewer parameters than these, and the process ends before the code is dropped.
-        let main = unsafe { jit.function("main") }.filter(|_| module.find("main").is_some_and(is_function));
+        let main = jit
+            .address("main")
+            .map(<*const ()>::expose_provenance)
+            .filter(|_| module.find("main").is_some_and(is_function));
         let main = main.ok_or_else(|| Error::invalid("the module defines no function `main`"))?;
         if ["dlsym", "dlvsym", "dlopen"].iter().any(|name| module.find(name).is_some()) {
             // The libraries that a program is linked with are open to all its searches.
@@ -48,6 +50,7 @@ impl Linker {
 impl Executable {
     /// Runs the constructors and `main`, and exits with its status. The program's definitions replace those of its
     /// libraries. `name` and `arguments` become `argv`. It only returns if the program cannot be started.
+    /// The action for SIGPIPE, which Rust's runtime ignores, is the caller's to restore.
     ///
     /// # Safety
     /// The module's code must be sound. No other thread may be running, and no library may have been loaded or unloaded
@@ -65,14 +68,14 @@ impl Executable {
             program_invocation_name = argv[0];
             program_invocation_short_name = argv[0].add(folder);
             // Rust's runtime has set these, and a new process starts without them.
-            for signal in [libc::SIGPIPE, libc::SIGSEGV, libc::SIGBUS] {
+            for signal in [libc::SIGSEGV, libc::SIGBUS] {
                 libc::signal(signal, libc::SIG_DFL);
             }
             let none = libc::stack_t { ss_sp: std::ptr::null_mut(), ss_flags: libc::SS_DISABLE, ss_size: 0 };
             libc::sigaltstack(&none, std::ptr::null_mut());
             *libc::__errno_location() = 0;
             jit.initialize_with(argv);
-            libc::exit((self.main)(argv.len() as c_int - 1, argv.as_ptr(), environ))
+            libc::exit(startup::enter(self.main, argv))
         }
     }
 }

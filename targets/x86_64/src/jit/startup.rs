@@ -7,11 +7,24 @@ unsafe extern "C" {
     pub fn __cxa_atexit(function: *const c_void, argument: *const c_void, owner: *const c_void) -> c_int;
     pub fn __cxa_at_quick_exit(function: *const c_void, owner: *const c_void) -> c_int;
     fn __cxa_finalize(owner: *const c_void);
-    pub static environ: *const *mut c_char;
+    static environ: *const *mut c_char;
 }
 
-/// The signature of a constructor and of `main`. Either may take fewer parameters.
-pub type Entry<R> = extern "C" fn(c_int, *const *mut c_char, *const *mut c_char) -> R;
+/// Calls `function` with the other three, from a frame that has no unwind table. To an exception or to `pthread_exit`
+/// the stack ends there, as it does below `main`, so neither reaches the frames of Rust.
+#[unsafe(naked)]
+unsafe extern "C" fn call_outermost(_: c_int, _: *const *mut c_char, _: *const *mut c_char, function: usize) -> c_int {
+    std::arch::naked_asm!("push rax", "call rcx", "pop rcx", "ret")
+}
+
+/// Calls a constructor or `main`, which may take fewer parameters than it is given.
+///
+/// # Safety
+/// The function must be sound, and `argv` must be C strings followed by a null pointer.
+pub unsafe fn enter(function: usize, argv: &[*mut c_char]) -> c_int {
+    // SAFETY: the caller vouches for both.
+    unsafe { call_outermost(argv.len() as c_int - 1, argv.as_ptr(), environ, function) }
+}
 
 /// The addresses of a module's functions that no code calls.
 pub struct Startup {
@@ -41,7 +54,9 @@ impl Destructors {
     /// The handlers that the plain destructors register run ahead of those with a priority, as `crtbegin.o` has it.
     unsafe extern "C" fn run(&self) {
         // SAFETY: a destructor takes nothing, and whoever initialized the module has vouched for it.
-        let call = |&address| unsafe { function::<extern "C" fn()>(address)() };
+        let call = |&address| unsafe {
+            enter(address, &[std::ptr::null_mut()]);
+        };
         self.plain.iter().rev().for_each(call);
         // SAFETY: only the module's code registers anything under this address.
         unsafe { __cxa_finalize(with_exposed_provenance(self.owner)) };
@@ -68,8 +83,9 @@ impl Startup {
             unsafe { word.cast::<usize>().write((*word)()) };
         }
         // SAFETY: the address is that of a constructor, for which the caller vouches.
-        let construct =
-            |address| unsafe { function::<Entry<()>>(address)(argv.len() as c_int - 1, argv.as_ptr(), environ) };
+        let construct = |address| unsafe {
+            enter(address, argv);
+        };
         self.early.drain(..).for_each(construct);
         if let Some(destructors) = self.destructors.as_deref_mut().filter(|own| !own.is_registered) {
             destructors.is_registered = true;
