@@ -41,6 +41,17 @@ fn chain(ty: &str, count: usize, step: impl Fn(usize) -> String) -> String {
     )
 }
 
+/// A function with a phi of `count` incoming values.
+fn merge(ty: &str, count: usize) -> String {
+    let cases: String = (1..count).map(|at| format!("i32 {at}, label %b{at} ")).collect();
+    let blocks: String = (0..count).map(|at| format!("b{at}:\nbr label %end\n")).collect();
+    let incoming = (0..count).map(|at| format!("[zeroinitializer, %b{at}]")).collect::<Vec<_>>().join(", ");
+    format!(
+        "define void @f(ptr %p, i32 %n) {{\nswitch i32 %n, label %b0 [{cases}]\n{blocks}end:\n%x = phi {ty} {incoming}\n\
+         store {ty} %x, ptr %p\nret void\n}}"
+    )
+}
+
 #[test]
 fn past_a_limit_comes_a_refusal() {
     let doubling: String = (0..60).map(|at| format!("%t{} = type {{ %t{at}, %t{at} }}\n", at + 1)).collect();
@@ -51,6 +62,7 @@ fn past_a_limit_comes_a_refusal() {
         (operation("mul", "<4096 x i16384>"), "bits in all"),
         (chain("<4096 x i8>", 2000, |at| format!("udiv <4096 x i8> %v{at}, %v0")), "2097152 instructions"),
         (chain("i16384", 10_000, |at| format!("ashr i16384 %v{at}, %v0")), "2097152 instructions"),
+        (merge("<4096 x i128>", 5000), "2097152 instructions"),
         (frame(1 << 30), "1 GiB"),
         (frame(u64::MAX), "1 GiB"),
         (nested(1_000_000), "256 deep"),

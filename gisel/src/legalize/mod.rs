@@ -87,7 +87,7 @@ pub(crate) fn run(
     while let Some(block) = legalizer.state.blocks.pop() {
         legalizer.block(block, suspects.and_then(|all| all.of(block)))?;
     }
-    legalizer.complete_phis();
+    legalizer.complete_phis()?;
     if legalizer.b.function.has_replaced {
         legalizer.b.function.apply_replacements();
     }
@@ -166,12 +166,18 @@ impl Legalizer<'_> {
         let first = self.state.blocks.len();
         self.state.blocks.extend(added.take_while(|&new| Some(new) != following));
         self.state.blocks[first..].reverse();
-        if size(function, self.state) >= self.limit {
-            let message = format!("legalizing this function takes more than {} instructions", self.limit);
-            let help = "split the function, or use a loop in place of very wide integers and very long vectors";
-            return Err(Error::unsupported(message).at(location).with_help(help));
+        self.check_size(0, location)?;
+        self.b.function.fault.take().map_or(Ok(true), Err)
+    }
+
+    /// Fails if the function, with `planned` instructions more, is past its limit.
+    fn check_size(&self, planned: usize, location: Location) -> Result<()> {
+        if size(self.b.function, self.state) + planned < self.limit {
+            return Ok(());
         }
-        function.fault.take().map_or(Ok(true), Err)
+        let message = format!("legalizing this function takes more than {} instructions", self.limit);
+        let help = "split the function, or use a loop in place of very wide integers and very long vectors";
+        Err(Error::unsupported(message).at(location).with_help(help))
     }
 
     /// Removes `inst`, and leaves the builder in its place.

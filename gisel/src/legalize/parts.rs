@@ -13,7 +13,7 @@ use super::Legalizer;
 use crate::dsl::Field;
 use crate::generic::G_IMPLICIT_DEF;
 use crate::lower::vector::constant_field;
-use crate::{BigUint, Block, Error, Function, Type, Value};
+use crate::{BigUint, Block, Error, Function, Result, Type, Value};
 
 /// The number of parts in a run. Values that differ in one part share their other runs.
 const RUN: u32 = 64;
@@ -169,15 +169,21 @@ impl Legalizer<'_> {
     }
 
     /// Gives the phis their operands. Those along a back edge were not legalized yet when the phi was.
-    pub(super) fn complete_phis(&mut self) {
+    pub(super) fn complete_phis(&mut self) -> Result<()> {
+        let mut copies = 0;
         for (old, new) in std::mem::take(&mut self.state.phis) {
+            // Each incoming leaf may become a copy.
+            copies += new.len() * self.b.function.operands(old).len() / 2;
+            let location = self.b.function.location(old);
             let mut incoming = vec![Vec::new(); new.len()];
             for pair in self.b.function.operands(old).to_vec().chunks(2) {
+                self.check_size(copies, location)?;
                 let mut leaves = Vec::new();
                 self.leaves(Value::read(pair[0]), &mut leaves);
                 incoming.iter_mut().zip(leaves).for_each(|(list, leaf)| list.push((leaf, Block::read(pair[1]))));
             }
             new.iter().zip(incoming).for_each(|(&phi, incoming)| self.b.set_incoming(phi, &incoming));
         }
+        Ok(())
     }
 }
