@@ -28,7 +28,12 @@ fn compare(name: &str, source: &str, levels: [u32; 2]) -> Vec<Option<String>> {
         }
         Some(None)
     };
-    [&*dxil, cases::VULKAN].into_iter().zip(levels).filter_map(outcome).collect()
+    [&*dxil, cases::VULKAN]
+        .into_iter()
+        .zip(levels)
+        .skip(source.contains("// only: vulkan").into())
+        .filter_map(outcome)
+        .collect()
 }
 
 fn run_on_vulkan(case: &Case, ir: &str) -> Vec<Vec<u32>> {

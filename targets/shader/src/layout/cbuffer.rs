@@ -61,6 +61,8 @@ impl Cbuffer {
                 is_open = false;
             } else if may_be_placed {
                 starts = [starts[0].min(member.start), starts[1].max(member.start)];
+            } else if let Some(next_row) = given_end.map(|end| round_up(end, ROW)).filter(|&row| row <= member.start) {
+                starts[1] = starts[1].max(next_row);
             }
             let Member { layout, .. } = member;
             ends = starts.map(|start| start + layout.size);
