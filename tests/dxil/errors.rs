@@ -103,7 +103,12 @@ fn a_bad_mask_in_a_selected_store_is_refused() {
         compile_for(&text, &target, false).unwrap();
         for mask in masks {
             let damaged = format!("{}{mask}", store.strip_suffix(good).unwrap());
-            assert_refused(&text.replace(store, &damaged), model, "mask", "BufferStore");
+            let damaged = text.replace(store, &damaged);
+            assert_refused(&damaged, model, "mask", "BufferStore");
+            // The verifier judges the mask alone, and the encoder with the lanes and the buffer.
+            let verified =
+                gisel::text::parse(damaged.as_bytes(), target.vocabulary()).and_then(|own| gisel::verify(&own));
+            assert_eq!(verified.is_ok(), ["1", "3", "7"].contains(mask));
         }
     }
 }

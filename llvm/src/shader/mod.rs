@@ -3,18 +3,18 @@
 //!
 //! Handles become pointers and tokens become `i32`s. What gMIR has no operand for becomes attributes of symbols.
 
-mod nodes;
 mod ports;
 mod root_signature;
 
 use crate::LlvmModule;
 use crate::body::Body;
 use crate::globals::global_name;
+use crate::metadata;
 use crate::types::{self, Ty, Types};
 use gisel::dsl::{FieldKind, ImmediateKind};
 use gisel::text::Scanner;
 use gisel::*;
-use nodes::{Nodes, each_operand};
+use std::borrow::Cow;
 
 /// The attachments of a kernel that are lists of numbers, and the attributes that they become.
 const KERNEL_SIZES: [(&str, &str); 3] = [
@@ -109,16 +109,22 @@ impl<'t> LlvmModule<'t> {
 
     /// Turns the metadata that describes shaders and kernels into attributes of symbols.
     pub(crate) fn read_shader_metadata(&mut self) -> Result<()> {
-        let nodes = Nodes::of(self.text);
-        nodes.each_in("hlsl.cbs", |node| self.read_cbuffer(node))?;
-        nodes.each_in("dx.rootsignatures", |node| self.read_root_signature(&nodes, node))?;
+        for (name, _, list) in self.named_nodes()? {
+            match &name[..] {
+                b"hlsl.cbs" => self.operands(list)?.into_iter().try_for_each(|node| self.read_cbuffer(node))?,
+                b"dx.rootsignatures" => {
+                    self.operands(list)?.into_iter().try_for_each(|node| self.read_root_signature(node))?;
+                }
+                _ => {}
+            }
+        }
         let is_dxil = self.module.triple.as_deref().is_some_and(|triple| triple.starts_with("dxil"));
         for id in self.module.symbols().map(|(id, _)| id).collect::<Vec<_>>() {
-            self.read_port(&nodes, id)?;
+            self.read_port(id)?;
             if self.module[id].attribute("stage").is_none() {
                 continue;
             }
-            self.read_kernel_attributes(&nodes, id)?;
+            self.read_kernel_attributes(id)?;
             // clang writes no convergence tokens for this triple.
             if is_dxil {
                 self.module[id].set_attribute("convergence", "unknown");
@@ -128,30 +134,41 @@ impl<'t> LlvmModule<'t> {
         Ok(())
     }
 
-    fn read_kernel_attributes(&mut self, nodes: &Nodes<'t>, id: SymbolId) -> Result<()> {
+    fn read_kernel_attributes(&mut self, id: SymbolId) -> Result<()> {
         for (mark, key) in KERNEL_SIZES {
-            if let Some(node) = self.shader_attachment(nodes, id, mark)? {
-                let sizes: Vec<String> = self.node_numbers(node)?.iter().map(u32::to_string).collect();
+            if let Some(node) = self.shader_attachment(id, mark) {
+                let sizes: Vec<String> = self.node_numbers(node)?.iter().map(i64::to_string).collect();
                 self.module[id].set_attribute(key, sizes.join(","));
             }
         }
-        if let Some(mut node) = self.shader_attachment(nodes, id, "!vec_type_hint")? {
-            node.expect(b'!')?;
-            node.expect(b'{')?;
-            let ty = self.types.value(&mut node)?;
+        if let Some(node) = self.shader_attachment(id, "!vec_type_hint") {
+            let mut first = *self.operands(node)?.first().ok_or_else(|| node.expected("a type"))?;
+            let ty = self.types.value(&mut first)?;
             self.module[id].set_attribute("vector_hint", ty.to_string());
         }
         Ok(())
     }
 
+    /// The node that the function or the variable `id` has as its attachment `mark`, which starts with `!`.
+    fn shader_attachment(&self, id: SymbolId, mark: &str) -> Option<Scanner<'t>> {
+        let text = self.text.text();
+        let range = match self.headers.get(id.index()) {
+            Some(Some(header)) => header.result..header.body.start,
+            _ => self.module[id].location.offset().map(|start| start..gisel::text::line_end(text, start))?,
+        };
+        // A quote is part of a name, a section or an initializer, all of which come before the attachments.
+        let start = memchr::memrchr(b'"', &text[range.clone()]).map_or(range.start, |at| range.start + at);
+        memchr::memmem::find(&text[start..range.end], mark.as_bytes()).map(|at| self.text.at(start + at + mark.len()))
+    }
+
+    /// The operands of `node`, which are integers.
+    fn node_numbers(&self, node: Scanner<'t>) -> Result<Vec<i64>> {
+        self.operands(node)?.into_iter().map(metadata::number).collect()
+    }
+
     /// The first operand is the variable that holds the handle. A member that the optimizer removed is `null`.
     fn read_cbuffer(&mut self, node: Scanner<'t>) -> Result<()> {
-        let mut names = Vec::new();
-        each_operand(node, |s| {
-            let present = !s.keyword("null") && (s.expect_keyword("ptr")?, types::address_space(s)?, true).2;
-            names.push(present.then(|| global_name(s)).transpose()?);
-            Ok(())
-        })?;
+        let names = self.operands(node)?.into_iter().map(pointee).collect::<Result<Vec<_>>>()?;
         let Some((Some(holder), members)) = names.split_first() else { return Ok(()) };
         for (index, name) in members.iter().enumerate() {
             if let Some(id) = name.as_ref().and_then(|name| self.module.find(name)) {
@@ -161,6 +178,16 @@ impl<'t> LlvmModule<'t> {
         }
         Ok(())
     }
+}
+
+/// The name in the operand `ptr @name`, unless the operand is `null`.
+fn pointee(mut s: Scanner<'_>) -> Result<Option<Cow<'_, [u8]>>> {
+    if s.keyword("null") {
+        return Ok(None);
+    }
+    s.expect_keyword("ptr")?;
+    types::address_space(&mut s)?;
+    global_name(&mut s).map(Some)
 }
 
 impl Body<'_, '_> {

@@ -1,16 +1,15 @@
 //! The inputs and outputs of a stage. Their places are in decorations, and their semantics in their names.
 
-use super::nodes::{Nodes, each_operand};
 use crate::LlvmModule;
 use gisel::{Error, Module, Result, Symbol, SymbolId};
 
 /// SPIR-V's numbers of decorations.
-const BUILT_IN: u32 = 11;
-const FLAT: u32 = 14;
-const LOCATION: u32 = 30;
+const BUILT_IN: i64 = 11;
+const FLAT: i64 = 14;
+const LOCATION: i64 = 30;
 
 /// SPIR-V's numbers of the built-in variables that gMIR has names for.
-const BUILTINS: [(u32, &str); 6] = [
+const BUILTINS: [(i64, &str); 6] = [
     (0, "position"),
     (15, "position"),
     (17, "front_facing"),
@@ -21,21 +20,20 @@ const BUILTINS: [(u32, &str); 6] = [
 
 const TARGET: &str = "sv_target";
 
-impl<'t> LlvmModule<'t> {
+impl LlvmModule<'_> {
     /// Describes `id` if it is an input or an output. Nothing else may have decorations.
-    pub(super) fn read_port(&mut self, nodes: &Nodes<'t>, id: SymbolId) -> Result<()> {
+    pub(super) fn read_port(&mut self, id: SymbolId) -> Result<()> {
         let is_port = matches!(self.module[id].attribute("storage"), Some("input" | "output"));
-        if let Some(list) = self.shader_attachment(nodes, id, "!spirv.Decorations")? {
-            each_operand(list, |s| {
-                let numbers = self.node_numbers(nodes.follow(s)?)?;
+        if let Some(list) = self.shader_attachment(id, "!spirv.Decorations") {
+            for node in self.operands(list)? {
+                let numbers = self.node_numbers(node)?;
                 let symbol = &mut self.module[id];
                 let Some((key, value)) = decoration(&numbers).filter(|_| is_port) else {
                     let problem = format!("has the decoration {numbers:?}, which is not supported");
                     return Err(symbol.error(Error::unsupported, &problem));
                 };
                 symbol.set_attribute(key, value);
-                Ok(())
-            })?;
+            }
         }
         let symbol = &mut self.module[id];
         if is_port {
@@ -50,7 +48,7 @@ impl<'t> LlvmModule<'t> {
 }
 
 /// The attribute for a decoration and its operands.
-fn decoration(numbers: &[u32]) -> Option<(&'static str, String)> {
+fn decoration(numbers: &[i64]) -> Option<(&'static str, String)> {
     match *numbers {
         [BUILT_IN, number] => BUILTINS.iter().find(|row| row.0 == number).map(|row| ("builtin", row.1.into())),
         [FLAT] => Some(("flat", "true".into())),

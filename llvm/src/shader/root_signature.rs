@@ -3,9 +3,7 @@
 //! The attribute repeats the metadata: the version, and then each element as its name and its numbers, with `;` between
 //! them. The ranges of a descriptor table follow it.
 
-use super::nodes::{Nodes, each_operand};
-use crate::LlvmModule;
-use crate::globals::global_name;
+use crate::{LlvmModule, metadata};
 use gisel::text::Scanner;
 use gisel::{Error, Result};
 
@@ -14,47 +12,42 @@ const MAX_LENGTH: usize = 1 << 20;
 
 impl<'t> LlvmModule<'t> {
     /// Reads one node of the list: a function, its elements and a version.
-    pub(super) fn read_root_signature(&mut self, nodes: &Nodes<'t>, mut node: Scanner<'t>) -> Result<()> {
-        let s = &mut node;
-        s.expect(b'!')?;
-        s.expect(b'{')?;
-        s.expect_keyword("ptr")?;
-        let (start, name) = (*s, global_name(s)?);
-        let id = self.module.find(&name).ok_or_else(|| start.error("this function is not defined"))?;
-        s.expect(b',')?;
-        let elements = nodes.follow(s)?;
-        s.expect(b',')?;
-        s.expect_keyword("i32")?;
-        let mut text = format!("Version {}", s.number::<u32>()?);
-        each_operand(elements, |s| element(nodes, nodes.follow(s)?, false, &mut text))?;
+    pub(super) fn read_root_signature(&mut self, node: Scanner<'t>) -> Result<()> {
+        let [function, elements, version] = self.operands(node)?[..] else {
+            return Err(node.expected("a function, its root signature and a version"));
+        };
+        let id = super::pointee(function)?.and_then(|name| self.module.find(&name));
+        let id = id.ok_or_else(|| function.error("this root signature belongs to no function"))?;
+        let mut text = format!("Version {}", metadata::number(version)?);
+        for element in self.operands(elements)? {
+            self.root_element(element, false, &mut text)?;
+        }
         self.module[id].set_attribute("root_signature", text);
         Ok(())
     }
-}
 
-/// Appends the element `node` to `text`.
-fn element<'t>(nodes: &Nodes<'t>, node: Scanner<'t>, is_range: bool, text: &mut String) -> Result<()> {
-    if text.len() > MAX_LENGTH {
-        return Err(Error::unsupported("this root signature has too many elements").at(node.location()));
-    }
-    text.push(';');
-    each_operand(node, |s| {
-        let word = if s.keyword("i32") {
-            (s.number::<i64>()? as u32).to_string()
-        } else if s.keyword("float") {
-            format!("{:?}", float(s)?)
-        } else if s.rest().starts_with(b"!\"") {
-            s.advance(1);
-            String::from_utf8_lossy(&s.string()?).into_owned()
-        } else if is_range {
-            return Err(s.expected("a number"));
-        } else {
-            return element(nodes, nodes.follow(s)?, true, text);
-        };
-        text.push(' ');
-        text.push_str(&word);
+    /// Appends the element `node` to `text`.
+    fn root_element(&self, node: Scanner<'t>, is_range: bool, text: &mut String) -> Result<()> {
+        if text.len() > MAX_LENGTH {
+            return Err(Error::unsupported("this root signature has too many elements").at(node.location()));
+        }
+        text.push(';');
+        for mut operand in self.operands(node)? {
+            let word = if operand.keyword("float") {
+                format!("{:?}", float(&mut operand)?)
+            } else if operand.rest().starts_with(b"!\"") {
+                String::from_utf8_lossy(&metadata::string(operand)?).into_owned()
+            } else if operand.peek() == b'!' && !is_range {
+                self.root_element(operand, true, text)?;
+                continue;
+            } else {
+                (metadata::number(operand)? as u32).to_string()
+            };
+            text.push(' ');
+            text.push_str(&word);
+        }
         Ok(())
-    })
+    }
 }
 
 /// Takes a `float`, which is in decimal or is the bits of a double.

@@ -36,7 +36,7 @@ opcodes! {
 
     /// The lanes of `mask` at `offset` in element `index`. In a buffer of bytes, `index` is the offset.
     G_RAW_LOAD(buffer: ptr, index: i32, offset: i32, mask: u8, lane: Scalar) -> ptr {
-        opaque, reads, require((1..=15).contains(&mask), "the mask names some of four lanes"),
+        opaque, reads, require([1, 3, 7, 15].contains(&mask), "the mask names the first one to four lanes"),
     }
     /// Writes the lanes of `mask` there.
     G_RAW_STORE<T: Int | Float>(x: T, y: T, z: T, w: T, buffer: ptr, index: i32, offset: i32, mask: u8) {

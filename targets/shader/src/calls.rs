@@ -7,13 +7,19 @@ use petgraph::graph::{DiGraph, NodeIndex};
 /// The function that the `G_CALL` `call` names.
 pub fn callee(function: &Function, call: Inst) -> Result<SymbolId> {
     let address = function.definition(G_CALL::operands(function, call, false).0);
-    match address
-        .filter(|&inst| function.opcode(inst) == G_GLOBAL_VALUE)
-        .map(|inst| G_GLOBAL_VALUE::operands(function, inst, false))
-    {
-        Some((symbol, 0)) => Ok(symbol),
-        _ => Err(Error::unsupported("a shader cannot call through a pointer").at(function.location(call))),
-    }
+    let problem = match address.map(|inst| (function.opcode(inst), function.operands(inst))) {
+        Some((opcode, &[Operand::Symbol(symbol), Operand::Immediate(0)])) if opcode == G_GLOBAL_VALUE => {
+            return Ok(symbol);
+        }
+        Some((_, &[Operand::External(routine)])) => {
+            format!(
+                "this needs the library routine `{}`, which a shader does not have",
+                function.external_name(routine)
+            )
+        }
+        _ => "a shader cannot call through a pointer".into(),
+    };
+    Err(Error::unsupported(problem).at(function.location(call)))
 }
 
 /// The module of `program` with the verified bodies of `roots` and of all that they call, and no other.

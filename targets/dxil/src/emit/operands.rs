@@ -119,8 +119,6 @@ pub fn written(buffer: Ssa, lanes: [Ssa; 4], Mask(mask): Mask) -> impl Argument 
         let given = lanes.map(|lane| lane.to_ref(e)).map(|lane| !e.shader.ir.is_undefined(lane));
         let problem = if is_typed && mask != Mask::ALL {
             "leaves out lanes, and a typed buffer takes all four"
-        } else if !(mask + 1).is_power_of_two() {
-            "has a gap, and DXIL writes from the first lane on"
         } else if (0..).zip(given).any(|(at, is_given)| is_given != (mask >> at & 1 != 0)) {
             "does not name just the lanes that have values"
         } else {

@@ -34,7 +34,7 @@ impl RegisterClass for Ssa {
     const BANK: &'static Bank = &VALUES;
 }
 
-/// A bit for each of the four lanes that an access to a buffer moves. It moves at least one.
+/// A bit for each of the four lanes that an access to a buffer moves, from the first on.
 #[derive(Clone, Copy)]
 pub struct Mask(pub u8);
 
@@ -43,7 +43,7 @@ impl Mask {
 }
 
 impl Field for Mask {
-    const KIND: FieldKind = FieldKind::Immediate(&ImmediateKind::Range(1, Mask::ALL as i64));
+    const KIND: FieldKind = FieldKind::Immediate(&ImmediateKind::OneOf(&[0b1, 0b11, 0b111, Mask::ALL as i64]));
     type Given = u8;
 
     fn operand(bits: u8) -> Operand {
