@@ -71,7 +71,9 @@ impl<'t> LlvmModule<'t> {
             && !symbol.thread_local
             && symbol.linkage != Linkage::Common
         {
-            symbol.section = attributes.section_for(contents_of(data));
+            let contents = contents_of(data);
+            symbol.section = attributes.section_for(contents);
+            symbol.nobits = symbol.section.is_some() && matches!(contents, attributes::Contents::Zeros);
         }
         if symbol.section.as_deref() == Some(b"llvm.metadata") {
             // Only annotations refer to it, and those are for the optimizer.

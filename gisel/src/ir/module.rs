@@ -61,6 +61,8 @@ pub struct Symbol {
     pub retained: bool,
     /// Whether the linker leaves its section out of the program.
     pub excluded: bool,
+    /// Whether the section that it names holds only zeros, and so has no contents in the file.
+    pub nobits: bool,
     /// The symbol whose section the linker keeps or drops it with.
     pub associated: Option<SymbolId>,
     /// Whether it may lie at any distance from the code.
@@ -172,6 +174,7 @@ impl Module {
                 nodeduplicate: false,
                 retained: false,
                 excluded: false,
+                nobits: false,
                 associated: None,
                 large: false,
                 direct: false,

@@ -11,6 +11,10 @@ const ADDRESS_ALIGN: Align = Align::of(Type::PTR);
 const ADDRESS_SIZE: u8 = 8;
 /// What would need more padding than this starts a section of its own, and leaves the padding to the linker.
 const MAX_PADDING: u64 = 1 << 12;
+/// Constants of zeros are written out while the contents stay below this, since gold protects no section without them.
+const WRITTEN_ZEROS: u64 = 1 << 27;
+/// One that is no larger than this is always written out.
+const SMALL_ZEROS: u64 = 1 << 16;
 /// So many of the first sections are searched before the table is, since nearly everything goes to one of them.
 const USUAL_SECTIONS: usize = 8;
 
@@ -175,7 +179,8 @@ impl<'m> Layout<'m> {
         let symbol: &'m Symbol = &self.image.module[id];
         let bytes = &data.bytes[..data.bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
         let is_zeros = bytes.is_empty() && data.relocations.is_empty();
-        let wish = Wish::of_data(symbol, data, is_zeros);
+        let is_sparse = data.ty.size > SMALL_ZEROS && self.contents + data.ty.size > WRITTEN_ZEROS;
+        let wish = Wish::of_data(symbol, data, is_zeros, is_sparse);
         if wish.kind.is_zeros() && !is_zeros {
             return Err("is not all zeros, and its section can hold nothing else");
         } else if matches!(wish.kind, SectionKind::ThreadData | SectionKind::ThreadZeros) != symbol.thread_local {

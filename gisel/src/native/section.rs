@@ -5,9 +5,6 @@ use crate::{Align, Data, DataRelocation, Linkage, Symbol, SymbolId};
 use object::elf;
 use std::borrow::Cow;
 
-/// A constant of zeros that is larger than this takes no space in the object file.
-const SPARSE_CONSTANT: u64 = 1 << 16;
-
 const SHF_X86_64_LARGE: elf::SectionFlags = elf::SectionFlags(0x1000_0000);
 const SHT_LLVM_LINKER_OPTIONS: elf::SectionType = elf::SectionType(0x6fff_4c01);
 const SHT_LLVM_OFFLOADING: elf::SectionType = elf::SectionType(0x6fff_4c0b);
@@ -200,7 +197,8 @@ impl<'m> Wish<'m> {
         Wish::of(symbol, ".text", SectionKind::Text)
     }
 
-    pub fn of_data(symbol: &'m Symbol, data: &Data, is_zeros: bool) -> Wish<'m> {
+    /// A constant of zeros has no contents if `is_sparse`.
+    pub fn of_data(symbol: &'m Symbol, data: &Data, is_zeros: bool, is_sparse: bool) -> Wish<'m> {
         use SectionKind::*;
         let is_blank = is_zeros && symbol.section.is_none();
         // The linker computes a distance, and only an address needs the loader to write it.
@@ -208,7 +206,8 @@ impl<'m> Wish<'m> {
         let (small, large, kind) = match data.constant {
             _ if symbol.thread_local && is_blank => (".tbss", ".tbss", ThreadZeros),
             _ if symbol.thread_local => (".tdata", ".tdata", ThreadData),
-            true if is_blank && data.ty.size > SPARSE_CONSTANT => (".rodata", ".lrodata", ReadOnlyZeros),
+            false if symbol.nobits => (".bss", ".lbss", Zeros),
+            true if is_blank && is_sparse => (".rodata", ".lrodata", ReadOnlyZeros),
             true if is_relocated => (".data.rel.ro", ".ldata.rel.ro", Data),
             true => (".rodata", ".lrodata", ReadOnly),
             false if is_blank && symbol.linkage == Linkage::Common && !symbol.large => {

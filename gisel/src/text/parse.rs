@@ -137,6 +137,7 @@ impl Parser<'_> {
                 b"nodeduplicate" => symbol.nodeduplicate = true,
                 b"retained" => symbol.retained = true,
                 b"excluded" => symbol.excluded = true,
+                b"nobits" => symbol.nobits = true,
                 b"associated" => self.module[id].associated = Some(self.symbol(&mut next)?),
                 b"large" => symbol.large = true,
                 b"direct" => symbol.direct = true,

@@ -127,6 +127,7 @@ impl Printer<'_> {
             symbol.nodeduplicate.then(|| "nodeduplicate".into()),
             symbol.retained.then(|| "retained".into()),
             symbol.excluded.then(|| "excluded".into()),
+            symbol.nobits.then(|| "nobits".into()),
             symbol.associated.map(|partner| format!("associated {}", self.symbol(partner))),
             symbol.large.then(|| "large".into()),
             symbol.direct.then(|| "direct".into()),

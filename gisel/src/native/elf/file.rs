@@ -46,6 +46,9 @@ pub(super) fn write(object: &Object) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut writer = Writer::new(Endianness::Little, is_64, &mut bytes);
     let plan = Plan::new(object, &relocation_names, &mut writer)?;
+    // The writer takes all its room at once, and would abort if there were too little.
+    let room = Vec::<u8>::new().try_reserve_exact(writer.reserved_len() as usize);
+    room.map_err(|_| failure("it needs more memory than there is"))?;
     writer.write_file_header(&header).map_err(failure)?;
     plan.write_contents(object, &mut writer);
     plan.write_headers(object, &mut writer, Encoder::new(Endianness::Little, is_64, header.e_machine));

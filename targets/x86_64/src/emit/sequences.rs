@@ -112,8 +112,14 @@ fn is_large(e: &Encoder, target: &Reference) -> bool {
 }
 
 pub fn load_from_got(e: &mut Encoder, d: Gpr, target: Reference) {
+    if is_large(e, &target) {
+        // GNU ld turns a load from the GOT into a `lea` whatever its relocation is, and then finds it out of reach.
+        e.finish(draft!(lea Rq(d), [rip + 0]));
+        e.relocate(R_GOTPCREL, target);
+        return asm!(e; mov Rq(d), [d.pointee()]);
+    }
     e.finish(draft!(mov Rq(d), [rip + 0]));
-    e.relocate(if is_large(e, &target) { R_GOTPCREL } else { R_GOTPCRELX }, target);
+    e.relocate(R_GOTPCRELX, target);
 }
 
 /// Whether a branch to `target` takes its address from the GOT, and does not go through the PLT.
