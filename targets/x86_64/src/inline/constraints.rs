@@ -139,17 +139,17 @@ pub fn clobbered(clobber: &Constraint) -> Option<Register> {
 /// The number that the text shows for the constant `signed` of `bits` bits, if `letter` allows it.
 pub fn immediate(letter: char, signed: i64, bits: u32) -> Option<i64> {
     let unsigned = if bits < 64 { signed & !(-1 << bits) } else { signed };
-    let up_to = |most: i64| (0..=most).contains(&unsigned).then_some(unsigned);
-    match letter {
-        'I' => up_to(31),
-        'J' => up_to(63),
-        'M' => up_to(3),
-        'N' => up_to(255),
-        'O' => up_to(127),
-        'Z' => up_to(u32::MAX.into()),
-        'L' => [0xff, 0xffff, 0xffff_ffff].contains(&unsigned).then_some(unsigned),
-        'K' => i8::try_from(signed).is_ok().then_some(signed),
-        'e' => i32::try_from(signed).is_ok().then_some(signed),
-        _ => Some(if bits == 1 { unsigned } else { signed }),
-    }
+    let is_allowed = match letter {
+        'I' => (0..=31).contains(&unsigned),
+        'J' => (0..=63).contains(&unsigned),
+        'M' => (0..=3).contains(&unsigned),
+        'N' => u8::try_from(unsigned).is_ok(),
+        'O' => (0..=127).contains(&unsigned),
+        'Z' => u32::try_from(unsigned).is_ok(),
+        'L' => [0xff, 0xffff, 0xffff_ffff].contains(&unsigned),
+        'K' => i8::try_from(signed).is_ok(),
+        'e' => i32::try_from(signed).is_ok(),
+        _ => true,
+    };
+    is_allowed.then_some(if bits == 1 { unsigned } else { signed })
 }
