@@ -58,6 +58,8 @@ pub struct Body<'m, 't> {
     pub personality: Option<SymbolId>,
     /// How deep in constants the reader is.
     pub depth: u32,
+    /// How many lanes of constants and of masks have been read.
+    pub lanes: usize,
     /// The number that the next value without a name gets.
     next_number: usize,
     /// Numbers below this are kept in a vector. A body cannot define more values than it has bytes.
@@ -101,6 +103,7 @@ pub fn read<'t>(m: &LlvmModule<'t>, id: SymbolId, function: &mut Function, scrat
         returns,
         personality,
         depth: 0,
+        lanes: 0,
         next_number: 0,
         dense,
         pending: 0,

@@ -3,6 +3,7 @@
 use crate::globals::global_name;
 use crate::types::{self, MAX_NESTING, Ty};
 use crate::{LlvmModule, entities};
+use gisel::interpret::Datum;
 use gisel::native::Image;
 use gisel::text::Scanner;
 use gisel::*;
@@ -356,12 +357,8 @@ pub fn write(m: &LlvmModule, s: &mut Scanner, ty: &DataType, data: &mut Data, of
                     .map(|lane: u64| DataRelocation { offset: offset + lane * u64::from(first.size), ..first });
                 data.relocations.extend(others);
             }
-            put(
-                data,
-                offset,
-                &lanes.into_iter().rev().fold(BigUint::ZERO, |all, lane| all << ty.bits() | lane).to_bytes_le(),
-                s,
-            )
+            let bits = Datum(lanes.into_iter().map(Some).collect()).bits(ty).unwrap_or_default();
+            put(data, offset, &bits.to_bytes_le(), s)
         }
         Shape::Value(ty) => {
             let bits = scalar(m, s, ty, data, offset, depth)?;

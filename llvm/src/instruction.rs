@@ -139,6 +139,7 @@ impl Body<'_, '_> {
                 let (a, b, (), ty) = (self.typed()?, self.next_typed()?, self.s.expect(b',')?, self.value_type()?);
                 let lane =
                     |s: &mut Scanner| if s.keyword("poison") || s.keyword("undef") { Ok(-1) } else { s.number() };
+                self.spend_lanes(ty)?;
                 let mask = match self.s.peek_word() {
                     b"zeroinitializer" | b"poison" | b"undef" => (self.s.word(), vec![0; ty.lanes() as usize]).1,
                     _ => constant::lanes(self.m, &mut self.s, ty, lane)?,

@@ -3,7 +3,11 @@
 use crate::body::{Body, Local};
 use crate::constant;
 use crate::types::Ty;
+use gisel::interpret::Datum;
 use gisel::*;
+
+/// How many lanes the constants and the masks of one function may have. A lane counts once for each 64 bits.
+const MAX_LANES: usize = 1 << 23;
 
 impl<'m> Body<'m, '_> {
     #[inline(always)]
@@ -81,13 +85,13 @@ impl<'m> Body<'m, '_> {
         }
         Ok(match self.s.word() {
             b"null" if ty.is_pointer() => self.int(ty, 0),
+            b"none" if ty == Type::TOKEN => self.b.undefined(ty),
             b"zeroinitializer" => self.b.int(ty, 0),
             b"undef" | b"poison" => self.b.undefined(ty),
             word @ (b"true" | b"false") if ty == Type::I1 => self.b.int(ty, (word == b"true").into()),
             b"dso_local_equivalent" | b"no_cfi" => self.value(ty)?,
             b"blockaddress" => constant::label(m, &mut self.s).map(|label| self.b.global_value(ty, label, 0))?,
             b"splat" | b"" if ty.is_vector() => self.vector(ty, start)?,
-
             word @ [b'a'..=b'z', b'a'..=b'z', ..] => self.expression(word, start)?,
             _ => {
                 self.s = start;
@@ -97,7 +101,18 @@ impl<'m> Body<'m, '_> {
         })
     }
 
+    /// Counts a vector constant or a mask, which a few words of text can make very long.
+    pub fn spend_lanes(&mut self, ty: Type) -> Result<()> {
+        self.lanes += ty.lanes() as usize * ty.bits().div_ceil(u64::BITS) as usize;
+        if self.lanes <= MAX_LANES {
+            return Ok(());
+        }
+        let message = format!("the vector constants and masks of this function have more than {MAX_LANES} lanes");
+        Err(Error::unsupported(message).at(self.s.location()).with_help("split the function"))
+    }
+
     fn vector(&mut self, ty: Type, mut s: text::Scanner<'_>) -> Result<Value> {
+        self.spend_lanes(ty)?;
         let lanes = constant::lanes(self.m, &mut s, ty, |s| {
             self.s = self.s.at(s.offset());
             let lane = self.value(ty.element());
@@ -109,7 +124,7 @@ impl<'m> Body<'m, '_> {
         let is_undefined =
             |lane| function.definition(lane).is_some_and(|inst| function.opcode(inst) == generic::G_IMPLICIT_DEF);
         let bits = |&lane: &Value| function.constant_bits(lane).or_else(|| is_undefined(lane).then(BigUint::default));
-        Ok(match lanes.iter().rev().try_fold(BigUint::ZERO, |all, lane| Some(all << ty.bits() | bits(lane)?)) {
+        Ok(match Datum(lanes.iter().map(bits).collect()).bits(ty) {
             Some(bits) => self.b.bits(ty, &bits),
             None => self.b.build_vector(&lanes),
         })

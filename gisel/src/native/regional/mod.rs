@@ -24,6 +24,8 @@ use crate::generic::G_COPY;
 use crate::*;
 
 const NONE: u32 = u32::MAX;
+/// The size of the largest function that is planned. The tables for a larger one would take most of 1 GiB.
+const MAX_INSTRUCTIONS: usize = 1 << 21;
 
 /// The steps that planning may still take.
 struct Budget(usize);
@@ -105,6 +107,9 @@ impl State {
         let is_computed =
             |&block: &Block| function.last(block).is_some_and(|last| function.opcode(last).is(Properties::COMPUTED));
         let computed = if function.labels.is_empty() { 0 } else { function.blocks().filter(is_computed).count() };
+        if function.inst_count() > MAX_INSTRUCTIONS {
+            return None;
+        }
         if function.attributes.contains(Attributes::SETJMP) || computed > 1 || !function.blocks().all(is_usable) {
             return None;
         }
