@@ -244,8 +244,14 @@ impl FunctionAttributes {
         };
         let is_on = *value != *b"false";
         let is_supported = match effect {
-            Some(Effect::Fact(fact)) if is_on => Some(self.facts.insert(fact)),
-            Some(Effect::Sets(attributes)) if is_on => Some(self.attributes.insert(attributes)),
+            Some(Effect::Fact(fact)) if is_on => {
+                self.facts.insert(fact);
+                Some(())
+            }
+            Some(Effect::Sets(attributes)) if is_on => {
+                self.attributes.insert(attributes);
+                Some(())
+            }
             Some(Effect::Value(take)) => take(self, &String::from_utf8_lossy(&value)),
             Some(Effect::Only(only)) => (*value == *only.as_bytes()).then_some(()),
             _ => Some(()),

@@ -121,7 +121,7 @@ impl<'t> LlvmModule<'t> {
         let symbol = &mut self.module[id];
         match property {
             Property::Align => symbol.align = Some(alignment(s)?),
-            Property::Section => symbol.section = Some(s.string()?.into()).filter(|name: &Box<[u8]>| !name.is_empty()),
+            Property::Section => symbol.section = Some(s.string()?).filter(|name| !name.is_empty()).map(Into::into),
             Property::Comdat => {
                 let name: Box<[u8]> = if s.eat(b'(') {
                     s.name(b'$').and_then(|name| s.expect(b')').map(|()| name))?.into()

@@ -116,12 +116,7 @@ impl<'t> LlvmModule<'t> {
 
     pub(crate) fn read_named_metadata(&mut self) -> Result<()> {
         for (name, start, tuple) in self.named_nodes()? {
-            let effect = if name.starts_with(b"llvm.") {
-                NAMED.effect(&name, &start)
-            } else {
-                NAMED.effect_if_known(&name, &start)
-            };
-            if let Some(effect) = effect? {
+            if let Some(effect) = NAMED.effect_if_known(&name, &start)? {
                 effect(self, &self.operands(tuple)?)?;
             }
         }

@@ -194,7 +194,10 @@ pub static STRINGS: Part<A> = Part::new(
         refused("split-stack", "a segmented stack"),
         refused("no_callee_saved_registers", "a convention that gives back no register"),
         refused("mnop-mcount, mrecord-mcount", "the tracing of another target"),
-        refused("loader-replaceable, marked_for_windows_hot_patching", "patching by the Windows loader"),
+        refused(
+            "allow_direct_access_in_hot_patch_function, loader-replaceable, marked_for_windows_hot_patching",
+            "patching by the Windows loader",
+        ),
         honoured("sign-return-address", "`none` asks for nothing. Other values are refused.", A::Only("none")),
         honoured("branch-target-enforcement", "`false` asks for nothing. Other values are refused.", A::Only("false")),
         refused(
@@ -373,7 +376,10 @@ pub static FLAGS: Part<Flag> = Part::new(
             "MaxTLSAlign, StrictVTablePointers, StrictVTablePointersRequirement, openmp, openmp-device, wchar_size",
             OPTIMIZER,
         ),
-        harmless("NumRegisterParameters, SDK Version, min_enum_size, ms-kernel, target-abi", OTHER_TARGET),
+        harmless(
+            "NumRegisterParameters, SDK Version, min_enum_size, ms-kernel, target-abi, eh-asynch, import-call-optimization, winx64-eh-unwindv2",
+            OTHER_TARGET,
+        ),
         harmless(
             "dx.allresourcesbound, dx.disable_optimizations, dx.nativelowprec, dx.resmayalias",
             "A shader's flags follow from its code, and make no promise that it does not.",
@@ -436,7 +442,7 @@ pub static KINDS: Part<metadata::Effect> = Part::new(
 pub static NAMED: Part<special::NamedEffect> = Part::new(
     "Named metadata",
     "metadata",
-    "Any other name that starts with `llvm.` is an error. The rest are a front end's own, and harmless.",
+    "Any other name is a front end's own, and harmless: LLVM's code generator does not read it either.",
     &[
         parsed("llvm.module.flags", "See above."),
         honoured("llvm.dependent-libraries", "The libraries are named in `.deplibs`.", special::dependent_libraries),
@@ -445,6 +451,7 @@ pub static NAMED: Part<special::NamedEffect> = Part::new(
         parsed("hlsl.cbs, dx.rootsignatures", "They give the members of cbuffers, and the root signature."),
         harmless("llvm.dbg.cu, llvm.debugify, llvm.mir.debugify", DEBUG),
         harmless("llvm.ident, llvm.stats", "It only describes the tools that made the module."),
+        harmless("llvm.named.register.rsp, llvm.named.register.rbp", "It only repeats an operand of an intrinsic."),
         harmless("llvm.asan.globals, llvm.gcov, llvm.tysan.globals", INSTRUMENTED),
         harmless("llvm.embedded.objects, llvm.errno.tbaa, llvm.offloading.symbols", OPTIMIZER),
         harmless(
