@@ -34,7 +34,7 @@ pub fn corpus(name: &str) -> PathBuf {
 pub fn link_and_run(compiler: &str, inputs: &[&Path]) -> String {
     let folder = tempfile::tempdir().unwrap();
     let program = folder.path().join("program");
-    output(Command::new(compiler).args(inputs).args(["-w", "-lstdc++", "-lm", "-o"]).arg(&program));
+    output(Command::new(compiler).args(inputs).args(["-w", "-lstdc++", "-latomic", "-lm", "-o"]).arg(&program));
     output(&mut Command::new(program))
 }
 
