@@ -4,13 +4,23 @@ mod tools;
 
 use std::fs;
 
-#[test]
-fn the_opcode_reference_is_current() {
-    let (path, page) = (tools::root().join("docs/opcodes.md"), gisel::generic::reference());
+#[track_caller]
+fn is_current(name: &str, page: &str) {
+    let path = tools::root().join("docs").join(name);
     if std::env::var_os("UPDATE").is_some() {
-        fs::write(&path, &page).unwrap();
+        fs::write(&path, page).unwrap();
     }
     assert!(fs::read_to_string(path).unwrap() == page, "run `UPDATE=1 cargo test --test docs`");
+}
+
+#[test]
+fn the_opcode_reference_is_current() {
+    is_current("opcodes.md", &gisel::generic::reference());
+}
+
+#[test]
+fn the_page_on_what_the_reader_honours_is_current() {
+    is_current("llvm.md", &gisel_llvm::reference(gisel_x86_64::treatments()));
 }
 
 #[test]

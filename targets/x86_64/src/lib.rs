@@ -33,7 +33,7 @@ mod shuffle;
 mod veclib;
 mod vfpclass;
 
-pub use features::{cpus, treatments};
+pub use features::treatments;
 #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
 pub use jit::{Executable, Jit, Linker};
 pub use listing::listing;

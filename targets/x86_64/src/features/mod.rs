@@ -68,11 +68,6 @@ pub fn treatments() -> impl Iterator<Item = (&'static str, Treatment)> {
     FEATURES.iter().map(|row| (row.names, row.treatment))
 }
 
-/// The CPUs that `cpu=NAME` in a list of features may name.
-pub fn cpus() -> impl Iterator<Item = &'static str> {
-    CPUS.iter().flat_map(|row| row.0.split_ascii_whitespace())
-}
-
 fn row(name: &str) -> Option<&'static Row> {
     static ROWS: LazyLock<FxHashMap<&str, &Row>> = LazyLock::new(|| {
         FEATURES.iter().flat_map(|row| row.names.split_ascii_whitespace().map(move |name| (name, row))).collect()
