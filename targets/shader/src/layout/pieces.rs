@@ -82,7 +82,8 @@ pub fn read(b: &mut Builder, ty: Type, pieces: &[Piece], load: impl Fn(&mut Buil
 pub fn write(b: &mut Builder, value: Value, pieces: &[Piece], store: impl Fn(&mut Builder, Value, &Sum)) {
     for piece in pieces {
         let tail = piece.is_data.map(|is_data| {
-            let (body, tail) = (b.new_block(), b.split());
+            let tail = b.split();
+            let body = b.new_block();
             b.brcond(is_data, body, tail);
             b.switch_to(body);
             tail
