@@ -74,8 +74,26 @@ impl Executable {
             let none = libc::stack_t { ss_sp: std::ptr::null_mut(), ss_flags: libc::SS_DISABLE, ss_size: 0 };
             libc::sigaltstack(&none, std::ptr::null_mut());
             *libc::__errno_location() = 0;
+            clear_float_exceptions();
             jit.initialize_with(argv);
             libc::exit(startup::enter(self.main, argv))
         }
+    }
+}
+
+/// Lowers the exception flags that the arithmetic of the compile has raised.
+fn clear_float_exceptions() {
+    const FLAGS: u32 = 0x3f;
+    let mut mxcsr = 0u32;
+    // SAFETY: this changes only the flags, and not the modes that Rust counts on.
+    unsafe {
+        std::arch::asm!(
+            "stmxcsr [{mxcsr}]",
+            "and dword ptr [{mxcsr}], {kept}",
+            "ldmxcsr [{mxcsr}]",
+            "fnclex",
+            mxcsr = in(reg) &raw mut mxcsr,
+            kept = const !FLAGS as i32,
+        );
     }
 }
