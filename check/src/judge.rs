@@ -107,7 +107,10 @@ impl Checker<'_> {
             && !calls(&instance.function)
             && instance.function.opcode(instance.root.1) != G_GET_ROUNDING;
         let tests_class = instance.marked().any(|inst| instance.function.opcode(inst) == G_IS_FPCLASS);
-        let is_wanted = (is_integer || tests_class) && !instance.needs_program && outcome.timeout.is_none();
+        let is_wanted = (is_integer || tests_class)
+            && !instance.needs_program
+            && !has_unknown_size(instance)
+            && outcome.timeout.is_none();
         let Some(program) = self.solver.as_deref().filter(|_| is_wanted) else { return Ok(()) };
         let broken = |error| format!("cannot use {program}: {error}");
         let solver = match solver {
@@ -179,4 +182,11 @@ impl Checker<'_> {
             |inst| format!("\n  {}", text::instruction(&self.symbols.module, self.target.vocabulary(), function, inst));
         instance.marked().flat_map(with_constants).take(16).map(line).collect()
     }
+}
+
+/// Whether it copies or fills a number of bytes that is not constant. That takes a call or a loop, and has no formula.
+fn has_unknown_size(instance: &Instance) -> bool {
+    let (function, root) = (&instance.function, instance.root.1);
+    let size = function.operands(root).last().and_then(|operand| operand.value());
+    function.opcode(root).has_operand("size") && size.is_some_and(|size| function.small_constant(size).is_none())
 }

@@ -120,7 +120,7 @@ fn compile_with_llc(folder: &Path, intrinsic: &str, callers: &mut Vec<(String, S
         // This is not captured, as `eprintln!` would be.
         let crashes = count - callers.len();
         writeln!(std::io::stderr(), "{intrinsic}: llc crashes on {crashes} of {count} overloads, so those are not run")
-            .unwrap();
+            .ok();
     }
 }
 

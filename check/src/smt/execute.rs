@@ -221,13 +221,17 @@ impl Executor<'_> {
             let stored = self.terms.choose(is_equal, new, old);
             path.write(self.terms, address, stored);
             vec![vec![(old, never)], vec![(is_equal, never)]]
-        } else if is(&[G_MEMCPY, G_MEMMOVE, G_MEMSET]) {
+        } else if is(&[G_MEMCPY, G_MEMMOVE, G_MEMSET, G_MEMCPY_INLINE, G_MEMSET_INLINE]) {
             let size =
                 self.terms.value(x[2][0].0).and_then(|size| u32::try_from(size).ok()).ok_or("it calls a routine")?;
             if size > 0 {
                 let to = self.number(path, &x[0]);
                 let repeated = |this: &mut Self| this.frozen_bits(&x[1].repeat(size as usize));
-                let bits = if opcode == G_MEMSET { repeated(self) } else { path.read(self.terms, x[1][0].0, size) };
+                let bits = if is(&[G_MEMSET, G_MEMSET_INLINE]) {
+                    repeated(self)
+                } else {
+                    path.read(self.terms, x[1][0].0, size)
+                };
                 path.write(self.terms, to, bits);
             }
             Vec::new()
