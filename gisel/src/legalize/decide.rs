@@ -1,6 +1,6 @@
 //! Finding the first step that applies: the target's, then the framework's, then the declaration's default.
 
-use crate::dsl::{Action, Guard, Properties, Step};
+use crate::dsl::{Action, Declaration, FieldKind, Guard, Properties, Step};
 use crate::generic::*;
 use crate::inspect::Decision;
 use crate::{Attributes, Flags, Function, Inst, Opcode, Tables, Type, legalize};
@@ -101,7 +101,7 @@ impl<'a> Query<'a> {
             }
             same_everywhere &= !matches!(step.guard, Guard::Site(_));
             if self.allows(step) {
-                if same_everywhere && matches!(step.action, Action::Legal) {
+                if same_everywhere && matches!(step.action, Action::Legal) && !self.has_arguments() {
                     self.tables.remember_legal(self.opcode, self.types);
                 }
                 return Some(Decision { action: step.action, source, step: Some(step) });
@@ -113,6 +113,13 @@ impl<'a> Query<'a> {
         let promotions = promotions.into_iter().filter(|_| is_routine);
         let mut actions = promotions.chain([Action::Libcall, Action::Scalarize, Action::Lower]);
         actions.find(|&action| self.applies(action)).map(|action| Decision::by_default(self.opcode, action))
+    }
+
+    /// Whether it takes or gives values of any type, of which its type parameters say nothing.
+    fn has_arguments(&self) -> bool {
+        let Declaration { results, operands, .. } = self.opcode.declaration();
+        let mut fields = [results, operands].into_iter().flat_map(|own| own.fixed.iter().chain(own.repeated));
+        fields.any(|field| matches!(field.1, FieldKind::Argument))
     }
 
     /// A target that cannot name a routine has none to call.
