@@ -100,7 +100,12 @@ fn samples(ty: Type) -> impl Iterator<Item = [f64; 3]> {
         [0.0, least * place, least, 0.5 - place / 4.0, 0.5, 1.0 - place / 2.0, 1.0, 1.0 + place, 1.5, 2.0, 2.5];
     let special =
         special.into_iter().chain([3.0, 4.0 - 2.0 * place, 10.0, 89.0, 710.0, 1.0 / place, 1.0 / place - 0.5]);
-    let special: Vec<f64> = special.chain([largest, f64::INFINITY, f64::NAN]).flat_map(|x| [x, -x]).collect();
+    // No f64 is nearer to a multiple of π/2.
+    let hardest = (6381956970095103.0 * 2f64.powi(797)).min(largest);
+    let special: Vec<f64> = special
+        .chain([hardest, 1048576.0, 1048577.0, largest, f64::INFINITY, f64::NAN])
+        .flat_map(|x| [x, -x])
+        .collect();
     let pairs: Vec<_> = special.iter().flat_map(|&x| special.iter().map(move |&y| [x, y, -x * y])).collect();
     let mut random = fastrand::Rng::with_seed(3);
     let mut number = move || {
@@ -141,10 +146,6 @@ fn transcendentals_are_within_four_ulp_and_special_values_are_exact() {
         let (ours, nearest, lost, mut worst) = (ours.function(), nearest.function(), lost.function(), 0f64);
         for x in samples(ty) {
             let (actual, expected) = (ours(x), nearest(x));
-            if circular.contains(&opcode) && x[0].abs() > f64::from(1 << 20) && expected.is_finite() {
-                assert!(actual.is_finite() && (opcode == G_FTAN || actual.abs() <= 1.0), "{opcode} {ty} {x:?}");
-                continue;
-            }
             let (format, exponent) = (ty.format(), (expected.abs().to_bits() >> 52) as i64 - 1023);
             let place = ((exponent.max(1 - format.bias()) + 1 - i64::from(format.precision)) as f64).exp2();
             let error = match expected {

@@ -1,6 +1,6 @@
 //! Changes of control flow in the middle of a stage, and how phis catch up with them.
 
-use crate::{Block, Builder, Function, Operand, Value};
+use crate::{Block, Builder, Function, Inst, Operand, Value};
 use rustc_hash::FxHashMap;
 
 /// Changes of control flow that phis have yet to follow. Updating them at each change would be quadratic.
@@ -45,12 +45,7 @@ impl Builder<'_> {
     pub fn repeat(&mut self, initial: &[Value], body: impl FnOnce(&mut Self, &[Value]) -> Round) -> Vec<Value> {
         // The phis name only `before` and `latch`, which hold nothing that could be lowered and split in turn.
         let [before, header, latch, tail] = [(); 4].map(|()| self.new_block());
-        let resume = self.before;
-        if let Some(from) = resume {
-            self.function.move_tail(self.block, from, tail);
-            self.function.edits.splits.push((self.block, tail));
-        }
-        self.before = None;
+        let resume = self.cut_off(tail);
         self.br(before);
         self.switch_to(before);
         self.br(header);
@@ -66,6 +61,39 @@ impl Builder<'_> {
         self.switch_to(tail);
         self.before = resume;
         next
+    }
+
+    /// Builds a branch in the middle of a block. The result is what `body` gives if `condition` holds, and else `usual`.
+    pub(crate) fn replace_if<const N: usize>(
+        &mut self,
+        condition: Value,
+        usual: [Value; N],
+        body: impl FnOnce(&mut Self) -> [Value; N],
+    ) -> [Value; N] {
+        // As in a loop, the phis name only blocks that hold nothing else.
+        let [skipped, start, done, tail] = [(); 4].map(|()| self.new_block());
+        let resume = self.cut_off(tail);
+        self.brcond(condition, start, skipped);
+        self.switch_to(start);
+        let others = body(self);
+        self.br(done);
+        for block in [skipped, done] {
+            self.switch_to(block);
+            self.br(tail);
+        }
+        self.switch_to(tail);
+        self.before = resume;
+        std::array::from_fn(|at| self.phi(self.ty(usual[at]), &[(usual[at], skipped), (others[at], done)]))
+    }
+
+    /// Moves the rest of the block to `tail`, and returns its first instruction.
+    fn cut_off(&mut self, tail: Block) -> Option<Inst> {
+        let resume = self.before.take();
+        if let Some(from) = resume {
+            self.function.move_tail(self.block, from, tail);
+            self.function.edits.splits.push((self.block, tail));
+        }
+        resume
     }
 
     /// A block through which any number of new branches can reach `to`, in place of the edge from `from`.

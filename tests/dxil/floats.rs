@@ -117,9 +117,8 @@ fn doubles_never_go_through_floats() {
     for (&bits, results) in inputs.iter().zip(kernel.map(&disassembly, &inputs)) {
         for (at, (&(opcode, reference), found)) in rows.iter().zip(results).enumerate() {
             let (x, y) = (f64::from_bits(bits), f64::from_bits(found));
-            let is_free = [G_FTAN, G_FSIN, G_FCOS].contains(&opcode) && x.is_finite() && x.abs() > f64::from(1 << 20);
             let is_near = found.abs_diff(reference(x).to_bits()) <= if at < exact.len() { 0 } else { 4 };
-            assert!(is_free || is_near || y.is_nan() && reference(x).is_nan(), "{opcode} of {x:e} is {y:e}");
+            assert!(is_near || y.is_nan() && reference(x).is_nan(), "{opcode} of {x:e} is {y:e}");
         }
     }
 }

@@ -63,7 +63,7 @@ impl Trial {
             let found: Vec<Datum> = returns.iter().zip(slots.chunks(STRIDE)).map(datum).collect();
             let agrees = returns.iter().zip(expected).zip(&found).all(|((ty, expected), found)| {
                 let mut lanes = expected.0.iter().zip(found.0.iter().flatten());
-                lanes.all(|(x, y)| x.as_ref().is_none_or(|x| x == y || self.is_allowed(sample, ty.element(), x, y)))
+                lanes.all(|(x, y)| x.as_ref().is_none_or(|x| x == y || self.is_allowed(ty.element(), x, y)))
             });
             let Trial { instance, form, .. } = self;
             (!agrees).then(|| format!("{instance:?} {form:?} of {sample:x?} is {found:x?}, not {expected:x?}"))
@@ -71,7 +71,7 @@ impl Trial {
     }
 
     /// Whether DXIL may give `found` where the interpreter has `expected`.
-    fn is_allowed(&self, sample: &[BigUint], ty: Type, expected: &BigUint, found: &BigUint) -> bool {
+    fn is_allowed(&self, ty: Type, expected: &BigUint, found: &BigUint) -> bool {
         let (opcode, first) = (self.instance.opcode, self.instance.parameters()[0]);
         if !ty.is_float() {
             return opcode == G_ANYEXT && (expected ^ found).trailing_zeros() >= Some(first.bits().into());
@@ -81,9 +81,6 @@ impl Trial {
             overload.float(bits.iter_u64_digits().next().unwrap_or(0) << (64 - ty.bits()) >> (64 - ty.bits()))
         };
         let (x, y, distance) = (number(expected), number(found), expected.max(found) - expected.min(found));
-        let is_huge = |lane| {
-            (f64::from(1 << 20).next_up()..f64::INFINITY).contains(&number(&(&sample[0] >> (lane * ty.bits()))).abs())
-        };
         let is_one_of = |opcodes: &[Opcode]| opcodes.contains(&opcode);
         let ulps: u32 = match ty.bits() {
             _ if x.is_nan() && y.is_nan() => return !is_one_of(&[G_FNEG, G_FABS, G_FCOPYSIGN, G_BITCAST, G_SELECT]),
@@ -91,7 +88,6 @@ impl Trial {
             _ if x == y => {
                 return is_one_of(&[G_FMINNUM, G_FMAXNUM, G_FCLAMP, G_SATURATE, G_VECREDUCE_FMIN, G_VECREDUCE_FMAX]);
             }
-            64 if is_one_of(&[G_FSIN, G_FCOS, G_FTAN, G_FSINCOS]) && (0..first.lanes()).any(is_huge) => return true,
             // These scale the operand of `Exp`, and the rounding of that grows with it.
             32 if is_one_of(&[G_FEXP, G_FEXP10]) => 128,
             _ if is_one_of(&[G_RSQRT, G_NORMALIZE]) || is_transcendental(opcode) => 4,

@@ -8,14 +8,13 @@ use gisel::generic::*;
 use gisel::*;
 use gisel_x86_64::{Linker, X86_64};
 
-static CIRCULAR: [Opcode; 3] = [G_FSIN, G_FCOS, G_FTAN];
-static OTHERS: [Opcode; 14] = [
-    G_FASIN, G_FACOS, G_FATAN, G_FATAN2, G_FSINH, G_FCOSH, G_FTANH, G_FPOW, G_FEXP, G_FEXP2, G_FEXP10, G_FLOG, G_FLOG2,
-    G_FLOG10,
+static OPCODES: [Opcode; 17] = [
+    G_FSIN, G_FCOS, G_FTAN, G_FASIN, G_FACOS, G_FATAN, G_FATAN2, G_FSINH, G_FCOSH, G_FTANH, G_FPOW, G_FEXP, G_FEXP2,
+    G_FEXP10, G_FLOG, G_FLOG2, G_FLOG10,
 ];
 
 /// Each pair of special values, and then numbers of every size, near 1, and near the multiples of π/2.
-fn samples(opcode: Opcode) -> Vec<[f64; 2]> {
+fn samples() -> Vec<[f64; 2]> {
     let special =
         [0.0, 5e-324, f64::MIN_POSITIVE, 0.5, 1.0, 2.0, 3.0, 710.0, 1048576.0, f64::MAX, f64::INFINITY, f64::NAN];
     let special = || special.into_iter().flat_map(|x| [x, -x]);
@@ -30,7 +29,7 @@ fn samples(opcode: Opcode) -> Vec<[f64; 2]> {
         }
     };
     let pairs = special().flat_map(|x| special().map(move |y| [x, y])).chain((0..10_000).map(|_| [number(), number()]));
-    pairs.filter(|x| !CIRCULAR.contains(&opcode) || !x[0].is_finite() || x[0].abs() <= 1048576.0).collect()
+    pairs.collect()
 }
 
 fn apply(b: &mut Builder, opcode: Opcode, operands: &[Value]) -> Value {
@@ -73,9 +72,9 @@ fn worst_error(opcode: Opcode, samples: &[[f64; 2]], found: &[f64]) -> f64 {
 
 /// Gives the listing, and the greatest error of each opcode.
 fn measure(environment: Environment) -> (String, Vec<(Opcode, f64)>) {
-    let opcodes = || CIRCULAR.into_iter().chain(OTHERS);
+    let opcodes = || OPCODES.into_iter();
     let probe = |opcode| {
-        let samples = samples(opcode).into_iter().map(|x| x.map(|x| x.to_bits().into()).to_vec());
+        let samples = samples().into_iter().map(|x| x.map(|x| x.to_bits().into()).to_vec());
         Probe::new(&[Type::F64; 2], samples.collect(), |b, x| vec![apply(b, opcode, x)])
     };
     let probes: Vec<Probe> = opcodes().map(probe).collect();
@@ -83,7 +82,7 @@ fn measure(environment: Environment) -> (String, Vec<(Opcode, f64)>) {
     let errors = opcodes().zip(probes::run(&binary, &probes)).map(|(opcode, results)| {
         let number =
             |result: &Vec<interpret::Datum>| f64::from_bits(result[0].0[0].as_ref().unwrap().try_into().unwrap());
-        let error = worst_error(opcode, &samples(opcode), &results.iter().map(number).collect::<Vec<_>>());
+        let error = worst_error(opcode, &samples(), &results.iter().map(number).collect::<Vec<_>>());
         println!("{environment:?} {opcode}: {error:.2} ULP");
         (opcode, error)
     });

@@ -1,14 +1,16 @@
 //! The math family for targets that have no math library.
 //!
 //! Each expansion works in the format of its operands, f32 or f64, from additions, multiplications, divisions,
-//! comparisons and 32-bit integers. It needs no fused multiply-add and no table, and only `frem` and `powi` branch.
-//! It relies on rounding to nearest and on the order of its operations, so it carries no fast-math flag.
+//! comparisons and 32-bit integers. It needs no fused multiply-add and no table in memory. Only `frem`, `powi` and the
+//! circular functions branch. It relies on rounding to nearest and on the order of its operations, so it carries no
+//! fast-math flag.
 //!
 //! The polynomials are Taylor series, cut where the next term no longer counts in the format.
 
 pub(crate) mod exact;
 pub(crate) mod exponential;
 mod pair;
+mod reduction;
 pub(crate) mod trigonometric;
 
 use crate::FloatPredicate::{Ogt, Olt, Uno};

@@ -1,50 +1,37 @@
 //! The circular functions and their inverses.
 
 use super::pair::{Pair, Wide};
+use super::reduction::reduce;
 use super::{alternating, factorial, nan_if, negate_if, series};
 use crate::FloatPredicate::*;
 use crate::IntPredicate as Int;
 use crate::dsl::Extension;
-use crate::lower::words::{self, Words};
+use crate::lower::words;
 use crate::{Builder, Type, Value, emit};
 use std::f64::consts;
 
-/// π/2 as three pieces of 33 bits, whose products with a count below 2^20 are exact, and the rest.
-const QUARTER_TURN: [f64; 4] = [1.5707963267341256, 6.077100506303966e-11, 2.0222662487111665e-21, 8.4784276603689e-32];
 const EIGHTH_TURN: Wide = (consts::FRAC_PI_4, 3.061616997868383e-17);
-/// Neighbouring numbers past this are a quarter of a radian apart or more. They are taken as whole turns.
-const LARGEST: f64 = (1u64 << 50) as f64;
 
 /// The sine and the cosine of what is left of an angle's magnitude after a number of quarter turns.
 struct Angle {
     sine: Pair,
     cosine: Pair,
-    /// The number of quarter turns, modulo 2^32.
+    /// The number of quarter turns, which is right modulo 4.
     quarters: Value,
 }
 
 impl Angle {
-    /// Up to 2^20 the reduction loses nothing. Past that, it acts as a change of `x` in its last place.
-    /// It is always done in f64, since an f32 has no room for such a count beside a piece of π.
+    /// It is always worked out in f64, since an f32 has no room for a count of turns beside a piece of π.
     fn of(b: &mut Builder, x: Value) -> Angle {
         let x = emit!(b, fabs(extend(Type::F64, x, Extension::Float)));
-        let x = emit!(b, select(fcmp(Olt, x, LARGEST), x, 0));
-        // The last place of this sum is 1, so it rounds the count and leaves it in the low word.
-        let shifted = emit!(b, fadd(fmul(x, consts::FRAC_2_PI), 4.0 * LARGEST));
-        let (count, words) = (b.fsub(shifted, 4.0 * LARGEST), Words::of(b, shifted));
-        let [first, second, third, fourth] = QUARTER_TURN.map(|piece| b.fmul(count, -piece));
-        let left = b.fadd(x, first);
-        let coarse = Pair::sum(b, left, second);
-        let fine = Pair::sum(b, coarse.head, third);
-        let (r, tail) = (fine.head, emit!(b, fadd(fadd(coarse.tail, fine.tail), fourth)));
-
+        let (Pair { head: r, tail }, quarters) = reduce(b, x);
         let square = b.fmul(r, r);
         let odd = series(b, square, 0.62, 2, |n| -alternating(n) / factorial(2 * n + 3));
         let even = series(b, square, 0.62, 2, |n| -alternating(n) / factorial(2 * n + 2));
         let (odd, even) = emit!(b, (fmul(fmul(r, square), odd), fmul(square, even)));
         let (odd, even) = emit!(b, (fadd(odd, fmul(tail, fadd(even, 1))), fsub(even, fmul(tail, r))));
         let (sine, cosine) = (Pair { head: r, tail: odd }, Pair { head: b.float(Type::F64, 1.0), tail: even });
-        Angle { sine, cosine, quarters: words.low.unwrap_or(words.high) }
+        Angle { sine, cosine, quarters }
     }
 
     fn has(b: &mut Builder, quarters: Value, bit: i32) -> Value {
