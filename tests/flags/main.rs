@@ -87,7 +87,7 @@ fn check(flags: &str, modules: &[String], folder: &Path, table: &BTreeSet<String
         fs::write(&source, ir).unwrap();
         let llc = ["-O2", "-filetype=obj", "-relocation-model=pic", "-o"];
         llc_compiles &= succeeds(Command::new("llc-22").arg(&source).args(llc).arg(&theirs)).is_some();
-        let wanted = llc_compiles.then(|| Footprint::of(&theirs)).unwrap_or_default();
+        let wanted = if llc_compiles { Footprint::of(&theirs) } else { Footprint::default() };
         for level in ["-O0", "-O2"] {
             let ours = folder.join(format!("{unit}{level}.o"));
             let ended = gisel().args(["compile", level]).arg(&source).arg("-o").arg(&ours).output().unwrap();
