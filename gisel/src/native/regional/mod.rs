@@ -25,7 +25,7 @@ use crate::*;
 
 const NONE: u32 = u32::MAX;
 /// The size of the largest function that is planned. The tables for a larger one would take most of 1 GiB.
-const MAX_INSTRUCTIONS: usize = 1 << 21;
+const MAX_INSTRUCTIONS: usize = 1 << 20;
 
 /// The steps that planning may still take.
 struct Budget(usize);
