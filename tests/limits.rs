@@ -60,9 +60,9 @@ fn past_a_limit_comes_a_refusal() {
         (operation("mul", "i16385"), "16384 bits"),
         (operation("add", "<4097 x i8>"), "4096 lanes"),
         (operation("mul", "<4096 x i16384>"), "bits in all"),
-        (chain("<4096 x i8>", 2000, |at| format!("udiv <4096 x i8> %v{at}, %v0")), "1048576 instructions"),
-        (chain("i16384", 10_000, |at| format!("ashr i16384 %v{at}, %v0")), "1048576 instructions"),
-        (merge("<4096 x i128>", 5000), "1048576 instructions"),
+        (chain("<4096 x i8>", 2000, |at| format!("udiv <4096 x i8> %v{at}, %v0")), "786432 instructions"),
+        (chain("i16384", 10_000, |at| format!("ashr i16384 %v{at}, %v0")), "786432 instructions"),
+        (merge("<4096 x i128>", 5000), "786432 instructions"),
         (frame(1 << 30), "1 GiB"),
         (frame(u64::MAX), "1 GiB"),
         (nested(1_000_000), "256 deep"),
@@ -95,6 +95,7 @@ fn at_the_limits_it_compiles() {
     let others = [
         frame(1 << 29),
         nested(255),
+        chain("i16384", 250, |at| format!("ashr i16384 %v{at}, %v0")),
         chain("<4096 x i128>", 100_000, |at| format!("insertelement <4096 x i128> %v{at}, i128 %y, i32 {}", at % 4096)),
         chain("<4096 x i32>", 20_000, |at| {
             format!("insertelement <4096 x i32> %v{at}, i32 {at}, i32 {}", at * 7 % 4096)

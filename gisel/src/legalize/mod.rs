@@ -33,7 +33,7 @@ use crate::*;
 pub type Split = fn(&mut Legalizer, Inst) -> bool;
 
 /// The size that any function may grow to, which the later stages handle within 1 GiB.
-const GROWTH: usize = 1 << 20;
+const GROWTH: usize = 3 << 18;
 /// How many times its own size a large function may grow to.
 const GROWTH_FACTOR: usize = 16;
 /// How many operands or parts take the memory of an instruction, in the stages that follow.
