@@ -70,7 +70,10 @@ impl Generator<'_> {
             let x = this.unknown(ty, name);
             this.ahead(|this| this.b.and(x, limit))
         };
+        // Nothing aligns a slot, a variable or a sum for an atomic access of two words.
+        let needs_cell = opcode.has_operand("ordering") && accessed.bits() > 64;
         Some(match name {
+            "address" if needs_cell && !matches!(pattern.shape, Shape::Any) => None,
             "address" | "to" | "from" if is_access => self.address(pattern, ty, accessed, variety, name == "address"),
             "addresses" if is_access => {
                 let lanes = (0..ty.lanes())
