@@ -109,8 +109,8 @@ fn place_results(s: &Selector, values: &[Operand]) -> Result<(Operands, ArrayVec
 /// Pushes a float of 32 bits or more on the x87 stack.
 pub fn push_x87(s: &mut Selector, value: Value) {
     let wide = match s.ty(value) {
-        Type::F32 => Extend32To80(s, value),
-        Type::F64 => Extend64To80(s, value),
+        Type::F32 => Carry32To80(s, value),
+        Type::F64 => Carry64To80(s, value),
         _ => value,
     };
     Push80(s, wide);
@@ -121,8 +121,8 @@ pub fn pop_x87(s: &mut Selector, values: &[Value]) {
     let mut narrow = ArrayVec::<_, 2>::new();
     for &value in values {
         match s.ty(value) {
-            Type::F32 => narrow.push((Round80To32::OPCODE, value, Pop80(s))),
-            Type::F64 => narrow.push((Round80To64::OPCODE, value, Pop80(s))),
+            Type::F32 => narrow.push((Carry80To32::OPCODE, value, Pop80(s))),
+            Type::F64 => narrow.push((Carry80To64::OPCODE, value, Pop80(s))),
             _ => _ = s.push(Pop80::OPCODE, &[value.into()], &[]),
         }
     }

@@ -9,6 +9,7 @@ pub mod jumps;
 pub mod landing;
 pub mod sequences;
 mod vex;
+pub mod widening;
 
 pub use draft::*;
 pub use encoder::*;

@@ -1,9 +1,9 @@
 //! f80. Each row loads its operands from their slots, and leaves the x87 stack empty.
 
 use crate::emit::frame::SCRATCH;
-use crate::emit::{Encoder, Row, asm, sequences};
+use crate::emit::{Encoder, Row, asm, sequences, widening};
 use crate::registers::*;
-use gisel::{Address, Type, instructions};
+use gisel::{Address, RegisterSet, Type, instructions};
 
 instructions! {
     /// The rows, for the encoder.
@@ -31,6 +31,10 @@ instructions! {
     for (N, SIZE, mov) in [(32, DWORD, movd), (64, QWORD, movq)] {
         Extend~N~To80(a: Xmm) -> (d: X87) { encode(mov [SCRATCH], Rx(a); fld SIZE [SCRATCH]; fstp TWORD [d]) }
         Round80To~N(a: X87) -> (d: Xmm) { encode(fld TWORD [a]; fstp SIZE [SCRATCH]; mov Rx(d), [SCRATCH]) }
+    }
+    for (N, ty) in [(32, F32), (64, F64)] {
+        Carry~N~To80(a: Xmm) -> (d: X87) { clobbers = RegisterSet::of(&[R11]), encode = widening::widen(d, a, Type::ty) }
+        Carry80To~N(a: X87) -> (d: Xmm) { clobbers = RegisterSet::of(&[R11]), encode = widening::narrow(d, a, Type::ty) }
     }
     for (N, SIZE, R) in [(32, DWORD, Rd), (64, QWORD, Rq)] {
         FromInt~N~F80(a: Gpr) -> (d: X87) { encode(mov [SCRATCH], R(a); fild SIZE [SCRATCH]; fstp TWORD [d]) }
