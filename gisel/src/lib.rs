@@ -25,15 +25,10 @@
 // The macros' output names this crate by its path, here as anywhere.
 extern crate self as gisel;
 
+pub mod analysis;
 mod banks;
-mod cfg;
-pub mod classes;
-mod combine;
-mod dominators;
 pub mod dsl;
-mod edits;
 mod error;
-mod flow;
 pub mod generic;
 pub mod inspect;
 pub mod interpret;
@@ -41,6 +36,7 @@ mod ir;
 mod legalize;
 pub mod lower;
 pub mod native;
+pub mod optimize;
 mod pipeline;
 mod plugin;
 mod program;
@@ -48,14 +44,16 @@ mod select;
 mod tables;
 mod target;
 pub mod text;
+mod threads;
 mod timings;
 mod treatment;
 mod verify;
 
+pub use analysis::classes;
+#[doc(hidden)]
+pub use analysis::flow::FlowGraph;
 pub use dsl::{LegalizeRule, Opcode, Root, SelectRule, SelectRules, Source};
 pub use error::{Error, ErrorKind, Location, Result};
-#[doc(hidden)]
-pub use flow::FlowGraph;
 pub use ir::*;
 pub use legalize::{Cost, Query};
 pub use num_bigint::BigUint;
@@ -66,6 +64,8 @@ pub use program::{BodyReader, Program};
 pub use select::Selector;
 pub use tables::{Carrier, Tables};
 pub use target::{Bank, Target, Vocabulary};
+#[doc(hidden)]
+pub use threads::Threads;
 pub use timings::Timings;
 pub use treatment::Treatment;
 pub use verify::{verify, verify_function};

@@ -5,7 +5,8 @@
 //! depend on the threads.
 
 use crate::inspect::Trace;
-use crate::native::{Assembly, Image, NativeTarget, allocate, layout, regional};
+use crate::native;
+use crate::optimize::combine;
 use crate::verify::Verifier;
 use crate::*;
 use rayon::prelude::*;
@@ -39,15 +40,13 @@ impl<T: ?Sized> Copy for Compiler<'_, T> {}
 
 /// One thread's memory.
 #[derive(Default)]
-struct Worker {
-    function: Function,
+pub(crate) struct Worker {
+    pub function: Function,
     verifier: Verifier,
     legalizer: legalize::State,
     selector: select::State,
-    allocator: allocate::State,
-    regional: regional::State,
-    assembly: Assembly,
-    tables: Option<(Option<Arc<str>>, Arc<Tables>)>,
+    pub native: native::Workspace,
+    pub tables: Option<(Option<Arc<str>>, Arc<Tables>)>,
 }
 
 thread_local! {
@@ -113,14 +112,14 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
         Ok(module)
     }
 
-    fn time<R>(&self, step: &str, work: impl FnOnce() -> R) -> R {
+    pub(crate) fn time<R>(&self, step: &str, work: impl FnOnce() -> R) -> R {
         let start = self.timings.map(|timings| (timings, Instant::now()));
         let result = work();
         start.inspect(|&(timings, start)| timings.add(step, start));
         result
     }
 
-    fn each_function<R: Send>(
+    pub(crate) fn each_function<R: Send>(
         &self,
         program: &impl Program,
         until: Stage,
@@ -170,7 +169,7 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
 
     fn stages(&self, program: &impl Program, symbol: SymbolId, worker: &mut Worker, until: Stage) -> Result<()> {
         let module = program.module();
-        let Worker { function, verifier, legalizer, selector, allocator, regional, tables, .. } = worker;
+        let Worker { function, verifier, legalizer, selector, native, tables } = worker;
         let tables: &Tables = match tables {
             Some((features, tables)) if *features == function.features => tables,
             _ => {
@@ -218,35 +217,12 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
                     Ok(())
                 }
                 Stage::Select => self.time("select", || select::run(module, function, tables, cfg, selector, trace)),
-                Stage::Allocate => self.time("allocate", || {
-                    let is_done = self.optimize && regional::run(function, tables, cfg, regional)?;
-                    if is_done { Ok(()) } else { allocate::run(function, allocator) }
-                }),
+                Stage::Allocate => self.time("allocate", || native.allocate(function, tables, cfg, self.optimize)),
             };
             self.trace.inspect(|trace| trace(Trace { module, symbol, function, stage, firings: &firings }));
             outcome?;
             function.stage = stage;
         }
         Ok(())
-    }
-}
-
-impl<T: NativeTarget + ?Sized> Compiler<'_, T> {
-    /// Compiles `program` to machine code.
-    pub fn compile<'m>(&self, program: &'m impl Program) -> Result<Image<'m>> {
-        let module = program.module();
-        let functions =
-            self.each_function(program, Stage::Allocate, |Worker { function, assembly, tables, .. }| {
-                self.time("encode", || {
-                    self.target.accept(function)?;
-                    assembly.features = tables.as_ref().map_or(0, |(_, tables)| tables.features);
-                    assembly.start(function);
-                    self.target.encode(module, function, assembly)?;
-                    assembly.finish(function, self.target.format()).map(Box::new)
-                })
-            })?;
-        let note =
-            if module.protections.is_empty() { Vec::new() } else { self.target.property_note(module.protections)? };
-        self.time("lay out", || layout::image(module, self.target.format(), functions, &note))
     }
 }

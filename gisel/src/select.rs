@@ -4,7 +4,7 @@
 //! that nothing demands is dropped, which removes both dead code and whatever a pattern has folded. Constants and
 //! addresses are rebuilt ahead of each sequence that needs them in a register.
 
-use crate::cfg::Cfg;
+use crate::analysis::cfg::Cfg;
 use crate::dsl::{Field, Properties, Results};
 use crate::generic::{G_COPY, G_LOAD, G_PHI, G_PTR_ADD, G_STORE};
 use crate::inspect::{Cause, Firing};

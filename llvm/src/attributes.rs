@@ -114,7 +114,7 @@ impl FunctionAttributes {
     }
 
     pub fn frame_pointer(&mut self, kind: &str) -> Option<()> {
-        self.attributes.set(Attributes::CHAINED, kind != "none");
+        self.attributes.set(Attributes::FRAME_POINTER, kind != "none");
         Some(())
     }
 

@@ -4,7 +4,6 @@
 //! quotes and line ends, at the speed of `memchr`.
 
 use crate::metadata::Index;
-use crate::threads::Threads;
 use gisel::text::Scanner;
 use gisel::{Error, Location, Result};
 use memchr::{memchr, memchr3, memmem, memrchr2};
@@ -61,7 +60,7 @@ pub fn find(s: Scanner) -> Result<Found> {
         let error = Error::unsupported("this is LLVM bitcode, and gisel reads the text form");
         return Err(error.with_help("convert it with `llvm-dis`, or give clang `-S -emit-llvm`"));
     }
-    let (text, threads) = (s.text(), Threads::for_text(s.text()));
+    let (text, threads) = (s.text(), crate::threads_for(s.text()));
     let middle = threads.are_several.then(|| memmem::find(&text[text.len() / 2..], b"\ndefine ")).flatten();
     let halves = middle.map(|at| text.len() / 2 + at + 1).filter(|&middle| middle > s.offset());
     let mut found = match halves.map(|middle| threads.join(|| scan(s, middle), || scan(s.at(middle), text.len()))) {

@@ -4,7 +4,6 @@ use crate::attributes::{Facts, FunctionAttributes, Group, alignment};
 use crate::entities::{Entity, Kind};
 use crate::special::Variable;
 use crate::table::{PROPERTIES, SPECIAL};
-use crate::threads::Threads;
 use crate::types;
 use crate::{LlvmModule, constant};
 use gisel::text::Scanner;
@@ -30,7 +29,7 @@ pub struct Prefix {
     /// It has no initializer.
     pub external: bool,
     /// Its definition is only a copy of one elsewhere.
-    pub borrowed: bool,
+    pub available_externally: bool,
     pub address_space: u32,
 }
 
@@ -44,7 +43,7 @@ impl Prefix {
             thread_local: None,
             appending: false,
             external: false,
-            borrowed: false,
+            available_externally: false,
             address_space: 0,
         };
         loop {
@@ -52,7 +51,7 @@ impl Prefix {
             match next.word() {
                 b"external" => prefix.external = true,
                 b"extern_weak" => (prefix.linkage, prefix.external) = (Linkage::Weak, true),
-                b"available_externally" => prefix.borrowed = true,
+                b"available_externally" => prefix.available_externally = true,
                 b"linkonce" | b"linkonce_odr" | b"weak_odr" => prefix.linkage = Linkage::Weak,
                 b"dso_local" => prefix.dso_local = true,
                 b"addrspace" => {
@@ -158,7 +157,7 @@ impl<'t> LlvmModule<'t> {
             self.types.definition(&mut s, 0).and_then(|_| finish(s, entity))?;
         }
         // Every symbol is declared before any initializer can refer to one.
-        let (threads, functions) = (Threads::for_text(text.text()), of(Kind::Function).collect::<Vec<_>>());
+        let (threads, functions) = (crate::threads_for(text.text()), of(Kind::Function).collect::<Vec<_>>());
         let (mut variables, mut lists) = (Vec::new(), Vec::new());
         let (mut batches, mut signatures) = (functions.chunks(BATCH), Vec::new().into_iter());
         for entity in entities {

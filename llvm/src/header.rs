@@ -118,7 +118,8 @@ impl<'t> LlvmModule<'t> {
         if let Some(id) = id {
             let symbol = &mut self.module[id];
             attributes.kept.drain(..).for_each(|(key, value)| symbol.set_attribute(key, value));
-            symbol.definition = if has_body && !prefix.borrowed { Definition::Deferred } else { Definition::Imported };
+            symbol.definition =
+                if has_body && !prefix.available_externally { Definition::Deferred } else { Definition::Imported };
             symbol.nonlazybind = attributes.facts.contains(Facts::NONLAZYBIND);
             symbol.section = symbol.section.take().or_else(|| attributes.section_for(Contents::Code));
             self.settings.place(symbol, None);

@@ -33,7 +33,6 @@ mod settings;
 mod shader;
 mod special;
 mod table;
-mod threads;
 mod types;
 mod unwinding;
 mod variable;
@@ -45,6 +44,11 @@ pub use table::reference;
 use gisel::text::Scanner;
 use gisel::{BodyReader, Definition, Function, Module, Opcode, Program, Result, SymbolId, Vocabulary};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The threads for reading `text`. Less than 2 MiB is read sooner than another thread wakes up.
+fn threads_for(text: &[u8]) -> gisel::Threads {
+    gisel::Threads::when(text.len() >= 1 << 21)
+}
 
 /// A module whose function bodies are still text.
 pub struct LlvmModule<'t> {

@@ -130,11 +130,11 @@ impl<'t> LlvmModule<'t> {
                 || insts.any(|inst| function.opcode(inst) == gisel::generic::G_DYN_STACKALLOC)
         };
         function.attributes |= own.attributes | self.settings.attributes;
-        function.attributes |= if is_protected { Attributes::PROTECTED } else { Attributes::empty() };
+        function.attributes |= if is_protected { Attributes::STACK_PROTECTOR } else { Attributes::empty() };
 
         let mut options = own.rare.as_ref().map(|rare| rare.options.clone()).unwrap_or_default();
         options.stack_align = options.stack_align.max(self.settings.stack_align);
-        if function.attributes.contains(Attributes::PROTECTED) {
+        if function.attributes.contains(Attributes::STACK_PROTECTOR) {
             options.guard.clone_from(&self.settings.guard);
         }
         function.options = (options != Options::default()).then(|| Arc::new(options));

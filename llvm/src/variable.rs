@@ -78,7 +78,7 @@ impl<'t> LlvmModule<'t> {
         if symbol.section.as_deref() == Some(b"llvm.metadata") {
             // Only annotations refer to it, and those are for the optimizer.
             symbol.linkage = Linkage::External;
-        } else if is_interface || !(prefix.external || prefix.borrowed) {
+        } else if is_interface || !(prefix.external || prefix.available_externally) {
             symbol.definition = definition;
         }
         self.settings.place(symbol, Some(size));

@@ -35,7 +35,7 @@ fn it_parses_prints_and_runs_on_x86_64_in_every_format() {
     let target = X86_64::new().with_plugin(plugin());
     for (ty, optimize) in types().flat_map(|ty| [(ty, false), (ty, true)]) {
         let source = format!(
-            "gmir 1\n\nfunction @f -> () {{\nbb.0:\n  %0:ptr = G_ENTRY\n  %1:{ty} = G_LOAD %0, 1\n  %2:{ty} = G_FCBRT %1\n  \
+            "gmir 2\n\nfunction @f -> () {{\nbb.0:\n  %0:ptr = G_ENTRY\n  %1:{ty} = G_LOAD %0, 1\n  %2:{ty} = G_FCBRT %1\n  \
              G_STORE %2, %0, 1\n  G_RETURN\n}}\n"
         );
         let module = text::parse(source.as_bytes(), target.vocabulary()).unwrap();

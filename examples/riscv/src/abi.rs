@@ -114,7 +114,7 @@ fn parameters(s: &mut Selector, entry: Inst) -> Places {
 }
 
 pub fn entry(s: &mut Selector) {
-    if s.function().attributes.contains(Attributes::CHAINED) {
+    if s.function().attributes.contains(Attributes::FRAME_POINTER) {
         s.function_mut().frame.reserve(S0);
     }
     parameters(s, s.inst()).receive(s, Parameters::OPCODE, &[]);

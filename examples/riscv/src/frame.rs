@@ -27,7 +27,7 @@ pub struct Frame {
 impl Frame {
     pub fn new(function: &Function) -> Result<Frame> {
         let (frame, is) = (function.frame, |attribute| function.attributes.contains(attribute));
-        if is(Attributes::PROTECTED) {
+        if is(Attributes::STACK_PROTECTOR) {
             return Err(Error::unsupported("riscv64 has no stack protector").with_help("use `-fno-stack-protector`"));
         }
         let area = if is(Attributes::VARIADIC) { SAVE_AREA } else { 0 };

@@ -93,7 +93,11 @@ impl NativeTarget for Riscv {
 
     /// It never uses memory below the stack pointer, so that is the one request that it honours.
     fn accept(&self, function: &Function) -> Result<()> {
-        refuse_requests(self.name(), function, (Attributes::REQUESTS | Attributes::PRESERVING) - Attributes::NOREDZONE)
+        refuse_requests(
+            self.name(),
+            function,
+            (Attributes::REQUESTS | Attributes::PRESERVE_MOST) - Attributes::NOREDZONE,
+        )
     }
 }
 

@@ -11,6 +11,7 @@ pub(crate) use nearest::{nearest_rules, nearest_steps};
 pub use pattern::{Pattern, Shape};
 
 use crate::dsl::{Action, Step};
+use crate::optimize::combine;
 use crate::verify::Verifier;
 use crate::*;
 use std::fmt;

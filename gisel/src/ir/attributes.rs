@@ -16,11 +16,11 @@ bitflags! {
         /// It calls something that returns twice, such as `setjmp`.
         const SETJMP = 1 << 3;
         /// Its frame is in the chain of frame pointers.
-        const CHAINED = 1 << 4;
+        const FRAME_POINTER = 1 << 4;
         /// It checks a canary before it returns.
-        const PROTECTED = 1 << 5;
+        const STACK_PROTECTOR = 1 << 5;
         /// It gives back all the general registers that it can, as LLVM's `preserve_mostcc` does.
-        const PRESERVING = 1 << 6;
+        const PRESERVE_MOST = 1 << 6;
         /// It gives back the vector registers too, as LLVM's `preserve_allcc` does.
         const PRESERVE_ALL = 1 << 7;
         /// It gives back the registers that LLVM's `coldcc` does.

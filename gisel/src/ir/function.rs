@@ -88,7 +88,7 @@ pub struct Function {
     pub(crate) wide: Vec<BigUint>,
     pub(crate) literals: Vec<Box<[u8]>>,
     pub(crate) externals: Vec<Cow<'static, str>>,
-    pub(crate) edits: crate::edits::Edits,
+    pub(crate) edits: crate::ir::edits::Edits,
     /// The first misuse of the builder, which the verifier reports.
     pub(crate) fault: Option<Error>,
     pub(crate) stage: Stage,
@@ -326,7 +326,7 @@ impl Function {
 
     /// Points phis at the blocks that precede them now, after [`Builder::repeat`] or [`Builder::split`] cut blocks.
     pub fn apply_splits(&mut self) {
-        crate::edits::Edits::apply(self);
+        crate::ir::edits::Edits::apply(self);
     }
 
     /// Rewrites every use of a replaced value.

@@ -5,6 +5,7 @@ mod attributes;
 mod builder;
 mod constant;
 mod data;
+pub(crate) mod edits;
 mod function;
 mod immediates;
 mod module;

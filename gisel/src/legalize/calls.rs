@@ -129,7 +129,7 @@ impl Legalizer<'_> {
             parameters.iter_mut().for_each(|own| own.1.flags -= PassingFlags::SRET);
             // These conventions give back the register that would otherwise return the slot.
             let returns_slot = slot.is_some()
-                && !self.b.function.attributes.intersects(Attributes::PRESERVING | Attributes::PRESERVE_ALL);
+                && !self.b.function.attributes.intersects(Attributes::PRESERVE_MOST | Attributes::PRESERVE_ALL);
             self.b.function.returns =
                 if returns_slot { vec![Type::PTR] } else { self.carried_leaves(returns.into_iter())? };
         }

@@ -23,10 +23,10 @@ pub use cost::{Cost, Support};
 pub use decide::Query;
 pub(crate) use suspects::Suspects;
 
-use crate::cfg::Cfg;
+use crate::analysis::cfg::Cfg;
 use crate::dsl::{Action, Field};
-use crate::edits::Edits;
 use crate::inspect::Firing;
+use crate::ir::edits::Edits;
 use crate::*;
 
 /// Rewrites an instruction that has a type in no bank. It returns false to leave the instruction to the rules.

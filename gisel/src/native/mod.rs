@@ -1,21 +1,22 @@
 //! What targets with registers and object files share: the allocators, the assembly of functions, the image and
 //! the ELF writer.
 
-pub(crate) mod allocate;
+mod allocate;
 mod assembly;
 mod bare;
+mod compile;
 mod elf;
 mod encoders;
 pub mod guards;
 mod handlers;
 mod image;
-pub(crate) mod layout;
-pub(crate) mod regional;
+mod layout;
 mod section;
 mod unwind;
 
 pub use assembly::{Assembly, Jumps, Label};
 pub use bare::BareBlocks;
+pub(crate) use compile::Workspace;
 pub use encoders::Encoders;
 pub use handlers::Clause;
 pub use image::{Code, Fragment, Handlers, Image, PatchSite, Place, Placement, Reference, Relocation};

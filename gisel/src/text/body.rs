@@ -43,7 +43,7 @@ pub(super) fn function(parser: &mut Parser, s: &mut Scanner) -> Result<Function>
         s.expect(b'(')?;
         s.list(b')', |s| value_type(s).map(|ty| function.returns.push(ty)))?;
     }
-    function.attributes = flags(s);
+    function.attributes = super::migrate::attributes(s, parser.version);
     if s.keyword("options") {
         function.options = Some(super::options::parse(s)?.into());
     }

@@ -3,6 +3,7 @@
 //! Instructions are printed and parsed from their declarations, so a new opcode needs nothing here.
 
 mod body;
+mod migrate;
 pub(crate) mod options;
 mod parse;
 mod print;
@@ -15,4 +16,4 @@ pub use print::{instruction, print};
 pub use scanner::{Scanner, line_end, line_starts, quoted};
 
 /// The version of the format that [`print()`] writes. [`parse`] reads every version up to it.
-pub const VERSION: u64 = 1;
+pub const VERSION: u64 = 2;

@@ -10,8 +10,9 @@ const MAX_NESTING: u32 = 256;
 /// Reads `.gmir` text. Checking it is left to [`verify`] or the [`Compiler`].
 pub fn parse(text: &[u8], vocabulary: &Vocabulary) -> Result<Module> {
     let mut s = Scanner::new(text)?;
-    let mut parser = Parser { module: Module::new(), vocabulary, structs: Vec::new(), defined: Vec::new() };
-    parser.module.triple = header(&mut s)?;
+    let version = version(&mut s)?;
+    let mut parser = Parser { module: Module::new(), vocabulary, version, structs: Vec::new(), defined: Vec::new() };
+    parser.module.triple = target(&mut s)?;
     parser.declare_symbols(s);
     while s.offset() < text.len() {
         parser.item(&mut s)?;
@@ -26,21 +27,30 @@ pub fn parse(text: &[u8], vocabulary: &Vocabulary) -> Result<Module> {
 
 /// The target that `.gmir` text names, which decides the vocabulary to parse it with.
 pub fn triple(text: &[u8]) -> Result<Option<String>> {
-    header(&mut Scanner::new(text)?)
+    let mut s = Scanner::new(text)?;
+    version(&mut s)?;
+    target(&mut s)
 }
 
-fn header(s: &mut Scanner) -> Result<Option<String>> {
+/// Reads the version of the format. A file that names none has the first.
+fn version(s: &mut Scanner) -> Result<u64> {
     let start = *s;
-    if s.keyword("gmir") && !(1..=super::VERSION).contains(&s.number()?) {
-        return Err(Error::unsupported(format!("this release reads gMIR up to version {}", super::VERSION))
-            .at(start.location()));
+    let version = if s.keyword("gmir") { s.number()? } else { 1 };
+    if !(1..=super::VERSION).contains(&version) {
+        let message = format!("this release reads gMIR up to version {}", super::VERSION);
+        return Err(Error::unsupported(message).at(start.location()));
     }
+    Ok(version)
+}
+
+fn target(s: &mut Scanner) -> Result<Option<String>> {
     s.keyword("target").then(|| Ok(String::from_utf8_lossy(&s.string()?).into_owned())).transpose()
 }
 
 pub(super) struct Parser<'a> {
     module: Module,
     pub vocabulary: &'a Vocabulary,
+    pub version: u64,
     /// The numbered structs, each with how deep it nests.
     structs: Vec<(DataType, u32)>,
     defined: Vec<bool>,

@@ -5,8 +5,8 @@
 mod shapes;
 mod site;
 
-use crate::cfg::Cfg;
-use crate::dominators::Dominators;
+use crate::analysis::cfg::Cfg;
+use crate::analysis::dominators::Dominators;
 use crate::generic::G_PHI;
 use crate::legalize::Suspects;
 use crate::*;

@@ -40,7 +40,7 @@ pub static KEYWORDS: Part<A> = Part::new(
             A::Fact(Facts::PROTECTS_BUFFERS),
         ),
         honoured("sspstrong", "A frame with any slot has a canary.", A::Fact(Facts::PROTECTS_SLOTS)),
-        honoured("sspreq", "The frame has a canary.", A::Sets(Attributes::PROTECTED)),
+        honoured("sspreq", "The frame has a canary.", A::Sets(Attributes::STACK_PROTECTOR)),
         honoured("noredzone", "Nothing is kept below the stack pointer.", A::Sets(Attributes::NOREDZONE)),
         honoured("noimplicitfloat", "Copies and fills use no vector register.", A::Sets(Attributes::NOIMPLICITFLOAT)),
         honoured("alignstack", "The prologue aligns the stack.", A::Value(F::align_stack)),
@@ -245,7 +245,7 @@ pub static CONVENTIONS: Part<Attributes> = Part::new(
         honoured(
             "preserve_mostcc",
             "It gives back the general registers but `r11` and its results.",
-            Attributes::PRESERVING,
+            Attributes::PRESERVE_MOST,
         ),
         honoured("preserve_allcc", "It gives back those and the vector registers.", Attributes::PRESERVE_ALL),
         parsed("spir_func, spir_kernel", "It is a function or a kernel of OpenCL."),

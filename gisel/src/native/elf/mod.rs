@@ -60,11 +60,8 @@ struct Object<'a> {
 impl Image<'_> {
     /// The bytes of a position-independent ELF object. Inside a rayon pool, two threads share the work on a large one.
     pub fn to_elf(&self) -> Result<Vec<u8>> {
-        let is_shared = self.module.symbols().len() > MANY_SYMBOLS && rayon::current_thread_index().is_some();
-        let (object, unwind) = match is_shared {
-            true => rayon::join(|| Object::new(self), || self.unwind_table()),
-            false => (Object::new(self), self.unwind_table()),
-        };
+        let threads = crate::Threads::when(self.module.symbols().len() > MANY_SYMBOLS);
+        let (object, unwind) = threads.join(|| Object::new(self), || self.unwind_table());
         let frames = Section::of(b".eh_frame", SectionKind::ReadOnly, crate::Align::of(crate::Type::PTR), unwind?);
         // Without this section the linker warns, and makes the stack executable.
         let stack = Section::of(file::STACK_NOTE, SectionKind::Unloaded, crate::Align::ONE, Fragment::default());

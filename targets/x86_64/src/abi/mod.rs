@@ -23,8 +23,10 @@ use untracked::X86_UNTRACKED;
 /// The most bytes that a call copies with plain moves.
 const INLINE_COPY: u32 = 128;
 /// The conventions that give back more registers than System V does.
-const PRESERVING: Attributes =
-    Attributes::PRESERVING.union(Attributes::PRESERVE_ALL).union(Attributes::COLDCC).union(Attributes::NO_CALLER_SAVED);
+const PRESERVING: Attributes = Attributes::PRESERVE_MOST
+    .union(Attributes::PRESERVE_ALL)
+    .union(Attributes::COLDCC)
+    .union(Attributes::NO_CALLER_SAVED);
 
 /// Enough for the fixed operands of any call.
 type Operands = ArrayVec<Operand, 20>;
@@ -60,7 +62,7 @@ fn moves(ty: Type) -> (Opcode, Opcode) {
 pub fn entry(s: &mut Selector) {
     let function = s.function();
     let is_variadic = function.attributes.contains(Attributes::VARIADIC);
-    if function.attributes.intersects(Attributes::CHAINED | Attributes::REALIGN)
+    if function.attributes.intersects(Attributes::FRAME_POINTER | Attributes::REALIGN)
         || frame::call_alignment(function) > ALIGN
     {
         s.function_mut().frame.reserve(RBP);

@@ -124,7 +124,7 @@ impl Layout {
             is_anchored.then_some(RBP).into_iter().chain(saved).map(|own| own.index() as u8).collect();
         let mut depth = if is(Attributes::VARIADIC) { SAVE_AREA_DEPTH as u64 } else { 8 + 8 * pushed.len() as u64 };
         let stored = if also == RegisterSet::default() { Vec::new() } else { store(function, also, out, &mut depth)? };
-        let canary = is(Attributes::PROTECTED).then(|| {
+        let canary = is(Attributes::STACK_PROTECTOR).then(|| {
             depth += u64::from(WORD);
             Address::new(Base::Incoming).plus(-(depth as i32))
         });

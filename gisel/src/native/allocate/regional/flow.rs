@@ -1,7 +1,7 @@
 //! Loops and estimated frequencies. Blocks are known by their *rank* in an order that keeps each loop together.
 
 use super::{Budget, Lists, NONE, refill};
-use crate::cfg::Cfg;
+use crate::analysis::cfg::Cfg;
 use crate::dsl::Properties;
 use crate::{Block, Flags, Function};
 use std::ops::Range;

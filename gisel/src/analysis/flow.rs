@@ -1,7 +1,7 @@
 //! The control flow of a function, for passes that a target adds to the pipeline.
 
-use crate::cfg::Cfg;
-use crate::dominators::Dominators;
+use crate::analysis::cfg::Cfg;
+use crate::analysis::dominators::Dominators;
 use crate::{Block, Function};
 
 /// The edges and the dominator tree of a function's reachable blocks, as they were when this was made.

@@ -2,7 +2,7 @@
 
 use super::flow::Flow;
 use super::{Budget, NONE, refill};
-use crate::cfg::Cfg;
+use crate::analysis::cfg::Cfg;
 use crate::dsl::Properties;
 use crate::tables::Branches;
 use crate::{Block, Builder, Function, Opcode, Operand};

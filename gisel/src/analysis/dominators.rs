@@ -3,7 +3,7 @@
 //! Every input is verified, so this is on the hot path. petgraph's `simple_fast` builds a hash set for each block and
 //! is quadratic on deep loop nests; the tests use it as the oracle.
 
-use crate::cfg::Cfg;
+use crate::analysis::cfg::Cfg;
 use crate::{Block, Function};
 
 const NONE: u32 = u32::MAX;

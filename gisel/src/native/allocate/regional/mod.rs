@@ -18,7 +18,7 @@ mod moves;
 mod rewrite;
 mod webs;
 
-use crate::cfg::Cfg;
+use crate::analysis::cfg::Cfg;
 use crate::dsl::Properties;
 use crate::generic::G_COPY;
 use crate::*;

@@ -5,7 +5,7 @@ mod classes;
 mod integer;
 mod vector;
 
-use crate::cfg::Cfg;
+use crate::analysis::cfg::Cfg;
 use crate::dsl::{Field, Properties, Results};
 use crate::generic::*;
 use crate::inspect::{Cause, Firing};

@@ -1,0 +1,6 @@
+//! Facts about a function that several stages ask for. An analysis reads gMIR and never changes it.
+
+pub(crate) mod cfg;
+pub mod classes;
+pub(crate) mod dominators;
+pub(crate) mod flow;

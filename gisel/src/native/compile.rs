@@ -1,0 +1,41 @@
+//! The native end of the pipeline: from selected functions to an [`Image`].
+
+use super::allocate::Allocator;
+use super::{Assembly, Image, NativeTarget, layout};
+use crate::analysis::cfg::Cfg;
+use crate::pipeline::Worker;
+use crate::{Compiler, Function, Program, Result, Stage, Tables};
+
+/// One thread's memory for the native stages.
+#[derive(Default)]
+pub(crate) struct Workspace {
+    allocator: Allocator,
+    assembly: Assembly,
+}
+
+impl Workspace {
+    /// Runs [`Stage::Allocate`].
+    pub fn allocate(&mut self, function: &mut Function, tables: &Tables, cfg: &mut Cfg, optimize: bool) -> Result<()> {
+        self.allocator.run(function, tables, cfg, optimize)
+    }
+}
+
+impl<T: NativeTarget + ?Sized> Compiler<'_, T> {
+    /// Compiles `program` to machine code.
+    pub fn compile<'m>(&self, program: &'m impl Program) -> Result<Image<'m>> {
+        let (module, target) = (program.module(), self.target());
+        let functions =
+            self.each_function(program, Stage::Allocate, |Worker { function, native, tables, .. }| {
+                self.time("encode", || {
+                    let assembly = &mut native.assembly;
+                    target.accept(function)?;
+                    assembly.features = tables.as_ref().map_or(0, |(_, tables)| tables.features);
+                    assembly.start(function);
+                    target.encode(module, function, assembly)?;
+                    assembly.finish(function, target.format()).map(Box::new)
+                })
+            })?;
+        let note = if module.protections.is_empty() { Vec::new() } else { target.property_note(module.protections)? };
+        self.time("lay out", || layout::image(module, target.format(), functions, &note))
+    }
+}

@@ -1,0 +1,3 @@
+//! Rewrites that keep the meaning of generic gMIR, for any target.
+
+pub(crate) mod combine;
