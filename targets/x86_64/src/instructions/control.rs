@@ -1,6 +1,6 @@
 //! Branches, calls and the stack.
 
-use super::does;
+use super::semantics;
 use crate::emit::hardening::{self, Target};
 use crate::emit::{Row, asm, frame, jumps, landing, sequences};
 use crate::registers::*;
@@ -13,11 +13,11 @@ instructions! {
 
     Jmp(to: Block) { terminator, encode = jumps::jump(to), meaning = br(to) }
     Jcc(condition: Cond, yes: Block, no: Block) {
-        terminator, encode = jumps::branch(condition, yes, no), meaning = brcond(does::holds(condition), yes, no),
+        terminator, encode = jumps::branch(condition, yes, no), meaning = brcond(semantics::holds(condition), yes, no),
     }
     JccEither(condition: Cond, other: Cond, yes: Block, no: Block) {
         terminator, encode = jumps::branch_on_either(condition, other, yes, no),
-        meaning = brcond(or(does::holds(condition), does::holds(other)), yes, no),
+        meaning = brcond(or(semantics::holds(condition), semantics::holds(other)), yes, no),
     }
     JmpIndirect(address: Gpr, targets: ..Block) { terminator, computed, encode = hardening::jump(Target::Register(address)) }
     JmpMemory(m: Address, targets: ..Block) { terminator, computed, reads, encode = hardening::jump(Target::Memory(m)) }

@@ -1,6 +1,6 @@
 //! Scalar floats in XMM registers. The bits above a scalar are unspecified.
 
-use super::does;
+use super::semantics;
 use crate::emit::{Encoder, Row, asm, jumps, sequences};
 use crate::registers::*;
 use gisel::{Address, Type, instructions};
@@ -11,11 +11,11 @@ instructions! {
 
     for (N, R, mov, double) in [(32, Rd, movd, false), (64, Rq, movq, true)] {
         LoadF~N(m: Address) -> (d: Xmm) { reads, encode(mov Rx(d), [m]), meaning = zext(Type::I128, read(Type::int(N), m)) }
-        StoreF~N(m: Address, a: Xmm) { writes, encode(mov [m], Rx(a)), meaning = does::store(N, m, a) }
-        ToXmm~N(a: Gpr) -> (d: Xmm) { encode(mov Rx(d), R(a)), meaning = zext(Type::I128, does::movzx(N, a)) }
-        FromXmm~N(a: Xmm) -> (d: Gpr) { encode(mov R(d), Rx(a)), meaning = does::movzx(N, a) }
+        StoreF~N(m: Address, a: Xmm) { writes, encode(mov [m], Rx(a)), meaning = semantics::store(N, m, a) }
+        ToXmm~N(a: Gpr) -> (d: Xmm) { encode(mov Rx(d), R(a)), meaning = zext(Type::I128, semantics::movzx(N, a)) }
+        FromXmm~N(a: Xmm) -> (d: Gpr) { encode(mov R(d), Rx(a)), meaning = semantics::movzx(N, a) }
         Fpclass~N(x: Xmm, categories: u8) -> (d: Gpr) {
-            encode = sequences::classify(d, x, double, categories), meaning = does::classify(N, x, categories),
+            encode = sequences::classify(d, x, double, categories), meaning = semantics::classify(N, x, categories),
         }
     }
     for (N, s) in [(32, ss), (64, sd)] {
@@ -31,8 +31,8 @@ instructions! {
         SqrtF~N(a: Xmm) -> (d: Xmm = a) { encode(sqrt~s Rx(d), Rx(d)) }
         RoundF~N(a: Xmm, mode: u8) -> (d: Xmm = a) { encode(round~s Rx(d), Rx(d), BYTE mode as i8) }
         FmaF~N(a: Xmm, b: Xmm, c: Xmm) -> (d: Xmm = a) { encode(vfmadd213~s Rx(d), Rx(b), Rx(c)) }
-        Ucomi~N(a: Xmm, b: Xmm) { encode(ucomi~s Rx(a), Rx(b)), meaning = does::compare_floats(Type::F~N, a, b) }
-        Comi~N(a: Xmm, b: Xmm) { encode(comi~s Rx(a), Rx(b)), meaning = does::compare_floats(Type::F~N, a, b) }
+        Ucomi~N(a: Xmm, b: Xmm) { encode(ucomi~s Rx(a), Rx(b)), meaning = semantics::compare_floats(Type::F~N, a, b) }
+        Comi~N(a: Xmm, b: Xmm) { encode(comi~s Rx(a), Rx(b)), meaning = semantics::compare_floats(Type::F~N, a, b) }
         for (M, R) in [(32, Rd), (64, Rq)] {
             // Clearing the register first keeps the conversion from waiting for its old value.
             FromInt~M~F~N(a: Gpr) -> (d: Xmm) { encode(xorps Rx(d), Rx(d); cvtsi2~s Rx(d), R(a)) }

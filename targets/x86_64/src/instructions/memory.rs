@@ -1,6 +1,6 @@
 //! Loads, stores and atomic operations on general registers.
 
-use super::does;
+use super::semantics;
 use crate::emit::{Row, asm, sequences};
 use crate::registers::*;
 use gisel::{Address, External, RegisterSet, SymbolId, Type, instructions};
@@ -10,51 +10,51 @@ instructions! {
     pub static MEMORY: Row => asm!;
 
     // A load fills the register with zeros, and a `LoadSigned` with the sign.
-    Load8(m: Address) -> (d: Gpr) { reads, encode(movzx Rd(d), BYTE [m]), meaning = does::movzx(8, m) }
-    Load16(m: Address) -> (d: Gpr) { reads, encode(movzx Rd(d), WORD [m]), meaning = does::movzx(16, m) }
-    Load32(m: Address) -> (d: Gpr) { reads, encode(mov Rd(d), [m]), meaning = does::movzx(32, m) }
-    Load64(m: Address) -> (d: Gpr) { reads, encode(mov Rq(d), [m]), meaning = does::movzx(64, m) }
+    Load8(m: Address) -> (d: Gpr) { reads, encode(movzx Rd(d), BYTE [m]), meaning = semantics::movzx(8, m) }
+    Load16(m: Address) -> (d: Gpr) { reads, encode(movzx Rd(d), WORD [m]), meaning = semantics::movzx(16, m) }
+    Load32(m: Address) -> (d: Gpr) { reads, encode(mov Rd(d), [m]), meaning = semantics::movzx(32, m) }
+    Load64(m: Address) -> (d: Gpr) { reads, encode(mov Rq(d), [m]), meaning = semantics::movzx(64, m) }
     for (N, R) in [(32, Rd), (64, Rq)] {
-        LoadSigned8To~N(m: Address) -> (d: Gpr) { reads, encode(movsx R(d), BYTE [m]), meaning = does::movsx(8, N, m) }
-        LoadSigned16To~N(m: Address) -> (d: Gpr) { reads, encode(movsx R(d), WORD [m]), meaning = does::movsx(16, N, m) }
+        LoadSigned8To~N(m: Address) -> (d: Gpr) { reads, encode(movsx R(d), BYTE [m]), meaning = semantics::movsx(8, N, m) }
+        LoadSigned16To~N(m: Address) -> (d: Gpr) { reads, encode(movsx R(d), WORD [m]), meaning = semantics::movsx(16, N, m) }
     }
-    LoadSigned32To64(m: Address) -> (d: Gpr) { reads, encode(movsxd Rq(d), DWORD [m]), meaning = does::movsx(32, 64, m) }
+    LoadSigned32To64(m: Address) -> (d: Gpr) { reads, encode(movsxd Rq(d), DWORD [m]), meaning = semantics::movsx(32, 64, m) }
 
     for (N, R, SIZE, IMMEDIATE, narrow) in [
         (8, Rb, BYTE, BYTE, i8), (16, Rw, WORD, WORD, i16), (32, Rd, DWORD, DWORD, i32), (64, Rq, QWORD, DWORD, i32),
     ] {
-        Store~N(m: Address, a: Gpr) { writes, encode(mov [m], R(a)), meaning = does::store(N, m, a) }
+        Store~N(m: Address, a: Gpr) { writes, encode(mov [m], R(a)), meaning = semantics::store(N, m, a) }
         Store~N~i(m: Address, n: i32) {
-            writes, encode(mov SIZE [m], IMMEDIATE n as narrow), meaning = does::store(N, m, n),
+            writes, encode(mov SIZE [m], IMMEDIATE n as narrow), meaning = semantics::store(N, m, n),
         }
         Xchg~N(m: Address, a: Gpr) -> (d: Gpr = a) {
-            reads, writes, encode(xchg [m], R(d)), meaning = does::exchange(N, m, a),
+            reads, writes, encode(xchg [m], R(d)), meaning = semantics::exchange(N, m, a),
         }
         Xadd~N(m: Address, a: Gpr) -> (d: Gpr = a) {
-            reads, writes, encode(lock xadd [m], R(d)), meaning = does::exchange(N, m, does::add(N, m, a)),
+            reads, writes, encode(lock xadd [m], R(d)), meaning = semantics::exchange(N, m, semantics::add(N, m, a)),
         }
         Cmpxchg~N(m: Address, expected: Gpr @ RAX, new: Gpr) -> (old: Gpr @ RAX) {
             reads, writes, encode(lock cmpxchg [m], R(new)),
-            meaning = does::cmpxchg(N, m, expected, new),
+            meaning = semantics::cmpxchg(N, m, expected, new),
         }
     }
     for (Op, op) in [(Add, add), (Sub, sub), (And, and), (Or, or), (Xor, xor)] {
         for (N, R) in [(8, Rb), (16, Rw), (32, Rd), (64, Rq)] {
             Op~N~mr(m: Address, a: Gpr) {
-                reads, writes, encode(op [m], R(a)), meaning = does::store(N, m, does::op(N, m, a)),
+                reads, writes, encode(op [m], R(a)), meaning = semantics::store(N, m, semantics::op(N, m, a)),
             }
         }
         Op~8~mi(m: Address, n: i32) {
-            reads, writes, encode(op BYTE [m], BYTE n as i8), meaning = does::store(8, m, does::op(8, m, n)),
+            reads, writes, encode(op BYTE [m], BYTE n as i8), meaning = semantics::store(8, m, semantics::op(8, m, n)),
         }
         Op~16~mi(m: Address, n: i32) {
-            reads, writes, encode(op WORD [m], WORD n as i16), meaning = does::store(16, m, does::op(16, m, n)),
+            reads, writes, encode(op WORD [m], WORD n as i16), meaning = semantics::store(16, m, semantics::op(16, m, n)),
         }
         Op~32~mi(m: Address, n: i32) {
-            reads, writes, encode(op DWORD [m], short(n)), meaning = does::store(32, m, does::op(32, m, n)),
+            reads, writes, encode(op DWORD [m], short(n)), meaning = semantics::store(32, m, semantics::op(32, m, n)),
         }
         Op~64~mi(m: Address, n: i32) {
-            reads, writes, encode(op QWORD [m], short(n)), meaning = does::store(64, m, does::op(64, m, n)),
+            reads, writes, encode(op QWORD [m], short(n)), meaning = semantics::store(64, m, semantics::op(64, m, n)),
         }
     }
     Mfence() { reads, writes, encode(mfence), meaning = () }

@@ -4,10 +4,10 @@
 //! Condition flags are not tracked: they only live inside the sequence that one rule makes.
 
 mod control;
-mod does;
 pub(crate) mod float;
 pub(crate) mod integer;
 pub(crate) mod memory;
+mod semantics;
 pub(crate) mod vector;
 pub(crate) mod x87;
 

@@ -1,6 +1,6 @@
 //! Whole XMM and YMM registers. No load or store needs alignment, except where an SSE operation reads a literal.
 
-use super::does;
+use super::semantics;
 use crate::emit::{Encoder, Row, asm, sequences};
 use crate::registers::*;
 use gisel::{Address, Type, instructions};
@@ -84,7 +84,7 @@ instructions! {
     ] {
         Op(a: Xmm, b: Xmm) -> (d: Xmm = a) { encode(op Rx(d), Rx(b)) }
     }
-    Pshufd(a: Xmm, order: u8) -> (d: Xmm) { encode(pshufd Rx(d), Rx(a), BYTE order as i8), meaning = does::pshufd(a, order) }
+    Pshufd(a: Xmm, order: u8) -> (d: Xmm) { encode(pshufd Rx(d), Rx(a), BYTE order as i8), meaning = semantics::pshufd(a, order) }
     for (Op, op) in [(Pshuflw, pshuflw), (Pshufhw, pshufhw)] {
         Op(a: Xmm, order: u8) -> (d: Xmm) { encode(op Rx(d), Rx(a), BYTE order as i8) }
     }
