@@ -37,11 +37,14 @@ fn signature(llvm: &libloading::Library, name: &str) -> (String, Vec<(String, bo
 
 /// Calls `name` on operands that lie 64 bytes apart in `%in`. With `half`, a 256-bit form does that half of a wider one.
 fn call(llvm: &libloading::Library, name: &str, number: u8, is_constant: bool, half: Option<usize>) -> String {
-    let ((result, parameters), side) = (signature(llvm, name), half.unwrap_or(0));
-    let (mut text, mut arguments) = (String::new(), Vec::new());
+    let (result, parameters) = signature(llvm, name);
+    let side = half.unwrap_or(0);
+    let mut text = String::new();
+    let mut arguments = Vec::new();
     for (at, (ty, is_immediate)) in parameters.iter().enumerate() {
         let is_wide = ["32 x i8", "16 x i16", "8 x i32", "4 x i64"].iter().any(|own| ty.contains(own));
-        let (offset, own) = (64 * at + if is_wide { 32 * side } else { 0 }, format!("%a{at}.{side}"));
+        let offset = 64 * at + if is_wide { 32 * side } else { 0 };
+        let own = format!("%a{at}.{side}");
         text += &match &**ty {
             "ptr" => format!("{own} = getelementptr i8, ptr %out, i64 128\n"),
             _ => format!("{own}p = getelementptr i8, ptr %in, i64 {offset}\n{own} = load {ty}, ptr {own}p, align 1\n"),
@@ -101,8 +104,12 @@ fn operands(random: &mut fastrand::Rng) -> Vec<u8> {
 fn every_intrinsic_does_what_llc_makes_of_it() {
     let (has_sha, has_vaes) = (is_x86_feature_detected!("sha"), is_x86_feature_detected!("vaes"));
     // SAFETY: it is the library that `llc-22` runs on.
-    let (llvm, target) = (&unsafe { libloading::Library::new("libLLVM.so.22.1") }.unwrap(), X86_64::new());
-    let (mut ours, mut theirs, mut cases, mut names) = (String::new(), String::new(), Vec::new(), Vec::new());
+    let llvm = &unsafe { libloading::Library::new("libLLVM.so.22.1") }.unwrap();
+    let target = X86_64::new();
+    let mut ours = String::new();
+    let mut theirs = String::new();
+    let mut cases = Vec::new();
+    let mut names = Vec::new();
     let mut opcodes: Vec<_> = target.vocabulary().opcodes().collect();
     opcodes.sort_by_key(|opcode| opcode.name());
     for opcode in opcodes {
@@ -146,8 +153,8 @@ fn every_intrinsic_does_what_llc_makes_of_it() {
     assert!(names.len() > 300);
 
     let folder = tempfile::tempdir().unwrap();
-    let (ours, run) =
-        (declared(llvm, &names, ours), |command: &mut Command| tools::output(command.current_dir(&folder)));
+    let ours = declared(llvm, &names, ours);
+    let run = |command: &mut Command| tools::output(command.current_dir(&folder));
     std::fs::write(folder.path().join("theirs.ll"), declared(llvm, &names, theirs)).unwrap();
     run(Command::new("llc-22").args(["-O1", "-filetype=obj", "-relocation-model=pic", "theirs.ll"]));
     let program = gisel_llvm::read(ours.as_bytes(), target.vocabulary()).unwrap();

@@ -39,7 +39,9 @@ impl Cell {
 
     pub fn write(&self, buffer: &mut [u8], bits: &BigUint) {
         let bytes = bits.to_bytes_le().into_iter().chain(std::iter::repeat(0));
-        buffer[self.offset..][..self.bytes].iter_mut().zip(bytes).for_each(|(old, new)| *old = new);
+        for (old, new) in buffer[self.offset..][..self.bytes].iter_mut().zip(bytes) {
+            *old = new;
+        }
     }
 
     fn lanes(&self, buffer: &[u8]) -> impl Iterator<Item = BigUint> + use<> {
@@ -86,11 +88,13 @@ pub struct Wrapped(Module, Type);
 
 impl Wrapped {
     pub fn new(module: &Module, function: &Function, size: usize) -> Result<Wrapped> {
-        let (mut module, ty) = (module.clone(), Type::int(8 * size as u32));
+        let mut module = module.clone();
+        let ty = Type::int(8 * size as u32);
         let callee = module.define("instance", function.clone())?;
         let mut wrapper = Function::new(&[ty], &[ty]);
         let b = &mut Builder::new(&mut wrapper);
-        let (contents, buffer) = (b.parameter(0), b.stack_slot(DataType::array(Type::I8.into(), size as u64)));
+        let contents = b.parameter(0);
+        let buffer = b.stack_slot(DataType::array(Type::I8.into(), size as u64));
         b.store(contents, buffer, Align::ONE);
         emit!(b, call(address_of(callee), &[buffer], &[]));
         emit!(b, ret(&[load(ty, buffer, Align::ONE)]));
@@ -99,7 +103,8 @@ impl Wrapped {
     }
 
     pub fn interpreter(&self) -> impl FnMut(&[u8], u8) -> Result<Vec<u8>> {
-        let (mut interpreter, ty) = (Interpreter::new(&self.0), self.1);
+        let mut interpreter = Interpreter::new(&self.0);
+        let ty = self.1;
         move |input, unspecified| {
             interpreter.unspecified = unspecified;
             let after = interpreter.call("wrapper", &[Datum(vec![Some(BigUint::from_bytes_le(input))])])?;
@@ -184,7 +189,8 @@ impl Instance {
     fn fused(&self) -> Option<Function> {
         let (block, root) = self.root;
         let mut function = (self.function.opcode(root) == generic::G_FMULADD).then(|| self.function.clone())?;
-        let (results, operands) = (function.results(root).to_vec(), function.operands(root).to_vec());
+        let results = function.results(root).to_vec();
+        let operands = function.operands(root).to_vec();
         let mut b = Builder::new(&mut function);
         b.before(block, root);
         b.push(generic::G_FMA, &results, &operands);
@@ -200,7 +206,8 @@ impl Instance {
             for cell in self.cells.iter().filter(|cell| cell.ty.is_float() && self.precision != Precision::Bits) {
                 let lanes = (0..).zip(cell.lanes(expected).zip(cell.lanes(&actual)));
                 for (at, (expected, _)) in lanes.filter(|(_, (a, b))| self.is_near(cell.ty, a, b)) {
-                    let (mut bytes, size) = (expected.to_bytes_le(), cell.ty.element().bytes() as usize);
+                    let mut bytes = expected.to_bytes_le();
+                    let size = cell.ty.element().bytes() as usize;
                     bytes.resize(size, 0);
                     actual[cell.offset + at * size..][..size].copy_from_slice(&bytes);
                 }

@@ -51,7 +51,9 @@ impl Checker<'_> {
                     break;
                 }
             }
-            solvers.lock().into_iter().for_each(|mut idle| idle.extend(solver.take()));
+            if let Ok(mut idle) = solvers.lock() {
+                idle.extend(solver);
+            }
         });
         let share = units.len().div_ceil(rayon::current_num_threads()).max(1);
         units.par_chunks_mut(share).for_each(|units| self.run(units));
@@ -102,7 +104,8 @@ impl Checker<'_> {
         work: u64,
         solver: &mut Option<Solver>,
     ) -> std::result::Result<(), String> {
-        let (instance, types) = (&case.instance, case.instance.types());
+        let instance = &case.instance;
+        let types = case.instance.types();
         let is_integer = types.iter().all(|ty| !ty.is_float() && !ty.is_vector())
             && !calls(&instance.function)
             && instance.function.opcode(instance.root.1) != G_GET_ROUNDING;
@@ -159,7 +162,9 @@ impl Checker<'_> {
         };
         for (at, wrong) in verdicts {
             units[at].outcome.compared += 1;
-            wrong.into_iter().for_each(|wrong| units[at].outcome.fail(wrong));
+            if let Some(wrong) = wrong {
+                units[at].outcome.fail(wrong);
+            }
         }
     }
 
@@ -186,7 +191,8 @@ impl Checker<'_> {
 
 /// Whether it copies or fills a number of bytes that is not constant. That takes a call or a loop, and has no formula.
 fn has_unknown_size(instance: &Instance) -> bool {
-    let (function, root) = (&instance.function, instance.root.1);
+    let function = &instance.function;
+    let root = instance.root.1;
     let size = function.operands(root).last().and_then(|operand| operand.value());
     function.opcode(root).has_operand("size") && size.is_some_and(|size| function.small_constant(size).is_none())
 }

@@ -38,6 +38,9 @@ use instance::{Instance, Sample};
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
+/// How many lists of operands an instance on scalars is run on.
+const SAMPLES: usize = 24;
+
 /// The checks of one target. Every choice is seeded, so a failure comes again.
 pub struct Checker<'a> {
     target: &'a dyn Target,
@@ -59,16 +62,6 @@ struct Cpu {
     runs: bool,
 }
 
-impl Cpu {
-    /// Whether the target has no registers, as a shader has none, so that selected values keep their types.
-    fn keeps_types(&self) -> bool {
-        self.tables
-            .register_types()
-            .filter_map(|ty| self.tables.bank(ty))
-            .all(|bank| bank.registers().iter().next().is_none())
-    }
-}
-
 impl<'a> Checker<'a> {
     /// A checker that runs rules in the interpreter alone, through the `meaning` of each machine instruction.
     ///
@@ -77,10 +70,8 @@ impl<'a> Checker<'a> {
     pub fn new(target: &'a dyn Target) -> Checker<'a> {
         let effort =
             std::env::var("GISEL_CHECK_EFFORT").map_or(1, |text| text.parse().expect("GISEL_CHECK_EFFORT is a number"));
-        let (only, symbols) = (
-            std::env::var("GISEL_CHECK_ONLY").unwrap_or_default(),
-            generate::symbols().expect("the symbols are valid"),
-        );
+        let only = std::env::var("GISEL_CHECK_ONLY").unwrap_or_default();
+        let symbols = generate::symbols().expect("the symbols are valid");
         Checker {
             target,
             native: None,
@@ -154,7 +145,7 @@ impl<'a> Checker<'a> {
     }
 
     fn samples(&self, instance: &Instance, random: &mut Rng) -> Vec<Sample> {
-        if instance.needs_program { Vec::new() } else { instance.samples(&self.symbols.module, 24, random) }
+        if instance.needs_program { Vec::new() } else { instance.samples(&self.symbols.module, SAMPLES, random) }
     }
 }
 

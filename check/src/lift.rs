@@ -15,7 +15,9 @@ struct Lifter<'a> {
 /// An error of kind `Unsupported` names what has no meaning.
 pub fn lift(selected: &Function, tables: &Tables) -> Result<Function> {
     let mut function = Function::new(&[Type::PTR], &[]);
-    selected.slots().iter().for_each(|slot| _ = function.add_slot(slot.ty.clone(), slot.align));
+    for slot in selected.slots() {
+        function.add_slot(slot.ty.clone(), slot.align);
+    }
     let mut m = Machine::new(Builder::new(&mut function), tables);
     let graph = FlowGraph::new(selected);
     let own = |&block: &Block| (block, if block == Function::ENTRY { block } else { m.new_block() });
@@ -32,10 +34,14 @@ pub fn lift(selected: &Function, tables: &Tables) -> Result<Function> {
 pub fn lift_in_place(mut function: Function, block: Block, tables: &Tables) -> Result<Function> {
     let all: Vec<Inst> = function.insts(block).filter(|&inst| function.opcode(inst).is(Properties::MACHINE)).collect();
     for inst in all {
-        let (opcode, mut operands, mut results) = (function.opcode(inst), function.operands(inst).to_vec(), Vec::new());
+        let opcode = function.opcode(inst);
+        let mut operands = function.operands(inst).to_vec();
+        let mut results = Vec::new();
         let meaning =
             opcode.declaration().meaning.ok_or_else(|| Error::unsupported(format!("{opcode} has no `meaning`")))?;
-        operands.iter_mut().for_each(|operand| operand.map_values(|value| function.resolve(value)));
+        for operand in operands.iter_mut() {
+            operand.map_values(|value| function.resolve(value));
+        }
         let old: Vec<Value> = function.results(inst).iter().map(|&own| Value::read(own)).collect();
         let ty = old.first().map_or(Type::TOKEN, |&first| function.ty(first));
         let mut m = Machine::new(Builder::new(&mut function), tables);
@@ -43,7 +49,9 @@ pub fn lift_in_place(mut function: Function, block: Block, tables: &Tables) -> R
         m.begin(ty);
         meaning(&mut m, &operands, &mut results);
         function.remove(block, inst);
-        old.into_iter().zip(results).for_each(|(old, new)| function.replace(old, new));
+        for (old, new) in old.into_iter().zip(results) {
+            function.replace(old, new);
+        }
     }
     function.apply_replacements();
     Ok(function)
@@ -51,7 +59,9 @@ pub fn lift_in_place(mut function: Function, block: Block, tables: &Tables) -> R
 
 impl Lifter<'_> {
     fn instruction(&mut self, inst: Inst) -> Result<()> {
-        let (opcode, selected, mut results) = (self.selected.opcode(inst), self.selected, Vec::new());
+        let opcode = self.selected.opcode(inst);
+        let selected = self.selected;
+        let mut results = Vec::new();
         let meaning = opcode.declaration().meaning;
         if meaning.is_none() && opcode != G_COPY {
             return Err(Error::unsupported(format!("{opcode} has no `meaning`")));
@@ -69,7 +79,8 @@ impl Lifter<'_> {
         }
         for (old, new) in selected.results(inst).iter().map(|&own| Value::read(own)).zip(results) {
             let whole = selected.bank(old).map_or(selected.ty(old), Bank::widest);
-            let (int, m) = (Type::int(whole.total_bits()), &mut self.m);
+            let int = Type::int(whole.total_bits());
+            let m = &mut self.m;
             let mut bits = emit!(m, reinterpret(Type::int(ty(new).total_bits()), new));
             if m.ty(bits).bits() < int.bits() {
                 bits = m.anyext(int, bits);
@@ -99,7 +110,8 @@ impl Lifter<'_> {
             Base::Slot(slot) => self.m.frame_index(Type::PTR, slot),
             Base::Symbol(symbol) => self.m.address_of(symbol),
             Base::Literal(literal) => {
-                let (bytes, m) = (&self.selected.literals()[literal as usize], &mut self.m);
+                let bytes = &self.selected.literals()[literal as usize];
+                let m = &mut self.m;
                 let ty = Type::int(8 * bytes.len() as u32);
                 let slot = m.stack_slot(ty);
                 emit!(m, store(bits(ty, &BigUint::from_bytes_le(bytes)), slot, Align::ONE));
@@ -108,7 +120,8 @@ impl Lifter<'_> {
             Base::Incoming | Base::Outgoing => return Err(Error::unsupported("it reaches into the frame")),
         };
         if let Some((index, shift)) = address.index() {
-            let (index, m) = (self.value(index)?, &mut self.m);
+            let index = self.value(index)?;
+            let m = &mut self.m;
             pointer = emit!(m, ptr_add(pointer, shl(low(Type::I64, index), shift)));
         }
         Ok(self.m.offset(pointer, address.offset.into()))

@@ -13,6 +13,18 @@ use rayon::prelude::*;
 /// How many attempts a rule gets to fire once, and how many in a row may bring nothing new after that.
 const ATTEMPTS: usize = 6000;
 const PATIENCE: usize = 40;
+/// The combiner meets every type, so its guards are met far less often, and it gets this many times the attempts.
+const COMBINER_FACTOR: usize = 40;
+/// A rule that has no instance after this many attempts gets varied operands, then features that no machine here has,
+/// and at last an instance for which any result is right.
+const BEFORE_VARIETY: usize = 100;
+const BEFORE_FOREIGN_FEATURES: usize = 200;
+const BEFORE_UNSPECIFIED: usize = 300;
+/// The instances that a rule gets for each unit of effort.
+const INSTANCES: usize = 12;
+/// How many `fn` tables may lie between a rule and an instruction, and how many contexts each caller may add.
+const TABLE_DEPTH: u32 = 3;
+const CONTEXTS: usize = 24;
 
 type Rule = (Root, &'static SelectRule);
 
@@ -28,7 +40,8 @@ impl Checker<'_> {
     }
 
     fn patterns(&self, title: &str, stage: Stage, rules_of: impl Fn(&Cpu) -> Vec<Rule>) -> Report {
-        let (cpus, mut rules) = (self.cpus(), Vec::<Rule>::new());
+        let cpus = self.cpus();
+        let mut rules = Vec::<Rule>::new();
         for rule in cpus.iter().flat_map(rules_of) {
             rules.extend((!rules.iter().any(|own| own.1.source == rule.1.source)).then_some(rule));
         }
@@ -44,10 +57,11 @@ impl Checker<'_> {
 
     /// `instance` after `stage`, unless it cannot be compiled.
     pub(crate) fn rewrite(&self, instance: &Instance, cpu: &Cpu, stage: Stage) -> Option<(Function, Vec<Firing>)> {
-        let (mut function, module) = (instance.function.clone(), &self.symbols.module);
+        let mut function = instance.function.clone();
+        let module = &self.symbols.module;
         let firings = match stage {
             // Such a target may have no pointers, and so no way to compile the instance's buffer.
-            Stage::Select if cpu.keeps_types() && instance.function.parameters().next().is_some() => {
+            Stage::Select if cpu.tables.keeps_types() && instance.function.parameters().next().is_some() => {
                 cpu.tables.select_at(module, &mut function, instance.root.0, marked())
             }
             Stage::Select => cpu
@@ -60,7 +74,7 @@ impl Checker<'_> {
     }
 
     pub(crate) fn lift(&self, selected: &Function, instance: &Instance, cpu: &Cpu) -> Result<Function> {
-        if cpu.keeps_types() {
+        if cpu.tables.keeps_types() {
             return lift::lift_in_place(selected.clone(), instance.root.0, &cpu.tables);
         }
         verify_function(&self.symbols.module, selected)?;
@@ -68,13 +82,14 @@ impl Checker<'_> {
     }
 
     fn search(&self, rule: Rule, stage: Stage, rules: &[Rule], cpus: &[Cpu], universes: &[Universe]) -> Unit {
-        let (source, random) = (&rule.1.source, &mut seeded(rule.1.source.text));
+        let source = &rule.1.source;
+        let random = &mut seeded(rule.1.source.text);
         let mut unit = Unit { outcome: Outcome::new(source, String::new()), cases: Vec::new() };
-        let contexts = contexts(rule.0, rule.1.pattern(), rules, 3);
+        let contexts = contexts(rule.0, rule.1.pattern(), rules, TABLE_DEPTH);
         let has_guard = source.text.split("=>").next().is_some_and(|left| left.contains(" if "));
-        let (mut quota, mut misses) = (Quota::new(12 * self.effort), 0);
-        // The combiner meets every type, so its guards are met far less often.
-        let attempts = if stage == Stage::Combine { 40 * ATTEMPTS } else { ATTEMPTS };
+        let mut quota = Quota::new(INSTANCES * self.effort);
+        let mut misses = 0;
+        let attempts = if stage == Stage::Combine { COMBINER_FACTOR * ATTEMPTS } else { ATTEMPTS };
         for attempt in 0..attempts * self.effort {
             misses += 1;
             if unit.outcome.failure.is_some() || !unit.cases.is_empty() && misses > PATIENCE * self.effort {
@@ -83,7 +98,7 @@ impl Checker<'_> {
             let Some(pattern) = choose(&contexts, attempt, random) else { break };
             // An earlier rule may take every plain instance, as may the legalizer.
             let is_varied = has_guard && attempt % 4 != 0
-                || unit.cases.is_empty() && attempt > 100
+                || unit.cases.is_empty() && attempt > BEFORE_VARIETY
                 || self.effort > 1 && attempt % 4 == 1;
             let variety = match (is_varied, stage) {
                 (false, _) => Variety::Unknowns,
@@ -95,10 +110,11 @@ impl Checker<'_> {
             let is_usable = |&at: &usize| {
                 cpus[at].runs
                     || self.native.is_none()
-                    || unit.cases.iter().all(|own| !own.runs_natively) && attempt > 200
+                    || unit.cases.iter().all(|own| !own.runs_natively) && attempt > BEFORE_FOREIGN_FEATURES
             };
             let at = random.choice((0..cpus.len()).filter(is_usable).collect::<Vec<_>>()).unwrap_or(0);
-            let (cpu, symbols) = (&cpus[at], &self.symbols);
+            let cpu = &cpus[at];
+            let symbols = &self.symbols;
             let request =
                 Request { universe: &universes[at], symbols, pattern, types: None, variety, has_buffer: true };
             let Some(mut instance) = generate::instance(&request, random).filter(|own| quota.wants(own)) else {
@@ -107,7 +123,7 @@ impl Checker<'_> {
             instance.function.features = Some(cpu.features.as_str().into());
 
             let is_frame = [G_ENTRY, G_RETURN].map(Root::Opcode).contains(&rule.0);
-            if is_frame && cpu.keeps_types() {
+            if is_frame && cpu.tables.keeps_types() {
                 // Its parameters and results are not those of an instance, so a bare function has to serve.
                 let Some(bare) = generate::instance(&Request { has_buffer: false, ..request }, random) else {
                     continue;
@@ -122,7 +138,7 @@ impl Checker<'_> {
             }
             unit.outcome.has_fired = true;
             let rewritten = match stage {
-                Stage::Select if instance.needs_program && cpu.keeps_types() => {
+                Stage::Select if instance.needs_program && cpu.tables.keeps_types() => {
                     Err(Error::unsupported("it needs a program"))
                 }
                 Stage::Select => self.lift(&function, &instance, cpu),
@@ -139,17 +155,15 @@ impl Checker<'_> {
             // Any result is right for a rule such as that of `G_IMPLICIT_DEF`.
             instance.needs_program |= samples.is_empty()
                 && unit.cases.is_empty()
-                && attempt > 300
+                && attempt > BEFORE_UNSPECIFIED
                 && instance.is_unspecified(&symbols.module);
             if !samples.is_empty() || instance.needs_program {
                 let mut others: Vec<_> =
                     firings.iter().filter(is_marked).map(|own| own.source).filter(|&own| own != source).collect();
                 others.dedup();
                 quota.note(&instance);
-                let (rewritten, runs_natively) = (
-                    rewritten.map_err(|error| error.to_string()),
-                    stage == Stage::Select && cpu.runs && !samples.is_empty(),
-                );
+                let rewritten = rewritten.map_err(|error| error.to_string());
+                let runs_natively = stage == Stage::Select && cpu.runs && !samples.is_empty();
                 unit.cases.push(Case { instance, rewritten, samples, runs_natively, others });
                 misses = 0;
             }
@@ -180,7 +194,7 @@ fn contexts(root: Root, pattern: Pattern, rules: &[Rule], depth: u32) -> Vec<Pat
         let is_passed = |variable: &str| text.contains(&format!("{name}({variable})"));
         let mut whole = rule.pattern();
         if graft(&mut whole, &pattern, &is_passed) {
-            found.extend(contexts(caller, whole, rules, depth - 1).into_iter().take(24));
+            found.extend(contexts(caller, whole, rules, depth - 1).into_iter().take(CONTEXTS));
         }
     }
     found.sort_by_key(size);

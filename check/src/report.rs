@@ -93,11 +93,15 @@ impl fmt::Display for Report {
         writeln!(f, "{}: {} in all; {}", self.title, self.outcomes.len(), totals.join("; "))?;
         let compares = self.outcomes.iter().any(|own| own.compared > 0);
         for outcome in &self.outcomes {
-            outcome.timeout.iter().try_for_each(|types| writeln!(f, "timeout on {types}: {outcome}"))?;
+            if let Some(types) = &outcome.timeout {
+                writeln!(f, "timeout on {types}: {outcome}")?;
+            }
             if compares && outcome.failure.is_none() && outcome.has_fired && outcome.compared + outcome.proved == 0 {
                 writeln!(f, "nothing to compare: {outcome}")?;
             }
-            outcome.excuse.iter().try_for_each(|why| writeln!(f, "exception: {outcome}: {why}"))?;
+            if let Some(why) = &outcome.excuse {
+                writeln!(f, "exception: {outcome}: {why}")?;
+            }
         }
         self.failures().try_for_each(|own| {
             writeln!(f, "\nerror: {own}\n  {}", own.failure.as_deref().unwrap_or_default().replace('\n', "\n  "))

@@ -72,7 +72,8 @@ impl Runner {
             let mut command = Command::new(words.next().unwrap_or_default());
             let output = command.args(words).current_dir(&folder).stdin(File::open(&input)?).output();
             let output = output.map_err(|error| io::Error::other(format!("cannot run {command:?}: {error}")))?;
-            let (mut rest, mut done) = (&output.stdout[..], 0);
+            let mut rest = &output.stdout[..];
+            let mut done = 0;
             for &(at, sample) in &calls {
                 done += 1;
                 let Some(actual) = rest.split_off(..sample.input.len()) else {

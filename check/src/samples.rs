@@ -24,8 +24,11 @@ fn integers(bits: u32, random: &mut Rng) -> Vec<BigUint> {
 
 fn floats(ty: Type, random: &mut Rng) -> Vec<BigUint> {
     let format = ty.format();
-    let (bias, places) = (format.bias() as u128, format.precision - 1);
-    let (top, half, full) = (2 * bias + 1, 1u128 << (places - 1), (1u128 << places) - 1);
+    let bias = format.bias() as u128;
+    let places = format.precision - 1;
+    let top = 2 * bias + 1;
+    let half = 1u128 << (places - 1);
+    let full = (1u128 << places) - 1;
     let mut fields = vec![(0, 0), (0, 1), (0, full), (1, 0), (top - 1, full), (top, 0), (top, half), (top, 1)];
     fields.extend([(bias, 0), (bias, 1), (bias - 1, 0), (bias - 1, full), (bias, half), (bias + 1, half / 2)]);
     fields.extend([7, 15, 31, 63, 64, 127, places.into()].map(|power| ((bias + power).min(top - 1), 0)));
@@ -42,15 +45,18 @@ fn floats(ty: Type, random: &mut Rng) -> Vec<BigUint> {
 /// A number from a quarter up to four, on which every approximation is near.
 pub(crate) fn moderate(ty: Type, random: &mut Rng) -> BigUint {
     let format = ty.format();
-    let (exponent, leading) = (format.bias() as u128 + random.u128(..4) - 2, u128::from(format.stores_leading_bit()));
+    let exponent = format.bias() as u128 + random.u128(..4) - 2;
+    let leading = u128::from(format.stores_leading_bit());
     let sign = u128::from(random.u8(..4) == 0) << (format.bits - 1);
     (sign | exponent << format.exponent_shift() | leading << 63 | random.u128(..1 << (format.precision - 1))).into()
 }
 
 /// The float that has `bits`, near enough to compare approximations.
 pub(crate) fn to_f64(ty: Type, bits: &BigUint) -> f64 {
-    let (format, bits) = (ty.format(), u128::try_from(bits).unwrap_or_default());
-    let (field, places) = ((bits >> format.exponent_shift()) as i64 & (2 * format.bias() + 1), format.precision - 1);
+    let format = ty.format();
+    let bits = u128::try_from(bits).unwrap_or_default();
+    let field = (bits >> format.exponent_shift()) as i64 & (2 * format.bias() + 1);
+    let places = format.precision - 1;
     let fraction = (bits & ((1 << places) - 1)) as f64 / (1u128 << places) as f64;
     let magnitude = match field {
         0 => fraction * ((1 - format.bias()) as f64).exp2(),

@@ -34,7 +34,8 @@ impl Checker<'_> {
         let universes: Vec<Universe> =
             cpus.iter().map(|cpu| Universe::awkward(self.target.vocabulary(), &cpu.tables)).collect();
         let search = |&opcode: &Opcode| {
-            let (mut found, random) = (Found { opcode, units: Vec::new() }, &mut seeded(opcode.name()));
+            let mut found = Found { opcode, units: Vec::new() };
+            let random = &mut seeded(opcode.name());
             for (cpu, universe) in cpus.iter().zip(&universes) {
                 let decide = |instance: &Instance| cpu.tables.decide(&instance.function, instance.root.1);
                 let mut pairs = universe.pairs(opcode).to_vec();
@@ -82,7 +83,8 @@ impl Checker<'_> {
         let cpu = &Cpu { runs: false, ..self.cpus().swap_remove(0) };
         let universe = &Universe::awkward(self.target.vocabulary(), &cpu.tables);
         let search = |&opcode: &Opcode| {
-            let (declaration, mut found) = (opcode.declaration(), Found { opcode, units: Vec::new() });
+            let declaration = opcode.declaration();
+            let mut found = Found { opcode, units: Vec::new() };
             let widens = declaration.widen.is_some() || !declaration.extensions.is_empty();
             let actions = [
                 (Action::Lower, declaration.lower.is_some(), 1..=200),
@@ -115,7 +117,8 @@ impl Checker<'_> {
         decide: &dyn Fn(&Instance) -> Option<Decision>,
         random: &mut Rng,
     ) {
-        let (opcode, symbols) = (found.opcode, &self.symbols);
+        let opcode = found.opcode;
+        let symbols = &self.symbols;
         let pattern = &Pattern::new(Shape::Instruction(opcode.name(), Vec::new()));
         for &types in pairs.iter().filter(|_| opcode != G_PHI) {
             let variety = if random.u8(..3) == 0 { Variety::Unknowns } else { Variety::Constants };
@@ -130,7 +133,8 @@ impl Checker<'_> {
                 continue;
             }
             instance.function.features = Some(cpu.features.as_str().into());
-            let (mut function, (block, root)) = (instance.function.clone(), instance.root);
+            let mut function = instance.function.clone();
+            let (block, root) = instance.root;
             let applied = cpu.tables.apply(&mut function, block, root, decision.action);
             let is_refused = |error: &Error| error.kind() == ErrorKind::Unsupported;
             if applied.as_ref().is_err_and(is_refused) {
@@ -183,7 +187,8 @@ impl Checker<'_> {
 
     /// Checks what the target does with `G_IS_FPCLASS`, for each of the 1024 masks in each format.
     pub fn class_tests(&self) -> Report {
-        let (cpus, pattern) = (self.cpus(), &Pattern::new(Shape::Any));
+        let cpus = self.cpus();
+        let pattern = &Pattern::new(Shape::Any);
         let universe = &Universe::legal(self.target.vocabulary(), &cpus[0].tables);
         let request = Request {
             universe,
@@ -222,7 +227,8 @@ impl Checker<'_> {
     }
 
     fn class_case(&self, mut instance: Instance, cpu: &Cpu, attributes: Attributes, action: Action) -> Case {
-        (instance.function.attributes, instance.function.features) = (attributes, Some(cpu.features.as_str().into()));
+        instance.function.attributes = attributes;
+        instance.function.features = Some(cpu.features.as_str().into());
         let mut function = instance.function.clone();
         let rewritten = if computes(action) {
             instance
@@ -234,8 +240,8 @@ impl Checker<'_> {
                 self.rewrite(&instance, cpu, Stage::Select).ok_or_else(|| Error::invalid("it is not selected"));
             selected.and_then(|(function, _)| self.lift(&function, &instance, cpu))
         };
-        let (samples, rewritten) =
-            (self.samples(&instance, &mut seeded("")), rewritten.map_err(|error| error.to_string()));
+        let samples = self.samples(&instance, &mut seeded(""));
+        let rewritten = rewritten.map_err(|error| error.to_string());
         // A target may refuse a format altogether.
         let runs_natively = cpu.runs && self.rewrite(&instance, cpu, Stage::Legalize).is_some();
         Case { instance, rewritten, samples, runs_natively, others: Vec::new() }

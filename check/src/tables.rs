@@ -7,6 +7,10 @@ use gisel::inspect::{self, Pattern, Shape};
 use gisel::*;
 use rayon::prelude::*;
 
+/// The instances of an opcode on types that may be legal. Legality may depend on an immediate, so that takes more.
+const ATTEMPTS: usize = 4;
+const ATTEMPTS_WITH_IMMEDIATES: usize = 48;
+
 impl Checker<'_> {
     /// Checks every opcode at every register type and at awkward ones: its legalization ends, in legal instructions
     /// or in a refusal, and a selector rule takes each of those instructions.
@@ -45,8 +49,8 @@ impl Checker<'_> {
         universe: &Universe,
         outcome: &mut Outcome,
     ) -> std::result::Result<(), String> {
-        let (pattern, random) =
-            (&Pattern::new(Shape::Instruction(opcode.name(), Vec::new())), &mut seeded(opcode.name()));
+        let pattern = &Pattern::new(Shape::Instruction(opcode.name(), Vec::new()));
+        let random = &mut seeded(opcode.name());
         let has_immediates =
             opcode.declaration().operands.fixed.iter().any(|field| matches!(field.1, FieldKind::Immediate(_)));
         let (symbols, tables) = (&self.symbols, &cpu.tables);
@@ -56,15 +60,12 @@ impl Checker<'_> {
             };
             let may_be_legal =
                 tables.steps(opcode).any(is_legal) && (types[0] == Type::TOKEN || tables.bank(types[0]).is_some());
-            for attempt in 0..self.effort
-                * if !may_be_legal {
-                    1
-                } else if has_immediates {
-                    48
-                } else {
-                    4
-                }
-            {
+            let attempts = match (may_be_legal, has_immediates) {
+                (false, _) => 1,
+                (true, false) => ATTEMPTS,
+                (true, true) => ATTEMPTS_WITH_IMMEDIATES,
+            };
+            for attempt in 0..attempts * self.effort {
                 let variety = if attempt % 2 == 0 { Variety::Unknowns } else { Variety::Constants };
                 let request = Request { universe, symbols, pattern, types: Some(types), variety, has_buffer: false };
                 let Some(instance) = generate::instance(&request, random) else { continue };

@@ -46,6 +46,7 @@ mod target;
 pub mod text;
 mod threads;
 mod timings;
+mod trace;
 mod treatment;
 mod verify;
 

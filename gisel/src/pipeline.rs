@@ -4,11 +4,14 @@
 //! share nothing that they could change, and results are put in the order of their symbols, so the output does not
 //! depend on the threads.
 
-use crate::inspect::Trace;
 use crate::native;
 use crate::optimize::combine;
+use crate::trace::Trace;
 use crate::verify::Verifier;
-use crate::*;
+use crate::{
+    Definition, Function, Module, Program, Result, Stage, SymbolId, Tables, Target, Timings, banks, legalize, select,
+    verify,
+};
 use rayon::prelude::*;
 use std::cell::Cell;
 use std::sync::Arc;
@@ -50,8 +53,8 @@ pub(crate) struct Worker {
 }
 
 thread_local! {
- /// The memory of this thread's last small compile. For a JIT, getting it anew would cost as much as the work.
- static IDLE: Cell<Option<Box<Worker>>> = const { Cell::new(None) };
+    /// The memory of this thread's last small compile. For a JIT, getting it anew would cost as much as the work.
+    static IDLE: Cell<Option<Box<Worker>>> = const { Cell::new(None) };
 }
 
 impl<'a, T: Target + ?Sized> Compiler<'a, T> {
@@ -115,7 +118,9 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
     pub(crate) fn time<R>(&self, step: &str, work: impl FnOnce() -> R) -> R {
         let start = self.timings.map(|timings| (timings, Instant::now()));
         let result = work();
-        start.inspect(|&(timings, start)| timings.add(step, start));
+        if let Some((timings, start)) = start {
+            timings.add(step, start);
+        }
         result
     }
 
@@ -133,11 +138,13 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
             ids.sort_by_cached_key(|&id| std::cmp::Reverse(program.size(id)));
         }
         // Only the functions after one that has failed are left out, so the first error in the module is always found.
-        let (next, failed, is_small) = (AtomicUsize::new(0), AtomicUsize::new(usize::MAX), ids.len() <= FEW_FUNCTIONS);
+        let next = AtomicUsize::new(0);
+        let failed = AtomicUsize::new(usize::MAX);
+        let is_small = ids.len() <= FEW_FUNCTIONS;
         let work = |_| {
-            let (mut worker, mut read, mut done) =
-                (IDLE.try_with(Cell::take).ok().flatten().unwrap_or_default(), program.bodies(), Vec::new());
-
+            let mut worker = IDLE.try_with(Cell::take).ok().flatten().unwrap_or_default();
+            let mut read = program.bodies();
+            let mut done = Vec::new();
             while let Some(&id) = ids.get(next.fetch_add(1, Relaxed)) {
                 if id.index() > failed.load(Relaxed) {
                     continue;
@@ -147,7 +154,9 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
                 let result = result
                     .and_then(|()| self.stages(program, id, &mut worker, until))
                     .and_then(|()| finish(&mut worker));
-                self.progress.map(|count| count.fetch_add(1, Relaxed));
+                if let Some(count) = self.progress {
+                    count.fetch_add(1, Relaxed);
+                }
                 if result.is_err() {
                     failed.fetch_min(id.index(), Relaxed);
                 }
@@ -173,16 +182,14 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
         let tables: &Tables = match tables {
             Some((features, tables)) if *features == function.features => tables,
             _ => {
-                verifier.forget_tables();
-                &tables
-                    .insert((
-                        function.features.clone(),
-                        self.target.tables(function.features.as_deref().unwrap_or(""))?,
-                    ))
-                    .1
+                verifier.forget_legal();
+                let fresh = self.target.tables(function.features.as_deref().unwrap_or(""))?;
+                &tables.insert((function.features.clone(), fresh)).1
             }
         };
-        self.timings.inspect(|timings| timings.count(function));
+        if let Some(timings) = self.timings {
+            timings.count(function);
+        }
         let is_verified =
             program.is_verified(symbol) && self.start_after <= function.stage && function.labels.is_empty();
         function.stage = function.stage.max(self.start_after);
@@ -193,12 +200,16 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
         if is_verified {
             verifier.cfg.compute(function);
         } else {
-            self.time("verify", || verifier.screen(module, function, is_screened.then_some(tables)))?;
+            let is_legal = |opcode, types| tables.is_known_legal(opcode, types);
+            self.time("verify", || verifier.screen(module, function, is_screened.then_some(&is_legal)))?;
         }
-        if matches!(function.stage, Stage::Legalize | Stage::Banks) {
-            banks::check(function, tables)?;
+        match function.stage {
+            Stage::Legalize | Stage::Banks => banks::check_legal(function, tables)?,
+            Stage::Select | Stage::Allocate if tables.keeps_types() => banks::check_selected(function, tables)?,
+            _ => {}
         }
-        let (cfg, suspects) = (&mut verifier.cfg, is_screened.then_some(&verifier.suspects));
+        let cfg = &mut verifier.cfg;
+        let worklist = is_screened.then_some(&verifier.worklist);
 
         for &stage in Stage::ALL.iter().take(until as usize + 1).skip(function.stage as usize + 1) {
             let mut firings = Vec::new();
@@ -210,7 +221,7 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
                 }
                 Stage::Read | Stage::Combine => Ok(()),
                 Stage::Legalize => {
-                    self.time("legalize", || legalize::run(function, tables, cfg, suspects, legalizer, trace))
+                    self.time("legalize", || legalize::run(function, tables, cfg, worklist, legalizer, trace))
                 }
                 Stage::Banks => {
                     self.time("banks", || banks::assign(function, tables));
@@ -219,7 +230,9 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
                 Stage::Select => self.time("select", || select::run(module, function, tables, cfg, selector, trace)),
                 Stage::Allocate => self.time("allocate", || native.allocate(function, tables, cfg, self.optimize)),
             };
-            self.trace.inspect(|trace| trace(Trace { module, symbol, function, stage, firings: &firings }));
+            if let Some(trace) = self.trace {
+                trace(Trace { module, symbol, function, stage, firings: &firings });
+            }
             outcome?;
             function.stage = stage;
         }

@@ -55,7 +55,8 @@ pub fn thread(expr: &Expr, context: &Ident, calls: Calls) -> TokenStream {
 pub fn guard(expr: &Expr, context: &Ident) -> (TokenStream, bool) {
     match expr {
         Expr::Binary(binary) if matches!(binary.op, BinOp::And(_) | BinOp::Or(_)) => {
-            let ((left, first), (right, second)) = (guard(&binary.left, context), guard(&binary.right, context));
+            let (left, first) = guard(&binary.left, context);
+            let (right, second) = guard(&binary.right, context);
             let op = binary.op;
             (quote!(#left #op #right), first && second)
         }

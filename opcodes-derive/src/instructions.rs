@@ -24,7 +24,8 @@ struct Field {
 impl Parse for Field {
     fn parse(input: ParseStream) -> Result<Self> {
         let (name, _): (Ident, Token![:]) = (input.parse()?, input.parse()?);
-        let (repeats, ty) = (input.parse::<Option<Token![..]>>()?.is_some(), input.parse()?);
+        let repeats = input.parse::<Option<Token![..]>>()?.is_some();
+        let ty = input.parse()?;
         let fixed = input.parse::<Option<Token![@]>>()?.map(|_| input.parse()).transpose()?;
         let tied = input.parse::<Option<Token![=]>>()?.map(|_| input.parse()).transpose()?;
         let folded = input.parse::<Option<Token![|]>>()?.map(|_| input.parse()).transpose()?;
@@ -64,7 +65,9 @@ fn reads(fields: &[Field], list: &Ident) -> TokenStream {
     let reads = fields.iter().enumerate().map(|(at, Field { name, repeats, ty, .. })| {
         let value = match repeats {
             true if let syn::Type::Tuple(group) = ty => {
-                let (count, members, places) = (group.elems.len(), group.elems.iter(), 0..group.elems.len());
+                let count = group.elems.len();
+                let members = group.elems.iter();
+                let places = 0..group.elems.len();
                 let read = quote!(|group| (#(<#members as ::gisel::dsl::Field>::read(group[#places]),)*));
                 quote!(#list[#at..].chunks_exact(#count).map(#read))
             }
@@ -98,13 +101,13 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
     let operands = syntax::parenthesized(input, Field::parse)?;
     let arrow = input.parse::<Option<Token![->]>>()?;
     let results = arrow.map(|_| syntax::parenthesized(input, Field::parse)).transpose()?.unwrap_or_default();
-    let (source, signature) = (
-        syntax::source(start, input, syntax::Syntax::Signature),
-        format!("\n`{}`", syntax::text(start, input, syntax::Syntax::Signature)),
-    );
+    let source = syntax::source(start, input, syntax::Syntax::Signature);
+    let signature = format!("\n`{}`", syntax::text(start, input, syntax::Syntax::Signature));
 
     let [encoder, builder, defs, uses] = ["encoder", "builder", "defs", "uses"].map(hidden);
-    let (mut flags, mut extra, mut encode) = (vec![hidden("machine")], Vec::new(), None);
+    let mut flags = vec![hidden("machine")];
+    let mut extra = Vec::new();
+    let mut encode = None;
     let mut reserve = quote!();
     for (key, entry) in syntax::entries(input)? {
         match entry {
@@ -148,7 +151,9 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
     }
     let variadic = flags.iter().any(|flag| flag == "variadic");
     let (result_record, operand_record) = (record(&results, variadic), record(&operands, variadic));
-    let (properties, doc, visibility) = (syntax::properties(&flags), syntax::doc_text(&attributes), &header.visibility);
+    let properties = syntax::properties(&flags);
+    let doc = syntax::doc_text(&attributes);
+    let visibility = &header.visibility;
     let inputs = operands.iter().map(|Field { name, repeats, ty, .. }| match repeats {
         true => quote!(#name: ::gisel::dsl::Rest),
         false => quote!(#name: <#ty as ::gisel::dsl::Field>::Given),
@@ -195,7 +200,8 @@ pub fn generate(input: ParseStream) -> Result<TokenStream> {
     let header: Header = input.parse()?;
     let (_, row_type, _): (Token![:], syn::Type, Token![=>]) = (input.parse()?, input.parse()?, input.parse()?);
     let (assembler, _, _): (Ident, Token![!], Token![;]) = (input.parse()?, input.parse()?, input.parse()?);
-    let (mut items, mut rows) = (Vec::new(), Vec::new());
+    let mut items = Vec::new();
+    let mut rows = Vec::new();
     while !input.is_empty() {
         let (item, entry) = row(input, &header, &assembler)?;
         items.push(item);

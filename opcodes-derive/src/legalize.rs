@@ -90,7 +90,8 @@ fn step(input: ParseStream, firsts: &mut Vec<Types>) -> Result<TokenStream> {
 
 pub fn generate(input: ParseStream) -> Result<TokenStream> {
     let (header, _): (Header, Token![;]) = (input.parse()?, input.parse()?);
-    let (mut rules, mut assertions) = (Vec::new(), syntax::Assertions::default());
+    let mut rules = Vec::new();
+    let mut assertions = syntax::Assertions::default();
     while !input.is_empty() {
         let start = input.cursor();
         let opcodes = Punctuated::<Path, Token![|]>::parse_separated_nonempty(input)?;
@@ -101,7 +102,9 @@ pub fn generate(input: ParseStream) -> Result<TokenStream> {
             steps.push(step(input, &mut firsts)?);
         }
         for set in firsts.iter().filter(|set| !set.is_empty()) {
-            let (types, first, all) = (set.iter().map(|ty| &ty.1), &opcodes[0], opcodes.iter());
+            let types = set.iter().map(|ty| &ty.1);
+            let first = &opcodes[0];
+            let all = opcodes.iter();
             let types = quote!(&[#(#types),*]);
             assertions.require(set[0].0.span(), quote!(#(#all::SIGNATURE.binds(#types))||*), quote!(#first::MISTYPE));
         }
@@ -110,6 +113,7 @@ pub fn generate(input: ParseStream) -> Result<TokenStream> {
         input.parse::<Token![;]>()?;
         rules.push(quote!(::gisel::LegalizeRule { opcodes: &[#(#opcodes),*], steps: &[#(#steps),*], source: #source }));
     }
-    let (table, assertions) = (header.table(quote!(::gisel::LegalizeRule), &rules), assertions.items);
+    let table = header.table(quote!(::gisel::LegalizeRule), &rules);
+    let assertions = assertions.items;
     Ok(quote!(#table #assertions))
 }

@@ -162,10 +162,8 @@ impl Parse for Opcode {
             let mut result = |input: ParseStream| results.parse_one(hidden("result"), input, &parameters);
             if input.peek(token::Paren) { syntax::parenthesized(input, result).map(drop)? } else { result(input)? }
         }
-        let (signature, text) = (
-            syntax::source(start, input, syntax::Syntax::Signature),
-            syntax::text(start, input, syntax::Syntax::Signature),
-        );
+        let signature = syntax::source(start, input, syntax::Syntax::Signature);
+        let text = syntax::text(start, input, syntax::Syntax::Signature);
         Ok(Opcode {
             attributes,
             name,
@@ -189,7 +187,9 @@ impl Opcode {
 
     /// Statements that bind the operands and the type parameters of `inst` under their declared names.
     fn bindings(&self, function: &TokenStream) -> TokenStream {
-        let (name, inst, operands) = (&self.name, hidden("inst"), self.operands.names());
+        let name = &self.name;
+        let inst = hidden("inst");
+        let operands = self.operands.names();
         let types = self.parameters.iter().map(|parameter| &parameter.name);
         quote! {
             #[allow(unused_variables)]
@@ -200,7 +200,10 @@ impl Opcode {
     }
 
     fn expansion(&self, expr: &Expr) -> TokenStream {
-        let (builder, inst, to, results) = (hidden("builder"), hidden("inst"), hidden("to"), hidden("results"));
+        let builder = hidden("builder");
+        let inst = hidden("inst");
+        let to = hidden("to");
+        let results = hidden("results");
         let bindings = self.bindings(&quote!(#builder.function()));
         let body = algebra::thread(expr, &builder, Calls::Methods);
         let [wanted, flags] = ["W", "FLAGS"].map(|name| Ident::new(name, self.name.span()));
@@ -257,7 +260,8 @@ impl Opcode {
 
     fn items(&self) -> Result<TokenStream> {
         let Opcode { attributes, name, signature, .. } = self;
-        let (mut flags, mut entries) = (Vec::new(), Vec::new());
+        let mut flags = Vec::new();
+        let mut entries = Vec::new();
         for (key, entry) in &self.entries {
             match entry {
                 Entry::Flag if FLAGS.iter().any(|flag| key == flag) => flags.push(key.clone()),
@@ -279,9 +283,14 @@ impl Opcode {
                 class: #class, bound: #text, carrier: ::gisel::dsl::Carrier::#carrier
             }));
         }
-        let (text, doc, properties) = (name.to_string(), syntax::doc_text(attributes), syntax::properties(&flags));
-        let (operands, results, commutative) = (self.operands.record(), self.results.record(), has("commutative"));
-        let (fixed, classes) = (self.operands.fixed.len(), self.parameters.iter().map(|parameter| &parameter.class));
+        let text = name.to_string();
+        let doc = syntax::doc_text(attributes);
+        let properties = syntax::properties(&flags);
+        let operands = self.operands.record();
+        let results = self.results.record();
+        let commutative = has("commutative");
+        let fixed = self.operands.fixed.len();
+        let classes = self.parameters.iter().map(|parameter| &parameter.class);
         let declared = format!("it is declared as `{}`", self.text);
         let [miscount, mistype] =
             ["this pattern has the wrong number of operands", "this opcode never has these types"]
@@ -342,8 +351,11 @@ impl Opcode {
         if method == "none" || self.operands.repeated.is_some() || self.results.repeated.is_some() {
             return None;
         }
-        let (method, builder) = (Ident::new(&method, name.span()), hidden("builder"));
-        let (mut inputs, mut types, mut operands) = (Vec::new(), Vec::new(), Vec::new());
+        let method = Ident::new(&method, name.span());
+        let builder = hidden("builder");
+        let mut inputs = Vec::new();
+        let mut types = Vec::new();
+        let mut operands = Vec::new();
         let carriers: Vec<_> = (0..parameters.len()).map(|index| self.operands.carrier(index)).collect();
         for (Parameter { name, .. }, carrier) in parameters.iter().zip(&carriers) {
             match carrier.map(|at| &self.operands.fixed[at].0) {
@@ -388,14 +400,17 @@ pub fn generate(input: ParseStream) -> Result<TokenStream> {
         input.parse::<Token![trait]>().map_err(|e| Error::new(e.span(), "name the builder methods: `trait MyOps`"))?;
     }
     let (owner, _): (Ident, Token![;]) = (input.parse()?, input.parse()?);
-    let (mut items, mut methods, mut names) = (Vec::new(), Vec::new(), Vec::new());
+    let mut items = Vec::new();
+    let mut methods = Vec::new();
+    let mut names = Vec::new();
     while !input.is_empty() {
         let opcode: Opcode = input.parse()?;
         items.push(opcode.items()?);
         methods.extend(opcode.method(&if inherent { quote!(pub) } else { quote!() }));
         names.push(opcode.name.to_token_stream());
     }
-    let (table, visibility) = (header.table(quote!(::gisel::Opcode), &names), &header.visibility);
+    let table = header.table(quote!(::gisel::Opcode), &names);
+    let visibility = &header.visibility;
     let methods = if inherent {
         quote!(impl #owner<'_> { #(#methods)* })
     } else {

@@ -100,9 +100,12 @@ impl Matcher {
             let span = pattern.name.as_ref().map_or_else(Span::call_site, Ident::span);
             return Err(Error::new(span, "a rule starts with an instruction, as in `(G_ADD a b)`"));
         };
-        let (selector, inst, value) = (hidden("selector"), hidden("inst"), hidden("value"));
+        let selector = hidden("selector");
+        let inst = hidden("inst");
+        let value = hidden("value");
         // Every rule of an opcode starts with this, so they share it. What none of them asks for is optimized away.
-        let ([all, probes, ty], positions) = (["inst_operands", "probes", "ty"].map(hidden), 0..operands.len());
+        let [all, probes, ty] = ["inst_operands", "probes", "ty"].map(hidden);
+        let positions = 0..operands.len();
         self.tests.push(Test::Statement(quote! {
             let #all = #opcode::operands(#selector.function(), #inst, false);
             #[allow(unused_variables)]
@@ -128,8 +131,8 @@ impl Matcher {
 
     /// Matches the value `at`. With its `probe`, a test that fails reads nothing more.
     fn value(&mut self, pattern: &Pattern, at: &Ident, probe: Option<TokenStream>) -> Result<()> {
-        let (selector, fold) =
-            (hidden("selector"), if pattern.shared { hidden("fold_shared") } else { self.fold.clone() });
+        let selector = hidden("selector");
+        let fold = if pattern.shared { hidden("fold_shared") } else { self.fold.clone() };
         let inner = hidden(&format!("{at}_def"));
         self.name_and_types(pattern, at, probe.as_ref().map_or(quote!(#selector.ty(#at)), |probe| quote!(#probe.ty)))?;
         self.tests.extend(probe.and_then(|probe| match &pattern.shape {
@@ -183,9 +186,11 @@ impl Matcher {
         span: Span,
         probes: Option<&Ident>,
     ) -> Result<()> {
-        let (selector, names) = (hidden("selector"), children(inst, operands));
+        let selector = hidden("selector");
+        let names = children(inst, operands);
         // Reading the operands comes before the loop over their orders, so that rules share it.
-        let (all, mut swap) = (hidden(&format!("{inst}_operands")), quote!(false));
+        let all = hidden(&format!("{inst}_operands"));
+        let mut swap = quote!(false);
         if probes.is_none() {
             self.tests.push(Test::Statement(quote!(let #all = #opcode::operands(#selector.function(), #inst, false);)));
         }
@@ -243,7 +248,8 @@ impl Pattern {
     pub fn assert_signatures(&self, assertions: &mut syntax::Assertions) {
         let (Shape::Instruction(_, items, _) | Shape::List(items)) = &self.shape else { return };
         if let Shape::Instruction(opcode, _, span) = &self.shape {
-            let (count, nodes) = (items.len(), || [self].into_iter().chain(items));
+            let count = items.len();
+            let nodes = || [self].into_iter().chain(items);
             assertions.require(*span, quote!(#opcode::SIGNATURE.takes(#count)), quote!(#opcode::MISCOUNT));
             if let Some((last, _)) = nodes().filter_map(|node| node.types.first()).next_back() {
                 let sets = nodes().map(|node| node.types.iter().map(|ty| &ty.1)).map(|types| quote!(&[#(#types),*]));
@@ -254,7 +260,9 @@ impl Pattern {
                 );
             }
         }
-        items.iter().for_each(|item| item.assert_signatures(assertions));
+        for item in items.iter() {
+            item.assert_signatures(assertions);
+        }
     }
 
     pub fn matches_anything(&self) -> bool {

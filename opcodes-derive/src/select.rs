@@ -23,7 +23,8 @@ struct Rule {
 
 impl Parse for Rule {
     fn parse(input: ParseStream) -> Result<Self> {
-        let (start, pattern) = (input.cursor(), input.parse()?);
+        let start = input.cursor();
+        let pattern = input.parse()?;
         let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse()).transpose()?;
         input.parse::<Token![=>]>()?;
         let custom = input.parse::<Option<custom>>()?.is_some();
@@ -39,7 +40,8 @@ type Path = (Vec<Test>, TokenStream);
 
 impl Rule {
     fn path(&self, matcher: Matcher, calls: Calls, conclusion: impl FnOnce(TokenStream) -> TokenStream) -> Path {
-        let (selector, bindings) = (hidden("selector"), matcher.bindings);
+        let selector = hidden("selector");
+        let bindings = matcher.bindings;
         let conclusion = conclusion(algebra::thread(&self.result, &selector, calls));
         let guard = self.guard.as_ref().map(|guard| algebra::guard(guard, &selector).0);
         let guard = guard.into_iter();
@@ -47,7 +49,8 @@ impl Rule {
     }
 
     fn record(&self) -> TokenStream {
-        let (Rule { source, custom, .. }, pattern) = (self, self.pattern.record());
+        let Rule { source, custom, .. } = self;
+        let pattern = self.pattern.record();
         quote!(::gisel::SelectRule { source: #source, custom: #custom, pattern: #pattern })
     }
 }
@@ -110,7 +113,8 @@ fn value_table(input: ParseStream, sets: &Ident, number: usize) -> Result<(Token
             |body| quote!(#selector.enter(&#sets, #number, #at); let #result = #body; #selector.leave(); return #result;),
         ));
     }
-    let (tree, lints) = (tree(&paths, 0), lints());
+    let tree = tree(&paths, 0);
+    let lints = lints();
     let function = quote! {
         #(#attributes)* #lints
         #visibility fn #name(#selector: &mut ::gisel::Selector, #value: ::gisel::Value) -> #output { #tree }
@@ -129,13 +133,17 @@ pub fn combine(input: ParseStream) -> Result<TokenStream> {
 
 fn generate(input: ParseStream, calls: Calls, context: TokenStream, row: TokenStream) -> Result<TokenStream> {
     let (header, _): (Header, Token![;]) = (input.parse()?, input.parse()?);
-    let (mut rules, mut functions, mut tables) = (Vec::<Rule>::new(), Vec::new(), Vec::new());
+    let mut rules = Vec::<Rule>::new();
+    let mut functions = Vec::new();
+    let mut tables = Vec::new();
     let mut assertions = syntax::Assertions::default();
     while !input.is_empty() {
         if input.peek(Token![#]) || input.peek(Token![pub]) || input.peek(Token![fn]) || input.peek(shared) {
             let (function, name, own) = value_table(input, &header.name, functions.len())?;
             let records = own.iter().map(Rule::record);
-            own.iter().for_each(|rule| rule.pattern.assert_signatures(&mut assertions));
+            for rule in own.iter() {
+                rule.pattern.assert_signatures(&mut assertions);
+            }
             functions.push(function);
             tables.push(quote!(#row { root: ::gisel::Root::Table(stringify!(#name)), rules: &[#(#records),*], run: |_, _| None }));
         } else {
@@ -164,7 +172,8 @@ fn generate(input: ParseStream, calls: Calls, context: TokenStream, row: TokenSt
         ));
     }
     let rows = groups.iter().map(|(opcode, paths, records)| {
-        let (tree, lints) = (tree(paths, 0), lints());
+        let tree = tree(paths, 0);
+        let lints = lints();
         quote!(#row {
             root: ::gisel::Root::Opcode(#opcode),
             rules: &[#(#records),*],
@@ -172,6 +181,7 @@ fn generate(input: ParseStream, calls: Calls, context: TokenStream, row: TokenSt
         })
     });
     tables.extend(rows);
-    let (table, assertions) = (header.table(row, &tables), assertions.items);
+    let table = header.table(row, &tables);
+    let assertions = assertions.items;
     Ok(quote!(#assertions #table #(#functions)*))
 }

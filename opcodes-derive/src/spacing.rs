@@ -12,7 +12,8 @@ pub enum Syntax {
 }
 
 pub fn text(tokens: TokenStream, mut syntax: Syntax) -> String {
-    let (mut out, mut tokens) = (String::new(), tokens.into_iter());
+    let mut out = String::new();
+    let mut tokens = tokens.into_iter();
     // Whether the last token ends an operand, and whether the next one follows it with no space.
     let (mut after_operand, mut is_glued) = (false, true);
     while let Some(token) = tokens.next() {

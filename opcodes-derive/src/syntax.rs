@@ -128,13 +128,15 @@ pub fn doc_text(attributes: &[Attribute]) -> String {
 /// The `Source` record of the tokens from `start` up to where `input` stands.
 pub fn source(start: Cursor, input: ParseStream, syntax: Syntax) -> TokenStream {
     let span = start.span();
-    let (line, text) = (span.unwrap().line() as u32, text(start, input, syntax));
+    let line = span.unwrap().line() as u32;
+    let text = text(start, input, syntax);
     quote_spanned!(span=> ::gisel::Source { file: file!(), line: #line, text: #text })
 }
 
 /// The same tokens, on one line.
 pub fn text(start: Cursor, input: ParseStream, syntax: Syntax) -> String {
-    let (mut cursor, mut tokens) = (start, TokenStream::new());
+    let mut cursor = start;
+    let mut tokens = TokenStream::new();
     while cursor < input.cursor()
         && let Some((token, next)) = cursor.token_tree()
     {

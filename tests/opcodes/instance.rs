@@ -53,9 +53,11 @@ pub fn instances(opcode: Opcode, types: &[Type]) -> Vec<Instance> {
         Some(parameter) => types.iter().copied().filter(|&ty| parameter.class.contains(ty)).collect(),
         None => vec![Type::TOKEN],
     };
-    let (mut all, mut random) = (Vec::new(), fastrand::Rng::with_seed(1));
+    let mut all = Vec::new();
+    let mut random = fastrand::Rng::with_seed(1);
     for (first, second) in choices(0).into_iter().flat_map(|a| choices(1).into_iter().map(move |b| (a, b))) {
-        let (low, high) = (first.bits().min(second.bits()).max(1), first.bits().max(second.bits()));
+        let low = first.bits().min(second.bits()).max(1);
+        let high = first.bits().max(second.bits());
         let mut counts = vec![first.lanes(), first.lanes().div_ceil(second.lanes()), high / low];
         counts.truncate(if declaration.operands.repeated.len() + declaration.results.repeated.len() > 0 {
             3
@@ -104,7 +106,8 @@ pub fn instances(opcode: Opcode, types: &[Type]) -> Vec<Instance> {
 impl Instance {
     /// Whether every lane of the results is defined, and every access to memory is of whole bytes.
     fn is_defined(&self) -> bool {
-        let (name, parameters) = (self.opcode.name(), self.parameters());
+        let name = self.opcode.name();
+        let parameters = self.parameters();
         let accessed = self.results.first().or(parameters.first()).map_or(0, |ty| ty.bits());
         match self.inputs[..] {
             [Input::Value(from), Input::Immediate(start)] if self.opcode == generic::G_EXTRACT_SUBVECTOR => {
@@ -134,7 +137,8 @@ impl Instance {
     }
 
     fn build(&self, b: &mut Builder, values: &[Value]) -> Vec<Value> {
-        let (mut values, mut slots) = (values.iter().copied(), Vec::new());
+        let mut values = values.iter().copied();
+        let mut slots = Vec::new();
         let operand = |input: &Input| match *input {
             Input::Immediate(number) => Operand::Immediate(number),
             Input::Value(_) => values.next().unwrap().into(),
@@ -167,7 +171,9 @@ impl Instance {
     pub fn wrapper(&self, form: Form, plain: SymbolId, samples: &[Vec<BigUint>]) -> Function {
         let mut function = Function::new(&[Type::PTR; 2], &[]);
         let b = &mut Builder::new(&mut function);
-        let (from, to, types) = (b.parameter(0), b.parameter(1), self.parameters());
+        let from = b.parameter(0);
+        let to = b.parameter(1);
+        let types = self.parameters();
         let offsets = (0..).step_by(STRIDE);
         let mut values: Vec<Value> = types
             .iter()
@@ -180,7 +186,9 @@ impl Instance {
                 let next = b.new_block();
                 b.br(next);
                 b.switch_to(next);
-                values.iter_mut().for_each(|value| *value = b.phi(b.ty(*value), &[(*value, Function::ENTRY)]));
+                for value in values.iter_mut() {
+                    *value = b.phi(b.ty(*value), &[(*value, Function::ENTRY)]);
+                }
             }
             _ => {}
         }
@@ -188,7 +196,9 @@ impl Instance {
             Form::Arguments => emit!(b, call(address_of(plain), &values, &self.returns())),
             _ => self.build(b, &values),
         };
-        results.into_iter().zip(offsets).for_each(|(result, at)| emit!(b, store(result, offset(to, at), Align::ONE)));
+        for (result, at) in results.into_iter().zip(offsets) {
+            emit!(b, store(result, offset(to, at), Align::ONE));
+        }
         b.ret(&[]);
         function
     }

@@ -91,11 +91,13 @@ fn lane_agrees(instance: &Instance, ty: Type, expected: &BigUint, actual: &BigUi
 
 /// Checks one instance in every form on each target. Gives the number of results compared.
 fn check(instance: &Instance, targets: &[X86_64]) -> Result<usize, String> {
-    let (parameters, returns, strict) =
-        (instance.parameters(), instance.returns(), instance.flags.contains(Flags::STRICT));
+    let parameters = instance.parameters();
+    let returns = instance.returns();
+    let strict = instance.flags.contains(Flags::STRICT);
     let mut random = fastrand::Rng::with_seed(7);
     let count = if instance.inputs.iter().any(|input| matches!(input, Input::Immediate(_))) { 90 } else { 200 };
-    let (samples, mut module) = (samples::samples(&parameters, count, &mut random), instance.module().unwrap());
+    let samples = samples::samples(&parameters, count, &mut random);
+    let mut module = instance.module().unwrap();
     let mut expectations = Vec::new();
     let mut interpreter = Interpreter::new(&module);
     for (at, sample) in samples.iter().enumerate() {
@@ -104,7 +106,8 @@ fn check(instance: &Instance, targets: &[X86_64]) -> Result<usize, String> {
         let modes =
             if strict && !is_approximate(instance.opcode) { vec![MODES[0], MODES[1 + at % 3]] } else { vec![MODES[0]] };
         for (rounding, mode) in modes {
-            (interpreter.rounding, interpreter.status) = (rounding, Status::OK);
+            interpreter.rounding = rounding;
+            interpreter.status = Status::OK;
             // An error is undefined behaviour, or a function that the interpreter cannot compute in this format.
             if let Ok(results) = interpreter.call("plain", &operands) {
                 expectations.push((at, mode, results, interpreter.status));
@@ -174,7 +177,8 @@ fn agrees(instance: &Instance, (expected, status): (&[Datum], Status), (actual, 
     // IEEE 754 leaves open whether a result that rounds up to the least normal number has underflowed.
     let ty = instance.returns().first().copied().unwrap_or(Type::I1);
     let is_least_normal = |bits: &BigUint| {
-        let (format, bits) = (ty.format(), u128::try_from(bits).unwrap());
+        let format = ty.format();
+        let bits = u128::try_from(bits).unwrap();
         bits << (129 - format.bits) >> (129 - format.bits)
             == 1 << format.exponent_shift() | u128::from(format.stores_leading_bit()) << 63
     };
@@ -184,7 +188,8 @@ fn agrees(instance: &Instance, (expected, status): (&[Datum], Status), (actual, 
 }
 
 fn check_all(flags: Flags, opcodes: impl Iterator<Item = Opcode>) {
-    let (types, targets) = (instance::types(), targets());
+    let types = instance::types();
+    let targets = targets();
     let check_opcode = |opcode: Opcode| {
         // Only the baseline is sure to round `G_FMULADD` twice, as the interpreter does.
         let targets = if opcode == G_FMULADD { &targets[..1] } else { &targets[..] };

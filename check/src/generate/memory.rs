@@ -23,14 +23,16 @@ pub struct Symbols {
 }
 
 pub fn symbols() -> Result<Symbols> {
-    let (mut module, mut function) = (Module::new(), Function::new(&[Type::I64], &[Type::I64]));
+    let mut module = Module::new();
+    let mut function = Function::new(&[Type::I64], &[Type::I64]);
     let b = &mut Builder::new(&mut function);
     emit!(b, ret(&[not(parameter(0))]));
     let callee = module.define("gisel_callee", function)?;
     let data = || Data::new(DataType::array(Type::I64.into(), PLACE as u64 / 8), Vec::new());
     let [near, far, own] = ["gisel_near", "gisel_far", "gisel_own"].map(|name| module.define_data(name, data()));
     let variables = [near?, far?, own?];
-    (module[variables[0]].linkage, module[variables[2]].thread_local) = (Linkage::Internal, true);
+    module[variables[0]].linkage = Linkage::Internal;
+    module[variables[2]].thread_local = true;
     Ok(Symbols { module, callee, variables })
 }
 
@@ -107,11 +109,13 @@ impl Generator<'_> {
         {
             return self.memory.addresses.last().copied();
         }
-        let outer = (std::mem::replace(&mut self.memory.wants_base, true), self.memory.base.take());
+        let outer_wants_base = std::mem::replace(&mut self.memory.wants_base, true);
+        let outer_base = self.memory.base.take();
         // An offset is computed twice, so it is made of nothing that could be poison or change.
         let address = self.value(pattern, ty, "address", variety.min(Variety::Constants));
         let base = self.memory.base;
-        (self.memory.wants_base, self.memory.base) = outer;
+        self.memory.wants_base = outer_wants_base;
+        self.memory.base = outer_base;
         let address = address.filter(|_| ty == Type::PTR)?;
         if let Some(base) = base {
             let name = format!("*{}", pattern.name.unwrap_or("address"));
@@ -146,8 +150,12 @@ impl Generator<'_> {
     fn copy(&mut self, value: Value) -> Value {
         let function = self.b.function();
         let Some(inst) = function.definition(value).filter(|_| self.inner.contains(&value)) else { return value };
-        let (opcode, ty, mut operands) = (function.opcode(inst), function.ty(value), function.operands(inst).to_vec());
-        operands.iter_mut().for_each(|operand| operand.map_values(|own| self.copy(own)));
+        let opcode = function.opcode(inst);
+        let ty = function.ty(value);
+        let mut operands = function.operands(inst).to_vec();
+        for operand in operands.iter_mut() {
+            operand.map_values(|own| self.copy(own));
+        }
         self.b.build(opcode, [ty], &operands)[0]
     }
 
@@ -157,7 +165,8 @@ impl Generator<'_> {
         self.instance.numbers.push(choice as i64);
         let (operand, opcode) = match kind {
             FieldKind::Slot => {
-                let (ty, align) = (DataType::array(Type::I8.into(), PLACE as u64), Align::new([8, 64][choice])?);
+                let ty = DataType::array(Type::I8.into(), PLACE as u64);
+                let align = Align::new([8, 64][choice])?;
                 (Operand::Slot(self.b.function_mut().add_slot(ty, align)), G_FRAME_INDEX)
             }
             FieldKind::Symbol if !self.memory.is_tame => return Some(Operand::Symbol(self.request.symbols.callee)),
@@ -168,10 +177,8 @@ impl Generator<'_> {
             self.ahead(|this| {
                 let operands = [operand, Operand::Immediate(0)];
                 let [place] = this.b.build(opcode, [Type::PTR], &operands[..opcode.operand_count()]);
-                let (place, cell) = (
-                    this.b.freeze(place),
-                    this.cell("the variable", Role::Memory, Type::int(8 * PLACE as u32), PLACE as usize),
-                );
+                let place = this.b.freeze(place);
+                let cell = this.cell("the variable", Role::Memory, Type::int(8 * PLACE as u32), PLACE as usize);
                 this.memory.places.push((place, this.instance.size - PLACE as usize));
                 this.transfer(place, cell);
             });
@@ -181,9 +188,9 @@ impl Generator<'_> {
 
     fn transfer(&mut self, to: Value, from: Value) {
         let b = &mut self.b;
-        (0..PLACE)
-            .step_by(8)
-            .for_each(|at| emit!(b, store(load(Type::I64, offset(from, at), Align::ONE), offset(to, at), Align::ONE)));
+        for at in (0..PLACE).step_by(8) {
+            emit!(b, store(load(Type::I64, offset(from, at), Align::ONE), offset(to, at), Align::ONE));
+        }
     }
 
     pub(super) fn write_back(&mut self) {

@@ -86,7 +86,8 @@ pub fn instance(request: &Request, random: &mut Rng) -> Option<Instance> {
             && matches!(&operands[..], [Pattern { shape: Shape::List(values), .. }] if !values.is_empty())
         {
             let x = this.unknown(Type::I32, "x");
-            (this.instance.needs_program, this.b.function_mut().returns) = (true, vec![Type::I32]);
+            this.instance.needs_program = true;
+            this.b.function_mut().returns = vec![Type::I32];
             this.b.ret(&[x]);
         }
         if [G_ENTRY, G_RETURN, G_PHI].contains(&opcode) {
@@ -104,10 +105,9 @@ pub fn class_tests(request: &Request, ty: Type, masks: &[FpClass]) -> Option<Ins
         let x = this.unknown(ty, "x");
         let test = |&mask: &FpClass| {
             let test = this.b.is_fpclass(x, mask);
-            this.b
-                .function()
-                .definition(test)
-                .inspect(|&inst| this.observe(inst, &format!("the test of mask {}", mask.bits())))
+            let inst = this.b.function().definition(test)?;
+            this.observe(inst, &format!("the test of mask {}", mask.bits()));
+            Some(inst)
         };
         masks.iter().filter_map(test).reduce(|first, _| first)
     })
@@ -167,7 +167,8 @@ impl Generator<'_> {
                 return this.b.freeze(undefined);
             }
             let whole = if ty.is_int() && !ty.is_vector() && ty.bits() < 64 { Type::I64 } else { ty };
-            let (address, b) = (this.cell(name, Role::Input, ty, whole.bytes() as usize), &mut this.b);
+            let address = this.cell(name, Role::Input, ty, whole.bytes() as usize);
+            let b = &mut this.b;
             b.set_flags(Flags::VOLATILE);
             let loaded = b.load(whole, address, Align::ONE);
             b.set_flags(Flags::empty());
@@ -229,7 +230,8 @@ impl Generator<'_> {
                 Some(self.b.function().result(inst))
             }
             8 if ty.is_vector() => {
-                let (x, mask) = (self.unknown(ty, name), vec![0; ty.lanes() as usize]);
+                let x = self.unknown(ty, name);
+                let mask = vec![0; ty.lanes() as usize];
                 Some(self.b.shuffle_vector(x, x, &mask))
             }
             _ => Some(self.unknown(ty, name)),
@@ -289,9 +291,10 @@ impl Generator<'_> {
             (ImmediateKind::Names(names), Some(text)) => names.iter().position(|name| *name == text)? as i64,
             (ImmediateKind::Names(names), None) => self.random.usize(..names.len()) as i64,
             // Class masks that have names are unions of these.
-            (ImmediateKind::Range(0, 1023), _) if self.random.bool() => {
-                [3, 516, 264, 144, 96].into_iter().filter(|_| self.random.u8(..3) == 0).sum::<i64>()
-                    ^ [0, 1023][self.random.usize(..2)]
+            (&ImmediateKind::Range(0, high), _) if high == FpClass::all().bits().into() && self.random.bool() => {
+                let families = [FpClass::NAN, FpClass::INFINITY, FpClass::NORMAL, FpClass::SUBNORMAL, FpClass::ZERO];
+                let mask: FpClass = families.into_iter().filter(|_| self.random.u8(..3) == 0).collect();
+                [mask, !mask][self.random.usize(..2)].bits().into()
             }
             (&ImmediateKind::Range(low, high @ ..1024), _) if self.random.bool() => self.random.i64(low..=high),
             (&ImmediateKind::Range(low, high), _) => {
@@ -311,7 +314,8 @@ impl Generator<'_> {
         types: Option<[Type; 2]>,
         variety: Variety,
     ) -> Option<Inst> {
-        let (declaration, is_root) = (opcode.declaration(), !std::mem::replace(&mut self.has_root, true));
+        let declaration = opcode.declaration();
+        let is_root = !std::mem::replace(&mut self.has_root, true);
         let types @ [first, second] = types.or_else(|| self.choose_types(opcode, patterns, results))?;
         let flags = if is_root && variety > Variety::Unknowns { self.flags(opcode) } else { Flags::empty() };
         let is_rough = opcode.is(Properties::APPROXIMATE) || flags.intersects(Flags::FAST);
@@ -331,7 +335,8 @@ impl Generator<'_> {
         }
         self.instance.needs_program |= opcode.is(Properties::OPAQUE) || NEED_PROGRAMS.contains(&opcode);
         if opcode == G_CALL || opcode == G_INVOKE {
-            let (callee, x) = (self.b.address_of(self.request.symbols.callee), self.unknown(Type::I64, "argument"));
+            let callee = self.b.address_of(self.request.symbols.callee);
+            let x = self.unknown(Type::I64, "argument");
             let call = self.b.call_with(callee, [(x, Passing::PLAIN)], [(Type::I64, Passing::PLAIN)]);
             if opcode == G_CALL {
                 return Some(call);
@@ -372,7 +377,9 @@ impl Generator<'_> {
                     None => self.value(pattern, rule.apply(types), name, variety)?.into(),
                 },
                 FieldKind::Immediate(_) if opcode == G_SHUFFLE_VECTOR => {
-                    Operand::Immediate(mask.next().inspect(|&lane| self.instance.numbers.push(lane))?)
+                    let lane = mask.next()?;
+                    self.instance.numbers.push(lane);
+                    Operand::Immediate(lane)
                 }
                 FieldKind::Immediate(kind) => Operand::Immediate(self.immediate(kind, pattern, second.lanes())?),
                 FieldKind::Constant => {
@@ -433,7 +440,8 @@ impl Generator<'_> {
             if self.memory.is_tame && self.b.ty(value).is_pointer() && !opcode.is(Properties::READS) {
                 value = self.b.load(Type::I64, value, Align::ONE);
             }
-            let (ty, name) = (self.b.ty(value), if at == 0 { name.into() } else { format!("result {}", at + 1) });
+            let ty = self.b.ty(value);
+            let name = if at == 0 { name.into() } else { format!("result {}", at + 1) };
             let address = self.cell(&name, Role::Output, ty, ty.bytes() as usize);
             self.b.set_flags(Flags::VOLATILE);
             self.b.store(value, address, Align::ONE);
@@ -459,7 +467,9 @@ impl Generator<'_> {
         for (number, block) in (0..).zip(self.exits.clone()) {
             let b = &mut self.b;
             b.switch_to(block);
-            address.inspect(|&address| emit!(b, store(int(Type::I64, number), address, Align::ONE)));
+            if let Some(address) = address {
+                emit!(b, store(int(Type::I64, number), address, Align::ONE));
+            }
             b.ret(&[]);
         }
     }

@@ -5,9 +5,11 @@ use std::ops::RangeInclusive;
 
 /// A number of `bits` bits, sign-extended, that is in one of `ranges`.
 pub fn constant(ranges: &[RangeInclusive<i64>], bits: u32, random: &mut Rng) -> Option<i64> {
-    let (bits, range) = (bits.clamp(1, 64), random.choice(ranges)?);
+    let bits = bits.clamp(1, 64);
+    let range = random.choice(ranges)?;
     let unused = 64 - bits;
-    let (low, high) = ((*range.start()).max(i64::MIN >> unused), (*range.end()).min(i64::MAX >> unused));
+    let low = (*range.start()).max(i64::MIN >> unused);
+    let high = (*range.end()).min(i64::MAX >> unused);
     let mut candidate = || {
         let power = 1i64 << random.u32(..bits);
         let number = match random.u8(..10) {
@@ -29,8 +31,11 @@ pub fn constant(ranges: &[RangeInclusive<i64>], bits: u32, random: &mut Rng) -> 
 /// A mask of `count` lanes over two vectors of `lanes`, from the families that instructions have.
 pub fn mask(count: i64, lanes: i64, random: &mut Rng) -> Vec<i64> {
     let size = (1 << random.u32(..=lanes.ilog2().saturating_sub(1))).min(count);
-    let (groups, wanted) = (lanes / size, (count + size - 1) / size);
-    let (family, start, half) = (random.u8(..12), random.i64(0..groups), groups / 2 * random.i64(0..2));
+    let groups = lanes / size;
+    let wanted = (count + size - 1) / size;
+    let family = random.u8(..12);
+    let start = random.i64(0..groups);
+    let half = groups / 2 * random.i64(0..2);
     let group = |at: i64| match family {
         0 => at + half * i64::from(wanted < groups),
         1 | 2 => at / 2 + at % 2 * groups + half,

@@ -83,7 +83,8 @@ impl Executor<'_> {
         while let Some(mut frame) = pending.pop() {
             let earlier = frame.values.clone();
             for inst in function.insts(frame.block).filter(|&inst| function.opcode(inst) != G_ENTRY) {
-                let (is_phi, all) = (function.opcode(inst) == G_PHI, function.operands(inst));
+                let is_phi = function.opcode(inst) == G_PHI;
+                let all = function.operands(inst);
                 let is_used = |(at, _): &(usize, &Operand)| !is_phi || all[at | 1].block() == Some(frame.from);
                 let mut x = Vec::new();
                 for value in all.iter().enumerate().filter(is_used).filter_map(|(_, operand)| operand.value()) {
@@ -100,7 +101,8 @@ impl Executor<'_> {
                     Flow::Branch(targets) => {
                         let mut rest = frame.path.condition;
                         for (test, block) in targets {
-                            let (condition, failed) = (self.terms.and(rest, test), self.terms.not(test));
+                            let condition = self.terms.and(rest, test);
+                            let failed = self.terms.not(test);
                             rest = self.terms.and(rest, failed);
                             if !self.terms.is_zero(condition) {
                                 let path = Path { condition, stores: frame.path.stores.clone() };
@@ -149,7 +151,8 @@ impl Executor<'_> {
     }
 
     fn address_or_constant(&mut self, function: &Function, inst: Inst) -> Exported<Lanes> {
-        let ([ty, _], operands) = (function.type_parameters(inst), function.operands(inst));
+        let [ty, _] = function.type_parameters(inst);
+        let operands = function.operands(inst);
         let bits = match *operands {
             [] => self.unspecified(ty.total_bits()),
             [Operand::Slot(slot)] => self.terms.variable(format!("slot{}", slot.index()), 64),
@@ -170,18 +173,24 @@ impl Executor<'_> {
         if self.steps > MAX_STEPS {
             return Err("it has a loop with no constant bound".into());
         }
-        let (opcode, operands, types) =
-            (function.opcode(inst), function.operands(inst), function.type_parameters(inst));
-        let (ty, never, always) = (types[0], self.terms.constant(1, false), self.terms.constant(1, true));
-        let (is, blocks) = (|all: &[Opcode]| all.contains(&opcode), operands.iter().filter_map(|own| own.block()));
+        let opcode = function.opcode(inst);
+        let operands = function.operands(inst);
+        let types = function.type_parameters(inst);
+        let ty = types[0];
+        let never = self.terms.constant(1, false);
+        let always = self.terms.constant(1, true);
+        let is = |all: &[Opcode]| all.contains(&opcode);
+        let blocks = operands.iter().filter_map(|own| own.block());
         let results: Vec<Lanes> = if let Some((_, export)) = PRIMITIVES.iter().find(|row| row.0 == opcode) {
-            let (types, flags) = (types.map(Type::element), function.flags(inst));
+            let types = types.map(Type::element);
+            let flags = function.flags(inst);
             let lane = |at: usize| {
                 let unspecified = self.unspecified(ty.bits());
                 let poison = x.iter().fold(never, |any, own| self.terms.or(any, own[at].1));
                 let x = x.iter().map(|own| own[at].0).collect();
                 let mut site = Site { terms: self.terms, x, operands, types, flags, poison, fault: never, unspecified };
-                let (bits, Site { poison: after, fault, .. }) = (export(&mut site), site);
+                let bits = export(&mut site);
+                let Site { poison: after, fault, .. } = site;
                 let is_clean = self.terms.not(poison);
                 let fault = self.terms.and(is_clean, fault);
                 self.fault_if(path, fault);
@@ -190,7 +199,9 @@ impl Executor<'_> {
             vec![(0..ty.lanes() as usize).map(lane).collect()]
         } else if opcode == G_SELECT {
             let lane = |at: usize| {
-                let ((choice, is_poison), yes, no) = (x[0][at], x[1][at], x[2][at]);
+                let (choice, is_poison) = x[0][at];
+                let yes = x[1][at];
+                let no = x[2][at];
                 let chosen = self.terms.choose(choice, yes.1, no.1);
                 (self.terms.choose(choice, yes.0, no.0), self.terms.or(is_poison, chosen))
             };
@@ -211,11 +222,14 @@ impl Executor<'_> {
             let bits = path.read(self.terms, address, ty.bytes());
             vec![self.lanes(ty, bits)]
         } else if is(&[G_STORE, G_ATOMIC_STORE]) {
-            let (address, bits) = (self.number(path, &x[1]), self.frozen_bits(&x[0]));
+            let address = self.number(path, &x[1]);
+            let bits = self.frozen_bits(&x[0]);
             path.write(self.terms, address, bits);
             Vec::new()
         } else if opcode == G_ATOMIC_CMPXCHG {
-            let (address, expected, new) = (self.number(path, &x[0]), self.number(path, &x[1]), self.freeze(x[2][0]));
+            let address = self.number(path, &x[0]);
+            let expected = self.number(path, &x[1]);
+            let new = self.freeze(x[2][0]);
             let old = path.read(self.terms, address, ty.bytes());
             let is_equal = self.terms.test("=", old, expected);
             let stored = self.terms.choose(is_equal, new, old);
@@ -268,7 +282,8 @@ impl Executor<'_> {
 
     /// Cuts the bits of `lanes` into `count` values of `ty`. A lane that takes a bit of poison is poison.
     fn regroup(&mut self, lanes: &[Lane], ty: Type, count: u32) -> Vec<Lanes> {
-        let (from, to) = (self.terms.width(lanes[0].0), ty.bits());
+        let from = self.terms.width(lanes[0].0);
+        let to = ty.bits();
         let mut lane = |at: u32| {
             let sources = &lanes[(at * to / from) as usize..((at + 1) * to).div_ceil(from) as usize];
             let join = |low: Lane, high: &Lane| (self.terms.join(high.0, low.0), self.terms.or(high.1, low.1));

@@ -65,7 +65,8 @@ impl Site<'_> {
 
     /// The exact result has `more` bits than the operands.
     fn wrapping(&mut self, function: &'static str, more: u32) -> Term {
-        let (result, wide) = (self.plain(function), self.width() + more);
+        let result = self.plain(function);
+        let wide = self.width() + more;
         for flag in (self.flags & (Flags::NUW | Flags::NSW)).iter() {
             let [x, y, wrapped] =
                 [self.x[0], self.x[1], result].map(|x| self.terms.extend(x, wide, flag == Flags::NSW));
@@ -79,13 +80,14 @@ impl Site<'_> {
         let width = self.width();
         self.fault = self.terms.equals(self.x[1], 0u8);
         if remainder == "bvsrem" {
-            let (lowest, negates) =
-                (self.terms.equals(self.x[0], ones(width - 1) + 1u8), self.terms.equals(self.x[1], ones(width)));
+            let lowest = self.terms.equals(self.x[0], ones(width - 1) + 1u8);
+            let negates = self.terms.equals(self.x[1], ones(width));
             let overflows = self.terms.and(lowest, negates);
             self.fault = self.terms.or(self.fault, overflows);
         }
         if self.flags.contains(Flags::EXACT) {
-            let (rest, zero) = (self.plain(remainder), self.terms.constant(width, 0u8));
+            let rest = self.plain(remainder);
+            let zero = self.terms.constant(width, 0u8);
             self.poison_unless_equal(rest, zero);
         }
         self.plain(function)
@@ -93,7 +95,8 @@ impl Site<'_> {
 
     /// A flag promises that its shift in the other direction gives the operand back.
     fn shift(&mut self, function: &'static str, promises: &[(Flags, &'static str)]) -> Term {
-        let (result, last) = (self.plain(function), self.terms.constant(self.width(), self.width() - 1));
+        let result = self.plain(function);
+        let last = self.terms.constant(self.width(), self.width() - 1);
         let too_far = self.terms.test("bvult", last, self.x[1]);
         self.poison = self.terms.or(self.poison, too_far);
         for &(flag, back) in promises {
@@ -112,7 +115,8 @@ impl Site<'_> {
 
     fn compare(&mut self) -> Term {
         use IntPredicate::*;
-        let (predicate, [x, y]) = (IntPredicate::read(self.operands[0]), [self.x[0], self.x[1]]);
+        let predicate = IntPredicate::read(self.operands[0]);
+        let [x, y] = [self.x[0], self.x[1]];
         let less = if predicate.is_signed() { "bvslt" } else { "bvult" };
         let test = match predicate.unsigned() {
             Ult | Uge => self.terms.test(less, x, y),
@@ -124,16 +128,19 @@ impl Site<'_> {
 
     /// The number of the bit of `x`'s class in a mask.
     fn class(&mut self, x: Term) -> Term {
-        let (format, t) = (self.types[0].format(), &mut *self.terms);
-        let (exponent, fraction) =
-            (t.slice(x, format.exponent_shift(), format.exponent_bits), t.slice(x, 0, format.precision - 1));
-        let (bottom, top, round) =
-            (t.equals(exponent, 0u8), t.equals(exponent, ones(format.exponent_bits)), t.equals(fraction, 0u8));
+        let format = self.types[0].format();
+        let t = &mut *self.terms;
+        let exponent = t.slice(x, format.exponent_shift(), format.exponent_bits);
+        let fraction = t.slice(x, 0, format.precision - 1);
+        let bottom = t.equals(exponent, 0u8);
+        let top = t.equals(exponent, ones(format.exponent_bits));
+        let round = t.equals(fraction, 0u8);
         let leading = if format.stores_leading_bit() { t.slice(x, 63, 1) } else { t.not(bottom) };
         let (negative, quiet) = (t.slice(x, format.bits - 1, 1), t.slice(x, format.precision - 2, 1));
         let [signalling, quiet_nan] = [0u8, 1].map(|number| t.constant(4, number));
         let [zero, subnormal, normal, infinite] = [6u8, 7, 8, 9].map(|number| {
-            let (below, above) = (t.constant(4, 11 - number), t.constant(4, number));
+            let below = t.constant(4, 11 - number);
+            let above = t.constant(4, number);
             t.choose(negative, below, above)
         });
         let (nan, tiny) = (t.choose(quiet, quiet_nan, signalling), t.choose(round, zero, subnormal));
@@ -143,7 +150,8 @@ impl Site<'_> {
     }
 
     fn is_in(&mut self, x: Term, mask: FpClass) -> Term {
-        let (class, never) = (self.class(x), self.terms.constant(1, false));
+        let class = self.class(x);
+        let never = self.terms.constant(1, false);
         mask.iter().fold(never, |any, own| {
             let is_own = self.terms.equals(class, own.bits().ilog2());
             self.terms.or(any, is_own)
@@ -152,27 +160,34 @@ impl Site<'_> {
 
     /// A signed integer that orders as the number `x` does.
     fn rank(&mut self, x: Term) -> Term {
-        let (format, t) = (self.types[0].format(), &mut *self.terms);
+        let format = self.types[0].format();
+        let t = &mut *self.terms;
         let magnitude = t.slice(x, 0, format.bits - 1);
         let mut magnitude = t.extend(magnitude, format.bits, false);
         if format.stores_leading_bit() {
             // A pseudo-denormal is the number that it would be with an exponent of one.
-            let (upper, one) = (t.slice(magnitude, 63, 17), t.constant(80, BigUint::from(1u8) << 64));
-            let (is_pseudo, raised) = (t.equals(upper, 1u8), t.or(magnitude, one));
+            let upper = t.slice(magnitude, 63, 17);
+            let one = t.constant(80, BigUint::from(1u8) << 64);
+            let is_pseudo = t.equals(upper, 1u8);
+            let raised = t.or(magnitude, one);
             magnitude = t.choose(is_pseudo, raised, magnitude);
         }
-        let (negative, zero) = (t.slice(x, format.bits - 1, 1), t.constant(format.bits, 0u8));
+        let negative = t.slice(x, format.bits - 1, 1);
+        let zero = t.constant(format.bits, 0u8);
         let negated = t.apply("bvsub", zero, magnitude);
         t.choose(negative, negated, magnitude)
     }
 
     fn compare_floats(&mut self) -> Term {
-        let (predicate, operands) = (FloatPredicate::read(self.operands[0]), [self.x[0], self.x[1]]);
+        let predicate = FloatPredicate::read(self.operands[0]);
+        let operands = [self.x[0], self.x[1]];
         let ([x, y], [x_nan, y_nan]) = (operands.map(|x| self.rank(x)), operands.map(|x| self.is_in(x, FpClass::NAN)));
         let t = &mut *self.terms;
         let outcomes = [None, Some(Ordering::Less), Some(Ordering::Equal), Some(Ordering::Greater)];
         let [if_unordered, if_less, if_equal, if_greater] = outcomes.map(|own| t.constant(1, predicate.accepts(own)));
-        let (unordered, less, equal) = (t.or(x_nan, y_nan), t.test("bvslt", x, y), t.test("=", x, y));
+        let unordered = t.or(x_nan, y_nan);
+        let less = t.test("bvslt", x, y);
+        let equal = t.test("=", x, y);
         let not_less = t.choose(equal, if_equal, if_greater);
         let ordered = t.choose(less, if_less, not_less);
         t.choose(unordered, if_unordered, ordered)

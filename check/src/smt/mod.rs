@@ -64,7 +64,9 @@ pub fn prove(solver: &mut Solver, instance: &Instance, rewritten: &Function) -> 
     let mut wrong = runs[2].fault;
     for address in written {
         let [clear, set, after] = runs.each_ref().map(|run| run.read(t, address, 1));
-        let (free, changed, zero) = (t.apply("bvxor", clear, set), t.apply("bvxor", clear, after), t.constant(8, 0u8));
+        let free = t.apply("bvxor", clear, set);
+        let changed = t.apply("bvxor", clear, after);
+        let zero = t.constant(8, 0u8);
         let bound = t.not(free);
         let changed = t.and(changed, bound);
         let differs = t.differs(changed, zero);
@@ -76,9 +78,11 @@ pub fn prove(solver: &mut Solver, instance: &Instance, rewritten: &Function) -> 
         return Ok(Proof::Holds);
     }
 
-    let (before, mut shown) = (Path { condition: goal, stores: Vec::new() }, vec![runs[2].fault]);
+    let before = Path { condition: goal, stores: Vec::new() };
+    let mut shown = vec![runs[2].fault];
     for cell in &instance.cells {
-        let (address, bytes) = (t.offset(buffer, cell.offset as u64), cell.bytes as u32);
+        let address = t.offset(buffer, cell.offset as u64);
+        let bytes = cell.bytes as u32;
         shown.extend([
             before.read(t, address, bytes),
             runs[0].read(t, address, bytes),
@@ -98,7 +102,9 @@ pub fn prove(solver: &mut Solver, instance: &Instance, rewritten: &Function) -> 
         Answer::Model(values) => {
             let mut buffers = [(); 3].map(|()| vec![0; instance.size]);
             for (cell, values) in instance.cells.iter().zip(values[1..].chunks(3)) {
-                buffers.iter_mut().zip(values).for_each(|(buffer, bits)| cell.write(buffer, bits));
+                for (buffer, bits) in buffers.iter_mut().zip(values) {
+                    cell.write(buffer, bits);
+                }
             }
             let [input, expected, actual] = &buffers;
             let outcome = match values[0].bit(0) {

@@ -88,7 +88,9 @@ impl Terms {
 
     /// `x + factor × y`.
     fn combine(&mut self, x: Term, factor: &BigUint, y: Term) -> Term {
-        let (width, (mut parts, offset), (others, more)) = (self.width(x), self.linear(x), self.linear(y));
+        let width = self.width(x);
+        let (mut parts, offset) = self.linear(x);
+        let (others, more) = self.linear(y);
         for (term, coefficient) in others {
             let own = parts.entry(term).or_default();
             *own = (&*own + factor * coefficient) & ones(width);
@@ -123,8 +125,10 @@ impl Terms {
         let commutes = matches!(function, "bvmul" | "bvand" | "bvor" | "bvxor");
         let order = |term| (self.value(term).is_some(), term);
         let (x, y) = if commutes && order(y) < order(x) { (y, x) } else { (x, y) };
-        let (width, known) = (self.width(x), self.value(y).cloned());
-        let (zero, count) = (self.constant(width, 0u8), known.as_ref().and_then(|n| u32::try_from(n).ok()));
+        let width = self.width(x);
+        let known = self.value(y).cloned();
+        let zero = self.constant(width, 0u8);
+        let count = known.as_ref().and_then(|n| u32::try_from(n).ok());
         match (function, self.value(x).cloned(), known, count.filter(|&count| count < width)) {
             ("bvadd", ..) => self.combine(x, &1u8.into(), y),
             ("bvsub", ..) => self.combine(x, &ones(width), y),
@@ -213,7 +217,8 @@ impl Terms {
             Node::Join(high, low) if start >= self.width(low) => self.slice(high, start - self.width(low), width),
             Node::Join(high, low) => {
                 let lower = self.width(low) - start;
-                let (high, low) = (self.slice(high, 0, width - lower), self.slice(low, start, lower));
+                let high = self.slice(high, 0, width - lower);
+                let low = self.slice(low, start, lower);
                 self.join(high, low)
             }
             _ => self.add_node(Node::Slice(x, start), width),
@@ -221,7 +226,8 @@ impl Terms {
     }
 
     pub fn join(&mut self, high: Term, low: Term) -> Term {
-        let (below, width) = (self.width(low), self.width(high) + self.width(low));
+        let below = self.width(low);
+        let width = self.width(high) + self.width(low);
         match (&self.nodes[high.0].0, &self.nodes[low.0].0) {
             (Node::Constant(a), Node::Constant(b)) => self.constant(width, a << below | b),
             (&Node::Slice(a, next), &Node::Slice(b, start)) if a == b && next == start + below => {
@@ -247,7 +253,9 @@ impl Terms {
     /// The SMT-LIB query whether `goal` can be 1, in which `shown0`, `shown1` and so on are the terms of `shown`.
     pub fn query(&self, goal: Term, shown: &[Term]) -> String {
         let mut is_used = vec![false; self.nodes.len()];
-        shown.iter().chain([&goal]).for_each(|root| is_used[root.0] = true);
+        for root in shown.iter().chain([&goal]) {
+            is_used[root.0] = true;
+        }
         for at in (0..self.nodes.len()).rev() {
             let operands = match self.nodes[at].0 {
                 _ if !is_used[at] => continue,
@@ -257,7 +265,9 @@ impl Terms {
                 Node::Join(a, b) | Node::Apply(_, a, b) | Node::Test(_, a, b) => vec![a, b],
                 Node::Choice(a, b, c) => vec![a, b, c],
             };
-            operands.iter().for_each(|operand| is_used[operand.0] = true);
+            for operand in operands.iter() {
+                is_used[operand.0] = true;
+            }
         }
         let used = || self.nodes.iter().enumerate().filter(|(at, _)| is_used[*at]);
         let is_function =
@@ -267,7 +277,8 @@ impl Terms {
             false => "(set-logic QF_BV)\n",
         });
         // z3 takes quadratic time over a chain of `define-fun`, so the terms are nested in `let`.
-        let (mut bindings, mut depth) = (String::new(), 0);
+        let mut bindings = String::new();
+        let mut depth = 0;
         for (at, &(ref node, width)) in used() {
             let number = |bits: &BigUint| format!("(_ bv{bits} {width})");
             let body = match node {
@@ -279,7 +290,8 @@ impl Terms {
                 Node::Constant(bits) => number(bits),
                 Node::Sum(parts, offset) => {
                     // z3 builds a whole multiplier for a negative factor, and −c × x is c × ~x + c.
-                    let (mut offset, mut sum) = (offset.clone(), String::new());
+                    let mut offset = offset.clone();
+                    let mut sum = String::new();
                     for (term, factor) in parts {
                         let opposite = ones(width) - factor + 1u8;
                         if opposite < *factor {

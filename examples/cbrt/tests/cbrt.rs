@@ -50,7 +50,8 @@ fn it_parses_prints_and_runs_on_x86_64_in_every_format() {
         let [actual, expected] = [BigUint::from_bytes_le(&buffer), bits(ty, ROOTS)].map(|all| Datum::new(ty, all).0);
         for (actual, expected) in actual.into_iter().flatten().zip(expected.into_iter().flatten()) {
             // glibc's roots are within an ulp, even of a perfect cube.
-            let (low, high) = (actual.clone().min(expected.clone()), actual.max(expected));
+            let low = actual.clone().min(expected.clone());
+            let high = actual.max(expected);
             assert!(&high - &low <= 1u8.into(), "{ty}: {low:#x} and {high:#x}");
         }
     }
@@ -60,7 +61,8 @@ fn it_parses_prints_and_runs_on_x86_64_in_every_format() {
 fn it_folds_in_every_format() {
     let target = X86_64::new().with_plugin(plugin());
     for ty in types() {
-        let (mut module, mut function) = (Module::new(), Function::new(&[], &[ty]));
+        let mut module = Module::new();
+        let mut function = Function::new(&[], &[ty]);
         let b = &mut Builder::new(&mut function);
         let cubes = b.bits(ty, &bits(ty, ROOTS.map(|root| root.powi(3))));
         emit!(b, ret(&[fcbrt(cubes)]));
@@ -84,7 +86,8 @@ fn it_is_read_from_llvm_ir_and_verified() {
 
 /// A compute shader that takes the root of the first element of a buffer.
 fn shader() -> Module {
-    let (mut module, mut function) = (Module::new(), Function::new(&[], &[]));
+    let mut module = Module::new();
+    let mut function = Function::new(&[], &[]);
     let buffer = Storage::Resource(Resource::new(ResourceKind::Structured, 0, 0).writable());
     let numbers = buffer.declare(&mut module, "numbers", DataType::array(Type::F32.into(), 0)).unwrap();
     let b = &mut Builder::new(&mut function);
@@ -106,7 +109,8 @@ fn one_line_selects_opencls_instruction() {
 
 #[test]
 fn one_lowering_serves_vulkan_and_dxil() {
-    let (vulkan, dxil) = (Spirv::vulkan().with_plugin(plugin()), Dxil::new().with_plugin(plugin()));
+    let vulkan = Spirv::vulkan().with_plugin(plugin());
+    let dxil = Dxil::new().with_plugin(plugin());
     let listing = gisel_spirv::listing(&gisel_spirv::compile(Compiler::new(&vulkan), &shader()).unwrap()).unwrap();
     assert!(listing.contains(" Log2 ") && listing.contains(" Exp2 "), "{listing}");
     let listing = gisel_dxil::compile(Compiler::new(&dxil), &shader()).unwrap()[0].to_string();
@@ -121,7 +125,8 @@ fn one_lowering_serves_vulkan_and_dxil() {
 
 #[test]
 fn the_lowering_is_within_two_ulps() {
-    let (mut module, mut function) = (Module::new(), Function::new(&[Type::F32], &[Type::F32]));
+    let mut module = Module::new();
+    let mut function = Function::new(&[Type::F32], &[Type::F32]);
     let b = &mut Builder::new(&mut function);
     emit!(b, ret(&[fcbrt(parameter(0))]));
     module.define("f", function).unwrap();

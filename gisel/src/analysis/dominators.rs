@@ -47,8 +47,10 @@ impl Dominators {
                     from = nodes[from as usize].ancestor;
                 }
                 while let Some((child, parent)) = stack.pop() {
-                    let (parent, child) = (nodes[parent as usize], &mut nodes[child as usize]);
-                    (child.ancestor, child.lowest) = (parent.ancestor, child.lowest.min(parent.lowest));
+                    let parent = nodes[parent as usize];
+                    let child = &mut nodes[child as usize];
+                    child.ancestor = parent.ancestor;
+                    child.lowest = child.lowest.min(parent.lowest);
                 }
                 nodes[at].semi = nodes[at].semi.min(nodes[source].lowest);
                 edge = next;
@@ -83,7 +85,9 @@ impl Dominators {
             if self.numbers[block as usize] == NONE {
                 let at = self.nodes.len() as u32;
                 self.numbers[block as usize] = at;
-                let (ancestor, dominator, incoming) = (from, from, NONE);
+                let ancestor = from;
+                let dominator = from;
+                let incoming = NONE;
                 self.nodes.push(Node {
                     ancestor,
                     semi: at,

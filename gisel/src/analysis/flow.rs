@@ -17,14 +17,19 @@ pub struct FlowGraph {
 impl FlowGraph {
     /// Analyses `function`, each of whose blocks ends in a terminator.
     pub fn new(function: &Function) -> FlowGraph {
-        let (mut cfg, mut dominators, count) = (Cfg::default(), Dominators::default(), function.block_count());
+        let mut cfg = Cfg::default();
+        let mut dominators = Dominators::default();
+        let count = function.block_count();
         cfg.compute(function);
         dominators.compute(&cfg);
         let order: Vec<Block> = cfg.post_order().iter().rev().copied().collect();
-        let (mut positions, mut predecessors) = (vec![u32::MAX; count], vec![Vec::new(); count]);
+        let mut positions = vec![u32::MAX; count];
+        let mut predecessors = vec![Vec::new(); count];
         for (position, &block) in (0..).zip(&order) {
             positions[block.index()] = position;
-            cfg.successors(block).for_each(|successor| predecessors[successor.index()].push(block));
+            for successor in cfg.successors(block) {
+                predecessors[successor.index()].push(block);
+            }
         }
         FlowGraph { parents: dominators.parents(), cfg, dominators, order, positions, predecessors }
     }

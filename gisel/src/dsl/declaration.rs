@@ -193,7 +193,8 @@ impl Class {
 
     #[inline]
     pub const fn contains(self, ty: Type) -> bool {
-        ty.is_valid() && self.0 >> ((ty.raw() >> 29) + 4 * ty.is_vector() as u32) & 1 != 0
+        let kinds = if ty.is_vector() { self.0 >> 4 } else { self.0 };
+        ty.is_valid() && kinds >> (ty.raw() >> Type::KIND_SHIFT) & 1 != 0
     }
 }
 
@@ -309,6 +310,25 @@ pub enum Extension {
     Float,
 }
 
+/// How the legalizer takes an instruction apart, when one of its types is in no bank. See `legalize/split.rs`.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub enum Split {
+    Resize(Extension),
+    Merge,
+    Unmerge,
+    Bitcast,
+    EachPart,
+    Phi,
+    BuildVector,
+    Extract,
+    Insert,
+    Subvector,
+    Concatenate,
+    Load,
+    Store,
+}
+
 /// Builds the replacement of an instruction, and appends its results. The type is what the step widens or narrows to.
 pub type Expansion = fn(&mut Builder, Inst, Type, &mut Vec<Value>);
 #[doc(hidden)]
@@ -339,7 +359,7 @@ pub struct Declaration {
     pub narrow: Option<Expansion>,
     pub lower: Option<Expansion>,
     pub libcall: Option<Expansion>,
-    pub split: Option<crate::legalize::Split>,
+    pub split: Option<Split>,
 
     pub tied: Option<usize>,
     pub clobbers: RegisterSet,

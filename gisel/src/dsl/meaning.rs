@@ -64,7 +64,8 @@ impl<'f> Machine<'f> {
 
     /// Replaces the state.
     pub fn set_state(&mut self, state: Value) {
-        (self.state, self.keeps_state) = (Some(state), true);
+        self.state = Some(state);
+        self.keeps_state = true;
     }
 
     /// Ends an instruction. One that has not named the state destroys it, unless it `spares` it.

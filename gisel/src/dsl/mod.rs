@@ -6,6 +6,7 @@
 mod declaration;
 mod field;
 mod meaning;
+pub(crate) mod pattern;
 mod rules;
 mod signature;
 

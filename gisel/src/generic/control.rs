@@ -1,8 +1,7 @@
 //! Constants, SSA plumbing, branches and calls.
 
-use crate::dsl::Argument;
+use crate::dsl::{Argument, Split};
 use crate::interpret::flow;
-use crate::legalize::split;
 use crate::lower::switch;
 use crate::{Block, Builder, Constant, External, SymbolId, opcodes};
 
@@ -18,9 +17,9 @@ opcodes! {
     /// `x`.
     G_COPY<T: Any>(x: T) -> T { llvm = "llvm.ssa.copy", eval = x }
     /// `x`, with some value in place of poison.
-    G_FREEZE<T: Any>(x: T) -> T { llvm = "freeze", execute = flow::freeze, split = split::each_part }
+    G_FREEZE<T: Any>(x: T) -> T { llvm = "freeze", execute = flow::freeze, split = Split::EachPart }
     /// The value that is paired with the block that control came from.
-    G_PHI<T: Any>(incoming: ..(T, Block)) -> T { execute = flow::phi, split = split::phi }
+    G_PHI<T: Any>(incoming: ..(T, Block)) -> T { execute = flow::phi, split = Split::Phi }
 
     /// Goes to `target`.
     G_BR(target: Block) { terminator, execute = flow::branch }

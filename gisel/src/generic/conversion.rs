@@ -1,9 +1,8 @@
 //! Conversions between types.
 
 use crate::FloatPredicate::{Oge, Ogt, Ole};
-use crate::dsl::Extension;
+use crate::dsl::{Extension, Split};
 use crate::interpret::{float, integer, lanes};
-use crate::legalize::split;
 use crate::lower::{bits, convert};
 use crate::{Builder, Type, Value, classes, opcodes};
 
@@ -13,39 +12,39 @@ opcodes! {
     /// The low bits of `x`.
     G_TRUNC<T: Int, U: Int>(x: U) -> T {
         lanewise, llvm = "trunc", require(T.bits() < U.bits(), "the result is narrower"),
-        primitive = integer::trunc, split = split::resize::<0>,
+        primitive = integer::trunc, split = Split::Resize(Extension::Any),
     }
     /// `x` with unspecified bits above it.
     G_ANYEXT<T: Int, U: Int>(x: U) -> T {
         lanewise, require(T.bits() > U.bits(), "the result is wider"),
-        primitive = integer::anyext, split = split::resize::<0>,
+        primitive = integer::anyext, split = Split::Resize(Extension::Any),
     }
     /// `x` with zeros above it.
     G_ZEXT<T: Int, U: Int>(x: U) -> T {
         lanewise, llvm = "zext", require(T.bits() > U.bits(), "the result is wider"),
-        primitive = integer::same, split = split::resize::<1>,
+        primitive = integer::same, split = Split::Resize(Extension::Zero),
         lower = and(anyext(T, x), bits::low(T, U.bits())),
     }
     /// `x` with copies of its sign above it.
     G_SEXT<T: Int, U: Int>(x: U) -> T {
         lanewise, llvm = "sext", require(T.bits() > U.bits(), "the result is wider"),
-        primitive = integer::sext, split = split::resize::<2>,
+        primitive = integer::sext, split = Split::Resize(Extension::Sign),
         lower = ashr(shl(anyext(T, x), T.bits() - U.bits()), T.bits() - U.bits()),
     }
     /// The integer made of `parts`, lowest first.
     G_MERGE_VALUES<T: Int + Scalar, U: Int + Scalar>(parts: ..U) -> T {
         require(U.bits() * parts.count() == T.bits(), "the parts fill the result"),
-        execute = lanes::regroup, split = split::merge, lower = bits::merge(T, values(parts)),
+        execute = lanes::regroup, split = Split::Merge, lower = bits::merge(T, values(parts)),
     }
     /// The parts of `x`, lowest first.
     G_UNMERGE_VALUES<T: Int + Scalar, U: Int + Scalar>(x: U) -> ..T {
         require(T.bits() * RESULTS == U.bits(), "the results fill the operand"),
-        execute = lanes::regroup, split = split::unmerge, lower = bits::unmerge(T, x),
+        execute = lanes::regroup, split = Split::Unmerge, lower = bits::unmerge(T, x),
     }
     /// The bits of `x` as another type. Lane 0 is the lowest.
     G_BITCAST<T: Int | Float, U: Int | Float>(x: U) -> T {
         llvm = "bitcast", require(T.total_bits() == U.total_bits(), "both types have the same size"),
-        execute = lanes::regroup, split = split::bitcast, lower = convert::bitcast(T, x),
+        execute = lanes::regroup, split = Split::Bitcast, lower = convert::bitcast(T, x),
     }
     /// The address in `x`.
     G_PTRTOINT<T: Int, P: Pointer>(x: P) -> T {
@@ -99,7 +98,8 @@ opcodes! {
     G_FPTOSI_SAT<T: Int, F: Float>(x: F) -> T {
         lanewise, llvm = "llvm.fptosi.sat", widen(Float),
         eval = {
-            let (limit, lowest) = (convert::power_of_two(F, T.bits() - 1), bits::bit(T, T.bits() - 1));
+            let limit = convert::power_of_two(F, T.bits() - 1);
+            let lowest = bits::bit(T, T.bits() - 1);
             let below = select(fcmp(Ole, x, fneg(limit)), lowest, fptosi(T, x));
             select(isnan(x), int(T, 0), select(fcmp(Oge, x, limit), not(lowest), below))
         },

@@ -1,8 +1,8 @@
 //! Integer arithmetic.
 
 use crate::IntPredicate::{self, *};
+use crate::dsl::Split;
 use crate::interpret::{flow, integer};
-use crate::legalize::split;
 use crate::lower::{bits, wide};
 use crate::{Builder, Type, opcodes};
 
@@ -98,7 +98,7 @@ opcodes! {
     }
     /// `yes` where `condition` holds, and `no` elsewhere. Poison in the other one does not spread.
     G_SELECT<T: Any>(condition: Bool<T>, yes: T, no: T) -> T {
-        lanewise, execute = flow::select, widen(Any, Any, Any), split = split::each_part,
+        lanewise, execute = flow::select, widen(Any, Any, Any), split = Split::EachPart,
         lower = bitcast(T, select(condition, bitcast(T.as_int(), yes), bitcast(T.as_int(), no))),
     }
     for (OP, name, Order) in [

@@ -1,8 +1,7 @@
 //! Addresses, memory and the stack.
 
-use crate::dsl::Number;
+use crate::dsl::{Number, Split};
 use crate::interpret::{integer, memory};
-use crate::legalize::split;
 use crate::lower::{access, atomic, transfer};
 use crate::{Align, AtomicOp, Builder, External, Ordering, Slot, SymbolId, Type, opcodes};
 
@@ -29,11 +28,11 @@ opcodes! {
 
     /// The value at `address`.
     G_LOAD<T: Any, P: Pointer + Scalar>(address: P, align: Align) -> T {
-        reads, execute = memory::load, split = split::load,
+        reads, execute = memory::load, split = Split::Load,
     }
     /// Writes `value` to `address`. An integer is padded with zeros to whole bytes.
     G_STORE<T: Any, P: Pointer + Scalar>(value: T, address: P, align: Align) {
-        writes, execute = memory::store, split = split::store,
+        writes, execute = memory::store, split = Split::Store,
     }
     /// `base` plus the i32 that lies `offset` bytes after it.
     G_LOAD_RELATIVE<T: Int + Scalar>(base: ptr, offset: T) -> ptr {

@@ -46,7 +46,8 @@ pub fn reference() -> String {
             let properties: Vec<_> = declaration.properties.iter_names().map(|(name, _)| name.to_lowercase()).collect();
             let llvm: Vec<_> = declaration.llvm.iter().map(|name| code(name)).collect();
             let libcall = declaration.libm.or(declaration.runtime).map(code).unwrap_or_default();
-            let (signature, doc) = (code(declaration.source.text), declaration.doc.replace('|', "\\|"));
+            let signature = code(declaration.source.text);
+            let doc = declaration.doc.replace('|', "\\|");
             page += &format!("| {signature} | {doc} | {} | {} | {libcall} |\n", properties.join(", "), llvm.join(", "));
         }
     }

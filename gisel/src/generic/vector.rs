@@ -1,9 +1,8 @@
 //! Moving lanes between vectors, and reductions.
 
-use crate::dsl::Number;
+use crate::dsl::{Number, Split};
 use crate::generic::*;
 use crate::interpret::lanes;
-use crate::legalize::split;
 use crate::lower::vector;
 use crate::{Builder, FloatPredicate, IntPredicate, Type, opcodes};
 
@@ -13,16 +12,16 @@ opcodes! {
     /// The vector of `lanes`.
     G_BUILD_VECTOR<V: Vector>(lanes: ..Element<V>) -> V {
         require(lanes.count() == V.lanes(), "there is one operand for each lane"),
-        execute = lanes::concatenate, split = split::build_vector, lower = vector::build_by_halves(V, values(lanes)),
+        execute = lanes::concatenate, split = Split::BuildVector, lower = vector::build_by_halves(V, values(lanes)),
     }
     /// Lane `index` of `vector`. Past the end it is poison.
     G_EXTRACT_VECTOR_ELT<V: Vector, I: Int + Scalar>(vector: V, index: I) -> Element<V> {
-        llvm = "extractelement", execute = lanes::extract, split = split::extract,
+        llvm = "extractelement", execute = lanes::extract, split = Split::Extract,
         lower = vector::extract(vector, index),
     }
     /// `vector` with `lane` at `index`.
     G_INSERT_VECTOR_ELT<V: Vector, I: Int + Scalar>(vector: V, lane: Element<V>, index: I) -> V {
-        llvm = "insertelement", split = split::insert, eval = vector::insert(vector, lane, index),
+        llvm = "insertelement", split = Split::Insert, eval = vector::insert(vector, lane, index),
     }
     /// The lanes of `a` and `b`, numbered in one run, that `mask` names. Lane −1 is undefined.
     G_SHUFFLE_VECTOR<V: Vector, U: Vector>(a: U, b: U, mask: ..Number) -> V {
@@ -32,12 +31,12 @@ opcodes! {
     /// The lanes of `vector` from `start` on. Those past its end are undefined.
     G_EXTRACT_SUBVECTOR<V: Vector, U: Vector>(vector: U, start: u32) -> V {
         require(V.element() == U.element() && start < U.lanes(), "the elements agree and `start` is a lane"),
-        split = split::subvector, eval = vector::gather_lanes(V, &[vector], start),
+        split = Split::Subvector, eval = vector::gather_lanes(V, &[vector], start),
     }
     /// The lanes of `parts` in one run, as many as the result holds.
     G_CONCAT_VECTORS<V: Vector, U: Vector>(parts: ..U) -> V {
         require(V.element() == U.element() && parts.count() == V.lanes().div_ceil(U.lanes()), "the parts fill the result"),
-        split = split::concatenate, eval = { let parts = values(parts); vector::gather_lanes(V, &parts, 0) },
+        split = Split::Concatenate, eval = { let parts = values(parts); vector::gather_lanes(V, &parts, 0) },
     }
 
     /// All ones in the lanes where `a` and `b` satisfy `predicate`, and zero in the others.

@@ -23,8 +23,10 @@ macro_rules! in_format {
 
 /// The class of the float that has `bits`. Invalid x87 encodings are signalling NaNs, and pseudo-denormals normal.
 pub fn class_of(ty: Type, bits: &BigUint) -> FpClass {
-    let (format, bits) = (ty.format(), u128::try_from(bits).unwrap_or_default());
-    let (exponent, top) = (bits >> format.exponent_shift() & ((1 << format.exponent_bits) - 1), 2 * format.bias() + 1);
+    let format = ty.format();
+    let bits = u128::try_from(bits).unwrap_or_default();
+    let exponent = bits >> format.exponent_shift() & ((1 << format.exponent_bits) - 1);
+    let top = 2 * format.bias() + 1;
     let fraction = bits & ((1 << (format.precision - 1)) - 1);
     let leading = if format.stores_leading_bit() { bits >> 63 & 1 != 0 } else { exponent != 0 };
     let class = match exponent as i64 {
@@ -81,9 +83,10 @@ impl Lane {
         let lowest = 2 - format.bias() - i64::from(format.precision);
         let excess = (x.bits() as i64 - i64::from(format.precision)).max(lowest - exponent);
         if excess > 0 {
-            let (half, below) =
-                (x.bit(excess as u64 - 1), x.trailing_zeros().is_some_and(|zeros| (zeros as i64) < excess - 1));
-            (x, exponent) = (x >> excess as u64, exponent + excess);
+            let half = x.bit(excess as u64 - 1);
+            let below = x.trailing_zeros().is_some_and(|zeros| (zeros as i64) < excess - 1);
+            x = x >> excess as u64;
+            exponent = exponent + excess;
             x += u32::from(match self.rounding {
                 Round::NearestTiesToEven => half && (below || x.bit(0)),
                 Round::NearestTiesToAway => half,
@@ -105,14 +108,16 @@ impl Lane {
 
     /// The root of the given `degree` of the operand, correctly rounded in every format.
     pub fn root(&mut self, degree: u8) -> Outcome {
-        let (x, degree) = (self.widest(self.types[0], 0), u32::from(degree.max(1)));
+        let x = self.widest(self.types[0], 0);
+        let degree = u32::from(degree.max(1));
         if x.is_negative() && !x.is_zero() && !x.is_nan() && degree % 2 == 0 {
             self.status |= Status::INVALID_OP;
             return self.give_rounded(Quad::NAN);
         } else if !x.is_finite_non_zero() {
             return self.give_rounded(x);
         }
-        let ((significand, exponent), n) = (decompose(x), i64::from(degree));
+        let (significand, exponent) = decompose(x);
+        let n = i64::from(degree);
         let shift = 128 * n + exponent.rem_euclid(n);
         let power = significand << shift;
         let root = power.nth_root(degree);
@@ -205,7 +210,8 @@ pub fn rem(lane: &mut Lane) -> Outcome {
         let special = lane.take(a.c_fmod(b));
         return lane.give_rounded(special);
     }
-    let ((x, x_exponent), (y, y_exponent)) = (decompose(a), decompose(b));
+    let (x, x_exponent) = decompose(a);
+    let (y, y_exponent) = decompose(b);
     let exponent = x_exponent.min(y_exponent);
     lane.give_scaled(a.is_negative(), (x << (x_exponent - exponent)) % (y << (y_exponent - exponent)), exponent)
 }
@@ -225,7 +231,8 @@ pub fn ldexp(lane: &mut Lane) -> Outcome {
 }
 
 pub fn frexp(lane: &mut Lane) -> Outcome {
-    let (x, mut exponent) = (lane.widest(lane.types[0], 0), 0);
+    let x = lane.widest(lane.types[0], 0);
+    let mut exponent = 0;
     let fraction = if x.is_finite_non_zero() { x.frexp(&mut exponent) } else { x };
     match lane.give_rounded(fraction) {
         Outcome::Bits(bits) => Outcome::Pair(bits, wrap(exponent.into(), lane.types[1].bits())),
@@ -236,7 +243,8 @@ pub fn frexp(lane: &mut Lane) -> Outcome {
 /// Squares and multiplies from the lowest bit of the power, with 16-bit formats computed in f32. That rounds more than
 /// once, so only an exact power is folded.
 pub fn powi(lane: &mut Lane) -> Outcome {
-    let (ty, n) = (lane.types[0], to_signed(&lane.operands[1], lane.types[1].bits()));
+    let ty = lane.types[0];
+    let n = to_signed(&lane.operands[1], lane.types[1].bits());
     let x = lane.widest(ty, 0);
     let power = in_format!(if ty.bits() == 16 { Type::F32 } else { ty }, F => {
         let (mut square, one): (F, F) = (x.convert(&mut false).value, F::from_u128(1).value);
@@ -282,7 +290,8 @@ pub fn from_int<const SIGNED: bool>(lane: &mut Lane) -> Outcome {
 }
 
 pub fn to_int<const SIGNED: bool>(lane: &mut Lane) -> Outcome {
-    let (x, width) = (lane.widest(lane.types[1], 0), lane.types[0].bits());
+    let x = lane.widest(lane.types[1], 0);
+    let width = lane.types[0].bits();
     if x.is_finite() {
         let (significand, exponent) = decompose(x);
         let magnitude = BigInt::from(if exponent < 0 { significand >> -exponent } else { significand << exponent });

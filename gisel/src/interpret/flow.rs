@@ -40,7 +40,8 @@ pub fn branch_if(_: &mut Interpreter, step: &Step) -> Result<Flow> {
 
 pub fn switch(_: &mut Interpreter, step: &Step) -> Result<Flow> {
     step.number(0)?;
-    let ([ty, _], mut cases) = (step.types(), step.function.operands(step.inst)[2..].chunks(2));
+    let [ty, _] = step.types();
+    let mut cases = step.function.operands(step.inst)[2..].chunks(2);
     let taken = cases.find(|case| step.values[0] == Datum::new(ty, step.function.bits(ty, Constant::read(case[0]))));
     Ok(Flow::Jump(taken.map_or_else(|| step.operand(1), |case| Block::read(case[1]))))
 }

@@ -25,7 +25,8 @@ pub fn regroup(_: &mut Interpreter, step: &Step) -> Result<Flow> {
     let [to, from] = step.types();
     let lanes: Vec<&Option<BigUint>> = step.values.iter().flat_map(|datum| &datum.0).collect();
     let lane = |index: u32| {
-        let (start, end) = (index * to.bits(), (index + 1) * to.bits());
+        let start = index * to.bits();
+        let end = (index + 1) * to.bits();
         let sources = &lanes[(start / from.bits()) as usize..end.div_ceil(from.bits()) as usize];
         let bits = Datum(sources.iter().map(|&lane| lane.clone()).collect()).bits(from)?;
         Some((bits >> (start % from.bits())) & crate::ir::low_bits(to.bits()))

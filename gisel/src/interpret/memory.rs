@@ -58,7 +58,8 @@ impl Memory {
 impl Interpreter<'_> {
     /// Places every symbol, the first time that one is needed.
     fn address_of(&mut self, id: SymbolId) -> Result<u64> {
-        let (module, memory) = (self.module, &mut self.memory);
+        let module = self.module;
+        let memory = &mut self.memory;
         let find = |memory: &Memory, id| {
             let (symbol, offset) = module.resolve(id).unwrap_or((id, 0));
             memory.addresses[&symbol].wrapping_add_signed(offset)
@@ -97,7 +98,8 @@ impl Interpreter<'_> {
     /// A copy of `size` bytes at `source`, which lives as long as the current call.
     pub(super) fn private_copy(&mut self, source: &Datum, size: u64) -> Result<Datum> {
         let source = source.bits(Type::PTR).and_then(|bits| bits.try_into().ok()).unwrap_or(0);
-        let (bytes, copy) = (self.memory.bytes(source, size)?.to_vec(), self.on_stack(size, Align::of(Type::I128))?);
+        let bytes = self.memory.bytes(source, size)?.to_vec();
+        let copy = self.on_stack(size, Align::of(Type::I128))?;
         self.memory.bytes(copy, size)?.copy_from_slice(&bytes);
         Ok(Datum::new(Type::PTR, copy))
     }
@@ -136,7 +138,8 @@ pub fn store(interpreter: &mut Interpreter, step: &Step) -> Result<Flow> {
 }
 
 pub fn compare_exchange(interpreter: &mut Interpreter, step: &Step) -> Result<Flow> {
-    let ([ty, _], address) = (step.types(), step.number(0)?);
+    let [ty, _] = step.types();
+    let address = step.number(0)?;
     let old = interpreter.memory.read(ty, address)?;
     let equal = old == step.values[1];
     if equal {

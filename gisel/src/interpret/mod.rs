@@ -11,7 +11,10 @@ pub(crate) mod memory;
 pub(crate) mod series;
 
 use crate::dsl::{Field, Properties};
-use crate::*;
+use crate::{
+    Block, Builder, Error, ErrorKind, Flags, Function, Inst, Module, Operand, Result, Slot, Stage, SymbolId, Type,
+    Value, dsl, ir, verify_function,
+};
 use num_bigint::BigUint;
 pub use rustc_apfloat::{Round, Status};
 use rustc_hash::FxHashMap;
@@ -213,7 +216,8 @@ impl<'m> Interpreter<'m> {
         if self.stack.len() == Self::MAX_DEPTH {
             return Err(fault(format!("calls are nested more than {} deep", Self::MAX_DEPTH)));
         }
-        let (values, inst) = (vec![Datum::default(); code.value_count()], code.first(Function::ENTRY));
+        let values = vec![Datum::default(); code.value_count()];
+        let inst = code.first(Function::ENTRY);
         let (slots, allocations, previous, block) = Default::default();
         self.stack.push(Activation { code, arguments, values, slots, allocations, previous, block, inst });
         Ok(())
@@ -227,7 +231,8 @@ impl<'m> Interpreter<'m> {
         self.stack.clear();
         self.enter(code, arguments)?;
         loop {
-            let (code, inst) = (self.frame().code.clone(), self.frame().inst);
+            let code = self.frame().code.clone();
+            let inst = self.frame().inst;
             let inst = inst.ok_or_else(|| fault("a block has no terminator"))?;
             if let Some(results) = self.advance(&code, inst).map_err(|error| error.at(code.location(inst)))? {
                 return Ok(results);
@@ -243,7 +248,9 @@ impl<'m> Interpreter<'m> {
             Some(Flow::Call(callee, arguments)) => self.enter(self.callee(callee)?, arguments)?,
             Some(Flow::Jump(block)) => {
                 let frame = self.frame();
-                (frame.previous, frame.block, frame.inst) = (frame.block, block, function.first(block));
+                frame.previous = frame.block;
+                frame.block = block;
+                frame.inst = function.first(block);
                 // The phis of a block all read before any writes.
                 let chosen: Vec<_> = function.phis(block).map(|phi| self.evaluate(function, phi)).collect();
                 for flow in chosen {
@@ -254,7 +261,9 @@ impl<'m> Interpreter<'m> {
             }
             Some(Flow::Return(values)) => {
                 let finished = self.stack.pop().into_iter().flat_map(|frame| frame.allocations);
-                finished.for_each(|address| self.memory.free(address));
+                for address in finished {
+                    self.memory.free(address);
+                }
                 if self.stack.is_empty() {
                     return Ok(Some(values));
                 }
@@ -294,7 +303,8 @@ impl<'m> Interpreter<'m> {
                 _ => values.push(self.frame().values[value.index()].clone()),
             }
         }
-        let (step, opcode) = (Step { function, inst, values }, function.opcode(inst));
+        let step = Step { function, inst, values };
+        let opcode = function.opcode(inst);
         let declaration = opcode.declaration();
         if let Some(primitive) = declaration.primitive.filter(|_| opcode.is(Properties::LANEWISE)) {
             self.each_lane(primitive, &step).map(Some)
@@ -317,7 +327,8 @@ impl<'m> Interpreter<'m> {
     }
 
     fn each_lane(&mut self, primitive: Primitive, step: &Step) -> Result<Flow> {
-        let (types, flags) = (step.types(), step.function.flags(step.inst));
+        let types = step.types();
+        let flags = step.function.flags(step.inst);
         let mut results = vec![Datum::default(); step.result_types().count()];
         for index in 0..types[0].lanes() as usize {
             let mut values = step.values.iter();
@@ -327,7 +338,9 @@ impl<'m> Interpreter<'m> {
             };
             let operands = step.function.operands(step.inst).iter().map(operand).collect::<Option<_>>();
             let outcome = operands.map_or(Outcome::Poison, |operands| {
-                let (types, rounding, status) = (types.map(Type::element), self.rounding, self.status);
+                let types = types.map(Type::element);
+                let rounding = self.rounding;
+                let status = self.status;
                 let (unspecified, is_folded) = (self.unspecified, self.is_folding);
                 let mut lane = Lane { operands, types, flags, rounding, status, unspecified, is_folded };
                 let outcome = primitive(&mut lane);
@@ -345,7 +358,9 @@ impl<'m> Interpreter<'m> {
                     return Err(fault(format!("{}: {reason}", step.function.opcode(step.inst))));
                 }
             };
-            results.iter_mut().zip(lanes).for_each(|(result, lane)| result.0.push(lane));
+            for (result, lane) in results.iter_mut().zip(lanes) {
+                result.0.push(lane);
+            }
         }
         Ok(Flow::Values(results))
     }
@@ -358,7 +373,9 @@ pub(crate) fn isolate(source: &Function, inst: Inst, expansion: Option<dsl::Expa
     let mut function = Function::new(&types(source.operands(inst)), &returns);
     let mut parameters = function.parameters().collect::<Vec<_>>().into_iter();
     let mut operands = source.operands(inst).to_vec();
-    operands.iter_mut().for_each(|operand| operand.map_values(|value| parameters.next().unwrap_or(value)));
+    for operand in operands.iter_mut() {
+        operand.map_values(|value| parameters.next().unwrap_or(value));
+    }
 
     let mut b = Builder::new(&mut function);
     b.set_flags(source.flags(inst));

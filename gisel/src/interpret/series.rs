@@ -69,7 +69,8 @@ fn exponential_terms(x: BigInt) -> impl Iterator<Item = BigInt> {
 
 /// The sine and the cosine.
 fn circular(x: f64) -> Option<(BigInt, BigInt)> {
-    let (is_reduced, x) = (x.abs() > 1.0, operand(x)?);
+    let is_reduced = x.abs() > 1.0;
+    let x = operand(x)?;
     let quadrant = (&x / &*HALF_PI).to_i64()?;
     // The terms of e^(ix) lie on the four half-axes in turn, and each quadrant turns them by one.
     let mut axes: [BigInt; 4] = Default::default();
@@ -135,7 +136,8 @@ impl Real {
     /// The normal f64 that lies within a third of its last place of this number, if there is one.
     pub fn near_f64(&self) -> Option<f64> {
         let excess = self.significand.bits() as i64 - i64::from(f64::MANTISSA_DIGITS);
-        let (magnitude, unit) = (self.significand.abs(), BigInt::from(1) << excess);
+        let magnitude = self.significand.abs();
+        let unit = BigInt::from(1) << excess;
         let nearest: BigInt = (&magnitude + (&unit >> 1)) >> excess;
         let distance = (magnitude - (&nearest << excess)).abs();
         let scaled = libm::scalbn(nearest.to_f64()?, (self.exponent + excess).try_into().ok()?);

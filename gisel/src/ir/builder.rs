@@ -4,9 +4,15 @@
 
 use crate::dsl::{Properties, Rest};
 use crate::generic::*;
-use crate::*;
+use crate::{
+    Address, Attributes, Bank, Base, Block, DataType, Error, Flags, Function, Inst, Location, Opcode, Operand, Passing,
+    SymbolId, Type, Value, interpret, ir,
+};
 use num_bigint::{BigInt, BigUint};
 use std::borrow::Cow;
+
+/// How many of the latest literals are searched for an equal one. Searching them all would be quadratic.
+const RECENT_LITERALS: usize = 32;
 
 /// Adds instructions to a function.
 pub struct Builder<'f> {
@@ -115,7 +121,8 @@ impl<'f> Builder<'f> {
         if !self.function.is_placed(block) {
             self.function.place(block, self.block);
         }
-        (self.block, self.before) = (block, None);
+        self.block = block;
+        self.before = None;
     }
 
     /// Continues ahead of the terminator of `block`, which is complete.
@@ -131,7 +138,9 @@ impl<'f> Builder<'f> {
 
     /// Continues ahead of `inst`, which is in `block`, and at its location.
     pub fn before(&mut self, block: Block, inst: Inst) {
-        (self.block, self.before, self.location) = (block, Some(inst), self.function.location(inst));
+        self.block = block;
+        self.before = Some(inst);
+        self.location = self.function.location(inst);
     }
 
     /// Moves what follows the cursor to a new block, which it returns, and leaves the current one without a
@@ -186,7 +195,8 @@ impl Builder<'_> {
         operands: &(impl AsRef<[Operand]> + ?Sized),
     ) -> Inst {
         // Each pair of lengths gets a copy of this, with no loop and no call of `memcpy`.
-        let (start, results) = (self.function.pool.len(), results.as_ref());
+        let start = self.function.pool.len();
+        let results = results.as_ref();
         self.function.pool.reserve(results.len() + operands.as_ref().len());
         self.function.pool.extend_from_slice(results);
         self.function.pool.extend_from_slice(operands.as_ref());
@@ -252,8 +262,12 @@ impl Builder<'_> {
     /// The address of a read-only copy of `bytes`, aligned to its size, for a machine instruction to read.
     pub fn literal(&mut self, bytes: &[u8]) -> Address {
         let literals = &mut self.function.literals;
-        let known = (0..literals.len()).rev().take(32).find(|&at| *literals[at] == *bytes);
-        Address::new(Base::Literal(known.unwrap_or_else(|| (literals.push(bytes.into()), literals.len() - 1).1) as u32))
+        let known = (0..literals.len()).rev().take(RECENT_LITERALS).find(|&at| *literals[at] == *bytes);
+        let number = known.unwrap_or(literals.len());
+        if known.is_none() {
+            literals.push(bytes.into());
+        }
+        Address::new(Base::Literal(number as u32))
     }
 }
 
@@ -287,7 +301,8 @@ impl Builder<'_> {
 
     /// The constant that has `bits` in each lane.
     pub(crate) fn splat_bits(&mut self, ty: Type, bits: &BigUint) -> Value {
-        let (mut all, mut lanes) = (bits & ir::low_bits(ty.bits()), 1);
+        let mut all = bits & ir::low_bits(ty.bits());
+        let mut lanes = 1;
         while lanes < ty.lanes() {
             all |= &all << (lanes * ty.bits());
             lanes *= 2;
@@ -375,7 +390,8 @@ impl Builder<'_> {
     /// A phi with one value for each predecessor. Those of a loop can follow in [`Builder::set_incoming`].
     #[inline]
     pub fn phi(&mut self, ty: Type, incoming: &[(Value, Block)]) -> Value {
-        let (start, value) = (self.function.pool.len(), self.function.add_value(ty));
+        let start = self.function.pool.len();
+        let value = self.function.add_value(ty);
         self.function.pool.push(value.into());
         self.function.pool.extend(pairs(incoming));
         self.seal(G_PHI, start, 1);
@@ -386,7 +402,9 @@ impl Builder<'_> {
     pub fn set_incoming(&mut self, phi: Value, incoming: &[(Value, Block)]) {
         match self.function.definition(phi).filter(|&inst| self.function.opcode(inst) == G_PHI) {
             Some(inst) => self.function.set_operands(inst, &pairs(incoming).collect::<Vec<_>>()),
-            None => drop(self.fail(Error::invalid("only a phi has incoming values"))),
+            None => {
+                self.fail(Error::invalid("only a phi has incoming values"));
+            }
         }
     }
 

@@ -95,7 +95,8 @@ impl Function {
 
     /// `value` as an unsigned number, if it is a scalar constant below 2^32.
     pub(crate) fn count_constant(&self, value: Value) -> Option<u32> {
-        let (ty, bits) = (self.ty(value), self.small_constant(value)?);
+        let ty = self.ty(value);
+        let bits = self.small_constant(value)?;
         let unsigned = if ty.bits() < 64 { bits & !(-1 << ty.bits()) } else { bits };
         unsigned.try_into().ok().filter(|_| !ty.is_vector())
     }

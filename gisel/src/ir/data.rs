@@ -31,18 +31,21 @@ impl DataType {
 
     /// An array of `count` of `element`.
     pub fn array(element: DataType, count: u64) -> DataType {
-        let (size, align) = (element.size.saturating_mul(count), element.align);
+        let size = element.size.saturating_mul(count);
+        let align = element.align;
         DataType { size, align, shape: Shape::Array(Arc::new(element), count) }
     }
 
     /// A struct laid out as in C, or with no padding if it is `packed`.
     pub fn structure(fields: impl IntoIterator<Item = DataType>, packed: bool) -> DataType {
         let round = |size: u64, to: Align| size.checked_next_multiple_of(to.bytes().into()).unwrap_or(u64::MAX);
-        let (mut size, mut align) = (0, Align::ONE);
+        let mut size = 0;
+        let mut align = Align::ONE;
         let place = |field: DataType| {
             let wanted = if packed { Align::ONE } else { field.align };
             let offset = round(size, wanted);
-            (size, align) = (offset.saturating_add(field.size), align.max(wanted));
+            size = offset.saturating_add(field.size);
+            align = align.max(wanted);
             (offset, field)
         };
         let shape = Shape::Struct(fields.into_iter().map(place).collect());

@@ -104,7 +104,8 @@ impl Builder<'_> {
         if let Some(&edge) = self.function.edits.edges.get(&(from, to)) {
             return edge;
         }
-        let (edge, current) = (self.new_block(), self.block);
+        let edge = self.new_block();
+        let current = self.block;
         self.function.edits.edges.insert((from, to), edge);
         self.switch_to(edge);
         self.br(to);

@@ -5,7 +5,10 @@
 
 use crate::dsl::Properties;
 use crate::generic::{G_ENTRY, G_PHI};
-use crate::*;
+use crate::{
+    Align, Attributes, Bank, Block, Builder, DataType, Error, External, Flags, Inst, Location, Opcode, Operand,
+    Options, Passing, Register, RegisterSet, Slot, SymbolId, Type, Value, enumeration,
+};
 use num_bigint::BigUint;
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -152,12 +155,13 @@ impl Function {
 
     /// Makes this a copy of `other`, keeping its memory.
     pub(crate) fn copy_from(&mut self, other: &Function) {
+        // The pattern names every field, so that a new one cannot be forgotten.
         macro_rules! fields {
-  ($($field:ident),*) => {
-   let Function { $($field),* } = self;
-   $($field.clone_from(&other.$field);)*
-  };
- }
+            ($($field:ident),*) => {
+                let Function { $($field),* } = self;
+                $($field.clone_from(&other.$field);)*
+            };
+        }
         fields!(
             insts,
             pool,
@@ -194,8 +198,12 @@ impl Function {
         self.returns.clear();
         self.labels.clear();
         self.options = None;
-        (self.fault, self.features, self.stage) = (None, None, Stage::Read);
-        (self.edits, self.attributes, self.frame) = Default::default();
+        self.fault = None;
+        self.features = None;
+        self.stage = Stage::Read;
+        self.edits = Default::default();
+        self.attributes = Attributes::empty();
+        self.frame = Frame::default();
     }
 
     /// The last stage that it has been through.
@@ -281,7 +289,9 @@ impl Function {
 
     #[inline]
     pub(crate) fn set_banks(&mut self, bank: impl Fn(Type) -> Option<&'static Bank>) {
-        self.values.iter_mut().for_each(|data| data.bank = bank(data.ty));
+        for data in self.values.iter_mut() {
+            data.bank = bank(data.ty);
+        }
     }
 
     /// The instruction that defines `value`.
@@ -376,7 +386,9 @@ impl Function {
         place: Option<(Block, Option<Inst>)>,
     ) -> Inst {
         let inst = Inst(self.insts.len() as u32);
-        let (results, start, end) = (results as u16, start as u32, self.pool.len() as u32);
+        let results = results as u16;
+        let start = start as u32;
+        let end = self.pool.len() as u32;
         let (previous, next) = place.map_or((NONE, NONE), |(block, before)| self.make_way(block, inst, before));
         self.insts.push(InstData { opcode, flags, results, start, end, location: at, previous, next });
         inst
@@ -461,11 +473,13 @@ impl Function {
 
     /// Gives `inst` other operands.
     pub fn set_operands(&mut self, inst: Inst, operands: &[Operand]) {
-        let (start, results) = (self.pool.len() as u32, self.result_range(inst));
+        let start = self.pool.len() as u32;
+        let results = self.result_range(inst);
         self.pool.extend_from_within(results);
         self.pool.extend_from_slice(operands);
         let data = &mut self.insts[inst.index()];
-        (data.start, data.end) = (start, self.pool.len() as u32);
+        data.start = start;
+        data.end = self.pool.len() as u32;
     }
 
     /// The types that the opcode's type parameters have in `inst`. A missing one is the token type.
@@ -513,14 +527,20 @@ impl Function {
     pub(crate) fn place(&mut self, block: Block, after: Block) {
         let next = std::mem::replace(&mut self.blocks[after.index()].next, block.0);
         let data = &mut self.blocks[block.index()];
-        (data.next, data.placed) = (next, true);
+        data.next = next;
+        data.placed = true;
     }
 
     /// Lays out the blocks of `order`, which starts with the entry, and drops the others.
     pub(crate) fn set_layout(&mut self, order: &[Block]) {
-        self.blocks.iter_mut().for_each(|data| (data.next, data.placed) = (NONE, false));
+        for data in &mut self.blocks {
+            data.next = NONE;
+            data.placed = false;
+        }
         self.blocks[0].placed = true;
-        order.windows(2).for_each(|pair| self.place(pair[1], pair[0]));
+        for pair in order.windows(2) {
+            self.place(pair[1], pair[0]);
+        }
     }
 
     /// The block after `block` in the layout.
@@ -582,30 +602,29 @@ impl Function {
         inst.map_or_else(|| self.last(block), |inst| self.previous(inst))
     }
 
+    /// Makes `left` and `right` neighbours. Either may be `NONE`, which is past every instruction, for an end of `block`.
     #[inline]
     fn join(&mut self, block: Block, left: u32, right: u32) {
-        match link(left) {
-            Some(inst) => self.insts[inst.index()].next = right,
-            None => self.blocks[block.index()].first = right,
-        }
-        match link(right) {
-            Some(inst) => self.insts[inst.index()].previous = left,
-            None => self.blocks[block.index()].last = left,
-        }
+        let insts = &mut self.insts[..];
+        let ends = &mut self.blocks[block.index()];
+        *insts.get_mut(left as usize).map_or(&mut ends.first, |data| &mut data.next) = right;
+        *insts.get_mut(right as usize).map_or(&mut ends.last, |data| &mut data.previous) = left;
     }
 
     /// Puts `inst` into `block` ahead of `before`, or at its end.
     #[inline(always)]
     pub(crate) fn insert(&mut self, block: Block, inst: Inst, before: Option<Inst>) {
-        let links = self.make_way(block, inst, before);
+        let (previous, next) = self.make_way(block, inst, before);
         let data = &mut self.insts[inst.index()];
-        (data.previous, data.next) = links;
+        data.previous = previous;
+        data.next = next;
     }
 
     /// Points the future neighbours of `inst` at it, and gives them.
     #[inline(always)]
     fn make_way(&mut self, block: Block, inst: Inst, before: Option<Inst>) -> (u32, u32) {
-        let (insts, ends) = (&mut self.insts[..], &mut self.blocks[block.index()]);
+        let insts = &mut self.insts[..];
+        let ends = &mut self.blocks[block.index()];
         let previous =
             std::mem::replace(before.map_or(&mut ends.last, |next| &mut insts[next.index()].previous), inst.0);
         *insts.get_mut(previous as usize).map_or(&mut ends.first, |data| &mut data.next) = inst.0;
@@ -616,9 +635,7 @@ impl Function {
     #[inline]
     pub fn remove(&mut self, block: Block, inst: Inst) {
         let InstData { previous, next, .. } = self.insts[inst.index()];
-        let (insts, ends) = (&mut self.insts[..], &mut self.blocks[block.index()]);
-        *insts.get_mut(previous as usize).map_or(&mut ends.first, |data| &mut data.next) = next;
-        *insts.get_mut(next as usize).map_or(&mut ends.last, |data| &mut data.previous) = previous;
+        self.join(block, previous, next);
     }
 
     /// Moves `from` and all that follows it in `block` to the empty block `tail`.

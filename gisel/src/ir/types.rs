@@ -9,12 +9,13 @@ use std::fmt;
 pub struct Type(u32);
 
 // From the top: three bits of kind, thirteen of lane count (zero for a scalar), sixteen that depend on the kind.
-const KIND: u32 = 7 << 29;
-const LANES: u32 = 0x1fff << 16;
+const KIND: u32 = 7 << Type::KIND_SHIFT;
+const LANES_SHIFT: u32 = 16;
+const LANES: u32 = 0x1fff << LANES_SHIFT;
 const PAYLOAD: u32 = 0xffff;
-const INT: u32 = 1 << 29;
-const FLOAT: u32 = 2 << 29;
-const POINTER: u32 = 3 << 29;
+const INT: u32 = 1 << Type::KIND_SHIFT;
+const FLOAT: u32 = 2 << Type::KIND_SHIFT;
+const POINTER: u32 = 3 << Type::KIND_SHIFT;
 const NARROW_POINTER: u32 = 1 << 15;
 
 /// How a float is laid out in its bits.
@@ -86,6 +87,8 @@ impl Type {
     /// The most bits in all the lanes of a vector.
     pub const MAX_VECTOR_BITS: u32 = 1 << 19;
     pub(crate) const INVALID: Type = Type(KIND);
+    /// The position of the kind in [`Type::raw`].
+    pub(crate) const KIND_SHIFT: u32 = 29;
 
     /// The integer of `bits` bits.
     #[inline]
@@ -107,7 +110,7 @@ impl Type {
     pub const fn vector(self, lanes: u32) -> Type {
         let scalar = !self.is_vector() && (self.is_int() || self.is_float() || self.is_pointer());
         if scalar && lanes > 0 && lanes <= Type::MAX_LANES && lanes * self.bits() <= Type::MAX_VECTOR_BITS {
-            Type(self.0 | lanes << 16)
+            Type(self.0 | lanes << LANES_SHIFT)
         } else {
             Type::INVALID
         }
@@ -146,7 +149,7 @@ impl Type {
     /// The number of lanes, which is 1 for a scalar.
     #[inline]
     pub const fn lanes(self) -> u32 {
-        if self.is_vector() { (self.0 & LANES) >> 16 } else { 1 }
+        if self.is_vector() { (self.0 & LANES) >> LANES_SHIFT } else { 1 }
     }
 
     /// The type of one lane. A scalar is its own element.
@@ -198,7 +201,8 @@ impl Type {
     /// The format of a float. Any other type answers as f32 does.
     #[inline]
     pub const fn format(self) -> FloatFormat {
-        FORMATS[if self.is_float() { (self.0 & PAYLOAD) as usize } else { 2 }]
+        let float = if self.is_float() { self } else { Type::F32 };
+        FORMATS[(float.0 & PAYLOAD) as usize]
     }
 
     #[inline]

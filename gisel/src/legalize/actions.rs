@@ -13,7 +13,8 @@ impl Legalizer<'_> {
     /// Replaces `inst`, which has left its block. Returns false if that is not possible.
     pub(super) fn apply(&mut self, action: Action, inst: Inst) -> bool {
         let query = Query::new(self.tables, self.b.function, inst);
-        let (declaration, types) = (self.b.function.opcode(inst).declaration(), self.b.function.type_parameters(inst));
+        let declaration = self.b.function.opcode(inst).declaration();
+        let types = self.b.function.type_parameters(inst);
         match action {
             Action::Legal | Action::Unsupported => false,
             Action::Widen(parameter, to) => {
@@ -62,7 +63,8 @@ impl Legalizer<'_> {
         convert: impl Fn(&mut Builder, Option<usize>, Type, Value) -> Value,
     ) -> bool {
         let opcode = self.b.function.opcode(inst);
-        let (declaration, mut operands) = (opcode.declaration(), self.b.function.operands(inst).to_vec());
+        let declaration = opcode.declaration();
+        let mut operands = self.b.function.operands(inst).to_vec();
         for (position, operand) in operands.iter_mut().enumerate() {
             if has_parameter(&declaration.operands, position, parameter) {
                 operand.map_values(|value| convert(&mut self.b, Some(position), to, value));
@@ -90,16 +92,21 @@ impl Legalizer<'_> {
         piece_type: impl Fn(Type) -> Type,
         take: impl Fn(&mut Self, Value, u32) -> Value,
     ) -> Vec<Vec<Value>> {
-        let (opcode, whole) = (self.b.function.opcode(inst), self.b.function.operands(inst).to_vec());
+        let opcode = self.b.function.opcode(inst);
+        let whole = self.b.function.operands(inst).to_vec();
         let types: Vec<Type> = self.result_types(inst).into_iter().map(piece_type).collect();
         let mut results = vec![Vec::new(); types.len()];
         for start in starts {
             let mut operands: Vec<Operand> = whole.clone();
-            operands.iter_mut().for_each(|operand| operand.map_values(|value| take(self, value, start)));
+            for operand in operands.iter_mut() {
+                operand.map_values(|value| take(self, value, start));
+            }
             self.b.flags = self.b.function.flags(inst);
             let pieces = self.b.build_many(opcode, &types, &operands);
             self.b.flags = crate::Flags::empty();
-            results.iter_mut().zip(pieces).for_each(|(result, piece)| result.push(piece));
+            for (result, piece) in results.iter_mut().zip(pieces) {
+                result.push(piece);
+            }
         }
         results
     }

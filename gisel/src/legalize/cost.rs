@@ -1,8 +1,9 @@
 //! What an operation costs, found by legalizing one instance of it.
 
+use crate::analysis::cfg::Cfg;
 use crate::dsl::{Action, Declaration, FieldKind, Properties, Step, TypeRule};
 use crate::generic::*;
-use crate::*;
+use crate::{Builder, Function, Inst, Location, Module, Opcode, Operand, Tables, Type, emit, verify_function};
 
 /// How a target computes an operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,7 +58,8 @@ fn is_plain(opcode: Opcode) -> bool {
 
 /// A valid function with one instance of `opcode`.
 fn probe(opcode: Opcode, types: [Type; 2]) -> Option<(Function, Inst)> {
-    let (Declaration { results, operands, .. }, mut function) = (opcode.declaration(), Function::new(&[], &[]));
+    let Declaration { results, operands, .. } = opcode.declaration();
+    let mut function = Function::new(&[], &[]);
     let mut b = Builder::new(&mut function);
     let takes_vectors = matches!(operands.repeated, [(_, FieldKind::Value(TypeRule::Parameter(1)))]);
     let count =
@@ -106,7 +108,8 @@ impl Tables {
 
     /// For an opcode that needs blocks, symbols or arguments, which only a program has.
     fn support_by_steps(&self, opcode: Opcode, ty: Type) -> Support {
-        let (declaration, has_bank) = (opcode.declaration(), ty == Type::TOKEN || self.bank(ty).is_some());
+        let declaration = opcode.declaration();
+        let has_bank = ty == Type::TOKEN || self.bank(ty).is_some();
         let is_legal = |action| matches!(action, Action::Legal | Action::Pass(_));
         let lists = |step: &Step| seconds(ty).any(|second| step.accepts([ty, second]));
         let mut steps = self.steps(opcode).filter(|own| own.step.is_some_and(lists)).map(|own| own.action);
@@ -124,7 +127,10 @@ impl Tables {
     }
 
     fn measure(&self, mut function: Function, original: Inst) -> Cost {
-        if self.advance(&Module::new(), &mut function, Stage::Legalize).is_err() {
+        let mut cfg = Cfg::default();
+        cfg.compute(&function);
+        // With a trace, the legalizer stops at a cycle of rules.
+        if super::run(&mut function, self, &mut cfg, None, &mut Default::default(), Some(&mut Vec::new())).is_err() {
             return Cost::Unsupported;
         }
         let insts = || {

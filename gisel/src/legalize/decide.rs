@@ -2,8 +2,7 @@
 
 use crate::dsl::{Action, Declaration, FieldKind, Guard, Properties, Step};
 use crate::generic::*;
-use crate::inspect::Decision;
-use crate::{Attributes, Flags, Function, Inst, Opcode, Tables, Type, legalize};
+use crate::{Attributes, Flags, Function, Inst, Opcode, Source, Tables, Type, legalize};
 
 legalize! {
     static DEFAULTS;
@@ -21,6 +20,41 @@ legalize! {
 
 fn is_strict(query: &Query) -> bool {
     query.function.flags(query.inst).contains(Flags::STRICT)
+}
+
+/// What the legalizer would do with an instruction.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+#[doc(hidden)]
+pub struct Decision {
+    /// The action.
+    pub action: Action,
+    /// The rule, or the opcode's declaration for a default.
+    pub source: &'static Source,
+    #[doc(hidden)]
+    pub step: Option<&'static Step>,
+}
+
+impl Decision {
+    /// The decision to take `action` for `opcode` with no rule, as its declaration says.
+    pub fn by_default(opcode: Opcode, action: Action) -> Decision {
+        Decision { action, source: &opcode.declaration().source, step: None }
+    }
+}
+
+impl Tables {
+    /// The target's legalizer steps for `opcode`, in order, each with its rule.
+    #[doc(hidden)]
+    pub fn steps(&self, opcode: Opcode) -> impl Iterator<Item = Decision> {
+        let steps = self.row(opcode).into_iter().flat_map(|row| &row.steps);
+        steps.map(|&(step, source)| Decision { action: step.action, source, step: Some(step) })
+    }
+
+    /// The step that the legalizer takes first for `inst`.
+    #[doc(hidden)]
+    pub fn decide(&self, function: &Function, inst: Inst) -> Option<Decision> {
+        Query::new(self, function, inst).decide()
+    }
 }
 
 /// The instruction that a legalizer rule's guard is asked about.
@@ -135,7 +169,8 @@ impl<'a> Query<'a> {
     }
 
     fn applies(&self, action: Action) -> bool {
-        let (declaration, ty) = (self.opcode.declaration(), self.types[0]);
+        let declaration = self.opcode.declaration();
+        let ty = self.types[0];
         let widens = declaration.widen.is_some() || !declaration.extensions.is_empty() || declaration.libm.is_some();
         match action {
             Action::Legal => self.has_register_types(),

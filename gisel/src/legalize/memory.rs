@@ -55,14 +55,16 @@ fn load_words(b: &mut Builder, word: Type, bytes: u32, address: Value, align: Al
 fn store_words(b: &mut Builder, words: &[Value], bytes: u32, address: Value, align: Align) {
     let size = b.ty(words[0]).bytes();
     for (at, piece) in access::pieces(bytes, size) {
-        let (word, inside) = (words[(at / size) as usize], 8 * (at % size));
+        let word = words[(at / size) as usize];
+        let inside = 8 * (at % size);
         let piece = emit!(b, resize(piece, if inside == 0 { word } else { lshr(word, inside) }, false));
         emit!(b, store(piece, offset(address, at.into()), align.at(at.into())));
     }
 }
 
-pub fn load(l: &mut Legalizer, inst: Inst) -> bool {
-    let (result, (address, align)) = (l.b.function.result(inst), G_LOAD::operands(l.b.function, inst, false));
+pub(super) fn load(l: &mut Legalizer, inst: Inst) -> bool {
+    let result = l.b.function.result(inst);
+    let (address, align) = G_LOAD::operands(l.b.function, inst, false);
     let ty = l.b.ty(result);
     let (Some(access), Some((part, count))) = (access(l, inst), l.layout(ty)) else { return false };
     let b = &mut l.b;
@@ -92,7 +94,7 @@ pub fn load(l: &mut Legalizer, inst: Inst) -> bool {
     l.record(result, &parts)
 }
 
-pub fn store(l: &mut Legalizer, inst: Inst) -> bool {
+pub(super) fn store(l: &mut Legalizer, inst: Inst) -> bool {
     let (value, address, align): (Value, Value, Align) = G_STORE::operands(l.b.function, inst, false);
     let ty = l.b.ty(value);
     let Some(access) = access(l, inst) else { return false };

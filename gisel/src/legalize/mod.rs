@@ -1,7 +1,7 @@
 //! The legalizer: rewrites a function until the target's tables call every instruction legal.
 //!
 //! Blocks are walked so that definitions come before uses. An illegal instruction is replaced in place by new generic
-//! instructions, and the walk goes on with the first of them, so nothing recurses and no worklist is needed.
+//! instructions, and the walk goes on with the first of them, so nothing recurses.
 //!
 //! A value whose type is in no bank never survives. Its definition records its [`parts`], and the few opcodes that
 //! move bits between types ([`split`]) read those, so there are no merges and unmerges to clean up afterwards.
@@ -14,23 +14,20 @@ mod decide;
 pub(crate) mod libcall;
 mod memory;
 mod parts;
-pub(crate) mod split;
-mod suspects;
+mod refusal;
+mod split;
 mod trace;
 
 pub(crate) use cost::seconds;
 pub use cost::{Cost, Support};
-pub use decide::Query;
-pub(crate) use suspects::Suspects;
+pub use decide::{Decision, Query};
 
 use crate::analysis::cfg::Cfg;
 use crate::dsl::{Action, Field};
-use crate::inspect::Firing;
 use crate::ir::edits::Edits;
-use crate::*;
-
-/// Rewrites an instruction that has a type in no bank. It returns false to leave the instruction to the rules.
-pub type Split = fn(&mut Legalizer, Inst) -> bool;
+use crate::trace::Firing;
+use crate::verify::{self, Worklist};
+use crate::{Block, Builder, Error, Flags, Function, Inst, Location, Result, Tables, Value};
 
 /// The size that any function may grow to, which the later stages handle within 1 GiB.
 const GROWTH: usize = 3 << 18;
@@ -50,8 +47,7 @@ pub(crate) struct State {
     phis: Vec<(Inst, Vec<Value>)>,
 }
 
-#[doc(hidden)]
-pub struct Legalizer<'a> {
+struct Legalizer<'a> {
     b: Builder<'a>,
     tables: &'a Tables,
     state: &'a mut State,
@@ -67,12 +63,14 @@ fn size(function: &Function, state: &State) -> usize {
     function.inst_count() + (function.pool.len() + state.parts.size()) / OPERANDS_PER_INSTRUCTION
 }
 
-/// Legalizes `function`, whose CFG is `cfg`, and keeps that current. Without `suspects`, every instruction is one.
+/// Legalizes `function`, whose CFG is `cfg`, and keeps that current.
+///
+/// With a `worklist`, it takes the instructions that are not on it to be legal.
 pub(crate) fn run(
     function: &mut Function,
     tables: &Tables,
     cfg: &mut Cfg,
-    suspects: Option<&Suspects>,
+    worklist: Option<&Worklist>,
     state: &mut State,
     trace: Option<&mut Vec<Firing>>,
 ) -> Result<()> {
@@ -82,10 +80,10 @@ pub(crate) fn run(
     state.phis.clear();
     state.blocks.clear();
     state.blocks.extend(cfg.post_order());
-    let limit = (GROWTH_FACTOR * size(function, state)).clamp(GROWTH, Value::LIMIT / 8);
+    let limit = (GROWTH_FACTOR * size(function, state)).clamp(GROWTH, verify::MAX_VALUES);
     let mut legalizer = Legalizer { b: Builder::new(function), tables, state, return_slot: None, trace, limit };
     while let Some(block) = legalizer.state.blocks.pop() {
-        legalizer.block(block, suspects.and_then(|all| all.of(block)))?;
+        legalizer.block(block, worklist.and_then(|all| all.of(block)))?;
     }
     legalizer.complete_phis()?;
     if legalizer.b.function.has_replaced {
@@ -114,16 +112,22 @@ pub(crate) fn step(function: &mut Function, tables: &Tables, block: Block, inst:
 }
 
 impl Legalizer<'_> {
-    fn block(&mut self, block: Block, suspects: Option<&[Inst]>) -> Result<()> {
-        // Once an instruction is replaced, the rest of the block may have moved to another.
-        let (mut done, mut suspects) = (None, suspects.map(<[Inst]>::iter));
+    fn block(&mut self, block: Block, worklist: Option<&[Inst]>) -> Result<()> {
+        let mut pending = worklist.map(<[Inst]>::iter);
+        let mut done = None;
         loop {
             let function = &mut *self.b.function;
-            let next = match &mut suspects {
-                Some(rest) => rest.next().copied().inspect(|&inst| done = function.previous(inst)),
-                None => function.after(block, done),
+            let inst = match &mut pending {
+                Some(rest) => {
+                    let Some(&inst) = rest.next() else { return Ok(()) };
+                    done = function.previous(inst);
+                    inst
+                }
+                None => {
+                    let Some(inst) = function.after(block, done) else { return Ok(()) };
+                    inst
+                }
             };
-            let Some(inst) = next else { return Ok(()) };
             if function.has_replaced {
                 function.resolve_operands(inst);
             }
@@ -132,7 +136,8 @@ impl Legalizer<'_> {
             {
                 done = Some(inst);
             } else {
-                suspects = None;
+                // The rest of the block may have moved to another, so from here on the walk follows the links.
+                pending = None;
             }
         }
     }
@@ -150,10 +155,12 @@ impl Legalizer<'_> {
             Some(Action::Pass(_)) if calls::is_settled(&query, self.return_slot) => return Ok(false),
             _ => {}
         }
-        let (following, location, made) = (function.next_block(block), function.location(inst), function.inst_count());
+        let following = function.next_block(block);
+        let location = function.location(inst);
+        let made = function.inst_count();
 
         self.take_out(block, inst);
-        let is_split = split.is_some_and(|split| split(self, inst));
+        let is_split = split.is_some_and(|split| split::apply(self, split, inst));
         if !is_split && !action.is_some_and(|action| self.apply(action, inst)) {
             return Err(self.refusal(inst).at(location));
         }
@@ -184,7 +191,9 @@ impl Legalizer<'_> {
     #[inline]
     fn take_out(&mut self, block: Block, inst: Inst) {
         let function = &mut *self.b.function;
-        (self.b.block, self.b.before, self.b.location) = (block, function.next(inst), function.location(inst));
+        self.b.block = block;
+        self.b.before = function.next(inst);
+        self.b.location = function.location(inst);
         self.b.flags = function.flags(inst) & (Flags::STRICT | Flags::VOLATILE);
         function.remove(block, inst);
     }
@@ -199,21 +208,9 @@ impl Legalizer<'_> {
             self.b.fail(Error::invalid(message));
             return true;
         }
-        results.zip(values).for_each(|(at, &new)| function.replace(Value::read(function.pool[at]), new));
+        for (at, &new) in results.zip(values) {
+            function.replace(Value::read(function.pool[at]), new);
+        }
         true
-    }
-
-    fn refusal(&self, inst: Inst) -> Error {
-        let function = self.b.function();
-        let all = function.results(inst).iter().chain(function.operands(inst));
-        let homeless = all.filter_map(|o| Some(function.ty(o.value()?))).find(|&ty| self.leaf_types(ty).is_none());
-        let (target, opcode) = (self.tables.target, function.opcode(inst));
-        let error = Error::unsupported(match (homeless, function.type_parameters(inst)) {
-            (Some(ty), _) => format!("{target} has no registers for {ty}, which this {opcode} needs"),
-            (_, [Type::TOKEN, _]) => format!("{target} has no way to compute this {opcode}"),
-            (_, [ty, Type::TOKEN]) => format!("{target} has no way to compute {opcode} on {ty}"),
-            (_, [first, second]) => format!("{target} has no way to compute {opcode} on {first} and {second}"),
-        });
-        if self.trace.is_some() { error.with_help(inspect::nearest_steps(self.tables, function, inst)) } else { error }
     }
 }

@@ -53,10 +53,13 @@ impl Parts {
 
     /// Gives `value` the `count` parts of `other`, with `part` at `index`.
     fn insert_changed(&mut self, value: Value, other: Value, count: u32, index: u32, part: Value) {
-        let (old, new, changed) = (self.values[&other] as usize, self.runs.len(), (index / RUN) as usize);
+        let old = self.values[&other] as usize;
+        let new = self.runs.len();
+        let changed = (index / RUN) as usize;
         self.values.insert(value, new as u32);
         self.runs.extend_from_within(old..old + count.div_ceil(RUN) as usize);
-        let (from, to) = (self.runs[old + changed] as usize, self.pool.len());
+        let from = self.runs[old + changed] as usize;
+        let to = self.pool.len();
         self.pool.extend_from_within(from..from + RUN.min(count - index / RUN * RUN) as usize);
         self.runs[new + changed] = to as u32;
         self.pool[to + (index % RUN) as usize] = part;
@@ -65,7 +68,9 @@ impl Parts {
 
 /// The bits of part `index` of `value`, if that is a constant.
 fn constant_part(function: &Function, value: Value, part: Type, index: u32) -> Option<BigUint> {
-    let (ty, start, width) = (function.ty(value), index * part.total_bits(), part.total_bits());
+    let ty = function.ty(value);
+    let start = index * part.total_bits();
+    let width = part.total_bits();
     let mut bits = constant_field(function, value, start, width)?;
     // Padding lanes repeat the others, so that a splat stays one.
     for at in (ty.total_bits() - start..width).step_by(ty.total_bits() as usize).filter(|_| ty.is_vector()) {
@@ -118,7 +123,8 @@ impl Legalizer<'_> {
 
     /// Part `index` of `value`, whose definition has been legalized.
     pub(super) fn part(&mut self, value: Value, index: u32) -> Value {
-        let (function, ty) = (self.b.function(), self.b.ty(value));
+        let function = self.b.function();
+        let ty = self.b.ty(value);
         let value = function.resolve(value);
         match (self.state.parts.get(value, index), self.layout(ty)) {
             (Some(part), _) => function.resolve(part),
@@ -149,7 +155,11 @@ impl Legalizer<'_> {
     pub(super) fn leaves(&mut self, value: Value, leaves: &mut Vec<Value>) {
         match self.b.ty(value) {
             ty if self.is_register(ty) || !ty.is_valid() => leaves.push(self.b.function.resolve(value)),
-            _ => self.parts(value).into_iter().for_each(|part| self.leaves(part, leaves)),
+            _ => {
+                for part in self.parts(value) {
+                    self.leaves(part, leaves);
+                }
+            }
         }
     }
 
@@ -158,13 +168,14 @@ impl Legalizer<'_> {
         match self.layout(self.b.ty(value)) {
             Some((part, count)) if !self.is_register(part) => {
                 let parts: Vec<Value> = (0..count).map(|_| self.b.function.add_value(part)).collect();
-                parts
-                    .iter()
-                    .zip(leaves.chunks(leaves.len() / parts.len()))
-                    .for_each(|(&part, own)| self.record_leaves(part, own));
+                for (&part, own) in parts.iter().zip(leaves.chunks(leaves.len() / parts.len())) {
+                    self.record_leaves(part, own);
+                }
                 self.record(value, &parts);
             }
-            _ => drop(self.record(value, leaves)),
+            _ => {
+                self.record(value, leaves);
+            }
         }
     }
 
@@ -180,9 +191,13 @@ impl Legalizer<'_> {
                 self.check_size(copies, location)?;
                 let mut leaves = Vec::new();
                 self.leaves(Value::read(pair[0]), &mut leaves);
-                incoming.iter_mut().zip(leaves).for_each(|(list, leaf)| list.push((leaf, Block::read(pair[1]))));
+                for (list, leaf) in incoming.iter_mut().zip(leaves) {
+                    list.push((leaf, Block::read(pair[1])));
+                }
             }
-            new.iter().zip(incoming).for_each(|(&phi, incoming)| self.b.set_incoming(phi, &incoming));
+            for (&phi, incoming) in new.iter().zip(incoming) {
+                self.b.set_incoming(phi, &incoming);
+            }
         }
         Ok(())
     }

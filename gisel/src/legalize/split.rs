@@ -1,10 +1,9 @@
 //! The opcodes that know about parts. Every other expansion is written in terms of these.
 //!
-//! A declaration names its function here with `split = ...`. It runs when one of the types is in no bank.
+//! A declaration names its method with `split = ...`. That applies when one of the types is in no bank.
 
-use super::Legalizer;
-pub use super::memory::{load, store};
-use crate::dsl::Extension;
+use super::{Legalizer, memory};
+use crate::dsl::{Extension, Split};
 use crate::generic::*;
 use crate::lower::{bits, packing};
 use crate::{Inst, Type, Value, emit};
@@ -12,13 +11,32 @@ use crate::{Inst, Type, Value, emit};
 /// The most lanes of a vector that an insertion builds anew. A chain of those leaves one `G_BUILD_VECTOR`.
 const REBUILT_LANES: u32 = 64;
 
-/// Truncates or extends a scalar. `HOW` is 0 for unspecified bits, 1 for zeros and 2 for the sign.
-pub fn resize<const HOW: usize>(l: &mut Legalizer, inst: Inst) -> bool {
-    let (how, [to, from]) =
-        ([Extension::Any, Extension::Zero, Extension::Sign][HOW], l.b.function.type_parameters(inst));
+/// Rewrites `inst`, which has a type in no bank. It returns false to leave the instruction to the rules.
+pub(super) fn apply(l: &mut Legalizer, split: Split, inst: Inst) -> bool {
+    match split {
+        Split::Resize(how) => resize(l, inst, how),
+        Split::Merge => merge(l, inst),
+        Split::Unmerge => unmerge(l, inst),
+        Split::Bitcast => bitcast(l, inst),
+        Split::EachPart => each_part(l, inst),
+        Split::Phi => phi(l, inst),
+        Split::BuildVector => build_vector(l, inst),
+        Split::Extract => extract(l, inst),
+        Split::Insert => insert(l, inst),
+        Split::Subvector => subvector(l, inst),
+        Split::Concatenate => concatenate(l, inst),
+        Split::Load => memory::load(l, inst),
+        Split::Store => memory::store(l, inst),
+    }
+}
+
+/// Truncates a scalar, or extends it as `how` says.
+fn resize(l: &mut Legalizer, inst: Inst, how: Extension) -> bool {
+    let [to, from] = l.b.function.type_parameters(inst);
     let (Some((part, count)), false) = (l.layout(to), to.is_vector()) else { return false };
     let mut parts = l.parts(G_TRUNC::operands(l.b.function, inst, false).0);
-    let (b, top) = (&mut l.b, parts.len() - 1);
+    let b = &mut l.b;
+    let top = parts.len() - 1;
     let ty = b.ty(parts[top]);
     let spare = ty.bits() * parts.len() as u32 - from.bits();
     match how {
@@ -36,10 +54,11 @@ pub fn resize<const HOW: usize>(l: &mut Legalizer, inst: Inst) -> bool {
     l.record(l.b.function.result(inst), &parts)
 }
 
-pub fn merge(l: &mut Legalizer, inst: Inst) -> bool {
-    let ([whole, part], (parts,)) =
-        (l.b.function.type_parameters(inst), G_MERGE_VALUES::operands(l.b.function, inst, false));
-    let (result, parts) = (l.b.function.result(inst), l.b.values(parts));
+fn merge(l: &mut Legalizer, inst: Inst) -> bool {
+    let [whole, part] = l.b.function.type_parameters(inst);
+    let (parts,) = G_MERGE_VALUES::operands(l.b.function, inst, false);
+    let result = l.b.function.result(inst);
+    let parts = l.b.values(parts);
     match l.layout(whole) {
         Some((word, _)) if word == part => l.record(result, &parts),
         Some((word, 2..)) => {
@@ -50,9 +69,9 @@ pub fn merge(l: &mut Legalizer, inst: Inst) -> bool {
     }
 }
 
-pub fn unmerge(l: &mut Legalizer, inst: Inst) -> bool {
-    let ([part, whole], (x,)) =
-        (l.b.function.type_parameters(inst), G_UNMERGE_VALUES::operands(l.b.function, inst, false));
+fn unmerge(l: &mut Legalizer, inst: Inst) -> bool {
+    let [part, whole] = l.b.function.type_parameters(inst);
+    let (x,) = G_UNMERGE_VALUES::operands(l.b.function, inst, false);
     if !l.layout(whole).is_some_and(|(word, count)| word == part || count > 1) {
         return false;
     }
@@ -61,8 +80,9 @@ pub fn unmerge(l: &mut Legalizer, inst: Inst) -> bool {
     l.conclude(inst, &parts)
 }
 
-pub fn bitcast(l: &mut Legalizer, inst: Inst) -> bool {
-    let ([to, from], (x,)) = (l.b.function.type_parameters(inst), G_BITCAST::operands(l.b.function, inst, false));
+fn bitcast(l: &mut Legalizer, inst: Inst) -> bool {
+    let [to, from] = l.b.function.type_parameters(inst);
+    let (x,) = G_BITCAST::operands(l.b.function, inst, false);
     let is_soft = |ty: Type| ty.is_float() && !ty.is_vector() && !l.is_register(ty);
     let result = l.b.function.result(inst);
     if is_soft(from) {
@@ -88,7 +108,8 @@ pub fn bitcast(l: &mut Legalizer, inst: Inst) -> bool {
             l.record(result, &[whole])
         }
         _ if let Some((_, carrier)) = short(l, from).filter(|_| !to.is_vector()) => {
-            let (whole, b) = (l.part(x, 0), &mut l.b);
+            let whole = l.part(x, 0);
+            let b = &mut l.b;
             let value = emit!(b, reinterpret(to, lane(reinterpret(carrier, whole), 0)));
             l.conclude(inst, &[value])
         }
@@ -104,7 +125,7 @@ pub(super) fn short(l: &Legalizer, ty: Type) -> Option<(Type, Type)> {
 }
 
 /// Applies the opcode to each part in turn. An operand of a register type, such as a condition, goes to all.
-pub fn each_part(l: &mut Legalizer, inst: Inst) -> bool {
+fn each_part(l: &mut Legalizer, inst: Inst) -> bool {
     let [ty, _] = l.b.function.type_parameters(inst);
     let by_lane = ty.is_vector() && l.b.function.opcode(inst).is(crate::dsl::Properties::LANEWISE);
     let (Some((part, count)), false) = (l.layout(ty), by_lane) else { return false };
@@ -112,7 +133,7 @@ pub fn each_part(l: &mut Legalizer, inst: Inst) -> bool {
     l.record(l.b.function.result(inst), &results[0])
 }
 
-pub fn phi(l: &mut Legalizer, inst: Inst) -> bool {
+fn phi(l: &mut Legalizer, inst: Inst) -> bool {
     let Some((leaf, count)) = l.leaf_types(l.b.function.type_parameters(inst)[0]) else { return false };
     let phis: Vec<Value> = (0..count).map(|_| l.b.phi(leaf, &[])).collect();
     l.record_leaves(l.b.function.result(inst), &phis);
@@ -120,8 +141,9 @@ pub fn phi(l: &mut Legalizer, inst: Inst) -> bool {
     true
 }
 
-pub fn build_vector(l: &mut Legalizer, inst: Inst) -> bool {
-    let ([ty, _], (lanes,)) = (l.b.function.type_parameters(inst), G_BUILD_VECTOR::operands(l.b.function, inst, false));
+fn build_vector(l: &mut Legalizer, inst: Inst) -> bool {
+    let [ty, _] = l.b.function.type_parameters(inst);
+    let (lanes,) = G_BUILD_VECTOR::operands(l.b.function, inst, false);
     let (Some((part, count)), mut lanes) = (l.layout(ty), l.b.values(lanes)) else { return false };
     if part.is_vector() {
         lanes.resize((part.lanes() * count) as usize, l.b.undefined(ty.element()));
@@ -130,7 +152,7 @@ pub fn build_vector(l: &mut Legalizer, inst: Inst) -> bool {
     l.record(l.b.function.result(inst), &lanes)
 }
 
-pub fn extract(l: &mut Legalizer, inst: Inst) -> bool {
+fn extract(l: &mut Legalizer, inst: Inst) -> bool {
     let (vector, index) = G_EXTRACT_VECTOR_ELT::operands(l.b.function, inst, false);
     let index = l.b.function.count_constant(index).filter(|&index| index < l.b.ty(vector).lanes());
     let (Some((part, _)), Some(index)) = (l.layout(l.b.ty(vector)), index) else { return false };
@@ -140,13 +162,14 @@ pub fn extract(l: &mut Legalizer, inst: Inst) -> bool {
 }
 
 /// Changes one part of a long vector, so that a chain of insertions does not rebuild the others at each step.
-pub fn insert(l: &mut Legalizer, inst: Inst) -> bool {
+fn insert(l: &mut Legalizer, inst: Inst) -> bool {
     let (vector, lane, index) = G_INSERT_VECTOR_ELT::operands(l.b.function, inst, false);
     let ty = l.b.ty(vector);
     let index = l.b.function.count_constant(index).filter(|&index| index < ty.lanes() && ty.lanes() > REBUILT_LANES);
     let (Some((part, 2..)), Some(index)) = (l.layout(ty), index) else { return false };
     let new = if part.is_vector() {
-        let (holder, b) = (l.part(vector, index / part.lanes()), &mut l.b);
+        let holder = l.part(vector, index / part.lanes());
+        let b = &mut l.b;
         emit!(b, insert_vector_elt(holder, lane, int(Type::I32, (index % part.lanes()).into())))
     } else {
         lane
@@ -156,9 +179,9 @@ pub fn insert(l: &mut Legalizer, inst: Inst) -> bool {
 }
 
 /// Reuses the operand's chunks where the result's line up with them.
-pub fn subvector(l: &mut Legalizer, inst: Inst) -> bool {
-    let ([to, from], (vector, start)) =
-        (l.b.function.type_parameters(inst), G_EXTRACT_SUBVECTOR::operands(l.b.function, inst, false));
+fn subvector(l: &mut Legalizer, inst: Inst) -> bool {
+    let [to, from] = l.b.function.type_parameters(inst);
+    let (vector, start) = G_EXTRACT_SUBVECTOR::operands(l.b.function, inst, false);
     let (Some((new, count)), Some((old, _))) = (l.layout(to), l.layout(from)) else { return false };
     if !new.is_vector() || !old.lanes().is_multiple_of(new.lanes()) || !start.is_multiple_of(new.lanes()) {
         return false;
@@ -172,15 +195,16 @@ pub fn subvector(l: &mut Legalizer, inst: Inst) -> bool {
     l.record(l.b.function.result(inst), &chunks)
 }
 
-pub fn concatenate(l: &mut Legalizer, inst: Inst) -> bool {
-    let ([to, from], (parts,)) =
-        (l.b.function.type_parameters(inst), G_CONCAT_VECTORS::operands(l.b.function, inst, false));
+fn concatenate(l: &mut Legalizer, inst: Inst) -> bool {
+    let [to, from] = l.b.function.type_parameters(inst);
+    let (parts,) = G_CONCAT_VECTORS::operands(l.b.function, inst, false);
     let Some((new, count)) =
         l.layout(to).filter(|(new, _)| l.is_register(from) && new.lanes().is_multiple_of(from.lanes()))
     else {
         return false;
     };
-    let (each, mut parts) = (new.lanes() / from.lanes(), l.b.values(parts));
+    let each = new.lanes() / from.lanes();
+    let mut parts = l.b.values(parts);
     parts.resize((each * count) as usize, l.b.undefined(from));
     if each > 1 {
         parts = parts.chunks(each as usize).map(|group| l.b.build_from(G_CONCAT_VECTORS, new, group)).collect();

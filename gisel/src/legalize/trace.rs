@@ -1,7 +1,7 @@
 //! The record of the legalizer's steps, which also shows a cycle of rules before it fills the memory.
 
-use super::{Legalizer, Query};
-use crate::inspect::{Cause, Decision, Firing};
+use super::{Decision, Legalizer, Query};
+use crate::trace::{Cause, Firing};
 use crate::{Error, Inst, Result};
 
 /// How many times one step may be taken again, on the same types, for what it has made itself.

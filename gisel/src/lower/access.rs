@@ -5,6 +5,9 @@ use crate::{Align, Attributes, Builder, Error, Flags, Inst, Type, Value, emit};
 
 /// The most bytes that are copied or set without a call.
 const INLINE_LIMIT: u32 = 64;
+/// The bytes of the widest integer, and of the vector, that one access moves.
+const WORD: u32 = 8;
+const VECTOR: u32 = 16;
 
 impl Builder<'_> {
     /// `address` moved by a constant number of bytes.
@@ -26,33 +29,43 @@ fn inline_size(b: &Builder, size: Value) -> Option<u32> {
 
 pub(crate) fn copy(b: &mut Builder, routine: &'static str, to: Value, from: Value, size: Value) {
     let Some(size) = inline_size(b, size) else {
-        return drop(emit!(b, libcall(routine, &[to, from, resize(Type::I64, size, false)], &[])));
+        emit!(b, libcall(routine, &[to, from, resize(Type::I64, size, false)], &[]));
+        return;
     };
     // Every load comes before the first store, so the ranges may overlap.
     let values: Vec<_> =
-        pieces(size, 8).map(|(at, ty)| (at, emit!(b, load(ty, offset(from, at.into()), Align::ONE)))).collect();
-    values.into_iter().for_each(|(at, value)| emit!(b, store(value, offset(to, at.into()), Align::ONE)));
+        pieces(size, WORD).map(|(at, ty)| (at, emit!(b, load(ty, offset(from, at.into()), Align::ONE)))).collect();
+    for (at, value) in values {
+        emit!(b, store(value, offset(to, at.into()), Align::ONE));
+    }
 }
 
 pub(crate) fn fill(b: &mut Builder, to: Value, byte: Value, size: Value) {
     let (Some(size), Some(byte)) = (inline_size(b, size), b.function().count_constant(byte)) else {
-        return drop(emit!(b, libcall("memset", &[to, zext(Type::I32, byte), resize(Type::I64, size, false)], &[])));
+        emit!(b, libcall("memset", &[to, zext(Type::I32, byte), resize(Type::I64, size, false)], &[]));
+        return;
     };
     let pattern = i64::from_le_bytes([byte as u8; 8]);
-    pieces(size, 8).for_each(|(at, ty)| emit!(b, store(int(ty, pattern), offset(to, at.into()), Align::ONE)));
+    for (at, ty) in pieces(size, WORD) {
+        emit!(b, store(int(ty, pattern), offset(to, at.into()), Align::ONE));
+    }
 }
 
 /// `G_MEMCPY`, `G_MEMMOVE` and `G_MEMSET` for a target with unaligned 16-byte vectors. The last piece may overlap.
 pub fn in_vectors(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
-    let (opcode, (to, source, size)) = (b.function().opcode(inst), G_MEMCPY::operands(b.function(), inst, false));
+    let opcode = b.function().opcode(inst);
+    let (to, source, size) = G_MEMCPY::operands(b.function(), inst, false);
     let byte = b.function().count_constant(source).filter(|_| opcode == G_MEMSET);
     let is_plain = !b.flags().contains(Flags::VOLATILE) && (opcode != G_MEMSET || byte.is_some());
     let Some(size) = b.function().count_constant(size).filter(|size| is_plain && (1..=2 * INLINE_LIMIT).contains(size))
     else {
-        return opcode.declaration().lower.into_iter().for_each(|lower| lower(b, inst, Type::TOKEN, results));
+        if let Some(lower) = opcode.declaration().lower {
+            lower(b, inst, Type::TOKEN, results);
+        }
+        return;
     };
-    let widest = if b.function().attributes.contains(Attributes::NOIMPLICITFLOAT) { 8 } else { 16 };
-    let piece = |bytes: u32| if bytes >= 16 { Type::I8.vector(16) } else { Type::int(8 * bytes) };
+    let widest = if b.function().attributes.contains(Attributes::NOIMPLICITFLOAT) { WORD } else { VECTOR };
+    let piece = |bytes: u32| if bytes >= VECTOR { Type::I8.vector(VECTOR) } else { Type::int(8 * bytes) };
     let step = 1 << size.min(widest).ilog2();
     let rest = size % step;
     let last = (rest > 0).then(|| (size - rest.next_power_of_two(), piece(rest.next_power_of_two())));
@@ -61,7 +74,9 @@ pub fn in_vectors(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>
         None => (at, emit!(b, load(ty, offset(source, at.into()), Align::ONE))),
     };
     let values: Vec<_> = (0..size / step).map(|at| (at * step, piece(step))).chain(last).map(&mut value).collect();
-    values.into_iter().for_each(|(at, value)| emit!(b, store(value, offset(to, at.into()), Align::ONE)));
+    for (at, value) in values {
+        emit!(b, store(value, offset(to, at.into()), Align::ONE));
+    }
 }
 
 /// The address of each lane of a `ty` at `address`.

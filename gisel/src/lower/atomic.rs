@@ -115,7 +115,8 @@ impl Builder<'_> {
         new: Value,
         ordering: Ordering,
     ) -> (Value, Value) {
-        let (ty, pointers) = (self.ty(new), [address, self.spill(expected), self.spill(new)]);
+        let ty = self.ty(new);
+        let pointers = [address, self.spill(expected), self.spill(new)];
         let written =
             self.generic_atomic("__atomic_compare_exchange", ty, &pointers, &[ordering, on_failure(ordering)]);
         (self.load(ty, pointers[1], Align::ONE), written)
@@ -155,7 +156,8 @@ pub fn compare_exchange(
     if !is_sized(ty) {
         return b.unaligned_atomic_cmpxchg(address, expected, new, ordering);
     }
-    let (name, slot) = (format!("__atomic_compare_exchange_{}", ty.bytes()), b.stack_slot(ty));
+    let name = format!("__atomic_compare_exchange_{}", ty.bytes());
+    let slot = b.stack_slot(ty);
     b.store(expected, slot, Align::of(ty));
     let arguments = [address, slot, argument(b, new), model(b, ordering), model(b, on_failure(ordering))];
     let written = b.libcall(name, &arguments, &[Type::I1])[0];

@@ -116,7 +116,8 @@ pub fn sticky(b: &mut Builder, x: Value, lost: Value) -> Value {
 }
 
 pub fn merge(b: &mut Builder, ty: Type, parts: Vec<Value>) -> Value {
-    let (width, first) = (b.ty(parts[0]).bits(), b.resize(ty, parts[0], false));
+    let width = b.ty(parts[0]).bits();
+    let first = b.resize(ty, parts[0], false);
     (1..).zip(&parts[1..]).fold(first, |all, (at, &part)| emit!(b, or(all, shl(zext(ty, part), at * width))))
 }
 

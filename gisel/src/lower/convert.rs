@@ -17,7 +17,8 @@ pub fn power_of_two(b: &mut Builder, ty: Type, exponent: u32) -> Value {
 
 /// The exponent field of `x`, as an i32.
 fn exponent_field(b: &mut Builder, x: Value) -> Value {
-    let (int, format) = (b.ty(x).with_element(Type::I32), b.ty(x).format());
+    let int = b.ty(x).with_element(Type::I32);
+    let format = b.ty(x).format();
     emit!(b, and(resize(int, lshr(to_bits(x), format.exponent_shift()), false), 2 * format.bias() + 1))
 }
 
@@ -52,7 +53,9 @@ pub fn from_bf16(b: &mut Builder, to: Type, x: Value) -> Value {
 }
 
 pub fn to_bf16(b: &mut Builder, to: Type, x: Value) -> Value {
-    let (from, int, strict) = (b.ty(x), to.with_element(Type::I32), b.flags().contains(Flags::STRICT));
+    let from = b.ty(x);
+    let int = to.with_element(Type::I32);
+    let strict = b.flags().contains(Flags::STRICT);
     if to.element() != Type::BF16 {
         return refuse(b, from, to);
     }
@@ -69,7 +72,8 @@ pub fn to_bf16(b: &mut Builder, to: Type, x: Value) -> Value {
 /// Rounds to the precision of bf16 by adding and subtracting a power of two, so the current mode and flags apply.
 fn keep_eight_bits(b: &mut Builder, x: Value) -> Value {
     let ty = b.ty(x);
-    let (format, double) = (ty.format(), ty.with_element(Type::F64));
+    let format = ty.format();
+    let double = ty.with_element(Type::F64);
     let exponent = emit!(b, smin(smax(sub(self::exponent_field(x), format.bias()), -126), 128));
     let field = emit!(b, zext(double.as_int(), add(exponent, 1023 + format.precision - 8)));
     let magic = emit!(b, fcopysign(extend(ty, bitcast(double, shl(field, 52)), Extension::Float), x));
@@ -112,7 +116,8 @@ pub fn widen_from_int(b: &mut Builder, to: Type, wide: Type, x: Value, signed: b
 }
 
 pub fn from_int(b: &mut Builder, to: Type, x: Value, signed: bool) -> Value {
-    let (from, precision) = (b.ty(x), to.format().precision);
+    let from = b.ty(x);
+    let precision = to.format().precision;
     let word = from.with_element(Type::I64);
     // The widest integer that a target converts, if that holds enough bits.
     let short = if from.bits() <= 128 && precision + 2 < 64 { word } else { from.with_element(Type::I128) };
@@ -150,8 +155,10 @@ pub fn to_unsigned(b: &mut Builder, to: Type, x: Value) -> Value {
 
 /// Shifts the significand into place.
 pub fn to_int_by_bits(b: &mut Builder, to: Type, x: Value, signed: bool) -> Value {
-    let (format, raw) = (b.ty(x).format(), b.to_bits(x));
-    let (work, point) = (to.with_element(Type::int(to.bits().max(format.bits))), format.precision - 1);
+    let format = b.ty(x).format();
+    let raw = b.to_bits(x);
+    let work = to.with_element(Type::int(to.bits().max(format.bits)));
+    let point = format.precision - 1;
     let significand = emit!(b, or(and(resize(work, raw, false), bits::low(work, point)), bits::bit(work, point)));
     let exponent = emit!(b, sub(self::exponent_field(x), format.bias()));
     let up = emit!(b, shl(significand, resize(work, sub(exponent, point), false)));

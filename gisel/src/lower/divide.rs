@@ -11,13 +11,19 @@ pub fn has_constant_divisor(query: &Query) -> bool {
 
 /// Any of the four divisions and remainders on a scalar of at most 64 bits, with `G_UMULH` and `G_SMULH`.
 pub fn by_constant(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
-    let (function, (x, divisor)) = (b.function(), G_UDIV::operands(b.function(), inst, false));
-    let (opcode, number) = (function.opcode(inst), function.small_constant(divisor).unwrap_or(1));
-    let (is_signed, is_exact) = (opcode == G_SDIV || opcode == G_SREM, function.flags(inst).contains(Flags::EXACT));
+    let function = b.function();
+    let (x, divisor) = G_UDIV::operands(b.function(), inst, false);
+    let opcode = function.opcode(inst);
+    let number = function.small_constant(divisor).unwrap_or(1);
+    let is_signed = opcode == G_SDIV || opcode == G_SREM;
+    let is_exact = function.flags(inst).contains(Flags::EXACT);
     let magnitude = if is_signed { number.unsigned_abs() } else { number as u64 & u64::MAX >> (64 - ty.bits()) };
     let zeros = magnitude.trailing_zeros();
     let quotient = match (is_signed, magnitude.is_power_of_two()) {
-        (false, true) if opcode == G_UREM => return results.push(b.and(x, (magnitude - 1) as i64)),
+        (false, true) if opcode == G_UREM => {
+            results.push(b.and(x, (magnitude - 1) as i64));
+            return;
+        }
         _ if magnitude == 1 => x,
         (false, true) => b.lshr(x, zeros),
         _ if is_exact => {

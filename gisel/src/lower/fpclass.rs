@@ -89,8 +89,11 @@ pub(crate) fn effort(mask: FpClass) -> usize {
 
 /// An integer of at most 64 bits that is laid out as an IEEE float of the class of `x`, and where its exponent starts.
 fn key(b: &mut Builder, x: Value) -> (Value, u32) {
-    let (ty, raw) = (b.ty(x), b.to_bits(x));
-    let (format, word, int) = (ty.format(), ty.with_element(Type::I64), ty.with_element(Type::I32));
+    let ty = b.ty(x);
+    let raw = b.to_bits(x);
+    let format = ty.format();
+    let word = ty.with_element(Type::I64);
+    let int = ty.with_element(Type::I32);
     if format.bits <= 64 {
         return (raw, format.exponent_shift());
     }

@@ -7,7 +7,8 @@ use crate::{Builder, Type, Value, emit};
 pub fn unpack(b: &mut Builder, words: &[Value], ty: Type, count: u32) -> Vec<Value> {
     let width = b.ty(words[0]).bits();
     let word_at = |b: &mut Builder, start: u32, end: u32| {
-        let (index, shift) = ((start / width) as usize, start % width);
+        let index = (start / width) as usize;
+        let shift = start % width;
         match shift {
             0 => words[index],
             _ if shift + (end - start) <= width => b.lshr(words[index], shift),
@@ -15,7 +16,8 @@ pub fn unpack(b: &mut Builder, words: &[Value], ty: Type, count: u32) -> Vec<Val
         }
     };
     let field = |number: u32| {
-        let (start, end) = (number * ty.bits(), (number + 1) * ty.bits());
+        let start = number * ty.bits();
+        let end = (number + 1) * ty.bits();
         let own: Vec<Value> = (start..end).step_by(width as usize).map(|start| word_at(b, start, end)).collect();
         let whole = if let [only] = own[..] { only } else { wide::join(b, &own) };
         b.resize(ty, whole, false)
@@ -25,7 +27,8 @@ pub fn unpack(b: &mut Builder, words: &[Value], ty: Type, count: u32) -> Vec<Val
 
 /// The words that hold `values`, with zeros after the last.
 pub fn pack(b: &mut Builder, values: &[Value], word: Type) -> Vec<Value> {
-    let (width, each) = (word.bits(), b.ty(values[0]).bits());
+    let width = word.bits();
+    let each = b.ty(values[0]).bits();
     let mut words: Vec<Value> = Vec::new();
     for (start, &value) in (0..).step_by(each as usize).zip(values) {
         let whole = b.resize(Type::int(each.next_multiple_of(width)), value, false);

@@ -9,7 +9,8 @@ use crate::generic::*;
 use crate::interpret::Datum;
 use crate::{Builder, Function, Inst, Opcode, Query, Type, Value, emit};
 
-const REGISTER: u32 = 128;
+/// The bits of one register.
+pub(crate) const REGISTER: u32 = 128;
 
 fn lane_values(function: &Function, vector: Value) -> Option<Vec<u64>> {
     Datum::new(function.ty(vector), function.constant_bits(vector)?)
@@ -71,7 +72,8 @@ pub fn compare_by_order(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec
 
 /// All ones in the 64-bit lanes of `x` that are negative.
 fn spread_sign(b: &mut Builder, x: Value) -> Value {
-    let (ty, lanes) = (b.ty(x), 2 * b.ty(x).lanes());
+    let ty = b.ty(x);
+    let lanes = 2 * b.ty(x).lanes();
     let halves = emit!(b, ashr(bitcast(Type::I32.vector(lanes), x), 31));
     let spread = shuffle(b, halves, halves, lanes, |lane| lane | 1);
     b.bitcast(ty, spread)
@@ -80,7 +82,8 @@ fn spread_sign(b: &mut Builder, x: Value) -> Value {
 /// `G_ICMP_MASK` with `eq` or `sgt` on 64-bit lanes, from the sign of a difference.
 pub fn compare_by_sign(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
     let (predicate, x, y) = G_ICMP_MASK::operands(b.function(), inst, false);
-    let (difference, differing) = (b.sub(y, x), b.xor(x, y));
+    let difference = b.sub(y, x);
+    let differing = b.xor(x, y);
     let sign = match predicate {
         Eq => emit!(b, and(not(differing), sub(differing, 1))),
         _ => emit!(b, xor(difference, and(differing, xor(difference, y)))),
@@ -98,14 +101,17 @@ pub fn extreme_by_mask(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<V
 
 /// An operation on two vectors whose low bits only depend on low bits, in lanes of twice the width.
 pub fn in_wider_lanes(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
-    let ((opcode, [x, y]), wide) = (operands(b, inst), bits::double(b, ty));
+    let (opcode, [x, y]) = operands(b, inst);
+    let wide = bits::double(b, ty);
     results.push(emit!(b, trunc(ty, build_from(opcode, wide, &[anyext(wide, x), anyext(wide, y)]))));
 }
 
 /// Whether [`shift_by_constant`] serves the instruction.
 pub fn is_shift_by_constant(query: &Query) -> bool {
-    let (function, inst) = (query.function(), query.inst());
-    let (ty, count) = (function.type_parameters(inst)[0], G_SHL::operands(function, inst, false).1);
+    let function = query.function();
+    let inst = query.inst();
+    let ty = function.type_parameters(inst)[0];
+    let count = G_SHL::operands(function, inst, false).1;
     let in_range = lane_values(function, count).is_some_and(|lanes| lanes.iter().all(|&lane| lane < ty.bits().into()));
     in_range
         && match (splat(function, count), ty.bits()) {
@@ -158,14 +164,16 @@ pub fn funnel_by_constant(b: &mut Builder, inst: Inst, ty: Type, results: &mut V
 
 /// `G_CTPOP`, by sums of neighbouring fields.
 pub fn count_ones(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
-    results.push(bits::count_ones(b, operands::<1>(b, inst).1[0]));
+    let (_, [x]) = operands(b, inst);
+    results.push(bits::count_ones(b, x));
 }
 
 /// `G_BSWAP`, as a shuffle of bytes.
 pub fn reverse_bytes(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
     let (_, [x]) = operands(b, inst);
     if ty.bytes() > Type::MAX_LANES {
-        return results.push(bits::reverse(b, x, 8));
+        results.push(bits::reverse(b, x, 8));
+        return;
     }
     let bytes = b.reinterpret(Type::I8.vector(ty.bytes()), x);
     let reversed = shuffle(b, bytes, bytes, ty.bytes(), |at| at ^ (ty.element().bytes() - 1));
@@ -178,7 +186,8 @@ pub fn resize_by_shuffle(b: &mut Builder, inst: Inst, ty: Type, results: &mut Ve
     let lanes = ty.lanes();
     if 2 * lanes > Type::MAX_LANES {
         let each: Vec<Value> = b.lanes(x).into_iter().map(|lane| b.build_from(opcode, ty.element(), &[lane])).collect();
-        return results.push(b.build_vector(&each));
+        results.push(b.build_vector(&each));
+        return;
     }
     while b.ty(x) != ty {
         let from = b.ty(x);
@@ -221,7 +230,8 @@ fn chunk(b: &mut Builder, vector: Value, number: u32) -> Value {
 /// `G_SIGN_BITS`, one register at a time.
 pub fn sign_bits_in_chunks(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
     let (_, [x]) = operands(b, inst);
-    let (lanes, each) = (b.ty(x).lanes(), REGISTER / b.ty(x).bits());
+    let lanes = b.ty(x).lanes();
+    let each = REGISTER / b.ty(x).bits();
     let all = (0..lanes.div_ceil(each)).fold(b.int(ty, 0), |all, number| {
         emit!(b, or(all, shl(resize(ty, sign_bits(Type::I32, self::chunk(x, number)), false), number * each)))
     });
@@ -231,20 +241,25 @@ pub fn sign_bits_in_chunks(b: &mut Builder, inst: Inst, ty: Type, results: &mut 
 /// `G_SHUFFLE_VECTOR`, as shuffles of two registers.
 pub fn shuffle_in_chunks(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
     let (x, y, mask) = G_SHUFFLE_VECTOR::operands(b.function(), inst, false);
-    let (lanes, each) = (b.ty(x).lanes(), REGISTER / ty.bits());
+    let lanes = b.ty(x).lanes();
+    let each = REGISTER / ty.bits();
     let source = |&lane| {
-        let (lane, vector) = (u32::try_from(i64::read(lane)).ok().filter(|&lane| lane < 2 * lanes)?, [x, y]);
+        let lane = u32::try_from(i64::read(lane)).ok().filter(|&lane| lane < 2 * lanes)?;
+        let vector = [x, y];
         Some(((vector[(lane / lanes) as usize], lane % lanes / each), (lane % lanes % each) as i32))
     };
     let (sources, mut chunks): (Vec<_>, _) = (mask.of(b.function()).iter().map(source).collect(), Vec::new());
     for wanted in sources.chunks(each as usize) {
         // `order` says where each lane that is gathered so far lies in `gathered`.
-        let (mut gathered, mut order, mut seen) = (None, vec![-1; each as usize], Vec::new());
+        let mut gathered = None;
+        let mut order = vec![-1; each as usize];
+        let mut seen = Vec::new();
         for &(key, _) in wanted.iter().flatten() {
             if seen.contains(&key) {
                 continue;
             }
-            let (register, offset) = (chunk(b, key.0, key.1), if seen.is_empty() { 0 } else { each as i32 });
+            let register = chunk(b, key.0, key.1);
+            let offset = if seen.is_empty() { 0 } else { each as i32 };
             if let Some((first, second)) = gathered.filter(|_| seen.len() > 1) {
                 gathered = Some((b.shuffle_vector(first, second, &order), register));
                 (0..).zip(&mut order).filter(|own| *own.1 >= 0).for_each(|(lane, own)| *own = lane);
@@ -277,7 +292,8 @@ pub fn inserts_into_register(query: &Query) -> bool {
 /// Such an insertion, as a shuffle.
 pub fn insert_by_shuffle(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
     let (_, [vector, new, index]) = operands(b, inst);
-    let (mut lanes, index) = (vec![b.undefined(ty.element()); ty.lanes() as usize], b.function().count_constant(index));
+    let mut lanes = vec![b.undefined(ty.element()); ty.lanes() as usize];
+    let index = b.function().count_constant(index);
     lanes[0] = new;
     let single = b.build_vector(&lanes);
     results.push(shuffle(b, vector, single, ty.lanes(), |lane| if Some(lane) == index { ty.lanes() } else { lane }));

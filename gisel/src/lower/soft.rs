@@ -19,13 +19,15 @@ pub fn call<const N: usize>(b: &mut Builder, name: &str, format: Type, arguments
 
 /// Calls a function that gives a second result through a pointer.
 pub fn call_with_output(b: &mut Builder, name: &str, x: Value, second: Type) -> (Value, Value) {
-    let (ty, slot) = (b.ty(x), b.stack_slot(second));
+    let ty = b.ty(x);
+    let slot = b.stack_slot(second);
     (call(b, name, ty, [x, slot], ty), b.load(second, slot, Align::of(second)))
 }
 
 pub fn sincos(b: &mut Builder, x: Value) -> (Value, Value) {
     let ty = b.ty(x);
-    let (sine, cosine) = (b.stack_slot(ty), b.stack_slot(ty));
+    let sine = b.stack_slot(ty);
+    let cosine = b.stack_slot(ty);
     math(b, "sincos", ty, &[x, sine, cosine], &[]);
     (b.load(ty, sine, Align::of(ty)), b.load(ty, cosine, Align::of(ty)))
 }
@@ -42,7 +44,8 @@ pub fn clamp_to_i32(b: &mut Builder, n: Value) -> Value {
 
 /// Scales a 16-bit float exactly in f64, so that only the final conversion rounds.
 pub fn ldexp_through_f64(b: &mut Builder, x: Value, n: Value) -> Value {
-    let (ty, double) = (b.ty(x), b.ty(x).with_element(Type::F64));
+    let ty = b.ty(x);
+    let double = b.ty(x).with_element(Type::F64);
     let scale = emit!(b, bitcast(double, shl(zext(double.as_int(), add(self::clamp(n, 400), 1023)), 52)));
     emit!(b, fptrunc(ty, fmul(fpext(double, x), scale)))
 }
@@ -51,12 +54,14 @@ pub fn ldexp_through_f64(b: &mut Builder, x: Value, n: Value) -> Value {
 /// more than break a tie has been raised to 2^-30 of the other.
 pub fn fma_through_f64(b: &mut Builder, x: Value, y: Value, z: Value) -> Value {
     fn raise(b: &mut Builder, small: Value, large: Value) -> Value {
-        let (ty, raw) = (b.ty(small), b.to_bits(small));
+        let ty = b.ty(small);
+        let raw = b.to_bits(small);
         let floor = emit!(b, sub(and(to_bits(large), 0x7ffi64 << 52), 30i64 << 52));
         let negligible = emit!(b, and(isnormal(small), icmp(Int::Slt, and(raw, bits::magnitude(ty)), floor)));
         emit!(b, select(negligible, fcopysign(bitcast(ty, floor), small), small))
     }
-    let (ty, double) = (b.ty(x), b.ty(x).with_element(Type::F64));
+    let ty = b.ty(x);
+    let double = b.ty(x).with_element(Type::F64);
     let (product, addend) = emit!(b, (fmul(fpext(double, x), fpext(double, y)), fpext(double, z)));
     let (left, right) = (raise(b, product, addend), raise(b, addend, product));
     emit!(b, fptrunc(ty, fadd(left, right)))
@@ -73,7 +78,8 @@ pub fn extreme(b: &mut Builder, order: FloatPredicate, zero: FpClass, x: Value, 
 
 /// Compares through libgcc, whose `eq` and `unord` are quiet and whose other routines signal on any NaN.
 pub fn compare(b: &mut Builder, predicate: FloatPredicate, x: Value, y: Value, signaling: bool) -> Value {
-    let (ty, strict) = (b.ty(x), b.flags().contains(Flags::STRICT));
+    let ty = b.ty(x);
+    let strict = b.flags().contains(Flags::STRICT);
     if predicate >= Uno {
         return emit!(b, not(self::compare(predicate.inverse(), x, y, signaling)));
     }
@@ -104,7 +110,8 @@ pub fn compare(b: &mut Builder, predicate: FloatPredicate, x: Value, y: Value, s
         return test(b, name, x, y, outcome);
     }
     let ordered = test(b, "unord", x, y, Int::Eq);
-    let (x, y) = (b.select(ordered, x, 0), b.select(ordered, y, 0));
+    let x = b.select(ordered, x, 0);
+    let y = b.select(ordered, y, 0);
     let holds = test(b, name, x, y, outcome);
     b.and(ordered, holds)
 }

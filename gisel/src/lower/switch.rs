@@ -26,7 +26,9 @@ struct Switch {
 }
 
 pub fn to_tables_and_tests(b: &mut Builder, value: Value, default: Block, cases: Rest) {
-    let (ty, from, function) = (b.ty(value), b.current_block(), b.function());
+    let ty = b.ty(value);
+    let from = b.current_block();
+    let function = b.function();
     let is_total = function.first(default).is_some_and(|first| function.opcode(first) == G_UNREACHABLE);
     let cases: Vec<_> =
         cases.of(function).chunks(2).map(|case| (Constant::read(case[0]), Block::read(case[1]))).collect();
@@ -40,7 +42,8 @@ pub fn to_tables_and_tests(b: &mut Builder, value: Value, default: Block, cases:
                 ranges.push(Range { low: key, high: key, target });
             }
             None => {
-                let (key, next) = (b.function().bits(ty, key), b.new_block());
+                let key = b.function().bits(ty, key);
+                let next = b.new_block();
                 emit!(b, brcond(icmp(Eq, value, key), target, next));
                 b.switch_to(next);
             }
@@ -99,7 +102,8 @@ impl Switch {
                 self.search(b, rest);
             }
             _ => {
-                let (halves, blocks) = (clusters.split_at(clusters.len() / 2), [b.new_block(), b.new_block()]);
+                let halves = clusters.split_at(clusters.len() / 2);
+                let blocks = [b.new_block(), b.new_block()];
                 emit!(b, brcond(icmp(Slt, self.value, halves.1[0][0].low), blocks[0], blocks[1]));
                 for (block, half) in blocks.into_iter().zip([halves.0, halves.1]) {
                     b.switch_to(block);
@@ -111,7 +115,8 @@ impl Switch {
 
     /// Decides the keys of one cluster. Those outside it go to `outside`, if there can be any.
     fn decide(&self, b: &mut Builder, ranges: &[Range], outside: Option<Block>) {
-        let (Range { low, high, target }, masked) = (ranges[0], masked_targets(ranges));
+        let Range { low, high, target } = ranges[0];
+        let masked = masked_targets(ranges);
         // Starting at zero saves the subtraction.
         let end = ranges[ranges.len() - 1].high;
         let low = if outside.is_none_or(|outside| outside == self.default)
@@ -138,9 +143,9 @@ impl Switch {
             (_, None) => {}
         }
         let mut table = vec![self.default; last as usize + 1];
-        ranges
-            .iter()
-            .for_each(|own| table[own.low.abs_diff(low) as usize..=own.high.abs_diff(low) as usize].fill(own.target));
+        for own in ranges.iter() {
+            table[own.low.abs_diff(low) as usize..=own.high.abs_diff(low) as usize].fill(own.target);
+        }
         let index = b.resize(Type::I64, index, false);
         let Some(targets) = masked else {
             let operands: Vec<Operand> =
@@ -149,8 +154,8 @@ impl Switch {
             return;
         };
         for target in targets {
-            let (mask, next) =
-                (table.iter().rev().fold(0i64, |mask, &own| mask << 1 | i64::from(own == target)), b.new_block());
+            let mask = table.iter().rev().fold(0i64, |mask, &own| mask << 1 | i64::from(own == target));
+            let next = b.new_block();
             emit!(b, brcond(icmp(Ne, and(shl(int(Type::I64, 1), index), mask), 0), target, next));
             b.switch_to(next);
         }

@@ -11,7 +11,8 @@ use crate::{BigUint, Builder, Error, Function, Opcode, Operand, Type, Value, emi
 impl Builder<'_> {
     /// Lane `index` of `vector`. If the vector was built from its lanes or is a constant, this adds no instruction.
     pub fn lane(&mut self, vector: Value, index: u32) -> Value {
-        let (function, ty) = (self.function(), self.ty(vector));
+        let function = self.function();
+        let ty = self.ty(vector);
         match function.definition(vector).map(|inst| (function.opcode(inst), function.operands(inst))) {
             Some((opcode, lanes)) if opcode == G_BUILD_VECTOR && (index as usize) < lanes.len() => {
                 Value::read(lanes[index as usize])
@@ -66,7 +67,8 @@ pub fn extract(b: &mut Builder, vector: Value, index: Value) -> Value {
 }
 
 pub fn insert(b: &mut Builder, vector: Value, new: Value, index: Value) -> Value {
-    let (known, mut lanes) = (b.function().count_constant(index), b.lanes(vector));
+    let known = b.function().count_constant(index);
+    let mut lanes = b.lanes(vector);
     for (at, lane) in (0..).zip(&mut lanes) {
         if known == Some(at) {
             *lane = new;
@@ -112,7 +114,8 @@ pub fn reduce(b: &mut Builder, step: Opcode, start: Option<Value>, vector: Value
 
 /// The bits of `x` as `to`, cut into the largest pieces that divide the lanes of both.
 pub fn regroup(b: &mut Builder, to: Type, x: Value) -> Value {
-    let (mut width, mut other) = (to.bits(), b.ty(x).bits());
+    let mut width = to.bits();
+    let mut other = b.ty(x).bits();
     while other != 0 {
         (width, other) = (other, width % other);
     }

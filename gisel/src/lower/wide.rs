@@ -28,13 +28,15 @@ fn ripple<'f>(
     pairs: Vec<(Value, Value)>,
     step: impl Fn(&mut Builder<'f>, Value, Value) -> (Value, Value),
 ) -> Value {
-    let (mut results, mut carry) = (Vec::new(), None);
+    let mut results = Vec::new();
+    let mut carry = None;
     for (x, y) in pairs {
         let (mut result, mut out) = step(b, x, y);
         if let Some(carry) = carry {
             let carry = b.zext(b.ty(x), carry);
             let (total, again) = step(b, result, carry);
-            (result, out) = (total, b.or(out, again));
+            result = total;
+            out = b.or(out, again);
         }
         results.push(result);
         carry = Some(out);
@@ -59,30 +61,38 @@ const UNROLLED: usize = 8;
 fn add_row(b: &mut Builder, sums: &mut [Option<Value>], x: Value, y: &[Value]) {
     let mut carry = None;
     for (sum, &y) in sums.iter_mut().zip(y) {
-        let (mut low, mut high) = (b.mul(x, y), b.umulh(x, y));
+        let mut low = b.mul(x, y);
+        let mut high = b.umulh(x, y);
         for addend in [*sum, carry].into_iter().flatten() {
             let (total, overflow) = b.uaddo(low, addend);
-            (low, high) = (total, emit!(b, add(high, zext(b.ty(x), overflow))));
+            low = total;
+            high = emit!(b, add(high, zext(b.ty(x), overflow)));
         }
-        (*sum, carry) = (Some(low), Some(high));
+        *sum = Some(low);
+        carry = Some(high);
     }
 }
 
 /// Long multiplication. A wide one is a loop over its rows, so that its code is linear in the width.
 pub fn mul(b: &mut Builder, word: Type, x: Value, y: Value) -> Value {
-    let (ty, factors, y) = (b.ty(x), words(b, word, x), words(b, word, y));
+    let ty = b.ty(x);
+    let factors = words(b, word, x);
+    let y = words(b, word, y);
     let join_sums =
         |b: &mut Builder, sums: Vec<Option<Value>>| join(b, &sums.into_iter().flatten().collect::<Vec<_>>());
     if y.len() <= UNROLLED {
         let mut sums = vec![None; y.len()];
-        factors.iter().enumerate().for_each(|(row, &x)| add_row(b, &mut sums[row..], x, &y));
+        for (row, &x) in factors.iter().enumerate() {
+            add_row(b, &mut sums[row..], x, &y);
+        }
         return join_sums(b, sums);
     }
     let initial = [b.int(ty, 0), x, b.int(Type::I32, y.len() as i64)];
     b.repeat(&initial, |b, state| {
         let mut sums: Vec<_> =
             [None].into_iter().chain(words(b, word, state[0]).into_iter().map(Some)).take(y.len()).collect();
-        let (top, left) = (words(b, word, state[1])[y.len() - 1], b.sub(state[2], 1));
+        let top = words(b, word, state[1])[y.len() - 1];
+        let left = b.sub(state[2], 1);
         add_row(b, &mut sums, top, &y);
         (b.icmp(Ne, left, 0), vec![join_sums(b, sums), b.shl(state[1], word.bits()), left])
     })[0]
@@ -96,7 +106,9 @@ pub fn divide(b: &mut Builder, dividend: Value, divisor: Value) -> (Value, Value
     }
     let initial = [dividend, b.int(ty, 0), b.int(Type::I32, ty.bits().into())];
     let last = b.repeat(&initial, |b, state| {
-        let (quotient, remainder, left) = (state[0], state[1], b.sub(state[2], 1));
+        let quotient = state[0];
+        let remainder = state[1];
+        let left = b.sub(state[2], 1);
         let shifted = emit!(b, or(shl(remainder, 1), lshr(quotient, ty.bits() - 1)));
         let fits = emit!(b, or(icmp(Slt, remainder, 0), icmp(Uge, shifted, divisor)));
         let remainder = emit!(b, select(fits, sub(shifted, divisor), shifted));
@@ -108,7 +120,8 @@ pub fn divide(b: &mut Builder, dividend: Value, divisor: Value) -> (Value, Value
 
 /// Moves whole words, by a ladder of selects if the count is not constant, and then bits.
 pub fn shift(b: &mut Builder, opcode: Opcode, word: Type, x: Value, count: Value) -> Value {
-    let (width, left) = (word.bits(), opcode == G_SHL);
+    let width = word.bits();
+    let left = opcode == G_SHL;
     let mut parts = words(b, word, x);
     let fill = if opcode == G_ASHR { b.ashr(parts[parts.len() - 1], width - 1) } else { b.int(word, 0) };
     if left {

@@ -37,7 +37,8 @@ impl Words {
 
     /// The exponent, with its bias taken off.
     pub fn exponent(self, b: &mut Builder) -> Value {
-        let (bias, shift) = (self.ty.format().bias(), exponent_shift(self.ty));
+        let bias = self.ty.format().bias();
+        let shift = exponent_shift(self.ty);
         emit!(b, sub(and(lshr(self.high, shift), 2 * bias + 1), bias))
     }
 }

@@ -4,12 +4,17 @@
 
 mod shapes;
 mod site;
+mod worklist;
+
+pub(crate) use worklist::Worklist;
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::dominators::Dominators;
 use crate::generic::G_PHI;
-use crate::legalize::Suspects;
-use crate::*;
+use crate::{
+    Aliasee, Block, DataRelocation, DataType, Definition, Error, Flags, Function, Inst, Linkage, Module, Opcode,
+    Result, Stage, SymbolId, Type, Value,
+};
 use shapes::{Facts, Shape};
 use site::Site;
 
@@ -77,6 +82,13 @@ pub(crate) fn symbols(module: &Module) -> Result<()> {
     Ok(())
 }
 
+/// Verified functions have fewer values than this, which leaves room for those that the stages add.
+pub(crate) const MAX_VALUES: usize = Value::LIMIT / 8;
+
+/// Whether an opcode is known to be legal with the given type parameters. It is asked only for an instruction whose
+/// shape has not yet had the answer yes.
+pub(crate) type IsLegal<'a> = &'a dyn Fn(Opcode, [Type; 2]) -> bool;
+
 const UNDEFINED: u32 = u32::MAX;
 
 #[derive(Default)]
@@ -89,7 +101,7 @@ pub(crate) struct Verifier {
     distant: Vec<(Value, Block, Inst)>,
     phis: Vec<(Block, Inst)>,
     shapes: shapes::Shapes,
-    pub suspects: Suspects,
+    pub worklist: Worklist,
 }
 
 impl Verifier {
@@ -98,18 +110,18 @@ impl Verifier {
         self.screen(module, function, None)
     }
 
-    /// Must come between two calls of [`Verifier::screen`] with different tables.
-    pub fn forget_tables(&mut self) {
+    /// Forgets which instructions are legal. It must come before a call of [`Verifier::screen`] with another `is_legal`.
+    pub fn forget_legal(&mut self) {
         self.shapes.forget_legal();
     }
 
-    /// Does the same, and leaves in `self.suspects` the instructions that may not be legal in `tables`. That spares the
-    /// legalizer a walk over all the others.
-    pub fn screen(&mut self, module: &Module, function: &Function, tables: Option<&Tables>) -> Result<()> {
+    /// Checks `function`, and leaves its CFG in `self.cfg`. With `is_legal`, it also leaves in `self.worklist` the
+    /// instructions that the legalizer has to look at.
+    pub fn screen(&mut self, module: &Module, function: &Function, is_legal: Option<IsLegal>) -> Result<()> {
         if let Some(fault) = &function.fault {
             return Err(fault.clone());
-        } else if function.value_count() >= Value::LIMIT / 8 {
-            return Err(Error::unsupported(format!("the function has more than {} values", Value::LIMIT / 8)));
+        } else if function.value_count() >= MAX_VALUES {
+            return Err(Error::unsupported(format!("the function has more than {MAX_VALUES} values")));
         }
         self.homes.clear();
         self.homes.resize(function.value_count(), UNDEFINED);
@@ -117,13 +129,13 @@ impl Verifier {
         self.phis.clear();
         let site = Site { module, function };
         self.shapes.prepare(function);
-        self.suspects.start(function);
+        self.worklist.start(function);
         for block in function.blocks() {
             if function.first(block).is_none() {
                 return Err(Error::invalid("a block has no instructions"));
             }
-            self.block(&site, block, tables)?;
-            self.suspects.end_block(block);
+            self.block(&site, block, is_legal)?;
+            self.worklist.end_block(block);
         }
         for &(symbol, block) in &function.labels {
             let is_label =
@@ -138,14 +150,15 @@ impl Verifier {
     }
 
     #[inline(never)]
-    fn block(&mut self, site: &Site, block: Block, tables: Option<&Tables>) -> Result<()> {
+    fn block(&mut self, site: &Site, block: Block, is_legal: Option<IsLegal>) -> Result<()> {
         let function = site.function;
-        let (start, last) = (function.first(Function::ENTRY), function.last(block));
+        let start = function.first(Function::ENTRY);
+        let last = function.last(block);
         for inst in function.insts(block) {
             let place = |error: Error| error.at(function.location(inst));
-            let facts = self.instruction(site, block, inst, tables).map_err(place)?;
-            if !facts.is_legal && tables.is_some() {
-                self.suspects.add(inst);
+            let facts = self.instruction(site, block, inst, is_legal).map_err(place)?;
+            if !facts.is_legal && is_legal.is_some() {
+                self.worklist.add(inst);
             }
             let is_musttail = function.flags(inst).contains(Flags::MUSTTAIL);
             if !facts.is_ordinary || is_musttail || Some(inst) == last || Some(inst) == start {
@@ -156,8 +169,10 @@ impl Verifier {
     }
 
     #[inline(always)]
-    fn instruction(&mut self, site: &Site, block: Block, inst: Inst, tables: Option<&Tables>) -> Result<Facts> {
-        let (function, (results, operands), mut result) = (site.function, site.function.fields(inst), Ok(()));
+    fn instruction(&mut self, site: &Site, block: Block, inst: Inst, is_legal: Option<IsLegal>) -> Result<Facts> {
+        let function = site.function;
+        let (results, operands) = function.fields(inst);
+        let mut result = Ok(());
         let mut shape = Shape::new(function.opcode(inst), results.len(), operands.len());
         let mut note = |value: Value, user: Block| {
             if self.homes.get(value.index()).is_some_and(|&home| home != user.0 && home != Function::ENTRY.0) {
@@ -167,18 +182,15 @@ impl Verifier {
         if function.opcode(inst) == G_PHI {
             for pair in operands.chunks(2) {
                 pair[0].each_value(|value| note(value, pair.last().and_then(|from| from.block()).unwrap_or(block)));
-                pair.iter().for_each(|&operand| shape.add(site, operand));
+                for &operand in pair.iter() {
+                    shape.add(site, operand);
+                }
             }
             self.phis.push((block, inst));
         } else {
             for &operand in operands {
-                if let Operand::Value(value) = operand {
-                    shape.add(site, operand);
-                    note(value, block);
-                } else {
-                    shape.add(site, operand);
-                    operand.each_value(|value| note(value, block));
-                }
+                shape.add(site, operand);
+                operand.each_value(|value| note(value, block));
             }
         }
         for &operand in results {
@@ -188,7 +200,7 @@ impl Verifier {
                 return Err(Error::invalid("this value is defined twice"));
             }
         }
-        let facts = self.shapes.check(site, inst, shape, tables)?;
+        let facts = self.shapes.check(site, inst, shape, is_legal)?;
         result.map(|()| facts)
     }
 
@@ -196,7 +208,8 @@ impl Verifier {
     #[inline(never)]
     fn far_use(&mut self, site: &Site, found: (Value, Block, Inst), result: &mut Result<()>) {
         let Some(floating) = site.function.floating(found.0).filter(|_| site.function.stage < Stage::Select) else {
-            return self.distant.push(found);
+            self.distant.push(found);
+            return;
         };
         self.homes[found.0.index()] = Function::ENTRY.0;
         if let Err(error) = self.shapes.check_floating(site, floating) {
@@ -217,7 +230,9 @@ impl Verifier {
         for &(block, phi) in &self.phis {
             let edges = &edges[edges.partition_point(|e| e.0 < block)..edges.partition_point(|e| e.0 <= block)];
             let incoming = function.operands(phi);
-            incoming.iter().filter_map(|operand| operand.block()).for_each(|from| named[from.index()] = Some(phi));
+            for from in incoming.iter().filter_map(|operand| operand.block()) {
+                named[from.index()] = Some(phi);
+            }
             if incoming.len() != 2 * edges.len() || edges.iter().any(|edge| named[edge.1.index()] != Some(phi)) {
                 let message = format!("this phi needs one value for each of its block's {} predecessors", edges.len());
                 return Err(Error::invalid(message).at(function.location(phi)));

@@ -1,13 +1,47 @@
 //! A cache of the instructions that have passed. A program has few distinct shapes, and one lookup is far quicker than
 //! reading a declaration.
 
+use super::IsLegal;
 use super::site::Site;
 use crate::generic::G_CONSTANT;
-use crate::{Function, Inst, Opcode, Operand, Result, Stage, Tables, Type};
+use crate::{Function, Inst, Opcode, Operand, PassingFlags, Result, Stage, Type};
 
 const ENTRIES: usize = 1024;
+/// A function with no more instructions than this would not repay making the table.
+const FEW_INSTRUCTIONS: usize = 64;
+/// 2^64 divided by the golden ratio, for Fibonacci hashing.
+const HASH_FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
 
-/// An opcode, its number of results, and sixteen bits for all that the checks read of each result and operand.
+/// A field has a tag in its lowest bits, and above that all that the checks read of one result or operand.
+const FIELD_BITS: u32 = 16;
+const TAG_BITS: u32 = 3;
+const FIELDS: usize = (u128::BITS / FIELD_BITS) as usize;
+/// A field that does not fit, so that its instruction is checked in full.
+const UNKNOWN: u64 = u64::MAX;
+
+enum Tag {
+    Value,
+    Immediate,
+    Block,
+    Argument,
+    Symbol,
+    Slot,
+    /// The first field has a tag of its own, so that shapes of different lengths differ.
+    Head,
+}
+
+#[inline(always)]
+fn field(tag: Tag, contents: u64) -> u64 {
+    contents << TAG_BITS | tag as u64
+}
+
+/// A type, as a number that is small for scalars.
+#[inline(always)]
+fn code(ty: Type) -> u64 {
+    ty.raw().rotate_left(u32::BITS - Type::KIND_SHIFT).into()
+}
+
+/// A field for the opcode and its number of results, and one for each result and operand.
 #[derive(Clone, Copy)]
 pub struct Shape {
     fields: u128,
@@ -15,35 +49,30 @@ pub struct Shape {
     all: u64,
 }
 
-const UNKNOWN: u64 = u64::MAX;
-
-#[inline(always)]
-fn code(ty: Type) -> u64 {
-    ty.raw().rotate_left(3).into()
-}
-
 impl Shape {
     #[inline(always)]
     pub fn new(opcode: Opcode, results: usize, operands: usize) -> Shape {
-        // The first field has a tag of its own, so that shapes of different lengths differ.
-        let head = (opcode.index() << 4 | results << 3 | 7) as u64;
-        Shape { fields: head.into(), all: if results < 2 && results + operands < 8 { head } else { UNKNOWN } }
+        let head = field(Tag::Head, (opcode.index() << 1 | results) as u64);
+        Shape { fields: head.into(), all: if results < 2 && results + operands < FIELDS { head } else { UNKNOWN } }
     }
 
     #[inline(always)]
     pub fn add(&mut self, &Site { module, function }: &Site, operand: Operand) {
         let field = match operand {
-            Operand::Value(value) => code(function.ty(value)) << 3,
-            Operand::Immediate(number) if number >> 13 == 0 => (number as u64) << 3 | 1,
-            Operand::Block(block) if function.is_placed(block) => 2,
-            Operand::Argument(value, passing) if !passing.flags.contains(crate::PassingFlags::BYVAL) => {
-                code(function.ty(value)) << 3 | 3
+            Operand::Value(value) => field(Tag::Value, code(function.ty(value))),
+            Operand::Immediate(number) if number >> (FIELD_BITS - TAG_BITS) == 0 => {
+                field(Tag::Immediate, number as u64)
             }
-            Operand::Symbol(symbol) if symbol.index() < module.symbols().len() => 4,
-            Operand::Slot(slot) if slot.index() < function.slots.len() => 5,
+            Operand::Block(block) if function.is_placed(block) => field(Tag::Block, 0),
+            Operand::Argument(value, passing) if !passing.flags.contains(PassingFlags::BYVAL) => {
+                field(Tag::Argument, code(function.ty(value)))
+            }
+            Operand::Symbol(symbol) if symbol.index() < module.symbols().len() => field(Tag::Symbol, 0),
+            Operand::Slot(slot) if slot.index() < function.slots.len() => field(Tag::Slot, 0),
             _ => UNKNOWN,
         };
-        (self.fields, self.all) = (self.fields << 16 | u128::from(field), self.all | field);
+        self.fields = self.fields << FIELD_BITS | u128::from(field);
+        self.all |= field;
     }
 }
 
@@ -55,52 +84,50 @@ pub struct Facts {
     pub is_ordinary: bool,
 }
 
-/// A table of no entries is not used.
 #[derive(Default)]
 pub struct Shapes {
+    /// It is empty until a function is long enough.
     entries: Vec<(u128, Facts)>,
-    /// The entries, while they cannot be used.
-    spare: Vec<(u128, Facts)>,
+    /// Whether the function has machine instructions, which also depend on banks and so have no shapes.
+    is_bypassed: bool,
 }
 
 impl Shapes {
-    /// Machine instructions also depend on banks, and a short function would not repay the table.
     pub fn prepare(&mut self, function: &Function) {
-        if self.entries.is_empty() {
-            std::mem::swap(&mut self.entries, &mut self.spare);
-        }
-        if function.inst_count() > 64 {
+        if function.inst_count() > FEW_INSTRUCTIONS {
             self.entries.resize(ENTRIES, Default::default());
         }
-        if function.stage >= Stage::Select {
-            std::mem::swap(&mut self.entries, &mut self.spare);
-        }
+        self.is_bypassed = function.stage >= Stage::Select;
     }
 
     pub fn forget_legal(&mut self) {
-        self.entries.iter_mut().chain(&mut self.spare).for_each(|entry| entry.1.is_legal = false);
+        for (_, facts) in &mut self.entries {
+            facts.is_legal = false;
+        }
     }
 
-    /// Checks `inst`, and looks it up in `tables` until it is known to be legal.
+    /// Checks `inst`, and asks `is_legal` about it until its shape is known to be legal.
     #[inline(always)]
     pub fn check(
         &mut self,
         site: &Site,
         inst: Inst,
         Shape { fields, all }: Shape,
-        tables: Option<&Tables>,
+        is_legal: Option<IsLegal>,
     ) -> Result<Facts> {
-        let hash = (fields as u64 ^ ((fields >> 64) as u64).rotate_left(7)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        match self.entries.get_mut((hash >> (64 - ENTRIES.ilog2())) as usize).filter(|_| all >> 16 == 0) {
-            Some(&mut (known, facts)) if known == fields && (facts.is_legal || tables.is_none()) => Ok(facts),
-            Some(entry) => learn(entry, site, inst, fields, tables),
+        let hash = (fields as u64 ^ ((fields >> 64) as u64).rotate_left(7)).wrapping_mul(HASH_FACTOR);
+        let is_cached = all >> FIELD_BITS == 0 && !self.is_bypassed;
+        match self.entries.get_mut((hash >> (u64::BITS - ENTRIES.ilog2())) as usize).filter(|_| is_cached) {
+            Some(&mut (known, facts)) if known == fields && (facts.is_legal || is_legal.is_none()) => Ok(facts),
+            Some(entry) => learn(entry, site, inst, fields, is_legal),
             None => site.signature(inst).map(|()| Facts::default()),
         }
     }
 
     #[inline(always)]
     pub fn check_floating(&mut self, site: &Site, inst: Inst) -> Result<()> {
-        let (function, (results, operands)) = (site.function, site.function.fields(inst));
+        let function = site.function;
+        let (results, operands) = site.function.fields(inst);
         let mut shape = Shape::new(function.opcode(inst), results.len(), operands.len());
         for &operand in operands {
             match operand {
@@ -111,18 +138,21 @@ impl Shapes {
                 _ => shape.add(site, operand),
             }
         }
-        results.iter().for_each(|&result| shape.add(site, result));
+        for &result in results.iter() {
+            shape.add(site, result);
+        }
         self.check(site, inst, shape, None).map(drop)
     }
 }
 
 #[inline(never)]
-fn learn(entry: &mut (u128, Facts), site: &Site, inst: Inst, fields: u128, tables: Option<&Tables>) -> Result<Facts> {
-    let (function, opcode) = (site.function, site.function.opcode(inst));
+fn learn(entry: &mut (u128, Facts), site: &Site, inst: Inst, fields: u128, is_legal: Option<IsLegal>) -> Result<Facts> {
+    let function = site.function;
+    let opcode = site.function.opcode(inst);
     if entry.0 != fields {
         site.signature(inst)?;
         *entry = (fields, Facts { is_legal: false, is_ordinary: Site::is_ordinary(opcode) });
     }
-    entry.1.is_legal |= tables.is_some_and(|tables| tables.is_known_legal(opcode, function.type_parameters(inst)));
+    entry.1.is_legal |= is_legal.is_some_and(|is_legal| is_legal(opcode, function.type_parameters(inst)));
     Ok(entry.1)
 }

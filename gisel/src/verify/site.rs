@@ -2,7 +2,10 @@
 
 use crate::dsl::{Field, FieldKind, Fields, ImmediateKind, Properties};
 use crate::generic::{G_CALL, G_COPY, G_ENTRY, G_INVOKE, G_LANDINGPAD, G_PHI, G_RETURN};
-use crate::*;
+use crate::{
+    Address, Align, Base, Block, Error, Flags, Function, Inst, Module, Opcode, Operand, PassingFlags, Result, Stage,
+    Type, Value, dsl,
+};
 
 pub struct Site<'a> {
     pub module: &'a Module,
@@ -19,7 +22,8 @@ impl Site<'_> {
     #[inline(never)]
     pub fn position(&self, block: Block, inst: Inst, previous: Option<Inst>, is_last: bool) -> Result<()> {
         let function = self.function;
-        let (opcode, selected) = (function.opcode(inst), function.stage >= Stage::Select);
+        let opcode = function.opcode(inst);
+        let selected = function.stage >= Stage::Select;
         let is_first = block == Function::ENTRY && previous.is_none();
         let is_musttail = function.flags(inst).contains(Flags::MUSTTAIL);
         let problem = if opcode.is(Properties::TERMINATOR) != is_last {
@@ -71,7 +75,8 @@ impl Site<'_> {
         let function = self.function;
         let opcode = function.opcode(inst);
         let declaration = opcode.declaration();
-        let (results, operands) = (function.results(inst), function.operands(inst));
+        let results = function.results(inst);
+        let operands = function.operands(inst);
         if !declaration.results.admits(results.len()) || !declaration.operands.admits(operands.len()) {
             let (results, operands) = (results.len(), operands.len());
             return Err(misuse(opcode, format!("cannot have {results} results and {operands} operands")));
@@ -151,7 +156,8 @@ impl Site<'_> {
     }
 
     fn accepts_machine(&self, kind: FieldKind, operand: Operand) -> bool {
-        let (function, allocated) = (self.function, self.function.stage == Stage::Allocate);
+        let function = self.function;
+        let allocated = self.function.stage == Stage::Allocate;
         let is_register =
             |value: Value| if allocated { value.register().is_some() } else { function.bank(value).is_some() };
         match (kind, operand) {

@@ -105,23 +105,6 @@ impl Spirv {
         self.plugins.iter().fold(select::TABLES.into_iter().fold(tables, Tables::with_select), Tables::with_plugin)
     }
 
-    /// A selected value keeps its type, so input that claims to be selected may only have the types of the tables.
-    fn check_selected(&self, module: &Module) -> Result<()> {
-        let functions = module.symbols().filter_map(|(id, _)| module.function(id));
-        for function in functions.filter(|function| function.stage() >= Stage::Select) {
-            let tables = self.tables(function.features.as_deref().unwrap_or(""))?;
-            for inst in function.blocks().flat_map(|block| function.insts(block)) {
-                let mut types = function.results(inst).iter().filter_map(|result| Some(function.ty(result.value()?)));
-                if let Some(ty) = types.find(|&ty| ty != instructions::IDS.widest() && tables.bank(ty).is_none()) {
-                    let error =
-                        Error::invalid(format!("{} has no {ty}, so this function is not selected", self.name()));
-                    return Err(error.at(function.location(inst)));
-                }
-            }
-        }
-        Ok(())
-    }
-
     fn static_name(&self) -> &'static str {
         if self.environment == VULKAN { "spirv-vulkan" } else { "spirv-opencl" }
     }
@@ -149,7 +132,6 @@ impl Target for Spirv {
 /// Vulkan the structuring of control flow, which follows the legalizer.
 pub fn run_until(compiler: Compiler<Spirv>, program: &impl Program, stage: Stage) -> Result<Module> {
     let stage = stage.min(Stage::Select);
-    compiler.target().check_selected(program.module())?;
     if compiler.target().environment == OPENCL {
         return compiler.run_until(&Handover::of(opencl::prepare(program)?), stage);
     }

@@ -43,8 +43,8 @@ pub struct Plan {
 impl Mask {
     /// The mask of a shuffle of 128-bit vectors, and its operands. If it only reads one, that is both.
     fn of(function: &Function, inst: Inst) -> Option<(Mask, Value, Value)> {
-        let ([ty, from], (a, b, lanes)) =
-            (function.type_parameters(inst), G_SHUFFLE_VECTOR::operands(function, inst, false));
+        let [ty, from] = function.type_parameters(inst);
+        let (a, b, lanes) = G_SHUFFLE_VECTOR::operands(function, inst, false);
         let size = Some(ty.element().bytes() as usize)
             .filter(|_| ty == from && ty.total_bits() == 128 && ty.bits() % 8 == 0)?;
         let byte = |at: usize| {
@@ -146,7 +146,8 @@ enum Recipe {
 fn recipe(mask: Mask) -> Option<Recipe> {
     let doubled = |half: u8| Mask(std::array::from_fn(|at| Some(half * 8 + at as u8 / 2)));
     let Some(words) = mask.lanes(2) else {
-        let (swapped, half) = (mask.map(|_, byte| Some(byte ^ 1)), mask.0.iter().flatten().next()? / 8);
+        let swapped = mask.map(|_, byte| Some(byte ^ 1));
+        let half = mask.0.iter().flatten().next()? / 8;
         let of_doubled = mask.map(|at, byte| Some(byte % 8 * 2 + at % 2));
         let in_half = mask.0.iter().flatten().all(|byte| byte / 8 == half);
         return match swapped.lanes(2) {
@@ -187,8 +188,10 @@ pub fn is_composite(query: &Query) -> bool {
 
 pub fn compose(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
     let Some((mask, x, y)) = Mask::of(b.function(), inst) else { return };
-    let (bytes, is_unary) = (Type::I8.vector(16), x == y);
-    let (x, y) = (b.reinterpret(bytes, x), b.reinterpret(bytes, y));
+    let bytes = Type::I8.vector(16);
+    let is_unary = x == y;
+    let x = b.reinterpret(bytes, x);
+    let y = b.reinterpret(bytes, y);
     let apply =
         |b: &mut Builder, x, y, mask: Mask| b.shuffle_vector(x, y, &mask.0.map(|byte| byte.map_or(-1, i32::from)));
     let result = match is_unary.then(|| recipe(mask)).flatten() {

@@ -109,7 +109,8 @@ fn a_crash_is_a_counterexample() {
 #[test]
 #[ignore = "needs scripts/author-tools"]
 fn the_solver_finds_the_one_value_that_samples_miss() {
-    let (selects, lowers) = (target(), with_lowerings());
+    let selects = target();
+    let lowers = with_lowerings();
     for (target, check, rule, value) in [
         (&selects, Checker::selector as fn(&_) -> Report, "(G_BSWAP a)", "a: i64 = 0x12345677"),
         (&lowers, Checker::legalizer, "G_ABS", "x: i32 = 0xfffe1dc0"),

@@ -14,8 +14,10 @@ fn is_ordinary(b: &mut Builder, x: Value) -> Value {
 
 /// The fraction of an ordinary `x`, with its sign, from 0.5 up to 1, and its exponent.
 pub fn decompose(b: &mut Builder, x: Value) -> (Value, Value) {
-    let (format, shift) = (b.ty(x).format(), words::exponent_shift(b.ty(x)));
-    let (least, lift) = (libm::exp2((1 - format.bias()) as f64), libm::exp2(format.precision.into()));
+    let format = b.ty(x).format();
+    let shift = words::exponent_shift(b.ty(x));
+    let least = libm::exp2((1 - format.bias()) as f64);
+    let lift = libm::exp2(format.precision.into());
     let tiny = emit!(b, fcmp(Olt, fabs(x), least));
     let normal = emit!(b, select(tiny, fmul(x, lift), x));
     let words = Words::of(b, normal);
@@ -26,19 +28,22 @@ pub fn decompose(b: &mut Builder, x: Value) -> (Value, Value) {
 
 /// `x × 2ⁿ` with one rounding, for an `x` near 1 and an `n` of up to one and a half times the format's range.
 pub fn scale(b: &mut Builder, x: Value, n: Value) -> Value {
-    let (ty, half) = (b.ty(x), b.ashr(n, 1));
+    let ty = b.ty(x);
+    let half = b.ashr(n, 1);
     emit!(b, fmul(fmul(x, words::power_of_two(ty, half)), words::power_of_two(ty, sub(n, half))))
 }
 
 pub fn frexp(b: &mut Builder, x: Value, int: Type) -> Vec<Value> {
     super::each(b, [x], |b, [x]| {
-        let ((fraction, exponent), ordinary) = (decompose(b, x), is_ordinary(b, x));
+        let (fraction, exponent) = decompose(b, x);
+        let ordinary = is_ordinary(b, x);
         emit!(b, (select(ordinary, fraction, fadd(x, x)), resize(int.element(), select(ordinary, exponent, 0), true)))
     })
 }
 
 pub fn ldexp(b: &mut Builder, [x, n]: [Value; 2]) -> Value {
-    let ((fraction, exponent), limit) = (decompose(b, x), b.ty(x).format().bias() * 3 / 2);
+    let (fraction, exponent) = decompose(b, x);
+    let limit = b.ty(x).format().bias() * 3 / 2;
     let n = emit!(b, crate::lower::soft::clamp(n, 1 << 16));
     let scaled = emit!(b, self::scale(fraction, smax(smin(add(n, exponent), limit), -limit)));
     emit!(b, select(self::is_ordinary(x), scaled, fadd(x, x)))
@@ -46,8 +51,10 @@ pub fn ldexp(b: &mut Builder, [x, n]: [Value; 2]) -> Value {
 
 /// Newton's method gets to within a last place. The exact remainder then tells on which side of a midpoint the root is.
 pub fn sqrt(b: &mut Builder, [x]: [Value; 1]) -> Value {
-    let (ty, (fraction, exponent)) = (b.ty(x), decompose(b, x));
-    let (precision, exponent) = (ty.format().precision, b.sub(exponent, 1));
+    let ty = b.ty(x);
+    let (fraction, exponent) = decompose(b, x);
+    let precision = ty.format().precision;
+    let exponent = b.sub(exponent, 1);
     let square = emit!(b, fmul(fabs(fraction), select(icmp(Int::Eq, and(exponent, 1), 0), float(ty, 2.0), 4)));
     // This line is within 3% of the root from 1 to 4, and each round doubles the digits.
     let guess = emit!(b, fadd(fmul(square, 0.343), 0.686));
@@ -57,7 +64,8 @@ pub fn sqrt(b: &mut Builder, [x]: [Value; 1]) -> Value {
     let head = emit!(b, fmul(sitofp(ty, fptosi(Type::I32, fadd(fmul(near, grid), 0.5))), 1.0 / grid));
     let left = emit!(b, fsub(square, fmul(head, head)));
     let root = emit!(b, fadd(head, fdiv(left, fadd(head, near))));
-    let (tail, place) = (b.fsub(root, head), libm::exp2(1.0 - f64::from(precision)));
+    let tail = b.fsub(root, head);
+    let place = libm::exp2(1.0 - f64::from(precision));
     let left = emit!(b, fsub(fsub(left, fmul(fadd(head, head), tail)), fmul(tail, tail)));
     let midpoint = b.fmul(root, place);
     let step = emit!(b, select(fcmp(Ole, left, fneg(midpoint)), float(ty, -place), 0));
@@ -68,11 +76,13 @@ pub fn sqrt(b: &mut Builder, [x]: [Value; 1]) -> Value {
 
 /// Clears the bits below the point.
 pub fn trunc(b: &mut Builder, [x]: [Value; 1]) -> Value {
-    let (words, shift) = (Words::of(b, x), words::exponent_shift(b.ty(x)));
+    let words = Words::of(b, x);
+    let shift = words::exponent_shift(b.ty(x));
     let exponent = words.exponent(b);
     let below = |b: &mut Builder, point: u32| emit!(b, sub(int(Type::I32, point.into()), exponent));
     let keep = |b: &mut Builder, count| emit!(b, shl(int(Type::I32, -1), smax(count, 0)));
-    let (count, small) = (below(b, shift), b.icmp(Int::Slt, exponent, 0));
+    let count = below(b, shift);
+    let small = b.icmp(Int::Slt, exponent, 0);
     let count = emit!(b, select(small, int(Type::I32, 31), count));
     let mask = keep(b, count);
     let low = words.low.map(|low| {
@@ -113,8 +123,10 @@ pub fn roundeven(b: &mut Builder, [x]: [Value; 1]) -> Value {
 
 /// Long division of the fractions, one bit in each round of a loop. Every subtraction is exact.
 pub fn rem(b: &mut Builder, [x, y]: [Value; 2]) -> Value {
-    let (top, bottom) = (b.fabs(x), b.fabs(y));
-    let ((dividend, high), (divisor, low)) = (decompose(b, top), decompose(b, bottom));
+    let top = b.fabs(x);
+    let bottom = b.fabs(y);
+    let (dividend, high) = decompose(b, top);
+    let (divisor, low) = decompose(b, bottom);
     let initial = [b.fmul(dividend, 0.5), b.sub(high, low)];
     let last = b.repeat(&initial, |b, state| {
         let left = b.fadd(state[0], state[0]);
@@ -128,11 +140,13 @@ pub fn rem(b: &mut Builder, [x, y]: [Value; 2]) -> Value {
 
 /// Squares and multiplies from the lowest bit of the power.
 pub fn powi(b: &mut Builder, [x, n]: [Value; 2]) -> Value {
-    let (one, n) = (b.float(b.ty(x), 1.0), b.resize(Type::I32, n, true));
+    let one = b.float(b.ty(x), 1.0);
+    let n = b.resize(Type::I32, n, true);
     let initial = [one, x, b.abs(n)];
     let last = b.repeat(&initial, |b, state| {
         let product = emit!(b, select(icmp(Int::Eq, and(state[2], 1), 0), state[0], fmul(state[0], state[1])));
-        let (square, rest) = (b.fmul(state[1], state[1]), b.lshr(state[2], 1));
+        let square = b.fmul(state[1], state[1]);
+        let rest = b.lshr(state[2], 1);
         (b.icmp(Int::Ne, rest, 0), vec![product, square, rest])
     });
     emit!(b, select(icmp(Int::Slt, n, 0), fdiv(one, last[0]), last[0]))

@@ -29,7 +29,8 @@ fn limit(ty: Type) -> f64 {
 
 /// `(q, n)` such that the exponential of `x`, which is within the limit, is `(1 + q) × 2ⁿ`.
 fn reduce(b: &mut Builder, x: Pair) -> (Value, Value) {
-    let (ty, whole) = (b.ty(x.head), x.round(b));
+    let ty = b.ty(x.head);
+    let whole = x.round(b);
     // The offset makes the conversion round to the nearest on both sides of zero.
     let n = emit!(b, sub(fptosi(Type::I32, fadd(fmul(whole, consts::LOG2_E), 2048.5)), 2048));
     let taken = emit!(b, self::times_ln_2(sitofp(ty, n)));
@@ -59,7 +60,8 @@ pub fn exp(b: &mut Builder, [x]: [Value; 1]) -> Value {
 /// The power `x` of the number whose logarithm is `base`.
 fn power_of(b: &mut Builder, base: Wide, x: Value) -> Value {
     let ty = b.ty(x);
-    let (power, base) = (bounded(b, x, limit(ty) / base.0), Pair::constant(b, ty, base));
+    let power = bounded(b, x, limit(ty) / base.0);
+    let base = Pair::constant(b, ty, base);
     emit!(b, self::keep_nan(x, self::exponential(power.times(b, base), 0)))
 }
 
@@ -74,18 +76,22 @@ pub fn exp10(b: &mut Builder, [x]: [Value; 1]) -> Value {
 /// The logarithm of a positive and finite `x`. With `m` its fraction, brought near 1, and `s = (m − 1) / (m + 1)`, that
 /// of `m` is `2s + 2s³/3 + 2s⁵/5 + …`. `pow` multiplies the error by up to 745, so it needs the second term `precise`.
 fn logarithm(b: &mut Builder, x: Value, precise: bool) -> Pair {
-    let (ty, (m, n)) = (b.ty(x), decompose(b, x));
+    let ty = b.ty(x);
+    let (m, n) = decompose(b, x);
     let small = b.fcmp(Olt, m, consts::FRAC_1_SQRT_2);
     let (m, n) = emit!(b, (select(small, fadd(m, m), m), sitofp(ty, sub(n, zext(Type::I32, small)))));
-    let (below, one) = (b.fsub(m, 1), b.float(ty, 1.0));
+    let below = b.fsub(m, 1);
+    let one = b.float(ty, 1.0);
     let above = Pair::ordered_sum(b, one, m);
     let s = Pair::of(b, below).over(b, above);
-    let (doubled, near) = (Pair { head: b.fadd(s.head, s.head), tail: b.fadd(s.tail, s.tail) }, s.round(b));
+    let doubled = Pair { head: b.fadd(s.head, s.head), tail: b.fadd(s.tail, s.tail) };
+    let near = s.round(b);
     let square = b.fmul(near, near);
     let rest = series(b, square, 0.03, if precise { 0 } else { -7 }, |n| 2.0 / f64::from(2 * n + 5));
     let rest = b.fmul(square, rest);
     let higher = if precise {
-        let (first, rest) = (Pair::constant(b, ty, TWO_THIRDS), Pair::of(b, rest));
+        let first = Pair::constant(b, ty, TWO_THIRDS);
+        let rest = Pair::of(b, rest);
         let factor = first.plus(b, rest);
         s.times(b, s).times(b, s).times(b, factor)
     } else {
@@ -97,7 +103,8 @@ fn logarithm(b: &mut Builder, x: Value, precise: bool) -> Pair {
 }
 
 fn log_in(b: &mut Builder, x: Value, factor: Option<Wide>) -> Value {
-    let (ty, natural) = (b.ty(x), logarithm(b, x, false));
+    let ty = b.ty(x);
+    let natural = logarithm(b, x, false);
     let factor = factor.map(|factor| Pair::constant(b, ty, factor));
     let result = factor.map_or(natural, |factor| natural.times(b, factor)).round(b);
     let result = emit!(b, select(fcmp(Oeq, x, 0), float(ty, f64::NEG_INFINITY), result));
@@ -117,7 +124,8 @@ pub fn log10(b: &mut Builder, [x]: [Value; 1]) -> Value {
 }
 
 pub fn pow(b: &mut Builder, [x, y]: [Value; 2]) -> Value {
-    let (ty, base) = (b.ty(x), b.fabs(x));
+    let ty = b.ty(x);
+    let base = b.fabs(x);
     // Past this, even the base nearest to 1 overflows or underflows.
     let power = bounded(b, y, limit(ty) * libm::exp2(f64::from(ty.format().precision + 1)));
     let product = logarithm(b, base, true).times(b, power);
@@ -127,7 +135,8 @@ pub fn pow(b: &mut Builder, [x, y]: [Value; 2]) -> Value {
     let product = Pair::select(b, inside, product, edge);
     let ordinary = exponential(b, product, 0);
 
-    let (is_zero, is_infinite) = (b.fcmp(Oeq, base, 0), b.fcmp(Oeq, base, f64::INFINITY));
+    let is_zero = b.fcmp(Oeq, base, 0);
+    let is_infinite = b.fcmp(Oeq, base, f64::INFINITY);
     let is_extreme = b.or(is_zero, is_infinite);
     let extreme = emit!(b, select(xor(is_zero, fcmp(Ogt, y, 0)), float(ty, f64::INFINITY), 0));
     // A driver's own `trunc` may have only the precision of an f32.
@@ -148,7 +157,8 @@ fn halves(b: &mut Builder, x: Value) -> (Value, Value) {
 }
 
 pub fn sinh(b: &mut Builder, [x]: [Value; 1]) -> Value {
-    let ((large, small), square) = (halves(b, x), b.fmul(x, x));
+    let (large, small) = halves(b, x);
+    let square = b.fmul(x, x);
     let rest = series(b, square, 1.0, 2, |n| 1.0 / factorial(2 * n + 3));
     let near_zero = emit!(b, fadd(x, fmul(fmul(x, square), rest)));
     emit!(b, select(fcmp(Ult, square, 1), near_zero, words::with_sign(fsub(large, small), x)))
@@ -163,7 +173,9 @@ pub fn cosh(b: &mut Builder, [x]: [Value; 1]) -> Value {
 pub fn tanh(b: &mut Builder, [x]: [Value; 1]) -> Value {
     let (q, n) = emit!(b, self::reduce(self::bounded(fabs(fadd(x, x)), 40.0)));
     let unit = words::power_of_two(b, b.ty(x), n);
-    let (below, above, rest) = (b.fsub(unit, 1), b.fadd(unit, 1), b.fmul(unit, q));
+    let below = b.fsub(unit, 1);
+    let above = b.fadd(unit, 1);
+    let rest = b.fmul(unit, q);
     let (top, bottom) = (Pair::ordered_sum(b, below, rest), Pair::ordered_sum(b, above, rest));
     let magnitude = top.over(b, bottom).round(b);
     let signed = words::with_sign(b, magnitude, x);

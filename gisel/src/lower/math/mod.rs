@@ -31,12 +31,16 @@ pub fn each<const N: usize, R: Results>(
     }
     let work = if ty.bits() == 64 { Type::F64 } else { Type::F32 };
     let convert = |b: &mut Builder, x, to| if b.ty(x).is_float() { b.extend(to, x, Extension::Float) } else { x };
-    let (lanes, mut results) = (operands.map(|x| b.lanes(x)), Vec::<Vec<Value>>::new());
+    let lanes = operands.map(|x| b.lanes(x));
+    let mut results = Vec::<Vec<Value>>::new();
     for at in 0..ty.lanes() as usize {
-        let (scalars, mut own) = (lanes.each_ref().map(|lanes| convert(b, lanes[at], work)), Vec::new());
+        let scalars = lanes.each_ref().map(|lanes| convert(b, lanes[at], work));
+        let mut own = Vec::new();
         expansion(b, scalars).append_to(&mut own);
         results.resize(own.len(), Vec::new());
-        results.iter_mut().zip(own).for_each(|(result, lane)| result.push(convert(b, lane, ty.element())));
+        for (result, lane) in results.iter_mut().zip(own) {
+            result.push(convert(b, lane, ty.element()));
+        }
     }
     results.iter().map(|lanes| if ty.is_vector() { b.build_vector(lanes) } else { lanes[0] }).collect()
 }

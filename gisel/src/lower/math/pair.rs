@@ -67,13 +67,16 @@ impl Pair {
     }
 
     pub fn times(self, b: &mut Builder, other: Pair) -> Pair {
-        let (x, y, whole) = (self.shorten(b), other.shorten(b), self.round(b));
+        let x = self.shorten(b);
+        let y = other.shorten(b);
+        let whole = self.round(b);
         Pair { head: b.fmul(x.head, y.head), tail: emit!(b, fadd(fmul(x.tail, y.head), fmul(whole, y.tail))) }
     }
 
     /// The quotient, whose accuracy does not depend on that of the target's division.
     pub fn over(self, b: &mut Builder, divisor: Pair) -> Pair {
-        let (y, whole) = (divisor.shorten(b), divisor.round(b));
+        let y = divisor.shorten(b);
+        let whole = divisor.round(b);
         let head = emit!(b, self::upper(fdiv(self.head, whole)));
         let left = emit!(b, fadd(fsub(fsub(self.head, fmul(head, y.head)), fmul(head, y.tail)), self.tail));
         Pair { head, tail: b.fdiv(left, whole) }

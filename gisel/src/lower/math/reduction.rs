@@ -30,7 +30,8 @@ const TWO_OVER_PI: [u32; 38] = [
 /// The f64 `x`, which is not negative, as what is left within an eighth of a turn, and a number of quarter turns that
 /// is right modulo 4.
 pub fn reduce(b: &mut Builder, x: Value) -> (Pair, Value) {
-    let (near, is_far) = (by_pieces(b, x), b.fcmp(Ogt, x, f64::from(1 << NEAR)));
+    let near = by_pieces(b, x);
+    let is_far = b.fcmp(Ogt, x, f64::from(1 << NEAR));
     let [head, tail, quarters] = b.replace_if(is_far, near, |b| by_window(b, x));
     (Pair { head, tail }, quarters)
 }
@@ -39,7 +40,8 @@ pub fn reduce(b: &mut Builder, x: Value) -> (Pair, Value) {
 fn by_pieces(b: &mut Builder, x: Value) -> [Value; 3] {
     // This rounds the count, and leaves it in the low word.
     let shifted = emit!(b, fadd(fmul(x, consts::FRAC_2_PI), ROUNDER));
-    let (count, words) = (b.fsub(shifted, ROUNDER), Words::of(b, shifted));
+    let count = b.fsub(shifted, ROUNDER);
+    let words = Words::of(b, shifted);
     let [first, second, third, fourth] = PIECES.map(|piece| b.fmul(count, -piece));
     let left = b.fadd(x, first);
     let coarse = Pair::sum(b, left, second);
@@ -60,7 +62,9 @@ fn by_window(b: &mut Builder, x: Value) -> [Value; 3] {
 
     // The product, from its last column. A carry is rounded to the nearest, so the digits that stay do not cancel.
     let unit = |column: usize| libm::exp2(-22.0 - f64::from(DIGIT) * column as f64);
-    let (mut carry, mut quarters, mut kept) = (b.float(Type::F64, 0.0), zero, Vec::new());
+    let mut carry = b.float(Type::F64, 0.0);
+    let mut quarters = zero;
+    let mut kept = Vec::new();
     for column in (0..window.len() - 1).rev() {
         let factors = significand[1..].iter().rev().zip(&window[column..]);
         let products: Vec<Value> = factors.map(|(&own, &other)| b.fmul(own, other)).collect();
@@ -98,7 +102,8 @@ fn window(b: &mut Builder, start: Value) -> Vec<Value> {
 /// The bits of `words` as digits in f64. The most significant come first in both.
 fn digits(b: &mut Builder, words: &[Value]) -> Vec<Value> {
     let digit = |start: u32| {
-        let (word, offset) = (start as usize / 32, start % 32);
+        let word = start as usize / 32;
+        let offset = start % 32;
         let mut bits = b.shl(words[word], offset);
         if offset + DIGIT > 32 {
             bits = emit!(b, or(bits, lshr(words[word + 1], 32 - offset)));

@@ -30,7 +30,8 @@ impl Angle {
         let even = series(b, square, 0.62, 2, |n| -alternating(n) / factorial(2 * n + 2));
         let (odd, even) = emit!(b, (fmul(fmul(r, square), odd), fmul(square, even)));
         let (odd, even) = emit!(b, (fadd(odd, fmul(tail, fadd(even, 1))), fsub(even, fmul(tail, r))));
-        let (sine, cosine) = (Pair { head: r, tail: odd }, Pair { head: b.float(Type::F64, 1.0), tail: even });
+        let sine = Pair { head: r, tail: odd };
+        let cosine = Pair { head: b.float(Type::F64, 1.0), tail: even };
         Angle { sine, cosine, quarters }
     }
 
@@ -89,8 +90,11 @@ fn odd_series(b: &mut Builder, x: Value, coefficient: impl Fn(i32) -> f64) -> Pa
 }
 
 pub fn atan2(b: &mut Builder, [y, x]: [Value; 2]) -> Value {
-    let (ty, rise, run) = (b.ty(x), b.fabs(y), b.fabs(x));
-    let (steep, backwards) = (b.fcmp(Ogt, rise, run), words::is_negative(b, x));
+    let ty = b.ty(x);
+    let rise = b.fabs(y);
+    let run = b.fabs(x);
+    let steep = b.fcmp(Ogt, rise, run);
+    let backwards = words::is_negative(b, x);
     let slope = emit!(b, fdiv(select(steep, run, rise), select(steep, rise, run)));
     // Two zeros lie on the axis, and two infinities on the diagonal.
     let slope = emit!(b, select(fcmp(Oeq, rise, run), select(fcmp(Oeq, rise, 0), rise, 1), slope));
@@ -111,12 +115,15 @@ pub fn atan(b: &mut Builder, [x]: [Value; 1]) -> Value {
 /// Whether `|x|` is above a half. If so, the arc cosine of `|x|`, and else its arc sine. Either is negated if `flip`
 /// says so, given the first.
 fn arc(b: &mut Builder, x: Value, flip: impl FnOnce(&mut Builder, Value) -> Value) -> (Value, Pair) {
-    let (ty, magnitude) = (b.ty(x), b.fabs(x));
+    let ty = b.ty(x);
+    let magnitude = b.fabs(x);
     let large = b.fcmp(Ogt, magnitude, 0.5);
     let small = emit!(b, select(large, fsqrt(fmul(fsub(float(ty, 1.0), magnitude), 0.5)), magnitude));
-    let (flip, factor) = (flip(b, large), emit!(b, select(large, float(ty, 2.0), 1)));
+    let flip = flip(b, large);
+    let factor = emit!(b, select(large, float(ty, 2.0), 1));
     let central = |n: i32| (0..=n).map(|k| f64::from(2 * k + 1) / f64::from(2 * k + 2)).product::<f64>();
-    let (arc, factor) = (odd_series(b, small, |n| central(n) / f64::from(2 * n + 3)), negate_if(b, flip, factor));
+    let arc = odd_series(b, small, |n| central(n) / f64::from(2 * n + 3));
+    let factor = negate_if(b, flip, factor);
     (large, Pair { head: b.fmul(arc.head, factor), tail: b.fmul(arc.tail, factor) })
 }
 
@@ -133,7 +140,8 @@ pub fn asin(b: &mut Builder, [x]: [Value; 1]) -> Value {
 }
 
 pub fn acos(b: &mut Builder, [x]: [Value; 1]) -> Value {
-    let (ty, negative) = (b.ty(x), b.fcmp(Olt, x, 0));
+    let ty = b.ty(x);
+    let negative = b.fcmp(Olt, x, 0);
     let (large, rest) = arc(b, x, |b, large| emit!(b, not(xor(large, negative))));
     let eighths = emit!(b, select(large, select(negative, float(ty, 4.0), 0), 2));
     emit!(b, self::within_one(x, self::past_eighths(eighths, rest)))

@@ -2,14 +2,18 @@
 
 use crate::dsl::Field;
 use crate::generic::*;
-use crate::*;
+use crate::{Block, Builder, Flags, Function, Inst, Operand, Value, dsl};
 
 /// How deep in a condition `and` and `or` become branches.
 const DEPTH: u32 = 3;
+/// A return of nothing looks for its predecessors only if it is in one of this many last blocks, so that many returns
+/// do not make the search quadratic.
+const LAST_BLOCKS: usize = 8;
 
 /// Tells whether it changed any edge.
 pub fn run(function: &mut Function) -> bool {
-    let (blocks, mut changed): (Vec<Block>, _) = (function.blocks().collect(), false);
+    let blocks: Vec<Block> = function.blocks().collect();
+    let mut changed = false;
     let mut b = Builder::new(function);
     for &block in &blocks {
         let Some(last) = b.function.last(block) else { continue };
@@ -44,7 +48,8 @@ fn plain(function: &Function, condition: Value) -> (Value, bool) {
 /// The two conditions that `condition` joins, and the outcome of the first that decides it alone.
 fn sides(function: &Function, condition: Value) -> Option<(Value, Value, bool)> {
     let inst = function.definition(condition)?;
-    let (opcode, operand) = (function.opcode(inst), |at: usize| Value::read(function.operands(inst)[at]));
+    let opcode = function.opcode(inst);
+    let operand = |at: usize| Value::read(function.operands(inst)[at]);
     match opcode {
         _ if opcode == G_AND || opcode == G_OR => Some((operand(0), operand(1), opcode == G_OR)),
         _ if opcode != G_SELECT => None,
@@ -59,7 +64,8 @@ fn branch(b: &mut Builder, condition: Value, mut targets: [Block; 2], expected: 
     let expected = expected.map(|outcome| outcome != is_negated);
     targets.swap(0, is_negated.into());
     if let Some((first, second, deciding)) = sides(b.function, condition).filter(|_| depth > 0) {
-        let (next, mut early) = (b.new_block(), targets);
+        let next = b.new_block();
+        let mut early = targets;
         early[usize::from(!deciding)] = next;
         branch(b, first, early, expected.filter(|&outcome| outcome != deciding), depth - 1);
         b.switch_to(next);
@@ -71,10 +77,10 @@ fn branch(b: &mut Builder, condition: Value, mut targets: [Block; 2], expected: 
 /// Gives each tail call that branches to the bare return `ret` a return of its own.
 fn return_after_calls(b: &mut Builder, block: Block, ret: Inst, blocks: &[Block]) -> bool {
     let function = &*b.function;
-    let (returned, phi) = (function.operands(ret).to_vec(), function.previous(ret));
+    let returned = function.operands(ret).to_vec();
+    let phi = function.previous(ret);
     let incoming: Vec<(Option<Value>, Block)> = match (&returned[..], phi) {
-        // Only the last few blocks are searched for, so that many returns do not make this quadratic.
-        ([], None) if blocks.iter().rev().take(8).any(|&own| own == block) => {
+        ([], None) if blocks.iter().rev().take(LAST_BLOCKS).any(|&own| own == block) => {
             blocks.iter().map(|&from| (None, from)).collect()
         }
         (&[value], Some(phi)) if function.phis(block).eq([phi]) && value.value() == Some(function.result(phi)) => {
@@ -97,6 +103,8 @@ fn return_after_calls(b: &mut Builder, block: Block, ret: Inst, blocks: &[Block]
             None => kept.push((value.unwrap_or_default(), from)),
         }
     }
-    phi.into_iter().for_each(|phi| b.set_incoming(b.function.result(phi), &kept));
+    if let Some(phi) = phi {
+        b.set_incoming(b.function.result(phi), &kept);
+    }
     kept.len() < incoming.len()
 }

@@ -4,7 +4,7 @@ use super::{CombineRules, Combiner};
 use crate::generic::*;
 use crate::interpret::{Datum, float::class_of};
 use crate::lower::fpclass;
-use crate::*;
+use crate::{Attributes, FpClass, Value};
 
 opcodes_derive::combine! {
     pub(super) static RULES;
@@ -48,7 +48,8 @@ pub(super) fn known(c: &Combiner, x: Value) -> FpClass {
 
 /// The cheapest mask that agrees with `mask` on the classes that `x` may have.
 fn simplest(c: &Combiner, x: Value, mask: FpClass) -> FpClass {
-    let (needed, free) = (mask & known(c, x), !known(c, x));
+    let needed = mask & known(c, x);
+    let free = !known(c, x);
     let candidates = [mask, needed, needed | free, needed | free & FpClass::NAN, needed | free & needed.negated()];
     candidates.into_iter().min_by_key(|&candidate| fpclass::effort(candidate)).unwrap_or(mask)
 }
@@ -61,9 +62,11 @@ fn compares_natively(c: &Combiner, x: Value) -> bool {
 fn as_class_test(c: &Combiner, value: Value) -> Option<(Value, FpClass)> {
     use std::cmp::Ordering::{Equal, Greater, Less};
     let (predicate, x, y) = G_FCMP::operands(c.function, c.fold(value, G_FCMP)?, false);
-    let (ty, flushes) = (c.ty(x), c.function.attributes.contains(Attributes::DAZ));
+    let ty = c.ty(x);
+    let flushes = c.function.attributes.contains(Attributes::DAZ);
     let format = ty.format();
-    let least_normal = 1u128 << format.exponent_shift() | u128::from(format.stores_leading_bit()) << 63;
+    let leading_bit = u128::from(format.stores_leading_bit()) << (format.precision - 1);
+    let least_normal = 1u128 << format.exponent_shift() | leading_bit;
     let is_least_normal = c
         .function
         .constant_bits(y)

@@ -2,7 +2,7 @@
 
 use super::{CombineRules, Combiner};
 use crate::generic::*;
-use crate::*;
+use crate::{Function, IntPredicate, Value};
 
 opcodes_derive::combine! {
     pub(super) static RULES;
@@ -46,7 +46,8 @@ fn known_width(function: &Function, x: Value, depth: u32) -> u32 {
     let whole = function.ty(x).bits();
     let Some(inst) = function.definition(x).filter(|_| depth > 0) else { return whole };
     let operand = |at: usize| function.operands(inst)[at].value().unwrap_or_default();
-    let (opcode, of) = (function.opcode(inst), |at| known_width(function, operand(at), depth - 1));
+    let opcode = function.opcode(inst);
+    let of = |at| known_width(function, operand(at), depth - 1);
     whole.min(match opcode {
         _ if let Some(number) = function.count_constant(x) => 32 - number.leading_zeros(),
         _ if opcode == G_ZEXT || opcode == G_TRUNC => of(0),

@@ -8,9 +8,12 @@ mod vector;
 use crate::analysis::cfg::Cfg;
 use crate::dsl::{Field, Properties, Results};
 use crate::generic::*;
-use crate::inspect::{Cause, Firing};
 use crate::interpret::{Datum, Interpreter, Round, Status};
-use crate::*;
+use crate::trace::{Cause, Firing};
+use crate::{
+    Attributes, Block, Builder, Flags, FpClass, Function, Inst, Module, Opcode, Operand, Root, SelectRule, Tables,
+    Type, Value,
+};
 use std::sync::LazyLock;
 
 struct CombineRules {
@@ -84,29 +87,33 @@ pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &mut Cfg, trace
 impl Combiner<'_> {
     fn rewrite(&mut self, block: Block, inst: Inst) -> bool {
         self.builder.function.resolve_operands(inst);
-        let (opcode, location) = (self.function.opcode(inst), self.function.location(inst));
-        (self.builder.block, self.builder.before, self.builder.location) = (block, Some(inst), location);
+        self.builder.before(block, inst);
         self.results.clear();
-        let (first, mut sets) = (self.function.inst_count(), RULES.get(opcode.index()).into_iter().flatten());
-        let fired = self.evaluate(inst).map(|()| (&opcode.declaration().source, Cause::Folding));
-        let fired =
-            fired.or_else(|| sets.find_map(|set| Some((&set.rules[(set.run)(self, inst)?].source, Cause::Rule))));
-        let (Some((source, cause)), function) = (fired, &mut *self.builder.function) else { return false };
+        let opcode = self.function.opcode(inst);
+        let first = self.function.inst_count();
+        let (source, cause) = if self.evaluate(inst).is_some() {
+            (&opcode.declaration().source, Cause::Folding)
+        } else {
+            let mut sets = RULES.get(opcode.index()).into_iter().flatten();
+            let Some(rule) = sets.find_map(|set| Some(&set.rules[(set.run)(self, inst)?])) else { return false };
+            (&rule.source, Cause::Rule)
+        };
+        let function = &mut *self.builder.function;
         if let Some(trace) = &mut self.trace {
             trace.push(Firing::new(function, inst, source, cause, first));
         }
         function.remove(block, inst);
-        function
-            .result_range(inst)
-            .zip(&self.results)
-            .for_each(|(at, &new)| function.replace(Value::read(function.pool[at]), new));
+        for (at, &new) in function.result_range(inst).zip(&self.results) {
+            function.replace(Value::read(function.pool[at]), new);
+        }
         true
     }
 
     /// Folds an instruction whose operands are constants, unless its result could depend on the FP environment.
     fn evaluate(&mut self, inst: Inst) -> Option<()> {
         let function = self.function();
-        let (opcode, strict) = (function.opcode(inst), function.flags(inst).contains(Flags::STRICT));
+        let opcode = function.opcode(inst);
+        let strict = function.flags(inst).contains(Flags::STRICT);
         let is_constant =
             |value| function.floating(value).is_some_and(|c| [G_CONSTANT, G_FCONSTANT].contains(&function.opcode(c)));
         let mut values = function.operands(inst).iter().filter_map(|operand| operand.value()).peekable();

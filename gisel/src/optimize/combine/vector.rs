@@ -4,7 +4,10 @@ use super::{CombineRules, Combiner};
 use crate::dsl::Field;
 use crate::generic::*;
 use crate::lower::simd;
-use crate::*;
+use crate::{IntPredicate, Type, Value, emit};
+
+/// How many instructions deep a condition may be.
+const DEPTH: u32 = 4;
 
 opcodes_derive::combine! {
     pub(super) static RULES;
@@ -20,7 +23,8 @@ opcodes_derive::combine! {
 /// The type of the compares that the condition `c` is made of, if it is made of nothing else.
 fn source(c: &Combiner, condition: Value, depth: u32) -> Option<Type> {
     let inst = c.function.definition(condition).filter(|&inst| depth > 0 && !c.function.has_effects(inst))?;
-    let (opcode, values) = (c.function.opcode(inst), c.function.operands(inst).iter().filter_map(|own| own.value()));
+    let opcode = c.function.opcode(inst);
+    let values = c.function.operands(inst).iter().filter_map(|own| own.value());
     if opcode == G_ICMP || opcode == G_FCMP {
         let ty = c.function.type_parameters(inst)[0];
         return (ty.lanes() > 1 && packs(c, ty)).then(|| ty.as_int());
@@ -34,26 +38,27 @@ fn source(c: &Combiner, condition: Value, depth: u32) -> Option<Type> {
 fn packs(c: &Combiner, ty: Type) -> bool {
     (8..=64).contains(&ty.bits())
         && ty.bits().is_power_of_two()
-        && c.is_legal(G_ICMP_MASK, Type::int(ty.bits()).vector(128 / ty.bits()))
+        && c.is_legal(G_ICMP_MASK, Type::int(ty.bits()).vector(simd::REGISTER / ty.bits()))
 }
 
 fn has_mask(c: &Combiner, condition: Value, result: Value) -> bool {
     c.ty(condition).is_vector()
         && c.ty(condition).bits() == 1
         && packs(c, c.ty(result))
-        && source(c, condition, 4).is_some()
+        && source(c, condition, DEPTH).is_some()
 }
 
 fn has_signs(c: &Combiner, condition: Value) -> bool {
-    c.ty(condition).is_vector() && c.ty(condition).lanes() <= 64 && source(c, condition, 4).is_some()
+    c.ty(condition).is_vector() && c.ty(condition).lanes() <= 64 && source(c, condition, DEPTH).is_some()
 }
 
 /// `condition`, which has a [`source`], with each bit spread over a lane of `ty`.
 fn mask(c: &mut Combiner, condition: Value, ty: Type) -> Value {
-    let (Some(inst), Some(own)) = (c.function.definition(condition), source(c, condition, 4)) else {
+    let (Some(inst), Some(own)) = (c.function.definition(condition), source(c, condition, DEPTH)) else {
         return c.sext(ty, condition);
     };
-    let (opcode, operands) = (c.function.opcode(inst), c.function.operands(inst).to_vec());
+    let opcode = c.function.opcode(inst);
+    let operands = c.function.operands(inst).to_vec();
     let spread = if opcode == G_ICMP {
         let (predicate, x, y) = G_ICMP::operands(c.function, inst, false);
         emit!(c, icmp_mask(predicate, to_bits(x), to_bits(y)))
@@ -71,7 +76,8 @@ fn mask(c: &mut Combiner, condition: Value, ty: Type) -> Value {
 
 /// The integer that has a bit for each lane of `condition`.
 fn signs(c: &mut Combiner, condition: Value) -> Value {
-    let (own, lanes) = (source(c, condition, 4).unwrap_or(Type::INVALID), c.ty(condition).lanes());
+    let own = source(c, condition, DEPTH).unwrap_or(Type::INVALID);
+    let lanes = c.ty(condition).lanes();
     let spread = mask(c, condition, own);
     emit!(c, resize(Type::int(lanes), sign_bits(if lanes > 32 { Type::I64 } else { Type::I32 }, spread), false))
 }

@@ -49,7 +49,8 @@ fn set_flags(m: &mut Machine, flags: [Option<Value>; 5]) {
 }
 
 fn arithmetic(m: &mut Machine, result: Value, carry: Value, overflow: Value) -> Value {
-    let (zero, sign) = (m.icmp(Eq, result, 0), m.icmp(Slt, result, 0));
+    let zero = m.icmp(Eq, result, 0);
+    let sign = m.icmp(Slt, result, 0);
     set_flags(m, [Some(carry), Some(zero), Some(sign), Some(overflow), None]);
     put(m, result)
 }
@@ -57,7 +58,8 @@ fn arithmetic(m: &mut Machine, result: Value, carry: Value, overflow: Value) -> 
 pub fn holds(m: &mut Machine, condition: Cond) -> Value {
     let flags = m.state(FLAGS);
     let [carry, zero, sign, overflow, parity] = [0, 1, 2, 3, 4].map(|at| m.lane(flags, at));
-    let (less, below_or_equal) = (m.xor(sign, overflow), m.or(carry, zero));
+    let less = m.xor(sign, overflow);
+    let below_or_equal = m.or(carry, zero);
     let even = [overflow, carry, zero, below_or_equal, sign, parity, less, m.or(less, zero)][condition as usize / 2];
     if condition as usize % 2 == 1 { m.not(even) } else { even }
 }
@@ -203,7 +205,9 @@ pub fn cmpxchg(m: &mut Machine, bits: u32, address: Address, expected: Value, ne
 }
 
 pub fn compare_floats(m: &mut Machine, ty: Type, a: Value, b: Value) {
-    let (a, b, clear) = (m.low(ty, a), m.low(ty, b), m.int(Type::I1, 0));
+    let a = m.low(ty, a);
+    let b = m.low(ty, b);
+    let clear = m.int(Type::I1, 0);
     let [carry, zero, parity] =
         [FloatPredicate::Ult, FloatPredicate::Ueq, FloatPredicate::Uno].map(|p| m.fcmp(p, a, b));
     set_flags(m, [carry, zero, clear, clear, parity].map(Some));
@@ -211,12 +215,16 @@ pub fn compare_floats(m: &mut Machine, ty: Type, a: Value, b: Value) {
 
 /// `vfpclass`, with denormals-are-zero off.
 pub fn classify(m: &mut Machine, bits: u32, x: Value, categories: u8) -> Value {
-    let (x, places) = (get(m, bits, x), if bits == 32 { 23 } else { 52 });
-    let (negative, ones) = (m.icmp(Slt, x, 0), (1i64 << (bits - 1 - places)) - 1);
+    let x = get(m, bits, x);
+    let places = if bits == 32 { 23 } else { 52 };
+    let negative = m.icmp(Slt, x, 0);
+    let ones = (1i64 << (bits - 1 - places)) - 1;
     let exponent = emit!(m, and(lshr(x, places), ones));
-    let (top, bottom) = (m.icmp(Eq, exponent, ones), m.icmp(Eq, exponent, 0));
+    let top = m.icmp(Eq, exponent, ones);
+    let bottom = m.icmp(Eq, exponent, 0);
     let (round, quiet) = emit!(m, (icmp(Eq, shl(x, bits - places), 0), low(Type::I1, lshr(x, places - 1))));
-    let (zero, infinite) = (m.and(bottom, round), m.and(top, round));
+    let zero = m.and(bottom, round);
+    let infinite = m.and(top, round);
     let tests = emit!(
         m,
         [

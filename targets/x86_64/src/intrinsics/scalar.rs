@@ -146,7 +146,8 @@ fn trap_with_kind(e: &mut Encoder, kind: u8) {
 
 /// An atomic load, store or compare-and-exchange of an i128.
 pub fn by_cmpxchg16b(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
-    let (opcode, operands) = (b.function().opcode(inst), b.function().operands(inst).to_vec());
+    let opcode = b.function().opcode(inst);
+    let operands = b.function().operands(inst).to_vec();
     let [first, second] = [0, 1].map(|at| Value::read(operands[at]));
     if opcode == G_ATOMIC_STORE {
         b.atomicrmw(gisel::AtomicOp::Xchg, second, first, gisel::Ordering::SeqCst);
@@ -157,5 +158,7 @@ pub fn by_cmpxchg16b(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Va
     let (low, high) = b.x86_cmpxchg16b(first, expected[0], expected[1], new[0], new[1]);
     let old = emit!(b, or(zext(ty, low), shl(zext(ty, high), 64)));
     results.push(old);
-    results.extend((opcode == G_ATOMIC_CMPXCHG).then(|| b.icmp(IntPredicate::Eq, old, second)));
+    if opcode == G_ATOMIC_CMPXCHG {
+        results.push(b.icmp(IntPredicate::Eq, old, second));
+    }
 }

@@ -10,20 +10,18 @@ pub fn has_width(query: &Query, bits: u32) -> bool {
     types.iter().filter(|ty| ty.is_vector()).all(|&ty| ty.total_bits() == bits && query.bank(ty).is_some())
 }
 
+/// Whether the vectors are wider than 128 bits and have halves. The count of a shift has 128 bits at any width.
 pub fn is_wide(query: &Query) -> bool {
     let types = query.function().type_parameters(query.inst());
-    types.iter().filter(|ty| ty.is_vector()).all(|ty| ty.total_bits() > 128 && ty.lanes() % 2 == 0)
-}
-
-/// The count of a shift has 128 bits at any width.
-pub fn shifts_wide(query: &Query) -> bool {
-    let [ty, _] = query.function().type_parameters(query.inst());
-    ty.total_bits() > 128 && ty.lanes() % 2 == 0
+    let is_shift = query.function().opcode(query.inst()).has_operand("count");
+    let halved = if is_shift { &types[..1] } else { &types[..] };
+    halved.iter().filter(|ty| ty.is_vector()).all(|ty| ty.total_bits() > 128 && ty.lanes() % 2 == 0)
 }
 
 /// These instructions work within each 128 bits, so a wide one is the same on both halves.
 pub fn by_halves(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
-    let (opcode, operands) = (b.function().opcode(inst), b.function().operands(inst).to_vec());
+    let opcode = b.function().opcode(inst);
+    let operands = b.function().operands(inst).to_vec();
     let half = |ty: Type| ty.element().vector(ty.lanes() / 2);
     let halves = [0, 1].map(|side| {
         let cut = |&operand: &Operand| match operand.value().map(|value| b.ty(value)) {
@@ -113,7 +111,7 @@ macro_rules! intrinsics {
                 X86_~OP => legal if has_width(128), legal if AVX2 && has_width(256), custom(by_halves) if is_wide();
             }
             for (OP, Op, by_vector, by_integer) in $shifts {
-                X86_~OP | X86_~OP~I => legal(v8i16 | v4i32 | v2i64), legal(v16i16 | v8i32 | v4i64) if AVX2, custom(by_halves) if shifts_wide();
+                X86_~OP | X86_~OP~I => legal(v8i16 | v4i32 | v2i64), legal(v16i16 | v8i32 | v4i64) if AVX2, custom(by_halves) if is_wide();
             }
             for list in [$narrow, $unary, $binary_immediate, $unary_immediate] {
                 for (OP, Op, op, all) in list {

@@ -152,7 +152,9 @@ opcodes! {
         require(V.bits() == 32 && B.total_bits() == V.total_bits(), "the sums have 32 bits, and the vectors one size"),
         builder = none, llvm_names = names!("avx512.vpdpbusd.128", "avx512.vpdpbusd.256", "avx512.vpdpbusd.512"),
         eval = {
-            let (a, b, mut sum) = (reinterpret(V, a), reinterpret(V, b), sum);
+            let a = reinterpret(V, a);
+            let b = reinterpret(V, b);
+            let mut sum = sum;
             for shift in 0..4u32 {
                 sum = add(sum, mul(and(lshr(a, 8 * shift), 0xff), ashr(shl(b, 24 - 8 * shift), 24)));
             }
@@ -182,7 +184,8 @@ const PREDICATES: [F; 16] = [
 ];
 
 fn gather(b: &mut Builder, otherwise: Value, base: Value, indices: Value, mask: Value, scale: i64) -> Value {
-    let (ty, count) = (b.ty(otherwise), b.ty(indices).lanes());
+    let ty = b.ty(otherwise);
+    let count = b.ty(indices).lanes();
     let spare = b.stack_slot(ty.element());
     let one = |at: u32| {
         if at >= count {
@@ -207,7 +210,8 @@ fn gather(b: &mut Builder, otherwise: Value, base: Value, indices: Value, mask: 
 fn by_table(b: &mut Builder, inputs: &[Value], ty: Type, table: u8) -> Value {
     let [first, rest @ ..] = inputs else { return b.int(ty, -i64::from(table & 1)) };
     let rows = 1 << rest.len();
-    let (low, high) = (table & ((1 << rows) - 1), table >> rows);
+    let low = table & ((1 << rows) - 1);
+    let high = table >> rows;
     let otherwise = by_table(b, rest, ty, low);
     match low ^ high {
         0 => otherwise,

@@ -1,6 +1,6 @@
 //! Intrinsics on vectors. One line gives an opcode, its instruction and LLVM's names for it at each width.
 
-use super::shapes::{by_halves, has_width, intrinsics, is_wide, names, shifts_wide};
+use super::shapes::{by_halves, has_width, intrinsics, is_wide, names};
 use crate::emit::{Row, asm};
 use crate::features::*;
 use crate::instructions::*;

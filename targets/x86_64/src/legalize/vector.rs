@@ -87,7 +87,8 @@ fn is_uniform_constant(query: &Query) -> bool {
 
 fn is_plain_compare(query: &Query) -> bool {
     use FloatPredicate::{False, One, True, Ueq};
-    let (function, inst) = (query.function(), query.inst());
+    let function = query.function();
+    let inst = query.inst();
     if function.opcode(inst) == G_FCMP_MASK {
         return !matches!(G_FCMP_MASK::operands(function, inst, false).0, False | One | Ueq | True);
     }
@@ -96,15 +97,15 @@ fn is_plain_compare(query: &Query) -> bool {
 
 /// Whether the instruction reads a known lane of a register of `bits` bits.
 fn reads_lane_of(query: &Query, bits: u32) -> bool {
-    let ([vector, index], (_, lane)) =
-        (types(query), G_EXTRACT_VECTOR_ELT::operands(query.function(), query.inst(), false));
+    let [vector, index] = types(query);
+    let (_, lane) = G_EXTRACT_VECTOR_ELT::operands(query.function(), query.inst(), false);
     let is_lane = query.function().small_constant(lane).is_some_and(|lane| (0..vector.lanes().into()).contains(&lane));
     is_lane && index == Type::I32 && vector.total_bits() == bits && query.bank(vector).is_some()
 }
 
 fn takes_half(query: &Query) -> bool {
-    let ([half, whole], (_, start)) =
-        (types(query), G_EXTRACT_SUBVECTOR::operands(query.function(), query.inst(), false));
+    let [half, whole] = types(query);
+    let (_, start) = G_EXTRACT_SUBVECTOR::operands(query.function(), query.inst(), false);
     whole.lanes() == 2 * half.lanes() && start.is_multiple_of(half.lanes())
 }
 
@@ -130,6 +131,7 @@ fn from_words(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
 
 fn from_half(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
     let (vector, lane) = G_EXTRACT_VECTOR_ELT::operands(b.function(), inst, false);
-    let (lane, half) = (b.function().small_constant(lane).unwrap_or(0) as u32, ty.lanes() / 2);
+    let lane = b.function().small_constant(lane).unwrap_or(0) as u32;
+    let half = ty.lanes() / 2;
     results.push(emit!(b, lane(extract_subvector(ty.element().vector(half), vector, lane - lane % half), lane % half)));
 }

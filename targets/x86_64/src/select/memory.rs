@@ -34,7 +34,8 @@ select! {
         &(G_SHL i (const by @ 1..=3)) => Index { value: i, shift: by as u32, offset: 0 };
         (G_ADD i (const n: i16)) => Index { value: i, shift: 0, offset: n.into() };
         (G_MUL i (const n @ (6 | 12 | 24 | 10 | 20 | 40 | 18 | 36 | 72))) => {
-            let (shift, from) = (n.trailing_zeros(), Address::new(Base::Value(i)));
+            let shift = n.trailing_zeros();
+            let from = Address::new(Base::Value(i));
             Index { value: Lea64(from.indexed(i, ((n >> shift) - 1).ilog2())), shift, offset: 0 }
         };
         i => Index { value: i, shift: 0, offset: 0 };

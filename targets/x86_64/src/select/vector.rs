@@ -93,7 +93,8 @@ select! {
         (OP x n): vector => Op~128(x, ToXmm32(Movzx8(FromXmm32(n))));
     }
     (G_MUL x y): v4i32 => {
-        let (even, odd) = (Pmuludq128(x, y), Pmuludq128(Pshufd(x, 0xf5), Pshufd(y, 0xf5)));
+        let even = Pmuludq128(x, y);
+        let odd = Pmuludq128(Pshufd(x, 0xf5), Pshufd(y, 0xf5));
         Punpckldq(Pshufd(even, 0b10_00), Pshufd(odd, 0b10_00))
     };
     (G_SIGN_BITS x: v8i16) => Pmovmskb128(Packuswb128(Psllw128i(Psrlw128i(x, 15), 7), Zero128()));

@@ -16,7 +16,9 @@ pub fn fits(s: &Selector, value: Value, bits: u32) -> bool {
 
 fn width(function: &Function, value: Value, depth: u32) -> u32 {
     let Some(inst) = function.definition(value).filter(|_| depth > 0) else { return 64 };
-    let (opcode, ty, operands) = (function.opcode(inst), function.ty(value), function.operands(inst));
+    let opcode = function.opcode(inst);
+    let ty = function.ty(value);
+    let operands = function.operands(inst);
     let mut values = operands.iter().filter_map(|operand| operand.value());
     let mask = || u32::try_from(function.small_constant(operands.get(1)?.value()?)?).ok();
     match opcode {

@@ -1,9 +1,10 @@
-//! Why no rule took an instruction, for the error that says so.
+//! Why no selector rule took an instruction, for the error that says so.
 
-use super::{Pattern, Shape};
+use crate::dsl::pattern::{Pattern, Shape};
 use crate::dsl::{FieldKind, ImmediateKind};
-use crate::*;
+use crate::{Function, Inst, Operand, SelectRule, Tables, Type, Value, dsl};
 
+/// How many rules the error names.
 const SHOWN: usize = 3;
 
 /// The selector rules whose patterns came closest to `inst`, each with what stopped it.
@@ -12,7 +13,8 @@ pub fn nearest_rules(tables: &Tables, function: &Function, inst: Inst) -> String
     let opcode = function.opcode(inst);
     let rules = tables.row(opcode).into_iter().flat_map(|row| &row.select).flat_map(|set| set.rules);
     let compare = |rule: &'static SelectRule| {
-        let (pattern, mut walk) = (rule.pattern(), Walk { function, problems: Vec::new() });
+        let pattern = rule.pattern();
+        let mut walk = Walk { function, problems: Vec::new() };
         if let Some(result) = function.results(inst).first().and_then(|result| result.value()) {
             walk.types(&pattern, result, "the result");
         }
@@ -39,25 +41,6 @@ pub fn nearest_rules(tables: &Tables, function: &Function, inst: Inst) -> String
     }
 }
 
-/// Each legalizer step for the opcode of `inst`, with why it does not apply.
-#[cold]
-pub fn nearest_steps(tables: &Tables, function: &Function, inst: Inst) -> String {
-    let (opcode, query) = (function.opcode(inst), Query::new(tables, function, inst));
-    let (mut text, mut last) = (String::new(), None);
-    for (decision, step) in tables.steps(opcode).filter_map(|decision| Some((decision, decision.step?))) {
-        if last.replace(decision.source) != Some(decision.source) {
-            text += &format!("\n{}", decision.source);
-        }
-        text += &format!("\n    {}: {}", step.action, query.objection(step).unwrap_or("it applies, and ends here"));
-    }
-    match last {
-        Some(_) => format!("the rules for {opcode} are{text}"),
-        None => {
-            format!("no `legalize!` of {} lists {opcode}, and its declaration has no default for this", tables.target)
-        }
-    }
-}
-
 struct Walk<'a> {
     function: &'a Function,
     problems: Vec<String>,
@@ -74,7 +57,8 @@ impl Walk<'_> {
 
     /// Takes the operands in the order that fits better.
     fn operands(&mut self, patterns: &[Pattern], inst: Inst) {
-        let (opcode, operands) = (self.function.opcode(inst), self.function.operands(inst));
+        let opcode = self.function.opcode(inst);
+        let operands = self.function.operands(inst);
         let orders = 0..=usize::from(opcode.is(dsl::Properties::COMMUTATIVE));
         let attempt = |swap: usize| {
             let mut walk = Walk { function: self.function, problems: Vec::new() };
@@ -97,11 +81,17 @@ impl Walk<'_> {
 
     /// Compares `pattern` with the first of `operands`, or a list with all of them.
     fn operand(&mut self, pattern: &Pattern, operands: &[Operand], kind: FieldKind, what: &str) {
-        let (function, value) = (self.function, operands.first().and_then(|operand| operand.value()));
-        value.inspect(|&value| self.types(pattern, value, what));
+        let function = self.function;
+        let value = operands.first().and_then(|operand| operand.value());
+        if let Some(value) = value {
+            self.types(pattern, value, what);
+        }
         let problem = match (&pattern.shape, value, operands) {
             (Shape::List(items), ..) if items.len() == operands.len() => {
-                return items.iter().enumerate().for_each(|(at, item)| self.operand(item, &operands[at..], kind, what));
+                for (at, item) in items.iter().enumerate() {
+                    self.operand(item, &operands[at..], kind, what);
+                }
+                return;
             }
             (Shape::List(items), ..) => format!("has {} values, not {}", operands.len(), items.len()),
             (Shape::Constant(ranges), Some(value), _) => match function.small_constant(value) {

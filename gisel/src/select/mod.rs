@@ -4,11 +4,16 @@
 //! that nothing demands is dropped, which removes both dead code and whatever a pattern has folded. Constants and
 //! addresses are rebuilt ahead of each sequence that needs them in a register.
 
+mod nearest;
+
 use crate::analysis::cfg::Cfg;
 use crate::dsl::{Field, Properties, Results};
 use crate::generic::{G_COPY, G_LOAD, G_PHI, G_PTR_ADD, G_STORE};
-use crate::inspect::{Cause, Firing};
-use crate::*;
+use crate::trace::{Cause, Firing};
+use crate::{
+    Block, Builder, Error, Flags, Function, Inst, Location, Module, Opcode, Operand, Result, SelectRules, Tables, Type,
+    Value, dsl,
+};
 
 /// How many tables may call each other before patterns stop looking through values.
 const MAX_DEPTH: u32 = 6;
@@ -98,9 +103,13 @@ pub(crate) fn run_at(
     block: Block,
     location: Location,
 ) -> Result<Vec<Firing>> {
-    let (state, mut firings, mut done) = (&mut State::default(), Vec::new(), None);
+    let state = &mut State::default();
+    let mut firings = Vec::new();
+    let mut done = None;
     state.count_uses(function);
-    let (epochs, trace, mut builder) = (state.epochs[block.index()], Some(&mut firings), Builder::new(function));
+    let epochs = state.epochs[block.index()];
+    let trace = Some(&mut firings);
+    let mut builder = Builder::new(function);
     builder.block = block;
     let mut s = Selector { builder, module, tables, state, trace, root: Inst(0), epochs, depth: 0 };
     while let Some(inst) = s.function.before(block, done) {
@@ -131,7 +140,8 @@ impl State {
         for block in function.blocks() {
             let first = epoch;
             for inst in function.insts(block) {
-                let (opcode, (results, operands)) = (function.opcode(inst), function.fields(inst));
+                let opcode = function.opcode(inst);
+                let (results, operands) = function.fields(inst);
                 let address = if opcode == G_LOAD || opcode == G_PTR_ADD {
                     0
                 } else if opcode == G_STORE {
@@ -147,12 +157,15 @@ impl State {
                 }
                 if let [result] = results {
                     let usage = &mut self.usage[Value::read(*result).index()];
-                    (usage.epoch, usage.is_placed) = (epoch, true);
+                    usage.epoch = epoch;
+                    usage.is_placed = true;
                 }
                 if opcode == G_PHI {
                     self.phis.push((block, inst));
                     let values = operands.iter().filter_map(|operand| operand.value());
-                    values.for_each(|value| self.usage[value.index()].feeds_phi = true);
+                    for value in values {
+                        self.usage[value.index()].feeds_phi = true;
+                    }
                 }
                 epoch += u32::from(function.has_effects(inst));
             }
@@ -163,7 +176,9 @@ impl State {
     /// Demands `value`, and tells whether its definition is known to be in a block.
     #[inline(always)]
     fn demand_placed(&mut self, value: Value) -> bool {
-        self.usage.get_mut(value.index()).is_some_and(|usage| (usage.demanded = true, usage.is_placed).1)
+        let Some(usage) = self.usage.get_mut(value.index()) else { return false };
+        usage.demanded = true;
+        usage.is_placed
     }
 
     #[inline]
@@ -183,7 +198,8 @@ impl Selector<'_> {
                 continue;
             }
             for at in self.function.operand_range(phi).step_by(2) {
-                let (value, from) = (Value::read(self.function.pool[at]), Block::read(self.function.pool[at + 1]));
+                let value = Value::read(self.function.pool[at]);
+                let from = Block::read(self.function.pool[at + 1]);
                 self.builder.function.pool[at] = self.demand(value, from, self.function.last(from)).into();
             }
         }
@@ -198,10 +214,13 @@ impl Selector<'_> {
     fn rebuild(&mut self, value: Value, block: Block, before: Option<Inst>) -> Value {
         let function = &mut *self.builder.function;
         let Some(floating) = function.floating(value) else { return value };
-        let (start, ty) = (function.pool.len(), function.ty(value));
+        let start = function.pool.len();
+        let ty = function.ty(value);
         let copy = function.add_value_in(ty, function.bank(value).or_else(|| self.tables.bank(ty)));
         function.pool.push(copy.into());
-        function.operand_range(floating).for_each(|at| function.pool.push(function.pool[at]));
+        for at in function.operand_range(floating) {
+            function.pool.push(function.pool[at]);
+        }
         let location = before.map_or(Location::UNKNOWN, |user| function.location(user));
         function.claim(start, 1, location);
         function.append(function.opcode(floating), Flags::empty(), (start, 1), location, Some((block, before)));
@@ -209,7 +228,8 @@ impl Selector<'_> {
     }
 
     fn block(&mut self, block: Block) -> Result<()> {
-        (self.builder.block, self.epochs) = (block, self.state.epochs[block.index()]);
+        self.builder.block = block;
+        self.epochs = self.state.epochs[block.index()];
         let mut done = None;
         while let Some(inst) = self.function.before(block, done) {
             let function = &mut *self.builder.function;
@@ -235,10 +255,14 @@ impl Selector<'_> {
     #[inline]
     fn select(&mut self, block: Block, inst: Inst, next: Option<Inst>) -> Result<Option<Inst>> {
         let function = &mut *self.builder.function;
-        let (opcode, previous) = (function.opcode(inst), function.previous(inst));
-        let (first_operand, first_value, first_inst) =
-            (function.pool.len(), function.value_count(), function.inst_count());
-        (self.root, self.builder.before, self.builder.location) = (inst, next, function.location(inst));
+        let opcode = function.opcode(inst);
+        let previous = function.previous(inst);
+        let first_operand = function.pool.len();
+        let first_value = function.value_count();
+        let first_inst = function.inst_count();
+        self.root = inst;
+        self.builder.before = next;
+        self.builder.location = function.location(inst);
         self.builder.flags = function.flags(inst) & Flags::LIKELY;
         function.remove(block, inst);
         self.state.results.clear();
@@ -251,7 +275,8 @@ impl Selector<'_> {
         if !self.state.results.is_empty() && !self.rename_last(inst, first_inst, first_value) {
             self.rename(inst, first_operand, first_value);
         }
-        let (first, last_inst) = (self.function.after(block, previous), self.function.inst_count());
+        let first = self.function.after(block, previous);
+        let last_inst = self.function.inst_count();
         for made in (first_inst as u32..last_inst as u32).map(Inst) {
             let mut are_placed = true;
             for operand in self.builder.function.operands(made) {
@@ -274,7 +299,7 @@ impl Selector<'_> {
         let types = self.function.type_parameters(inst).into_iter().filter(|&ty| ty != Type::TOKEN);
         let (opcode, types): (_, String) = (self.function.opcode(inst), types.map(|ty| format!(" {ty}")).collect());
         let error = Error::unsupported(format!("no rule of {} selects this {opcode}{types}", self.tables.target));
-        error.with_help(inspect::nearest_rules(self.tables, self.function, inst))
+        error.with_help(nearest::nearest_rules(self.tables, self.function, inst))
     }
 
     /// Demands what `inst` reads. Floating values are rebuilt ahead of `before`.
@@ -310,7 +335,8 @@ impl Selector<'_> {
     fn rename(&mut self, inst: Inst, first_operand: usize, first_value: usize) {
         let mut renames = [(Value(u32::MAX), Value(0)); 2];
         for (index, at) in self.function.result_range(inst).enumerate().take(self.state.results.len()) {
-            let (result, given) = (Value::read(self.function.pool[at]), self.state.results[index]);
+            let result = Value::read(self.function.pool[at]);
+            let given = self.state.results[index];
             if index < renames.len() && given.index() >= first_value && self.function.floating(given).is_none() {
                 renames[index] = (given, result);
             } else {
@@ -401,9 +427,12 @@ impl<'a> Selector<'a> {
 
     #[cold]
     fn note(&mut self, sets: &'static [SelectRules], set: usize, rule: usize) {
-        let (source, function) = (&sets[set].rules[rule].source, &*self.builder.function);
+        let source = &sets[set].rules[rule].source;
+        let function = &*self.builder.function;
         let firing = Firing::new(function, self.root, source, Cause::Table, function.inst_count());
-        self.trace.iter_mut().for_each(|trace| trace.push(firing.clone()));
+        if let Some(trace) = &mut self.trace {
+            trace.push(firing);
+        }
     }
 
     #[doc(hidden)]
