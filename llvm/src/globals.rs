@@ -296,7 +296,7 @@ impl<'t> LlvmModule<'t> {
         symbol.thread_local = prefix.thread_local.is_some();
         symbol.tls_model = prefix.thread_local.unwrap_or(TlsModel::GeneralDynamic);
         if prefix.address_space != 0 {
-            symbol.set_attribute("addrspace", prefix.address_space.to_string());
+            symbol.shader_mut().address_space = prefix.address_space;
         }
         self.headers.push(None);
         Ok(id)

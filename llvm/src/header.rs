@@ -103,7 +103,6 @@ impl<'t> LlvmModule<'t> {
             }
         }
         attributes.attributes |= convention;
-        attributes.kept.extend(is_kernel.then(|| ("stage", "kernel".into())));
         if has_body && self.settings.has_cs_prefix {
             attributes.features("+indirect-branch-cs-prefix");
         }
@@ -117,7 +116,7 @@ impl<'t> LlvmModule<'t> {
         }
         if let Some(id) = id {
             let symbol = &mut self.module[id];
-            attributes.kept.drain(..).for_each(|(key, value)| symbol.set_attribute(key, value));
+            crate::shader::describe_entry_point(symbol, is_kernel, &std::mem::take(&mut attributes.kept))?;
             symbol.definition =
                 if has_body && !prefix.available_externally { Definition::Deferred } else { Definition::Imported };
             symbol.nonlazybind = attributes.facts.contains(Facts::NONLAZYBIND);

@@ -100,6 +100,6 @@ fn a_malformed_attribute_is_refused() {
             "gmir 1\nfunction @main \"stage\"=\"vertex\" \"root_signature\"=\"{attribute}\" -> () {{\nbb.0:\nG_ENTRY\nG_RETURN\n}}"
         );
         let error = compile_text(&text, "dxil", false).err().unwrap();
-        assert!(error.message().contains(message), "{error}");
+        assert!(error.help().unwrap_or(error.message()).contains(message), "{error}");
     }
 }

@@ -10,6 +10,7 @@ mod function;
 mod immediates;
 mod module;
 mod operand;
+pub mod shader;
 mod types;
 
 pub use aliases::Aliasee;

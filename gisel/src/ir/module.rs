@@ -1,5 +1,6 @@
 //! A module: named symbols and their definitions.
 
+use crate::shader::ShaderAttributes;
 use crate::{Align, Data, Error, Function, Location, Protections, Result, SymbolId, TlsModel, enumeration};
 use rustc_hash::FxHashMap;
 
@@ -36,7 +37,9 @@ pub enum Definition {
 #[non_exhaustive]
 pub struct Symbol {
     name: Box<[u8]>,
-    attributes: Vec<(Box<str>, Box<str>)>,
+    /// It is boxed, so that the symbols of native modules stay small.
+    shader: Option<Box<ShaderAttributes>>,
+    pub(crate) attributes: Vec<(Box<str>, Box<str>)>,
     /// How the linker treats it.
     pub linkage: Linkage,
     /// Which other shared objects see it.
@@ -83,22 +86,25 @@ impl Symbol {
         &self.name
     }
 
-    /// The keys and values that mean something only to some targets, such as a shader's stage.
+    /// What it is to a shader or a kernel.
+    pub fn shader(&self) -> &ShaderAttributes {
+        static NONE: ShaderAttributes = ShaderAttributes::NONE;
+        self.shader.as_deref().unwrap_or(&NONE)
+    }
+
+    /// The same attributes, to change them.
+    pub fn shader_mut(&mut self) -> &mut ShaderAttributes {
+        self.shader.get_or_insert_default()
+    }
+
+    /// The keys and values that gisel has no type for. A target in another crate may give them a meaning.
     pub fn attributes(&self) -> impl Iterator<Item = (&str, &str)> {
         self.attributes.iter().map(|(key, value)| (&**key, &**value))
     }
 
-    /// The value of the attribute `key`.
+    /// The value of `key` among [`Symbol::attributes`].
     pub fn attribute(&self, key: &str) -> Option<&str> {
         self.attributes().find(|pair| pair.0 == key).map(|pair| pair.1)
-    }
-
-    /// Adds the attribute `key`, or changes its value.
-    pub fn set_attribute(&mut self, key: &str, value: impl Into<Box<str>>) {
-        match self.attributes.iter_mut().find(|pair| *pair.0 == *key) {
-            Some(pair) => pair.1 = value.into(),
-            None => self.attributes.push((key.into(), value.into())),
-        }
     }
 
     /// Whether only this module sees it.
@@ -161,6 +167,7 @@ impl Module {
             self.names.insert(name.into(), id);
             self.symbols.push(Symbol {
                 name: name.into(),
+                shader: None,
                 attributes: Vec::new(),
                 linkage: Linkage::External,
                 visibility: Visibility::Default,
@@ -236,7 +243,8 @@ impl Module {
             let Definition::Alias(next, offset) = self.symbols.get(id.index())?.definition else {
                 return Some((id, total));
             };
-            (id, total) = (next, total.wrapping_add(offset));
+            id = next;
+            total = total.wrapping_add(offset);
         }
         None
     }
@@ -253,7 +261,9 @@ impl std::ops::Index<SymbolId> for Module {
 
 impl std::ops::IndexMut<SymbolId> for Module {
     fn index_mut(&mut self, id: SymbolId) -> &mut Symbol {
-        self.verified.get_mut(id.index()).into_iter().for_each(|verified| *verified = false);
+        if let Some(verified) = self.verified.get_mut(id.index()) {
+            *verified = false;
+        }
         &mut self.symbols[id.index()]
     }
 }

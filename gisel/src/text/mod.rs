@@ -8,6 +8,7 @@ pub(crate) mod options;
 mod parse;
 mod print;
 mod scanner;
+mod shader;
 
 pub use parse::{parse, triple};
 pub(crate) use print::flag_names;

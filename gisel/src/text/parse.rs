@@ -1,13 +1,16 @@
 //! Parsing a module: its header, its types and its symbols.
 
-use super::Scanner;
-use crate::*;
+use super::{Scanner, shader};
+use crate::{
+    Align, Data, DataRelocation, DataType, Definition, Error, Linkage, Location, Module, Result, Shape, SymbolId,
+    TlsModel, Type, Visibility, Vocabulary,
+};
 use std::sync::Arc;
 
 /// How deep arrays and structs may nest.
 const MAX_NESTING: u32 = 256;
 
-/// Reads `.gmir` text. Checking it is left to [`verify`] or the [`Compiler`].
+/// Reads `.gmir` text. Checking it is left to [`verify`](crate::verify()) or the [`Compiler`](crate::Compiler).
 pub fn parse(text: &[u8], vocabulary: &Vocabulary) -> Result<Module> {
     let mut s = Scanner::new(text)?;
     let version = version(&mut s)?;
@@ -130,13 +133,16 @@ impl Parser<'_> {
     }
 
     fn properties(&mut self, s: &mut Scanner, id: SymbolId) -> Result<()> {
+        let mut keys = Vec::new();
         loop {
             let (symbol, mut next) = (&mut self.module[id], *s);
             match next.word() {
                 b"" if s.peek() == b'"' => {
-                    let key = next.string()?;
+                    let key = String::from_utf8_lossy(&next.string()?).into_owned();
                     next.expect(b'=')?;
-                    symbol.set_attribute(&String::from_utf8_lossy(&key), String::from_utf8_lossy(&next.string()?));
+                    let value = String::from_utf8_lossy(&next.string()?).into();
+                    shader::set_attribute(symbol, &key, value).map_err(|error| error.at(s.location()))?;
+                    keys.push(key);
                 }
                 b"dso_local" => symbol.dso_local = true,
                 b"thread_local" => symbol.thread_local = true,
@@ -155,7 +161,7 @@ impl Parser<'_> {
                 word if let Some(linkage) = Linkage::named(word) => symbol.linkage = linkage,
                 word if let Some(visibility) = Visibility::named(word) => symbol.visibility = visibility,
                 word if let Some(model) = TlsModel::named(word) => symbol.tls_model = model,
-                _ => return Ok(()),
+                _ => return shader::check_complete(symbol, &keys),
             }
             *s = next;
         }
@@ -169,8 +175,10 @@ impl Parser<'_> {
                 data.bytes.extend(s.string()?.iter());
                 continue;
             }
-            let (offset, (), size, symbol) =
-                (s.number()?, s.expect(b':')?, value_type(s)?.bytes().min(8) as u8, self.symbol(s)?);
+            let offset = s.number()?;
+            s.expect(b':')?;
+            let size = value_type(s)?.bytes().min(8) as u8;
+            let symbol = self.symbol(s)?;
             let minus = s.eat(b'-').then(|| self.symbol(s)).transpose()?;
             data.relocations.push(DataRelocation { offset, size, symbol, minus, addend: addend(s)? });
         }
@@ -185,7 +193,9 @@ impl Parser<'_> {
         s.expect(b'=').and_then(|()| s.expect(b'{'))?;
         let (mut fields, mut depth) = (Vec::new(), 0);
         s.list(b'}', |s| {
-            let (offset, (), (field, inner)) = (s.number()?, s.expect(b':')?, self.data_type(s, 1)?);
+            let offset = s.number()?;
+            s.expect(b':')?;
+            let (field, inner) = self.data_type(s, 1)?;
             fields.push((offset, field));
             depth = depth.max(inner);
             Ok(())
@@ -203,8 +213,10 @@ impl Parser<'_> {
         if depth > MAX_NESTING {
             Err(too_deep())
         } else if s.eat(b'[') {
-            let (count, (), (element, depth), ()) =
-                (s.number()?, s.expect_keyword("x")?, self.data_type(s, depth + 1)?, s.expect(b']')?);
+            let count = s.number()?;
+            s.expect_keyword("x")?;
+            let (element, depth) = self.data_type(s, depth + 1)?;
+            s.expect(b']')?;
             Ok((DataType::array(element, count), depth))
         } else if s.eat(b'!') {
             let (ty, inner) =

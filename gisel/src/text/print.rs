@@ -1,8 +1,11 @@
 //! Printing. Values and blocks are renumbered in order, so printing what was parsed gives the same text.
 
 use super::scanner::{name, quoted};
-use crate::dsl::{Field, FieldKind, ImmediateKind};
-use crate::*;
+use crate::dsl::{Field, FieldKind, ImmediateKind, Properties};
+use crate::{
+    Base, Block, Constant, Data, DataRelocation, DataType, Definition, Frame, Function, Inst, Linkage, Module, Operand,
+    PassingFlags, Register, Shape, Stage, Symbol, SymbolId, TlsModel, Type, Value, Visibility, Vocabulary,
+};
 use rustc_hash::FxHashMap;
 use std::fmt::{self, Write};
 
@@ -134,8 +137,11 @@ impl Printer<'_> {
             symbol.nonlazybind.then(|| "nonlazybind".into()),
         ];
         words.iter().flatten().try_for_each(|word| write!(self.out, " {word}"))?;
-        let mut pairs = symbol.attributes().map(|(key, value)| (quoted(key.as_bytes()), quoted(value.as_bytes())));
-        pairs.try_for_each(|(key, value)| write!(self.out, " {key}={value}"))
+        let shader = super::shader::pairs(symbol.shader());
+        for (key, value) in shader.iter().map(|(key, value)| (*key, value.as_str())).chain(symbol.attributes()) {
+            write!(self.out, " {}={}", quoted(key.as_bytes()), quoted(value.as_bytes()))?;
+        }
+        Ok(())
     }
 
     fn data(&mut self, data: &Data) -> fmt::Result {
@@ -197,7 +203,7 @@ impl Printer<'_> {
                         let next = numbers.values.len();
                         numbers.values.entry(value).or_insert(next);
                     }
-                    if numbers.values.len() > known || !function.opcode(inst).is(dsl::Properties::FLOATING) {
+                    if numbers.values.len() > known || !function.opcode(inst).is(Properties::FLOATING) {
                         lines.push(Ok(inst));
                     }
                 }

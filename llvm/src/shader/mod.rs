@@ -3,8 +3,11 @@
 //!
 //! Handles become pointers and tokens become `i32`s. What gMIR has no operand for becomes attributes of symbols.
 
+mod entry;
 mod ports;
 mod root_signature;
+
+pub use entry::{describe_entry_point, symbol_attribute};
 
 use crate::LlvmModule;
 use crate::body::Body;
@@ -12,22 +15,21 @@ use crate::globals::global_name;
 use crate::metadata;
 use crate::types::{self, Ty, Types};
 use gisel::dsl::{FieldKind, ImmediateKind};
+use gisel::shader::{CbufferMember, HandleKind, HandleType, Port, Storage};
 use gisel::text::Scanner;
-use gisel::*;
+use gisel::{Data, DataType, Error, Linkage, Operand, Result, Symbol, SymbolId, Type};
 use std::borrow::Cow;
 
-/// The attachments of a kernel that are lists of numbers, and the attributes that they become.
-const KERNEL_SIZES: [(&str, &str); 3] = [
-    ("!reqd_work_group_size", "threads"),
-    ("!work_group_size_hint", "threads_hint"),
-    ("!intel_reqd_sub_group_size", "wave_size"),
-];
+/// LLVM's numbers for the address spaces that a Vulkan pipeline provides.
+const INPUT_SPACE: u32 = 7;
+const OUTPUT_SPACE: u32 = 8;
+const PUSH_CONSTANT_SPACE: u32 = 13;
 
 /// `target("name", types, numbers)`.
 pub struct Extension {
     name: String,
     contents: Option<DataType>,
-    numbers: Vec<u64>,
+    numbers: Vec<u32>,
 }
 
 impl Types<'_> {
@@ -50,7 +52,7 @@ impl Types<'_> {
     pub fn extension_type(&self, extension: &Extension) -> Ty<'_> {
         match extension.numbers[..] {
             [size] if extension.name.ends_with(".Padding") => {
-                Ty::Literal(Box::new(DataType { size, ..DataType::structure([], true) }))
+                Ty::Literal(Box::new(DataType { size: size.into(), ..DataType::structure([], true) }))
             }
             _ => Ty::Value(self.pointer(0)),
         }
@@ -63,26 +65,18 @@ pub fn without_handle_types(name: &[u8]) -> &[u8] {
     &name[..start.unwrap_or(name.len())]
 }
 
-/// The attribute that a function's symbol gets for LLVM's `"key"="value"`, if that describes a shader.
-pub fn symbol_attribute(key: &[u8], value: &[u8]) -> Option<(&'static str, String)> {
-    let value = String::from_utf8_lossy(value);
-    match key {
-        b"hlsl.shader" => Some(("stage", value.replace("pixel", "fragment"))),
-        b"hlsl.numthreads" => Some(("threads", value.into())),
-        b"hlsl.wavesize" => Some(("wave_size", value.into())),
-        b"enable-maximal-reconvergence" if value == "true" => Some(("reconvergence", "maximal".into())),
-        _ => None,
-    }
-}
-
 /// Gives `variable` its storage if a Vulkan pipeline provides it, and tells whether that is so.
 pub fn describe(variable: &mut Symbol, address_space: u32) -> bool {
-    let storages = [(7, "input"), (8, "output"), (13, "push")];
-    let Some((_, storage)) = storages.into_iter().find(|row| row.0 == address_space) else { return false };
-    variable.set_attribute("storage", storage);
-    if storage == "push" {
-        variable.set_attribute("packing", "hlsl");
-    }
+    // The decorations, which are read later, give the real port.
+    let port = Port::Location { index: 0, flat: false };
+    let storage = match address_space {
+        INPUT_SPACE => Storage::Input(port),
+        OUTPUT_SPACE => Storage::Output(port),
+        PUSH_CONSTANT_SPACE => Storage::Push,
+        _ => return false,
+    };
+    storage.assign(variable);
+    variable.shader_mut().has_hlsl_layout = storage == Storage::Push;
     variable.thread_local = false;
     true
 }
@@ -98,12 +92,10 @@ impl<'t> LlvmModule<'t> {
             return Ok(());
         }
         let Extension { name: kind, contents, numbers } = self.types.extension(&mut s, 0, &mut 0)?;
-        let numbers: Vec<String> = numbers.iter().map(u64::to_string).collect();
         let id = self.module.define_data(name, Data::new(contents.unwrap_or_else(|| Type::I8.into()), Vec::new()))?;
         self.headers.push(None);
         self.module[id].linkage = Linkage::Private;
-        self.module[id].set_attribute("handle", kind);
-        self.module[id].set_attribute("parameters", numbers.join(","));
+        self.module[id].shader_mut().handle = Some(HandleType { kind: HandleKind::named(&kind), parameters: numbers });
         Ok(())
     }
 
@@ -121,31 +113,14 @@ impl<'t> LlvmModule<'t> {
         let is_dxil = self.module.triple.as_deref().is_some_and(|triple| triple.starts_with("dxil"));
         for id in self.module.symbols().map(|(id, _)| id).collect::<Vec<_>>() {
             self.read_port(id)?;
-            if self.module[id].attribute("stage").is_none() {
-                continue;
-            }
-            self.read_kernel_attributes(id)?;
-            // clang writes no convergence tokens for this triple.
-            if is_dxil {
-                self.module[id].set_attribute("convergence", "unknown");
+            if let Some(mut entry) = self.module[id].shader().entry {
+                self.read_kernel_attachments(id, &mut entry)?;
+                // clang writes no convergence tokens for this triple.
+                entry.unknown_convergence = is_dxil;
+                self.module[id].shader_mut().entry = Some(entry);
             }
         }
         ports::number_targets(&mut self.module);
-        Ok(())
-    }
-
-    fn read_kernel_attributes(&mut self, id: SymbolId) -> Result<()> {
-        for (mark, key) in KERNEL_SIZES {
-            if let Some(node) = self.shader_attachment(id, mark) {
-                let sizes: Vec<String> = self.node_numbers(node)?.iter().map(i64::to_string).collect();
-                self.module[id].set_attribute(key, sizes.join(","));
-            }
-        }
-        if let Some(node) = self.shader_attachment(id, "!vec_type_hint") {
-            let mut first = *self.operands(node)?.first().ok_or_else(|| node.expected("a type"))?;
-            let ty = self.types.value(&mut first)?;
-            self.module[id].set_attribute("vector_hint", ty.to_string());
-        }
         Ok(())
     }
 
@@ -172,8 +147,8 @@ impl<'t> LlvmModule<'t> {
         let Some((Some(holder), members)) = names.split_first() else { return Ok(()) };
         for (index, name) in members.iter().enumerate() {
             if let Some(id) = name.as_ref().and_then(|name| self.module.find(name)) {
-                self.module[id].set_attribute("cbuffer", String::from_utf8_lossy(holder));
-                self.module[id].set_attribute("member", index.to_string());
+                let cbuffer = String::from_utf8_lossy(holder).into();
+                self.module[id].shader_mut().member = Some(CbufferMember { cbuffer, index });
             }
         }
         Ok(())
@@ -215,7 +190,10 @@ impl Body<'_, '_> {
             && let Some(&opcode) = self.m.opcodes.get(&b"convergencectrl"[..])
         {
             self.s = s;
-            let token = (self.s.expect(b'(')?, self.typed()?, self.s.expect(b')')?, self.s.expect(b']')?).1;
+            self.s.expect(b'(')?;
+            let token = self.typed()?;
+            self.s.expect(b')')?;
+            self.s.expect(b']')?;
             self.b.push(opcode, &[], &[token.into()]);
         }
         Ok(())

@@ -1,14 +1,12 @@
 //! The root signatures of `!dx.rootsignatures`, as attributes of their entry points.
-//!
-//! The attribute repeats the metadata: the version, and then each element as its name and its numbers, with `;` between
-//! them. The ranges of a descriptor table follow it.
 
 use crate::{LlvmModule, metadata};
+use gisel::shader::RootSignature;
 use gisel::text::Scanner;
 use gisel::{Error, Result};
 
-/// The most bytes in the attribute. Nodes may be shared, so few lines could make a long one.
-const MAX_LENGTH: usize = 1 << 20;
+/// The most elements in a root signature. Nodes may be shared, so few lines could make a long one.
+const MAX_ELEMENTS: usize = 1 << 16;
 
 impl<'t> LlvmModule<'t> {
     /// Reads one node of the list: a function, its elements and a version.
@@ -18,35 +16,42 @@ impl<'t> LlvmModule<'t> {
         };
         let id = super::pointee(function)?.and_then(|name| self.module.find(&name));
         let id = id.ok_or_else(|| function.error("this root signature belongs to no function"))?;
-        let mut text = format!("Version {}", metadata::number(version)?);
+        let mut signature = RootSignature::new(metadata::number(version)? as u32);
+        let mut count = 0;
         for element in self.operands(elements)? {
-            self.root_element(element, false, &mut text)?;
+            let ranges = self.root_element(element, &mut signature)?;
+            count += 1 + ranges.len();
+            if count > MAX_ELEMENTS {
+                return Err(Error::unsupported("this root signature has too many elements").at(element.location()));
+            }
+            for range in ranges {
+                if let Some(nested) = self.root_element(range, &mut signature)?.first() {
+                    return Err(nested.expected("a number"));
+                }
+            }
         }
-        self.module[id].set_attribute("root_signature", text);
+        self.module[id].shader_mut().root_signature = Some(signature);
         Ok(())
     }
 
-    /// Appends the element `node` to `text`.
-    fn root_element(&self, node: Scanner<'t>, is_range: bool, text: &mut String) -> Result<()> {
-        if text.len() > MAX_LENGTH {
-            return Err(Error::unsupported("this root signature has too many elements").at(node.location()));
-        }
-        text.push(';');
-        for mut operand in self.operands(node)? {
-            let word = if operand.keyword("float") {
-                format!("{:?}", float(&mut operand)?)
-            } else if operand.rest().starts_with(b"!\"") {
-                String::from_utf8_lossy(&metadata::string(operand)?).into_owned()
-            } else if operand.peek() == b'!' && !is_range {
-                self.root_element(operand, true, text)?;
-                continue;
+    /// Adds the element `node` to `signature`, and gives the nodes in it, which are the ranges of a descriptor table.
+    fn root_element(&self, node: Scanner<'t>, signature: &mut RootSignature) -> Result<Vec<Scanner<'t>>> {
+        let malformed = || node.error("this element of a root signature is malformed or out of place");
+        let mut operands = self.operands(node)?.into_iter();
+        let name = metadata::string(operands.next().ok_or_else(malformed)?)?;
+        let mut numbers = Vec::new();
+        let mut ranges = Vec::new();
+        for mut operand in operands {
+            if operand.keyword("float") {
+                numbers.push(float(&mut operand)?.to_bits());
+            } else if operand.peek() == b'!' {
+                ranges.push(operand);
             } else {
-                (metadata::number(operand)? as u32).to_string()
-            };
-            text.push(' ');
-            text.push_str(&word);
+                numbers.push(metadata::number(operand)? as u32);
+            }
         }
-        Ok(())
+        signature.add(&String::from_utf8_lossy(&name), &numbers).ok_or_else(malformed)?;
+        Ok(ranges)
     }
 }
 

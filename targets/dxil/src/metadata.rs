@@ -2,8 +2,9 @@
 
 use crate::bitcode::{Constant, Metadata, MetadataId, Module, Ref, Type};
 use crate::emit::Shader;
-use crate::resources::{Binding, Class};
+use crate::resources::Binding;
 use crate::signature::Element;
+use gisel::shader::RegisterClass;
 
 /// The version of the validator whose rules and container layout the output follows.
 const VALIDATOR: [u32; 2] = [1, 8];
@@ -46,7 +47,7 @@ impl Module {
 pub fn describe(shader: &mut Shader, module: &gisel::Module) {
     let (name, Shader { ir, model, kind, threads, wave_size, flags, resources, signatures, .. }) =
         (shader.name().to_vec(), shader);
-    let classes = [Class::Readable, Class::Writable, Class::Constants, Class::Sampler].map(|class| {
+    let classes = [RegisterClass::Srv, RegisterClass::Uav, RegisterClass::Cbv, RegisterClass::Sampler].map(|class| {
         let records = (0..)
             .zip(resources.of_class(class))
             .map(|(id, own)| resource(ir, id, module[own.0].name(), &own.1))
@@ -65,7 +66,7 @@ pub fn describe(shader: &mut Shader, module: &gisel::Module) {
     if let Some(threads) = *threads {
         properties.extend([ir.number(32, tag::THREADS), ir.numbers(threads)]);
     }
-    if let Some(sizes) = *wave_size {
+    if let Some(sizes) = wave_size.map(|size| size.numbers()) {
         let (tag, count) = if *model < 8 { (tag::WAVE_SIZE, 1) } else { (tag::WAVE_SIZE_RANGE, 3) };
         properties.extend([ir.number(32, tag), ir.numbers(sizes.into_iter().take(count))]);
     }
@@ -95,13 +96,13 @@ fn resource(ir: &mut Module, id: u32, name: &[u8], binding: &Binding) -> Item {
     let count = if resource.count == 0 { u32::MAX } else { resource.count };
     items.extend([resource.space, resource.binding, count].map(|number| ir.number(32, number)));
     match binding.class() {
-        Class::Readable => items.extend([binding.shape(), 0].map(|number| ir.number(32, number))),
-        Class::Writable => {
+        RegisterClass::Srv => items.extend([binding.shape(), 0].map(|number| ir.number(32, number))),
+        RegisterClass::Uav => {
             items.push(ir.number(32, binding.shape()));
             items.extend([resource.coherent, binding.has_counter, false].map(|flag| ir.number(1, flag)));
         }
-        Class::Constants => items.push(ir.number(32, binding.size)),
-        Class::Sampler => items.push(ir.number(32, 0)),
+        RegisterClass::Cbv => items.push(ir.number(32, binding.size)),
+        RegisterClass::Sampler => items.push(ir.number(32, 0)),
     }
     let optional = [
         (tag::COMPONENT_TYPE, binding.component_type()),

@@ -1,7 +1,7 @@
 //! What a shader is compiled for: the shader model and the stage, as a triple names them, and the size of its waves.
 
+use gisel::shader::{EntryPoint, ShaderStage, WaveSize};
 use gisel::{Error, Module, Result, Symbol};
-use gisel_shader::ShaderStage;
 
 /// The minor number of a shader model. The major one is always 6.
 pub type Model = u8;
@@ -84,25 +84,24 @@ impl Profile {
     }
 }
 
-/// The least, the greatest and the preferred number of lanes. Zero leaves one of the last two open.
-pub type WaveSize = [u32; 3];
-
-/// The waves that the entry point `symbol` asks for.
-pub fn wave_size(symbol: &Symbol, stage: ShaderStage, model: Model) -> Result<Option<WaveSize>> {
-    let Some(text) = symbol.attribute("wave_size") else { return Ok(None) };
-    let is_size = |lanes: &u32| *lanes == 0 || lanes.is_power_of_two() && (4..=128).contains(lanes);
-    let numbers: Option<Vec<u32>> = text.split(',').map(|lanes| lanes.trim().parse().ok().filter(is_size)).collect();
-    let (sizes, since) = match numbers.as_deref() {
-        Some(&[only @ 1..=128] | &[only @ 1..=128, 0, 0]) => ([only, 0, 0], 6),
-        Some(&[least @ 1..=128, most, best]) if least == most && [0, least].contains(&best) => ([least, 0, 0], 6),
-        Some(&[least @ 1..=128, most, best]) if least < most && (best == 0 || (least..=most).contains(&best)) => {
-            ([least, most, best], 8)
-        }
-        _ => return Err(symbol.error(Error::invalid, &format!("cannot have waves of `{text}` lanes"))),
+/// The waves that the entry point `symbol` asks for. A range of one size is just that size.
+pub fn wave_size(symbol: &Symbol, entry: EntryPoint, model: Model) -> Result<Option<WaveSize>> {
+    let Some(size) = entry.wave_size else { return Ok(None) };
+    let WaveSize { min, max, preferred } = size;
+    let is_size = |lanes: u32| lanes.is_power_of_two() && (4..=128).contains(&lanes);
+    let is_ordered = match max {
+        Some(max) => min <= max && preferred.is_none_or(|lanes| (min..=max).contains(&lanes)),
+        None => preferred.is_none(),
     };
-    if stage != ShaderStage::Compute || model < since {
-        return Err(symbol
-            .error(Error::unsupported, &format!("has a wave size, which needs a compute shader of model 6.{since}")));
+    let stated = [Some(min), max, preferred].into_iter().flatten();
+    if !is_ordered || !stated.clone().all(is_size) {
+        let text = stated.map(|lanes| lanes.to_string()).collect::<Vec<_>>().join(",");
+        return Err(symbol.error(Error::invalid, &format!("cannot have waves of `{text}` lanes")));
     }
-    Ok(Some(sizes))
+    let (size, since) = if max.is_some_and(|max| min < max) { (size, 8) } else { (WaveSize::exactly(min), 6) };
+    if entry.stage != ShaderStage::Compute || model < since {
+        let problem = format!("has a wave size, which needs a compute shader of model 6.{since}");
+        return Err(symbol.error(Error::unsupported, &problem));
+    }
+    Ok(Some(size))
 }

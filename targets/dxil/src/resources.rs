@@ -1,23 +1,12 @@
 //! Resources as Direct3D describes them: class, registers, shape and element.
 
 use crate::opcodes::Scalar;
+use gisel::shader::RegisterClass;
 use gisel::{DataType, Definition, Error, Result, Shape, Symbol, Type};
 use gisel_shader::{Resource, ResourceKind, Storage};
 
-/// The attribute that [`prepare`](crate::prepare) gives a buffer whose counter is used.
-pub const HAS_COUNTER: &str = "counter";
-
 const MAX_STRIDE: u32 = 2048;
 const MAX_CONSTANT_BYTES: u32 = 65536;
-
-/// The kinds of registers, with DXIL's numbers.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Class {
-    Readable,
-    Writable,
-    Constants,
-    Sampler,
-}
 
 #[derive(Clone, Copy)]
 pub struct Binding {
@@ -36,10 +25,6 @@ pub fn data_type(symbol: &Symbol) -> Result<&DataType> {
         Definition::Data(data) => Ok(&data.ty),
         _ => Err(symbol.error(Error::invalid, "is not a variable")),
     }
-}
-
-pub fn is_set(symbol: &Symbol, attribute: &str) -> bool {
-    symbol.attribute(attribute).is_some_and(|value| value != "false")
 }
 
 /// DXIL's number for a lane of a texel, an input or an output.
@@ -88,15 +73,15 @@ impl Binding {
             }
             _ => None,
         };
-        Ok(Some(Binding { resource, size, texel, has_counter: is_set(symbol, HAS_COUNTER), has_atomic_64: false }))
+        Ok(Some(Binding { resource, size, texel, has_counter: symbol.shader().has_counter, has_atomic_64: false }))
     }
 
-    pub fn class(&self) -> Class {
+    pub fn class(&self) -> RegisterClass {
         match self.resource.kind {
-            ResourceKind::Uniform => Class::Constants,
-            ResourceKind::Sampler => Class::Sampler,
-            _ if self.resource.writable => Class::Writable,
-            _ => Class::Readable,
+            ResourceKind::Uniform => RegisterClass::Cbv,
+            ResourceKind::Sampler => RegisterClass::Sampler,
+            _ if self.resource.writable => RegisterClass::Uav,
+            _ => RegisterClass::Srv,
         }
     }
 
@@ -137,7 +122,7 @@ impl Binding {
         ];
         let detail = match (self.component_type(), self.texel) {
             (Some(component), Some(texel)) => component | texel.lanes() << 8,
-            _ if self.stride().is_some() || self.class() == Class::Constants => self.size,
+            _ if self.stride().is_some() || self.class() == RegisterClass::Cbv => self.size,
             _ => 0,
         };
         [bits.into_iter().fold(self.shape(), |all, (is_set, at)| all | u32::from(is_set) << at), detail]
@@ -164,11 +149,11 @@ impl Resources {
         Ok(Resources(all))
     }
 
-    pub fn of_class(&self, class: Class) -> &[(gisel::SymbolId, Binding)] {
+    pub fn of_class(&self, class: RegisterClass) -> &[(gisel::SymbolId, Binding)] {
         &self.0[self.start_of(class)..self.0.partition_point(|own| own.1.class() <= class)]
     }
 
-    pub fn start_of(&self, class: Class) -> usize {
+    pub fn start_of(&self, class: RegisterClass) -> usize {
         self.0.partition_point(|own| own.1.class() < class)
     }
 }

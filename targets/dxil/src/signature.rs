@@ -4,9 +4,9 @@
 //! takes it, so a list that starts with another starts with the same places. Between stages that may each lack some of
 //! the list, nothing is packed: the position has row 0, and each location the row after its number.
 
-use crate::resources::{component_type, data_type, is_set};
+use crate::resources::{component_type, data_type};
 use gisel::{Error, Module, Result, Shape, Symbol, SymbolId, Type};
-use gisel_shader::{Builtin, Port, ShaderStage, Storage, render_target};
+use gisel_shader::{Builtin, Port, ShaderStage, Storage};
 
 const MAX_ROWS: usize = 32;
 const MAX_TARGETS: u32 = 8;
@@ -106,7 +106,7 @@ impl Element {
             _ => Interpolation::Linear,
         };
         let component_type =
-            component_type(ty.element(), system_value.is_none_or(|own| own == TARGET) && is_set(symbol, "signed"));
+            component_type(ty.element(), system_value.is_none_or(|own| own == TARGET) && symbol.shader().is_signed);
         Ok(Some(Element {
             variable,
             port,
@@ -117,7 +117,7 @@ impl Element {
             component_type,
             interpolation,
             place: None,
-            is_packed: symbol.attribute("packed") != Some("false"),
+            is_packed: symbol.shader().is_packed,
             used: 0,
         }))
     }
@@ -148,9 +148,9 @@ impl Element {
 
 /// The render target that the attribute `semantic` names, or else the location.
 fn target(symbol: &Symbol, location: u32) -> Result<u32> {
-    let target = match symbol.attribute("semantic") {
+    let target = match &symbol.shader().semantic {
         None => location,
-        Some(text) => render_target(symbol).ok_or_else(|| {
+        Some(text) => text.render_target().ok_or_else(|| {
             symbol.error(Error::invalid, &format!("is a render target, so it cannot have the semantic `{text}`"))
         })?,
     };
@@ -162,16 +162,15 @@ fn target(symbol: &Symbol, location: u32) -> Result<u32> {
 
 /// The name and the index in the attribute `semantic`, or else `TEXCOORD` and the location.
 fn semantic(symbol: &Symbol, location: u32, side: Side) -> Result<(String, u32)> {
-    let Some(text) = symbol.attribute("semantic") else { return Ok(("TEXCOORD".into(), location)) };
-    let (name, digits) = text.split_at(text.trim_end_matches(|c: char| c.is_ascii_digit()).len());
-    let is_word = (1..=MAX_NAME).contains(&name.len()) && name.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_');
+    let Some(semantic) = &symbol.shader().semantic else { return Ok(("TEXCOORD".into(), location)) };
+    let name = semantic.name();
     // The input assembler takes the position for an ordinary name.
     let is_free = !name.to_ascii_uppercase().starts_with("SV_")
         || side == Side::VertexInput && name.eq_ignore_ascii_case(POSITION.name);
-    match if digits.is_empty() { Ok(0) } else { digits.parse() } {
-        Ok(index) if is_word && is_free => Ok((name.into(), index)),
-        _ => Err(symbol.error(Error::invalid, &format!("cannot have the semantic `{text}`"))),
+    if name.len() > MAX_NAME || !is_free {
+        return Err(symbol.error(Error::invalid, &format!("cannot have the semantic `{semantic}`")));
     }
+    Ok((name.into(), semantic.index()))
 }
 
 fn elements(module: &Module, variables: &[SymbolId], side: Side) -> Result<Vec<Element>> {

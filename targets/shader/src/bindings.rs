@@ -5,9 +5,16 @@ use crate::opcodes::*;
 use crate::{Resource, ResourceKind, Storage, interface, is_for_direct3d};
 use gisel::dsl::Field;
 use gisel::generic::{G_ADDRSPACE_CAST, G_GLOBAL_VALUE};
+use gisel::shader::{HandleKind, HandleType};
 use gisel::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
+
+/// SPIR-V's numbers, as they stand in the parameters of a handle's type.
+const UNIFORM_CLASS: u32 = 2;
+const STORAGE_BUFFER_CLASS: u32 = 12;
+const BUFFER_DIMENSION: u32 = 5;
+const STORAGE_IMAGE: u32 = 2;
 
 /// How many lanes each of SPIR-V's image formats has, from number 1 on.
 const FORMAT_LANES: &[u8; 41] = b"44144223144221142211444122211444142221111";
@@ -43,12 +50,12 @@ enum Packing {
 
 /// Whether `symbol` is a member of a cbuffer.
 pub fn is_member(symbol: &Symbol) -> bool {
-    symbol.attribute("cbuffer").is_some()
+    symbol.shader().member.is_some()
 }
 
 /// The variable that holds the handle of the cbuffer that `member` is in.
 pub fn holder(module: &Module, member: SymbolId) -> Option<SymbolId> {
-    module.find(module[member].attribute("cbuffer")?)
+    module.find(&*module[member].shader().member.as_ref()?.cbuffer)
 }
 
 /// A name that starts with `stem` and that no symbol has.
@@ -95,51 +102,58 @@ impl Request {
     /// The resource, the type of its variable, and how that is packed.
     fn describe(&self, module: &Module) -> Result<(Resource, DataType, Packing)> {
         let (symbol, contents) = (&module[self.ty], interface::data(&module[self.ty])?.ty.clone());
-        let numbers: Vec<u32> = symbol.attribute("parameters").unwrap_or("").split(',').flat_map(str::parse).collect();
-        let mut resource =
-            Resource { count: self.count, ..Resource::new(ResourceKind::Structured, self.space, self.number) };
-        let kind = symbol.attribute("handle").unwrap_or("");
+        let Some(HandleType { kind, parameters }) = &symbol.shader().handle else {
+            return Err(symbol.error(Error::invalid, "needs the attribute \"handle\""));
+        };
+        let mut resource = Resource::new(ResourceKind::Structured, self.space, self.number);
+        resource.count = self.count;
         let refuse = |problem| Error::unsupported(format!("`{}` {problem}", self.name));
-        let element = match (kind, &numbers[..], &contents.shape) {
-            ("spirv.VulkanBuffer", [2, _], _) | ("dx.CBuffer", [], _) => {
-                let source = layout::Source { is_dxil: kind == "dx.CBuffer", is_globals: self.name == "$Globals" };
+        let element = match (kind, &parameters[..], &contents.shape) {
+            (HandleKind::VulkanBuffer, [UNIFORM_CLASS, _], _) | (HandleKind::Cbuffer, [], _) => {
+                let is_dxil = *kind == HandleKind::Cbuffer;
+                let source = layout::Source { is_dxil, is_globals: self.name == "$Globals" };
                 let cbuffer = Cbuffer::of(&contents, source).map_err(refuse)?;
                 let size = if cbuffer.members.is_empty() { contents.size } else { cbuffer.size as u64 };
-                return Ok((
-                    Resource { kind: ResourceKind::Uniform, ..resource },
-                    bytes(size),
-                    Packing::Members(cbuffer),
-                ));
+                resource.kind = ResourceKind::Uniform;
+                return Ok((resource, bytes(size), Packing::Members(cbuffer)));
             }
-            ("spirv.VulkanBuffer", &[12, writable], shape) => {
+            (HandleKind::VulkanBuffer, &[STORAGE_BUFFER_CLASS, writable], shape) => {
                 resource.writable = writable != 0;
                 if let Shape::Array(element, 0) = shape { (**element).clone() } else { contents }
             }
-            ("dx.RawBuffer", &[writable, 0], _) => {
+            (HandleKind::RawBuffer, &[writable, 0], _) => {
                 resource.writable = writable != 0;
                 contents
             }
-            ("dx.TypedBuffer", &[writable, 0, signed], _) => {
-                (resource.kind, resource.writable, resource.signed) = (ResourceKind::Typed, writable != 0, signed != 0);
+            (HandleKind::TypedBuffer, &[writable, 0, signed], _) => {
+                resource.kind = ResourceKind::Typed;
+                resource.writable = writable != 0;
+                resource.signed = signed != 0;
                 contents
             }
-            ("spirv.Image" | "spirv.SignedImage", &[5, _, 0, 0, sampled, format, ..], &Shape::Value(lane)) => {
-                (resource.kind, resource.writable) = (ResourceKind::Typed, sampled == 2);
-                (resource.signed, resource.format) = (kind == "spirv.SignedImage", format);
+            (
+                HandleKind::Image | HandleKind::SignedImage,
+                &[BUFFER_DIMENSION, _, 0, 0, sampled, format, ..],
+                &Shape::Value(lane),
+            ) => {
+                resource.kind = ResourceKind::Typed;
+                resource.writable = sampled == STORAGE_IMAGE;
+                resource.signed = *kind == HandleKind::SignedImage;
+                resource.format = format;
                 match FORMAT_LANES.get((format as usize).wrapping_sub(1)).map_or(4, |lanes| lanes - b'0') {
                     1 => lane.into(),
                     lanes => lane.element().vector(lanes.into()).into(),
                 }
             }
             _ => {
-                return Err(Error::unsupported(format!(
-                    "resources of type `{kind}` with {numbers:?} are not supported"
-                )));
+                let message = format!("resources of type `{}` with {parameters:?} are not supported", kind.name());
+                return Err(Error::unsupported(message));
             }
         };
         if element.shape == Shape::Value(Type::I8) {
             let words = DataType::array(Type::I32.into(), 0);
-            return Ok((Resource { kind: ResourceKind::Bytes, ..resource }, words, Packing::Same));
+            resource.kind = ResourceKind::Bytes;
+            return Ok((resource, words, Packing::Same));
         }
         let is_structured = resource.kind == ResourceKind::Structured;
         let packing = if is_structured { Packing::of(&element).map_err(refuse)? } else { Packing::Same };
@@ -183,7 +197,7 @@ impl Bindings {
         let (resource, ty, packing) = request.describe(module)?;
         let name = unused_name(module, &request.name);
         let id = Storage::Resource(resource).declare(module, &name, ty)?;
-        module[id].set_attribute("name", &*request.name);
+        module[id].shader_mut().source_name = Some(request.name.as_str().into());
         self.packings.insert(id, packing);
         self.declared.insert(request.clone(), id);
         self.implicit.extend(request.is_implicit.then_some((request.number, id)));
@@ -193,7 +207,7 @@ impl Bindings {
     /// The layout of `variable`, or of each of its elements, if that is not what the IR has.
     pub fn layout(&mut self, module: &Module, variable: SymbolId) -> Result<Option<Rc<Layout>>> {
         let symbol = &module[variable];
-        if symbol.attribute("packing") == Some("hlsl") && !self.packings.contains_key(&variable) {
+        if symbol.shader().has_hlsl_layout && !self.packings.contains_key(&variable) {
             let packing = Packing::of(&interface::data(symbol)?.ty);
             self.packings.insert(variable, packing.map_err(|problem| symbol.error(Error::unsupported, &problem))?);
         }
@@ -202,8 +216,8 @@ impl Bindings {
 
     /// Where `member` starts in the variable `cbuffer`, and its layout.
     pub fn member(&self, cbuffer: SymbolId, member: &Symbol) -> Result<(i64, Rc<Layout>)> {
-        let found = match (self.packings.get(&cbuffer), member.attribute("member").map(str::parse::<usize>)) {
-            (Some(Packing::Members(cbuffer)), Some(Ok(index))) => cbuffer.members.get(index).cloned(),
+        let found = match (self.packings.get(&cbuffer), &member.shader().member) {
+            (Some(Packing::Members(cbuffer)), Some(own)) => cbuffer.members.get(own.index).cloned(),
             _ => None,
         };
         found.ok_or_else(|| member.error(Error::invalid, "is no member of its cbuffer's type"))
@@ -213,7 +227,7 @@ impl Bindings {
     pub fn finish(self, module: &mut Module) -> Result<()> {
         for (&id, packing) in &self.packings {
             let symbol = &mut module[id];
-            let is_pushed = symbol.attribute("packing").is_some();
+            let is_pushed = symbol.shader().has_hlsl_layout;
             if let (true, Packing::Moved(layout), Definition::Data(data)) = (is_pushed, packing, &mut symbol.definition)
             {
                 *data = Data::new(bytes(layout.size as u64), Vec::new());

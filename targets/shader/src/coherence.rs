@@ -21,8 +21,9 @@ pub fn declare(module: &mut Module, function: &Function) {
         return;
     }
     for id in variables(function) {
-        if let Ok(Storage::Resource(resource @ Resource { writable: true, .. })) = Storage::of(&module[id]) {
-            Storage::Resource(Resource { coherent: true, ..resource }).assign(&mut module[id]);
+        if let Ok(Storage::Resource(mut resource @ Resource { writable: true, .. })) = Storage::of(&module[id]) {
+            resource.coherent = true;
+            Storage::Resource(resource).assign(&mut module[id]);
         }
     }
 }

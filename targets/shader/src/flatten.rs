@@ -102,8 +102,9 @@ pub fn flatten(module: &mut Module, variables: &[SymbolId]) -> Result<()> {
             let count = if is_endless { 0 } else { data.ty.size.div_ceil(element.bytes().into()).max(1) };
             data.ty = DataType::array(element.into(), count);
         }
-        if let Storage::Resource(resource @ Resource { kind: ResourceKind::Bytes, .. }) = storage {
-            Storage::Resource(Resource { kind: ResourceKind::Structured, ..resource }).assign(symbol);
+        if let Storage::Resource(mut resource @ Resource { kind: ResourceKind::Bytes, .. }) = storage {
+            resource.kind = ResourceKind::Structured;
+            Storage::Resource(resource).assign(symbol);
         }
     }
     Ok(())

@@ -59,9 +59,8 @@ pub use copies::expand_copies;
 pub use edit::{each_body, instructions, rewrite};
 #[doc(hidden)]
 pub use flatten::flatten;
-#[doc(hidden)]
-pub use interface::render_target;
-pub use interface::{Builtin, EntryPoint, Port, Resource, ResourceKind, ShaderStage, Storage, entry_points};
+pub use gisel::shader::{Builtin, EntryPoint, Port, Resource, ResourceKind, ShaderStage, Storage};
+pub use interface::entry_points;
 #[doc(hidden)]
 pub use structure::{structure, take_tokens};
 #[doc(hidden)]
@@ -110,7 +109,8 @@ pub fn prepare(program: &impl Program) -> Result<Module> {
 }
 
 fn entry_point(module: &mut Module, bindings: &mut bindings::Bindings, id: SymbolId) -> Result<Function> {
-    if EntryPoint::of(&module[id])?.is_some_and(|entry| entry.stage == ShaderStage::Kernel) {
+    let entry = EntryPoint::of(&module[id])?;
+    if entry.is_some_and(|entry| entry.stage == ShaderStage::Kernel) {
         return Err(Error::unsupported("this is an OpenCL kernel, and the target takes shaders"));
     }
     let mut function = inline::inline_calls(module, id)?;
@@ -121,7 +121,7 @@ fn entry_point(module: &mut Module, bindings: &mut bindings::Bindings, id: Symbo
     promote::promote(module, &bindings.holders, &mut function)?;
     pointers::recover(module, bindings, &mut function)?;
     reduce::make_reducible(&mut function)?;
-    structure::check_convergence(module, &function, module[id].attribute("convergence") != Some("unknown"))?;
+    structure::check_convergence(module, &function, entry.is_some_and(|entry| !entry.unknown_convergence))?;
     coherence::declare(module, &function);
     Ok(function)
 }

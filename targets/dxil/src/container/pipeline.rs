@@ -2,8 +2,9 @@
 
 use super::{pad, words};
 use crate::emit::Shader;
-use crate::resources::{Binding, Class};
+use crate::resources::Binding;
 use crate::signature::{DEPTH, POSITION};
+use gisel::shader::RegisterClass;
 use gisel_shader::{ResourceKind, ShaderStage};
 use indexmap::IndexSet;
 
@@ -37,7 +38,7 @@ pub fn write(shader: &Shader) -> Vec<u8> {
     pad(&mut strings);
 
     // Of the sixteen bytes that depend on the stage, only the first is in use.
-    let (least, most) = shader.wave_size.map_or((0, u32::MAX), |[least, most, _]| (least, most.max(least)));
+    let (least, most) = shader.wave_size.map_or((0, u32::MAX), |size| (size.min, size.max.unwrap_or(size.min)));
     let special = outputs.has(if shader.stage() == ShaderStage::Vertex { POSITION } else { DEPTH });
     let mut bytes: Vec<u8> = words([INFO_BYTES, special.into(), 0, 0, 0, least, most]).collect();
     bytes.extend([
@@ -57,7 +58,7 @@ pub fn write(shader: &Shader) -> Vec<u8> {
     bytes.extend(words(shader.threads.unwrap_or_default()).chain(words([entry_name, shader.resources.0.len() as u32])));
 
     bytes.extend(words((!shader.resources.0.is_empty()).then_some(RESOURCE_BYTES)));
-    let classes = [Class::Constants, Class::Sampler, Class::Readable, Class::Writable];
+    let classes = [RegisterClass::Cbv, RegisterClass::Sampler, RegisterClass::Srv, RegisterClass::Uav];
     bytes.extend(words(
         classes.into_iter().flat_map(|class| shader.resources.of_class(class)).flat_map(|own| resource(&own.1)),
     ));

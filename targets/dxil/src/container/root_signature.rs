@@ -1,8 +1,7 @@
 //! The part RTS0, from which an application creates the root signature. Its offsets count bytes from its start.
 
 use super::words;
-use crate::resources::Class;
-use crate::root_signature::{Contents, RootSignature};
+use gisel::shader::{RegisterClass, RootContents, RootSignature};
 
 /// Sizes in words.
 const HEADER: usize = 6;
@@ -23,10 +22,10 @@ mod kind {
 }
 
 pub fn write(signature: &RootSignature) -> Vec<u8> {
-    let RootSignature { version, flags, ref parameters, ref samplers } = *signature;
+    let RootSignature { version, flags, ref parameters, ref samplers, .. } = *signature;
     // Version 1.0 has no flags on descriptors. clang spells out the default of 1.1, which DXC writes as no flags.
-    let optional = |class: Class, flags: u32| {
-        let default = if class == Class::Writable { DATA_VOLATILE } else { DATA_STATIC_WHILE_SET_AT_EXECUTE };
+    let optional = |class: RegisterClass, flags: u32| {
+        let default = if class == RegisterClass::Uav { DATA_VOLATILE } else { DATA_STATIC_WHILE_SET_AT_EXECUTE };
         (version > 1).then_some(if flags == default { 0 } else { flags })
     };
     let offset = |word: usize| 4 * word as u32;
@@ -35,7 +34,7 @@ pub fn write(signature: &RootSignature) -> Vec<u8> {
     for parameter in parameters {
         let start = first_body + bodies.len();
         let kind = match parameter.contents {
-            Contents::Table(ref ranges) => {
+            RootContents::Table(ref ranges) => {
                 bodies.extend([ranges.len() as u32, offset(start + TABLE)]);
                 for range in ranges {
                     bodies.extend([range.class as u32, range.count, range.register, range.space]);
@@ -44,16 +43,16 @@ pub fn write(signature: &RootSignature) -> Vec<u8> {
                 }
                 kind::TABLE
             }
-            Contents::Constants { register, space, words } => {
+            RootContents::Constants { register, space, words } => {
                 bodies.extend([register, space, words]);
                 kind::CONSTANTS
             }
-            Contents::Descriptor { class, register, space, flags } => {
+            RootContents::Descriptor { class, register, space, flags } => {
                 bodies.extend([register, space]);
                 bodies.extend(optional(class, flags));
                 match class {
-                    Class::Readable => kind::SRV,
-                    Class::Writable => kind::UAV,
+                    RegisterClass::Srv => kind::SRV,
+                    RegisterClass::Uav => kind::UAV,
                     _ => kind::CBV,
                 }
             }
@@ -62,5 +61,9 @@ pub fn write(signature: &RootSignature) -> Vec<u8> {
     }
     let first_sampler = offset(first_body + bodies.len());
     let header = [version, parameters.len() as u32, offset(HEADER), samplers.len() as u32, first_sampler, flags];
-    words([&header, &heads[..], &bodies, samplers.as_flattened()].concat()).collect()
+    for sampler in samplers {
+        bodies.extend(sampler.state);
+        bodies.extend([sampler.register, sampler.space, sampler.visibility]);
+    }
+    words([&header, &heads[..], &bodies].concat()).collect()
 }

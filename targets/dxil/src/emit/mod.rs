@@ -15,11 +15,13 @@ use crate::features::{Features, NATIVE16, SM6_2};
 use crate::flags::ShaderFlags;
 use crate::instructions::{self, Ssa};
 use crate::profile::{self, Model, Profile};
-use crate::resources::{Class, Resources};
-use crate::root_signature::RootSignature;
+use crate::resources::Resources;
+use crate::root_signature;
 use crate::signature::{Pipeline, Signature};
 use gisel::dsl::{Field, Properties};
 use gisel::generic::{G_COPY, G_PHI};
+use gisel::shader::RegisterClass;
+use gisel::shader::RootSignature;
 use gisel::*;
 use gisel_shader::{EntryPoint, ShaderStage, Storage};
 use operands::Argument;
@@ -40,7 +42,7 @@ pub struct Shader {
     pub(crate) model: Model,
     pub(crate) kind: profile::Kind,
     pub(crate) threads: Option<[u32; 3]>,
-    pub(crate) wave_size: Option<profile::WaveSize>,
+    pub(crate) wave_size: Option<gisel::shader::WaveSize>,
     pub(crate) flags: ShaderFlags,
     pub(crate) resources: Resources,
     pub(crate) root_signature: Option<RootSignature>,
@@ -132,7 +134,7 @@ pub fn shaders(module: &Module, name: Option<&[u8]>) -> Result<Vec<Shader>> {
 /// in HLSL, except the builtins that it would have to write.
 fn ports(module: &Module, mut variables: Vec<SymbolId>, is_alone: bool) -> Vec<SymbolId> {
     let is_optional = |symbol: &Symbol| {
-        symbol.attribute("storage").is_some()
+        symbol.shader().storage.is_some()
             && matches!(
                 Storage::of(symbol),
                 Ok(Storage::Input(_) | Storage::Output(gisel_shader::Port::Location { .. }))
@@ -166,9 +168,9 @@ fn shader(
     if arrays::is_reserved(module[id].name()) {
         return Err(Error::unsupported("the name of this entry point has a prefix that DXIL keeps for itself"));
     }
-    let wave_size = profile::wave_size(&module[id], entry.stage, features.model())?;
+    let wave_size = profile::wave_size(&module[id], entry, features.model())?;
     let (resources, signatures) = (Resources::of(module, variables)?, pipeline.signatures(module, entry.stage)?);
-    let root_signature = RootSignature::of(module, &module[id], entry.stage, &resources)?;
+    let root_signature = root_signature::of(module, &module[id], entry.stage, &resources)?;
     // A signature has elements that no instruction uses.
     let short = signatures.iter().flat_map(|own| &own.0).find(|element| element.is_16_bit());
     if let Some(element) = short.filter(|_| !features.contains(SM6_2)) {
@@ -220,7 +222,7 @@ fn shader(
 
 fn resource_flags(resources: &Resources, stage: ShaderStage) -> ShaderFlags {
     let count = |binding: &crate::resources::Binding| binding.resource.count.wrapping_sub(1).min(FEW_UAVS) + 1;
-    let writable: u64 = resources.of_class(Class::Writable).iter().map(|own| u64::from(count(&own.1))).sum();
+    let writable: u64 = resources.of_class(RegisterClass::Uav).iter().map(|own| u64::from(count(&own.1))).sum();
     let mut flags = ShaderFlags::empty();
     flags.set(ShaderFlags::RAW_BUFFERS, resources.0.iter().any(|own| own.1.is_raw()));
     flags.set(ShaderFlags::MANY_UAVS, writable > FEW_UAVS.into());

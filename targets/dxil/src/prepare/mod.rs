@@ -13,7 +13,7 @@ use crate::Dxil;
 use crate::features::*;
 use crate::opcodes::*;
 use crate::profile::Profile;
-use crate::resources::{Binding, HAS_COUNTER};
+use crate::resources::Binding;
 use gisel::dsl::Field;
 use gisel::*;
 use gisel_shader::opcodes::*;
@@ -104,7 +104,9 @@ fn entry_point(module: &mut Module, entry: EntryPoint, function: &mut Function, 
         Ok(results)
     })?;
     let Rewriter { counters, .. } = rewriter;
-    counters.into_keys().for_each(|id| module[id].set_attribute(HAS_COUNTER, "true"));
+    for id in counters.into_keys() {
+        module[id].shader_mut().has_counter = true;
+    }
     Ok(())
 }
 

@@ -63,10 +63,11 @@ impl Recovery<'_> {
         let (storage, zero) = (Storage::of(&self.module[id])?, b.int(Type::I32, 0));
         let resource = if let Storage::Resource(resource) = storage { Some(resource) } else { None };
         let which = place.which.unwrap_or(zero);
-        if let Some(resource) =
+        if let Some(mut resource) =
             resource.filter(|resource| resource.count != 1 && self.is_nonuniform(b.function(), which))
         {
-            Storage::Resource(Resource { nonuniform: true, ..resource }).assign(&mut self.module[id]);
+            resource.nonuniform = true;
+            Storage::Resource(resource).assign(&mut self.module[id]);
         }
         let (symbol, kind) = (&self.module[id], resource.map(|resource| resource.kind));
         let refuse =

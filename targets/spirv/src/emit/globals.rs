@@ -3,6 +3,7 @@
 use super::Encoder;
 use super::variables::Variable;
 use crate::opencl::{STORAGE_CLASSES, address_bits};
+use gisel::shader::Storage;
 use gisel::{Data, DataRelocation, DataType, Definition, Error, Result, Shape, Symbol, SymbolId, Type};
 use rspirv::spirv::{Decoration, Op, StorageClass};
 use rustc_hash::FxHashSet;
@@ -42,9 +43,9 @@ fn declare_with_pointees(e: &mut Encoder, root: SymbolId) -> Result<()> {
 
 fn declare(e: &mut Encoder, id: SymbolId) -> Result<()> {
     let (symbol, data) = (&e.module[id], data(&e.module[id])?);
-    let class = match symbol.attribute("addrspace") {
-        _ if symbol.attribute("storage") == Some("workgroup") => StorageClass::Workgroup,
-        Some(space @ ("1" | "2" | "3")) => STORAGE_CLASSES[usize::from(space.as_bytes()[0] - b'0')],
+    let class = match symbol.shader().address_space {
+        _ if symbol.shader().storage == Some(Storage::Workgroup) => StorageClass::Workgroup,
+        space @ 1..=3 => STORAGE_CLASSES[space as usize],
         _ => return Err(symbol.error(Error::unsupported, "needs the address space 1, 2 or 3")),
     };
     let is_zero = data.relocations.is_empty() && data.bytes.iter().all(|&byte| byte == 0);

@@ -1,8 +1,8 @@
 //! The execution modes that the attributes of an entry point ask for.
 
 use super::declarations::Declarations;
+use gisel::shader::{EntryPoint, ShaderStage, WaveSize};
 use gisel::{Error, Result, Symbol, Type};
-use gisel_shader::{EntryPoint, ShaderStage};
 use rspirv::spirv::{Capability, ExecutionMode as Mode};
 
 /// The lanes of `VecTypeHint`, in the order of their numbers.
@@ -13,51 +13,42 @@ const HINTED_LENGTHS: [u32; 5] = [2, 3, 4, 8, 16];
 pub fn of(symbol: &Symbol, entry: EntryPoint, declarations: &mut Declarations) -> Result<Vec<Vec<u32>>> {
     let mut modes = Vec::new();
     let mut add = |mode: Mode, operands: &[u32]| modes.push([&[mode as u32], operands].concat());
-    let unknown = |key, text| symbol.error(Error::unsupported, &format!("cannot have \"{key}\"=\"{text}\""));
-    let sizes = |key: &'static str, count: usize| {
-        let parse = |text: &'_ str| {
-            let size = |word: &str| word.trim().parse().ok().filter(|&size: &u32| size > 0);
-            text.split(',').map(size).collect::<Option<Vec<u32>>>().filter(|sizes| sizes.len() == count)
-        };
-        symbol.attribute(key).map(|text| parse(text).ok_or_else(|| unknown(key, text))).transpose()
-    };
     if let Some(threads) = entry.threads.filter(|_| matches!(entry.stage, ShaderStage::Compute | ShaderStage::Kernel)) {
         add(Mode::LocalSize, &threads);
     }
     if entry.stage == ShaderStage::Kernel {
         add(Mode::ContractionOff, &[]);
-        if let Some(threads) = sizes("threads_hint", 3)? {
+        if let Some(threads) = entry.threads_hint {
             add(Mode::LocalSizeHint, &threads);
         }
-        if let Some(text) = symbol.attribute("vector_hint") {
-            add(Mode::VecTypeHint, &[vector_hint(text).ok_or_else(|| unknown("vector_hint", text))?]);
+        if let Some(ty) = entry.vector_hint {
+            let unknown = || symbol.error(Error::unsupported, &format!("cannot have {ty} as its vector hint"));
+            add(Mode::VecTypeHint, &[vector_hint(ty).ok_or_else(unknown)?]);
         }
-        if let Some(lanes) = sizes("wave_size", 1)? {
+        if let Some(size) = entry.wave_size {
+            if size != WaveSize::exactly(size.min) {
+                return Err(symbol.error(Error::unsupported, "is a kernel, so it cannot have a range of wave sizes"));
+            }
             declarations.require(Capability::SubgroupDispatch);
-            add(Mode::SubgroupSize, &lanes);
+            add(Mode::SubgroupSize, &[size.min]);
         }
         return Ok(modes);
     }
-    if symbol.attribute("wave_size").is_some() {
+    if entry.wave_size.is_some() {
         let error = symbol.error(Error::unsupported, "has a wave size, which a Vulkan shader cannot state");
         return Err(error.with_help("remove it, and give the pipeline a `requiredSubgroupSize`"));
     }
     if entry.stage == ShaderStage::Fragment {
         add(Mode::OriginUpperLeft, &[]);
     }
-    match symbol.attribute("reconvergence") {
-        Some("maximal") => add(Mode::MaximallyReconvergesKHR, &[]),
-        Some(text) => return Err(unknown("reconvergence", text)),
-        None => {}
+    if entry.maximal_reconvergence {
+        add(Mode::MaximallyReconvergesKHR, &[]);
     }
     Ok(modes)
 }
 
-/// The operand for the type named `text`: the number of its lanes' type, and above that their count if it is a vector.
-fn vector_hint(text: &str) -> Option<u32> {
-    let types = (0..).zip(HINTED_LANES).flat_map(|(number, lane)| {
-        let vectors = HINTED_LENGTHS.map(|count| (count << 16 | number, lane.vector(count)));
-        vectors.into_iter().chain([(number, lane)])
-    });
-    types.into_iter().find(|row| row.1.to_string() == text).map(|row| row.0)
+/// The operand for `ty`: the number of its lanes' type, and in the upper half their count if it is a vector.
+fn vector_hint(ty: Type) -> Option<u32> {
+    let number = HINTED_LANES.iter().position(|&lane| lane == ty.element())? as u32;
+    if ty.is_vector() { HINTED_LENGTHS.contains(&ty.lanes()).then(|| ty.lanes() << 16 | number) } else { Some(number) }
 }

@@ -2,6 +2,7 @@
 
 use super::{Encoder, Word, access};
 use crate::instructions::Id;
+use gisel::shader::Semantic;
 use gisel::{Data, Definition, Error, Result, Shape, SymbolId, Type};
 use gisel_shader::{Builtin, Port, Resource, ResourceKind, ShaderStage, Storage};
 use rspirv::spirv::{BuiltIn, Capability, Decoration, Dim, ExecutionMode, ImageFormat, Op, StorageClass};
@@ -102,7 +103,7 @@ impl Encoder<'_> {
         let (symbol, d) = (&self.module[symbol], &mut self.declarations);
         let (pointer, id) = (d.pointer(class, ty), d.fresh());
         d.globals.push(Op::Variable, &[&[pointer, id, class as u32], initializer.as_slice()]);
-        d.name(id, symbol.attribute("name").map_or(symbol.name(), str::as_bytes));
+        d.name(id, symbol.shader().source_name.as_deref().map_or(symbol.name(), str::as_bytes));
         id
     }
 
@@ -200,7 +201,8 @@ impl Encoder<'_> {
         use ShaderStage::{Fragment, Vertex};
         let (symbol, stage) = (&self.module[id], self.frame.stage.unwrap_or(ShaderStage::Kernel));
         let name = String::from_utf8_lossy(symbol.name());
-        if let (Port::Location { index, .. }, Some(target)) = (port, gisel_shader::render_target(symbol))
+        if let (Port::Location { index, .. }, Some(target)) =
+            (port, symbol.shader().semantic.as_ref().and_then(Semantic::render_target))
             && index != target
         {
             let problem = format!("names render target {target}, but has the location {index}");
@@ -231,7 +233,7 @@ impl Encoder<'_> {
             }
         }
         let class = if is_input { StorageClass::Input } else { StorageClass::Output };
-        let single = self.declarations.signed_type(ty, symbol.attribute("signed") == Some("true"));
+        let single = self.declarations.signed_type(ty, symbol.shader().is_signed);
         let (id, d) = (self.global(id, class, single, None), &mut self.declarations);
         d.decorate(id, decoration, &[number]);
         d.capabilities.extend((ty.bits() == 16).then_some(Capability::StorageInputOutput16));

@@ -57,7 +57,7 @@ pub fn prepare(program: &impl Program) -> Result<Module> {
         |function: &Function| (function.parameters().map(|x| function.ty(x)).collect(), function.returns.clone());
     let defined: FxHashMap<SymbolId, Signature> =
         module.symbols().filter_map(|(id, _)| Some((id, signature(module.function(id)?)))).collect();
-    if let Some(&id) = roots.iter().find(|&&id| module[id].attribute("stage").is_some() && !defined[&id].1.is_empty()) {
+    if let Some(&id) = roots.iter().find(|&&id| module[id].shader().entry.is_some() && !defined[&id].1.is_empty()) {
         return Err(module[id].error(Error::invalid, "is a kernel, so it cannot return a value"));
     }
     let (mut builtins, bits) = (FxHashMap::default(), address_bits(&module));
@@ -111,7 +111,7 @@ fn call(b: &mut Builder, inst: Inst, callee: &Symbol, signature: Option<&Signatu
         operands.iter().map(|&x| function.ty(Value::read(x))).eq(types.iter().copied())
     };
     let name = || String::from_utf8_lossy(callee.name());
-    if callee.attribute("stage").is_some() || function.flags(inst).contains(Flags::VARIADIC) {
+    if callee.shader().entry.is_some() || function.flags(inst).contains(Flags::VARIADIC) {
         return Err(Error::unsupported(format!("`{}` is a kernel or variadic, so it cannot be called", name())));
     } else if signature.is_some_and(|own| !fit(&operands[1..], &own.0) || !fit(function.results(inst), &own.1)) {
         return Err(Error::invalid(format!("this call does not have the signature of `{}`", name())));

@@ -1,0 +1,210 @@
+//! Reading shader attributes, one pair at a time.
+
+use super::root_signature;
+use crate::shader::{
+    Builtin, CbufferMember, EntryPoint, HandleKind, HandleType, Port, Resource, ResourceKind, Semantic,
+    ShaderAttributes, ShaderStage, Storage, WaveSize,
+};
+use crate::text::{Scanner, parse::value_type};
+use crate::{Error, Result, Symbol, Type};
+use std::str::FromStr;
+
+/// The keys that others depend on. `binding`, for one, only applies once `storage` has made the symbol a resource.
+const LEADING_KEYS: [&str; 4] = ["stage", "storage", "handle", "cbuffer"];
+
+/// Why a pair is not a shader attribute.
+enum Mismatch {
+    /// The key means nothing for this symbol.
+    Key,
+    /// The value is not of the form that this sentence describes.
+    Value(String),
+}
+
+type Parsed<T> = std::result::Result<T, Mismatch>;
+
+impl Symbol {
+    /// Reads `"key"="value"` as the text form does. A shader attribute goes into [`Symbol::shader`], and is an error if
+    /// its value is not valid. Any other pair becomes one of [`Symbol::attributes`].
+    pub fn set_attribute(&mut self, key: &str, value: impl Into<Box<str>>) -> Result<()> {
+        set_attribute(self, key, value.into()).map_err(|error| error.at(self.location))
+    }
+}
+
+/// Does what [`Symbol::set_attribute`] does, and leaves the place of an error to the caller.
+pub fn set_attribute(symbol: &mut Symbol, key: &str, value: Box<str>) -> Result<()> {
+    if !apply(symbol, key, &value)? {
+        match symbol.attributes.iter_mut().find(|pair| *pair.0 == *key) {
+            Some(pair) => pair.1 = value,
+            None => symbol.attributes.push((key.into(), value)),
+        }
+    } else if LEADING_KEYS.contains(&key) {
+        for (key, value) in std::mem::take(&mut symbol.attributes) {
+            if !apply(symbol, &key, &value)? {
+                symbol.attributes.push((key, value));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Sets the shader attribute `key`, and tells whether `symbol` has one of that name.
+fn apply(symbol: &mut Symbol, key: &str, value: &str) -> Result<bool> {
+    match set(symbol.shader_mut(), key, value) {
+        Ok(()) => Ok(true),
+        Err(Mismatch::Key) => Ok(false),
+        Err(Mismatch::Value(help)) => {
+            let name = String::from_utf8_lossy(symbol.name());
+            Err(Error::unsupported(format!("`{name}` cannot have \"{key}\"=\"{value}\"")).with_help(help))
+        }
+    }
+}
+
+/// Checks that the `keys` of the pairs on `symbol` include those that have no default.
+pub fn check_complete(symbol: &Symbol, keys: &[String]) -> Result<()> {
+    let needed = match symbol.shader().storage {
+        Some(Storage::Resource(_)) => Some("binding"),
+        Some(Storage::Input(Port::Location { .. }) | Storage::Output(Port::Location { .. })) => Some("location"),
+        _ => symbol.shader().member.as_ref().map(|_| "member"),
+    };
+    match needed.filter(|needed| !keys.iter().any(|key| key == needed)) {
+        Some(key) => Err(symbol.error(Error::invalid, &format!("needs the attribute \"{key}\""))),
+        None => Ok(()),
+    }
+}
+
+fn set(shader: &mut ShaderAttributes, key: &str, value: &str) -> Parsed<()> {
+    let is_resource = matches!(shader.storage, Some(Storage::Resource(_)));
+    match key {
+        "addrspace" => shader.address_space = number(value)?,
+        "stage" => {
+            let stage = expect(ShaderStage::named(value.as_bytes()), "`compute`, `vertex`, `fragment` or `kernel`")?;
+            shader.entry.get_or_insert(EntryPoint::new(stage)).stage = stage;
+        }
+        "root_signature" => {
+            let malformed = |element| Mismatch::Value(format!("the element `{element}` is malformed or out of place"));
+            shader.root_signature = Some(root_signature::parse(value).map_err(malformed)?);
+        }
+        "storage" => shader.storage = Some(storage(value, shader.storage)?),
+        "name" => shader.source_name = Some(value.into()),
+        "counter" => shader.has_counter = flag(value)?,
+        "packing" => shader.has_hlsl_layout = only(value, "hlsl")?,
+        "semantic" => shader.semantic = Some(expect(Semantic::new(value), "a word and an optional index: `COLOR1`")?),
+        "signed" if shader.storage.is_some() && !is_resource => shader.is_signed = flag(value)?,
+        "packed" => shader.is_packed = flag(value)?,
+        "handle" => shader.handle = Some(HandleType { kind: HandleKind::named(value), parameters: Vec::new() }),
+        "parameters" if let Some(handle) = &mut shader.handle => {
+            handle.parameters = expect(numbers(value), "a list of numbers with commas between them")?;
+        }
+        "cbuffer" => shader.member = Some(CbufferMember { cbuffer: value.into(), index: 0 }),
+        "member" if let Some(member) = &mut shader.member => member.index = number(value)?,
+        _ => match (&mut shader.entry, &mut shader.storage) {
+            (Some(entry), _) => set_entry_point(entry, key, value)?,
+            (_, Some(Storage::Resource(resource))) => set_resource(resource, key, value)?,
+            (_, Some(Storage::Input(port) | Storage::Output(port))) => set_port(port, key, value)?,
+            _ => return Err(Mismatch::Key),
+        },
+    }
+    Ok(())
+}
+
+fn set_entry_point(entry: &mut EntryPoint, key: &str, value: &str) -> Parsed<()> {
+    match key {
+        "threads" => entry.threads = Some(workgroup_size(value)?),
+        "threads_hint" => entry.threads_hint = Some(workgroup_size(value)?),
+        "vector_hint" => entry.vector_hint = Some(expect(type_named(value), "a scalar or a vector type")?),
+        "wave_size" => {
+            let size = numbers(value).and_then(|numbers| WaveSize::from_numbers(&numbers));
+            entry.wave_size =
+                Some(expect(size, "a number of lanes, or the least, the greatest and the preferred one")?);
+        }
+        "reconvergence" => entry.maximal_reconvergence = only(value, "maximal")?,
+        "convergence" => entry.unknown_convergence = only(value, "unknown")?,
+        _ => return Err(Mismatch::Key),
+    }
+    Ok(())
+}
+
+fn set_resource(resource: &mut Resource, key: &str, value: &str) -> Parsed<()> {
+    match key {
+        "set" => resource.space = number(value)?,
+        "binding" => resource.binding = number(value)?,
+        "writable" => resource.writable = flag(value)?,
+        "count" => resource.count = number(value)?,
+        "signed" => resource.signed = flag(value)?,
+        "nonuniform" => resource.nonuniform = flag(value)?,
+        "coherent" => resource.coherent = flag(value)?,
+        "format" => resource.format = number(value)?,
+        _ => return Err(Mismatch::Key),
+    }
+    Ok(())
+}
+
+fn set_port(port: &mut Port, key: &str, value: &str) -> Parsed<()> {
+    match (key, port) {
+        ("builtin", port) => {
+            let builtin = Builtin::named(value.replace('_', "").as_bytes());
+            let names = "`position`, `vertex_index`, `instance_index`, `front_facing` or `depth`";
+            *port = Port::Builtin(expect(builtin, names)?);
+        }
+        ("location", Port::Location { index, .. }) => *index = number(value)?,
+        ("flat", Port::Location { flat, .. }) => *flat = flag(value)?,
+        _ => return Err(Mismatch::Key),
+    }
+    Ok(())
+}
+
+/// The storage called `name`. It keeps what the symbol's `old` storage says about a binding or a port.
+fn storage(name: &str, old: Option<Storage>) -> Parsed<Storage> {
+    let port = match old {
+        Some(Storage::Input(port) | Storage::Output(port)) => port,
+        _ => Port::Location { index: 0, flat: false },
+    };
+    Ok(match name {
+        "local" => Storage::Local,
+        "private" => Storage::Private,
+        "workgroup" => Storage::Workgroup,
+        "push" => Storage::Push,
+        "input" => Storage::Input(port),
+        "output" => Storage::Output(port),
+        _ => {
+            let names = "`structured`, `bytes`, `typed`, `uniform`, `texture`, `sampler`, `push`, `workgroup`, \
+                         `private`, `input` or `output`";
+            let kind = expect(ResourceKind::named(name.as_bytes()), names)?;
+            Storage::Resource(match old {
+                Some(Storage::Resource(resource)) => Resource { kind, ..resource },
+                _ => Resource::new(kind, 0, 0),
+            })
+        }
+    })
+}
+
+fn expect<T>(value: Option<T>, form: &str) -> Parsed<T> {
+    value.ok_or_else(|| Mismatch::Value(format!("the value is {form}")))
+}
+
+fn number<T: FromStr>(text: &str) -> Parsed<T> {
+    expect(text.trim().parse().ok(), "a number from 0 to 4294967295")
+}
+
+fn flag(text: &str) -> Parsed<bool> {
+    expect(text.trim().parse().ok(), "`true` or `false`")
+}
+
+/// Reads a flag whose one value is `word`.
+fn only(text: &str, word: &str) -> Parsed<bool> {
+    expect((text == word).then_some(true), &format!("`{word}`"))
+}
+
+fn numbers(text: &str) -> Option<Vec<u32>> {
+    if text.is_empty() { Some(Vec::new()) } else { text.split(',').map(|word| word.trim().parse().ok()).collect() }
+}
+
+fn workgroup_size(text: &str) -> Parsed<[u32; 3]> {
+    let sizes = numbers(text).filter(|sizes| !sizes.contains(&0));
+    expect(sizes.and_then(|sizes| sizes.try_into().ok()), "three positive numbers, as in `64,1,1`")
+}
+
+fn type_named(text: &str) -> Option<Type> {
+    let mut s = Scanner::new(text.as_bytes()).ok()?;
+    value_type(&mut s).ok().filter(|_| s.rest().is_empty())
+}

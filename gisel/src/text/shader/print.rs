@@ -1,0 +1,117 @@
+//! Printing shader attributes.
+
+use super::root_signature;
+use crate::shader::{Builtin, EntryPoint, Port, Resource, ShaderAttributes, Storage, WaveSize};
+
+#[derive(Default)]
+struct Pairs(Vec<(&'static str, String)>);
+
+/// The keys and the values that describe `shader`.
+pub fn pairs(shader: &ShaderAttributes) -> Vec<(&'static str, String)> {
+    let mut pairs = Pairs::default();
+    pairs.unless_default("addrspace", shader.address_space, 0);
+    if let Some(entry) = shader.entry {
+        pairs.entry_point(entry);
+    }
+    pairs.optional("root_signature", shader.root_signature.as_ref().map(root_signature::print));
+    if let Some(storage) = shader.storage {
+        pairs.storage(storage);
+    }
+    pairs.optional("packing", shader.has_hlsl_layout.then_some("hlsl"));
+    pairs.unless_default("packed", shader.is_packed, true);
+    pairs.optional("semantic", shader.semantic.as_ref());
+    pairs.unless_default("signed", shader.is_signed, false);
+    pairs.optional("name", shader.source_name.as_ref());
+    pairs.unless_default("counter", shader.has_counter, false);
+    if let Some(handle) = &shader.handle {
+        pairs.add("handle", handle.kind.name());
+        pairs.add("parameters", list(&handle.parameters));
+    }
+    if let Some(member) = &shader.member {
+        pairs.add("cbuffer", &member.cbuffer);
+        pairs.add("member", member.index);
+    }
+    pairs.0
+}
+
+fn list(numbers: &[u32]) -> String {
+    numbers.iter().map(u32::to_string).collect::<Vec<_>>().join(",")
+}
+
+fn builtin_name(builtin: Builtin) -> &'static str {
+    match builtin {
+        Builtin::Position => "position",
+        Builtin::VertexIndex => "vertex_index",
+        Builtin::InstanceIndex => "instance_index",
+        Builtin::FrontFacing => "front_facing",
+        Builtin::Depth => "depth",
+    }
+}
+
+impl Pairs {
+    fn add(&mut self, key: &'static str, value: impl ToString) {
+        self.0.push((key, value.to_string()));
+    }
+
+    fn optional(&mut self, key: &'static str, value: Option<impl ToString>) {
+        if let Some(value) = value {
+            self.add(key, value);
+        }
+    }
+
+    fn unless_default<T: ToString + PartialEq>(&mut self, key: &'static str, value: T, default: T) {
+        if value != default {
+            self.add(key, value);
+        }
+    }
+
+    fn entry_point(&mut self, entry: EntryPoint) {
+        let wave_size = |size: WaveSize| match size == WaveSize::exactly(size.min) {
+            true => size.min.to_string(),
+            false => list(&size.numbers()),
+        };
+        self.add("stage", entry.stage);
+        self.optional("threads", entry.threads.map(|sizes| list(&sizes)));
+        self.optional("threads_hint", entry.threads_hint.map(|sizes| list(&sizes)));
+        self.optional("wave_size", entry.wave_size.map(wave_size));
+        self.optional("vector_hint", entry.vector_hint);
+        self.optional("reconvergence", entry.maximal_reconvergence.then_some("maximal"));
+        self.optional("convergence", entry.unknown_convergence.then_some("unknown"));
+    }
+
+    fn storage(&mut self, storage: Storage) {
+        match storage {
+            Storage::Local => self.add("storage", "local"),
+            Storage::Private => self.add("storage", "private"),
+            Storage::Workgroup => self.add("storage", "workgroup"),
+            Storage::Push => self.add("storage", "push"),
+            Storage::Resource(resource) => self.resource(resource),
+            Storage::Input(port) => self.port("input", port),
+            Storage::Output(port) => self.port("output", port),
+        }
+    }
+
+    fn resource(&mut self, resource: Resource) {
+        let Resource { kind, writable, space, binding, count, signed, nonuniform, coherent, format } = resource;
+        self.add("storage", kind);
+        self.unless_default("set", space, 0);
+        self.add("binding", binding);
+        self.unless_default("writable", writable, false);
+        self.unless_default("count", count, 1);
+        self.unless_default("signed", signed, false);
+        self.unless_default("nonuniform", nonuniform, false);
+        self.unless_default("coherent", coherent, false);
+        self.unless_default("format", format, 0);
+    }
+
+    fn port(&mut self, storage: &str, port: Port) {
+        self.add("storage", storage);
+        match port {
+            Port::Builtin(builtin) => self.add("builtin", builtin_name(builtin)),
+            Port::Location { index, flat } => {
+                self.add("location", index);
+                self.unless_default("flat", flat, false);
+            }
+        }
+    }
+}
