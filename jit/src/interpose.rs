@@ -3,24 +3,18 @@
 //! The dynamic linker looks in the executable first. It knows nothing of JIT code and has bound the libraries already,
 //! so their bindings are made again here. Their symbol tables change too, for the libraries that are loaded later.
 
-use super::libraries::{self, Library};
-use super::relocations::{R_64, R_GLOB_DAT, R_JUMP_SLOT};
-use super::{Jit, Linker, PLATFORM_NAMES, failure};
+use crate::imports::{Imports, RUNTIME_NAMES};
+use crate::libraries::{self, DynamicSymbol, Library};
+use crate::{Jit, failure, startup};
 use gisel::native::Image;
 use gisel::{Result, Symbol, Visibility};
-use libc::Elf64_Sym;
 use rustc_hash::FxHashMap;
 use std::ffi::{CStr, c_char, c_void};
-use std::mem::offset_of;
 use std::ptr::{null, with_exposed_provenance, with_exposed_provenance_mut};
 use std::sync::OnceLock;
 
-const STT_FUNC: u8 = 2;
-const STT_TLS: u8 = 6;
-const STT_GNU_IFUNC: u8 = 10;
-
 /// The functions of the allocator that the dynamic linker holds in variables, and not in relocations.
-const DYNAMIC_LINKERS: [&[u8]; 4] = [b"malloc", b"calloc", b"realloc", b"free"];
+const DYNAMIC_LINKER_ALLOCATOR: [&[u8]; 4] = [b"malloc", b"calloc", b"realloc", b"free"];
 /// More than glibc's cache of the stacks of threads holds.
 const OVERSIZED_STACK: usize = 64 << 20;
 
@@ -32,11 +26,27 @@ struct Replaced {
 
 static REPLACED: OnceLock<FxHashMap<&'static [u8], Replaced>> = OnceLock::new();
 
+/// New bytes for a place in a library.
+struct Write {
+    /// The index of the library.
+    library: usize,
+    address: usize,
+    bytes: Vec<u8>,
+}
+
+impl Write {
+    fn word(library: usize, address: usize, value: usize) -> Write {
+        Write { library, address, bytes: value.to_le_bytes().into() }
+    }
+}
+
+/// The program's definitions of the symbols that one library names, by their indices in its symbol table.
+type Definitions<'m> = FxHashMap<usize, (&'m Symbol, usize)>;
+
 /// The changes that the libraries need.
 pub struct Interposition {
     libraries: Vec<Library>,
-    /// The index of a library, an address in it, and the new bytes.
-    writes: Vec<(usize, usize, Vec<u8>)>,
+    writes: Vec<Write>,
     replaced: FxHashMap<&'static [u8], Replaced>,
 }
 
@@ -50,7 +60,7 @@ fn allocates(name: &[u8]) -> bool {
 
 fn is_platform(library: &Library) -> bool {
     let file = library.path.to_bytes().rsplit(|&byte| byte == b'/').next().unwrap_or_default();
-    PLATFORM_NAMES.iter().chain(&["libc.so.6", "ld-linux-x86-64.so.2"]).any(|name| name.as_bytes() == file)
+    library.is_dynamic_linker() || RUNTIME_NAMES.iter().chain(&["libc.so.6"]).any(|name| name.as_bytes() == file)
 }
 
 /// # Safety
@@ -61,85 +71,108 @@ unsafe fn word_at(address: usize) -> usize {
 }
 
 impl Interposition {
-    /// Finds what `jit`, which is `image` as `linker` linked it, replaces. Nothing changes yet.
-    pub fn plan(linker: &Linker, image: &Image, jit: &Jit) -> Result<Interposition> {
+    /// Finds what `jit`, which is `image` linked with `imports`, replaces. Nothing changes yet. `address_relocations`
+    /// are the types of the dynamic relocations that can be bound again.
+    pub fn plan(imports: &Imports, image: &Image, jit: &Jit, address_relocations: &[u32]) -> Result<Interposition> {
         // The executable is not a part of the program, and neither is the kernel's library, which has no file.
-        let libraries = libraries::loaded().into_iter().skip(1).filter(|own| own.path.to_bytes().contains(&b'/'));
+        let libraries =
+            libraries::loaded().into_iter().skip(1).filter(|library| library.path.to_bytes().contains(&b'/'));
         let mut plan =
             Interposition { libraries: libraries.collect(), writes: Vec::new(), replaced: FxHashMap::default() };
         for index in 0..plan.libraries.len() {
-            plan.library(index, linker, image, jit)?;
+            let definitions = plan.replace_symbols(index, imports, image, jit)?;
+            if !definitions.is_empty() {
+                plan.rebind_relocations(index, imports, &definitions, address_relocations)?;
+            }
         }
-        plan.dynamic_linker();
+        plan.rebind_dynamic_linker();
         Ok(plan)
     }
 
-    fn library(&mut self, index: usize, linker: &Linker, image: &Image, jit: &Jit) -> Result<()> {
-        let (library, module) = (&self.libraries[index], image.module());
-        let is_exported = |own: &Symbol| !own.is_internal() && own.visibility != Visibility::Hidden;
-        let mut bound: FxHashMap<u64, (&Symbol, usize)> = FxHashMap::default();
-        for (number, (entry, theirs, name)) in (0..).zip(library.symbols()) {
-            // A local or a protected symbol binds within its library.
-            let is_open = theirs.st_info >> 4 != 0 && theirs.st_other & 3 == 0;
-            let ours = module.find(name).filter(|&id| is_open && image.placement(id).is_some());
-            let Some(ours) = ours.map(|id| &module[id]).filter(|own| is_exported(own)) else { continue };
-            let Some(address) = jit.address(name).filter(|_| theirs.st_info & 0xf != STT_TLS) else {
+    /// Points the symbols that the library at `index` defines at the program's definitions of the same names.
+    fn replace_symbols<'m>(
+        &mut self,
+        index: usize,
+        imports: &Imports,
+        image: &Image<'m>,
+        jit: &Jit,
+    ) -> Result<Definitions<'m>> {
+        let library = &self.libraries[index];
+        let module = image.module();
+        let mut definitions = Definitions::default();
+        for (number, theirs) in library.symbols().enumerate().filter(|(_, theirs)| theirs.is_preemptible()) {
+            let Some(id) = module.find(theirs.name) else { continue };
+            let ours = &module[id];
+            if image.placement(id).is_none() || ours.is_internal() || ours.visibility == Visibility::Hidden {
+                continue;
+            }
+            let Some(address) = jit.address(theirs.name).filter(|_| !theirs.is_thread_local()) else {
                 let problem = format!("is a thread-local variable that the JIT cannot share with {:?}", library.path);
                 return Err(ours.error(failure, &problem));
             };
             let replacement = address.expose_provenance();
-            bound.insert(number, (ours, replacement));
-            if theirs.st_shndx == 0 {
+            definitions.insert(number, (ours, replacement));
+            if !theirs.is_defined() {
                 continue;
             }
-            self.replaced.extend(linker.find(name).map(|original| (name, Replaced { original, replacement })));
+            if let Some(original) = imports.find(theirs.name) {
+                self.replaced.insert(theirs.name, Replaced { original, replacement });
+            }
             let value = replacement.wrapping_sub(library.base);
-            self.writes.push((index, entry + offset_of!(Elf64_Sym, st_value), value.to_le_bytes().into()));
-            if theirs.st_info & 0xf == STT_GNU_IFUNC {
-                self.writes.push((
-                    index,
-                    entry + offset_of!(Elf64_Sym, st_info),
-                    vec![theirs.st_info & 0xf0 | STT_FUNC],
-                ));
+            self.writes.push(Write::word(index, theirs.address + DynamicSymbol::VALUE, value));
+            if let Some(info) = theirs.info_as_plain_function() {
+                self.writes.push(Write {
+                    library: index,
+                    address: theirs.address + DynamicSymbol::INFO,
+                    bytes: vec![info],
+                });
             }
         }
-        if bound.is_empty() {
-            return Ok(());
-        }
-        let constructed = self.libraries.iter().find(|own| !is_platform(own) && own.has_constructors());
+        Ok(definitions)
+    }
+
+    /// Applies the relocations of the library at `index` again, with the program's `definitions`.
+    fn rebind_relocations(
+        &mut self,
+        index: usize,
+        imports: &Imports,
+        definitions: &Definitions,
+        address_relocations: &[u32],
+    ) -> Result<()> {
+        let library = &self.libraries[index];
+        let constructed = self.libraries.iter().find(|other| !is_platform(other) && other.has_constructors());
         for relocation in library.relocations() {
-            let Some(&(ours, replacement)) = bound.get(&(relocation.r_info >> 32)) else { continue };
-            let (kind, slot) = (relocation.r_info as u32, library.base + relocation.r_offset as usize);
-            if !matches!(kind, R_64 | R_GLOB_DAT | R_JUMP_SLOT) {
+            let Some(&(ours, replacement)) = definitions.get(&relocation.symbol) else { continue };
+            if !address_relocations.contains(&relocation.kind) {
                 return Err(ours.error(failure, &format!("cannot be bound again in {:?}", library.path)));
             }
             // A slot that is bound lazily tells whether the function has been called. The program would be asked to
             // free the blocks that it gave.
             let may_have_run = allocates(ours.name()) && (is_operator_new(ours.name()) || !is_platform(library));
-            if let Some(constructed) = constructed.filter(|_| may_have_run)
+            if may_have_run
+                && let Some(constructed) = constructed
                 // SAFETY: the dynamic linker has written this word.
-                && linker.find(ours.name()) == Some(unsafe { word_at(slot) })
+                && imports.find(ours.name()) == Some(unsafe { word_at(relocation.address) })
             {
                 let problem =
                     format!("replaces an allocator that the constructors of {:?} have used", constructed.path);
                 return Err(ours.error(failure, &problem).with_help("link the program with that library"));
             }
-            let value = replacement.wrapping_add(relocation.r_addend as usize);
-            self.writes.push((index, slot, value.to_le_bytes().into()));
+            self.writes.push(Write::word(index, relocation.address, replacement.wrapping_add(relocation.addend)));
         }
         Ok(())
     }
 
     /// glibc frees blocks that its dynamic linker has allocated, so both must use the same allocator.
-    fn dynamic_linker(&mut self) {
-        // SAFETY: any key may be asked for.
-        let base = unsafe { libc::getauxval(libc::AT_BASE) } as usize;
-        let Some(index) = self.libraries.iter().position(|library| library.base == base) else { return };
-        for replaced in DYNAMIC_LINKERS.iter().filter_map(|name| self.replaced.get(name)) {
-            let words = self.libraries[index].relro().step_by(size_of::<usize>());
-            // SAFETY: the range is mapped.
-            let words = words.filter(|&word| unsafe { word_at(word) } == replaced.original);
-            self.writes.extend(words.map(|word| (index, word, replaced.replacement.to_le_bytes().into())));
+    fn rebind_dynamic_linker(&mut self) {
+        let Some(index) = self.libraries.iter().position(Library::is_dynamic_linker) else { return };
+        for replaced in DYNAMIC_LINKER_ALLOCATOR.iter().filter_map(|name| self.replaced.get(name)) {
+            for address in self.libraries[index].relro().step_by(size_of::<usize>()) {
+                // SAFETY: the range is mapped.
+                if unsafe { word_at(address) } == replaced.original {
+                    self.writes.push(Write::word(index, address, replaced.replacement));
+                }
+            }
         }
     }
 
@@ -153,10 +186,10 @@ impl Interposition {
             unsafe { release_blocks() };
         }
         REPLACED.get_or_init(|| self.replaced);
-        for (index, address, bytes) in &self.writes {
-            let library = &self.libraries[*index];
+        for write in &self.writes {
+            let library = &self.libraries[write.library];
             // SAFETY: the caller vouches for the threads, and the bytes are what the dynamic linker would have bound.
-            unsafe { library.overwrite(*address, bytes) }
+            unsafe { library.overwrite(write.address, &write.bytes) }
                 .map_err(|error| failure(format!("cannot bind {:?} to the program: {error}", library.path)))?;
         }
         Ok(())
@@ -166,12 +199,14 @@ impl Interposition {
 /// Has glibc free what it holds for the compile, which it would otherwise hand to the program's `free` later.
 unsafe fn release_blocks() {
     // The stack of a thread that has ended waits in a cache, with blocks of its own, until a larger one pushes it out.
-    std::thread::Builder::new().stack_size(OVERSIZED_STACK).spawn(|| {}).map(|thread| thread.join()).ok();
+    if let Ok(thread) = std::thread::Builder::new().stack_size(OVERSIZED_STACK).spawn(|| {}) {
+        thread.join().ok();
+    }
     // SAFETY: that function takes nothing and runs this thread's destructors, which the caller allows.
     unsafe {
         let destructors = libc::dlsym(libc::RTLD_DEFAULT, c"__call_tls_dtors".as_ptr());
         if !destructors.is_null() {
-            super::startup::function::<extern "C" fn()>(destructors.expose_provenance())();
+            startup::function::<extern "C" fn()>(destructors.expose_provenance())();
         }
         // The first call takes the last message, and the second frees it.
         libc::dlerror();

@@ -1,0 +1,285 @@
+//! Copies an image into its mapping: binds its symbols, fills the GOT and the PLT, and applies the relocations.
+
+use crate::imports::Imports;
+use crate::layout::{AT_QUICK_EXIT_STUB, ATEXIT_STUB, Entry, Layout, OUTERMOST_STUB, TLS_GET_ADDR};
+use crate::sections::{FINI_ARRAY, INIT_ARRAY, PREINIT_ARRAY};
+use crate::startup::{self, Destructors, Outermost, Startup};
+use crate::tls::{self, Template};
+use crate::{Hole, JitTarget, Referent, Stub, failure, target};
+use gisel::native::{Fragment, Reference, Relocation, Section};
+use gisel::{DataRelocation, Error, Linkage, Result, SymbolId, Visibility};
+use rustc_hash::FxHashMap;
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::sync::Arc;
+
+const WORD: usize = size_of::<usize>();
+/// The symbols of a linked program that stand for its ELF structures. A mapping has none of those.
+const ELF_STRUCTURES: [&[u8]; 3] = [b"__ehdr_start", b"_DYNAMIC", b"__GNU_EH_FRAME_HDR"];
+
+pub struct Writer<'a, T> {
+    imports: &'a Imports,
+    layout: &'a Layout<'a>,
+    bytes: &'a mut [u8],
+    /// The module's `__dso_handle`, which identifies it to `__cxa_atexit`.
+    dso_handle: usize,
+    /// The imports that have been found so far.
+    bound: FxHashMap<&'a [u8], usize>,
+    target: PhantomData<T>,
+}
+
+/// The functions of an array of constructors or destructors, in the order of their addresses.
+#[derive(Default)]
+struct Array {
+    with_priority: Vec<usize>,
+    without_priority: Vec<usize>,
+}
+
+impl Array {
+    fn all(mut self) -> Vec<usize> {
+        self.with_priority.append(&mut self.without_priority);
+        self.with_priority
+    }
+}
+
+impl<'a, T: JitTarget> Writer<'a, T> {
+    pub fn new(imports: &'a Imports, layout: &'a Layout<'a>, bytes: &'a mut [u8], dso_handle: usize) -> Self {
+        Writer { imports, layout, bytes, dso_handle, bound: FxHashMap::default(), target: PhantomData }
+    }
+
+    /// Writes the whole module. Gives the template of its thread-local variables, if it defines any.
+    pub fn write(&mut self, unwind_table: &'a Fragment) -> Result<Option<Arc<Template>>> {
+        let layout = self.layout;
+        let image = layout.image;
+        let has_thread_locals =
+            image.module().symbols().any(|(id, symbol)| symbol.thread_local && image.placement(id).is_some());
+        let template = has_thread_locals.then(|| Template::new(layout.thread_size, layout.thread_align));
+        self.write_got_and_plt(template.as_ref())?;
+        self.write_fragment(layout.unwind_table, unwind_table)?;
+        for (section, &start) in image.sections().iter().zip(&layout.sections) {
+            self.write_section(start, section)?;
+        }
+        self.write_common_stubs()?;
+        if let Some(template) = &template {
+            template.set_contents(&self.bytes[layout.thread_data.clone()]);
+        }
+        Ok(template)
+    }
+
+    /// The addresses of the symbols that the user may ask for.
+    pub fn exports(&self) -> FxHashMap<Box<[u8]>, usize> {
+        let symbols = self.layout.image.module().symbols();
+        let visible = symbols.filter(|(_, symbol)| symbol.linkage != Linkage::Private && !symbol.thread_local);
+        visible.filter_map(|(id, symbol)| Some((symbol.name().into(), self.definition(id)?))).collect()
+    }
+
+    /// Reads what has to run at the start and at exit from the relocated arrays.
+    pub fn startup(&mut self) -> Startup {
+        let outermost = Outermost(self.at(OUTERMOST_STUB));
+        let Array { with_priority, without_priority } = self.read_array(FINI_ARRAY);
+        Startup {
+            outermost,
+            resolvers: self.layout.indirect.iter().map(|&id| self.at(self.layout.indirect_entry(id).got)).collect(),
+            preinitializers: self.read_array(PREINIT_ARRAY).all(),
+            constructors: self.read_array(INIT_ARRAY).all(),
+            destructors: Destructors::new(outermost, self.dso_handle, with_priority, without_priority),
+        }
+    }
+
+    /// Brings the words of the array `output` into their final order, and reads them.
+    fn read_array(&mut self, output: &[u8]) -> Array {
+        let mut array = Array::default();
+        for (member, range) in self.layout.output(output) {
+            let (words, _) = self.bytes[range].as_chunks_mut();
+            if member.is_reversed {
+                words.reverse();
+            }
+            let functions = if member.lacks_priority { &mut array.without_priority } else { &mut array.with_priority };
+            functions.extend(words.iter().map(|&word| usize::from_le_bytes(word)));
+        }
+        array
+    }
+}
+
+/// Binding symbols.
+impl<'a, T: JitTarget> Writer<'a, T> {
+    /// The address of an offset of the layout.
+    fn at(&self, offset: usize) -> usize {
+        self.bytes.as_ptr().expose_provenance().wrapping_add(offset)
+    }
+
+    /// The address of `id`, if the module defines it.
+    fn definition(&self, id: SymbolId) -> Option<usize> {
+        let placement = self.layout.image.placement(id)?;
+        if self.layout.image.module()[id].indirect {
+            Some(self.at(self.layout.indirect_entry(id).plt))
+        } else {
+            Some(self.at(self.layout.offset(placement.place)))
+        }
+    }
+
+    /// The address of `name`, which the module does not define. Only the linker itself can serve a hidden one.
+    fn import(&mut self, name: &'a [u8], is_hidden: bool) -> Option<usize> {
+        // A name such as `end` belongs to the program, so the linker only defines it if no library has it.
+        let prefers_library = !name.starts_with(b"_") && !is_hidden;
+        let address = match name {
+            _ if let Some(&known) = self.bound.get(name) => known,
+            // A shared library gets these from a static archive, or the dynamic linker alone could answer them.
+            b"atexit" => self.at(ATEXIT_STUB),
+            b"at_quick_exit" => self.at(AT_QUICK_EXIT_STUB),
+            b"__dso_handle" => self.dso_handle,
+            b"__tls_get_addr" => (tls::get_address as *const ()).expose_provenance(),
+            b"__stack_chk_fail_local" => self.imports.find(b"__stack_chk_fail")?,
+            b"pthread_atfork" => (libc::pthread_atfork as *const ()).expose_provenance(),
+            _ if let Some(&defined) = self.imports.defined.get(name) => defined,
+            _ if prefers_library && let Some(found) = self.imports.find_loaded(name) => found,
+            _ if let Some(offset) = self.layout.provided(name) => self.at(offset),
+            _ if is_hidden => return None,
+            _ => self.imports.find(name)?,
+        };
+        self.bound.insert(name, address);
+        Some(address)
+    }
+
+    fn symbol(&mut self, id: SymbolId) -> Result<usize> {
+        if let Some(address) = self.definition(id) {
+            return Ok(address);
+        }
+        let symbol = &self.layout.image.module()[id];
+        if ELF_STRUCTURES.contains(&symbol.name()) {
+            return Err(symbol.error(failure, "exists only in a linked program"));
+        }
+        let is_weak = symbol.linkage == Linkage::Weak;
+        match self.import(symbol.name(), is_weak && symbol.visibility != Visibility::Default) {
+            Some(address) => Ok(address),
+            None if is_weak => Ok(0),
+            None => Err(undefined(symbol.name()).at(symbol.location)),
+        }
+    }
+
+    fn address(&mut self, target: &'a Reference) -> Result<usize> {
+        match target {
+            Reference::Symbol(id) | Reference::Pointer(id) => self.symbol(*id),
+            Reference::Place(place) => Ok(self.at(self.layout.offset(*place))),
+            Reference::External(name) => self.import(name.as_bytes(), false).ok_or_else(|| undefined(name.as_bytes())),
+        }
+    }
+
+    fn referent(&mut self, referent: Referent, target: &'a Reference) -> Result<usize> {
+        match referent {
+            Referent::Got if let Some(entry) = self.layout.entry(target) => Ok(self.at(entry.got)),
+            Referent::Plt if let Some(entry) = self.layout.entry(target) => Ok(self.at(entry.plt)),
+            _ => self.address(target),
+        }
+    }
+
+    /// The two words that `__tls_get_addr` takes for the variable `id`.
+    fn tls_index(&mut self, id: SymbolId, template: Option<&Arc<Template>>) -> Result<[usize; 2]> {
+        let address = self.symbol(id)?;
+        match template {
+            Some(template) if self.layout.image.placement(id).is_some() => {
+                Ok([Arc::as_ptr(template).expose_provenance(), address - self.at(self.layout.thread_data.start)])
+            }
+            _ => tls::index_in_library(address).ok_or_else(|| {
+                self.layout.image.module()[id].error(failure, "is no thread-local variable of any library")
+            }),
+        }
+    }
+}
+
+/// Writing bytes.
+impl<'a, T: JitTarget> Writer<'a, T> {
+    fn write_stub(&mut self, offset: usize, stub: Stub) -> Result<()> {
+        let address = self.at(offset);
+        T::write_stub(stub, &mut self.bytes[offset..offset + stub.size()], address)
+    }
+
+    fn write_common_stubs(&mut self) -> Result<()> {
+        let registrars = [
+            ("atexit", ATEXIT_STUB, startup::atexit as *const ()),
+            ("at_quick_exit", AT_QUICK_EXIT_STUB, startup::__cxa_at_quick_exit as *const ()),
+        ];
+        for (name, offset, function) in registrars {
+            if self.bound.contains_key(name.as_bytes()) {
+                self.write_stub(
+                    offset,
+                    Stub::Bind { function: function.expose_provenance(), argument: self.dso_handle },
+                )?;
+            }
+        }
+        self.write_stub(OUTERMOST_STUB, Stub::Outermost)
+    }
+
+    fn write_entry(&mut self, entry: Entry, words: [usize; 2]) -> Result<()> {
+        let bytes = words.map(usize::to_le_bytes);
+        self.bytes[entry.got..entry.got + words.len() * WORD].copy_from_slice(bytes.as_flattened());
+        self.write_stub(entry.plt, Stub::Plt { got_entry: self.at(entry.got) })
+    }
+
+    fn write_got_and_plt(&mut self, template: Option<&Arc<Template>>) -> Result<()> {
+        let layout = self.layout;
+        for &id in &layout.indirect {
+            if let Some(resolver) = layout.image.placement(id) {
+                self.write_entry(layout.indirect_entry(id), [self.at(layout.offset(resolver.place)), 0])?;
+            }
+        }
+        for (target, entry) in layout.entries() {
+            let words = match *target {
+                Reference::Symbol(id) if layout.image.module()[id].thread_local => self.tls_index(id, template)?,
+                _ => [self.address(target)?, 0],
+            };
+            self.write_entry(entry, words)?;
+        }
+        Ok(())
+    }
+
+    fn write_section(&mut self, start: usize, section: &'a Section) -> Result<()> {
+        self.write_fragment(start, &section.contents)?;
+        for &DataRelocation { offset, size, symbol, minus, addend } in &section.addresses {
+            let mut value = self.symbol(symbol)?.wrapping_add(addend as usize);
+            if let Some(minus) = minus {
+                value = value.wrapping_sub(self.symbol(minus)?);
+            }
+            target::put(&mut self.bytes[start + offset as usize..], size.into(), value)?;
+        }
+        Ok(())
+    }
+
+    fn write_fragment(&mut self, start: usize, fragment: &'a Fragment) -> Result<()> {
+        // A section of thread-local zeros has no bytes, and starts past the end of the mapping.
+        if fragment.bytes.is_empty() {
+            return Ok(());
+        }
+        let range = start..start + fragment.bytes.len();
+        self.bytes[range.clone()].copy_from_slice(&fragment.bytes);
+        let mut previous = 0;
+        for relocation in fragment.relocations.iter().filter(|relocation| relocation.kind != Relocation::DISTANCE) {
+            let Relocation { kind, ref target, addend, .. } = *relocation;
+            match T::referent(kind) {
+                None => return Err(failure(format!("the JIT cannot apply a relocation of type {kind}"))),
+                Some(Referent::ThreadLocal) => {
+                    let got_entry = self.referent(Referent::Got, target)?;
+                    let tls_get_addr = self.referent(Referent::Plt, &TLS_GET_ADDR)?;
+                    T::patch_thread_local(self.hole(range.clone(), relocation), got_entry, tls_get_addr)?;
+                }
+                Some(Referent::Paired) => T::patch(self.hole(range.clone(), relocation), previous)?,
+                Some(referent) => {
+                    let address = self.referent(referent, target)?.wrapping_add(addend as usize);
+                    T::patch(self.hole(range.clone(), relocation), address)?;
+                    previous = address;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn hole(&mut self, section: Range<usize>, relocation: &Relocation) -> Hole<'_> {
+        let offset = relocation.offset as usize;
+        let address = self.at(section.start + offset);
+        Hole { kind: relocation.kind, section: &mut self.bytes[section], offset, address }
+    }
+}
+
+fn undefined(name: &[u8]) -> Error {
+    failure(format!("`{}` is not defined in the module or in any library", String::from_utf8_lossy(name)))
+}
