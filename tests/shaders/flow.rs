@@ -5,6 +5,7 @@ use crate::environment::{Environment, for_each};
 use crate::probes::{self, Probe};
 use crate::random;
 use gisel::IntPredicate::Ult;
+use gisel::optimize::ssa;
 use gisel::*;
 use gisel_shader::opcodes::MemoryOps;
 
@@ -65,7 +66,7 @@ fn chain(count: usize, targets: Targets) -> Probe {
         b.switch_to(blocks[count]);
         vec![b.get(Type::I32, 0)]
     });
-    gisel_shader::ssa::to_phis(&mut probe.function, usize::MAX);
+    assert!(ssa::to_phis(&mut probe.function, usize::MAX));
     probe
 }
 

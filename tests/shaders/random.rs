@@ -9,6 +9,7 @@ use crate::cases::{Buffer, Case, Language};
 use crate::tools::output;
 use fastrand::Rng;
 use gisel::IntPredicate::{Ne, Ult};
+use gisel::optimize::{clean_up, ssa};
 use gisel::{Block, Builder, Compiler, Function, Module, Program, Target, Type, emit, text};
 use gisel_shader::opcodes::MemoryOps;
 use gisel_x86_64::{Linker, X86_64};
@@ -125,9 +126,9 @@ fn graph(random: &mut Rng) -> Function {
             _ => emit!(b, brcond(and(has_fuel, icmp(Ult, mixed, random.u32(1 << 30..))), targets[0], first)),
         }
     }
-    gisel_shader::clean(&mut function);
-    gisel_shader::ssa::to_phis(&mut function, usize::MAX);
-    gisel_shader::clean(&mut function);
+    clean_up(&mut function);
+    assert!(ssa::to_phis(&mut function, usize::MAX));
+    clean_up(&mut function);
     function
 }
 

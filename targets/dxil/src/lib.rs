@@ -45,6 +45,8 @@ mod signature;
 pub use emit::Shader;
 
 use features::Features;
+use gisel::optimize::clean_up;
+use gisel::optimize::edit::each_body;
 use gisel::{Compiler, Module, Plugin, Program, Result, Stage, Tables, Target, Type, Vocabulary};
 use instructions::VALUES;
 use profile::Profile;
@@ -147,9 +149,9 @@ pub fn run_until(compiler: Compiler<Dxil>, program: &impl Program, stage: Stage)
         return Ok(module);
     }
     // Scalarizing leaves lanes that nothing reads, and lanes that are all the same.
-    gisel_shader::each_body(&mut module, |_, function| {
+    each_body(&mut module, |_, function| {
         if function.stage() == Stage::Legalize {
-            gisel_shader::clean(function);
+            clean_up(function);
         }
         Ok(())
     })?;

@@ -1,21 +1,20 @@
 //! The call graph. Shaders and kernels have no stack, so it is static and has no cycle.
 
-use gisel::generic::{G_CALL, G_GLOBAL_VALUE};
+use gisel::generic::G_CALL;
+use gisel::optimize::direct_callee;
 use gisel::*;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 /// The function that the `G_CALL` `call` names.
 pub fn callee(function: &Function, call: Inst) -> Result<SymbolId> {
+    if let Some(symbol) = direct_callee(function, call) {
+        return Ok(symbol);
+    }
     let address = function.definition(G_CALL::operands(function, call, false).0);
-    let problem = match address.map(|inst| (function.opcode(inst), function.operands(inst))) {
-        Some((opcode, &[Operand::Symbol(symbol), Operand::Immediate(0)])) if opcode == G_GLOBAL_VALUE => {
-            return Ok(symbol);
-        }
-        Some((_, &[Operand::External(routine)])) => {
-            format!(
-                "this needs the library routine `{}`, which a shader does not have",
-                function.external_name(routine)
-            )
+    let problem = match address.map(|inst| function.operands(inst)) {
+        Some(&[Operand::External(routine)]) => {
+            let name = function.external_name(routine);
+            format!("this needs the library routine `{name}`, which a shader does not have")
         }
         _ => "a shader cannot call through a pointer".into(),
     };

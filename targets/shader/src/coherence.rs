@@ -1,9 +1,10 @@
 //! Coherence. Neither Vulkan nor Direct3D orders the plain accesses to a resource that is not declared coherent.
 
 use crate::opcodes::{G_BARRIER, G_EXCHANGE, G_UPDATE, Memory};
-use crate::{Resource, Storage, instructions, is_for_direct3d, variables};
+use crate::{Resource, Storage, is_for_direct3d, variables};
 use gisel::dsl::Field;
 use gisel::generic::G_FENCE;
+use gisel::optimize::edit::instructions;
 use gisel::{Flags, Function, Inst, Module, Ordering};
 
 /// Makes the writable resources of `function` coherent, if it orders memory among invocations.

@@ -1,10 +1,12 @@
 //! Block copies and fills as loads and stores, and atomics as the few that every GPU has.
 
 use crate::opcodes::*;
-use crate::{Sum, assemble, bindings, bytes, interface};
+use crate::{Sum, bindings, interface};
 use gisel::AtomicOp::*;
 use gisel::IntPredicate::{Ne, Ugt, Ult};
 use gisel::generic::*;
+use gisel::optimize::assemble;
+use gisel::optimize::edit;
 use gisel::*;
 
 /// The most bytes that are copied without a loop.
@@ -19,7 +21,7 @@ const STEPS: usize = 16;
 /// Tells whether it expanded any.
 pub fn expand_copies(module: &Module, function: &mut Function, all: bool) -> Result<bool> {
     let mut changed = false;
-    crate::rewrite(function, |b, inst| {
+    edit::rewrite(function, |b, inst| {
         let (function, opcode) = (b.function(), b.function().opcode(inst));
         if ![G_MEMCPY, G_MEMMOVE, G_MEMSET].contains(&opcode) {
             return Ok(None);
@@ -116,10 +118,42 @@ fn typed_pieces(
             _ => return None,
         };
         let start = u64::try_from(start).ok()?;
-        let leaves = bytes::leaves(ty, start, start + size).into_iter().filter(|leaf| leaf.1.bits() > 8);
+        let leaves = leaves(ty, start, start + size).into_iter().filter(|leaf| leaf.1.bits() > 8);
         return Some((is_element, leaves.map(|(at, ty)| (at - start, ty)).collect()));
     }
     None
+}
+
+/// The scalars and vectors of `ty` that lie whole between `start` and `end`, in order. An array of no elements is endless.
+fn leaves(ty: &DataType, start: u64, end: u64) -> Vec<(u64, Type)> {
+    let (mut found, mut pending) = (Vec::new(), vec![(0u64, ty)]);
+    while let Some((at, ty)) = pending.pop() {
+        match &ty.shape {
+            Shape::Value(leaf) => {
+                found.extend((at >= start && at + u64::from(leaf.bytes()) <= end).then_some((at, *leaf)))
+            }
+            Shape::Array(element, count) if element.size > 0 => {
+                let last = end.saturating_sub(at).div_ceil(element.size).min(if *count == 0 && at == 0 {
+                    u64::MAX
+                } else {
+                    *count
+                });
+                pending.extend(
+                    (start.saturating_sub(at) / element.size..last)
+                        .map(|index| (at + index * element.size, &**element)),
+                );
+            }
+            Shape::Array(..) => {}
+            Shape::Struct(fields) => {
+                let inside = |&(at, field): &(u64, &DataType)| {
+                    field.size > 0 && at < end && at.saturating_add(field.size) > start
+                };
+                pending.extend(fields.iter().map(|field| (at.saturating_add(field.0), &field.1)).filter(inside));
+            }
+        }
+    }
+    found.sort_by_key(|leaf| leaf.0);
+    found
 }
 
 /// `pieces`, and integers for the bytes between them.
@@ -139,18 +173,12 @@ fn with_gaps(pieces: Vec<(u64, Type)>, size: u64) -> Vec<(u64, Type)> {
 
 /// Leaves only compare-and-swap, and the updates of integers that are one instruction.
 pub fn expand_atomics(function: &mut Function) -> Result<()> {
-    crate::rewrite(function, |b, inst| {
+    edit::rewrite(function, |b, inst| {
         if b.function().opcode(inst) != G_ATOMICRMW {
             return Ok(None);
         }
-        let ((op, ..), [ty, _]) =
-            (G_ATOMICRMW::operands(b.function(), inst, false), b.function().type_parameters(inst));
+        let (op, ..) = G_ATOMICRMW::operands(b.function(), inst, false);
         let is_native = [Xchg, Add, Sub, And, Or, Xor, Max, Min, Umax, Umin].contains(&op);
-        let mut results = Vec::new();
-        Ok(G_ATOMICRMW
-            .declaration()
-            .eval
-            .filter(|_| !is_native)
-            .map(|meaning| (meaning(b, inst, ty, &mut results), results).1))
+        Ok(if is_native { None } else { edit::expand(b, inst) })
     })
 }

@@ -1,9 +1,9 @@
 //! Which values are computed from which.
 
-use crate::instructions;
 use crate::opcodes::G_NONUNIFORM;
 use gisel::dsl::Field;
 use gisel::generic::{G_LOAD, G_STORE};
+use gisel::optimize::edit::instructions;
 use gisel::{Block, Function, Inst, Value};
 
 /// Some of the values that a function had when this was made.

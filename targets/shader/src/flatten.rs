@@ -4,8 +4,10 @@
 //! and joined by their bytes.
 
 use crate::opcodes::*;
-use crate::{Resource, ResourceKind, Storage, Sum, assemble, each_body, instructions, interface};
+use crate::{Resource, ResourceKind, Storage, Sum, interface};
 use gisel::dsl::Field;
+use gisel::optimize::edit::{each_body, instructions, rewrite};
+use gisel::optimize::{assemble, clean_up};
 use gisel::*;
 use rustc_hash::FxHashMap;
 
@@ -84,13 +86,13 @@ pub fn flatten(module: &mut Module, variables: &[SymbolId]) -> Result<()> {
     }
     each_body(module, |_, function| {
         let mut changed = false;
-        crate::rewrite(function, |b, inst| {
+        rewrite(function, |b, inst| {
             let results =
                 subject(&mut arrays, b.function(), inst).map(|(at, array)| access(b, inst, at, array)).transpose();
             results.inspect(|results| changed |= results.is_some())
         })?;
         if changed {
-            crate::clean(function);
+            clean_up(function);
         }
         Ok(())
     })?;

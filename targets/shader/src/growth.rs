@@ -21,10 +21,9 @@ pub fn too_large(cause: &str) -> Error {
     Error::unsupported(format!("{cause} takes more than the limit of {MAX_GROWTH} instructions"))
 }
 
-/// How much work a pass may do on `function`, in steps that cost less than an instruction.
-pub fn budget(function: &Function) -> usize {
-    const STEPS_FOR_EACH_VALUE: usize = 16;
-    2 * MAX_GROWTH as usize + STEPS_FOR_EACH_VALUE * (function.value_count() + function.block_count())
+/// The error for variables whose phis would exceed the budget.
+pub fn too_many_phis() -> Error {
+    too_large("joining the values of variables where branches meet")
 }
 
 /// Refuses to inline into `roots` if that would add too much. It counts over the call graph, which has no cycle.

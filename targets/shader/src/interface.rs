@@ -1,6 +1,7 @@
 //! Finding the entry points of a module, and checking that its code uses the pipeline's variables as they are declared.
 
 use crate::opcodes::*;
+use gisel::optimize::edit::instructions;
 use gisel::shader::{EntryPoint, Port, Resource, ResourceKind, Storage};
 use gisel::*;
 
@@ -26,7 +27,7 @@ pub(crate) fn data(symbol: &Symbol) -> Result<&Data> {
 
 /// Checks that inputs, outputs, textures and samplers are used as they are declared.
 pub(crate) fn check_uses(module: &Module, function: &Function) -> Result<()> {
-    for (_, inst) in crate::instructions(function) {
+    for (_, inst) in instructions(function) {
         let (opcode, [ty, _]) = (function.opcode(inst), function.type_parameters(inst));
         let samples = [G_SAMPLE, G_SAMPLE_LEVEL].contains(&opcode);
         if !samples && ![G_INPUT, G_OUTPUT, G_TEXEL, G_SET_TEXEL].contains(&opcode) {

@@ -26,13 +26,10 @@
 //! ```
 
 mod bindings;
-mod bytes;
 mod calls;
-mod clean;
 mod coherence;
 mod copies;
 mod dependence;
-mod edit;
 mod flatten;
 mod growth;
 mod inline;
@@ -42,21 +39,13 @@ pub mod opcodes;
 mod pointers;
 mod promote;
 mod reduce;
-#[doc(hidden)]
-pub mod ssa;
 mod structure;
 mod sum;
 
 #[doc(hidden)]
-pub use bytes::assemble;
-#[doc(hidden)]
 pub use calls::{callee, reachable};
 #[doc(hidden)]
-pub use clean::clean;
-#[doc(hidden)]
 pub use copies::expand_copies;
-#[doc(hidden)]
-pub use edit::{each_body, instructions, rewrite};
 #[doc(hidden)]
 pub use flatten::flatten;
 pub use gisel::shader::{Builtin, EntryPoint, Port, Resource, ResourceKind, ShaderStage, Storage};
@@ -66,6 +55,7 @@ pub use structure::{structure, take_tokens};
 #[doc(hidden)]
 pub use sum::Sum;
 
+use gisel::optimize::edit::each_body;
 use gisel::{Definition, Error, Function, Module, Operand, Program, Result, Stage, SymbolId, Vocabulary};
 use rustc_hash::FxHashSet;
 
@@ -83,6 +73,7 @@ pub fn prepare(program: &impl Program) -> Result<Module> {
     let entries: Vec<SymbolId> = entry_points(program.module())?.into_iter().map(|entry| entry.0).collect();
     let mut module = reachable(program, &entries)?;
     growth::check_inlining(&module, &entries)?;
+    inline::replace_builtins(&mut module)?;
     let (mut bindings, mut bodies) = (bindings::Bindings::new(&module), Vec::new());
     for &id in &entries {
         let function = match module.function(id) {
@@ -113,7 +104,7 @@ fn entry_point(module: &mut Module, bindings: &mut bindings::Bindings, id: Symbo
     if entry.is_some_and(|entry| entry.stage == ShaderStage::Kernel) {
         return Err(Error::unsupported("this is an OpenCL kernel, and the target takes shaders"));
     }
-    let mut function = inline::inline_calls(module, id)?;
+    let mut function = inline::inline_all(module, id)?;
     if function.parameters().next().is_some() || !function.returns.is_empty() {
         let error = Error::unsupported("a shader's entry point has no parameters and no results");
         return Err(error.with_help("use resources, G_INPUT and G_OUTPUT"));

@@ -4,7 +4,8 @@
 //! by a number. No block is copied, so growth is linear and convergent operations stay where they are.
 
 use crate::opcodes::*;
-use crate::ssa::{self, Variables};
+use gisel::optimize::ssa::{self, Variables};
+use gisel::optimize::{clean_up, edit};
 use gisel::*;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -16,9 +17,9 @@ pub fn make_reducible(function: &mut Function) -> Result<()> {
     if flow.order().iter().all(|&from| flow.successors(from).all(|to| is_natural(from, to))) {
         return Ok(());
     }
-    crate::clean(function);
+    clean_up(function);
     let flow = FlowGraph::new(function);
-    let (mut variables, groups) = (Variables::default(), entry_groups(&flow, crate::growth::budget(function))?);
+    let (mut variables, groups) = (Variables::default(), entry_groups(&flow, ssa::linear_budget(function))?);
     let (mut b, mut detours) = (Builder::new(function), FxHashMap::default());
     for entries in groups {
         let (header, label) = (b.new_block(), variables.fresh());
@@ -44,16 +45,13 @@ pub fn make_reducible(function: &mut Function) -> Result<()> {
         emit!(b, switch(get(Type::I32, label), cases[0].1, &cases[1..]));
     }
     for &from in flow.order() {
-        let Some(last) = function.last(from) else { continue };
-        let divert = |&operand: &Operand| {
-            operand.block().and_then(|to| detours.get(&(from, to))).map_or(operand, |&to| Operand::Block(to))
-        };
-        let operands: Vec<Operand> = function.operands(last).iter().map(divert).collect();
-        function.set_operands(last, &operands);
+        edit::redirect(function, from, |to| detours.get(&(from, to)).copied().unwrap_or(to));
     }
     variables.repair(function);
-    ssa::to_phis_within_limit(function)?;
-    crate::clean(function);
+    if !ssa::to_phis(function, ssa::linear_budget(function)) {
+        return Err(crate::growth::too_many_phis());
+    }
+    clean_up(function);
     Ok(())
 }
 

@@ -41,6 +41,7 @@ pub mod machine {
 }
 
 use features::*;
+use gisel::optimize::edit::each_body;
 use gisel::{Compiler, Error, Module, Plugin, Program, Result, Stage, Tables, Target, Type, Vocabulary};
 use handover::Handover;
 use rspirv::binary::Disassemble;
@@ -139,7 +140,7 @@ pub fn run_until(compiler: Compiler<Spirv>, program: &impl Program, stage: Stage
     if stage <= Stage::Legalize {
         return Ok(module);
     }
-    gisel_shader::each_body(&mut module, |_, function| match function.stage() {
+    each_body(&mut module, |_, function| match function.stage() {
         Stage::Legalize => gisel_shader::structure(function).map(drop),
         _ => Ok(()),
     })?;

@@ -5,9 +5,10 @@
 use crate::features::WITH_INT16;
 use crate::opcodes::OwnOps;
 use gisel::dsl::Field;
+use gisel::optimize::edit::{each_body, instructions, rewrite};
 use gisel::*;
 use gisel_shader::opcodes::*;
-use gisel_shader::{ResourceKind, Storage, each_body, entry_points, instructions, rewrite};
+use gisel_shader::{ResourceKind, Storage, entry_points};
 use std::collections::BTreeSet;
 
 pub fn prepare(program: &impl Program) -> Result<Module> {

@@ -1,7 +1,8 @@
 //! Accesses to buffers, cut into what one operation of DXIL moves: up to four lanes inside one element, or one row.
 
 use super::*;
-use gisel_shader::{Sum, assemble};
+use gisel::optimize::assemble;
+use gisel_shader::Sum;
 
 const WORD: i64 = 4;
 const ROW: i64 = 16;

@@ -1,5 +1,6 @@
 //! Vulkan's push constants and specialization constants, as Direct3D can have them.
 
+use gisel::optimize::edit::rewrite;
 use gisel::*;
 use gisel_shader::opcodes::G_SPECIALIZED;
 use gisel_shader::{Resource, ResourceKind, Storage};
@@ -24,7 +25,7 @@ pub fn bind_pushed(module: &mut Module) {
 
 /// Replaces each specialization constant by its bits in `given`, or else by its default.
 pub fn specialize(function: &mut Function, given: &FxHashMap<u32, u64>) -> Result<()> {
-    gisel_shader::rewrite(function, |b, inst| {
+    rewrite(function, |b, inst| {
         Ok((b.function().opcode(inst) == G_SPECIALIZED).then(|| {
             let (id, default) = G_SPECIALIZED::operands(b.function(), inst, false);
             vec![given.get(&id).map_or(default, |&bits| b.bits(b.ty(default), &bits.into()))]

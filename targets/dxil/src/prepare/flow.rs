@@ -2,6 +2,7 @@
 
 use gisel::dsl::Field;
 use gisel::generic::{G_BRCOND, G_SWITCH, G_UNREACHABLE};
+use gisel::optimize::edit;
 use gisel::*;
 use gisel_shader::opcodes::{CONTROL, G_GET};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -28,11 +29,9 @@ pub fn skip_unreachable(function: &mut Function) {
         else {
             continue;
         };
-        let divert = |to: Block| Operand::Block(if is_dead(function, to) { live } else { to });
         if function.opcode(last) == G_SWITCH {
-            let operands: Vec<Operand> =
-                function.operands(last).iter().map(|&own| own.block().map_or(own, divert)).collect();
-            function.set_operands(last, &operands);
+            let dead: FxHashSet<Block> = targets().filter(|&to| is_dead(function, to)).collect();
+            edit::redirect(function, block, |to| if dead.contains(&to) { live } else { to });
         } else {
             let mut b = Builder::new(function);
             b.before(block, last);
@@ -49,7 +48,7 @@ pub fn open_endless_loops(function: &mut Function) -> Result<()> {
     let goes_back = |from: Block| graph.successors(from).any(|to| graph.position(to) <= graph.position(from));
     let latches = graph.order().iter().filter(|&&own| !ends[own.index()] && goes_back(own));
     let lasts: FxHashSet<Inst> = latches.filter_map(|&latch| function.last(latch)).collect();
-    gisel_shader::rewrite(function, |b, inst| {
+    edit::rewrite(function, |b, inst| {
         if lasts.contains(&inst) {
             let (tail, exit, always) = (b.split(), b.new_block(), b.int(Type::I1, 1));
             b.brcond(always, tail, exit);
@@ -68,11 +67,10 @@ pub fn untangle(function: &mut Function) -> Result<()> {
     }
     let mut structured = function.clone();
     // What nests too deep to be structured, or would take too many phis, is valid DXIL as it is.
-    let has_variables = |function: &Function| {
-        gisel_shader::instructions(function).iter().any(|&(_, inst)| function.opcode(inst) == G_GET)
-    };
+    let has_variables =
+        |function: &Function| edit::instructions(function).iter().any(|&(_, inst)| function.opcode(inst) == G_GET);
     if gisel_shader::structure(&mut structured).is_ok_and(|tests| tests > FEW_TESTS) && !has_variables(&structured) {
-        gisel_shader::rewrite(&mut structured, |b, inst| {
+        edit::rewrite(&mut structured, |b, inst| {
             let opcode = b.function().opcode(inst);
             Ok((CONTROL.contains(&opcode) || opcode == G_SWITCH && chain(b, inst)).then(Vec::new))
         })?;
@@ -124,7 +122,7 @@ pub fn join_latches(function: &mut Function) {
         let latch = b.new_block();
         b.switch_to(latch);
         for phi in b.function().phis(header).collect::<Vec<_>>() {
-            let pairs = b.function().operands(phi).chunks(2).map(|pair| (Value::read(pair[0]), Block::read(pair[1])));
+            let pairs = edit::incoming(b.function(), phi);
             let (inner, mut outer): (Vec<_>, Vec<_>) = pairs.partition(|pair| is_latch(pair.1));
             let result = b.function().result(phi);
             outer.push((b.phi(b.ty(result), &inner), latch));
@@ -134,10 +132,6 @@ pub fn join_latches(function: &mut Function) {
         detours.extend(latches.into_iter().map(|from| ((from, header), latch)));
     }
     for &from in graph.order().iter().filter(|_| !detours.is_empty()) {
-        let Some(last) = function.last(from) else { continue };
-        let detour =
-            |own: Operand| own.block().and_then(|to| detours.get(&(from, to))).map_or(own, |&to| Operand::Block(to));
-        let operands: Vec<Operand> = function.operands(last).iter().copied().map(detour).collect();
-        function.set_operands(last, &operands);
+        edit::redirect(function, from, |to| detours.get(&(from, to)).copied().unwrap_or(to));
     }
 }

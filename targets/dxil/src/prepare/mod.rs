@@ -15,6 +15,7 @@ use crate::opcodes::*;
 use crate::profile::Profile;
 use crate::resources::Binding;
 use gisel::dsl::Field;
+use gisel::optimize::edit::rewrite;
 use gisel::*;
 use gisel_shader::opcodes::*;
 use gisel_shader::{EntryPoint, ResourceKind};
@@ -88,7 +89,7 @@ fn entry_point(module: &mut Module, entry: EntryPoint, function: &mut Function, 
     let features = needs::features(function, &bindings, profile.model())?;
     function.features = Some(features.to_string().into());
     let mut rewriter = Rewriter { module, entry, features, bindings, counters: FxHashMap::default() };
-    gisel_shader::rewrite(function, |b, inst| {
+    rewrite(function, |b, inst| {
         let (opcode, operands) = (b.function().opcode(inst), b.function().operands(inst));
         let is_atomic = opcode == G_UPDATE || opcode == G_EXCHANGE;
         let ordering = operands.last().filter(|_| is_atomic).map_or(Ordering::Relaxed, |&last| Ordering::read(last));

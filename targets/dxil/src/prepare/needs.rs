@@ -4,13 +4,14 @@ use crate::features::*;
 use crate::legalize::WORDWISE;
 use crate::profile::Model;
 use crate::resources::Binding;
+use gisel::optimize::edit::instructions;
 use gisel::*;
 use gisel_shader::opcodes::*;
 use rustc_hash::FxHashMap;
 
 pub fn features(function: &Function, bindings: &FxHashMap<SymbolId, Binding>, model: Model) -> Result<Features> {
     let mut features = Features::new(model);
-    for (_, inst) in gisel_shader::instructions(function) {
+    for (_, inst) in instructions(function) {
         let (opcode, operands, location) = (function.opcode(inst), function.operands(inst), function.location(inst));
         if function.flags(inst).contains(Flags::STRICT) {
             return Err(

@@ -4,6 +4,7 @@
 //! operation in it sees just the lanes that leave in that round. Such a block gets a way back into the loop that is never
 //! taken, which makes it a part of the loop for any driver. DXC does the same for a `break`.
 
+use gisel::optimize::edit::{instructions, rewrite};
 use gisel::*;
 use gisel_shader::opcodes::*;
 use rustc_hash::FxHashMap;
@@ -11,9 +12,7 @@ use rustc_hash::FxHashMap;
 /// Takes the tokens out of `function`.
 pub fn keep_in_loops(function: &mut Function) -> Result<()> {
     let tied = gisel_shader::take_tokens(function)?;
-    if tied.is_empty()
-        || !gisel_shader::instructions(function).iter().any(|&(_, inst)| joins_lanes(function.opcode(inst)))
-    {
+    if tied.is_empty() || !instructions(function).iter().any(|&(_, inst)| joins_lanes(function.opcode(inst))) {
         return Ok(());
     }
     let headers = crate::loops::headers(function, &FlowGraph::new(function));
@@ -24,7 +23,7 @@ pub fn keep_in_loops(function: &mut Function) -> Result<()> {
     let ends: FxHashMap<Inst, Block> =
         outside.filter_map(|(block, header)| Some((function.last(block)?, header))).collect();
     let mut latches = Vec::new();
-    gisel_shader::rewrite(function, |b, inst| {
+    rewrite(function, |b, inst| {
         if let Some(&header) = ends.get(&inst) {
             let never = emit!(b, icmp(IntPredicate::Eq, wave_count_bits(int(Type::I1, 1)), 0));
             let (tail, latch) = (b.split(), b.new_block());

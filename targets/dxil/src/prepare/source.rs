@@ -1,6 +1,7 @@
 //! The program as the passes that the shader targets share get it.
 
 use crate::opcodes::{G_CHECKED_ELEMENT, G_CHECKED_TEXEL};
+use gisel::optimize::edit;
 use gisel::*;
 
 /// A program under the triple that it is compiled for. None of this target's opcodes in it takes a pointer.
@@ -35,11 +36,8 @@ impl<P: Program> Program for Source<'_, P> {
                 return Ok(());
             }
             verify_function(&self.module, function)?;
-            gisel_shader::rewrite(function, |b, inst| {
-                let ([ty, _], mut results) = (b.function().type_parameters(inst), Vec::new());
-                let meaning =
-                    Some(b.function().opcode(inst)).filter(takes_pointer).and_then(|own| own.declaration().eval);
-                Ok(meaning.map(|meaning| (meaning(b, inst, ty, &mut results), results).1))
+            edit::rewrite(function, |b, inst| {
+                Ok(if takes_pointer(&b.function().opcode(inst)) { edit::expand(b, inst) } else { None })
             })
         })
     }

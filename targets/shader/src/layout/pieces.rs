@@ -4,8 +4,9 @@
 //! shader works them out when it runs, one scalar at a time.
 
 use super::{Array, Doubt, Field, Form, Layout};
-use crate::{Sum, assemble};
+use crate::Sum;
 use gisel::IntPredicate::Ult;
+use gisel::optimize::assemble;
 use gisel::{Builder, Type, Value, emit};
 
 /// Bytes of an access that stay together. Padding is in no piece.

@@ -33,10 +33,4 @@ opcodes! {
 
     /// Adds 1 or −1 to a buffer's hidden counter, and gives the lower of its old and its new value.
     G_COUNT(variable: SymbolId, which: i32, delta: gisel::dsl::Number) -> i32 { opaque, reads, writes }
-
-    /// The value of a numbered variable of the function. See [`ssa`](crate::ssa).
-    G_GET<T: Any>(variable: u32) -> T { opaque, reads }
-
-    /// Gives a numbered variable of the function its value.
-    G_SET<T: Any>(value: T, variable: u32) { opaque, writes }
 }

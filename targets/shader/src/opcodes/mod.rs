@@ -8,6 +8,7 @@ mod math;
 mod memory;
 
 pub use control::*;
+pub use gisel::optimize::ssa::{G_GET, G_SET, VARIABLES, VariableOps};
 pub use graphics::*;
 pub use handles::*;
 pub use invocation::*;
@@ -15,5 +16,5 @@ pub use math::*;
 pub use memory::*;
 
 pub(crate) fn every() -> impl Iterator<Item = gisel::Opcode> {
-    [INVOCATION, MEMORY, HANDLES, GRAPHICS, MATH, CONTROL].into_iter().flatten().copied()
+    [INVOCATION, MEMORY, HANDLES, GRAPHICS, MATH, CONTROL, VARIABLES].into_iter().flatten().copied()
 }

@@ -4,10 +4,11 @@ use super::texels::texel_access;
 use super::{Place, Recovery, Root};
 use crate::layout::{self, Doubt, Layout, Piece};
 use crate::opcodes::*;
-use crate::{Resource, ResourceKind, Storage, Sum, assemble, bindings, interface};
+use crate::{Resource, ResourceKind, Storage, Sum, bindings, interface};
 use gisel::IntPredicate::Eq;
 use gisel::dsl::Field;
 use gisel::generic::*;
+use gisel::optimize::assemble;
 use gisel::*;
 use std::rc::Rc;
 

@@ -15,6 +15,8 @@ use crate::{Sum, is_for_direct3d};
 use gisel::IntPredicate::{Eq, Ne, Sge, Sgt, Sle, Slt};
 use gisel::dsl::Field;
 use gisel::generic::*;
+use gisel::optimize::clean_up;
+use gisel::optimize::edit::{instructions, rewrite};
 use gisel::*;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
@@ -96,7 +98,7 @@ struct Recovery<'a> {
 
 pub fn recover(module: &mut Module, bindings: &mut Bindings, function: &mut Function) -> Result<()> {
     let (roots, numbers, places, joins, classes, locals, cbuffers) = Default::default();
-    crate::clean(function);
+    clean_up(function);
     let nonuniform = Dependents::of_nonuniform(function);
     let mut recovery = Recovery {
         module,
@@ -120,10 +122,10 @@ pub fn recover(module: &mut Module, bindings: &mut Bindings, function: &mut Func
         }
     }
     recovery.join(&mut b)?;
-    crate::rewrite(function, |b, inst| recovery.access(b, inst))?;
+    rewrite(function, |b, inst| recovery.access(b, inst))?;
     recovery.doubt.map_or(Ok(()), Err)?;
-    crate::clean(function);
-    for (_, inst) in crate::instructions(function).into_iter().rev() {
+    clean_up(function);
+    for (_, inst) in instructions(function).into_iter().rev() {
         if function
             .operands(inst)
             .iter()

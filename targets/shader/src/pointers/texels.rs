@@ -1,7 +1,7 @@
 //! Accesses to parts of the texels of typed buffers.
 
-use crate::assemble;
 use crate::opcodes::MemoryOps;
+use gisel::optimize::assemble;
 use gisel::*;
 
 /// Loads a `ty` from a part of a texel, or stores `value` there. Only whole texels can be read and written.

@@ -6,11 +6,12 @@
 
 use super::loops::Loops;
 use super::tokens::Tied;
+use crate::Storage;
 use crate::dependence::Dependents;
 use crate::opcodes::*;
-use crate::{Storage, instructions};
 use gisel::dsl::{Field, Properties};
 use gisel::generic::{G_BRCOND, G_IMPLICIT_DEF, G_PHI};
+use gisel::optimize::edit::instructions;
 use gisel::*;
 
 /// Refuses such an operation. `has_tokens` says that one without a token sees all the lanes that reach it.

@@ -11,11 +11,11 @@ mod convergence;
 mod loops;
 mod tokens;
 
-use crate::opcodes::{ControlOps, MemoryOps};
-use crate::{clean, ssa};
+use crate::opcodes::{ControlOps, VariableOps};
 pub(crate) use convergence::check_convergence;
 use gisel::IntPredicate::Eq;
 use gisel::generic::{G_BRCOND, G_SWITCH};
+use gisel::optimize::{clean_up, ssa};
 use gisel::*;
 use loops::Loops;
 use rustc_hash::FxHashMap;
@@ -78,7 +78,7 @@ struct Layout<'a> {
 /// Gives `function` structured control flow, with the marks of [`CONTROL`](crate::opcodes::CONTROL). Tells how many tests
 /// of the label that takes. Values that cross many blocks may stay in [variables](ssa).
 pub fn structure(function: &mut Function) -> Result<u32> {
-    clean(function);
+    clean_up(function);
     let tied = take_tokens(function)?;
     let flow = FlowGraph::new(function);
     let (loops, mut variables) = (Loops::find(function, &flow, tied)?, ssa::Variables::default());
@@ -107,10 +107,11 @@ pub fn structure(function: &mut Function) -> Result<u32> {
     };
     layout.run();
     let tests = layout.tests;
-    clean(function);
+    clean_up(function);
     variables.repair(function);
-    ssa::to_phis(function, budget);
-    clean(function);
+    // What does not fit the budget stays in variables, which SPIR-V can hold.
+    let _ = ssa::to_phis(function, budget);
+    clean_up(function);
     Ok(tests)
 }
 

@@ -2,6 +2,7 @@
 
 use crate::opcodes::{G_CONVERGE, G_CONVERGENCE_LOOP};
 use gisel::dsl::Field;
+use gisel::optimize::edit::{instructions, rewrite};
 use gisel::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,14 +12,14 @@ pub type Tied = FxHashMap<Block, Vec<Block>>;
 /// An optimizer joins the last block of a round to the block that follows the loop. This parts them again.
 fn split_where_tokens_change(function: &mut Function) -> Result<()> {
     let (mut changes, mut last) = (FxHashSet::default(), None);
-    for (block, inst) in crate::instructions(function) {
+    for (block, inst) in instructions(function) {
         if function.opcode(inst) == G_CONVERGE {
             let token = Value::read(function.operands(inst)[0]);
             let differs = |(own, earlier)| own == block && earlier != token && function.floating(earlier).is_none();
             changes.extend(last.replace((block, token)).is_some_and(differs).then_some(inst));
         }
     }
-    crate::rewrite(function, |b, inst| {
+    rewrite(function, |b, inst| {
         if changes.contains(&inst) {
             let tail = b.split();
             b.br(tail);
@@ -32,7 +33,7 @@ pub fn take_tokens(function: &mut Function) -> Result<Tied> {
     raise_sunk(function)?;
     split_where_tokens_change(function)?;
     let (mut homes, mut uses) = (FxHashMap::default(), Vec::new());
-    crate::rewrite(function, |b, inst| {
+    rewrite(function, |b, inst| {
         let (function, block) = (b.function(), b.current_block());
         Ok(if function.opcode(inst) == G_CONVERGE {
             uses.push((Value::read(function.operands(inst)[0]), block));
@@ -53,7 +54,7 @@ pub fn take_tokens(function: &mut Function) -> Result<Tied> {
 
 /// clang sinks a wave operation to its use, even past operations that follow its loop. This moves it back above them.
 fn raise_sunk(function: &mut Function) -> Result<()> {
-    let all = crate::instructions(function);
+    let all = instructions(function);
     if !all.iter().any(|pair| function.opcode(pair.1) == G_CONVERGENCE_LOOP) {
         return Ok(());
     }

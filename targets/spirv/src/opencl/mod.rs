@@ -12,9 +12,10 @@ use crate::opcodes::OwnOps;
 use builtins::Builtin;
 use gisel::dsl::{Argument, Field};
 use gisel::generic::*;
+use gisel::optimize::edit::{each_body, rewrite};
 use gisel::*;
 use gisel_shader::opcodes::G_SYNC_SCOPE;
-use gisel_shader::{EntryPoint, ShaderStage, callee, each_body, rewrite};
+use gisel_shader::{EntryPoint, ShaderStage, callee};
 use rspirv::spirv::StorageClass;
 use rustc_hash::FxHashMap;
 

@@ -1,17 +1,25 @@
-//! Removal of what the other passes leave behind: unreachable code, phis of one value, repeated and unused results.
+//! Removal of what other passes leave behind: unreachable code, phis of one value, repeated and unused results.
 
-use gisel::dsl::{Field, Properties};
-use gisel::generic::*;
-use gisel::*;
+use super::edit::{incoming, instructions};
+use crate::dsl::{Field, Properties};
+use crate::generic::{G_ANYEXT, G_COPY, G_PHI, G_SEXT, G_TRUNC, G_ZEXT};
+use crate::{Block, Builder, FlowGraph, Function, Inst, Opcode, Operand, Type, Value};
 use rustc_hash::FxHashMap;
 
-/// Removes what `function` does not need. It never touches an instruction that has effects.
-pub fn clean(function: &mut Function) {
+/// Removes what `function` does not need. It changes no reachable instruction that has effects, and no reachable edge.
+///
+/// An unreachable block is left with only a `G_UNREACHABLE`. A copy, or a phi of one value, gives way to that value, and
+/// an integer result that a dominating instruction has computed gives way to the earlier one. Unused results then go.
+pub fn clean_up(function: &mut Function) {
     let flow = FlowGraph::new(function);
     empty_unreachable(function, &flow);
     merge_equal(function, &flow);
     function.apply_replacements();
-    let all = crate::instructions(function);
+    remove_unused(function);
+}
+
+fn remove_unused(function: &mut Function) {
+    let all = instructions(function);
     let mut live = vec![false; function.value_count()];
     let mut pending: Vec<Inst> = all.iter().map(|pair| pair.1).filter(|&inst| function.has_effects(inst)).collect();
     while let Some(inst) = pending.pop() {
@@ -34,7 +42,7 @@ fn empty_unreachable(function: &mut Function, flow: &FlowGraph) {
     if flow.order().len() == function.block_count() {
         return;
     }
-    for (block, inst) in crate::instructions(function) {
+    for (block, inst) in instructions(function) {
         if flow.position(block).is_none() {
             function.remove(block, inst);
             if function.first(block).is_none() {
@@ -43,8 +51,8 @@ fn empty_unreachable(function: &mut Function, flow: &FlowGraph) {
                 b.unreachable();
             }
         } else if function.opcode(inst) == G_PHI {
-            let live = |pair: &&[Operand]| flow.position(Block::read(pair[1])).is_some();
-            let kept: Vec<Operand> = function.operands(inst).chunks(2).filter(live).flatten().copied().collect();
+            let live = incoming(function, inst).filter(|&(_, from)| flow.position(from).is_some());
+            let kept: Vec<Operand> = live.flat_map(|(value, from)| [value.into(), Operand::Block(from)]).collect();
             function.set_operands(inst, &kept);
         }
     }
@@ -59,7 +67,7 @@ fn key(function: &Function, operand: Operand) -> Key {
     (function.ty(value), small.unwrap_or_else(|| function.resolve(value).into()))
 }
 
-/// What was extended, if `inst` truncates it back. Dropping both may spare a shader its only 64-bit integer.
+/// What was extended, if `inst` truncates it back. Dropping both may spare the function its only wide integer.
 fn undone_extension(function: &Function, inst: Inst) -> Option<Value> {
     let source = |inst: Inst, opcodes: &[Opcode]| {
         opcodes.contains(&function.opcode(inst)).then(|| Value::read(function.operands(inst)[0]))

@@ -1,0 +1,70 @@
+//! The ways in which passes walk and change functions in place.
+
+use crate::dsl::Field;
+use crate::{Block, Builder, Definition, Function, Inst, Module, Operand, Result, Value};
+
+/// Every instruction of `function` with its block, in the order of the layout.
+pub fn instructions(function: &Function) -> Vec<(Block, Inst)> {
+    function.blocks().flat_map(|block| function.insts(block).map(move |inst| (block, inst))).collect()
+}
+
+/// Each value of `phi`, with the block that it comes from.
+pub fn incoming(function: &Function, phi: Inst) -> impl Iterator<Item = (Value, Block)> {
+    function.operands(phi).chunks(2).map(|pair| (Value::read(pair[0]), Block::read(pair[1])))
+}
+
+/// Makes the terminator of `block` go to `target(old)` in place of each successor `old`. Phis are left to the caller.
+pub fn redirect(function: &mut Function, block: Block, target: impl Fn(Block) -> Block) {
+    let Some(last) = function.last(block) else { return };
+    let redirected = |&operand: &Operand| operand.block().map_or(operand, |old| Operand::Block(target(old)));
+    let operands: Vec<Operand> = function.operands(last).iter().map(redirected).collect();
+    function.set_operands(last, &operands);
+}
+
+/// Builds the `eval` expression of the opcode of `inst`, if it has one, and gives the values of its results.
+pub fn expand(b: &mut Builder, inst: Inst) -> Option<Vec<Value>> {
+    let meaning = b.function().opcode(inst).declaration().eval?;
+    let [ty, _] = b.function().type_parameters(inst);
+    let mut results = Vec::new();
+    meaning(b, inst, ty, &mut results);
+    Some(results)
+}
+
+/// Offers each instruction to `replace`, with a builder that stands ahead of it. If that gives values, they stand for
+/// its results and it is removed. The walk goes backwards, so `replace` may split blocks.
+pub fn rewrite(
+    function: &mut Function,
+    mut replace: impl FnMut(&mut Builder, Inst) -> Result<Option<Vec<Value>>>,
+) -> Result<()> {
+    for (block, inst) in instructions(function).into_iter().rev() {
+        let location = function.location(inst);
+        let mut b = Builder::new(function);
+        b.before(block, inst);
+        if let Some(values) = replace(&mut b, inst).map_err(|error| error.at(location))? {
+            let block = b.current_block();
+            function.remove(block, inst);
+            let results: Vec<Value> = function.results(inst).iter().filter_map(|result| result.value()).collect();
+            for (old, new) in results.into_iter().zip(values) {
+                function.replace(old, new);
+            }
+        }
+    }
+    function.apply_splits();
+    function.apply_replacements();
+    Ok(())
+}
+
+/// Runs `pass` on each function of `module`, which lacks that body meanwhile. An error gets the function's name.
+pub fn each_body(module: &mut Module, mut pass: impl FnMut(&mut Module, &mut Function) -> Result<()>) -> Result<()> {
+    for id in module.symbols().map(|(id, _)| id).collect::<Vec<_>>() {
+        match std::mem::replace(&mut module[id].definition, Definition::Deferred) {
+            Definition::Function(mut function) => {
+                let result = pass(module, &mut function);
+                module[id].definition = Definition::Function(function);
+                result.map_err(|error| error.at(module[id].location).in_function(module[id].name()))?;
+            }
+            other => module[id].definition = other,
+        }
+    }
+    Ok(())
+}
