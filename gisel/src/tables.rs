@@ -61,6 +61,7 @@ pub struct Tables {
     pub(crate) vector_functions: Vec<(Opcode, Type, String)>,
     pub(crate) branches: Option<Branches>,
     pub(crate) soft_formats: &'static [Type],
+    pub(crate) promised_zeros: fn(&Function, Inst) -> Option<u32>,
     pub(crate) selectors: Vec<&'static SelectRules>,
 }
 
@@ -86,6 +87,7 @@ impl Tables {
             vector_functions,
             branches: None,
             soft_formats: &Type::FLOATS,
+            promised_zeros: |_, _| None,
             selectors: Vec::new(),
         }
     }
@@ -170,6 +172,12 @@ impl Tables {
     /// With them `-O2` gets its own register allocator and lays out blocks.
     pub fn with_branches(self, jump: Opcode, align: Opcode) -> Tables {
         Tables { branches: Some(Branches { jump, align }), ..self }
+    }
+
+    /// Gives a bit above which the register of a generic instruction's result is zero, where that holds because of the
+    /// instruction's operands, so that it does not follow from the `zero_above` of the rows. The checker verifies it.
+    pub fn with_promised_zeros(self, promised_zeros: fn(&Function, Inst) -> Option<u32>) -> Tables {
+        Tables { promised_zeros, ..self }
     }
 
     /// Says that the routine `name` computes `opcode` on the vector type `ty`, outside strict code.
