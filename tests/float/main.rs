@@ -4,6 +4,7 @@
 mod tools;
 
 use std::fs;
+use std::io::Write;
 use std::process::Command;
 use tools::*;
 
@@ -191,8 +192,13 @@ fn the_math_family_is_glibcs() {
 fn libmvec_is_within_its_four_ulps() {
     let cells: Vec<Cell> =
         cells(&[2, 3, 4, 8], &[Mode::Default]).into_iter().filter(|cell| matches!(cell.format, 2 | 3)).collect();
-    let widest = if is_x86_feature_detected!("avx2") { "+avx2" } else { "+sse2" };
-    check("math.c", family(&cells), &[&["--veclib", "libmvec"], &["--veclib", "libmvec", "--features", widest]], "4");
+    check("math.c", family(&cells), &[&["--veclib", "libmvec"]], "4");
+    if is_x86_feature_detected!("avx2") {
+        check("math.c", family(&cells), &[&["--veclib", "libmvec", "--features", "+avx2"]], "4");
+    } else {
+        // This is not captured, as `eprintln!` would be.
+        writeln!(std::io::stderr(), "this CPU lacks AVX2, so libmvec's 256-bit routines are not run").unwrap();
+    }
 }
 
 #[test]

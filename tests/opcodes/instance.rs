@@ -106,14 +106,15 @@ pub fn instances(opcode: Opcode, types: &[Type]) -> Vec<Instance> {
 impl Instance {
     /// Whether every lane of the results is defined, and every access to memory is of whole bytes.
     fn is_defined(&self) -> bool {
-        let name = self.opcode.name();
         let parameters = self.parameters();
         let accessed = self.results.first().or(parameters.first()).map_or(0, |ty| ty.bits());
         match self.inputs[..] {
             [Input::Value(from), Input::Immediate(start)] if self.opcode == generic::G_EXTRACT_SUBVECTOR => {
                 start as u32 + self.results[0].lanes() <= from.lanes()
             }
-            _ if name.contains("ATOMIC") => accessed >= 8 && accessed.is_power_of_two(),
+            _ if self.opcode.has_operand("address") && self.opcode.has_operand("ordering") => {
+                accessed >= 8 && accessed.is_power_of_two()
+            }
             _ => !(self.opcode.has_operand("address") && self.opcode.has_operand("mask")) || accessed.is_multiple_of(8),
         }
     }

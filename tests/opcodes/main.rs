@@ -12,6 +12,7 @@ use gisel::*;
 use gisel_x86_64::{Linker, X86_64};
 use instance::{Form, Input, Instance, STRIDE};
 use rayon::prelude::*;
+use std::io::Write;
 
 #[link(name = "m")]
 unsafe extern "C" {
@@ -33,38 +34,31 @@ const EXCEPTIONS: [(Status, i32); 5] = [
     (Status::UNDERFLOW, 16),
     (Status::INEXACT, 32),
 ];
+/// C's `FE_ALL_EXCEPT`.
+const ALL_EXCEPTIONS: i32 = 0x3d;
 
-/// The opcodes that IEEE 754 does not require to be correctly rounded.
+/// The math functions that IEEE 754 does not require to be correctly rounded. `G_FPOWI` multiplies as the interpreter does.
 fn is_approximate(opcode: Opcode) -> bool {
-    let stems = ["sin", "cos", "tan", "exp", "log", "pow"];
-    opcode
-        .declaration()
-        .libm
-        .is_some_and(|name| !name.ends_with("dexp") && name != "frexp" && stems.iter().any(|s| name.contains(s)))
+    opcode.is(Properties::APPROXIMATE) && opcode != G_FPOWI
 }
 
 /// These have no meaning without a program around them. `tests/files/run` has programs for them.
 fn needs_program(opcode: Opcode) -> bool {
-    let addresses = [G_LOAD_RELATIVE, G_MASKED_GATHER, G_MASKED_SCATTER, G_THREAD_LOCAL].map(|own| own.name());
-    let others = [
-        "G_PHI",
-        "G_ENTRY",
-        "G_CALL",
-        "G_TRAP",
-        "G_UBSANTRAP",
-        "G_DEBUGTRAP",
-        "G_DYN_STACKALLOC",
-        "G_STACKSAVE",
-        "G_STACKRESTORE",
-    ];
+    let addresses = [G_LOAD_RELATIVE, G_MASKED_GATHER, G_MASKED_SCATTER, G_THREAD_LOCAL];
+    let control = [G_PHI, G_ENTRY, G_CALL, G_TRAP, G_UBSANTRAP, G_DEBUGTRAP];
+    let stack = [G_DYN_STACKALLOC, G_STACKSAVE, G_STACKRESTORE];
     opcode.is(Properties::FLOATING | Properties::TERMINATOR | Properties::OPAQUE)
-        || addresses.iter().chain(&others).any(|&name| name == opcode.name())
+        || addresses.iter().chain(&control).chain(&stack).any(|&listed| listed == opcode)
 }
 
 /// The baseline, and everything that this CPU has.
 fn targets() -> [X86_64; 2] {
-    let fused = if is_x86_feature_detected!("fma") { "+fma" } else { "" };
-    [X86_64::new(), X86_64::host().with_features(fused).unwrap()]
+    let has_fma = is_x86_feature_detected!("fma");
+    if !has_fma || !is_x86_feature_detected!("avx2") {
+        // This is not captured, as `eprintln!` would be.
+        writeln!(std::io::stderr(), "this CPU lacks AVX2 or FMA, so the rules that need them are not run").unwrap();
+    }
+    [X86_64::new(), X86_64::host().with_features(if has_fma { "+fma" } else { "" }).unwrap()]
 }
 
 fn lane_agrees(instance: &Instance, ty: Type, expected: &BigUint, actual: &BigUint) -> bool {
@@ -141,9 +135,9 @@ fn check(instance: &Instance, targets: &[X86_64]) -> Result<usize, String> {
                     slot[..bytes.len()].copy_from_slice(&bytes);
                 }
                 fesetround(*mode);
-                feclearexcept(0x3d);
+                feclearexcept(ALL_EXCEPTIONS);
                 function(input.as_ptr(), output.as_mut_ptr());
-                let raised = fetestexcept(0x3d);
+                let raised = fetestexcept(ALL_EXCEPTIONS);
                 fesetround(0);
                 let raised = EXCEPTIONS.iter().filter(|own| raised & own.1 != 0).map(|own| own.0).collect();
 
@@ -215,11 +209,40 @@ fn strict_forms_round_and_raise_as_the_interpreter_does() {
     check_all(Flags::STRICT, all().filter(|opcode| opcode.is(Properties::STRICT)));
 }
 
+/// Compiles `source`, and gives the opcodes of its reachable instructions and of the constants and addresses they use.
+fn compiled_opcodes(source: &[u8]) -> Vec<Opcode> {
+    let target = X86_64::new();
+    let module = text::parse(source, target.vocabulary()).unwrap();
+    Compiler::new(&target).compile(&module).unwrap();
+    let mut opcodes = Vec::new();
+    for function in module.symbols().filter_map(|(id, _)| module.function(id)) {
+        for inst in FlowGraph::new(function).order().iter().flat_map(|&block| function.insts(block)) {
+            let floating = function.operands(inst).iter().filter_map(|operand| function.floating(operand.value()?));
+            opcodes.extend(floating.chain([inst]).map(|inst| function.opcode(inst)));
+        }
+    }
+    opcodes
+}
+
 #[test]
 fn the_other_opcodes_have_programs() {
     let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files/run")).unwrap();
-    let text: String = files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
-    let is_used = |opcode: &Opcode| text.split_whitespace().any(|word| word == opcode.name());
-    let missing: Vec<Opcode> = all().filter(|&opcode| needs_program(opcode) && !is_used(&opcode)).collect();
+    let compiled: Vec<Opcode> =
+        files.flat_map(|file| compiled_opcodes(&std::fs::read(file.unwrap().path()).unwrap())).collect();
+    let missing: Vec<Opcode> = all().filter(|opcode| needs_program(*opcode) && !compiled.contains(opcode)).collect();
     assert!(missing.is_empty(), "no program in tests/files/run has {missing:?}");
+}
+
+#[test]
+fn comments_unused_constants_and_unreachable_blocks_do_not_count() {
+    let source = b"function @f -> () {
+    bb.0:
+        G_ENTRY
+        ; G_DEBUGTRAP
+        %unused:i32 = G_IMPLICIT_DEF
+        G_RETURN
+    bb.1:
+        G_UNREACHABLE
+    }";
+    assert_eq!(compiled_opcodes(source), [G_ENTRY, G_RETURN]);
 }
