@@ -173,7 +173,10 @@ impl Checker<'_> {
         let features = features.map(|own| format!(", with {own}")).unwrap_or_default();
         let others: String = case.others.iter().map(|source| format!("\n  {source}")).collect();
         let others = if others.is_empty() { others } else { format!("\nthese rules fired too:{others}") };
-        format!("{problem}\nin this instance{features}:{}{others}", self.listing(&case.instance))
+        match self.listing(&case.instance) {
+            listing if listing.is_empty() && others.is_empty() => problem.to_owned(),
+            listing => format!("{problem}\nin this instance{features}:{listing}{others}"),
+        }
     }
 
     /// The instructions of the pattern, each after its constants.

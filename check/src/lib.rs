@@ -10,6 +10,7 @@
 //! let checker = Checker::native(target, Runner::new("cc")).with_features("+avx2").with_solver("z3");
 //! checker.tables().assert_ok();
 //! checker.legalizer().assert_ok();
+//! checker.instructions().assert_ok();
 //! checker.selector().assert_ok();
 //! # }
 //! ```
@@ -25,6 +26,7 @@ mod samples;
 mod smt;
 mod steps;
 mod tables;
+mod zeros;
 
 pub use report::{Outcome, Report};
 pub use runner::Runner;

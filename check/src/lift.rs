@@ -1,5 +1,6 @@
 //! Turns a selected function back into generic instructions, through the meanings of its machine instructions.
 
+use crate::zeros::Claim;
 use gisel::dsl::{Field, Machine, Properties};
 use gisel::generic::G_COPY;
 use gisel::*;
@@ -10,10 +11,11 @@ struct Lifter<'a> {
     m: Machine<'a>,
     values: FxHashMap<Value, Value>,
     blocks: FxHashMap<Block, Block>,
+    claim: Option<(Value, Claim)>,
 }
 
-/// An error of kind `Unsupported` names what has no meaning.
-pub fn lift(selected: &Function, tables: &Tables) -> Result<Function> {
+/// An error of kind `Unsupported` names what has no meaning. A `claim` is observed where its value is defined.
+pub fn lift(selected: &Function, tables: &Tables, claim: Option<(Value, Claim)>) -> Result<Function> {
     let mut function = Function::new(&[Type::PTR], &[]);
     for slot in selected.slots() {
         function.add_slot(slot.ty.clone(), slot.align);
@@ -22,7 +24,7 @@ pub fn lift(selected: &Function, tables: &Tables) -> Result<Function> {
     let graph = FlowGraph::new(selected);
     let own = |&block: &Block| (block, if block == Function::ENTRY { block } else { m.new_block() });
     let blocks = graph.order().iter().map(own).collect();
-    let mut lifter = Lifter { selected, m, values: FxHashMap::default(), blocks };
+    let mut lifter = Lifter { selected, m, values: FxHashMap::default(), blocks, claim };
     for &block in graph.order() {
         lifter.m.switch_to(lifter.blocks[&block]);
         selected.insts(block).try_for_each(|inst| lifter.instruction(inst))?;
@@ -57,6 +59,16 @@ pub fn lift_in_place(mut function: Function, block: Block, tables: &Tables) -> R
     Ok(function)
 }
 
+/// The register of type `whole` that holds `result`, with unspecified bits above it.
+pub fn whole_register(m: &mut Machine, whole: Type, result: Value) -> Value {
+    let int = Type::int(whole.total_bits());
+    let mut bits = emit!(m, reinterpret(Type::int(ty(result).total_bits()), result));
+    if m.ty(bits).bits() < int.bits() {
+        bits = m.anyext(int, bits);
+    }
+    m.low(whole, bits)
+}
+
 impl Lifter<'_> {
     fn instruction(&mut self, inst: Inst) -> Result<()> {
         let opcode = self.selected.opcode(inst);
@@ -78,14 +90,11 @@ impl Lifter<'_> {
             return Err(Error::invalid(format!("the meaning of {opcode} gives {} results", results.len())));
         }
         for (old, new) in selected.results(inst).iter().map(|&own| Value::read(own)).zip(results) {
-            let whole = selected.bank(old).map_or(selected.ty(old), Bank::widest);
-            let int = Type::int(whole.total_bits());
-            let m = &mut self.m;
-            let mut bits = emit!(m, reinterpret(Type::int(ty(new).total_bits()), new));
-            if m.ty(bits).bits() < int.bits() {
-                bits = m.anyext(int, bits);
+            let register = whole_register(&mut self.m, selected.bank(old).map_or(selected.ty(old), Bank::widest), new);
+            self.values.insert(old, register);
+            if let Some((_, claim)) = self.claim.filter(|&(value, _)| value == old) {
+                claim.observe(&mut self.m, register);
             }
-            self.values.insert(old, m.low(whole, bits));
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 use crate::generate::{self, Request, Universe, Variety};
 use crate::instance::{Instance, marked};
 use crate::judge::{Case, FOR_PATTERNS, Unit};
+use crate::zeros::Claim;
 use crate::{Checker, Cpu, Outcome, Quota, Report, lift, seeded};
 use fastrand::Rng;
 use gisel::generic::{G_ENTRY, G_RETURN};
@@ -73,12 +74,18 @@ impl Checker<'_> {
         Some((function, firings.ok()?))
     }
 
-    pub(crate) fn lift(&self, selected: &Function, instance: &Instance, cpu: &Cpu) -> Result<Function> {
+    pub(crate) fn lift(
+        &self,
+        selected: &Function,
+        instance: &Instance,
+        cpu: &Cpu,
+        claim: Option<(Value, Claim)>,
+    ) -> Result<Function> {
         if cpu.tables.keeps_types() {
             return lift::lift_in_place(selected.clone(), instance.root.0, &cpu.tables);
         }
         verify_function(&self.symbols.module, selected)?;
-        lift::lift(selected, &cpu.tables)
+        lift::lift(selected, &cpu.tables, claim)
     }
 
     fn search(&self, rule: Rule, stage: Stage, rules: &[Rule], cpus: &[Cpu], universes: &[Universe]) -> Unit {
@@ -86,7 +93,7 @@ impl Checker<'_> {
         let random = &mut seeded(rule.1.source.text);
         let mut unit = Unit { outcome: Outcome::new(source, String::new()), cases: Vec::new() };
         let contexts = contexts(rule.0, rule.1.pattern(), rules, TABLE_DEPTH);
-        let has_guard = source.text.split("=>").next().is_some_and(|left| left.contains(" if "));
+        let has_guard = rule.1.has_guard;
         let mut quota = Quota::new(INSTANCES * self.effort);
         let mut misses = 0;
         let attempts = if stage == Stage::Combine { COMBINER_FACTOR * ATTEMPTS } else { ATTEMPTS };
@@ -133,15 +140,19 @@ impl Checker<'_> {
             let Some((function, firings)) = self.rewrite(&instance, cpu, stage) else { continue };
             let is_marked = |firing: &&Firing| function.location(firing.inst) == marked();
 
-            if !firings.iter().any(|firing| firing.source == source && (is_frame || is_marked(&firing))) {
+            let Some(firing) = firings.iter().find(|firing| firing.source == source && (is_frame || is_marked(firing)))
+            else {
                 continue;
-            }
+            };
             unit.outcome.has_fired = true;
             let rewritten = match stage {
                 Stage::Select if instance.needs_program && cpu.tables.keeps_types() => {
                     Err(Error::unsupported("it needs a program"))
                 }
-                Stage::Select => self.lift(&function, &instance, cpu),
+                Stage::Select => {
+                    let claim = claim(&mut instance, &function, firing.inst, cpu);
+                    self.lift(&function, &instance, cpu, claim)
+                }
                 _ => verify_function(&symbols.module, &function).map(|()| function.clone()),
             };
             if let Some(error) = rewritten.as_ref().err().filter(|error| error.kind() != ErrorKind::Unsupported) {
@@ -178,6 +189,16 @@ impl Checker<'_> {
         }
         unit
     }
+}
+
+/// Makes `instance` test what the selector takes to be zero in the register of the result of `inst`.
+fn claim(instance: &mut Instance, selected: &Function, inst: Inst, cpu: &Cpu) -> Option<(Value, Claim)> {
+    if cpu.tables.keeps_types() || instance.needs_program {
+        return None;
+    }
+    let above = cpu.tables.zero_above(selected, inst)?;
+    let result = selected.result(inst);
+    Some((result, Claim::add(instance, "the result's register", selected.bank(result)?, above)?))
 }
 
 /// The smallest contexts come first, and are tried most.

@@ -238,7 +238,7 @@ impl Checker<'_> {
         } else {
             let selected =
                 self.rewrite(&instance, cpu, Stage::Select).ok_or_else(|| Error::invalid("it is not selected"));
-            selected.and_then(|(function, _)| self.lift(&function, &instance, cpu))
+            selected.and_then(|(function, _)| self.lift(&function, &instance, cpu, None))
         };
         let samples = self.samples(&instance, &mut seeded(""));
         let rewritten = rewritten.map_err(|error| error.to_string());

@@ -53,6 +53,7 @@ mod verify;
 pub use analysis::classes;
 #[doc(hidden)]
 pub use analysis::flow::FlowGraph;
+pub use analysis::known_bits::KnownBits;
 pub use dsl::{LegalizeRule, Opcode, Root, SelectRule, SelectRules, Source};
 pub use error::{Error, ErrorKind, Location, Result};
 pub use ir::*;

@@ -109,6 +109,7 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
     let mut extra = Vec::new();
     let mut encode = None;
     let mut reserve = quote!();
+    let mut zero_above = quote!(None);
     for (key, entry) in syntax::entries(input)? {
         match entry {
             Entry::Flag if FLAGS.iter().any(|flag| key == flag) => flags.push(key),
@@ -116,6 +117,7 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
                 reserve = quote!(#builder.function_mut().frame.reserve(#registers);)
             }
             Entry::Value(registers) if key == "clobbers" => extra.push(quote!(clobbers: #registers,)),
+            Entry::Value(bit) if key == "zero_above" => zero_above = quote!(Some(#bit)),
             Entry::Value(expr) if key == "meaning" => extra.push(meaning(&operands, &expr)),
             Entry::List(text) if key == "encode" => {
                 let words = text.to_string();
@@ -127,7 +129,8 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
             }
             _ => {
                 let message = format!(
-                    "expected a flag ({}), `clobbers = ...`, `reserves = ...`, `meaning = ...` or `encode`",
+                    "expected a flag ({}), `clobbers = ...`, `reserves = ...`, `zero_above = ...`, \
+                     `meaning = ...` or `encode`",
                     FLAGS.join(", ")
                 );
                 return Err(Error::new(key.span(), message));
@@ -181,10 +184,11 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
         #visibility enum #name {}
         #[allow(missing_docs)]
         impl #name {
+            pub const ZERO_ABOVE: Option<u32> = #zero_above;
             pub const OPCODE: ::gisel::Opcode = {
                 static RECORD: ::gisel::dsl::Record = ::gisel::dsl::Record::new(&::gisel::dsl::Declaration {
                     name: stringify!(#name), doc: #doc, source: #source, properties: #properties,
-                    operands: #operand_record, results: #result_record, #(#extra)*
+                    operands: #operand_record, results: #result_record, zero_above: #name::ZERO_ABOVE, #(#extra)*
                     ..::gisel::dsl::Declaration::EMPTY
                 });
                 RECORD.opcode()

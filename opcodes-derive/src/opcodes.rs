@@ -7,10 +7,21 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::{Attribute, Error, Expr, Ident, LitStr, Result, Token, token};
 
-const FLAGS: &[&str] =
-    &["lanewise", "commutative", "floating", "terminator", "reads", "writes", "strict", "opaque", "approximate"];
-const KEYS: &str = "llvm, llvm_names, libm, runtime, eval, primitive, execute, lower, widen, narrow, libcall, split, require, \
-                    classes, builder";
+const FLAGS: &[&str] = &[
+    "lanewise",
+    "commutative",
+    "floating",
+    "terminator",
+    "reads",
+    "writes",
+    "strict",
+    "opaque",
+    "approximate",
+    "wraps",
+    "exact",
+];
+const KEYS: &str = "llvm, llvm_names, libm, runtime, eval, primitive, execute, lower, widen, narrow, libcall, split, \
+                    require, classes, known_bits, reduces, picks, builder";
 
 /// The type of an operand or a result.
 enum Kind {
@@ -218,12 +229,24 @@ impl Opcode {
     fn entry(&self, key: &Ident, entry: &Entry) -> Result<TokenStream> {
         let (function, inst) = (hidden("function"), hidden("inst"));
         Ok(match (key.to_string().as_str(), entry) {
-            ("libm" | "runtime" | "primitive" | "execute" | "split" | "classes", Entry::Value(value)) => {
+            (
+                "libm" | "runtime" | "primitive" | "execute" | "split" | "classes" | "reduces" | "picks",
+                Entry::Value(value),
+            ) => {
                 quote!(#key: Some(#value),)
             }
             ("eval" | "lower" | "widen" | "narrow" | "libcall", Entry::Value(value)) => {
                 let expansion = self.expansion(value);
                 quote!(#key: #expansion,)
+            }
+            ("known_bits", Entry::Value(value)) => {
+                if self.results.fixed.len() != 1 || self.results.repeated.is_some() {
+                    return Err(Error::new(key.span(), "only an opcode with one result can have `known_bits`"));
+                }
+                let walk = hidden("walk");
+                let bindings = self.bindings(&quote!(#walk.function()));
+                let body = algebra::thread(value, &walk, Calls::Methods);
+                quote!(known_bits: Some(|#walk, #inst| { #bindings #body }),)
             }
             ("llvm", Entry::Value(name)) => quote!(llvm: &[#name],),
             ("llvm_names", Entry::Value(names)) => quote!(llvm: #names,),

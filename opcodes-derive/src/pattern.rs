@@ -269,6 +269,23 @@ impl Pattern {
         matches!(self.shape, Shape::Any) && self.types.is_empty()
     }
 
+    /// A set with bit `n - 1` for each integer of `n` bits, up to 64, that this may match.
+    pub fn integer_widths(&self) -> u64 {
+        let bit =
+            |name: &Ident| 1u64.checked_shl(name.to_string().strip_prefix('i')?.parse::<u32>().ok()?.checked_sub(1)?);
+        let named = self.types.iter().filter_map(|(name, _)| bit(name)).fold(0, |set, bit| set | bit);
+        if self.types.is_empty() { u64::MAX } else { named }
+    }
+
+    /// The patterns of the operands, if this is an instruction.
+    pub fn operands(&self) -> &[Pattern] {
+        if let Shape::Instruction(_, operands, _) = &self.shape { operands } else { &[] }
+    }
+
+    pub fn binds(&self, name: &Ident) -> bool {
+        self.name.as_ref() == Some(name)
+    }
+
     /// Whether this matches everything that `other` matches.
     pub fn covers(&self, other: &Pattern) -> bool {
         let has = |ty: &(Ident, TokenStream)| self.types.iter().any(|mine| mine.0 == ty.0);

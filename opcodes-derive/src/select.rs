@@ -51,7 +51,36 @@ impl Rule {
     fn record(&self) -> TokenStream {
         let Rule { source, custom, .. } = self;
         let pattern = self.pattern.record();
-        quote!(::gisel::SelectRule { source: #source, custom: #custom, pattern: #pattern })
+        let has_guard = self.guard.is_some();
+        let widths = self.pattern.integer_widths();
+        let is_total = !has_guard && self.pattern.operands().iter().all(Pattern::matches_anything);
+        let origin = self.origin();
+        quote!(::gisel::SelectRule {
+            source: #source,
+            custom: #custom,
+            pattern: #pattern,
+            has_guard: #has_guard,
+            result: ::gisel::dsl::RuleResult {
+                widths: #widths,
+                is_total: #is_total,
+                origin: ::gisel::dsl::Origin::#origin,
+            },
+        })
+    }
+
+    /// Where the result comes from, if the right side is one of the operands, or `Row(..)` or a field of that.
+    fn origin(&self) -> TokenStream {
+        let name = |expr: &Expr| if let Expr::Path(path) = expr { path.path.get_ident().cloned() } else { None };
+        let whole = if let Expr::Field(field) = &self.result { &*field.base } else { &self.result };
+        if let Expr::Call(call) = whole
+            && let Some(row) = name(&call.func)
+            && row.to_string().starts_with(char::is_uppercase)
+            && row != "Some"
+        {
+            return quote!(Row(#row::ZERO_ABOVE));
+        }
+        let is_operand = |name: Ident| self.pattern.operands().iter().any(|operand| operand.binds(&name));
+        if name(&self.result).is_some_and(is_operand) { quote!(Operand) } else { quote!(Unknown) }
     }
 }
 

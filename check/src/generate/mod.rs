@@ -413,8 +413,8 @@ impl Generator<'_> {
 
     fn flags(&mut self, opcode: Opcode) -> Flags {
         let choices = match opcode {
-            _ if [G_ADD, G_SUB, G_MUL, G_SHL].contains(&opcode) => &[Flags::NUW, Flags::NSW][..],
-            _ if [G_UDIV, G_SDIV, G_LSHR, G_ASHR, G_CTLZ, G_CTTZ].contains(&opcode) => &[Flags::EXACT],
+            _ if opcode.is(Properties::WRAPS) => &[Flags::NUW, Flags::NSW][..],
+            _ if opcode.is(Properties::EXACT) => &[Flags::EXACT],
             _ if opcode.is(Properties::STRICT) || opcode == G_FNEG => &[Flags::STRICT, Flags::FAST],
             _ => &[],
         };

@@ -4,3 +4,4 @@ pub(crate) mod cfg;
 pub mod classes;
 pub(crate) mod dominators;
 pub(crate) mod flow;
+pub mod known_bits;

@@ -1,7 +1,8 @@
 //! The static record of an opcode, generic or machine.
 
+use crate::analysis::known_bits::Transfer;
 use crate::interpret::{Execute, Primitive};
-use crate::{Bank, Builder, Flags, FpClass, Function, Inst, Register, RegisterSet, Type, Value};
+use crate::{Bank, Builder, Flags, FpClass, Function, Inst, IntPredicate, Register, RegisterSet, Type, Value};
 use bitflags::bitflags;
 use std::fmt;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -164,6 +165,10 @@ bitflags! {
         const CHEAP = 1 << 14;
         /// Its last digits may differ from one target or library to the next.
         const APPROXIMATE = 1 << 20;
+        /// Its result may wrap, which the flags `NUW` and `NSW` rule out.
+        const WRAPS = 1 << 21;
+        /// The flag `EXACT` has a meaning on it.
+        const EXACT = 1 << 22;
     }
 }
 
@@ -353,6 +358,11 @@ pub struct Declaration {
     pub primitive: Option<Primitive>,
     pub execute: Option<Execute>,
     pub classes: Option<fn(&[FpClass]) -> FpClass>,
+    pub known_bits: Option<Transfer>,
+    /// For a reduction, the opcode that combines two lanes.
+    pub reduces: Option<Opcode>,
+    /// For an integer minimum or maximum, the predicate under which it gives its first operand.
+    pub picks: Option<IntPredicate>,
 
     pub extensions: &'static [Extension],
     pub widen: Option<Expansion>,
@@ -365,6 +375,8 @@ pub struct Declaration {
     pub clobbers: RegisterSet,
     /// An operand that may stay in memory, and the instruction that reads it from there.
     pub folded: Option<(usize, Opcode)>,
+    /// The bit above which the register of each result is zero.
+    pub zero_above: Option<u32>,
     pub encoding: &'static str,
     pub meaning: Option<super::Meaning>,
 }
@@ -386,6 +398,9 @@ impl Declaration {
         primitive: None,
         execute: None,
         classes: None,
+        known_bits: None,
+        reduces: None,
+        picks: None,
         extensions: &[],
         widen: None,
         narrow: None,
@@ -395,6 +410,7 @@ impl Declaration {
         tied: None,
         clobbers: RegisterSet(0),
         folded: None,
+        zero_above: None,
         encoding: "",
         meaning: None,
     };

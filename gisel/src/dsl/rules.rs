@@ -89,6 +89,32 @@ pub struct SelectRule {
     pub custom: bool,
     #[doc(hidden)]
     pub pattern: &'static str,
+    #[doc(hidden)]
+    pub has_guard: bool,
+    #[doc(hidden)]
+    pub result: RuleResult,
+}
+
+/// What the macro can tell of a rule's result without running the rule.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct RuleResult {
+    /// Bit `n - 1` is set if the pattern allows the result to be an integer of `n` bits.
+    pub widths: u64,
+    /// Whether the rule takes every instruction that has such a result, so that no later rule sees one.
+    pub is_total: bool,
+    pub origin: Origin,
+}
+
+/// Where the register that a rule gives comes from.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub enum Origin {
+    /// A machine instruction, with its `zero_above`.
+    Row(Option<u32>),
+    /// It is that of an operand.
+    Operand,
+    Unknown,
 }
 
 /// What a group of rules is tried on.

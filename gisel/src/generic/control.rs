@@ -9,7 +9,7 @@ opcodes! {
     pub(crate) static CONTROL: impl Builder;
 
     /// The integer, pointer or vector of them that has `bits`.
-    G_CONSTANT<T: Int | Pointer>(bits: Constant) -> T { floating, builder = none, execute = flow::constant }
+    G_CONSTANT<T: Int | Pointer>(bits: Constant) -> T { floating, builder = none, execute = flow::constant, known_bits = constant(T, bits) }
     /// The float or vector of floats that has `bits`.
     G_FCONSTANT<F: Float>(bits: Constant) -> F { floating, builder = none, execute = flow::constant }
     /// Some value of the type.

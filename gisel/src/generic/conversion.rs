@@ -12,7 +12,7 @@ opcodes! {
     /// The low bits of `x`.
     G_TRUNC<T: Int, U: Int>(x: U) -> T {
         lanewise, llvm = "trunc", require(T.bits() < U.bits(), "the result is narrower"),
-        primitive = integer::trunc, split = Split::Resize(Extension::Any),
+        primitive = integer::trunc, known_bits = of(x).resize(T), split = Split::Resize(Extension::Any),
     }
     /// `x` with unspecified bits above it.
     G_ANYEXT<T: Int, U: Int>(x: U) -> T {
@@ -22,7 +22,7 @@ opcodes! {
     /// `x` with zeros above it.
     G_ZEXT<T: Int, U: Int>(x: U) -> T {
         lanewise, llvm = "zext", require(T.bits() > U.bits(), "the result is wider"),
-        primitive = integer::same, split = Split::Resize(Extension::Zero),
+        primitive = integer::same, known_bits = of(x).resize(T), split = Split::Resize(Extension::Zero),
         lower = and(anyext(T, x), bits::low(T, U.bits())),
     }
     /// `x` with copies of its sign above it.

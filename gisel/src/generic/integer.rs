@@ -11,15 +11,16 @@ opcodes! {
 
     /// `a + b`, wrapping.
     G_ADD<T: Int>(a: T, b: T) -> T {
-        lanewise, commutative, llvm = "add", primitive = integer::add, widen(Any, Any), narrow = wide::add(W, a, b),
+        lanewise, commutative, wraps, llvm = "add", primitive = integer::add, widen(Any, Any), narrow = wide::add(W, a, b),
+        known_bits = of(a) + of(b),
     }
     /// `a - b`, wrapping.
     G_SUB<T: Int>(a: T, b: T) -> T {
-        lanewise, llvm = "sub", primitive = integer::sub, widen(Any, Any), narrow = wide::sub(W, a, b),
+        lanewise, wraps, llvm = "sub", primitive = integer::sub, widen(Any, Any), narrow = wide::sub(W, a, b),
     }
     /// The low half of `a * b`.
     G_MUL<T: Int>(a: T, b: T) -> T {
-        lanewise, commutative, llvm = "mul", primitive = integer::mul, widen(Any, Any), narrow = wide::mul(W, a, b),
+        lanewise, commutative, wraps, llvm = "mul", primitive = integer::mul, widen(Any, Any), narrow = wide::mul(W, a, b),
     }
     /// The high half of the unsigned product.
     G_UMULH<T: Int>(a: T, b: T) -> T {
@@ -33,7 +34,7 @@ opcodes! {
     }
     /// The unsigned quotient. Dividing by zero is undefined behaviour.
     G_UDIV<T: Int>(a: T, b: T) -> T {
-        lanewise, llvm = "udiv", primitive = integer::udiv, widen(Zero, Zero), runtime = "__udiv{0}3",
+        lanewise, exact, llvm = "udiv", primitive = integer::udiv, widen(Zero, Zero), runtime = "__udiv{0}3",
         lower = wide::divide(a, b).0,
     }
     /// The unsigned remainder.
@@ -43,7 +44,7 @@ opcodes! {
     }
     /// The signed quotient, rounded towards zero. Overflow is undefined behaviour too.
     G_SDIV<T: Int>(a: T, b: T) -> T {
-        lanewise, llvm = "sdiv", primitive = integer::sdiv, widen(Sign, Sign), runtime = "__div{0}3",
+        lanewise, exact, llvm = "sdiv", primitive = integer::sdiv, widen(Sign, Sign), runtime = "__div{0}3",
         lower = bits::negate_if_negative(udiv(abs(a), abs(b)), xor(a, b)),
     }
     /// The signed remainder, which has the sign of `a`.
@@ -52,25 +53,25 @@ opcodes! {
         lower = bits::negate_if_negative(urem(abs(a), abs(b)), a),
     }
 
-    for (OP, op, name) in [(G_AND, and, "and"), (G_OR, or, "or"), (G_XOR, xor, "xor")] {
+    for (OP, op, name, operator) in [(G_AND, and, "and", &), (G_OR, or, "or", |), (G_XOR, xor, "xor", ^)] {
         /// The bitwise operation.
         OP<T: Int>(a: T, b: T) -> T {
             lanewise, commutative, llvm = name, primitive = integer::op, widen(Any, Any),
-            narrow = wide::each(OP, W, a, b),
+            narrow = wide::each(OP, W, a, b), known_bits = of(a) operator of(b),
         }
     }
     /// `a` shifted left. A count of the width or more gives poison, in every shift.
     G_SHL<T: Int>(a: T, count: T) -> T {
-        lanewise, llvm = "shl", primitive = integer::shl, widen(Any, Zero), narrow = wide::shift(G_SHL, W, a, count),
+        lanewise, wraps, llvm = "shl", primitive = integer::shl, widen(Any, Zero), narrow = wide::shift(G_SHL, W, a, count),
     }
     /// `a` shifted right, filling with zeros.
     G_LSHR<T: Int>(a: T, count: T) -> T {
-        lanewise, llvm = "lshr", primitive = integer::lshr, widen(Zero, Zero),
-        narrow = wide::shift(G_LSHR, W, a, count),
+        lanewise, exact, llvm = "lshr", primitive = integer::lshr, widen(Zero, Zero),
+        narrow = wide::shift(G_LSHR, W, a, count), known_bits = of(a).lshr(count(count)),
     }
     /// `a` shifted right, filling with its sign.
     G_ASHR<T: Int>(a: T, count: T) -> T {
-        lanewise, llvm = "ashr", primitive = integer::ashr, widen(Sign, Zero),
+        lanewise, exact, llvm = "ashr", primitive = integer::ashr, widen(Sign, Zero),
         narrow = wide::shift(G_ASHR, W, a, count),
     }
     /// The high half of `high:low` shifted left by `count` modulo the width.
@@ -105,7 +106,7 @@ opcodes! {
         (G_SMIN, "llvm.smin", Slt), (G_SMAX, "llvm.smax", Sgt), (G_UMIN, "llvm.umin", Ult), (G_UMAX, "llvm.umax", Ugt),
     ] {
         /// The lesser or the greater of `a` and `b`.
-        OP<T: Int>(a: T, b: T) -> T { lanewise, commutative, llvm = name, eval = select(icmp(Order, a, b), a, b) }
+        OP<T: Int>(a: T, b: T) -> T { lanewise, commutative, llvm = name, picks = Order, eval = select(icmp(Order, a, b), a, b) }
     }
     for (OP, name, Less, Greater) in [(G_SCMP, "llvm.scmp", Slt, Sgt), (G_UCMP, "llvm.ucmp", Ult, Ugt)] {
         /// −1, 0 or 1, as `a` is less than, equal to or greater than `b`.
@@ -124,13 +125,13 @@ opcodes! {
     }
     /// The zeros above the highest set bit. Zero gives the width, or with `exact` some number.
     G_CTLZ<T: Int>(x: T) -> T {
-        lanewise, llvm = "llvm.ctlz", eval = bits::zeros_before_one(bitreverse(x), FLAGS),
+        lanewise, exact, llvm = "llvm.ctlz", eval = bits::zeros_before_one(bitreverse(x), FLAGS),
         widen = trunc(T, sub(ctlz(zext(W, x)), W.bits() - T.bits())),
         narrow = wide::count_zeros(G_CTLZ, W, x), lower = ctpop(not(bits::smear_right(x))),
     }
     /// The zeros below the lowest set bit. Zero gives the width, or with `exact` some number.
     G_CTTZ<T: Int>(x: T) -> T {
-        lanewise, llvm = "llvm.cttz", eval = bits::zeros_before_one(x, FLAGS),
+        lanewise, exact, llvm = "llvm.cttz", eval = bits::zeros_before_one(x, FLAGS),
         widen = trunc(T, cttz(or(anyext(W, x), bits::bit(W, T.bits())))),
         narrow = wide::count_zeros(G_CTTZ, W, x), lower = ctpop(and(not(x), sub(x, 1))),
     }

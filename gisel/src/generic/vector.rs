@@ -78,7 +78,7 @@ opcodes! {
         (G_VECREDUCE_FMAXIMUM, "llvm.vector.reduce.fmaximum", G_FMAXIMUM, Float),
     ] {
         /// The lanes of `vector`, combined by the operation in the name.
-        OP<V: Kind + Vector>(vector: V) -> Element<V> { llvm = name, eval = vector::reduce(STEP, None, vector) }
+        OP<V: Kind + Vector>(vector: V) -> Element<V> { llvm = name, reduces = STEP, eval = vector::reduce(STEP, None, vector) }
     }
     for (OP, name, STEP) in [
         (G_VECREDUCE_FADD, "llvm.vector.reduce.fadd", G_FADD), (G_VECREDUCE_FMUL, "llvm.vector.reduce.fmul", G_FMUL),

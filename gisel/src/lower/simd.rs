@@ -3,11 +3,11 @@
 //! A target's table names these with `custom`, on vectors whose lanes have 8, 16, 32 or 64 bits.
 
 use super::bits;
-use crate::IntPredicate::{self, *};
+use crate::IntPredicate::*;
 use crate::dsl::Field;
 use crate::generic::*;
 use crate::interpret::Datum;
-use crate::{Builder, Function, Inst, Opcode, Query, Type, Value, emit};
+use crate::{Builder, Error, Function, Inst, Opcode, Query, Type, Value, emit};
 
 /// The bits of one register.
 pub(crate) const REGISTER: u32 = 128;
@@ -91,11 +91,13 @@ pub fn compare_by_sign(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<V
     results.push(spread_sign(b, sign));
 }
 
-/// The four integer minima and maxima.
+/// An integer minimum or maximum, from the comparison that its declaration `picks` by.
 pub fn extreme_by_mask(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
     let (opcode, [x, y]) = operands(b, inst);
-    let orders: [(Opcode, IntPredicate); 3] = [(G_SMIN, Slt), (G_SMAX, Sgt), (G_UMIN, Ult)];
-    let order = orders.iter().find(|own| own.0 == opcode).map_or(Ugt, |own| own.1);
+    let Some(order) = opcode.declaration().picks else {
+        b.fail(Error::invalid(format!("`extreme_by_mask` cannot compute {opcode}, which declares no `picks`")));
+        return;
+    };
     results.push(emit!(b, self::blend(icmp_mask(order, x, y), x, y)));
 }
 
@@ -212,7 +214,10 @@ pub fn add_to_pointers(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<
 /// A reduction of integers, which folds the upper half of the lanes onto the lower while their number is even.
 pub fn reduce_by_halves(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
     let (opcode, [mut x]) = operands(b, inst);
-    let Some(step) = all().find(|step| step.name()[2..] == opcode.name()["G_VECREDUCE_".len()..]) else { return };
+    let Some(step) = opcode.declaration().reduces else {
+        b.fail(Error::invalid(format!("`reduce_by_halves` cannot compute {opcode}, which declares no `reduces`")));
+        return;
+    };
     while b.ty(x).lanes().is_multiple_of(2) && b.ty(x).lanes() > 2 {
         let half = b.ty(x).lanes() / 2;
         let halves = [0, half].map(|start| shuffle(b, x, x, half, |lane| start + lane));

@@ -5,6 +5,7 @@
 //! addresses are rebuilt ahead of each sequence that needs them in a register.
 
 mod nearest;
+mod registers;
 
 use crate::analysis::cfg::Cfg;
 use crate::dsl::{Field, Properties, Results};

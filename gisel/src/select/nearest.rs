@@ -27,9 +27,7 @@ pub fn nearest_rules(tables: &Tables, function: &Function, inst: Inst) -> String
     misses.sort_by_key(|miss| miss.0.len());
     let lines = misses.iter().take(SHOWN).map(|(problems, rule)| {
         let why = match problems.is_empty() {
-            true if rule.source.text.split("=>").next().is_some_and(|left| left.contains(" if ")) => {
-                "its guard is false"
-            }
+            true if rule.has_guard => "its guard is false",
             true => "an immediate differs, or an operand cannot be folded here",
             false => &problems.join(", and "),
         };

@@ -21,6 +21,12 @@ fn legalization_ends_in_what_the_selector_takes() {
 
 #[test]
 #[ignore = "needs scripts/author-tools"]
+fn instructions() {
+    checker(&X86_64::new()).instructions().assert_ok();
+}
+
+#[test]
+#[ignore = "needs scripts/author-tools"]
 fn selector() {
     checker(&X86_64::new()).selector().assert_ok();
 }

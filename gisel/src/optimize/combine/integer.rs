@@ -2,7 +2,10 @@
 
 use super::{CombineRules, Combiner};
 use crate::generic::*;
-use crate::{Function, IntPredicate, Value};
+use crate::{IntPredicate, KnownBits, Value};
+
+/// How many instructions deep the known bits of a value are looked for.
+const DEPTH: u32 = 3;
 
 opcodes_derive::combine! {
     pub(super) static RULES;
@@ -39,22 +42,5 @@ fn width_of_type(c: &Combiner, x: Value) -> u32 {
 
 /// How many of the lowest bits of the scalar `x` may be set.
 fn width(c: &Combiner, x: Value) -> u32 {
-    known_width(c.function, x, 3)
-}
-
-fn known_width(function: &Function, x: Value, depth: u32) -> u32 {
-    let whole = function.ty(x).bits();
-    let Some(inst) = function.definition(x).filter(|_| depth > 0) else { return whole };
-    let operand = |at: usize| function.operands(inst)[at].value().unwrap_or_default();
-    let opcode = function.opcode(inst);
-    let of = |at| known_width(function, operand(at), depth - 1);
-    whole.min(match opcode {
-        _ if let Some(number) = function.count_constant(x) => 32 - number.leading_zeros(),
-        _ if opcode == G_ZEXT || opcode == G_TRUNC => of(0),
-        _ if opcode == G_AND => of(0).min(of(1)),
-        _ if opcode == G_OR || opcode == G_XOR => of(0).max(of(1)),
-        _ if opcode == G_ADD => of(0).max(of(1)) + 1,
-        _ if opcode == G_LSHR => of(0).saturating_sub(function.count_constant(operand(1)).unwrap_or(0)),
-        _ => whole,
-    })
+    KnownBits::of(c.function, x, DEPTH).active_bits()
 }

@@ -10,13 +10,13 @@ instructions! {
     pub static MEMORY: Row => asm!;
 
     // A load fills the register with zeros, and a `LoadSigned` with the sign.
-    Load8(m: Address) -> (d: Gpr) { reads, encode(movzx Rd(d), BYTE [m]), meaning = semantics::movzx(8, m) }
-    Load16(m: Address) -> (d: Gpr) { reads, encode(movzx Rd(d), WORD [m]), meaning = semantics::movzx(16, m) }
-    Load32(m: Address) -> (d: Gpr) { reads, encode(mov Rd(d), [m]), meaning = semantics::movzx(32, m) }
+    Load8(m: Address) -> (d: Gpr) { reads, zero_above = 8, encode(movzx Rd(d), BYTE [m]), meaning = semantics::movzx(8, m) }
+    Load16(m: Address) -> (d: Gpr) { reads, zero_above = 16, encode(movzx Rd(d), WORD [m]), meaning = semantics::movzx(16, m) }
+    Load32(m: Address) -> (d: Gpr) { reads, zero_above = 32, encode(mov Rd(d), [m]), meaning = semantics::movzx(32, m) }
     Load64(m: Address) -> (d: Gpr) { reads, encode(mov Rq(d), [m]), meaning = semantics::movzx(64, m) }
     for (N, R) in [(32, Rd), (64, Rq)] {
-        LoadSigned8To~N(m: Address) -> (d: Gpr) { reads, encode(movsx R(d), BYTE [m]), meaning = semantics::movsx(8, N, m) }
-        LoadSigned16To~N(m: Address) -> (d: Gpr) { reads, encode(movsx R(d), WORD [m]), meaning = semantics::movsx(16, N, m) }
+        LoadSigned8To~N(m: Address) -> (d: Gpr) { reads, zero_above = N, encode(movsx R(d), BYTE [m]), meaning = semantics::movsx(8, N, m) }
+        LoadSigned16To~N(m: Address) -> (d: Gpr) { reads, zero_above = N, encode(movsx R(d), WORD [m]), meaning = semantics::movsx(16, N, m) }
     }
     LoadSigned32To64(m: Address) -> (d: Gpr) { reads, encode(movsxd Rq(d), DWORD [m]), meaning = semantics::movsx(32, 64, m) }
 

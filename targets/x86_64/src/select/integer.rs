@@ -2,7 +2,6 @@
 
 use super::condition::flags;
 use super::memory::address;
-use super::width::fits;
 use crate::features::*;
 use crate::instructions::*;
 use crate::registers::Cond;
@@ -109,8 +108,8 @@ select! {
         }
     }
     (G_BSWAP a): i16 => Rol16ri(a, 8);
-    (G_SEXT (G_LOAD p _)) => LoadSigned32To64(address(p));
-    (G_SEXT a) => Movsx32To64(a);
+    (G_SEXT (G_LOAD p _)): i64 => LoadSigned32To64(address(p));
+    (G_SEXT a): i64 => Movsx32To64(a);
 
     for OP in [G_TRUNC, G_ANYEXT, G_PTRTOINT, G_INTTOPTR, G_FREEZE] {
         (OP a) => a;
@@ -119,13 +118,17 @@ select! {
     (G_ZEXT a: i1) => And32ri(a, 1);
     for (N, ty) in [(8, i8), (16, i16), (32, i32)] {
         (G_ZEXT (G_LOAD p _): ty) => Load~N(address(p));
-        (G_ZEXT a: ty) if fits(a, N) => a;
+        (G_ZEXT a: ty) if is_zero_above(a, N) => a;
         (G_ZEXT a: ty) => Movzx~N(a);
     }
 }
 
 fn scaled(_: &Selector, base: Value, index: Value, shift: u32) -> Address {
     Address::new(Base::Value(base)).indexed(index, shift)
+}
+
+fn is_zero_above(s: &Selector, value: Value, bits: u32) -> bool {
+    s.is_zero_above(value, bits)
 }
 
 fn is_exact(s: &Selector) -> bool {

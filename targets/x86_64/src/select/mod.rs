@@ -7,11 +7,12 @@ mod integer;
 mod memory;
 mod shuffle;
 mod vector;
-mod width;
+mod zeros;
 
 pub use condition::flags;
 use gisel::SelectRules;
 pub use memory::address;
+pub use zeros::promised_zeros;
 
 pub static TABLES: [&[SelectRules]; 7] =
     [integer::RULES, condition::RULES, memory::RULES, float::RULES, vector::RULES, shuffle::RULES, control::RULES];
