@@ -83,7 +83,8 @@ fn llvm() -> libloading::Library {
     unsafe { libloading::Library::new("libLLVM.so.22.1") }.unwrap()
 }
 
-/// The result type and the parameters that LLVM gives an intrinsic. Each parameter is a type and whether it is immediate.
+/// The result type and the parameters that LLVM gives an intrinsic. Each parameter is a type and whether it is
+/// immediate.
 fn signature(llvm: &libloading::Library, name: &str) -> (String, Vec<(String, bool)>) {
     // SAFETY: these are the signatures in LLVM's C API.
     let text = unsafe {
@@ -104,7 +105,8 @@ fn signature(llvm: &libloading::Library, name: &str) -> (String, Vec<(String, bo
     (result.into(), list.split(", ").filter(|own| !own.is_empty()).map(parameter).collect())
 }
 
-/// Calls `name` on operands that lie 64 bytes apart in `%in`. With `half`, a 256-bit form does that half of a wider one.
+/// Calls `name` on operands that lie 64 bytes apart in `%in`. With `half`, a 256-bit form does that half of a wider
+/// one.
 fn call(llvm: &libloading::Library, name: &str, number: u8, is_constant: bool, half: Option<usize>) -> String {
     let (result, parameters) = signature(llvm, name);
     let side = half.unwrap_or(0);

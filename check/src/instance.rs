@@ -7,6 +7,9 @@ use fastrand::Rng;
 use gisel::interpret::{Datum, Interpreter};
 use gisel::*;
 
+/// The unspecified bytes of the original. A bit that changes when they are all flipped is free.
+const FILLER: u8 = 0xa5;
+
 /// The location of the instructions that come from the pattern.
 pub fn marked() -> Location {
     Location::at(0)
@@ -167,9 +170,9 @@ impl Instance {
             readings.iter().flatten().filter_map(|own| Wrapped::new(module, own, self.size).ok()).collect();
         let mut runs: Vec<_> = wrapped.iter().map(Wrapped::interpreter).collect();
         let sample = |input: Vec<u8>| {
-            let expected: Vec<Vec<u8>> = runs.iter_mut().map(|run| run(&input, 0xa5).ok()).collect::<Option<_>>()?;
+            let expected: Vec<Vec<u8>> = runs.iter_mut().map(|run| run(&input, FILLER).ok()).collect::<Option<_>>()?;
             let free: Vec<u8> =
-                runs.first_mut()?(&input, 0x5a).ok()?.iter().zip(&expected[0]).map(|(a, b)| a ^ b).collect();
+                runs.first_mut()?(&input, !FILLER).ok()?.iter().zip(&expected[0]).map(|(a, b)| a ^ b).collect();
             let mut outputs = self.cells.iter().filter(|cell| cell.role == Role::Output).peekable();
             let is_bound = outputs.peek().is_none()
                 || outputs.any(|own| own.read(&free).count_ones() < own.ty.total_bits().into());

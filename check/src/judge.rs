@@ -12,6 +12,9 @@ use rayon::prelude::*;
 pub const FOR_PATTERNS: u64 = 2_000_000;
 pub const FOR_STEPS: u64 = 400_000;
 
+/// The unspecified bytes of a rewritten instance, which differ from those of the original.
+const FILLER: u8 = 0xc3;
+
 /// An instance on which a rule has fired.
 pub struct Case {
     pub instance: Instance,
@@ -81,7 +84,7 @@ impl Checker<'_> {
         let wrapped = Wrapped::new(&self.symbols.module, rewritten, case.instance.size);
         let wrapped = wrapped.map_err(|error| format!("what it makes is not valid: {error}"))?;
         let mut run = wrapped.interpreter();
-        for (sample, unspecified) in case.samples.iter().zip([0xc3, 0x3c].into_iter().cycle()) {
+        for (sample, unspecified) in case.samples.iter().zip([FILLER, !FILLER].into_iter().cycle()) {
             match run(&sample.input, unspecified) {
                 Ok(actual) => {
                     case.instance.compare(sample, &actual).map_err(|wrong| format!("in the interpreter, {wrong}"))?

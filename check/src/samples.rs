@@ -35,7 +35,7 @@ fn floats(ty: Type, random: &mut Rng) -> Vec<BigUint> {
     fields.extend([8, 11, 24].map(|precision| (bias, 1 << places.saturating_sub(precision) | 1)));
     fields.extend([(); 4].map(|()| (bias + random.u128(..12) - 4, random.u128(..=full))));
     let encode = |(at, &(exponent, fraction)): (usize, &(u128, u128))| {
-        let leading = u128::from(format.stores_leading_bit() && exponent != 0) << 63;
+        let leading = u128::from(format.stores_leading_bit() && exponent != 0) << places;
         let bits = exponent << format.exponent_shift() | leading | fraction;
         [Some(bits), (at % 2 == 0 || at == 5).then_some(bits | 1 << (format.bits - 1))]
     };
@@ -48,7 +48,11 @@ pub(crate) fn moderate(ty: Type, random: &mut Rng) -> BigUint {
     let exponent = format.bias() as u128 + random.u128(..4) - 2;
     let leading = u128::from(format.stores_leading_bit());
     let sign = u128::from(random.u8(..4) == 0) << (format.bits - 1);
-    (sign | exponent << format.exponent_shift() | leading << 63 | random.u128(..1 << (format.precision - 1))).into()
+    (sign
+        | exponent << format.exponent_shift()
+        | leading << (format.precision - 1)
+        | random.u128(..1 << (format.precision - 1)))
+    .into()
 }
 
 /// The float that has `bits`, near enough to compare approximations.

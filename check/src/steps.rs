@@ -11,6 +11,9 @@ use gisel::inspect::{Decision, Pattern, Shape};
 use gisel::*;
 use rayon::prelude::*;
 
+/// The further instances that a `custom` step gets for each unit of effort, so that its guard is met.
+const GUARD_ATTEMPTS: usize = 400;
+
 fn computes(action: Action) -> bool {
     !matches!(action, Action::Legal | Action::Pass(_) | Action::Unsupported)
 }
@@ -45,7 +48,7 @@ impl Checker<'_> {
                 for own in cpu.tables.steps(opcode).filter(|own| matches!(own.action, Action::Custom(_))) {
                     let accepted =
                         pairs.iter().copied().filter(|&pair| own.step.is_some_and(|step| step.accepts(pair)));
-                    let more: Vec<_> = accepted.cycle().take(pairs.len() + 400 * self.effort).collect();
+                    let more: Vec<_> = accepted.cycle().take(pairs.len() + GUARD_ATTEMPTS * self.effort).collect();
                     self.try_steps(
                         &mut found,
                         cpu,
@@ -200,7 +203,7 @@ impl Checker<'_> {
         };
         let units = |ty: Type| {
             let mut groups: Vec<(Decision, &Cpu, Attributes, Vec<FpClass>)> = Vec::new();
-            for mask in (0..1024).map(FpClass::from_bits_retain) {
+            for mask in (0..=FpClass::all().bits()).map(FpClass::from_bits_retain) {
                 let Some(mut one) = generate::class_tests(&request, ty, &[mask]) else { continue };
                 for (cpu, attributes) in
                     cpus.iter().flat_map(|cpu| [Attributes::empty(), Attributes::STRICTFP].map(|own| (cpu, own)))

@@ -10,7 +10,10 @@ pub use crate::trace::{Cause, Firing, Trace};
 use crate::dsl::Action;
 use crate::optimize::combine;
 use crate::verify::Verifier;
-use crate::*;
+use crate::{
+    Block, Error, Flags, Function, Inst, Location, Module, Result, Root, SelectRule, Stage, Tables, Type, banks,
+    generic, interpret, legalize, select,
+};
 
 /// The rules of the combiner, which every target shares, each with the opcode at its root.
 #[doc(hidden)]
@@ -30,11 +33,13 @@ pub fn keep_all(function: &mut Function) {
     let all: Vec<_> =
         function.blocks().flat_map(|block| function.insts(block).map(move |inst| (block, inst))).collect();
     for (block, inst) in all {
-        let (opcode, (start, results)) = (function.opcode(inst), (function.pool.len(), function.result_range(inst)));
+        let opcode = function.opcode(inst);
+        let (start, results) = (function.pool.len(), function.result_range(inst));
         if !function.has_effects(inst) && opcode != generic::G_PHI {
             function.pool.extend_from_within(results.clone());
             function.pool.extend_from_within(function.operand_range(inst));
-            let (flags, location) = (function.flags(inst) | Flags::VOLATILE, function.location(inst));
+            let flags = function.flags(inst) | Flags::VOLATILE;
+            let location = function.location(inst);
             function.claim(start, results.len(), location);
             function.append(opcode, flags, (start, results.len()), location, Some((block, Some(inst))));
             function.remove(block, inst);
@@ -75,9 +80,11 @@ impl Tables {
     /// Verifies `function` and takes it through `stage` alone, which is `Combine`, `Legalize` or `Select`.
     #[doc(hidden)]
     pub fn advance(&self, module: &Module, function: &mut Function, stage: Stage) -> Result<Vec<Firing>> {
-        let (mut verifier, mut firings) = (Verifier::default(), Vec::new());
+        let mut verifier = Verifier::default();
+        let mut firings = Vec::new();
         verifier.function(module, function)?;
-        let (cfg, trace) = (&mut verifier.cfg, Some(&mut firings));
+        let cfg = &mut verifier.cfg;
+        let trace = Some(&mut firings);
         match stage {
             Stage::Combine => combine::run(function, self, cfg, trace),
             Stage::Legalize => legalize::run(function, self, cfg, None, &mut Default::default(), trace)?,

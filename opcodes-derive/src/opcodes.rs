@@ -263,8 +263,9 @@ impl Opcode {
                 quote!(extensions: &[#(::gisel::dsl::Extension::#kinds),*],)
             }
             ("require", Entry::List(tokens)) => {
-                let parse = |input: ParseStream| Ok((input.parse()?, input.parse()?, input.parse()?));
-                let (condition, _, message): (Expr, Token![,], LitStr) = parse.parse2(tokens.clone())?;
+                let parse = |input: ParseStream| Ok((input.parse()?, input.parse()?, input.parse()?, input.parse()?));
+                let (condition, _, message, _): (Expr, Token![,], LitStr, Option<Token![,]>) =
+                    parse.parse2(tokens.clone())?;
                 let bindings = self.bindings(&quote!(#function));
                 let count = Ident::new("RESULTS", key.span());
                 quote!(require: Some((|#function, #inst| {

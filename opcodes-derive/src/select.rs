@@ -136,11 +136,15 @@ fn value_table(input: ParseStream, sets: &Ident, number: usize) -> Result<(Token
     for (at, rule) in rules.iter().enumerate() {
         let mut matcher = Matcher::new(shared);
         matcher.table(&rule.pattern, &value)?;
-        paths.push(rule.path(
-            matcher,
-            Calls::Functions,
-            |body| quote!(#selector.enter(&#sets, #number, #at); let #result = #body; #selector.leave(); return #result;),
-        ));
+        let conclusion = |body| {
+            quote! {
+                #selector.enter(&#sets, #number, #at);
+                let #result = #body;
+                #selector.leave();
+                return #result;
+            }
+        };
+        paths.push(rule.path(matcher, Calls::Functions, conclusion));
     }
     let tree = tree(&paths, 0);
     let lints = lints();
@@ -174,7 +178,11 @@ fn generate(input: ParseStream, calls: Calls, context: TokenStream, row: TokenSt
                 rule.pattern.assert_signatures(&mut assertions);
             }
             functions.push(function);
-            tables.push(quote!(#row { root: ::gisel::Root::Table(stringify!(#name)), rules: &[#(#records),*], run: |_, _| None }));
+            tables.push(quote!(#row {
+                root: ::gisel::Root::Table(stringify!(#name)),
+                rules: &[#(#records),*],
+                run: |_, _| None,
+            }));
         } else {
             rules.push(input.parse()?);
         }

@@ -37,7 +37,8 @@ const EXCEPTIONS: [(Status, i32); 5] = [
 /// C's `FE_ALL_EXCEPT`.
 const ALL_EXCEPTIONS: i32 = 0x3d;
 
-/// The math functions that IEEE 754 does not require to be correctly rounded. `G_FPOWI` multiplies as the interpreter does.
+/// The math functions that IEEE 754 does not require to be correctly rounded. `G_FPOWI` multiplies as the interpreter
+/// does.
 fn is_approximate(opcode: Opcode) -> bool {
     opcode.is(Properties::APPROXIMATE) && opcode != G_FPOWI
 }

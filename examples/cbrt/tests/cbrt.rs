@@ -35,8 +35,8 @@ fn it_parses_prints_and_runs_on_x86_64_in_every_format() {
     let target = X86_64::new().with_plugin(plugin());
     for (ty, optimize) in types().flat_map(|ty| [(ty, false), (ty, true)]) {
         let source = format!(
-            "gmir 2\n\nfunction @f -> () {{\nbb.0:\n  %0:ptr = G_ENTRY\n  %1:{ty} = G_LOAD %0, 1\n  %2:{ty} = G_FCBRT %1\n  \
-             G_STORE %2, %0, 1\n  G_RETURN\n}}\n"
+            "gmir 2\n\nfunction @f -> () {{\nbb.0:\n  %0:ptr = G_ENTRY\n  %1:{ty} = G_LOAD %0, 1\n  \
+             %2:{ty} = G_FCBRT %1\n  G_STORE %2, %0, 1\n  G_RETURN\n}}\n"
         );
         let module = text::parse(source.as_bytes(), target.vocabulary()).unwrap();
         assert_eq!(text::print(&module, target.vocabulary()), source);
@@ -102,7 +102,9 @@ fn shader() -> Module {
 fn one_line_selects_opencls_instruction() {
     let target = Spirv::opencl().with_plugin(opencl_plugin());
     let source = b"target triple = \"spirv64\"\ndefine spir_kernel void @k(ptr addrspace(1) %p, <4 x double> %x) {
-        %y = call <4 x double> @llvm.cbrt.v4f64(<4 x double> %x)\n store <4 x double> %y, ptr addrspace(1) %p\n ret void\n}";
+        %y = call <4 x double> @llvm.cbrt.v4f64(<4 x double> %x)
+        store <4 x double> %y, ptr addrspace(1) %p
+        ret void\n}";
     let words = gisel_spirv::compile(Compiler::new(&target), &gisel_llvm::read(source, target.vocabulary()).unwrap());
     assert_eq!(gisel_spirv::listing(&words.unwrap()).unwrap().matches(" cbrt ").count(), 1);
 }

@@ -108,10 +108,9 @@ impl Dominators {
     /// The immediate dominator of each block.
     pub fn parents(&self) -> Vec<Option<Block>> {
         let mut blocks = vec![Function::ENTRY; self.nodes.len()];
-        (0..)
-            .zip(&self.numbers)
-            .filter(|(_, at)| **at != NONE)
-            .for_each(|(block, &at)| blocks[at as usize] = Block(block));
+        for (block, &at) in (0..).zip(&self.numbers).filter(|(_, at)| **at != NONE) {
+            blocks[at as usize] = Block(block);
+        }
         let parent =
             |&at: &u32| self.nodes.get(at as usize).filter(|_| at != 0).map(|node| blocks[node.dominator as usize]);
         self.numbers.iter().map(parent).collect()

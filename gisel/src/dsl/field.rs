@@ -184,7 +184,8 @@ macro_rules! enumeration {
 
             /// The variant called `name`, in any case.
             pub fn named(name: &[u8]) -> Option<$name> {
-                $name::NAMES.iter().position(|known| known.as_bytes().eq_ignore_ascii_case(name)).map(|at| $name::ALL[at])
+                let at = $name::NAMES.iter().position(|known| known.as_bytes().eq_ignore_ascii_case(name))?;
+                Some($name::ALL[at])
             }
         }
 

@@ -30,8 +30,8 @@ impl Signature {
             }
             let mut other = 0;
             while other < at {
-                if let (Some(FieldKind::Value(TypeRule::Parameter(a))), Some(FieldKind::Value(TypeRule::Parameter(b)))) =
-                    (self.kind(at), self.kind(other))
+                if let Some(FieldKind::Value(TypeRule::Parameter(a))) = self.kind(at)
+                    && let Some(FieldKind::Value(TypeRule::Parameter(b))) = self.kind(other)
                     && a == b
                     && !meet(sets[at], sets[other])
                 {

@@ -9,7 +9,12 @@ opcodes! {
     pub(crate) static CONTROL: impl Builder;
 
     /// The integer, pointer or vector of them that has `bits`.
-    G_CONSTANT<T: Int | Pointer>(bits: Constant) -> T { floating, builder = none, execute = flow::constant, known_bits = constant(T, bits) }
+    G_CONSTANT<T: Int | Pointer>(bits: Constant) -> T {
+        floating,
+        builder = none,
+        execute = flow::constant,
+        known_bits = constant(T, bits),
+    }
     /// The float or vector of floats that has `bits`.
     G_FCONSTANT<F: Float>(bits: Constant) -> F { floating, builder = none, execute = flow::constant }
     /// Some value of the type.
@@ -27,7 +32,9 @@ opcodes! {
     G_BRCOND(condition: i1, yes: Block, no: Block) { terminator, execute = flow::branch_if }
     /// Goes to the block of the first case that equals `value`, or else to `default`.
     G_SWITCH<T: Int + Scalar>(value: T, default: Block, cases: ..(Constant, Block)) {
-        terminator, execute = flow::switch, lower = switch::to_tables_and_tests(value, default, cases),
+        terminator,
+        execute = flow::switch,
+        lower = switch::to_tables_and_tests(value, default, cases),
     }
     /// Goes to the block at `index`, which is in range.
     G_BRJT(index: i64, table: ..Block) { terminator, execute = flow::jump_table }
@@ -53,7 +60,9 @@ opcodes! {
     /// Runs the target's assembly `text`, whose operands LLVM's `constraints` describe. `intel` has bit 0 for Intel
     /// syntax in place of AT&T's, and bit 1 if the text needs a stack that is aligned for a call.
     G_INLINE_ASM(text: External, constraints: External, intel: u8, arguments: ..Argument) -> ..Argument {
-        opaque, reads, writes,
+        opaque,
+        reads,
+        writes,
     }
 
     /// Goes to `normal`, or to the landing pad of `unwind` if the call just before it throws.

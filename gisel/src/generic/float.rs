@@ -10,59 +10,102 @@ opcodes! {
 
     /// Whether `x` is in one of the classes of `mask`. It never raises an exception, and fast-math never removes it.
     G_IS_FPCLASS<F: Float>(x: F, mask: FpClass) -> Bool<F> {
-        lanewise, llvm = "llvm.is.fpclass", primitive = float::is_class, lower = fpclass::by_integer_tests(x, mask),
+        lanewise,
+        llvm = "llvm.is.fpclass",
+        primitive = float::is_class,
+        lower = fpclass::by_integer_tests(x, mask),
     }
 
     for (OP, name, meaning, routine) in [(G_FADD, "fadd", add, "__add{0}3"), (G_FMUL, "fmul", mul, "__mul{0}3")] {
         /// The sum or the product, correctly rounded.
         OP<F: Float>(a: F, b: F) -> F {
-            lanewise, commutative, strict, llvm = name, primitive = float::meaning, runtime = routine,
-            widen(Float, Float), classes = classes::computed,
+            lanewise,
+            commutative,
+            strict,
+            llvm = name,
+            primitive = float::meaning,
+            runtime = routine,
+            widen(Float, Float),
+            classes = classes::computed,
         }
     }
     for (OP, name, meaning, routine) in [(G_FSUB, "fsub", sub, "__sub{0}3"), (G_FDIV, "fdiv", div, "__div{0}3")] {
         /// The difference or the quotient, correctly rounded.
         OP<F: Float>(a: F, b: F) -> F {
-            lanewise, strict, llvm = name, primitive = float::meaning, runtime = routine,
-            widen(Float, Float), classes = classes::computed,
+            lanewise,
+            strict,
+            llvm = name,
+            primitive = float::meaning,
+            runtime = routine,
+            widen(Float, Float),
+            classes = classes::computed,
         }
     }
     /// `a * b + c`, rounded once.
     G_FMA<F: Float>(a: F, b: F, c: F) -> F {
-        lanewise, commutative, strict, llvm = "llvm.fma", libm = "fma", primitive = float::fma,
-        widen = soft::fma_through_f64(a, b, c), lower = math::exact::fma([a, b, c]), classes = classes::computed,
+        lanewise,
+        commutative,
+        strict,
+        llvm = "llvm.fma",
+        libm = "fma",
+        primitive = float::fma,
+        widen = soft::fma_through_f64(a, b, c),
+        lower = math::exact::fma([a, b, c]),
+        classes = classes::computed,
     }
     /// `a * b + c`, rounded once or twice as the target prefers.
     G_FMULADD<F: Float>(a: F, b: F, c: F) -> F {
-        lanewise, commutative, strict, llvm = "llvm.fmuladd", eval = fadd(fmul(a, b), c), classes = classes::computed,
+        lanewise,
+        commutative,
+        strict,
+        llvm = "llvm.fmuladd",
+        eval = fadd(fmul(a, b), c),
+        classes = classes::computed,
     }
     /// `x` with its sign bit flipped.
     G_FNEG<F: Float>(x: F) -> F {
-        lanewise, llvm = "fneg", eval = bitcast(F, xor(to_bits(x), bits::sign(F))), classes = |x| x[0].negated(),
+        lanewise,
+        llvm = "fneg",
+        eval = bitcast(F, xor(to_bits(x), bits::sign(F))),
+        classes = |x| x[0].negated(),
     }
     /// `x` with its sign bit cleared.
     G_FABS<F: Float>(x: F) -> F {
-        lanewise, llvm = "llvm.fabs", eval = bitcast(F, and(to_bits(x), bits::magnitude(F))),
+        lanewise,
+        llvm = "llvm.fabs",
+        eval = bitcast(F, and(to_bits(x), bits::magnitude(F))),
         classes = |x| (x[0] | x[0].negated()) - FpClass::NEGATIVE,
     }
     /// `x` with the sign bit of `sign`.
     G_FCOPYSIGN<F: Float>(x: F, sign: F) -> F {
-        lanewise, llvm = "llvm.copysign", classes = |x| x[0] | x[0].negated(),
+        lanewise,
+        llvm = "llvm.copysign",
+        classes = |x| x[0] | x[0].negated(),
         eval = bitcast(F, or(and(to_bits(x), bits::magnitude(F)), and(to_bits(sign), bits::sign(F)))),
     }
     /// `x` in its canonical encoding: a signalling NaN becomes quiet, and a subnormal is flushed if the mode says so.
     G_FCANONICALIZE<F: Float>(x: F) -> F {
-        lanewise, strict, llvm = "llvm.canonicalize", eval = fmul(x, 1), classes = classes::total,
+        lanewise,
+        strict,
+        llvm = "llvm.canonicalize",
+        eval = fmul(x, 1),
+        classes = classes::total,
     }
 
     /// Whether `a` and `b` satisfy `predicate`. Only a signalling NaN raises Invalid.
     G_FCMP<F: Float>(predicate: FloatPredicate, a: F, b: F) -> Bool<F> {
-        lanewise, strict, primitive = float::compare::<false>, widen(Any, Float, Float),
+        lanewise,
+        strict,
+        primitive = float::compare::<false>,
+        widen(Any, Float, Float),
         libcall = soft::compare(predicate, a, b, false),
     }
     /// Whether `a` and `b` satisfy `predicate`. Any NaN raises Invalid.
     G_FCMPS<F: Float>(predicate: FloatPredicate, a: F, b: F) -> Bool<F> {
-        lanewise, strict, primitive = float::compare::<true>, widen(Any, Float, Float),
+        lanewise,
+        strict,
+        primitive = float::compare::<true>,
+        widen(Any, Float, Float),
         libcall = soft::compare(predicate, a, b, true),
     }
 
@@ -73,7 +116,10 @@ opcodes! {
         for (OP, name) in [(NUM, num), (NUMBER, number)] {
             /// The lesser or the greater of `a` and `b`, with −0 below +0. A NaN loses to a number.
             OP<F: Float>(a: F, b: F) -> F {
-                lanewise, strict, llvm = name, classes = classes::total,
+                lanewise,
+                strict,
+                llvm = name,
+                classes = classes::total,
                 eval = {
                     let ordered = soft::extreme(Order, FpClass::zero, a, b);
                     select(isnan(b), select(isnan(a), soft::quiet_nan(F), a), ordered)
@@ -82,7 +128,10 @@ opcodes! {
         }
         /// The lesser or the greater of `a` and `b`, with −0 below +0. A NaN wins.
         IEEE<F: Float>(a: F, b: F) -> F {
-            lanewise, strict, llvm = ieee, classes = classes::total,
+            lanewise,
+            strict,
+            llvm = ieee,
+            classes = classes::total,
             eval = select(fcmp(Uno, a, b), soft::quiet_nan(F), soft::extreme(Order, FpClass::zero, a, b)),
         }
     }

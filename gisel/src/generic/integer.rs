@@ -11,72 +11,129 @@ opcodes! {
 
     /// `a + b`, wrapping.
     G_ADD<T: Int>(a: T, b: T) -> T {
-        lanewise, commutative, wraps, llvm = "add", primitive = integer::add, widen(Any, Any), narrow = wide::add(W, a, b),
+        lanewise,
+        commutative,
+        wraps,
+        llvm = "add",
+        primitive = integer::add,
+        widen(Any, Any),
+        narrow = wide::add(W, a, b),
         known_bits = of(a) + of(b),
     }
     /// `a - b`, wrapping.
     G_SUB<T: Int>(a: T, b: T) -> T {
-        lanewise, wraps, llvm = "sub", primitive = integer::sub, widen(Any, Any), narrow = wide::sub(W, a, b),
+        lanewise,
+        wraps,
+        llvm = "sub",
+        primitive = integer::sub,
+        widen(Any, Any),
+        narrow = wide::sub(W, a, b),
     }
     /// The low half of `a * b`.
     G_MUL<T: Int>(a: T, b: T) -> T {
-        lanewise, commutative, wraps, llvm = "mul", primitive = integer::mul, widen(Any, Any), narrow = wide::mul(W, a, b),
+        lanewise,
+        commutative,
+        wraps,
+        llvm = "mul",
+        primitive = integer::mul,
+        widen(Any, Any),
+        narrow = wide::mul(W, a, b),
     }
     /// The high half of the unsigned product.
     G_UMULH<T: Int>(a: T, b: T) -> T {
-        lanewise, commutative,
+        lanewise,
+        commutative,
         eval = trunc(T, lshr(mul(zext(bits::double(T), a), zext(bits::double(T), b)), T.bits())),
     }
     /// The high half of the signed product.
     G_SMULH<T: Int>(a: T, b: T) -> T {
-        lanewise, commutative,
+        lanewise,
+        commutative,
         eval = trunc(T, lshr(mul(sext(bits::double(T), a), sext(bits::double(T), b)), T.bits())),
     }
     /// The unsigned quotient. Dividing by zero is undefined behaviour.
     G_UDIV<T: Int>(a: T, b: T) -> T {
-        lanewise, exact, llvm = "udiv", primitive = integer::udiv, widen(Zero, Zero), runtime = "__udiv{0}3",
+        lanewise,
+        exact,
+        llvm = "udiv",
+        primitive = integer::udiv,
+        widen(Zero, Zero),
+        runtime = "__udiv{0}3",
         lower = wide::divide(a, b).0,
     }
     /// The unsigned remainder.
     G_UREM<T: Int>(a: T, b: T) -> T {
-        lanewise, llvm = "urem", primitive = integer::urem, widen(Zero, Zero), runtime = "__umod{0}3",
+        lanewise,
+        llvm = "urem",
+        primitive = integer::urem,
+        widen(Zero, Zero),
+        runtime = "__umod{0}3",
         lower = wide::divide(a, b).1,
     }
     /// The signed quotient, rounded towards zero. Overflow is undefined behaviour too.
     G_SDIV<T: Int>(a: T, b: T) -> T {
-        lanewise, exact, llvm = "sdiv", primitive = integer::sdiv, widen(Sign, Sign), runtime = "__div{0}3",
+        lanewise,
+        exact,
+        llvm = "sdiv",
+        primitive = integer::sdiv,
+        widen(Sign, Sign),
+        runtime = "__div{0}3",
         lower = bits::negate_if_negative(udiv(abs(a), abs(b)), xor(a, b)),
     }
     /// The signed remainder, which has the sign of `a`.
     G_SREM<T: Int>(a: T, b: T) -> T {
-        lanewise, llvm = "srem", primitive = integer::srem, widen(Sign, Sign), runtime = "__mod{0}3",
+        lanewise,
+        llvm = "srem",
+        primitive = integer::srem,
+        widen(Sign, Sign),
+        runtime = "__mod{0}3",
         lower = bits::negate_if_negative(urem(abs(a), abs(b)), a),
     }
 
     for (OP, op, name, operator) in [(G_AND, and, "and", &), (G_OR, or, "or", |), (G_XOR, xor, "xor", ^)] {
         /// The bitwise operation.
         OP<T: Int>(a: T, b: T) -> T {
-            lanewise, commutative, llvm = name, primitive = integer::op, widen(Any, Any),
-            narrow = wide::each(OP, W, a, b), known_bits = of(a) operator of(b),
+            lanewise,
+            commutative,
+            llvm = name,
+            primitive = integer::op,
+            widen(Any, Any),
+            narrow = wide::each(OP, W, a, b),
+            known_bits = of(a) operator of(b),
         }
     }
     /// `a` shifted left. A count of the width or more gives poison, in every shift.
     G_SHL<T: Int>(a: T, count: T) -> T {
-        lanewise, wraps, llvm = "shl", primitive = integer::shl, widen(Any, Zero), narrow = wide::shift(G_SHL, W, a, count),
+        lanewise,
+        wraps,
+        llvm = "shl",
+        primitive = integer::shl,
+        widen(Any, Zero),
+        narrow = wide::shift(G_SHL, W, a, count),
     }
     /// `a` shifted right, filling with zeros.
     G_LSHR<T: Int>(a: T, count: T) -> T {
-        lanewise, exact, llvm = "lshr", primitive = integer::lshr, widen(Zero, Zero),
-        narrow = wide::shift(G_LSHR, W, a, count), known_bits = of(a).lshr(count(count)),
+        lanewise,
+        exact,
+        llvm = "lshr",
+        primitive = integer::lshr,
+        widen(Zero, Zero),
+        narrow = wide::shift(G_LSHR, W, a, count),
+        known_bits = of(a).lshr(count(count)),
     }
     /// `a` shifted right, filling with its sign.
     G_ASHR<T: Int>(a: T, count: T) -> T {
-        lanewise, exact, llvm = "ashr", primitive = integer::ashr, widen(Sign, Zero),
+        lanewise,
+        exact,
+        llvm = "ashr",
+        primitive = integer::ashr,
+        widen(Sign, Zero),
         narrow = wide::shift(G_ASHR, W, a, count),
     }
     /// The high half of `high:low` shifted left by `count` modulo the width.
     G_FSHL<T: Int>(high: T, low: T, count: T) -> T {
-        lanewise, llvm = "llvm.fshl",
+        lanewise,
+        llvm = "llvm.fshl",
         eval = {
             let n = bits::modulo_width(count);
             select(icmp(Eq, n, 0), high, or(shl(high, n), lshr(low, sub(int(T, T.bits().into()), n))))
@@ -84,7 +141,8 @@ opcodes! {
     }
     /// The low half of `high:low` shifted right by `count` modulo the width.
     G_FSHR<T: Int>(high: T, low: T, count: T) -> T {
-        lanewise, llvm = "llvm.fshr",
+        lanewise,
+        llvm = "llvm.fshr",
         eval = {
             let n = bits::modulo_width(count);
             select(icmp(Eq, n, 0), low, or(lshr(low, n), shl(high, sub(int(T, T.bits().into()), n))))
@@ -93,25 +151,37 @@ opcodes! {
 
     /// Whether `a` and `b` satisfy `predicate`.
     G_ICMP<T: Int | Pointer>(predicate: IntPredicate, a: T, b: T) -> Bool<T> {
-        lanewise, primitive = integer::compare,
+        lanewise,
+        primitive = integer::compare,
         widen = icmp(predicate, resize(W, a, predicate.is_signed()), resize(W, b, predicate.is_signed())),
         narrow = wide::compare(W, predicate, a, b),
     }
     /// `yes` where `condition` holds, and `no` elsewhere. Poison in the other one does not spread.
     G_SELECT<T: Any>(condition: Bool<T>, yes: T, no: T) -> T {
-        lanewise, execute = flow::select, widen(Any, Any, Any), split = Split::EachPart,
+        lanewise,
+        execute = flow::select,
+        widen(Any, Any, Any),
+        split = Split::EachPart,
         lower = bitcast(T, select(condition, bitcast(T.as_int(), yes), bitcast(T.as_int(), no))),
     }
     for (OP, name, Order) in [
         (G_SMIN, "llvm.smin", Slt), (G_SMAX, "llvm.smax", Sgt), (G_UMIN, "llvm.umin", Ult), (G_UMAX, "llvm.umax", Ugt),
     ] {
         /// The lesser or the greater of `a` and `b`.
-        OP<T: Int>(a: T, b: T) -> T { lanewise, commutative, llvm = name, picks = Order, eval = select(icmp(Order, a, b), a, b) }
+        OP<T: Int>(a: T, b: T) -> T {
+            lanewise,
+            commutative,
+            llvm = name,
+            picks = Order,
+            eval = select(icmp(Order, a, b), a, b),
+        }
     }
     for (OP, name, Less, Greater) in [(G_SCMP, "llvm.scmp", Slt, Sgt), (G_UCMP, "llvm.ucmp", Ult, Ugt)] {
         /// −1, 0 or 1, as `a` is less than, equal to or greater than `b`.
         OP<R: Int, T: Int>(a: T, b: T) -> R {
-            lanewise, llvm = name, require(R.bits() >= 2, "the result has at least two bits"),
+            lanewise,
+            llvm = name,
+            require(R.bits() >= 2, "the result has at least two bits"),
             eval = sub(zext(R, icmp(Greater, a, b)), zext(R, icmp(Less, a, b))),
         }
     }
@@ -120,76 +190,132 @@ opcodes! {
 
     /// How many bits of `x` are set.
     G_CTPOP<T: Int>(x: T) -> T {
-        lanewise, llvm = "llvm.ctpop", eval = bits::sum_of_bits(x),
-        widen(Zero), narrow = wide::count_ones(W, x), lower = bits::count_ones(x),
+        lanewise,
+        llvm = "llvm.ctpop",
+        eval = bits::sum_of_bits(x),
+        widen(Zero),
+        narrow = wide::count_ones(W, x),
+        lower = bits::count_ones(x),
     }
     /// The zeros above the highest set bit. Zero gives the width, or with `exact` some number.
     G_CTLZ<T: Int>(x: T) -> T {
-        lanewise, exact, llvm = "llvm.ctlz", eval = bits::zeros_before_one(bitreverse(x), FLAGS),
+        lanewise,
+        exact,
+        llvm = "llvm.ctlz",
+        eval = bits::zeros_before_one(bitreverse(x), FLAGS),
         widen = trunc(T, sub(ctlz(zext(W, x)), W.bits() - T.bits())),
-        narrow = wide::count_zeros(G_CTLZ, W, x), lower = ctpop(not(bits::smear_right(x))),
+        narrow = wide::count_zeros(G_CTLZ, W, x),
+        lower = ctpop(not(bits::smear_right(x))),
     }
     /// The zeros below the lowest set bit. Zero gives the width, or with `exact` some number.
     G_CTTZ<T: Int>(x: T) -> T {
-        lanewise, exact, llvm = "llvm.cttz", eval = bits::zeros_before_one(x, FLAGS),
+        lanewise,
+        exact,
+        llvm = "llvm.cttz",
+        eval = bits::zeros_before_one(x, FLAGS),
         widen = trunc(T, cttz(or(anyext(W, x), bits::bit(W, T.bits())))),
-        narrow = wide::count_zeros(G_CTTZ, W, x), lower = ctpop(and(not(x), sub(x, 1))),
+        narrow = wide::count_zeros(G_CTTZ, W, x),
+        lower = ctpop(and(not(x), sub(x, 1))),
     }
     /// `x` with its bytes in the opposite order.
     G_BSWAP<T: Int>(x: T) -> T {
-        lanewise, llvm = "llvm.bswap", require(T.bits() % 8 == 0, "the width is a whole number of bytes"),
+        lanewise,
+        llvm = "llvm.bswap",
+        require(T.bits() % 8 == 0, "the width is a whole number of bytes"),
         eval = bits::reverse(x, 8),
-        widen = trunc(T, lshr(bswap(anyext(W, x)), W.bits() - T.bits())), narrow = wide::reverse(G_BSWAP, W, x),
+        widen = trunc(T, lshr(bswap(anyext(W, x)), W.bits() - T.bits())),
+        narrow = wide::reverse(G_BSWAP, W, x),
     }
     /// `x` with its bits in the opposite order.
     G_BITREVERSE<T: Int>(x: T) -> T {
-        lanewise, llvm = "llvm.bitreverse", eval = bits::reverse(x, 1),
+        lanewise,
+        llvm = "llvm.bitreverse",
+        eval = bits::reverse(x, 1),
         widen = trunc(T, lshr(bitreverse(anyext(W, x)), W.bits() - T.bits())),
-        narrow = wide::reverse(G_BITREVERSE, W, x), lower = bits::reverse_by_bytes(x),
+        narrow = wide::reverse(G_BITREVERSE, W, x),
+        lower = bits::reverse_by_bytes(x),
     }
 
     /// `a + b`, and whether it overflows as unsigned.
     G_UADDO<T: Int>(a: T, b: T) -> (T, Bool<T>) {
-        lanewise, commutative, llvm = "llvm.uadd.with.overflow", eval = { let r = add(a, b); (r, icmp(Ult, r, a)) },
+        lanewise,
+        commutative,
+        llvm = "llvm.uadd.with.overflow",
+        eval = {
+            let r = add(a, b);
+            (r, icmp(Ult, r, a))
+        },
     }
     /// `a + b`, and whether it overflows as signed.
     G_SADDO<T: Int>(a: T, b: T) -> (T, Bool<T>) {
-        lanewise, commutative, llvm = "llvm.sadd.with.overflow",
-        eval = { let r = add(a, b); (r, icmp(Slt, and(xor(r, a), xor(r, b)), 0)) },
+        lanewise,
+        commutative,
+        llvm = "llvm.sadd.with.overflow",
+        eval = {
+            let r = add(a, b);
+            (r, icmp(Slt, and(xor(r, a), xor(r, b)), 0))
+        },
     }
     /// `a - b`, and whether it overflows as unsigned.
     G_USUBO<T: Int>(a: T, b: T) -> (T, Bool<T>) {
-        lanewise, llvm = "llvm.usub.with.overflow", eval = (sub(a, b), icmp(Ult, a, b)),
+        lanewise,
+        llvm = "llvm.usub.with.overflow",
+        eval = (sub(a, b), icmp(Ult, a, b)),
     }
     /// `a - b`, and whether it overflows as signed.
     G_SSUBO<T: Int>(a: T, b: T) -> (T, Bool<T>) {
-        lanewise, llvm = "llvm.ssub.with.overflow",
-        eval = { let r = sub(a, b); (r, icmp(Slt, and(xor(a, b), xor(a, r)), 0)) },
+        lanewise,
+        llvm = "llvm.ssub.with.overflow",
+        eval = {
+            let r = sub(a, b);
+            (r, icmp(Slt, and(xor(a, b), xor(a, r)), 0))
+        },
     }
     /// `a * b`, and whether it overflows as unsigned.
     G_UMULO<T: Int>(a: T, b: T) -> (T, Bool<T>) {
-        lanewise, commutative, llvm = "llvm.umul.with.overflow", eval = (mul(a, b), icmp(Ne, umulh(a, b), 0)),
+        lanewise,
+        commutative,
+        llvm = "llvm.umul.with.overflow",
+        eval = (mul(a, b), icmp(Ne, umulh(a, b), 0)),
     }
     /// `a * b`, and whether it overflows as signed.
     G_SMULO<T: Int>(a: T, b: T) -> (T, Bool<T>) {
-        lanewise, commutative, llvm = "llvm.smul.with.overflow",
-        eval = { let r = mul(a, b); (r, icmp(Ne, smulh(a, b), ashr(r, T.bits() - 1))) },
+        lanewise,
+        commutative,
+        llvm = "llvm.smul.with.overflow",
+        eval = {
+            let r = mul(a, b);
+            (r, icmp(Ne, smulh(a, b), ashr(r, T.bits() - 1)))
+        },
     }
     for (OP, name, checked, limit) in [
-        (G_UADDSAT, "llvm.uadd.sat", uaddo, int(T, -1)), (G_SADDSAT, "llvm.sadd.sat", saddo, bits::limit_towards(a)),
-        (G_USUBSAT, "llvm.usub.sat", usubo, int(T, 0)), (G_SSUBSAT, "llvm.ssub.sat", ssubo, bits::limit_towards(a)),
+        (G_UADDSAT, "llvm.uadd.sat", uaddo, int(T, -1)),
+        (G_SADDSAT, "llvm.sadd.sat", saddo, bits::limit_towards(a)),
+        (G_USUBSAT, "llvm.usub.sat", usubo, int(T, 0)),
+        (G_SSUBSAT, "llvm.ssub.sat", ssubo, bits::limit_towards(a)),
     ] {
         /// The sum or the difference, clamped to the range of the type.
         OP<T: Int>(a: T, b: T) -> T {
-            lanewise, llvm = name, eval = { let (r, overflow) = checked(a, b); select(overflow, limit, r) },
+            lanewise,
+            llvm = name,
+            eval = {
+                let (r, overflow) = checked(a, b);
+                select(overflow, limit, r)
+            },
         }
     }
     for (OP, name, back, limit) in [
-        (G_USHLSAT, "llvm.ushl.sat", lshr, int(T, -1)), (G_SSHLSAT, "llvm.sshl.sat", ashr, bits::limit_towards(a)),
+        (G_USHLSAT, "llvm.ushl.sat", lshr, int(T, -1)),
+        (G_SSHLSAT, "llvm.sshl.sat", ashr, bits::limit_towards(a)),
     ] {
         /// `a` shifted left, clamped to the range of the type.
         OP<T: Int>(a: T, count: T) -> T {
-            lanewise, llvm = name, eval = { let r = shl(a, count); select(icmp(Eq, back(r, count), a), r, limit) },
+            lanewise,
+            llvm = name,
+            eval = {
+                let r = shl(a, count);
+                select(icmp(Eq, back(r, count), a), r, limit)
+            },
         }
     }
 }

@@ -14,9 +14,14 @@ opcodes! {
 
     /// The tangent of `x`, in radians.
     G_FTAN<F: Float>(x: F) -> F {
-        lanewise, strict, approximate, llvm = "llvm.tan", libm = "tan",
+        lanewise,
+        strict,
+        approximate,
+        llvm = "llvm.tan",
+        libm = "tan",
         primitive = |lane| lane.approximate(|x| libm::tan(x[0]), Some(series::tan)),
-        lower = math::each([x], trigonometric::tan), classes = |x| classes::nan_only_from(x, FpClass::INFINITY),
+        lower = math::each([x], trigonometric::tan),
+        classes = |x| classes::nan_only_from(x, FpClass::INFINITY),
     }
 
     for (OP, intrinsic, name, function, precise, family, domain) in [
@@ -37,59 +42,114 @@ opcodes! {
     ] {
         /// The C function of the same name.
         OP<F: Float>(x: F) -> F {
-            lanewise, strict, approximate, llvm = intrinsic, libm = name,
+            lanewise,
+            strict,
+            approximate,
+            llvm = intrinsic,
+            libm = name,
             primitive = |lane| lane.approximate(|x| libm::function(x[0]), precise),
-            lower = math::each([x], family::function), classes = |x| classes::nan_only_from(x, domain),
+            lower = math::each([x], family::function),
+            classes = |x| classes::nan_only_from(x, domain),
         }
     }
     /// The sine and the cosine of `x`.
     G_FSINCOS<F: Float>(x: F) -> (F, F) {
-        lanewise, strict, approximate, llvm = "llvm.sincos", libm = "sincos",
-        eval = (fsin(x), fcos(x)), libcall = soft::sincos(x),
+        lanewise,
+        strict,
+        approximate,
+        llvm = "llvm.sincos",
+        libm = "sincos",
+        eval = (fsin(x), fcos(x)),
+        libcall = soft::sincos(x),
     }
     /// The angle of the point (`x`, `y`).
     G_FATAN2<F: Float>(y: F, x: F) -> F {
-        lanewise, strict, approximate, llvm = "llvm.atan2", libm = "atan2", primitive = |lane| lane.binary(libm::atan2),
-        lower = math::each([y, x], trigonometric::atan2), classes = classes::total,
+        lanewise,
+        strict,
+        approximate,
+        llvm = "llvm.atan2",
+        libm = "atan2",
+        primitive = |lane| lane.binary(libm::atan2),
+        lower = math::each([y, x], trigonometric::atan2),
+        classes = classes::total,
     }
     /// `x` to the power `y`.
     G_FPOW<F: Float>(x: F, y: F) -> F {
-        lanewise, strict, approximate, llvm = "llvm.pow", libm = "pow",
+        lanewise,
+        strict,
+        approximate,
+        llvm = "llvm.pow",
+        libm = "pow",
         primitive = |lane| lane.approximate(|x| libm::pow(x[0], x[1]), Some(series::pow)),
         lower = math::each([x, y], exponential::pow),
     }
     /// `x` to the integer power `n`, by multiplications in an unspecified order.
     G_FPOWI<F: Float, T: Int>(x: F, n: T) -> F {
-        lanewise, strict, approximate, llvm = "llvm.powi", require(T.bits() <= 32, "the power has at most 32 bits"),
-        runtime = "__powi{0}2", primitive = float::powi, widen(Float, Sign), lower = math::each([x, n], exact::powi),
+        lanewise,
+        strict,
+        approximate,
+        llvm = "llvm.powi",
+        require(T.bits() <= 32, "the power has at most 32 bits"),
+        runtime = "__powi{0}2",
+        primitive = float::powi,
+        widen(Float, Sign),
+        lower = math::each([x, n], exact::powi),
     }
     /// The square root of `x`, correctly rounded.
     G_FSQRT<F: Float>(x: F) -> F {
-        lanewise, strict, llvm = "llvm.sqrt", libm = "sqrt", primitive = float::sqrt,
+        lanewise,
+        strict,
+        llvm = "llvm.sqrt",
+        libm = "sqrt",
+        primitive = float::sqrt,
         lower = math::each([x], exact::sqrt),
         classes = |x| classes::nan_only_from(x, FpClass::NEGATIVE - FpClass::ZERO),
     }
     /// The remainder of `a / b` with the quotient rounded towards zero.
     G_FREM<F: Float>(a: F, b: F) -> F {
-        lanewise, strict, llvm = "frem", libm = "fmod", primitive = float::rem, classes = classes::computed,
+        lanewise,
+        strict,
+        llvm = "frem",
+        libm = "fmod",
+        primitive = float::rem,
+        classes = classes::computed,
         lower = math::each([a, b], exact::rem),
     }
     /// `x` times two to the power `n`.
     G_FLDEXP<F: Float, T: Int>(x: F, n: T) -> F {
-        lanewise, strict, llvm = "llvm.ldexp", libm = "ldexp", primitive = float::ldexp,
+        lanewise,
+        strict,
+        llvm = "llvm.ldexp",
+        libm = "ldexp",
+        primitive = float::ldexp,
         lower = math::each([x, n], exact::ldexp),
-        widen = soft::ldexp_through_f64(x, n), libcall = soft::call("ldexp", F, [x, soft::clamp_to_i32(n)], F),
+        widen = soft::ldexp_through_f64(x, n),
+        libcall = soft::call("ldexp", F, [x, soft::clamp_to_i32(n)], F),
     }
     /// The fraction of `x`, from 0.5 up to 1, and its exponent.
     G_FFREXP<F: Float, T: Int>(x: F) -> (F, T) {
-        lanewise, strict, llvm = "llvm.frexp", libm = "frexp", primitive = float::frexp,
+        lanewise,
+        strict,
+        llvm = "llvm.frexp",
+        libm = "frexp",
+        primitive = float::frexp,
         lower = exact::frexp(x, T),
-        libcall = { let (fraction, n) = soft::call_with_output("frexp", x, Type::I32); (fraction, resize(T, n, true)) },
+        libcall = {
+            let (fraction, n) = soft::call_with_output("frexp", x, Type::I32);
+            (fraction, resize(T, n, true))
+        },
     }
     /// The fractional and the integral part of `x`.
     G_FMODF<F: Float>(x: F) -> (F, F) {
-        lanewise, strict, llvm = "llvm.modf", libm = "modf", libcall = soft::call_with_output("modf", x, F),
-        eval = { let y = select(isinf(x), int(F, 0), x); (fcopysign(fsub(y, ftrunc(y)), x), ftrunc(x)) },
+        lanewise,
+        strict,
+        llvm = "llvm.modf",
+        libm = "modf",
+        libcall = soft::call_with_output("modf", x, F),
+        eval = {
+            let y = select(isinf(x), int(F, 0), x);
+            (fcopysign(fsub(y, ftrunc(y)), x), ftrunc(x))
+        },
     }
 
     for (OP, doc_text, intrinsic, name, function, mode) in [
@@ -97,11 +157,22 @@ opcodes! {
         (G_FCEIL, "`x` rounded up.", "llvm.ceil", "ceil", ceil, TowardPositive),
         (G_FTRUNC, "`x` rounded towards zero.", "llvm.trunc", "trunc", trunc, TowardZero),
         (G_FROUND, "`x` rounded to the nearest, ties away from zero.", "llvm.round", "round", round, NearestTiesToAway),
-        (G_FROUNDEVEN, "`x` rounded to the nearest, ties to even.", "llvm.roundeven", "roundeven", roundeven, NearestTiesToEven),
+        (
+            G_FROUNDEVEN,
+            "`x` rounded to the nearest, ties to even.",
+            "llvm.roundeven",
+            "roundeven",
+            roundeven,
+            NearestTiesToEven,
+        ),
     ] {
         #[doc = doc_text]
         OP<F: Float>(x: F) -> F {
-            lanewise, strict, llvm = intrinsic, libm = name, classes = classes::integral,
+            lanewise,
+            strict,
+            llvm = intrinsic,
+            libm = name,
+            classes = classes::integral,
             primitive = |lane| float::integral(lane, Some(rustc_apfloat::Round::mode), false),
             lower = math::each([x], exact::function),
         }
@@ -112,8 +183,13 @@ opcodes! {
     ] {
         #[doc = doc_text]
         OP<F: Float>(x: F) -> F {
-            lanewise, strict, llvm = intrinsic, libm = name, classes = classes::integral,
-            primitive = |lane| float::integral(lane, None, inexact), lower = math::each([x], exact::roundeven),
+            lanewise,
+            strict,
+            llvm = intrinsic,
+            libm = name,
+            classes = classes::integral,
+            primitive = |lane| float::integral(lane, None, inexact),
+            lower = math::each([x], exact::roundeven),
         }
     }
     for (OP, long, long_long, name, round) in [
@@ -122,7 +198,11 @@ opcodes! {
     ] {
         /// `x` rounded as by `rint` or `round`, as a signed integer. Out of range it is unspecified.
         OP<T: Int, F: Float>(x: F) -> T {
-            lanewise, strict, llvm(long, long_long), libm = name, eval = freeze(fptosi(T, round(x))),
+            lanewise,
+            strict,
+            llvm(long, long_long),
+            libm = name,
+            eval = freeze(fptosi(T, round(x))),
             libcall = match T.bits() {
                 ..=64 => resize(T, soft::call(name, F, [x], Type::I64), true),
                 _ => fptosi(T, round(x)),

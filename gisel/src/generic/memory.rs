@@ -18,104 +18,161 @@ opcodes! {
     G_FRAME_INDEX<P: Pointer + Scalar>(slot: Slot) -> P { floating, execute = memory::slot }
     /// `base` moved by `offset` bytes.
     G_PTR_ADD<P: Pointer, T: Int>(base: P, offset: T) -> P {
-        lanewise, require(T.bits() == P.bits(), "the offset is as wide as the pointer"), primitive = integer::add,
+        lanewise,
+        require(T.bits() == P.bits(), "the offset is as wide as the pointer"),
+        primitive = integer::add,
     }
     /// `pointer` with the bits outside `mask` cleared.
     G_PTRMASK<P: Pointer, T: Int>(pointer: P, mask: T) -> P {
-        lanewise, llvm = "llvm.ptrmask", require(T.bits() == P.bits(), "the mask is as wide as the pointer"),
+        lanewise,
+        llvm = "llvm.ptrmask",
+        require(T.bits() == P.bits(), "the mask is as wide as the pointer"),
         eval = inttoptr(P, and(ptrtoint(T, pointer), mask)),
     }
 
     /// The value at `address`.
     G_LOAD<T: Any, P: Pointer + Scalar>(address: P, align: Align) -> T {
-        reads, execute = memory::load, split = Split::Load,
+        reads,
+        execute = memory::load,
+        split = Split::Load,
     }
     /// Writes `value` to `address`. An integer is padded with zeros to whole bytes.
     G_STORE<T: Any, P: Pointer + Scalar>(value: T, address: P, align: Align) {
-        writes, execute = memory::store, split = Split::Store,
+        writes,
+        execute = memory::store,
+        split = Split::Store,
     }
     /// `base` plus the i32 that lies `offset` bytes after it.
     G_LOAD_RELATIVE<T: Int + Scalar>(base: ptr, offset: T) -> ptr {
-        reads, llvm = "llvm.load.relative",
-        eval = ptr_add(base, sext(Type::I64, load(Type::I32, ptr_add(base, resize(Type::I64, offset, true)), Align::ONE))),
+        reads,
+        llvm = "llvm.load.relative",
+        eval = ptr_add(
+            base,
+            sext(Type::I64, load(Type::I32, ptr_add(base, resize(Type::I64, offset, true)), Align::ONE)),
+        ),
     }
     /// The lanes at `address` where `mask` holds, and those of `otherwise` elsewhere.
     G_MASKED_LOAD<V: Vector>(address: ptr, mask: Bool<V>, otherwise: V) -> V {
-        reads, llvm = "llvm.masked.load", eval = access::gather(access::consecutive(V, address), mask, otherwise),
+        reads,
+        llvm = "llvm.masked.load",
+        eval = access::gather(access::consecutive(V, address), mask, otherwise),
     }
     /// Writes the lanes of `value` where `mask` holds.
     G_MASKED_STORE<V: Vector>(value: V, address: ptr, mask: Bool<V>) {
-        writes, llvm = "llvm.masked.store", eval = access::scatter(value, access::consecutive(V, address), mask),
+        writes,
+        llvm = "llvm.masked.store",
+        eval = access::scatter(value, access::consecutive(V, address), mask),
     }
     /// Like `G_MASKED_LOAD`, but the lanes where `mask` holds lie next to each other.
     G_EXPANDING_LOAD<V: Vector>(address: ptr, mask: Bool<V>, otherwise: V) -> V {
-        reads, llvm = "llvm.masked.expandload", eval = access::gather(access::packed(V, address, mask), mask, otherwise),
+        reads,
+        llvm = "llvm.masked.expandload",
+        eval = access::gather(access::packed(V, address, mask), mask, otherwise),
     }
     /// Like `G_MASKED_STORE`, but the lanes where `mask` holds lie next to each other.
     G_COMPRESSING_STORE<V: Vector>(value: V, address: ptr, mask: Bool<V>) {
-        writes, llvm = "llvm.masked.compressstore", eval = access::scatter(value, access::packed(V, address, mask), mask),
+        writes,
+        llvm = "llvm.masked.compressstore",
+        eval = access::scatter(value, access::packed(V, address, mask), mask),
     }
     /// The value at each of `addresses` where `mask` holds, and the lane of `otherwise` elsewhere.
     G_MASKED_GATHER<V: Vector, P: Pointer + Vector>(addresses: P, mask: Bool<V>, otherwise: V) -> V {
-        reads, llvm = "llvm.masked.gather", require(P == V.with_element(Type::PTR), "each lane has an address"),
+        reads,
+        llvm = "llvm.masked.gather",
+        require(P == V.with_element(Type::PTR), "each lane has an address"),
         eval = access::gather(lanes(addresses), mask, otherwise),
     }
     /// Writes each lane of `value` to its address where `mask` holds, lowest lane first.
     G_MASKED_SCATTER<V: Vector, P: Pointer + Vector>(value: V, addresses: P, mask: Bool<V>) {
-        writes, llvm = "llvm.masked.scatter", require(P == V.with_element(Type::PTR), "each lane has an address"),
+        writes,
+        llvm = "llvm.masked.scatter",
+        require(P == V.with_element(Type::PTR), "each lane has an address"),
         eval = access::scatter(value, lanes(addresses), mask),
     }
     for (OP, intrinsic, name) in [(G_MEMCPY, "llvm.memcpy", "memcpy"), (G_MEMMOVE, "llvm.memmove", "memmove")] {
         /// Copies `size` bytes. Only `G_MEMMOVE` allows the ranges to overlap in part.
         OP<T: Int + Scalar>(to: ptr, from: ptr, size: T) {
-            reads, writes, llvm = intrinsic, execute = memory::copy, lower = access::copy(name, to, from, size),
+            reads,
+            writes,
+            llvm = intrinsic,
+            execute = memory::copy,
+            lower = access::copy(name, to, from, size),
         }
     }
     /// Sets `size` bytes to `byte`.
     G_MEMSET<T: Int + Scalar>(to: ptr, byte: i8, size: T) {
-        writes, llvm = "llvm.memset", execute = memory::fill, lower = access::fill(to, byte, size),
+        writes,
+        llvm = "llvm.memset",
+        execute = memory::fill,
+        lower = access::fill(to, byte, size),
     }
     /// A `G_MEMCPY` that calls no routine.
     G_MEMCPY_INLINE<T: Int + Scalar>(to: ptr, from: ptr, size: T) {
-        reads, writes, llvm = "llvm.memcpy.inline", execute = memory::copy,
+        reads,
+        writes,
+        llvm = "llvm.memcpy.inline",
+        execute = memory::copy,
         lower = transfer::in_units(to, from, size, Type::I64),
     }
     /// A `G_MEMSET` that calls no routine.
     G_MEMSET_INLINE<T: Int + Scalar>(to: ptr, byte: i8, size: T) {
-        writes, llvm = "llvm.memset.inline", execute = memory::fill,
+        writes,
+        llvm = "llvm.memset.inline",
+        execute = memory::fill,
         lower = transfer::in_units(to, byte, size, Type::I64),
     }
 
     /// The value at the naturally aligned `address`, read atomically.
     G_ATOMIC_LOAD<T: Scalar, P: Pointer + Scalar>(address: P, ordering: Ordering) -> T {
-        reads, writes, execute = memory::load, libcall = atomic::load(T, address, ordering),
+        reads,
+        writes,
+        execute = memory::load,
+        libcall = atomic::load(T, address, ordering),
     }
     /// Writes `value` atomically.
     G_ATOMIC_STORE<T: Scalar, P: Pointer + Scalar>(value: T, address: P, ordering: Ordering) {
-        writes, execute = memory::store, libcall = atomic::store(value, address, ordering),
+        writes,
+        execute = memory::store,
+        libcall = atomic::store(value, address, ordering),
     }
     /// Writes `new` if `address` holds `expected`. Gives the old value, and whether it wrote.
     G_ATOMIC_CMPXCHG<T: Int | Pointer + Scalar, P: Pointer + Scalar>(
-        address: P, expected: T, new: T, ordering: Ordering,
+        address: P,
+        expected: T,
+        new: T,
+        ordering: Ordering,
     ) -> (T, i1) {
-        reads, writes, execute = memory::compare_exchange,
+        reads,
+        writes,
+        execute = memory::compare_exchange,
         libcall = atomic::compare_exchange(address, expected, new, ordering),
     }
     /// Combines the value at `address` with `value` atomically, and gives the old one.
     G_ATOMICRMW<T: Scalar, P: Pointer + Scalar>(op: AtomicOp, address: P, value: T, ordering: Ordering) -> T {
-        reads, writes,
-        require(op == AtomicOp::Xchg || !T.is_pointer() && T.is_float() == (op >= AtomicOp::Fadd), "`op` suits the type"),
+        reads,
+        writes,
+        require(
+            op == AtomicOp::Xchg || !T.is_pointer() && T.is_float() == (op >= AtomicOp::Fadd),
+            "`op` suits the type",
+        ),
         eval = atomic::update(op, address, value, ordering),
     }
     /// Orders the memory accesses around it.
     G_FENCE(ordering: Ordering) { reads, writes, execute = memory::nothing }
     /// A hint that `address` will be needed. The other operands are LLVM's: for writing, locality, for data.
     G_PREFETCH(address: ptr, write: u8, locality: u8, data: u8) {
-        writes, llvm = "llvm.prefetch", execute = memory::nothing, lower = (),
+        writes,
+        llvm = "llvm.prefetch",
+        execute = memory::nothing,
+        lower = (),
     }
 
     /// `size` new bytes on the stack.
-    G_DYN_STACKALLOC<T: Int + Scalar>(size: T, align: Align) -> ptr { writes, execute = memory::allocate, widen(Zero, Any) }
+    G_DYN_STACKALLOC<T: Int + Scalar>(size: T, align: Align) -> ptr {
+        writes,
+        execute = memory::allocate,
+        widen(Zero, Any),
+    }
     /// The state of the stack.
     G_STACKSAVE() -> ptr { writes, llvm = "llvm.stacksave", execute = memory::nothing }
     /// Frees what was allocated on the stack since `state`.

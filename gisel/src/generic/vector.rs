@@ -12,16 +12,22 @@ opcodes! {
     /// The vector of `lanes`.
     G_BUILD_VECTOR<V: Vector>(lanes: ..Element<V>) -> V {
         require(lanes.count() == V.lanes(), "there is one operand for each lane"),
-        execute = lanes::concatenate, split = Split::BuildVector, lower = vector::build_by_halves(V, values(lanes)),
+        execute = lanes::concatenate,
+        split = Split::BuildVector,
+        lower = vector::build_by_halves(V, values(lanes)),
     }
     /// Lane `index` of `vector`. Past the end it is poison.
     G_EXTRACT_VECTOR_ELT<V: Vector, I: Int + Scalar>(vector: V, index: I) -> Element<V> {
-        llvm = "extractelement", execute = lanes::extract, split = Split::Extract,
+        llvm = "extractelement",
+        execute = lanes::extract,
+        split = Split::Extract,
         lower = vector::extract(vector, index),
     }
     /// `vector` with `lane` at `index`.
     G_INSERT_VECTOR_ELT<V: Vector, I: Int + Scalar>(vector: V, lane: Element<V>, index: I) -> V {
-        llvm = "insertelement", split = Split::Insert, eval = vector::insert(vector, lane, index),
+        llvm = "insertelement",
+        split = Split::Insert,
+        eval = vector::insert(vector, lane, index),
     }
     /// The lanes of `a` and `b`, numbered in one run, that `mask` names. Lane −1 is undefined.
     G_SHUFFLE_VECTOR<V: Vector, U: Vector>(a: U, b: U, mask: ..Number) -> V {
@@ -31,19 +37,32 @@ opcodes! {
     /// The lanes of `vector` from `start` on. Those past its end are undefined.
     G_EXTRACT_SUBVECTOR<V: Vector, U: Vector>(vector: U, start: u32) -> V {
         require(V.element() == U.element() && start < U.lanes(), "the elements agree and `start` is a lane"),
-        split = Split::Subvector, eval = vector::gather_lanes(V, &[vector], start),
+        split = Split::Subvector,
+        eval = vector::gather_lanes(V, &[vector], start),
     }
     /// The lanes of `parts` in one run, as many as the result holds.
     G_CONCAT_VECTORS<V: Vector, U: Vector>(parts: ..U) -> V {
-        require(V.element() == U.element() && parts.count() == V.lanes().div_ceil(U.lanes()), "the parts fill the result"),
-        split = Split::Concatenate, eval = { let parts = values(parts); vector::gather_lanes(V, &parts, 0) },
+        require(
+            V.element() == U.element() && parts.count() == V.lanes().div_ceil(U.lanes()),
+            "the parts fill the result",
+        ),
+        split = Split::Concatenate,
+        eval = {
+            let parts = values(parts);
+            vector::gather_lanes(V, &parts, 0)
+        },
     }
 
     /// All ones in the lanes where `a` and `b` satisfy `predicate`, and zero in the others.
-    G_ICMP_MASK<T: Int>(predicate: IntPredicate, a: T, b: T) -> T { lanewise, eval = resize(T, icmp(predicate, a, b), true) }
+    G_ICMP_MASK<T: Int>(predicate: IntPredicate, a: T, b: T) -> T {
+        lanewise,
+        eval = resize(T, icmp(predicate, a, b), true),
+    }
     /// The same for floats, outside strict code.
     G_FCMP_MASK<T: Int, F: Float>(predicate: FloatPredicate, a: F, b: F) -> T {
-        lanewise, require(T.bits() == F.bits(), "the lanes are as wide as the floats"), eval = sext(T, fcmp(predicate, a, b)),
+        lanewise,
+        require(T.bits() == F.bits(), "the lanes are as wide as the floats"),
+        eval = sext(T, fcmp(predicate, a, b)),
     }
     /// The sign of each lane of `x`, with that of lane 0 lowest and zeros above the last.
     G_SIGN_BITS<T: Int + Scalar, V: Int + Vector>(x: V) -> T {
@@ -59,7 +78,13 @@ opcodes! {
     /// The last lane of `x` where `mask` holds, or else `otherwise`.
     G_LAST_ACTIVE<V: Vector>(x: V, mask: Bool<V>, otherwise: Element<V>) -> Element<V> {
         llvm = "llvm.experimental.vector.extract.last.active",
-        eval = { let mut found = otherwise; for at in 0..V.lanes() { found = select(lane(mask, at), lane(x, at), found); } found },
+        eval = {
+            let mut found = otherwise;
+            for at in 0..V.lanes() {
+                found = select(lane(mask, at), lane(x, at), found);
+            }
+            found
+        },
     }
 
     for (OP, name, STEP, Kind) in [
@@ -78,14 +103,21 @@ opcodes! {
         (G_VECREDUCE_FMAXIMUM, "llvm.vector.reduce.fmaximum", G_FMAXIMUM, Float),
     ] {
         /// The lanes of `vector`, combined by the operation in the name.
-        OP<V: Kind + Vector>(vector: V) -> Element<V> { llvm = name, reduces = STEP, eval = vector::reduce(STEP, None, vector) }
+        OP<V: Kind + Vector>(vector: V) -> Element<V> {
+            llvm = name,
+            reduces = STEP,
+            eval = vector::reduce(STEP, None, vector),
+        }
     }
     for (OP, name, STEP) in [
-        (G_VECREDUCE_FADD, "llvm.vector.reduce.fadd", G_FADD), (G_VECREDUCE_FMUL, "llvm.vector.reduce.fmul", G_FMUL),
+        (G_VECREDUCE_FADD, "llvm.vector.reduce.fadd", G_FADD),
+        (G_VECREDUCE_FMUL, "llvm.vector.reduce.fmul", G_FMUL),
     ] {
         /// `start` combined with each lane of `vector` in turn.
         OP<V: Float + Vector>(start: Element<V>, vector: V) -> Element<V> {
-            strict, llvm = name, eval = vector::reduce(STEP, Some(start), vector),
+            strict,
+            llvm = name,
+            eval = vector::reduce(STEP, Some(start), vector),
         }
     }
 }

@@ -42,7 +42,8 @@ pub fn class_of(ty: Type, bits: &BigUint) -> FpClass {
 }
 
 pub fn from_f64(ty: Type, number: f64) -> u128 {
-    in_format!(ty, F => FloatConvert::<F>::convert(Double::from_bits(number.to_bits().into()), &mut false).value.to_bits())
+    let double = Double::from_bits(number.to_bits().into());
+    in_format!(ty, F => FloatConvert::<F>::convert(double, &mut false).value.to_bits())
 }
 
 pub fn from_decimal(ty: Type, text: &str) -> Option<u128> {
@@ -170,8 +171,8 @@ fn holds_exactly(format: Type, number: f64) -> bool {
 /// The magnitude of a finite `x` as an integer and a power of two.
 fn decompose(x: Quad) -> (BigUint, i64) {
     let mut exponent = 0;
-    let significand = x.abs().frexp(&mut exponent).scalbn(113).to_u128(128).value;
-    (significand.into(), i64::from(exponent) - 113)
+    let significand = x.abs().frexp(&mut exponent).scalbn(Quad::PRECISION as i32).to_u128(Quad::BITS).value;
+    (significand.into(), i64::from(exponent) - Quad::PRECISION as i64)
 }
 
 macro_rules! arithmetic {

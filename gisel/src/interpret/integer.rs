@@ -79,7 +79,10 @@ primitives! {
     same(lane) = Outcome::Bits(lane.operands[0].clone());
     trunc(lane) = Outcome::Bits(&lane.operands[0] & low_bits(lane.width()));
     sext(lane) = Outcome::Bits(wrap(to_signed(&lane.operands[0], lane.types[1].bits()), lane.width()));
-    anyext(lane) = Outcome::Bits(junk(lane.unspecified, lane.width() - lane.types[1].bits()) << lane.types[1].bits() | &lane.operands[0]);
+    anyext(lane) = {
+        let from = lane.types[1].bits();
+        Outcome::Bits(junk(lane.unspecified, lane.width() - from) << from | &lane.operands[0])
+    };
 }
 
 pub fn compare(lane: &mut Lane) -> Outcome {

@@ -158,7 +158,10 @@ pub fn copy(interpreter: &mut Interpreter, step: &Step) -> Result<Flow> {
 
 pub fn fill(interpreter: &mut Interpreter, step: &Step) -> Result<Flow> {
     if let size @ 1.. = step.number(2)? {
-        interpreter.memory.bytes(step.number(0)?, size)?.fill(step.number(1).unwrap_or(0xa5) as u8);
+        interpreter
+            .memory
+            .bytes(step.number(0)?, size)?
+            .fill(step.number(1).unwrap_or(super::UNSPECIFIED.into()) as u8);
     }
     nothing(interpreter, step)
 }

@@ -157,6 +157,9 @@ struct Activation<'m> {
 /// An opcode, its flags, its operands other than values, and the types of its results and values.
 type Instance = (usize, Flags, Vec<Operand>, Vec<Type>);
 
+/// The byte that fills unspecified bits at first. It has ones and zeros, so that code which counts on either fails.
+const UNSPECIFIED: u8 = 0xa5;
+
 /// Runs the functions of a verified module that has not been through selection.
 pub struct Interpreter<'m> {
     module: &'m Module,
@@ -185,7 +188,7 @@ impl<'m> Interpreter<'m> {
             meanings,
             rounding: Round::NearestTiesToEven,
             status: Status::OK,
-            unspecified: 0xa5,
+            unspecified: UNSPECIFIED,
             is_folding: false,
         }
     }

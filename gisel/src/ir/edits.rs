@@ -63,7 +63,8 @@ impl Builder<'_> {
         next
     }
 
-    /// Builds a branch in the middle of a block. The result is what `body` gives if `condition` holds, and else `usual`.
+    /// Builds a branch in the middle of a block. The result is what `body` gives if `condition` holds, and else
+    /// `usual`.
     pub(crate) fn replace_if<const N: usize>(
         &mut self,
         condition: Value,

@@ -374,8 +374,8 @@ impl Function {
         self.insts.len()
     }
 
-    /// Adds an instruction, at a `place` as [`Function::insert`] takes it or in no block. Its results, then its operands,
-    /// are the pool's entries from `start` on, and the results are [claimed](Function::claim).
+    /// Adds an instruction, at a `place` as [`Function::insert`] takes it or in no block. Its results, then its
+    /// operands, are the pool's entries from `start` on, and the results are [claimed](Function::claim).
     #[inline(always)]
     pub(crate) fn append(
         &mut self,
@@ -602,7 +602,8 @@ impl Function {
         inst.map_or_else(|| self.last(block), |inst| self.previous(inst))
     }
 
-    /// Makes `left` and `right` neighbours. Either may be `NONE`, which is past every instruction, for an end of `block`.
+    /// Makes `left` and `right` neighbours. Either may be `NONE`, which is past every instruction, for an end of
+    /// `block`.
     #[inline]
     fn join(&mut self, block: Block, left: u32, right: u32) {
         let insts = &mut self.insts[..];

@@ -1,11 +1,17 @@
 //! Conversions that neither the hardware nor the runtime library has. Each rounds once.
 
-use super::{bits, vector};
+use super::{F64_BIAS, F64_EXPONENT_SHIFT, bits, vector};
 use crate::FloatPredicate::{Oge, Olt, One};
 use crate::IntPredicate::*;
 use crate::dsl::Extension;
 use crate::{Align, Builder, Error, Flags, Type, Value, emit};
 use num_bigint::BigUint;
+
+/// A bf16 is an f32 without this many of its lowest bits.
+const BF16_SHIFT: u32 = 16;
+const BF16_PRECISION: u32 = Type::BF16.format().precision;
+/// The bit that makes an f32 NaN quiet.
+const F32_QUIET: u32 = 1 << 22;
 
 /// Two to the power `exponent`, or infinity if the format cannot hold it.
 pub fn power_of_two(b: &mut Builder, ty: Type, exponent: u32) -> Value {
@@ -43,12 +49,12 @@ pub fn from_bf16(b: &mut Builder, to: Type, x: Value) -> Value {
         return refuse(b, b.ty(x), to);
     }
     let (int, single) = (to.with_element(Type::I32), to.with_element(Type::F32));
-    let raw = emit!(b, shl(anyext(int, to_bits(x)), 16));
+    let raw = emit!(b, shl(anyext(int, to_bits(x)), BF16_SHIFT));
     let widened = b.bitcast(single, raw);
     match to == single {
         false => b.fpext(to, widened),
         true if b.flags().contains(Flags::STRICT) => b.fcanonicalize(widened),
-        true => emit!(b, bitcast(single, select(isnan(widened), or(raw, 0x40_0000), raw))),
+        true => emit!(b, bitcast(single, select(isnan(widened), or(raw, F32_QUIET), raw))),
     }
 }
 
@@ -61,12 +67,14 @@ pub fn to_bf16(b: &mut Builder, to: Type, x: Value) -> Value {
     }
     let raw = if from.element() == Type::F32 && !strict {
         let raw = b.to_bits(x);
-        emit!(b, select(isnan(x), or(raw, 0x40_0000), add(add(raw, 0x7fff), and(lshr(raw, 16), 1))))
+        // Adding just under a half, and then the last bit that stays, rounds ties to even.
+        let under_half: u32 = (1 << (BF16_SHIFT - 1)) - 1;
+        emit!(b, select(isnan(x), or(raw, F32_QUIET), add(add(raw, under_half), and(lshr(raw, BF16_SHIFT), 1))))
     } else {
         let x = if from.element() == Type::F32 { b.fpext(to.with_element(Type::F64), x) } else { x };
         emit!(b, to_bits(fptrunc(to.with_element(Type::F32), self::keep_eight_bits(x))))
     };
-    emit!(b, bitcast(to, trunc(to.as_int(), lshr(resize(int, raw, false), 16))))
+    emit!(b, bitcast(to, trunc(to.as_int(), lshr(resize(int, raw, false), BF16_SHIFT))))
 }
 
 /// Rounds to the precision of bf16 by adding and subtracting a power of two, so the current mode and flags apply.
@@ -74,9 +82,10 @@ fn keep_eight_bits(b: &mut Builder, x: Value) -> Value {
     let ty = b.ty(x);
     let format = ty.format();
     let double = ty.with_element(Type::F64);
-    let exponent = emit!(b, smin(smax(sub(self::exponent_field(x), format.bias()), -126), 128));
-    let field = emit!(b, zext(double.as_int(), add(exponent, 1023 + format.precision - 8)));
-    let magic = emit!(b, fcopysign(extend(ty, bitcast(double, shl(field, 52)), Extension::Float), x));
+    let unbiased = emit!(b, sub(self::exponent_field(x), format.bias()));
+    let exponent = emit!(b, smin(smax(unbiased, f32::MIN_EXP - 1), f32::MAX_EXP));
+    let field = emit!(b, zext(double.as_int(), add(exponent, F64_BIAS + i64::from(format.precision - BF16_PRECISION))));
+    let magic = emit!(b, fcopysign(extend(ty, bitcast(double, shl(field, F64_EXPONENT_SHIFT)), Extension::Float), x));
     let rounded = emit!(b, fcopysign(fsub(fadd(x, magic), magic), x));
     if b.flags().contains(Flags::STRICT) {
         // The sum cannot underflow, so a conversion that does raises the flag for a tiny and inexact result.

@@ -53,8 +53,8 @@ pub fn by_constant(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Valu
     });
 }
 
-/// The least shift, and its multiplier, with which `x * multiplier >> (width + shift)` divides every `x` of `bits` bits.
-/// The multiplier has at most `width` bits.
+/// The least shift, and its multiplier, with which `x * multiplier >> (width + shift)` divides every `x` of `bits`
+/// bits. The multiplier has at most `width` bits.
 fn reciprocal(divisor: u64, width: u32, bits: u32) -> Option<(i64, u32)> {
     (0..=divisor.ilog2()).find_map(|shift| {
         let scale = 1u128 << (width + shift);

@@ -6,6 +6,14 @@ use crate::IntPredicate::*;
 use crate::generic::G_IS_FPCLASS;
 use crate::{Builder, FloatPredicate, FpClass, Inst, Query, Type, Value, emit};
 
+/// The key of an f80 is an i32 that has its sign and exponent, its quiet bit, and a bit for the rest of its fraction.
+const X87_EXPONENT_SHIFT: u32 = 16;
+const X87_QUIET: u32 = 1 << (X87_EXPONENT_SHIFT - 1);
+const X87_LEAST_NORMAL: u32 = 1 << X87_EXPONENT_SHIFT;
+const X87_SIGNALING_NAN: u32 = 0x7fff << X87_EXPONENT_SHIFT | 1;
+/// The position of the quiet bit in an f80.
+const X87_QUIET_POSITION: u32 = 62;
+
 /// The classes of each sign, in the order of their encodings.
 const POSITIVE: [FpClass; 6] = [
     FpClass::POSITIVE_ZERO,
@@ -102,11 +110,12 @@ fn key(b: &mut Builder, x: Value) -> (Value, u32) {
         return (emit!(b, bits::sticky(trunc(word, high), low)), format.exponent_shift() - 64);
     }
     // A set leading bit makes a pseudo-denormal normal. A clear one under any exponent makes a signalling NaN.
-    let (top, leading) = emit!(b, (shl(trunc(int, high), 16), icmp(Slt, low, 0)));
-    let fraction = emit!(b, bits::sticky(and(trunc(int, lshr(low, 47)), 0x8000), shl(low, 2)));
+    let (top, leading) = emit!(b, (shl(trunc(int, high), X87_EXPONENT_SHIFT), icmp(Slt, low, 0)));
+    let quiet = emit!(b, and(trunc(int, lshr(low, X87_QUIET_POSITION - X87_QUIET.ilog2())), X87_QUIET));
+    let fraction = emit!(b, bits::sticky(quiet, shl(low, u64::BITS - X87_QUIET_POSITION)));
     let (tiny, key) = emit!(b, (icmp(Eq, add(top, top), 0), or(top, fraction)));
-    let with_leading = emit!(b, select(tiny, or(key, 0x1_0000), key));
-    (emit!(b, select(leading, with_leading, select(tiny, key, 0x7fff_0001))), 16)
+    let with_leading = emit!(b, select(tiny, or(key, X87_LEAST_NORMAL), key));
+    (emit!(b, select(leading, with_leading, select(tiny, key, X87_SIGNALING_NAN))), X87_EXPONENT_SHIFT)
 }
 
 /// The encodings from `start` up to but not including `end`, modulo the width.

@@ -17,3 +17,7 @@ pub mod transfer;
 pub(crate) mod vector;
 pub(crate) mod wide;
 pub mod words;
+
+/// The position of an f64's exponent field, and the value that the field has for 1.0.
+const F64_EXPONENT_SHIFT: u32 = crate::Type::F64.format().exponent_shift();
+const F64_BIAS: i64 = crate::Type::F64.format().bias();

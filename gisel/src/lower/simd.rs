@@ -267,7 +267,9 @@ pub fn shuffle_in_chunks(b: &mut Builder, inst: Inst, ty: Type, results: &mut Ve
             let offset = if seen.is_empty() { 0 } else { each as i32 };
             if let Some((first, second)) = gathered.filter(|_| seen.len() > 1) {
                 gathered = Some((b.shuffle_vector(first, second, &order), register));
-                (0..).zip(&mut order).filter(|own| *own.1 >= 0).for_each(|(lane, own)| *own = lane);
+                for (lane, own) in (0..).zip(&mut order).filter(|own| *own.1 >= 0) {
+                    *own = lane;
+                }
             }
             gathered = Some((gathered.map_or(register, |own| own.0), register));
             for (own, (_, lane)) in

@@ -1,9 +1,15 @@
 //! Floating-point operations through library routines and wider formats.
 
-use super::bits;
+use super::{F64_BIAS, F64_EXPONENT_SHIFT, bits};
 use crate::FloatPredicate::{self, *};
 use crate::legalize::libcall::{libm_name, mode};
 use crate::{Align, Builder, Error, Flags, FpClass, IntPredicate as Int, Type, Value, emit};
+
+/// Scaling any 16-bit float by this power of two overflows or underflows, and in f64 it does neither.
+const FULL_SCALE: i32 = 400;
+/// An addend that lies this many binary places below the other can only break a tie.
+const NEGLIGIBLE_PLACES: i64 = 30;
+const F64_EXPONENT_FIELD: i64 = (2 * F64_BIAS + 1) << F64_EXPONENT_SHIFT;
 
 /// Calls the variant of the math function `name` for `format`.
 fn math(b: &mut Builder, name: &str, format: Type, arguments: &[Value], returns: &[Type]) -> Vec<Value> {
@@ -46,7 +52,8 @@ pub fn clamp_to_i32(b: &mut Builder, n: Value) -> Value {
 pub fn ldexp_through_f64(b: &mut Builder, x: Value, n: Value) -> Value {
     let ty = b.ty(x);
     let double = b.ty(x).with_element(Type::F64);
-    let scale = emit!(b, bitcast(double, shl(zext(double.as_int(), add(self::clamp(n, 400), 1023)), 52)));
+    let field = emit!(b, zext(double.as_int(), add(self::clamp(n, FULL_SCALE), F64_BIAS)));
+    let scale = emit!(b, bitcast(double, shl(field, F64_EXPONENT_SHIFT)));
     emit!(b, fptrunc(ty, fmul(fpext(double, x), scale)))
 }
 
@@ -56,7 +63,7 @@ pub fn fma_through_f64(b: &mut Builder, x: Value, y: Value, z: Value) -> Value {
     fn raise(b: &mut Builder, small: Value, large: Value) -> Value {
         let ty = b.ty(small);
         let raw = b.to_bits(small);
-        let floor = emit!(b, sub(and(to_bits(large), 0x7ffi64 << 52), 30i64 << 52));
+        let floor = emit!(b, sub(and(to_bits(large), F64_EXPONENT_FIELD), NEGLIGIBLE_PLACES << F64_EXPONENT_SHIFT));
         let negligible = emit!(b, and(isnormal(small), icmp(Int::Slt, and(raw, bits::magnitude(ty)), floor)));
         emit!(b, select(negligible, fcopysign(bitcast(ty, floor), small), small))
     }

@@ -389,7 +389,8 @@ impl<'a> Selector<'a> {
         (is_near && usage.count == 1 && !usage.demanded && !self.function.has_effects(inst)).then_some(inst)
     }
 
-    /// Like [`Selector::fold`] for an operation that is free to repeat, such as part of an address: it only has to be pure.
+    /// Like [`Selector::fold`] for an operation that is free to repeat, such as part of an address: it only has to be
+    /// pure.
     #[inline]
     pub fn fold_shared(&self, value: Value, opcode: Opcode) -> Option<Inst> {
         let inst = self.function.definition(value).filter(|&inst| self.function.opcode(inst) == opcode)?;

@@ -110,7 +110,8 @@ impl Verifier {
         self.screen(module, function, None)
     }
 
-    /// Forgets which instructions are legal. It must come before a call of [`Verifier::screen`] with another `is_legal`.
+    /// Forgets which instructions are legal. It must come before a call of [`Verifier::screen`] with another
+    /// `is_legal`.
     pub fn forget_legal(&mut self) {
         self.shapes.forget_legal();
     }

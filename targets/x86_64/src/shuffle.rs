@@ -5,6 +5,9 @@ use gisel::dsl::Field;
 use gisel::generic::G_SHUFFLE_VECTOR;
 use gisel::{Builder, Function, Inst, Query, Type, Value, emit};
 
+/// The immediate of `pshuflw` or `pshufhw` that leaves each lane where it is.
+const IN_ORDER: u8 = 0b11_10_01_00;
+
 /// For each byte of the result, the byte of the two operands that it takes, if it matters.
 #[derive(Clone, Copy)]
 struct Mask([Option<u8>; 16]);
@@ -106,8 +109,8 @@ impl Mask {
             return Some((Form::Pairs, order(&lanes)));
         } else if let Some(lanes) = self.lanes(2).filter(|lanes| within(&lanes[..4], 0) && within(&lanes[4..], 4)) {
             match (order(&lanes[..4]), order(&lanes[4..])) {
-                (low, 0xe4) => return Some((Form::LowWords, low)),
-                (0xe4, high) => return Some((Form::HighWords, high)),
+                (low, IN_ORDER) => return Some((Form::LowWords, low)),
+                (IN_ORDER, high) => return Some((Form::HighWords, high)),
                 _ => {}
             }
         }

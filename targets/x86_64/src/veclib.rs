@@ -29,8 +29,8 @@ impl VectorLibrary {
     fn functions(self) -> &'static str {
         match self {
             VectorLibrary::Libmvec => {
-                "acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp10 exp2 expm1 hypot log log10 log1p \
-                 log2 pow sin sinh tan tanh"
+                "acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp10 exp2 expm1 hypot log log10 \
+                 log1p log2 pow sin sinh tan tanh"
             }
         }
     }

@@ -1,5 +1,5 @@
-//! Claims that a register is zero above some bit. The selector drops a claim that a plugin's rule does not keep, and the
-//! checker catches a wrong one.
+//! Claims that a register is zero above some bit. The selector drops a claim that a plugin's rule does not keep, and
+//! the checker catches a wrong one.
 
 use gisel::generic::*;
 use gisel::*;

@@ -16,9 +16,10 @@ pub type Wide = (f64, f64);
 /// The upper half of the significand of `x`. The product of two of these is exact.
 fn upper(b: &mut Builder, x: Value) -> Value {
     let words = Words::of(b, x);
+    let kept = -1i32 << b.ty(x).format().precision.div_ceil(2);
     match words.low {
-        Some(low) => Words { low: Some(b.and(low, -1 << 27)), ..words }.float(b),
-        None => Words { high: b.and(words.high, -1 << 12), ..words }.float(b),
+        Some(low) => Words { low: Some(b.and(low, kept)), ..words }.float(b),
+        None => Words { high: b.and(words.high, kept), ..words }.float(b),
     }
 }
 

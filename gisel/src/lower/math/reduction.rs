@@ -7,6 +7,9 @@ use crate::lower::words::Words;
 use crate::{Builder, Type, Value, emit};
 use std::f64::consts;
 
+/// The implicit bit of an f64's significand, in its high word.
+const LEADING_BIT: u32 = 1 << 20;
+
 /// An angle up to two to this power is near.
 const NEAR: i32 = 20;
 /// π/2 as three pieces of 33 bits, whose products with a count below 2^20 are exact, and the rest.
@@ -17,8 +20,8 @@ const DIGIT: u32 = 24;
 /// The last place of a sum with this is 1.
 const ROUNDER: f64 = (1u64 << 52) as f64;
 
-/// The bits of 2/π after 34 zeros. The bit at `exponent - NEAR` is the first that counts for an angle with that exponent:
-/// those ahead of it only give whole turns.
+/// The bits of 2/π after 34 zeros. The bit at `exponent - NEAR` is the first that counts for an angle with that
+/// exponent: those ahead of it only give whole turns.
 const TWO_OVER_PI: [u32; 38] = [
     0x00000000, 0x28be60db, 0x9391054a, 0x7f09d5f4, 0x7d4d3770, 0x36d8a566, 0x4f10e410, 0x7f9458ea, 0xf7aef158,
     0x6dc91b8e, 0x909374b8, 0x01924bba, 0x82746487, 0x3f877ac7, 0x2c4a69cf, 0xba208d7d, 0x4baed121, 0x3a671c09,
@@ -57,7 +60,7 @@ fn by_window(b: &mut Builder, x: Value) -> [Value; 3] {
     let window = window(b, start);
     let window = digits(b, &window);
     let zero = b.int(Type::I32, 0);
-    let high = emit!(b, or(and(words.high, 0xf_ffff), 0x10_0000));
+    let high = emit!(b, or(and(words.high, LEADING_BIT - 1), LEADING_BIT));
     let significand = digits(b, &[zero, high, words.low.unwrap_or(zero)]);
 
     // The product, from its last column. A carry is rounded to the nearest, so the digits that stay do not cancel.

@@ -10,12 +10,17 @@ instructions! {
     pub static FLOAT: Row => asm!;
 
     for (N, R, mov, double) in [(32, Rd, movd, false), (64, Rq, movq, true)] {
-        LoadF~N(m: Address) -> (d: Xmm) { reads, encode(mov Rx(d), [m]), meaning = zext(Type::I128, read(Type::int(N), m)) }
+        LoadF~N(m: Address) -> (d: Xmm) {
+            reads,
+            encode(mov Rx(d), [m]),
+            meaning = zext(Type::I128, read(Type::int(N), m)),
+        }
         StoreF~N(m: Address, a: Xmm) { writes, encode(mov [m], Rx(a)), meaning = semantics::store(N, m, a) }
         ToXmm~N(a: Gpr) -> (d: Xmm) { encode(mov Rx(d), R(a)), meaning = zext(Type::I128, semantics::movzx(N, a)) }
         FromXmm~N(a: Xmm) -> (d: Gpr) { encode(mov R(d), Rx(a)), meaning = semantics::movzx(N, a) }
         Fpclass~N(x: Xmm, categories: u8) -> (d: Gpr) {
-            encode = sequences::classify(d, x, double, categories), meaning = semantics::classify(N, x, categories),
+            encode = sequences::classify(d, x, double, categories),
+            meaning = semantics::classify(N, x, categories),
         }
     }
     for (N, s) in [(32, ss), (64, sd)] {

@@ -14,65 +14,133 @@ instructions! {
     MovImm(n: i64) -> (d: Gpr) { cheap, encode = sequences::constant(d, n), meaning = int(Type::I64, n) }
     Undefined() -> (d: Gpr) { encode = sequences::nothing(), meaning = undefined(Type::I64) }
     Movzx8(a: Gpr | Load8) -> (d: Gpr) { zero_above = 8, encode(movzx Rd(d), Rb(a)), meaning = semantics::movzx(8, a) }
-    Movzx16(a: Gpr | Load16) -> (d: Gpr) { zero_above = 16, encode(movzx Rd(d), Rw(a)), meaning = semantics::movzx(16, a) }
-    Movzx32(a: Gpr | Load32) -> (d: Gpr) { zero_above = 32, encode(mov Rd(d), Rd(a)), meaning = semantics::movzx(32, a) }
-    Movsx32To64(a: Gpr | LoadSigned32To64) -> (d: Gpr) { encode(movsxd Rq(d), Rd(a)), meaning = semantics::movsx(32, 64, a) }
-    Set(condition: Cond) -> (d: Gpr) { encode(if condition: seto Rb(d)), meaning = zext(Type::I8, semantics::holds(condition)) }
+    Movzx16(a: Gpr | Load16) -> (d: Gpr) {
+        zero_above = 16,
+        encode(movzx Rd(d), Rw(a)),
+        meaning = semantics::movzx(16, a),
+    }
+    Movzx32(a: Gpr | Load32) -> (d: Gpr) {
+        zero_above = 32,
+        encode(mov Rd(d), Rd(a)),
+        meaning = semantics::movzx(32, a),
+    }
+    Movsx32To64(a: Gpr | LoadSigned32To64) -> (d: Gpr) {
+        encode(movsxd Rq(d), Rd(a)),
+        meaning = semantics::movsx(32, 64, a),
+    }
+    Set(condition: Cond) -> (d: Gpr) {
+        encode(if condition: seto Rb(d)),
+        meaning = zext(Type::I8, semantics::holds(condition)),
+    }
 
     for (N, R, SIZE, widen) in [(32, Rd, DWORD, cdq), (64, Rq, QWORD, cqo)] {
-        Movsx8To~N(a: Gpr) -> (d: Gpr) { zero_above = N, encode(movsx R(d), Rb(a)), meaning = semantics::movsx(8, N, a) }
-        Movsx16To~N(a: Gpr) -> (d: Gpr) { zero_above = N, encode(movsx R(d), Rw(a)), meaning = semantics::movsx(16, N, a) }
+        Movsx8To~N(a: Gpr) -> (d: Gpr) {
+            zero_above = N,
+            encode(movsx R(d), Rb(a)),
+            meaning = semantics::movsx(8, N, a),
+        }
+        Movsx16To~N(a: Gpr) -> (d: Gpr) {
+            zero_above = N,
+            encode(movsx R(d), Rw(a)),
+            meaning = semantics::movsx(16, N, a),
+        }
         Cmov~N~rr(no: Gpr, yes: Gpr | Cmov~N~rm, condition: Cond) -> (d: Gpr = no) {
-            zero_above = N, encode(if condition: cmovo R(d), R(yes)), meaning = semantics::cmov(N, no, yes, condition),
+            zero_above = N,
+            encode(if condition: cmovo R(d), R(yes)),
+            meaning = semantics::cmov(N, no, yes, condition),
         }
         Cmov~N~rm(no: Gpr, m: Address, condition: Cond) -> (d: Gpr = no) {
-            reads, zero_above = N, encode(if condition: cmovo R(d), [m]), meaning = semantics::cmov(N, no, m, condition),
+            reads,
+            zero_above = N,
+            encode(if condition: cmovo R(d), [m]),
+            meaning = semantics::cmov(N, no, m, condition),
         }
         Lea~N(m: Address) -> (d: Gpr) { cheap, zero_above = N, encode(lea R(d), [m]), meaning = semantics::lea(N, m) }
         // A sum is an `add` or a `lea`, as its registers fall, so it says nothing in the flags.
         Sum~N~rr(a: Gpr, b: Gpr | Sum~N~rm) -> (d: Gpr) {
-            zero_above = N, encode = sequences::sum~N~rr(d, a, b), meaning = semantics::sum(N, a, b),
+            zero_above = N,
+            encode = sequences::sum~N~rr(d, a, b),
+            meaning = semantics::sum(N, a, b),
         }
-        Sum~N~ri(a: Gpr, n: i32) -> (d: Gpr) { zero_above = N, encode = sequences::sum~N~ri(d, a, n), meaning = semantics::sum(N, a, n) }
+        Sum~N~ri(a: Gpr, n: i32) -> (d: Gpr) {
+            zero_above = N,
+            encode = sequences::sum~N~ri(d, a, n),
+            meaning = semantics::sum(N, a, n),
+        }
         Sum~N~rm(a: Gpr, m: Address) -> (d: Gpr) {
-            reads, zero_above = N, encode = sequences::sum~N~rm(d, a, m), meaning = semantics::sum(N, a, m),
+            reads,
+            zero_above = N,
+            encode = sequences::sum~N~rm(d, a, m),
+            meaning = semantics::sum(N, a, m),
         }
         for (Op, op) in [(Add, add), (And, and), (Or, or), (Xor, xor), (Imul, imul)] {
             Op~N~rr(a: Gpr, b: Gpr | Op~N~rm) -> (d: Gpr = a) {
-                commutative, zero_above = N, encode(op R(d), R(b)), meaning = semantics::op(N, a, b),
+                commutative,
+                zero_above = N,
+                encode(op R(d), R(b)),
+                meaning = semantics::op(N, a, b),
             }
         }
-        Sub~N~rr(a: Gpr, b: Gpr | Sub~N~rm) -> (d: Gpr = a) { zero_above = N, encode(sub R(d), R(b)), meaning = semantics::sub(N, a, b) }
+        Sub~N~rr(a: Gpr, b: Gpr | Sub~N~rm) -> (d: Gpr = a) {
+            zero_above = N,
+            encode(sub R(d), R(b)),
+            meaning = semantics::sub(N, a, b),
+        }
         for (Op, op) in [(Add, add), (Sub, sub), (And, and), (Or, or), (Xor, xor), (Imul, imul)] {
-            Op~N~rm(a: Gpr, m: Address) -> (d: Gpr = a) { reads, zero_above = N, encode(op R(d), [m]), meaning = semantics::op(N, a, m) }
+            Op~N~rm(a: Gpr, m: Address) -> (d: Gpr = a) {
+                reads,
+                zero_above = N,
+                encode(op R(d), [m]),
+                meaning = semantics::op(N, a, m),
+            }
         }
         for (Op, op) in [(Add, add), (Sub, sub), (And, and), (Or, or), (Xor, xor)] {
-            Op~N~ri(a: Gpr, n: i32) -> (d: Gpr = a) { zero_above = N, encode(op R(d), short(n)), meaning = semantics::op(N, a, n) }
+            Op~N~ri(a: Gpr, n: i32) -> (d: Gpr = a) {
+                zero_above = N,
+                encode(op R(d), short(n)),
+                meaning = semantics::op(N, a, n),
+            }
         }
         Imul~N~ri(a: Gpr | Imul~N~mi, n: i32) -> (d: Gpr) {
-            zero_above = N, encode(imul R(d), R(a), short(n)), meaning = semantics::imul(N, a, n),
+            zero_above = N,
+            encode(imul R(d), R(a), short(n)),
+            meaning = semantics::imul(N, a, n),
         }
-        Imul~N~mi(m: Address, n: i32) -> (d: Gpr) { reads, zero_above = N, encode(imul R(d), [m], short(n)), meaning = semantics::imul(N, m, n) }
+        Imul~N~mi(m: Address, n: i32) -> (d: Gpr) {
+            reads,
+            zero_above = N,
+            encode(imul R(d), [m], short(n)),
+            meaning = semantics::imul(N, m, n),
+        }
         for (Op, op) in [(Neg, neg), (Not, not), (Bswap, bswap)] {
             Op~N(a: Gpr) -> (d: Gpr = a) { zero_above = N, encode(op R(d)), meaning = semantics::op(N, a) }
         }
         for (Op, op, signed) in [(MulWide, mul, false), (ImulWide, imul, true)] {
             Op~N(a: Gpr @ RAX, b: Gpr) -> (low: Gpr @ RAX, high: Gpr @ RDX) {
-                encode(op R(b)), meaning = semantics::multiply(N, a, b, signed),
+                encode(op R(b)),
+                meaning = semantics::multiply(N, a, b, signed),
             }
         }
         Div~N(a: Gpr @ RAX, b: Gpr) -> (quotient: Gpr @ RAX, rest: Gpr @ RDX) {
-            early, zero_above = N, encode(xor edx, edx; div R(b)), meaning = semantics::divide(N, a, b, false),
+            early,
+            zero_above = N,
+            encode(xor edx, edx; div R(b)),
+            meaning = semantics::divide(N, a, b, false),
         }
         Idiv~N(a: Gpr @ RAX, b: Gpr) -> (quotient: Gpr @ RAX, rest: Gpr @ RDX) {
-            early, zero_above = N, encode(widen; idiv R(b)), meaning = semantics::divide(N, a, b, true),
+            early,
+            zero_above = N,
+            encode(widen; idiv R(b)),
+            meaning = semantics::divide(N, a, b, true),
         }
         for (Op, op) in [(Shld, shld), (Shrd, shrd)] {
             Op~N~ri(a: Gpr, b: Gpr, n: u8) -> (d: Gpr = a) {
-                encode(op R(d), R(b), BYTE n as i8), meaning = semantics::op(N, a, b, i32::from(n)),
+                encode(op R(d), R(b), BYTE n as i8),
+                meaning = semantics::op(N, a, b, i32::from(n)),
             }
             Op~N~rc(a: Gpr, b: Gpr, n: Gpr @ RCX) -> (d: Gpr = a) {
-                encode(op R(d), R(b), cl), meaning = semantics::op(N, a, b, n),
+                encode(op R(d), R(b), cl),
+                meaning = semantics::op(N, a, b, n),
             }
         }
         for (Op, op) in [(Popcnt, popcnt), (Lzcnt, lzcnt), (Tzcnt, tzcnt), (Blsr, blsr)] {
@@ -83,7 +151,11 @@ instructions! {
             Op~N(a: Gpr) -> (d: Gpr) { encode(op R(d), R(a)), meaning = semantics::op(N, a) }
         }
         for (Op, op) in [(Shlx, shlx), (Shrx, shrx), (Sarx, sarx), (Bzhi, bzhi), (Andn, andn)] {
-            Op~N(a: Gpr, b: Gpr) -> (d: Gpr) { zero_above = N, encode(op R(d), R(a), R(b)), meaning = semantics::op(N, a, b) }
+            Op~N(a: Gpr, b: Gpr) -> (d: Gpr) {
+                zero_above = N,
+                encode(op R(d), R(a), R(b)),
+                meaning = semantics::op(N, a, b),
+            }
         }
         for (Op, op) in [(Bextr, bextr), (Pdep, pdep), (Pext, pext)] {
             Op~N(a: Gpr, b: Gpr) -> (d: Gpr) { encode(op R(d), R(a), R(b)) }
@@ -96,21 +168,41 @@ instructions! {
     }
     for (N, R, SIZE, narrow) in [(8, Rb, BYTE, i8), (16, Rw, WORD, i16)] {
         Cmp~N~ri(a: Gpr | Cmp~N~mi, n: i32) { encode(cmp R(a), SIZE n as narrow), meaning = semantics::cmp(N, a, n) }
-        Cmp~N~mi(m: Address, n: i32) { reads, encode(cmp SIZE [m], SIZE n as narrow), meaning = semantics::cmp(N, m, n) }
-        Test~N~ri(a: Gpr | Test~N~mi, n: i32) { encode(test R(a), SIZE n as narrow), meaning = semantics::test(N, a, n) }
-        Test~N~mi(m: Address, n: i32) { reads, encode(test SIZE [m], SIZE n as narrow), meaning = semantics::test(N, m, n) }
+        Cmp~N~mi(m: Address, n: i32) {
+            reads,
+            encode(cmp SIZE [m], SIZE n as narrow),
+            meaning = semantics::cmp(N, m, n),
+        }
+        Test~N~ri(a: Gpr | Test~N~mi, n: i32) {
+            encode(test R(a), SIZE n as narrow),
+            meaning = semantics::test(N, a, n),
+        }
+        Test~N~mi(m: Address, n: i32) {
+            reads,
+            encode(test SIZE [m], SIZE n as narrow),
+            meaning = semantics::test(N, m, n),
+        }
     }
     // An instruction on 8 or 16 bits leaves the rest of the register as it is.
     for (N, R, SIZE, ABOVE) in [(8, Rb, BYTE, 64), (16, Rw, WORD, 64), (32, Rd, DWORD, 32), (64, Rq, QWORD, 64)] {
         for (Op, op) in [(Shl, shl), (Shr, shr), (Sar, sar), (Rol, rol), (Ror, ror)] {
-            Op~N~ri(a: Gpr, n: u8) -> (d: Gpr = a) { zero_above = ABOVE, encode(op R(d), BYTE n as i8), meaning = semantics::op(N, a, i32::from(n)) }
-            Op~N~rc(a: Gpr, n: Gpr @ RCX) -> (d: Gpr = a) { zero_above = ABOVE, encode(op R(d), cl), meaning = semantics::op(N, a, n) }
+            Op~N~ri(a: Gpr, n: u8) -> (d: Gpr = a) {
+                zero_above = ABOVE,
+                encode(op R(d), BYTE n as i8),
+                meaning = semantics::op(N, a, i32::from(n)),
+            }
+            Op~N~rc(a: Gpr, n: Gpr @ RCX) -> (d: Gpr = a) {
+                zero_above = ABOVE,
+                encode(op R(d), cl),
+                meaning = semantics::op(N, a, n),
+            }
         }
         Cmp~N~rr(a: Gpr, b: Gpr | Cmp~N~rm) { encode(cmp R(a), R(b)), meaning = semantics::cmp(N, a, b) }
         Cmp~N~rm(a: Gpr, m: Address) { reads, encode(cmp R(a), [m]), meaning = semantics::cmp(N, a, m) }
         Test~N~rr(a: Gpr, b: Gpr) { encode(test R(a), R(b)), meaning = semantics::test(N, a, b) }
         Test~N~r(a: Gpr | Test~N~m) {
-            encode = sequences::unless_tested(a, N, |e: &mut Encoder| asm!(e; test R(a), R(a))), meaning = semantics::test(N, a, a),
+            encode = sequences::unless_tested(a, N, |e: &mut Encoder| asm!(e; test R(a), R(a))),
+            meaning = semantics::test(N, a, a),
         }
         Test~N~m(m: Address) { reads, encode(cmp SIZE [m], BYTE 0), meaning = semantics::cmp(N, m, 0) }
     }

@@ -216,7 +216,7 @@ pub fn compare_floats(m: &mut Machine, ty: Type, a: Value, b: Value) {
 /// `vfpclass`, with denormals-are-zero off.
 pub fn classify(m: &mut Machine, bits: u32, x: Value, categories: u8) -> Value {
     let x = get(m, bits, x);
-    let places = if bits == 32 { 23 } else { 52 };
+    let places = if bits == 32 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS } - 1;
     let negative = m.icmp(Slt, x, 0);
     let ones = (1i64 << (bits - 1 - places)) - 1;
     let exponent = emit!(m, and(lshr(x, places), ones));

@@ -22,12 +22,12 @@ instructions! {
     Zero256() -> (d: Ymm) { cheap, encode(vxorps Ry(d), Ry(d), Ry(d)) }
 
     for (Op, op) in [
-        (Paddb, paddb), (Paddw, paddw), (Paddd, paddd), (Paddq, paddq), (Pmullw, pmullw), (Pmulld, pmulld), (Pmuludq, pmuludq),
-        (Paddsb, paddsb), (Paddsw, paddsw), (Paddusb, paddusb), (Paddusw, paddusw),
-        (Pcmpeqb, pcmpeqb), (Pcmpeqw, pcmpeqw), (Pcmpeqd, pcmpeqd), (Pcmpeqq, pcmpeqq),
-        (Pminsb, pminsb), (Pminsw, pminsw), (Pminsd, pminsd), (Pminub, pminub), (Pminuw, pminuw), (Pminud, pminud),
-        (Pmaxsb, pmaxsb), (Pmaxsw, pmaxsw), (Pmaxsd, pmaxsd), (Pmaxub, pmaxub), (Pmaxuw, pmaxuw), (Pmaxud, pmaxud),
-        (Andps, andps), (Orps, orps), (Xorps, xorps), (Addps, addps), (Mulps, mulps), (Addpd, addpd), (Mulpd, mulpd),
+        (Paddb, paddb), (Paddw, paddw), (Paddd, paddd), (Paddq, paddq), (Pmullw, pmullw), (Pmulld, pmulld),
+        (Pmuludq, pmuludq), (Paddsb, paddsb), (Paddsw, paddsw), (Paddusb, paddusb), (Paddusw, paddusw),
+        (Pcmpeqb, pcmpeqb), (Pcmpeqw, pcmpeqw), (Pcmpeqd, pcmpeqd), (Pcmpeqq, pcmpeqq), (Pminsb, pminsb),
+        (Pminsw, pminsw), (Pminsd, pminsd), (Pminub, pminub), (Pminuw, pminuw), (Pminud, pminud), (Pmaxsb, pmaxsb),
+        (Pmaxsw, pmaxsw), (Pmaxsd, pmaxsd), (Pmaxub, pmaxub), (Pmaxuw, pmaxuw), (Pmaxud, pmaxud), (Andps, andps),
+        (Orps, orps), (Xorps, xorps), (Addps, addps), (Mulps, mulps), (Addpd, addpd), (Mulpd, mulpd),
     ] {
         Op~128(a: Xmm, b: Xmm) -> (d: Xmm = a) { commutative, encode(op Rx(d), Rx(b)) }
         Op~256(a: Ymm, b: Ymm) -> (d: Ymm) { encode(wide(a): op Rx(d), Rx(b)) }
@@ -43,7 +43,8 @@ instructions! {
         Op~256(a: Ymm, b: Ymm) -> (d: Ymm) { encode(wide(a): op Rx(d), Rx(b)) }
     }
     for (Op, op) in [
-        (Psllw, psllw), (Pslld, pslld), (Psllq, psllq), (Psrlw, psrlw), (Psrld, psrld), (Psrlq, psrlq), (Psraw, psraw), (Psrad, psrad),
+        (Psllw, psllw), (Pslld, pslld), (Psllq, psllq), (Psrlw, psrlw), (Psrld, psrld), (Psrlq, psrlq), (Psraw, psraw),
+        (Psrad, psrad),
     ] {
         Op~128(a: Xmm, count: Xmm) -> (d: Xmm = a) { encode(op Rx(d), Rx(count)) }
         Op~256(a: Ymm, count: Xmm) -> (d: Ymm) { encode(wide(a): op Rx(d), Rx(count)) }
@@ -55,7 +56,8 @@ instructions! {
         Op~256(a: Ymm, b: Ymm) -> (d: Ymm) { encode(op Ry(d), Ry(a), Ry(b)) }
     }
     for (Op, op) in [
-        (Sqrtps, sqrtps), (Sqrtpd, sqrtpd), (Cvtdq2ps, cvtdq2ps), (Cvttps2dq, cvttps2dq), (Pabsb, pabsb), (Pabsw, pabsw), (Pabsd, pabsd),
+        (Sqrtps, sqrtps), (Sqrtpd, sqrtpd), (Cvtdq2ps, cvtdq2ps), (Cvttps2dq, cvttps2dq), (Pabsb, pabsb),
+        (Pabsw, pabsw), (Pabsd, pabsd),
     ] {
         Op~128(a: Xmm) -> (d: Xmm) { encode(op Rx(d), Rx(a)) }
         Op~256(a: Ymm) -> (d: Ymm) { encode(wide(0): op Rx(d), Rx(a)) }
@@ -84,7 +86,10 @@ instructions! {
     ] {
         Op(a: Xmm, b: Xmm) -> (d: Xmm = a) { encode(op Rx(d), Rx(b)) }
     }
-    Pshufd(a: Xmm, order: u8) -> (d: Xmm) { encode(pshufd Rx(d), Rx(a), BYTE order as i8), meaning = semantics::pshufd(a, order) }
+    Pshufd(a: Xmm, order: u8) -> (d: Xmm) {
+        encode(pshufd Rx(d), Rx(a), BYTE order as i8),
+        meaning = semantics::pshufd(a, order),
+    }
     for (Op, op) in [(Pshuflw, pshuflw), (Pshufhw, pshufhw)] {
         Op(a: Xmm, order: u8) -> (d: Xmm) { encode(op Rx(d), Rx(a), BYTE order as i8) }
     }

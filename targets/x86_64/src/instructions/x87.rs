@@ -33,17 +33,24 @@ instructions! {
         Round80To~N(a: X87) -> (d: Xmm) { encode(fld TWORD [a]; fstp SIZE [SCRATCH]; mov Rx(d), [SCRATCH]) }
     }
     for (N, ty) in [(32, F32), (64, F64)] {
-        Carry~N~To80(a: Xmm) -> (d: X87) { clobbers = RegisterSet::of(&[R11]), encode = widening::widen(d, a, Type::ty) }
-        Carry80To~N(a: X87) -> (d: Xmm) { clobbers = RegisterSet::of(&[R11]), encode = widening::narrow(d, a, Type::ty) }
+        Carry~N~To80(a: Xmm) -> (d: X87) {
+            clobbers = RegisterSet::of(&[R11]),
+            encode = widening::widen(d, a, Type::ty),
+        }
+        Carry80To~N(a: X87) -> (d: Xmm) {
+            clobbers = RegisterSet::of(&[R11]),
+            encode = widening::narrow(d, a, Type::ty),
+        }
     }
     for (N, SIZE, R) in [(32, DWORD, Rd), (64, QWORD, Rq)] {
         FromInt~N~F80(a: Gpr) -> (d: X87) { encode(mov [SCRATCH], R(a); fild SIZE [SCRATCH]; fstp TWORD [d]) }
         Rint~N~F80(a: X87) -> (d: Gpr) { encode(fld TWORD [a]; fistp SIZE [SCRATCH]; mov R(d), [SCRATCH]) }
         Fisttp~N(a: X87) -> (d: Gpr) { encode(fld TWORD [a]; fisttp SIZE [SCRATCH]; mov R(d), [SCRATCH]) }
         Truncate~N~F80(a: X87) -> (d: Gpr) {
-            encode = sequences::truncating(d, |e: &mut Encoder| {
-                asm!(e; fld TWORD [a]; fistp SIZE [SCRATCH]; mov R(d), [SCRATCH])
-            }),
+            encode = sequences::truncating(
+                d,
+                |e: &mut Encoder| { asm!(e; fld TWORD [a]; fistp SIZE [SCRATCH]; mov R(d), [SCRATCH]) },
+            ),
         }
     }
     ControlWord() -> (d: Gpr) { reads, encode(fnstcw [SCRATCH]; movzx Rd(d), WORD [SCRATCH]) }

@@ -23,7 +23,12 @@ opcodes! {
 const ALL_BUT_THE_FRAME: RegisterSet =
     VOLATILE.union(RegisterSet::of(&[RBX, general(12), general(13), general(14), general(15)]));
 
-const BUFFER: Address = Address::new(Base::Value(Value::physical(RDI)));
+/// The three words of the buffer of `__builtin_setjmp`.
+const SAVED_FRAME: Address = Address::new(Base::Value(Value::physical(RDI)));
+const SAVED_PLACE: Address = SAVED_FRAME.plus(8);
+const SAVED_STACK: Address = SAVED_FRAME.plus(16);
+/// The offset of the return address from the incoming arguments.
+const RETURN_ADDRESS: i32 = -8;
 
 const fn general(number: u8) -> gisel::Register {
     gisel::Register::new(number)
@@ -33,10 +38,16 @@ instructions! {
     pub static ROWS: Row => asm!;
 
     SetJump(buffer: Gpr @ RDI) -> (d: Gpr @ RAX) {
-        reads, writes, clobbers = ALL_BUT_THE_FRAME, reserves = RBP, encode = self::set_jump(),
+        reads,
+        writes,
+        clobbers = ALL_BUT_THE_FRAME,
+        reserves = RBP,
+        encode = self::set_jump(),
     }
     LongJump(buffer: Gpr @ RDI) {
-        reads, writes, encode(mov rbp, [BUFFER]; mov rsp, [BUFFER.plus(16)]; jmp QWORD [BUFFER.plus(8)]),
+        reads,
+        writes,
+        encode(mov rbp, [SAVED_FRAME]; mov rsp, [SAVED_STACK]; jmp QWORD [SAVED_PLACE]),
     }
     ThreadPointer() -> (d: Gpr @ RAX) { reads, encode = self::thread_pointer() }
 }
@@ -52,7 +63,7 @@ select! {
 
     (X86_SETJMP buffer) => custom(returns_twice(buffer));
     (X86_LONGJMP buffer) => LongJump(buffer);
-    (X86_RETURN_SLOT) => Lea64(Address::new(Base::Incoming).plus(-8));
+    (X86_RETURN_SLOT) => Lea64(Address::new(Base::Incoming).plus(RETURN_ADDRESS));
     (X86_CALL_FRAME offset) => Lea64(Address::new(Base::Incoming).indexed(Movsx32To64(offset), 0));
     (X86_THREAD_POINTER) => ThreadPointer();
 }

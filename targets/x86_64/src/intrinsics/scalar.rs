@@ -8,31 +8,38 @@ use crate::select::address;
 use gisel::dsl::Field;
 use gisel::generic::*;
 use gisel::lower::transfer;
-use gisel::{
-    Address, Builder, Inst, IntPredicate, RegisterSet, Type, Value, emit, instructions, legalize, opcodes, select,
-};
+use gisel::{Address, Builder, Inst, IntPredicate, Type, Value, emit, instructions, legalize, opcodes, select};
 
 opcodes! {
     pub static OPCODES: trait Scalars;
 
     for (OP, names) in [
-        (X86_BEXTR, ["llvm.x86.bmi.bextr.32", "llvm.x86.bmi.bextr.64"]), (X86_BZHI, ["llvm.x86.bmi.bzhi.32", "llvm.x86.bmi.bzhi.64"]),
-        (X86_PDEP, ["llvm.x86.bmi.pdep.32", "llvm.x86.bmi.pdep.64"]), (X86_PEXT, ["llvm.x86.bmi.pext.32", "llvm.x86.bmi.pext.64"]),
+        (X86_BEXTR, ["llvm.x86.bmi.bextr.32", "llvm.x86.bmi.bextr.64"]),
+        (X86_BZHI, ["llvm.x86.bmi.bzhi.32", "llvm.x86.bmi.bzhi.64"]),
+        (X86_PDEP, ["llvm.x86.bmi.pdep.32", "llvm.x86.bmi.pdep.64"]),
+        (X86_PEXT, ["llvm.x86.bmi.pext.32", "llvm.x86.bmi.pext.64"]),
     ] {
         /// The BMI instruction of this name.
         OP<T: Int + Scalar>(a: T, b: T) -> T { opaque, builder = none, llvm(names[0], names[1]) }
     }
     /// `crc32`.
     X86_CRC32<T: Int + Scalar, U: Int + Scalar>(crc: T, data: U) -> T {
-        opaque, builder = none,
-        llvm("llvm.x86.sse42.crc32.32.8", "llvm.x86.sse42.crc32.32.16", "llvm.x86.sse42.crc32.32.32", "llvm.x86.sse42.crc32.64.64"),
+        opaque,
+        builder = none,
+        llvm(
+            "llvm.x86.sse42.crc32.32.8", "llvm.x86.sse42.crc32.32.16", "llvm.x86.sse42.crc32.32.32",
+            "llvm.x86.sse42.crc32.64.64",
+        ),
     }
     for (OP, step, narrow, wide) in [
-        (X86_ADC, uaddo, "llvm.x86.addcarry.32", "llvm.x86.addcarry.64"), (X86_SBB, usubo, "llvm.x86.subborrow.32", "llvm.x86.subborrow.64"),
+        (X86_ADC, uaddo, "llvm.x86.addcarry.32", "llvm.x86.addcarry.64"),
+        (X86_SBB, usubo, "llvm.x86.subborrow.32", "llvm.x86.subborrow.64"),
     ] {
         /// The carry and the result of `adc` or `sbb`.
         OP<T: Int + Scalar>(carry: i8, a: T, b: T) -> (i8, T) {
-            builder = none, llvm(narrow, wide), require(T.bits() > 1, "the operands have room for a carry"),
+            builder = none,
+            llvm(narrow, wide),
+            require(T.bits() > 1, "the operands have room for a carry"),
             eval = {
                 let (partial, first) = step(a, b);
                 let (total, second) = step(partial, zext(T, icmp(IntPredicate::Ne, carry, 0)));
@@ -41,8 +48,11 @@ opcodes! {
         }
     }
     for (OP, name) in [
-        (X86_PAUSE, "llvm.x86.sse2.pause"), (X86_LFENCE, "llvm.x86.sse2.lfence"), (X86_MFENCE, "llvm.x86.sse2.mfence"),
-        (X86_SFENCE, "llvm.x86.sse.sfence"), (X86_VZEROALL, "llvm.x86.avx.vzeroall"),
+        (X86_PAUSE, "llvm.x86.sse2.pause"),
+        (X86_LFENCE, "llvm.x86.sse2.lfence"),
+        (X86_MFENCE, "llvm.x86.sse2.mfence"),
+        (X86_SFENCE, "llvm.x86.sse.sfence"),
+        (X86_VZEROALL, "llvm.x86.avx.vzeroall"),
     ] {
         /// The instruction of this name.
         OP() { opaque, reads, writes, builder = none, llvm = name }
@@ -50,7 +60,9 @@ opcodes! {
     /// Nothing: calls and returns clear the upper halves where that is needed.
     X86_VZEROUPPER() { builder = none, llvm = "llvm.x86.avx.vzeroupper", eval = () }
     for (OP, name) in [
-        (X86_CLFLUSH, "llvm.x86.sse2.clflush"), (X86_LDMXCSR, "llvm.x86.sse.ldmxcsr"), (X86_STMXCSR, "llvm.x86.sse.stmxcsr"),
+        (X86_CLFLUSH, "llvm.x86.sse2.clflush"),
+        (X86_LDMXCSR, "llvm.x86.sse.ldmxcsr"),
+        (X86_STMXCSR, "llvm.x86.sse.stmxcsr"),
     ] {
         /// The instruction of this name.
         OP(address: ptr) { opaque, reads, writes, builder = none, llvm = name }
@@ -72,8 +84,6 @@ opcodes! {
     X86_CMPXCHG16B(address: ptr, a: i64, d: i64, b: i64, c: i64) -> (i64, i64) { opaque, reads, writes }
 }
 
-const EVERY_VECTOR: RegisterSet = RegisterSet::range(16, 31);
-
 instructions! {
     pub static ROWS: Row => asm!;
 
@@ -86,7 +96,7 @@ instructions! {
     for (Op, op) in [(Clflush, clflush), (Ldmxcsr, ldmxcsr), (Stmxcsr, stmxcsr)] {
         Op(m: Address) { reads, writes, encode(op [m]) }
     }
-    Vzeroall() { writes, clobbers = EVERY_VECTOR, encode(vzeroall) }
+    Vzeroall() { writes, clobbers = VECTORS, encode(vzeroall) }
     Ud1(kind: u8) { writes, encode = self::trap_with_kind(kind) }
     Rdtsc() -> (low: Gpr @ RAX, high: Gpr @ RDX) { writes, encode(rdtsc) }
     Rdtscp() -> (low: Gpr @ RAX, high: Gpr @ RDX, id: Gpr @ RCX) { writes, encode(rdtscp) }
@@ -94,8 +104,16 @@ instructions! {
     for (Op, op) in [(Rdrand, rdrand), (Rdseed, rdseed)] {
         Op() -> (d: Gpr) { writes, encode(op Rq(d)) }
     }
-    Cmpxchg16b(m: Address, a: Gpr @ RAX, d: Gpr @ RDX, b: Gpr @ RBX, c: Gpr @ RCX) -> (low: Gpr @ RAX, high: Gpr @ RDX) {
-        reads, writes, encode(lock cmpxchg16b [m]),
+    Cmpxchg16b(
+        m: Address,
+        a: Gpr @ RAX,
+        d: Gpr @ RDX,
+        b: Gpr @ RBX,
+        c: Gpr @ RCX,
+    ) -> (low: Gpr @ RAX, high: Gpr @ RDX) {
+        reads,
+        writes,
+        encode(lock cmpxchg16b [m]),
     }
 }
 
@@ -104,8 +122,8 @@ legalize! {
 
     X86_BEXTR | X86_BZHI | X86_PDEP | X86_PEXT => legal(i32 | i64);
     X86_CRC32 => legal((i32, i8 | i16 | i32), (i64, i64));
-    X86_PAUSE | X86_LFENCE | X86_MFENCE | X86_SFENCE | X86_CLFLUSH | X86_LDMXCSR | X86_STMXCSR | X86_RDTSC | X86_RDTSCP
-        | X86_XGETBV | X86_RDRAND | X86_RDSEED | X86_CMPXCHG16B | X86_VZEROALL | G_UBSANTRAP => legal;
+    X86_PAUSE | X86_LFENCE | X86_MFENCE | X86_SFENCE | X86_CLFLUSH | X86_LDMXCSR | X86_STMXCSR | X86_RDTSC
+        | X86_RDTSCP | X86_XGETBV | X86_RDRAND | X86_RDSEED | X86_CMPXCHG16B | X86_VZEROALL | G_UBSANTRAP => legal;
     G_MEMCPY_INLINE | G_MEMSET_INLINE => custom(transfer::in_vectors) if !SOFT_FLOAT;
 }
 
@@ -119,7 +137,9 @@ select! {
     for (N, ty) in [(8, i8), (16, i16), (32, i32), (64, i64)] {
         (X86_CRC32 crc data: ty) => Crc~N(crc, data);
     }
-    for (OP, Op) in [(X86_PAUSE, Pause), (X86_LFENCE, Lfence), (X86_MFENCE, Mfence), (X86_SFENCE, Sfence), (X86_VZEROALL, Vzeroall)] {
+    for (OP, Op) in [
+        (X86_PAUSE, Pause), (X86_LFENCE, Lfence), (X86_MFENCE, Mfence), (X86_SFENCE, Sfence), (X86_VZEROALL, Vzeroall),
+    ] {
         (OP) => Op();
     }
     for (OP, Op) in [(X86_CLFLUSH, Clflush), (X86_LDMXCSR, Ldmxcsr), (X86_STMXCSR, Stmxcsr)] {

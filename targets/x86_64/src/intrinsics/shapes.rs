@@ -37,7 +37,7 @@ pub fn by_halves(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>
 }
 
 macro_rules! names {
-    ($($name:literal),*) => { &[$(concat!("llvm.x86.", $name)),*] };
+    ($($name:literal),* $(,)?) => { &[$(concat!("llvm.x86.", $name)),*] };
 }
 
 macro_rules! intrinsics {
@@ -58,7 +58,11 @@ macro_rules! intrinsics {
             }
             for (OP, Op, by_vector, by_integer) in $shifts {
                 /// A shift of all lanes by the low 64 bits of `count`.
-                X86_~OP<V: Vector, C: Vector>(a: V, count: C) -> V { opaque, builder = none, llvm_names = names! by_vector }
+                X86_~OP<V: Vector, C: Vector>(a: V, count: C) -> V {
+                    opaque,
+                    builder = none,
+                    llvm_names = names! by_vector,
+                }
                 /// A shift of all lanes by `count`.
                 X86_~OP~I<V: Vector>(a: V, count: i32) -> V { opaque, builder = none, llvm_names = names! by_integer }
             }
@@ -72,7 +76,11 @@ macro_rules! intrinsics {
             }
             for (OP, Op, op, all) in $binary_immediate {
                 /// The instruction of this name.
-                X86_~OP<R: Vector, V: Vector>(a: V, b: V, n: Number) -> R { opaque, builder = none, llvm_names = names! all }
+                X86_~OP<R: Vector, V: Vector>(a: V, b: V, n: Number) -> R {
+                    opaque,
+                    builder = none,
+                    llvm_names = names! all,
+                }
             }
             for (OP, Op, op, all) in $unary_immediate {
                 /// The instruction of this name.
@@ -111,7 +119,10 @@ macro_rules! intrinsics {
                 X86_~OP => legal if has_width(128), legal if AVX2 && has_width(256), custom(by_halves) if is_wide();
             }
             for (OP, Op, by_vector, by_integer) in $shifts {
-                X86_~OP | X86_~OP~I => legal(v8i16 | v4i32 | v2i64), legal(v16i16 | v8i32 | v4i64) if AVX2, custom(by_halves) if is_wide();
+                X86_~OP | X86_~OP~I =>
+                    legal(v8i16 | v4i32 | v2i64),
+                    legal(v16i16 | v8i32 | v4i64) if AVX2,
+                    custom(by_halves) if is_wide();
             }
             for list in [$narrow, $unary, $binary_immediate, $unary_immediate] {
                 for (OP, Op, op, all) in list {

@@ -14,31 +14,49 @@ opcodes! {
 
     /// The signs of the lanes.
     X86_MOVMSK<V: Vector>(a: V) -> i32 {
-        builder = none, eval = sign_bits(Type::I32, to_bits(a)),
-        llvm_names = names!("sse2.pmovmskb.128", "avx2.pmovmskb", "sse.movmsk.ps", "sse2.movmsk.pd", "avx.movmsk.ps.256", "avx.movmsk.pd.256"),
+        builder = none,
+        eval = sign_bits(Type::I32, to_bits(a)),
+        llvm_names = names!(
+            "sse2.pmovmskb.128", "avx2.pmovmskb", "sse.movmsk.ps", "sse2.movmsk.pd", "avx.movmsk.ps.256",
+            "avx.movmsk.pd.256",
+        ),
     }
     /// The lanes of `b` where those of `mask` have their signs set, and of `a` elsewhere.
     X86_BLENDV<V: Vector>(a: V, b: V, mask: V) -> V {
         builder = none,
-        llvm_names = names!("sse41.pblendvb", "sse41.blendvps", "sse41.blendvpd", "avx2.pblendvb", "avx.blendv.ps.256", "avx.blendv.pd.256"),
+        llvm_names = names!(
+            "sse41.pblendvb", "sse41.blendvps", "sse41.blendvpd", "avx2.pblendvb", "avx.blendv.ps.256",
+            "avx.blendv.pd.256",
+        ),
         eval = reinterpret(V, xor(to_bits(a), and(icmp_mask(Slt, to_bits(mask), 0), xor(to_bits(a), to_bits(b))))),
     }
     for (OP, narrow, wide, holds) in [
         (X86_PTESTZ, "sse41.ptestz", "avx.ptestz.256", icmp(Eq, vecreduce_or(and(a, b)), 0)),
         (X86_PTESTC, "sse41.ptestc", "avx.ptestc.256", icmp(Eq, vecreduce_or(and(not(a), b)), 0)),
-        (X86_PTESTNZC, "sse41.ptestnzc", "avx.ptestnzc.256", and(icmp(Ne, vecreduce_or(and(a, b)), 0), icmp(Ne, vecreduce_or(and(not(a), b)), 0))),
+        (
+            X86_PTESTNZC,
+            "sse41.ptestnzc",
+            "avx.ptestnzc.256",
+            and(icmp(Ne, vecreduce_or(and(a, b)), 0), icmp(Ne, vecreduce_or(and(not(a), b)), 0)),
+        ),
     ] {
         /// A condition of `ptest`.
-        OP<V: Int + Vector>(a: V, b: V) -> i32 { builder = none, llvm_names = names!(narrow, wide), eval = zext(Type::I32, holds) }
+        OP<V: Int + Vector>(a: V, b: V) -> i32 {
+            builder = none,
+            llvm_names = names!(narrow, wide),
+            eval = zext(Type::I32, holds),
+        }
     }
     /// `cmpps` and `cmppd`, with any of the predicates of AVX.
     X86_CMPP<V: Float + Vector>(a: V, b: V, n: Number) -> V {
-        builder = none, llvm_names = names!("sse.cmp.ps", "sse2.cmp.pd", "avx.cmp.ps.256", "avx.cmp.pd.256"),
+        builder = none,
+        llvm_names = names!("sse.cmp.ps", "sse2.cmp.pd", "avx.cmp.ps.256", "avx.cmp.pd.256"),
         eval = bitcast(V, fcmp_mask(V.as_int(), PREDICATES[n as usize % 16], a, b)),
     }
     /// The same on the first lane, with the others from `a`.
     X86_CMPS<V: Float + Vector>(a: V, b: V, n: Number) -> V {
-        builder = none, llvm_names = names!("sse.cmp.ss", "sse2.cmp.sd"),
+        builder = none,
+        llvm_names = names!("sse.cmp.ss", "sse2.cmp.sd"),
         eval = {
             let first = fcmp_mask(V.element().as_int(), PREDICATES[n as usize % 16], lane(a, 0), lane(b, 0));
             insert_vector_elt(a, bitcast(V.element(), first), int(Type::I32, 0))
@@ -54,47 +72,63 @@ opcodes! {
     ] {
         /// A comparison of the first lanes.
         X86_COMI~Suffix<V: Float + Vector>(a: V, b: V) -> i32 {
-            builder = none, llvm_names = names!(a1, a2, b1, b2), eval = zext(Type::I32, fcmp(F::Predicate, lane(a, 0), lane(b, 0))),
+            builder = none,
+            llvm_names = names!(a1, a2, b1, b2),
+            eval = zext(Type::I32, fcmp(F::Predicate, lane(a, 0), lane(b, 0))),
         }
     }
     /// The first lane, rounded in the current mode.
     X86_CVT2SI<T: Int + Scalar, V: Float + Vector>(a: V) -> T {
-        opaque, builder = none, llvm_names = names!("sse.cvtss2si", "sse.cvtss2si64", "sse2.cvtsd2si", "sse2.cvtsd2si64"),
+        opaque,
+        builder = none,
+        llvm_names = names!("sse.cvtss2si", "sse.cvtss2si64", "sse2.cvtsd2si", "sse2.cvtsd2si64"),
     }
     /// The first lane, rounded towards zero.
     X86_CVTT2SI<T: Int + Scalar, V: Float + Vector>(a: V) -> T {
-        opaque, builder = none, llvm_names = names!("sse.cvttss2si", "sse.cvttss2si64", "sse2.cvttsd2si", "sse2.cvttsd2si64"),
+        opaque,
+        builder = none,
+        llvm_names = names!("sse.cvttss2si", "sse.cvttss2si64", "sse2.cvttsd2si", "sse2.cvttsd2si64"),
     }
     /// An unaligned load.
     X86_LDDQU<V: Vector>(address: ptr) -> V {
-        reads, builder = none, llvm_names = names!("sse3.ldu.dq", "avx.ldu.dq.256"), eval = load(V, address, gisel::Align::ONE),
+        reads,
+        builder = none,
+        llvm_names = names!("sse3.ldu.dq", "avx.ldu.dq.256"),
+        eval = load(V, address, gisel::Align::ONE),
     }
     /// A load of the lanes whose signs are set in `mask`, with zeros elsewhere.
     X86_MASKLOAD<V: Vector, M: Int + Vector>(address: ptr, mask: M) -> V {
         require(M == V.as_int(), "the mask has the lanes of the result"),
-        reads, builder = none, eval = masked_load(address, icmp(Slt, mask, 0), int(V, 0)),
+        reads,
+        builder = none,
+        eval = masked_load(address, icmp(Slt, mask, 0), int(V, 0)),
         llvm_names = names!(
-            "avx.maskload.ps", "avx.maskload.pd", "avx.maskload.ps.256", "avx.maskload.pd.256",
-            "avx2.maskload.d", "avx2.maskload.q", "avx2.maskload.d.256", "avx2.maskload.q.256"
+            "avx.maskload.ps", "avx.maskload.pd", "avx.maskload.ps.256", "avx.maskload.pd.256", "avx2.maskload.d",
+            "avx2.maskload.q", "avx2.maskload.d.256", "avx2.maskload.q.256",
         ),
     }
     /// A store of the lanes whose signs are set in `mask`.
     X86_MASKSTORE<V: Vector, M: Int + Vector>(address: ptr, mask: M, value: V) {
         require(M == V.as_int(), "the mask has the lanes of the value"),
-        writes, builder = none, eval = masked_store(value, address, icmp(Slt, mask, 0)),
+        writes,
+        builder = none,
+        eval = masked_store(value, address, icmp(Slt, mask, 0)),
         llvm_names = names!(
-            "avx.maskstore.ps", "avx.maskstore.pd", "avx.maskstore.ps.256", "avx.maskstore.pd.256",
-            "avx2.maskstore.d", "avx2.maskstore.q", "avx2.maskstore.d.256", "avx2.maskstore.q.256"
+            "avx.maskstore.ps", "avx.maskstore.pd", "avx.maskstore.ps.256", "avx.maskstore.pd.256", "avx2.maskstore.d",
+            "avx2.maskstore.q", "avx2.maskstore.d.256", "avx2.maskstore.q.256",
         ),
     }
-    /// The lanes at `base + indices * scale` where `mask` has its signs set, those of `otherwise` elsewhere, and then zeros.
+    /// The lanes at `base + indices * scale` where `mask` has its signs set, those of `otherwise` elsewhere, and then
+    /// zeros.
     X86_GATHER<V: Vector, I: Int + Vector>(otherwise: V, base: ptr, indices: I, mask: V, scale: Number) -> V {
-        reads, builder = none, eval = self::gather(otherwise, base, indices, mask, scale),
+        reads,
+        builder = none,
+        eval = self::gather(otherwise, base, indices, mask, scale),
         llvm_names = names!(
-            "avx2.gather.d.d", "avx2.gather.d.q", "avx2.gather.d.ps", "avx2.gather.d.pd",
-            "avx2.gather.q.d", "avx2.gather.q.q", "avx2.gather.q.ps", "avx2.gather.q.pd",
-            "avx2.gather.d.d.256", "avx2.gather.d.q.256", "avx2.gather.d.ps.256", "avx2.gather.d.pd.256",
-            "avx2.gather.q.d.256", "avx2.gather.q.q.256", "avx2.gather.q.ps.256", "avx2.gather.q.pd.256"
+            "avx2.gather.d.d", "avx2.gather.d.q", "avx2.gather.d.ps", "avx2.gather.d.pd", "avx2.gather.q.d",
+            "avx2.gather.q.q", "avx2.gather.q.ps", "avx2.gather.q.pd", "avx2.gather.d.d.256", "avx2.gather.d.q.256",
+            "avx2.gather.d.ps.256", "avx2.gather.d.pd.256", "avx2.gather.q.d.256", "avx2.gather.q.q.256",
+            "avx2.gather.q.ps.256", "avx2.gather.q.pd.256",
         ),
     }
     /// `a * b - c` in the even lanes, and `a * b + c` in the odd ones.
@@ -112,45 +146,71 @@ opcodes! {
     ] {
         /// A condition of `vtestps` and `vtestpd`.
         OP<V: Float + Vector>(a: V, b: V) -> i32 {
-            builder = none, llvm_names = names!(n1, n2, w1, w2),
+            builder = none,
+            llvm_names = names!(n1, n2, w1, w2),
             eval = zext(Type::I32, icmp(Eq, sign_bits(Type::I32, and(first, to_bits(b))), 0)),
         }
     }
     /// `vpermilps` and `vpermilpd`.
     X86_PERMIL<V: Float + Vector, I: Int + Vector>(a: V, order: I) -> V {
-        opaque, builder = none,
+        opaque,
+        builder = none,
         llvm_names = names!("avx.vpermilvar.ps", "avx.vpermilvar.pd", "avx.vpermilvar.ps.256", "avx.vpermilvar.pd.256"),
     }
-    for (OP, name) in [(CVTPD2PS, "avx.cvt.pd2.ps.256"), (CVTPD2DQ, "avx.cvt.pd2dq.256"), (CVTTPD2DQ, "avx.cvtt.pd2dq.256")] {
+    for (OP, name) in [
+        (CVTPD2PS, "avx.cvt.pd2.ps.256"), (CVTPD2DQ, "avx.cvt.pd2dq.256"), (CVTTPD2DQ, "avx.cvtt.pd2dq.256"),
+    ] {
         /// The instruction of this name, on four lanes.
         X86_V~OP<R: Vector>(a: v4f64) -> R { opaque, builder = none, llvm_names = names!(name) }
     }
-/// `vpermd` and `vpermps`.
-    X86_PERMD<V: Vector, I: Int + Vector>(a: V, order: I) -> V { opaque, builder = none, llvm_names = names!("avx2.permd", "avx2.permps") }
+    /// `vpermd` and `vpermps`.
+    X86_PERMD<V: Vector, I: Int + Vector>(a: V, order: I) -> V {
+        opaque,
+        builder = none,
+        llvm_names = names!("avx2.permd", "avx2.permps"),
+    }
     /// `sha256rnds2`.
     X86_SHA256RNDS2(a: v4i32, b: v4i32, keys: v4i32) -> v4i32 { opaque, builder = none, llvm = "llvm.x86.sha256rnds2" }
     /// `vcvtps2ph`.
-    X86_CVTPS2PH<V: Float + Vector>(a: V, n: Number) -> v8i16 { opaque, builder = none, llvm_names = names!("vcvtps2ph.128", "vcvtps2ph.256") }
+    X86_CVTPS2PH<V: Float + Vector>(a: V, n: Number) -> v8i16 {
+        opaque,
+        builder = none,
+        llvm_names = names!("vcvtps2ph.128", "vcvtps2ph.256"),
+    }
     /// The index that `pcmpistri` gives.
     X86_PCMPISTRI(a: v16i8, b: v16i8, n: Number) -> i32 { opaque, builder = none, llvm = "llvm.x86.sse42.pcmpistri128" }
     /// The mask that `pcmpistrm` gives.
-    X86_PCMPISTRM(a: v16i8, b: v16i8, n: Number) -> v16i8 { opaque, builder = none, llvm = "llvm.x86.sse42.pcmpistrm128" }
+    X86_PCMPISTRM(a: v16i8, b: v16i8, n: Number) -> v16i8 {
+        opaque,
+        builder = none,
+        llvm = "llvm.x86.sse42.pcmpistrm128",
+    }
     /// The index that `pcmpestri` gives.
-    X86_PCMPESTRI(a: v16i8, la: i32, b: v16i8, lb: i32, n: Number) -> i32 { opaque, builder = none, llvm = "llvm.x86.sse42.pcmpestri128" }
+    X86_PCMPESTRI(a: v16i8, la: i32, b: v16i8, lb: i32, n: Number) -> i32 {
+        opaque,
+        builder = none,
+        llvm = "llvm.x86.sse42.pcmpestri128",
+    }
     /// The mask that `pcmpestrm` gives.
-    X86_PCMPESTRM(a: v16i8, la: i32, b: v16i8, lb: i32, n: Number) -> v16i8 { opaque, builder = none, llvm = "llvm.x86.sse42.pcmpestrm128" }
+    X86_PCMPESTRM(a: v16i8, la: i32, b: v16i8, lb: i32, n: Number) -> v16i8 {
+        opaque,
+        builder = none,
+        llvm = "llvm.x86.sse42.pcmpestrm128",
+    }
     /// For each bit, the bit of `table` that the three operands' bits number.
     X86_PTERNLOG<V: Int + Vector>(a: V, b: V, c: V, table: Number) -> V {
-        builder = none, eval = self::by_table(&[a, b, c], V, table as u8),
+        builder = none,
+        eval = self::by_table(&[a, b, c], V, table as u8),
         llvm_names = names!(
-            "avx512.pternlog.d.128", "avx512.pternlog.d.256", "avx512.pternlog.d.512",
-            "avx512.pternlog.q.128", "avx512.pternlog.q.256", "avx512.pternlog.q.512"
+            "avx512.pternlog.d.128", "avx512.pternlog.d.256", "avx512.pternlog.d.512", "avx512.pternlog.q.128",
+            "avx512.pternlog.q.256", "avx512.pternlog.q.512",
         ),
     }
     /// `sum` plus the products of each four unsigned bytes of `a` with the signed bytes of `b`.
     X86_PDPBUSD<V: Int + Vector, B: Int + Vector>(sum: V, a: B, b: B) -> V {
         require(V.bits() == 32 && B.total_bits() == V.total_bits(), "the sums have 32 bits, and the vectors one size"),
-        builder = none, llvm_names = names!("avx512.vpdpbusd.128", "avx512.vpdpbusd.256", "avx512.vpdpbusd.512"),
+        builder = none,
+        llvm_names = names!("avx512.vpdpbusd.128", "avx512.vpdpbusd.256", "avx512.vpdpbusd.512"),
         eval = {
             let a = reinterpret(V, a);
             let b = reinterpret(V, b);
@@ -230,7 +290,7 @@ instructions! {
     for (Op, op) in [(Vcvtpd2ps, cvtpd2ps), (Vcvtpd2dq, cvtpd2dq), (Vcvttpd2dq, cvttpd2dq)] {
         Op(a: Ymm) -> (d: Xmm) { encode(wide(0): op Rx(d), Rx(a)) }
     }
-Sha256rnds2(a: Xmm, b: Xmm, keys: Xmm @ XMM0) -> (d: Xmm = a) { encode(sha256rnds2 Rx(d), Rx(b)) }
+    Sha256rnds2(a: Xmm, b: Xmm, keys: Xmm @ XMM0) -> (d: Xmm = a) { encode(sha256rnds2 Rx(d), Rx(b)) }
     Cvtps2ph128(a: Xmm, n: u8) -> (d: Xmm) { encode(vcvtps2ph Rx(d), Rx(a), BYTE n as i8) }
     Cvtps2ph256(a: Ymm, n: u8) -> (d: Xmm) { encode(wide(0): vcvtps2ph Rx(d), Rx(a), BYTE n as i8) }
     for (Op, op, Class, REGISTER) in [(Stri, stri, Gpr, RCX), (Strm, strm, Xmm, XMM0)] {
@@ -250,7 +310,7 @@ legalize! {
     X86_PERMD => legal if AVX2 && has_width(256);
     X86_PERMIL => legal((v4f32, v4i32), (v2f64, v2i64)), custom(by_halves) if is_wide();
     X86_VCVTPD2PS | X86_VCVTPD2DQ | X86_VCVTTPD2DQ => legal(v4f32 | v4i32);
-X86_CVTPS2PH => legal(v4f32 | v8f32);
+    X86_CVTPS2PH => legal(v4f32 | v8f32);
     X86_SHA256RNDS2 | X86_PCMPISTRI | X86_PCMPISTRM | X86_PCMPESTRI | X86_PCMPESTRM => legal;
 }
 
@@ -269,7 +329,7 @@ select! {
     for (OP, Op) in [(X86_VCVTPD2PS, Vcvtpd2ps), (X86_VCVTPD2DQ, Vcvtpd2dq), (X86_VCVTTPD2DQ, Vcvttpd2dq)] {
         (OP a) => Op(a);
     }
-(X86_SHA256RNDS2 a b keys) => Sha256rnds2(a, b, keys);
+    (X86_SHA256RNDS2 a b keys) => Sha256rnds2(a, b, keys);
     (X86_CVTPS2PH a: v4f32 n) => Cvtps2ph128(a, n as u8);
     (X86_CVTPS2PH a n) => Cvtps2ph256(a, n as u8);
     for (OP, Op) in [(STRI, Stri), (STRM, Strm)] {

@@ -51,14 +51,54 @@ intrinsics! {
         (PSRAVD, Psravd, ("avx2.psrav.d", "avx2.psrav.d.256", "avx512.psrav.d.512")),
     ]
     shifts [
-        (PSLLW, Psllw, ("sse2.psll.w", "avx2.psll.w", "avx512.psll.w.512"), ("sse2.pslli.w", "avx2.pslli.w", "avx512.pslli.w.512")),
-        (PSLLD, Pslld, ("sse2.psll.d", "avx2.psll.d", "avx512.psll.d.512"), ("sse2.pslli.d", "avx2.pslli.d", "avx512.pslli.d.512")),
-        (PSLLQ, Psllq, ("sse2.psll.q", "avx2.psll.q", "avx512.psll.q.512"), ("sse2.pslli.q", "avx2.pslli.q", "avx512.pslli.q.512")),
-        (PSRLW, Psrlw, ("sse2.psrl.w", "avx2.psrl.w", "avx512.psrl.w.512"), ("sse2.psrli.w", "avx2.psrli.w", "avx512.psrli.w.512")),
-        (PSRLD, Psrld, ("sse2.psrl.d", "avx2.psrl.d", "avx512.psrl.d.512"), ("sse2.psrli.d", "avx2.psrli.d", "avx512.psrli.d.512")),
-        (PSRLQ, Psrlq, ("sse2.psrl.q", "avx2.psrl.q", "avx512.psrl.q.512"), ("sse2.psrli.q", "avx2.psrli.q", "avx512.psrli.q.512")),
-        (PSRAW, Psraw, ("sse2.psra.w", "avx2.psra.w", "avx512.psra.w.512"), ("sse2.psrai.w", "avx2.psrai.w", "avx512.psrai.w.512")),
-        (PSRAD, Psrad, ("sse2.psra.d", "avx2.psra.d", "avx512.psra.d.512"), ("sse2.psrai.d", "avx2.psrai.d", "avx512.psrai.d.512")),
+        (
+            PSLLW,
+            Psllw,
+            ("sse2.psll.w", "avx2.psll.w", "avx512.psll.w.512"),
+            ("sse2.pslli.w", "avx2.pslli.w", "avx512.pslli.w.512"),
+        ),
+        (
+            PSLLD,
+            Pslld,
+            ("sse2.psll.d", "avx2.psll.d", "avx512.psll.d.512"),
+            ("sse2.pslli.d", "avx2.pslli.d", "avx512.pslli.d.512"),
+        ),
+        (
+            PSLLQ,
+            Psllq,
+            ("sse2.psll.q", "avx2.psll.q", "avx512.psll.q.512"),
+            ("sse2.pslli.q", "avx2.pslli.q", "avx512.pslli.q.512"),
+        ),
+        (
+            PSRLW,
+            Psrlw,
+            ("sse2.psrl.w", "avx2.psrl.w", "avx512.psrl.w.512"),
+            ("sse2.psrli.w", "avx2.psrli.w", "avx512.psrli.w.512"),
+        ),
+        (
+            PSRLD,
+            Psrld,
+            ("sse2.psrl.d", "avx2.psrl.d", "avx512.psrl.d.512"),
+            ("sse2.psrli.d", "avx2.psrli.d", "avx512.psrli.d.512"),
+        ),
+        (
+            PSRLQ,
+            Psrlq,
+            ("sse2.psrl.q", "avx2.psrl.q", "avx512.psrl.q.512"),
+            ("sse2.psrli.q", "avx2.psrli.q", "avx512.psrli.q.512"),
+        ),
+        (
+            PSRAW,
+            Psraw,
+            ("sse2.psra.w", "avx2.psra.w", "avx512.psra.w.512"),
+            ("sse2.psrai.w", "avx2.psrai.w", "avx512.psrai.w.512"),
+        ),
+        (
+            PSRAD,
+            Psrad,
+            ("sse2.psra.d", "avx2.psra.d", "avx512.psra.d.512"),
+            ("sse2.psrai.d", "avx2.psrai.d", "avx512.psrai.d.512"),
+        ),
     ]
     binary_128 [
         (AESENC, Aesenc, aesenc, ("aesni.aesenc", "aesni.aesenc.256", "aesni.aesenc.512")),

@@ -22,15 +22,19 @@ legalize! {
     G_BSWAP => legal(i16 | i32 | i64);
     G_CTPOP => legal(i32 | i64) if POPCNT;
     G_ICMP => legal(i8 | i16 | i32 | i64 | ptr);
-    G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR | G_ICMP | G_CTPOP | G_CTLZ | G_CTTZ | G_BSWAP
-        | G_BITREVERSE => widen(i32, i64), narrow(i64);
+    G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR | G_ICMP | G_CTPOP | G_CTLZ | G_CTTZ
+        | G_BSWAP | G_BITREVERSE =>
+        widen(i32, i64),
+        narrow(i64);
     G_SELECT => legal(i1 | i8 | i16 | i32 | i64 | ptr | f16 | bf16 | f32 | f64 | f80 | f128);
 
     // Conversions.
     G_TRUNC | G_ANYEXT | G_ZEXT | G_SEXT => legal(i1 | i8 | i16 | i32 | i64);
     G_PTRTOINT | G_INTTOPTR => legal;
-    G_BITCAST => legal((i16, f16 | bf16), (f16 | bf16, i16), (i32, f32), (f32, i32), (i64, f64), (f64, i64)),
-        legal if stays_in_bank(), custom(through_lanes) for (i128, f128) if !SOFT_FLOAT,
+    G_BITCAST =>
+        legal((i16, f16 | bf16), (f16 | bf16, i16), (i32, f32), (f32, i32), (i64, f64), (f64, i64)),
+        legal if stays_in_bank(),
+        custom(through_lanes) for (i128, f128) if !SOFT_FLOAT,
         custom(through_lanes) for (f128, i128) if !SOFT_FLOAT;
     G_FPEXT => legal((f64, f32), (f80, f32 | f64)), legal((f32, f16)) if F16C;
     G_FPTRUNC => legal((f32, f64), (f32 | f64, f80)), legal((f16, f32)) if F16C;
@@ -46,7 +50,8 @@ legalize! {
     G_FNEG | G_FABS => legal(f16 | bf16 | f32 | f64 | f80 | f128, v4f32 | v2f64), more, fewer;
     G_FCMP | G_FCMPS => legal(f32 | f64 | f80);
     G_FFLOOR | G_FCEIL | G_FTRUNC | G_FROUNDEVEN | G_FRINT | G_FNEARBYINT => legal(f32 | f64) if SSE4_1;
-    G_IS_FPCLASS => custom(fpclass::by_compare) for f32 | f64 if !SOFT_FLOAT && fpclass::is_quiet_nan_test(),
+    G_IS_FPCLASS =>
+        custom(fpclass::by_compare) for f32 | f64 if !SOFT_FLOAT && fpclass::is_quiet_nan_test(),
         legal(f32 | f64) if AVX512DQ && vfpclass::serves();
     G_GET_ROUNDING => legal;
 

@@ -20,13 +20,18 @@ legalize! {
     G_SHL | G_LSHR => legal(v4i32 | v2i64 | v8i32 | v4i64) if AVX2, legal(v2i64) if is_uniform();
     G_ASHR => legal(v4i32 | v8i32) if AVX2;
     G_SHL | G_LSHR | G_ASHR => legal(v8i16 | v4i32) if is_uniform(), legal(v16i16) if AVX2 && is_uniform_constant();
-    G_ICMP_MASK => custom(simd::compare_by_order) if is_packed() && !is_plain_compare(),
-        legal(v16i8 | v8i16 | v4i32), legal(v2i64) if SSE4_2, legal(v32i8 | v16i16 | v8i32 | v4i64) if AVX2;
+    G_ICMP_MASK =>
+        custom(simd::compare_by_order) if is_packed() && !is_plain_compare(),
+        legal(v16i8 | v8i16 | v4i32),
+        legal(v2i64) if SSE4_2,
+        legal(v32i8 | v16i16 | v8i32 | v4i64) if AVX2;
     G_FCMP_MASK => legal((_, v4f32 | v2f64 | v8f32 | v4f64)) if is_plain_compare();
     G_SITOFP => legal((v4f32, v4i32), (v8f32, v8i32));
     G_FPTOSI => legal((v4i32, v4f32), (v8i32, v8f32));
-    G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR | G_SMIN | G_SMAX | G_UMIN | G_UMAX | G_ABS
-        | G_SADDSAT | G_UADDSAT | G_SSUBSAT | G_USUBSAT | G_ICMP_MASK | G_FCMP_MASK | G_SITOFP | G_FPTOSI => more, fewer;
+    G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR | G_SMIN | G_SMAX | G_UMIN | G_UMAX
+        | G_ABS | G_SADDSAT | G_UADDSAT | G_SSUBSAT | G_USUBSAT | G_ICMP_MASK | G_FCMP_MASK | G_SITOFP | G_FPTOSI =>
+        more,
+        fewer;
 
     // What has no instruction for its lanes is made of others that have.
     G_ICMP_MASK => custom(simd::compare_by_sign) if is_packed();
@@ -42,12 +47,18 @@ legalize! {
     G_PTR_ADD => custom(simd::add_to_pointers) if is_packed();
     G_VECREDUCE_ADD | G_VECREDUCE_MUL | G_VECREDUCE_AND | G_VECREDUCE_OR | G_VECREDUCE_XOR | G_VECREDUCE_SMIN
         | G_VECREDUCE_SMAX | G_VECREDUCE_UMIN | G_VECREDUCE_UMAX => custom(simd::reduce_by_halves) if is_packed();
-    G_SIGN_BITS => legal((i8 | i16 | i32 | i64, v16i8 | v8i16 | v4i32 | v2i64)),
-        legal((i8 | i16 | i32 | i64, v32i8 | v8i32 | v4i64)) if AVX2, custom(simd::sign_bits_in_chunks) if has_packed_operand();
+    G_SIGN_BITS =>
+        legal((i8 | i16 | i32 | i64, v16i8 | v8i16 | v4i32 | v2i64)),
+        legal((i8 | i16 | i32 | i64, v32i8 | v8i32 | v4i64)) if AVX2,
+        custom(simd::sign_bits_in_chunks) if has_packed_operand();
 
-    G_SHUFFLE_VECTOR => legal if shuffle::is_native(), custom(shuffle::compose) if is_packed() && shuffle::is_composite(),
+    G_SHUFFLE_VECTOR =>
+        legal if shuffle::is_native(),
+        custom(shuffle::compose) if is_packed() && shuffle::is_composite(),
         custom(simd::shuffle_in_chunks) if is_packed() && !is_one_register();
-    G_BUILD_VECTOR => legal(v8i16 | v4i32 | v2i64 | v2ptr | v4f32 | v2f64), custom(from_words) for v16i8 | v8f16 | v8bf16;
+    G_BUILD_VECTOR =>
+        legal(v8i16 | v4i32 | v2i64 | v2ptr | v4f32 | v2f64),
+        custom(from_words) for v16i8 | v8f16 | v8bf16;
     G_INSERT_VECTOR_ELT => custom(simd::insert_by_shuffle) if is_packed() && simd::inserts_into_register();
     G_EXTRACT_VECTOR_ELT => legal if reads_lane_of(128), custom(from_half) if reads_lane_of(256);
     G_EXTRACT_SUBVECTOR => legal if takes_half();

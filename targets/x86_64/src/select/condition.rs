@@ -13,12 +13,20 @@ select! {
 
     /// Sets the flags, and gives the condition under which the i1 is true.
     pub fn flags -> Cond {
-        &(G_ICMP p @ {Eq | Ne} (G_AND (G_LOAD m _) (const n: u8)): i8 | i16 | i32 | i64 (const 0)) => { Test8mi(address(m), n.into()); Cond::of(p) };
-        &(G_ICMP p @ {Eq | Ne} (G_AND a (const n: u8)): i8 | i16 | i32 | i64 (const 0)) => { Test8ri(a, n.into()); Cond::of(p) };
+        &(G_ICMP p @ {Eq | Ne} (G_AND (G_LOAD m _) (const n: u8)): i8 | i16 | i32 | i64 (const 0)) => {
+            Test8mi(address(m), n.into());
+            Cond::of(p)
+        };
+        &(G_ICMP p @ {Eq | Ne} (G_AND a (const n: u8)): i8 | i16 | i32 | i64 (const 0)) => {
+            Test8ri(a, n.into());
+            Cond::of(p)
+        };
         &(G_ICMP p @ {Eq | Ne} (G_AND a (const n: u16)): i16 (const 0)) => { Test32ri(a, n.into()); Cond::of(p) };
         for (N, ty) in [(32, i32), (64, i64)] {
-            &(G_ICMP p @ {Eq | Ne} (G_AND (G_SHL (const 1) n) a): ty (const 0)) => { Bt~N(a, n); if p == Eq { Cond::Ae } else { Cond::B } };
-
+            &(G_ICMP p @ {Eq | Ne} (G_AND (G_SHL (const 1) n) a): ty (const 0)) => {
+                Bt~N(a, n);
+                if p == Eq { Cond::Ae } else { Cond::B }
+            };
         }
         for (N, ty) in [(32, i32), (64, i64 | ptr), (8, i8), (16, i16)] {
             &(G_ICMP p (G_LOAD m _): ty (const 0)) => { Test~N~m(address(m)); Cond::of(p) };
@@ -33,15 +41,20 @@ select! {
         }
         for (OP, Compare) in [(G_FCMP, Ucomi), (G_FCMPS, Comi)] {
             for (N, ty) in [(32, f32), (64, f64), (80, f80)] {
-                &(OP p @ {F::Ogt | F::Oge | F::One | F::Ord | F::Uno | F::Ueq | F::Ult | F::Ule} a: ty b) =>
-                    { Compare~N(a, b); Cond::of_float(p) };
-                &(OP p @ {F::Olt | F::Ole | F::Ugt | F::Uge} a: ty b) => { Compare~N(b, a); Cond::of_float(p.swapped()) };
+                &(OP p @ {F::Ogt | F::Oge | F::One | F::Ord | F::Uno | F::Ueq | F::Ult | F::Ule} a: ty b) => {
+                    Compare~N(a, b);
+                    Cond::of_float(p)
+                };
+                &(OP p @ {F::Olt | F::Ole | F::Ugt | F::Uge} a: ty b) => {
+                    Compare~N(b, a);
+                    Cond::of_float(p.swapped())
+                };
             }
         }
         for (N, ty) in [(32, i32), (64, i64)] {
             (G_TRUNC (G_LSHR a: ty n)) if is_variable(n) => { Bt~N(a, n); Cond::B };
         }
-&(G_XOR c (const -1)) => flags(c).inverse();
+        &(G_XOR c (const -1)) => flags(c).inverse();
         c => { Test8ri(c, 1); Cond::Ne };
     }
 

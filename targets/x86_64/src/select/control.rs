@@ -6,6 +6,9 @@ use crate::{abi, inline};
 use gisel::generic::*;
 use gisel::{Address, Base, select};
 
+/// The return address is the word below the incoming arguments, and the word above the saved frame pointer.
+const WORD: i32 = 8;
+
 select! {
     pub static RULES;
 
@@ -35,6 +38,6 @@ select! {
     (G_STACKSAVE) => GetStack();
     (G_STACKRESTORE state) => SetStack(state);
     (G_FRAME_ADDRESS depth) => FrameAddress(depth);
-    (G_RETURN_ADDRESS 0) => Load64(Address::new(Base::Incoming).plus(-8));
-    (G_RETURN_ADDRESS depth) => Load64(Address::new(Base::Value(FrameAddress(depth))).plus(8));
+    (G_RETURN_ADDRESS 0) => Load64(Address::new(Base::Incoming).plus(-WORD));
+    (G_RETURN_ADDRESS depth) => Load64(Address::new(Base::Value(FrameAddress(depth))).plus(WORD));
 }

@@ -7,6 +7,19 @@ use crate::vfpclass;
 use gisel::generic::*;
 use gisel::{Address, BigUint, Constant, Selector, Type, select};
 
+/// The immediate of `roundss` and `roundsd` is a mode, with or without the bit that keeps Inexact quiet.
+const NEAREST: u8 = 0;
+const DOWN: u8 = 1;
+const UP: u8 = 2;
+const TOWARDS_ZERO: u8 = 3;
+const CURRENT: u8 = 4;
+const QUIET: u8 = 8;
+
+/// The position of the two bits of the x87 control word that hold one of the first four modes.
+const ROUNDING_FIELD: u8 = 10;
+/// C's `FLT_ROUNDS` for each of those modes, in two bits each and lowest first.
+const FLT_ROUNDS: i64 = 0b00_10_11_01;
+
 select! {
     pub static RULES;
 
@@ -29,8 +42,14 @@ select! {
     for (N, float) in [(32, f32), (64, f64)] {
         (G_FMA a b c): float => FmaF~N(a, b, c);
         (G_FMULADD a b c): float => FmaF~N(a, b, c);
-        // Bit 3 keeps Inexact quiet, and bit 2 takes the current mode.
-        for (OP, mode) in [(G_FROUNDEVEN, 8), (G_FFLOOR, 9), (G_FCEIL, 10), (G_FTRUNC, 11), (G_FNEARBYINT, 12), (G_FRINT, 4)] {
+        for (OP, mode) in [
+            (G_FROUNDEVEN, NEAREST | QUIET),
+            (G_FFLOOR, DOWN | QUIET),
+            (G_FCEIL, UP | QUIET),
+            (G_FTRUNC, TOWARDS_ZERO | QUIET),
+            (G_FNEARBYINT, CURRENT | QUIET),
+            (G_FRINT, CURRENT),
+        ] {
             (OP a): float => RoundF~N(a, mode);
         }
         (G_IS_FPCLASS x: float mask) if vfpclass::is_exact(mask) => Fpclass~N(x, vfpclass::immediate(mask));
@@ -62,8 +81,11 @@ select! {
     (G_BITCAST a: f64): i64 => FromXmm64(a);
     (G_BITCAST a) => a;
 
-    // The rounding field, doubled, picks two bits from a list of C's numbers for the four modes.
-    (G_GET_ROUNDING) => And32ri(Shr32rc(MovImm(0b00_10_11_01), And32ri(Shr32ri(ControlWord(), 9), 6)), 3);
+    (G_GET_ROUNDING) => {
+        let table = MovImm(FLT_ROUNDS);
+        let doubled_mode = And32ri(Shr32ri(ControlWord(), ROUNDING_FIELD - 1), 0b110);
+        And32ri(Shr32rc(table, doubled_mode), 0b11)
+    };
 }
 
 /// The address of `bits` as a `ty`.

@@ -34,7 +34,7 @@ select! {
     (G_ASHR (G_SHL a (const 32)) (const 32)): i64 => Movsx32To64(a);
     (G_ASHR (G_SHL a (const 16)) (const 16)): i32 => Movsx16To32(a);
     (G_ASHR (G_SHL a (const 24)) (const 24)): i32 => Movsx8To32(a);
-(G_UMULH a (const n)): i32 => Shr64ri(Imul64rr(Movzx32(a), MovImm(n & 0xffff_ffff)), 32);
+    (G_UMULH a (const n)): i32 => Shr64ri(Imul64rr(Movzx32(a), MovImm(n & 0xffff_ffff)), 32);
     (G_SMULH a (const n: i32)): i32 => Shr64ri(Imul64ri(Movsx32To64(a), n), 32);
     for (N, narrow) in [(8, i8), (16, i16)] {
         for (OP, Op) in [(G_LSHR, Shr), (G_ASHR, Sar)] {
@@ -60,7 +60,10 @@ select! {
         for (OP, Op) in [(G_AND, And), (G_OR, Or), (G_XOR, Xor)] {
             (OP a (const n: i32)): any => Op~N~ri(a, n);
         }
-        for (OP, Op, Plain) in [(G_ADD, Add, Sum), (G_SUB, Sub, Sub), (G_AND, And, And), (G_OR, Or, Or), (G_XOR, Xor, Xor), (G_MUL, Imul, Imul)] {
+        for (OP, Op, Plain) in [
+            (G_ADD, Add, Sum), (G_SUB, Sub, Sub), (G_AND, And, And), (G_OR, Or, Or), (G_XOR, Xor, Xor),
+            (G_MUL, Imul, Imul),
+        ] {
             (OP a (G_LOAD p _)): whole => Op~N~rm(a, address(p));
             (OP a b): any => Plain~N~rr(a, b);
         }

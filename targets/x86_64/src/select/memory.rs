@@ -30,7 +30,8 @@ select! {
     }
 
     fn indexed -> Index {
-        &(G_SHL (G_ADD i (const n: i16)) (const by @ 1..=3)) => Index { value: i, shift: by as u32, offset: i32::from(n) << by };
+        &(G_SHL (G_ADD i (const n: i16)) (const by @ 1..=3)) =>
+            Index { value: i, shift: by as u32, offset: i32::from(n) << by };
         &(G_SHL i (const by @ 1..=3)) => Index { value: i, shift: by as u32, offset: 0 };
         (G_ADD i (const n: i16)) => Index { value: i, shift: 0, offset: n.into() };
         (G_MUL i (const n @ (6 | 12 | 24 | 10 | 20 | 40 | 18 | 36 | 72))) => {

@@ -11,6 +11,11 @@ use gisel::generic::*;
 use gisel::lower::simd;
 use gisel::{Selector, Value, select};
 
+/// Orders for `pshufd`, which have two bits for each lane of the result, lowest first.
+const ODD_LANES: u8 = 0b11_11_01_01;
+const EVEN_LANES: u8 = 0b10_00;
+const HIGH_HALF: u8 = 0b11_10;
+
 select! {
     pub static RULES;
 
@@ -23,7 +28,8 @@ select! {
     (G_IMPLICIT_DEF) => Undefined128();
 
     for (N, bytes, words, doublewords, quadwords, singles, doubles) in [
-        (128, v16i8, v8i16, v4i32, v2i64, v4f32, v2f64), (256, v32i8, v16i16, v8i32, v4i64, v8f32, v4f64),
+        (128, v16i8, v8i16, v4i32, v2i64, v4f32, v2f64),
+        (256, v32i8, v16i16, v8i32, v4i64, v8f32, v4f64),
     ] {
         for (suffix, vector) in [(b, bytes), (w, words), (d, doublewords), (q, quadwords)] {
             (G_ADD x y): vector => Padd~suffix~N(x, y);
@@ -54,7 +60,8 @@ select! {
         }
         for (OP, Op, vector) in [
             (G_SHL, Psllw, words), (G_SHL, Pslld, doublewords), (G_SHL, Psllq, quadwords), (G_LSHR, Psrlw, words),
-            (G_LSHR, Psrld, doublewords), (G_LSHR, Psrlq, quadwords), (G_ASHR, Psraw, words), (G_ASHR, Psrad, doublewords),
+            (G_LSHR, Psrld, doublewords), (G_LSHR, Psrlq, quadwords), (G_ASHR, Psraw, words),
+            (G_ASHR, Psrad, doublewords),
         ] {
             (OP x n): vector if splat(n).is_some() => Op~N~i(x, splat(n).unwrap_or(0));
         }
@@ -94,13 +101,14 @@ select! {
     }
     (G_MUL x y): v4i32 => {
         let even = Pmuludq128(x, y);
-        let odd = Pmuludq128(Pshufd(x, 0xf5), Pshufd(y, 0xf5));
-        Punpckldq(Pshufd(even, 0b10_00), Pshufd(odd, 0b10_00))
+        let odd = Pmuludq128(Pshufd(x, ODD_LANES), Pshufd(y, ODD_LANES));
+        Punpckldq(Pshufd(even, EVEN_LANES), Pshufd(odd, EVEN_LANES))
     };
     (G_SIGN_BITS x: v8i16) => Pmovmskb128(Packuswb128(Psllw128i(Psrlw128i(x, 15), 7), Zero128()));
 
     (G_BUILD_VECTOR [(G_LOAD p _): i64 | ptr | f64 (G_IMPLICIT_DEF)]) => LoadF64(address(p));
-    (G_BUILD_VECTOR [(G_LOAD p _): i32 | f32 (G_IMPLICIT_DEF) (G_IMPLICIT_DEF) (G_IMPLICIT_DEF)]) => LoadF32(address(p));
+    (G_BUILD_VECTOR [(G_LOAD p _): i32 | f32 (G_IMPLICIT_DEF) (G_IMPLICIT_DEF) (G_IMPLICIT_DEF)]) =>
+        LoadF32(address(p));
     (G_BUILD_VECTOR lanes): v4f32 | v2f64 if is_first_only(lanes) => first(lanes);
     (G_BUILD_VECTOR lanes) if is_first_only(lanes) => ToXmm64(first(lanes));
     (G_BUILD_VECTOR [a b]): v2f64 => Punpcklqdq(a, b);
@@ -120,10 +128,10 @@ select! {
     (G_EXTRACT_VECTOR_ELT v (const n: u8)): i8 => Pextrw(v, n / 2);
     (G_EXTRACT_VECTOR_ELT v (const n: u8)): i16 => Pextrw(v, n);
     (G_EXTRACT_VECTOR_ELT v (const n: u8)): i32 => FromXmm32(Pshufd(v, n));
-    (G_EXTRACT_VECTOR_ELT v (const 1)): i64 | ptr => FromXmm64(Pshufd(v, 0b11_10));
+    (G_EXTRACT_VECTOR_ELT v (const 1)): i64 | ptr => FromXmm64(Pshufd(v, HIGH_HALF));
     (G_EXTRACT_VECTOR_ELT v (const n: u8)): f16 | bf16 => Psrldq(v, 2 * n);
     (G_EXTRACT_VECTOR_ELT v (const n: u8)): f32 => Pshufd(v, n);
-    (G_EXTRACT_VECTOR_ELT v (const 1)): f64 => Pshufd(v, 0b11_10);
+    (G_EXTRACT_VECTOR_ELT v (const 1)): f64 => Pshufd(v, HIGH_HALF);
     (G_EXTRACT_SUBVECTOR v 0) => v;
     (G_EXTRACT_SUBVECTOR v _) => UpperHalf(v);
     (G_CONCAT_VECTORS [low high]) => JoinHalves(low, high);
