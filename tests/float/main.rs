@@ -197,7 +197,7 @@ fn libmvec_is_within_its_four_ulps() {
         check("math.c", family(&cells), &[&["--veclib", "libmvec", "--features", "+avx2"]], "4");
     } else {
         // This is not captured, as `eprintln!` would be.
-        writeln!(std::io::stderr(), "this CPU lacks AVX2, so libmvec's 256-bit routines are not run").unwrap();
+        writeln!(std::io::stderr(), "this CPU lacks AVX2, so libmvec's 256-bit routines are not run").ok();
     }
 }
 

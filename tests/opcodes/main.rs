@@ -57,7 +57,7 @@ fn targets() -> [X86_64; 2] {
     let has_fma = is_x86_feature_detected!("fma");
     if !has_fma || !is_x86_feature_detected!("avx2") {
         // This is not captured, as `eprintln!` would be.
-        writeln!(std::io::stderr(), "this CPU lacks AVX2 or FMA, so the rules that need them are not run").unwrap();
+        writeln!(std::io::stderr(), "this CPU lacks AVX2 or FMA, so the rules that need them are not run").ok();
     }
     [X86_64::new(), X86_64::host().with_features(if has_fma { "+fma" } else { "" }).unwrap()]
 }

@@ -86,8 +86,8 @@ impl Lane {
         if excess > 0 {
             let half = x.bit(excess as u64 - 1);
             let below = x.trailing_zeros().is_some_and(|zeros| (zeros as i64) < excess - 1);
-            x = x >> excess as u64;
-            exponent = exponent + excess;
+            x >>= excess as u64;
+            exponent += excess;
             x += u32::from(match self.rounding {
                 Round::NearestTiesToEven => half && (below || x.bit(0)),
                 Round::NearestTiesToAway => half,

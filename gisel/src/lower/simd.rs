@@ -118,7 +118,7 @@ pub fn is_shift_by_constant(query: &Query) -> bool {
     in_range
         && match (splat(function, count), ty.bits()) {
             (None, _) => function.opcode(inst) == G_SHL,
-            (Some(_), 8) => ty.lanes() % 2 == 0,
+            (Some(_), 8) => ty.lanes().is_multiple_of(2),
             (Some(_), _) => function.opcode(inst) == G_ASHR,
         }
 }
