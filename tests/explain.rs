@@ -43,7 +43,7 @@ fn explain_follows_each_instruction_through_the_stages() {
     assert_in_order(&text, &["function @f", ":3: %loaded = load", "legal at", "folded into its user", ":4: %scaled"]);
     assert_in_order(
         &text,
-        &[":4: %scaled", "combine", "G_MUL", "gisel/src/combine/integer.rs", "=> %", "G_SHL", "select"],
+        &[":4: %scaled", "combine", "G_MUL", "gisel/src/optimize/combine/integer.rs", "=> %", "G_SHL", "select"],
     );
     assert_in_order(
         &text,
