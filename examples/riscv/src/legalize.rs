@@ -13,8 +13,8 @@ legalize! {
     G_SDIV | G_UDIV | G_SREM | G_UREM => custom(divide::by_constant) for i32 | i64 if divide::has_constant_divisor();
     G_SHL | G_LSHR | G_ASHR | G_SDIV | G_UDIV | G_SREM | G_UREM => legal(i32 | i64);
     G_UMULH | G_SMULH => legal(i64);
-    G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR | G_ICMP | G_SHL | G_LSHR | G_ASHR | G_CTPOP | G_CTLZ | G_CTTZ | G_BSWAP
-        | G_BITREVERSE => widen(i32, i64), narrow(i64);
+    G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR | G_ICMP | G_SHL | G_LSHR | G_ASHR | G_CTPOP | G_CTLZ | G_CTTZ
+        | G_BSWAP | G_BITREVERSE => widen(i32, i64), narrow(i64);
     G_SELECT | G_TRUNC | G_ANYEXT | G_ZEXT | G_SEXT | G_PTRTOINT | G_INTTOPTR | G_BITCAST => legal;
 
     // Floats. The math library and libgcc serve the rest, and all of f128.
@@ -30,6 +30,7 @@ legalize! {
     G_DYN_STACKALLOC => legal(i64), widen(i64);
     G_VACOPY => custom(abi::copy_list);
     G_PHI | G_FREEZE | G_BR | G_BRCOND | G_BRJT | G_BRINDIRECT | G_UNREACHABLE | G_TRAP | G_DEBUGTRAP => legal;
+    G_INVOKE | G_LANDINGPAD | G_CATCH | G_CATCH_ALL | G_FILTER | G_CLEANUP | G_TYPE_ID => legal;
     G_ENTRY | G_CALL | G_RETURN => pass(i64);
 }
 

@@ -2,7 +2,7 @@
 //!
 //! It uses only the public API of gisel. `docs/write-a-target.md` walks through it.
 //!
-//! It refuses exceptions, inline assembly, stack protectors, `musttail`, strict compares, and f16, bf16 and f80.
+//! It refuses inline assembly, `musttail`, strict compares, and f16, bf16 and f80.
 
 mod abi;
 mod emit;
@@ -12,9 +12,8 @@ mod legalize;
 mod registers;
 mod select;
 
-use gisel::native::{
-    Architecture, Assembly, CallFrameInstruction, DwarfRegister, NativeTarget, ObjectFormat, refuse_requests,
-};
+use gisel::native::features::{self, Item};
+use gisel::native::{self, Architecture, Assembly, CallFrameInstruction, NativeTarget, ObjectFormat, pseudo};
 use gisel::{Attributes, Error, Function, Module, Result, Tables, Target, Type, Vocabulary};
 use registers::*;
 use std::sync::Arc;
@@ -34,7 +33,7 @@ impl Default for Riscv {
 impl Riscv {
     /// The target, which has one set of features.
     pub fn new() -> Riscv {
-        let opcodes = instructions::ROWS.iter().map(|row| row.0);
+        let opcodes = instructions::ROWS.iter().map(|row| row.0).chain(pseudo::opcodes());
         let vocabulary = Vocabulary::default().with_opcodes(opcodes).with_registers(&[&GPR_BANK, &FPR_BANK], &NAMES);
         let tables = Tables::new("riscv64", 0)
             .with_bank(&GPR_BANK, &[Type::I1, Type::I8, Type::I16, Type::I32, Type::I64, Type::PTR])
@@ -42,6 +41,7 @@ impl Riscv {
             .with_soft_formats(&[Type::F128])
             .with_legalize(legalize::RULES)
             .with_select(select::RULES)
+            .with_select(pseudo::EXCEPTIONS)
             .with_branches(instructions::J::OPCODE, instructions::AlignLoop::OPCODE)
             .with_returns(abi::returns_fit);
         Riscv { vocabulary, tables: Arc::new(tables) }
@@ -58,13 +58,15 @@ impl Target for Riscv {
     }
 
     /// A function may ask for more extensions, which go unused, but not for fewer.
-    fn tables(&self, features: &str) -> Result<Arc<Tables>> {
-        match features.split(',').find(|feature| ["-m", "-f", "-d", "+e"].contains(feature)) {
-            Some(feature) => Err(Error::unsupported(format!("riscv64 is RV64IMFD, and cannot take `{feature}`"))),
+    fn tables(&self, list: &str) -> Result<Arc<Tables>> {
+        match features::parse(list).find(|item| matches!(item, Item::Disable("m" | "f" | "d") | Item::Enable("e"))) {
+            Some(item) => Err(Error::unsupported(format!("riscv64 is RV64IMFD, and cannot take `{item}`"))),
             None => Ok(self.tables.clone()),
         }
     }
 }
+
+const EF_RISCV_FLOAT_ABI_DOUBLE: u32 = 4;
 
 static FORMAT: ObjectFormat = ObjectFormat {
     architecture: Architecture::Riscv64,
@@ -73,13 +75,12 @@ static FORMAT: ObjectFormat = ObjectFormat {
         (4, true) => Some(emit::R_32_PCREL),
         _ => None,
     },
-    // Floats are passed in registers of 64 bits.
-    flags: 4,
+    flags: EF_RISCV_FLOAT_ABI_DOUBLE,
     paired_relocations: &[emit::R_PCREL_LO12_I],
     padding: 0,
     jumps: emit::JUMPS,
-    return_address: DwarfRegister(RA as u16),
-    initial_frame: &[CallFrameInstruction::Cfa(DwarfRegister(SP as u16), 0)],
+    return_address: frame::dwarf_name(RA.register()),
+    initial_frame: &[CallFrameInstruction::Cfa(frame::dwarf_name(SP.register()), 0)],
 };
 
 impl NativeTarget for Riscv {
@@ -88,16 +89,14 @@ impl NativeTarget for Riscv {
     }
 
     fn encode(&self, module: &Module, function: &Function, assembly: &mut Assembly) -> Result<()> {
-        emit::function(module, function, assembly)
+        let frame = frame::lay_out(function)?;
+        native::emit::function(&mut emit::Encoder(native::emit::Emitter::new(module, function, &frame, assembly)))
     }
 
     /// It never uses memory below the stack pointer, so that is the one request that it honours.
     fn accept(&self, function: &Function) -> Result<()> {
-        refuse_requests(
-            self.name(),
-            function,
-            (Attributes::REQUESTS | Attributes::PRESERVE_MOST) - Attributes::NOREDZONE,
-        )
+        let refused = (Attributes::REQUESTS | Attributes::PRESERVE_MOST) - Attributes::NOREDZONE;
+        native::refuse_requests(self.name(), function, refused)
     }
 }
 

@@ -13,16 +13,18 @@ pub const NAMES: [&str; 64] = [
     "fa6", "fa7", "fs2", "fs3", "fs4", "fs5", "fs6", "fs7", "fs8", "fs9", "fs10", "fs11", "ft8", "ft9", "ft10", "ft11",
 ];
 
-pub const ZERO: u32 = 0;
-pub const RA: u32 = 1;
-pub const SP: u32 = 2;
-pub const A0: u32 = 10;
-pub const FA0: u32 = 42;
+pub const ZERO: Gpr = Gpr(0);
+pub const RA: Gpr = Gpr(1);
+pub const SP: Gpr = Gpr(2);
+pub const TP: Gpr = Gpr(4);
+/// The frame pointer.
+pub const S0: Gpr = Gpr(8);
 /// The encoder keeps these two for offsets and jumps that do not fit one instruction.
-pub const T5: u32 = 30;
-pub const T6: u32 = 31;
-/// It anchors a frame whose stack pointer moves.
-pub const S0: Register = Register::new(8);
+pub const T5: Gpr = Gpr(30);
+pub const T6: Gpr = Gpr(31);
+/// `a0` to `a7`, and `fa0` to `fa7`.
+pub const ARGUMENTS: [Register; 8] = RegisterSet::range(10, 17).to_array();
+pub const FLOAT_ARGUMENTS: [Register; 8] = RegisterSet::range(42, 49).to_array();
 
 const SCRATCH: RegisterSet =
     RegisterSet::range(5, 7).union(RegisterSet::range(10, 17)).union(RegisterSet::range(28, 29));
@@ -39,13 +41,24 @@ pub static GPR_BANK: Bank = Bank::new("gpr", Type::I64, SCRATCH, SAVED, [Mv::OPC
 pub static FPR_BANK: Bank =
     Bank::new("fpr", Type::F64, FLOAT_SCRATCH, FLOAT_SAVED, [Fmv::OPCODE, FloadD::OPCODE, FstoreD::OPCODE]);
 
-fn encoding(operand: Operand) -> u32 {
-    Value::read(operand).index() as u32 & 31
+/// The number of `register` within its bank.
+pub fn encoding(register: Register) -> u32 {
+    register.index() as u32 % 32
 }
 
 gisel::register_classes! {
-    Gpr(u32) in GPR_BANK = encoding;
-    Fpr(u32) in FPR_BANK = encoding;
+    Gpr(u32) in GPR_BANK = |operand| Value::read(operand).register().map_or(0, encoding);
+    Fpr(u32) in FPR_BANK = |operand| Value::read(operand).register().map_or(0, encoding);
+}
+
+impl Gpr {
+    pub fn of(register: Register) -> Gpr {
+        Gpr(encoding(register))
+    }
+
+    pub const fn register(self) -> Register {
+        Register::new(self.0 as u8)
+    }
 }
 
 /// An immediate of twelve bits. The verifier, and so the rule checker, refuses any other.

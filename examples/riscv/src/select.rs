@@ -1,10 +1,12 @@
 //! The selector's rules. Within an opcode, the first that matches fires.
 
+use crate::abi::{self, Lp64d};
+use crate::frame::STACK;
 use crate::instructions::*;
-use crate::{abi, frame};
 use gisel::FloatPredicate as F;
 use gisel::IntPredicate::*;
 use gisel::generic::*;
+use gisel::native::calls;
 use gisel::native::guards::{alignment, is_near};
 use gisel::{Address, Base, Selector, Slot, Value, select};
 
@@ -38,7 +40,9 @@ select! {
         (OP a (const n @ 0..32)): i32 => Op~iw(a, n);
         (OP a (const n @ 0..64)): i64 => Op~i(a, n);
     }
-    for (OP, Op) in [(G_SHL, Sll), (G_LSHR, Srl), (G_ASHR, Sra), (G_SDIV, Div), (G_UDIV, Divu), (G_SREM, Rem), (G_UREM, Remu)] {
+    for (OP, Op) in [
+        (G_SHL, Sll), (G_LSHR, Srl), (G_ASHR, Sra), (G_SDIV, Div), (G_UDIV, Divu), (G_SREM, Rem), (G_UREM, Remu),
+    ] {
         (OP a b): i32 => Op~w(a, b);
         (OP a b) => Op(a, b);
     }
@@ -66,7 +70,9 @@ select! {
     }
     (G_LOAD p _): i1 => Lbu(address(p));
     (G_STORE a: i1 p _) => Sb(address(p), Andi(a, 1));
-    for (ty, Load, Store) in [(i8, Lb, Sb), (i16, Lh, Sh), (i32, Lw, Sw), (i64 | ptr, Ld, Sd), (f32, FloadS, FstoreS), (f64, FloadD, FstoreD)] {
+    for (ty, Load, Store) in [
+        (i8, Lb, Sb), (i16, Lh, Sh), (i32, Lw, Sw), (i64 | ptr, Ld, Sd), (f32, FloadS, FstoreS), (f64, FloadD, FstoreD),
+    ] {
         (G_LOAD p _): ty => Load(address(p));
         (G_STORE a: ty p _) => Store(address(p), a);
     }
@@ -74,7 +80,8 @@ select! {
 
     // Addresses.
     (G_FRAME_INDEX slot) if is_aligned(slot) => La(Address::new(Base::Slot(slot)));
-    (G_FRAME_INDEX slot) => And(La(Address::new(Base::Slot(slot)).plus(alignment(slot) - 1)), Li((-alignment(slot)).into()));
+    (G_FRAME_INDEX slot) =>
+        And(La(Address::new(Base::Slot(slot)).plus(alignment(slot) - 1)), Li((-alignment(slot)).into()));
     (G_GLOBAL_VALUE symbol 0) if is_near(symbol) => La(Address::new(Base::Symbol(symbol)));
     (G_GLOBAL_VALUE symbol 0) => LoadGot(symbol);
     (G_GLOBAL_VALUE symbol offset) => Add(LoadGot(symbol), Li(offset));
@@ -87,7 +94,10 @@ select! {
         (G_IMPLICIT_DEF): float => FromBits~P(Li(0));
         (G_BITCAST a: int): float => FromBits~P(a);
         (G_BITCAST a: float): int => ToBits~P(a);
-        for (OP, Op) in [(G_FADD, Fadd), (G_FSUB, Fsub), (G_FMUL, Fmul), (G_FDIV, Fdiv), (G_FMINNUM, Fmin), (G_FMAXNUM, Fmax), (G_FCOPYSIGN, Fsgnj)] {
+        for (OP, Op) in [
+            (G_FADD, Fadd), (G_FSUB, Fsub), (G_FMUL, Fmul), (G_FDIV, Fdiv), (G_FMINNUM, Fmin), (G_FMAXNUM, Fmax),
+            (G_FCOPYSIGN, Fsgnj),
+        ] {
             (OP a b): float => Op~P(a, b);
         }
         (G_FNEG a): float => Fsgnjn~P(a, a);
@@ -108,7 +118,8 @@ select! {
         for OP in [G_FCMP, G_FCMPS] {
             for (Ordered, Opposite, test) in [
                 (Oeq, Une, Feq~P(a, b)), (Olt, Uge, Flt~P(a, b)), (Ole, Ugt, Fle~P(a, b)), (Ogt, Ule, Flt~P(b, a)),
-                (Oge, Ult, Fle~P(b, a)), (One, Ueq, Or(Flt~P(a, b), Flt~P(b, a))), (Ord, Uno, And(Feq~P(a, a), Feq~P(b, b))),
+                (Oge, Ult, Fle~P(b, a)), (One, Ueq, Or(Flt~P(a, b), Flt~P(b, a))),
+                (Ord, Uno, And(Feq~P(a, a), Feq~P(b, b))),
             ] {
                 (OP F::Ordered a: float b) => test;
                 (OP F::Opposite a: float b) => Xori(test, 1);
@@ -133,12 +144,14 @@ select! {
     (G_UNREACHABLE) => Unreachable();
     (G_TRAP) => Unimp();
     (G_DEBUGTRAP) => Ebreak();
+    (G_LANDINGPAD personality) => LandingPad(personality);
+    (G_TYPE_ID symbol) => TypeNumber(symbol);
     (G_DYN_STACKALLOC size align) => Allocate(size, align);
     (G_STACKSAVE) => GetStack();
     (G_STACKRESTORE state) => SetStack(state);
-    (G_ENTRY) => custom(abi::entry());
-    (G_CALL callee _) => custom(abi::call(callee));
-    (G_RETURN _) => custom(abi::ret());
+    (G_ENTRY) => custom(calls::entry::<Lp64d>());
+    (G_CALL callee _) => custom(calls::call::<Lp64d>(callee));
+    (G_RETURN _) => custom(calls::ret::<Lp64d>());
     (G_VASTART list) => custom(abi::start_list(list));
 }
 
@@ -148,5 +161,5 @@ fn spare(s: &Selector, x: Value) -> i64 {
 }
 
 fn is_aligned(s: &Selector, slot: Slot) -> bool {
-    alignment(s, slot) as u32 <= frame::ALIGN
+    alignment(s, slot) as u32 <= STACK.align
 }

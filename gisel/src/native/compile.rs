@@ -1,7 +1,8 @@
 //! The native end of the pipeline: from selected functions to an [`Image`].
 
 use super::allocate::Allocator;
-use super::{Assembly, Image, NativeTarget, layout};
+use super::object::layout;
+use super::{Assembly, Image, NativeTarget};
 use crate::analysis::cfg::Cfg;
 use crate::pipeline::Worker;
 use crate::{Compiler, Function, Program, Result, Stage, Tables};

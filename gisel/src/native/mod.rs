@@ -1,31 +1,44 @@
-//! What targets with registers and object files share: the allocators, the assembly of functions, the image and
-//! the ELF writer.
+//! What targets with registers share, from the calling convention to the object file.
+//!
+//! A target describes itself, and this module does the work:
+//!
+//! | The target gives | The framework does |
+//! |---|---|
+//! | A [`Convention`](calls::Convention) | Lowers [`calls`], entries and returns |
+//! | A [`Dialect`](inline::Dialect) | Places the operands of [`inline`] assembly |
+//! | A table of [`features`] | Parses lists of features, and caches the tables for each set |
+//! | Banks, and the constraints in its rows | Allocates registers |
+//! | A [`Stack`](frame::Stack), and the registers to save | Lays out the [`frame`] |
+//! | An encoder that implements [`Emit`](emit::Emit) | Walks the blocks, shrink-wraps, and makes [`landing`] stubs |
+//! | An [`ObjectFormat`] | Relaxes jumps, and writes sections, unwind tables and the ELF file |
 
 mod allocate;
-mod assembly;
-mod bare;
+mod buffer;
+pub mod calls;
 mod compile;
-mod elf;
+pub mod emit;
 mod encoders;
+pub mod features;
+pub mod frame;
 pub mod guards;
-mod handlers;
-mod image;
-mod layout;
-mod section;
-mod unwind;
+pub mod inline;
+pub mod landing;
+mod object;
+pub mod pseudo;
+mod shrink_wrap;
 
-pub use assembly::{Assembly, Jumps, Label};
-pub use bare::BareBlocks;
+pub use self::object::{
+    Clause, Code, Fragment, Group, Handlers, Image, Linking, PatchSite, Place, Placement, Reference, Relocation,
+    Section, SectionKind,
+};
+pub use ::object::Architecture;
+pub use buffer::{Assembly, Jumps, Label, Mark};
 pub(crate) use compile::Workspace;
 pub use encoders::Encoders;
-pub use handlers::Clause;
-pub use image::{Code, Fragment, Handlers, Image, PatchSite, Place, Placement, Reference, Relocation};
-pub use section::{Group, Linking, Section, SectionKind};
-
-use crate::{Attributes, Error, Function, Module, Protections, Result, Target};
 pub use gimli::Register as DwarfRegister;
 pub use gimli::write::CallFrameInstruction;
-pub use object::Architecture;
+
+use crate::{Attributes, Error, Function, Module, Protections, Result, Target};
 
 /// The facts about a target that an object file needs.
 pub struct ObjectFormat {
@@ -52,7 +65,8 @@ pub trait NativeTarget: Target {
     /// The facts for object files.
     fn format(&self) -> &'static ObjectFormat;
 
-    /// Encodes `function`, which has been through allocation, into the empty `assembly`.
+    /// Encodes `function`, which has been through allocation, into the empty `assembly`. A target lays out the frame
+    /// with a [`FrameBuilder`](frame::FrameBuilder), and hands its encoder to [`emit::function`].
     fn encode(&self, module: &Module, function: &Function, assembly: &mut Assembly) -> Result<()>;
 
     /// Fails if `function` asks for something that this target does not do. By default it does none of
@@ -76,15 +90,5 @@ pub fn refuse_requests(target: &str, function: &Function, refused: Attributes) -
         Ok(())
     } else {
         Err(Error::unsupported(format!("{target} cannot honour `{}`", names.trim())))
-    }
-}
-
-impl crate::StackSlot {
-    /// How far down the frame the slot starts, if `depth` bytes are taken and the stack is aligned to `align`. A slot
-    /// that needs more alignment is padded, and its users align its address.
-    #[inline]
-    pub fn below(&self, depth: u64, align: u32) -> u64 {
-        let padding = if self.align.bytes() > align { self.align.bytes() } else { 0 };
-        (depth + self.ty.size.min(1 << 32) + u64::from(padding)).next_multiple_of(self.align.bytes().min(align).into())
     }
 }

@@ -50,11 +50,12 @@ pub mod machine {
 }
 
 use features::{Features, Host, Request};
+use gisel::native::features::TableCache;
+use gisel::native::pseudo;
 use gisel::native::{Architecture, Assembly, CallFrameInstruction, DwarfRegister, NativeTarget, ObjectFormat};
 use gisel::{Function, Module, Plugin, Protections, Result, Tables, Target, Type, Vocabulary};
 use registers::*;
-use rustc_hash::FxHashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 /// The target. One value serves any number of modules and threads.
 pub struct X86_64 {
@@ -63,7 +64,7 @@ pub struct X86_64 {
     host: Host,
     library: Option<VectorLibrary>,
     plugins: Vec<Plugin>,
-    tables: Mutex<FxHashMap<u64, Arc<Tables>>>,
+    tables: TableCache,
 }
 
 impl Default for X86_64 {
@@ -77,6 +78,7 @@ impl X86_64 {
     pub fn new() -> X86_64 {
         let vocabulary = Vocabulary::default()
             .with_opcodes(instructions::all().map(|row| row.0))
+            .with_opcodes(pseudo::opcodes())
             .with_opcodes(intrinsics::OPCODES.concat())
             .with_opcodes(abi::untracked::OPCODES.iter().copied())
             .with_registers(&BANKS, &NAMES);
@@ -86,7 +88,7 @@ impl X86_64 {
             host: Host::default(),
             library: None,
             plugins: Vec::new(),
-            tables: Mutex::default(),
+            tables: TableCache::default(),
         }
     }
 
@@ -110,7 +112,7 @@ impl X86_64 {
 
     /// Computes math opcodes on vectors by calling `library`, outside strict code.
     pub fn with_vector_library(self, library: VectorLibrary) -> X86_64 {
-        X86_64 { library: Some(library), tables: Mutex::default(), ..self }
+        X86_64 { library: Some(library), tables: TableCache::default(), ..self }
     }
 
     /// Adds the opcodes and the rules of another crate. Its rules build the instructions in [`machine`].
@@ -118,7 +120,7 @@ impl X86_64 {
         self.plugins.push(plugin);
         X86_64 {
             vocabulary: self.vocabulary.with_opcodes(plugin.opcodes().iter().copied()),
-            tables: Mutex::default(),
+            tables: TableCache::default(),
             ..self
         }
     }
@@ -137,6 +139,7 @@ impl X86_64 {
             .with_branches(instructions::Jmp::OPCODE, instructions::AlignLoop::OPCODE)
             .with_legalize(abi::untracked::LEGALIZE)
             .with_select(abi::untracked::SELECT)
+            .with_select(pseudo::EXCEPTIONS)
             .with_carriers(abi::carrier);
         let has_x87 = features.contains(Features::X87);
         tables = tables.with_returns(if has_x87 { abi::returns_fit } else { abi::returns_fit_without_x87 });
@@ -170,12 +173,13 @@ impl Target for X86_64 {
 
     fn tables(&self, features: &str) -> Result<Arc<Tables>> {
         let features = self.request.resolve(features, self.host)?;
-        let mut cache = self.tables.lock().unwrap_or_else(PoisonError::into_inner);
-        Ok(cache.entry(features.bits()).or_insert_with(|| Arc::new(self.build_tables(features))).clone())
+        Ok(self.tables.get(features.bits(), || self.build_tables(features)))
     }
 }
 
 const RETURN_ADDRESS: DwarfRegister = DwarfRegister(16);
+const WORD: i32 = emit::frame::WORD as i32;
+const INT3: u8 = 0xcc;
 
 static FORMAT: ObjectFormat = ObjectFormat {
     architecture: Architecture::X86_64,
@@ -187,12 +191,12 @@ static FORMAT: ObjectFormat = ObjectFormat {
     },
     flags: 0,
     paired_relocations: &[],
-    padding: 0xcc,
+    padding: INT3,
     jumps: emit::jumps::FORMS,
     return_address: RETURN_ADDRESS,
     initial_frame: &[
-        CallFrameInstruction::Cfa(emit::frame::DWARF_RSP, 8),
-        CallFrameInstruction::Offset(RETURN_ADDRESS, -8),
+        CallFrameInstruction::Cfa(emit::frame::dwarf_name(RSP), WORD),
+        CallFrameInstruction::Offset(RETURN_ADDRESS, -WORD),
     ],
 };
 

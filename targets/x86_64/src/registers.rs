@@ -9,6 +9,7 @@ pub const RAX: Register = Register::new(0);
 pub const RCX: Register = Register::new(1);
 pub const RDX: Register = Register::new(2);
 pub const RBX: Register = Register::new(3);
+pub const RSP: Register = Register::new(4);
 pub const RBP: Register = Register::new(5);
 pub const RSI: Register = Register::new(6);
 pub const RDI: Register = Register::new(7);
@@ -17,8 +18,12 @@ pub const R9: Register = Register::new(9);
 pub const R10: Register = Register::new(10);
 pub const R11: Register = Register::new(11);
 
+const REGISTERS_OF_A_KIND: u8 = 16;
+pub const XMM_BYTES: u32 = 16;
+pub const YMM_BYTES: u32 = 32;
+
 pub const fn xmm(number: usize) -> Register {
-    Register::new(16 + number as u8)
+    Register::new(REGISTERS_OF_A_KIND + number as u8)
 }
 
 pub const NAMES: [&str; 32] = [
@@ -48,9 +53,15 @@ pub static X87_BANK: Bank = Bank::new("x87", Type::F80, NONE, NONE, [Mov80::OPCO
 
 pub static BANKS: [&Bank; 4] = [&GPR_BANK, &XMM_BANK, &YMM_BANK, &X87_BANK];
 
+/// The number that encodes `register` among those of its kind.
+#[inline]
+pub const fn number(register: Register) -> u8 {
+    register.index() as u8 % REGISTERS_OF_A_KIND
+}
+
 #[inline]
 fn encoding(operand: Operand) -> u8 {
-    Value::read(operand).index() as u8 & 15
+    Value::read(operand).index() as u8 % REGISTERS_OF_A_KIND
 }
 
 gisel::register_classes! {

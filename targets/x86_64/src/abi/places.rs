@@ -1,15 +1,16 @@
 //! Where the System V convention puts values of register types, as LLVM has it.
 
+use crate::emit::frame::WORD;
 use crate::registers::*;
-use gisel::dsl::{Argument, Field};
-use gisel::{Align, Function, Operand, PassingFlags, Register, Type};
+use gisel::native::calls::{Piece, Place, Places};
+use gisel::{Align, Function, PassingFlags, Register, Type};
 
 pub const ARGUMENTS: [Register; 6] = [RDI, RSI, RDX, RCX, R8, R9];
-pub const VECTOR_ARGUMENTS: usize = 8;
+pub const VECTOR_ARGUMENTS: [Register; 8] = [xmm(0), xmm(1), xmm(2), xmm(3), xmm(4), xmm(5), xmm(6), xmm(7)];
+const STATIC_CHAIN: Register = R10;
 const RESULTS: [Register; 3] = [RAX, RDX, RCX];
 const VECTOR_RESULTS: usize = 4;
 const X87_RESULTS: usize = 2;
-const WORD: u32 = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Class {
@@ -26,70 +27,48 @@ pub fn class(ty: Type) -> Class {
     }
 }
 
-pub enum Place {
-    Register(Register),
-    Stack(i32),
+pub fn is_ymm(ty: Type) -> bool {
+    ty.bytes() == YMM_BYTES
 }
 
 /// Gives out the places of arguments, in order.
 #[derive(Default)]
-pub struct Places {
-    pub integers: usize,
-    pub vectors: usize,
-    pub stack: u32,
-    pub align: u32,
-    is_variadic: bool,
-    has_chain: bool,
+pub struct ArgumentPlaces {
+    has_static_chain: bool,
     /// Whether the argument before was the low half of an i128 on the stack.
     splits_on_stack: bool,
     passes_ymm: bool,
 }
 
-impl Places {
-    pub fn new(is_variadic: bool) -> Places {
-        Places { is_variadic, ..Places::default() }
-    }
-
-    /// The place of the first of `arguments`.
+impl ArgumentPlaces {
     #[inline]
-    pub fn next(&mut self, function: &Function, arguments: &[Operand]) -> Place {
-        let Argument(value, passing) = Argument::read(arguments[0]);
-        let ty = function.ty(value);
-        let is_part =
-            |at: usize| arguments.get(at).is_some_and(|&own| Argument::read(own).1.flags.contains(PassingFlags::PART));
-        if passing.flags.contains(PassingFlags::BYVAL) {
-            return self.on_stack(passing.size().max(WORD), passing.align());
+    pub fn next(&mut self, places: &mut Places, piece: &Piece) -> Place {
+        let Piece { ty, passing, .. } = *piece;
+        if piece.is(PassingFlags::BYVAL) {
+            return places.on_stack(passing.size().max(WORD), passing.align());
         }
-        match class(ty) {
-            Class::Integer if passing.flags.contains(PassingFlags::NEST) && !self.has_chain => {
-                self.has_chain = true;
-                Place::Register(R10)
+        let register = match class(ty) {
+            Class::Integer if piece.is(PassingFlags::NEST) && !self.has_static_chain => {
+                self.has_static_chain = true;
+                Some(Place::Register(STATIC_CHAIN))
             }
             // An i128 is wholly in registers or wholly on the stack.
-            Class::Integer if self.integers >= 5 && ty == Type::I64 && !is_part(0) && is_part(1) && !is_part(2) => {
+            Class::Integer if places.integers + 2 > ARGUMENTS.len() && ty == Type::I64 && piece.parts() == 2 => {
                 self.splits_on_stack = true;
-                self.on_stack(WORD, 2 * WORD)
+                Some(places.on_stack(WORD, 2 * WORD))
             }
-            Class::Integer if !std::mem::take(&mut self.splits_on_stack) && self.integers < ARGUMENTS.len() => {
-                self.integers += 1;
-                Place::Register(ARGUMENTS[self.integers - 1])
-            }
+            Class::Integer if std::mem::take(&mut self.splits_on_stack) => None,
+            Class::Integer => places.integer(&ARGUMENTS),
             // The save area has room for XMM registers only, and LLVM takes a named argument for an unnamed one.
-            Class::Vector if self.vectors < VECTOR_ARGUMENTS && !(self.is_variadic && is_ymm(ty)) => {
-                self.vectors += 1;
-                self.passes_ymm |= is_ymm(ty);
-                Place::Register(xmm(self.vectors - 1))
+            Class::Vector if places.is_variadic && is_ymm(ty) => None,
+            Class::Vector => {
+                let register = places.float(&VECTOR_ARGUMENTS);
+                self.passes_ymm |= register.is_some() && is_ymm(ty);
+                register
             }
-            _ => self.on_stack(Align::of(ty).bytes(), Align::of(ty).bytes()),
-        }
-    }
-
-    fn on_stack(&mut self, size: u32, align: u32) -> Place {
-        // A total that saturates is refused with the frame.
-        let offset = self.stack.next_multiple_of(align.max(WORD));
-        self.stack = offset.saturating_add(size).min(1 << 30).next_multiple_of(WORD);
-        self.align = self.align.max(align);
-        Place::Stack(offset as i32)
+            Class::X87 => None,
+        };
+        register.unwrap_or_else(|| places.on_stack(Align::of(ty).bytes(), Align::of(ty).bytes()))
     }
 
     pub fn crossing(&self) -> Crossing {
@@ -97,18 +76,7 @@ impl Places {
     }
 }
 
-pub fn is_ymm(ty: Type) -> bool {
-    ty.bytes() == 32
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum ResultPlace {
-    Register(Register),
-    /// The next place down the x87 stack.
-    X87,
-}
-
-/// Gives out the places of results, in order.
+/// Gives out the places of results, in order. [`Place::Custom`] is the next place down the x87 stack.
 #[derive(Default)]
 pub struct ResultPlaces {
     integers: usize,
@@ -119,7 +87,7 @@ pub struct ResultPlaces {
 impl ResultPlaces {
     /// The place of a result of type `ty`, unless the convention has none left for it.
     #[inline]
-    pub fn next(&mut self, ty: Type) -> Option<ResultPlace> {
+    pub fn next(&mut self, ty: Type) -> Option<Place> {
         // Scalars get fewer of the vector registers than vectors do.
         let registers = match ty {
             Type::F32 | Type::F64 | Type::F128 => 2,
@@ -129,32 +97,36 @@ impl ResultPlaces {
         match class(ty) {
             Class::Integer => {
                 self.integers += 1;
-                RESULTS.get(self.integers - 1).copied().map(ResultPlace::Register)
+                RESULTS.get(self.integers - 1).copied().map(Place::Register)
             }
             Class::Vector if self.vectors < registers => self.next_vector(),
             _ if matches!(ty, Type::F32 | Type::F64 | Type::F80) && self.x87 < X87_RESULTS => {
                 self.x87 += 1;
-                Some(ResultPlace::X87)
+                Some(Place::Custom)
             }
             _ => None,
         }
     }
 
-    fn next_vector(&mut self) -> Option<ResultPlace> {
+    fn next_vector(&mut self) -> Option<Place> {
         self.vectors += 1;
-        (self.vectors <= VECTOR_RESULTS).then(|| ResultPlace::Register(xmm(self.vectors - 1)))
+        (self.vectors <= VECTOR_RESULTS).then(|| Place::Register(xmm(self.vectors - 1)))
     }
 
     /// The same for legal gMIR, which may return in registers any floats that the registers can hold.
     #[inline]
-    pub fn next_legal(&mut self, ty: Type, fits_convention: bool) -> Option<ResultPlace> {
+    pub fn next_legal(&mut self, ty: Type, fits_convention: bool) -> Option<Place> {
         if fits_convention || class(ty) != Class::Vector { self.next(ty) } else { self.next_vector() }
     }
 }
 
-pub fn returns_fit(types: &[Type]) -> bool {
+pub fn all_fit(mut types: impl Iterator<Item = Type>) -> bool {
     let mut places = ResultPlaces::default();
-    types.iter().all(|&ty| places.next(ty).is_some())
+    types.all(|ty| places.next(ty).is_some())
+}
+
+pub fn returns_fit(types: &[Type]) -> bool {
+    all_fit(types.iter().copied())
 }
 
 /// The same without x87. LLVM then has places for floats that selection refuses, so they must not go through memory.
@@ -164,7 +136,7 @@ pub fn returns_fit_without_x87(types: &[Type]) -> bool {
 }
 
 /// The places of the results of a legal function.
-pub fn results_of(function: &Function) -> impl Iterator<Item = ResultPlace> {
+pub fn results_of(function: &Function) -> impl Iterator<Item = Place> {
     let (mut places, fits) = (ResultPlaces::default(), returns_fit(&function.returns));
     function.returns.iter().filter_map(move |&ty| places.next_legal(ty, fits))
 }

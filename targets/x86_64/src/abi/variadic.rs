@@ -1,28 +1,34 @@
 //! Variable arguments.
 
-use super::parameters;
-use super::places::{ARGUMENTS, Class, VECTOR_ARGUMENTS, class};
-use crate::emit::frame::SAVE_AREA;
+use super::SystemV;
+use super::places::{Class, class};
+use crate::emit::frame::{GENERAL_SAVE_SIZE, SAVE_AREA, SAVE_AREA_SIZE};
 use crate::instructions::*;
+use crate::registers::XMM_BYTES;
 use gisel::generic::{G_VAARG, G_VACOPY};
-use gisel::*;
+use gisel::native::calls;
+use gisel::{Address, Align, Base, Builder, Inst, IntPredicate, Selector, Type, Value, emit};
 
-// A `va_list` holds the offsets of the next general and vector register in the save area, the address of the next
-// stack argument, and the address of the save area.
+// The fields of a `va_list`, by the ABI's names: the offsets in the save area of the next general and the next vector
+// register, the address of the next stack argument, and the address of the save area.
+const GP_OFFSET: i32 = 0;
+const FP_OFFSET: i32 = 4;
+const OVERFLOW_ARG_AREA: i32 = 8;
+const REG_SAVE_AREA: i32 = 16;
 const LIST_SIZE: i64 = 24;
-const GENERAL_END: i32 = 8 * ARGUMENTS.len() as i32;
-const VECTOR_END: i32 = GENERAL_END + 16 * VECTOR_ARGUMENTS as i32;
+
+const WORD: i32 = crate::emit::frame::WORD as i32;
+const VECTOR: i32 = XMM_BYTES as i32;
 
 pub fn start_list(s: &mut Selector, list: Value) {
-    if !s.function().attributes.contains(Attributes::VARIADIC) {
-        s.fail(Error::invalid("G_VASTART needs a variadic function"));
-    }
-    let (named, list) = (parameters(s), Address::new(Base::Value(list)));
-    Store32i(s, list, 8 * named.integers as i32);
-    Store32i(s, list.plus(4), GENERAL_END + 16 * named.vectors as i32);
-    for (at, address) in [(8, Address::new(Base::Incoming).plus(named.stack as i32)), (16, SAVE_AREA)] {
+    let named = calls::named_parameters::<SystemV>(s);
+    let list = Address::new(Base::Value(list));
+    Store32i(s, list.plus(GP_OFFSET), WORD * named.integers as i32);
+    Store32i(s, list.plus(FP_OFFSET), GENERAL_SAVE_SIZE + VECTOR * named.floats as i32);
+    let overflow_area = Address::new(Base::Incoming).plus(named.stack as i32);
+    for (field, address) in [(OVERFLOW_ARG_AREA, overflow_area), (REG_SAVE_AREA, SAVE_AREA)] {
         let address = Lea64(s, address);
-        Store64(s, list.plus(at), address);
+        Store64(s, list.plus(field), address);
     }
 }
 
@@ -32,18 +38,24 @@ pub fn copy_list(b: &mut Builder, inst: Inst, _: Type, _: &mut Vec<Value>) {
 }
 
 pub fn next_argument(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
-    let ((list,), size) = (G_VAARG::operands(b.function(), inst, false), Align::of(ty).bytes().max(8) as i32);
-    let (cursor, step, end) = match class(ty) {
-        Class::Integer if size <= 16 => (0, size, GENERAL_END),
-        Class::Vector if size <= 16 => (4, 16, VECTOR_END),
-        _ => (0, 1, 0),
+    let (list,) = G_VAARG::operands(b.function(), inst, false);
+    let size = WORD.max(Align::of(ty).bytes() as i32);
+    // The field that counts the registers of this class, the room that the value takes there, and where they end.
+    let (field, step, end) = match class(ty) {
+        Class::Integer if size <= 2 * WORD => (GP_OFFSET, size, GENERAL_SAVE_SIZE),
+        Class::Vector if size <= VECTOR => (FP_OFFSET, VECTOR, SAVE_AREA_SIZE),
+        _ => (GP_OFFSET, 1, 0),
     };
-    let (cursor, overflow, word) = (b.offset(list, cursor), b.offset(list, 8), Align::ONE);
-    let (used, stack) = (b.load(Type::I32, cursor, word), b.load(Type::PTR, overflow, word));
+    let unaligned = Align::ONE;
+    let cursor = b.offset(list, field.into());
+    let overflow = b.offset(list, OVERFLOW_ARG_AREA.into());
+    let used = b.load(Type::I32, cursor, unaligned);
+    let stack = b.load(Type::PTR, overflow, unaligned);
     let is_saved = b.icmp(IntPredicate::Sle, used, end - step);
-    let saved = emit!(b, ptr_add(load(Type::PTR, offset(list, 16), word), zext(Type::I64, used)));
+    let save_area = emit!(b, load(Type::PTR, offset(list, REG_SAVE_AREA.into()), unaligned));
+    let saved = emit!(b, ptr_add(save_area, zext(Type::I64, used)));
     let aligned = emit!(b, ptrmask(offset(stack, (size - 1).into()), int(Type::I64, (-size).into())));
-    emit!(b, store(select(is_saved, add(used, step), used), cursor, word));
-    emit!(b, store(select(is_saved, stack, offset(aligned, size.into())), overflow, word));
-    results.push(emit!(b, load(ty, select(is_saved, saved, aligned), word)));
+    emit!(b, store(select(is_saved, add(used, step), used), cursor, unaligned));
+    emit!(b, store(select(is_saved, stack, offset(aligned, size.into())), overflow, unaligned));
+    results.push(emit!(b, load(ty, select(is_saved, saved, aligned), unaligned)));
 }

@@ -4,6 +4,7 @@ use super::frame::SCRATCH;
 use super::{Encoder, asm, draft, jumps, sequences};
 use crate::registers::{Cond, Gpr, R10, R11};
 use gisel::native::Reference;
+use gisel::native::frame::{STACK_CHECK_FAILURE, STACK_GUARD};
 use gisel::{Address, Error, StackGuard};
 
 /// Where glibc keeps the guard, from `fs`.
@@ -21,7 +22,7 @@ pub(super) fn check(e: &mut Encoder, canary: Address) {
     asm!(e; mov [SCRATCH], r10);
     load_guard(e, Gpr::of(R10));
     asm!(e; cmp r10, [canary]; mov r10, [SCRATCH]);
-    jumps::only_if(e, Cond::Ne, |e| sequences::call_to(e, Reference::External("__stack_chk_fail".into())));
+    jumps::only_if(e, Cond::Ne, |e| sequences::call_to(e, Reference::External(STACK_CHECK_FAILURE.into())));
 }
 
 fn load_guard(e: &mut Encoder, d: Gpr) {
@@ -29,7 +30,7 @@ fn load_guard(e: &mut Encoder, d: Gpr) {
     let guard = function.options.as_ref().map_or(&usual, |options| &options.guard);
     let external = |name: &str| Reference::External(name.to_owned().into());
     if guard.is_global {
-        let name = guard.symbol.as_deref().unwrap_or("__stack_chk_guard");
+        let name = guard.symbol.as_deref().unwrap_or(STACK_GUARD);
         if e.module.find(name).is_some_and(|id| e.module[id].is_near()) {
             return load_relative(e, d, external(name));
         }
@@ -39,7 +40,7 @@ fn load_guard(e: &mut Encoder, d: Gpr) {
     match guard.register.as_deref() {
         None | Some("fs") => e.raw(&[FS_PREFIX]),
         Some("gs") => e.raw(&[GS_PREFIX]),
-        Some(other) => e.check(Err(Error::unsupported(format!("x86_64 cannot take a stack guard from `{other}`")))),
+        Some(other) => e.fail(Error::unsupported(format!("x86_64 cannot take a stack guard from `{other}`"))),
     }
     match (&guard.symbol, guard.offset.unwrap_or(THREAD_GUARD)) {
         (Some(name), _) => load_relative(e, d, external(name)),

@@ -4,12 +4,13 @@
 //! dynamic condition codes. So `asm!` gives it the longest form, and [`Encoder::finish`] cuts that down.
 
 use super::Draft;
-use super::frame::Layout;
-use super::landing::Invoke;
+use super::frame::{Prologue, RED_ZONE};
 use crate::features::Features;
-use crate::registers::Cond;
-use gisel::native::{Assembly, Fragment, Label, Reference, Relocation};
-use gisel::{Address, Attributes, Base, Block, Error, Function, Inst, Module, Protections, SymbolId};
+use crate::registers::{self, Cond, number};
+use gisel::native::emit::Emitter;
+use gisel::native::{Fragment, Label, Reference, Relocation};
+use gisel::{Address, Attributes, Base, Error, Protections};
+use std::ops::{Deref, DerefMut};
 
 pub const R_64: u32 = 1;
 pub const R_PC32: u32 = 2;
@@ -23,17 +24,45 @@ pub const R_PC64: u32 = 24;
 pub const R_GOTPCRELX_BRANCH: u32 = 41;
 pub const R_GOTPCRELX: u32 = 42;
 
-pub(super) const RSP: u8 = 4;
-pub(super) const RBP: u8 = 5;
+const RSP: u8 = number(registers::RSP);
+const RBP: u8 = number(registers::RBP);
+
+// The parts of an instruction, by the names in Intel's manual.
+pub(super) const OPERAND_SIZE: u8 = 0x66;
+pub const LOCK: u8 = 0xf0;
+pub const REPNE: u8 = 0xf2;
+pub const REP: u8 = 0xf3;
+/// A REX prefix with no bit set, and the bits that tell any REX prefix.
+pub(super) const REX: u8 = 0x40;
+pub(super) const REX_MASK: u8 = 0xf0;
+const TWO_BYTE_ESCAPE: u8 = 0x0f;
+/// The bit of an opcode that makes its immediate one byte, which is extended with its sign.
+const SIGN_EXTEND_BIT: u64 = 2;
+/// The `reg` field of ModRM, and the bits of a register's number that ModRM and SIB hold.
+const REG_FIELD: u8 = 0x38;
+const LOW_BITS: u8 = 7;
+/// The values of the `mod` field.
+const NO_DISPLACEMENT: u8 = 0;
+const DISPLACEMENT_8: u8 = 0x40;
+const DISPLACEMENT_32: u8 = 0x80;
+/// The values of the `r/m` field that name no register.
+const HAS_SIB: u8 = 4;
+const RIP_RELATIVE: u8 = 5;
+/// The size of a displacement or an immediate as dynasm writes it.
+const DWORD: usize = 4;
 
 /// Encodes instructions, separated by `;`, in dynasm's syntax with four additions: `[name]` is an [`Address`],
 /// `short(name)` is an immediate in the fewest bytes, `if name:` gives a condition to a `jo`, `seto` or `cmovo`, and
 /// `wide(name):` makes an SSE instruction its 256-bit form, with that register (or 0 for none) as the extra operand.
 macro_rules! asm {
     ($e:ident; $($all:tt)*) => { asm!(@ $e [] $($all)*) };
-    (@ $e:ident [] if $condition:ident: $($rest:tt)*) => {{ $e.condition = $condition; asm!(@ $e [] $($rest)*) }};
+    (@ $e:ident [] if $condition:ident: $($rest:tt)*) => {{
+        $e.condition = $condition;
+        asm!(@ $e [] $($rest)*)
+    }};
     (@ $e:ident [] wide($extra:expr): $($rest:tt)*) => {{
-        ($e.found.ymm, $e.wide) = (true, Some($extra.into()));
+        $e.found.ymm = true;
+        $e.wide = Some($extra.into());
         asm!(@ $e [] $($rest)*)
     }};
     (@ $e:ident [$($done:tt)*] Rx($register:ident) $($rest:tt)*) => {{
@@ -56,7 +85,10 @@ macro_rules! asm {
         $e.found.ymm = true;
         asm!(@ $e [$($done)* Ry($register)] $($rest)*)
     }};
-    (@ $e:ident [$($done:tt)*] ; $($rest:tt)*) => {{ asm!(@ $e [$($done)*]); asm!(@ $e [] $($rest)*) }};
+    (@ $e:ident [$($done:tt)*] ; $($rest:tt)*) => {{
+        asm!(@ $e [$($done)*]);
+        asm!(@ $e [] $($rest)*)
+    }};
     (@ $e:ident [$($done:tt)*] $next:tt $($rest:tt)*) => { asm!(@ $e [$($done)* $next] $($rest)*) };
     (@ $e:ident [$($done:tt)*]) => {{
         let draft = $crate::emit::draft!($($done)*);
@@ -86,97 +118,90 @@ impl Memory {
     /// Puts this in place of the operand that dynasm wrote, whose displacement is at `at`. Gives the new `end`.
     #[inline]
     fn write(self, text: &mut Fragment, at: usize, end: usize) -> usize {
-        let out = &mut text.bytes[at - 2..at + 10];
-        let (register, immediate, length) = (out[0] & 0x38, [out[6], out[7], out[8], out[9]], end - at - 4);
+        // dynasm wrote ModRM, SIB and the displacement, and an immediate of up to four bytes may follow.
+        let start = at - 2;
+        let out = &mut text.bytes[start..at + 2 * DWORD + 2];
+        let (reg, immediate) = (out[0] & REG_FIELD, [out[6], out[7], out[8], out[9]]);
+        let immediate_size = end - at - DWORD;
         let used = match self {
             Memory::Registers { base, index, offset } => {
-                let (mode, size) = match i8::try_from(offset) {
-                    Ok(0) if base & 7 != RBP => (0, 0),
-                    Ok(_) => (0x40, 1),
-                    Err(_) => (0x80, 4),
+                let base = base & LOW_BITS;
+                let (mode, displacement_size) = match i8::try_from(offset) {
+                    Ok(0) if base != RBP => (NO_DISPLACEMENT, 0),
+                    Ok(_) => (DISPLACEMENT_8, 1),
+                    Err(_) => (DISPLACEMENT_32, DWORD),
                 };
-                let head = match index.or((base & 7 == RSP).then_some((RSP, 0))) {
-                    Some((index, shift)) => {
-                        (out[0], out[1]) = (mode | register | 4, shift << 6 | (index & 7) << 3 | base & 7);
-                        2
-                    }
-                    None => (out[0] = mode | register | base & 7, 1).1,
+                // `rsp` as a base needs a SIB byte, in which `rsp` as the index means none.
+                let head = if let Some((index, shift)) = index.or((base == RSP).then_some((RSP, 0))) {
+                    out[0] = mode | reg | HAS_SIB;
+                    out[1] = shift << 6 | (index & LOW_BITS) << 3 | base;
+                    2
+                } else {
+                    out[0] = mode | reg | base;
+                    1
                 };
-                out[head..][..4].copy_from_slice(&offset.to_le_bytes());
-                head + size
+                out[head..][..DWORD].copy_from_slice(&offset.to_le_bytes());
+                head + displacement_size
             }
             Memory::Relative(target, offset) => {
-                out[..5].copy_from_slice(&[register | 5, 0, 0, 0, 0]);
-                let addend = i64::from(offset) - 4 - length as i64;
-                text.relocations.push(Relocation { offset: at as u64 - 1, kind: R_PC32, target, addend });
-                5
+                out[..1 + DWORD].copy_from_slice(&[reg | RIP_RELATIVE, 0, 0, 0, 0]);
+                let addend = i64::from(offset) - (DWORD + immediate_size) as i64;
+                text.relocations.push(Relocation { offset: start as u64 + 1, kind: R_PC32, target, addend });
+                1 + DWORD
             }
         };
-        out[used..][..4].copy_from_slice(&immediate);
-        at - 2 + used + length
+        out[used..][..DWORD].copy_from_slice(&immediate);
+        start + used + immediate_size
     }
 }
 
 pub struct Encoder<'a> {
-    pub(super) module: &'a Module,
-    pub(super) function: &'a Function,
-    pub(super) out: &'a mut Assembly,
-    pub(super) layout: &'a Layout,
+    emitter: Emitter<'a>,
+    pub(super) prologue: Prologue,
     pub(super) assumed: Needs,
     pub found: Needs,
-    pub(super) fault: Option<Error>,
-    pub(super) block: Block,
-    pub(super) inst: Inst,
-    /// What comes after the current block.
-    pub(super) following: Option<Label>,
-    /// Whether the current block runs with no frame.
-    pub(super) is_bare: bool,
-    /// Where a bare block goes to reach one that is not.
-    pub(super) detours: Vec<(Block, Label)>,
-    pub(super) invokes: Vec<Invoke>,
     /// Whether the targets of indirect branches need a mark.
     pub(super) tracks_branches: bool,
     /// The function's own retpoline.
     pub(super) thunk: Option<Label>,
-    // The instruction that is being written.
-    memory: Option<Memory>,
 
+    // The rest describes the instruction that is being written.
+    memory: Option<Memory>,
     pub condition: Cond,
     /// Without a REX prefix, byte registers 4 to 7 are `ah` to `bh`.
     pub keeps_rex: bool,
-    /// Whether the immediate fits the byte form, whose opcode has bit 1 set.
+    /// Whether the immediate fits the byte form.
     pub is_short: bool,
     pub is_sse: bool,
     pub wide: Option<u8>,
 }
 
+impl<'a> Deref for Encoder<'a> {
+    type Target = Emitter<'a>;
+
+    #[inline]
+    fn deref(&self) -> &Emitter<'a> {
+        &self.emitter
+    }
+}
+
+impl DerefMut for Encoder<'_> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.emitter
+    }
+}
+
 impl<'a> Encoder<'a> {
-    pub(super) fn new(
-        module: &'a Module,
-        function: &'a Function,
-        layout: &'a Layout,
-        assumed: Needs,
-        out: &'a mut Assembly,
-    ) -> Self {
+    pub(super) fn new(emitter: Emitter<'a>, prologue: Prologue, assumed: Needs) -> Self {
         Encoder {
-            module,
-            function,
-            out,
-            layout,
+            tracks_branches: emitter.module.protections.contains(Protections::BRANCHES),
+            emitter,
+            prologue,
             assumed,
             found: assumed,
-            fault: None,
-            block: Function::ENTRY,
-            inst: Inst::default(),
-            following: None,
-            is_bare: false,
-            detours: Vec::new(),
-            invokes: Vec::new(),
-            tracks_branches: module.protections.contains(Protections::BRANCHES),
             thunk: None,
-
             memory: None,
-
             condition: Cond::O,
             keeps_rex: false,
             is_short: false,
@@ -197,28 +222,28 @@ impl<'a> Encoder<'a> {
 
     /// Notes the memory operand of the next instruction, and gives the base and the index that dynasm should see.
     #[inline]
-    pub fn address(&mut self, address: Address) -> (u8, u8) {
-        let index = address.index().map(|(index, shift)| (index.index() as u8 & 15, shift as u8));
-        let (base, offset) = match address.base() {
-            Base::Value(base) => (base.index() as u8 & 15, 0),
-            Base::Slot(slot) => self.layout.locate(self.layout.slots[slot.index()], self.is_bare),
-            Base::Incoming => self.layout.locate(0, self.is_bare),
-            Base::Outgoing if address.offset < 0 && self.function.attributes.contains(Attributes::NOREDZONE) => {
-                self.found.scratch = true;
-                self.layout.locate(self.layout.scratch.unwrap_or(0), self.is_bare)
-            }
-            Base::Outgoing => (RSP, 0),
+    pub fn address(&mut self, mut address: Address) -> (u8, u8) {
+        let index = address.index().map(|(index, shift)| (index.register().map_or(0, number), shift as u8));
+        match address.base() {
             Base::Symbol(symbol) => {
                 let target = self.symbol(symbol);
                 return self.relative(target, address.offset);
             }
             Base::Literal(literal) => return self.relative(self.out.literal(literal), address.offset),
-        };
-        if index.is_some_and(|(index, _)| index == RSP) {
-            self.fault = Some(Error::invalid("rsp cannot be an index"));
+            Base::Outgoing if address.offset < 0 && self.function.attributes.contains(Attributes::NOREDZONE) => {
+                // If the frame has no scratch area yet, the function is encoded again with one.
+                self.found.scratch = true;
+                address = self.frame.scratch.map_or(address, |scratch| scratch.plus(RED_ZONE + address.offset));
+            }
+            _ => {}
         }
-        self.memory = Some(Memory::Registers { base, index, offset: address.offset.wrapping_add(offset) });
-        (base, index.map_or(0, |index| index.0))
+        let (base, offset) = self.locate(address.base()).unwrap_or((registers::RSP, 0));
+        if index.is_some_and(|(index, _)| index == RSP) {
+            self.fail(Error::invalid("rsp cannot be an index"));
+        }
+        let (base, offset) = (number(base), address.offset.wrapping_add(offset));
+        self.memory = Some(Memory::Registers { base, index, offset });
+        (base, index.map_or(0, |(index, _)| index))
     }
 
     fn relative(&mut self, target: Reference, offset: i32) -> (u8, u8) {
@@ -226,42 +251,38 @@ impl<'a> Encoder<'a> {
         (0, 0)
     }
 
-    /// A reference to the one address of `symbol`.
-    pub fn symbol(&mut self, symbol: SymbolId) -> Reference {
-        if self.module[symbol].thread_local {
-            self.fault = Some(Error::invalid("the address of a thread-local variable needs G_THREAD_LOCAL"));
-        }
-        Reference::Symbol(symbol)
-    }
-
     /// Makes the last four bytes a hole for the distance from their end to `target`.
     pub fn relocate(&mut self, kind: u32, target: Reference) {
-        let offset = self.offset() as u64 - 4;
-        self.out.text.relocations.push(Relocation { offset, kind, target, addend: -4 });
+        let offset = (self.offset() - DWORD) as u64;
+        self.out.text.relocations.push(Relocation { offset, kind, target, addend: -(DWORD as i64) });
     }
 
     /// Appends the shortest form of `draft`.
     pub fn finish(&mut self, Draft { mut bytes, mut length, mut displacement }: Draft) {
         let byte = |bytes: u128, at: u8| (bytes as u64).wrapping_shr(8 * u32::from(at)) as u8;
+        // The position of the opcode, once the prefixes have been passed.
         let mut opcode = 0;
-        while matches!(byte(bytes, opcode), 0x66 | 0xf0 | 0xf2 | 0xf3) {
+        while matches!(byte(bytes, opcode), OPERAND_SIZE | LOCK | REPNE | REP) {
             opcode += 1;
         }
-        if !std::mem::take(&mut self.keeps_rex) && byte(bytes, opcode) == 0x40 {
+        if !std::mem::take(&mut self.keeps_rex) && byte(bytes, opcode) == REX {
             let prefixes = u128::from(!(u64::MAX << (8 * opcode)));
-            (bytes, length, displacement) =
-                (bytes >> 8 & !prefixes | bytes & prefixes, length - 1, displacement.wrapping_sub(1));
+            bytes = bytes >> 8 & !prefixes | bytes & prefixes;
+            length -= 1;
+            displacement = displacement.wrapping_sub(1);
         } else {
-            opcode += u8::from(byte(bytes, opcode) & 0xf0 == 0x40);
+            opcode += u8::from(byte(bytes, opcode) & REX_MASK == REX);
         }
         if std::mem::take(&mut self.is_short) {
-            (bytes, length) = (bytes | u128::from(2u64 << (8 * opcode)), length - 3);
+            bytes |= u128::from(SIGN_EXTEND_BIT << (8 * opcode));
+            length -= DWORD as u8 - 1;
         }
         if self.condition != Cond::O {
-            opcode += u8::from(byte(bytes, opcode) == 0x0f);
-            bytes |= u128::from((std::mem::replace(&mut self.condition, Cond::O) as u64) << (8 * opcode));
+            opcode += u8::from(byte(bytes, opcode) == TWO_BYTE_ESCAPE);
+            bytes |= u128::from((self.condition as u64) << (8 * opcode));
+            self.condition = Cond::O;
         }
-        let (start, text) = (self.offset(), &mut self.out.text);
+        let (start, text) = (self.offset(), &mut self.emitter.out.text);
         // The window has room past the instruction, so that its parts can be written as whole words.
         text.bytes.extend_from_slice([bytes.to_le_bytes(), [0; 16]].as_flattened());
         let mut end = start + usize::from(length);
@@ -273,20 +294,6 @@ impl<'a> Encoder<'a> {
         if std::mem::take(&mut self.is_sse) && (self.assumed.ymm || self.wide.is_some()) {
             super::vex::convert(text, start, self.wide.take());
         }
-    }
-
-    /// Keeps the error of `result`, for the current instruction to fail with.
-    pub fn check(&mut self, result: gisel::Result<()>) {
-        self.fault = self.fault.take().or(result.err());
-    }
-
-    pub fn function(&self) -> &'a Function {
-        self.function
-    }
-
-    /// The labels and the padding, for inline assembly.
-    pub fn assembly(&mut self) -> &mut Assembly {
-        self.out
     }
 
     /// Appends an instruction that dynasm does not have.

@@ -1,10 +1,11 @@
 //! What hardening and tracing add at a function's entry, at its indirect branches and at its returns.
 
 use super::{Encoder, R_PLT32, asm, draft, frame, jumps, sequences};
-use crate::abi::{self, ResultPlace};
+use crate::abi;
 use crate::features::*;
 use crate::registers::*;
-use gisel::native::{CallFrameInstruction as Unwind, Label, Reference};
+use gisel::native::calls::Place;
+use gisel::native::{CallFrameInstruction as Unwind, Mark, Reference};
 use gisel::{Address, Attributes, Base, Error, Operand, Protections, Register, RegisterSet, ZeroedRegisters};
 use iced_x86::{Code, Instruction};
 
@@ -14,6 +15,9 @@ const NOP: u8 = 0x90;
 const ENDBR64: [u8; 4] = [0xf3, 0x0f, 0x1e, 0xfa];
 const RETURN_THUNK: &str = "__x86_return_thunk";
 const X87_REGISTERS: usize = 8;
+/// The size of the short jump that a hot patch writes over the entry.
+const HOTPATCH_SIZE: u16 = 2;
+const WORD: i32 = frame::WORD as i32;
 const TOP: Address = Address::new(Base::Outgoing);
 
 /// The note that tells the linker which of Intel's control-flow checks the code is ready for.
@@ -42,14 +46,16 @@ pub(super) fn entry(e: &mut Encoder) {
     if !attributes.contains(Attributes::UNTRACKED) {
         mark_target(e);
     }
-    let mut nops = if attributes.contains(Attributes::HOTPATCH) { 2 } else { 0 };
-    if let Some(options) = &e.function.options {
+    let mut nops = if attributes.contains(Attributes::HOTPATCH) { HOTPATCH_SIZE } else { 0 };
+    let function = e.function;
+    if let Some(options) = &function.options {
         e.out.prefix.resize(options.prefix_nops.into(), NOP);
         e.out.prefix.extend(&options.prefix);
         if options.prefix_nops > 0 {
-            e.out.patch_site = Some(-(e.out.prefix.len() as i32));
+            let back = e.offset() + e.out.prefix.len();
+            e.out.mark(Mark::PatchSite(back as u32));
         } else if options.entry_nops > 0 {
-            e.out.patch_site = Some(e.offset() as i32);
+            e.out.mark(Mark::PatchSite(0));
         }
         nops = options.entry_nops.max(nops);
     }
@@ -95,7 +101,8 @@ pub(super) fn through_thunk(e: &mut Encoder, kind: u32) {
         }
         e.relocate(R_PLT32, Reference::External("__x86_indirect_thunk_r11".into()));
     } else {
-        let thunk = *e.thunk.get_or_insert_with(|| e.out.label());
+        let thunk = e.thunk.unwrap_or_else(|| e.out.label());
+        e.thunk = Some(thunk);
         e.out.jump(kind, thunk);
     }
     if kind == jumps::ALWAYS {
@@ -107,7 +114,7 @@ pub(super) fn through_thunk(e: &mut Encoder, kind: u32) {
 fn capture_speculation(e: &mut Encoder) {
     let after = e.out.label();
     e.out.jump(jumps::CALL, after);
-    let capture: Label = e.out.label();
+    let capture = e.out.label();
     asm!(e; pause; lfence);
     e.out.jump(jumps::ALWAYS, capture);
     e.out.bind(after);
@@ -116,11 +123,11 @@ fn capture_speculation(e: &mut Encoder) {
 /// The function's own retpoline, if any of its branches needs one.
 pub(super) fn thunk(e: &mut Encoder) {
     let Some(thunk) = e.thunk else { return };
-    frame::describe(e, true);
-    e.out.note(Unwind::Cfa(frame::DWARF_RSP, 8));
+    e.set_has_frame(false);
+    e.out.note(Unwind::Cfa(frame::dwarf_name(RSP), WORD));
     e.out.bind(thunk);
     capture_speculation(e);
-    e.out.note(Unwind::CfaOffset(16));
+    e.out.note(Unwind::CfaOffset(2 * WORD));
     asm!(e; mov [TOP], r11; ret);
     trap_if(e, Features::TRAP_AFTER_RETURNS);
 }
@@ -172,7 +179,7 @@ pub fn jump(e: &mut Encoder, target: Target) {
             Target::Memory(m) => asm!(e; push QWORD [m]),
         }
         capture_speculation(e);
-        asm!(e; lea rsp, [TOP.plus(8)]; ret);
+        asm!(e; lea rsp, [TOP.plus(WORD)]; ret);
         return trap_if(e, Features::TRAP_AFTER_RETURNS);
     }
     match target {
@@ -193,7 +200,8 @@ pub(super) fn table_jump(e: &mut Encoder, address: Gpr) {
 /// Clears the registers that the function asks for, but for those that the current return or tail call passes on.
 #[inline]
 pub(super) fn zero_registers(e: &mut Encoder) {
-    if let Some(options) = e.function.options.as_ref().filter(|options| !options.zeroed.is_empty()) {
+    let function = e.function;
+    if let Some(options) = function.options.as_ref().filter(|options| !options.zeroed.is_empty()) {
         zero(e, options.zeroed);
     }
 }
@@ -203,11 +211,9 @@ fn zero(e: &mut Encoder, zeroed: ZeroedRegisters) {
     let (function, is_for_arguments) = (e.function, zeroed.contains(ZeroedRegisters::ARGUMENTS));
     let is_live = |register: Register| {
         let holds = |operand: &Operand| operand.value().and_then(gisel::Value::register) == Some(register);
-        function.operands(e.inst).iter().any(holds)
+        function.operands(e.inst()).iter().any(holds)
     };
-    let is_argument = |register: Register| {
-        abi::ARGUMENTS.contains(&register) || (0..abi::VECTOR_ARGUMENTS).any(|number| register == xmm(number))
-    };
+    let is_argument = |register| abi::ARGUMENTS.contains(&register) || abi::VECTOR_ARGUMENTS.contains(&register);
     let (used, preserved) = (frame::touched(function).union(RegisterSet::of(&[R11])), abi::also_preserved(function));
     let is_wanted = |&register: &Register| {
         let class = if VECTORS.contains(register) { ZeroedRegisters::FLOAT } else { ZeroedRegisters::GENERAL };
@@ -217,7 +223,7 @@ fn zero(e: &mut Encoder, zeroed: ZeroedRegisters) {
             && !(preserved.contains(register) || is_live(register))
     };
     for register in VOLATILE.iter().filter(is_wanted).collect::<Vec<_>>() {
-        let number = register.index() as u8 & 15;
+        let number = number(register);
         match VECTORS.contains(register) {
             false => asm!(e; xor Rd(number), Rd(number)),
             true if e.has(AVX) => e.finish(draft!(vxorps Rx(number), Rx(number), Rx(number))),
@@ -228,12 +234,16 @@ fn zero(e: &mut Encoder, zeroed: ZeroedRegisters) {
     if is_for_arguments {
         return;
     } else if e.has(Features::EGPR) && !zeroed.contains(ZeroedRegisters::USED) {
-        e.check(Err(Error::unsupported("x86_64 cannot clear the registers of the feature `egpr`")));
+        e.fail(Error::unsupported("x86_64 cannot clear the registers of the feature `egpr`"));
     }
     if zeroed.contains(ZeroedRegisters::FLOAT) && e.has(Features::X87) {
-        let free = X87_REGISTERS - abi::results_of(function).filter(|&place| place == ResultPlace::X87).count();
-        (0..free).for_each(|_| asm!(e; fldz));
-        (0..free).for_each(|_| asm!(e; fstp st0));
+        let free = X87_REGISTERS - abi::results_of(function).filter(|&place| place == Place::Custom).count();
+        for _ in 0..free {
+            asm!(e; fldz);
+        }
+        for _ in 0..free {
+            asm!(e; fstp st0);
+        }
     }
     if zeroed.contains(ZeroedRegisters::FLOAT) && e.has(ZMM) {
         zero_avx512_registers(e);

@@ -2,32 +2,46 @@
 
 use super::{Encoder, R_PC32, asm, draft, hardening};
 use crate::registers::*;
+use gisel::Block;
 use gisel::native::Jumps;
-use gisel::{Address, Base, Block, Value};
+use gisel::native::emit::Emit;
 
 /// The kind of a jump with no condition. The others have the numbers of their conditions.
 pub const ALWAYS: u32 = 16;
 /// The kind of a call of a label.
 pub const CALL: u32 = 17;
 
-pub const FORMS: Jumps = Jumps {
-    size: |kind, distance| match distance {
-        -126..=129 if kind != CALL => 2,
-        _ => 5 + u8::from(kind < ALWAYS),
-    },
-    write: |bytes, kind, distance, size| {
-        let [low, rest @ ..] = (distance - i32::from(size)).to_le_bytes();
-        match (kind, size) {
-            (ALWAYS, 2) => return bytes.extend([0xeb, low]),
-            (_, 2) => return bytes.extend([0x70 + kind as u8, low]),
-            (ALWAYS, _) => bytes.extend([0xe9, low]),
-            (CALL, _) => bytes.extend([0xe8, low]),
-            _ => bytes.extend([0x0f, 0x80 + kind as u8, low]),
-        }
-        bytes.extend(rest);
-    },
-    pad: |bytes, size| nops(bytes, size.into()),
-};
+/// The sizes of a jump with a distance of one byte, and of one with four but no condition.
+const SHORT: u8 = 2;
+const NEAR: u8 = 5;
+/// The alignment of the top of a loop.
+const LOOP_ALIGN: u8 = 16;
+
+pub const FORMS: Jumps = Jumps { size, write, pad: |bytes, size| nops(bytes, size.into()) };
+
+fn size(kind: u32, distance: i32) -> u8 {
+    let is_short = kind != CALL && i8::try_from(distance.wrapping_sub(SHORT.into())).is_ok();
+    if is_short { SHORT } else { NEAR + u8::from(kind < ALWAYS) }
+}
+
+fn write(bytes: &mut Vec<u8>, kind: u32, distance: i32, size: u8) {
+    const JMP_SHORT: u8 = 0xeb;
+    const JCC_SHORT: u8 = 0x70;
+    const JMP_NEAR: u8 = 0xe9;
+    const CALL_NEAR: u8 = 0xe8;
+    const JCC_NEAR: [u8; 2] = [0x0f, 0x80];
+    let from_end = distance - i32::from(size);
+    if size == SHORT {
+        let opcode = if kind == ALWAYS { JMP_SHORT } else { JCC_SHORT + kind as u8 };
+        return bytes.extend([opcode, from_end as u8]);
+    }
+    match kind {
+        ALWAYS => bytes.push(JMP_NEAR),
+        CALL => bytes.push(CALL_NEAR),
+        _ => bytes.extend([JCC_NEAR[0], JCC_NEAR[1] + kind as u8]),
+    }
+    bytes.extend(from_end.to_le_bytes());
+}
 
 /// Appends no-operations of `size` bytes in all.
 #[inline]
@@ -53,26 +67,21 @@ const NOPS: [&[u8]; 9] = [
 ];
 
 pub fn align(e: &mut Encoder) {
-    e.out.align(16);
+    e.out.align(LOOP_ALIGN);
 }
 
 pub fn jump(e: &mut Encoder, to: Block) {
-    let to = e.target(to);
-    if e.following != Some(to) {
-        e.out.jump(ALWAYS, to);
-    }
+    e.jump(to);
 }
 
 pub fn branch(e: &mut Encoder, condition: Cond, yes: Block, no: Block) {
-    let (condition, yes, no) =
-        if e.following == Some(e.target(yes)) { (condition.inverse(), no, yes) } else { (condition, yes, no) };
-    e.out.jump(condition as u32, e.target(yes));
-    jump(e, no);
+    e.branch(condition as u32, condition.inverse() as u32, yes, no);
 }
 
 /// Goes to `yes` if either condition holds.
 pub fn branch_on_either(e: &mut Encoder, first: Cond, second: Cond, yes: Block, no: Block) {
-    e.out.jump(first as u32, e.target(yes));
+    let label = e.label_of(yes);
+    e.out.jump(first as u32, label);
     branch(e, second, yes, no);
 }
 
@@ -86,10 +95,10 @@ pub fn only_if(e: &mut Encoder, condition: Cond, body: impl FnOnce(&mut Encoder)
 
 /// Jumps through a table of distances from its own start. It overwrites `r10` and `r11`.
 pub fn through_table(e: &mut Encoder, index: Gpr, targets: impl Iterator<Item = Block>) {
-    let targets: Vec<_> = targets.map(|block| e.target(block)).collect();
-    let table = e.out.jump_table(targets);
+    let table = e.jump_table(targets);
     e.finish(draft!(lea r11, [rip + 0]));
     e.relocate(R_PC32, table);
-    asm!(e; movsxd r10, DWORD [Address::new(Base::Value(Value::physical(R11))).indexed(index.value(), 2)]; add r10, r11);
+    let entry = Gpr::of(R11).pointee().indexed(index.value(), size_of::<i32>().ilog2());
+    asm!(e; movsxd r10, DWORD [entry]; add r10, r11);
     hardening::table_jump(e, Gpr::of(R10));
 }

@@ -1,4 +1,4 @@
-//! Encoding of allocated functions. Each instruction's row has its bytes, and this walks the blocks.
+//! Encoding of allocated functions. The framework walks the blocks, and each instruction's row has its bytes.
 
 mod canary;
 mod draft;
@@ -14,24 +14,24 @@ pub mod widening;
 pub use draft::*;
 pub use encoder::*;
 
-use crate::instructions::{self, is_tail_call};
-use gisel::native::{Assembly, BareBlocks, Encoders, Label};
-use gisel::{Block, Error, Function, Inst, Module, Opcode, Operand, Result};
-use rustc_hash::FxHashSet;
+use crate::instructions::{self, Pop80};
+use gisel::native::emit::{Emit, Emitter, Encode};
+use gisel::native::{Assembly, Encoders, emit};
+use gisel::{Address, Function, Module, Opcode, Operand, Result};
 use std::sync::LazyLock;
 
-type Encode = fn(&mut Encoder, &[Operand], &[Operand]);
-pub type Row = (Opcode, Encode);
+type AnyEncode = fn(&mut Encoder, &[Operand], &[Operand]);
+pub type Row = (Opcode, AnyEncode);
 
-static ENCODERS: LazyLock<Encoders<Encode>> = LazyLock::new(|| Encoders::new(instructions::all()));
+static ENCODERS: LazyLock<Encoders<AnyEncode>> = LazyLock::new(|| Encoders::new(instructions::all()));
 
 pub fn function(module: &Module, function: &Function, out: &mut Assembly) -> Result<()> {
     // What the instructions need is only known once they are encoded, so a wrong guess costs a second pass.
     let mut assumed = Needs { calls: function.frame.align > 0, ..Needs::default() };
     loop {
-        let layout = frame::Layout::new(function, assumed, out)?;
-        let mut encoder = Encoder::new(module, function, &layout, assumed, out);
-        encoder.body()?;
+        let (layout, prologue) = frame::lay_out(function, assumed, out)?;
+        let mut encoder = Encoder::new(Emitter::new(module, function, &layout, out), prologue, assumed);
+        emit::function(&mut encoder)?;
         if encoder.found == assumed {
             return Ok(());
         }
@@ -40,75 +40,49 @@ pub fn function(module: &Module, function: &Function, out: &mut Assembly) -> Res
     }
 }
 
-impl Encoder<'_> {
-    fn body(&mut self) -> Result<()> {
-        let function = self.function;
-        let bare = self
-            .layout
-            .can_wait
-            .then(|| BareBlocks::find(function, crate::registers::PRESERVED))
-            .flatten()
-            .unwrap_or_default();
-        self.detours = bare.entrances.iter().chain(&bare.exits).map(|&block| (block, self.out.label())).collect();
-        let entrance =
-            |e: &Self, block| e.detours[..bare.entrances.len()].iter().find(|own| own.0 == block).map(|own| own.1);
-        let marked: FxHashSet<Block> =
-            function.labels.iter().filter(|_| self.tracks_branches).map(|own| own.1).collect();
-        self.is_bare = true;
+impl<'a> Emit<'a> for Encoder<'a> {
+    const TARGET: &'static str = "x86_64";
+    const JUMP: u32 = jumps::ALWAYS;
+
+    #[inline]
+    fn encoders() -> impl Fn(Opcode) -> Option<Encode<Self>> {
+        let encoders = &*ENCODERS;
+        |opcode| encoders.get(opcode).map(|encode| encode as Encode<Self>)
+    }
+
+    fn prologue(&mut self) {
+        frame::prologue(self);
+    }
+
+    fn epilogue(&mut self) {
+        frame::epilogue(self);
+    }
+
+    fn start(&mut self) {
         hardening::entry(self);
-        if !bare.contains(Function::ENTRY) {
-            frame::prologue(self);
-        }
-        for block in function.blocks() {
-            if let Some(label) = entrance(self, block) {
-                frame::describe(self, true);
-                self.out.bind(label);
-                frame::prologue(self);
-            }
-            frame::describe(self, bare.contains(block));
-            self.out.bind(block.into());
-            if self.tracks_branches && marked.contains(&block) {
-                hardening::mark_target(self);
-            }
-            self.following = function.next_block(block).map(|next| entrance(self, next).unwrap_or(next.into()));
-            self.run(block, function.insts(block))?;
-        }
-        self.following = None;
-        self.landings()?;
-        for &block in &bare.exits {
-            frame::describe(self, true);
-            self.out.bind(self.target(block));
-            self.run(block, function.insts(block))?;
-        }
+    }
+
+    fn end(&mut self) {
         hardening::thunk(self);
-        Ok(())
     }
 
-    #[inline]
-    fn run(&mut self, block: Block, insts: impl Iterator<Item = Inst>) -> Result<()> {
-        let (function, encoders) = (self.function, &*ENCODERS);
-        self.block = block;
-        for inst in insts {
-            let opcode = function.opcode(inst);
-            self.inst = inst;
-            match encoders.get(opcode) {
-                Some(encode) => encode(self, function.results(inst), function.operands(inst)),
-                _ => self.fault = Some(Error::invalid(format!("{opcode} is no instruction of x86_64"))),
-            }
-            if self.fault.is_some()
-                && let Some(fault) = self.fault.take()
-            {
-                return Err(fault.at(function.location(inst)));
-            } else if is_tail_call(opcode) {
-                break;
-            }
-        }
-        Ok(())
+    fn branch_target(&mut self) {
+        hardening::mark_target(self);
     }
 
-    /// Where a jump from the current block to `block` goes.
-    #[inline]
-    fn target(&self, block: Block) -> Label {
-        self.detours.iter().find(|own| own.0 == block && self.is_bare).map_or(block.into(), |own| own.1)
+    fn store_canary(&mut self, canary: Address) {
+        canary::store(self, canary);
+    }
+
+    fn check_canary(&mut self, canary: Address) {
+        canary::check(self, canary);
+    }
+
+    fn save_exception(&mut self) {
+        landing::save_exception(self);
+    }
+
+    fn needs_normal_return(opcode: Opcode) -> bool {
+        opcode == Pop80::OPCODE
     }
 }

@@ -2,7 +2,7 @@
 
 use super::frame::SCRATCH;
 use super::jumps::only_if;
-use super::{Encoder, asm, draft, hardening, jumps, landing};
+use super::{Encoder, asm, draft, hardening, jumps};
 use super::{R_GOTPCREL, R_GOTPCRELX, R_GOTPCRELX_BRANCH, R_GOTTPOFF, R_PLT32, R_TLSGD, R_TPOFF32};
 use crate::features::Features;
 use crate::instructions::*;
@@ -11,12 +11,19 @@ use gisel::dsl::Field;
 use gisel::native::{Reference, Relocation};
 use gisel::{Address, Attributes, External, Opcode, Operand, SymbolId, TlsModel};
 
+/// How many moves are searched for a reader of the flags. Past that, the flags count as live.
+const MAX_MOVES: usize = 24;
+/// The bits of the x87 control word that make it round towards zero.
+const ROUND_TOWARDS_ZERO: i32 = 0xc00;
+/// The W bit, in the third byte of a three-byte VEX prefix.
+const VEX_W: u8 = 0x80;
+
 pub fn nothing(_: &mut Encoder) {}
 
 /// Whether the condition flags are yet to be read. Only moves come between a rule's setting and reading them.
 fn flags_live(e: &Encoder) -> bool {
-    let later = std::iter::successors(e.function.next(e.inst), |&inst| e.function.next(inst));
-    later.map(|inst| e.function.opcode(inst)).take(24).find(|&opcode| !is_move(opcode)).is_none_or(reads_flags)
+    let later = std::iter::successors(e.function.next(e.inst()), |&inst| e.function.next(inst));
+    later.map(|inst| e.function.opcode(inst)).take(MAX_MOVES).find(|&opcode| !is_move(opcode)).is_none_or(reads_flags)
 }
 
 pub fn constant(e: &mut Encoder, d: Gpr, number: i64) {
@@ -60,7 +67,7 @@ pub fn unless_tested(e: &mut Encoder, a: Gpr, bits: u32, test: impl FnOnce(&mut 
         let own = Operand::Value(a.value());
         setters.contains(&function.opcode(inst)) && function.results(inst) == [own] && function.operands(inst)[0] == own
     };
-    if !(function.next(e.inst).is_some_and(is_zero_test) && function.previous(e.inst).is_some_and(sets)) {
+    if !(function.next(e.inst()).is_some_and(is_zero_test) && function.previous(e.inst()).is_some_and(sets)) {
         test(e);
     }
 }
@@ -69,7 +76,11 @@ macro_rules! sums {
     ($($registers:ident $immediate:ident $memory:ident $R:ident;)*) => {$(
         pub fn $registers(e: &mut Encoder, d: Gpr, a: Gpr, b: Gpr) {
             let other = if d == a { b } else { a };
-            if d == a || d == b { asm!(e; add $R(d), $R(other)) } else { asm!(e; lea $R(d), [a.pointee().indexed(b.value(), 0)]) }
+            if d == a || d == b {
+                asm!(e; add $R(d), $R(other));
+            } else {
+                asm!(e; lea $R(d), [a.pointee().indexed(b.value(), 0)]);
+            }
         }
 
         pub fn $immediate(e: &mut Encoder, d: Gpr, a: Gpr, n: i32) {
@@ -82,7 +93,11 @@ macro_rules! sums {
         }
 
         pub fn $memory(e: &mut Encoder, d: Gpr, a: Gpr, m: Address) {
-            if d == a { asm!(e; add $R(d), [m]) } else { asm!(e; mov $R(d), [m]; add $R(d), $R(a)) }
+            if d == a {
+                asm!(e; add $R(d), [m]);
+            } else {
+                asm!(e; mov $R(d), [m]; add $R(d), $R(a));
+            }
         }
     )*};
 }
@@ -99,7 +114,7 @@ pub fn select_x87(e: &mut Encoder, d: X87, condition: Cond, yes: X87, no: X87) {
 }
 
 pub fn external(e: &mut Encoder, name: External) -> Reference {
-    Reference::External(e.function.external_name(name).to_owned().into())
+    e.external(name)
 }
 
 pub fn symbol(e: &mut Encoder, symbol: SymbolId) -> Reference {
@@ -168,7 +183,7 @@ pub(super) fn jump_to(e: &mut Encoder, target: Reference) {
 pub fn call_by(e: &mut Encoder, crossing: Crossing, write: impl FnOnce(&mut Encoder)) {
     e.found.calls = true;
     clear_upper_halves(e, crossing);
-    landing::call(e, write);
+    write(e);
     // `longjmp` comes back by an indirect jump.
     if e.tracks_branches && e.function.attributes.contains(Attributes::SETJMP) {
         hardening::mark_target(e);
@@ -189,12 +204,13 @@ pub fn tail_call(e: &mut Encoder, target: Reference, crossing: Crossing) {
 pub fn thread_local(e: &mut Encoder, symbol: SymbolId) {
     /// `mov rax, fs:0`
     const THREAD_POINTER: [u8; 9] = [0x64, 0x48, 0x8b, 0x04, 0x25, 0, 0, 0, 0];
+    /// `lea rdi, [rip + 0]`, `call [rip + 0]` and `call 0`, each padded to eight bytes.
+    const LOAD_DESCRIPTOR: [u8; 8] = [0x66, 0x48, 0x8d, 0x3d, 0, 0, 0, 0];
+    const CALL_THROUGH_GOT: [u8; 8] = [0x66, 0x48, 0xff, 0x15, 0, 0, 0, 0];
+    const CALL_THROUGH_PLT: [u8; 8] = [0x66, 0x66, 0x48, 0xe8, 0, 0, 0, 0];
     // The JIT puts the general sequence in place of the others, so each counts as a call.
     e.found.calls = true;
-    if !e.module[symbol].thread_local {
-        e.fault = Some(gisel::Error::invalid("G_THREAD_LOCAL needs a thread-local variable"));
-    }
-    let target = Reference::Symbol(symbol);
+    let target = e.thread_local(symbol);
     match e.module[symbol].tls_model {
         TlsModel::InitialExec => {
             e.raw(&THREAD_POINTER);
@@ -208,14 +224,14 @@ pub fn thread_local(e: &mut Encoder, symbol: SymbolId) {
             e.out.text.relocations.push(Relocation { offset, kind: R_TPOFF32, target, addend: 0 });
         }
         _ => {
-            e.raw(&[0x66, 0x48, 0x8d, 0x3d, 0, 0, 0, 0]);
+            e.raw(&LOAD_DESCRIPTOR);
             e.relocate(R_TLSGD, target);
             let routine = Reference::External("__tls_get_addr".into());
             if skips_plt(e, &routine) && !e.has(Features::THUNK_CALLS) {
-                e.raw(&[0x66, 0x48, 0xff, 0x15, 0, 0, 0, 0]);
+                e.raw(&CALL_THROUGH_GOT);
                 e.relocate(R_GOTPCRELX_BRANCH, routine);
             } else {
-                e.raw(&[0x66, 0x66, 0x48, 0xe8, 0, 0, 0, 0]);
+                e.raw(&CALL_THROUGH_PLT);
                 e.relocate(R_PLT32, routine);
             }
         }
@@ -225,16 +241,18 @@ pub fn thread_local(e: &mut Encoder, symbol: SymbolId) {
 /// Runs `store` with the x87 rounding towards zero. It overwrites `temporary`.
 pub fn truncating(e: &mut Encoder, temporary: Gpr, store: impl FnOnce(&mut Encoder)) {
     let (old, new) = (SCRATCH.plus(8), SCRATCH.plus(12));
-    asm!(e; fnstcw [old]; movzx Rd(temporary), WORD [old]; or Rd(temporary), 0xc00; mov [new], Rd(temporary); fldcw [new]);
+    asm!(e; fnstcw [old]; movzx Rd(temporary), WORD [old]; or Rd(temporary), DWORD ROUND_TOWARDS_ZERO);
+    asm!(e; mov [new], Rd(temporary); fldcw [new]);
     store(e);
     asm!(e; fldcw [old]);
 }
 
-/// Sets the W bit of a three-byte VEX prefix. dynasm 5.1 leaves it out of packed FMA on doubles, which makes it FMA on singles.
+/// Sets the W bit of a three-byte VEX prefix. dynasm 5.1 leaves it out of packed FMA on doubles, which makes it FMA on
+/// singles.
 pub fn with_vex_w(e: &mut Encoder, instruction: impl FnOnce(&mut Encoder)) {
     let start = e.offset();
     instruction(e);
-    e.out.text.bytes[start + 2] |= 0x80;
+    e.out.text.bytes[start + 2] |= VEX_W;
 }
 
 /// `vfpclassss` or `vfpclasssd` into `k1`, and `kmovw` from there. dynasm has neither EVEX nor mask registers.

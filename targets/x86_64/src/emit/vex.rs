@@ -2,52 +2,78 @@
 //!
 //! dynasm 5.1 has these forms too, but refuses or misencodes several, and always gives them the three-byte prefix.
 
+use super::encoder::{OPERAND_SIZE, REP, REPNE, REX, REX_MASK};
 use gisel::native::Fragment;
+
+const VEX2: u8 = 0xc5;
+const VEX3: u8 = 0xc4;
+/// The bit of the prefix's last byte that makes the vectors 256 bits wide.
+const VEX_L: u8 = 4;
+/// The SSE prefixes, in the order of the values 1 to 3 of the field `pp`.
+const SSE_PREFIXES: [u8; 3] = [OPERAND_SIZE, REP, REPNE];
+/// The opcode maps, by their numbers in the prefix, and the second bytes that lead to the later two.
+const MAP_0F: u8 = 1;
+const MAP_0F38: u8 = 2;
+const MAP_0F3A: u8 = 3;
+const MAP_ESCAPES: [u8; 2] = [0x38, 0x3a];
+// The bits of a REX prefix.
+const REX_B: u8 = 1;
+const REX_X: u8 = 2;
+const REX_R: u8 = 4;
+const REX_W: u8 = 8;
+
+/// The SHA instructions have no VEX form.
+fn is_sha(map: u8, opcode: u8) -> bool {
+    matches!((map, opcode), (MAP_0F38, 0xc8..=0xcd) | (MAP_0F3A, 0xcc))
+}
+
+/// The extra register of a 128-bit form: the destination that the SSE form overwrites if it reads that, and else none.
+fn extra_register(map: u8, opcode: u8, pp: u8, modrm: u8, rex: u8) -> u8 {
+    let (reg, rm) = (modrm >> 3 & 7 | (rex & REX_R) << 1, modrm & 7 | (rex & REX_B) << 3);
+    match (map, opcode) {
+        // A shift by an immediate has its destination in `r/m`.
+        (MAP_0F, 0x71..=0x73) => rm,
+        // Moves, compares that set the flags, conversions, shuffles of one vector, and extractions.
+        (MAP_0F, 0x10 | 0x11 | 0x28 | 0x29 | 0x2c..=0x2f | 0x50 | 0x5b) => 0,
+        (MAP_0F, 0x6e..=0x70 | 0x7e | 0x7f | 0xc5 | 0xd6 | 0xd7 | 0xe6) => 0,
+        // Roots, reciprocals and changes of precision, in their packed forms.
+        (MAP_0F, 0x51..=0x53 | 0x5a) if pp <= 1 => 0,
+        // Magnitudes, packed roundings, string compares and the AES steps with one source.
+        (MAP_0F38, 0x1c..=0x1e | 0x41 | 0xdb) | (MAP_0F3A, 0x08 | 0x09 | 0x60..=0x63 | 0xdf) => 0,
+        _ => reg,
+    }
+}
 
 /// Rewrites the last instruction of `text`, which begins at `start`. `wide` is the extra register of a 256-bit form.
 pub fn convert(text: &mut Fragment, start: usize, wide: Option<u8>) {
     let old = &mut text.bytes[start..];
-    if old[0] == 0xc4 {
-        old[2] |= u8::from(wide.is_some()) << 2;
+    let width = if wide.is_some() { VEX_L } else { 0 };
+    if old[0] == VEX3 {
+        old[2] |= width;
         return;
     }
-    let kind = [0x66, 0xf3, 0xf2].iter().position(|&prefix| prefix == old[0]).map_or(0, |at| at as u8 + 1);
-    let mut length = usize::from(kind != 0);
-    let rex = if old[length] & 0xf0 == 0x40 { (length += 1, old[length - 1] & 15).1 } else { 0 };
-    let map = [0x38, 0x3a].iter().position(|&escape| escape == old[length + 1]).map_or(1, |at| at as u8 + 2);
-    length += 1 + usize::from(map != 1);
-    let (opcode, operands) = (old[length], old[length + 1]);
-    // The extra register of a 128-bit form is the destination that the SSE form overwrites, if it reads that.
-    let extra = wide.unwrap_or(match (map, opcode, kind) {
-        (2, 0xc8..=0xcd, _) | (3, 0xcc, _) => return,
-        (1, 0x71..=0x73, _) => operands & 7 | (rex & 1) << 3,
-        (
-            1,
-            0x10
-            | 0x11
-            | 0x28
-            | 0x29
-            | 0x2c..=0x2f
-            | 0x50
-            | 0x5b
-            | 0x6e..=0x70
-            | 0x7e
-            | 0x7f
-            | 0xc5
-            | 0xd6
-            | 0xd7
-            | 0xe6,
-            _,
-        ) => 0,
-        (1, 0x51..=0x53 | 0x5a, 0 | 1)
-        | (2, 0x1c..=0x1e | 0x41 | 0xdb, _)
-        | (3, 0x08 | 0x09 | 0x60..=0x63 | 0xdf, _) => 0,
-        _ => operands >> 3 & 7 | (rex & 4) << 1,
-    });
-    let last = (!extra & 15) << 3 | u8::from(wide.is_some()) << 2 | kind;
-    let prefix: &[u8] = match map == 1 && rex & !4 == 0 {
-        true => &[0xc5, (!rex & 4) << 5 | last],
-        false => &[0xc4, (!rex & 7) << 5 | map, (rex & 8) << 4 | last],
+
+    // Take the old prefixes and escapes apart. `length` counts their bytes.
+    let pp = SSE_PREFIXES.iter().position(|&prefix| prefix == old[0]).map_or(0, |at| at as u8 + 1);
+    let mut length = usize::from(pp != 0);
+    let mut rex = 0;
+    if old[length] & REX_MASK == REX {
+        rex = old[length] & !REX_MASK;
+        length += 1;
+    }
+    let map = MAP_ESCAPES.iter().position(|&escape| escape == old[length + 1]).map_or(MAP_0F, |at| MAP_0F38 + at as u8);
+    length += 1 + usize::from(map != MAP_0F);
+    let (opcode, modrm) = (old[length], old[length + 1]);
+    if wide.is_none() && is_sha(map, opcode) {
+        return;
+    }
+
+    // The prefix holds the extra register and the bits R, X and B inverted.
+    let extra = wide.unwrap_or_else(|| extra_register(map, opcode, pp, modrm, rex));
+    let last = (!extra & 15) << 3 | width | pp;
+    let prefix: &[u8] = match map == MAP_0F && rex & !REX_R == 0 {
+        true => &[VEX2, (!rex & REX_R) << 5 | last],
+        false => &[VEX3, (!rex & (REX_R | REX_X | REX_B)) << 5 | map, (rex & REX_W) << 4 | last],
     };
     text.bytes.splice(start..start + length, prefix.iter().copied());
     if let Some(hole) = text.relocations.last_mut().filter(|hole| hole.offset > start as u64) {

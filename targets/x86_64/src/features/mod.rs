@@ -3,10 +3,10 @@
 mod table;
 
 use bitflags::bitflags;
-use gisel::{Error, Result, Treatment};
-use rustc_hash::FxHashMap;
-use std::sync::LazyLock;
-use table::{CPUS, FEATURES, Row};
+use gisel::native::features::{self, FeatureTable};
+use gisel::{Result, Treatment};
+
+static TABLE: FeatureTable<Features> = FeatureTable::new("x86_64", table::FEATURES, table::CPUS);
 
 bitflags! {
     /// What the tables and the encoder may or must use. Each constant includes the features that it implies, which have
@@ -65,14 +65,7 @@ pub const NO_FLOATS: Features = Features::from_bits_retain(1 << 35);
 
 /// Every feature that LLVM has for x86-64, with what becomes of it. Names that are treated alike have spaces between them.
 pub fn treatments() -> impl Iterator<Item = (&'static str, Treatment)> {
-    FEATURES.iter().map(|row| (row.names, row.treatment))
-}
-
-fn row(name: &str) -> Option<&'static Row> {
-    static ROWS: LazyLock<FxHashMap<&str, &Row>> = LazyLock::new(|| {
-        FEATURES.iter().flat_map(|row| row.names.split_ascii_whitespace().map(move |name| (name, row))).collect()
-    });
-    ROWS.get(name).copied()
+    TABLE.treatments()
 }
 
 /// The CPU that a JIT runs on.
@@ -85,67 +78,32 @@ pub struct Host {
 
 /// The features that a list such as `cpu=haswell,-bmi` turns on and off.
 #[derive(Clone, Copy)]
-pub struct Request {
-    on: Features,
-    off: Features,
-}
+pub struct Request(features::Request);
 
 impl Default for Request {
     fn default() -> Request {
-        Request { on: BASELINE, off: Features::empty() }
+        Request(features::Request { on: BASELINE.bits(), off: 0 })
     }
 }
 
 impl Request {
     pub fn apply(&mut self, list: &str) -> Result<()> {
-        for item in list.split(',').map(str::trim).filter(|item| !item.is_empty()) {
-            if let Some(name) = item.strip_prefix("cpu=") {
-                let cpu = CPUS.iter().find(|row| row.0.split_ascii_whitespace().any(|known| known == name));
-                let features = cpu.ok_or_else(|| Error::unsupported(format!("x86_64 has no CPU `{name}`")))?.1;
-                self.on |= features - self.off;
-                continue;
-            }
-            let (name, enables) = (item.trim_start_matches(['+', '-']), !item.starts_with('-'));
-            let row = row(name).ok_or_else(|| Error::unsupported(format!("x86_64 has no feature `{name}`")))?;
-            match row.treatment {
-                Treatment::Refused(what) if enables => {
-                    return Err(Error::unsupported(format!(
-                        "the feature `{name}` asks for {what}, which is not supported"
-                    )));
-                }
-                _ if enables => {
-                    self.on |= row.features;
-                    self.off -= row.features;
-                }
-                _ if row.is_exact => self.disable(row.features),
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    /// Turns off `feature`, and those that imply it.
-    fn disable(&mut self, feature: Features) {
-        let all = <Features as bitflags::Flags>::FLAGS.iter().map(|flag| *flag.value());
-        for dependent in all.filter(|dependent| dependent.contains(feature)) {
-            let own = Features::from_bits_retain(1 << dependent.bits().ilog2());
-            self.on -= own;
-            self.off |= own;
-        }
+        TABLE.apply(list, &mut self.0)
     }
 
     /// The features of a function that asks for `list`, when it will run on `host`.
     pub fn resolve(mut self, list: &str, host: Host) -> Result<Features> {
         self.apply(list)?;
-        let mut features = self.on | (host.features - self.off);
+        let [on, off] = [self.0.on, self.0.off].map(Features::from_bits_retain);
+        let mut features = on | (host.features - off);
         if !features.intersects(SOFT_FLOAT) && !features.contains(Features::SSE2) {
             features |= SOFT_FLOAT | NO_FLOATS;
         }
         // A function that lists its features was written for their convention.
-        let convention = if list.is_empty() && host.sets_convention { features } else { self.on };
+        let convention = if list.is_empty() && host.sets_convention { features } else { on };
         features.set(YMM, convention.contains(AVX) && !features.contains(SOFT_FLOAT));
-        features.set(ZMM, self.on.contains(AVX512F));
-        features.set(FUSE, self.on.contains(FMA));
+        features.set(ZMM, on.contains(AVX512F));
+        features.set(FUSE, on.contains(FMA));
         Ok(features)
     }
 }

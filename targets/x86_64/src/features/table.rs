@@ -3,15 +3,7 @@
 use super::Features as F;
 use gisel::Treatment::{self, *};
 
-/// Names, with spaces between them, that are treated alike.
-pub struct Row {
-    pub names: &'static str,
-    /// What they turn on.
-    pub features: F,
-    /// Whether that is all they are, so that they also turn it off.
-    pub is_exact: bool,
-    pub treatment: Treatment,
-}
+type Row = gisel::native::features::Row<F>;
 
 const fn exact(names: &'static str, features: F, how: &'static str) -> Row {
     Row { names, features, is_exact: true, treatment: Honoured(how) }
@@ -27,7 +19,7 @@ const fn other(names: &'static str, treatment: Treatment) -> Row {
 
 const USED: &str = "Rules use its instructions.";
 
-pub static FEATURES: &[Row] = &[
+pub const FEATURES: &[Row] = &[
     exact("popcnt", F::POPCNT, USED),
     exact("lzcnt", F::LZCNT, USED),
     exact("bmi", F::BMI, USED),
@@ -105,7 +97,7 @@ const K10: F = F::CX16.union(F::LZCNT).union(F::POPCNT).union(F::SSE3);
 const JAGUAR: F = K10.union(F::F16C).union(F::BMI);
 
 /// The names of CPUs, and what the tables may use on them.
-pub static CPUS: &[(&str, F)] = &[
+pub const CPUS: &[(&str, F)] = &[
     ("x86-64 generic athlon-fx athlon64 k8 opteron", F::empty()),
     ("athlon64-sse3 k8-sse3 opteron-sse3", F::SSE3),
     ("nocona", F::SSE3.union(F::CX16)),

@@ -1,12 +1,12 @@
 //! Statements to bytes. dynasm assembles only at build time, so these go through iced's encoder.
 
-use super::labels::Labels;
+use super::INTEL_SYNTAX;
 use super::mnemonics::{self, STRINGS};
 use super::syntax::{self, Operand};
-use super::{ALIGNED_STACK, INTEL_SYNTAX, refusal};
-use crate::emit::{Encoder, jumps};
+use crate::emit::{Encoder, LOCK, REP, REPNE, jumps};
 use gisel::External;
 use gisel::native::Label;
+use gisel::native::inline::{ALIGNED_STACK, Labels, refusal};
 use iced_x86::{Code, Instruction, OpCodeOperandKind as Slot, OpKind, Register};
 
 /// A statement, or a label with no colon.
@@ -33,7 +33,7 @@ fn align_stack(e: &mut Encoder) {
 }
 
 pub fn encode(e: &mut Encoder, text: External, style: u8) {
-    let (text, mut intel) = (without_block_comments(e.function().external_name(text)), style & INTEL_SYNTAX != 0);
+    let (text, mut intel) = (without_block_comments(e.function.external_name(text)), style & INTEL_SYNTAX != 0);
     if style & ALIGNED_STACK != 0 {
         align_stack(e);
     }
@@ -43,7 +43,7 @@ pub fn encode(e: &mut Encoder, text: External, style: u8) {
     for mut statement in lines.flat_map(|line| line.split(';')).map(str::trim) {
         let is_name = |name: &str| name.chars().all(|own| own.is_ascii_alphanumeric() || "_.$".contains(own));
         while let Some((name, rest)) = statement.split_once(':').filter(|(name, _)| is_name(name)) {
-            let label = e.assembly().label();
+            let label = e.out.label();
             labels.define(name, items.len(), label);
             items.push(Item::Label(label));
             statement = rest.trim_start();
@@ -53,13 +53,12 @@ pub fn encode(e: &mut Encoder, text: External, style: u8) {
     for (at, item) in items.iter().enumerate() {
         let find = |name: &str| labels.find(name, at);
         match *item {
-            Item::Label(label) => e.assembly().bind(label),
+            Item::Label(label) => e.out.bind(label),
             Item::Statement(text) if statement(e, text, &mut intel, find).is_some() => {}
             Item::Statement(text) => {
                 let error = refusal(format_args!("has `{}`, which is not supported", text.replace('\t', " ")));
-                return e.check(Err(
-                    error.with_help("it may use the target's own instructions, on registers, numbers and local labels")
-                ));
+                let help = "it may use the target's own instructions, on registers, numbers and local labels";
+                return e.fail(error.with_help(help));
             }
         }
     }
@@ -69,9 +68,9 @@ fn statement(e: &mut Encoder, mut text: &str, intel: &mut bool, find: impl Fn(&s
     let (name, rest) = loop {
         let (name, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
         match &*name.to_lowercase() {
-            "lock" => e.raw(&[0xf0]),
-            "rep" | "repe" | "repz" => e.raw(&[0xf3]),
-            "repne" | "repnz" => e.raw(&[0xf2]),
+            "lock" => e.raw(&[LOCK]),
+            "rep" | "repe" | "repz" => e.raw(&[REP]),
+            "repne" | "repnz" => e.raw(&[REPNE]),
             "" => return Some(()),
             name => break (name.to_owned(), rest.trim()),
         }
@@ -81,9 +80,9 @@ fn statement(e: &mut Encoder, mut text: &str, intel: &mut bool, find: impl Fn(&s
         (rest.split(',').map(syntax::number), name.strip_prefix('j').and_then(mnemonics::condition));
     match &*name {
         ".intel_syntax" | ".att_syntax" => *intel = name == ".intel_syntax",
-        ".p2align" => e.assembly().align(1 << numbers.next()?.filter(|power| (0..8).contains(power))?),
+        ".p2align" => e.out.align(1 << numbers.next()?.filter(|power| (0..8).contains(power))?),
         ".align" | ".balign" => {
-            e.assembly().align(u8::try_from(numbers.next()??).ok().filter(|bytes| bytes.is_power_of_two())?)
+            e.out.align(u8::try_from(numbers.next()??).ok().filter(|bytes| bytes.is_power_of_two())?)
         }
         ".byte" => e.raw(
             &numbers
@@ -91,7 +90,7 @@ fn statement(e: &mut Encoder, mut text: &str, intel: &mut bool, find: impl Fn(&s
                 .collect::<Option<Vec<_>>>()?,
         ),
         _ if condition.is_some() || name == "jmp" => {
-            e.assembly().jump(condition.map_or(jumps::ALWAYS, |own| own as u32), find(rest)?)
+            e.out.jump(condition.map_or(jumps::ALWAYS, |own| own as u32), find(rest)?)
         }
         _ if let Some((_, bytes)) = STRINGS.iter().find(|own| own.0 == name && !rest.contains("mm")) => {
             // Its operands may only say what is implied, since another segment or size of address needs a prefix.

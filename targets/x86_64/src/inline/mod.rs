@@ -1,20 +1,19 @@
-//! Inline assembly. Selection gives each operand a register and fills in the text, which is assembled with the rest.
+//! Inline assembly: the constraints and operands of x86-64, and the assembler for a statement's text.
 
 mod assemble;
 mod constraints;
-mod labels;
 mod mnemonics;
 mod operands;
 mod syntax;
-mod template;
 
 pub use assemble::encode;
-pub use operands::select;
 
-// The bits of a statement's style.
-const INTEL_SYNTAX: u8 = 1;
-const ALIGNED_STACK: u8 = 2;
+use gisel::native::inline;
+use gisel::{External, Selector};
 
-fn refusal(problem: impl std::fmt::Display) -> gisel::Error {
-    gisel::Error::unsupported(format!("inline assembly {problem}"))
+/// The bit of a statement's style for Intel's syntax.
+const INTEL_SYNTAX: u8 = inline::SECOND_SYNTAX;
+
+pub fn select(s: &mut Selector, text: External, constraints: External, style: u8) {
+    inline::select::<operands::X86>(s, text, constraints, style);
 }

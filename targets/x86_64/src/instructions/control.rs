@@ -5,24 +5,32 @@ use crate::emit::hardening::{self, Target};
 use crate::emit::{Row, asm, frame, jumps, landing, sequences};
 use crate::registers::*;
 use gisel::generic::G_BRJT;
-use gisel::native::Clause;
-use gisel::{Address, Align, Block, External, Opcode, RegisterSet, SymbolId, instructions};
+use gisel::{Address, Align, Block, External, RegisterSet, SymbolId, instructions};
 
 instructions! {
     pub static CONTROL: Row => asm!;
 
+    // Branches.
     Jmp(to: Block) { terminator, encode = jumps::jump(to), meaning = br(to) }
     Jcc(condition: Cond, yes: Block, no: Block) {
-        terminator, encode = jumps::branch(condition, yes, no), meaning = brcond(semantics::holds(condition), yes, no),
+        terminator,
+        encode = jumps::branch(condition, yes, no),
+        meaning = brcond(semantics::holds(condition), yes, no),
     }
     JccEither(condition: Cond, other: Cond, yes: Block, no: Block) {
-        terminator, encode = jumps::branch_on_either(condition, other, yes, no),
+        terminator,
+        encode = jumps::branch_on_either(condition, other, yes, no),
         meaning = brcond(or(semantics::holds(condition), semantics::holds(other)), yes, no),
     }
-    JmpIndirect(address: Gpr, targets: ..Block) { terminator, computed, encode = hardening::jump(Target::Register(address)) }
+    JmpIndirect(address: Gpr, targets: ..Block) {
+        terminator, computed,
+        encode = hardening::jump(Target::Register(address)),
+    }
     JmpMemory(m: Address, targets: ..Block) { terminator, computed, reads, encode = hardening::jump(Target::Memory(m)) }
     JmpTable(index: Gpr, targets: ..Block) {
-        terminator, early, clobbers = RegisterSet::of(&[R10, R11]), encode = jumps::through_table(index, targets),
+        terminator, early,
+        clobbers = RegisterSet::of(&[R10, R11]),
+        encode = jumps::through_table(index, targets),
         meaning = { push(G_BRJT, &[], &[&[index.into()], targets].concat()); },
     }
     Unreachable() { terminator, cold, encode(ud2) }
@@ -30,58 +38,62 @@ instructions! {
     Int3() { writes, encode(int3) }
     AlignLoop() { writes, encode = jumps::align() }
 
-    /// It defines the parameters that arrive in registers.
-    Parameters() { writes, variadic, encode = sequences::nothing(), meaning = function().parameters().collect::<Vec<_>>() }
+    // Calls and returns.
     SaveArguments(vectors: u8) { writes, encode = frame::save_arguments(vectors) }
     Ret(crossing: Crossing) {
-        terminator, variadic, encode = frame::leave(crossing, hardening::ret), meaning = ret(&[]),
+        terminator, variadic,
+        encode = frame::leave(crossing, hardening::ret),
+        meaning = ret(&[]),
     }
     for (Suffix, Callee, reference) in [(Symbol, SymbolId, symbol), (External, External, external)] {
         Call~Suffix(callee: Callee, crossing: Crossing) {
-            writes, variadic, call, clobbers = VOLATILE, encode = sequences::call(sequences::reference(callee), crossing),
+            writes, variadic, call,
+            clobbers = VOLATILE,
+            encode = sequences::call(sequences::reference(callee), crossing),
         }
     }
     CallIndirect(callee: Gpr | CallMemory, crossing: Crossing) {
-        writes, variadic, call, clobbers = VOLATILE,
+        writes, variadic, call,
+        clobbers = VOLATILE,
         encode = hardening::call(Target::Register(callee), crossing),
     }
     CallMemory(m: Address, crossing: Crossing) {
-        writes, variadic, call, clobbers = VOLATILE,
+        writes, variadic, call,
+        clobbers = VOLATILE,
         encode = hardening::call(Target::Memory(m), crossing),
     }
     CallUntracked(callee: Gpr, crossing: Crossing) {
-        writes, variadic, call, clobbers = VOLATILE,
+        writes, variadic, call,
+        clobbers = VOLATILE,
         encode = hardening::untracked_call(callee, crossing),
     }
     // What follows a tail call in its block is not encoded.
     TailCallSymbol(callee: SymbolId, crossing: Crossing) {
-        writes, variadic, encode = sequences::tail_call(sequences::symbol(callee), crossing),
+        writes, variadic,
+        encode = sequences::tail_call(sequences::symbol(callee), crossing),
     }
     TailCallIndirect(callee: Gpr @ R11, crossing: Crossing) {
-        writes, variadic, encode = frame::leave(crossing, hardening::tail_call_r11),
+        writes, variadic,
+        encode = frame::leave(crossing, hardening::tail_call_r11),
     }
     /// Inline assembly, with registers in place of its operands.
     InlineAssembly(text: External, intel: u8) { reads, writes, variadic, encode = crate::inline::encode(text, intel) }
 
-    Invoke(normal: Block, unwind: Block) { terminator, encode = jumps::jump(normal) }
+    // Exceptions.
     LandingPad(personality: SymbolId) -> (exception: Gpr, selector: Gpr) {
-        writes, encode = landing::pad(exception, selector, personality),
+        writes,
+        encode = landing::pad(exception, selector, personality),
     }
-    Catch(symbol: SymbolId) { writes, encode = landing::clause(Clause::Catch(Some(symbol))) }
-    CatchAll() { writes, encode = landing::clause(Clause::Catch(None)) }
-    Filter(allowed: ..SymbolId) { writes, encode = landing::clause(Clause::Filter(allowed.collect())) }
-    Cleanup() { writes, encode = landing::clause(Clause::Cleanup) }
     TypeNumber(symbol: SymbolId) -> (d: Gpr) { encode = landing::type_number(d, symbol) }
 
+    // The stack.
     Allocate(size: Gpr, align: Align) -> (d: Gpr) {
-        writes, early, clobbers = RegisterSet::of(&[R11]), reserves = RBP, encode = frame::allocate(d, size, align),
+        writes, early,
+        clobbers = RegisterSet::of(&[R11]),
+        reserves = RBP,
+        encode = frame::allocate(d, size, align),
     }
     GetStack() -> (d: Gpr) { writes, reserves = RBP, encode(mov Rq(d), rsp) }
     SetStack(a: Gpr) { writes, reserves = RBP, encode(mov rsp, Rq(a)) }
     FrameAddress(depth: u8) -> (d: Gpr) { reads, reserves = RBP, encode = frame::address(d, depth) }
-}
-
-#[inline]
-pub fn is_tail_call(opcode: Opcode) -> bool {
-    opcode == TailCallSymbol::OPCODE || opcode == TailCallIndirect::OPCODE
 }

@@ -26,12 +26,7 @@ select! {
     (G_VASTART list) => custom(abi::start_list(list));
     (G_INLINE_ASM text constraints intel _) => custom(inline::select(text, constraints, intel));
 
-    (G_INVOKE normal unwind) => Invoke(normal, unwind);
     (G_LANDINGPAD personality) => LandingPad(personality);
-    (G_CATCH symbol) => Catch(symbol);
-    (G_CATCH_ALL) => CatchAll();
-    (G_FILTER allowed) => Filter(allowed);
-    (G_CLEANUP) => Cleanup();
     (G_TYPE_ID symbol) => TypeNumber(symbol);
 
     (G_DYN_STACKALLOC size align) => Allocate(size, align);

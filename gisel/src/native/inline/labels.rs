@@ -1,6 +1,6 @@
 //! The labels of one statement.
 
-use gisel::native::Label;
+use crate::native::Label;
 use rustc_hash::FxHashMap;
 
 /// The definitions of each name, with their positions among the statement's items, in order.
@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 pub struct Labels<'t>(FxHashMap<&'t str, Vec<(usize, Label)>>);
 
 impl<'t> Labels<'t> {
+    /// Says that the item at `position` is the label `name`.
     pub fn define(&mut self, name: &'t str, position: usize, label: Label) {
         self.0.entry(name).or_default().push((position, label));
     }

@@ -1,0 +1,330 @@
+//! The code buffer: a function while it is encoded, with its labels and its side tables.
+//!
+//! Jumps and padding leave gaps in the bytes, which get their sizes at the end. Every gap starts at its largest, and
+//! distances only shrink from there, so a jump that fits once always does. That keeps relaxation to a fixed number of
+//! passes.
+//!
+//! No offset is known until then. Whatever describes a place in the code is therefore a [`Mark`], which holds its
+//! position among the bytes and the gaps, and becomes an entry of a side table when the function is finished.
+
+use super::object::lsda::{CallSite, Lsda};
+use super::{CallFrameInstruction, Code, Fragment, ObjectFormat, PatchSite, Place, Reference, Relocation};
+use crate::{Align, Block, Error, Function, Result};
+
+/// How many times the jumps are measured again. Further passes gain almost nothing.
+const RELAXATION_PASSES: usize = 2;
+/// The size of an entry of a jump table.
+const ENTRY_SIZE: u8 = 4;
+const PATCH_SECTION: &[u8] = b"__patchable_function_entries";
+
+/// How a target encodes its jumps. A kind is the target's own number, such as a condition and its registers.
+#[derive(Clone, Copy)]
+pub struct Jumps {
+    /// The size of the jump of a kind that goes the given distance from its own start. No farther jump is smaller.
+    pub size: fn(kind: u32, distance: i32) -> u8,
+    /// Appends that jump, in a size that suffices for it.
+    pub write: fn(bytes: &mut Vec<u8>, kind: u32, distance: i32, size: u8),
+    /// Appends instructions that do nothing, of the given total size.
+    pub pad: fn(bytes: &mut Vec<u8>, size: u8),
+}
+
+/// A place in the instructions, which may be named before it is reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Label(u32);
+
+impl From<Block> for Label {
+    #[inline]
+    fn from(block: Block) -> Label {
+        Label(block.0)
+    }
+}
+
+/// A fact about one place in the code, which belongs in a side table.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Mark {
+    /// The frame changes here.
+    Unwind(CallFrameInstruction),
+    /// A call that may throw ends here.
+    CallSite {
+        /// Where the call starts.
+        start: Label,
+        /// Where the unwinder goes on.
+        lands_at: Label,
+        /// The block that control reaches from there, which has the landing pad or leads to it.
+        pad: Block,
+    },
+    /// The no-operations that a tracer may overwrite start so many bytes before this place.
+    PatchSite(u32),
+}
+
+/// How many bytes and how many gaps come before a place.
+#[derive(Clone, Copy, Default)]
+struct Position {
+    bytes: u32,
+    gaps: u32,
+}
+
+#[derive(Clone, Copy)]
+enum Filling {
+    Jump { kind: u32, to: Label },
+    Padding { align: u32 },
+}
+
+#[derive(Clone, Copy)]
+struct Gap {
+    /// How many bytes come before it.
+    at: u32,
+    filling: Filling,
+    size: u8,
+}
+
+/// An entry of a jump table, with offsets among the literals.
+struct TableEntry {
+    offset: u32,
+    table: u32,
+    target: Label,
+}
+
+/// The code buffer, which a [`NativeTarget`](super::NativeTarget) encodes a function into.
+#[derive(Default)]
+pub struct Assembly {
+    /// The instructions other than jumps to labels.
+    pub text: Fragment,
+    /// The bytes ahead of the entry.
+    pub prefix: Vec<u8>,
+    pub(super) features: u64,
+    literals: Fragment,
+    literal_offsets: Vec<u32>,
+    labels: Vec<Position>,
+    gaps: Vec<Gap>,
+    /// The total size of the gaps before each one, and last that of all.
+    gap_sums: Vec<u32>,
+    marks: Vec<(Position, Mark)>,
+    table_entries: Vec<TableEntry>,
+    pub(super) lsda: Lsda,
+}
+
+/// Encoding.
+impl Assembly {
+    /// Forgets what has been encoded, and begins `function`.
+    pub fn start(&mut self, function: &Function) {
+        for fragment in [&mut self.text, &mut self.literals] {
+            fragment.bytes.clear();
+            fragment.relocations.clear();
+        }
+        self.prefix.clear();
+        self.labels.clear();
+        self.labels.resize(function.block_count(), Position::default());
+        self.gaps.clear();
+        self.marks.clear();
+        self.table_entries.clear();
+        self.literal_offsets.clear();
+        self.lsda = Lsda::default();
+        for literal in function.literals() {
+            let start = self.literals.bytes.len().next_multiple_of(literal.len().next_power_of_two());
+            self.literals.bytes.resize(start, 0);
+            self.literals.bytes.extend(literal);
+            self.literal_offsets.push(start as u32);
+        }
+    }
+
+    /// Whether the tables that the function was selected with have all the features in `bits`.
+    #[inline]
+    pub fn has(&self, bits: u64) -> bool {
+        self.features & bits == bits
+    }
+
+    #[inline]
+    fn here(&self) -> Position {
+        Position { bytes: self.text.bytes.len() as u32, gaps: self.gaps.len() as u32 }
+    }
+
+    /// A new label, which stands here until it is bound elsewhere.
+    pub fn label(&mut self) -> Label {
+        self.labels.push(self.here());
+        Label(self.labels.len() as u32 - 1)
+    }
+
+    /// Puts `label` here.
+    #[inline]
+    pub fn bind(&mut self, label: Label) {
+        self.labels[label.0 as usize] = self.here();
+    }
+
+    /// Appends a jump of the target's `kind`.
+    #[inline]
+    pub fn jump(&mut self, kind: u32, to: Label) {
+        self.gaps.push(Gap { at: self.here().bytes, filling: Filling::Jump { kind, to }, size: 0 });
+    }
+
+    /// Pads to a multiple of `bytes`, which is a power of two up to 128.
+    pub fn align(&mut self, bytes: u8) {
+        let filling = Filling::Padding { align: bytes.into() };
+        self.gaps.push(Gap { at: self.here().bytes, filling, size: bytes - 1 });
+    }
+
+    /// Attaches `mark` to this place, wherever relaxation moves it.
+    #[inline]
+    pub fn mark(&mut self, mark: Mark) {
+        self.marks.push((self.here(), mark));
+    }
+
+    /// Marks that the frame changes here.
+    #[inline]
+    pub fn note(&mut self, change: CallFrameInstruction) {
+        self.mark(Mark::Unwind(change));
+    }
+
+    /// Where the function's literal `number` is.
+    pub fn literal(&self, number: u32) -> Reference {
+        Reference::Place(Place { section: Code::LITERALS, offset: self.literal_offsets[number as usize].into() })
+    }
+
+    /// Adds a table that has, for each of `targets`, its 32-bit distance from the table's start.
+    pub fn jump_table(&mut self, targets: impl IntoIterator<Item = Label>) -> Reference {
+        let bytes = &mut self.literals.bytes;
+        let table = bytes.len().next_multiple_of(ENTRY_SIZE.into());
+        bytes.resize(table, 0);
+        for target in targets {
+            self.table_entries.push(TableEntry { offset: bytes.len() as u32, table: table as u32, target });
+            bytes.extend([0; ENTRY_SIZE as usize]);
+        }
+        Reference::Place(Place { section: Code::LITERALS, offset: table as u64 })
+    }
+}
+
+/// Relaxation, and the finished code.
+impl Assembly {
+    #[inline]
+    fn offset(&self, position: Position) -> u32 {
+        position.bytes + self.gap_sums[position.gaps as usize]
+    }
+
+    #[inline]
+    fn label_offset(&self, label: Label) -> u32 {
+        self.offset(self.labels[label.0 as usize])
+    }
+
+    /// Adds up the gaps. Padding stays at its largest until `is_final`, since it may grow as jumps shrink.
+    #[inline]
+    fn sum_gaps(&mut self, is_final: bool) {
+        self.gap_sums.clear();
+        let mut sum = 0;
+        for gap in &mut self.gaps {
+            if is_final && let Filling::Padding { align } = gap.filling {
+                gap.size = ((gap.at + sum).wrapping_neg() % align) as u8;
+            }
+            self.gap_sums.push(sum);
+            sum += u32::from(gap.size);
+        }
+        self.gap_sums.push(sum);
+    }
+
+    fn relax(&mut self, jumps: Jumps) {
+        for gap in &mut self.gaps {
+            if let Filling::Jump { kind, .. } = gap.filling {
+                gap.size = (jumps.size)(kind, i32::MAX);
+            }
+        }
+        for _ in 0..RELAXATION_PASSES {
+            self.sum_gaps(false);
+            for index in 0..self.gaps.len() {
+                let Gap { at, filling: Filling::Jump { kind, to }, .. } = self.gaps[index] else { continue };
+                let distance = self.label_offset(to).wrapping_sub(at + self.gap_sums[index]);
+                self.gaps[index].size = (jumps.size)(kind, distance as i32);
+            }
+        }
+        self.sum_gaps(true);
+    }
+
+    /// The instructions with their gaps filled, and their relocations moved to match.
+    fn fill_gaps(&mut self, jumps: Jumps) -> Fragment {
+        let raw = &self.text.bytes;
+        let mut bytes = Vec::with_capacity(self.offset(self.here()) as usize);
+        let mut copied = 0;
+        for &Gap { at, filling, size } in &self.gaps {
+            bytes.extend_from_slice(&raw[copied..at as usize]);
+            copied = at as usize;
+            match filling {
+                Filling::Jump { kind, to } => {
+                    let distance = self.label_offset(to).wrapping_sub(bytes.len() as u32);
+                    (jumps.write)(&mut bytes, kind, distance as i32, size);
+                }
+                Filling::Padding { .. } => (jumps.pad)(&mut bytes, size),
+            }
+        }
+        bytes.extend_from_slice(&raw[copied..]);
+
+        let mut gaps_before = 0;
+        let relocations = self.text.relocations.drain(..).map(|hole| {
+            gaps_before += self.gaps[gaps_before..].iter().take_while(|gap| u64::from(gap.at) <= hole.offset).count();
+            Relocation { offset: hole.offset + u64::from(self.gap_sums[gaps_before]), ..hole }
+        });
+        Fragment { bytes, relocations: relocations.collect() }
+    }
+
+    /// The constants and the jump tables. `relative` is the ELF type of a 32-bit distance.
+    fn finished_literals(&self, relative: u32) -> Fragment {
+        let mut literals = self.literals.clone();
+        literals.relocations.extend(self.table_entries.iter().map(|entry| Relocation {
+            offset: entry.offset.into(),
+            kind: relative,
+            target: Reference::Place(Place { section: Code::TEXT, offset: self.label_offset(entry.target).into() }),
+            addend: (entry.offset - entry.table).into(),
+        }));
+        literals
+    }
+
+    /// The alignment of the function that its padding counts on.
+    fn alignment(&self) -> Option<Align> {
+        let align = |gap: &Gap| match gap.filling {
+            Filling::Padding { align } => Align::new(align.into()),
+            Filling::Jump { .. } => None,
+        };
+        self.gaps.iter().filter_map(align).max()
+    }
+
+    /// Sends each mark to its table in `code`, and gives the call sites.
+    fn resolve_marks(&mut self, function: &Function, code: &mut Code) -> Vec<CallSite> {
+        let mut call_sites = Vec::new();
+        let mut marks = std::mem::take(&mut self.marks);
+        code.unwind.reserve_exact(marks.len());
+        for (position, mark) in marks.drain(..) {
+            let offset = self.offset(position);
+            match mark {
+                Mark::Unwind(change) => code.unwind.push((offset, change)),
+                Mark::CallSite { start, lands_at, pad } => {
+                    let range = self.label_offset(start)..offset;
+                    call_sites.push(CallSite { range, lands_at: self.label_offset(lands_at), pad });
+                }
+                Mark::PatchSite(back) => {
+                    let named = function.options.as_ref().and_then(|options| options.patch_section.as_deref());
+                    let section = named.unwrap_or(PATCH_SECTION).into();
+                    code.patch_site = Some(PatchSite { offset: offset.wrapping_sub(back) as i32, section });
+                }
+            }
+        }
+        self.marks = marks;
+        call_sites
+    }
+
+    pub(super) fn finish(&mut self, function: &Function, format: &ObjectFormat) -> Result<Code> {
+        let relative = (format.data_relocation)(ENTRY_SIZE, true)
+            .ok_or_else(|| Error::invalid("the target has no relative relocation"))?;
+        self.relax(format.jumps);
+        let mut code = Code {
+            align: self.alignment(),
+            prefix: std::mem::take(&mut self.prefix),
+            text: self.fill_gaps(format.jumps),
+            literals: self.finished_literals(relative),
+            labels: function.labels.iter().map(|&(symbol, block)| (symbol, self.label_offset(block.into()))).collect(),
+            ..Code::default()
+        };
+        let call_sites = self.resolve_marks(function, &mut code);
+        if !call_sites.is_empty() {
+            code.handlers = self.lsda.write(function, &call_sites, relative, &mut code)?;
+        }
+        Ok(code)
+    }
+}

@@ -1,0 +1,384 @@
+//! Selection of calls, entries and returns, over a description of the calling convention.
+//!
+//! The legalizer has already brought every argument and result to a register type. A [`Convention`] gives each such
+//! [`Piece`] a [`Place`]. This module then moves the values there and back, sizes the frame, and decides on tail calls.
+//! A value in a register becomes an [`Operand::Fixed`] of the instruction that it crosses at, which the allocator obeys.
+
+mod places;
+
+pub use places::{Piece, Place, Places};
+
+use super::frame::Stack;
+use super::pseudo::Parameters;
+use crate::generic::{G_EXTERNAL_SYMBOL, G_GLOBAL_VALUE};
+use crate::{
+    Address, Attributes, Bank, Base, Error, Flags, Function, Opcode, Operand, PassingFlags, Register, Result, Selector,
+    Type, Value,
+};
+use arrayvec::ArrayVec;
+
+/// The operands of a call or a return: one for each register that a target can have, and the instruction's own few.
+type Operands = ArrayVec<Operand, 68>;
+
+/// A calling convention. A value of this type is what it remembers along one list of pieces, beyond their [`Places`].
+pub trait Convention: Default {
+    /// The target's stack.
+    const STACK: &'static Stack;
+    /// The instruction that returns.
+    const RETURN: Opcode;
+    /// The instruction that computes an address: `(address) -> (d)`.
+    const ADDRESS: Opcode;
+
+    /// The place of the next argument.
+    fn argument(&mut self, places: &mut Places, piece: &Piece) -> Result<Place>;
+
+    /// The place of the next result, which is never on the stack.
+    fn result(&mut self, s: &Selector, places: &mut Places, piece: &Piece) -> Result<Place>;
+
+    /// The instructions that load a `ty` from the stack arguments, `(address) -> (d)`, and store it, `(address, a)`.
+    fn load_and_store(ty: Type) -> [Opcode; 2];
+
+    /// Adds the call instruction, with [`Call::push`].
+    fn call(&self, s: &mut Selector, call: &mut Call);
+
+    /// Adds the return instruction, with [`Values::push`].
+    fn ret(s: &mut Selector, values: &Values) {
+        values.push(s, Self::RETURN, &[]);
+    }
+
+    /// The value that stands for `value` in `place`, such as the bits of a float for an integer register.
+    fn convert(_s: &mut Selector, value: Value, _place: Place) -> Value {
+        value
+    }
+
+    /// The way back from [`convert`](Convention::convert), if a `ty` arrives in a `register` of another bank: that
+    /// bank, and the instruction that makes the value from it.
+    fn convert_back(_ty: Type, _register: Register) -> Option<(&'static Bank, Opcode)> {
+        None
+    }
+
+    /// Copies `size` bytes, for a `byval` argument or for the stack arguments of a `musttail` call.
+    fn copy(s: &mut Selector, _to: Address, _from: Address, _size: u32) {
+        s.fail(Error::unsupported("this target cannot copy memory to the stack arguments"));
+    }
+
+    /// Why the target cannot make `call` a jump, if it cannot. That is the error for a `musttail` call.
+    fn tail_call_obstacle(_s: &Selector, _call: &Call) -> Option<&'static str> {
+        Some("this target has no `musttail` calls")
+    }
+}
+
+/// The values of one list that are not on the stack.
+#[derive(Default)]
+pub struct Values {
+    /// Those in registers, each as an [`Operand::Fixed`].
+    registers: Operands,
+    /// Those whose place is [`Place::Custom`], in order.
+    pub custom: Vec<Value>,
+}
+
+impl Values {
+    /// The values that are in registers.
+    #[inline]
+    pub fn in_registers(&self) -> impl Iterator<Item = Value> {
+        self.registers.iter().filter_map(|operand| operand.value())
+    }
+
+    /// Adds `value`, in `register`.
+    #[inline]
+    pub fn add(&mut self, value: Value, register: Register) {
+        self.registers.push(Operand::Fixed(value, register));
+    }
+
+    /// Adds the instruction `opcode`, which has its `declared` operands and then reads these values.
+    #[inline]
+    pub fn push(&self, s: &mut Selector, opcode: Opcode, declared: &[Operand]) {
+        self.push_with_results(s, opcode, &[], declared);
+    }
+
+    #[inline]
+    fn push_with_results(&self, s: &mut Selector, opcode: Opcode, results: &[Operand], declared: &[Operand]) {
+        let mut operands = Operands::new();
+        for &operand in declared.iter().chain(&self.registers) {
+            operands.push(operand);
+        }
+        s.push(opcode, results, operands.as_slice());
+    }
+}
+
+/// What a call goes to. Each variant holds the operand that names it.
+#[derive(Clone, Copy)]
+pub enum Callee {
+    /// A function that the module names.
+    Symbol(Operand),
+    /// A routine of the platform's libraries.
+    External(Operand),
+    /// An address that is computed.
+    Indirect(Operand),
+}
+
+/// A call whose arguments are in their places.
+#[non_exhaustive]
+pub struct Call {
+    /// The address of the callee.
+    pub address: Value,
+    /// The arguments that are not on the stack.
+    pub arguments: Values,
+    /// What all the arguments have taken.
+    pub places: Places,
+    /// The results.
+    pub results: Values,
+    /// Whether the call is a jump, after which the callee returns to this function's caller.
+    pub is_tail: bool,
+}
+
+impl Call {
+    /// What the call goes to.
+    #[inline]
+    pub fn callee(&self, s: &Selector) -> Callee {
+        let operands_of = |opcode| s.fold(self.address, opcode).map(|inst| s.function().operands(inst));
+        if let Some(&[symbol, Operand::Immediate(0)]) = operands_of(G_GLOBAL_VALUE) {
+            Callee::Symbol(symbol)
+        } else if let Some(&[name]) = operands_of(G_EXTERNAL_SYMBOL) {
+            Callee::External(name)
+        } else {
+            Callee::Indirect(self.address.into())
+        }
+    }
+
+    /// Adds the instruction `opcode`, which has its `declared` operands, reads the arguments and defines the results.
+    #[inline]
+    pub fn push(&self, s: &mut Selector, opcode: Opcode, declared: &[Operand]) {
+        self.arguments.push_with_results(s, opcode, &self.results.registers, declared);
+    }
+}
+
+/// Which operands of the instruction being selected a list of pieces is.
+#[derive(Clone, Copy, PartialEq)]
+enum List {
+    Parameters,
+    Returned,
+    Arguments,
+    Results,
+}
+
+/// The progress along one list of pieces.
+struct Walk<C> {
+    list: List,
+    convention: C,
+    places: Places,
+}
+
+/// An instruction that defines `value` from `source`, once the instruction that it arrives at has run.
+struct Fetch {
+    opcode: Opcode,
+    value: Value,
+    source: Operand,
+}
+
+impl<C: Convention> Walk<C> {
+    #[inline]
+    fn new(list: List, is_variadic: bool) -> Walk<C> {
+        Walk { list, convention: C::default(), places: Places::new(C::STACK.word, is_variadic) }
+    }
+
+    #[inline]
+    fn operands<'s>(&self, s: &'s Selector) -> &'s [Operand] {
+        match self.list {
+            List::Parameters | List::Results => s.function().results(s.inst()),
+            List::Returned => s.function().operands(s.inst()),
+            List::Arguments => &s.function().operands(s.inst())[1..],
+        }
+    }
+
+    #[inline]
+    fn place(&mut self, s: &Selector, piece: &Piece) -> Result<Place> {
+        match self.list {
+            List::Parameters | List::Arguments => self.convention.argument(&mut self.places, piece),
+            List::Returned | List::Results => match self.convention.result(s, &mut self.places, piece)? {
+                Place::Stack(_) => Err(results_do_not_fit()),
+                place => Ok(place),
+            },
+        }
+    }
+
+    /// Stores the pieces that go on the stack, and adds the others to `values`.
+    #[inline]
+    fn send(&mut self, s: &mut Selector, values: &mut Values) -> Result<()> {
+        for at in 0..self.operands(s).len() {
+            let piece = Piece::new(s.function(), self.operands(s), at);
+            let place = self.place(s, &piece)?;
+            let Piece { value, passing, .. } = piece;
+            let value = C::convert(s, value, place);
+            match place {
+                Place::Register(register) => values.add(value, register),
+                Place::Custom => values.custom.push(value),
+                Place::Stack(offset) => {
+                    let to = Address::new(Base::Outgoing).plus(offset);
+                    if passing.flags.contains(PassingFlags::BYVAL) {
+                        C::copy(s, to, Address::new(Base::Value(value)), passing.size());
+                    } else {
+                        let [_, store] = C::load_and_store(s.ty(value));
+                        s.push(store, &[], &[Operand::Address(to), value.into()]);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the pieces that do not arrive on the stack to `values`, and gives what must then be fetched.
+    #[inline]
+    fn receive(&mut self, s: &mut Selector, values: &mut Values) -> Result<Vec<Fetch>> {
+        let mut fetches = Vec::new();
+        for at in 0..self.operands(s).len() {
+            let piece = Piece::new(s.function(), self.operands(s), at);
+            let Piece { value, ty, passing, .. } = piece;
+            match self.place(s, &piece)? {
+                Place::Register(register) if let Some((bank, opcode)) = C::convert_back(ty, register) => {
+                    let carrier = s.register(bank);
+                    values.add(carrier, register);
+                    fetches.push(Fetch { opcode, value, source: carrier.into() });
+                }
+                Place::Register(register) => values.add(value, register),
+                Place::Custom => values.custom.push(value),
+                Place::Stack(offset) => {
+                    let [load, _] = C::load_and_store(ty);
+                    let opcode = if passing.flags.contains(PassingFlags::BYVAL) { C::ADDRESS } else { load };
+                    let source = Operand::Address(Address::new(Base::Incoming).plus(offset));
+                    fetches.push(Fetch { opcode, value, source });
+                }
+            }
+        }
+        Ok(fetches)
+    }
+}
+
+/// The error for a list of results that the legalizer should have sent through memory.
+pub fn results_do_not_fit() -> Error {
+    Error::invalid("these results do not fit in registers, so this function is not legal")
+}
+
+#[inline]
+fn fetch(s: &mut Selector, fetches: Vec<Fetch>) {
+    for Fetch { opcode, value, source } in fetches {
+        s.push(opcode, &[value.into()], &[source]);
+    }
+}
+
+#[inline]
+fn or_fail(s: &mut Selector, select: impl FnOnce(&mut Selector) -> Result<()>) {
+    if let Err(error) = select(s) {
+        s.fail(error);
+    }
+}
+
+fn is_variadic(function: &Function) -> bool {
+    function.attributes.contains(Attributes::VARIADIC)
+}
+
+/// Selects a `G_ENTRY`.
+pub fn entry<C: Convention>(s: &mut Selector) {
+    if s.function().attributes.contains(Attributes::FRAME_POINTER) {
+        s.function_mut().frame.reserve(C::STACK.frame_pointer);
+    }
+    or_fail(s, |s| {
+        let mut parameters = Values::default();
+        let fetches = Walk::<C>::new(List::Parameters, is_variadic(s.function())).receive(s, &mut parameters)?;
+        if !parameters.custom.is_empty() {
+            return Err(Error::unsupported("a parameter must arrive in a register or on the stack"));
+        }
+        s.push(Parameters::OPCODE, parameters.registers.as_slice(), &[]);
+        fetch(s, fetches);
+        Ok(())
+    });
+}
+
+/// Selects a `G_RETURN`.
+pub fn ret<C: Convention>(s: &mut Selector) {
+    or_fail(s, |s| {
+        let mut values = Values::default();
+        Walk::<C>::new(List::Returned, false).send(s, &mut values)?;
+        C::ret(s, &values);
+        Ok(())
+    });
+}
+
+/// Selects a `G_CALL` of `address`.
+pub fn call<C: Convention>(s: &mut Selector, address: Value) {
+    or_fail(s, |s| {
+        let flags = s.function().flags(s.inst());
+        let mut walk = Walk::<C>::new(List::Arguments, flags.contains(Flags::VARIADIC));
+        let (arguments, results) = Default::default();
+        let mut call = Call { address, arguments, places: walk.places, results, is_tail: false };
+        let fetches = Walk::<C>::new(List::Results, false).receive(s, &mut call.results)?;
+        walk.send(s, &mut call.arguments)?;
+        call.places = walk.places;
+
+        if flags.contains(Flags::MUSTTAIL) {
+            replace_stack_arguments::<C>(s, &call)?;
+            call.is_tail = true;
+        } else if flags.contains(Flags::TAIL) {
+            call.is_tail = fetches.is_empty() && may_be_tail_call::<C>(s, &call);
+        }
+        let frame = &mut s.function_mut().frame;
+        frame.outgoing = frame.outgoing.max(call.places.stack);
+        frame.align = frame.align.max(call.places.align).max(if call.is_tail { 0 } else { C::STACK.align });
+        walk.convention.call(s, &mut call);
+        fetch(s, fetches);
+        Ok(())
+    });
+}
+
+/// Puts the stack arguments of a `musttail` call in place of the function's own. They were gathered apart first, since
+/// they may be read from those that they replace.
+fn replace_stack_arguments<C: Convention>(s: &mut Selector, call: &Call) -> Result<()> {
+    if let Some(obstacle) = C::tail_call_obstacle(s, call) {
+        return Err(Error::unsupported(obstacle));
+    }
+    if call.places.stack > parameter_places::<C>(s.function())?.stack {
+        return Err(Error::unsupported("a musttail call needs more stack arguments than its caller has"));
+    }
+    if call.places.stack > 0 {
+        C::copy(s, Address::new(Base::Incoming), Address::new(Base::Outgoing), call.places.stack);
+    }
+    Ok(())
+}
+
+/// Whether `call` needs none of this frame, and the function has nothing left to do but return its results, or nothing.
+fn may_be_tail_call<C: Convention>(s: &Selector, call: &Call) -> bool {
+    let function = s.function();
+    // Selection goes backwards, so the return is a machine instruction already.
+    let Some(ret) = function.next(s.inst()).filter(|&next| function.opcode(next) == C::RETURN) else { return false };
+    let returned = &function.operands(ret)[C::RETURN.operand_count()..];
+    // The callee would not clear the registers, keep the frame for `longjmp`, or find the stack aligned.
+    let has_duties = function.attributes.intersects(Attributes::SETJMP | Attributes::REALIGN)
+        || function.options.as_ref().is_some_and(|options| !options.zeroed.is_empty());
+    call.places.stack == 0
+        && call.results.custom.is_empty()
+        && call.results.registers.starts_with(returned)
+        && !has_duties
+        && C::tail_call_obstacle(s, call).is_none()
+}
+
+/// What the function's own parameters take. The entry is selected last, so it is still generic.
+fn parameter_places<C: Convention>(function: &Function) -> Result<Places> {
+    let mut walk = Walk::<C>::new(List::Parameters, is_variadic(function));
+    let parameters = function.first(Function::ENTRY).map_or(&[][..], |entry| function.results(entry));
+    for at in 0..parameters.len() {
+        walk.convention.argument(&mut walk.places, &Piece::new(function, parameters, at))?;
+    }
+    Ok(walk.places)
+}
+
+/// What the named parameters take, for a `G_VASTART`. That fails in a function with no variable arguments.
+pub fn named_parameters<C: Convention>(s: &mut Selector) -> Places {
+    let places = match is_variadic(s.function()) {
+        true => parameter_places::<C>(s.function()),
+        false => Err(Error::invalid("G_VASTART needs a variadic function")),
+    };
+    places.unwrap_or_else(|error| {
+        s.fail(error);
+        Places::new(C::STACK.word, true)
+    })
+}

@@ -1,0 +1,137 @@
+//! Lists of CPU features, as in `cpu=haswell,+avx2,-bmi`, and the tables that a target builds for each set.
+
+use crate::{Error, Result, Tables, Treatment};
+use bitflags::Flags;
+use rustc_hash::FxHashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+/// One item of a list of features.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Item<'t> {
+    /// `cpu=NAME`, which stands for all that the CPU has.
+    Cpu(&'t str),
+    /// `+NAME`, or the name alone.
+    Enable(&'t str),
+    /// `-NAME`.
+    Disable(&'t str),
+}
+
+impl std::fmt::Display for Item<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Item::Cpu(name) => write!(f, "cpu={name}"),
+            Item::Enable(name) => write!(f, "+{name}"),
+            Item::Disable(name) => write!(f, "-{name}"),
+        }
+    }
+}
+
+/// The items of `list`, in order.
+pub fn parse(list: &str) -> impl Iterator<Item = Item<'_>> {
+    list.split(',').map(str::trim).filter(|item| !item.is_empty()).map(|item| {
+        let name = item.trim_start_matches(['+', '-']);
+        match item.strip_prefix("cpu=") {
+            Some(cpu) => Item::Cpu(cpu),
+            None if item.starts_with('-') => Item::Disable(name),
+            None => Item::Enable(name),
+        }
+    })
+}
+
+/// Names of features that are treated alike. `F` is the target's set of flags.
+pub struct Row<F> {
+    /// The names, with spaces between them.
+    pub names: &'static str,
+    /// The flags that they turn on.
+    pub features: F,
+    /// Whether that is all they are, so that they also turn those flags off.
+    pub is_exact: bool,
+    /// What becomes of them.
+    pub treatment: Treatment,
+}
+
+/// Every feature and every CPU that a target knows by name.
+///
+/// Each flag of `F` includes the flags that it implies, which have lower bits than its own.
+pub struct FeatureTable<F: 'static> {
+    target: &'static str,
+    rows: &'static [Row<F>],
+    cpus: &'static [(&'static str, F)],
+    by_name: OnceLock<FxHashMap<&'static str, &'static Row<F>>>,
+}
+
+/// The flags that some lists of features have turned on, and those that they have turned off.
+#[derive(Clone, Copy)]
+pub struct Request {
+    /// The bits that are on.
+    pub on: u64,
+    /// The bits that must stay off, even if the CPU has them.
+    pub off: u64,
+}
+
+impl<F: Flags<Bits = u64>> FeatureTable<F> {
+    /// The table of `target`. Each of `cpus` has names, with spaces between them, and their flags.
+    pub const fn new(target: &'static str, rows: &'static [Row<F>], cpus: &'static [(&'static str, F)]) -> Self {
+        FeatureTable { target, rows, cpus, by_name: OnceLock::new() }
+    }
+
+    /// The names of each row, with what becomes of them.
+    pub fn treatments(&self) -> impl Iterator<Item = (&'static str, Treatment)> + use<F> {
+        self.rows.iter().map(|row| (row.names, row.treatment))
+    }
+
+    /// Applies the items of `list` to `request`, in order. A name that the table lacks or refuses is an error.
+    pub fn apply(&self, list: &str, request: &mut Request) -> Result<()> {
+        for item in parse(list) {
+            match item {
+                Item::Cpu(name) => request.on |= self.cpu(name)? & !request.off,
+                Item::Enable(name) => {
+                    let row = self.row(name)?;
+                    if let Treatment::Refused(what) = row.treatment {
+                        let message = format!("the feature `{name}` asks for {what}, which is not supported");
+                        return Err(Error::unsupported(message));
+                    }
+                    request.on |= row.features.bits();
+                    request.off &= !row.features.bits();
+                }
+                Item::Disable(name) => {
+                    let row = self.row(name)?;
+                    let lost = if row.is_exact { with_dependents::<F>(row.features.bits()) } else { 0 };
+                    request.on &= !lost;
+                    request.off |= lost;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn cpu(&self, name: &str) -> Result<u64> {
+        let cpu = self.cpus.iter().find(|(names, _)| names.split_ascii_whitespace().any(|known| known == name));
+        let (_, features) = cpu.ok_or_else(|| Error::unsupported(format!("{} has no CPU `{name}`", self.target)))?;
+        Ok(features.bits())
+    }
+
+    fn row(&self, name: &str) -> Result<&'static Row<F>> {
+        let names_of = |row: &'static Row<F>| row.names.split_ascii_whitespace().map(move |name| (name, row));
+        let by_name = self.by_name.get_or_init(|| self.rows.iter().flat_map(names_of).collect());
+        by_name.get(name).copied().ok_or_else(|| Error::unsupported(format!("{} has no feature `{name}`", self.target)))
+    }
+}
+
+/// The own bits of `feature` and of every flag that implies it.
+fn with_dependents<F: Flags<Bits = u64>>(feature: u64) -> u64 {
+    let dependents = F::FLAGS.iter().map(|flag| flag.value().bits()).filter(|bits| bits & feature == feature);
+    dependents.fold(0, |all, bits| all | 1 << bits.ilog2())
+}
+
+/// The tables that a target has built, by their features. Any number of threads may share it.
+#[derive(Default)]
+pub struct TableCache(Mutex<FxHashMap<u64, Arc<Tables>>>);
+
+impl TableCache {
+    /// The tables for `features`, which `build` makes if they are new.
+    pub fn get(&self, features: u64, build: impl FnOnce() -> Tables) -> Arc<Tables> {
+        let mut cache = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        cache.entry(features).or_insert_with(|| Arc::new(build())).clone()
+    }
+}

@@ -1,0 +1,14 @@
+//! What a compiled module is made of: sections and symbols, the tables that the unwinder reads, and the ELF file.
+
+mod elf;
+mod image;
+pub(super) mod layout;
+pub(super) mod lsda;
+mod section;
+mod unwind;
+
+pub use image::{Code, Fragment, Handlers, Image, PatchSite, Place, Placement, Reference, Relocation};
+pub use lsda::Clause;
+pub use section::{Group, Linking, Section, SectionKind};
+
+use super::{CallFrameInstruction, ObjectFormat};

@@ -1,0 +1,94 @@
+//! The machine instructions that are the same on every target, since they have no bytes of their own.
+//!
+//! A target adds [`opcodes`] to its vocabulary. One that has exceptions also adds [`EXCEPTIONS`] to its tables, and
+//! selects `G_LANDINGPAD` and `G_TYPE_ID` itself, because their results are in its registers.
+
+use super::Clause;
+use super::emit::Emit;
+use crate::generic::{G_CATCH, G_CATCH_ALL, G_CLEANUP, G_FILTER, G_INVOKE};
+use crate::{Block, Error, Inst, Opcode, Operand, SymbolId, instructions, select};
+
+/// What a pseudo-instruction leaves in the code.
+enum Effect {
+    Nothing,
+    Jump(Block),
+    Clause(Clause),
+}
+
+type Row = (Opcode, fn(&mut Effect, &[Operand], &[Operand]));
+
+macro_rules! effect {
+    ($out:ident; $effect:expr) => {
+        *$out = $effect
+    };
+}
+
+mod rows {
+    use super::{Block, Clause, Effect, Row, SymbolId, instructions};
+
+    instructions! {
+        pub static ROWS: Row => effect!;
+
+        /// Defines the parameters that arrive in registers.
+        Parameters() {
+            writes,
+            variadic,
+            encode(Effect::Nothing),
+            meaning = function().parameters().collect::<Vec<_>>(),
+        }
+        /// Goes to `normal`. The last call of its block unwinds to `unwind`.
+        Invoke(normal: Block, unwind: Block) { terminator, encode(Effect::Jump(normal)) }
+        /// A clause that catches the type which `symbol` describes.
+        Catch(symbol: SymbolId) { writes, encode(Effect::Clause(Clause::Catch(Some(symbol)))) }
+        /// A clause that catches any type.
+        CatchAll() { writes, encode(Effect::Clause(Clause::Catch(None))) }
+        /// A clause that catches all but the `allowed` types.
+        Filter(allowed: ..SymbolId) { writes, encode(Effect::Clause(Clause::Filter(allowed.collect()))) }
+        /// A clause that enters the pad for any exception that passes through.
+        Cleanup() { writes, encode(Effect::Clause(Clause::Cleanup)) }
+    }
+}
+
+use rows::{Catch, CatchAll, Cleanup, Filter, ROWS};
+pub(super) use rows::{Invoke, Parameters};
+
+select! {
+    /// The rules that select an invoke and the clauses of a landing pad.
+    pub static EXCEPTIONS;
+
+    (G_INVOKE normal unwind) => Invoke(normal, unwind);
+    (G_CATCH symbol) => Catch(symbol);
+    (G_CATCH_ALL) => CatchAll();
+    (G_FILTER allowed) => Filter(allowed);
+    (G_CLEANUP) => Cleanup();
+}
+
+/// The opcodes of the pseudo-instructions.
+pub fn opcodes() -> impl Iterator<Item = Opcode> {
+    ROWS.iter().map(|row| row.0)
+}
+
+/// Encodes `inst`, which is none of the target's own.
+#[inline(never)]
+pub(super) fn encode<'a, E: Emit<'a>>(e: &mut E, inst: Inst) {
+    match effect_of(e.function, inst) {
+        Some(Effect::Nothing) => {}
+        Some(Effect::Jump(to)) => e.jump(to),
+        Some(Effect::Clause(clause)) => {
+            let block = e.block;
+            let result = e.out.clause(block, clause);
+            e.check(result);
+        }
+        None => {
+            let opcode = e.function.opcode(inst);
+            e.fail(Error::invalid(format!("{opcode} is no instruction of {}", E::TARGET)));
+        }
+    }
+}
+
+fn effect_of(function: &crate::Function, inst: Inst) -> Option<Effect> {
+    let (_, describe) = ROWS.iter().find(|row| row.0 == function.opcode(inst))?;
+    let mut effect = Effect::Nothing;
+    describe(&mut effect, function.results(inst), function.operands(inst));
+    Some(effect)
+}
