@@ -16,6 +16,7 @@ struct Lifter<'a> {
 
 /// An error of kind `Unsupported` names what has no meaning. A `claim` is observed where its value is defined.
 pub fn lift(selected: &Function, tables: &Tables, claim: Option<(Value, Claim)>) -> Result<Function> {
+    tables.check_addresses(selected)?;
     let mut function = Function::new(&[Type::PTR], &[]);
     for slot in selected.slots() {
         function.add_slot(slot.ty.clone(), slot.align);
@@ -131,7 +132,12 @@ impl Lifter<'_> {
         if let Some((index, shift)) = address.index() {
             let index = self.value(index)?;
             let m = &mut self.m;
-            pointer = emit!(m, ptr_add(pointer, shl(low(Type::I64, index), shift)));
+            let index = match address.extension() {
+                IndexExtension::None => m.low(Type::I64, index),
+                IndexExtension::Zero32 => emit!(m, zext(Type::I64, low(Type::I32, index))),
+                IndexExtension::Sign32 => emit!(m, sext(Type::I64, low(Type::I32, index))),
+            };
+            pointer = emit!(m, ptr_add(pointer, shl(index, shift)));
         }
         Ok(self.m.offset(pointer, address.offset.into()))
     }

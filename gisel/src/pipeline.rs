@@ -206,6 +206,7 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
         match function.stage {
             Stage::Legalize | Stage::Banks => banks::check_legal(function, tables)?,
             Stage::Select | Stage::Allocate if tables.keeps_types() => banks::check_selected(function, tables)?,
+            Stage::Select | Stage::Allocate => tables.check_addresses(function)?,
             _ => {}
         }
         let cfg = &mut verifier.cfg;

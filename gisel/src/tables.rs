@@ -60,6 +60,9 @@ pub struct Tables {
     pub(crate) carrier: fn(u64, Type, PassingFlags) -> Carrier,
     pub(crate) vector_functions: Vec<(Opcode, Type, String)>,
     pub(crate) branches: Option<Branches>,
+    addresses: fn(Opcode, Address) -> bool,
+    /// What a function may overwrite in registers that it otherwise has to preserve.
+    pub(crate) unpreserved: Clobber,
     pub(crate) soft_formats: &'static [Type],
     pub(crate) promised_zeros: fn(&Function, Inst) -> Option<u32>,
     pub(crate) selectors: Vec<&'static SelectRules>,
@@ -86,6 +89,8 @@ impl Tables {
             carrier: |_, _, _| Carrier::Parts,
             vector_functions,
             branches: None,
+            addresses: |_, address| address.index().is_none(),
+            unpreserved: Clobber::NONE,
             soft_formats: &Type::FLOATS,
             promised_zeros: |_, _| None,
             selectors: Vec::new(),
@@ -178,6 +183,32 @@ impl Tables {
     /// instruction's operands, so that it does not follow from the `zero_above` of the rows. The checker verifies it.
     pub fn with_promised_zeros(self, promised_zeros: fn(&Function, Inst) -> Option<u32>) -> Tables {
         Tables { promised_zeros, ..self }
+    }
+
+    /// Says which addresses each instruction can encode. Input that starts after selection is refused if it has another,
+    /// and so is a rule that the checker sees building one. At first these are the addresses that have no index.
+    pub fn with_addresses(self, addresses: fn(Opcode, Address) -> bool) -> Tables {
+        Tables { addresses, ..self }
+    }
+
+    /// Says that a function only has to preserve the low `bits` of `registers`. A clobber that spares those bits then
+    /// does not add its registers to [`Frame::written`](crate::Frame::written).
+    pub fn with_partly_preserved(self, bits: u32, registers: RegisterSet) -> Tables {
+        Tables { unpreserved: Clobber::above(bits, registers), ..self }
+    }
+
+    /// Fails if the selected `function` has an address that the target cannot encode.
+    pub fn check_addresses(&self, function: &Function) -> Result<()> {
+        for inst in function.blocks().flat_map(|block| function.insts(block)) {
+            let opcode = function.opcode(inst);
+            let is_refused =
+                |&operand: &Operand| matches!(operand, Operand::Address(at) if !(self.addresses)(opcode, at));
+            if function.results(inst).iter().chain(function.operands(inst)).any(is_refused) {
+                let message = format!("{} cannot encode this address in {opcode}", self.target);
+                return Err(Error::invalid(message).at(function.location(inst)));
+            }
+        }
+        Ok(())
     }
 
     /// Says that the routine `name` computes `opcode` on the vector type `ty`, outside strict code.

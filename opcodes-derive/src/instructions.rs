@@ -117,6 +117,7 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
                 reserve = quote!(#builder.function_mut().frame.reserve(#registers);)
             }
             Entry::Value(registers) if key == "clobbers" => extra.push(quote!(clobbers: #registers,)),
+            Entry::Value(clobber) if key == "partly_clobbers" => extra.push(quote!(partial_clobber: #clobber,)),
             Entry::Value(bit) if key == "zero_above" => zero_above = quote!(Some(#bit)),
             Entry::Value(expr) if key == "meaning" => extra.push(meaning(&operands, &expr)),
             Entry::List(text) if key == "encode" => {
@@ -129,8 +130,8 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
             }
             _ => {
                 let message = format!(
-                    "expected a flag ({}), `clobbers = ...`, `reserves = ...`, `zero_above = ...`, \
-                     `meaning = ...` or `encode`",
+                    "expected a flag ({}), `clobbers = ...`, `partly_clobbers = ...`, `reserves = ...`, \
+                     `zero_above = ...`, `meaning = ...` or `encode`",
                     FLAGS.join(", ")
                 );
                 return Err(Error::new(key.span(), message));

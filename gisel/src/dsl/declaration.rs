@@ -2,7 +2,9 @@
 
 use crate::analysis::known_bits::Transfer;
 use crate::interpret::{Execute, Primitive};
-use crate::{Bank, Builder, Flags, FpClass, Function, Inst, IntPredicate, Register, RegisterSet, Type, Value};
+use crate::{
+    Bank, Builder, Clobber, Clobbers, Flags, FpClass, Function, Inst, IntPredicate, Register, RegisterSet, Type, Value,
+};
 use bitflags::bitflags;
 use std::fmt;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -68,6 +70,12 @@ impl Opcode {
     #[inline]
     pub(crate) fn is_constrained(self) -> bool {
         self.0.is_constrained
+    }
+
+    /// What every instruction of this opcode overwrites.
+    #[inline]
+    pub(crate) fn clobbers(self) -> Clobbers {
+        Clobbers { whole: self.declaration().clobbers, partial: self.declaration().partial_clobber }
     }
 
     /// For each type parameter, whether an operand carries it and not a result, and at which position.
@@ -153,7 +161,7 @@ bitflags! {
         const MACHINE = 1 << 8;
         /// Its results are written before all its operands are read.
         const EARLY = 1 << 9;
-        /// It takes any number of further results and operands in fixed registers.
+        /// It takes any number of further results and operands in fixed registers, and of clobbers among its operands.
         const VARIADIC = 1 << 10;
         /// It calls a function, so it needs the frame and overwrites the registers that calls do.
         const CALL = 1 << 11;
@@ -373,6 +381,7 @@ pub struct Declaration {
 
     pub tied: Option<usize>,
     pub clobbers: RegisterSet,
+    pub partial_clobber: Clobber,
     /// An operand that may stay in memory, and the instruction that reads it from there.
     pub folded: Option<(usize, Opcode)>,
     /// The bit above which the register of each result is zero.
@@ -408,7 +417,8 @@ impl Declaration {
         libcall: None,
         split: None,
         tied: None,
-        clobbers: RegisterSet(0),
+        clobbers: RegisterSet::EMPTY,
+        partial_clobber: Clobber::NONE,
         folded: None,
         zero_above: None,
         encoding: "",
@@ -442,7 +452,7 @@ impl Record {
         let &Declaration { properties, parameters, ref results, ref operands, clobbers, .. } = declaration;
         let carriers = [carrier(parameters), if let [_, rest @ ..] = parameters { carrier(rest) } else { None }];
         let is_constrained = properties.intersects(Properties::EARLY.union(Properties::VARIADIC))
-            || clobbers.0 != 0
+            || !clobbers.union(declaration.partial_clobber.registers()).is_empty()
             || results.fixed.len() > 1
             || has_fixed(results.fixed)
             || has_fixed(operands.fixed);

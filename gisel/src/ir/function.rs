@@ -35,7 +35,8 @@ pub struct Frame {
     pub outgoing: u32,
     /// The alignment that the stack pointer needs at calls, if it is more than the ABI's own.
     pub align: u32,
-    /// The registers that the function writes.
+    /// The registers that the function writes. One that is only clobbered above the bits that the function has to
+    /// [preserve](crate::Tables::with_partly_preserved) is not among them.
     pub written: RegisterSet,
     /// The registers that the frame keeps for itself, and that allocation leaves alone.
     pub reserved: RegisterSet,

@@ -1,5 +1,6 @@
 //! gMIR: one representation for generic and machine instructions, from input to emission.
 
+mod address;
 mod aliases;
 mod attributes;
 mod builder;
@@ -10,9 +11,11 @@ mod function;
 mod immediates;
 mod module;
 mod operand;
+mod register;
 pub mod shader;
 mod types;
 
+pub use address::{Address, Base, IndexExtension};
 pub use aliases::Aliasee;
 pub use attributes::{Attributes, Options, Protections, StackGuard, TlsModel, ZeroedRegisters};
 pub use builder::{Builder, Input};
@@ -22,7 +25,6 @@ pub use data::{Data, DataRelocation, DataType, Shape};
 pub use function::{Frame, Function, StackSlot, Stage};
 pub use immediates::{Align, AtomicOp, Flags, FloatPredicate, FpClass, IntPredicate, Ordering};
 pub use module::{Definition, Linkage, Module, Symbol, Visibility};
-pub use operand::{
-    Address, Base, Block, External, Inst, Operand, Passing, PassingFlags, Register, RegisterSet, Slot, SymbolId, Value,
-};
+pub use operand::{Block, External, Inst, Operand, Passing, PassingFlags, Slot, SymbolId, Value};
+pub use register::{Clobber, Clobbers, Register, RegisterSet};
 pub use types::{FloatFormat, Type};

@@ -1,5 +1,6 @@
 //! Handles, and the operands that are made of them.
 
+use super::{Address, Clobber, Register};
 use bitflags::bitflags;
 
 macro_rules! handles {
@@ -40,72 +41,13 @@ impl Value {
     /// The handle that names `register`.
     #[inline]
     pub const fn physical(register: Register) -> Value {
-        Value(Value::PHYSICAL | register.0 as u32)
+        Value(Value::PHYSICAL | register.index() as u32)
     }
 
     /// The physical register that this names, if any.
     #[inline]
     pub const fn register(self) -> Option<Register> {
-        if self.0 & Value::PHYSICAL != 0 { Some(Register(self.0 as u8 & 63)) } else { None }
-    }
-}
-
-/// A physical register, numbered by its target.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Register(u8);
-
-impl Register {
-    /// The register `number`, which is below 64.
-    pub const fn new(number: u8) -> Register {
-        assert!(number < 64, "a target has at most 64 registers");
-        Register(number)
-    }
-
-    /// The number that its target gave it.
-    #[inline]
-    pub const fn index(self) -> usize {
-        (self.0 & 63) as usize
-    }
-}
-
-/// A set of physical registers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct RegisterSet(pub(crate) u64);
-
-impl RegisterSet {
-    /// The set of `registers`.
-    pub const fn of(registers: &[Register]) -> RegisterSet {
-        match registers {
-            [] => RegisterSet(0),
-            [first, rest @ ..] => RegisterSet(1 << first.0 | RegisterSet::of(rest).0),
-        }
-    }
-
-    /// The registers with the numbers from `first` to `last`.
-    pub const fn range(first: u8, last: u8) -> RegisterSet {
-        RegisterSet(u64::MAX >> (63 - last) >> first << first)
-    }
-
-    /// The registers in either set.
-    pub const fn union(self, other: RegisterSet) -> RegisterSet {
-        RegisterSet(self.0 | other.0)
-    }
-
-    /// Whether `register` is in the set.
-    #[inline]
-    pub const fn contains(self, register: Register) -> bool {
-        self.0 >> register.0 & 1 != 0
-    }
-
-    /// The registers, lowest number first.
-    #[inline]
-    pub fn iter(self) -> impl Iterator<Item = Register> {
-        let mut rest = self.0;
-        std::iter::from_fn(move || {
-            let first = (rest != 0).then(|| Register(rest.trailing_zeros() as u8))?;
-            rest &= rest - 1;
-            Some(first)
-        })
+        if self.0 & Value::PHYSICAL != 0 { Some(Register::new(self.0 as u8 % Register::COUNT)) } else { None }
     }
 }
 
@@ -176,85 +118,6 @@ impl Passing {
     }
 }
 
-/// What an [`Address`] is measured from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Base {
-    /// A register.
-    Value(Value),
-    /// A stack slot.
-    Slot(Slot),
-    /// A symbol that the code can reach directly.
-    Symbol(SymbolId),
-    /// A read-only copy of a constant, from [`Builder::literal`](super::Builder::literal).
-    Literal(u32),
-    /// The stack arguments that this function received.
-    Incoming,
-    /// The stack arguments of the next call.
-    Outgoing,
-}
-
-/// A memory operand of a machine instruction: base + index × scale + offset.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Address {
-    // Each holds a small tag above its handle, which keeps an operand at sixteen bytes.
-    base: u32,
-    index: u32,
-    /// The constant part.
-    pub offset: i32,
-}
-
-const TAG_SHIFT: u32 = 28;
-const HANDLE: u32 = (1 << TAG_SHIFT) - 1;
-const NO_INDEX: u32 = u32::MAX;
-
-impl Address {
-    /// The address of `base`.
-    #[inline]
-    pub const fn new(base: Base) -> Address {
-        let (tag, handle) = match base {
-            Base::Value(value) => (0, value.0),
-            Base::Slot(slot) => (1, slot.0),
-            Base::Symbol(symbol) => (2, symbol.0),
-            Base::Literal(literal) => (3, literal),
-            Base::Incoming => (4, 0),
-            Base::Outgoing => (5, 0),
-        };
-        Address { base: tag << TAG_SHIFT | handle, index: NO_INDEX, offset: 0 }
-    }
-
-    /// This address, `bytes` further on.
-    #[inline]
-    pub const fn plus(self, bytes: i32) -> Address {
-        Address { offset: self.offset.wrapping_add(bytes), ..self }
-    }
-
-    /// This address plus `index << shift`, for a shift of at most 3.
-    #[inline]
-    pub const fn indexed(self, index: Value, shift: u32) -> Address {
-        Address { index: (shift & 3) << TAG_SHIFT | index.0, ..self }
-    }
-
-    /// What the address is measured from.
-    #[inline]
-    pub const fn base(self) -> Base {
-        let handle = self.base & HANDLE;
-        match self.base >> TAG_SHIFT {
-            0 => Base::Value(Value(handle)),
-            1 => Base::Slot(Slot(handle)),
-            2 => Base::Symbol(SymbolId(handle)),
-            3 => Base::Literal(handle),
-            4 => Base::Incoming,
-            _ => Base::Outgoing,
-        }
-    }
-
-    /// The index register and its shift.
-    #[inline]
-    pub const fn index(self) -> Option<(Value, u32)> {
-        if self.index == NO_INDEX { None } else { Some((Value(self.index & HANDLE), self.index >> TAG_SHIFT)) }
-    }
-}
-
 /// A result or an operand of an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -279,6 +142,8 @@ pub enum Operand {
     Slot(Slot),
     /// A place in memory.
     Address(Address),
+    /// Registers that this one instruction overwrites, besides those of its opcode. Only a `variadic` one takes these.
+    Clobber(Clobber),
 }
 
 impl Operand {
@@ -311,14 +176,7 @@ impl Operand {
     pub fn map_values(&mut self, mut map: impl FnMut(Value) -> Value) {
         match self {
             Operand::Value(value) | Operand::Argument(value, _) | Operand::Fixed(value, _) => *value = map(*value),
-            Operand::Address(address) => {
-                if address.base >> TAG_SHIFT == 0 {
-                    address.base = map(Value(address.base)).0;
-                }
-                if let Some((index, shift)) = address.index() {
-                    *address = address.indexed(map(index), shift);
-                }
-            }
+            Operand::Address(address) => address.map_values(map),
             _ => {}
         }
     }
@@ -328,6 +186,13 @@ impl From<Value> for Operand {
     #[inline]
     fn from(value: Value) -> Operand {
         Operand::Value(value)
+    }
+}
+
+impl From<Clobber> for Operand {
+    #[inline]
+    fn from(clobber: Clobber) -> Operand {
+        Operand::Clobber(clobber)
     }
 }
 

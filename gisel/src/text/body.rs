@@ -3,16 +3,39 @@
 use super::Scanner;
 use super::parse::{Parser, alignment, value_type};
 use crate::dsl::{FieldKind, Fields, ImmediateKind};
-use crate::*;
+use crate::{
+    Address, Base, Block, Builder, Clobber, Error, Flags, Frame, Function, IndexExtension, Location, Operand, Passing,
+    PassingFlags, Register, RegisterSet, Result, Slot, Stage, SymbolId, Type, Value, interpret,
+};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
 struct Body<'a, 'v, 't> {
     parser: &'a mut Parser<'v>,
     b: Builder<'a>,
-    /// Each value and block by name, with the place of its first use for as long as it has no definition.
-    values: FxHashMap<Cow<'t, [u8]>, (Value, Option<Location>)>,
-    blocks: FxHashMap<&'t [u8], (Block, Option<Location>)>,
+    values: FxHashMap<Cow<'t, [u8]>, Named<Value>>,
+    blocks: FxHashMap<&'t [u8], Named<Block>>,
+}
+
+/// A value or a block that the text has named.
+struct Named<T> {
+    handle: T,
+    /// The place of its first use, for as long as it has no definition.
+    undefined_at: Option<Location>,
+}
+
+impl<T> Named<T> {
+    fn used(handle: T, location: Location) -> Named<T> {
+        Named { handle, undefined_at: Some(location) }
+    }
+
+    fn defined(handle: T) -> Named<T> {
+        Named { handle, undefined_at: None }
+    }
+
+    fn is_defined(self) -> bool {
+        self.undefined_at.is_none()
+    }
 }
 
 /// Takes the lower-case names of flags.
@@ -26,12 +49,8 @@ pub(super) fn flags<F: bitflags::Flags + Copy>(s: &mut Scanner) -> F {
 
 /// The number in a word such as `slot.3`, if the next word starts with `prefix`.
 fn numbered(s: &mut Scanner, prefix: &str) -> Option<u32> {
-    let number = std::str::from_utf8(s.peek_word())
-        .ok()?
-        .strip_prefix(prefix)?
-        .parse()
-        .ok()
-        .filter(|&n| n < Value::LIMIT as u32)?;
+    let digits = std::str::from_utf8(s.peek_word()).ok()?.strip_prefix(prefix)?;
+    let number = digits.parse().ok().filter(|&number| number < Value::LIMIT as u32)?;
     s.word();
     Some(number)
 }
@@ -41,7 +60,10 @@ pub(super) fn function(parser: &mut Parser, s: &mut Scanner) -> Result<Function>
     if s.rest().starts_with(b"->") {
         s.advance(2);
         s.expect(b'(')?;
-        s.list(b')', |s| value_type(s).map(|ty| function.returns.push(ty)))?;
+        s.list(b')', |s| {
+            function.returns.push(value_type(s)?);
+            Ok(())
+        })?;
     }
     function.attributes = super::migrate::attributes(s, parser.version);
     if s.keyword("options") {
@@ -60,7 +82,7 @@ pub(super) fn function(parser: &mut Parser, s: &mut Scanner) -> Result<Function>
     let mut labels = Vec::new();
     while body.declaration(s, &mut labels)? {}
     if s.peek_word().starts_with(b"bb.") {
-        body.blocks.insert(s.word(), (Function::ENTRY, None));
+        body.blocks.insert(s.word(), Named::defined(Function::ENTRY));
         s.expect(b':')?;
     }
     while !s.eat(b'}') {
@@ -70,11 +92,12 @@ pub(super) fn function(parser: &mut Parser, s: &mut Scanner) -> Result<Function>
         let block = body.block(&mut at)?;
         body.b.function.labels.push((symbol, block));
     }
-    let values = body.values.values().filter_map(|entry| entry.1);
-    let undefined =
-        values.chain(body.blocks.values().filter_map(|entry| entry.1)).min_by_key(|location| location.offset());
-    undefined.map_or(Ok(()), |location| Err(Error::invalid("nothing defines this name").at(location)))?;
-    Ok(function)
+    let values = body.values.values().filter_map(|named| named.undefined_at);
+    let blocks = body.blocks.values().filter_map(|named| named.undefined_at);
+    match values.chain(blocks).min_by_key(|location| location.offset()) {
+        Some(location) => Err(Error::invalid("nothing defines this name").at(location)),
+        None => Ok(function),
+    }
 }
 
 impl<'t> Body<'_, '_, 't> {
@@ -85,31 +108,39 @@ impl<'t> Body<'_, '_, 't> {
             if index as usize == count { Ok(()) } else { Err(start.expected(format_args!("number {count}"))) }
         };
         if s.keyword("frame") {
-            let outgoing = s.expect_keyword("outgoing").and_then(|()| s.number())?;
-            let align = s.expect_keyword("align").and_then(|()| s.number())?;
-            let registers = |s: &mut Scanner| {
-                let mut all = Vec::new();
-                s.expect(b'(')?;
-                s.list(b')', |s| self.register(s).map(|register| all.push(register)))?;
-                Ok(RegisterSet(all.iter().fold(0, |set, register| set | 1 << register.index())))
-            };
-            let written = s.expect_keyword("writes").and_then(|()| registers(s))?;
-            let reserved = if s.keyword("reserves") { registers(s)? } else { RegisterSet::default() };
-            self.b.function.frame = Frame { outgoing, align, written, reserved };
+            self.b.function.frame = self.frame(s)?;
         } else if s.keyword("label") {
-            let (symbol, ()) = (self.parser.symbol(s)?, s.expect(b'=')?);
+            let symbol = self.parser.symbol(s)?;
+            s.expect(b'=')?;
             labels.push((symbol, *s));
             s.word();
         } else if let Some(index) = numbered(s, "slot.") {
-            in_order(index, self.b.function.slots.len()).and_then(|()| s.expect(b'='))?;
+            in_order(index, self.b.function.slots.len())?;
+            s.expect(b'=')?;
             let (ty, _) = self.parser.data_type(s, 0)?;
-            let align = if s.eat(b',') { s.expect_keyword("align").and_then(|()| alignment(s))? } else { ty.align };
+            let mut align = ty.align;
+            if s.eat(b',') {
+                s.expect_keyword("align")?;
+                align = alignment(s)?;
+            }
             self.b.function.add_slot(ty, align);
         } else if let Some(index) = numbered(s, "literal.") {
-            in_order(index, self.b.function.literals.len()).and_then(|()| s.expect(b'='))?;
+            in_order(index, self.b.function.literals.len())?;
+            s.expect(b'=')?;
             self.b.function.literals.push(s.string()?.into());
         }
         Ok(s.offset() > start.offset())
+    }
+
+    fn frame(&self, s: &mut Scanner) -> Result<Frame> {
+        s.expect_keyword("outgoing")?;
+        let outgoing = s.number()?;
+        s.expect_keyword("align")?;
+        let align = s.number()?;
+        s.expect_keyword("writes")?;
+        let written = self.registers(s)?;
+        let reserved = if s.keyword("reserves") { self.registers(s)? } else { RegisterSet::EMPTY };
+        Ok(Frame { outgoing, align, written, reserved })
     }
 
     fn block(&mut self, s: &mut Scanner<'t>) -> Result<Block> {
@@ -117,12 +148,14 @@ impl<'t> Body<'_, '_, 't> {
             return Err(s.expected("a block"));
         }
         let location = s.location();
-        Ok(self.blocks.entry(s.word()).or_insert_with(|| (self.b.new_block(), Some(location))).0)
+        Ok(self.blocks.entry(s.word()).or_insert_with(|| Named::used(self.b.new_block(), location)).handle)
     }
 
     fn label(&mut self, s: &mut Scanner<'t>) -> Result<()> {
-        let (start, block) = (*s, self.block(s)?);
-        if self.blocks.insert(start.peek_word(), (block, None)).is_some_and(|entry| entry.1.is_none()) {
+        let start = *s;
+        let block = self.block(s)?;
+        let earlier = self.blocks.insert(start.peek_word(), Named::defined(block));
+        if earlier.is_some_and(Named::is_defined) {
             return Err(start.error("this block is defined twice"));
         }
         self.b.switch_to(block);
@@ -130,9 +163,21 @@ impl<'t> Body<'_, '_, 't> {
     }
 
     fn register(&self, s: &mut Scanner) -> Result<Register> {
-        let (start, name) = (*s, s.name(b'$')?);
+        let start = *s;
+        let name = s.name(b'$')?;
         let number = self.parser.vocabulary.registers.iter().position(|known| known.as_bytes() == &*name);
         number.map(|number| Register::new(number as u8)).ok_or_else(|| start.expected("a register of the target"))
+    }
+
+    /// A list of registers in parentheses.
+    fn registers(&self, s: &mut Scanner) -> Result<RegisterSet> {
+        let mut set = RegisterSet::EMPTY;
+        s.expect(b'(')?;
+        s.list(b')', |s| {
+            set |= self.register(s)?;
+            Ok(())
+        })?;
+        Ok(set)
     }
 
     fn value(&mut self, s: &mut Scanner<'t>) -> Result<Value> {
@@ -140,26 +185,31 @@ impl<'t> Body<'_, '_, 't> {
             return self.register(s).map(Value::physical);
         }
         let location = s.location();
-        Ok(self
-            .values
-            .entry(s.name(b'%')?)
-            .or_insert_with(|| (self.b.function.add_value(Type::TOKEN), Some(location)))
-            .0)
+        let entry = self.values.entry(s.name(b'%')?);
+        Ok(entry.or_insert_with(|| Named::used(self.b.function.add_value(Type::TOKEN), location)).handle)
     }
 
-    /// `%name:type` or `%name:bank(type)`.
+    /// `%name:type`, `%name:bank(type)` or `$register`.
     fn definition(&mut self, s: &mut Scanner<'t>) -> Result<Value> {
-        let (mut start, value) = (*s, self.value(s)?);
-        if value.register().is_none() {
-            let location = start.location();
-            if self.values.insert(start.name(b'%')?, (value, None)).is_some_and(|entry| entry.1.is_none()) {
-                return Err(Error::invalid("this value is defined twice").at(location));
-            }
-            s.expect(b':')?;
-            let bank = self.parser.vocabulary.banks.iter().copied().find(|bank| s.keyword(bank.name));
-            let ty = if bank.is_some() { (s.expect(b'(')?, value_type(s)?, s.expect(b')')?).1 } else { value_type(s)? };
-            self.b.function.set_type(value, ty);
-            self.b.function.set_bank(value, bank);
+        let mut start = *s;
+        let location = s.location();
+        let value = self.value(s)?;
+        if value.register().is_some() {
+            return Ok(value);
+        }
+        let earlier = self.values.insert(start.name(b'%')?, Named::defined(value));
+        if earlier.is_some_and(Named::is_defined) {
+            return Err(Error::invalid("this value is defined twice").at(location));
+        }
+        s.expect(b':')?;
+        let bank = self.parser.vocabulary.banks.iter().copied().find(|bank| s.keyword(bank.name));
+        if bank.is_some() {
+            s.expect(b'(')?;
+        }
+        self.b.function.set_type(value, value_type(s)?);
+        self.b.function.set_bank(value, bank);
+        if bank.is_some() {
+            s.expect(b')')?;
         }
         Ok(value)
     }
@@ -169,7 +219,8 @@ impl<'t> Body<'_, '_, 't> {
         if s.keyword("in") {
             return Ok(Operand::Fixed(value, self.register(s)?));
         }
-        let (flags, mut passing) = (flags::<PassingFlags>(s), Passing::PLAIN);
+        let flags = flags::<PassingFlags>(s);
+        let mut passing = Passing::PLAIN;
         if flags.contains(PassingFlags::BYVAL) {
             s.expect(b'(')?;
             let size = s.number()?;
@@ -186,18 +237,17 @@ impl<'t> Body<'_, '_, 't> {
     }
 
     fn instruction(&mut self, s: &mut Scanner<'t>) -> Result<()> {
-        let (location, mut results, mut operands) = (s.location(), Vec::new(), Vec::new());
+        let location = s.location();
+        let mut results = Vec::new();
+        let mut operands = Vec::new();
         if matches!(s.peek(), b'%' | b'$' | b'[') {
             s.list(b'=', |s| {
-                let result = if s.peek() == b'[' {
-                    self.address(s)
-                } else {
-                    self.definition(s).and_then(|value| self.annotated(s, value))
-                };
-                result.map(|result| results.push(result))
+                results.push(self.result(s)?);
+                Ok(())
             })?;
         }
-        let (flags, start) = (flags::<Flags>(s), *s);
+        let flags = flags::<Flags>(s);
+        let start = *s;
         let known = std::str::from_utf8(s.word()).ok().and_then(|name| self.parser.vocabulary.opcodes.get(name));
         let opcode = *known.ok_or_else(|| start.expected("an opcode"))?;
         let declaration = opcode.declaration();
@@ -216,10 +266,21 @@ impl<'t> Body<'_, '_, 't> {
         Ok(())
     }
 
+    fn result(&mut self, s: &mut Scanner<'t>) -> Result<Operand> {
+        if s.peek() == b'[' {
+            return self.address(s);
+        }
+        let value = self.definition(s)?;
+        self.annotated(s, value)
+    }
+
     fn operand(&mut self, s: &mut Scanner<'t>, kind: Option<FieldKind>, ty: Type) -> Result<Operand> {
         let start = *s;
         Ok(match (s.peek(), kind) {
-            (b'%' | b'$', _) => self.value(s).and_then(|value| self.annotated(s, value))?,
+            (b'%' | b'$', _) => {
+                let value = self.value(s)?;
+                self.annotated(s, value)?
+            }
             (b'[', _) => self.address(s)?,
             (b'@', _) => Operand::Symbol(self.parser.symbol(s)?),
             (b'&', _) => {
@@ -234,6 +295,10 @@ impl<'t> Body<'_, '_, 't> {
                     index.ok_or_else(|| start.expected(format_args!("one of {}", names.join(", ").to_lowercase())))?
                         as i64,
                 )
+            }
+            _ if s.keyword("clobbers") => {
+                let spared_bits = if s.keyword("above") { s.number()? } else { 0 };
+                Operand::Clobber(Clobber::above(spared_bits, self.registers(s)?))
             }
             // The value of a switch may be defined further down, so its cases cannot wait for its type.
             (_, Some(FieldKind::Constant)) if ty == Type::TOKEN => Operand::Immediate(s.number()?),
@@ -261,15 +326,35 @@ impl<'t> Body<'_, '_, 't> {
             _ => Base::Value(self.value(s)?),
         });
         while s.eat(b'+') {
-            if matches!(s.peek(), b'%' | b'$') {
-                let (index, (), start) = (self.value(s)?, s.expect(b'*')?, *s);
-                let scale = s.number::<u32>().ok().filter(|scale| [1, 2, 4, 8].contains(scale));
-                address = address.indexed(index, scale.ok_or_else(|| start.expected("1, 2, 4 or 8"))?.ilog2());
-            } else {
-                address = address.plus(s.number()?);
+            let start = *s;
+            let extension = match s.peek() {
+                b'%' | b'$' => IndexExtension::None,
+                _ if s.keyword("zext32") => IndexExtension::Zero32,
+                _ if s.keyword("sext32") => IndexExtension::Sign32,
+                _ => {
+                    let offset = address.offset.checked_add(s.number()?);
+                    address.offset = offset.ok_or_else(|| start.error("the offset of an address has 32 bits"))?;
+                    continue;
+                }
+            };
+            if address.index().is_some() {
+                return Err(start.error("an address has only one index"));
             }
+            let index = self.value(s)?;
+            s.expect(b'*')?;
+            address = address.indexed_with(index, extension, shift(s)?);
         }
-        s.expect(b']').map(|()| Operand::Address(address))
+        s.expect(b']')?;
+        Ok(Operand::Address(address))
+    }
+}
+
+/// Takes the scale of an index, and gives it as a shift.
+fn shift(s: &mut Scanner) -> Result<u32> {
+    let start = *s;
+    match s.number::<u32>() {
+        Ok(scale) if scale.is_power_of_two() && scale.ilog2() <= Address::MAX_SHIFT => Ok(scale.ilog2()),
+        _ => Err(start.expected("1, 2, 4, 8 or 16")),
     }
 }
 

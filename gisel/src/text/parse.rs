@@ -63,12 +63,18 @@ const SYMBOL_KEYWORDS: [&str; 6] = ["import", "function", "constant", "variable"
 
 pub(super) fn value_type(s: &mut Scanner) -> Result<Type> {
     let start = *s;
-    let lanes =
-        s.eat(b'<').then(|| s.number::<u32>().and_then(|lanes| s.expect_keyword("x").map(|()| lanes))).transpose()?;
+    let mut lanes = None;
+    if s.eat(b'<') {
+        lanes = Some(s.number::<u32>()?);
+        s.expect_keyword("x")?;
+    }
     let scalar = std::str::from_utf8(s.word()).ok().and_then(Type::scalar_named);
     let ty = scalar.map(|scalar| lanes.map_or(scalar, |lanes| scalar.vector(lanes))).filter(|ty| ty.is_valid());
     let ty = ty.ok_or_else(|| start.expected("a type within the limits"))?;
-    lanes.map_or(Ok(()), |_| s.expect(b'>')).map(|()| ty)
+    if lanes.is_some() {
+        s.expect(b'>')?;
+    }
+    Ok(ty)
 }
 
 pub(super) fn alignment(s: &mut Scanner) -> Result<Align> {
@@ -89,7 +95,8 @@ impl Parser<'_> {
     }
 
     pub fn symbol(&mut self, s: &mut Scanner) -> Result<SymbolId> {
-        let (location, id) = (s.location(), self.module.declare(s.name(b'@')?));
+        let location = s.location();
+        let id = self.module.declare(s.name(b'@')?);
         if self.module[id].location == Location::UNKNOWN {
             self.module[id].location = location;
         }
@@ -97,7 +104,8 @@ impl Parser<'_> {
     }
 
     fn item(&mut self, s: &mut Scanner) -> Result<()> {
-        let (start, keyword) = (*s, std::str::from_utf8(s.word()).unwrap_or_default());
+        let start = *s;
+        let keyword = std::str::from_utf8(s.word()).unwrap_or_default();
         match keyword {
             "type" => return self.structure(s),
             "protects" => {
@@ -105,9 +113,11 @@ impl Parser<'_> {
                 return Ok(());
             }
             "constructor" | "destructor" => {
-                let entry = (s.number()?, self.symbol(s)?);
-                if keyword == "constructor" { &mut self.module.constructors } else { &mut self.module.destructors }
-                    .push(entry);
+                let priority = s.number()?;
+                let function = self.symbol(s)?;
+                let list =
+                    if keyword == "constructor" { &mut self.module.constructors } else { &mut self.module.destructors };
+                list.push((priority, function));
                 return Ok(());
             }
             _ if SYMBOL_KEYWORDS.contains(&keyword) => {}
@@ -135,7 +145,8 @@ impl Parser<'_> {
     fn properties(&mut self, s: &mut Scanner, id: SymbolId) -> Result<()> {
         let mut keys = Vec::new();
         loop {
-            let (symbol, mut next) = (&mut self.module[id], *s);
+            let symbol = &mut self.module[id];
+            let mut next = *s;
             match next.word() {
                 b"" if s.peek() == b'"' => {
                     let key = String::from_utf8_lossy(&next.string()?).into_owned();
@@ -187,11 +198,14 @@ impl Parser<'_> {
 
     fn structure(&mut self, s: &mut Scanner) -> Result<()> {
         let start = *s;
-        if s.expect(b'!').and_then(|()| s.number::<usize>())? != self.structs.len() {
+        s.expect(b'!')?;
+        if s.number::<usize>()? != self.structs.len() {
             return Err(start.expected(format_args!("`!{}`, since types are numbered in order", self.structs.len())));
         }
-        s.expect(b'=').and_then(|()| s.expect(b'{'))?;
-        let (mut fields, mut depth) = (Vec::new(), 0);
+        s.expect(b'=')?;
+        s.expect(b'{')?;
+        let mut fields = Vec::new();
+        let mut depth = 0;
         s.list(b'}', |s| {
             let offset = s.number()?;
             s.expect(b':')?;
@@ -201,7 +215,8 @@ impl Parser<'_> {
             Ok(())
         })?;
         let align = fields.iter().map(|field: &(u64, DataType)| field.1.align).max().unwrap_or(Align::ONE);
-        let size = s.expect(b'/').and_then(|()| s.number())?;
+        s.expect(b'/')?;
+        let size = s.number()?;
         self.structs.push((DataType { size, align, shape: Shape::Struct(Arc::from(fields)) }, depth));
         Ok(())
     }

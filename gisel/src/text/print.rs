@@ -3,8 +3,9 @@
 use super::scanner::{name, quoted};
 use crate::dsl::{Field, FieldKind, ImmediateKind, Properties};
 use crate::{
-    Base, Block, Constant, Data, DataRelocation, DataType, Definition, Frame, Function, Inst, Linkage, Module, Operand,
-    PassingFlags, Register, Shape, Stage, Symbol, SymbolId, TlsModel, Type, Value, Visibility, Vocabulary,
+    Address, Base, Block, Constant, Data, DataRelocation, DataType, Definition, Frame, Function, IndexExtension, Inst,
+    Linkage, Module, Operand, PassingFlags, Register, RegisterSet, Shape, Stage, Symbol, SymbolId, TlsModel, Type,
+    Value, Visibility, Vocabulary,
 };
 use rustc_hash::FxHashMap;
 use std::fmt::{self, Write};
@@ -24,7 +25,9 @@ pub fn instruction(module: &Module, vocabulary: &Vocabulary, function: &Function
         Printer { module, vocabulary, out: String::new(), types: Vec::new(), structs: FxHashMap::default() };
     let mut numbers = Numbers { function, values: FxHashMap::default(), blocks: FxHashMap::default() };
     for operand in function.results(inst).iter().chain(function.operands(inst)) {
-        operand.each_value(|value| _ = numbers.values.insert(value, value.index()));
+        operand.each_value(|value| {
+            numbers.values.insert(value, value.index());
+        });
         numbers.blocks.extend(operand.block().map(|block| (block, block.index())));
     }
     printer.instruction(&numbers, inst).expect("writing to a string cannot fail");
@@ -53,6 +56,35 @@ struct Numbers<'a> {
     blocks: FxHashMap<Block, usize>,
 }
 
+impl Numbers<'_> {
+    /// Numbers the values, and gives each block with the instructions that are shown in it. A floating instruction is
+    /// shown ahead of its first use.
+    fn number_values(&mut self) -> Vec<(Block, Vec<Inst>)> {
+        let function = self.function;
+        let is_generic = function.stage < Stage::Select;
+        let mut blocks = Vec::new();
+        for block in function.blocks() {
+            let mut shown = Vec::new();
+            for inst in function.insts(block) {
+                let values = function.operands(inst).iter().filter_map(|operand| operand.value());
+                let floating = values.filter_map(|value| function.floating(value).filter(|_| is_generic));
+                for inst in floating.chain([inst]) {
+                    let known = self.values.len();
+                    for value in function.results(inst).iter().filter_map(|result| result.value()) {
+                        let next = self.values.len();
+                        self.values.entry(value).or_insert(next);
+                    }
+                    if self.values.len() > known || !function.opcode(inst).is(Properties::FLOATING) {
+                        shown.push(inst);
+                    }
+                }
+            }
+            blocks.push((block, shown));
+        }
+        blocks
+    }
+}
+
 pub(crate) fn flag_names<F: bitflags::Flags>(flags: F) -> String {
     flags.iter_names().map(|(name, _)| format!(" {}", name.to_lowercase())).collect()
 }
@@ -74,7 +106,8 @@ impl Printer<'_> {
                 }
                 let fields: Vec<_> =
                     fields.iter().map(|(at, field)| format!("{at}: {}", self.data_type(field))).collect();
-                let (text, next) = (format!("{{{}}} / {}", fields.join(", "), ty.size), self.types.len());
+                let text = format!("{{{}}} / {}", fields.join(", "), ty.size);
+                let next = self.types.len();
                 let number = *self.structs.entry(StructKey::Text(text.clone())).or_insert_with(|| {
                     self.types.push(format!("type !{next} = {text}\n"));
                     next
@@ -110,8 +143,9 @@ impl Printer<'_> {
             self.out.push('\n');
         }
         for (keyword, list) in [("constructor", &module.constructors), ("destructor", &module.destructors)] {
-            list.iter()
-                .try_for_each(|&(priority, id)| writeln!(self.out, "{keyword} {priority} {}", self.symbol(id)))?;
+            for &(priority, id) in list {
+                writeln!(self.out, "{keyword} {priority} {}", self.symbol(id))?;
+            }
         }
         Ok(())
     }
@@ -163,19 +197,18 @@ impl Printer<'_> {
         let returns: Vec<_> = function.returns.iter().map(Type::to_string).collect();
         write!(self.out, " -> ({}){}", returns.join(", "), flag_names(function.attributes))?;
         self.out.extend(function.options.as_deref().map(super::options::print));
-        function
-            .features
-            .iter()
-            .try_for_each(|features| write!(self.out, " features {}", quoted(features.as_bytes())))?;
+        if let Some(features) = &function.features {
+            write!(self.out, " features {}", quoted(features.as_bytes()))?;
+        }
         if function.stage != Stage::Read {
             write!(self.out, " after {}", function.stage)?;
         }
         self.out.push_str(" {\n");
         let Frame { outgoing, align, written, reserved } = function.frame;
         if function.frame != Frame::default() {
-            let [written, reserved] =
-                [written, reserved].map(|set| set.iter().map(|own| self.register(own)).collect::<Vec<_>>().join(", "));
-            writeln!(self.out, "  frame outgoing {outgoing} align {align} writes ({written}) reserves ({reserved})")?;
+            let written = self.registers(written);
+            let reserved = self.registers(reserved);
+            writeln!(self.out, "  frame outgoing {outgoing} align {align} writes {written} reserves {reserved}")?;
         }
         for (index, slot) in function.slots.iter().enumerate() {
             let ty = self.data_type(&slot.ty);
@@ -190,36 +223,18 @@ impl Printer<'_> {
         for &(symbol, block) in &function.labels {
             writeln!(self.out, "  label {} = bb.{}", self.symbol(symbol), numbers.blocks[&block])?;
         }
-        // A floating instruction is shown ahead of its first use.
-        let (mut lines, is_generic) = (Vec::new(), function.stage < Stage::Select);
-        for block in function.blocks() {
-            lines.push(Err(block));
-            for inst in function.insts(block) {
-                let values = function.operands(inst).iter().filter_map(|operand| operand.value());
-                let floating = values.filter_map(|value| function.floating(value).filter(|_| is_generic));
-                for inst in floating.chain([inst]) {
-                    let known = numbers.values.len();
-                    for value in function.results(inst).iter().filter_map(|result| result.value()) {
-                        let next = numbers.values.len();
-                        numbers.values.entry(value).or_insert(next);
-                    }
-                    if numbers.values.len() > known || !function.opcode(inst).is(Properties::FLOATING) {
-                        lines.push(Ok(inst));
-                    }
-                }
-            }
-        }
-        for line in lines {
-            match line {
-                Ok(inst) => self.instruction(&numbers, inst)?,
-                Err(block) => writeln!(self.out, "bb.{}:", numbers.blocks[&block])?,
+        for (block, insts) in numbers.number_values() {
+            writeln!(self.out, "bb.{}:", numbers.blocks[&block])?;
+            for inst in insts {
+                self.instruction(&numbers, inst)?;
             }
         }
         self.out.write_char('}')
     }
 
     fn instruction(&mut self, numbers: &Numbers, inst: Inst) -> fmt::Result {
-        let (function, opcode) = (numbers.function, numbers.function.opcode(inst));
+        let function = numbers.function;
+        let opcode = function.opcode(inst);
         self.out.push_str("  ");
         for (at, &result) in function.results(inst).iter().enumerate() {
             self.operand(numbers, inst, result, None)?;
@@ -239,6 +254,11 @@ impl Printer<'_> {
             .registers
             .get(register.index())
             .map_or_else(|| format!("${}", register.index()), |name| format!("${name}"))
+    }
+
+    fn registers(&self, set: RegisterSet) -> String {
+        let names: Vec<_> = set.iter().map(|register| self.register(register)).collect();
+        format!("({})", names.join(", "))
     }
 
     fn value(&self, numbers: &Numbers, value: Value) -> String {
@@ -285,21 +305,36 @@ impl Printer<'_> {
                 write!(self.out, "&{}", name(function.external_name(external).as_bytes()))
             }
             (Operand::Slot(slot), _) => write!(self.out, "slot.{}", slot.index()),
-            (Operand::Address(address), _) => {
-                let base = match address.base() {
-                    Base::Value(value) => self.value(numbers, value),
-                    Base::Slot(slot) => format!("slot.{}", slot.index()),
-                    Base::Symbol(symbol) => self.symbol(symbol),
-                    Base::Literal(literal) => format!("literal.{literal}"),
-                    Base::Incoming => "incoming".into(),
-                    Base::Outgoing => "outgoing".into(),
-                };
-                let index =
-                    address.index().map(|(index, shift)| format!(" + {} * {}", self.value(numbers, index), 1 << shift));
-                let offset = (address.offset != 0).then(|| format!(" + {}", address.offset));
-                write!(self.out, "[{base}{}{}]", index.unwrap_or_default(), offset.unwrap_or_default())
-            }
+            (Operand::Address(address), _) => self.address(numbers, address),
+            (Operand::Clobber(clobber), _) => match clobber.spared_bits() {
+                0 => write!(self.out, "clobbers {}", self.registers(clobber.registers())),
+                bits => write!(self.out, "clobbers above {bits} {}", self.registers(clobber.registers())),
+            },
         }
+    }
+
+    fn address(&mut self, numbers: &Numbers, address: Address) -> fmt::Result {
+        let base = match address.base() {
+            Base::Value(value) => self.value(numbers, value),
+            Base::Slot(slot) => format!("slot.{}", slot.index()),
+            Base::Symbol(symbol) => self.symbol(symbol),
+            Base::Literal(literal) => format!("literal.{literal}"),
+            Base::Incoming => "incoming".into(),
+            Base::Outgoing => "outgoing".into(),
+        };
+        write!(self.out, "[{base}")?;
+        if let Some((index, shift)) = address.index() {
+            let extension = match address.extension() {
+                IndexExtension::None => "",
+                IndexExtension::Zero32 => "zext32 ",
+                IndexExtension::Sign32 => "sext32 ",
+            };
+            write!(self.out, " + {extension}{} * {}", self.value(numbers, index), 1 << shift)?;
+        }
+        if address.offset != 0 {
+            write!(self.out, " + {}", address.offset)?;
+        }
+        self.out.write_char(']')
     }
 
     fn constant(&mut self, function: &Function, ty: Type, constant: Constant) -> fmt::Result {

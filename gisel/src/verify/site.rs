@@ -93,8 +93,13 @@ impl Site<'_> {
         }
         self.fields(opcode, &declaration.results, results, types)?;
         self.fields(opcode, &declaration.operands, operands, types)?;
+        if opcode.is(Properties::VARIADIC) && results.iter().any(|result| matches!(result, Operand::Clobber(_))) {
+            return Err(misuse(opcode, "has a clobber among its results".into()));
+        }
+        // A fixed register is the same place as that register in a plain operand.
+        let place = |operand: Operand| operand.value().map_or(operand, Operand::Value);
         if let Some(tied) = declaration.tied.filter(|_| function.stage == Stage::Allocate)
-            && results[0] != operands[tied]
+            && place(results[0]) != place(operands[tied])
         {
             return Err(misuse(opcode, format!("needs its result in the register of operand {}", tied + 1)));
         }
@@ -173,6 +178,7 @@ impl Site<'_> {
                 wanted.is_none_or(|wanted| wanted == register)
                     && if allocated { value == Value::physical(register) } else { fits }
             }
+            (FieldKind::Fixed(None), Operand::Clobber(_)) => true,
             (FieldKind::Address, Operand::Address(address)) => {
                 let indexed = address.index().map(|(index, _)| is_register(index));
                 indexed != Some(false)

@@ -136,6 +136,7 @@ impl X86_64 {
             .with_promised_zeros(select::promised_zeros)
             .with_legalize(legalize::RULES)
             .with_legalize(legalize::vector::RULES)
+            .with_addresses(registers::is_encodable)
             .with_branches(instructions::Jmp::OPCODE, instructions::AlignLoop::OPCODE)
             .with_legalize(abi::untracked::LEGALIZE)
             .with_select(abi::untracked::SELECT)

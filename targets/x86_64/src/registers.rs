@@ -2,7 +2,10 @@
 
 use crate::instructions::*;
 use gisel::dsl::Field;
-use gisel::{Address, Bank, FloatPredicate, IntPredicate, Operand, Register, RegisterSet, Type, Value, enumeration};
+use gisel::{
+    Address, Bank, FloatPredicate, IndexExtension, IntPredicate, Opcode, Operand, Register, RegisterSet, Type, Value,
+    enumeration,
+};
 
 // General registers have the numbers of their encodings, and vector registers follow from 16 on.
 pub const RAX: Register = Register::new(0);
@@ -57,6 +60,15 @@ pub static BANKS: [&Bank; 4] = [&GPR_BANK, &XMM_BANK, &YMM_BANK, &X87_BANK];
 #[inline]
 pub const fn number(register: Register) -> u8 {
     register.index() as u8 % REGISTERS_OF_A_KIND
+}
+
+/// Whether a SIB byte can hold the index of `address`: a whole general register other than rsp, scaled by at most 8.
+pub fn is_encodable(_: Opcode, address: Address) -> bool {
+    const MAX_SHIFT: u32 = 3;
+    address.index().is_none_or(|(index, shift)| {
+        let is_general = index.register().is_none_or(|register| GPR_BANK.registers().contains(register));
+        is_general && shift <= MAX_SHIFT && address.extension() == IndexExtension::None
+    })
 }
 
 #[inline]

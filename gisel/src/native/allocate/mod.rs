@@ -1,7 +1,14 @@
-//! Register allocation.
+//! Register allocation: from selected SSA to instructions on physical registers and stack slots.
+//!
+//! There are two allocators. [`local`] makes one pass over each block, and serves `-O0`. [`regional`] colours the whole
+//! function, and serves `-O2` unless it declines a function. Both end in a forward walk that keeps track of the
+//! [`registers`], satisfies each instruction's [`constraints`], and inserts [`moves`] ahead of it.
 
+mod constraints;
 mod local;
+mod moves;
 mod regional;
+mod registers;
 
 use crate::analysis::cfg::Cfg;
 use crate::{Function, Result, Tables};
@@ -19,6 +26,6 @@ impl Allocator {
         if optimize && regional::run(function, tables, cfg, &mut self.regional)? {
             return Ok(());
         }
-        local::run(function, &mut self.local)
+        local::run(function, tables, &mut self.local)
     }
 }

@@ -1,62 +1,82 @@
-//! Moves constants out of loops. One that then gets no register is made again where it is used, so this costs nothing.
+//! Moves constants out of loops. One that then gets no register is rematerialized at its uses, so this costs nothing.
 
 use super::flow::Flow;
 use crate::dsl::Properties;
 use crate::generic::G_PHI;
-use crate::{Base, Function, Inst, Operand};
+use crate::{Base, Block, Function, Inst, Operand};
 use rustc_hash::FxHashMap;
+
+/// How many times as often as the preheader a block has to run for its constants to move there.
+const MIN_GAIN: f32 = 2.0;
+/// The selector makes a constant just ahead of its one use, so only this many of the latest are remembered.
+const RECENT_CONSTANTS: usize = 4;
 
 /// Whether `inst` can be repeated anywhere in place of keeping its result.
 pub fn is_constant(function: &Function, inst: Inst) -> bool {
-    let is_fixed = |operand: &Operand| match operand {
+    let needs_no_register = |operand: &Operand| match operand {
         Operand::Address(address) => address.index().is_none() && !matches!(address.base(), Base::Value(_)),
+        Operand::Clobber(_) => false,
         other => other.value().is_none(),
     };
     match function.operands(inst) {
         [Operand::Address(address)] if matches!(address.base(), Base::Literal(_)) => function.results(inst).len() == 1,
-        operands => function.opcode(inst).is(Properties::CHEAP) && operands.iter().all(is_fixed),
+        operands => function.opcode(inst).is(Properties::CHEAP) && operands.iter().all(needs_no_register),
     }
 }
 
+/// Moves constants to the preheaders of their innermost loops, where equal ones are merged.
 pub fn constants(function: &mut Function, flow: &Flow) {
-    let (mut hoisted, mut candidates) = (FxHashMap::default(), Vec::new());
+    let mut hoisted = FxHashMap::default();
+    let mut recent = Vec::new();
     for (rank, &block) in flow.order.iter().enumerate() {
-        let Some(own) = flow.loops.get(flow.innermost[rank] as usize) else { continue };
-        let mut outside = flow.predecessors.of(own.ranks.start).iter().filter(|from| !own.ranks.contains(from));
-        let (Some(&before), None, false) = (outside.next(), outside.next(), own.irreducible) else { continue };
-        if flow.frequencies[rank] < 2.0 * flow.frequencies[before as usize] {
-            continue;
-        }
-        // The selector makes a constant just ahead of its one use. A call or a phi would only have to copy it.
-        let (mut next, before) = (function.first(block), flow.order[before as usize]);
-        candidates.clear();
+        let Some(preheader) = colder_preheader(flow, rank) else { continue };
+        recent.clear();
+        let mut next = function.first(block);
         while let Some(inst) = next {
             next = function.next(inst);
             if is_constant(function, inst) {
-                candidates.drain(..candidates.len().saturating_sub(3));
-                candidates.push(inst);
-            } else if function.opcode(inst) != G_PHI {
-                for constant in candidates
-                    .extract_if(.., |&mut constant| reads_in_place(function, inst, constant))
-                    .collect::<Vec<_>>()
-                {
-                    let (value, key) = (function.result(constant), function.operands(constant).first().copied());
-                    function.remove(block, constant);
-                    let first = *hoisted.entry((before, function.opcode(constant).index(), key)).or_insert(value);
-                    if first == value {
-                        function.insert(before, constant, function.last(before));
-                    }
-                    function.replace(value, first);
+                if recent.len() == RECENT_CONSTANTS {
+                    recent.remove(0);
                 }
+                recent.push(inst);
+                continue;
+            }
+            while let Some(at) = recent.iter().position(|&constant| is_worth_hoisting(function, constant, inst)) {
+                let constant = recent.remove(at);
+                let value = function.result(constant);
+                let key = (preheader, function.opcode(constant).index(), function.operands(constant).first().copied());
+                let first = *hoisted.entry(key).or_insert(value);
+                function.remove(block, constant);
+                if first == value {
+                    function.insert(preheader, constant, function.last(preheader));
+                }
+                function.replace(value, first);
             }
         }
     }
 }
 
-fn reads_in_place(function: &Function, user: Inst, constant: Inst) -> bool {
-    let (value, tied, mut found) = (function.result(constant), function.opcode(user).declaration().tied, false);
-    for (at, operand) in function.operands(user).iter().enumerate() {
-        operand.each_value(|own| found |= own == value && tied != Some(at) && !matches!(operand, Operand::Fixed(..)));
+/// The one block that leads into the innermost loop around the block `rank`, if it runs much less often.
+fn colder_preheader(flow: &Flow, rank: usize) -> Option<Block> {
+    let innermost = flow.loops.get(flow.innermost[rank] as usize).filter(|found| !found.is_irreducible)?;
+    let mut outside = flow.predecessors.of(innermost.ranks.start).iter().filter(|from| !innermost.ranks.contains(from));
+    let preheader = *outside.next()? as usize;
+    if outside.next().is_some() || flow.frequencies[rank] < MIN_GAIN * flow.frequencies[preheader] {
+        return None;
     }
-    found && function.operands(constant).len() < 2
+    Some(flow.order[preheader])
+}
+
+/// Whether `user` reads `constant` from any register. A phi, a tied operand or a fixed one would only copy it. A
+/// constant with several operands stays, since equal ones are recognized by their first.
+fn is_worth_hoisting(function: &Function, constant: Inst, user: Inst) -> bool {
+    let value = function.result(constant);
+    let opcode = function.opcode(user);
+    let mut is_read = false;
+    for (at, operand) in function.operands(user).iter().enumerate() {
+        if opcode.declaration().tied != Some(at) && !matches!(operand, Operand::Fixed(..)) {
+            operand.each_value(|read| is_read |= read == value);
+        }
+    }
+    is_read && opcode != G_PHI && function.operands(constant).len() <= 1
 }

@@ -1,21 +1,27 @@
-//! Webs: sets of values that never live at once, and share a home register and a slot so that no copy joins them.
+//! Coalescing. A *web* is a set of values that never live at once, and that share a register and a slot so that no copy
+//! is needed between them. Phis are coalesced first, the most frequent edges first, and then tied operands.
 
 use super::flow::Flow;
+use super::lists::{Lists, refill};
 use super::live::{Liveness, Span};
-use super::{Budget, Lists, NONE, refill};
-use crate::dsl::{Field, Properties};
-use crate::{Block, Function, Value};
+use super::{Budget, NONE};
+use crate::Function;
+use crate::native::allocate::constraints;
 
+/// Inserting among this many spans counts as one step of the budget.
+const SPANS_PER_STEP: usize = 32;
+
+/// A web is known by the number of one of its values.
 #[derive(Default)]
 pub struct Webs {
-    /// The web of each value, which has the number of one of its values.
+    /// The web of each value. While they are being joined, this is a union-find forest.
     pub of: Vec<u32>,
     pub members: Lists<u32>,
-    /// For a web, a value that it could not join.
+    /// For a web, another that it could not be coalesced with, or `NONE`. Its register still makes a good hint.
     pub partners: Vec<u32>,
-    /// For a web of several values, the index of their sorted spans in `joined`.
-    indices: Vec<u32>,
-    joined: Vec<Vec<Span>>,
+    /// For a web of several values, the index of its live range in `ranges`. For others it is `NONE`.
+    range_indices: Vec<u32>,
+    ranges: Vec<Vec<Span>>,
     pairs: Vec<(u32, u32)>,
 }
 
@@ -27,46 +33,60 @@ impl Webs {
         live: &Liveness,
         budget: &mut Budget,
     ) -> Option<()> {
-        let count = live.lives.len();
+        let count = live.values.len();
         self.of.clear();
         self.of.extend(0..count as u32);
         refill(&mut self.partners, count, NONE);
-        refill(&mut self.indices, count, NONE);
-        self.joined.clear();
+        refill(&mut self.range_indices, count, NONE);
+        self.ranges.clear();
 
-        let mut copies = Vec::new();
-        for &(rank, phi) in &live.phis {
-            for pair in function.operands(phi).chunks(2) {
-                let from = flow.ranks[Block::read(pair[1]).index()];
-                let frequency = flow.frequencies[from as usize].min(flow.frequencies[rank as usize]);
-                copies.push((frequency, live.number(function.result(phi)), live.number(Value::read(pair[0]))));
-            }
-        }
-        copies.sort_by(|a, b| b.0.total_cmp(&a.0));
-        copies.into_iter().try_for_each(|(_, phi, value)| self.join(function, live, [phi, value], budget))?;
-
-        for &(site, inst) in &live.tied {
-            let (opcode, first) = (function.opcode(inst), function.operand_range(inst).start);
-            let (result, tied) = (live.number(function.result(inst)), first + opcode.declaration().tied?);
-            let operand = |function: &Function, at: usize| Some(live.number(function.pool[at].value()?));
-            let dies = |number| !live.covers(number, site.position + 1);
-            if opcode.is(Properties::COMMUTATIVE) {
-                let (a, b) = (operand(function, first)?, operand(function, first + 1)?);
-                if dies(b) && (!dies(a) || self.find(b) == self.find(result)) {
-                    function.pool.swap(first, first + 1);
-                }
-            }
-            if let Some(source) = operand(function, tied).filter(|&source| dies(source)) {
-                self.join(function, live, [result, source], budget)?;
-            }
-        }
+        self.coalesce_phis(function, flow, live, budget)?;
+        self.coalesce_tied_operands(function, live, budget)?;
 
         self.pairs.clear();
         for number in 0..count as u32 {
-            self.of[number as usize] = self.find(number);
-            self.pairs.push((self.of[number as usize], number));
+            let web = self.find(number);
+            self.of[number as usize] = web;
+            self.pairs.push((web, number));
         }
         self.members.group(count, &self.pairs);
+        Some(())
+    }
+
+    /// The live range of `web`.
+    #[inline]
+    pub fn spans<'a>(&'a self, live: &'a Liveness, web: u32) -> &'a [Span] {
+        self.ranges.get(self.range_indices[web as usize] as usize).map_or(live.spans.of(web), Vec::as_slice)
+    }
+
+    fn coalesce_phis(&mut self, function: &Function, flow: &Flow, live: &Liveness, budget: &mut Budget) -> Option<()> {
+        let mut copies = Vec::with_capacity(live.phi_inputs.len());
+        for input in &live.phi_inputs {
+            let frequency = flow.frequencies[input.from as usize].min(flow.frequencies[input.to as usize]);
+            copies.push((frequency, [input.phi, input.value]));
+        }
+        copies.sort_by(|(a, _), (b, _)| b.total_cmp(a));
+        for (_, values) in copies {
+            self.join(function, live, values, budget)?;
+        }
+        Some(())
+    }
+
+    /// Joins the result of each two-address instruction to its tied operand, if that dies there.
+    fn coalesce_tied_operands(&mut self, function: &mut Function, live: &Liveness, budget: &mut Budget) -> Option<()> {
+        for &(position, inst) in &live.tied {
+            let result = live.number(function.result(inst));
+            let dies = |value| !live.is_live_at(live.number(value), position + 1);
+            constraints::commute(function, inst, |first, second| {
+                dies(second) && (!dies(first) || self.find(live.number(second)) == self.find(result))
+            });
+            let tied = constraints::tied_operand(function.opcode(inst), &function.operand_range(inst))?;
+            if let Some(source) = function.pool[tied].value()
+                && dies(source)
+            {
+                self.join(function, live, [result, live.number(source)], budget)?;
+            }
+        }
         Some(())
     }
 
@@ -78,40 +98,42 @@ impl Webs {
         number
     }
 
-    /// Where `web` lives, in order.
-    pub fn spans<'a>(&'a self, live: &'a Liveness, web: u32) -> &'a [Span] {
-        self.joined.get(self.indices[web as usize] as usize).map_or(live.spans.of(web), Vec::as_slice)
-    }
-
+    /// Joins the webs of two values, unless they are in different banks or interfere.
     fn join(&mut self, function: &Function, live: &Liveness, values: [u32; 2], budget: &mut Budget) -> Option<()> {
         let mut webs = values.map(|value| self.find(value));
         webs.sort_by_key(|&web| self.spans(live, web).len());
-        let ([small, large], banks) = (webs, webs.map(|web| function.bank(live.lives[web as usize].value)));
-        if small == large || !std::ptr::eq(banks[0]?, banks[1]?) {
+        let [small, large] = webs;
+        let bank = |web| function.bank(live.info(web).value);
+        if small == large || !std::ptr::eq(bank(small)?, bank(large)?) {
             return Some(());
         }
-        let (few, many) = (self.spans(live, small), self.spans(live, large));
-        budget.spend(few.len() + many.len() / 32)?;
-        let after = |span: &Span| many.get(many.partition_point(|own| own.end <= span.start));
-        if few.iter().any(|span| after(span).is_some_and(|own| own.start < span.end)) {
-            for (web, other) in [(small, large), (large, small)] {
-                self.partners[web as usize] = self.partners[web as usize].min(other);
-            }
+        let few = self.spans(live, small);
+        let many = self.spans(live, large);
+        budget.spend(few.len() + many.len() / SPANS_PER_STEP)?;
+        if few.iter().any(|&span| overlaps(many, span)) {
+            self.partners[small as usize] = self.partners[small as usize].min(large);
+            self.partners[large as usize] = self.partners[large as usize].min(small);
             return Some(());
         }
+
         let few = few.to_vec();
-        if self.indices[large as usize] == NONE {
-            self.indices[large as usize] = self.joined.len() as u32;
-            self.joined.push(live.spans.of(large).to_vec());
+        if self.range_indices[large as usize] == NONE {
+            self.range_indices[large as usize] = self.ranges.len() as u32;
+            self.ranges.push(live.spans.of(large).to_vec());
         }
-        let all = &mut self.joined[self.indices[large as usize] as usize];
+        let range = &mut self.ranges[self.range_indices[large as usize] as usize];
         if let [only] = few[..] {
-            all.insert(all.partition_point(|own| own.start < only.start), only);
+            range.insert(range.partition_point(|span| span.start < only.start), only);
         } else {
-            all.extend(few);
-            all.sort_by_key(|span| span.start);
+            range.extend(few);
+            range.sort_by_key(|span| span.start);
         }
         self.of[small as usize] = large;
         Some(())
     }
+}
+
+#[inline]
+fn overlaps(range: &[Span], span: Span) -> bool {
+    range.get(range.partition_point(|other| other.end <= span.start)).is_some_and(|other| other.start < span.end)
 }
