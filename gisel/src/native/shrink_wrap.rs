@@ -31,9 +31,8 @@ fn needs_frame(function: &Function, block: Block, preserved: RegisterSet) -> boo
         found
     };
     function.insts(block).any(|inst| {
-        let opcode = function.opcode(inst);
-        opcode.is(Properties::CALL)
-            || opcode.declaration().clobbers.0 & preserved.0 != 0
+        function.opcode(inst).is(Properties::CALL)
+            || !(function.clobbers(inst).any() & preserved).is_empty()
             || function.results(inst).iter().chain(function.operands(inst)).any(uses_frame)
     })
 }

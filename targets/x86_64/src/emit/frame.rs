@@ -20,7 +20,6 @@ use super::{Encoder, Needs, asm, hardening, sequences};
 use crate::abi::{self, ARGUMENTS, VECTOR_ARGUMENTS};
 use crate::features::{Features, YMM, ZMM};
 use crate::registers::*;
-use gisel::dsl::Properties;
 use gisel::native::emit::Emit;
 use gisel::native::frame::{FrameBuilder, FrameLayout, MAX_SIZE, Save, Stack, at_depth};
 use gisel::native::{Assembly, CallFrameInstruction as Unwind, DwarfRegister};
@@ -83,10 +82,7 @@ pub fn call_alignment(function: &Function) -> u32 {
 pub(super) fn touched(function: &Function) -> RegisterSet {
     let mut all = function.frame.written;
     for inst in function.blocks().flat_map(|block| function.insts(block)) {
-        let opcode = function.opcode(inst);
-        if opcode.is(Properties::MACHINE) {
-            all = all.union(opcode.declaration().clobbers);
-        }
+        all |= function.clobbers(inst).any();
         for mut operand in function.results(inst).iter().chain(function.operands(inst)).copied() {
             operand.map_values(|value| {
                 all = all.union(RegisterSet::of(value.register().as_slice()));
