@@ -1,7 +1,7 @@
 //! A target's rules for one set of CPU features, in the dense form that the stages look them up in.
 
-use crate::dsl::Step;
-use crate::*;
+use crate::dsl::{Action, Guard, Step};
+use crate::{Bank, Function, Inst, LegalizeRule, Opcode, PassingFlags, Plugin, Root, SelectRules, Source, Type};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The instructions that allocation and block layout add.
@@ -29,6 +29,7 @@ pub enum Carrier {
 
 /// Register types are numbered from 1 up to this. Number 0 is a missing type parameter.
 const TYPE_NUMBERS: usize = 64;
+const BUCKETS: usize = 1 << u8::BITS;
 
 /// The rules for one opcode.
 #[derive(Default)]
@@ -54,7 +55,7 @@ pub struct Tables {
     pub(crate) features: u64,
     pub(crate) register_types: Vec<(Type, &'static Bank)>,
     /// The numbers of the register types, in a hash table with linear probing.
-    numbers: [(Type, u8); 256],
+    numbers: [(Type, u8); BUCKETS],
     rows: Vec<Row>,
     pub(crate) returns_fit: fn(&[Type]) -> bool,
     pub(crate) carrier: fn(u64, Type, PassingFlags) -> Carrier,
@@ -68,15 +69,17 @@ pub struct Tables {
     pub(crate) selectors: Vec<&'static SelectRules>,
 }
 
+/// Where the search for `ty` starts, by Fibonacci hashing.
 #[inline]
 fn bucket(ty: Type) -> u8 {
-    (ty.raw().wrapping_mul(0x9e37_79b1) >> 24) as u8
+    const GOLDEN_RATIO: u32 = 0x9e37_79b1;
+    (ty.raw().wrapping_mul(GOLDEN_RATIO) >> (u32::BITS - u8::BITS)) as u8
 }
 
 impl Tables {
     /// Tables with no registers and no rules. Guards in rules test the bits of `features`.
     pub fn new(target: &'static str, features: u64) -> Tables {
-        let mut numbers = [(Type::INVALID, 0); 256];
+        let mut numbers = [(Type::INVALID, 0); BUCKETS];
         numbers[usize::from(bucket(Type::TOKEN))] = (Type::TOKEN, 0);
         let (register_types, rows, vector_functions) = Default::default();
         Tables {
@@ -143,7 +146,7 @@ impl Tables {
 
     /// Puts the rules of `plugin` ahead of those that are there.
     pub fn with_plugin(mut self, plugin: &Plugin) -> Tables {
-        static LEGAL: Step = Step { action: dsl::Action::Legal, filters: &[], guard: dsl::Guard::Always };
+        static LEGAL: Step = Step { action: Action::Legal, filters: &[], guard: Guard::Always };
         let own = std::mem::take(&mut self.rows);
         self = self.with_legalize(plugin.legalize).with_select(plugin.select);
         for &opcode in plugin.opcodes {
@@ -257,6 +260,8 @@ impl Tables {
     }
 
     pub(crate) fn remember_legal(&self, opcode: Opcode, types: [Type; 2]) {
-        self.cell(opcode, types).map(|(word, bit)| word.fetch_or(bit, Relaxed));
+        if let Some((word, bit)) = self.cell(opcode, types) {
+            word.fetch_or(bit, Relaxed);
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! What a target gives the framework: its names, its banks, and the way to its tables.
 
-use crate::*;
+use crate::{Cost, Opcode, RegisterSet, Result, Tables, Type, generic, legalize};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
@@ -101,7 +101,8 @@ impl Vocabulary {
 
     /// Adds a target's banks, and the names of its registers in the order of their numbers.
     pub fn with_registers(mut self, banks: &[&'static Bank], names: &'static [&'static str]) -> Vocabulary {
-        (self.banks, self.registers) = (banks.to_vec(), names);
+        self.banks = banks.to_vec();
+        self.registers = names;
         self
     }
 

@@ -3,7 +3,6 @@
 use crate::frame::{SAVE_AREA, STACK, WORD};
 use crate::instructions::*;
 use crate::registers::*;
-use gisel::generic::G_VACOPY;
 use gisel::native::calls::{self, Call, Callee, Convention, Piece, Place, Places};
 use gisel::native::frame::{Stack, at_depth};
 use gisel::*;
@@ -88,9 +87,4 @@ pub fn start_list(s: &mut Selector, list: Value) {
     let taken = WORD * named.integers as u32 + named.stack;
     let next = La(s, at_depth(SAVE_AREA).plus(taken as i32));
     Sd(s, Address::new(Base::Value(list)), next);
-}
-
-pub fn copy_list(b: &mut Builder, inst: Inst, _: Type, _: &mut Vec<Value>) {
-    let (to, from) = G_VACOPY::operands(b.function(), inst, false);
-    emit!(b, store(load(Type::PTR, from, Align::ONE), to, Align::ONE));
 }

@@ -2,7 +2,7 @@
 
 use crate::registers::*;
 use gisel::native::emit::{Emit, Emitter};
-use gisel::native::{Jumps, Reference, Relocation};
+use gisel::native::{Jumps, Reference};
 use gisel::{Address, Base, Block, Error, External, IntPredicate, Opcode, Operand, SymbolId};
 
 pub const R_64: u32 = 2;
@@ -45,20 +45,7 @@ macro_rules! word {
 pub(crate) use word;
 
 pub struct Encoder<'a>(pub Emitter<'a>);
-
-impl<'a> std::ops::Deref for Encoder<'a> {
-    type Target = Emitter<'a>;
-
-    fn deref(&self) -> &Emitter<'a> {
-        &self.0
-    }
-}
-
-impl std::ops::DerefMut for Encoder<'_> {
-    fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut self.0
-    }
-}
+gisel::holds_emitter!(Encoder.0);
 
 /// The R format, which the others are variants of. `bits` are the fixed ones.
 fn r_format(bits: u32, d: impl Into<u32>, a: impl Into<u32>, b: impl Into<u32>) -> u32 {
@@ -152,15 +139,12 @@ impl Encoder<'_> {
         self.s(bits, base, a, offset);
     }
 
-    fn hole(&mut self, kind: u32, target: Reference) {
-        let offset = self.out.text.bytes.len() as u64;
-        self.out.text.relocations.push(Relocation { offset, kind, target, addend: 0 });
-    }
-
     /// An `auipc`, and the instruction `bits` that adds the rest of the distance.
     fn relative(&mut self, kind: u32, target: Reference, bits: u32, d: Gpr) {
-        word!(self; hole(kind, target.clone()); r(AUIPC, d, ZERO, ZERO));
-        word!(self; hole(R_PCREL_LO12_I, target); i(bits, d, d, 0));
+        self.out.relocate_next(kind, target.clone());
+        self.r(AUIPC, d, ZERO, ZERO);
+        self.out.relocate_next(R_PCREL_LO12_I, target);
+        self.i(bits, d, d, 0);
     }
 
     pub fn load_from_got(&mut self, d: Gpr, target: Reference) {
@@ -183,7 +167,8 @@ impl Encoder<'_> {
     }
 
     pub fn call(&mut self, target: Reference) {
-        word!(self; hole(R_CALL_PLT, target); r(AUIPC, RA, ZERO, ZERO); i(JALR, RA, RA, 0));
+        self.out.relocate_next(R_CALL_PLT, target);
+        word!(self; r(AUIPC, RA, ZERO, ZERO); i(JALR, RA, RA, 0));
     }
 
     pub fn call_external(&mut self, name: External) {

@@ -1,8 +1,8 @@
 //! What is legal. The first step that applies decides, and an opcode that none fits takes its declared default.
 
-use crate::abi;
 use gisel::generic::*;
 use gisel::lower::divide;
+use gisel::native::calls;
 use gisel::{Query, legalize};
 
 legalize! {
@@ -28,7 +28,7 @@ legalize! {
     // Memory and control. With no A extension, atomic operations call libatomic.
     G_LOAD | G_STORE | G_PTR_ADD | G_THREAD_LOCAL | G_FENCE | G_STACKSAVE | G_STACKRESTORE | G_VASTART => legal;
     G_DYN_STACKALLOC => legal(i64), widen(i64);
-    G_VACOPY => custom(abi::copy_list);
+    G_VACOPY => custom(calls::copy_list::<8>);
     G_PHI | G_FREEZE | G_BR | G_BRCOND | G_BRJT | G_BRINDIRECT | G_UNREACHABLE | G_TRAP | G_DEBUGTRAP => legal;
     G_INVOKE | G_LANDINGPAD | G_CATCH | G_CATCH_ALL | G_FILTER | G_CLEANUP | G_TYPE_ID => legal;
     G_ENTRY | G_CALL | G_RETURN => pass(i64);

@@ -8,7 +8,7 @@ use gisel::IntPredicate::*;
 use gisel::generic::*;
 use gisel::native::calls;
 use gisel::native::guards::{alignment, is_near};
-use gisel::{Address, Base, Selector, Slot, Value, select};
+use gisel::{Address, Base, Selector, Value, select};
 
 select! {
     pub static RULES;
@@ -22,7 +22,7 @@ select! {
     }
 
     shared fn address -> Address {
-        (G_FRAME_INDEX slot) if is_aligned(slot) => Address::new(Base::Slot(slot));
+        (G_FRAME_INDEX slot) if alignment(slot) <= STACK.align as i32 => Address::new(Base::Slot(slot));
         (G_PTR_ADD p (const n: i16)) => address(p).plus(n.into());
         p => Address::new(Base::Value(p));
     }
@@ -79,7 +79,7 @@ select! {
     (G_FENCE _) => Fence();
 
     // Addresses.
-    (G_FRAME_INDEX slot) if is_aligned(slot) => La(Address::new(Base::Slot(slot)));
+    (G_FRAME_INDEX slot) if alignment(slot) <= STACK.align as i32 => La(Address::new(Base::Slot(slot)));
     (G_FRAME_INDEX slot) =>
         And(La(Address::new(Base::Slot(slot)).plus(alignment(slot) - 1)), Li((-alignment(slot)).into()));
     (G_GLOBAL_VALUE symbol 0) if is_near(symbol) => La(Address::new(Base::Symbol(symbol)));
@@ -158,8 +158,4 @@ select! {
 /// How many bits of its register are above `x`.
 fn spare(s: &Selector, x: Value) -> i64 {
     (64 - s.ty(x).bits()).into()
-}
-
-fn is_aligned(s: &Selector, slot: Slot) -> bool {
-    alignment(s, slot) as u32 <= STACK.align
 }

@@ -32,11 +32,11 @@ fn run(sources: &[PathBuf], flags: &[&str], others: &[PathBuf], level: &str) -> 
         );
         object
     };
-    let (objects, program): (Vec<PathBuf>, _) =
-        (sources.iter().enumerate().map(object).collect(), folder.path().join("program"));
-    output(
-        Command::new("riscv64-linux-gnu-gcc").args(flags).args(objects).args(others).args(["-lm", "-o"]).arg(&program),
-    );
+    let objects: Vec<PathBuf> = sources.iter().enumerate().map(object).collect();
+    let is_cpp = sources.iter().chain(others).any(|source| source.extension().is_some_and(|own| own == "cpp"));
+    let linker = if is_cpp { "riscv64-linux-gnu-g++" } else { "riscv64-linux-gnu-gcc" };
+    let program = folder.path().join("program");
+    output(Command::new(linker).args(flags).args(objects).args(others).args(["-lm", "-latomic", "-o"]).arg(&program));
     output(Command::new("qemu-riscv64").args(["-L", "/usr/riscv64-linux-gnu"]).arg(program))
 }
 
@@ -76,6 +76,27 @@ fn calls_agree_with_gcc() {
         [("-O0", "-DCLANG_CALLS=0"), ("-O0", "-DCLANG_CALLS=1"), ("-O2", "-DCLANG_CALLS=0"), ("-O2", "-DCLANG_CALLS=1")]
     {
         assert_eq!(run(&source, &[half], &source, level), "171.5 56.25 7 4950 4\n", "{level} {half}");
+    }
+}
+
+/// The program throws through the standard library, on several threads, with values that live across the calls.
+#[test]
+#[ignore = "needs scripts/author-tools"]
+fn exceptions_do_what_they_do_in_the_build_of_gcc() {
+    let source = [root().join("tests/c/exceptions.cpp")];
+    let expected = run(&[], &["-w"], &source, "-O0");
+    assert!(expected.contains("~inner 1"), "{expected}");
+    for (level, flag) in [("-O0", "-fno-omit-frame-pointer"), ("-O2", "-fstack-protector-strong")] {
+        assert_eq!(run(&source, &[flag], &[], level), expected, "{level}");
+    }
+}
+
+#[test]
+#[ignore = "needs scripts/author-tools"]
+fn the_frame_serves_canaries_early_exits_and_written_code() {
+    let source = [PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/frames.c"))];
+    for level in ["-O0", "-O2"] {
+        assert_eq!(run(&source, &["-fstack-protector-strong"], &[], level), "55 42 97 smashed\n", "{level}");
     }
 }
 

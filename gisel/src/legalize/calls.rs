@@ -1,4 +1,4 @@
-//! Parameters, arguments and results, brought to register types. Placing them is the target's business.
+//! Parameters, arguments and results, brought to register types. Selection places them.
 //!
 //! That takes two steps. The first converts values to their [carriers](super::carriers), and sends results that do not
 //! fit in registers through memory. The second takes each value that is left apart into its leaves.
@@ -40,10 +40,12 @@ impl Legalizer<'_> {
     pub(super) fn pass(&mut self, inst: Inst, narrowest: Type) -> bool {
         self.b.flags = Flags::empty();
         let opcode = self.b.function.opcode(inst);
-        let outcome = match () {
-            _ if opcode == G_ENTRY => self.pass_entry(inst),
-            _ if opcode == G_RETURN => self.pass_return(inst, narrowest),
-            _ => self.pass_call(inst, narrowest),
+        let outcome = if opcode == G_ENTRY {
+            self.pass_entry(inst)
+        } else if opcode == G_RETURN {
+            self.pass_return(inst, narrowest)
+        } else {
+            self.pass_call(inst, narrowest)
         };
         if let Err(error) = outcome {
             self.b.fail(error);
@@ -126,7 +128,9 @@ impl Legalizer<'_> {
         if is_demoted {
             self.b.function.returns.clear();
         } else if !converts {
-            parameters.iter_mut().for_each(|own| own.1.flags -= PassingFlags::SRET);
+            for (_, passing) in &mut parameters {
+                passing.flags -= PassingFlags::SRET;
+            }
             // These conventions give back the register that would otherwise return the slot.
             let returns_slot = slot.is_some()
                 && !self.b.function.attributes.intersects(Attributes::PRESERVE_MOST | Attributes::PRESERVE_ALL);
@@ -172,7 +176,8 @@ impl Legalizer<'_> {
             return Err(Error::unsupported("a musttail call cannot return more than fits in registers"));
         }
         let (layout, offsets) = in_memory(&types);
-        let (slot, (pieces, _)) = (self.b.stack_slot(layout), self.sent(inst, narrowest, true)?);
+        let slot = self.b.stack_slot(layout);
+        let (pieces, _) = self.sent(inst, narrowest, true)?;
         self.b.flags = flags - Flags::TAIL;
         self.b.call_with(callee, [(slot, RETURN_SLOT)].into_iter().chain(pieces), []);
         self.b.flags = Flags::empty();
@@ -186,8 +191,7 @@ impl Legalizer<'_> {
 }
 
 /// How each leaf of a value with `passing` is passed.
-fn leaf_passings(mut passing: Passing) -> impl Iterator<Item = Passing> {
-    passing.flags -= PassingFlags::MEMBER;
+fn leaf_passings(passing: Passing) -> impl Iterator<Item = Passing> {
     std::iter::once(passing).chain(std::iter::repeat(Passing::new(PassingFlags::PART)))
 }
 

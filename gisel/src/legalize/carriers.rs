@@ -11,9 +11,20 @@ use crate::{Carrier, Error, Passing, PassingFlags, Result, Type, Value, emit};
 /// The most registers and stack words that the arguments or the results of one call may take.
 const MAX_PIECES: u64 = u16::MAX as u64;
 
-/// The passing of a piece that has nothing to do with its neighbours.
+/// The passing of a lane or a word of a value. A convention carries it as it does a member of an aggregate.
 fn apart(passing: Passing) -> Passing {
     Passing::new(passing.flags & PassingFlags::UNNAMED | PassingFlags::MEMBER)
+}
+
+/// Makes the `pieces` of a value members of the aggregate that the `whole` is a member of, or else of none.
+fn regroup<'p>(whole: Passing, pieces: impl Iterator<Item = (Type, &'p mut Passing)>) {
+    let mut offset = whole.offset();
+    for (ty, passing) in pieces {
+        let flags = passing.flags - PassingFlags::MEMBER;
+        *passing = offset.map_or(Passing::PLAIN, Passing::member);
+        passing.flags |= flags;
+        offset = offset.map(|offset| offset.saturating_add(ty.bytes()));
+    }
 }
 
 impl Legalizer<'_> {
@@ -55,13 +66,15 @@ impl Legalizer<'_> {
     }
 
     /// Appends the pieces that `value` crosses as. An integer that must be extended is so, to `narrowest` at least.
-    pub(super) fn send(
-        &mut self,
-        value: Value,
-        mut passing: Passing,
-        narrowest: Type,
-        pieces: &mut Vec<(Value, Passing)>,
-    ) {
+    pub(super) fn send(&mut self, value: Value, passing: Passing, narrowest: Type, pieces: &mut Vec<(Value, Passing)>) {
+        let start = pieces.len();
+        self.convert(value, passing, narrowest, pieces);
+        if self.carrier(self.b.ty(value), passing) != Carrier::Parts {
+            regroup(passing, pieces[start..].iter_mut().map(|(piece, passing)| (self.b.ty(*piece), passing)));
+        }
+    }
+
+    fn convert(&mut self, value: Value, mut passing: Passing, narrowest: Type, pieces: &mut Vec<(Value, Passing)>) {
         let ty = self.b.ty(value);
         let (carrier, b) = (self.carrier(ty, passing), &mut self.b);
         let extension = match passing.flags & EXTENDED {
@@ -74,16 +87,18 @@ impl Legalizer<'_> {
         match carrier {
             Carrier::As(other) if other.lanes() == ty.lanes() => {
                 let wider = b.extend(other, value, Extension::Any);
-                self.send(wider, passing, narrowest, pieces);
+                self.convert(wider, passing, narrowest, pieces);
             }
             Carrier::As(other) => {
                 let mut lanes = b.lanes(value);
                 lanes.resize(other.lanes() as usize, b.undefined(ty.element()));
                 let longer = b.build_vector(&lanes);
-                self.send(longer, passing, narrowest, pieces);
+                self.convert(longer, passing, narrowest, pieces);
             }
             Carrier::Lanes => {
-                b.lanes(value).into_iter().for_each(|lane| self.send(lane, apart(passing), narrowest, pieces))
+                for lane in b.lanes(value) {
+                    self.convert(lane, apart(passing), narrowest, pieces);
+                }
             }
             Carrier::Words(word) => {
                 let whole =
@@ -103,7 +118,11 @@ impl Legalizer<'_> {
     /// Appends the types of the pieces that a value of type `ty` arrives as.
     pub(super) fn expect(&self, ty: Type, passing: Passing, pieces: &mut Vec<(Type, Passing)>) {
         match self.carried(ty, passing) {
-            Ok((carried, count)) if carried != ty => pieces.extend((0..count).map(|_| (carried, apart(passing)))),
+            Ok((carried, count)) if carried != ty => {
+                let start = pieces.len();
+                pieces.resize(start + count as usize, (carried, apart(passing)));
+                regroup(passing, pieces[start..].iter_mut().map(|(ty, passing)| (*ty, passing)));
+            }
             _ => pieces.push((ty, passing)),
         }
     }

@@ -164,6 +164,12 @@ impl Assembly {
         self.gaps.push(Gap { at: self.here().bytes, filling, size: bytes - 1 });
     }
 
+    /// Gives the instruction that comes next a relocation of the ELF type `kind`.
+    pub fn relocate_next(&mut self, kind: u32, target: Reference) {
+        let offset = self.here().bytes.into();
+        self.text.relocations.push(Relocation { offset, kind, target, addend: 0 });
+    }
+
     /// Attaches `mark` to this place, wherever relaxation moves it.
     #[inline]
     pub fn mark(&mut self, mark: Mark) {

@@ -15,7 +15,29 @@ use rustc_hash::FxHashSet;
 /// The function in a row of `instructions!`, which encodes its results and its operands with an `E`.
 pub type Encode<E> = fn(&mut E, &[Operand], &[Operand]);
 
-/// A target's encoder. It holds an [`Emitter`], and dereferences to it.
+/// Makes a target's encoder dereference to the [`Emitter`] in one of its fields, as [`Emit`] requires.
+#[macro_export]
+macro_rules! holds_emitter {
+    ($encoder:ident.$field:tt) => {
+        impl<'a> ::std::ops::Deref for $encoder<'a> {
+            type Target = $crate::native::emit::Emitter<'a>;
+
+            #[inline]
+            fn deref(&self) -> &Self::Target {
+                &self.$field
+            }
+        }
+
+        impl ::std::ops::DerefMut for $encoder<'_> {
+            #[inline]
+            fn deref_mut(&mut self) -> &mut Self::Target {
+                &mut self.$field
+            }
+        }
+    };
+}
+
+/// A target's encoder. It holds an [`Emitter`], and says where with [`holds_emitter!`](crate::holds_emitter).
 pub trait Emit<'a>: std::ops::DerefMut<Target = Emitter<'a>> + Sized {
     /// The target's name, for errors.
     const TARGET: &'static str;

@@ -22,6 +22,13 @@ pub fn listing(image: &Image) -> String {
 
 const CS_PREFIX: u8 = 0x2e;
 const TLS_ROUTINE: &str = "__tls_get_addr";
+/// The least alignment of a function.
+const FUNCTION_ALIGN: u32 = 16;
+/// DWARF's encodings of a pointer: a 32-bit distance, and the same to a word that holds the address.
+const DIRECT: &str = "0x1b";
+const INDIRECT: &str = "0x9b";
+/// How many bytes a line of `.ascii` holds.
+const LINE_BYTES: usize = 48;
 const PROGBITS: u32 = 1;
 /// The types of sections that the assembler has names for.
 const SECTION_TYPES: [(u32, &str); 6] =
@@ -131,13 +138,15 @@ impl Listing<'_> {
                 &if placement.size > 0 { format!("\t.size {name}, . - {name}\n") } else { String::new() };
         }
 
-        let align = symbol.align.map_or(16, |align| align.bytes().max(16));
+        let align = symbol.align.map_or(FUNCTION_ALIGN, |align| align.bytes().max(FUNCTION_ALIGN));
         let mut handling = String::new();
         if let Some((personality, table)) =
             placement.handlers.as_ref().and_then(|own| Some((own.personality.place()?, own.table)))
         {
-            writeln!(handling, "\t.cfi_personality 0x9b, {}\n\t.cfi_lsda 0x1b, {}", label(personality), label(table))?;
-            [personality, table].into_iter().for_each(|place| self.mark_label(place));
+            writeln!(handling, "\t.cfi_personality {INDIRECT}, {}", label(personality))?;
+            writeln!(handling, "\t.cfi_lsda {DIRECT}, {}", label(table))?;
+            self.mark_label(personality);
+            self.mark_label(table);
         }
         if symbol.is_function() {
             // The entry is what is aligned, so the padding comes ahead of the prefix.
@@ -181,7 +190,9 @@ impl Listing<'_> {
             for hole in &section.contents.relocations {
                 if let Reference::Place(place) = hole.target {
                     self.mark_label(place);
-                    origin(section, hole).into_iter().for_each(|origin| self.mark_label(origin));
+                    if let Some(origin) = origin(section, hole) {
+                        self.mark_label(origin);
+                    }
                 }
             }
         }
@@ -325,7 +336,7 @@ impl Listing<'_> {
             let known = &section.contents.bytes;
             let bytes = &known[known.len().min(at as usize)..known.len().min(end as usize)];
             let bytes = &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
-            for line in bytes.chunks(48) {
+            for line in bytes.chunks(LINE_BYTES) {
                 let escape = |&byte: &u8| match byte {
                     b' '..=b'~' if byte != b'"' && byte != b'\\' => char::from(byte).to_string(),
                     _ => format!("\\{byte:03o}"),

@@ -10,10 +10,10 @@ pub use places::{Piece, Place, Places};
 
 use super::frame::Stack;
 use super::pseudo::Parameters;
-use crate::generic::{G_EXTERNAL_SYMBOL, G_GLOBAL_VALUE};
+use crate::generic::{G_EXTERNAL_SYMBOL, G_GLOBAL_VALUE, G_VACOPY};
 use crate::{
-    Address, Attributes, Bank, Base, Error, Flags, Function, Opcode, Operand, PassingFlags, Register, Result, Selector,
-    Type, Value,
+    Address, Attributes, Bank, Base, Builder, Error, Flags, Function, Inst, Opcode, Operand, PassingFlags, Register,
+    Result, Selector, Type, Value, emit,
 };
 use arrayvec::ArrayVec;
 
@@ -381,4 +381,10 @@ pub fn named_parameters<C: Convention>(s: &mut Selector) -> Places {
         s.fail(error);
         Places::new(C::STACK.word, true)
     })
+}
+
+/// Legalizes a `G_VACOPY`, for a `va_list` of `SIZE` bytes.
+pub fn copy_list<const SIZE: i64>(b: &mut Builder, inst: Inst, _: Type, _: &mut Vec<Value>) {
+    let (to, from) = G_VACOPY::operands(b.function(), inst, false);
+    emit!(b, memcpy(to, from, int(Type::I64, SIZE)));
 }

@@ -14,12 +14,8 @@ pub fn carrier(features: u64, ty: Type, flags: PassingFlags) -> Carrier {
         let is_whole = ty == Type::I128 && !flags.contains(PassingFlags::MEMBER);
         return if ty.bits().div_ceil(WORD.bits()) == 2 && !is_whole { Carrier::Words(WORD) } else { Carrier::Parts };
     }
-    let widest = match () {
-        _ if has(SOFT_FLOAT) => 0,
-        _ if has(ZMM) => 4 * XMM_BITS,
-        _ if has(YMM) => 2 * XMM_BITS,
-        _ => XMM_BITS,
-    };
+    let widths = [(SOFT_FLOAT, 0), (ZMM, 4 * XMM_BITS), (YMM, 2 * XMM_BITS)];
+    let widest = widths.into_iter().find(|&(feature, _)| has(feature)).map_or(XMM_BITS, |(_, bits)| bits);
     let (lanes, bits) = (ty.lanes(), ty.bits());
     let fits = |total: u32| (XMM_BITS..=widest).contains(&total);
     let checked = |total: u32, carrier| match total.min(widest) > 2 * XMM_BITS {

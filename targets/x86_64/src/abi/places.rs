@@ -3,10 +3,10 @@
 use crate::emit::frame::WORD;
 use crate::registers::*;
 use gisel::native::calls::{Piece, Place, Places};
-use gisel::{Align, Function, PassingFlags, Register, Type};
+use gisel::{Align, Function, PassingFlags, Register, RegisterSet, Type};
 
 pub const ARGUMENTS: [Register; 6] = [RDI, RSI, RDX, RCX, R8, R9];
-pub const VECTOR_ARGUMENTS: [Register; 8] = [xmm(0), xmm(1), xmm(2), xmm(3), xmm(4), xmm(5), xmm(6), xmm(7)];
+pub const VECTOR_ARGUMENTS: [Register; 8] = RegisterSet::range(xmm(0).index() as u8, xmm(7).index() as u8).to_array();
 const STATIC_CHAIN: Register = R10;
 const RESULTS: [Register; 3] = [RAX, RDX, RCX];
 const VECTOR_RESULTS: usize = 4;

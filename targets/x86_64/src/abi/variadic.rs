@@ -5,7 +5,7 @@ use super::places::{Class, class};
 use crate::emit::frame::{GENERAL_SAVE_SIZE, SAVE_AREA, SAVE_AREA_SIZE};
 use crate::instructions::*;
 use crate::registers::XMM_BYTES;
-use gisel::generic::{G_VAARG, G_VACOPY};
+use gisel::generic::G_VAARG;
 use gisel::native::calls;
 use gisel::{Address, Align, Base, Builder, Inst, IntPredicate, Selector, Type, Value, emit};
 
@@ -32,9 +32,8 @@ pub fn start_list(s: &mut Selector, list: Value) {
     }
 }
 
-pub fn copy_list(b: &mut Builder, inst: Inst, _: Type, _: &mut Vec<Value>) {
-    let (to, from) = G_VACOPY::operands(b.function(), inst, false);
-    emit!(b, memcpy(to, from, int(Type::I64, LIST_SIZE)));
+pub fn copy_list(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    calls::copy_list::<LIST_SIZE>(b, inst, ty, results);
 }
 
 pub fn next_argument(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {

@@ -10,7 +10,6 @@ use crate::registers::{self, Cond, number};
 use gisel::native::emit::Emitter;
 use gisel::native::{Fragment, Label, Reference, Relocation};
 use gisel::{Address, Attributes, Base, Error, Protections};
-use std::ops::{Deref, DerefMut};
 
 pub const R_64: u32 = 1;
 pub const R_PC32: u32 = 2;
@@ -176,21 +175,7 @@ pub struct Encoder<'a> {
     pub wide: Option<u8>,
 }
 
-impl<'a> Deref for Encoder<'a> {
-    type Target = Emitter<'a>;
-
-    #[inline]
-    fn deref(&self) -> &Emitter<'a> {
-        &self.emitter
-    }
-}
-
-impl DerefMut for Encoder<'_> {
-    #[inline]
-    fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut self.emitter
-    }
-}
+gisel::holds_emitter!(Encoder.emitter);
 
 impl<'a> Encoder<'a> {
     pub(super) fn new(emitter: Emitter<'a>, prologue: Prologue, assumed: Needs) -> Self {

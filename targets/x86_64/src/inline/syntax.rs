@@ -1,5 +1,6 @@
 //! Operands in AT&T and Intel syntax.
 
+use crate::registers::{self, VECTORS, XMM_BYTES};
 use iced_x86::Register;
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
@@ -35,10 +36,11 @@ pub fn register_named(text: &str) -> Option<Register> {
 
 /// The name of the part of `register` that holds `bytes` bytes.
 pub fn register_name(register: gisel::Register, bytes: u32) -> String {
-    let number = register.index() as u32;
+    let number = u32::from(registers::number(register));
     name(match (number, bytes) {
-        (16.., 32..) => Register::YMM0 + (number - 16),
-        (16.., _) => Register::XMM0 + (number - 16),
+        _ if VECTORS.contains(register) && bytes > XMM_BYTES => Register::YMM0 + number,
+        _ if VECTORS.contains(register) => Register::XMM0 + number,
+        // The high bytes of the first four registers come between these two ranges.
         (..4, 1) => Register::AL + number,
         (_, 1) => Register::SPL + (number - 4),
         (_, 2) => Register::AX + number,
@@ -74,8 +76,11 @@ pub fn number(text: &str) -> Option<i64> {
 
 /// The operands in `text`, with the destination first.
 pub fn operands(text: &str, intel: bool) -> Option<Vec<Operand>> {
-    let mut inside = false;
-    let parts = text.split(|own| (inside = own == '(' || inside && own != ')', own == ',' && !inside).1);
+    let mut in_parentheses = false;
+    let parts = text.split(|own| {
+        in_parentheses = own == '(' || in_parentheses && own != ')';
+        own == ',' && !in_parentheses
+    });
     let mut all = parts
         .map(str::trim)
         .filter(|part| !part.is_empty())
@@ -130,7 +135,8 @@ fn in_intel(text: &str) -> Option<Operand> {
             None => memory.offset = memory.offset.wrapping_add(number(term)?.wrapping_mul(if minus { -1 } else { 1 })),
             Some((register, "1")) if memory.base == Register::None => memory.base = register,
             Some((register, scale)) if memory.index == Register::None => {
-                (memory.index, memory.scale) = (register, number(scale)?.try_into().ok()?)
+                memory.index = register;
+                memory.scale = number(scale)?.try_into().ok()?;
             }
             Some(_) => return None,
         }
