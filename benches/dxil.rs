@@ -16,7 +16,11 @@ const TRIPLE: &str = "dxil-pc-shadermodel6.6-compute";
 
 /// How often `work` can run in a second, by the fastest of `rounds` runs.
 fn rate(rounds: usize, work: impl Fn() -> Vec<u8>) -> f64 {
-    let time = |_| (Instant::now(), std::hint::black_box(work())).0.elapsed();
+    let time = |_| {
+        let start = Instant::now();
+        std::hint::black_box(work());
+        start.elapsed()
+    };
     1.0 / (0..rounds).map(time).min().unwrap().as_secs_f64()
 }
 
@@ -31,9 +35,12 @@ fn main() {
     println!("|---|---:|---:|---:|---:|---:|---:|");
     for case in cases::shaders().into_iter().filter(|case| dxc::REALISTIC.contains(&&*case.name)) {
         let ir = |options: &str| cases::ir(case.language, &format!("{options}{}", case.source), TRIPLE, 2);
-        let (rolled, unrolled, theirs) = (ir(dxc::NO_UNROLLING), ir(""), dxc::compile(&case.source, "cs_6_6"));
+        let rolled = ir(dxc::NO_UNROLLING);
+        let unrolled = ir("");
+        let theirs = dxc::compile(&case.source, "cs_6_6");
         let [ours, long, reference] = [compile(&rolled), compile(&unrolled), theirs].map(|own| count(&own));
-        let (speed, ratio) = (rate(2001, || compile(&rolled)), |own| own as f64 / reference as f64);
+        let speed = rate(2001, || compile(&rolled));
+        let ratio = |own| own as f64 / reference as f64;
         print!("| {} | {speed:.0} | {ours} | {reference} ", case.name);
         println!("| {:.2} | {long} | {:.2} |", ratio(ours), ratio(long));
     }

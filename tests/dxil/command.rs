@@ -1,6 +1,6 @@
 //! The command: how it picks the target, the model and the entry point.
 
-use crate::*;
+use crate::{compile_text, tools};
 
 /// The output of `gisel compile` on `text`, or its message.
 fn command(extension: &str, text: &str, options: &str) -> Result<Vec<u8>, String> {

@@ -1,8 +1,17 @@
 //! The compute kernels that the shader targets share.
 
 use crate::cases::{self, Case};
-use crate::*;
+use crate::tools::for_each;
+use crate::{compile_for, compile_text, cpu, dxc, random, seeds, triple, validate};
+use gisel::{Compiler, Target};
+use gisel_dxil::Dxil;
 use std::collections::BTreeSet;
+
+/// The kernels that cannot run through `dxil2spv`, and why.
+const UNTRANSLATED: [(&str, &str); 2] = [
+    ("math", "its sines are off by 1% there, from DXC's code too"),
+    ("pipeline_constants", "its push constants have no binding there"),
+];
 
 fn name(case: &Case) -> String {
     case.name.clone()
@@ -41,10 +50,10 @@ fn check_ir(case: &Case, ir: &str, model: u32, optimize: bool) -> String {
     let container = compile_for(ir, &target(case, model), optimize).unwrap()[0].to_container();
     let disassembly = validate(&container);
     case.check(&run(case, &disassembly));
-    // On that way the sines of `math` are off by 1%, from DXC's code too, and push constants have no binding.
-    if let Some(translator) =
-        std::env::var_os("TRANSLATOR").filter(|_| !["math", "pipeline_constants"].contains(&&*case.name))
-    {
+    let Some(translator) = std::env::var_os("TRANSLATOR") else { return disassembly };
+    if let Some((name, reason)) = UNTRANSLATED.iter().find(|row| row.0 == case.name) {
+        cases::report_skip(&format!("{name} on lavapipe, because {reason}"));
+    } else {
         let [input, output] = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
         std::fs::write(&input, container).unwrap();
         let result = std::process::Command::new(translator).arg(input.path()).arg(output.path()).output().unwrap();
@@ -137,8 +146,10 @@ fn listings_say_what_the_containers_hold() {
 #[ignore = "needs scripts/dxil-tools and clang"]
 fn a_compile_can_stop_after_each_stage_and_go_on_from_text() {
     for_each(&Vec::from_iter(cases::shaders().into_iter().map(Case::with_reference)), name, |case| {
-        let (triple, target) = (triple(3, "compute"), target(case, 3));
-        let (source, names) = (case.ir(&triple, 2), target.vocabulary());
+        let triple = triple(3, "compute");
+        let target = target(case, 3);
+        let source = case.ir(&triple, 2);
+        let names = target.vocabulary();
         let module = match case.language {
             cases::Language::Gmir => gisel::text::parse(source.as_bytes(), names).unwrap(),
             _ => gisel_llvm::read(source.as_bytes(), names).unwrap().into_module().unwrap(),

@@ -1,7 +1,8 @@
 //! A wave operation beside a loop sees the lanes that it sees in DXC's code, or it is refused at its place.
 
 use crate::cases::{Case, Language, VULKAN};
-use crate::*;
+use crate::tools::for_each;
+use crate::{compile_text, compute, dxc, triple, validate};
 
 const COUNT: &str = "data[i] = WaveActiveCountBits(true);";
 
@@ -37,7 +38,8 @@ fn check(body: &str, counts: Option<[u32; 4]>, runs: &[(&str, u32, Option<&str>)
 #[test]
 #[ignore = "needs scripts/dxil-tools and clang"]
 fn an_operation_ahead_of_a_break_needs_a_token() {
-    let (dxil, lacks) = (&*triple(6, "compute"), Some("no convergence tokens"));
+    let dxil = &*triple(6, "compute");
+    let lacks = Some("no convergence tokens");
     let waterfall = "for (;;) { if (key == WaveActiveMin(key)) { COUNT break; } }";
     check(waterfall, Some([2, 2, 1, 1]), &[(VULKAN, 0, None), (VULKAN, 2, Some("has deleted")), (dxil, 0, lacks)]);
     let bodies = [

@@ -26,7 +26,8 @@ fn start() -> (ChildStdin, BufReader<ChildStdout>) {
 /// The result of a request, or its messages.
 fn ask(request: &str, data: &[u8]) -> Result<Vec<u8>, String> {
     let mut server = SERVER.lock().unwrap();
-    let ((input, output), mut line) = (server.get_or_insert_with(start), String::new());
+    let (input, output) = server.get_or_insert_with(start);
+    let mut line = String::new();
     input.write_all(&[format!("{} {request}\n", data.len()).as_bytes(), data].concat()).unwrap();
     output.read_line(&mut line).unwrap();
     let Some((Ok(size), status)) = line.split_once(' ').map(|(size, status)| (size.parse(), status)) else {

@@ -1,6 +1,9 @@
 //! What DXIL cannot express is an error at its place. Code that the validator would refuse by its form alone compiles.
 
-use crate::*;
+use crate::tools::for_each;
+use crate::{compile_for, compile_text, triple, validate};
+use gisel::{Compiler, Target};
+use gisel_dxil::Dxil;
 
 const BUFFER: &str = r#"variable @data "storage"="structured" "binding"="0" "writable"="true" = [0 x i32]"#;
 const COMPUTE: &str = r#""stage"="compute" "threads"="1,1,1""#;
@@ -132,7 +135,8 @@ fn a_triple_names_a_model_and_a_stage_that_exist() {
 #[test]
 #[ignore = "needs scripts/dxil-tools"]
 fn what_is_only_wrong_if_it_runs_is_valid() {
-    let symbols = r#"variable @shared "storage"="workgroup" = [4 x i32]|variable @rows "storage"="uniform" "binding"="1" = [4 x i32]"#;
+    let symbols = r#"variable @shared "storage"="workgroup" = [4 x i32]
+        variable @rows "storage"="uniform" "binding"="1" = [4 x i32]"#;
     let bodies = [
         "%zero:i32 = G_CONSTANT 0|%y:i32 = G_UDIV %x, %zero",
         "%zero:i32 = G_CONSTANT 0|%y:i32 = G_SDIV %x, %zero",
@@ -151,7 +155,8 @@ fn what_is_only_wrong_if_it_runs_is_valid() {
         "%past:ptr = G_GLOBAL_VALUE @shared, 64|%y:i32 = G_LOAD %past, 4",
         "%past:ptr = G_GLOBAL_VALUE @shared, -4|%y:i32 = G_LOAD %past, 4",
         "%past:ptr = G_GLOBAL_VALUE @rows, 64|%y:i32 = G_LOAD %past, 4",
-        "%y:i32 = G_FREEZE %x|%c:i1 = G_TRUNC %x|G_BRCOND %c, bb.1, bb.2|bb.1:|G_STORE %x, %data, 4|G_UNREACHABLE|bb.2:",
+        "%y:i32 = G_FREEZE %x|%c:i1 = G_TRUNC %x|G_BRCOND %c, bb.1, bb.2
+        bb.1:|G_STORE %x, %data, 4|G_UNREACHABLE|bb.2:",
         "%y:i32 = G_FREEZE %x|G_SWITCH %x, bb.1, 1, bb.2, 1, bb.1, 2, bb.2|bb.1:|G_BR bb.2|bb.2:",
     ];
     for_each(
@@ -169,13 +174,15 @@ fn what_is_only_wrong_if_it_runs_is_valid() {
 #[test]
 #[ignore = "needs scripts/dxil-tools"]
 fn unusual_interfaces_are_valid() {
-    let (vertex, pixel) = (r#""stage"="vertex""#, r#""stage"="fragment""#);
+    let vertex = r#""stage"="vertex""#;
+    let pixel = r#""stage"="fragment""#;
     let copy = |ty: &str| {
         format!(
             "%v:ptr = G_GLOBAL_VALUE @v, 0|%w:ptr = G_ELEMENT_POINTER %v, %x|%y:{ty} = G_LOAD %v, 2|G_STORE %y, %w, 2"
         )
     };
-    let pick = "%all:ptr = G_GLOBAL_VALUE @v, 0|%n:i32 = G_NONUNIFORM %x|%v:ptr = G_RESOURCE_AT %all, %n|%y:i32 = G_LOAD %v, 4|G_STORE %y, %data, 4";
+    let pick = "%all:ptr = G_GLOBAL_VALUE @v, 0|%n:i32 = G_NONUNIFORM %x|%v:ptr = G_RESOURCE_AT %all, %n
+        %y:i32 = G_LOAD %v, 4|G_STORE %y, %data, 4";
     let mut rows: Vec<(String, &str, String)> = Vec::new();
     let mut add =
         |variable: &str, stage, body: &str| rows.push((format!("variable @v {variable}"), stage, body.into()));
@@ -204,7 +211,8 @@ fn unusual_interfaces_are_valid() {
     add(
         r#"= [3 x i16], "ab\00\FFc""#,
         GROUP,
-        "%v:ptr = G_GLOBAL_VALUE @v, 0|%i:i64 = G_ZEXT %x|%n:i64 = G_ADD %i, %i|%w:ptr = G_PTR_ADD %v, %n|%y:i16 = G_LOAD %w, 2|G_STORE %y, %data, 2",
+        "%v:ptr = G_GLOBAL_VALUE @v, 0|%i:i64 = G_ZEXT %x|%n:i64 = G_ADD %i, %i|%w:ptr = G_PTR_ADD %v, %n
+        %y:i16 = G_LOAD %w, 2|G_STORE %y, %data, 2",
     );
     for name in ["dx.op.barrier", "llvm.used", "caf\\C3\\A9 \\FF"] {
         let body = format!("%v:ptr = G_GLOBAL_VALUE @\"{name}\", 0|G_STORE %x, %v, 4|G_BARRIER all");

@@ -5,7 +5,7 @@
 mod three_targets;
 
 use crate::cases::{Case, Language};
-use crate::*;
+use crate::{cases, compute, tools, validate};
 
 const DRIVER: &str = r#"int printf(const char *, ...);
 float safe_tan(float);
@@ -15,9 +15,12 @@ int main(void) { printf("%.4f %.4f %.4f %.4f", safe_tan(1), safe_tan(-0.5), safe
 #[test]
 #[ignore = "needs scripts/dxil-tools and scripts/shader-tools"]
 fn one_function_runs_on_three_targets() {
-    let (folder, files) = (tempfile::tempdir().unwrap(), three_targets::files().unwrap());
+    let folder = tempfile::tempdir().unwrap();
+    let files = three_targets::files().unwrap();
     let write = |name: &str, bytes: &[u8]| {
-        (std::fs::write(folder.path().join(name), bytes).unwrap(), folder.path().join(name)).1
+        let path = folder.path().join(name);
+        std::fs::write(&path, bytes).unwrap();
+        path
     };
     let [object, spirv, _] = files.each_ref().map(|(name, bytes)| write(name, bytes));
     assert_eq!(

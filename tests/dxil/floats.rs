@@ -1,14 +1,16 @@
 //! Class tests, tangents, and the math on f64 that DXIL has no operations for.
 
 use crate::kernel::Kernel;
-use crate::*;
+use crate::{dxc, validate};
 use gisel::generic::*;
 use gisel::{Builder, FpClass, Opcode, Type, Value, emit};
 
 /// The bit of a mask that stands for the class of `bits`.
 fn class_of(ty: Type, bits: u64) -> u32 {
-    let (format, is_negative) = (ty.format(), bits >> (ty.bits() - 1) != 0);
-    let (places, top) = (format.precision - 1, (1 << format.exponent_bits) - 1);
+    let format = ty.format();
+    let is_negative = bits >> (ty.bits() - 1) != 0;
+    let places = format.precision - 1;
+    let top = (1 << format.exponent_bits) - 1;
     let rank = match (bits >> places & top, bits & ((1 << places) - 1)) {
         (0, fraction) => u32::from(fraction != 0),
         (exponent, _) if exponent != top => 2,
@@ -20,7 +22,8 @@ fn class_of(ty: Type, bits: u64) -> u32 {
 
 /// Each sign and each border of the exponent, with every fraction that has one bit set or is a run of low bits.
 fn encodings(ty: Type) -> Vec<u64> {
-    let (places, top) = (ty.format().precision - 1, (1u64 << ty.format().exponent_bits) - 1);
+    let places = ty.format().precision - 1;
+    let top = (1u64 << ty.format().exponent_bits) - 1;
     let fractions = (0..places).flat_map(|at| [1 << at, (2 << at) - 1]).chain([0]);
     let heads = [0, 1, top / 2, top - 1, top].into_iter().flat_map(|exponent| [exponent, exponent | (top + 1)]);
     heads.flat_map(|head| fractions.clone().map(move |fraction| head << places | fraction)).collect()
@@ -40,7 +43,8 @@ fn all_1024_class_masks_are_exact() {
             };
             (0..1024).step_by(32).map(word).collect()
         });
-        let (disassembly, inputs) = (validate(&kernel.compile(model, optimize).unwrap().to_container()), encodings(ty));
+        let disassembly = validate(&kernel.compile(model, optimize).unwrap().to_container());
+        let inputs = encodings(ty);
         assert!(!dxc::instructions(&disassembly).any(|line| line.contains("i64") || line.contains("fpext")));
         for (&bits, words) in inputs.iter().zip(kernel.map(&disassembly, &inputs)) {
             let wrong =
@@ -116,7 +120,8 @@ fn doubles_never_go_through_floats() {
     let inputs: Vec<u64> = (0..6000).map(|at| number(at).to_bits()).chain(encodings(Type::F64)).collect();
     for (&bits, results) in inputs.iter().zip(kernel.map(&disassembly, &inputs)) {
         for (at, (&(opcode, reference), found)) in rows.iter().zip(results).enumerate() {
-            let (x, y) = (f64::from_bits(bits), f64::from_bits(found));
+            let x = f64::from_bits(bits);
+            let y = f64::from_bits(found);
             let is_near = found.abs_diff(reference(x).to_bits()) <= if at < exact.len() { 0 } else { 4 };
             assert!(is_near || y.is_nan() && reference(x).is_nan(), "{opcode} of {x:e} is {y:e}");
         }

@@ -1,7 +1,8 @@
 //! What the runtime reads of a shader that came through clang: signatures, counters, coherence and non-uniform handles.
 
 use crate::cases::{Language, VULKAN};
-use crate::*;
+use crate::tools::for_each;
+use crate::{cases, compile_text, dxc, seeds, triple, validate};
 use fastrand::Rng;
 
 fn through_clang(source: &str, from: &str, level: u32) -> String {
@@ -47,7 +48,8 @@ fn stages_that_are_compiled_apart_link_whatever_the_optimizer_drops() {
             )
         });
         // A row starts with the name, the index, the mask, the register, the system value and the format.
-        let (outputs, inputs) = (table(&vertex, "Output signature"), table(&pixel, "Input signature"));
+        let outputs = table(&vertex, "Output signature");
+        let inputs = table(&pixel, "Input signature");
         assert!(inputs.iter().all(|input| outputs.iter().any(|output| output[..6] == input[..6])), "{vertex}{pixel}");
         for at in read {
             let is_it = |input: &Vec<&str>| [input[0].to_owned(), input[..2].concat()].contains(&fields[at as usize].1);
@@ -59,7 +61,8 @@ fn stages_that_are_compiled_apart_link_whatever_the_optimizer_drops() {
 #[test]
 #[ignore = "needs scripts/dxil-tools and clang"]
 fn an_unused_input_keeps_its_register() {
-    let source = "struct Varyings { float4 position : SV_Position; float3 normal : NORMAL; float2 uv : TEXCOORD0; float4 tint : COLOR; };
+    let source = "struct Varyings { float4 position : SV_Position; float3 normal : NORMAL;
+        float2 uv : TEXCOORD0; float4 tint : COLOR; };
         float4 main(Varyings v) : SV_Target { return v.tint; }";
     let ours = through_clang(source, &VULKAN.replace("compute", "pixel"), 2);
     let theirs = dxc::disassemble(&dxc::compile(source, "ps_6_6"));
@@ -82,7 +85,8 @@ fn a_counter_is_a_part_of_its_buffer() {
         AppendStructuredBuffer<uint> kept;
         ConsumeStructuredBuffer<uint> spare : register(u2);
         RWStructuredBuffer<uint> plain;
-        [numthreads(1, 1, 1)] void main() { queue[queue.IncrementCounter()] = plain[0]; kept.Append(spare.Consume()); }";
+        [numthreads(1, 1, 1)] void main() {
+            queue[queue.IncrementCounter()] = plain[0]; kept.Append(spare.Consume()); }";
     let bindings = |disassembly: &str| {
         let rows = table(disassembly, "Resource Bindings").into_iter();
         // The rest is the name and the number of the resource, which only reflection sees.

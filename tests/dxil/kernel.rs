@@ -1,7 +1,8 @@
 //! Compute shaders that map each record of one buffer to a record of another.
 
-use crate::*;
+use crate::{cpu, triple};
 use gisel::*;
+use gisel_dxil::{Dxil, Shader};
 use gisel_shader::opcodes::*;
 use gisel_shader::{EntryPoint, Resource, ResourceKind, Storage};
 

@@ -1,23 +1,31 @@
-//! Buffers have the layout that DXC gives them, from clang's IR for either triple and on both targets. Where the IR does
-//! not tell, the error names the member.
+//! Buffers have the layout that DXC gives them, from clang's IR for either triple and on both targets. Where the IR
+//! does not tell, the error names the member.
 //!
-//! A file in `layouts` is a test, with the comments that `cases.rs` reads. `refused: TEXT` says that it must be refused.
+//! A file in `layouts` is a test, with the comments that `cases.rs` reads. `refused: TEXT` says that it must be
+//! refused.
 
 use crate::cases::{Case, Language};
-use crate::*;
+use crate::tools::for_each;
+use crate::{cases, compile_text, compute, dxc, seeds, sources, tools, triple, validate};
 use fastrand::Rng;
+use gisel::{Compiler, Target};
 use std::fmt::Write;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 /// Compiles `source` from each triple, and runs it. Gives, for each triple that clang does not crash on, the refusal.
 fn compare(name: &str, source: &str, levels: [u32; 2]) -> Vec<Option<String>> {
-    let (mut case, is_short) = (Case::parse(name, Language::Hlsl, source), source.contains("-fnative-half-type"));
+    let mut case = Case::parse(name, Language::Hlsl, source);
+    let is_short = source.contains("-fnative-half-type");
     let theirs =
         dxc::disassemble(&dxc::compile(source, if is_short { "cs_6_6 -enable-16bit-types" } else { "cs_6_6" }));
     case.expected = Some(compute::run(&case, &theirs));
-    let (source, dxil) = (format!("{}{source}", include_str!("builtins.h")), triple(6, "compute"));
+    let source = format!("{}{source}", include_str!("builtins.h"));
+    let dxil = triple(6, "compute");
     let outcome = |(from, level): (&str, u32)| {
-        let ir = cases::try_ir(Language::Hlsl, &source, from, level).ok()?;
+        let Ok(ir) = cases::try_ir(Language::Hlsl, &source, from, level) else {
+            cases::report_skip(&format!("{name} for {from} at -O{level}, because clang crashes on it"));
+            return None;
+        };
         let shaders = match compile_text(&ir, &dxil, level > 0) {
             Ok(shaders) => shaders,
             Err(error) => return Some(Some(error.message().to_owned())),
@@ -101,7 +109,8 @@ impl Generator {
             // DXC stores an element of a 16-bit matrix at a wrong offset.
             3 if scalar != "uint16_t" || self.is_cbuffer => {
                 let (rows, columns) = [(3, 3), (3, 3), (4, 4), (2, 3), (4, 2)][self.random.usize(..5)];
-                let (rows, columns) = (most.min(rows), most.min(columns));
+                let rows = most.min(rows);
+                let columns = most.min(columns);
                 (format!("matrix<{scalar}, {rows}, {columns}>"), Inner::Matrix(rows, columns))
             }
             _ => match [1, 1, 2, 3, 3, most][self.random.usize(..6)] {
@@ -149,7 +158,8 @@ fn random_shader(seed: u32, is_cbuffer: bool) -> String {
     let (members, declarations) = g.members(2, "m");
     let mut body = String::new();
     for at in 0..if is_cbuffer { 2 } else { 6 } {
-        let (owner, path) = (if is_cbuffer { "" } else { "data[i]." }, g.path(&members, "m"));
+        let owner = if is_cbuffer { "" } else { "data[i]." };
+        let path = g.path(&members, "m");
         writeln!(body, "  result[6 * i + {at}] = asuint(float({owner}{path}));").unwrap();
     }
     let (kind, buffer) = if is_cbuffer {
@@ -171,7 +181,8 @@ fn random_shader(seed: u32, is_cbuffer: bool) -> String {
 #[test]
 #[ignore = "needs scripts/dxil-tools, scripts/shader-tools and clang"]
 fn random_types_give_the_buffers_that_dxc_gives_or_name_their_member() {
-    let (count, agreed) = (seeds(12), AtomicU32::new(0));
+    let count = seeds(12);
+    let agreed = AtomicU32::new(0);
     let shaders = (0..count).flat_map(|seed| [false, true].map(|kind| (seed, kind, random_shader(seed, kind))));
     for_each(
         &Vec::from_iter(shaders),
@@ -185,7 +196,9 @@ fn random_types_give_the_buffers_that_dxc_gives_or_name_their_member() {
                         let is_clear = message.starts_with("`m") || message.contains("names no member");
                         assert!(*is_cbuffer && is_clear, "{message}");
                     }
-                    None => _ = agreed.fetch_add(u32::from(*is_cbuffer), Relaxed),
+                    None => {
+                        agreed.fetch_add(u32::from(*is_cbuffer), Relaxed);
+                    }
                 }
             }
         },

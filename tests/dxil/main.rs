@@ -30,7 +30,6 @@ mod twins;
 
 use gisel::{Compiler, Target};
 use gisel_dxil::{Dxil, Shader};
-use tools::for_each;
 
 fn triple(model: u32, stage: &str) -> String {
     format!("dxil-pc-shadermodel6.{model}-{stage}")
@@ -38,7 +37,8 @@ fn triple(model: u32, stage: &str) -> String {
 
 /// The shaders of gMIR or LLVM IR.
 fn compile_for(text: &str, target: &Dxil, optimize: bool) -> gisel::Result<Vec<Shader>> {
-    let (compiler, names) = (Compiler::new(target).optimize(optimize), target.vocabulary());
+    let compiler = Compiler::new(target).optimize(optimize);
+    let names = target.vocabulary();
     match text.contains("target triple") {
         true => gisel_dxil::compile(compiler, &gisel_llvm::read(text.as_bytes(), names)?),
         false => gisel_dxil::compile(compiler, &gisel::text::parse(text.as_bytes(), names)?),

@@ -2,12 +2,13 @@
 
 use crate::instance::{self, Form, Instance, STRIDE};
 use crate::kernel::Kernel;
-use crate::{samples, validate};
+use crate::{cases, samples, validate};
 use gisel::dsl::Properties;
 use gisel::generic::*;
 use gisel::interpret::{Datum, Interpreter, Status};
 use gisel::*;
 use gisel_shader::opcodes::*;
+use std::collections::BTreeSet;
 
 const SAMPLES: usize = 48;
 const INSTANCES_IN_A_SHADER: usize = 250;
@@ -33,12 +34,15 @@ struct Trial {
 
 impl Trial {
     fn new(instance: Instance, random: &mut fastrand::Rng) -> Option<Trial> {
-        let (types, module) = (instance.parameters(), instance.module().unwrap());
+        let types = instance.parameters();
+        let module = instance.module().unwrap();
         let mut samples = samples::samples(&types, SAMPLES, random);
         let form = [Form::Loads, Form::Loads, Form::Phis, Form::Constant(0)][random.usize(..4)];
         if form == Form::Constant(0) {
             let constant = samples[random.usize(..samples.len())].last()?.clone();
-            samples.iter_mut().for_each(|sample| sample.last_mut().unwrap().clone_from(&constant));
+            for sample in samples.iter_mut() {
+                sample.last_mut().unwrap().clone_from(&constant);
+            }
         }
         let mut interpreter = Interpreter::new(&module);
         let evaluate = |sample: Vec<BigUint>| {
@@ -72,7 +76,8 @@ impl Trial {
 
     /// Whether DXIL may give `found` where the interpreter has `expected`.
     fn is_allowed(&self, ty: Type, expected: &BigUint, found: &BigUint) -> bool {
-        let (opcode, first) = (self.instance.opcode, self.instance.parameters()[0]);
+        let opcode = self.instance.opcode;
+        let first = self.instance.parameters()[0];
         if !ty.is_float() {
             return opcode == G_ANYEXT && (expected ^ found).trailing_zeros() >= Some(first.bits().into());
         }
@@ -80,7 +85,9 @@ impl Trial {
         let number = |bits: &BigUint| {
             overload.float(bits.iter_u64_digits().next().unwrap_or(0) << (64 - ty.bits()) >> (64 - ty.bits()))
         };
-        let (x, y, distance) = (number(expected), number(found), expected.max(found) - expected.min(found));
+        let x = number(expected);
+        let y = number(found);
+        let distance = expected.max(found) - expected.min(found);
         let is_one_of = |opcodes: &[Opcode]| opcodes.contains(&opcode);
         let ulps: u32 = match ty.bits() {
             _ if x.is_nan() && y.is_nan() => return !is_one_of(&[G_FNEG, G_FABS, G_FCOPYSIGN, G_BITCAST, G_SELECT]),
@@ -90,16 +97,11 @@ impl Trial {
             }
             // These scale the operand of `Exp`, and the rounding of that grows with it.
             32 if is_one_of(&[G_FEXP, G_FEXP10]) => 128,
-            _ if is_one_of(&[G_RSQRT, G_NORMALIZE]) || is_transcendental(opcode) => 4,
+            _ if is_one_of(&[G_RSQRT, G_NORMALIZE]) || opcode.is(Properties::APPROXIMATE) => 4,
             _ => 0,
         };
         distance <= ulps.into()
     }
-}
-
-fn is_transcendental(opcode: Opcode) -> bool {
-    let stems = ["FSIN", "FCOS", "FTAN", "FASIN", "FACOS", "FATAN", "FEXP", "FLOG", "FPOW"];
-    stems.iter().any(|stem| opcode.name()[2..].starts_with(stem))
 }
 
 fn kernel(trials: &[Trial]) -> Kernel {
@@ -119,19 +121,31 @@ fn kernel(trials: &[Trial]) -> Kernel {
 
 /// Runs every instance of `opcodes` on `types`. No shader may have a type of `absent`.
 fn check(opcodes: impl Iterator<Item = Opcode>, types: &[Type], model: u32, absent: &[&str]) {
-    let (mut random, mut faults) = (fastrand::Rng::with_seed(model.into()), Vec::new());
+    let mut random = fastrand::Rng::with_seed(model.into());
+    let mut faults = Vec::new();
     let fits = |own: &Instance| own.inputs.len().max(own.results.len()) <= SLOT / STRIDE;
     let has_no_sign = |own: &Instance| own.opcode == G_SIGN && own.results[0].bits() == 1;
-    let instances =
-        opcodes.flat_map(|opcode| instance::instances(opcode, types)).filter(|own| fits(own) && !has_no_sign(own));
-    let mut trials: Vec<Trial> = instances.filter_map(|instance| Trial::new(instance, &mut random)).collect();
-    trials.retain(|trial| {
-        let error = kernel(std::slice::from_ref(trial)).compile(model, false).err();
-        error.map(|error| faults.push(format!("{:?}: {error}", trial.instance))).is_none()
-    });
+    let instances = opcodes.flat_map(|opcode| instance::instances(opcode, types)).filter(|own| !has_no_sign(own));
+    let mut trials = Vec::new();
+    let mut skipped = BTreeSet::new();
+    for instance in instances {
+        let opcode = instance.opcode;
+        let Some(trial) = fits(&instance).then(|| Trial::new(instance, &mut random)).flatten() else {
+            skipped.insert(opcode.name());
+            continue;
+        };
+        match kernel(std::slice::from_ref(&trial)).compile(model, false) {
+            Ok(_) => trials.push(trial),
+            Err(error) => faults.push(format!("{:?}: {error}", trial.instance)),
+        }
+    }
+    if !skipped.is_empty() {
+        cases::report_skip(&format!("the instances of {skipped:?} that have too many operands or no defined sample"));
+    }
     assert!(trials.len() > 10);
     for (number, trials) in trials.chunks(INSTANCES_IN_A_SHADER).enumerate() {
-        let (kernel, record) = (kernel(trials), SLOT * trials.len());
+        let kernel = kernel(trials);
+        let record = SLOT * trials.len();
         let disassembly = validate(&kernel.compile(model, number % 2 == 1).unwrap().to_container());
         let unwanted = crate::dxc::instructions(&disassembly).find(|line| absent.iter().any(|ty| line.contains(ty)));
         faults.extend(unwanted.map(|line| format!("a shader from {:?} on has {line}", trials[0].instance)));
@@ -139,7 +153,9 @@ fn check(opcodes: impl Iterator<Item = Opcode>, types: &[Type], model: u32, abse
         for (at, slots) in input.chunks_mut(SLOT).enumerate() {
             let samples = &trials[at % trials.len()].samples;
             for (slot, operand) in slots.chunks_mut(STRIDE).zip(&samples[at / trials.len() % samples.len()]) {
-                slot.iter_mut().zip(operand.to_bytes_le()).for_each(|(to, byte)| *to = byte);
+                for (to, byte) in slot.iter_mut().zip(operand.to_bytes_le()) {
+                    *to = byte;
+                }
             }
         }
         let output = kernel.run(&disassembly, input);
@@ -153,7 +169,8 @@ fn check(opcodes: impl Iterator<Item = Opcode>, types: &[Type], model: u32, abse
 #[test]
 #[ignore = "needs scripts/dxil-tools and clang"]
 fn opcodes_of_words_and_doubles_need_no_optional_integer() {
-    let (integers, floats) = ([1, 8, 16, 25, 32].map(Type::int), [Type::F32, Type::F64]);
+    let integers = [1, 8, 16, 25, 32].map(Type::int);
+    let floats = [Type::F32, Type::F64];
     let vectors = [Type::I1.vector(3), Type::I8.vector(4), Type::I32.vector(3), Type::F32.vector(3)];
     let has_half = [G_DOT2ADD, G_MEMCPY, G_MEMMOVE, G_MEMSET];
     let types = [&integers[..], &floats, &vectors].concat();
@@ -163,7 +180,8 @@ fn opcodes_of_words_and_doubles_need_no_optional_integer() {
 #[test]
 #[ignore = "needs scripts/dxil-tools and clang"]
 fn opcodes_of_short_and_wide_types_agree_with_the_interpreter() {
-    let (integers, floats) = ([16, 32, 35, 64, 128].map(Type::int), [Type::F16, Type::F32, Type::F64]);
+    let integers = [16, 32, 35, 64, 128].map(Type::int);
+    let floats = [Type::F16, Type::F32, Type::F64];
     let vectors = [Type::I16.vector(2), Type::I64.vector(2), Type::F16.vector(2), Type::F64.vector(2)];
     check(opcodes(), &[&integers[..], &floats, &vectors].concat(), 6, &[]);
 }

@@ -2,7 +2,8 @@
 //! `cases.rs` reads.
 
 use crate::cases::{Case, Language};
-use crate::*;
+use crate::tools::for_each;
+use crate::{compile_text, compute, dxc, sources, triple, validate};
 
 #[test]
 #[ignore = "needs scripts/dxil-tools and clang"]
@@ -11,8 +12,8 @@ fn programs_give_the_buffers_that_dxc_gives() {
         &Vec::from_iter((0..).zip(sources("programs", "hlsl"))),
         |own| own.1.0.clone(),
         |(at, (name, source))| {
-            let (mut case, is_short) =
-                (Case::parse(name, Language::Hlsl, source), source.contains("-fnative-half-type"));
+            let mut case = Case::parse(name, Language::Hlsl, source);
+            let is_short = source.contains("-fnative-half-type");
             let theirs = dxc::compile(source, if is_short { "cs_6_6 -enable-16bit-types" } else { "cs_6_6" });
             case.expected = Some(compute::run(&case, &dxc::disassemble(&theirs)));
             case.source.insert_str(0, include_str!("builtins.h"));

@@ -1,7 +1,8 @@
 //! The part RTS0 is DXC's, and a root signature that does not serve its shader is refused as DXC refuses it.
 
 use crate::cases::Language;
-use crate::*;
+use crate::tools::for_each;
+use crate::{cases, compile_text, dxc, triple, twins, validate};
 
 const COMPUTE: &str = "cbuffer View : register(b1, space2) { int scale; };
     StructuredBuffer<int> pair[2] : register(t3);
@@ -23,12 +24,15 @@ fn compile(source: &str, options: &str, from: &str, stage: &str) -> gisel::Resul
 fn the_part_is_that_of_dxc() {
     let plain = "UAV(u0), CBV(b1, space=2), DescriptorTable(SRV(t3, numDescriptors=2), UAV(u1))";
     let full = "RootFlags(ALLOW_INPUT_ASSEMBLER_INPUT_LAYOUT | DENY_PIXEL_SHADER_ROOT_ACCESS), \
-        RootConstants(num32BitConstants=3, b1, space=2), SRV(t9, flags=DATA_STATIC, visibility=SHADER_VISIBILITY_PIXEL), \
-        DescriptorTable(SRV(t0, numDescriptors=8, offset=4), UAV(u0, numDescriptors=unbounded, flags=DESCRIPTORS_VOLATILE)), \
+        RootConstants(num32BitConstants=3, b1, space=2), \
+        SRV(t9, flags=DATA_STATIC, visibility=SHADER_VISIBILITY_PIXEL), \
+        DescriptorTable(SRV(t0, numDescriptors=8, offset=4), \
+        UAV(u0, numDescriptors=unbounded, flags=DESCRIPTORS_VOLATILE)), \
         DescriptorTable(Sampler(s0, numDescriptors=2), visibility=SHADER_VISIBILITY_VERTEX), \
         StaticSampler(s2, mipLODBias=-0.1, maxLOD=4, addressU=TEXTURE_ADDRESS_CLAMP), StaticSampler(s3, space=1)";
     let old = ("// clang: -Xclang -fdx-rootsignature-version=rootsig_1_0", "-force-rootsig-ver rootsig_1_0");
-    let (dxil, pixel) = (triple(6, "compute"), cases::VULKAN.replace("compute", "pixel"));
+    let dxil = triple(6, "compute");
+    let pixel = cases::VULKAN.replace("compute", "pixel");
     let runs = [
         (COMPUTE, plain, ("", ""), &*dxil),
         (COMPUTE, plain, old, &dxil),
@@ -46,7 +50,8 @@ fn the_part_is_that_of_dxc() {
         &runs,
         |run| run.1.into(),
         |&(source, root, options, from)| {
-            let (stage, source) = (from.rsplit('-').next().unwrap(), source.replace("ROOT", root));
+            let stage = from.rsplit('-').next().unwrap();
+            let source = source.replace("ROOT", root);
             let ours = compile(&source, options.0, from, stage).unwrap();
             validate(&ours);
             let theirs = dxc::compile(&source, &format!("{}s_6_6 {}", &stage[..1], options.1));
@@ -74,7 +79,8 @@ fn one_that_does_not_serve_its_shader_is_refused() {
         &rows,
         |row| row.1.into(),
         |&(source, root, message)| {
-            let (stage, source) = (if source == PIXEL { "pixel" } else { "compute" }, source.replace("ROOT", root));
+            let stage = if source == PIXEL { "pixel" } else { "compute" };
+            let source = source.replace("ROOT", root);
             let error = compile(&source, "", &cases::VULKAN.replace("compute", stage), stage).unwrap_err();
             assert!(error.message().contains(message) && error.location().offset().is_some(), "{error}");
             assert!(dxc::try_compile(&source, &format!("{}s_6_6", &stage[..1])).is_err(), "DXC takes it");
@@ -97,7 +103,8 @@ fn a_malformed_attribute_is_refused() {
     ];
     for (attribute, message) in rows {
         let text = format!(
-            "gmir 1\nfunction @main \"stage\"=\"vertex\" \"root_signature\"=\"{attribute}\" -> () {{\nbb.0:\nG_ENTRY\nG_RETURN\n}}"
+            "gmir 1\nfunction @main \"stage\"=\"vertex\" \"root_signature\"=\"{attribute}\" -> () {{\n\
+             bb.0:\nG_ENTRY\nG_RETURN\n}}"
         );
         let error = compile_text(&text, "dxil", false).err().unwrap();
         assert!(error.help().unwrap_or(error.message()).contains(message), "{error}");

@@ -1,6 +1,7 @@
 //! Random lists of inputs and outputs get the places that DXC gives them.
 
-use crate::*;
+use crate::tools::for_each;
+use crate::{compile_text, dxc, seeds, twins};
 use fastrand::Rng;
 
 /// One input or output, in HLSL and as the attributes and the type of gMIR.
@@ -17,9 +18,10 @@ impl Port {
 
     fn random(random: &mut Rng, location: u32, is_target: bool, has_16_bits: bool) -> Port {
         let lanes = [("float", "f32"), ("uint", "i32"), ("int", "i32"), ("half", "f16"), ("int16_t", "i16")];
-        let ((scalar, lane), count) =
-            (lanes[random.usize(..if has_16_bits { 7 } else { 4 }).saturating_sub(1) % 5], random.u32(1..=4));
-        let (flat, name) = (random.u8(..4) == 0 && !is_target, ["TEXCOORD", "COLOR", "a_Name"][random.usize(..3)]);
+        let (scalar, lane) = lanes[random.usize(..if has_16_bits { 7 } else { 4 }).saturating_sub(1) % 5];
+        let count = random.u32(1..=4);
+        let flat = random.u8(..4) == 0 && !is_target;
+        let name = ["TEXCOORD", "COLOR", "a_Name"][random.usize(..3)];
         let semantic = format!("{}{location}", if is_target { "SV_Target" } else { name });
         let signed = scalar.starts_with("int");
         Port {
@@ -46,11 +48,13 @@ fn sources(random: &mut Rng, is_vertex: bool, has_16_bits: bool) -> [String; 2] 
             vec![Port::builtin("float NAME : SV_Depth", "depth", "f32")],
         ],
     };
-    let (mut parameters, mut variables, mut bodies) = (Vec::new(), String::new(), [String::new(), String::new()]);
+    let mut parameters = Vec::new();
+    let mut variables = String::new();
+    let mut bodies = [String::new(), String::new()];
     for (side, mut ports) in ["in", "out"].into_iter().zip(builtins) {
         ports.retain(|_| random.u8(..4) != 0);
-        let (is_target, locations) =
-            (side == "out" && !is_vertex, (0..8).filter(|_| random.bool()).collect::<Vec<_>>());
+        let is_target = side == "out" && !is_vertex;
+        let locations = (0..8).filter(|_| random.bool()).collect::<Vec<_>>();
         ports.extend(locations.into_iter().map(|location| Port::random(random, location, is_target, has_16_bits)));
         random.shuffle(&mut ports);
         for (at, Port { hlsl, gmir, ty }) in ports.into_iter().enumerate() {
@@ -77,7 +81,8 @@ fn sources(random: &mut Rng, is_vertex: bool, has_16_bits: bool) -> [String; 2] 
 #[ignore = "needs scripts/dxil-tools"]
 fn random_signatures_are_those_of_dxc() {
     for_each(&Vec::from_iter(0..seeds(100)), u32::to_string, |&seed| {
-        let (is_vertex, model) = (seed % 2 == 0, seed % 9);
+        let is_vertex = seed % 2 == 0;
+        let model = seed % 9;
         let [hlsl, gmir] = sources(&mut Rng::with_seed(seed.into()), is_vertex, model >= 5);
         let profile = format!(
             "{}s_6_{model} {}",

@@ -2,7 +2,8 @@
 //! buffers of bytes. A pair of files in `twins` is a test. The first line of the HLSL lists DXC's profiles and options.
 //! HLSL with no twin goes through clang for Vulkan's triple, which has real inputs and outputs.
 
-use crate::*;
+use crate::tools::for_each;
+use crate::{cases, compile_text, cpu, dxc, sources, triple, validate};
 use std::collections::HashMap;
 
 /// The contents of the part `name` of a container.
@@ -39,7 +40,8 @@ fn run(disassembly: &str, is_compute: bool) -> (Vec<Option<cpu::Ports>>, Vec<Vec
         cpu::Buffer { register, bytes, width: 8, ..Default::default() }
     };
     let (mut buffers, shader): (Vec<_>, _) = ((0..12).map(buffer).collect(), cpu::Shader::load(disassembly));
-    let (before, mut outputs) = (buffers.clone(), Vec::new());
+    let before = buffers.clone();
+    let mut outputs = Vec::new();
     if is_compute {
         shader.dispatch([2, 1, 1], &mut buffers);
         assert!(before.iter().zip(&buffers).any(|(before, after)| before.bytes != after.bytes));
@@ -56,7 +58,8 @@ fn run(disassembly: &str, is_compute: bool) -> (Vec<Option<cpu::Ports>>, Vec<Vec
 #[test]
 #[ignore = "needs scripts/dxil-tools and clang"]
 fn signatures_flags_and_results_are_those_of_dxc() {
-    let (gmirs, hlsls) = (HashMap::<_, _>::from_iter(sources("twins", "gmir")), sources("twins", "hlsl"));
+    let gmirs = HashMap::<_, _>::from_iter(sources("twins", "gmir"));
+    let hlsls = sources("twins", "hlsl");
     let runs = hlsls.iter().flat_map(|(name, hlsl)| {
         hlsl.lines().next().unwrap()[3..].split(", ").map(move |profile| (name, profile, hlsl))
     });

@@ -78,6 +78,12 @@ pub fn tool(name: &str) -> Command {
     command
 }
 
+/// Says what a test leaves out and why. Unlike `eprintln!`, this is not captured, so a passing run shows it too.
+pub fn report_skip(what: &str) {
+    use std::io::Write;
+    std::io::stderr().write_all(format!("skipped: {what}\n").as_bytes()).unwrap();
+}
+
 /// What clang makes of `source` for `triple`, at the optimization `level`. gMIR stays as it is.
 pub fn ir(language: Language, source: &str, triple: &str, level: u32) -> String {
     try_ir(language, source, triple, level).unwrap_or_else(|messages| panic!("{messages}"))
@@ -85,7 +91,8 @@ pub fn ir(language: Language, source: &str, triple: &str, level: u32) -> String 
 
 /// The same, or what clang says if it crashes. It must not refuse the source.
 pub fn try_ir(language: Language, source: &str, triple: &str, level: u32) -> Result<String, String> {
-    let (folder, mut clang) = (tempfile::tempdir().unwrap(), Command::new("clang-22"));
+    let folder = tempfile::tempdir().unwrap();
+    let mut clang = Command::new("clang-22");
     match language {
         Language::Gmir => return Ok(source.into()),
         Language::Hlsl => clang.args(["-x", "hlsl", "-I"]).arg(root().join("tests/shaders/hlsl")),
@@ -150,7 +157,8 @@ impl Case {
             all[index.parse::<usize>().unwrap()] = words(text);
         }
         let mut grid = directives(source, "groups: ").next().unwrap().split(" of ").map(|count| count.parse().unwrap());
-        let (groups, threads) = (grid.next().unwrap(), grid.next());
+        let groups = grid.next().unwrap();
+        let threads = grid.next();
         Case { name: name.into(), language, source: source.into(), groups, threads, buffers, expected }
     }
 
@@ -198,7 +206,8 @@ impl Case {
     /// The same case, with the buffers that it must leave. HLSL runs on the CPU to find them.
     pub fn with_reference(mut self) -> Case {
         if self.expected.is_none() && self.language == Language::Hlsl {
-            let (folder, host) = (tempfile::tempdir().unwrap(), root().join("tests/shaders/hlsl"));
+            let folder = tempfile::tempdir().unwrap();
+            let host = root().join("tests/shaders/hlsl");
             let [source, program] = ["kernel.cpp", "kernel"].map(|name| folder.path().join(name));
             fs::write(&source, &self.source).unwrap();
             output(Command::new("sed").args(["-i", "-E", "-f"]).arg(host.join("host.sed")).arg(&source));
@@ -214,7 +223,8 @@ impl Case {
     /// Compares `found` with the expected buffers.
     #[track_caller]
     pub fn check(&self, found: &[Vec<u32>]) {
-        let (name, expected) = (&self.name, self.expected.as_ref().expect("call `with_reference` first"));
+        let name = &self.name;
+        let expected = self.expected.as_ref().expect("call `with_reference` first");
         assert!(self.buffers.iter().zip(expected).any(|(before, after)| before.words != *after), "{name} does nothing");
         assert!(found.iter().map(Vec::len).eq(expected.iter().map(Vec::len)), "{name} has buffers of other sizes");
         for (index, buffer) in self.buffers.iter().enumerate() {
@@ -229,7 +239,8 @@ impl Case {
 
 /// The buffers of each of `cases` after its kernel in `module`, which is SPIR-V or source, has run on PoCL.
 pub fn run_opencl(module: &Path, cases: &[Case]) -> Vec<Vec<Vec<u32>>> {
-    let (folder, mut command) = (tempfile::tempdir().unwrap(), tool("clrun"));
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = tool("clrun");
     command.arg(module);
     for case in cases {
         let threads = case.threads.unwrap();

@@ -7,8 +7,10 @@ use gisel::*;
 
 /// Encodings, each with the number of its class's bit.
 fn encodings(ty: Type) -> Vec<(u64, u32)> {
-    let (normal, sign) = (1u64 << ty.format().exponent_shift(), 1u64 << (ty.bits() - 1));
-    let (infinity, quiet) = (sign - normal, sign - normal / 2);
+    let normal = 1u64 << ty.format().exponent_shift();
+    let sign = 1u64 << (ty.bits() - 1);
+    let infinity = sign - normal;
+    let quiet = sign - normal / 2;
     // From zero to the quiet NaNs: the bounds, and the classes with either sign.
     let bounds = [0, 1, normal, infinity, infinity + 1, quiet, sign];
     let classes = [[6, 5], [7, 4], [8, 3], [9, 2], [0, 0], [1, 1]];
@@ -43,7 +45,8 @@ fn probe(ty: Type, masks: &[u16]) -> Probe {
 /// Gives the listing.
 fn check(environment: Environment, ty: Type) -> String {
     let (all, some): (Vec<u16>, _) = ((0..1024).collect(), vec![3, 516, 504, 264, 1020, 1, 144, 96, 60, 777]);
-    let (probes, own) = ([probe(ty, &all), probe(ty.vector(3), &some)], encodings(ty));
+    let probes = [probe(ty, &all), probe(ty.vector(3), &some)];
+    let own = encodings(ty);
     let binary = probes::compile(environment, &probes);
     for ((results, masks), lanes) in probes::run(&binary, &probes).into_iter().zip([all, some]).zip([1, 3]) {
         for (at, found) in results.into_iter().enumerate() {

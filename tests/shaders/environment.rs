@@ -33,8 +33,8 @@ impl Environment {
     /// The command that compiles `text`, and the file that holds it. LLVM IR has its own triple.
     pub fn command(self, text: &str) -> (Command, NamedTempFile) {
         let is_llvm = text.contains("target triple");
-        let (mut command, input) =
-            (gisel(), NamedTempFile::with_suffix(if is_llvm { ".ll" } else { ".gmir" }).unwrap());
+        let mut command = gisel();
+        let input = NamedTempFile::with_suffix(if is_llvm { ".ll" } else { ".gmir" }).unwrap();
         fs::write(&input, text).unwrap();
         command.arg("compile").arg(input.path()).args((!is_llvm).then(|| format!("--target={}", self.name())));
         (command, input)
@@ -43,7 +43,8 @@ impl Environment {
     /// Compiles LLVM IR or gMIR with the command.
     #[track_caller]
     pub fn compile(self, text: &str, options: &[&str]) -> Binary {
-        let ((mut command, _input), file) = (self.command(text), NamedTempFile::new().unwrap());
+        let (mut command, _input) = self.command(text);
+        let file = NamedTempFile::new().unwrap();
         output(command.args(options).arg("-o").arg(file.path()));
         Binary { environment: self, file }.validated()
     }
@@ -90,6 +91,8 @@ impl Binary {
 
     #[track_caller]
     pub fn check(&self, cases: &[Case]) {
-        cases.iter().zip(self.run(cases)).for_each(|(case, found)| case.check(&found));
+        for (case, found) in cases.iter().zip(self.run(cases)) {
+            case.check(&found);
+        }
     }
 }

@@ -15,11 +15,11 @@ fn a_refusal_names_its_cause_and_its_place() {
         |path| path.display().to_string(),
         |path| {
             let text = fs::read_to_string(path).unwrap();
-            let (cause, line) =
-                (&text.lines().next().unwrap()[2..], text.lines().position(|line| line.ends_with("; here")).unwrap());
+            let cause = &text.lines().next().unwrap()[2..];
+            let line = text.lines().position(|line| line.ends_with("; here")).unwrap();
             let output = gisel().arg("compile").arg(path).args(["-o", "-"]).output().unwrap();
-            let (message, place) =
-                (String::from_utf8(output.stderr).unwrap(), format!("{}:{}:", path.display(), line + 1));
+            let message = String::from_utf8(output.stderr).unwrap();
+            let place = format!("{}:{}:", path.display(), line + 1);
             assert!(output.status.code() == Some(1) && output.stdout.is_empty(), "{}\n{message}", output.status);
             assert!(message.contains(cause) && message.contains(&place), "{message}");
         },

@@ -25,7 +25,8 @@ fn levels(seed: u64) -> (u32, &'static str) {
 #[ignore = "needs scripts/shader-tools"]
 fn random_shaders_agree_with_x86_64() {
     for_each(&seeds(24), u64::to_string, |&seed| {
-        let (case, (level, option)) = (random::shader(seed), levels(seed));
+        let case = random::shader(seed);
+        let (level, option) = levels(seed);
         Environment::Vulkan.compile(&case.ir(VULKAN, level), &[option]).check(&[case]);
     });
 }
@@ -59,7 +60,8 @@ fn chain(count: usize, targets: Targets) -> Probe {
         b.br(blocks[0]);
         for (at, &block) in blocks[..count].iter().enumerate() {
             b.switch_to(block);
-            let (mixed, [yes, no]) = (emit!(b, add(mul(get(Type::I32, 0), 69069), at as u32)), targets(at, count));
+            let mixed = emit!(b, add(mul(get(Type::I32, 0), 69069), at as u32));
+            let [yes, no] = targets(at, count);
             b.set(mixed, 0);
             emit!(b, brcond(icmp(Ult, mixed, 1 << 30), blocks[yes.min(count)], blocks[no.min(count)]));
         }
@@ -88,7 +90,8 @@ fn structuring_grows_in_proportion() {
             let size = |count| {
                 probes::compile(Environment::Vulkan, &[chain(count, targets)]).file.as_file().metadata().unwrap().len()
             };
-            let (small, large) = (size(50), size(400));
+            let small = size(50);
+            let large = size(400);
             assert!(large < 12 * small, "8 times the blocks take {small} and then {large} bytes");
         },
     );

@@ -21,7 +21,8 @@ fn input(b: &mut Builder, module: &mut Module, port: Port, ty: Type) -> Value {
 }
 
 fn give(b: &mut Builder, module: &mut Module, port: Port, value: Value) {
-    let (name, ty) = (format!("out{}", module.symbols().len()), b.ty(value));
+    let name = format!("out{}", module.symbols().len());
+    let ty = b.ty(value);
     b.output(value, Storage::Output(port).declare(module, &name, ty).unwrap());
 }
 
@@ -39,7 +40,8 @@ fn stage(module: &mut Module, stage: ShaderStage, body: impl FnOnce(&mut Builder
 
 /// Scales the corners by a uniform, and numbers the triangles from 10 times the instance.
 fn vertex(b: &mut Builder, module: &mut Module) {
-    let (corner, uv) = (input(b, module, at(0), PAIR), input(b, module, at(1), PAIR));
+    let corner = input(b, module, at(0), PAIR);
+    let uv = input(b, module, at(1), PAIR);
     let [index, instance] =
         [Builtin::VertexIndex, Builtin::InstanceIndex].map(|own| input(b, module, Port::Builtin(own), Type::I32));
     let uniforms = resource(module, ResourceKind::Uniform, 0);
@@ -53,10 +55,12 @@ fn vertex(b: &mut Builder, module: &mut Module) {
 
 /// Drops the first three columns, which leaves the fourth with a helper for its derivatives.
 fn fragment(b: &mut Builder, module: &mut Module) {
-    let (uv, triangle) = (input(b, module, at(0), PAIR), input(b, module, at(1), Type::I32));
+    let uv = input(b, module, at(0), PAIR);
+    let triangle = input(b, module, at(1), Type::I32);
     let [position, is_front] =
         [Builtin::Position, Builtin::FrontFacing].map(|own| input(b, module, Port::Builtin(own), own.ty()));
-    let (texture, sampler) = (resource(module, ResourceKind::Texture, 1), resource(module, ResourceKind::Sampler, 2));
+    let texture = resource(module, ResourceKind::Texture, 1);
+    let sampler = resource(module, ResourceKind::Sampler, 2);
     emit!(b, discard_if(fcmp(Olt, lane(position, 0), 3)));
     let red = emit!(b, lane(sample(texture, sampler, uv), 0));
     let pixel = emit!(b, and(fptosi(Type::I32.vector(2), shuffle_vector(position, position, &[0, 1])), 3));
@@ -102,7 +106,8 @@ fn a_vertex_and_a_fragment_shader_draw_the_right_pixels() {
     let pixels = draw([&binary; 2]);
     let texel = |x: usize, y: usize, lane: usize| (16 * y + 4 * x + lane) as f32;
     for (at, found) in pixels.chunks(4).enumerate() {
-        let (x, y) = (at % 16, at / 16);
+        let x = at % 16;
+        let y = at / 16;
         let square = |x: usize| ((x as f32 + 0.5) / 16.).powi(2);
         let green = texel(x % 4, y % 4, 1) + 100. * texel(y / 4, x / 4, 1);
         let drawn =
@@ -121,9 +126,10 @@ fn depth_storage_images_and_wide_inputs_are_valid() {
     let mut module = Module::new();
     stage(&mut module, ShaderStage::Fragment, |b, module| {
         let image = Storage::Resource(Resource::new(ResourceKind::Texture, 1, 0).writable());
-        let (image, place) =
-            (image.declare(module, "image", QUAD).unwrap(), input(b, module, at(0), Type::I32.vector(2)));
-        let (wide, half) = (input(b, module, at(1), Type::F64.vector(3)), input(b, module, at(3), Type::F16));
+        let image = image.declare(module, "image", QUAD).unwrap();
+        let place = input(b, module, at(0), Type::I32.vector(2));
+        let wide = input(b, module, at(1), Type::F64.vector(3));
+        let half = input(b, module, at(3), Type::F16);
         emit!(b, set_texel(ftan(texel(QUAD, image, place, 0)), image, place));
         let depth = emit!(b, fadd(fptrunc(Type::F32, lane(wide, 2)), fpext(Type::F32, ddy_coarse(half))));
         give(b, module, Port::Builtin(Builtin::Depth), depth);
@@ -140,7 +146,8 @@ fn depth_storage_images_and_wide_inputs_are_valid() {
 fn a_pair_written_in_hlsl_draws() {
     let vertex = "cbuffer View : register(b0) { float4 scale; };
         struct Corner { float4 position : SV_Position; float2 uv : UV; };
-        Corner vertex(float2 corner : CORNER, float2 uv : UV) { Corner all = {corner * scale.zw, 0, 1, uv}; return all; }";
+        Corner vertex(float2 corner : CORNER, float2 uv : UV) {
+            Corner all = {corner * scale.zw, 0, 1, uv}; return all; }";
     let fragment = "float4 fragment(float4 position : SV_Position, float2 uv : UV) : SV_Target {
           __builtin_hlsl_elementwise_clip(position.y - 2);
           return float4(16 * uv, position.yx);
@@ -152,7 +159,8 @@ fn a_pair_written_in_hlsl_draws() {
             Environment::Vulkan.compile(&ir.replace("@main(", &format!("@{name}(")), &[])
         });
         for (at, found) in draw(stages.each_ref()).chunks(4).enumerate() {
-            let (x, y) = ((at % 16) as f32 + 0.5, (at / 16) as f32 + 0.5);
+            let x = (at % 16) as f32 + 0.5;
+            let y = (at / 16) as f32 + 0.5;
             assert_eq!(found, if y < 2. { [-1.; 4] } else { [x, y, y, x] });
         }
     }

@@ -91,7 +91,8 @@ fn push_constants_are_packed_as_a_structured_buffer_is() {
         RWStructuredBuffer<uint> output : register(u0);
         struct Settings { uint3 origin; uint scale; uint3 steps[2]; };
         [[vk::push_constant]] Settings settings;
-        [numthreads(2, 1, 1)] void main(uint i : SV_GroupIndex) { output[i] = 10 * settings.scale + settings.steps[i].z; }";
+        [numthreads(2, 1, 1)] void main(uint i : SV_GroupIndex) {
+            output[i] = 10 * settings.scale + settings.steps[i].z; }";
     let case = [Case::parse("push", Language::Hlsl, source)];
     for level in [0, 2] {
         Environment::Vulkan.compile(&case[0].ir(VULKAN, level), &[]).check(&case);

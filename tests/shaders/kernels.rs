@@ -9,10 +9,10 @@ const LEVELS: [(u32, &str); 2] = [(0, "-O0"), (2, "-O2")];
 
 fn picked(keep: impl Fn(&Case) -> bool) -> Vec<Case> {
     let only = std::env::var("ONLY").ok();
-    cases::files()
-        .into_iter()
-        .filter(|case| keep(case) && only.as_ref().is_none_or(|name| *name == case.name))
-        .collect()
+    let mut cases = cases::files();
+    cases.retain(|case| keep(case) && only.as_ref().is_none_or(|name| *name == case.name));
+    assert!(!cases.is_empty(), "`ONLY` names no kernel of this test");
+    cases
 }
 
 #[test]
@@ -35,11 +35,13 @@ fn vulkan() {
 #[ignore = "needs scripts/shader-tools"]
 fn opencl() {
     let mut cases = picked(|case| case.language == Language::OpenCl);
-    let (source, file) =
-        (cases.iter().map(|case| &*case.source).collect::<String>(), tempfile::NamedTempFile::new().unwrap());
+    let source = cases.iter().map(|case| &*case.source).collect::<String>();
+    let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, &source).unwrap();
     let references = cases::run_opencl(file.path(), &cases);
-    cases.iter_mut().zip(references).for_each(|(case, reference)| _ = case.expected.get_or_insert(reference));
+    for (case, reference) in cases.iter_mut().zip(references) {
+        case.expected.get_or_insert(reference);
+    }
     for_each(
         &LEVELS,
         |level| level.1.into(),
@@ -94,7 +96,9 @@ fn the_example_in_the_manual_computes_tangents() {
     let page = std::fs::read_to_string(root().join("docs/shaders.md")).unwrap();
     let example = page.split_once("```text\n").unwrap().1.split_once("```").unwrap().0;
     let mut case = Case::parse("example", Language::Gmir, &format!("{example}; groups: 1\n; buffer: f32 64"));
-    case.buffers[0].words.iter_mut().for_each(|word| *word = (f32::from_bits(*word) / 2.0).to_bits());
+    for word in case.buffers[0].words.iter_mut() {
+        *word = (f32::from_bits(*word) / 2.0).to_bits();
+    }
     case.expected =
         Some(vec![case.buffers[0].words.iter().map(|&word| f32::from_bits(word).tan().to_bits()).collect()]);
     Environment::Vulkan.compile(&case.source, &[]).check(&[case]);

@@ -20,7 +20,8 @@ fn samples() -> Vec<[f64; 2]> {
     let special = || special.into_iter().flat_map(|x| [x, -x]);
     let mut random = fastrand::Rng::with_seed(5);
     let mut number = move || {
-        let (fraction, sign) = (1.0 + random.f64(), if random.bool() { 1.0 } else { -1.0 });
+        let fraction = 1.0 + random.f64();
+        let sign = if random.bool() { 1.0 } else { -1.0 };
         sign * match random.u8(..6) {
             0 => fraction * f64::from(random.i32(-1074..1024)).exp2(),
             1 => 1.0 + (fraction - 1.5) * 2f64.powi(-random.i32(0..53)),

@@ -6,6 +6,7 @@ mod instance;
 #[path = "../opcodes/samples.rs"]
 mod samples;
 
+use crate::cases::report_skip;
 use crate::environment::{Environment, for_each};
 use crate::probes::{self, Probe};
 use gisel::dsl::Properties;
@@ -48,10 +49,12 @@ fn instances() -> Vec<Instance> {
 
 /// The value of a float's bits.
 fn number(ty: Type, bits: &BigUint) -> f64 {
-    let (format, bits) = (ty.format(), u64::try_from(bits).unwrap());
-    let (shift, top) = (format.exponent_shift(), 2 * format.bias() + 1);
-    let (exponent, fraction) =
-        ((bits >> shift) as i64 & top, (bits & ((1 << shift) - 1)) as f64 / (1u64 << shift) as f64);
+    let format = ty.format();
+    let bits = u64::try_from(bits).unwrap();
+    let shift = format.exponent_shift();
+    let top = 2 * format.bias() + 1;
+    let exponent = (bits >> shift) as i64 & top;
+    let fraction = (bits & ((1 << shift) - 1)) as f64 / (1u64 << shift) as f64;
     let magnitude = match exponent {
         _ if exponent == top => {
             if fraction == 0.0 {
@@ -75,11 +78,8 @@ fn is_approximate(environment: Environment, instance: &Instance) -> bool {
     {
         return true;
     }
-    let stems = ["sin", "cos", "tan", "exp", "log", "pow"];
-    let is_transcendental =
-        |name: &str| !["ldexp", "frexp"].contains(&name) && stems.iter().any(|stem| name.contains(stem));
     let is_of_language = gisel_shader::opcodes::MATH.contains(&opcode) && instance.returns()[0].is_float();
-    is_of_language || [G_FPOWI, G_FMULADD].contains(&opcode) || opcode.declaration().libm.is_some_and(is_transcendental)
+    is_of_language || opcode == G_FMULADD || opcode.is(Properties::APPROXIMATE)
 }
 
 fn body(module: &Module) -> Function {
@@ -94,8 +94,9 @@ fn runs_on_driver(environment: Environment, instance: &Instance) -> bool {
 
 /// The samples on which `instance` is defined, and its results for them.
 fn probe(environment: Environment, instance: &Instance) -> (Probe, Vec<Vec<Datum>>) {
-    let (module, parameters, mut random) =
-        (instance.module().unwrap(), instance.parameters(), fastrand::Rng::with_seed(7));
+    let module = instance.module().unwrap();
+    let parameters = instance.parameters();
+    let mut random = fastrand::Rng::with_seed(7);
     let mut samples = samples::samples(&parameters, 48, &mut random);
     if is_approximate(environment, instance) {
         for (ty, bits) in samples
@@ -103,7 +104,8 @@ fn probe(environment: Environment, instance: &Instance) -> (Probe, Vec<Vec<Datum
             .flat_map(|sample| parameters.iter().zip(sample))
             .filter(|pair| pair.0.is_float() || instance.opcode == G_FPOWI)
         {
-            let (format, shift) = (ty.format(), ty.format().exponent_shift());
+            let format = ty.format();
+            let shift = ty.format().exponent_shift();
             let moderate = |random: &mut fastrand::Rng| match ty.is_float() {
                 true => {
                     random.u64(..2) << (format.bits - 1)
@@ -116,7 +118,8 @@ fn probe(environment: Environment, instance: &Instance) -> (Probe, Vec<Vec<Datum
                 (0..ty.lanes()).fold(BigUint::ZERO, |all, _| all << ty.bits() | BigUint::from(moderate(&mut random)));
         }
     }
-    let (mut interpreter, mut expected) = (Interpreter::new(&module), Vec::new());
+    let mut interpreter = Interpreter::new(&module);
+    let mut expected = Vec::new();
     samples.retain(|sample| {
         let operands: Vec<Datum> =
             parameters.iter().zip(sample).map(|(&ty, bits)| Datum::new(ty, bits.clone())).collect();
@@ -124,7 +127,9 @@ fn probe(environment: Environment, instance: &Instance) -> (Probe, Vec<Vec<Datum
         let results = interpreter.call("plain", &operands).ok();
         let is_out_of_range =
             [G_LRINT, G_LROUND].contains(&instance.opcode) && interpreter.status.contains(Status::INVALID_OP);
-        results.filter(|_| !is_out_of_range).map(|results| expected.push(results)).is_some()
+        let Some(results) = results.filter(|_| !is_out_of_range) else { return false };
+        expected.push(results);
+        true
     });
     (Probe { function: body(&module), samples }, expected)
 }
@@ -135,7 +140,8 @@ fn agrees(environment: Environment, instance: &Instance, ty: Type, expected: &Bi
     } else if expected == found || !ty.is_float() {
         return expected == found;
     }
-    let (x, y) = (number(ty, expected), number(ty, found));
+    let x = number(ty, expected);
+    let y = number(ty, found);
     let tolerance = if ty == Type::F16 {
         2e-2
     } else if ty == Type::F32 {
@@ -155,17 +161,30 @@ fn check(environment: Environment) {
     let plain = |instance: &Instance| Probe { function: body(&instance.module().unwrap()), samples: Vec::new() };
     let name = |batch: &&[Instance]| format!("from {} to {}", batch[0].opcode, batch[batch.len() - 1].opcode);
     for_each(&Vec::from_iter(all.chunks(BATCH)), name, |batch| {
-        _ = probes::compile(environment, &Vec::from_iter(batch.iter().map(plain)))
+        probes::compile(environment, &Vec::from_iter(batch.iter().map(plain)));
     });
 
     fastrand::Rng::with_seed(1).shuffle(&mut all);
-    all.truncate(all.len() / every);
-    all.retain(|instance| runs_on_driver(environment, instance) && !probe(environment, instance).1.is_empty());
+    let total = all.len();
+    all.truncate(total / every);
+    let picked = all.len();
+    all.retain(|instance| runs_on_driver(environment, instance));
+    let supported = all.len();
+    all.retain(|instance| !probe(environment, instance).1.is_empty());
+    let left_out = [
+        (total - picked, "only `EVERY=1` runs them all"),
+        (picked - supported, "the driver has no library for halves"),
+        (supported - all.len(), "no sample has a defined result"),
+    ];
+    for (count, reason) in left_out.into_iter().filter(|row| row.0 > 0) {
+        report_skip(&format!("the runs of {count} of {total} valid instances, because {reason}"));
+    }
     let batches: Vec<&[Instance]> = all.chunks(BATCH).collect();
     for_each(&batches, name, |batch| {
         let (probes, expected): (Vec<Probe>, Vec<_>) =
             batch.iter().map(|instance| probe(environment, instance)).unzip();
-        let (found, mut failures) = (probes::run(&probes::compile(environment, &probes), &probes), Vec::new());
+        let found = probes::run(&probes::compile(environment, &probes), &probes);
+        let mut failures = Vec::new();
         for (at, instance) in batch.iter().enumerate() {
             let is_wrong = |&sample: &usize| {
                 let results = instance.returns().into_iter().zip(&expected[at][sample]).zip(&found[at][sample]);
@@ -183,7 +202,8 @@ fn check(environment: Environment) {
                         .collect::<String>()
                 };
                 let operands: String = probes[at].samples[sample].iter().map(|bits| format!(" {bits:x}")).collect();
-                let (found, expected) = (hex(&found[at][sample]), hex(&expected[at][sample]));
+                let found = hex(&found[at][sample]);
+                let expected = hex(&expected[at][sample]);
                 format!(
                     "{} {:?} of{operands} is{found}, not{expected}",
                     instance.opcode,

@@ -43,7 +43,8 @@ fn room(ty: Type) -> usize {
 
 /// The kernel's one buffer has a row for each invocation, with the arguments and then the results of each probe.
 fn kernel(environment: Environment, probes: &[Probe]) -> Module {
-    let (mut module, is_shader) = (Module::new(), environment == Environment::Vulkan);
+    let mut module = Module::new();
+    let is_shader = environment == Environment::Vulkan;
     let mut function = Function::new(if is_shader { &[] } else { const { &[Type::pointer(1, 64)] } }, &[]);
     let b = &mut Builder::new(&mut function);
     let storage = Storage::Resource(Resource::new(ResourceKind::Bytes, 0, 0).writable());
@@ -52,7 +53,8 @@ fn kernel(environment: Environment, probes: &[Probe]) -> Module {
         false => b.parameter(0),
     };
     let stride = 4 * row(probes) as i64;
-    let (own, mut at) = (emit!(b, ptr_add(base, mul(thread_id(Type::I64, 0), stride))), 0);
+    let own = emit!(b, ptr_add(base, mul(thread_id(Type::I64, 0), stride)));
+    let mut at = 0;
     let mut next = |b: &mut Builder, ty: Type| {
         at += room(ty);
         b.offset(own, 4 * (at - room(ty)) as i64)
@@ -95,18 +97,25 @@ pub fn run(binary: &Binary, probes: &[Probe]) -> Vec<Vec<Vec<Datum>>> {
         }
         words.extend(probe.function.returns.iter().flat_map(|&ty| vec![0xdead_beef; room(ty)]));
     }
-    let (name, source, buffers) = ("probes".into(), String::new(), vec![Buffer { words, ..Buffer::default() }]);
+    let name = "probes".into();
+    let source = String::new();
+    let buffers = vec![Buffer { words, ..Buffer::default() }];
     let case = Case { name, language: Language::Gmir, source, groups, threads: Some(THREADS), buffers, expected: None };
-    let (words, mut results) = (binary.run(&[case]).remove(0).remove(0), vec![Vec::new(); probes.len()]);
+    let words = binary.run(&[case]).remove(0).remove(0);
+    let mut results = vec![Vec::new(); probes.len()];
     for mut rest in words.chunks(row(probes)) {
         let mut take = |ty: Type| {
             let bits = BigUint::from_slice(rest.split_off(..room(ty)).unwrap());
             Datum::new(ty, bits % (BigUint::from(1u8) << ty.total_bits()))
         };
         for (probe, all) in probes.iter().zip(&mut results) {
-            probe.parameters().into_iter().for_each(|ty| drop(take(ty)));
+            for ty in probe.parameters() {
+                take(ty);
+            }
             let own: Vec<Datum> = probe.function.returns.iter().map(|&ty| take(ty)).collect();
-            all.extend((all.len() < probe.samples.len()).then_some(own));
+            if all.len() < probe.samples.len() {
+                all.push(own);
+            }
         }
     }
     results

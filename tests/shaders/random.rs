@@ -60,7 +60,9 @@ fn update(name: &str, pointer: &str) -> String {
 
 /// The name of a random function, and a case that has only that function as its source.
 fn function(seed: u64, language: Language) -> (String, Case) {
-    let (name, mut random, target) = (format!("f{seed}"), Rng::with_seed(seed), X86_64::new());
+    let name = format!("f{seed}");
+    let mut random = Rng::with_seed(seed);
+    let target = X86_64::new();
     let words: Vec<u32> = (0..THREADS).map(|_| random.u32(..)).collect();
     let (language, source, results) = if seed.is_multiple_of(2) {
         let mut module = Module::new();
@@ -76,7 +78,8 @@ fn function(seed: u64, language: Language) -> (String, Case) {
         let ir = output(Command::new("clang-22").args(options).arg(file.path()));
         (language, source, on_x86(&gisel_llvm::read(ir.as_bytes(), target.vocabulary()).unwrap(), &name, &words))
     };
-    let (buffers, expected) = (vec![Buffer { words, ..Buffer::default() }], Some(vec![results]));
+    let buffers = vec![Buffer { words, ..Buffer::default() }];
+    let expected = Some(vec![results]);
     (name, Case { name: format!("random{seed}"), language, source, groups: 1, threads: None, buffers, expected })
 }
 
@@ -93,8 +96,12 @@ fn graph(random: &mut Rng) -> Function {
     let mut function = Function::new(&[Type::I32], &[Type::I32]);
     let mut b = Builder::new(&mut function);
     let blocks: Vec<Block> = (0..random.usize(3..24)).map(|_| b.new_block()).collect();
-    let (input, backwards) = (b.parameter(0), random.f32() * 0.4);
-    emit!(b, (set(input, 0), set(lshr(input, 7), 1), set(not(input), 2), set(int(Type::I32, FUEL.into()), 3)));
+    let input = b.parameter(0);
+    let backwards = random.f32() * 0.4;
+    b.set(input, 0);
+    emit!(b, set(lshr(input, 7), 1));
+    emit!(b, set(not(input), 2));
+    emit!(b, set(int(Type::I32, FUEL.into()), 3));
     b.br(blocks[0]);
     for (at, &block) in blocks.iter().enumerate() {
         b.switch_to(block);
@@ -114,7 +121,8 @@ fn graph(random: &mut Rng) -> Function {
         };
         let target =
             |random: &mut Rng| if random.f32() < backwards { blocks[random.usize(..=at)] } else { onwards(random) };
-        let (first, targets) = (onwards(random), [(); 5].map(|()| target(random)));
+        let first = onwards(random);
+        let targets = [(); 5].map(|()| target(random));
         let has_fuel = emit!(b, icmp(Ne, get(Type::I32, 3), 0));
         emit!(b, set(sub(get(Type::I32, 3), zext(Type::I32, has_fuel)), 3));
         match random.u8(..6) {
@@ -154,7 +162,9 @@ fn statements(random: &mut Rng, out: &mut String, depth: u32, exits: Exits) {
             statements(random, out, depth - 1, exits);
             *out += &tail;
         };
-        let (cause, going, looping) = (condition(random), test(random), Exits { may_break: true, may_continue: true });
+        let cause = condition(random);
+        let going = test(random);
+        let looping = Exits { may_break: true, may_continue: true };
         match random.u8(if depth == 0 { 6 } else { 0 }..12) {
             0 => nest(random, format!("if ({going}) {{\n"), exits, "}\n".into()),
             1 => {
@@ -165,7 +175,8 @@ fn statements(random: &mut Rng, out: &mut String, depth: u32, exits: Exits) {
             3 => nest(random, "do {\n".into(), looping, format!("}} while (fuel != 0 && fuel-- != 1 && {going});\n")),
             4 => nest(random, format!("for (unsigned i = {x} >> 30; i < 4; i++) {{\nc += i;\n"), looping, "}\n".into()),
             5 => {
-                let (inside, default) = (Exits { may_break: true, ..exits }, random.u8(..5));
+                let inside = Exits { may_break: true, ..exits };
+                let default = random.u8(..5);
                 for key in 0..4 {
                     let opening = if key == 0 { format!("switch ({x} >> 29) {{\n") } else { String::new() };
                     let shared = if random.bool() { format!("case {}: ", key + 4) } else { String::new() };

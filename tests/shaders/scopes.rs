@@ -38,8 +38,10 @@ fn synchronizations(ir: &str) -> Vec<String> {
 fn builtins_keep_their_scopes_orderings_and_flags() {
     let mut rows: Vec<(String, String)> = Vec::new();
     for (at, (name, _, scope)) in SCOPES.into_iter().enumerate() {
-        let ((flags, memory), (order, strength)) = (FLAGS[at % 4], ORDERS[at % 4]);
-        let (tail, barrier) = (format!("memory_order_{order}, memory_scope_{name}"), 0x10 | memory);
+        let (flags, memory) = FLAGS[at % 4];
+        let (order, strength) = ORDERS[at % 4];
+        let tail = format!("memory_order_{order}, memory_scope_{name}");
+        let barrier = 0x10 | memory;
         let mut add = |call, expected| rows.push((call, expected));
         add(format!("work_group_barrier({flags}, memory_scope_{name})"), format!("ControlBarrier 2 {scope} {barrier}"));
         add(format!("sub_group_barrier({flags}, memory_scope_{name})"), format!("ControlBarrier 3 {scope} {barrier}"));
@@ -68,9 +70,11 @@ fn builtins_keep_their_scopes_orderings_and_flags() {
 #[test]
 #[ignore = "needs scripts/shader-tools"]
 fn instructions_keep_their_scopes() {
-    let (mut body, mut expected) = (String::new(), Vec::new());
+    let mut body = String::new();
+    let mut expected = Vec::new();
     for (at, (_, name, scope)) in SCOPES.into_iter().enumerate() {
-        let (given, address) = (format!("syncscope(\"{name}\")"), "ptr addrspace(1) %p");
+        let given = format!("syncscope(\"{name}\")");
+        let address = "ptr addrspace(1) %p";
         body += &format!(
             "%a{at} = atomicrmw xor {address}, i32 %x {given} release
             %b{at} = cmpxchg {address}, i32 %x, i32 %x {given} monotonic monotonic
@@ -82,11 +86,14 @@ fn instructions_keep_their_scopes() {
         expected.push(format!("AtomicCompareExchange {scope} 0 0"));
         expected.push(format!("AtomicLoad {scope} {}", 0x2 | BOTH));
         expected.push(format!("AtomicStore {scope} {}", 0x10 | BOTH));
-        expected.extend((name != "singlethread").then(|| format!("MemoryBarrier {scope} {}", 0x8 | BOTH)));
+        if name != "singlethread" {
+            expected.push(format!("MemoryBarrier {scope} {}", 0x8 | BOTH));
+        }
     }
     let kernel = |body: &str| {
         format!(
-            "target triple = \"spirv64\"\ndefine spir_kernel void @k(ptr addrspace(1) %p, i32 %x) {{\n{body}\nret void\n}}"
+            "target triple = \"spirv64\"\n\
+             define spir_kernel void @k(ptr addrspace(1) %p, i32 %x) {{\n{body}\nret void\n}}"
         )
     };
     assert_eq!(synchronizations(&kernel(&body)), expected);
@@ -118,7 +125,8 @@ fn attributes_are_execution_modes() {
 #[test]
 #[ignore = "needs scripts/shader-tools"]
 fn scopes_and_flags_may_be_variables() {
-    let source = "// groups: 1 of 4\n// buffer: words 1 1 2 0\n// buffer: words 0 0 0 0\n// expect 0: 1 1 2 6\n// expect 1: 3 2 1 0
+    let source = "// groups: 1 of 4\n// buffer: words 1 1 2 0\n// buffer: words 0 0 0 0\n\
+        // expect 0: 1 1 2 6\n// expect 1: 3 2 1 0
         kernel void turn(global uint *given, global uint *out) {
           local uint staged[4];
           staged[get_local_id(0)] = get_local_id(0);

@@ -10,13 +10,17 @@ use gisel_shader::{EntryPoint, Resource, ResourceKind, Storage};
 #[test]
 #[ignore = "needs scripts/shader-tools"]
 fn indices_ballots_and_extremes_follow_from_the_lanes() {
-    let (mut module, mut function) = (Module::new(), Function::new(&[], &[]));
+    let mut module = Module::new();
+    let mut function = Function::new(&[], &[]);
     let buffer = Storage::Resource(Resource::new(ResourceKind::Structured, 0, 0).writable());
     let buffer = buffer.declare(&mut module, "out", DataType::array(Type::I32.into(), 0)).unwrap();
     let b = &mut Builder::new(&mut function);
-    let (id, lane, count) = (b.local_index(), b.lane_index(), b.lane_count());
+    let id = b.local_index();
+    let lane = b.lane_index();
+    let count = b.lane_count();
     // `x` is negative in the first two lanes alone.
-    let (x, last) = emit!(b, (sub(lane, 2), sub(count, 3)));
+    let x = b.sub(lane, 2);
+    let last = b.sub(count, 3);
     let real = b.sitofp(Type::F32, x);
     let mut pairs = Vec::new();
     pairs.push(emit!(b, (add(mul(wave_index(), count), lane), id)));

@@ -8,8 +8,9 @@ use rustc_hash::FxHashMap;
 
 /// Removes what `function` does not need. It changes no reachable instruction that has effects, and no reachable edge.
 ///
-/// An unreachable block is left with only a `G_UNREACHABLE`. A copy, or a phi of one value, gives way to that value, and
-/// an integer result that a dominating instruction has computed gives way to the earlier one. Unused results then go.
+/// An unreachable block is left with only a `G_UNREACHABLE`. A copy, or a phi of one value, gives way to that value,
+/// and an integer result that a dominating instruction has computed gives way to the earlier one. Unused results then
+/// go.
 pub fn clean_up(function: &mut Function) {
     let flow = FlowGraph::new(function);
     empty_unreachable(function, &flow);

@@ -98,9 +98,10 @@ pub fn direct_callee(function: &Function, call: Inst) -> Option<SymbolId> {
 
 /// A copy of the function `root` in which each call that `decide` picks is replaced by the body of its callee.
 ///
-/// `decide` sees each reachable call, and those in the bodies that it has inlined too. Three matters are left to it: how
-/// large the function may grow, whether a definition that the linker could replace may stand for its symbol, and whether
-/// a callee with other CPU features or options suits the root. The result wants a [`clean_up`](super::clean_up).
+/// `decide` sees each reachable call, and those in the bodies that it has inlined too. Three matters are left to it:
+/// how large the function may grow, whether a definition that the linker could replace may stand for its symbol, and
+/// whether a callee with other CPU features or options suits the root. The result wants a
+/// [`clean_up`](super::clean_up).
 pub fn inline_calls(
     module: &Module,
     root: SymbolId,

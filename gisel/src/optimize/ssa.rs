@@ -1,7 +1,7 @@
 //! SSA construction from numbered variables, which [`G_GET`] and [`G_SET`] reach.
 //!
-//! A pass that knows where a value is written and read, but not which write reaches which read, builds gets and sets and
-//! calls [`to_phis`]. A pass that changes control flow turns the phis that it disturbs into variables with
+//! A pass that knows where a value is written and read, but not which write reaches which read, builds gets and sets
+//! and calls [`to_phis`]. A pass that changes control flow turns the phis that it disturbs into variables with
 //! [`demote_phis`], calls [`Variables::repair`] when it is done, and gets phis back in the same way.
 //!
 //! Phis go to the iterated dominance frontier of the blocks that set a variable, and only for variables that some block

@@ -46,7 +46,8 @@ fn the_policy_picks_the_calls() {
 #[test]
 fn a_byval_argument_is_an_aligned_copy() {
     let module = parse(
-        "function @f -> () {|bb.0:|%p:ptr byval(4, 16) = G_ENTRY|%zero:i32 = G_CONSTANT 0|G_STORE %zero, %p, 16|G_RETURN|}
+        "function @f -> () {|bb.0:|%p:ptr byval(4, 16) = G_ENTRY|%zero:i32 = G_CONSTANT 0
+        G_STORE %zero, %p, 16|G_RETURN|}
         |function @main -> (i32) {|slot.0 = i32, align 4|bb.0:|%x:i32 = G_ENTRY|%p:ptr = G_FRAME_INDEX slot.0
         G_STORE %x, %p, 4|%f:ptr = G_GLOBAL_VALUE @f, 0|G_CALL %f, %p byval(4, 16)|%y:i32 = G_LOAD %p, 4|G_RETURN %y|}",
     );

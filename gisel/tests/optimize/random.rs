@@ -1,7 +1,7 @@
 //! Random programs as a front end with no optimizer writes them, compared before and after each pass.
 //!
-//! A program keeps its state in one slot, which it reads and writes at any offset and in several types. Its control flow
-//! may be irreducible, and a count in a second slot ends its loops.
+//! A program keeps its state in one slot, which it reads and writes at any offset and in several types. Its control
+//! flow may be irreducible, and a count in a second slot ends its loops.
 
 use crate::{assert_agrees, count, inline_if_possible, main_of};
 use fastrand::Rng;

@@ -1,7 +1,7 @@
 //! What the tables may use for one entry point.
 //!
-//! 64-bit integers and 16-bit types are optional in Direct3D, and an optimizer brings both into shaders whose source has
-//! neither. So they are only register types in a function that needs them, and are split or widened elsewhere.
+//! 64-bit integers and 16-bit types are optional in Direct3D, and an optimizer brings both into shaders whose source
+//! has neither. So they are only register types in a function that needs them, and are split or widened elsewhere.
 
 use crate::profile::{LATEST_MODEL, Model};
 use gisel::{Error, Result};

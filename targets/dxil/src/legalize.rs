@@ -17,7 +17,8 @@ legalize! {
 
     // Integers.
     G_AND | G_OR | G_XOR => legal;
-    G_ADD | G_SUB | G_MUL | G_SDIV | G_UDIV | G_SREM | G_UREM | G_SHL | G_LSHR | G_ASHR | G_ICMP => legal(i16 | i32 | i64);
+    G_ADD | G_SUB | G_MUL | G_SDIV | G_UDIV | G_SREM | G_UREM | G_SHL | G_LSHR | G_ASHR | G_ICMP
+        => legal(i16 | i32 | i64);
     G_SMIN | G_SMAX | G_UMIN | G_UMAX | G_ABS | G_IMAD => legal(i16 | i32 | i64);
     G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR | G_ICMP
         => widen(i32), widen(i64) if INT64, narrow(i64) if INT64, narrow(i32);
@@ -43,7 +44,8 @@ legalize! {
     G_UNPACK_HALVES => custom(lower::unpack_halves);
 
     // Floats. What an operation of DXIL has no f64 overload for takes the framework's expansion, in f64.
-    G_FADD | G_FSUB | G_FMUL | G_FDIV | G_FCMP | G_FCMPS | G_FABS | G_FMULADD | G_SATURATE | G_FMINNUM | G_FMAXNUM => legal;
+    G_FADD | G_FSUB | G_FMUL | G_FDIV | G_FCMP | G_FCMPS | G_FABS | G_FMULADD | G_SATURATE | G_FMINNUM | G_FMAXNUM
+        => legal;
     G_FNEG => legal if allows(Flags::NNAN), custom(lower::negate_double) for f64;
     G_FCOPYSIGN => custom(words::copysign) for f64;
     G_FMA => legal(f64), legal if allows(Flags::AFN), scalarize, lower(f16);
@@ -67,11 +69,14 @@ legalize! {
         | G_WAVE_COUNT_BITS | G_BALLOT => legal;
     G_WAVE_BALLOT => custom(lower::ballot);
     G_WAVE_READ => legal, custom(lower::read_each_lane) if is_vector(), widen(i32, i64);
-    G_WAVE_SUM | G_WAVE_MIN | G_WAVE_MAX | G_WAVE_UMIN | G_WAVE_UMAX => legal(i16 | i32 | i64 | f16 | f32 | f64), widen(i32, i64);
+    G_WAVE_SUM | G_WAVE_MIN | G_WAVE_MAX | G_WAVE_UMIN | G_WAVE_UMAX
+        => legal(i16 | i32 | i64 | f16 | f32 | f64), widen(i32, i64);
 
     // Stages, resources and arrays.
     G_DDX | G_DDY | G_DDX_COARSE | G_DDY_COARSE | G_DDX_FINE | G_DDY_FINE => legal(f16 | f32);
-    G_INPUT_LANE | G_OUTPUT_LANE | G_DISCARD | G_DISCARD_IF | G_TEXTURE_LOAD | G_TEXTURE_STORE | G_FILTERED | G_FILTERED_LEVEL => legal;
+    G_INPUT_LANE | G_OUTPUT_LANE | G_DISCARD | G_DISCARD_IF | G_TEXTURE_LOAD | G_TEXTURE_STORE | G_FILTERED
+        | G_FILTERED_LEVEL
+        => legal;
     G_RESOURCE | G_UNUSED | G_FIELD | G_IS_MAPPED | G_RAW_LOAD | G_RAW_STORE | G_TYPED_LOAD | G_TYPED_STORE | G_ROW_LOAD
         | G_BUFFER_UPDATE | G_BUFFER_EXCHANGE | G_DIMENSIONS | G_BUFFER_COUNT => legal;
     G_READ | G_WRITE | G_UPDATE | G_EXCHANGE => legal;
@@ -120,7 +125,8 @@ fn has_own_test(query: &Query) -> bool {
 }
 
 fn has_distinct_cases(query: &Query) -> bool {
-    let (mut seen, (_, _, cases)) = (FxHashSet::default(), G_SWITCH::operands(query.function(), query.inst(), false));
+    let mut seen = FxHashSet::default();
+    let (_, _, cases) = G_SWITCH::operands(query.function(), query.inst(), false);
     cases.of(query.function()).iter().step_by(2).all(|key| seen.insert(key))
 }
 

@@ -27,11 +27,11 @@
 mod bitcode;
 mod container;
 mod emit;
+mod exits;
 mod features;
 mod flags;
 mod instructions;
 mod legalize;
-mod loops;
 mod lower;
 mod metadata;
 mod opcodes;
@@ -90,7 +90,8 @@ impl Dxil {
         Ok(Dxil { profile: Profile::parse(triple)?, ..Dxil::new() })
     }
 
-    /// Gives the specialization constant `id` these `bits`. A Direct3D pipeline cannot, so the others keep their defaults.
+    /// Gives the specialization constant `id` these `bits`. A Direct3D pipeline cannot, so the others keep their
+    /// defaults.
     pub fn specialize(mut self, id: u32, bits: u64) -> Dxil {
         self.specialized.insert(id, bits);
         self

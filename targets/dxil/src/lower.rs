@@ -17,9 +17,9 @@ fn start<const N: usize>(b: &mut Builder, inst: Inst) -> [Value; N] {
 }
 
 /// The declared meaning. Without the flags, DXIL would call each of its steps precise.
-pub fn with_its_flags(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+pub fn with_its_flags(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
     let [] = start(b, inst);
-    b.function().opcode(inst).declaration().eval.inspect(|meaning| meaning(b, inst, ty, results));
+    results.extend(optimize::edit::expand(b, inst).unwrap_or_default());
 }
 
 pub fn same(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
@@ -34,14 +34,16 @@ pub fn nothing(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
 
 /// The same instruction with an i32 as its result.
 pub fn from_word(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
-    let (opcode, operands) = (b.function().opcode(inst), b.function().operands(inst).to_vec());
+    let opcode = b.function().opcode(inst);
+    let operands = b.function().operands(inst).to_vec();
     let [word] = b.build(opcode, [Type::I32], &operands);
     results.push(b.resize(ty, word, false));
 }
 
 /// From four products of halves, so that it needs no wider type.
 pub fn unsigned_high_half(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
-    let (half, low) = (ty.bits() / 2, u32::MAX >> (32 - ty.bits() / 2));
+    let half = ty.bits() / 2;
+    let low = u32::MAX >> (32 - ty.bits() / 2);
     let [(x0, x1), (y0, y1)] = start(b, inst).map(|x| (b.and(x, low), b.lshr(x, half)));
     let first = emit!(b, imad(x1, y0, lshr(mul(x0, y0), half)));
     let second = emit!(b, imad(x0, y1, and(first, low)));
@@ -49,7 +51,8 @@ pub fn unsigned_high_half(b: &mut Builder, inst: Inst, ty: Type, results: &mut V
 }
 
 pub fn signed_high_half(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
-    let ([x, y], top) = (start(b, inst), ty.bits() - 1);
+    let [x, y] = start(b, inst);
+    let top = ty.bits() - 1;
     results.push(emit!(b, sub(sub(umulh(x, y), and(ashr(x, top), y)), and(ashr(y, top), x))));
 }
 
@@ -103,7 +106,8 @@ pub fn unpack_halves(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Val
 
 /// HLSL's `pow`, which has no result for a negative base except in a square.
 pub fn rough_power(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
-    let ([x, y], two) = (start(b, inst), b.float(ty, 2.0));
+    let [x, y] = start(b, inst);
+    let two = b.float(ty, 2.0);
     let is_square = b.function().small_constant(y) == b.function().small_constant(two);
     results.push(if is_square { b.fmul(x, x) } else { emit!(b, fexp2(fmul(flog2(x), y))) });
 }
@@ -111,7 +115,8 @@ pub fn rough_power(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Valu
 /// The angle of the quotient, moved to the right half plane. The origin has the angle zero.
 pub fn rough_angle(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
     let [y, x] = start(b, inst);
-    let (angle, is_below) = emit!(b, (fatan(fdiv(y, x)), fcmp(Olt, y, 0)));
+    let angle = emit!(b, fatan(fdiv(y, x)));
+    let is_below = b.fcmp(Olt, y, 0);
     let turned = emit!(b, select(fcmp(Olt, x, 0), fadd(angle, select(is_below, float(ty, -PI), PI)), angle));
     let upright = emit!(b, select(is_below, float(ty, -PI / 2.0), select(fcmp(Oeq, y, 0), float(ty, 0.0), PI / 2.0)));
     results.push(emit!(b, select(fcmp(Oeq, x, 0), upright, turned)));
@@ -139,7 +144,8 @@ pub fn switch_on_word(b: &mut Builder, inst: Inst, ty: Type, _: &mut Vec<Value>)
         let cases: Vec<(i64, Block)> = cases.iter().filter_map(|&(key, to)| Some((key.small()?, to))).collect();
         return emit!(b, switch(sext(Type::I32, value), default, &cases));
     }
-    let (mut number, mut numbered) = (b.int(Type::I32, -1), Vec::new());
+    let mut number = b.int(Type::I32, -1);
+    let mut numbered = Vec::new();
     for (at, &(key, to)) in cases.iter().enumerate().rev() {
         let key = b.function().bits(ty, key);
         number = emit!(b, select(icmp(IntPredicate::Eq, value, key), int(Type::I32, at as i64), number));

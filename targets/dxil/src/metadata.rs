@@ -45,8 +45,8 @@ impl Module {
 }
 
 pub fn describe(shader: &mut Shader, module: &gisel::Module) {
-    let (name, Shader { ir, model, kind, threads, wave_size, flags, resources, signatures, .. }) =
-        (shader.name().to_vec(), shader);
+    let name = shader.name().to_vec();
+    let Shader { ir, model, kind, threads, wave_size, flags, resources, signatures, .. } = shader;
     let classes = [RegisterClass::Srv, RegisterClass::Uav, RegisterClass::Cbv, RegisterClass::Sampler].map(|class| {
         let records = (0..)
             .zip(resources.of_class(class))
@@ -85,7 +85,8 @@ pub fn describe(shader: &mut Shader, module: &gisel::Module) {
 
 fn resource(ir: &mut Module, id: u32, name: &[u8], binding: &Binding) -> Item {
     // Only the number of lanes in a texel is read from this type.
-    let (resource, contents) = (binding.resource, ir.value_type(binding.texel.unwrap_or(gisel::Type::I32)));
+    let resource = binding.resource;
+    let contents = ir.value_type(binding.texel.unwrap_or(gisel::Type::I32));
     let mut ty = ir.ty(Type::Struct(format!("resource.{}", String::from_utf8_lossy(name)).into(), vec![contents]));
     if resource.count != 1 {
         ty = ir.ty(Type::Array(ty, resource.count));
@@ -118,7 +119,7 @@ fn element(ir: &mut Module, id: u32, element: &Element) -> Item {
     let items = vec![
         ir.number(32, id),
         ir.string(&element.name),
-        ir.number(8, element.component_type),
+        ir.number(8, element.component_type as u8),
         ir.number(8, element.system_value.map_or(0, |own| own.kind)),
         ir.numbers([element.index]),
         ir.number(8, element.interpolation as u8),

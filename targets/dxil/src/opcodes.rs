@@ -36,11 +36,13 @@ opcodes! {
 
     /// The lanes of `mask` at `offset` in element `index`. In a buffer of bytes, `index` is the offset.
     G_RAW_LOAD(buffer: ptr, index: i32, offset: i32, mask: u8, lane: Scalar) -> ptr {
-        opaque, reads, require([1, 3, 7, 15].contains(&mask), "the mask names the first one to four lanes"),
+        opaque, reads,
+        require([1, 3, 7, 15].contains(&mask), "the mask names the first one to four lanes"),
     }
     /// Writes the lanes of `mask` there.
     G_RAW_STORE<T: Int | Float>(x: T, y: T, z: T, w: T, buffer: ptr, index: i32, offset: i32, mask: u8) {
-        opaque, writes, require([1, 3, 7, 15].contains(&mask), "the mask names the first one to four lanes"),
+        opaque, writes,
+        require([1, 3, 7, 15].contains(&mask), "the mask names the first one to four lanes"),
     }
     /// Element `index` of a typed buffer.
     G_TYPED_LOAD(buffer: ptr, index: i32, lane: Scalar) -> ptr { opaque, reads }
@@ -78,11 +80,17 @@ opcodes! {
 
     /// Element `index` of a typed buffer, and whether its memory is mapped.
     G_CHECKED_TEXEL<T: Int | Float>(buffer: ptr, index: i32) -> (T, i1) {
-        reads, builder = none, llvm = "llvm.dx.resource.load.typedbuffer", eval = checked_read(T, buffer_length(buffer), index, 0),
+        reads,
+        builder = none,
+        llvm = "llvm.dx.resource.load.typedbuffer",
+        eval = checked_read(T, buffer_length(buffer), index, 0),
     }
     /// The same at `offset` in an element of a structured buffer.
     G_CHECKED_ELEMENT<T: Int | Float>(buffer: ptr, index: i32, offset: i32) -> (T, i1) {
-        reads, builder = none, llvm = "llvm.dx.resource.load.rawbuffer", eval = checked_read(T, buffer_length(buffer), index, offset),
+        reads,
+        builder = none,
+        llvm = "llvm.dx.resource.load.rawbuffer",
+        eval = checked_read(T, buffer_length(buffer), index, offset),
     }
     /// Either, in the buffer that has this `length`. Recovering the pointer of that finds the buffer.
     G_CHECKED_READ<T: Int | Float>(length: i32, index: i32, offset: i32) -> (T, i1) { opaque, reads }
@@ -91,10 +99,13 @@ opcodes! {
 
     /// The dot product of three lanes, given one by one.
     G_DOT3<F: Float + Scalar>(ax: F, ay: F, az: F, bx: F, by: F, bz: F) -> F {
-        llvm = "llvm.dx.dot3", eval = fadd(dot2(ax, ay, bx, by), fmul(az, bz)),
+        llvm = "llvm.dx.dot3",
+        eval = fadd(dot2(ax, ay, bx, by), fmul(az, bz)),
     }
     /// The dot product of four lanes, given one by one.
     G_DOT4<F: Float + Scalar>(ax: F, ay: F, az: F, aw: F, bx: F, by: F, bz: F, bw: F) -> F {
-        builder = none, llvm = "llvm.dx.dot4", eval = fadd(dot3(ax, ay, az, bx, by, bz), fmul(aw, bw)),
+        builder = none,
+        llvm = "llvm.dx.dot4",
+        eval = fadd(dot3(ax, ay, az, bx, by, bz), fmul(aw, bw)),
     }
 }

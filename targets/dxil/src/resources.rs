@@ -8,6 +8,11 @@ use gisel_shader::{Resource, ResourceKind, Storage};
 const MAX_STRIDE: u32 = 2048;
 const MAX_CONSTANT_BYTES: u32 = 65536;
 
+/// Bits of the first word of the properties of a resource.
+const IS_UAV: u32 = 1 << 12;
+const GLOBALLY_COHERENT: u32 = 1 << 14;
+const HAS_COUNTER: u32 = 1 << 15;
+
 #[derive(Clone, Copy)]
 pub struct Binding {
     pub resource: Resource,
@@ -27,13 +32,27 @@ pub fn data_type(symbol: &Symbol) -> Result<&DataType> {
     }
 }
 
-/// DXIL's number for a lane of a texel, an input or an output.
-pub fn component_type(lane: Type, signed: bool) -> u8 {
-    match lane {
-        Type::F16 => 8,
-        Type::F32 => 9,
-        Type::I16 => 3 - u8::from(signed),
-        _ => 5 - u8::from(signed),
+/// The type of a lane of a texel, an input or an output, with DXIL's numbers.
+#[derive(Clone, Copy)]
+pub enum ComponentType {
+    I16 = 2,
+    U16 = 3,
+    I32 = 4,
+    U32 = 5,
+    F16 = 8,
+    F32 = 9,
+}
+
+impl ComponentType {
+    pub fn of(lane: Type, signed: bool) -> ComponentType {
+        match (lane, signed) {
+            (Type::F16, _) => ComponentType::F16,
+            (Type::F32, _) => ComponentType::F32,
+            (Type::I16, true) => ComponentType::I16,
+            (Type::I16, false) => ComponentType::U16,
+            (_, true) => ComponentType::I32,
+            (_, false) => ComponentType::U32,
+        }
     }
 }
 
@@ -41,7 +60,8 @@ impl Binding {
     /// The binding of `symbol`, if it is a resource.
     pub fn of(symbol: &Symbol) -> Result<Option<Binding>> {
         let Storage::Resource(resource) = Storage::of(symbol)? else { return Ok(None) };
-        let (kind, whole) = (resource.kind, data_type(symbol)?);
+        let kind = resource.kind;
+        let whole = data_type(symbol)?;
         let refuse = |problem: &str| Err(symbol.error(Error::unsupported, problem));
         let element = match &whole.shape {
             Shape::Array(element, _) if kind == ResourceKind::Structured || kind == ResourceKind::Typed => element,
@@ -110,22 +130,27 @@ impl Binding {
     }
 
     pub fn component_type(&self) -> Option<u32> {
-        self.texel.map(|texel| component_type(texel.element(), self.resource.signed).into())
+        self.texel.map(|texel| ComponentType::of(texel.element(), self.resource.signed) as u32)
     }
 
     /// The two words that `AnnotateHandle` takes.
     pub fn properties(&self) -> [u32; 2] {
-        let bits = [
-            (self.resource.writable, 12),
-            (self.resource.writable && self.resource.coherent, 14),
-            (self.has_counter, 15),
-        ];
+        let mut kind = self.shape();
+        if self.resource.writable {
+            kind |= IS_UAV;
+        }
+        if self.resource.writable && self.resource.coherent {
+            kind |= GLOBALLY_COHERENT;
+        }
+        if self.has_counter {
+            kind |= HAS_COUNTER;
+        }
         let detail = match (self.component_type(), self.texel) {
             (Some(component), Some(texel)) => component | texel.lanes() << 8,
             _ if self.stride().is_some() || self.class() == RegisterClass::Cbv => self.size,
             _ => 0,
         };
-        [bits.into_iter().fold(self.shape(), |all, (is_set, at)| all | u32::from(is_set) << at), detail]
+        [kind, detail]
     }
 }
 

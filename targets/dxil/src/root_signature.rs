@@ -129,7 +129,9 @@ fn spans(signature: &RootSignature) -> Option<Vec<Span>> {
 
 /// The one of the sorted `spans` that holds all the registers of `binding`.
 fn covering<'a>(spans: &[&'a Span], binding: &Binding) -> Option<&'a Span> {
-    let (class, space, first) = (binding.class(), binding.resource.space, binding.resource.binding);
+    let class = binding.class();
+    let space = binding.resource.space;
+    let first = binding.resource.binding;
     let after = spans.partition_point(|span| (span.class, span.space, span.first) <= (class, space, first));
     let span = spans[after.checked_sub(1)?];
     ((span.class, span.space) == (class, space) && binding.last_register() <= span.last).then_some(span)

@@ -8,6 +8,9 @@ use gisel::{Flags, FloatPredicate, FpClass, IntPredicate, Selector, Type, Value,
 use gisel_shader::opcodes::*;
 use std::f64::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2};
 
+/// The field of a loaded record that follows its four lanes.
+const STATUS_FIELD: u8 = 4;
+
 select! {
     pub static RULES;
 
@@ -114,13 +117,13 @@ select! {
     (G_RESOURCE variable register) if SM6_6 => AnnotateHandle(CreateHandleFromBinding(variable, register), variable);
     (G_RESOURCE variable register) => CreateHandle(variable, register);
     (G_FIELD record at) => ExtractValue(record, at);
-    (G_IS_MAPPED record) => CheckAccessFullyMapped(ExtractValue(record, 4));
+    (G_IS_MAPPED record) => CheckAccessFullyMapped(ExtractValue(record, STATUS_FIELD));
     (G_RAW_LOAD buffer index offset mask lane) if SM6_2 => RawBufferLoad(buffer, index, offset, mask, lane);
     (G_RAW_LOAD buffer index offset _ lane) => BufferLoad(buffer, index, offset, lane);
     (G_RAW_STORE x y z w buffer index offset mask) if SM6_2 => RawBufferStore(buffer, index, offset, x, y, z, w, mask);
     (G_RAW_STORE x y z w buffer index offset mask) => BufferStore(buffer, index, offset, x, y, z, w, mask);
     (G_TYPED_LOAD buffer index lane) => BufferLoad(buffer, index, Undefined(), lane);
-    (G_TYPED_STORE x y z w buffer index) => BufferStore(buffer, index, Undefined(), x, y, z, w, 15);
+    (G_TYPED_STORE x y z w buffer index) => BufferStore(buffer, index, Undefined(), x, y, z, w, Mask::ALL);
     (G_ROW_LOAD buffer row lane) => CBufferLoadLegacy(buffer, row, lane);
     (G_BUFFER_UPDATE op buffer index offset value) => AtomicBinOp(buffer, op, index, offset, value);
     (G_BUFFER_EXCHANGE buffer index offset expected new) => AtomicCompareExchange(buffer, index, offset, expected, new);

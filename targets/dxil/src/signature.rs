@@ -4,7 +4,7 @@
 //! takes it, so a list that starts with another starts with the same places. Between stages that may each lack some of
 //! the list, nothing is packed: the position has row 0, and each location the row after its number.
 
-use crate::resources::{component_type, data_type};
+use crate::resources::{ComponentType, data_type};
 use gisel::{Error, Module, Result, Shape, Symbol, SymbolId, Type};
 use gisel_shader::{Builtin, Port, ShaderStage, Storage};
 
@@ -58,7 +58,7 @@ pub struct Element {
     pub index: u32,
     pub system_value: Option<SystemValue>,
     ty: Type,
-    pub component_type: u8,
+    pub component_type: ComponentType,
     pub interpolation: Interpolation,
     /// Its row and its first column. Depth has none.
     pub place: Option<(u8, u8)>,
@@ -106,7 +106,7 @@ impl Element {
             _ => Interpolation::Linear,
         };
         let component_type =
-            component_type(ty.element(), system_value.is_none_or(|own| own == TARGET) && symbol.shader().is_signed);
+            ComponentType::of(ty.element(), system_value.is_none_or(|own| own == TARGET) && symbol.shader().is_signed);
         Ok(Some(Element {
             variable,
             port,
@@ -253,7 +253,9 @@ impl Signature {
             if row == MAX_ROWS {
                 return Err(too_many(module, element));
             }
-            rows.extend((row == rows.len()).then_some((kind, 0)));
+            if row == rows.len() {
+                rows.push((kind, 0));
+            }
             element.place = Some((row as u8, rows[row].1));
             // Nothing may follow a system value in its row, or a vertex attribute.
             let is_last = side == Side::VertexInput || element.system_value.is_some();

@@ -101,7 +101,8 @@ impl Request {
 
     /// The resource, the type of its variable, and how that is packed.
     fn describe(&self, module: &Module) -> Result<(Resource, DataType, Packing)> {
-        let (symbol, contents) = (&module[self.ty], interface::data(&module[self.ty])?.ty.clone());
+        let symbol = &module[self.ty];
+        let contents = interface::data(&module[self.ty])?.ty.clone();
         let Some(HandleType { kind, parameters }) = &symbol.shader().handle else {
             return Err(symbol.error(Error::invalid, "needs the attribute \"handle\""));
         };
@@ -200,7 +201,9 @@ impl Bindings {
         module[id].shader_mut().source_name = Some(request.name.as_str().into());
         self.packings.insert(id, packing);
         self.declared.insert(request.clone(), id);
-        self.implicit.extend(request.is_implicit.then_some((request.number, id)));
+        if request.is_implicit {
+            self.implicit.push((request.number, id));
+        }
         Ok(id)
     }
 
@@ -255,7 +258,8 @@ impl Bindings {
         self.implicit.sort();
         for (_, id) in self.implicit {
             let Some(mut r) = resource(module, id) else { continue };
-            let (ranges, mut start) = (taken.entry(class(r)).or_default(), 0);
+            let ranges = taken.entry(class(r)).or_default();
+            let mut start = 0;
             for (&first, &end) in ranges.iter() {
                 if first >= start + length(r) {
                     break;
@@ -265,7 +269,9 @@ impl Bindings {
             // Extending the range before it keeps the search short.
             match ranges.range_mut(..start).next_back().filter(|range| *range.1 == start) {
                 Some((_, end)) => *end += length(r),
-                None => _ = ranges.insert(start, start + length(r)),
+                None => {
+                    ranges.insert(start, start + length(r));
+                }
             }
             r.binding = start.try_into().map_err(|_| module[id].error(Error::unsupported, "finds no free binding"))?;
             Storage::Resource(r).assign(&mut module[id]);

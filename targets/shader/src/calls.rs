@@ -25,17 +25,22 @@ pub fn callee(function: &Function, call: Inst) -> Result<SymbolId> {
 ///
 /// Recursion and calls through pointers are errors.
 pub fn reachable(program: &impl Program, roots: &[SymbolId]) -> Result<Module> {
-    let (mut module, mut read) = (program.module().clone(), program.bodies());
+    let mut module = program.module().clone();
+    let mut read = program.bodies();
     let mut graph = DiGraph::<SymbolId, Location>::new();
-    let (mut seen, mut pending) = (vec![false; module.symbols().len()], roots.to_vec());
-    module.symbols().for_each(|(id, _)| _ = graph.add_node(id));
+    let mut seen = vec![false; module.symbols().len()];
+    let mut pending = roots.to_vec();
+    for (id, _) in module.symbols() {
+        graph.add_node(id);
+    }
 
     pending.reverse();
     while let Some(id) = pending.pop() {
         if !module[id].is_function() || std::mem::replace(&mut seen[id.index()], true) {
             continue;
         }
-        let (mut function, symbol) = (Function::default(), &module[id]);
+        let mut function = Function::default();
+        let symbol = &module[id];
         let placed = |error: Error| error.at(symbol.location).in_function(symbol.name());
         read(id, &mut function).and_then(|()| verify_function(&module, &function)).map_err(placed)?;
         for inst in function.blocks().flat_map(|block| function.insts(block)) {
@@ -49,7 +54,9 @@ pub fn reachable(program: &impl Program, roots: &[SymbolId]) -> Result<Module> {
     }
     let mut components = vec![0; graph.node_count()];
     for (number, nodes) in petgraph::algo::kosaraju_scc(&graph).into_iter().enumerate() {
-        nodes.into_iter().for_each(|node| components[node.index()] = number);
+        for node in nodes {
+            components[node.index()] = number;
+        }
     }
     if let Some(edge) =
         graph.raw_edges().iter().find(|e| components[e.source().index()] == components[e.target().index()])
@@ -64,7 +71,8 @@ pub fn reachable(program: &impl Program, roots: &[SymbolId]) -> Result<Module> {
     }
     for &id in graph.node_weights().filter(|id| !seen[id.index()]) {
         if module[id].is_function() {
-            (module[id].definition, module[id].linkage) = (Definition::Imported, Linkage::External);
+            module[id].definition = Definition::Imported;
+            module[id].linkage = Linkage::External;
         }
     }
     Ok(module)

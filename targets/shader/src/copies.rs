@@ -22,7 +22,8 @@ const STEPS: usize = 16;
 pub fn expand_copies(module: &Module, function: &mut Function, all: bool) -> Result<bool> {
     let mut changed = false;
     edit::rewrite(function, |b, inst| {
-        let (function, opcode) = (b.function(), b.function().opcode(inst));
+        let function = b.function();
+        let opcode = b.function().opcode(inst);
         if ![G_MEMCPY, G_MEMMOVE, G_MEMSET].contains(&opcode) {
             return Ok(None);
         }
@@ -37,7 +38,9 @@ pub fn expand_copies(module: &Module, function: &mut Function, all: bool) -> Res
                 // Every load comes before the first store, so the ranges may overlap.
                 let load = |(at, ty): (u64, Type)| (at, emit!(b, self::source(from, ty, int(width, at as i64))));
                 let values: Vec<_> = with_gaps(pieces, size).into_iter().map(load).collect();
-                values.into_iter().for_each(|(at, value)| emit!(b, store(value, offset(to, at as i64), Align::ONE)));
+                for (at, value) in values {
+                    emit!(b, store(value, offset(to, at as i64), Align::ONE));
+                }
             }
             None => copy_loop(b, inst, opcode == G_MEMMOVE),
         }
@@ -60,7 +63,8 @@ fn copy_loop(b: &mut Builder, inst: Inst, may_overlap: bool) {
     let (to, from, size) = G_MEMCPY::operands(b.function(), inst, false);
     let sum = Sum::of(b.function(), size);
     let unit = sum.alignment(b.function()).bytes().min(4);
-    let (count, after) = (sum.quotient(b, unit.into()), b.new_block());
+    let count = sum.quotient(b, unit.into());
+    let after = b.new_block();
     let backwards = may_overlap.then(|| is_above(b, to, from));
     let tail = b.split();
     emit!(b, brcond(icmp(Ne, count, 0), after, tail));
@@ -98,17 +102,20 @@ fn typed_pieces(
     mut address: Value,
     size: u64,
 ) -> Option<(bool, Vec<(u64, Type)>)> {
-    let (mut start, mut is_element) = (0i64, false);
+    let mut start = 0i64;
+    let mut is_element = false;
     for _ in 0..STEPS {
         let inst = function.definition(address)?;
         let (opcode, operands) = (function.opcode(inst), function.operands(inst));
         let ty = match *operands {
             [Operand::Value(base), Operand::Value(offset)] if opcode == G_PTR_ADD => {
-                (address, start) = (base, start + Sum::of(function, offset).constant);
+                address = base;
+                start += Sum::of(function, offset).constant;
                 continue;
             }
             [Operand::Value(base), ..] if opcode == G_ADDRSPACE_CAST || opcode == G_ELEMENT_POINTER => {
-                (address, is_element) = (base, is_element || opcode == G_ELEMENT_POINTER);
+                address = base;
+                is_element |= opcode == G_ELEMENT_POINTER;
                 continue;
             }
             [Operand::Slot(slot)] => &function.slots()[slot.index()].ty,
@@ -124,13 +131,17 @@ fn typed_pieces(
     None
 }
 
-/// The scalars and vectors of `ty` that lie whole between `start` and `end`, in order. An array of no elements is endless.
+/// The scalars and vectors of `ty` that lie whole between `start` and `end`, in order. An array of no elements is
+/// endless.
 fn leaves(ty: &DataType, start: u64, end: u64) -> Vec<(u64, Type)> {
-    let (mut found, mut pending) = (Vec::new(), vec![(0u64, ty)]);
+    let mut found = Vec::new();
+    let mut pending = vec![(0u64, ty)];
     while let Some((at, ty)) = pending.pop() {
         match &ty.shape {
             Shape::Value(leaf) => {
-                found.extend((at >= start && at + u64::from(leaf.bytes()) <= end).then_some((at, *leaf)))
+                if at >= start && at + u64::from(leaf.bytes()) <= end {
+                    found.push((at, *leaf));
+                }
             }
             Shape::Array(element, count) if element.size > 0 => {
                 let last = end.saturating_sub(at).div_ceil(element.size).min(if *count == 0 && at == 0 {
@@ -158,7 +169,8 @@ fn leaves(ty: &DataType, start: u64, end: u64) -> Vec<(u64, Type)> {
 
 /// `pieces`, and integers for the bytes between them.
 fn with_gaps(pieces: Vec<(u64, Type)>, size: u64) -> Vec<(u64, Type)> {
-    let (mut all, mut at) = (Vec::new(), 0);
+    let mut all = Vec::new();
+    let mut at = 0;
     for (start, ty) in pieces.into_iter().map(|(at, ty)| (at, Some(ty))).chain([(size, None)]) {
         while at < start {
             let bytes = 1 << (start - at).ilog2().min((at | 4).trailing_zeros());
@@ -171,6 +183,11 @@ fn with_gaps(pieces: Vec<(u64, Type)>, size: u64) -> Vec<(u64, Type)> {
     all
 }
 
+/// Whether every GPU has one instruction for `op`.
+pub fn is_native_update(op: AtomicOp) -> bool {
+    matches!(op, Xchg | Add | Sub | And | Or | Xor | Max | Min | Umax | Umin)
+}
+
 /// Leaves only compare-and-swap, and the updates of integers that are one instruction.
 pub fn expand_atomics(function: &mut Function) -> Result<()> {
     edit::rewrite(function, |b, inst| {
@@ -178,7 +195,6 @@ pub fn expand_atomics(function: &mut Function) -> Result<()> {
             return Ok(None);
         }
         let (op, ..) = G_ATOMICRMW::operands(b.function(), inst, false);
-        let is_native = [Xchg, Add, Sub, And, Or, Xor, Max, Min, Umax, Umin].contains(&op);
-        Ok(if is_native { None } else { edit::expand(b, inst) })
+        Ok(if is_native_update(op) { None } else { edit::expand(b, inst) })
     })
 }

@@ -11,7 +11,8 @@ use gisel::{Block, Function, Inst, Value};
 pub struct Dependents(Vec<bool>);
 
 impl Dependents {
-    /// The results of the instructions that are sources, and what is computed from them by instructions that pass it on.
+    /// The results of the instructions that are sources, and what is computed from them by instructions that pass it
+    /// on.
     pub fn of(
         function: &Function,
         is_source: impl Fn(Block, Inst) -> bool,

@@ -28,21 +28,25 @@ fn subject<'a>(
     function: &Function,
     inst: Inst,
 ) -> Option<(usize, &'a mut Array)> {
-    let at =
-        [G_READ, G_EXCHANGE, G_LENGTH, G_WRITE, G_UPDATE].iter().position(|&opcode| opcode == function.opcode(inst))?
-            / 3;
+    let opcode = function.opcode(inst);
+    // A counter is apart from the elements of its buffer.
+    if !MEMORY.contains(&opcode) || opcode == G_COUNT {
+        return None;
+    }
+    let at = function.operands(inst).iter().position(|operand| matches!(operand, Operand::Symbol(_)))?;
     Some((at, arrays.get_mut(&SymbolId::read(function.operands(inst)[at]))?))
 }
 
 /// The offset in bytes that `inst` reaches, and its alignment.
 fn place(function: &Function, inst: Inst, at: usize, stride: i64) -> (Sum, Align) {
     let operands = &function.operands(inst)[at..];
-    let (element, mut sum) = (Value::read(operands[2]), Sum::of(function, Value::read(operands[3])));
+    let element = Value::read(operands[2]);
+    let mut sum = Sum::of(function, Value::read(operands[3]));
     match function.small_constant(element) {
         Some(known) => sum = sum.plus(known.wrapping_mul(stride)),
         None => sum.add_term(element, stride),
     }
-    let is_atomic = operands.len() > 5;
+    let is_atomic = function.opcode(inst).has_operand("ordering");
     let given = if is_atomic { Align::of(function.type_parameters(inst)[0]) } else { Align::read(operands[4]) };
     let align = sum.alignment(function).max(given);
     (sum, align)
@@ -54,7 +58,8 @@ fn place(function: &Function, inst: Inst, at: usize, stride: i64) -> (Sum, Align
 pub fn flatten(module: &mut Module, variables: &[SymbolId]) -> Result<()> {
     let mut arrays = FxHashMap::default();
     for &id in variables {
-        let (storage, data) = (Storage::of(&module[id])?, interface::data(&module[id])?);
+        let storage = Storage::of(&module[id])?;
+        let data = interface::data(&module[id])?;
         let kind = if let Storage::Resource(resource) = storage { Some(resource.kind) } else { None };
         if !data.relocations.is_empty() {
             return Err(module[id].error(Error::unsupported, "holds an address, which a shader cannot keep in memory"));
@@ -87,9 +92,9 @@ pub fn flatten(module: &mut Module, variables: &[SymbolId]) -> Result<()> {
     each_body(module, |_, function| {
         let mut changed = false;
         rewrite(function, |b, inst| {
-            let results =
-                subject(&mut arrays, b.function(), inst).map(|(at, array)| access(b, inst, at, array)).transpose();
-            results.inspect(|results| changed |= results.is_some())
+            let Some((at, array)) = subject(&mut arrays, b.function(), inst) else { return Ok(None) };
+            changed = true;
+            access(b, inst, at, array).map(Some)
         })?;
         if changed {
             clean_up(function);
@@ -97,7 +102,8 @@ pub fn flatten(module: &mut Module, variables: &[SymbolId]) -> Result<()> {
         Ok(())
     })?;
     for (id, array) in arrays {
-        let (symbol, element) = (&mut module[id], array.element.unwrap_or(Type::I32));
+        let symbol = &mut module[id];
+        let element = array.element.unwrap_or(Type::I32);
         let storage = Storage::of(symbol)?;
         let is_endless = matches!(storage, Storage::Resource(resource) if resource.kind != ResourceKind::Uniform);
         if let Definition::Data(data) = &mut symbol.definition {
@@ -114,27 +120,34 @@ pub fn flatten(module: &mut Module, variables: &[SymbolId]) -> Result<()> {
 
 fn access(b: &mut Builder, inst: Inst, at: usize, array: &Array) -> Result<Vec<Value>> {
     let (opcode, [ty, _]) = (b.function().opcode(inst), b.function().type_parameters(inst));
-    let (mut operands, element) = (b.function().operands(inst).to_vec(), array.element.unwrap_or(Type::I32));
-    let (id, which, size) = (SymbolId::read(operands[at]), Value::read(operands[at + 1]), i64::from(element.bytes()));
+    let mut operands = b.function().operands(inst).to_vec();
+    let element = array.element.unwrap_or(Type::I32);
+    let id = SymbolId::read(operands[at]);
+    let which = Value::read(operands[at + 1]);
+    let size = i64::from(element.bytes());
     if opcode == G_LENGTH {
         let elements = b.length(id, which);
         return Ok(vec![Sum { constant: 0, terms: vec![(elements, size)] }.quotient(b, array.stride)]);
     }
-    let ((sum, align), natural) = (place(b.function(), inst, at, array.stride), Align::of(element));
+    let (sum, align) = place(b.function(), inst, at, array.stride);
+    let natural = Align::of(element);
     if opcode == G_UPDATE || opcode == G_EXCHANGE {
         if ty != element {
             return Err(Error::unsupported(format!(
                 "a shader has no atomics on {ty} in memory that is reached as {element}"
             )));
         }
-        (operands[at + 2], operands[at + 3]) = (sum.quotient(b, size).into(), b.int(Type::I32, 0).into());
+        operands[at + 2] = sum.quotient(b, size).into();
+        operands[at + 3] = b.int(Type::I32, 0).into();
         return Ok(b.build_many(opcode, &[ty], &operands));
     }
     b.set_flags(b.function().flags(inst));
-    let (mut start, mut pieces) = (0, Vec::new());
+    let mut start = 0;
+    let mut pieces = Vec::new();
     while start < i64::from(ty.bytes()) {
         let bytes = 1i64 << (i64::from(ty.bytes()) - start).min(align.bytes().into()).min(size).ilog2();
-        let (here, part) = (sum.plus(start), if bytes == size { element } else { Type::int(8 * bytes as u32) });
+        let here = sum.plus(start);
+        let part = if bytes == size { element } else { Type::int(8 * bytes as u32) };
         let index = here.quotient(b, size);
         let shift = (part != element).then(|| emit!(b, shl(self::remainder(&here), 3)));
         let value = (opcode == G_WRITE).then(|| assemble(b, part, start, &[(0, Value::read(operands[0]))]));
@@ -145,23 +158,14 @@ fn access(b: &mut Builder, inst: Inst, at: usize, array: &Array) -> Result<Vec<V
             }
             (Some(value), None) => b.write(value, id, which, index, 0, natural),
             (Some(value), Some(shift)) => {
-                let (kept, new) =
-                    emit!(b, (not(shl(int(element, (1 << part.bits()) - 1), shift)), shl(zext(element, value), shift)));
+                let kept = emit!(b, not(shl(int(element, (1 << part.bits()) - 1), shift)));
+                let new = emit!(b, shl(zext(element, value), shift));
                 if array.is_shared {
                     b.update(AtomicOp::And, id, which, index, 0, kept, Ordering::Relaxed);
                     b.update(AtomicOp::Or, id, which, index, 0, new, Ordering::Relaxed);
                 } else {
-                    emit!(
-                        b,
-                        write(
-                            or(and(read(element, id, which, index, 0, natural), kept), new),
-                            id,
-                            which,
-                            index,
-                            0,
-                            natural
-                        )
-                    );
+                    let word = emit!(b, or(and(read(element, id, which, index, 0, natural), kept), new));
+                    b.write(word, id, which, index, 0, natural);
                 }
             }
         }

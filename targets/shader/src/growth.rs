@@ -29,7 +29,8 @@ pub fn too_many_phis() -> Error {
 /// Refuses to inline into `roots` if that would add too much. It counts over the call graph, which has no cycle.
 pub fn check_inlining(module: &Module, roots: &[SymbolId]) -> Result<()> {
     let mut inlined = FxHashMap::<SymbolId, u64>::default();
-    let (mut before, mut after) = (0u64, 0u64);
+    let mut before = 0u64;
+    let mut after = 0u64;
     for &root in roots {
         let mut pending = vec![(root, false)];
         while let Some((id, has_callees)) = pending.pop() {

@@ -45,13 +45,13 @@ mod sum;
 #[doc(hidden)]
 pub use calls::{callee, reachable};
 #[doc(hidden)]
-pub use copies::expand_copies;
+pub use copies::{expand_copies, is_native_update};
 #[doc(hidden)]
 pub use flatten::flatten;
 pub use gisel::shader::{Builtin, EntryPoint, Port, Resource, ResourceKind, ShaderStage, Storage};
 pub use interface::entry_points;
 #[doc(hidden)]
-pub use structure::{structure, take_tokens};
+pub use structure::{Loops, structure, take_tokens};
 #[doc(hidden)]
 pub use sum::Sum;
 
@@ -74,7 +74,8 @@ pub fn prepare(program: &impl Program) -> Result<Module> {
     let mut module = reachable(program, &entries)?;
     growth::check_inlining(&module, &entries)?;
     inline::replace_builtins(&mut module)?;
-    let (mut bindings, mut bodies) = (bindings::Bindings::new(&module), Vec::new());
+    let mut bindings = bindings::Bindings::new(&module);
+    let mut bodies = Vec::new();
     for &id in &entries {
         let function = match module.function(id) {
             Some(function) if function.stage() != Stage::Read => Ok(function.clone()),
@@ -84,7 +85,8 @@ pub fn prepare(program: &impl Program) -> Result<Module> {
     }
     for id in module.symbols().map(|(id, _)| id).collect::<Vec<_>>() {
         if let Definition::Function(_) = module[id].definition {
-            (module[id].definition, module[id].linkage) = (Definition::Imported, gisel::Linkage::External);
+            module[id].definition = Definition::Imported;
+            module[id].linkage = gisel::Linkage::External;
         }
     }
     let fresh = bodies.iter().filter(|function| function.stage() == Stage::Read);

@@ -10,19 +10,26 @@ use gisel::*;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// Whether each cycle has a single entry.
+pub fn is_reducible(flow: &FlowGraph) -> bool {
+    let is_natural = |from, to| flow.position(to) > flow.position(from) || flow.dominates(to, from);
+    flow.order().iter().all(|&from| flow.successors(from).all(|to| is_natural(from, to)))
+}
+
 /// Gives each cycle of `function` a single entry.
 pub fn make_reducible(function: &mut Function) -> Result<()> {
-    let flow = FlowGraph::new(function);
-    let is_natural = |from, to| flow.position(to) > flow.position(from) || flow.dominates(to, from);
-    if flow.order().iter().all(|&from| flow.successors(from).all(|to| is_natural(from, to))) {
+    if is_reducible(&FlowGraph::new(function)) {
         return Ok(());
     }
     clean_up(function);
     let flow = FlowGraph::new(function);
-    let (mut variables, groups) = (Variables::default(), entry_groups(&flow, ssa::linear_budget(function))?);
-    let (mut b, mut detours) = (Builder::new(function), FxHashMap::default());
+    let mut variables = Variables::default();
+    let groups = entry_groups(&flow, ssa::linear_budget(function))?;
+    let mut b = Builder::new(function);
+    let mut detours = FxHashMap::default();
     for entries in groups {
-        let (header, label) = (b.new_block(), variables.fresh());
+        let header = b.new_block();
+        let label = variables.fresh();
         let cases: Vec<(i64, Block)> = (0..).zip(entries).collect();
         // Only one edge is taken at a time, so the entries share their variables, and the header gets few phis.
         let mut shared = FxHashMap::default();
@@ -57,7 +64,8 @@ pub fn make_reducible(function: &mut Function) -> Result<()> {
 
 /// The entries of each cycle that has several, at every depth. A block costs one of `budget` for each cycle around it.
 fn entry_groups(flow: &FlowGraph, mut budget: usize) -> Result<Vec<Vec<Block>>> {
-    let (mut groups, mut regions) = (Vec::new(), vec![flow.order().to_vec()]);
+    let mut groups = Vec::new();
+    let mut regions = vec![flow.order().to_vec()];
     while let Some(region) = regions.pop() {
         let too_deep = || Error::unsupported("loops nest too deep to give each a single entry");
         budget = budget.checked_sub(region.len()).ok_or_else(too_deep)?;
@@ -70,7 +78,9 @@ fn entry_groups(flow: &FlowGraph, mut budget: usize) -> Result<Vec<Vec<Block>>> 
             let inside: FxHashSet<Block> = cycle.iter().map(|&node| graph[node]).collect();
             let is_entry = |block: &Block| flow.predecessors(*block).iter().any(|from| !inside.contains(from));
             let (entries, rest): (Vec<_>, Vec<_>) = cycle.into_iter().map(|node| graph[node]).partition(is_entry);
-            groups.extend((entries.len() > 1).then_some(entries));
+            if entries.len() > 1 {
+                groups.push(entries);
+            }
             regions.push(rest);
         }
     }

@@ -45,15 +45,18 @@ impl Sum {
     fn gather(&mut self, function: &Function, value: Value, stride: i64, depth: u32) {
         let ty = function.ty(value);
         if let Some(known) = function.small_constant(value) {
-            return self.constant = wrap(self.constant.wrapping_add(known.wrapping_mul(stride)));
+            self.constant = wrap(self.constant.wrapping_add(known.wrapping_mul(stride)));
+            return;
         }
         // What has been scaled is an index. It stays whole, unless taking it apart may remove wide arithmetic.
         let opens = depth > 0 && ty.bits() >= 32;
         let adds = opens && (stride == 1 || ty.bits() > 32);
         let mut inner = |value, factor: i64| self.gather(function, value, wrap(stride.wrapping_mul(factor)), depth - 1);
         match operation(function, value).map(|(opcode, a, b)| (opcode, a, b, function.small_constant(b))) {
-            Some((op, a, b, _)) if adds && op == G_ADD => _ = (inner(a, 1), inner(b, 1)),
-            Some((op, a, b, _)) if adds && op == G_SUB => _ = (inner(a, 1), inner(b, -1)),
+            Some((op, a, b, _)) if adds && (op == G_ADD || op == G_SUB) => {
+                inner(a, 1);
+                inner(b, if op == G_SUB { -1 } else { 1 });
+            }
             Some((op, a, _, Some(factor))) if adds && op == G_MUL => inner(a, factor),
             Some((op, a, _, Some(count @ 0..32))) if adds && op == G_SHL => inner(a, 1 << count),
             Some((op, a, ..)) if opens && (op == G_ZEXT || op == G_SEXT) && function.ty(a).bits() >= 32 => inner(a, 1),
@@ -63,7 +66,9 @@ impl Sum {
 
     /// Adds `value * stride`.
     pub fn add_term(&mut self, value: Value, stride: i64) {
-        self.terms.extend((stride != 0).then_some((value, stride)));
+        if stride != 0 {
+            self.terms.push((value, stride));
+        }
     }
 
     /// This sum, `bytes` further on.
@@ -135,7 +140,8 @@ fn trailing_zeros(function: &Function, value: Value, depth: u32) -> u32 {
 
 /// `value` as an i32, computed in 32 bits where that gives the same.
 fn narrow(b: &mut Builder, value: Value, depth: u32) -> Value {
-    let (function, is_wide) = (b.function(), b.ty(value).bits() > 32);
+    let function = b.function();
+    let is_wide = b.ty(value).bits() > 32;
     let is_small = |count| function.small_constant(count).is_some_and(|count| (0..32).contains(&count));
     match (function.small_constant(value), operation(function, value).filter(|_| is_wide && depth > 0)) {
         (Some(known), _) => b.int(Type::I32, known),

@@ -14,7 +14,10 @@ impl Handover {
         let ids: Vec<_> = module.symbols().map(|(id, _)| id).collect();
         let take = |id| match std::mem::replace(&mut module[id].definition, Definition::Deferred) {
             Definition::Function(function) => Some(function),
-            other => (module[id].definition = other, None).1,
+            other => {
+                module[id].definition = other;
+                None
+            }
         };
         Handover { bodies: ids.into_iter().map(take).map(Mutex::new).collect(), module }
     }

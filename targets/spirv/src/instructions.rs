@@ -51,12 +51,13 @@ instructions! {
     NoContraction(x: Id) { writes, encode = sequences::precise(x), meaning = () }
 
     for (Op, result) in [
-        (CopyObject, x), (Not, not(x)), (LogicalNot, not(x)), (FNegate, fneg(x)), (BitCount, ctpop(x)), (BitReverse, bitreverse(x)),
-        (UConvert, resize(result_type(), x, false)), (SConvert, resize(result_type(), x, true)), (FConvert, meanings::convert(x)),
+        (CopyObject, x), (Not, not(x)), (LogicalNot, not(x)), (FNegate, fneg(x)), (BitCount, ctpop(x)),
+        (BitReverse, bitreverse(x)), (UConvert, resize(result_type(), x, false)),
+        (SConvert, resize(result_type(), x, true)), (FConvert, meanings::convert(x)),
         (ConvertSToF, sitofp(result_type(), x)), (ConvertUToF, uitofp(result_type(), x)),
-        (ConvertFToS, fptosi(result_type(), x)), (ConvertFToU, fptoui(result_type(), x)), (Bitcast, bitcast(result_type(), x)),
-        (ConvertPtrToU, ptrtoint(result_type(), x)), (ConvertUToPtr, inttoptr(result_type(), x)),
-        (IsFinite, isfinite(x)), (IsNormal, isnormal(x)),
+        (ConvertFToS, fptosi(result_type(), x)), (ConvertFToU, fptoui(result_type(), x)),
+        (Bitcast, bitcast(result_type(), x)), (ConvertPtrToU, ptrtoint(result_type(), x)),
+        (ConvertUToPtr, inttoptr(result_type(), x)), (IsFinite, isfinite(x)), (IsNormal, isnormal(x)),
     ] {
         Op(x: Id) -> (d: Id) { encode(d = Op(x)), meaning = result }
     }
@@ -64,64 +65,76 @@ instructions! {
         Op(x: Id) -> (d: Id) { encode = sequences::class_test(Code::Op, d, x), meaning = test(x) }
     }
     for (Op, op) in [
-        (IAdd, add), (ISub, sub), (IMul, mul), (UDiv, udiv), (SDiv, sdiv), (UMod, urem), (SRem, srem), (BitwiseAnd, and),
-        (BitwiseOr, or), (BitwiseXor, xor), (ShiftLeftLogical, shl), (ShiftRightLogical, lshr), (ShiftRightArithmetic, ashr),
-        (LogicalAnd, and), (LogicalOr, or), (LogicalNotEqual, xor), (FAdd, fadd), (FSub, fsub), (FMul, fmul), (FDiv, fdiv),
-        (FRem, frem), (Dot, fdot), (VectorExtractDynamic, extract_vector_elt), (PtrAccessChain, ptr_add),
+        (IAdd, add), (ISub, sub), (IMul, mul), (UDiv, udiv), (SDiv, sdiv), (UMod, urem), (SRem, srem),
+        (BitwiseAnd, and), (BitwiseOr, or), (BitwiseXor, xor), (ShiftLeftLogical, shl), (ShiftRightLogical, lshr),
+        (ShiftRightArithmetic, ashr), (LogicalAnd, and), (LogicalOr, or), (LogicalNotEqual, xor), (FAdd, fadd),
+        (FSub, fsub), (FMul, fmul), (FDiv, fdiv), (FRem, frem), (Dot, fdot), (VectorExtractDynamic, extract_vector_elt),
+        (PtrAccessChain, ptr_add),
     ] {
         Op(a: Id, b: Id) -> (d: Id) { encode(d = Op(a, b)), meaning = op(a, b) }
     }
     for (Op, Order) in [
-        (IEqual, Eq), (INotEqual, Ne), (UGreaterThan, Ugt), (UGreaterThanEqual, Uge), (ULessThan, Ult), (ULessThanEqual, Ule),
-        (SGreaterThan, Sgt), (SGreaterThanEqual, Sge), (SLessThan, Slt), (SLessThanEqual, Sle),
+        (IEqual, Eq), (INotEqual, Ne), (UGreaterThan, Ugt), (UGreaterThanEqual, Uge), (ULessThan, Ult),
+        (ULessThanEqual, Ule), (SGreaterThan, Sgt), (SGreaterThanEqual, Sge), (SLessThan, Slt), (SLessThanEqual, Sle),
     ] {
         Op(a: Id, b: Id) -> (d: Id) { encode(d = Op(a, b)), meaning = icmp(IntPredicate::Order, a, b) }
     }
     for (Op, Order) in [
-        (FOrdEqual, Oeq), (FOrdGreaterThan, Ogt), (FOrdGreaterThanEqual, Oge), (FOrdLessThan, Olt), (FOrdLessThanEqual, Ole),
-        (FOrdNotEqual, One), (Ordered, Ord), (Unordered, Uno), (FUnordEqual, Ueq), (FUnordGreaterThan, Ugt),
-        (FUnordGreaterThanEqual, Uge), (FUnordLessThan, Ult), (FUnordLessThanEqual, Ule), (FUnordNotEqual, Une),
+        (FOrdEqual, Oeq), (FOrdGreaterThan, Ogt), (FOrdGreaterThanEqual, Oge), (FOrdLessThan, Olt),
+        (FOrdLessThanEqual, Ole), (FOrdNotEqual, One), (Ordered, Ord), (Unordered, Uno), (FUnordEqual, Ueq),
+        (FUnordGreaterThan, Ugt), (FUnordGreaterThanEqual, Uge), (FUnordLessThan, Ult), (FUnordLessThanEqual, Ule),
+        (FUnordNotEqual, Une),
     ] {
         Op(a: Id, b: Id) -> (d: Id) { encode(d = Op(a, b)), meaning = fcmp(FloatPredicate::Order, a, b) }
     }
     Select(condition: Id, yes: Id, no: Id) -> (d: Id) {
-        encode(d = Select(condition, yes, no)), meaning = select(condition, yes, no),
+        encode(d = Select(condition, yes, no)),
+        meaning = select(condition, yes, no),
     }
     /// The high half of `OpUMulExtended` or `OpSMulExtended`.
     MulHigh(signed: u8, a: Id, b: Id) -> (d: Id) {
-        encode = sequences::high_product(signed != 0, d, a, b), meaning = if signed == 0 { umulh(a, b) } else { smulh(a, b) },
+        encode = sequences::high_product(signed != 0, d, a, b),
+        meaning = if signed == 0 { umulh(a, b) } else { smulh(a, b) },
     }
     /// The conversion `op`, decorated with a rounding mode.
     Convert(op: u32, mode: u32, x: Id) -> (d: Id) { encode = sequences::rounded(op, mode, d, x) }
     CompositeConstruct(lanes: ..Id) -> (d: Id) {
-        encode(d = CompositeConstruct(..lanes)), meaning = build(G_BUILD_VECTOR, [result_type()], lanes)[0],
+        encode(d = CompositeConstruct(..lanes)),
+        meaning = build(G_BUILD_VECTOR, [result_type()], lanes)[0],
     }
     CompositeExtract(vector: Id, lane: u32) -> (d: Id) {
-        encode(d = CompositeExtract(vector, lane)), meaning = lane(vector, lane),
+        encode(d = CompositeExtract(vector, lane)),
+        meaning = lane(vector, lane),
     }
     CompositeInsert(x: Id, vector: Id, lane: u32) -> (d: Id) {
-        encode(d = CompositeInsert(x, vector, lane)), meaning = insert_vector_elt(vector, x, int(Type::I32, lane.into())),
+        encode(d = CompositeInsert(x, vector, lane)),
+        meaning = insert_vector_elt(vector, x, int(Type::I32, lane.into())),
     }
     VectorShuffle(a: Id, b: Id, lanes: ..u32) -> (d: Id) {
-        encode(d = VectorShuffle(a, b, ..lanes)), meaning = build(G_SHUFFLE_VECTOR, [result_type()], &[&[a.into(), b.into()], lanes].concat())[0],
+        encode(d = VectorShuffle(a, b, ..lanes)),
+        meaning = build(G_SHUFFLE_VECTOR, [result_type()], &[&[a.into(), b.into()], lanes].concat())[0],
     }
 
     // The environment's extended instructions: GLSL.std.450 or OpenCL.std.
     ExtInst1(number: u32, a: Id) -> (d: Id) {
-        encode = sequences::extended(number, Some(d), [a]), meaning = meanings::extended(number, &[a]),
+        encode = sequences::extended(number, Some(d), [a]),
+        meaning = meanings::extended(number, &[a]),
     }
     ExtInst2(number: u32, a: Id, b: Id) -> (d: Id) {
-        encode = sequences::extended(number, Some(d), [a, b]), meaning = meanings::extended(number, &[a, b]),
+        encode = sequences::extended(number, Some(d), [a, b]),
+        meaning = meanings::extended(number, &[a, b]),
     }
     ExtInst3(number: u32, a: Id, b: Id, c: Id) -> (d: Id) {
-        encode = sequences::extended(number, Some(d), [a, b, c]), meaning = meanings::extended(number, &[a, b, c]),
+        encode = sequences::extended(number, Some(d), [a, b, c]),
+        meaning = meanings::extended(number, &[a, b, c]),
     }
     ExtInst(number: u32, operands: ..Id) -> (d: Id) { writes, encode = sequences::extended(number, Some(d), operands) }
     ExtInstVoid(number: u32, operands: ..Id) { writes, encode = sequences::extended(number, None, operands) }
 
     // Pointers. OpenCL's all point to bytes, and each access casts its own.
     Address(variable: SymbolId, offset: i64) -> (d: Id) {
-        encode = access::address(d, variable, offset), meaning = global_value(result_type(), variable, offset),
+        encode = access::address(d, variable, offset),
+        meaning = global_value(result_type(), variable, offset),
     }
     SlotAddress(slot: Slot) -> (d: Id) { encode = access::slot(d, slot), meaning = frame_index(result_type(), slot) }
     Cast(pointer: Id) -> (d: Id) { encode = access::cast(d, pointer), meaning = addrspace_cast(result_type(), pointer) }
@@ -136,27 +149,34 @@ instructions! {
 
     // Memory. An alignment of 0 is none.
     Load(pointer: Id, volatile: u8, align: u32) -> (d: Id) {
-        reads, writes, encode = access::load(d, pointer, volatile, align), meaning = load(result_type(), pointer, Align::ONE),
+        reads, writes,
+        encode = access::load(d, pointer, volatile, align),
+        meaning = load(result_type(), pointer, Align::ONE),
     }
     Store(pointer: Id, x: Id, volatile: u8, align: u32) {
-        writes, encode = access::store(pointer, x, volatile, align), meaning = store(x, pointer, Align::ONE),
+        writes,
+        encode = access::store(pointer, x, volatile, align),
+        meaning = store(x, pointer, Align::ONE),
     }
     CopyMemorySized(to: Id, from: Id, size: Id) { writes, encode(CopyMemorySized(to, from, size)) }
     for (Op, Update) in [
-        (AtomicExchange, Xchg), (AtomicIAdd, Add), (AtomicISub, Sub), (AtomicAnd, And), (AtomicOr, Or), (AtomicXor, Xor),
-        (AtomicSMax, Max), (AtomicSMin, Min), (AtomicUMax, Umax), (AtomicUMin, Umin),
+        (AtomicExchange, Xchg), (AtomicIAdd, Add), (AtomicISub, Sub), (AtomicAnd, And), (AtomicOr, Or),
+        (AtomicXor, Xor), (AtomicSMax, Max), (AtomicSMin, Min), (AtomicUMax, Umax), (AtomicUMin, Umin),
     ] {
         Op(pointer: Id, semantics: u32, x: Id) -> (d: Id) {
-            writes, encode = access::atomic(Code::Op, Some(d), pointer, &[semantics], &[x]),
+            writes,
+            encode = access::atomic(Code::Op, Some(d), pointer, &[semantics], &[x]),
             meaning = atomicrmw(AtomicOp::Update, pointer, x, Ordering::SeqCst),
         }
     }
     AtomicLoad(pointer: Id, semantics: u32) -> (d: Id) {
-        writes, encode = access::atomic(Code::AtomicLoad, Some(d), pointer, &[semantics], &[]),
+        writes,
+        encode = access::atomic(Code::AtomicLoad, Some(d), pointer, &[semantics], &[]),
         meaning = load(result_type(), pointer, Align::ONE),
     }
     AtomicStore(pointer: Id, semantics: u32, x: Id) {
-        writes, encode = access::atomic(Code::AtomicStore, None, pointer, &[semantics], &[x]),
+        writes,
+        encode = access::atomic(Code::AtomicStore, None, pointer, &[semantics], &[x]),
         meaning = store(x, pointer, Align::ONE),
     }
     AtomicCompareExchange(pointer: Id, equal: u32, unequal: u32, new: Id, expected: Id) -> (d: Id) {
@@ -165,24 +185,31 @@ instructions! {
         meaning = atomic_cmpxchg(pointer, expected, new, Ordering::SeqCst).0,
     }
     ControlBarrier(execution: Id, memory: Id, semantics: Id) {
-        writes, encode(ControlBarrier(execution, memory, semantics) in Compute),
+        writes,
+        encode(ControlBarrier(execution, memory, semantics) in Compute),
     }
     MemoryBarrier(memory: Id, semantics: Id) { writes, encode(MemoryBarrier(memory, semantics)), meaning = () }
 
     // Images. `which` picks one of an array.
     ImageRead(image: SymbolId, which: Id, position: Id, level: Id) -> (d: Id) {
-        reads, encode = images::read(d, image, which, position, level),
+        reads,
+        encode = images::read(d, image, which, position, level),
     }
-    ImageWrite(image: SymbolId, which: Id, position: Id, x: Id) { writes, encode = images::write(image, which, position, x) }
+    ImageWrite(image: SymbolId, which: Id, position: Id, x: Id) {
+        writes,
+        encode = images::write(image, which, position, x),
+    }
     ImageTexelPointer(image: SymbolId, which: Id, position: Id) -> (d: Id) {
         encode = images::pointer(d, image, which, position),
     }
     ImageQuerySize(image: SymbolId, which: Id) -> (d: Id) { encode = images::size(d, image, which) }
     ImageSampleImplicitLod(image: SymbolId, sampler: SymbolId, position: Id) -> (d: Id) {
-        writes, encode = images::sample(d, image, sampler, position, None),
+        writes,
+        encode = images::sample(d, image, sampler, position, None),
     }
     ImageSampleExplicitLod(image: SymbolId, sampler: SymbolId, position: Id, level: Id) -> (d: Id) {
-        reads, encode = images::sample(d, image, sampler, position, Some(level)),
+        reads,
+        encode = images::sample(d, image, sampler, position, Some(level)),
     }
 
     // Fragments.
@@ -197,22 +224,27 @@ instructions! {
     GroupNonUniformElect(scope: Id) -> (d: Id) { writes, encode(d = GroupNonUniformElect(scope) needs GroupNonUniform) }
     for (Op, Capability) in [(All, Vote), (Any, Vote), (Ballot, Ballot)] {
         GroupNonUniform~Op(scope: Id, x: Id) -> (d: Id) {
-            writes, encode(d = GroupNonUniform~Op(scope, x) needs GroupNonUniform~Capability),
+            writes,
+            encode(d = GroupNonUniform~Op(scope, x) needs GroupNonUniform~Capability),
         }
     }
     GroupNonUniformShuffle(scope: Id, x: Id, lane: Id) -> (d: Id) {
-        writes, encode(d = GroupNonUniformShuffle(scope, x, lane) needs GroupNonUniformShuffle),
+        writes,
+        encode(d = GroupNonUniformShuffle(scope, x, lane) needs GroupNonUniformShuffle),
     }
     for Op in [IAdd, FAdd, SMin, SMax, UMin, UMax, FMin, FMax] {
         GroupNonUniform~Op(scope: Id, operation: u32, x: Id) -> (d: Id) {
-            writes, encode(d = GroupNonUniform~Op(scope, operation, x) needs GroupNonUniformArithmetic),
+            writes,
+            encode(d = GroupNonUniform~Op(scope, operation, x) needs GroupNonUniformArithmetic),
         }
     }
     Group(op: u32, scope: Id, operation: u32, x: Id) -> (d: Id) {
-        writes, encode = sequences::collective(op, d, scope, operation, x),
+        writes,
+        encode = sequences::collective(op, d, scope, operation, x),
     }
     GroupBroadcast(scope: Id, x: Id, invocation: Id) -> (d: Id) {
-        writes, encode(d = GroupBroadcast(scope, x, invocation) needs Groups),
+        writes,
+        encode(d = GroupBroadcast(scope, x, invocation) needs Groups),
     }
 
     // Control.
@@ -220,8 +252,12 @@ instructions! {
     /// The address of a kernel's copy of a struct.
     ByValParameter(size: u32, align: u32) -> (d: Id) { writes, encode = control::parameter(d, Some((size, align))) }
     FunctionCall(callee: SymbolId, arguments: ..Id) -> (d: Id) {
-        writes, encode = control::call(Some(d), callee, arguments),
-        meaning = call(address_of(callee), &arguments.iter().map(|&own| Value::read(own)).collect::<Vec<_>>(), &[result_type()]),
+        writes,
+        encode = control::call(Some(d), callee, arguments),
+        meaning = {
+            let values: Vec<Value> = arguments.iter().map(|&own| Value::read(own)).collect();
+            call(address_of(callee), &values, &[result_type()])
+        },
     }
     FunctionCallVoid(callee: SymbolId, arguments: ..Id) { writes, encode = control::call(None, callee, arguments) }
     LoopMerge(merge: Block, next: Block) { writes, encode = control::merge(&[merge, next]) }
@@ -232,7 +268,9 @@ instructions! {
     Switch(x: Id, default: Block, targets: ..Block) { terminator, encode = control::switch(x, default) }
     Branch(to: Block) { terminator, encode(Branch(to)), meaning = br(to) }
     BranchConditional(condition: Id, yes: Block, no: Block) {
-        terminator, encode(BranchConditional(condition, yes, no)), meaning = brcond(condition, yes, no),
+        terminator,
+        encode(BranchConditional(condition, yes, no)),
+        meaning = brcond(condition, yes, no),
     }
     Return() { terminator, encode(Return()) }
     ReturnValue(x: Id) { terminator, encode(ReturnValue(x)) }

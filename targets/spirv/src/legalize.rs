@@ -8,7 +8,7 @@ use crate::opcodes::*;
 use gisel::FloatPredicate::{Ord, Uno};
 use gisel::generic::*;
 use gisel::lower::{fpclass, words};
-use gisel::{AtomicOp, Flags, FpClass, Query, legalize};
+use gisel::{Flags, FpClass, Query, legalize};
 use gisel_shader::opcodes::*;
 
 legalize! {
@@ -44,8 +44,9 @@ legalize! {
         G_BITCAST => lower(BOOLS, (_, BOOLS));
         G_SITOFP | G_UITOFP => widen[1](i32) for (_, i1), scalarize((_, BOOLS));
         G_FPTOSI | G_FPTOUI => widen(i32) for i1, scalarize(BOOLS);
-        G_TRUNC | G_ANYEXT | G_ZEXT | G_SEXT | G_BITCAST | G_FPEXT | G_FPTRUNC | G_SITOFP | G_UITOFP | G_FPTOSI | G_FPTOUI
-            | G_PTRTOINT | G_INTTOPTR | G_ADDRSPACE_CAST | G_CHECKED_CAST | G_CONVERT => legal;
+        G_TRUNC | G_ANYEXT | G_ZEXT | G_SEXT | G_BITCAST | G_FPEXT | G_FPTRUNC | G_SITOFP | G_UITOFP | G_FPTOSI
+            | G_FPTOUI | G_PTRTOINT | G_INTTOPTR | G_ADDRSPACE_CAST | G_CHECKED_CAST | G_CONVERT
+            => legal;
         G_SITOFP | G_UITOFP => widen(f32), widen[1](i32, i64), scalarize, lower;
         G_FPTOSI | G_FPTOUI => widen[1](f32), widen(i32, i64), scalarize, lower;
         G_UNPACK_HALVES => legal if VULKAN;
@@ -63,9 +64,11 @@ legalize! {
         // Vulkan only promises the precision of an f32 for an f64, and lavapipe's roundings stop at 2^24.
         G_FFLOOR | G_FCEIL | G_FTRUNC | G_FROUNDEVEN | G_FRINT | G_FNEARBYINT
             => lower(f64 | v2f64 | v3f64 | v4f64) if VULKAN && !is_approximate();
-        G_FMA | G_FSQRT | G_FFLOOR | G_FCEIL | G_FTRUNC | G_FROUNDEVEN | G_FRINT | G_FNEARBYINT => legal, scalarize, lower;
-        G_FTAN | G_FSIN | G_FCOS | G_FASIN | G_FACOS | G_FATAN | G_FATAN2 | G_FSINH | G_FCOSH | G_FTANH | G_FEXP | G_FEXP2
-            | G_FLOG | G_FLOG2 => legal if OPENCL, legal(HALVES | SINGLES), scalarize, lower;
+        G_FMA | G_FSQRT | G_FFLOOR | G_FCEIL | G_FTRUNC | G_FROUNDEVEN | G_FRINT | G_FNEARBYINT
+            => legal, scalarize, lower;
+        G_FTAN | G_FSIN | G_FCOS | G_FASIN | G_FACOS | G_FATAN | G_FATAN2 | G_FSINH | G_FCOSH | G_FTANH | G_FEXP
+            | G_FEXP2 | G_FLOG | G_FLOG2
+            => legal if OPENCL, legal(HALVES | SINGLES), scalarize, lower;
         G_FPOW | G_FREM => legal if OPENCL, legal(HALVES | SINGLES) if is_approximate();
         G_FPOW => custom(lower::power) for HALVES | SINGLES;
         G_FEXP10 | G_FLOG10 => legal if OPENCL, custom(lower::in_base_two) for HALVES | SINGLES if is_approximate();
@@ -102,13 +105,15 @@ legalize! {
         // Invocations. A position in the grid is a `size_t` for OpenCL.
         G_GROUP_SIZE | G_GRID_SIZE | G_GRID_OFFSET => unsupported if VULKAN;
         G_THREAD_ID | G_GROUP_ID | G_LOCAL_ID | G_GROUP_COUNT | G_GROUP_SIZE | G_GRID_SIZE | G_GRID_OFFSET
-            => legal(i64) if ADDRESS64, custom(lower::position::<64>) if ADDRESS64, legal(i32), custom(lower::position::<32>);
+            => legal(i64) if ADDRESS64, custom(lower::position::<64>) if ADDRESS64, legal(i32),
+               custom(lower::position::<32>);
         G_SPECIALIZED => legal if VULKAN && has_constant_default();
         G_LOCAL_INDEX => legal if VULKAN, custom(lower::local_index);
         G_LANE_INDEX | G_LANE_COUNT | G_WAVE_INDEX | G_WAVE_COUNT => legal;
         G_WAVE_IS_FIRST | G_WAVE_ALL | G_WAVE_ANY | G_WAVE_COUNT_BITS | G_WAVE_BALLOT | G_CONVERGE | G_CONVERGENCE_LOOP
             => legal if VULKAN;
-        G_WAVE_READ | G_WAVE_SUM | G_WAVE_MIN | G_WAVE_MAX | G_WAVE_UMIN | G_WAVE_UMAX => legal if VULKAN, widen(i32, i64);
+        G_WAVE_READ | G_WAVE_SUM | G_WAVE_MIN | G_WAVE_MAX | G_WAVE_UMIN | G_WAVE_UMAX
+            => legal if VULKAN, widen(i32, i64);
         G_BUILTIN | G_COLLECTIVE | G_BROADCAST | G_WAVE_BARRIER | G_SCOPED | G_MEMORY_BARRIER | G_CONTROL_BARRIER
             => legal if OPENCL;
 
@@ -159,9 +164,8 @@ fn has_class_test(query: &Query) -> bool {
 }
 
 fn is_one_instruction(query: &Query) -> bool {
-    use AtomicOp::*;
     let (op, ..) = G_ATOMICRMW::operands(query.function(), query.inst(), false);
-    matches!(op, Xchg | Add | Sub | And | Or | Xor | Max | Min | Umax | Umin)
+    gisel_shader::is_native_update(op)
 }
 
 fn calls_routine(query: &Query) -> bool {

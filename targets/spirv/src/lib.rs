@@ -87,8 +87,12 @@ impl Spirv {
 
     fn build_tables(&self, features: Features) -> Tables {
         let mut scalars = vec![Type::I1, Type::I32, Type::I64, Type::F16, Type::F32, Type::F64];
-        scalars.extend(features.intersects(OPENCL | INT16).then_some(Type::I16));
-        scalars.extend(features.contains(OPENCL).then_some(Type::I8));
+        if features.intersects(OPENCL | INT16) {
+            scalars.push(Type::I16);
+        }
+        if features.contains(OPENCL) {
+            scalars.push(Type::I8);
+        }
         let lengths: &[u32] = if features.contains(OPENCL) { &[2, 3, 4, 8, 16] } else { &[2, 3, 4] };
         let mut types: Vec<Type> =
             scalars.iter().flat_map(|ty| lengths.iter().map(|&lanes| ty.vector(lanes))).collect();
@@ -121,7 +125,8 @@ impl Target for Spirv {
     }
 
     fn tables(&self, features: &str) -> Result<Arc<Tables>> {
-        let (all, is_plain) = (self.environment.with(features), features.is_empty());
+        let all = self.environment.with(features);
+        let is_plain = features.is_empty();
         let all = all.ok_or_else(|| Error::unsupported(format!("{} has no feature `{features}`", self.name())))?;
         Ok(self.tables[usize::from(is_plain)].get_or_init(|| Arc::new(self.build_tables(all))).clone())
     }

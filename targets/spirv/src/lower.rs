@@ -38,7 +38,8 @@ pub fn compare_addresses(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec
 
 /// The search for a bit gives −1 if there is none.
 pub fn count_zeros(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
-    let ((x,), is_leading) = (G_CTLZ::operands(b.function(), inst, false), b.function().opcode(inst) == G_CTLZ);
+    let (x,) = G_CTLZ::operands(b.function(), inst, false);
+    let is_leading = b.function().opcode(inst) == G_CTLZ;
     results.push(emit!(
         b,
         if is_leading { sub(int(ty, 31), first_bit_uhigh(ty, x)) } else { umin(first_bit_low(ty, x), 32) }
@@ -70,11 +71,14 @@ pub fn compare_quietly(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<V
 /// GLSL's `Pow` is only defined for a base above zero.
 pub fn power(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
     let (x, y) = G_FPOW::operands(b.function(), inst, false);
-    let (base, one, infinity) = (b.fabs(x), b.float(ty, 1.0), b.float(ty, f64::INFINITY));
+    let base = b.fabs(x);
+    let one = b.float(ty, 1.0);
+    let infinity = b.float(ty, f64::INFINITY);
     b.set_flags(Flags::AFN);
     let general = b.fpow(base, y);
     b.set_flags(Flags::empty());
-    let (is_whole, half) = emit!(b, (fcmp(Oeq, ftrunc(y), y), fmul(y, 0.5)));
+    let is_whole = emit!(b, fcmp(Oeq, ftrunc(y), y));
+    let half = b.fmul(y, 0.5);
     let is_extreme = emit!(b, or(or(fcmp(Oeq, base, 0), isinf(x)), isinf(y)));
     let extreme = emit!(b, select(xor(fcmp(Olt, base, one), fcmp(Olt, y, 0)), float(ty, 0.0), infinity));
     let magnitude = emit!(b, select(fcmp(Oeq, base, one), one, select(is_extreme, extreme, general)));
@@ -86,14 +90,16 @@ pub fn power(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
 
 pub fn in_base_two(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
     use std::f64::consts::{LOG2_10, LOG10_2};
-    let ((x,), is_logarithm) = (G_FLOG10::operands(b.function(), inst, false), b.function().opcode(inst) == G_FLOG10);
+    let (x,) = G_FLOG10::operands(b.function(), inst, false);
+    let is_logarithm = b.function().opcode(inst) == G_FLOG10;
     b.set_flags(b.function().flags(inst));
     results.push(emit!(b, if is_logarithm { fmul(flog2(x), LOG10_2) } else { fexp2(fmul(x, LOG2_10)) }));
 }
 
 /// Booleans have no size, so memory holds them as the bits of an integer.
 pub fn boolean_access(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
-    let (bits, padded) = (Type::int(ty.total_bits()), Type::int(8 * ty.bytes()));
+    let bits = Type::int(ty.total_bits());
+    let padded = Type::int(8 * ty.bytes());
     if b.function().opcode(inst) == G_LOAD {
         let (address, align) = G_LOAD::operands(b.function(), inst, false);
         results.push(emit!(b, reinterpret(ty, resize(bits, load(padded, address, align), false))));
@@ -105,7 +111,8 @@ pub fn boolean_access(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<V
 
 /// Reads a measure of the grid at the width of its built-in variable.
 pub fn position<const BITS: u32>(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
-    let (opcode, axis) = (b.function().opcode(inst), b.function().operands(inst)[0]);
+    let opcode = b.function().opcode(inst);
+    let axis = b.function().operands(inst)[0];
     let [own] = b.build(opcode, [Type::int(BITS)], &[axis]);
     results.push(b.resize(ty, own, false));
 }

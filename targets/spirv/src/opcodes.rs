@@ -3,6 +3,9 @@
 use gisel::dsl::Argument;
 use gisel::{SymbolId, opcodes};
 
+/// In place of an axis, this stands for all of a built-in variable that is a scalar.
+pub const WHOLE: u8 = 3;
+
 opcodes! {
     pub static OWN: trait OwnOps;
 
@@ -15,7 +18,7 @@ opcodes! {
     /// An instruction of OpenCL.std.
     G_OPENCL(number: u32, arguments: ..Argument) -> ..Argument { opaque, reads, writes }
 
-    /// A built-in variable, or one lane of it if `axis` is below 3.
+    /// A built-in variable, or one lane of it unless `axis` is [`WHOLE`].
     G_BUILTIN<T: Int + Scalar>(builtin: u32, axis: u8) -> T { opaque }
 
     /// The conversion `op`, in the rounding mode `mode`.

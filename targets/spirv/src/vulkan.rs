@@ -62,10 +62,17 @@ fn needs_int16(function: &Function) -> bool {
 /// The measures of the grid that follow from the size of a workgroup, which is a constant.
 fn grid(b: &mut Builder, inst: Inst, threads: Option<[u32; 3]>) -> Option<Vec<Value>> {
     let (opcode, [ty, _]) = (b.function().opcode(inst), b.function().type_parameters(inst));
-    let measure = [G_GRID_OFFSET, G_GROUP_SIZE, G_GRID_SIZE].iter().position(|&own| own == opcode)?;
+    if ![G_GRID_OFFSET, G_GROUP_SIZE, G_GRID_SIZE].contains(&opcode) {
+        return None;
+    }
     let (axis,) = G_GROUP_SIZE::operands(b.function(), inst, false);
     let size = i64::from(threads?[usize::from(axis)]);
-    Some(vec![emit!(b, if measure == 2 { mul(group_count(ty, axis), size) } else { int(ty, size * measure as i64) })])
+    let measure = match opcode {
+        _ if opcode == G_GRID_OFFSET => b.int(ty, 0),
+        _ if opcode == G_GROUP_SIZE => b.int(ty, size),
+        _ => emit!(b, mul(group_count(ty, axis), size)),
+    };
+    Some(vec![measure])
 }
 
 /// An access to a typed buffer, as one to four lanes of 32 bits.
@@ -73,8 +80,9 @@ fn texel(b: &mut Builder, inst: Inst, is_typed: impl Fn(SymbolId) -> bool) -> Re
     let (opcode, [ty, _]) = (b.function().opcode(inst), b.function().type_parameters(inst));
     let Some(at) = [G_READ, G_WRITE].iter().position(|&own| own == opcode) else { return Ok(None) };
     let operands = b.function().operands(inst).to_vec();
-    let (id, which, index) =
-        (SymbolId::read(operands[at]), Value::read(operands[at + 1]), Value::read(operands[at + 2]));
+    let id = SymbolId::read(operands[at]);
+    let which = Value::read(operands[at + 1]);
+    let index = Value::read(operands[at + 2]);
     if !is_typed(id) {
         return Ok(None);
     } else if ty.lanes() > 4 || ![Type::I32, Type::F16, Type::F32].contains(&ty.element()) {
@@ -82,7 +90,8 @@ fn texel(b: &mut Builder, inst: Inst, is_typed: impl Fn(SymbolId) -> bool) -> Re
             "a texel has up to four lanes of i32, f16 or f32, so it cannot be {ty}"
         )));
     }
-    let (lane, is_half) = (if ty.is_int() { Type::I32 } else { Type::F32 }, ty.element() == Type::F16);
+    let lane = if ty.is_int() { Type::I32 } else { Type::F32 };
+    let is_half = ty.element() == Type::F16;
     if opcode == G_WRITE {
         let value = Value::read(operands[0]);
         let lanes = emit!(b, lanes(if is_half { fpext(ty.with_element(lane), value) } else { value }));
@@ -102,8 +111,9 @@ fn texel(b: &mut Builder, inst: Inst, is_typed: impl Fn(SymbolId) -> bool) -> Re
 /// A conditional discard, as a branch around a plain one.
 fn discard(b: &mut Builder, inst: Inst) -> Option<Vec<Value>> {
     (b.function().opcode(inst) == G_DISCARD_IF).then(|| {
-        let ((condition,), dropped, tail) =
-            (G_DISCARD_IF::operands(b.function(), inst, false), b.new_block(), b.split());
+        let (condition,) = G_DISCARD_IF::operands(b.function(), inst, false);
+        let dropped = b.new_block();
+        let tail = b.split();
         b.brcond(condition, dropped, tail);
         b.switch_to(dropped);
         b.discard();

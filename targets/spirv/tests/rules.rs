@@ -27,8 +27,8 @@ fn check(checks: impl FnOnce(Checker)) {
     let target = Both([Spirv::vulkan(), Spirv::opencl()]);
     let removed = [G_CONVERGE, G_CONVERGENCE_LOOP];
     let checker = Checker::new(&target).with_removed(&removed).with_features("+int16").with_features("opencl");
-    // The kernels in `tests/shaders` run these: a switch is several instructions, and a typed buffer needs its resource.
-    // Block copies and calls of routines are replaced or refused, and compute nothing here.
+    // The kernels in `tests/shaders` run these: a switch is several instructions, and a typed buffer needs its
+    // resource. Block copies and calls of routines are replaced or refused, and compute nothing here.
     let checker = checker.with_exceptions(&["(G_SWITCH ", "ResourceKind::Typed", "G_MEM", "refuse_routine"]);
     checks(checker.with_features("opencl-address64").with_solver("z3"));
 }
@@ -47,5 +47,8 @@ fn selector() {
 #[test]
 #[ignore = "needs scripts/author-tools"]
 fn legalizer() {
-    check(|checker| [checker.legalizer(), checker.class_tests()].iter().for_each(|report| report.assert_ok()));
+    check(|checker| {
+        checker.legalizer().assert_ok();
+        checker.class_tests().assert_ok();
+    });
 }

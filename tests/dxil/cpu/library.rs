@@ -62,7 +62,8 @@ fn bridge(declaration: &str, structs: &HashMap<&str, Vec<&str>>) -> String {
         text += &format!("%a{at} = getelementptr i64, ptr %in, i32 {at}\nstore i64 %w{at}, ptr %a{at}\n");
     }
     let overload = name.splitn(4, '.').nth(3).unwrap_or("i32");
-    let (is_float, bits) = (u8::from(overload.starts_with('f')), &overload[1..]);
+    let is_float = u8::from(overload.starts_with('f'));
+    let bits = &overload[1..];
     text += &format!("%f = load ptr, ptr @operate\ncall void %f(i32 {is_float}, i32 {bits}, ptr %in, ptr %out)\n");
     let fields = structs.get(result).cloned().unwrap_or(if result == "void" { vec![] } else { vec![result] });
     let mut value = "undef".to_owned();
@@ -81,7 +82,9 @@ fn bridge(declaration: &str, structs: &HashMap<&str, Vec<&str>>) -> String {
 
 /// For the first line of each loop, the last line that branches back to it.
 fn loops(disassembly: &str) -> HashMap<usize, usize> {
-    let (mut starts, mut label, mut loops) = (HashMap::new(), None, HashMap::new());
+    let mut starts = HashMap::new();
+    let mut label = None;
+    let mut loops = HashMap::new();
     for (number, line) in disassembly.lines().enumerate() {
         if let Some(rest) = line.strip_prefix("; <label>:") {
             label = rest.split(' ').next();
@@ -132,7 +135,8 @@ fn for_host(disassembly: &str) -> String {
 impl Library {
     pub fn build(disassembly: &str) -> Library {
         let folder = tempfile::tempdir().unwrap();
-        let (source, library) = (folder.path().join("shader.ll"), folder.path().join("shader.so"));
+        let source = folder.path().join("shader.ll");
+        let library = folder.path().join("shader.so");
         std::fs::write(&source, for_host(disassembly)).unwrap();
         crate::tools::output(
             Command::new("clang-22")

@@ -37,7 +37,8 @@ impl Metadata {
         let mut resources = Vec::new();
         for (class, list) in (0..).zip(node(&entry[3])) {
             for record in node(list).iter().map(|name| node(name)) {
-                let (first, extra) = (number(&record[4]), &record[record.len() - 1]);
+                let first = number(&record[4]);
+                let extra = &record[record.len() - 1];
                 let name = record[1][record[1].find('%').unwrap()..].trim_end_matches("* undef").trim_end_matches(']');
                 let fields = text
                     .lines()

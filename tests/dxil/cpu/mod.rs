@@ -54,9 +54,11 @@ impl Shader {
 
     fn group(&self, group: [u32; 3], buffers: &mut [Buffer], inputs: &Ports) -> Option<Ports> {
         let count = self.metadata.threads.iter().product();
-        let (buffers, waves) = (&Mutex::new(buffers), &waves::Group::new(count as usize));
+        let buffers = &Mutex::new(buffers);
+        let waves = &waves::Group::new(count as usize);
         let run = |index| {
-            let (metadata, outputs) = (&self.metadata, Some(Ports::new()));
+            let metadata = &self.metadata;
+            let outputs = Some(Ports::new());
             let mut invocation = Invocation { metadata, buffers, waves, group, index, inputs, outputs };
             self.library.run(&mut invocation);
             waves.leave();

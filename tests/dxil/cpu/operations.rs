@@ -50,7 +50,10 @@ impl Overload {
 
     /// One step of `WaveActiveOp`: a sum, a product, a minimum or a maximum.
     fn combine(self, kind: u64, unsigned: bool, a: u64, b: u64) -> u64 {
-        let (x, y, i, j) = (self.float(a), self.float(b), self.signed(a), self.signed(b));
+        let x = self.float(a);
+        let y = self.float(b);
+        let i = self.signed(a);
+        let j = self.signed(b);
         match (self.is_float, unsigned) {
             (true, _) => self.round([x + y, x * y, x.min(y), x.max(y)][kind as usize]),
             (_, true) => [a.wrapping_add(b), a.wrapping_mul(b), a.min(b), a.max(b)][kind as usize],
@@ -61,7 +64,10 @@ impl Overload {
     /// An operation whose result only depends on its operands.
     fn arithmetic(self, number: u64, a: &[u64]) -> u64 {
         let f = |at: usize| self.float(a[at]);
-        let (x, y, i, j) = (f(0), f(1), self.signed(a[0]), self.signed(a[1]));
+        let x = f(0);
+        let y = f(1);
+        let i = self.signed(a[0]);
+        let j = self.signed(a[1]);
         let from_top = |bits: u64| if bits == 0 { u64::MAX } else { (bits.leading_zeros() + self.bits - 64).into() };
         let product = |x: f64, y: f64| self.float(self.round(x * y));
         let dot =
@@ -123,7 +129,9 @@ impl Buffer {
 
 /// An operation on the resource whose handle is its first argument. `a` are the others.
 fn access(number: u64, ty: Overload, resource: &Resource, buffer: &mut Buffer, a: &[u64]) -> Results {
-    let (size, lanes, width) = (ty.size(), resource.lanes.unwrap_or(4), u64::from(buffer.width));
+    let size = ty.size();
+    let lanes = resource.lanes.unwrap_or(4);
+    let width = u64::from(buffer.width);
     let place = |index: u64, offset: u64| match (resource.stride, resource.lanes) {
         (Some(stride), _) => (index * stride + offset) as usize,
         // A texel of 64 bits is declared as words.
@@ -133,9 +141,9 @@ fn access(number: u64, ty: Overload, resource: &Resource, buffer: &mut Buffer, a
     };
     let load = |buffer: &Buffer, at: usize, count| all((0..count).map(|lane| buffer.read(at + lane * size, size)));
     let mut store = |at: usize, values: &[u64]| {
-        (0..lanes)
-            .filter(|lane| values[4] >> lane & 1 != 0)
-            .for_each(|lane| buffer.write(at + lane * size, size, values[lane]));
+        for lane in (0..lanes).filter(|lane| values[4] >> lane & 1 != 0) {
+            buffer.write(at + lane * size, size, values[lane]);
+        }
         all([])
     };
     match number {
@@ -160,7 +168,8 @@ fn access(number: u64, ty: Overload, resource: &Resource, buffer: &mut Buffer, a
         72 => all([(buffer.bytes.len() / place(1, 0)) as u64]),
         78 | 79 => {
             let at = if number == 78 { place(a[1], a[2]) } else { place(a[0], a[1]) };
-            let (old, x) = (buffer.read(at, size), a[4]);
+            let old = buffer.read(at, size);
+            let x = a[4];
             let new = match (number, a[0]) {
                 (79, _) => [old, x][usize::from(old == a[3])],
                 (_, kind @ 4..=7) => ty.combine(2 + kind % 2, kind >= 6, old, x),
@@ -184,7 +193,8 @@ impl Invocation<'_> {
 
     fn wave(&self, ty: Overload, number: u64, line: u64, a: &[u64]) -> u64 {
         let lanes = self.waves.exchange(self.index as usize, line, a[0]);
-        let (own, mut active) = (self.index as usize % LANES, lanes.into_iter().flatten());
+        let own = self.index as usize % LANES;
+        let mut active = lanes.into_iter().flatten();
         let ballot = (0..LANES).map(|at| (lanes[at].unwrap_or(0) & 1) << at).sum::<u64>();
         match number {
             110 => lanes[..own].iter().all(Option::is_none).into(),
@@ -200,7 +210,9 @@ impl Invocation<'_> {
     }
 
     pub(super) fn operate(&mut self, ty: Overload, arguments: &Arguments) -> Results {
-        let (number, line, a) = (arguments[0] & 0xff, arguments[0] >> 8, &arguments[1..]);
+        let number = arguments[0] & 0xff;
+        let line = arguments[0] >> 8;
+        let a = &arguments[1..];
         let threads @ [x, y, _] = self.metadata.threads;
         let local = [self.index % x, self.index / x % y, self.index / x / y];
         let axis = a[0] as usize;
@@ -211,8 +223,8 @@ impl Invocation<'_> {
             217 => self.handle(a[4], |resource| (resource.class, resource.space.into()) == (a[3], a[2])),
             216 => a[0],
             59 | 60 | 62 | 66..=70 | 72 | 78 | 79 | 139 | 140 => {
-                let (resource, mut buffers) =
-                    (&self.metadata.resources[(a[0] >> 32) as usize], self.buffers.lock().unwrap());
+                let resource = &self.metadata.resources[(a[0] >> 32) as usize];
+                let mut buffers = self.buffers.lock().unwrap();
                 let buffer = buffers
                     .iter_mut()
                     .filter(|buffer| (buffer.space, buffer.register) == (resource.space, a[0] as u32))

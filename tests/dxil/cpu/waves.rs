@@ -39,16 +39,17 @@ impl Group {
                 Some(&Thread::InWave(line, operand)) if Some(line) == first => Some(operand),
                 _ => None,
             });
-            wave.iter_mut()
-                .zip(lanes)
-                .filter(|(_, lane)| lane.is_some())
-                .for_each(|(thread, _)| *thread = Thread::Released(lanes));
+            for (thread, _) in wave.iter_mut().zip(lanes).filter(|(_, lane)| lane.is_some()) {
+                *thread = Thread::Released(lanes);
+            }
         }
         let released =
             |threads: &[Thread]| threads.iter().filter(|thread| matches!(thread, Thread::Released(_))).count();
         if released(threads) == 0 {
             let waiting = threads.iter_mut().filter(|thread| matches!(thread, Thread::AtBarrier));
-            waiting.for_each(|thread| *thread = Thread::Released([None; LANES]));
+            for thread in waiting {
+                *thread = Thread::Released([None; LANES]);
+            }
         }
         *running = released(threads);
         self.changed.notify_all();

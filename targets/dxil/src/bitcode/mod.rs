@@ -12,6 +12,8 @@ use smallvec::SmallVec;
 use std::borrow::Cow;
 
 pub const TRIPLE: &str = "dxil-ms-dx";
+/// LLVM numbers the predicates of floats from 0, and those of integers from here.
+pub const FIRST_INT_PREDICATE: u8 = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TypeId(u32);

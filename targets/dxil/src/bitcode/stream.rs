@@ -6,21 +6,28 @@ const END_BLOCK: u64 = 0;
 const ENTER_BLOCK: u64 = 1;
 const RECORD: u64 = 3;
 
+/// The widths of the chunks of variable-length numbers.
+const BLOCK_ID_CHUNK: u32 = 8;
+const CODE_WIDTH_CHUNK: u32 = 4;
+const RECORD_CHUNK: u32 = 6;
+
 #[derive(Default)]
 pub struct Stream {
     bytes: Vec<u8>,
-    /// The bits that do not fill a word yet, and how many they are.
-    pending: (u64, u32),
+    /// The bits that do not fill a word yet.
+    pending: u64,
+    pending_count: u32,
     operands: Vec<u64>,
 }
 
 impl Stream {
     pub fn fixed(&mut self, value: u64, width: u32) {
-        let (bits, count) = &mut self.pending;
-        (*bits, *count) = (*bits | value << *count, *count + width);
-        if *count >= 32 {
-            self.bytes.extend((*bits as u32).to_le_bytes());
-            (*bits, *count) = (*bits >> 32, *count - 32);
+        self.pending |= value << self.pending_count;
+        self.pending_count += width;
+        if self.pending_count >= 32 {
+            self.bytes.extend((self.pending as u32).to_le_bytes());
+            self.pending >>= 32;
+            self.pending_count -= 32;
         }
     }
 
@@ -35,13 +42,13 @@ impl Stream {
     }
 
     fn align(&mut self) {
-        self.fixed(0, (32 - self.pending.1) % 32);
+        self.fixed(0, (32 - self.pending_count) % 32);
     }
 
     pub fn block(&mut self, id: u64, contents: impl FnOnce(&mut Stream)) {
         self.fixed(ENTER_BLOCK, CODE_WIDTH);
-        self.variable(id, 8);
-        self.variable(CODE_WIDTH.into(), 4);
+        self.variable(id, BLOCK_ID_CHUNK);
+        self.variable(CODE_WIDTH.into(), CODE_WIDTH_CHUNK);
         self.align();
         self.fixed(0, 32);
         let start = self.bytes.len();
@@ -56,9 +63,11 @@ impl Stream {
         let mut list = std::mem::take(&mut self.operands);
         list.extend(operands);
         self.fixed(RECORD, CODE_WIDTH);
-        self.variable(code, 6);
-        self.variable(list.len() as u64, 6);
-        list.drain(..).for_each(|operand| self.variable(operand, 6));
+        self.variable(code, RECORD_CHUNK);
+        self.variable(list.len() as u64, RECORD_CHUNK);
+        for operand in list.drain(..) {
+            self.variable(operand, RECORD_CHUNK);
+        }
         self.operands = list;
     }
 

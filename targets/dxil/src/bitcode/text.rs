@@ -1,19 +1,12 @@
 //! A module as LLVM 3.7 assembly, which DXC's assembler reads.
 
 use super::*;
+use gisel::text::quoted;
 use std::fmt::{self, Display, Formatter, from_fn};
 
 const FLOAT_PREDICATES: [&str; 16] =
     ["false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult", "ule", "une", "true"];
 const INT_PREDICATES: [&str; 10] = ["eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle"];
-
-fn quoted(text: &[u8]) -> impl Display {
-    let character = |&byte: &u8| match byte {
-        b' '..=b'~' if !b"\"\\".contains(&byte) => char::from(byte).to_string(),
-        _ => format!("\\{byte:02X}"),
-    };
-    format!("\"{}\"", text.iter().map(character).collect::<String>())
-}
 
 fn name(text: &[u8]) -> String {
     let is_plain = text.iter().all(|byte| byte.is_ascii_alphanumeric() || b"._".contains(byte));
@@ -36,7 +29,8 @@ fn float(width: u32, bits: u64) -> String {
         32 => f64::from(single).to_bits(),
         _ => bits,
     };
-    let (number, decimal) = (f64::from_bits(wide), format!("{:?}", f64::from_bits(wide)));
+    let number = f64::from_bits(wide);
+    let decimal = format!("{:?}", f64::from_bits(wide));
     if number.is_finite() && decimal.len() <= 12 && !decimal.contains('e') { decimal } else { format!("0x{wide:016X}") }
 }
 
@@ -99,12 +93,15 @@ impl Module {
     }
 
     fn inst_text(&self, f: &mut Formatter, Inst { kind, ty, operands }: &Inst) -> fmt::Result {
-        let (result, all) = (self.type_text(*ty), self.typed(operands));
+        let result = self.type_text(*ty);
+        let all = self.typed(operands);
         let pair = || format!("{}, {}", self.typed(&operands[..1]), self.value(operands[1]));
         let flag = |fast| if fast { " fast" } else { "" };
         match *kind {
             Kind::Binary(Operator(word, _), fast) => write!(f, "{word}{} {}", flag(fast), pair()),
-            Kind::Compare(number @ 32..) => write!(f, "icmp {} {}", INT_PREDICATES[number as usize - 32], pair()),
+            Kind::Compare(number @ FIRST_INT_PREDICATE..) => {
+                write!(f, "icmp {} {}", INT_PREDICATES[usize::from(number - FIRST_INT_PREDICATE)], pair())
+            }
             Kind::Compare(number) => write!(f, "fcmp {} {}", FLOAT_PREDICATES[number as usize], pair()),
             Kind::Cast(Operator(word, _)) => write!(f, "{word} {all} to {result}"),
             Kind::Select => write!(f, "select {all}"),
@@ -181,7 +178,8 @@ impl Display for Module {
             writeln!(f, "@{} = {linkage}{space} {word} {contents}, align {align}", name(own))?;
         }
         writeln!(f, "\ndefine void {}() {{", self.value(Ref::Function(0)))?;
-        let (mut blocks, mut starts_block) = (0.., true);
+        let mut blocks = 0..;
+        let mut starts_block = true;
         for (index, inst) in self.body() {
             if std::mem::replace(&mut starts_block, inst.kind.ends_block()) {
                 writeln!(f, "b{}:", blocks.next().unwrap_or(0))?;
@@ -193,7 +191,8 @@ impl Display for Module {
         for function in &self.functions {
             if let (Some(effect), Type::Function(result, parameters)) = (function.effect, &self[function.ty]) {
                 let attributes: String = effect.attributes().iter().map(|(word, _)| format!(" {word}")).collect();
-                let (result, parameters) = (self.type_text(*result), list(self.types_text(parameters)));
+                let result = self.type_text(*result);
+                let parameters = list(self.types_text(parameters));
                 writeln!(f, "declare {result} @{}({parameters}){attributes}", name(&function.name))?;
             }
         }

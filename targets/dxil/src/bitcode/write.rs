@@ -80,6 +80,10 @@ const INTERNAL: u64 = 3;
 const ALL_FAST_MATH: u64 = 0x1f;
 const SEQUENTIALLY_CONSISTENT: u64 = 6;
 const ACROSS_THREADS: u64 = 1;
+/// The bits that say that a record states the type of a global's contents, of a callee, or of an `alloca`'s contents.
+const EXPLICIT_GLOBAL_TYPE: u64 = 1 << 1;
+const EXPLICIT_CALL_TYPE: u64 = 1 << 15;
+const EXPLICIT_ALLOCA_TYPE: u64 = 1 << 6;
 
 fn characters(text: &[u8]) -> impl Iterator<Item = u64> {
     text.iter().map(|&byte| byte.into())
@@ -114,7 +118,8 @@ impl Module {
             numbers[index as usize] = next;
             next += u64::from(self[inst.ty] != Type::Void);
         }
-        let (writer, mut stream) = (Writer { module: self, numbers }, Stream::default());
+        let writer = Writer { module: self, numbers };
+        let mut stream = Stream::default();
         stream.fixed(MAGIC, 32);
         stream.block(code::MODULE, |s| writer.module(s));
         stream.finish()
@@ -123,7 +128,8 @@ impl Module {
 
 impl Writer<'_> {
     fn number(&self, value: Ref) -> u64 {
-        let (globals, functions) = (self.module.globals.len() as u64, self.module.functions.len() as u64);
+        let globals = self.module.globals.len() as u64;
+        let functions = self.module.functions.len() as u64;
         match value {
             Ref::Global(index) | Ref::Block(index) => index.into(),
             Ref::Function(index) => globals + u64::from(index),
@@ -142,15 +148,16 @@ impl Writer<'_> {
             }
         });
         s.block(code::ATTRIBUTE_LISTS, |s| {
-            Effect::ALL.into_iter().for_each(|effect| s.record(code::ATTRIBUTE_LIST, [effect as u64 + 1]));
+            for effect in Effect::ALL {
+                s.record(code::ATTRIBUTE_LIST, [effect as u64 + 1]);
+            }
         });
         s.block(code::TYPES, |s| self.types(s));
         s.record(code::TRIPLE, characters(TRIPLE.as_bytes()));
         s.record(code::DATA_LAYOUT, characters(module.data_layout().as_bytes()));
         for global in &module.globals {
             let Type::Pointer(ty, space) = module[global.pointer] else { unreachable!("an address is a pointer") };
-            // Bit 1 says that the type is that of the contents.
-            let kind = u64::from(global.constant) | 2 | u64::from(space) << 2;
+            let kind = u64::from(global.constant) | EXPLICIT_GLOBAL_TYPE | u64::from(space) << 2;
             let (initializer, linkage) = global.initializer.map_or((0, 0), |value| (self.number(value) + 1, INTERNAL));
             s.record(code::GLOBAL, [ty.into(), kind, initializer, linkage, alignment(global.align), 0]);
         }
@@ -168,7 +175,9 @@ impl Writer<'_> {
         });
         s.block(code::BODY, |s| {
             s.record(code::BLOCK_COUNT, [module.body().filter(|(_, inst)| inst.kind.ends_block()).count() as u64]);
-            module.body().for_each(|(index, inst)| self.inst(s, inst, self.numbers[index as usize]));
+            for (index, inst) in module.body() {
+                self.inst(s, inst, self.numbers[index as usize]);
+            }
         });
     }
 
@@ -236,7 +245,8 @@ impl Writer<'_> {
     fn inst(&self, s: &mut Stream, Inst { kind, ty, operands }: &Inst, own: u64) {
         let module = self.module;
         let back = |&value: &Ref| own - self.number(value);
-        let (all, at) = (operands.iter().map(back), |index: usize| back(&operands[index]));
+        let all = operands.iter().map(back);
+        let at = |index: usize| back(&operands[index]);
         let absolute = |index: usize| self.number(operands[index]);
         let aligned = |ty| alignment(module.size_of(ty));
         match *kind {
@@ -247,17 +257,16 @@ impl Writer<'_> {
             Kind::Cast(Operator(_, number)) => s.record(code::CAST, [at(0), (*ty).into(), number.into()]),
             Kind::Select => s.record(code::SELECT, [at(1), at(2), at(0)]),
             Kind::Extract(field) => s.record(code::EXTRACT, [at(0), field.into()]),
-            // Bit 15 of the convention says that the function's type follows.
             Kind::Call(_) => s.record(
                 code::CALL,
-                [0, 1 << 15, module.inner(module.type_of(operands[0])).into()].into_iter().chain(all),
+                [0, EXPLICIT_CALL_TYPE, module.inner(module.type_of(operands[0])).into()].into_iter().chain(all),
             ),
             Kind::Alloca => {
-                // Bit 6 of the alignment says that the type is that of the contents.
-                let (array, count) = (module.inner(*ty), module.type_of(operands[0]));
+                let array = module.inner(*ty);
+                let count = module.type_of(operands[0]);
                 s.record(
                     code::ALLOCA,
-                    [array.into(), count.into(), absolute(0), aligned(module.inner(array)) | 1 << 6],
+                    [array.into(), count.into(), absolute(0), aligned(module.inner(array)) | EXPLICIT_ALLOCA_TYPE],
                 );
             }
             Kind::Element => {

@@ -6,7 +6,9 @@ const INITIAL_STATE: [u32; 4] = [0x6745_2301, 0xefcd_ab89, 0x98ba_dcfe, 0x1032_5
 /// goes between them if it fits there with its end mark, and else into a block before.
 pub fn checksum(data: &[u8]) -> [u8; 16] {
     let (whole, rest) = data.as_chunks::<64>();
-    let (length, mut tail, fits) = (data.len() as u32, [[0; 64]; 2], rest.len() < 56);
+    let length = data.len() as u32;
+    let mut tail = [[0; 64]; 2];
+    let fits = rest.len() < 56;
     let (block, start) = if fits { (1, 4) } else { (0, 0) };
     tail[block][start..][..rest.len()].copy_from_slice(rest);
     tail[block][start + rest.len()] = 0x80;

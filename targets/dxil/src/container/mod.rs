@@ -24,7 +24,8 @@ fn pad(bytes: &mut Vec<u8>) {
 }
 
 pub fn write(shader: &Shader) -> Vec<u8> {
-    let (bitcode, [inputs, outputs]) = (shader.ir.to_bitcode(), &shader.signatures);
+    let bitcode = shader.ir.to_bitcode();
+    let [inputs, outputs] = &shader.signatures;
     let mut parts: Vec<(&[u8; 4], Vec<u8>)> = vec![
         (b"SFI0", shader.flags.to_feature_info().to_le_bytes().into()),
         (b"ISG1", signature::write(inputs, false)),
@@ -35,7 +36,8 @@ pub fn write(shader: &Shader) -> Vec<u8> {
     // No flag is set: the digest is that of the code, and not of a source.
     parts.push((b"HASH", words([0]).chain(Md5::digest(&bitcode)).collect()));
     parts.push((b"DXIL", program(shader, &bitcode)));
-    let (mut starts, mut end) = (Vec::new(), HEADER + 4 * parts.len());
+    let mut starts = Vec::new();
+    let mut end = HEADER + 4 * parts.len();
     for (_, contents) in &parts {
         starts.push(end as u32);
         end += PART_HEADER + contents.len();
@@ -53,15 +55,21 @@ pub fn write(shader: &Shader) -> Vec<u8> {
     bytes
 }
 
-/// The stage with the shader model, and the size in words. Then the version of DXIL, and where the bitcode is.
+/// The part DXIL. Its header has the stage, the shader model and the size of the part in words. The header of the
+/// bitcode follows, with the version of DXIL and where the bitcode is.
 fn program(shader: &Shader, bitcode: &[u8]) -> Vec<u8> {
-    let (model, size) = (u32::from(shader.model), bitcode.len() as u32);
+    const MAJOR_MODEL: u32 = 6;
+    const MAJOR_DXIL: u32 = 1;
+    const BOTH_HEADERS_WORDS: u32 = 6;
+    const BITCODE_HEADER_BYTES: u32 = 16;
+    let minor = u32::from(shader.model);
+    let size = bitcode.len() as u32;
     let header = [
-        u32::from(shader.kind.number) << 16 | 6 << 4 | model,
-        6 + size / 4,
+        u32::from(shader.kind.number) << 16 | MAJOR_MODEL << 4 | minor,
+        BOTH_HEADERS_WORDS + size / 4,
         u32::from_le_bytes(*b"DXIL"),
-        1 << 8 | model,
-        16,
+        MAJOR_DXIL << 8 | minor,
+        BITCODE_HEADER_BYTES,
         size,
     ];
     [&words(header).collect::<Vec<u8>>(), bitcode].concat()

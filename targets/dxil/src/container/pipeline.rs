@@ -14,10 +14,30 @@ const ELEMENT_BYTES: u32 = 16;
 /// The bit of an element's columns that says that it has a place.
 const PLACED: u8 = 1 << 6;
 
+/// The part's numbers for the kinds of resources.
+enum ResourceType {
+    Sampler = 1,
+    Cbv,
+    SrvTyped,
+    SrvRaw,
+    SrvStructured,
+    UavTyped,
+    UavRaw,
+    UavStructured,
+    UavWithCounter,
+}
+
 pub fn write(shader: &Shader) -> Vec<u8> {
     let [inputs, outputs] = &shader.signatures;
-    let (mut strings, mut indices, mut elements) = (vec![0], IndexSet::new(), Vec::new());
-    let mut intern = |text: &[u8]| (strings.len() as u32, strings.extend(text.iter().chain(&[0]))).0;
+    let mut strings = vec![0];
+    let mut indices = IndexSet::new();
+    let mut elements = Vec::new();
+    let mut intern = |text: &[u8]| {
+        let start = strings.len() as u32;
+        strings.extend(text);
+        strings.push(0);
+        start
+    };
     for element in inputs.0.iter().chain(&outputs.0) {
         let name = if element.system_value.is_some() { 0 } else { intern(element.name.as_bytes()) };
         let (row, start) = element.place.map_or((0, 0), |(row, column)| (row, column << 4 | PLACED));
@@ -39,8 +59,8 @@ pub fn write(shader: &Shader) -> Vec<u8> {
 
     // Of the sixteen bytes that depend on the stage, only the first is in use.
     let (least, most) = shader.wave_size.map_or((0, u32::MAX), |size| (size.min, size.max.unwrap_or(size.min)));
-    let special = outputs.has(if shader.stage() == ShaderStage::Vertex { POSITION } else { DEPTH });
-    let mut bytes: Vec<u8> = words([INFO_BYTES, special.into(), 0, 0, 0, least, most]).collect();
+    let writes_position_or_depth = outputs.has(if shader.stage() == ShaderStage::Vertex { POSITION } else { DEPTH });
+    let mut bytes: Vec<u8> = words([INFO_BYTES, writes_position_or_depth.into(), 0, 0, 0, least, most]).collect();
     bytes.extend([
         shader.kind.number,
         0,
@@ -57,28 +77,37 @@ pub fn write(shader: &Shader) -> Vec<u8> {
     ]);
     bytes.extend(words(shader.threads.unwrap_or_default()).chain(words([entry_name, shader.resources.0.len() as u32])));
 
-    bytes.extend(words((!shader.resources.0.is_empty()).then_some(RESOURCE_BYTES)));
+    if !shader.resources.0.is_empty() {
+        bytes.extend(words([RESOURCE_BYTES]));
+    }
     let classes = [RegisterClass::Cbv, RegisterClass::Sampler, RegisterClass::Srv, RegisterClass::Uav];
     bytes.extend(words(
         classes.into_iter().flat_map(|class| shader.resources.of_class(class)).flat_map(|own| resource(&own.1)),
     ));
     bytes.extend(words([strings.len() as u32]).chain(strings));
     bytes.extend(words([indices.len() as u32]).chain(words(indices)));
-    bytes.extend(words((!elements.is_empty()).then_some(ELEMENT_BYTES)).chain(elements));
+    if !elements.is_empty() {
+        bytes.extend(words([ELEMENT_BYTES]).chain(elements));
+    }
     // The outputs that depend on each input matter only to shaders that read the view's number, which these cannot.
     bytes.extend(words(vec![0; 4 * usize::from(inputs.rows()) * usize::from(outputs.rows().div_ceil(8))]));
     bytes
 }
 
 fn resource(binding: &Binding) -> [u32; 6] {
-    let access = match binding.resource.kind {
-        ResourceKind::Bytes => 1,
-        ResourceKind::Structured => 2 + u32::from(binding.has_counter),
-        _ => 0,
+    let ty = match (binding.class(), binding.resource.kind) {
+        (RegisterClass::Sampler, _) => ResourceType::Sampler,
+        (RegisterClass::Cbv, _) => ResourceType::Cbv,
+        (RegisterClass::Srv, ResourceKind::Bytes) => ResourceType::SrvRaw,
+        (RegisterClass::Srv, ResourceKind::Structured) => ResourceType::SrvStructured,
+        (RegisterClass::Srv, _) => ResourceType::SrvTyped,
+        (RegisterClass::Uav, ResourceKind::Bytes) => ResourceType::UavRaw,
+        (RegisterClass::Uav, ResourceKind::Structured) if binding.has_counter => ResourceType::UavWithCounter,
+        (RegisterClass::Uav, ResourceKind::Structured) => ResourceType::UavStructured,
+        (RegisterClass::Uav, _) => ResourceType::UavTyped,
     };
-    let ty = [3 + access, 6 + access, 2, 1][binding.class() as usize];
     [
-        ty,
+        ty as u32,
         binding.resource.space,
         binding.resource.binding,
         binding.last_register(),

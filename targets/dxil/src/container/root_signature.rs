@@ -29,7 +29,8 @@ pub fn write(signature: &RootSignature) -> Vec<u8> {
         (version > 1).then_some(if flags == default { 0 } else { flags })
     };
     let offset = |word: usize| 4 * word as u32;
-    let (mut heads, mut bodies) = (Vec::new(), Vec::new());
+    let mut heads = Vec::new();
+    let mut bodies = Vec::new();
     let first_body = HEADER + PARAMETER * parameters.len();
     for parameter in parameters {
         let start = first_body + bodies.len();

@@ -1,19 +1,29 @@
 //! The parts ISG1 and OSG1, by which the runtime links one stage to the next.
 
 use super::{pad, words};
+use crate::resources::ComponentType;
 use crate::signature::{Element, Signature};
 
 const HEADER: usize = 8;
 const RECORD: usize = 32;
+const ALL_COLUMNS: u32 = 0b1111;
 
 /// The parts number the types of components in another way than the metadata.
 pub fn component_type(element: &Element) -> u8 {
-    let rows = [(5, 1), (4, 2), (9, 3), (3, 4), (2, 5), (8, 6)];
-    rows.iter().find(|row| row.0 == element.component_type).map_or(0, |row| row.1)
+    match element.component_type {
+        ComponentType::U32 => 1,
+        ComponentType::I32 => 2,
+        ComponentType::F32 => 3,
+        ComponentType::U16 => 4,
+        ComponentType::I16 => 5,
+        ComponentType::F16 => 6,
+    }
 }
 
 pub fn write(Signature(elements): &Signature, is_output: bool) -> Vec<u8> {
-    let (mut names, mut starts, mut records) = (Vec::new(), rustc_hash::FxHashMap::default(), Vec::new());
+    let mut names = Vec::new();
+    let mut starts = rustc_hash::FxHashMap::default();
+    let mut records = Vec::new();
     for element in elements {
         let name = *starts.entry(&element.name).or_insert_with(|| {
             let start = HEADER + RECORD * elements.len() + names.len();
@@ -22,8 +32,9 @@ pub fn write(Signature(elements): &Signature, is_output: bool) -> Vec<u8> {
         });
         let (row, column) = element.place.map_or((u32::MAX, 0), |(row, column)| (row.into(), column));
         // An input says what it reads, and an output what it never writes.
-        let (mask, used) = (((1 << element.columns()) - 1) << column, u32::from(element.used) << column);
-        let masks = mask | if is_output { used ^ 15 } else { used } << 8;
+        let mask = ((1 << element.columns()) - 1) << column;
+        let used = u32::from(element.used) << column;
+        let masks = mask | if is_output { used ^ ALL_COLUMNS } else { used } << 8;
         let component = component_type(element).into();
         let system_value = element.system_value.map_or(0, |own| own.number);
         records.push(((row, name), [0, name, element.index, system_value, component, row, masks, 0]));

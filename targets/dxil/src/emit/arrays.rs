@@ -36,7 +36,8 @@ impl Encoder<'_> {
         };
         let ir = &mut self.shader.ir;
         let held = if lane == Type::I16 && !self.features.contains(NATIVE16) { Type::I32 } else { lane };
-        let (element, is_shared) = (ir.value_type(held), storage == Storage::Workgroup);
+        let element = ir.value_type(held);
+        let is_shared = storage == Storage::Workgroup;
         let whole = ir.ty(bitcode::Type::Array(element, count));
         let pointer = ir.ty(bitcode::Type::Pointer(whole, if is_shared { GROUPSHARED } else { 0 }));
         if storage == Storage::Local {

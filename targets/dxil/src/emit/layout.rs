@@ -2,6 +2,7 @@
 
 use crate::instructions::Br;
 use gisel::{Block, Error, FlowGraph, Function, Result};
+use gisel_shader::Loops;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -9,16 +10,20 @@ use std::collections::BinaryHeap;
 pub fn order(function: &Function, graph: &FlowGraph) -> Result<Vec<Block>> {
     check_loops(function, graph)?;
     let is_forward = |from, to| graph.position(from) < graph.position(to);
-    let (depths, mut waiting) = (depths(function, graph), vec![0; function.block_count()]);
+    let depths = Loops::of(function, graph).depths(graph);
+    let mut waiting = vec![0; function.block_count()];
     for &block in graph.order() {
         waiting[block.index()] = graph.predecessors(block).iter().filter(|&&from| is_forward(from, block)).count();
     }
-    let (mut order, mut ready) = (Vec::new(), BinaryHeap::from([(0, Reverse(Function::ENTRY))]));
+    let mut order = Vec::new();
+    let mut ready = BinaryHeap::from([(0, Reverse(Function::ENTRY))]);
     while let Some((_, Reverse(block))) = ready.pop() {
         order.push(block);
         for to in graph.successors(block).filter(|&to| is_forward(block, to)) {
             waiting[to.index()] -= 1;
-            ready.extend((waiting[to.index()] == 0).then_some((depths[to.index()], Reverse(to))));
+            if waiting[to.index()] == 0 {
+                ready.push((depths[to.index()], Reverse(to)));
+            }
         }
     }
     Ok(order)
@@ -26,7 +31,7 @@ pub fn order(function: &Function, graph: &FlowGraph) -> Result<Vec<Block>> {
 
 /// The validator wants each loop to have one entry and an exit.
 fn check_loops(function: &Function, graph: &FlowGraph) -> Result<()> {
-    let ends = crate::loops::ends(function, graph);
+    let ends = crate::exits::can_leave(function, graph);
     for &block in graph.order().iter().rev() {
         let is_side_entry = |to| graph.position(to) <= graph.position(block) && !graph.dominates(to, block);
         let problem = if !ends[block.index()] {
@@ -40,16 +45,6 @@ fn check_loops(function: &Function, graph: &FlowGraph) -> Result<()> {
         return Err(Error::unsupported(format!("DXIL does not allow this loop, which {problem}")).at(location));
     }
     Ok(())
-}
-
-/// How many loops are around each block, leaving out the one that it heads.
-fn depths(function: &Function, graph: &FlowGraph) -> Vec<u32> {
-    let headers = crate::loops::headers(function, graph);
-    let mut depths = vec![0; function.block_count()];
-    for &block in graph.order() {
-        depths[block.index()] = headers[block.index()].map_or(0, |header: Block| depths[header.index()] + 1);
-    }
-    depths
 }
 
 /// A number for each block. One that only the block before it jumps to has the number of that.

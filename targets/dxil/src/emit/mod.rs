@@ -20,10 +20,9 @@ use crate::root_signature;
 use crate::signature::{Pipeline, Signature};
 use gisel::dsl::{Field, Properties};
 use gisel::generic::{G_COPY, G_PHI};
-use gisel::shader::RegisterClass;
-use gisel::shader::RootSignature;
+use gisel::shader::{RegisterClass, RootSignature, WaveSize};
 use gisel::*;
-use gisel_shader::{EntryPoint, ShaderStage, Storage};
+use gisel_shader::{EntryPoint, Port, ShaderStage, Storage};
 use operands::Argument;
 use operation::Stages;
 use rustc_hash::FxHashMap;
@@ -42,7 +41,7 @@ pub struct Shader {
     pub(crate) model: Model,
     pub(crate) kind: profile::Kind,
     pub(crate) threads: Option<[u32; 3]>,
-    pub(crate) wave_size: Option<gisel::shader::WaveSize>,
+    pub(crate) wave_size: Option<WaveSize>,
     pub(crate) flags: ShaderFlags,
     pub(crate) resources: Resources,
     pub(crate) root_signature: Option<RootSignature>,
@@ -101,13 +100,16 @@ pub struct Encoder<'a> {
 
 /// The shaders of `module`, whose functions are selected. With a `name`, there is only that one.
 pub fn shaders(module: &Module, name: Option<&[u8]>) -> Result<Vec<Shader>> {
-    let (profile, entries) = (Profile::default().or_that_of(module)?, gisel_shader::entry_points(module)?);
+    let profile = Profile::default().or_that_of(module)?;
+    let entries = gisel_shader::entry_points(module)?;
     let used = |id| module.function(id).map_or(Vec::new(), gisel_shader::variables);
     let only = |stage| match entries.iter().filter(|entry| entry.1.stage == stage).collect::<Vec<_>>()[..] {
         [&(id, _)] => ports(module, used(id), entries.len() == 1),
         _ => Vec::new(),
     };
-    let (vertex, pixel, mut shaders) = (only(ShaderStage::Vertex), only(ShaderStage::Fragment), Vec::new());
+    let vertex = only(ShaderStage::Vertex);
+    let pixel = only(ShaderStage::Fragment);
+    let mut shaders = Vec::new();
     let named: Vec<_> = entries.iter().filter(|entry| name.is_none_or(|name| name == module[entry.0].name())).collect();
     let missing =
         || Error::invalid(format!("there is no entry point `{}`", String::from_utf8_lossy(name.unwrap_or_default())));
@@ -133,13 +135,8 @@ pub fn shaders(module: &Module, name: Option<&[u8]>) -> Result<Vec<Shader>> {
 /// The variables that may be in an entry point's signatures. One that is alone has those that it only declares too, as
 /// in HLSL, except the builtins that it would have to write.
 fn ports(module: &Module, mut variables: Vec<SymbolId>, is_alone: bool) -> Vec<SymbolId> {
-    let is_optional = |symbol: &Symbol| {
-        symbol.shader().storage.is_some()
-            && matches!(
-                Storage::of(symbol),
-                Ok(Storage::Input(_) | Storage::Output(gisel_shader::Port::Location { .. }))
-            )
-    };
+    let is_optional =
+        |symbol: &Symbol| matches!(Storage::of(symbol), Ok(Storage::Input(_) | Storage::Output(Port::Location { .. })));
     if is_alone {
         variables.extend(module.symbols().filter(|own| is_optional(own.1)).map(|own| own.0));
     }
@@ -169,7 +166,8 @@ fn shader(
         return Err(Error::unsupported("the name of this entry point has a prefix that DXIL keeps for itself"));
     }
     let wave_size = profile::wave_size(&module[id], entry, features.model())?;
-    let (resources, signatures) = (Resources::of(module, variables)?, pipeline.signatures(module, entry.stage)?);
+    let resources = Resources::of(module, variables)?;
+    let signatures = pipeline.signatures(module, entry.stage)?;
     let root_signature = root_signature::of(module, &module[id], entry.stage, &resources)?;
     // A signature has elements that no instruction uses.
     let short = signatures.iter().flat_map(|own| &own.0).find(|element| element.is_16_bit());
@@ -180,7 +178,8 @@ fn shader(
     let void = ir.ty(bitcode::Type::Void);
     ir.function(module[id].name().into(), void, Vec::new(), None);
 
-    let (kind, flags) = (profile::Kind::of(entry.stage)?, resource_flags(&resources, entry.stage));
+    let kind = profile::Kind::of(entry.stage)?;
+    let flags = resource_flags(&resources, entry.stage);
     let graph = FlowGraph::new(function);
     let mut encoder = Encoder {
         variables: resources.0.iter().enumerate().map(|(at, own)| (own.0, at)).collect(),
@@ -234,11 +233,13 @@ impl Encoder<'_> {
     fn body(&mut self) -> Result<()> {
         static ROWS: LazyLock<FxHashMap<usize, Encode>> =
             LazyLock::new(|| instructions::all().map(|row| (row.0.index(), row.1)).collect());
-        let (function, order) = (self.function, layout::order(self.function, self.graph)?);
+        let function = self.function;
+        let order = layout::order(self.function, self.graph)?;
         self.labels = layout::labels(function, self.graph, &order);
         let mut phis = Vec::new();
         for (block, inst) in order.into_iter().flat_map(|block| function.insts(block).map(move |inst| (block, inst))) {
-            (self.block, self.inst) = (block, inst);
+            self.block = block;
+            self.inst = inst;
             let (opcode, results, operands) = (function.opcode(inst), function.results(inst), function.operands(inst));
             if let Some(encode) = ROWS.get(&opcode.index()) {
                 encode(self, results, operands);
@@ -325,7 +326,8 @@ impl Encoder<'_> {
         if demands.is_empty() {
             return;
         }
-        let (mut demands, is_wide) = (demands, types.contains(ShaderFlags::INT64));
+        let mut demands = demands;
+        let is_wide = types.contains(ShaderFlags::INT64);
         let binding =
             inst.operands.iter().find_map(|operand| self.handles.get(operand)).map(|&at| &mut resources.0[at].1);
         let texel = binding.as_ref().filter(|own| own.resource.writable).and_then(|own| own.texel);
@@ -338,7 +340,11 @@ impl Encoder<'_> {
             (ShaderFlags::TYPED_ATOMIC_64, is_wide && texel.is_some()),
             (ShaderFlags::TYPED_LOADS, texel.is_some_and(|texel| texel.lanes() > 1)),
         ];
-        conditions.into_iter().filter(|row| !row.1).for_each(|row| demands.remove(row.0));
+        for (flag, applies) in conditions {
+            if !applies {
+                demands.remove(flag);
+            }
+        }
         *flags |= demands;
     }
 }

@@ -72,17 +72,18 @@ pub(super) fn atomic(e: &mut Encoder, op: AtomicOp) -> (Operator, u32) {
         (Umax, "umax", 9),
         (Xchg, "xchg", 0),
     ];
-    let at = ROWS
-        .iter()
-        .position(|row| row.0 == op)
-        .unwrap_or_else(|| (e.fail(Error::unsupported(format!("DXIL has no atomic {op}"))), 0).1);
+    let at = ROWS.iter().position(|row| row.0 == op).unwrap_or_else(|| {
+        e.fail(Error::unsupported(format!("DXIL has no atomic {op}")));
+        0
+    });
     (Operator::new(ROWS[at].1, ROWS[at].2), at as u32)
 }
 
 /// `x`. If it is a constant that the validator refuses in this place, although the code may never run or the result is
 /// well defined, it is computed by an instruction instead.
 pub(super) fn unless(e: &mut Encoder, x: Ssa, is_refused: impl FnOnce(&bitcode::Type, u64) -> bool) -> Ref {
-    let (x, ir) = (x.to_ref(e), &mut e.shader.ir);
+    let x = x.to_ref(e);
+    let ir = &mut e.shader.ir;
     let ty = ir.type_of(x);
     if !ir.bits_of(x).is_some_and(|bits| is_refused(&ir[ty], bits)) {
         return x;
@@ -96,8 +97,10 @@ pub fn divisor(e: &mut Encoder, x: Ssa) -> Ref {
 }
 
 pub fn finite(x: Ssa) -> impl Argument {
+    const HALF_MAGNITUDE: u64 = 0x7fff;
+    const HALF_INFINITY: u64 = 0x7c00;
     let is_infinite = |ty: &bitcode::Type, bits: u64| match ty {
-        bitcode::Type::Float(16) => bits & 0x7fff == 0x7c00,
+        bitcode::Type::Float(16) => bits & HALF_MAGNITUDE == HALF_INFINITY,
         _ => f32::from_bits(bits as u32).is_infinite(),
     };
     move |e: &mut Encoder| unless(e, x, is_infinite)
@@ -158,7 +161,8 @@ pub fn id(variable: SymbolId) -> impl Argument {
 /// Whether the lanes of a wave may differ in `register`.
 pub fn varies(variable: SymbolId, register: Ssa) -> impl Argument {
     about(variable, move |e, binding, _| {
-        let (register, ir) = (register.to_ref(e), &mut e.shader.ir);
+        let register = register.to_ref(e);
+        let ir = &mut e.shader.ir;
         ir.int(1, binding.resource.nonuniform && ir.bits_of(register).is_none())
     })
 }

@@ -106,8 +106,10 @@ impl Overload for Ssa {
 macro_rules! op {
     ($e:ident; $number:literal $class:ident $(<$field:ident: $($overload:ident)|+>)? ($($argument:expr),*)
         $(-> $d:ident: $returns:ident)? $(, $key:ident = $value:expr)*) => {{
-        const OPERATION: Operation =
-            Operation { $($key: $value,)* ..Operation::new($number, stringify!($class), &[$($(Scalar::$overload),+)?]) };
+        const OPERATION: Operation = Operation {
+            $($key: $value,)*
+            ..Operation::new($number, stringify!($class), &[$($(Scalar::$overload),+)?])
+        };
         let overload = None $(.or(crate::emit::operation::Overload::scalar($field, $e)))?;
         let arguments = [$(Argument::to_ref($argument, $e)),*];
         $e.call(&OPERATION, overload, &arguments, None $(.or(Some(($d, Returns::$returns))))?)
@@ -184,7 +186,8 @@ impl Encoder<'_> {
 }
 
 fn result_type(ir: &mut bitcode::Module, returns: Returns, overload: Scalar) -> TypeId {
-    let (lane, word) = (ir.value_type(overload.ty()), ir.value_type(Type::I32));
+    let lane = ir.value_type(overload.ty());
+    let word = ir.value_type(Type::I32);
     let (name, fields) = match returns {
         Returns::Overload => return lane,
         Returns::I1 => return ir.value_type(Type::I1),

@@ -35,17 +35,21 @@ instructions! {
     }
     for (Op, number, op) in [(FMax, 35, fmaxnum), (FMin, 36, fminnum)] {
         Op(a: Ssa, b: Ssa) -> (d: Ssa) {
-            encode(number binary<a: F16 | F32 | F64>(a, b) -> d: Overload), meaning = op(a, b),
+            encode(number binary<a: F16 | F32 | F64>(a, b) -> d: Overload),
+            meaning = op(a, b),
         }
     }
     FMad(a: Ssa, b: Ssa, c: Ssa) -> (d: Ssa) {
-        encode(46 tertiary<a: F16 | F32 | F64>(a, b, c) -> d: Overload), meaning = fmuladd(a, b, c),
+        encode(46 tertiary<a: F16 | F32 | F64>(a, b, c) -> d: Overload),
+        meaning = fmuladd(a, b, c),
     }
     Fma(a: Ssa, b: Ssa, c: Ssa) -> (d: Ssa) {
-        encode(47 tertiary<a: F64>(a, b, c) -> d: Overload, demands = Flags::DOUBLE_EXTENSIONS), meaning = fma(a, b, c),
+        encode(47 tertiary<a: F64>(a, b, c) -> d: Overload, demands = Flags::DOUBLE_EXTENSIONS),
+        meaning = fma(a, b, c),
     }
     Dot2(ax: Ssa, ay: Ssa, bx: Ssa, by: Ssa) -> (d: Ssa) {
-        encode(54 dot2<ax: F16 | F32>(ax, ay, bx, by) -> d: Overload), meaning = dot2(ax, ay, bx, by),
+        encode(54 dot2<ax: F16 | F32>(ax, ay, bx, by) -> d: Overload),
+        meaning = dot2(ax, ay, bx, by),
     }
     Dot3(ax: Ssa, ay: Ssa, az: Ssa, bx: Ssa, by: Ssa, bz: Ssa) -> (d: Ssa) {
         encode(55 dot3<ax: F16 | F32>(ax, ay, az, bx, by, bz) -> d: Overload),
@@ -60,10 +64,14 @@ instructions! {
         meaning = dot2add(c, ax, ay, bx, by),
     }
     MakeDouble(low: Ssa, high: Ssa) -> (d: Ssa) {
-        encode(101 makeDouble<d: F64>(low, high) -> d: Overload), meaning = as_double(Type::F64, low, high),
+        encode(101 makeDouble<d: F64>(low, high) -> d: Overload),
+        meaning = as_double(Type::F64, low, high),
     }
     SplitDouble(x: Ssa) -> (d: Ssa) { encode(102 splitDouble<x: F64>(x) -> d: Words) }
-    LegacyF16ToF32(x: Ssa) -> (d: Ssa) { encode(131 legacyF16ToF32(x) -> d: F32), meaning = half_to_float(Type::F32, x) }
+    LegacyF16ToF32(x: Ssa) -> (d: Ssa) {
+        encode(131 legacyF16ToF32(x) -> d: F32),
+        meaning = half_to_float(Type::F32, x),
+    }
 
     // Integers.
     Bfrev(x: Ssa) -> (d: Ssa) { encode(30 unary<x: I16 | I32 | I64>(x) -> d: Overload), meaning = bitreverse(x) }
@@ -75,24 +83,33 @@ instructions! {
     }
     for (Op, number, op) in [(IMax, 37, smax), (IMin, 38, smin), (UMax, 39, umax), (UMin, 40, umin)] {
         Op(a: Ssa, b: Ssa) -> (d: Ssa) {
-            encode(number binary<a: I16 | I32 | I64>(a, b) -> d: Overload), meaning = op(a, b),
+            encode(number binary<a: I16 | I32 | I64>(a, b) -> d: Overload),
+            meaning = op(a, b),
         }
     }
     IMad(a: Ssa, b: Ssa, c: Ssa) -> (d: Ssa) {
-        encode(48 tertiary<a: I16 | I32 | I64>(a, b, c) -> d: Overload), meaning = imad(a, b, c),
+        encode(48 tertiary<a: I16 | I32 | I64>(a, b, c) -> d: Overload),
+        meaning = imad(a, b, c),
     }
     for (Op, number, op) in [(Dot4AddI8Packed, 163, sdot4add), (Dot4AddU8Packed, 164, udot4add)] {
         Op(c: Ssa, a: Ssa, b: Ssa) -> (d: Ssa) {
-            encode(number dot4AddPacked<c: I32>(c, a, b) -> d: Overload, since = 4), meaning = op(c, a, b),
+            encode(number dot4AddPacked<c: I32>(c, a, b) -> d: Overload, since = 4),
+            meaning = op(c, a, b),
         }
     }
 
     // Handles.
     CreateHandle(variable: SymbolId, register: Ssa) -> (d: Ssa) {
-        encode(57 createHandle(class(variable), id(variable), register, varies(variable, register)) -> d: Handle, effect = READS),
+        encode(
+            57 createHandle(class(variable), id(variable), register, varies(variable, register)) -> d: Handle,
+            effect = READS
+        ),
     }
     CreateHandleFromBinding(variable: SymbolId, register: Ssa) -> (d: Ssa) {
-        encode(217 createHandleFromBinding(range(variable), register, varies(variable, register)) -> d: Handle, since = 6),
+        encode(
+            217 createHandleFromBinding(range(variable), register, varies(variable, register)) -> d: Handle,
+            since = 6
+        ),
     }
     AnnotateHandle(handle: Ssa, variable: SymbolId) -> (d: Ssa) {
         encode(216 annotateHandle(handle, properties(variable)) -> d: Handle, since = 6),
@@ -100,75 +117,141 @@ instructions! {
 
     // Buffers.
     CBufferLoadLegacy(buffer: Ssa, row: Ssa, lane: Scalar) -> (d: Ssa) {
-        encode(59 cbufferLoadLegacy<lane: F16 | F32 | F64 | I16 | I32 | I64>(buffer, row_of(buffer, row)) -> d: Row, effect = READS),
+        encode(
+            59 cbufferLoadLegacy<lane: F16 | F32 | F64 | I16 | I32 | I64>(buffer, row_of(buffer, row)) -> d: Row,
+            effect = READS
+        ),
     }
     BufferLoad(buffer: Ssa, index: Ssa, offset: Ssa, lane: Scalar) -> (d: Ssa) {
-        reads, encode(68 bufferLoad<lane: F16 | F32 | I16 | I32>(buffer, index, offset) -> d: Texel, demands = Flags::TYPED_LOADS),
+        reads,
+        encode(
+            68 bufferLoad<lane: F16 | F32 | I16 | I32>(buffer, index, offset) -> d: Texel,
+            demands = Flags::TYPED_LOADS
+        ),
     }
     BufferStore(buffer: Ssa, index: Ssa, offset: Ssa, x: Ssa, y: Ssa, z: Ssa, w: Ssa, mask: Mask) {
-        writes, encode(69 bufferStore<x: F16 | F32 | I16 | I32>(buffer, index, offset, x, y, z, w, written(buffer, [x, y, z, w], mask))),
+        writes,
+        encode(
+            69 bufferStore<x: F16 | F32 | I16 | I32>(
+                buffer, index, offset, x, y, z, w, written(buffer, [x, y, z, w], mask)
+            )
+        ),
     }
     RawBufferLoad(buffer: Ssa, index: Ssa, offset: Ssa, mask: Mask, lane: Scalar) -> (d: Ssa) {
         reads,
-        encode(139 rawBufferLoad<lane: F16 | F32 | F64 | I16 | I32 | I64>(buffer, index, offset, mask.0, size(lane)) -> d: Texel, since = 2),
+        encode(
+            139 rawBufferLoad<lane: F16 | F32 | F64 | I16 | I32 | I64>(
+                buffer, index, offset, mask.0, size(lane)
+            ) -> d: Texel,
+            since = 2
+        ),
     }
     RawBufferStore(buffer: Ssa, index: Ssa, offset: Ssa, x: Ssa, y: Ssa, z: Ssa, w: Ssa, mask: Mask) {
         writes,
-        encode(140 rawBufferStore<x: F16 | F32 | F64 | I16 | I32 | I64>(buffer, index, offset, x, y, z, w, written(buffer, [x, y, z, w], mask), size(x)), since = 2),
+        encode(
+            140 rawBufferStore<x: F16 | F32 | F64 | I16 | I32 | I64>(
+                buffer, index, offset, x, y, z, w, written(buffer, [x, y, z, w], mask), size(x)
+            ),
+            since = 2
+        ),
     }
-    BufferUpdateCounter(buffer: Ssa, delta: u8) -> (d: Ssa) { reads, writes, encode(70 bufferUpdateCounter(buffer, delta) -> d: I32) }
+    BufferUpdateCounter(buffer: Ssa, delta: u8) -> (d: Ssa) {
+        reads, writes,
+        encode(70 bufferUpdateCounter(buffer, delta) -> d: I32),
+    }
     CheckAccessFullyMapped(status: Ssa) -> (d: Ssa) {
-        encode(71 checkAccessFullyMapped<status: I32>(status) -> d: I1, demands = Flags::TILED_RESOURCES, effect = READS),
+        encode(
+            71 checkAccessFullyMapped<status: I32>(status) -> d: I1,
+            demands = Flags::TILED_RESOURCES,
+            effect = READS
+        ),
     }
     GetDimensions(buffer: Ssa) -> (d: Ssa) { encode(72 getDimensions(buffer, NO_INT) -> d: Dimensions, effect = READS) }
     AtomicBinOp(buffer: Ssa, op: AtomicOp, index: Ssa, offset: Ssa, value: Ssa) -> (d: Ssa) {
         reads, writes,
-        encode(78 atomicBinOp<value: I32 | I64>(buffer, op, index, offset, NO_INT, value) -> d: Overload, demands = Flags::TYPED_ATOMIC_64),
+        encode(
+            78 atomicBinOp<value: I32 | I64>(buffer, op, index, offset, NO_INT, value) -> d: Overload,
+            demands = Flags::TYPED_ATOMIC_64
+        ),
     }
     AtomicCompareExchange(buffer: Ssa, index: Ssa, offset: Ssa, expected: Ssa, new: Ssa) -> (d: Ssa) {
         reads, writes,
-        encode(79 atomicCompareExchange<new: I32 | I64>(buffer, index, offset, NO_INT, expected, new) -> d: Overload,
-            demands = Flags::TYPED_ATOMIC_64),
+        encode(
+            79 atomicCompareExchange<new: I32 | I64>(buffer, index, offset, NO_INT, expected, new) -> d: Overload,
+            demands = Flags::TYPED_ATOMIC_64
+        ),
     }
 
     // Textures.
     Sample(texture: Ssa, sampler: Ssa, u: Ssa, v: Ssa) -> (d: Ssa) {
         reads, writes,
-        encode(60 sample<u: F32>(texture, sampler, u, v, NO_FLOAT, NO_FLOAT, 0u32, 0u32, NO_INT, NO_FLOAT) -> d: Texel,
-            stages = Stages::QUADS, effect = READS),
+        encode(
+            60 sample<u: F32>(texture, sampler, u, v, NO_FLOAT, NO_FLOAT, 0u32, 0u32, NO_INT, NO_FLOAT) -> d: Texel,
+            stages = Stages::QUADS,
+            effect = READS
+        ),
     }
     SampleLevel(texture: Ssa, sampler: Ssa, u: Ssa, v: Ssa, level: Ssa) -> (d: Ssa) {
-        reads, encode(62 sampleLevel<u: F32>(texture, sampler, u, v, NO_FLOAT, NO_FLOAT, 0u32, 0u32, NO_INT, level) -> d: Texel),
+        reads,
+        encode(
+            62 sampleLevel<u: F32>(texture, sampler, u, v, NO_FLOAT, NO_FLOAT, 0u32, 0u32, NO_INT, level) -> d: Texel
+        ),
     }
     TextureLoad(texture: Ssa, level: Ssa, u: Ssa, v: Ssa, lane: Scalar) -> (d: Ssa) {
         reads,
-        encode(66 textureLoad<lane: F16 | F32 | I16 | I32>(texture, level, u, v, NO_INT, NO_INT, NO_INT, NO_INT) -> d: Texel,
-            demands = Flags::TYPED_LOADS),
+        encode(
+            66 textureLoad<lane: F16 | F32 | I16 | I32>(
+                texture, level, u, v, NO_INT, NO_INT, NO_INT, NO_INT
+            ) -> d: Texel,
+            demands = Flags::TYPED_LOADS
+        ),
     }
     TextureStore(texture: Ssa, u: Ssa, v: Ssa, x: Ssa, y: Ssa, z: Ssa, w: Ssa) {
-        writes, encode(67 textureStore<x: F16 | F32 | I16 | I32>(texture, u, v, NO_INT, x, y, z, w, 15u8)),
+        writes,
+        encode(67 textureStore<x: F16 | F32 | I16 | I32>(texture, u, v, NO_INT, x, y, z, w, Mask::ALL)),
     }
 
     // The vertex and pixel stages.
     LoadInput(variable: SymbolId, lane: u8) -> (d: Ssa) {
-        encode(4 loadInput<d: F16 | F32 | I16 | I32>(port(0, variable, lane), 0u32, lane, NO_INT) -> d: Overload, stages = Stages::GRAPHICS),
+        encode(
+            4 loadInput<d: F16 | F32 | I16 | I32>(port(INPUTS, variable, lane), 0u32, lane, NO_INT) -> d: Overload,
+            stages = Stages::GRAPHICS
+        ),
     }
     StoreOutput(variable: SymbolId, lane: u8, x: Ssa) {
-        writes, encode(5 storeOutput<x: F16 | F32 | I16 | I32>(port(1, variable, lane), 0u32, lane, x), stages = Stages::GRAPHICS),
+        writes,
+        encode(
+            5 storeOutput<x: F16 | F32 | I16 | I32>(port(OUTPUTS, variable, lane), 0u32, lane, x),
+            stages = Stages::GRAPHICS
+        ),
     }
     Discard(condition: Ssa) { writes, encode(82 discard(condition), stages = Stages::PIXEL) }
     for (Op, number) in [(DerivCoarseX, 83), (DerivCoarseY, 84), (DerivFineX, 85), (DerivFineY, 86)] {
         Op(x: Ssa) -> (d: Ssa) {
-            writes, encode(number unary<x: F16 | F32>(finite(x)) -> d: Overload, stages = Stages::QUADS, effect = Some(Effect::None)),
+            writes,
+            encode(
+                number unary<x: F16 | F32>(finite(x)) -> d: Overload,
+                stages = Stages::QUADS,
+                effect = Some(Effect::None)
+            ),
         }
     }
 
     // The compute stage.
-    for (Op, number, name) in [(ThreadId, 93, threadId), (GroupId, 94, groupId), (ThreadIdInGroup, 95, threadIdInGroup)] {
-        Op(axis: u8) -> (d: Ssa) { encode(number name<d: I32>(u32::from(axis)) -> d: Overload, stages = Stages::COMPUTE) }
+    for (Op, number, name) in [
+        (ThreadId, 93, threadId), (GroupId, 94, groupId), (ThreadIdInGroup, 95, threadIdInGroup),
+    ] {
+        Op(axis: u8) -> (d: Ssa) {
+            encode(number name<d: I32>(u32::from(axis)) -> d: Overload, stages = Stages::COMPUTE),
+        }
     }
-    FlattenedThreadIdInGroup() -> (d: Ssa) { encode(96 flattenedThreadIdInGroup<d: I32>() -> d: Overload, stages = Stages::COMPUTE) }
-    Barrier(mode: u32) { reads, writes, encode(80 barrier(mode), stages = Stages::COMPUTE, effect = Some(Effect::Barrier)) }
+    FlattenedThreadIdInGroup() -> (d: Ssa) {
+        encode(96 flattenedThreadIdInGroup<d: I32>() -> d: Overload, stages = Stages::COMPUTE),
+    }
+    Barrier(mode: u32) {
+        reads, writes,
+        encode(80 barrier(mode), stages = Stages::COMPUTE, effect = Some(Effect::Barrier)),
+    }
     /// A barrier that waits for no one.
     Fence() { reads, writes, encode(80 barrier(all_memory), effect = Some(Effect::Barrier)), meaning = () }
 
@@ -183,13 +266,24 @@ instructions! {
         Op(x: Ssa) -> (d: Ssa) { writes, encode(number name(x) -> d: Result, demands = Flags::WAVES) }
     }
     WaveReadLaneAt(x: Ssa, lane: Ssa) -> (d: Ssa) {
-        writes, encode(117 waveReadLaneAt<x: F16 | F32 | F64 | I1 | I16 | I32 | I64>(x, lane) -> d: Overload, demands = Flags::WAVES),
+        writes,
+        encode(
+            117 waveReadLaneAt<x: F16 | F32 | F64 | I1 | I16 | I32 | I64>(x, lane) -> d: Overload,
+            demands = Flags::WAVES
+        ),
     }
     WaveActiveOp(x: Ssa, how: Reduction, sign: Signedness) -> (d: Ssa) {
         writes,
-        encode(119 waveActiveOp<x: F16 | F32 | F64 | I16 | I32 | I64>(x, how as u8, sign as u8) -> d: Overload, demands = Flags::WAVES),
+        encode(
+            119 waveActiveOp<x: F16 | F32 | F64 | I16 | I32 | I64>(x, how as u8, sign as u8) -> d: Overload,
+            demands = Flags::WAVES
+        ),
     }
 }
+
+/// The two signatures of a shader.
+const INPUTS: usize = 0;
+const OUTPUTS: usize = 1;
 
 /// The specification says that these read memory, although nothing can change their results.
 const READS: Option<Effect> = Some(Effect::Reads);

@@ -41,10 +41,12 @@ impl Place {
         [which, element, offset]: [Value; 3],
         align: Align,
     ) -> Option<Place> {
-        let ((binding, handle), function) = (r.handle(b, variable, Some(which))?, b.function());
+        let (binding, handle) = r.handle(b, variable, Some(which))?;
+        let function = b.function();
         // A pointer that was never tied to an element has a remainder as its offset.
         let is_remainder = |inst| [generic::G_AND, generic::G_UREM].contains(&function.opcode(inst));
-        let (is_loose, offset) = (function.definition(offset).is_some_and(is_remainder), Sum::of(function, offset));
+        let is_loose = function.definition(offset).is_some_and(is_remainder);
+        let offset = Sum::of(function, offset);
         // clang claims the alignment of the type, which a packed element may not have.
         let known = offset.alignment(function);
         let align =
@@ -65,16 +67,20 @@ impl Place {
     }
 
     fn runs(&self, features: Features, ty: Type, is_read: bool) -> Vec<Run> {
-        let (own, bytes, is_raw) = (ty.element(), i64::from(ty.bytes()), self.binding.is_raw());
+        let own = ty.element();
+        let bytes = i64::from(ty.bytes());
+        let is_raw = self.binding.is_raw();
         let has_64 = !is_raw || features.contains(SM6_3);
         let is_native = |lane: Type| match lane {
             Type::I16 | Type::F16 => features.contains(NATIVE16),
             Type::I64 => has_64 && features.contains(INT64),
             _ => lane == Type::I32 || lane == Type::F32 || lane == Type::F64 && has_64,
         };
-        let (mut runs, mut start) = (Vec::new(), 0);
+        let mut runs = Vec::new();
+        let mut start = 0;
         while start < bytes {
-            let (align, left) = (self.align.at(start as u64), bytes - start);
+            let align = self.align.at(start as u64);
+            let left = bytes - start;
             let fits = |&lane: &Type| {
                 align >= Align::of(lane) && (left >= lane.bytes().into() || is_read && lane == Type::I32)
             };
@@ -116,7 +122,8 @@ impl Place {
             let record = b.raw_load(self.handle, index, offset, (1 << count) - 1, scalar(lane)?);
             return Ok((record, fields(b, lane, record, count)));
         }
-        let (size, row) = (i64::from(lane.bytes()), here.quotient(b, ROW));
+        let size = i64::from(lane.bytes());
+        let row = here.quotient(b, ROW);
         let record = b.row_load(self.handle, row, scalar(lane)?);
         if here.step() % ROW == 0 {
             return Ok((record, vec![b.field(lane, record, (here.constant.rem_euclid(ROW) / size) as u8)]));
@@ -130,7 +137,8 @@ impl Place {
 
     /// The `ty` that lies here, and the records of the loads that it takes.
     fn read(&self, b: &mut Builder, features: Features, ty: Type) -> Result<(Value, Vec<Value>)> {
-        let (mut records, mut pieces) = (Vec::new(), Vec::new());
+        let mut records = Vec::new();
+        let mut pieces = Vec::new();
         let mut add = |record, start: i64, lane: Type, lanes: Vec<Value>| {
             records.push(record);
             pieces.extend((start..).step_by(lane.bytes() as usize).zip(lanes));
@@ -157,8 +165,8 @@ impl Place {
 }
 
 pub fn read(r: &mut Rewriter, b: &mut Builder, inst: Inst) -> Replacement {
-    let ((variable, which, element, offset, align), [ty, _]) =
-        (G_READ::operands(b.function(), inst, false), b.function().type_parameters(inst));
+    let (variable, which, element, offset, align) = G_READ::operands(b.function(), inst, false);
+    let [ty, _] = b.function().type_parameters(inst);
     let Some(place) = Place::of(r, b, inst, 0, align) else {
         let is_widened = ty == Type::I16 && !r.features.contains(NATIVE16);
         return Ok(
@@ -169,15 +177,16 @@ pub fn read(r: &mut Rewriter, b: &mut Builder, inst: Inst) -> Replacement {
 }
 
 pub fn checked_read(r: &mut Rewriter, b: &mut Builder, inst: Inst) -> Replacement {
-    let ((length, element, offset), [ty, _]) =
-        (G_CHECKED_READ::operands(b.function(), inst, false), b.function().type_parameters(inst));
+    let (length, element, offset) = G_CHECKED_READ::operands(b.function(), inst, false);
+    let [ty, _] = b.function().type_parameters(inst);
     let buffer = b.function().definition(length).filter(|&inst| b.function().opcode(inst) == G_LENGTH);
     let place = buffer.and_then(|buffer| {
         let (variable, which) = G_LENGTH::operands(b.function(), buffer, false);
         Place::new(r, b, variable, [which, element, offset], Align::of(ty.element()))
     });
     let place = place.ok_or_else(|| Error::unsupported("a load with a status needs a buffer that no branch picks"))?;
-    let ((value, records), truth) = (place.read(b, r.features, ty)?, b.int(Type::I1, 1));
+    let (value, records) = place.read(b, r.features, ty)?;
+    let truth = b.int(Type::I1, 1);
     Ok(Some(vec![value, records.into_iter().fold(truth, |all, record| emit!(b, and(is_mapped(record), all)))]))
 }
 
@@ -186,7 +195,8 @@ pub fn write(r: &mut Rewriter, b: &mut Builder, inst: Inst) -> Replacement {
     let Some(place) = Place::of(r, b, inst, 1, align) else {
         let is_widened = b.ty(value) == Type::I16 && !r.features.contains(NATIVE16);
         return Ok(is_widened.then(|| {
-            (emit!(b, write(anyext(Type::I32, value), variable, which, element, offset, align)), Vec::new()).1
+            emit!(b, write(anyext(Type::I32, value), variable, which, element, offset, align));
+            Vec::new()
         }));
     };
     let piece = |b: &mut Builder, lane: Type, start: i64, at: u32| {
@@ -202,8 +212,10 @@ pub fn write(r: &mut Rewriter, b: &mut Builder, inst: Inst) -> Replacement {
         let here = place.offset.plus(start);
         if is_partial {
             // Other invocations may write the rest of the word meanwhile.
-            let ((word, shift), new) = (place.word(b, &here)?, piece(b, lane, start, 0));
-            let ((index, offset), ones) = (place.coordinates(b, &word), b.int(Type::I32, (1 << lane.bits()) - 1));
+            let (word, shift) = place.word(b, &here)?;
+            let new = piece(b, lane, start, 0);
+            let (index, offset) = place.coordinates(b, &word);
+            let ones = b.int(Type::I32, (1 << lane.bits()) - 1);
             emit!(b, buffer_update(AtomicOp::And, place.handle, index, offset, not(shl(ones, shift))));
             emit!(b, buffer_update(AtomicOp::Or, place.handle, index, offset, shl(zext(Type::I32, new), shift)));
         } else {

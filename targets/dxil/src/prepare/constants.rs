@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 
 /// Makes each block of push constants a constant buffer, as root constants are, after the others of space 0.
 pub fn bind_pushed(module: &mut Module) {
-    let (mut next, mut pushed) = (0, Vec::new());
+    let mut next = 0;
+    let mut pushed = Vec::new();
     for (id, symbol) in module.symbols().filter(|own| own.1.shader().storage.is_some()) {
         match Storage::of(symbol) {
             Ok(Storage::Push) => pushed.push(id),

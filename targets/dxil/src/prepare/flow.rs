@@ -44,13 +44,15 @@ pub fn skip_unreachable(function: &mut Function) {
 /// Gives each endless loop an exit that is never taken. The validator wants one, even where the loop is never entered.
 pub fn open_endless_loops(function: &mut Function) -> Result<()> {
     let graph = FlowGraph::new(function);
-    let ends = crate::loops::ends(function, &graph);
+    let ends = crate::exits::can_leave(function, &graph);
     let goes_back = |from: Block| graph.successors(from).any(|to| graph.position(to) <= graph.position(from));
     let latches = graph.order().iter().filter(|&&own| !ends[own.index()] && goes_back(own));
     let lasts: FxHashSet<Inst> = latches.filter_map(|&latch| function.last(latch)).collect();
     edit::rewrite(function, |b, inst| {
         if lasts.contains(&inst) {
-            let (tail, exit, always) = (b.split(), b.new_block(), b.int(Type::I1, 1));
+            let tail = b.split();
+            let exit = b.new_block();
+            let always = b.int(Type::I1, 1);
             b.brcond(always, tail, exit);
             b.switch_to(exit);
             b.ret(&[]);
@@ -59,8 +61,9 @@ pub fn open_endless_loops(function: &mut Function) -> Result<()> {
     })
 }
 
-/// Structures control flow that is far from structured. dxil-spirv, which runs Direct3D on Vulkan, rejects or miscompiles
-/// much of that. Any driver has to add these tests, but they would only lengthen a shader with a few early exits.
+/// Structures control flow that is far from structured. dxil-spirv, which runs Direct3D on Vulkan, rejects or
+/// miscompiles much of that. Any driver has to add these tests, but they would only lengthen a shader with a few early
+/// exits.
 pub fn untangle(function: &mut Function) -> Result<()> {
     if function.block_count() < FEW_BLOCKS {
         return Ok(());
@@ -82,7 +85,8 @@ pub fn untangle(function: &mut Function) -> Result<()> {
 
 /// Builds branches that do what the switch `inst` does, whose targets have no phis, unless it has many cases.
 fn chain(b: &mut Builder, inst: Inst) -> bool {
-    let ((value, default, cases), home) = (G_SWITCH::operands(b.function(), inst, false), b.current_block());
+    let (value, default, cases) = G_SWITCH::operands(b.function(), inst, false);
+    let home = b.current_block();
     let cases: Vec<_> =
         cases.of(b.function()).chunks(2).map(|case| (Constant::read(case[0]), Block::read(case[1]))).collect();
     if cases.len() > CHAINED_CASES {
@@ -106,15 +110,15 @@ fn chain(b: &mut Builder, inst: Inst) -> bool {
 /// dxil-spirv, which runs Direct3D on Vulkan, relies on it.
 pub fn join_latches(function: &mut Function) {
     let graph = FlowGraph::new(function);
-    let headers = crate::loops::headers(function, &graph);
-    let (mut b, mut detours) = (Builder::new(function), FxHashMap::default());
+    let loops = gisel_shader::Loops::of(function, &graph);
+    let mut b = Builder::new(function);
+    let mut detours = FxHashMap::default();
     for &header in graph.order() {
         let is_latch = |from: Block| graph.position(from).is_some() && graph.position(from) >= graph.position(header);
         let latches: Vec<Block> = graph.predecessors(header).iter().copied().filter(|&from| is_latch(from)).collect();
         let is_plain = |from: Block| {
-            let heads_loop = graph.predecessors(from).iter().any(|&own| graph.position(own) >= graph.position(from));
             let is_switch = b.function().last(from).is_some_and(|last| b.function().opcode(last) == G_SWITCH);
-            !is_switch && (from == header || headers[from.index()] == Some(header) && !heads_loop)
+            !is_switch && (from == header || loops.owner(from) == Some(header) && !loops.is_header(from))
         };
         if latches.len() <= 1 && latches.iter().copied().all(is_plain) {
             continue;

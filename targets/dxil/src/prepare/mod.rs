@@ -3,9 +3,9 @@
 
 mod buffers;
 mod constants;
+mod convergence;
 mod flow;
 mod needs;
-mod rounds;
 mod source;
 mod stages;
 
@@ -78,7 +78,7 @@ fn entry_point(module: &mut Module, entry: EntryPoint, function: &mut Function, 
         };
     }
     flow::skip_unreachable(function);
-    rounds::keep_in_loops(function)?;
+    convergence::keep_in_loops(function)?;
     flow::open_endless_loops(function)?;
     flow::untangle(function)?;
     flow::join_latches(function);

@@ -3,7 +3,8 @@
 use super::*;
 
 pub fn input(_: &mut Rewriter, b: &mut Builder, inst: Inst) -> Replacement {
-    let ((variable,), [ty, _]) = (G_INPUT::operands(b.function(), inst, false), b.function().type_parameters(inst));
+    let (variable,) = G_INPUT::operands(b.function(), inst, false);
+    let [ty, _] = b.function().type_parameters(inst);
     if ty == Type::I1 {
         return Ok(Some(vec![emit!(b, icmp(IntPredicate::Ne, input_lane(Type::I32, variable, 0), 0))]));
     }
@@ -13,7 +14,9 @@ pub fn input(_: &mut Rewriter, b: &mut Builder, inst: Inst) -> Replacement {
 
 pub fn output(_: &mut Rewriter, b: &mut Builder, inst: Inst) -> Replacement {
     let (value, variable) = G_OUTPUT::operands(b.function(), inst, false);
-    b.lanes(value).into_iter().enumerate().for_each(|(at, lane)| b.output_lane(lane, variable, at as u8));
+    for (at, lane) in b.lanes(value).into_iter().enumerate() {
+        b.output_lane(lane, variable, at as u8);
+    }
     Ok(Some(Vec::new()))
 }
 
@@ -29,8 +32,8 @@ fn whole_texel(b: &mut Builder, binding: Binding, lane: Type, record: Value) -> 
 }
 
 pub fn texel(r: &mut Rewriter, b: &mut Builder, inst: Inst) -> Replacement {
-    let ((variable, position, level), [ty, _]) =
-        (G_TEXEL::operands(b.function(), inst, false), b.function().type_parameters(inst));
+    let (variable, position, level) = G_TEXEL::operands(b.function(), inst, false);
+    let [ty, _] = b.function().type_parameters(inst);
     let (binding, handle) = texture(r, b, variable)?;
     let level = if binding.resource.writable { b.unused(Type::I32) } else { level };
     let overload = scalar(ty.element())?;
@@ -40,15 +43,16 @@ pub fn texel(r: &mut Rewriter, b: &mut Builder, inst: Inst) -> Replacement {
 
 pub fn set_texel(r: &mut Rewriter, b: &mut Builder, inst: Inst) -> Replacement {
     let (value, variable, position) = G_SET_TEXEL::operands(b.function(), inst, false);
-    let ((_, handle), [x, y, z, w]) = (texture(r, b, variable)?, [0, 1, 2, 3].map(|at| b.lane(value, at)));
+    let (_, handle) = texture(r, b, variable)?;
+    let [x, y, z, w] = [0, 1, 2, 3].map(|at| b.lane(value, at));
     emit!(b, texture_store(x, y, z, w, handle, lane(position, 0), lane(position, 1)));
     Ok(Some(Vec::new()))
 }
 
 pub fn sample(r: &mut Rewriter, b: &mut Builder, inst: Inst) -> Replacement {
     let operands = b.function().operands(inst).to_vec();
-    let ((binding, handle), (_, sampler)) =
-        (texture(r, b, SymbolId::read(operands[0]))?, texture(r, b, SymbolId::read(operands[1]))?);
+    let (binding, handle) = texture(r, b, SymbolId::read(operands[0]))?;
+    let (_, sampler) = texture(r, b, SymbolId::read(operands[1]))?;
     let [u, v] = [0, 1].map(|at| b.lane(Value::read(operands[2]), at));
     let record = match operands.get(3) {
         Some(&level) => b.filtered_level(handle, sampler, u, v, Value::read(level)),
@@ -58,6 +62,7 @@ pub fn sample(r: &mut Rewriter, b: &mut Builder, inst: Inst) -> Replacement {
 }
 
 pub fn group_size(r: &mut Rewriter, b: &mut Builder, inst: Inst) -> Replacement {
-    let ((axis,), [ty, _]) = (G_GROUP_SIZE::operands(b.function(), inst, false), b.function().type_parameters(inst));
+    let (axis,) = G_GROUP_SIZE::operands(b.function(), inst, false);
+    let [ty, _] = b.function().type_parameters(inst);
     Ok(r.entry.threads.map(|threads| vec![b.int(ty, threads[usize::from(axis)].into())]))
 }

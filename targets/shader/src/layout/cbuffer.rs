@@ -3,8 +3,8 @@
 //! A scalar or a vector is aligned as one lane, and moves to the next row if it would cross into it. A struct, an
 //! element of an array and a column of a matrix each start a row, and what follows may share their last one.
 //!
-//! clang's type for a cbuffer has the members' types and padding, from which this works back to the source. It lacks the
-//! shapes of matrices, and whether `packoffset` made a gap. A member whose place depends on either is in doubt.
+//! clang's type for a cbuffer has the members' types and padding, from which this works back to the source. It lacks
+//! the shapes of matrices, and whether `packoffset` made a gap. A member whose place depends on either is in doubt.
 
 use super::{Budget, Doubt, Field, Form, Layout, bounded, round_up};
 use gisel::{DataType, Shape};
@@ -48,9 +48,12 @@ impl Cbuffer {
         let mut cbuffer = Cbuffer { size: 0, members: Vec::new() };
         // The members with a `packoffset` come first. `ends` has the least and the greatest end of the members so far,
         // whichever of them have one, and `given_end` their end if all do.
-        let (mut ends, mut given_end) = ([0, 0], Some(0));
-        // Once clang has measured a member as too long, it may not reach the next `packoffset`, and leaves no trace of it.
-        let (mut has_overrun, mut is_open) = (false, false);
+        let mut ends = [0, 0];
+        let mut given_end = Some(0);
+        // Once clang has measured a member as too long, it may not reach the next `packoffset`, and leaves no trace of
+        // it.
+        let mut has_overrun = false;
+        let mut is_open = false;
         for (index, member) in all.into_iter().enumerate() {
             has_overrun &= !member.follows_gap || placed == 0;
             let fits = |end: i64| end <= member.start && (!source.is_globals || member.start % ROW == 0);
@@ -83,7 +86,10 @@ impl Cbuffer {
 
 fn members(ty: &DataType, source: Source) -> Result<Vec<Member>, String> {
     let Shape::Struct(fields) = &ty.shape else { return Ok(Vec::new()) };
-    let (mut members, mut budget, mut end, mut gap) = (Vec::new(), Budget::new(), 0, 0);
+    let mut members = Vec::new();
+    let mut budget = Budget::new();
+    let mut end = 0;
+    let mut gap = 0;
     for (_, field) in fields.iter() {
         if is_padding(field) {
             gap += bounded(field.size)?;
@@ -182,8 +188,11 @@ fn matrix(size: i64, count: u64) -> Layout {
 /// clang 22 reaches a field by its number in the struct's ordinary type, although it has put padding among the fields
 /// of this one (LLVM issue 179716). For DXIL, the ordinary type may have padding too, after each vector of three.
 fn structure(parts: &[(u64, DataType)], source: Source, budget: &mut Budget) -> Result<Layout, String> {
-    let (mut fields, mut strays) = (Vec::new(), Vec::new());
-    let (mut end, mut gaps, mut is_open) = (0, 0, false);
+    let mut fields = Vec::new();
+    let mut strays = Vec::new();
+    let mut end = 0;
+    let mut gaps = 0;
+    let mut is_open = false;
     for (number, (from, ty)) in parts.iter().filter(|part| !is_padding(&part.1)).enumerate() {
         let layout = part(ty, source, budget)?;
         let to = start_after(end, &layout, starts_row(ty));

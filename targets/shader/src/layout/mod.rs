@@ -88,11 +88,13 @@ impl Doubt {
                     "starts at byte {packed} by HLSL's packing rules, but clang 22 writes the same IR as for a \
                      `packoffset` of byte {given}"
                 ),
-                "fill the gap ahead of it with a member, or order the members so that each vector is aligned to its size",
+                "fill the gap ahead of it with a member, or order the members so that each vector is aligned to its \
+                 size",
             ),
             Doubt::Misnumbered => (
                 "is read where clang 22 reaches more than one field of a struct, or none".into(),
-                "clang 22 miscounts the fields that follow a gap or a vector of three: make them members of the cbuffer",
+                "clang 22 miscounts the fields that follow a gap or a vector of three: make them members of the \
+                 cbuffer",
             ),
             Doubt::Padding => (
                 "is read outside its elements and fields, where clang 22 has lost HLSL's layout".into(),

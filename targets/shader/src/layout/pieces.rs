@@ -56,7 +56,8 @@ impl Piece {
 
     /// The scalars and vectors that it takes to move this part of a `ty`, each with its offset in the piece.
     fn types(&self, ty: Type) -> Vec<(i64, Type)> {
-        let (lane, size) = (ty.element(), i64::from(ty.element().bytes()));
+        let lane = ty.element();
+        let size = i64::from(ty.element().bytes());
         if self.bytes == i64::from(ty.bytes()) {
             vec![(0, ty)]
         } else if lane.bits().is_multiple_of(8) && self.start % size == 0 && self.bytes % size == 0 {
@@ -128,14 +129,16 @@ impl Layout {
     }
 
     fn walk(&self, access: Access, pieces: &mut Vec<Piece>) -> Result<(), Obstacle> {
-        let (low, high) = (access.at.max(0), (access.at + access.bytes).min(self.span));
+        let low = access.at.max(0);
+        let high = (access.at + access.bytes).min(self.span);
         if low >= high {
             return access.misses();
         }
         match &self.form {
             Form::Scalar => {
                 access.misses()?;
-                let (start, to) = (low - access.at, access.to.plus(low));
+                let start = low - access.at;
+                let to = access.to.plus(low);
                 let continues = |last: &&mut Piece| {
                     let follows = last.start + last.bytes == start && last.to.constant + last.bytes == to.constant;
                     follows && last.to.terms == to.terms
@@ -206,12 +209,14 @@ impl Layout {
             Form::Unknown(doubt) => Err(*doubt),
             Form::Array(array) if !self.is_dense && self.span > 0 => {
                 let whole = Sum { constant: 0, terms: vec![(from, 1)] };
-                let (index, rest) = (whole.quotient(b, array.from_stride), whole.remainder(b, array.from_stride));
+                let index = whole.quotient(b, array.from_stride);
+                let rest = whole.remainder(b, array.from_stride);
                 let (inner, is_data) = array.element.translate(b, rest)?;
                 Ok(emit!(b, (add(mul(index, array.stride), inner), and(is_data, icmp(Ult, index, array.count)))))
             }
             Form::Struct(fields) if !self.is_dense => {
-                let (mut to, mut is_data) = (b.int(Type::I32, 0), b.int(Type::I1, 0));
+                let mut to = b.int(Type::I32, 0);
+                let mut is_data = b.int(Type::I1, 0);
                 for field in fields {
                     let rest = b.sub(from, field.from);
                     let (inner, is_here) = field.layout.translate(b, rest)?;

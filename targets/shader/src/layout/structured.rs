@@ -24,7 +24,9 @@ fn part(ty: &DataType, budget: &mut Budget) -> Result<Layout, String> {
             Layout::array(inner, bounded(*count)?, bounded(element.size)?, stride)
         }
         Shape::Struct(members) => {
-            let (mut fields, mut end, mut slack) = (Vec::new(), 0, 0);
+            let mut fields = Vec::new();
+            let mut end = 0;
+            let mut slack = 0;
             for (from, member) in members.iter() {
                 let is_bytes = matches!(&member.shape, Shape::Array(byte, _) if byte.shape == Shape::Value(Type::I8));
                 let is_padding = is_bytes && member.size == slack;
@@ -44,7 +46,8 @@ fn part(ty: &DataType, budget: &mut Budget) -> Result<Layout, String> {
     bounded(layout.size as u64).map(|_| layout)
 }
 
-/// The bytes that clang adds after a field of type `ty`, where the data layout gives a vector of three only three lanes.
+/// The bytes that clang adds after a field of type `ty`, where the data layout gives a vector of three only three
+/// lanes.
 fn missing_lanes(ty: &DataType) -> u64 {
     match &ty.shape {
         Shape::Value(value) if value.lanes() == 3 => (4 * u64::from(value.element().bytes())).saturating_sub(ty.size),

@@ -33,7 +33,11 @@ opcodes! {
     }
 
     /// The sum of the magnitudes of both derivatives.
-    G_FWIDTH<F: Float>(x: F) -> F { lanewise, writes, llvm = "llvm.spv.fwidth", eval = fadd(fabs(ddx(x)), fabs(ddy(x))) }
+    G_FWIDTH<F: Float>(x: F) -> F {
+        lanewise, writes,
+        llvm = "llvm.spv.fwidth",
+        eval = fadd(fabs(ddx(x)), fabs(ddy(x))),
+    }
 
     /// `texture` filtered at `position`, at the level of detail that the derivatives give.
     G_SAMPLE(texture: SymbolId, sampler: SymbolId, position: v2f32) -> v4f32 { opaque, reads, writes }
@@ -43,11 +47,13 @@ opcodes! {
 
     /// One texel, as four lanes. A writable texture has only level 0.
     G_TEXEL<V: Int | Float + Vector>(texture: SymbolId, position: v2i32, level: i32) -> V {
-        opaque, reads, require(V.lanes() == 4 && V.bits() == 32, "a texel is four lanes of 32 bits"),
+        opaque, reads,
+        require(V.lanes() == 4 && V.bits() == 32, "a texel is four lanes of 32 bits"),
     }
 
     /// Writes one texel.
     G_SET_TEXEL<V: Int | Float + Vector>(value: V, texture: SymbolId, position: v2i32) {
-        opaque, writes, require(V.lanes() == 4 && V.bits() == 32, "a texel is four lanes of 32 bits"),
+        opaque, writes,
+        require(V.lanes() == 4 && V.bits() == 32, "a texel is four lanes of 32 bits"),
     }
 }

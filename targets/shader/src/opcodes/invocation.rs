@@ -29,7 +29,12 @@ opcodes! {
     for (OP, doc_text, spirv, dxil) in [
         (G_THREAD_ID, "The invocation's position in the grid.", "llvm.spv.thread.id", "llvm.dx.thread.id"),
         (G_GROUP_ID, "The position of the invocation's workgroup.", "llvm.spv.group.id", "llvm.dx.group.id"),
-        (G_LOCAL_ID, "The invocation's position in its workgroup.", "llvm.spv.thread.id.in.group", "llvm.dx.thread.id.in.group"),
+        (
+            G_LOCAL_ID,
+            "The invocation's position in its workgroup.",
+            "llvm.spv.thread.id.in.group",
+            "llvm.dx.thread.id.in.group"
+        ),
     ] {
         #[doc = doc_text]
         OP<T: Int + Scalar>(axis: u8) -> T { opaque, llvm(spirv, dxil), require(axis < 3, "the axis is 0, 1 or 2") }
@@ -47,7 +52,8 @@ opcodes! {
 
     /// The invocation's position in its workgroup, as one number.
     G_LOCAL_INDEX() -> i32 {
-        opaque, llvm("llvm.spv.flattened.thread.id.in.group", "llvm.dx.flattened.thread.id.in.group"),
+        opaque,
+        llvm("llvm.spv.flattened.thread.id.in.group", "llvm.dx.flattened.thread.id.in.group"),
     }
 
     /// Vulkan's specialization constant `id`. It is the constant `default` unless the pipeline gives it a value.
@@ -61,13 +67,15 @@ opcodes! {
 
     /// HLSL's `GroupMemoryBarrierWithGroupSync`.
     G_GROUP_SYNC() {
-        reads, writes, eval = barrier(Memory::Workgroup),
+        reads, writes,
+        eval = barrier(Memory::Workgroup),
         llvm("llvm.spv.group.memory.barrier.with.group.sync", "llvm.dx.group.memory.barrier.with.group.sync"),
     }
 
     /// The invocation's position in its wave.
     G_LANE_INDEX() -> i32 {
-        opaque, llvm("llvm.spv.subgroup.local.invocation.id", "__hlsl_wave_get_lane_index", "llvm.dx.wave.getlaneindex"),
+        opaque,
+        llvm("llvm.spv.subgroup.local.invocation.id", "__hlsl_wave_get_lane_index", "llvm.dx.wave.getlaneindex"),
     }
 
     /// The position of the invocation's wave in its workgroup.
@@ -78,7 +86,8 @@ opcodes! {
 
     /// How many lanes a wave has.
     G_LANE_COUNT() -> i32 {
-        opaque, llvm("llvm.spv.wave.get.lane.count", "llvm.spv.subgroup.size", "llvm.dx.wave.get.lane.count"),
+        opaque,
+        llvm("llvm.spv.wave.get.lane.count", "llvm.spv.subgroup.size", "llvm.dx.wave.get.lane.count"),
     }
 
     /// Whether this is the first active lane.
@@ -92,7 +101,8 @@ opcodes! {
 
     /// In how many active lanes `x` holds.
     G_WAVE_COUNT_BITS(x: i1) -> i32 {
-        opaque, writes, llvm("llvm.spv.wave.active.countbits", "llvm.dx.wave.active.countbits"),
+        opaque, writes,
+        llvm("llvm.spv.wave.active.countbits", "llvm.dx.wave.active.countbits"),
     }
 
     /// One bit for each active lane in which `x` holds.
@@ -100,12 +110,15 @@ opcodes! {
 
     /// The `x` of another lane.
     G_WAVE_READ<T: Int | Float>(x: T, lane: i32) -> T {
-        opaque, writes, llvm("llvm.spv.wave.readlane", "llvm.dx.wave.readlane"), widen(Any, Any),
+        opaque, writes,
+        llvm("llvm.spv.wave.readlane", "llvm.dx.wave.readlane"),
+        widen(Any, Any),
     }
 
     /// The sum of `x` over the active lanes.
     G_WAVE_SUM<T: Int | Float>(x: T) -> T {
-        lanewise, opaque, writes, widen(Any),
+        lanewise, opaque, writes,
+        widen(Any),
         llvm("llvm.spv.wave.reduce.sum", "llvm.dx.wave.reduce.sum", "llvm.dx.wave.reduce.usum"),
     }
 
@@ -125,9 +138,9 @@ opcodes! {
         eval = int(gisel::Type::I32, 0),
     }
 
-    /// The convergence token of one round of the loop whose header this is in.
+    /// The convergence token of one iteration of the loop whose header this is in.
     G_CONVERGENCE_LOOP() -> i32 { opaque, writes, llvm = "llvm.experimental.convergence.loop" }
 
-    /// Says that this block is part of the round of `token`, even if control can only leave the loop from here.
+    /// Says that this block is part of the iteration of `token`, even if control can only leave the loop from here.
     G_CONVERGE(token: i32) { opaque, writes, llvm = "convergencectrl" }
 }

@@ -31,22 +31,34 @@ opcodes! {
     G_FRAC<F: Float>(x: F) -> F { lanewise, llvm("llvm.spv.frac", "llvm.dx.frac"), eval = fsub(x, ffloor(x)) }
 
     /// One over the square root of `x`.
-    G_RSQRT<F: Float>(x: F) -> F { lanewise, llvm("llvm.spv.rsqrt", "llvm.dx.rsqrt"), eval = fdiv(float(F, 1.0), fsqrt(x)) }
+    G_RSQRT<F: Float>(x: F) -> F {
+        lanewise,
+        llvm("llvm.spv.rsqrt", "llvm.dx.rsqrt"),
+        eval = fdiv(float(F, 1.0), fsqrt(x)),
+    }
 
     /// The point that is `t` of the way from `a` to `b`.
     G_LERP<F: Float>(a: F, b: F, t: F) -> F {
-        lanewise, llvm("llvm.spv.lerp", "llvm.dx.lerp"), eval = fadd(a, fmul(t, fsub(b, a))),
+        lanewise,
+        llvm("llvm.spv.lerp", "llvm.dx.lerp"),
+        eval = fadd(a, fmul(t, fsub(b, a))),
     }
 
     /// 0 if `x` is below `edge`, and else 1.
     G_STEP<F: Float>(edge: F, x: F) -> F {
-        lanewise, llvm("llvm.spv.step", "llvm.dx.step"), eval = select(fcmp(Olt, x, edge), float(F, 0.0), 1),
+        lanewise,
+        llvm("llvm.spv.step", "llvm.dx.step"),
+        eval = select(fcmp(Olt, x, edge), float(F, 0.0), 1),
     }
 
     /// The Hermite curve from 0 at `low` to 1 at `high`.
     G_SMOOTHSTEP<F: Float>(low: F, high: F, x: F) -> F {
-        lanewise, llvm = "llvm.spv.smoothstep",
-        eval = { let t = saturate(fdiv(fsub(x, low), fsub(high, low))); fmul(fmul(t, t), fsub(float(F, 3.0), fadd(t, t))) },
+        lanewise,
+        llvm = "llvm.spv.smoothstep",
+        eval = {
+            let t = saturate(fdiv(fsub(x, low), fsub(high, low)));
+            fmul(fmul(t, t), fsub(float(F, 3.0), fadd(t, t)))
+        },
     }
 
     for (OP, factor, spirv, dxil) in [
@@ -59,7 +71,9 @@ opcodes! {
 
     /// −1, 0 or 1, as `x` is below, at or above zero.
     G_SIGN<R: Int, T: Int | Float>(x: T) -> R {
-        lanewise, llvm("llvm.spv.sign", "llvm.dx.sign"), require(R.bits() > 1, "the result has room for a sign"),
+        lanewise,
+        llvm("llvm.spv.sign", "llvm.dx.sign"),
+        require(R.bits() > 1, "the result has room for a sign"),
         eval = if T.is_int() { scmp(R, x, 0) } else { sub(zext(R, fcmp(Ogt, x, 0)), zext(R, fcmp(Olt, x, 0))) },
     }
 
@@ -68,7 +82,8 @@ opcodes! {
 
     /// The sum of the products of the lanes, in an unspecified order.
     G_FDOT<V: Float>(a: V, b: V) -> Element<V> {
-        llvm("llvm.spv.fdot", "llvm.dx.fdot"), eval = self::fold_lanes(fmul(a, b), G_FADD),
+        llvm("llvm.spv.fdot", "llvm.dx.fdot"),
+        eval = self::fold_lanes(fmul(a, b), G_FADD),
     }
 
     /// The sum of the products of the lanes, wrapping.
@@ -79,12 +94,14 @@ opcodes! {
 
     /// The dot product of two lanes, given one by one.
     G_DOT2<F: Float + Scalar>(ax: F, ay: F, bx: F, by: F) -> F {
-        llvm = "llvm.dx.dot2", eval = fadd(fmul(ax, bx), fmul(ay, by)),
+        llvm = "llvm.dx.dot2",
+        eval = fadd(fmul(ax, bx), fmul(ay, by)),
     }
 
     /// `c` plus the dot product of two lanes of f16.
     G_DOT2ADD(c: f32, ax: f16, ay: f16, bx: f16, by: f16) -> f32 {
-        llvm = "llvm.dx.dot2add", eval = fadd(c, fpext(Type::F32, dot2(ax, ay, bx, by))),
+        llvm = "llvm.dx.dot2add",
+        eval = fadd(c, fpext(Type::F32, dot2(ax, ay, bx, by))),
     }
 
     for (OP, signed, spirv, dxil) in [
@@ -92,7 +109,10 @@ opcodes! {
         (G_UDOT4ADD, false, "llvm.spv.dot4add.u8packed", "llvm.dx.dot4add.u8packed"),
     ] {
         /// `c` plus the dot product of the bytes of `a` and `b`.
-        OP(c: i32, a: i32, b: i32) -> i32 { llvm(spirv, dxil), eval = add(c, idot(self::bytes(a, signed), self::bytes(b, signed))) }
+        OP(c: i32, a: i32, b: i32) -> i32 {
+            llvm(spirv, dxil),
+            eval = add(c, idot(self::bytes(a, signed), self::bytes(b, signed))),
+        }
     }
 
     /// The length of `x`.
@@ -103,25 +123,29 @@ opcodes! {
 
     /// `x` scaled to length 1.
     G_NORMALIZE<V: Float>(x: V) -> V {
-        llvm("llvm.spv.normalize", "llvm.dx.normalize"), eval = fmul(x, splat(V, rsqrt(fdot(x, x)))),
+        llvm("llvm.spv.normalize", "llvm.dx.normalize"),
+        eval = fmul(x, splat(V, rsqrt(fdot(x, x)))),
     }
 
     /// The cross product.
     G_CROSS<V: Float + Vector>(a: V, b: V) -> V {
-        llvm("llvm.spv.cross", "llvm.dx.cross"), require(V.lanes() == 3, "the vectors have three lanes"),
+        llvm("llvm.spv.cross", "llvm.dx.cross"),
+        require(V.lanes() == 3, "the vectors have three lanes"),
         eval = fsub(fmul(self::rotate(a, 1), self::rotate(b, 2)), fmul(self::rotate(a, 2), self::rotate(b, 1))),
     }
 
     /// The direction of `ray` after a mirror.
     G_REFLECT<V: Float>(ray: V, normal: V) -> V {
-        llvm = "llvm.spv.reflect", eval = fsub(ray, fmul(normal, splat(V, fmul(fdot(normal, ray), 2)))),
+        llvm = "llvm.spv.reflect",
+        eval = fsub(ray, fmul(normal, splat(V, fmul(fdot(normal, ray), 2)))),
     }
 
     /// The direction of `ray` after a surface whose indices of refraction have the ratio `eta`.
     G_REFRACT<V: Float>(ray: V, normal: V, eta: Element<V>) -> V {
         llvm = "llvm.spv.refract",
         eval = {
-            let (one, cosine) = (float(V.element(), 1.0), fdot(normal, ray));
+            let one = float(V.element(), 1.0);
+            let cosine = fdot(normal, ray);
             let k = fsub(one, fmul(fmul(eta, eta), fsub(one, fmul(cosine, cosine))));
             let bent = fsub(fmul(ray, splat(V, eta)), fmul(normal, splat(V, fadd(fmul(eta, cosine), fsqrt(k)))));
             select(fcmp(Olt, splat(V, k), 0), float(V, 0.0), bent)
@@ -130,63 +154,83 @@ opcodes! {
 
     /// `normal` if `reference` faces `ray`, and else its opposite.
     G_FACEFORWARD<V: Float>(normal: V, ray: V, reference: V) -> V {
-        llvm = "llvm.spv.faceforward", eval = select(fcmp(Olt, splat(V, fdot(reference, ray)), 0), normal, fneg(normal)),
+        llvm = "llvm.spv.faceforward",
+        eval = select(fcmp(Olt, splat(V, fdot(reference, ray)), 0), normal, fneg(normal)),
     }
 
-    for (OP, STEP, spirv, dxil) in [(G_ALL, G_AND, "llvm.spv.all", "llvm.dx.all"), (G_ANY, G_OR, "llvm.spv.any", "llvm.dx.any")] {
+    for (OP, STEP, spirv, dxil) in [
+        (G_ALL, G_AND, "llvm.spv.all", "llvm.dx.all"), (G_ANY, G_OR, "llvm.spv.any", "llvm.dx.any"),
+    ] {
         /// Whether all lanes of `x`, or any, are other than zero.
-        OP<T: Int | Float>(x: T) -> i1 {
-            llvm(spirv, dxil), eval = self::fold_lanes(self::is_nonzero(x), STEP),
-        }
+        OP<T: Int | Float>(x: T) -> i1 { llvm(spirv, dxil), eval = self::fold_lanes(self::is_nonzero(x), STEP) }
     }
 
     /// The position of the lowest set bit, or −1.
     G_FIRST_BIT_LOW<R: Int, T: Int>(x: T) -> R {
-        lanewise, llvm("llvm.spv.firstbitlow", "llvm.dx.firstbitlow"),
+        lanewise,
+        llvm("llvm.spv.firstbitlow", "llvm.dx.firstbitlow"),
         eval = select(icmp(Eq, x, 0), int(R, -1), resize(R, cttz(x), false)),
     }
 
     /// The position of the highest set bit, or −1.
     G_FIRST_BIT_UHIGH<R: Int, T: Int>(x: T) -> R {
-        lanewise, llvm = "llvm.spv.firstbituhigh", eval = sub(int(R, (T.bits() - 1).into()), resize(R, ctlz(x), false)),
+        lanewise,
+        llvm = "llvm.spv.firstbituhigh",
+        eval = sub(int(R, (T.bits() - 1).into()), resize(R, ctlz(x), false)),
     }
 
     /// The position of the highest bit that differs from the sign, or −1.
     G_FIRST_BIT_SHIGH<R: Int, T: Int>(x: T) -> R {
-        lanewise, llvm = "llvm.spv.firstbitshigh", eval = first_bit_uhigh(R, xor(x, ashr(x, T.bits() - 1))),
+        lanewise,
+        llvm = "llvm.spv.firstbitshigh",
+        eval = first_bit_uhigh(R, xor(x, ashr(x, T.bits() - 1))),
     }
 
     /// How far from the top the highest set bit is, or −1.
     G_TOP_BIT_UNSIGNED<R: Int, T: Int>(x: T) -> R {
-        lanewise, llvm = "llvm.dx.firstbituhigh", eval = select(icmp(Eq, x, 0), int(R, -1), resize(R, ctlz(x), false)),
+        lanewise,
+        llvm = "llvm.dx.firstbituhigh",
+        eval = select(icmp(Eq, x, 0), int(R, -1), resize(R, ctlz(x), false)),
     }
 
     /// How far from the top the highest bit that differs from the sign is, or −1.
     G_TOP_BIT_SIGNED<R: Int, T: Int>(x: T) -> R {
-        lanewise, llvm = "llvm.dx.firstbitshigh", eval = top_bit_unsigned(R, xor(x, ashr(x, T.bits() - 1))),
+        lanewise,
+        llvm = "llvm.dx.firstbitshigh",
+        eval = top_bit_unsigned(R, xor(x, ashr(x, T.bits() - 1))),
     }
 
     /// The low and the high word of an f64.
     G_SPLIT_DOUBLE<T: Int, F: Float>(x: F) -> (T, T) {
-        lanewise, llvm = "llvm.dx.splitdouble", require(T.bits() == 32 && F.bits() == 64, "it takes f64 to i32"),
-        eval = { let raw = to_bits(x); (trunc(T, raw), trunc(T, lshr(raw, 32))) },
+        lanewise,
+        llvm = "llvm.dx.splitdouble",
+        require(T.bits() == 32 && F.bits() == 64, "it takes f64 to i32"),
+        eval = {
+            let raw = to_bits(x);
+            (trunc(T, raw), trunc(T, lshr(raw, 32)))
+        },
     }
 
     /// The f64 that has these words.
     G_AS_DOUBLE<F: Float, T: Int>(low: T, high: T) -> F {
-        lanewise, llvm = "llvm.dx.asdouble", require(T.bits() == 32 && F.bits() == 64, "it takes i32 to f64"),
+        lanewise,
+        llvm = "llvm.dx.asdouble",
+        require(T.bits() == 32 && F.bits() == 64, "it takes i32 to f64"),
         eval = bitcast(F, or(zext(F.as_int(), low), shl(zext(F.as_int(), high), 32))),
     }
 
     /// The f16 in the low bits of `x`, as an f32.
     G_HALF_TO_FLOAT<F: Float, T: Int>(x: T) -> F {
-        lanewise, llvm = "llvm.dx.legacyf16tof32", require(T.bits() == 32 && F.bits() == 32, "it takes i32 to f32"),
+        lanewise,
+        llvm = "llvm.dx.legacyf16tof32",
+        require(T.bits() == 32 && F.bits() == 32, "it takes i32 to f32"),
         eval = fpext(F, bitcast(F.with_element(Type::F16), trunc(T.with_element(Type::I16), x))),
     }
 
     /// Both f16s in `x`, low one first.
     G_UNPACK_HALVES(x: i32) -> v2f32 {
-        llvm = "llvm.spv.unpackhalf2x16", eval = fpext(Type::F32.vector(2), bitcast(Type::F16.vector(2), x)),
+        llvm = "llvm.spv.unpackhalf2x16",
+        eval = fpext(Type::F32.vector(2), bitcast(Type::F16.vector(2), x)),
     }
 }
 

@@ -11,7 +11,9 @@ opcodes! {
     pub static MEMORY: trait MemoryOps;
 
     /// The value at a place.
-    G_READ<T: Int | Float>(variable: SymbolId, which: i32, element: i32, offset: i32, align: Align) -> T { opaque, reads }
+    G_READ<T: Int | Float>(variable: SymbolId, which: i32, element: i32, offset: i32, align: Align) -> T {
+        opaque, reads,
+    }
 
     /// Writes `value` to a place.
     G_WRITE<T: Int | Float>(value: T, variable: SymbolId, which: i32, element: i32, offset: i32, align: Align) {

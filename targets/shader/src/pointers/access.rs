@@ -59,9 +59,11 @@ impl Recovery<'_> {
         is_loose: bool,
     ) -> Result<Vec<Value>> {
         let target = self.target(b.function(), root)?;
-        let (id, mut sum) = (target.variable, place.sum.clone());
+        let id = target.variable;
+        let mut sum = place.sum.clone();
         let (opcode, [ty, _]) = (b.function().opcode(inst), b.function().type_parameters(inst));
-        let (storage, zero) = (Storage::of(&self.module[id])?, b.int(Type::I32, 0));
+        let storage = Storage::of(&self.module[id])?;
+        let zero = b.int(Type::I32, 0);
         let resource = if let Storage::Resource(resource) = storage { Some(resource) } else { None };
         let which = place.which.unwrap_or(zero);
         if let Some(mut resource) =
@@ -70,7 +72,8 @@ impl Recovery<'_> {
             resource.nonuniform = true;
             Storage::Resource(resource).assign(&mut self.module[id]);
         }
-        let (symbol, kind) = (&self.module[id], resource.map(|resource| resource.kind));
+        let symbol = &self.module[id];
+        let kind = resource.map(|resource| resource.kind);
         let refuse =
             |problem: &str| Err(Error::unsupported(format!("`{}` {problem}", String::from_utf8_lossy(symbol.name()))));
         let data = interface::data(symbol)?;
@@ -145,7 +148,8 @@ impl Recovery<'_> {
             }
         };
         let operands = b.function().operands(inst).to_vec();
-        let (value, last) = (|at: usize| Value::read(operands[at]), operands[operands.len() - 1]);
+        let value = |at: usize| Value::read(operands[at]);
+        let last = operands[operands.len() - 1];
         if opcode == G_BUFFER_LENGTH {
             return Ok(vec![b.length(id, which)]);
         } else if opcode == G_UPDATE_COUNTER {
@@ -157,12 +161,10 @@ impl Recovery<'_> {
             return Ok(vec![if delta < 0 { b.add(old, delta) } else { old }]);
         }
         if kind == Some(ResourceKind::Typed) {
-            let (Some(&Shape::Value(texel)), is_plain) =
-                (inner.map(|inner| &inner.shape), opcode == G_LOAD || opcode == G_STORE)
-            else {
+            let Some(&Shape::Value(texel)) = inner.map(|inner| &inner.shape) else {
                 return refuse("needs a scalar or a vector as its element");
             };
-            if is_plain {
+            if opcode == G_LOAD || opcode == G_STORE {
                 b.set_flags(b.function().flags(inst) & Flags::VOLATILE);
                 return texel_access(b, (opcode == G_STORE).then(|| value(0)), ty, texel, (id, which, element, offset));
             } else if texel != ty || !ty.is_int() {
@@ -174,7 +176,10 @@ impl Recovery<'_> {
             b.set_flags(b.function().flags(inst) & Flags::VOLATILE);
             let results = match opcode == G_LOAD {
                 true => vec![b.read(ty, id, which, element, offset, align)],
-                false => (b.write(value(0), id, which, element, offset, align), Vec::new()).1,
+                false => {
+                    b.write(value(0), id, which, element, offset, align);
+                    Vec::new()
+                }
             };
             b.set_flags(Flags::empty());
             return Ok(results);
@@ -208,7 +213,9 @@ impl Target {
         if self.member.is_some() && pieces.first().is_none_or(|first| first.start != 0) {
             return Err(refuse(Doubt::Padding));
         }
-        pieces.iter_mut().for_each(|piece| piece.to = piece.to.plus(start));
+        for piece in pieces.iter_mut() {
+            piece.to = piece.to.plus(start);
+        }
         Ok(pieces)
     }
 }
@@ -222,7 +229,8 @@ fn piecewise_access(
     stride: u64,
 ) -> Vec<Value> {
     let place = |b: &mut Builder, to: &Sum| (to.value(b), to.alignment(b.function()).at(stride));
-    let ([ty, _], first) = (b.function().type_parameters(inst), Value::read(b.function().operands(inst)[0]));
+    let [ty, _] = b.function().type_parameters(inst);
+    let first = Value::read(b.function().operands(inst)[0]);
     b.set_flags(b.function().flags(inst) & Flags::VOLATILE);
     let mut results = Vec::new();
     if b.function().opcode(inst) == G_LOAD {

@@ -97,24 +97,24 @@ struct Recovery<'a> {
 }
 
 pub fn recover(module: &mut Module, bindings: &mut Bindings, function: &mut Function) -> Result<()> {
-    let (roots, numbers, places, joins, classes, locals, cbuffers) = Default::default();
     clean_up(function);
     let nonuniform = Dependents::of_nonuniform(function);
     let mut recovery = Recovery {
         module,
         bindings,
-        roots,
-        numbers,
-        places,
-        joins,
-        classes,
-        locals,
-        cbuffers,
+        roots: Vec::new(),
+        numbers: FxHashMap::default(),
+        places: FxHashMap::default(),
+        joins: Vec::new(),
+        classes: Vec::new(),
+        locals: FxHashMap::default(),
+        cbuffers: FxHashMap::default(),
         nonuniform,
         growth: 0,
         doubt: None,
     };
-    let (flow, mut b) = (FlowGraph::new(function), Builder::new(function));
+    let flow = FlowGraph::new(function);
+    let mut b = Builder::new(function);
     for &block in flow.order() {
         for inst in b.function().insts(block).collect::<Vec<_>>() {
             b.before(block, inst);
@@ -123,7 +123,9 @@ pub fn recover(module: &mut Module, bindings: &mut Bindings, function: &mut Func
     }
     recovery.join(&mut b)?;
     rewrite(function, |b, inst| recovery.access(b, inst))?;
-    recovery.doubt.map_or(Ok(()), Err)?;
+    if let Some(error) = recovery.doubt {
+        return Err(error);
+    }
     clean_up(function);
     for (_, inst) in instructions(function).into_iter().rev() {
         if function
@@ -148,8 +150,10 @@ fn lost(function: &Function, pointer: Value) -> Error {
 
 impl Recovery<'_> {
     fn root(&mut self, root: Root, offset: i64) -> Place {
-        let number =
-            *self.numbers.entry(root).or_insert_with_key(|root| (self.roots.len(), self.roots.push(root.clone())).0);
+        let number = *self.numbers.entry(root).or_insert_with_key(|root| {
+            self.roots.push(root.clone());
+            self.roots.len() - 1
+        });
         Place { origin: Origin::Root(number), sum: Sum::default().plus(offset), ..Place::default() }
     }
 
@@ -178,7 +182,8 @@ impl Recovery<'_> {
         let place = if ty.is_vector() {
             return Ok(());
         } else if opcode == G_STORE && ty.is_pointer() {
-            let (handle, holder) = (self.place(function, value(0))?, self.place(function, value(1))?);
+            let handle = self.place(function, value(0))?;
+            let holder = self.place(function, value(1))?;
             if let (Some(request), Origin::Root(root)) = (self.request(&handle).cloned(), holder.origin)
                 && let Root::Global(id) = self.roots[root]
                 && self.bindings.holders.contains(&id)
@@ -189,11 +194,13 @@ impl Recovery<'_> {
             }
             return Ok(());
         } else if opcode == G_PTR_ADD {
-            let (mut place, more) = (self.place(function, value(0))?, Sum::of(function, value(1)));
+            let mut place = self.place(function, value(0))?;
+            let more = Sum::of(function, value(1));
             place.sum = place.sum.plus(more.constant);
             place.sum.terms.extend(more.terms);
             if place.sum.terms.len() > MAX_TERMS {
-                let (step, terms) = (place.sum.step(), std::mem::take(&mut place.sum.terms));
+                let step = place.sum.step();
+                let terms = std::mem::take(&mut place.sum.terms);
                 place.sum.add_term(Sum { constant: 0, terms }.quotient(b, step), step);
                 place.roams = true;
             }
@@ -232,9 +239,11 @@ impl Recovery<'_> {
 
     /// Finds the classes, and builds the phis and selects of their integers.
     fn join(&mut self, b: &mut Builder) -> Result<()> {
-        let (mut sets, mut incoming) = (UnionFind::<usize>::new(self.joins.len()), Vec::new());
+        let mut sets = UnionFind::<usize>::new(self.joins.len());
+        let mut incoming = Vec::new();
         for number in 0..self.joins.len() {
-            let (function, inst) = (b.function(), self.joins[number].inst);
+            let function = b.function();
+            let inst = self.joins[number].inst;
             let pointers = function.operands(inst).iter().filter_map(|operand| operand.value());
             let places =
                 pointers.filter(|&value| function.ty(value).is_pointer()).map(|value| self.place(function, value));
@@ -269,7 +278,8 @@ impl Recovery<'_> {
             join.parts = varies.map(|varies| varies.then(|| b.function_mut().add_value(Type::I32)));
         }
         for (join, places) in self.joins.iter().zip(incoming) {
-            let (opcode, old) = (b.function().opcode(join.inst), b.function().operands(join.inst).to_vec());
+            let opcode = b.function().opcode(join.inst);
+            let old = b.function().operands(join.inst).to_vec();
             for (part, result) in join.parts.iter().enumerate().filter_map(|(part, result)| Some((part, (*result)?))) {
                 let mut operands = old.clone();
                 for (index, place) in places.iter().enumerate() {
@@ -300,7 +310,8 @@ impl Recovery<'_> {
         let mut place = place.clone();
         if let Origin::Join(number) = place.origin {
             let Join { class, parts: [_, which, element, offset], .. } = self.joins[number];
-            (place.which, place.element) = (place.which.or(which), place.element.or(element));
+            place.which = place.which.or(which);
+            place.element = place.element.or(element);
             place.sum.terms.extend(offset.map(|offset| (offset, self.classes[class].step)));
             place.roams |= offset.is_some();
         }
@@ -333,7 +344,8 @@ impl Recovery<'_> {
 
     /// Replaces `inst` if it goes through a pointer.
     fn access(&mut self, b: &mut Builder, inst: Inst) -> Result<Option<Vec<Value>>> {
-        let (function, opcode) = (b.function(), b.function().opcode(inst));
+        let function = b.function();
+        let opcode = b.function().opcode(inst);
         let [ty, _] = function.type_parameters(inst);
         let position = if [G_LOAD, G_ATOMIC_LOAD, G_ATOMIC_CMPXCHG, G_BUFFER_LENGTH, G_UPDATE_COUNTER].contains(&opcode)
         {
@@ -371,14 +383,17 @@ impl Recovery<'_> {
         if self.growth > MAX_GROWTH {
             return Err(growth::too_large("branching on the variables that pointers reach"));
         }
-        let (tag, tail) = (self.tag(b, &place), b.split());
+        let tag = self.tag(b, &place);
+        let tail = b.split();
         let cases: Vec<(i64, Block)> = roots.iter().map(|&root| (root as i64, b.new_block())).collect();
         b.switch(tag, cases[0].1, &cases[1..]);
         let mut incoming = vec![Vec::new(); types.len()];
         for (root, block) in cases {
             b.switch_to(block);
             let results = self.access_root(b, inst, root as usize, &place, is_loose)?;
-            incoming.iter_mut().zip(results).for_each(|(list, result)| list.push((result, block)));
+            for (list, result) in incoming.iter_mut().zip(results) {
+                list.push((result, block));
+            }
             b.br(tail);
         }
         b.before(tail, inst);

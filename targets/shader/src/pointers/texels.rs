@@ -12,7 +12,8 @@ pub fn texel_access(
     texel: Type,
     (id, which, element, offset): (SymbolId, Value, Value, Value),
 ) -> Result<Vec<Value>> {
-    let (known, align) = (b.function().small_constant(offset), Align::of(texel.element()));
+    let known = b.function().small_constant(offset);
+    let align = Align::of(texel.element());
     let is_whole = known == Some(0) && ty.bytes() >= texel.bytes();
     let old = (value.is_none() || !is_whole).then(|| b.read(texel, id, which, element, 0, align));
     let lane = match known {
@@ -20,7 +21,8 @@ pub fn texel_access(
         None if texel.is_vector() && ty.total_bits() == texel.bits() => Some(b.lshr(offset, align.bytes().ilog2())),
         _ => return Err(Error::unsupported(format!("this access to a {ty} is not inside one texel of type {texel}"))),
     };
-    let (start, whole) = (known.unwrap_or(0), old.unwrap_or_default());
+    let start = known.unwrap_or(0);
+    let whole = old.unwrap_or_default();
     let Some(value) = value else {
         let (piece, at) = lane.map_or((whole, start), |lane| (b.extract_vector_elt(whole, lane), 0));
         return Ok(vec![assemble(b, ty, at, &[(0, piece)])]);

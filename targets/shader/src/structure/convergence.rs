@@ -1,8 +1,8 @@
 //! Finds the wave operations for which the IR no longer says which lanes run them together.
 //!
-//! In HLSL, an operation ahead of a `break` sees the lanes that leave the loop in that round, and one after the loop sees
-//! them all. Both lie outside the cycle, so only a convergence token tells them apart. clang writes none for DXIL's
-//! triple, and its optimizer leaves an undefined one where it has deleted the loop.
+//! In HLSL, an operation ahead of a `break` sees the lanes that leave the loop in that iteration, and one after the
+//! loop sees them all. Both lie outside the cycle, so only a convergence token tells them apart. clang writes none for
+//! DXIL's triple, and its optimizer leaves an undefined one where it has deleted the loop.
 
 use super::loops::Loops;
 use super::tokens::Tied;
@@ -22,7 +22,7 @@ pub fn check_convergence(module: &Module, function: &Function, has_tokens: bool)
     }
     if let Some(&(_, mark)) = all.iter().find(|own| is_lost_mark(function, own.1)) {
         let error =
-            Error::unsupported("this wave operation belongs to a round of a loop that the optimizer has deleted");
+            Error::unsupported("this wave operation belongs to an iteration of a loop that the optimizer has deleted");
         return Err(error.at(function.location(mark)).with_help("compile without clang's optimizer"));
     }
     if has_tokens {
@@ -71,7 +71,7 @@ struct Exits<'a> {
     divergent: Dependents,
     /// The values that come from a wave operation in a loop.
     from_waves: Dependents,
-    /// For each header, whether its loop is tested at its end, and the last block that every round passes.
+    /// For each header, whether its loop is tested at its end, and the last block that every iteration passes.
     ends: Vec<(bool, Option<Block>)>,
 }
 
@@ -79,7 +79,9 @@ impl<'a> Exits<'a> {
     fn new(module: &Module, function: &'a Function, flow: &'a FlowGraph, loops: &'a Loops) -> Exits<'a> {
         let mut homes = vec![None; function.value_count()];
         for (block, inst) in instructions(function) {
-            function.results(inst).iter().for_each(|&own| homes[Value::read(own).index()] = loops.innermost(block));
+            for &own in function.results(inst).iter() {
+                homes[Value::read(own).index()] = loops.innermost(block);
+            }
         }
         let is_divergent = |block: Block, inst: Inst| {
             let (opcode, operands) = (function.opcode(inst), function.operands(inst));
@@ -110,7 +112,7 @@ impl<'a> Exits<'a> {
         Exits { function, flow, loops, divergent, from_waves, ends }
     }
 
-    /// Whether lanes reach `block` in different rounds of a loop, and only by what may be a `break`.
+    /// Whether lanes reach `block` in different iterations of a loop, and only by what may be a `break`.
     fn is_break(&self, block: Block) -> bool {
         let entries = self.flow.predecessors(block).iter().filter(|&&from| !self.flow.dominates(block, from));
         let left = |&from: &Block| {
@@ -128,10 +130,10 @@ impl<'a> Exits<'a> {
 
     /// Whether all the lanes that are still in the loop of `header` take the edge from `from` to `to` together.
     fn is_uniform(&self, from: Block, header: Block, to: Block) -> bool {
-        let is_in_each_round =
+        let is_in_each_iteration =
             from == header || self.ends[header.index()].1.is_some_and(|end| self.flow.dominates(from, end));
         let leaves_one = self.loops.owner(header).is_none_or(|outer| self.loops.holds(outer, to));
-        is_in_each_round && leaves_one && self.condition(from).is_some_and(|own| !self.divergent.contains(own))
+        is_in_each_iteration && leaves_one && self.condition(from).is_some_and(|own| !self.divergent.contains(own))
     }
 
     /// Whether the edge from `from` to `to` is the failure of the condition of a `for`, a `while` or a `do`.

@@ -1,7 +1,7 @@
 //! The loops of a reducible function, and how they nest.
 //!
-//! A loop also holds the blocks that a convergence token ties to its rounds, although control can only leave from
-//! there. The invocations that leave in different rounds must not meet before those blocks.
+//! A loop also holds the blocks that a convergence token ties to its iterations, although control can only leave from
+//! there. The invocations that leave in different iterations must not meet before those blocks.
 
 use super::tokens::Tied;
 use gisel::*;
@@ -10,25 +10,43 @@ use petgraph::unionfind::UnionFind;
 /// SPIR-V allows 1023 levels of control flow, and a loop takes up to two.
 const MAX_DEPTH: u32 = 480;
 
+/// The loop nesting forest of a function.
 pub struct Loops {
     is_header: Vec<bool>,
     owners: Vec<Option<Block>>,
 }
 
 impl Loops {
-    /// Finds the loops.
-    pub fn find(function: &Function, flow: &FlowGraph, mut tied: Tied) -> Result<Loops> {
+    /// The loops of `function`, which is reducible.
+    pub fn of(function: &Function, flow: &FlowGraph) -> Loops {
+        Loops::nest(function, flow, Tied::default())
+    }
+
+    /// The loops of `function` with their `tied` blocks, if structured control flow can hold them.
+    pub(super) fn find(function: &Function, flow: &FlowGraph, tied: Tied) -> Result<Loops> {
+        if !crate::reduce::is_reducible(flow) {
+            return Err(Error::invalid("a legalized shader has a loop with several entries"));
+        }
+        let loops = Loops::nest(function, flow, tied);
+        let depths = loops.depths(flow);
+        if let Some(&block) = flow.order().iter().find(|block| depths[block.index()] > MAX_DEPTH) {
+            let error = Error::unsupported(format!("loops nest more than {MAX_DEPTH} deep, which SPIR-V cannot hold"));
+            return Err(error.at(function.last(block).map_or(Location::UNKNOWN, |last| function.location(last))));
+        }
+        Ok(loops)
+    }
+
+    fn nest(function: &Function, flow: &FlowGraph, mut tied: Tied) -> Loops {
         let count = function.block_count();
         let mut loops = Loops { is_header: vec![false; count], owners: vec![None; count] };
         // Each set is an outermost loop so far, or one block. Inner headers come first.
-        let (mut sets, mut leaders) = (UnionFind::<usize>::new(count), vec![Function::ENTRY; count]);
-        flow.order().iter().for_each(|&block| leaders[block.index()] = block);
+        let mut sets = UnionFind::<usize>::new(count);
+        let mut leaders = vec![Function::ENTRY; count];
+        for &block in flow.order().iter() {
+            leaders[block.index()] = block;
+        }
         for &header in flow.order().iter().rev() {
             let mut pending = flow.predecessors(header).to_vec();
-            if pending.iter().any(|&from| flow.position(from) >= flow.position(header) && !flow.dominates(header, from))
-            {
-                return Err(Error::invalid("a legalized shader has a loop with several entries"));
-            }
             pending.retain(|&from| flow.dominates(header, from));
             if pending.is_empty() {
                 continue;
@@ -44,18 +62,19 @@ impl Loops {
                 }
             }
         }
-        let mut depths = vec![0; count];
-        for &block in flow.order() {
-            depths[block.index()] = loops.owner(block).map_or(0, |owner| depths[owner.index()] + 1);
-            if depths[block.index()] > MAX_DEPTH {
-                let error =
-                    Error::unsupported(format!("loops nest more than {MAX_DEPTH} deep, which SPIR-V cannot hold"));
-                return Err(error.at(function.last(block).map_or(Location::UNKNOWN, |last| function.location(last))));
-            }
-        }
-        Ok(loops)
+        loops
     }
 
+    /// How many loops are around each block, leaving out the one that it heads.
+    pub fn depths(&self, flow: &FlowGraph) -> Vec<u32> {
+        let mut depths = vec![0; self.owners.len()];
+        for &block in flow.order() {
+            depths[block.index()] = self.owner(block).map_or(0, |owner| depths[owner.index()] + 1);
+        }
+        depths
+    }
+
+    /// Whether `block` is the header of a loop.
     pub fn is_header(&self, block: Block) -> bool {
         self.is_header[block.index()]
     }

@@ -17,7 +17,7 @@ use gisel::IntPredicate::Eq;
 use gisel::generic::{G_BRCOND, G_SWITCH};
 use gisel::optimize::{clean_up, ssa};
 use gisel::*;
-use loops::Loops;
+pub use loops::Loops;
 use rustc_hash::FxHashMap;
 pub use tokens::take_tokens;
 
@@ -75,14 +75,16 @@ struct Layout<'a> {
     tasks: Vec<Task>,
 }
 
-/// Gives `function` structured control flow, with the marks of [`CONTROL`](crate::opcodes::CONTROL). Tells how many tests
-/// of the label that takes. Values that cross many blocks may stay in [variables](ssa).
+/// Gives `function` structured control flow, with the marks of [`CONTROL`](crate::opcodes::CONTROL). Tells how many
+/// tests of the label that takes. Values that cross many blocks may stay in [variables](ssa).
 pub fn structure(function: &mut Function) -> Result<u32> {
     clean_up(function);
     let tied = take_tokens(function)?;
     let flow = FlowGraph::new(function);
-    let (loops, mut variables) = (Loops::find(function, &flow, tied)?, ssa::Variables::default());
-    let (count, budget) = (function.block_count(), PHI_BUDGET * function.value_count());
+    let loops = Loops::find(function, &flow, tied)?;
+    let mut variables = ssa::Variables::default();
+    let count = function.block_count();
+    let budget = PHI_BUDGET * function.value_count();
     let mut followers = vec![[Vec::new(), Vec::new()]; count];
     for &block in flow.order() {
         ssa::demote_phis(function, block, |_| variables.fresh(), |from| from);
@@ -123,10 +125,17 @@ impl Layout<'_> {
                 Task::Follow(block) => self.follow(block),
                 Task::Enter(block) => self.enter(block),
                 Task::Code(block) => self.code(block),
-                Task::Arm(start) => (self.base = self.falling, self.open(start)).1,
+                Task::Arm(start) => {
+                    self.base = self.falling;
+                    self.open(start);
+                }
                 Task::Jump(to) => self.jump(to),
                 Task::Join(merge) => self.close(merge),
-                Task::Merge(merge, base) => ((self.base, self.depth) = (base, self.depth - 1), self.open(merge)).1,
+                Task::Merge(merge, base) => {
+                    self.base = base;
+                    self.depth -= 1;
+                    self.open(merge);
+                }
                 Task::EndLoop => self.end_loop(),
             }
         }
@@ -172,7 +181,9 @@ impl Layout<'_> {
         } else if self.falling == self.base {
             return self.schedule(block, []);
         }
-        let (start, merge, is_wanted) = (self.b.new_block(), self.b.new_block(), self.is_label(block));
+        let start = self.b.new_block();
+        let merge = self.b.new_block();
+        let is_wanted = self.is_label(block);
         self.b.selection_merge(merge);
         self.b.brcond(is_wanted, start, merge);
         let ending = [Task::Merge(merge, self.base), Task::Join(merge)];
@@ -195,7 +206,8 @@ impl Layout<'_> {
             self.open(head);
             self.b.loop_merge(merge, next);
             self.open_loops.push(Loop { header: block, next, merge, outer_base: self.base, breaks: 0 });
-            (self.base, self.depth) = (self.falling, self.depth + 1);
+            self.base = self.falling;
+            self.depth += 1;
             self.tasks.push(Task::EndLoop);
             self.push_followers(block, false);
         }
@@ -213,7 +225,9 @@ impl Layout<'_> {
         } else {
             self.close(if again > 0 { next } else { merge });
         }
-        (self.falling, self.base, self.depth) = (self.falling + breaks, outer_base, self.depth - 1);
+        self.falling += breaks;
+        self.base = outer_base;
+        self.depth -= 1;
         self.open(merge);
     }
 
@@ -236,8 +250,12 @@ impl Layout<'_> {
     }
 
     fn jump(&mut self, to: Block) {
-        self.depart(to).inspect(|&label| self.b.set(label, self.label));
-        self.exit(to).inspect(|&exit| self.close(exit));
+        if let Some(label) = self.depart(to) {
+            self.b.set(label, self.label);
+        }
+        if let Some(exit) = self.exit(to) {
+            self.close(exit);
+        }
     }
 
     /// Whether `to` can be an arm of the branch in `from`.
@@ -251,7 +269,8 @@ impl Layout<'_> {
         self.close(block);
         let successors: Vec<Block> = self.flow.successors(block).collect();
         let Some(last) = self.b.function().last(block).filter(|_| !successors.is_empty()) else { return };
-        let (opcode, mut operands) = (self.b.function().opcode(last), self.b.function().operands(last).to_vec());
+        let opcode = self.b.function().opcode(last);
+        let mut operands = self.b.function().operands(last).to_vec();
         let location = self.b.function().location(last);
         self.b.function_mut().remove(block, last);
         self.b.set_location(location);
@@ -284,7 +303,8 @@ impl Layout<'_> {
         let merge = self.b.new_block();
         self.b.selection_merge(merge);
         self.tasks.push(Task::Merge(merge, self.base));
-        (self.depth, self.is_open) = (self.depth + 1, false);
+        self.depth += 1;
+        self.is_open = false;
         merge
     }
 
@@ -299,7 +319,9 @@ impl Layout<'_> {
             [Some(yes), Some(no)] => Some(self.b.select(condition, yes, no)),
             [yes, no] => yes.or(no),
         };
-        label.inspect(|&label| self.b.set(label, self.label));
+        if let Some(label) = label {
+            self.b.set(label, self.label);
+        }
         if arms != [false; 2] {
             let merge = self.begin_selection();
             let starts = [0, 1].map(|at| if arms[at] { self.b.new_block() } else { merge });
@@ -310,13 +332,17 @@ impl Layout<'_> {
                 self.tasks.push(Task::Arm(starts[at]));
             }
         } else if exits[0] == exits[1] {
-            exits[0].inspect(|&exit| self.close(exit));
+            if let Some(exit) = exits[0] {
+                self.close(exit);
+            }
         } else {
             let onwards = exits.contains(&None).then(|| self.b.new_block());
             let [yes, no] = exits.map(|exit| exit.or(onwards).unwrap_or(from));
             self.b.brcond(condition, yes, no);
             self.is_open = false;
-            onwards.inspect(|&onwards| self.open(onwards));
+            if let Some(onwards) = onwards {
+                self.open(onwards);
+            }
         }
     }
 }

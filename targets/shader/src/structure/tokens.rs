@@ -1,4 +1,4 @@
-//! Convergence tokens. A mark ahead of an operation names the round of a loop that the operation belongs to.
+//! Convergence tokens. A mark ahead of an operation names the iteration of a loop that the operation belongs to.
 
 use crate::opcodes::{G_CONVERGE, G_CONVERGENCE_LOOP};
 use gisel::dsl::Field;
@@ -11,12 +11,16 @@ pub type Tied = FxHashMap<Block, Vec<Block>>;
 
 /// An optimizer joins the last block of a round to the block that follows the loop. This parts them again.
 fn split_where_tokens_change(function: &mut Function) -> Result<()> {
-    let (mut changes, mut last) = (FxHashSet::default(), None);
+    let mut changes = FxHashSet::default();
+    let mut last = None;
     for (block, inst) in instructions(function) {
         if function.opcode(inst) == G_CONVERGE {
             let token = Value::read(function.operands(inst)[0]);
             let differs = |(own, earlier)| own == block && earlier != token && function.floating(earlier).is_none();
-            changes.extend(last.replace((block, token)).is_some_and(differs).then_some(inst));
+            if last.is_some_and(differs) {
+                changes.insert(inst);
+            }
+            last = Some((block, token));
         }
     }
     rewrite(function, |b, inst| {
@@ -28,13 +32,16 @@ fn split_where_tokens_change(function: &mut Function) -> Result<()> {
     })
 }
 
-/// Takes the convergence tokens out of `function`. Gives, for each header of a loop, the blocks that are tied to its rounds.
+/// Takes the convergence tokens out of `function`. Gives, for each header of a loop, the blocks that are tied to its
+/// rounds.
 pub fn take_tokens(function: &mut Function) -> Result<Tied> {
     raise_sunk(function)?;
     split_where_tokens_change(function)?;
-    let (mut homes, mut uses) = (FxHashMap::default(), Vec::new());
+    let mut homes = FxHashMap::default();
+    let mut uses = Vec::new();
     rewrite(function, |b, inst| {
-        let (function, block) = (b.function(), b.current_block());
+        let function = b.function();
+        let block = b.current_block();
         Ok(if function.opcode(inst) == G_CONVERGE {
             uses.push((Value::read(function.operands(inst)[0]), block));
             Some(Vec::new())
@@ -58,14 +65,15 @@ fn raise_sunk(function: &mut Function) -> Result<()> {
     if !all.iter().any(|pair| function.opcode(pair.1) == G_CONVERGENCE_LOOP) {
         return Ok(());
     }
-    let (flow, homes) =
-        (FlowGraph::new(function), FxHashMap::from_iter(all.iter().map(|&(block, inst)| (inst, block))));
+    let flow = FlowGraph::new(function);
+    let homes = FxHashMap::from_iter(all.iter().map(|&(block, inst)| (inst, block)));
     let defined =
         all.iter().flat_map(|&(block, inst)| function.results(inst).iter().map(move |&x| (Value::read(x), block)));
     let defined: FxHashMap<Value, Block> = defined.collect();
     let home = |value| defined.get(&value).copied();
     // Each mark that is in its place, with its token and the nearest such mark that dominates it.
-    let (mut marks, mut lasts) = (Vec::<(Inst, Value, Option<usize>)>::new(), vec![None; function.block_count()]);
+    let mut marks = Vec::<(Inst, Value, Option<usize>)>::new();
+    let mut lasts = vec![None; function.block_count()];
     for &block in flow.order() {
         let mut last = flow.dominator(block).and_then(|above| lasts[above.index()]);
         for inst in function.insts(block).collect::<Vec<_>>() {
@@ -94,15 +102,17 @@ fn raise_sunk(function: &mut Function) -> Result<()> {
                     && values.all(is_ready)
             };
             let Some(operation) = function.next(inst).filter(can_move) else {
-                let error =
-                    Error::invalid("this operation belongs to a round of a loop, but follows one that ends the loop");
+                let error = Error::invalid(
+                    "this operation belongs to an iteration of a loop, but follows one that ends the loop",
+                );
                 return Err(error
                     .at(function.location(inst))
                     .with_help("use its result inside the loop, or compile without clang's optimizer"));
             };
             for moved in [inst, operation] {
-                let (opcode, results, operands) =
-                    (function.opcode(moved), function.results(moved).to_vec(), function.operands(moved).to_vec());
+                let opcode = function.opcode(moved);
+                let results = function.results(moved).to_vec();
+                let operands = function.operands(moved).to_vec();
                 function.remove(block, moved);
                 let mut b = Builder::new(function);
                 b.before(homes[&end], end);

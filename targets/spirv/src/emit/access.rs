@@ -3,6 +3,7 @@
 use super::declarations::class_of;
 use super::{Encoder, Word};
 use crate::instructions::Id;
+use crate::opcodes::WHOLE;
 use gisel::{Error, Slot, SymbolId, Type};
 use gisel_shader::ShaderStage;
 use rspirv::spirv::{BuiltIn, Capability, Decoration, MemoryAccess, Op, Scope, StorageClass};
@@ -16,7 +17,8 @@ pub(super) struct Pointee {
 
 /// Adds a variable of type `ty` to the function.
 pub fn local(e: &mut Encoder, ty: u32) -> u32 {
-    let (pointer, id) = (e.declarations.pointer(StorageClass::Function, ty), e.declarations.fresh());
+    let pointer = e.declarations.pointer(StorageClass::Function, ty);
+    let id = e.declarations.fresh();
     e.frame.locals.push(Op::Variable, &[&[pointer, id, StorageClass::Function as u32]]);
     id
 }
@@ -24,8 +26,10 @@ pub fn local(e: &mut Encoder, ty: u32) -> u32 {
 pub fn slot(e: &mut Encoder, result: Id, slot: Slot) {
     let id = e.frame.slots.get(&slot).copied().unwrap_or_else(|| {
         let own = &e.function.slots()[slot.index()];
-        let size = u32::try_from(own.ty.size)
-            .unwrap_or_else(|_| (e.fail(Error::unsupported("this object is larger than the limit of 4 GiB")), 0).1);
+        let size = u32::try_from(own.ty.size).unwrap_or_else(|_| {
+            e.fail(Error::unsupported("this object is larger than the limit of 4 GiB"));
+            0
+        });
         let byte = e.declarations.ty(Type::I8);
         let ty = e.declarations.array(byte, size.max(1));
         let id = local(e, ty);
@@ -40,7 +44,8 @@ pub fn slot(e: &mut Encoder, result: Id, slot: Slot) {
 
 pub fn address(e: &mut Encoder, result: Id, symbol: SymbolId, offset: i64) {
     let Some((id, class)) = super::globals::global(e, symbol) else { return };
-    let (ty, byte) = (e.function.ty(result.0), e.declarations.ty(Type::I8));
+    let ty = e.function.ty(result.0);
+    let byte = e.declarations.ty(Type::I8);
     let bytes = e.declarations.pointer(class, byte);
     let mut id = e.temporary(Op::Bitcast, bytes, &[id]);
     if offset != 0 {
@@ -73,17 +78,16 @@ pub fn checked_cast(e: &mut Encoder, result: Id, pointer: Id) {
 }
 
 pub fn scoped(e: &mut Encoder, result: Id, pointer: Id, scope: Id) {
-    let (pointer, scope) = (pointer.word(e), scope.word(e));
+    let pointer = pointer.word(e);
+    let scope = scope.word(e);
     e.frame.scopes.insert(result.0, scope);
     e.alias(result, pointer);
 }
 
 pub fn chain(e: &mut Encoder, result: Id, symbol: SymbolId, indices: impl Iterator<Item = Id>) {
     let Some(variable) = e.variable(symbol) else { return };
-    let (pointee, indices) = (
-        Pointee { class: variable.class, ty: variable.element },
-        indices.map(|index| index.word(e)).collect::<Vec<_>>(),
-    );
+    let pointee = Pointee { class: variable.class, ty: variable.element };
+    let indices = indices.map(|index| index.word(e)).collect::<Vec<_>>();
     let id = variable.chain(e, pointee.ty, &indices);
     e.frame.chains.insert(result.0, pointee);
     e.alias(result, id);
@@ -113,19 +117,25 @@ pub fn builtin(e: &mut Encoder, result: Id, builtin: u32, axis: u8) {
     if e.is_shader && (is_of_lane || is([BuiltIn::SubgroupId, BuiltIn::NumSubgroups])) {
         e.declarations.require(Capability::GroupNonUniform);
     }
-    let (d, is_flat) = (&mut e.declarations, e.frame.stage == Some(ShaderStage::Fragment));
-    let ty = d.ty(if axis < 3 { own.vector(3) } else { own });
+    let d = &mut e.declarations;
+    let is_flat = e.frame.stage == Some(ShaderStage::Fragment);
+    let ty = d.ty(if axis < WHOLE { own.vector(3) } else { own });
     let id = *e.builtins.entry((builtin, is_flat)).or_insert_with(|| {
-        let (pointer, id) = (d.pointer(StorageClass::Input, ty), d.fresh());
+        let pointer = d.pointer(StorageClass::Input, ty);
+        let id = d.fresh();
         d.globals.push(Op::Variable, &[&[pointer, id, StorageClass::Input as u32]]);
         d.decorate(id, Decoration::BuiltIn, &[builtin]);
-        let marks = [(is_flat, Decoration::Flat), (!e.is_shader, Decoration::Constant)];
-        marks.into_iter().filter(|mark| mark.0).for_each(|mark| d.decorate(id, mark.1, &[]));
+        if is_flat {
+            d.decorate(id, Decoration::Flat, &[]);
+        }
+        if !e.is_shader {
+            d.decorate(id, Decoration::Constant, &[]);
+        }
         id
     });
     e.frame.demands.interface.insert(id);
     let whole = e.temporary(Op::Load, ty, &[id]);
-    if axis < 3 { e.define(Op::CompositeExtract, result, &[whole, axis.into()]) } else { e.alias(result, whole) }
+    if axis < WHOLE { e.define(Op::CompositeExtract, result, &[whole, axis.into()]) } else { e.alias(result, whole) }
 }
 
 /// `pointer`, ready to reach a value of the type of `value`.

@@ -12,13 +12,16 @@ const MAX_CASES: usize = 16383;
 
 /// A parameter, which with `copy` is the address of a struct of that size and alignment.
 pub fn parameter(e: &mut Encoder, result: Id, copy: Option<(u32, u32)>) {
-    let (own, is_kernel) = (e.function.ty(result.0), e.frame.stage.is_some());
+    let own = e.function.ty(result.0);
+    let is_kernel = e.frame.stage.is_some();
     let (ty, id) = match copy.filter(|_| is_kernel) {
         Some((size, align)) => {
-            let (d, unit) = (&mut e.declarations, align.min(8).min(1 << (size | 8).trailing_zeros()));
+            let d = &mut e.declarations;
+            let unit = align.min(8).min(1 << (size | 8).trailing_zeros());
             let element = d.ty(Type::int(8 * unit));
             let array = d.array(element, (size / unit).max(1));
-            let (contents, id) = (d.plain_type(Op::TypeStruct, &[array]), d.fresh());
+            let contents = d.plain_type(Op::TypeStruct, &[array]);
+            let id = d.fresh();
             d.decorate(id, Decoration::FuncParamAttr, &[FunctionParameterAttribute::ByVal as u32]);
             d.decorate(id, Decoration::Alignment, &[align]);
             e.define(Op::Bitcast, result, &[id]);
@@ -64,15 +67,17 @@ pub fn call(e: &mut Encoder, result: Option<Id>, callee: SymbolId, arguments: im
             None => {
                 let head = e.declare_function(callee, &signature, Some(LinkageType::Import));
                 e.imports.push(Op::Function, &[&head]);
-                signature[1..]
-                    .iter()
-                    .for_each(|&ty| e.imports.push(Op::FunctionParameter, &[&[ty, e.declarations.fresh()]]));
+                for &ty in signature[1..].iter() {
+                    e.imports.push(Op::FunctionParameter, &[&[ty, e.declarations.fresh()]]);
+                }
                 e.imports.push(Op::FunctionEnd, &[]);
             }
         }
     }
     let id = e.temporary(Op::FunctionCall, signature[0], &operands);
-    result.inspect(|&result| e.alias(result, id));
+    if let Some(result) = result {
+        e.alias(result, id);
+    }
 }
 
 /// It must come just ahead of the terminator, so it waits for that.
@@ -86,7 +91,8 @@ pub fn case(e: &mut Encoder, key: i64, to: Block) {
 }
 
 pub fn switch(e: &mut Encoder, x: Id, default: Block) {
-    let (mut cases, is_wide) = (std::mem::take(&mut e.frame.cases), e.function.ty(x.0) == Type::I64);
+    let mut cases = std::mem::take(&mut e.frame.cases);
+    let is_wide = e.function.ty(x.0) == Type::I64;
     cases.sort_by_key(|case| case.0);
     cases.dedup_by_key(|case| case.0);
     if cases.len() > MAX_CASES {
@@ -94,7 +100,11 @@ pub fn switch(e: &mut Encoder, x: Id, default: Block) {
     }
     let mut words = vec![x.word(e), default.word(e)];
     for (key, to) in cases {
-        words.extend([key as u32].into_iter().chain(is_wide.then_some((key >> 32) as u32)).chain([to.word(e)]));
+        words.push(key as u32);
+        if is_wide {
+            words.push((key >> 32) as u32);
+        }
+        words.push(to.word(e));
     }
     e.code.push(Op::Switch, &[&words]);
 }

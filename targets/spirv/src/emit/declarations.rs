@@ -6,6 +6,11 @@ use rspirv::spirv::{Capability, Decoration, Op, StorageClass};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
+/// The most words in one instruction.
+const MAX_WORDS: usize = 0xffff;
+/// A debug name is cut off here, so that no name can overflow its instruction.
+const MAX_NAME_BYTES: usize = 1024;
+
 /// A run of instructions.
 #[derive(Default)]
 pub struct Section {
@@ -17,9 +22,11 @@ pub struct Section {
 impl Section {
     pub fn push(&mut self, op: Op, parts: &[&[u32]]) {
         let count = 1 + parts.iter().map(|part| part.len()).sum::<usize>();
-        self.overflowed |= count > 0xffff;
+        self.overflowed |= count > MAX_WORDS;
         self.words.push((count as u32) << 16 | op as u32);
-        parts.iter().for_each(|part| self.words.extend_from_slice(part));
+        for part in parts.iter() {
+            self.words.extend_from_slice(part);
+        }
     }
 }
 
@@ -55,7 +62,7 @@ impl Declarations {
     }
 
     pub fn name(&mut self, id: u32, name: &[u8]) {
-        self.names.push(Op::Name, &[&[id], &string(&name[..name.len().min(1024)])]);
+        self.names.push(Op::Name, &[&[id], &string(&name[..name.len().min(MAX_NAME_BYTES)])]);
     }
 
     pub fn decorate(&mut self, id: u32, decoration: Decoration, operands: &[u32]) {
@@ -72,7 +79,9 @@ impl Declarations {
         let id = self.fresh();
         self.interned.insert(key, id);
         self.globals.push(op, &[ty, &[id], operands]);
-        decoration.inspect(|&(kind, literals)| self.decorate(id, kind, literals));
+        if let Some((kind, literals)) = decoration {
+            self.decorate(id, kind, literals);
+        }
         if kind == Decoration::Block as u32 {
             self.decorations.push(Op::MemberDecorate, &[&[id, 0, Decoration::Offset as u32, 0]]);
         }
@@ -150,7 +159,8 @@ impl Declarations {
         if let Some(&id) = self.scalars.get(&(ty, bits)) {
             return id;
         }
-        let (own, words) = (self.ty(ty), [bits as u32, (bits >> 32) as u32]);
+        let own = self.ty(ty);
+        let words = [bits as u32, (bits >> 32) as u32];
         let id = match ty.bits() {
             1 => self.constant_of(if bits == 0 { Op::ConstantFalse } else { Op::ConstantTrue }, own, &[]),
             width => self.constant_of(Op::Constant, own, &words[..=usize::from(width > 32)]),
@@ -160,7 +170,8 @@ impl Declarations {
 
     /// The specialization constant `number`, which by default is what [`Declarations::scalar`] gives.
     pub fn specialized(&mut self, ty: Type, number: u32, bits: u64) -> u32 {
-        let (own, bits) = (self.ty(ty), bits & u64::MAX >> (64 - ty.bits()));
+        let own = self.ty(ty);
+        let bits = bits & u64::MAX >> (64 - ty.bits());
         let (op, words) = match ty.bits() {
             1 => (if bits == 0 { Op::SpecConstantFalse } else { Op::SpecConstantTrue }, &[][..]),
             width => (Op::SpecConstant, &[bits as u32, (bits >> 32) as u32][..=usize::from(width > 32)]),
@@ -182,7 +193,8 @@ impl Declarations {
         let bits = |chunk: &[u8]| chunk.iter().rfold(0, |all, &byte| all << 8 | u64::from(byte));
         let all = bytes.chunks(element.bytes() as usize).map(bits).chain(std::iter::repeat(0));
         // One more than fits is enough to be refused.
-        let elements: Vec<u32> = all.take(count.min(0xffff) as usize).map(|bits| self.scalar(element, bits)).collect();
+        let elements: Vec<u32> =
+            all.take(MAX_WORDS.min(count as usize)).map(|bits| self.scalar(element, bits)).collect();
         self.constant_of(Op::ConstantComposite, ty, &elements)
     }
 }

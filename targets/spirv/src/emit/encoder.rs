@@ -67,7 +67,9 @@ macro_rules! spv {
         words.extend($rest.map(|operand| $crate::emit::Word::word(operand, $e)));
         words
     }};
-    (@words $e:ident [$($done:ident)*] $next:ident $(, $($more:tt)*)?) => { spv!(@words $e [$($done)* $next] $($($more)*)?) };
+    (@words $e:ident [$($done:ident)*] $next:ident $(, $($more:tt)*)?) => {
+        spv!(@words $e [$($done)* $next] $($($more)*)?)
+    };
 }
 pub(crate) use spv;
 
@@ -120,27 +122,26 @@ impl<'a> Encoder<'a> {
     pub fn new(module: &'a Module, is_shader: bool) -> Encoder<'a> {
         static EMPTY: std::sync::LazyLock<Function> = std::sync::LazyLock::new(Function::default);
         let mut rows = vec![None; ROWS.iter().map(|row| row.0.index() + 1).max().unwrap_or(0)];
-        ROWS.iter().for_each(|row| rows[row.0.index()] = Some(row.1));
-        let (declarations, instruction_set, variables, builtins, callees, imports) = Default::default();
-        let (functions, frame, code, ids, labels, fault) = Default::default();
-        let function = &*EMPTY;
+        for row in ROWS.iter() {
+            rows[row.0.index()] = Some(row.1);
+        }
         Encoder {
             module,
             is_shader,
-            declarations,
-            instruction_set,
-            variables,
-            builtins,
-            callees,
-            imports,
-            functions,
-            function,
-            frame,
-            code,
+            declarations: Declarations::default(),
+            instruction_set: None,
+            variables: FxHashMap::default(),
+            builtins: FxHashMap::default(),
+            callees: FxHashMap::default(),
+            imports: Section::default(),
+            functions: Section::default(),
+            function: &EMPTY,
+            frame: Frame::default(),
+            code: Section::default(),
             rows,
-            ids,
-            labels,
-            fault,
+            ids: Vec::new(),
+            labels: Vec::new(),
+            fault: None,
         }
     }
 
@@ -198,7 +199,9 @@ impl<'a> Encoder<'a> {
 
     /// Starts the function `id`, which is exported or imported with `linkage`.
     pub fn declare_function(&mut self, id: SymbolId, signature: &[u32], linkage: Option<LinkageType>) -> [u32; 4] {
-        let (own, name, d) = (self.function_id(id), self.module[id].name(), &mut self.declarations);
+        let own = self.function_id(id);
+        let name = self.module[id].name();
+        let d = &mut self.declarations;
         d.name(own, name);
         if let Some(linkage) = linkage {
             d.require(Capability::Linkage);
@@ -213,21 +216,27 @@ impl<'a> Encoder<'a> {
         function: &'a Function,
         stage: Option<ShaderStage>,
     ) -> Result<Demands> {
-        (self.function, self.frame) = (function, Frame { stage, ..Frame::default() });
+        self.function = function;
+        self.frame = Frame { stage, ..Frame::default() };
         self.code.words.clear();
         self.ids.clear();
         self.ids.resize(function.value_count(), 0);
         self.labels.clear();
         self.labels.resize(function.block_count(), 0);
-        let (blocks, mut late) = (order(function), Vec::new());
-        blocks.iter().for_each(|block| self.labels[block.index()] = self.declarations.fresh());
+        let blocks = order(function);
+        let mut late = Vec::new();
+        for block in blocks.iter() {
+            self.labels[block.index()] = self.declarations.fresh();
+        }
         for block in blocks {
             self.code.push(Op::Label, &[&[self.labels[block.index()]]]);
             for inst in function.insts(block) {
                 self.instruction(inst, &mut late).map_err(|error| error.at(function.location(inst)))?;
             }
         }
-        late.into_iter().for_each(|(at, value)| self.code.words[at] = self.ids[value.index()]);
+        for (at, value) in late {
+            self.code.words[at] = self.ids[value.index()];
+        }
 
         let result = self.declarations.ty(function.returns.first().copied().unwrap_or(Type::TOKEN));
         let is_exported = stage.is_none() && crate::opencl::is_exported(&self.module[id]);
@@ -255,6 +264,7 @@ impl<'a> Encoder<'a> {
             let id = Id::read(operands[0]).word(self);
             self.alias(Id::read(results[0]), id);
         } else if opcode == G_PHI {
+            // The opcode, the type and the result come ahead of the operands.
             let start = self.code.words.len() + 3;
             late.extend(operands.iter().enumerate().filter_map(|(at, operand)| Some((start + at, operand.value()?))));
             let words: Vec<u32> =
@@ -272,10 +282,14 @@ impl<'a> Encoder<'a> {
     }
 }
 
-/// The blocks that control or a merge instruction reaches. Each follows its dominators, and a construct precedes its merge.
+/// The blocks that control or a merge instruction reaches. Each follows its dominators, and a construct precedes its
+/// merge.
 fn order(function: &Function) -> Vec<Block> {
-    let (mut graph, node) = (DiGraph::<Block, ()>::new(), |block: Block| NodeIndex::new(block.index()));
-    (0..function.block_count()).for_each(|_| _ = graph.add_node(Function::ENTRY));
+    let mut graph = DiGraph::<Block, ()>::new();
+    let node = |block: Block| NodeIndex::new(block.index());
+    for _ in 0..function.block_count() {
+        graph.add_node(Function::ENTRY);
+    }
     for block in function.blocks() {
         graph[node(block)] = block;
         let is_edge = |&inst: &Inst| {

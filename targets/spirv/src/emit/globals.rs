@@ -26,7 +26,8 @@ fn data(symbol: &Symbol) -> Result<&Data> {
 
 /// An initializer can only name what comes before it.
 fn declare_with_pointees(e: &mut Encoder, root: SymbolId) -> Result<()> {
-    let (mut pending, mut started) = (vec![(root, false)], FxHashSet::default());
+    let mut pending = vec![(root, false)];
+    let mut started = FxHashSet::default();
     while let Some((id, is_ready)) = pending.pop() {
         if is_ready {
             declare(e, id)?;
@@ -42,7 +43,8 @@ fn declare_with_pointees(e: &mut Encoder, root: SymbolId) -> Result<()> {
 }
 
 fn declare(e: &mut Encoder, id: SymbolId) -> Result<()> {
-    let (symbol, data) = (&e.module[id], data(&e.module[id])?);
+    let symbol = &e.module[id];
+    let data = data(&e.module[id])?;
     let class = match symbol.shader().address_space {
         _ if symbol.shader().storage == Some(Storage::Workgroup) => StorageClass::Workgroup,
         space @ 1..=3 => STORAGE_CLASSES[space as usize],
@@ -62,7 +64,8 @@ fn declare(e: &mut Encoder, id: SymbolId) -> Result<()> {
         _ => contents(e, symbol, data).map(|(ty, initializer)| (ty, Some(initializer)))?,
     };
     let d = &mut e.declarations;
-    let (pointer, own) = (d.pointer(class, ty), d.fresh());
+    let pointer = d.pointer(class, ty);
+    let own = d.fresh();
     d.globals.push(Op::Variable, &[&[pointer, own, class as u32], initializer.as_slice()]);
     d.name(own, symbol.name());
     d.decorate(own, Decoration::Alignment, &[symbol.align.unwrap_or(data.ty.align).bytes()]);
@@ -75,15 +78,18 @@ fn declare(e: &mut Encoder, id: SymbolId) -> Result<()> {
 
 /// The type and the initializer of a variable: one array, or a packed struct of arrays and pointers.
 fn contents(e: &mut Encoder, symbol: &Symbol, data: &Data) -> Result<(u32, u32)> {
-    let (mut relocations, mut at) = (data.relocations.clone(), 0);
-    let (mut types, mut parts) = (Vec::new(), Vec::new());
+    let mut relocations = data.relocations.clone();
+    let mut at = 0;
+    let mut types = Vec::new();
+    let mut parts = Vec::new();
     relocations.sort_by_key(|relocation| relocation.offset);
     for relocation in relocations.into_iter().map(Some).chain([None]) {
         let end = relocation.map_or(data.ty.size.max(1), |relocation| relocation.offset);
         while at < end {
             let rest = data.bytes.get(at as usize..).unwrap_or_default();
             let count = if rest.is_empty() { end - at } else { RUN.min(end - at) };
-            let (byte, d) = (e.declarations.ty(Type::I8), &mut e.declarations);
+            let byte = e.declarations.ty(Type::I8);
+            let d = &mut e.declarations;
             types.push(d.array(byte, count as u32));
             parts.push(d.initializer(Type::I8, count as u32, &rest[..rest.len().min(count as usize)]));
             at += count;
@@ -106,7 +112,8 @@ fn contents(e: &mut Encoder, symbol: &Symbol, data: &Data) -> Result<(u32, u32)>
 
 /// The type and the constant of an address in a variable of type `whole`.
 fn pointer(e: &mut Encoder, whole: &DataType, relocation: DataRelocation) -> Option<(u32, u32)> {
-    let (mut part, mut at) = (whole, relocation.offset);
+    let mut part = whole;
+    let mut at = relocation.offset;
     let wanted = loop {
         (part, at) = match &part.shape {
             Shape::Value(ty) => break *ty,
@@ -117,7 +124,9 @@ fn pointer(e: &mut Encoder, whole: &DataType, relocation: DataRelocation) -> Opt
             }
         };
     };
-    let (target, bits, d) = (*e.variables.get(&relocation.symbol)?, address_bits(e.module), &mut e.declarations);
+    let target = *e.variables.get(&relocation.symbol)?;
+    let bits = address_bits(e.module);
+    let d = &mut e.declarations;
     if relocation.minus.is_some() || u32::from(relocation.size) * 8 != bits {
         return None;
     }
@@ -128,7 +137,8 @@ fn pointer(e: &mut Encoder, whole: &DataType, relocation: DataRelocation) -> Opt
     let base = if relocation.addend == 0 { ty } else { d.pointer(target.class, unit) };
     let mut id = d.constant_of(Op::SpecConstantOp, base, &[Op::Bitcast as u32, target.id]);
     if relocation.addend != 0 {
-        let (offset, zero) = (d.scalar(Type::int(bits), relocation.addend as u64), d.word(0));
+        let offset = d.scalar(Type::int(bits), relocation.addend as u64);
+        let zero = d.word(0);
         id = d.constant_of(Op::SpecConstantOp, ty, &[Op::PtrAccessChain as u32, id, offset, zero]);
     }
     if wanted.is_pointer() && super::declarations::class_of(wanted) == StorageClass::Generic {

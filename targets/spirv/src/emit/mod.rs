@@ -54,7 +54,8 @@ struct Demands {
 
 pub fn module(module: &Module, environment: Features) -> Result<Vec<u32>> {
     let is_shader = environment == VULKAN;
-    let (mut e, mut entries) = (Encoder::new(module, is_shader), Vec::new());
+    let mut e = Encoder::new(module, is_shader);
+    let mut entries = Vec::new();
     for (id, symbol) in module.symbols() {
         let Some(function) = module.function(id) else { continue };
         let entry = EntryPoint::of(symbol)?;
@@ -63,7 +64,8 @@ pub fn module(module: &Module, environment: Features) -> Result<Vec<u32>> {
         entries.extend(entry.map(|entry| (id, entry, demands)));
     }
 
-    let (mut points, mut modes) = (Section::default(), Section::default());
+    let mut points = Section::default();
+    let mut modes = Section::default();
     let mut is_maximal = false;
     for (id, entry, mut demands) in entries {
         let model = match entry.stage {
@@ -78,9 +80,12 @@ pub fn module(module: &Module, environment: Features) -> Result<Vec<u32>> {
         }
         demands.modes.extend(modes::of(&module[id], entry, &mut e.declarations)?);
         is_maximal |= demands.modes.contains(&vec![ExecutionMode::MaximallyReconvergesKHR as u32]);
-        let (own, interface) = (e.function_id(id), Vec::from_iter(demands.interface));
+        let own = e.function_id(id);
+        let interface = Vec::from_iter(demands.interface);
         points.push(Op::EntryPoint, &[&[model as u32, own], &string(module[id].name()), &interface]);
-        demands.modes.iter().for_each(|mode| modes.push(Op::ExecutionMode, &[&[own], mode]));
+        for mode in demands.modes.iter() {
+            modes.push(Op::ExecutionMode, &[&[own], mode]);
+        }
     }
 
     let (version, base, addressing, memory, set): (u32, &[_], _, _, _) = match is_shader {
@@ -93,10 +98,13 @@ pub fn module(module: &Module, environment: Features) -> Result<Vec<u32>> {
             (version, &[Capability::Addresses, Capability::Kernel], addressing, MemoryModel::OpenCL, "OpenCL.std")
         }
     };
-    let (mut head, d) = (Section::default(), &mut e.declarations);
+    let mut head = Section::default();
+    let d = &mut e.declarations;
     d.capabilities.extend(base);
     head.words.extend([MAGIC_NUMBER, version, 0, d.last + 1, 0]);
-    d.capabilities.iter().for_each(|&capability| head.push(Op::Capability, &[&[capability as u32]]));
+    for &capability in d.capabilities.iter() {
+        head.push(Op::Capability, &[&[capability as u32]]);
+    }
     for (name, _) in EXTENSIONS.iter().filter(|row| row.1.iter().any(|capability| d.capabilities.contains(capability)))
     {
         head.push(Op::Extension, &[&string(name.as_bytes())]);
@@ -104,7 +112,9 @@ pub fn module(module: &Module, environment: Features) -> Result<Vec<u32>> {
     if is_maximal {
         head.push(Op::Extension, &[&string(b"SPV_KHR_maximal_reconvergence")]);
     }
-    e.instruction_set.inspect(|&id| head.push(Op::ExtInstImport, &[&[id], &string(set.as_bytes())]));
+    if let Some(id) = e.instruction_set {
+        head.push(Op::ExtInstImport, &[&[id], &string(set.as_bytes())]);
+    }
     head.push(Op::MemoryModel, &[&[addressing as u32, memory as u32]]);
     let sections = [&head, &points, &modes, &d.names, &d.decorations, &d.globals, &e.imports, &e.functions];
     if d.last > MAX_IDS || sections.iter().any(|section| section.overflowed) {

@@ -7,7 +7,9 @@ use gisel::{Error, Type};
 use rspirv::spirv::{Capability, Decoration, ExecutionMode, Op, OpenclStd100Op as Cl};
 
 pub fn constant(e: &mut Encoder, result: Id, lanes: impl Iterator<Item = i64>) {
-    let (ty, own, d) = (e.function.ty(result.0), e.type_of(result), &mut e.declarations);
+    let ty = e.function.ty(result.0);
+    let own = e.type_of(result);
+    let d = &mut e.declarations;
     let mut lanes = lanes.map(|bits| bits as u64);
     let id = match (ty.is_vector(), ty.is_pointer()) {
         (true, _) => {
@@ -55,7 +57,8 @@ pub fn class_test(e: &mut Encoder, op: Op, result: Id, x: Id) {
 }
 
 pub fn high_product(e: &mut Encoder, signed: bool, result: Id, a: Id, b: Id) {
-    let (half, operands) = (e.type_of(result), [a.word(e), b.word(e)]);
+    let half = e.type_of(result);
+    let operands = [a.word(e), b.word(e)];
     let ty = e.declarations.plain_type(Op::TypeStruct, &[half, half]);
     let both = e.temporary(if signed { Op::SMulExtended } else { Op::UMulExtended }, ty, &operands);
     e.define(Op::CompositeExtract, result, &[both, 1]);
@@ -70,7 +73,8 @@ fn numbered(e: &mut Encoder, op: u32, result: Id, operands: &[u32]) {
 }
 
 pub fn rounded(e: &mut Encoder, op: u32, mode: u32, result: Id, x: Id) {
-    let (id, x) = (result.word(e), x.word(e));
+    let id = result.word(e);
+    let x = x.word(e);
     e.declarations.decorate(id, Decoration::FPRoundingMode, &[mode]);
     numbered(e, op, result, &[x]);
 }
@@ -83,7 +87,8 @@ pub fn collective(e: &mut Encoder, op: u32, result: Id, scope: Id, operation: u3
 
 /// An extended instruction. Those of OpenCL.std take typed pointers, and some of them end in a literal.
 pub fn extended(e: &mut Encoder, number: u32, result: Option<Id>, operands: impl IntoIterator<Item = Id>) {
-    let (ty, own) = (result.map_or(Type::TOKEN, |result| e.function.ty(result.0)), Cl::from_u32(number));
+    let ty = result.map_or(Type::TOKEN, |result| e.function.ty(result.0));
+    let own = Cl::from_u32(number);
     let mut words = vec![*e.instruction_set.get_or_insert_with(|| e.declarations.fresh()), number];
     let mut operands: Vec<Id> = operands.into_iter().collect();
     let literal = match own.filter(|_| !e.is_shader) {
@@ -95,13 +100,17 @@ pub fn extended(e: &mut Encoder, number: u32, result: Option<Id>, operands: impl
         _ => None,
     };
     for operand in operands {
-        let (given, d) = (e.function.ty(operand.0), &mut e.declarations);
+        let given = e.function.ty(operand.0);
+        let d = &mut e.declarations;
         let pointee = match own.filter(|_| given.is_pointer()) {
             None | Some(Cl::printf) => None,
             Some(Cl::frexp | Cl::remquo | Cl::lgamma_r) => Some(d.ty(ty.with_element(Type::I32))),
             Some(Cl::fract | Cl::modf | Cl::sincos) => Some(d.ty(ty)),
             // The rest move halves, which needs no arithmetic on them.
-            Some(_) => (d.require(Capability::Float16Buffer), Some(d.plain_type(Op::TypeFloat, &[16]))).1,
+            Some(_) => {
+                d.require(Capability::Float16Buffer);
+                Some(d.plain_type(Op::TypeFloat, &[16]))
+            }
         };
         let wanted = pointee.map(|pointee| d.pointer(class_of(given), pointee));
         words.push(if let Some(wanted) = wanted { e.converted(operand, wanted) } else { operand.word(e) });
@@ -109,5 +118,7 @@ pub fn extended(e: &mut Encoder, number: u32, result: Option<Id>, operands: impl
     words.extend(literal);
     let ty = e.declarations.ty(ty);
     let id = e.temporary(Op::ExtInst, ty, &words);
-    result.inspect(|&result| e.alias(result, id));
+    if let Some(result) = result {
+        e.alias(result, id);
+    }
 }

@@ -7,8 +7,19 @@ use gisel::{Data, Definition, Error, Result, Shape, SymbolId, Type};
 use gisel_shader::{Builtin, Port, Resource, ResourceKind, ShaderStage, Storage};
 use rspirv::spirv::{BuiltIn, Capability, Decoration, Dim, ExecutionMode, ImageFormat, Op, StorageClass};
 
-/// The image formats, by number, that need no capability of their own.
-const BASIC_FORMATS: [u32; 14] = [0, 1, 2, 3, 4, 5, 21, 22, 23, 24, 30, 31, 32, 33];
+/// The image formats that need no capability of their own.
+const BASIC_FORMATS: [ImageFormat; 14] = {
+    use ImageFormat::*;
+    [
+        Unknown, Rgba32f, Rgba16f, R32f, Rgba8, Rgba8Snorm, Rgba32i, Rgba16i, Rgba8i, R32i, Rgba32ui, Rgba16ui,
+        Rgba8ui, R32ui,
+    ]
+};
+
+/// Operands of `OpTypeImage`.
+const MAYBE_DEPTH: u32 = 2;
+const SAMPLED_IMAGE: u32 = 1;
+const STORAGE_IMAGE: u32 = 2;
 
 #[derive(Clone, Copy)]
 pub(super) struct Variable {
@@ -58,7 +69,8 @@ impl Encoder<'_> {
     }
 
     fn first_use(&mut self, id: SymbolId) -> Result<Variable> {
-        let (symbol, storage) = (&self.module[id], Storage::of(&self.module[id])?);
+        let symbol = &self.module[id];
+        let storage = Storage::of(&self.module[id])?;
         let Definition::Data(data) = &symbol.definition else {
             return Err(symbol.error(Error::invalid, "is no variable"));
         };
@@ -100,8 +112,10 @@ impl Encoder<'_> {
     }
 
     fn global(&mut self, symbol: SymbolId, class: StorageClass, ty: u32, initializer: Option<u32>) -> u32 {
-        let (symbol, d) = (&self.module[symbol], &mut self.declarations);
-        let (pointer, id) = (d.pointer(class, ty), d.fresh());
+        let symbol = &self.module[symbol];
+        let d = &mut self.declarations;
+        let pointer = d.pointer(class, ty);
+        let id = d.fresh();
         d.globals.push(Op::Variable, &[&[pointer, id, class as u32], initializer.as_slice()]);
         d.name(id, symbol.shader().source_name.as_deref().map_or(symbol.name(), str::as_bytes));
         id
@@ -111,22 +125,26 @@ impl Encoder<'_> {
         if let Storage::Resource(resource) = storage {
             return self.resource(id, resource, ty, count);
         } else if storage == Storage::Push {
-            let (d, class) = (&mut self.declarations, StorageClass::PushConstant);
+            let d = &mut self.declarations;
+            let class = StorageClass::PushConstant;
             let operands @ [element, _] = [d.ty(ty), d.word(count)];
             let array = d.decorated_type(Op::TypeArray, &operands, Decoration::ArrayStride, &[ty.bytes()]);
             let single = d.decorated_type(Op::TypeStruct, &[array], Decoration::Block, &[]);
             return Ok(Variable { id: self.global(id, class, single, None), class, single, element, resource: None });
         }
-        let (d, is_private) = (&mut self.declarations, storage == Storage::Private);
-        let (element, class) = (d.ty(ty), if is_private { StorageClass::Private } else { StorageClass::Workgroup });
-        let (single, initializer) =
-            (d.array(element, count), is_private.then(|| d.initializer(ty, count, &data.bytes)));
+        let d = &mut self.declarations;
+        let is_private = storage == Storage::Private;
+        let element = d.ty(ty);
+        let class = if is_private { StorageClass::Private } else { StorageClass::Workgroup };
+        let single = d.array(element, count);
+        let initializer = is_private.then(|| d.initializer(ty, count, &data.bytes));
         Ok(Variable { id: self.global(id, class, single, initializer), class, single, element, resource: None })
     }
 
     fn resource(&mut self, symbol: SymbolId, resource: Resource, ty: Type, count: u32) -> Result<Variable> {
         use Capability::*;
-        let (d, lane) = (&mut self.declarations, if ty.is_float() { Type::F32 } else { Type::I32 });
+        let d = &mut self.declarations;
+        let lane = if ty.is_float() { Type::F32 } else { Type::I32 };
         let is_buffer = matches!(resource.kind, ResourceKind::Structured | ResourceKind::Uniform);
         let element = if is_buffer { d.ty(ty) } else { d.signed_type(lane, resource.signed) };
         let mut block = |op, operands: &[u32], stride| {
@@ -136,7 +154,9 @@ impl Encoder<'_> {
         let (class, single, indexing) = match resource.kind {
             ResourceKind::Structured => {
                 let single = block(Op::TypeRuntimeArray, &[element], ty.bytes());
-                d.capabilities.extend((ty.bits() == 16).then_some(StorageBuffer16BitAccess));
+                if ty.bits() == 16 {
+                    d.require(StorageBuffer16BitAccess);
+                }
                 (
                     StorageClass::StorageBuffer,
                     single,
@@ -158,7 +178,8 @@ impl Encoder<'_> {
                 (StorageClass::UniformConstant, d.plain_type(Op::TypeSampler, &[]), indexing)
             }
             kind => {
-                let (is_typed, writable) = (kind == ResourceKind::Typed, resource.writable);
+                let is_typed = kind == ResourceKind::Typed;
+                let writable = resource.writable;
                 // Atomics need a format, and one word of an integer can only have one.
                 let word = if resource.signed { ImageFormat::R32i } else { ImageFormat::R32ui };
                 let format =
@@ -166,11 +187,15 @@ impl Encoder<'_> {
                 if format > ImageFormat::R8ui as u32 || ty.bits() > 32 {
                     return Err(self.module[symbol].error(Error::unsupported, "has a format that Vulkan lacks"));
                 }
-                d.capabilities.extend((!BASIC_FORMATS.contains(&format)).then_some(StorageImageExtendedFormats));
-                d.capabilities.extend(is_typed.then_some(if writable { ImageBuffer } else { SampledBuffer }));
+                if BASIC_FORMATS.iter().all(|&basic| basic as u32 != format) {
+                    d.require(StorageImageExtendedFormats);
+                }
+                if is_typed {
+                    d.require(if writable { ImageBuffer } else { SampledBuffer });
+                }
                 let dim = if is_typed { Dim::DimBuffer } else { Dim::Dim2D };
-                let single =
-                    d.plain_type(Op::TypeImage, &[element, dim as u32, 2, 0, 0, 1 + u32::from(writable), format]);
+                let usage = if writable { STORAGE_IMAGE } else { SAMPLED_IMAGE };
+                let single = d.plain_type(Op::TypeImage, &[element, dim as u32, MAYBE_DEPTH, 0, 0, usage, format]);
                 let indexing = match writable {
                     true => [StorageTexelBufferArrayDynamicIndexing, StorageTexelBufferArrayNonUniformIndexing],
                     false => [UniformTexelBufferArrayDynamicIndexing, UniformTexelBufferArrayNonUniformIndexing],
@@ -179,13 +204,21 @@ impl Encoder<'_> {
             }
         };
         let whole = match resource.count {
-            0 => (d.require(RuntimeDescriptorArray), d.plain_type(Op::TypeRuntimeArray, &[single])).1,
+            0 => {
+                d.require(RuntimeDescriptorArray);
+                d.plain_type(Op::TypeRuntimeArray, &[single])
+            }
             1 => single,
             count => d.array(single, count),
         };
-        d.capabilities.extend((resource.count != 1).then_some(indexing[0]));
-        d.capabilities.extend([ShaderNonUniform, indexing[1]].into_iter().filter(|_| resource.nonuniform));
-        let (id, d) = (self.global(symbol, class, whole, None), &mut self.declarations);
+        if resource.count != 1 {
+            d.require(indexing[0]);
+        }
+        if resource.nonuniform {
+            d.capabilities.extend([ShaderNonUniform, indexing[1]]);
+        }
+        let id = self.global(symbol, class, whole, None);
+        let d = &mut self.declarations;
         d.decorate(id, Decoration::DescriptorSet, &[resource.space]);
         d.decorate(id, Decoration::Binding, &[resource.binding]);
         if class == StorageClass::StorageBuffer && !resource.writable {
@@ -199,7 +232,8 @@ impl Encoder<'_> {
 
     fn port(&mut self, id: SymbolId, ty: Type, port: Port, is_input: bool) -> Result<Variable> {
         use ShaderStage::{Fragment, Vertex};
-        let (symbol, stage) = (&self.module[id], self.frame.stage.unwrap_or(ShaderStage::Kernel));
+        let symbol = &self.module[id];
+        let stage = self.frame.stage.unwrap_or(ShaderStage::Kernel);
         let name = String::from_utf8_lossy(symbol.name());
         if let (Port::Location { index, .. }, Some(target)) =
             (port, symbol.shader().semantic.as_ref().and_then(Semantic::render_target))
@@ -234,9 +268,12 @@ impl Encoder<'_> {
         }
         let class = if is_input { StorageClass::Input } else { StorageClass::Output };
         let single = self.declarations.signed_type(ty, symbol.shader().is_signed);
-        let (id, d) = (self.global(id, class, single, None), &mut self.declarations);
+        let id = self.global(id, class, single, None);
+        let d = &mut self.declarations;
         d.decorate(id, decoration, &[number]);
-        d.capabilities.extend((ty.bits() == 16).then_some(Capability::StorageInputOutput16));
+        if ty.bits() == 16 {
+            d.require(Capability::StorageInputOutput16);
+        }
         if let Port::Location { flat, .. } = port
             && (flat || ty.is_int() || ty.bits() == 64)
             && is_input == (stage == Fragment)

@@ -10,7 +10,8 @@ use rspirv::spirv::Scope;
 
 /// The fences of OpenCL 1, whose scope is the work-group, and that of OpenCL 2.
 pub fn fence(call: &mut Call) -> Expanded {
-    let (given, b) = (scopes::ordering(call.constant(1)), &mut *call.b);
+    let given = scopes::ordering(call.constant(1));
+    let b = &mut *call.b;
     let (order, scope) = match (call.name, &call.arguments[..]) {
         ("mem_fence", [_]) => (AcqRel, scopes::constant(b, Scope::Workgroup)),
         ("read_mem_fence", [_]) => (Acquire, scopes::constant(b, Scope::Workgroup)),
@@ -43,12 +44,22 @@ pub fn atomic(call: &mut Call) -> Expanded {
         call.arguments[0] = call.b.scoped(call.arguments[0], scope);
     }
     let name = name.trim_start_matches("fetch_");
-    let (ty, b) = (call.result, &mut *call.b);
+    let ty = call.result;
+    let b = &mut *call.b;
     Some(match (name, &call.arguments[..]) {
-        ("init", &[at, x]) => (b.store(x, at, Align::of(b.ty(x))), None).1,
+        ("init", &[at, x]) => {
+            b.store(x, at, Align::of(b.ty(x)));
+            None
+        }
         ("load", &[at, ..]) => Some(b.atomic_load(ty, at, order)),
-        ("store", &[at, x, ..]) => (b.atomic_store(x, at, order), None).1,
-        ("flag_clear", &[at, ..]) => (emit!(b, atomic_store(int(Type::I32, 0), at, order)), None).1,
+        ("store", &[at, x, ..]) => {
+            b.atomic_store(x, at, order);
+            None
+        }
+        ("flag_clear", &[at, ..]) => {
+            emit!(b, atomic_store(int(Type::I32, 0), at, order));
+            None
+        }
         ("flag_test_and_set", &[at, ..]) => {
             Some(emit!(b, icmp(Ne, atomicrmw(AtomicOp::Xchg, at, int(Type::I32, 1), order), 0)))
         }

@@ -85,7 +85,8 @@ impl Builtin {
 
     /// Builds what the call `inst` does, and gives its results.
     pub fn expand(&self, b: &mut Builder, inst: Inst, size: Type) -> Result<Vec<Value>> {
-        let (function, name) = (b.function(), &*self.name);
+        let function = b.function();
+        let name = &*self.name;
         let arguments = function.operands(inst)[1..].iter().map(|&argument| Value::read(argument)).collect();
         let types: Vec<Type> = function.results(inst).iter().map(|&result| function.ty(Value::read(result))).collect();
         let result = types.first().copied().unwrap_or(Type::TOKEN);
@@ -111,7 +112,8 @@ impl Builtin {
     }
 
     fn math(&self, call: &mut Call) -> Expanded {
-        let (ty, first) = (call.result, call.b.ty(*call.arguments.first()?));
+        let ty = call.result;
+        let first = call.b.ty(*call.arguments.first()?);
         if let ("dot", &[x, y]) = (call.name, &call.arguments[..]) {
             return first.is_float().then(|| Some(call.b.fdot(x, y)));
         } else if call.name == "printf" {
@@ -151,7 +153,9 @@ impl Call<'_, '_> {
 
 /// The relational functions. Truth is 1 in a scalar, and −1 in a lane.
 fn relation(call: &mut Call) -> Expanded {
-    let (name, ty, b) = (call.name, call.result, &mut *call.b);
+    let name = call.name;
+    let ty = call.result;
+    let b = &mut *call.b;
     let holds = match (name, &call.arguments[..]) {
         _ if !ty.is_int() => return None,
         ("signbit", &[x]) => emit!(b, icmp(Slt, to_bits(x), 0)),
@@ -168,7 +172,9 @@ fn relation(call: &mut Call) -> Expanded {
 
 /// Loads and stores of vectors and of halves, and the questions about generic pointers.
 fn memory(call: &mut Call) -> Expanded {
-    let (name, ty, b) = (call.name, call.result, &mut *call.b);
+    let name = call.name;
+    let ty = call.result;
+    let b = &mut *call.b;
     let (value, index, base) = match (name, &call.arguments[..]) {
         ("prefetch", _) => return Some(None),
         ("__to_global" | "__to_local" | "__to_private", &[pointer]) => return Some(Some(b.checked_cast(ty, pointer))),
@@ -178,10 +184,8 @@ fn memory(call: &mut Call) -> Expanded {
     };
     let ty = value.map_or(ty, |value| b.ty(value));
     if name.contains("_half") {
-        let (mode, form) = (
-            conversions::rounding(name),
-            usize::from(ty.is_vector()) + usize::from(ty.is_vector() && name.contains("a_half")),
-        );
+        let mode = conversions::rounding(name);
+        let form = usize::from(ty.is_vector()) + usize::from(ty.is_vector() && name.contains("a_half"));
         call.arguments.extend(mode.map(|mode| b.int(Type::I32, mode as i64)));
         let forms = match (value, mode) {
             (None, _) => [Cl::vload_half, Cl::vload_halfn, Cl::vloada_halfn],
@@ -190,9 +194,11 @@ fn memory(call: &mut Call) -> Expanded {
         };
         return call.extended(forms[form] as u32);
     }
-    let (address, lane) = (emit!(b, ptr_add(base, mul(index, ty.bytes()))), ty.element());
+    let address = emit!(b, ptr_add(base, mul(index, ty.bytes())));
+    let lane = ty.element();
     // A vector of three takes the room of four, so those go lane by lane.
-    let (piece, align) = (if ty.lanes() == 3 { lane } else { ty }, Align::of(lane));
+    let piece = if ty.lanes() == 3 { lane } else { ty };
+    let align = Align::of(lane);
     let mut pieces = Vec::new();
     for at in 0..ty.lanes() / piece.lanes() {
         let address = b.offset(address, (at * lane.bytes()).into());

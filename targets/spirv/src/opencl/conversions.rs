@@ -14,9 +14,12 @@ pub fn rounding(name: &str) -> Option<FPRoundingMode> {
 
 pub fn convert(call: &mut Call) -> Expanded {
     let (name, &[mut x]) = (call.name.strip_prefix("convert_")?, &call.arguments[..]) else { return None };
-    let (to, from, b) = (call.result, call.b.ty(x), &mut *call.b);
-    let (saturates, mode, signs) =
-        (name.contains("_sat"), rounding(name), [call.subject.is_signed, !name.starts_with('u')]);
+    let to = call.result;
+    let from = call.b.ty(x);
+    let b = &mut *call.b;
+    let saturates = name.contains("_sat");
+    let mode = rounding(name);
+    let signs = [call.subject.is_signed, !name.starts_with('u')];
     Some(Some(match (from.is_float(), to.is_float(), mode) {
         _ if from.bits() > 64 || to.bits() > 64 || from.lanes() != to.lanes() => return None,
         (false, false, _) => emit!(b, resize(to, if saturates { self::clamp(x, to, signs) } else { x }, signs[0])),

@@ -8,6 +8,8 @@ use gisel::{Builder, Opcode, Operand, Ordering, Type, Value, emit};
 use gisel_shader::opcodes::*;
 use rspirv::spirv::{BuiltIn, GroupOperation, Op, Scope};
 
+const GLOBAL_SPACE: u32 = 1;
+
 /// Each measure of the grid, and what it is along an axis that does not exist.
 static MEASURES: [(&str, Opcode, i64); 8] = [
     ("get_global_id", G_THREAD_ID, 0),
@@ -31,14 +33,17 @@ const SCALARS: [(&str, BuiltIn); 7] = [
 ];
 
 pub fn work_item(call: &mut Call) -> Expanded {
-    let (name, known, ty, b) = (call.name, call.constant(0), call.size, &mut *call.b);
+    let name = call.name;
+    let known = call.constant(0);
+    let ty = call.size;
+    let b = &mut *call.b;
     Some(Some(match (name, &call.arguments[..]) {
         ("get_local_linear_id", []) => emit!(b, resize(ty, local_index(), false)),
         ("get_global_linear_id", []) => {
             let [x, y, z] = [0, 1, 2].map(|axis| emit!(b, sub(thread_id(ty, axis), grid_offset(ty, axis))));
             emit!(b, add(mul(add(mul(z, grid_size(ty, 1)), y), grid_size(ty, 0)), x))
         }
-        (_, []) => b.builtin(Type::I32, SCALARS.iter().find(|row| row.0 == name)?.1 as u32, 3),
+        (_, []) => b.builtin(Type::I32, SCALARS.iter().find(|row| row.0 == name)?.1 as u32, WHOLE),
         (_, &[axis]) => {
             let &(_, opcode, beyond) = MEASURES.iter().find(|row| row.0 == name)?;
             let along = |b: &mut Builder, axis: i64| match opcode == G_BUILTIN {
@@ -63,7 +68,9 @@ pub fn collective(call: &mut Call) -> Expanded {
         Some(name) => (Scope::Subgroup as u32, name),
         None => (Scope::Workgroup as u32, call.name.trim_start_matches("work_group_")),
     };
-    let (is_prefixed, ty, b) = (name != call.name, call.result, &mut *call.b);
+    let is_prefixed = name != call.name;
+    let ty = call.result;
+    let b = &mut *call.b;
     Some(match (name, &call.arguments[..]) {
         ("barrier", &[flags, ref given @ ..]) => {
             let memory = if let &[given] = given { scopes::scope(b, given) } else { b.int(Type::I32, scope.into()) };
@@ -75,10 +82,12 @@ pub fn collective(call: &mut Call) -> Expanded {
             None
         }
         ("async_work_group_copy", &[to, from, count, event]) => {
-            (share_copy(b, [to, from], count, None, call.subject.bytes), Some(event)).1
+            share_copy(b, [to, from], count, None, call.subject.bytes);
+            Some(event)
         }
         ("async_work_group_strided_copy", &[to, from, count, stride, event]) => {
-            (share_copy(b, [to, from], count, Some(stride), call.subject.bytes), Some(event)).1
+            share_copy(b, [to, from], count, Some(stride), call.subject.bytes);
+            Some(event)
         }
         _ if !is_prefixed => return None,
         ("broadcast", &[x, invocation]) => Some(b.broadcast(scope, x, invocation)),
@@ -110,8 +119,9 @@ fn share_copy(b: &mut Builder, sides: [Value; 2], count: Value, stride: Option<V
     let step = emit!(b, mul(mul(group_size(ty, 0), group_size(ty, 1)), group_size(ty, 2)));
     b.repeat(&[first], |b, index| {
         let [to, from] = sides.map(|side| {
-            let element =
-                stride.filter(|_| b.ty(side).address_space() == 1).map_or(index[0], |stride| b.mul(index[0], stride));
+            let element = stride
+                .filter(|_| b.ty(side).address_space() == GLOBAL_SPACE)
+                .map_or(index[0], |stride| b.mul(index[0], stride));
             emit!(b, ptr_add(side, mul(element, bytes)))
         });
         emit!(b, super::copy_bytes(to, from, select(icmp(Ult, index[0], count), int(ty, bytes.into()), 0)));

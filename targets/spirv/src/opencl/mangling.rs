@@ -28,8 +28,9 @@ pub fn demangle(symbol: &str) -> Option<(&str, Subject)> {
         if let Some(qualifier) = rest.strip_prefix('U') {
             rest = identifier(qualifier)?.1;
         } else if let Some(vector) = rest.strip_prefix("Dv") {
-            (lanes, rest) =
-                number(vector).and_then(|(lanes, rest)| Some((lanes.min(16) as u32, rest.strip_prefix('_')?)))?;
+            let (count, after) = number(vector)?;
+            lanes = count.min(16) as u32;
+            rest = after.strip_prefix('_')?;
         } else {
             let letter = rest.chars().next()?;
             let size = ["cah", "stD", "ijf", "lmd"].iter().position(|letters| letters.contains(letter));

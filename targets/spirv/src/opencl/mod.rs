@@ -46,7 +46,8 @@ pub fn prepare(program: &impl Program) -> Result<Module> {
                 Some(entry) if entry.stage != ShaderStage::Kernel => {
                     return Err(symbol.error(Error::unsupported, "is a shader, and the target takes OpenCL kernels"));
                 }
-                entry => roots.extend((entry.is_some() || is_exported(symbol)).then_some(id)),
+                None if !is_exported(symbol) => {}
+                _ => roots.push(id),
             }
         }
     }
@@ -61,7 +62,8 @@ pub fn prepare(program: &impl Program) -> Result<Module> {
     if let Some(&id) = roots.iter().find(|&&id| module[id].shader().entry.is_some() && !defined[&id].1.is_empty()) {
         return Err(module[id].error(Error::invalid, "is a kernel, so it cannot return a value"));
     }
-    let (mut builtins, bits) = (FxHashMap::default(), address_bits(&module));
+    let mut builtins = FxHashMap::default();
+    let bits = address_bits(&module);
     each_body(&mut module, |module, function| {
         if function.stage() != Stage::Read {
             return Ok(());
@@ -107,7 +109,8 @@ fn entry(b: &mut Builder, inst: Inst) -> Option<Vec<Value>> {
 
 /// Checks a call that stays one. Only a kernel's parameter can be a copy, so the caller makes those of other functions.
 fn call(b: &mut Builder, inst: Inst, callee: &Symbol, signature: Option<&Signature>) -> Result<Option<Vec<Value>>> {
-    let (function, mut operands) = (b.function(), b.function().operands(inst).to_vec());
+    let function = b.function();
+    let mut operands = b.function().operands(inst).to_vec();
     let fit = |operands: &[Operand], types: &[Type]| {
         operands.iter().map(|&x| function.ty(Value::read(x))).eq(types.iter().copied())
     };
@@ -122,10 +125,12 @@ fn call(b: &mut Builder, inst: Inst, callee: &Symbol, signature: Option<&Signatu
     for at in 1..operands.len() {
         let Argument(value, passing) = Argument::read(operands[at]);
         if passing.flags.contains(PassingFlags::BYVAL) {
-            let (ty, size) = (b.ty(value), passing.size().max(1));
+            let ty = b.ty(value);
+            let size = passing.size().max(1);
             let align = Align::new(passing.align().into()).unwrap_or(Align::ONE);
             let slot = b.function_mut().add_slot(DataType::array(Type::I8.into(), size.into()), align);
-            let (copy, size) = (b.frame_index(ty, slot), b.int(ty.as_int(), size.into()));
+            let copy = b.frame_index(ty, slot);
+            let size = b.int(ty.as_int(), size.into());
             copy_bytes(b, copy, value, size);
             operands[at] = Operand::Argument(copy, Passing::PLAIN);
             b.function_mut().set_operands(inst, &operands);
@@ -141,14 +146,16 @@ fn copy_bytes(b: &mut Builder, to: Value, from: Value, size: Value) {
 
 /// Takes off the casts to `ptr` that the generic opcodes need. A plain copy is then one instruction.
 fn block_operation(b: &mut Builder, inst: Inst) -> Option<Vec<Value>> {
-    let (function, opcode) = (b.function(), b.function().opcode(inst));
+    let function = b.function();
+    let opcode = b.function().opcode(inst);
     let (to, from, size) = G_MEMCPY::operands(function, inst, false);
     let uncast = |pointer| match function.definition(pointer).filter(|&cast| function.opcode(cast) == G_ADDRSPACE_CAST)
     {
         Some(cast) => G_ADDRSPACE_CAST::operands(function, cast, false).0,
         None => pointer,
     };
-    let (to, from) = (uncast(to), uncast(from));
+    let to = uncast(to);
+    let from = uncast(from);
     if function.small_constant(size) == Some(0) {
         return Some(Vec::new());
     } else if opcode != G_MEMCPY {

@@ -58,7 +58,8 @@ pub fn semantics(b: &mut Builder, order: Ordering, flags: Value) -> Value {
         let all = bits.filter(|row| known >> row.0 & 1 != 0).fold(strength, |all, row| all | row.1);
         return b.int(Type::I32, all.bits().into());
     }
-    let (first, flags) = (b.int(Type::I32, strength.bits().into()), b.resize(Type::I32, flags, false));
+    let first = b.int(Type::I32, strength.bits().into());
+    let flags = b.resize(Type::I32, flags, false);
     bits.fold(first, |all, (at, memory)| emit!(b, or(all, mul(and(lshr(flags, at), 1), memory.bits()))))
 }
 
@@ -74,10 +75,13 @@ pub fn apply_mark(b: &mut Builder, mark: Inst) {
     let function = b.function();
     let (given,) = G_SYNC_SCOPE::operands(function, mark, false);
     let mut following = std::iter::successors(function.next(mark), |&inst| function.next(inst));
-    let is_subject = |opcode| [G_FENCE, G_ATOMIC_LOAD, G_ATOMIC_STORE, G_ATOMIC_CMPXCHG, G_ATOMICRMW].contains(&opcode);
+    let is_subject =
+        |opcode: Opcode| opcode == G_FENCE || opcode.has_operand("ordering") && opcode.has_operand("address");
     let next = following.find(|&inst| is_subject(function.opcode(inst)) || function.opcode(inst) == G_SYNC_SCOPE);
     let Some(inst) = next.filter(|&inst| is_subject(function.opcode(inst))) else { return };
-    let (opcode, mut operands, block) = (function.opcode(inst), function.operands(inst).to_vec(), b.current_block());
+    let opcode = function.opcode(inst);
+    let mut operands = function.operands(inst).to_vec();
+    let block = b.current_block();
     b.before(block, inst);
     let scope = match given {
         SyncScope::SingleThread => Scope::Invocation,
@@ -91,8 +95,7 @@ pub fn apply_mark(b: &mut Builder, mark: Inst) {
         let flags = b.int(Type::I32, ALL_BUFFERS);
         fence(b, scope, Ordering::read(operands[0]), flags);
         b.function_mut().remove(block, inst);
-    } else {
-        let at = usize::from(opcode == G_ATOMIC_STORE || opcode == G_ATOMICRMW);
+    } else if let Some(at) = opcode.declaration().operands.fixed.iter().position(|field| field.0 == "address") {
         operands[at] = b.scoped(Value::read(operands[at]), scope).into();
         b.function_mut().set_operands(inst, &operands);
     }

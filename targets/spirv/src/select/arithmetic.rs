@@ -20,7 +20,9 @@ select! {
 
     (G_XOR x (const -1)) if is_bool(x) => LogicalNot(x);
     (G_XOR x (const -1)) => Not(x);
-    for (OP, Logical, Bitwise) in [(G_AND, LogicalAnd, BitwiseAnd), (G_OR, LogicalOr, BitwiseOr), (G_XOR, LogicalNotEqual, BitwiseXor)] {
+    for (OP, Logical, Bitwise) in [
+        (G_AND, LogicalAnd, BitwiseAnd), (G_OR, LogicalOr, BitwiseOr), (G_XOR, LogicalNotEqual, BitwiseXor),
+    ] {
         (OP a b) if is_bool(a) => Logical(a, b);
         (OP a b) => Bitwise(a, b);
     }
@@ -36,8 +38,8 @@ select! {
     (G_BITREVERSE x) => BitReverse(x);
     (G_SELECT condition yes no) => Select(condition, yes, no);
     for (Predicate, Op) in [
-        (Eq, IEqual), (Ne, INotEqual), (Ugt, UGreaterThan), (Uge, UGreaterThanEqual), (Ult, ULessThan), (Ule, ULessThanEqual),
-        (Sgt, SGreaterThan), (Sge, SGreaterThanEqual), (Slt, SLessThan), (Sle, SLessThanEqual),
+        (Eq, IEqual), (Ne, INotEqual), (Ugt, UGreaterThan), (Uge, UGreaterThanEqual), (Ult, ULessThan),
+        (Ule, ULessThanEqual), (Sgt, SGreaterThan), (Sge, SGreaterThanEqual), (Slt, SLessThan), (Sle, SLessThanEqual),
     ] {
         (G_ICMP I::Predicate a b) => Op(a, b);
     }
@@ -52,7 +54,9 @@ select! {
     r @ (G_FCMP F::True _ _) => like(r, -1);
     (G_FCMP F::Ord a b) => Ordered(a, b);
     (G_FCMP F::Uno a b) => Unordered(a, b);
-    for (order, Order) in [(eq, Equal), (gt, GreaterThan), (ge, GreaterThanEqual), (lt, LessThan), (le, LessThanEqual), (ne, NotEqual)] {
+    for (order, Order) in [
+        (eq, Equal), (gt, GreaterThan), (ge, GreaterThanEqual), (lt, LessThan), (le, LessThanEqual), (ne, NotEqual),
+    ] {
         (G_FCMP F::O~order a b) => FOrd~Order(a, b);
         (G_FCMP F::U~order a b) => FUnord~Order(a, b);
     }

@@ -48,6 +48,8 @@ fn parameters(s: &mut Selector) {
 fn call(s: &mut Selector) {
     match gisel_shader::callee(s.function(), s.inst()) {
         Ok(callee) => forward(s, [FunctionCallVoid::OPCODE, FunctionCall::OPCODE], Operand::Symbol(callee)),
-        Err(error) => _ = s.fail(error),
+        Err(error) => {
+            s.fail(error);
+        }
     }
 }

@@ -8,8 +8,6 @@ use gisel::{Selector, Value, select};
 use gisel_shader::opcodes::*;
 use rspirv::spirv::{BuiltIn as Name, GroupOperation, Scope};
 
-/// The axis of a built-in variable that is a scalar.
-const WHOLE: u8 = 3;
 const REDUCE: u32 = GroupOperation::Reduce as u32;
 
 select! {
@@ -17,7 +15,8 @@ select! {
 
     for (OP, Own) in [
         (G_THREAD_ID, GlobalInvocationId), (G_GROUP_ID, WorkgroupId), (G_LOCAL_ID, LocalInvocationId),
-        (G_GROUP_COUNT, NumWorkgroups), (G_GROUP_SIZE, WorkgroupSize), (G_GRID_SIZE, GlobalSize), (G_GRID_OFFSET, GlobalOffset),
+        (G_GROUP_COUNT, NumWorkgroups), (G_GROUP_SIZE, WorkgroupSize), (G_GRID_SIZE, GlobalSize),
+        (G_GRID_OFFSET, GlobalOffset),
     ] {
         (OP axis) => BuiltIn(Name::Own as u32, axis);
     }

@@ -25,7 +25,8 @@ select! {
     }
     for (OP, ForVulkan, for_opencl) in [
         (G_FATAN2, Atan2, atan2), (G_FPOW, Pow, pow), (G_FLDEXP, Ldexp, ldexp), (G_FMINNUM, NMin, fmin),
-        (G_FMAXNUM, NMax, fmax), (G_SMIN, SMin, s_min), (G_SMAX, SMax, s_max), (G_UMIN, UMin, u_min), (G_UMAX, UMax, u_max),
+        (G_FMAXNUM, NMax, fmax), (G_SMIN, SMin, s_min), (G_SMAX, SMax, s_max), (G_UMIN, UMin, u_min),
+        (G_UMAX, UMax, u_max),
     ] {
         (OP a b) if VULKAN => ExtInst2(Glsl::ForVulkan as u32, a, b);
         (OP a b) => ExtInst2(Cl::for_opencl as u32, a, b);
@@ -38,8 +39,8 @@ select! {
     // Only Vulkan.
     for (OP, Name) in [
         (G_FRAC, Fract), (G_RSQRT, InverseSqrt), (G_DEGREES, Degrees), (G_RADIANS, Radians), (G_NORM, Length),
-        (G_NORMALIZE, Normalize), (G_FIRST_BIT_LOW, FindILsb), (G_FIRST_BIT_UHIGH, FindUMsb), (G_FIRST_BIT_SHIGH, FindSMsb),
-        (G_UNPACK_HALVES, UnpackHalf2x16),
+        (G_NORMALIZE, Normalize), (G_FIRST_BIT_LOW, FindILsb), (G_FIRST_BIT_UHIGH, FindUMsb),
+        (G_FIRST_BIT_SHIGH, FindSMsb), (G_UNPACK_HALVES, UnpackHalf2x16),
     ] {
         (OP x) => ExtInst1(Glsl::Name as u32, x);
     }
@@ -52,7 +53,9 @@ select! {
     (G_SATURATE x) => ExtInst3(Glsl::NClamp as u32, x, number(x, 0.0), number(x, 1.0));
 
     // Only OpenCL.
-    for (OP, name) in [(G_FEXP10, exp10), (G_FLOG10, log10), (G_FROUND, round), (G_CTPOP, popcount), (G_CTLZ, clz), (G_CTTZ, ctz)] {
+    for (OP, name) in [
+        (G_FEXP10, exp10), (G_FLOG10, log10), (G_FROUND, round), (G_CTPOP, popcount), (G_CTLZ, clz), (G_CTTZ, ctz),
+    ] {
         (OP x) => ExtInst1(Cl::name as u32, x);
     }
     for (OP, name) in [

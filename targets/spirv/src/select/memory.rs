@@ -32,11 +32,12 @@ select! {
     (G_LENGTH buffer which) => ArrayLength(buffer, which);
 
     for (Update, Op) in [
-        (Xchg, Exchange), (Add, IAdd), (Sub, ISub), (And, And), (Or, Or), (Xor, Xor), (Max, SMax), (Min, SMin), (Umax, UMax),
-        (Umin, UMin),
+        (Xchg, Exchange), (Add, IAdd), (Sub, ISub), (And, And), (Or, Or), (Xor, Xor), (Max, SMax), (Min, SMin),
+        (Umax, UMax), (Umin, UMin),
     ] {
         (G_ATOMICRMW AtomicOp::Update pointer x order) => Atomic~Op(pointer, semantics(order), x);
-        (G_UPDATE AtomicOp::Update variable which index _ x order) => Atomic~Op(place(variable, which, index), semantics(order), x);
+        (G_UPDATE AtomicOp::Update variable which index _ x order) =>
+            Atomic~Op(place(variable, which, index), semantics(order), x);
     }
     (G_ATOMIC_LOAD pointer order) => AtomicLoad(pointer, semantics(reading(order)));
     (G_ATOMIC_STORE x pointer order) => AtomicStore(pointer, semantics(writing(order)), x);
@@ -44,8 +45,10 @@ select! {
         let old = AtomicCompareExchange(pointer, semantics(order), semantics(reading(order)), new, expected);
         (old, IEqual(old, expected))
     };
-    (G_EXCHANGE variable which index _ expected new order) =>
-        AtomicCompareExchange(place(variable, which, index), semantics(order), semantics(Ordering::Relaxed), new, expected);
+    (G_EXCHANGE variable which index _ expected new order) => {
+        let pointer = place(variable, which, index);
+        AtomicCompareExchange(pointer, semantics(order), semantics(Ordering::Relaxed), new, expected)
+    };
 
     (G_SCOPED pointer scope) => Scoped(pointer, scope);
     (G_MEMORY_BARRIER scope bits) => MemoryBarrier(scope, bits);
@@ -90,7 +93,9 @@ fn place(s: &mut Selector, variable: SymbolId, which: Value, index: Value) -> Va
     if let Ok(Storage::Push) = storage {
         operands.insert(1, word(s, 0).into());
     } else if let Ok(Storage::Resource(resource)) = storage {
-        let (zero, two, three) = (word(s, 0), word(s, 2), word(s, 3));
+        let zero = word(s, 0);
+        let two = word(s, 2);
+        let three = word(s, 3);
         let inside = match (resource.kind, s.function().small_constant(index)) {
             (ResourceKind::Typed, _) => return ImageTexelPointer(s, variable, which, index),
             (ResourceKind::Uniform, Some(known)) => vec![zero, word(s, known as u32 / 4), word(s, known as u32 % 4)],
