@@ -43,7 +43,10 @@ fn random_kernels_agree_with_x86_64() {
         |batch| {
             let (cases, (level, option)): (Vec<Case>, _) =
                 (batch.iter().map(|&seed| random::kernel(seed)).collect(), levels(batch[0]));
-            let source: String = cases.iter().map(|case| case.source.trim_start_matches("gmir 1")).collect();
+            // The module has one header, and each gMIR kernel comes with its own.
+            let header = format!("gmir {}", gisel::text::VERSION);
+            let kernels: String = cases.iter().map(|case| case.source.trim_start_matches(&header)).collect();
+            let source = if cases[0].language == cases::Language::Gmir { header + &kernels } else { kernels };
             Environment::OpenCl.compile(&cases::ir(cases[0].language, &source, OPENCL, level), &[option]).check(&cases);
         },
     );
