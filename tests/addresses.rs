@@ -67,13 +67,16 @@ select! {
 
 select! {
     static RIGHT;
-    (G_PTR_ADD p (G_SHL (G_SEXT i: i32) (const by @ 0..=4))) => Lea(at(p).indexed_with(i, IndexExtension::Sign32, by as u32));
-    (G_PTR_ADD p (G_SHL (G_ZEXT i: i32) (const by @ 0..=4))) => Lea(at(p).indexed_with(i, IndexExtension::Zero32, by as u32));
+    (G_PTR_ADD p (G_SHL (G_SEXT i: i32) (const by @ 0..=4))) =>
+        Lea(at(p).indexed_with(i, IndexExtension::Sign32, by as u32));
+    (G_PTR_ADD p (G_SHL (G_ZEXT i: i32) (const by @ 0..=4))) =>
+        Lea(at(p).indexed_with(i, IndexExtension::Zero32, by as u32));
 }
 
 select! {
     static WRONG;
-    (G_PTR_ADD p (G_SHL (G_SEXT i: i32) (const by @ 0..=4))) => Lea(at(p).indexed_with(i, IndexExtension::Zero32, by as u32));
+    (G_PTR_ADD p (G_SHL (G_SEXT i: i32) (const by @ 0..=4))) =>
+        Lea(at(p).indexed_with(i, IndexExtension::Zero32, by as u32));
 }
 
 struct Tiny(Vocabulary, Arc<Tables>);

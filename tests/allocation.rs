@@ -7,7 +7,9 @@
 
 use fastrand::Rng;
 use gisel::interpret::{Datum, Interpreter};
-use gisel::*;
+use gisel::{
+    Block, Builder, Compiler, Function, IntPredicate, Module, Stage, SymbolId, Target, Type, Value, emit, text,
+};
 use gisel_x86_64::{Linker, X86_64};
 
 const TYPES: [Type; 10] = [
@@ -69,13 +71,24 @@ fn hash(b: &mut Builder, values: &[Value]) {
     b.ret(&[all]);
 }
 
+/// An edge to the generated block with the index `to`, and the values that the variables have on it.
+struct Edge {
+    from: Block,
+    to: usize,
+    variables: Vec<Value>,
+}
+
 fn module(random: &mut Rng) -> Module {
-    let (mut module, mut callee) = (Module::new(), Function::new(&[Type::I64; 8], &[Type::I64]));
+    let mut module = Module::new();
+    let mut callee = Function::new(&[Type::I64; 8], &[Type::I64]);
     let parameters: Vec<Value> = callee.parameters().collect();
     hash(&mut Builder::new(&mut callee), &parameters);
-    let (callee, mut function) = (module.define("callee", callee).unwrap(), Function::new(&[Type::I64], &[Type::I64]));
-    let (b, kinds) = (&mut Builder::new(&mut function), random.usize(1..=TYPES.len()));
-    let (seed, changing) = (b.parameter(0), random.usize(2..30));
+    let callee = module.define("callee", callee).unwrap();
+    let mut function = Function::new(&[Type::I64], &[Type::I64]);
+    let b = &mut Builder::new(&mut function);
+    let seed = b.parameter(0);
+    let kinds = random.usize(1..=TYPES.len());
+    let changing = random.usize(2..30);
 
     // The first variable is the fuel. Those from `changing` on keep their first values, and need no phis.
     let mut first = vec![b.int(Type::I64, 40)];
@@ -83,12 +96,15 @@ fn module(random: &mut Rng) -> Module {
         first.push(emit!(b, self::from_word(TYPES[random.usize(..kinds)], mul(seed, 77 * at as i64))));
     }
     let blocks: Vec<Block> = (0..random.usize(2..12)).map(|_| b.new_block()).collect();
-    let (mut edges, mut phis) = (vec![(b.current_block(), 0, first.clone())], Vec::new());
+    let mut edges = vec![Edge { from: b.current_block(), to: 0, variables: first.clone() }];
+    let mut phis = Vec::new();
     b.br(blocks[0]);
     for (at, &block) in blocks.iter().enumerate() {
         b.switch_to(block);
         let mut all = first.clone();
-        all[..changing].iter_mut().for_each(|x| *x = b.phi(b.ty(*x), &[]));
+        for variable in &mut all[..changing] {
+            *variable = b.phi(b.ty(*variable), &[]);
+        }
         phis.push(all[..changing].to_vec());
         if at + 1 == blocks.len() {
             hash(b, &all);
@@ -109,7 +125,7 @@ fn module(random: &mut Rng) -> Module {
             }
             targets.sort_unstable();
             targets.dedup();
-            edges.extend(targets.into_iter().map(|to| (b.current_block(), to, all.clone())));
+            edges.extend(targets.into_iter().map(|to| Edge { from: b.current_block(), to, variables: all.clone() }));
             if !is_last {
                 let rest = b.new_block();
                 emit!(b, brcond(icmp(IntPredicate::Sgt, all[0], 0), rest, blocks[at + 1]));
@@ -117,11 +133,11 @@ fn module(random: &mut Rng) -> Module {
             }
         }
     }
-    for (at, variable, &phi) in
-        phis.iter().enumerate().flat_map(|(at, own)| (0..).zip(own).map(move |p| (at, p.0, p.1)))
-    {
-        let incoming = edges.iter().filter(|edge| edge.1 == at).map(|edge| (edge.2[variable], edge.0));
-        b.set_incoming(phi, &incoming.collect::<Vec<_>>());
+    for (at, phis) in phis.iter().enumerate() {
+        for (variable, &phi) in phis.iter().enumerate() {
+            let incoming = edges.iter().filter(|edge| edge.to == at).map(|edge| (edge.variables[variable], edge.from));
+            b.set_incoming(phi, &incoming.collect::<Vec<_>>());
+        }
     }
     module.define("f", function).unwrap();
     module
@@ -129,9 +145,11 @@ fn module(random: &mut Rng) -> Module {
 
 #[test]
 fn both_allocators_keep_every_value() {
-    let (targets, mut failures) = ([X86_64::new(), X86_64::host()], Vec::new());
+    let targets = [X86_64::new(), X86_64::host()];
+    let mut failures = Vec::new();
     for seed in 0..std::env::var("FUNCTIONS").map_or(400, |count| count.parse().unwrap()) {
-        let (module, input) = (module(&mut Rng::with_seed(seed)), (seed + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        let module = module(&mut Rng::with_seed(seed));
+        let input = (seed + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let expected = Interpreter::new(&module).call("f", &[Datum::new(Type::I64, input)]).unwrap();
         for (target, optimize) in targets.iter().flat_map(|target| [(target, false), (target, true)]) {
             // Compiling the allocated module verifies it first.

@@ -5,6 +5,9 @@
 use gisel::{Compiler, ErrorKind, Result, Target};
 use gisel_x86_64::{Jit, Linker, X86_64};
 
+/// How many pages the process may grow by while it links and drops 100,000 modules.
+const SLACK: usize = 256;
+
 /// A module with code, constants, a variable, a thread-local variable and an import.
 fn link(target: &X86_64, number: u64, callee: &str) -> Result<Jit> {
     let text = format!(
@@ -28,7 +31,10 @@ fn link(target: &X86_64, number: u64, callee: &str) -> Result<Jit> {
 fn run_and_drop(target: &X86_64, number: u64) {
     let mut jit = link(target, number, "labs").unwrap();
     // SAFETY: the module is sound, and this is its function's signature.
-    let result = unsafe { (jit.initialize(), jit.function::<extern "C" fn() -> u64>("f").unwrap()()).1 };
+    let result = unsafe {
+        jit.initialize();
+        jit.function::<extern "C" fn() -> u64>("f").unwrap()()
+    };
     assert_eq!(result, 2 * number);
 }
 
@@ -66,5 +72,5 @@ fn many_threads_compile_at_once_and_memory_stays_flat() {
     let before = pages();
     (0..100_000).for_each(|number| run_and_drop(target, number));
     let after = pages();
-    assert!(after[0] < before[0] + 256 && after[1] < before[1] + 256, "from {before:?} to {after:?} pages");
+    assert!(after[0] < before[0] + SLACK && after[1] < before[1] + SLACK, "from {before:?} to {after:?} pages");
 }

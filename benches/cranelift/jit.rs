@@ -27,13 +27,17 @@ fn call(code: Code) -> u64 {
 fn ours(compiler: Compiler<X86_64>, loops: i64) -> u64 {
     let mut function = Function::new(&[Type::PTR, Type::I64], &[Type::I64]);
     let b = &mut Builder::new(&mut function);
-    let (cells, count, mut state) = (b.parameter(0), b.parameter(1), b.parameter(1));
+    let cells = b.parameter(0);
+    let count = b.parameter(1);
+    let mut state = count;
     for number in 0..loops {
-        let (before, [head, store, latch, after]) = (b.current_block(), [(); 4].map(|()| b.new_block()));
+        let before = b.current_block();
+        let [head, store, latch, after] = [(); 4].map(|()| b.new_block());
         let zero = b.int(Type::I64, 0);
         b.br(head);
         b.switch_to(head);
-        let (index, sum) = (b.phi(Type::I64, &[]), b.phi(Type::I64, &[]));
+        let index = b.phi(Type::I64, &[]);
+        let sum = b.phi(Type::I64, &[]);
         let address = emit!(b, ptr_add(cells, shl(and(add(index, number), 7), 3)));
         let cell = b.load(Type::I64, address, Align::ONE);
         let mixed = emit!(b, xor(add(mul(sum, 31 + number), cell), lshr(sum, 7)));
@@ -79,7 +83,9 @@ impl Peer {
         let entry = b.create_block();
         b.append_block_params_for_function_params(entry);
         b.switch_to_block(entry);
-        let (cells, count, mut state) = (b.block_params(entry)[0], b.block_params(entry)[1], b.block_params(entry)[1]);
+        let cells = b.block_params(entry)[0];
+        let count = b.block_params(entry)[1];
+        let mut state = count;
         for number in 0..loops {
             let [head, store, latch, after] = [(); 4].map(|()| b.create_block());
             let [zero, one, three, seven, shift, factor] =
@@ -93,7 +99,8 @@ impl Peer {
             let address = b.ins().iadd(cells, offset);
             let cell = b.ins().load(I64, MemFlagsData::trusted(), address, 0);
             let product = b.ins().imul(sum, factor);
-            let (total, high) = (b.ins().iadd(product, cell), b.ins().ushr(sum, seven));
+            let total = b.ins().iadd(product, cell);
+            let high = b.ins().ushr(sum, seven);
             let mixed = b.ins().bxor(total, high);
             let is_less = b.ins().icmp(IntCC::UnsignedLessThan, cell, mixed);
             b.ins().brif(is_less, store, &[], latch, &[]);
@@ -116,13 +123,16 @@ impl Peer {
         module.finalize_definitions().unwrap();
         // SAFETY: this is the signature that was built, and the code is not used once it is freed.
         unsafe {
-            (call(std::mem::transmute::<*const u8, Code>(module.get_finalized_function(id))), module.free_memory()).0
+            let result = call(std::mem::transmute::<*const u8, Code>(module.get_finalized_function(id)));
+            module.free_memory();
+            result
         }
     }
 }
 
 fn main() {
-    let (mut criterion, target) = (Criterion::default().sample_size(20).configure_from_args(), X86_64::host());
+    let mut criterion = Criterion::default().sample_size(20).configure_from_args();
+    let target = X86_64::host();
     let mut peers = [("none", "single_pass"), ("none", "backtracking"), ("speed", "backtracking")]
         .map(|(level, allocator)| (format!("cranelift {level} {allocator}"), Peer::new(level, allocator)));
     let mut group = criterion.benchmark_group("to callable code");
@@ -144,10 +154,12 @@ fn main() {
     for (optimize, (name, peer)) in [false, false, true].into_iter().zip(&mut peers) {
         let timings = Timings::default();
         timing::take_current();
-        (0..100)
-            .for_each(|_| _ = (ours(Compiler::new(&target).optimize(optimize).timed(&timings), 100), peer.run(100)));
-        let (allocating, passes) =
-            (timings.steps().find(|step| step.0 == "allocate").unwrap().1, timing::take_current().to_string());
+        for _ in 0..100 {
+            ours(Compiler::new(&target).optimize(optimize).timed(&timings), 100);
+            peer.run(100);
+        }
+        let (_, allocating) = timings.steps().find(|&(step, _)| step == "allocate").unwrap();
+        let passes = timing::take_current().to_string();
         let line = passes.lines().find(|line| line.ends_with("Register allocation")).unwrap();
         let seconds = line.split_whitespace().next().unwrap();
         println!(

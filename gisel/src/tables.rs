@@ -188,8 +188,9 @@ impl Tables {
         Tables { promised_zeros, ..self }
     }
 
-    /// Says which addresses each instruction can encode. Input that starts after selection is refused if it has another,
-    /// and so is a rule that the checker sees building one. At first these are the addresses that have no index.
+    /// Says which addresses each instruction can encode. Input that starts after selection is refused if it has
+    /// another, and so is a rule that the checker sees building one. At first these are the addresses that have no
+    /// index.
     pub fn with_addresses(self, addresses: fn(Opcode, Address) -> bool) -> Tables {
         Tables { addresses, ..self }
     }

@@ -115,7 +115,8 @@ impl<'a> Layout<'a> {
         let plt_start = place(CODE_START, Segment::Code);
         let plt = plt_start..plt_start + Stub::PLT_SIZE * (entries.len() + indirect.len());
         let got_size = GOT_ENTRY_SIZE * entries.len();
-        // A page and a change of its protection cost more than compiling a small function, so its constants share its page.
+        // A page and a change of its protection cost more than compiling a small function, so its constants share its
+        // page.
         let shared_end = place(plt.end + got_size, Segment::Constants) + unwind_size + UNWIND_TERMINATOR_SIZE;
         let got = if shared_end <= page { plt.end } else { plt.end.next_multiple_of(page) };
         let unwind_table = place(got + got_size, Segment::Constants);

@@ -1,4 +1,5 @@
-//! The JIT linker of gisel: it links an [`Image`] into the memory of this process, for any native target on 64-bit Linux.
+//! The JIT linker of gisel: it links an [`Image`] into the memory of this process, for any native target on 64-bit
+//! Linux.
 //!
 //! A module's code, constants and variables share one mapping, so they reach each other directly. Imports are reached
 //! through the module's global offset table (GOT) and procedure linkage table (PLT), so they may lie at any distance.
@@ -114,7 +115,8 @@ impl Jit {
         self.symbols.get(name.as_ref()).map(|&address| unsafe { startup::function(address) })
     }
 
-    /// Runs the module's resolvers and constructors, and has its destructors run when it is dropped or the process exits.
+    /// Runs the module's resolvers and constructors, and has its destructors run when it is dropped or the process
+    /// exits.
     ///
     /// # Safety
     /// This runs the module's code, which must be sound.

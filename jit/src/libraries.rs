@@ -117,7 +117,8 @@ impl Library {
         })
     }
 
-    /// The two words that `__tls_get_addr` takes for `address`, if the current thread has a variable of this object there.
+    /// The two words that `__tls_get_addr` takes for `address`, if the current thread has a variable of this object
+    /// there.
     pub fn tls_index(&self, address: usize) -> Option<[usize; 2]> {
         let offset = address.wrapping_sub(self.tls_block);
         let is_inside = self.tls_block != 0 && self.segments(libc::PT_TLS).any(|(range, _)| offset < range.len());

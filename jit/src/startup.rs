@@ -24,7 +24,8 @@ pub unsafe fn function<F: Copy>(address: usize) -> F {
     unsafe { std::mem::transmute_copy(&with_exposed_provenance::<()>(address)) }
 }
 
-/// The address of a module's [`Stub::Outermost`](crate::Stub::Outermost), which keeps unwinding from the frames of Rust.
+/// The address of a module's [`Stub::Outermost`](crate::Stub::Outermost), which keeps unwinding from the frames of
+/// Rust.
 #[derive(Clone, Copy)]
 pub struct Outermost(pub usize);
 

@@ -32,7 +32,8 @@ pub enum IndexExtension {
 
 /// A memory operand of a machine instruction: base + (extended index << shift) + offset.
 ///
-/// No machine has all of these forms. [`Tables::with_addresses`](crate::Tables::with_addresses) says which a target has.
+/// No machine has all of these forms. [`Tables::with_addresses`](crate::Tables::with_addresses) says which a target
+/// has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Address {
     // Each of these two holds a tag above a handle, which keeps an operand at sixteen bytes. The tag of the base is its

@@ -5,7 +5,7 @@
 //! | Fixed | An operand or a result is in a given register |
 //! | Tied | The first result overwrites an operand, as in two-address code |
 //! | Commutative | The first two operands may change places, so either can be the tied one |
-//! | Early | The results and the clobbers are written before the operands are read, so they share no register with them |
+//! | Early | The results and the clobbers are written before the operands are read, so no operand may be there |
 //! | Clobber | A register is overwritten, wholly or above its low bits. A value that fits in those bits may stay |
 //! | Memory bank | The values of a bank that has no registers are always in slots, so its operands become addresses |
 //! | Folded load | Another opcode reads one operand from memory, so a spilled value needs no reload |

@@ -1,8 +1,8 @@
 //! The register allocator of `-O0`, which makes one pass over each block, like LLVM's fast allocator.
 //!
 //! A first walk, in [`usage`], finds the last use of each value and whether it is used outside its block. The second
-//! walk allocates. It loads an operand when the operand is in no register, frees a register at its value's last use, and
-//! spills the least recently used value when a bank is full.
+//! walk allocates. It loads an operand when the operand is in no register, frees a register at its value's last use,
+//! and spills the least recently used value when a bank is full.
 //!
 //! A value that is used outside its block is stored right after its definition. No register therefore has to hold
 //! anything at the end of a block, and no liveness analysis is needed. The registers keep their contents only into a

@@ -24,7 +24,8 @@ impl Allocator<'_> {
     pub(super) fn slot(&mut self, value: Value) -> Operand {
         if self.value_state(value).slot == NONE {
             let bank = self.bank(value);
-            // A spare slot may be in use by earlier blocks of a loop, so it only serves values that stay in their block.
+            // A spare slot may be in use by earlier blocks of a loop, so it only serves values that stay in their
+            // block.
             let spare = if self.value_state(value).escapes { None } else { self.take_spare_slot(bank) };
             self.value_state(value).slot = spare.unwrap_or_else(|| moves::new_slot(&mut self.b, bank)).0;
         }
@@ -167,7 +168,8 @@ impl Allocator<'_> {
         register
     }
 
-    /// Puts a copy of `value` in `register`, which is one of those that the current instruction has `fixed` operands in.
+    /// Puts a copy of `value` in `register`, which is one of those that the current instruction has `fixed` operands
+    /// in.
     pub(super) fn copy_to_fixed(&mut self, value: Value, register: Register, fixed: RegisterSet) {
         let current = self.value_state(value).register;
         if current != Some(register) {
@@ -186,7 +188,8 @@ impl Allocator<'_> {
         self.registers.locked |= register;
     }
 
-    /// The place to which the current instruction writes `value`: the free `register`, or any. It evicts none of `keep`.
+    /// The place to which the current instruction writes `value`: the free `register`, or any. It evicts none of
+    /// `keep`.
     #[inline(always)]
     pub(super) fn write(&mut self, value: Value, register: Option<Register>, keep: RegisterSet) -> Operand {
         if self.bank(value).is_memory() {

@@ -8,7 +8,8 @@ use crate::{Block, Function, Operand, Register, Value};
 /// The distance between the positions of two instructions in the layout.
 pub const STEP: u32 = 2;
 
-/// The position between an instruction and the one before it. Ahead of a terminator, the inputs of phis are stored there.
+/// The position between an instruction and the one before it. Ahead of a terminator, the inputs of phis are stored
+/// there.
 #[inline]
 pub fn ahead_of(position: u32) -> u32 {
     position - 1

@@ -157,8 +157,8 @@ fn align_loops(function: &mut Function, flow: &Flow, order: &[Block], align: Opc
     }
 }
 
-/// Gives the blocks that have labels and that nothing leads to. They stay for their addresses. One that jumps is made to
-/// jump to itself, since its destination may be gone.
+/// Gives the blocks that have labels and that nothing leads to. They stay for their addresses. One that jumps is made
+/// to jump to itself, since its destination may be gone.
 fn keep_unreachable_labels(function: &mut Function, cfg: &Cfg, jump: Opcode) -> Vec<Block> {
     let labelled = function.labels.iter().map(|&(_, block)| block);
     let mut kept: Vec<Block> = labelled.filter(|&block| !cfg.is_reachable(block)).collect();

@@ -1,8 +1,8 @@
 //! Colouring: each web gets one register, its *colour*, or is spilled.
 //!
 //! A *region* is the whole function or one loop. The function is coloured first, and then the loops are visited from
-//! the outside in. A loop is coloured again by itself if the spills and the saves around calls in it cost more than moves
-//! on its edges would. A web may thus have a register in a hot loop and be spilled around it.
+//! the outside in. A loop is coloured again by itself if the spills and the saves around calls in it cost more than
+//! moves on its edges would. A web may thus have a register in a hot loop and be spilled around it.
 
 mod occupancy;
 mod region;

@@ -17,7 +17,8 @@ impl Flow {
     }
 
     /// Finds the loops, innermost first, by walking back from each retreating edge to its header. An inner loop that
-    /// the walk meets counts as its header alone. The blocks that are in no loop become members of a rank past the last.
+    /// the walk meets counts as its header alone. The blocks that are in no loop become members of a rank past the
+    /// last.
     fn find_members(&mut self) -> Vec<Role> {
         let count = self.order.len() as u32;
         // The header of the loop that each block lies directly in.

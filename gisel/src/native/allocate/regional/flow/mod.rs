@@ -77,7 +77,8 @@ impl Flow {
         self.frequencies[rank as usize] + SIZE_COST
     }
 
-    /// Gives the blocks the ranks of the current order, and lists the edges. `pairs` is left with their ends and starts.
+    /// Gives the blocks the ranks of the current order, and lists the edges. `pairs` is left with their ends and
+    /// starts.
     fn number(&mut self, cfg: &Cfg) {
         refill(&mut self.ranks, cfg.block_count(), NONE);
         for (rank, block) in (0..).zip(&self.order) {

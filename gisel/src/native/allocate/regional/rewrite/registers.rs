@@ -143,7 +143,8 @@ impl Rewriter<'_> {
         self.occupy(destination, number, is_dirty);
     }
 
-    /// Frees `register` if it only caches a spilled value, and the parallel move that is being gathered does not read it.
+    /// Frees `register` if it only caches a spilled value, and the parallel move that is being gathered does not read
+    /// it.
     fn drop_cached_value(&mut self, register: Register) {
         if (self.registers.occupied - self.registers.dirty).contains(register)
             && self.colour(self.registers.holder(register)).is_none()
@@ -156,7 +157,8 @@ impl Rewriter<'_> {
 
 /// Choosing registers.
 impl Rewriter<'_> {
-    /// An unlocked register for a value: its colour, or else `wanted`, or else any. No other value moves to one of `read`.
+    /// An unlocked register for a value: its colour, or else `wanted`, or else any. No other value moves to one of
+    /// `read`.
     #[inline]
     pub(super) fn free_register(&mut self, number: u32, wanted: Option<Register>, read: RegisterSet) -> Register {
         match self.colour(number) {
@@ -190,8 +192,8 @@ impl Rewriter<'_> {
         second_choice.or_else(|| self.idle_register(bank, RegisterSet::EMPTY)).unwrap_or_else(|| self.evict(bank))
     }
 
-    /// Whether the value `number` should get its `colour` from the value that is there now. That pays if it will have to
-    /// be there at a merge or a call anyway, or if the other value can move to a colour of its own.
+    /// Whether the value `number` should get its `colour` from the value that is there now. That pays if it will have
+    /// to be there at a merge or a call anyway, or if the other value can move to a colour of its own.
     fn should_displace(&self, number: u32, colour: Register, read: RegisterSet) -> bool {
         let spans = self.live.spans.of(number);
         let is_long =
