@@ -1,7 +1,10 @@
 //! A target's rules for one set of CPU features, in the dense form that the stages look them up in.
 
 use crate::dsl::{Action, Guard, Step};
-use crate::{Bank, Function, Inst, LegalizeRule, Opcode, PassingFlags, Plugin, Root, SelectRules, Source, Type};
+use crate::{
+    Address, Bank, Clobber, Error, Function, Inst, LegalizeRule, Opcode, Operand, PassingFlags, Plugin, RegisterSet,
+    Result, Root, SelectRules, Source, Type,
+};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The instructions that allocation and block layout add.
