@@ -3,7 +3,7 @@
 use crate::target::Backend;
 use gisel::dsl::Properties;
 use gisel::inspect::{self, Support, Trace};
-use gisel::*;
+use gisel::{Compiler, Opcode, Program, Result, Source, Stage, Tables, Target, Type};
 use serde_json::json;
 use std::collections::HashSet;
 use std::sync::{Mutex, PoisonError};
@@ -23,6 +23,9 @@ const TABLES: [&[Type]; 4] = [
     &[Type::TOKEN],
 ];
 
+const NAME_WIDTH: usize = 26;
+const CELL_WIDTH: usize = 13;
+
 pub struct Coverage<'a> {
     target: &'a dyn Target,
     tables: std::sync::Arc<Tables>,
@@ -40,6 +43,15 @@ fn heading(ty: Type) -> String {
     if ty == Type::TOKEN { "any".into() } else { ty.to_string() }
 }
 
+fn text_row(name: &str, cells: impl Iterator<Item = String>) -> String {
+    let cells: String = cells.map(|cell| format!("{cell:<CELL_WIDTH$}")).collect();
+    format!("{name:<NAME_WIDTH$}{cells}").trim_end().to_owned() + "\n"
+}
+
+fn json_rule((stage, source): (Stage, &Source)) -> serde_json::Value {
+    json!({ "stage": stage.to_string(), "file": source.file, "line": source.line, "text": source.text })
+}
+
 impl<'a> Coverage<'a> {
     /// With `combines`, the combiner's rules count too.
     pub fn new(target: &'a dyn Target, combines: bool) -> Result<Coverage<'a>> {
@@ -54,7 +66,8 @@ impl<'a> Coverage<'a> {
         let note = |trace: Trace| {
             fired.lock().unwrap_or_else(PoisonError::into_inner).extend(trace.firings.iter().map(|own| own.source))
         };
-        T::run_until(compiler.traced(&note), program, Stage::Select).map(drop)
+        T::run_until(compiler.traced(&note), program, Stage::Select)?;
+        Ok(())
     }
 
     /// How many rules there are, and those that never fired, each with its stage.
@@ -66,7 +79,8 @@ impl<'a> Coverage<'a> {
             .flat_map(|&opcode| self.tables.steps(opcode))
             .map(|step| (Stage::Legalize, step.source));
         let patterns = self.tables.select_rules().map(|rule| (Stage::Select, &rule.1.source));
-        let (fired, mut rules): (_, Vec<_>) = (self.fired.as_ref()?, combines.chain(steps).chain(patterns).collect());
+        let fired = self.fired.as_ref()?;
+        let mut rules: Vec<_> = combines.chain(steps).chain(patterns).collect();
         rules.sort_by_key(|&(stage, source)| (stage, source.file, source.line, source.text));
         rules.dedup();
         Some((rules.len(), rules.into_iter().filter(|rule| !fired.contains(rule.1)).collect()))
@@ -74,20 +88,15 @@ impl<'a> Coverage<'a> {
 
     pub fn text(&self) -> String {
         let mut text = String::new();
-        let mut row = |first: &str, cells: Vec<String>| {
-            text += (format!("{first:<26}") + &cells.iter().map(|cell| format!("{cell:<13}")).collect::<String>())
-                .trim_end();
-            text.push('\n');
-        };
         for types in TABLES {
-            row(self.target.name(), types.iter().map(|&ty| heading(ty)).collect());
+            text += &text_row(self.target.name(), types.iter().map(|&ty| heading(ty)));
             for &opcode in &self.opcodes {
                 let cells: Vec<_> = types.iter().map(|&ty| self.tables.support(opcode, ty)).collect();
                 if cells.iter().any(Option::is_some) {
-                    row(opcode.name(), cells.into_iter().map(|cell| cell.map_or("-".into(), word)).collect());
+                    text += &text_row(opcode.name(), cells.into_iter().map(|cell| cell.map_or("-".into(), word)));
                 }
             }
-            row("", Vec::new());
+            text.push('\n');
         }
         if let Some((count, unused)) = self.unused() {
             text += &format!("{} of {count} rules never fired:\n", unused.len());
@@ -97,17 +106,16 @@ impl<'a> Coverage<'a> {
     }
 
     pub fn json(&self) -> String {
-        let row = |&opcode: &Opcode| {
+        let mut opcodes = serde_json::Map::new();
+        for &opcode in &self.opcodes {
             let cell = |ty: Type| Some((heading(ty), word(self.tables.support(opcode, ty)?).into()));
-            (
-                opcode.name().to_owned(),
-                serde_json::Value::Object(TABLES.concat().into_iter().filter_map(cell).collect()),
-            )
-        };
-        let mut all = json!({ "target": self.target.name(), "opcodes": serde_json::Map::from_iter(self.opcodes.iter().map(row)) });
+            let cells = TABLES.concat().into_iter().filter_map(cell).collect();
+            opcodes.insert(opcode.name().to_owned(), serde_json::Value::Object(cells));
+        }
+        let mut all = json!({ "target": self.target.name(), "opcodes": opcodes });
         if let Some((count, unused)) = self.unused() {
-            let rule = |(stage, Source { file, line, text }): (Stage, &Source)| json!({ "stage": stage.to_string(), "file": file, "line": line, "text": text });
-            (all["rules"], all["never_fired"]) = (count.into(), unused.into_iter().map(rule).collect());
+            all["rules"] = count.into();
+            all["never_fired"] = unused.into_iter().map(json_rule).collect();
         }
         format!("{all:#}\n")
     }

@@ -3,19 +3,30 @@
 use crate::input::Input;
 use crate::target::Backend;
 use gisel::dsl::{Action, Properties};
+use gisel::generic::{G_ENTRY, G_PHI};
 use gisel::inspect::{Cause, Firing, Trace};
-use gisel::*;
-use std::collections::BTreeMap;
+use gisel::{
+    BodyReader, Builder, Compiler, Error, Function, Inst, Location, Module, Program, Result, Stage, SymbolId,
+    Vocabulary, text,
+};
+use std::collections::{BTreeMap, HashSet};
 use std::sync::{Mutex, PoisonError};
 
 /// The text for each place in the input, by function.
 type Places = BTreeMap<(SymbolId, Option<usize>), String>;
 
+/// An instruction that the legalizer has left as it is.
+struct Legal {
+    symbol: SymbolId,
+    location: Location,
+    inst: Inst,
+    text: String,
+}
+
 #[derive(Default)]
-struct Story {
+struct Explanation {
     places: Places,
-    /// The instructions that the legalizer left, each with its text.
-    legal: Vec<(SymbolId, Location, Inst, String)>,
+    legal: Vec<Legal>,
 }
 
 /// The explanation, as far as compiling got, and the error that ended it.
@@ -25,27 +36,42 @@ pub fn explain<T: Backend>(
     input: &Input,
     only: Option<&str>,
 ) -> (String, Result<()>) {
-    let (module, mut program) = (program.module(), Without { program, broken: Vec::new() });
-    let (story, outcome) = loop {
-        let story = Mutex::new(Story::default());
+    let (explanation, outcome) = trace(compiler, program, only);
+    (render(explanation.places, program.module(), input), outcome)
+}
+
+/// Compiles `program` as far as selection. A function that fails is left out and the compile starts again, unless it is
+/// one that is to be explained.
+fn trace<T: Backend>(compiler: Compiler<T>, program: &dyn Program, only: Option<&str>) -> (Explanation, Result<()>) {
+    let module = program.module();
+    let mut program = Without { program, broken: Vec::new() };
+    loop {
+        let explanation = Mutex::new(Explanation::default());
         let note = |trace: Trace| {
             if only.is_none_or(|name| trace.module[trace.symbol].name() == name.as_bytes()) {
-                story.lock().unwrap_or_else(PoisonError::into_inner).add(&trace, compiler.target().vocabulary());
+                explanation.lock().unwrap_or_else(PoisonError::into_inner).add(&trace, compiler.target().vocabulary());
             }
         };
-        let outcome = T::run_until(compiler.threads(1).traced(&note), &program, Stage::Select).map(drop);
-        let other =
-            outcome.as_ref().err().and_then(Error::function).filter(|&name| only.is_some_and(|own| own != name));
+        let error = T::run_until(compiler.threads(1).traced(&note), &program, Stage::Select).err();
+        let other = error.as_ref().and_then(Error::function).filter(|&name| only.is_some_and(|own| own != name));
         match other.and_then(|name| module.find(name)).filter(|id| !program.broken.contains(id)) {
             Some(id) => program.broken.push(id),
-            None => break (story.into_inner().unwrap_or_else(PoisonError::into_inner), outcome),
+            None => {
+                return (explanation.into_inner().unwrap_or_else(PoisonError::into_inner), error.map_or(Ok(()), Err));
+            }
         }
-    };
-    let starts: Vec<usize> = gisel::text::line_starts(&input.text).collect();
-    let (mut text, mut last) = (String::new(), None);
-    for ((symbol, offset), steps) in story.places {
-        if last.replace(symbol) != Some(symbol) {
+    }
+}
+
+/// The steps of each place, under its line of `input`.
+fn render(places: Places, module: &Module, input: &Input) -> String {
+    let starts: Vec<usize> = text::line_starts(&input.text).collect();
+    let mut text = String::new();
+    let mut current = None;
+    for ((symbol, offset), steps) in places {
+        if current != Some(symbol) {
             text += &format!("function @{}\n", String::from_utf8_lossy(module[symbol].name()));
+            current = Some(symbol);
         }
         text += &match offset.map(|offset| starts.partition_point(|&start| start <= offset)) {
             Some(line) => {
@@ -55,21 +81,21 @@ pub fn explain<T: Backend>(
             None => format!("\nwhat has no place in the input:\n{steps}"),
         };
     }
-    (text, outcome)
+    text
 }
 
-impl Story {
+impl Explanation {
     fn add(&mut self, trace: &Trace, vocabulary: &Vocabulary) {
-        let (function, stage) = (trace.function, trace.stage);
+        let Trace { function, stage, .. } = *trace;
         let show = |inst| text::instruction(trace.module, vocabulary, function, inst);
         // The selector goes backwards, and the tables that a rule calls fire before it ends.
         let mut groups: Vec<&[Firing]> =
             trace.firings.split_inclusive(|firing| !matches!(firing.cause, Cause::Table)).collect();
         if stage == Stage::Select {
             groups.reverse();
-            let selected: std::collections::HashSet<Inst> = trace.firings.iter().map(|firing| firing.inst).collect();
-            let is_done = !function.insts(Function::ENTRY).any(|inst| function.opcode(inst) == generic::G_ENTRY);
-            for (symbol, location, inst, text) in self.legal.extract_if(.., |own| own.0 == trace.symbol) {
+            let selected: HashSet<Inst> = trace.firings.iter().map(|firing| firing.inst).collect();
+            let is_done = !function.insts(Function::ENTRY).any(|inst| function.opcode(inst) == G_ENTRY);
+            for Legal { symbol, location, inst, text } in self.legal.extract_if(.., |own| own.symbol == trace.symbol) {
                 if is_done && !selected.contains(&inst) {
                     *self.places.entry((symbol, location.offset())).or_default() +=
                         &format!("  {stage:<9}{text}\n           folded into its user, or unused\n");
@@ -77,7 +103,8 @@ impl Story {
             }
         }
         for (firing, tables) in groups.into_iter().filter_map(<[Firing]>::split_last) {
-            let (inst, location) = (firing.inst, function.location(firing.inst));
+            let inst = firing.inst;
+            let location = function.location(inst);
             let text = self.places.entry((trace.symbol, location.offset())).or_default();
             *text += &format!("  {stage:<9}{}\n", show(inst));
             for own in [firing].into_iter().chain(tables) {
@@ -86,12 +113,14 @@ impl Story {
                 *text += &format!("           {} {by} {}\n", own.cause, own.source);
             }
             let is_shown = |&made: &Inst| stage != Stage::Select || !function.opcode(made).is(Properties::FLOATING);
-            firing.made().filter(is_shown).for_each(|made| *text += &format!("           => {}\n", show(made)));
+            for made in firing.made().filter(is_shown) {
+                *text += &format!("           => {}\n", show(made));
+            }
             if matches!(firing.cause, Cause::Step(Action::Legal | Action::Pass(_)))
                 && firing.made().len() == 0
-                && function.opcode(inst) != generic::G_PHI
+                && function.opcode(inst) != G_PHI
             {
-                self.legal.push((trace.symbol, location, inst, show(inst)));
+                self.legal.push(Legal { symbol: trace.symbol, location, inst, text: show(inst) });
             }
         }
     }

@@ -10,6 +10,8 @@ use std::io::Read;
 use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
 
+const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
+
 pub struct Input {
     pub path: PathBuf,
     pub text: Box<dyn Deref<Target = [u8]> + Sync>,
@@ -42,14 +44,14 @@ impl Input {
         other.is_file() && system::is_same_file(other, &self.opened)
     }
 
-    fn complaint(&self) -> String {
+    fn change_message(&self) -> String {
         format!("cannot read {}: the file changed while it was being read", self.path.display())
     }
 
     /// The addresses of the text, and what to print if reading them faults.
     pub fn guard(&self) -> (Range<usize>, String) {
         let start = self.text.as_ptr().addr();
-        (start..start + self.text.len(), format!("error: {}\n", self.complaint()))
+        (start..start + self.text.len(), format!("error: {}\n", self.change_message()))
     }
 
     /// Fails if the mapped file has been written to, which may have given a mixture of two texts without any fault.
@@ -57,7 +59,7 @@ impl Input {
         let state = |file: &Metadata| (file.len(), file.modified().ok());
         let now = self.path.metadata().ok().filter(|now| self.is_mapped && self.is_file(now));
         match now {
-            Some(now) if state(&now) != state(&self.opened) => Err(Failure::System(self.complaint())),
+            Some(now) if state(&now) != state(&self.opened) => Err(Failure::System(self.change_message())),
             _ => Ok(()),
         }
     }
@@ -67,7 +69,7 @@ impl Input {
         let refuse =
             |what: &str, help: &str| Err(Error::unsupported(format!("this is {what}, not IR text")).with_help(help));
         match self.path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            _ if self.text.starts_with(b"BC\xc0\xde") => {
+            _ if self.text.starts_with(BITCODE_MAGIC) => {
                 refuse("LLVM bitcode", "`llvm-dis-22` turns it into a .ll file")
             }
             Some("c" | "cc" | "cpp") => refuse("C or C++ source", "`clang-22 -S -emit-llvm` turns it into a .ll file"),

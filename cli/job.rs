@@ -12,8 +12,10 @@ use std::sync::atomic::AtomicUsize;
 use std::time::Instant;
 
 const MAX_THREADS: usize = 256;
-/// The bytes of input that repay one more thread, at `-O0` and at `-O2`. Each is about 40 ms of work.
-const SHARE: [usize; 2] = [4 << 20, 2 << 20];
+/// The bytes of input that repay one more thread at `-O0`, which are about 40 ms of work.
+const BYTES_PER_THREAD: usize = 4 << 20;
+/// The same at `-O2`.
+const OPTIMIZED_BYTES_PER_THREAD: usize = 2 << 20;
 
 pub struct Job {
     pub command: Command,
@@ -51,11 +53,11 @@ impl Job {
             }
             Command::Coverage { json, choice, .. } => (*json, choice),
         };
-        let mut coverage = coverage::Coverage::new(target, choice.level > 0)?;
-        for (at, input) in self.inputs.iter().enumerate() {
-            self.current = at;
-            coverage
-                .add(Compiler::new(target).optimize(choice.level > 0), &input.parse(choice, target.vocabulary())?)?;
+        let mut coverage = coverage::Coverage::new(target, choice.optimizes())?;
+        for (index, input) in self.inputs.iter().enumerate() {
+            self.current = index;
+            let program = input.parse(choice, target.vocabulary())?;
+            coverage.add(Compiler::new(target).optimize(choice.optimizes()), &program)?;
         }
         self.check_inputs()?;
         output::print(&if json { coverage.json() } else { coverage.text() })
@@ -64,25 +66,23 @@ impl Job {
     fn compile<T: Backend>(&self, common: &Common, target: &T) -> Result<(), Failure> {
         let Job { command, start, .. } = self;
         let input = &self.inputs[0];
-        let threads = match (common.jobs, input.text.len().div_ceil(SHARE[usize::from(common.choice.level > 0)])) {
-            (Some(jobs), _) => jobs.get().min(MAX_THREADS),
-            (None, 0 | 1) => 1,
-            (None, shares) => std::thread::available_parallelism().map_or(1, usize::from).min(shares),
-        };
+        let threads = thread_count(common, input);
         let pool = Pool::start(threads)?;
 
         // The process ends next, which frees it faster.
         let program = &*ManuallyDrop::new(input.parse(&common.choice, target.vocabulary())?);
         let module = program.module();
-        if let Some(name) =
-            command.function().filter(|name| !module.find(name).is_some_and(|id| module[id].is_function()))
+        if let Some(name) = command.function()
+            && !module.find(name).is_some_and(|id| module[id].is_function())
         {
             return Err(Error::invalid(format!("the module defines no function `{name}`")).into());
         }
 
-        let (timings, opening, done) = (Timings::default(), start.elapsed(), AtomicUsize::new(0));
+        let opening = start.elapsed();
+        let timings = Timings::default();
+        let done = AtomicUsize::new(0);
         let mut compiler = Compiler::new(target)
-            .optimize(common.choice.level > 0)
+            .optimize(common.choice.optimizes())
             .threads(threads)
             .start_after(common.start_after)
             .counted(&done);
@@ -97,23 +97,23 @@ impl Job {
         };
         match command {
             Command::Compile { output, emit, stop_after, function, .. } => {
-                let by_name = Some(Emit::for_path(output)).filter(|&own| stop_after.is_none() || own == Emit::Dot);
-                let emit = emit.or(by_name).unwrap_or(Emit::Gmir);
+                let emit = emit.unwrap_or_else(|| Emit::implied(output, *stop_after));
                 if function.is_some() && emit != Emit::Dot {
                     return Err(Failure::Usage("`--function` picks what `--emit dot` draws".into()));
                 }
-                let (began, bytes) = if matches!(emit, Emit::Gmir | Emit::Dot) {
-                    let module =
-                        progress.show(|| T::run_until(compiler, program, stop_after.unwrap_or(Stage::Allocate)))?;
-                    let (began, names) = (Instant::now(), target.vocabulary());
-                    let text = match emit {
-                        Emit::Dot => dot::graph(&module, names, function.as_deref()),
-                        _ => gisel::text::print(&module, names),
-                    };
-                    (began, text.into_bytes())
+                let began;
+                let bytes = if matches!(emit, Emit::Gmir | Emit::Dot) {
+                    let stage = stop_after.unwrap_or(Stage::Allocate);
+                    let module = progress.show(|| T::run_until(compiler, program, stage))?;
+                    began = Instant::now();
+                    match emit {
+                        Emit::Dot => dot::graph(&module, target.vocabulary(), function.as_deref()).into_bytes(),
+                        _ => gisel::text::print(&module, target.vocabulary()).into_bytes(),
+                    }
                 } else {
                     let writer = progress.show(|| T::compile(compiler, program, emit == Emit::Asm))?;
-                    (Instant::now(), writer()?)
+                    began = Instant::now();
+                    writer()?
                 };
                 input.check()?;
                 output::write(output, &bytes)?;
@@ -121,20 +121,33 @@ impl Job {
                 Ok(())
             }
             Command::Run { load, arguments, .. } => {
-                let (image, began) = (progress.show(|| T::image(compiler, program))?, Instant::now());
+                let image = progress.show(|| T::image(compiler, program))?;
+                let began = Instant::now();
                 input.check()?;
                 // The program starts with one thread.
                 pool.stop();
                 run::main(&image, &common.input, load, arguments, || finish("link", began))
             }
             Command::Explain { function, .. } => {
-                let ((text, outcome), began) =
-                    (explain::explain(compiler, program, input, function.as_deref()), Instant::now());
+                let (text, outcome) = explain::explain(compiler, program, input, function.as_deref());
+                let began = Instant::now();
                 output::print(&text)?;
                 finish("write", began);
                 Ok(outcome?)
             }
             Command::Coverage { .. } => unreachable!("it has no common options"),
         }
+    }
+}
+
+/// The number that `-j` gives, or else as many as `input` keeps busy.
+fn thread_count(common: &Common, input: &Input) -> usize {
+    if let Some(jobs) = common.jobs {
+        return jobs.get().min(MAX_THREADS);
+    }
+    let share = if common.choice.optimizes() { OPTIMIZED_BYTES_PER_THREAD } else { BYTES_PER_THREAD };
+    match input.text.len().div_ceil(share) {
+        0 | 1 => 1,
+        shares => std::thread::available_parallelism().map_or(1, usize::from).min(shares),
     }
 }

@@ -50,14 +50,14 @@ pub fn main() -> ExitCode {
 
 /// The same for `target` alone, whatever triple the input has.
 pub fn main_for(target: &impl Backend) -> ExitCode {
-    let matches = Arguments::command().name(&*format!("gisel for {}", target.name()).leak()).get_matches();
-    start(Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()), |job| {
+    let name: &'static str = format!("gisel for {}", target.name()).leak();
+    let matches = Arguments::command().name(name).get_matches();
+    let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    start(arguments, |job| {
         let choice = job.command.choice();
         if choice.target.is_some() || !choice.features.is_empty() || choice.veclib.is_some() || choice.entry.is_some() {
-            return Err(Failure::Usage(format!(
-                "{} takes no `--target`, `--features`, `--veclib` or `--entry`",
-                target.name()
-            )));
+            let message = format!("{} takes no `--target`, `--features`, `--veclib` or `--entry`", target.name());
+            return Err(Failure::Usage(message));
         }
         job.run(target)
     })
@@ -69,8 +69,10 @@ fn start(arguments: Arguments, work: impl FnOnce(&mut Job) -> Result<(), Failure
         Arguments::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "gisel", &mut script);
-            return output::print(&String::from_utf8_lossy(&script))
-                .map_or_else(|failure| failure.report(None), |()| ExitCode::SUCCESS);
+            return match output::print(&String::from_utf8_lossy(&script)) {
+                Ok(()) => ExitCode::SUCCESS,
+                Err(failure) => failure.report(None),
+            };
         }
     };
     if let Command::Compile { emit: Some(Emit::Asm | Emit::Obj), stop_after: Some(_), .. } = command {
@@ -83,13 +85,15 @@ fn start(arguments: Arguments, work: impl FnOnce(&mut Job) -> Result<(), Failure
         Ok(job) => job,
         Err(failure) => return failure.report(None),
     };
+    let Err(failure) = work(&mut job) else { return ExitCode::SUCCESS };
     // An error in an input that has changed says nothing of what the user wrote.
-    let outcome = work(&mut job).map_err(|failure| job.check_inputs().err().unwrap_or(failure));
-    outcome.map_or_else(|failure| failure.report(job.input()), |()| ExitCode::SUCCESS)
+    let failure = job.check_inputs().err().unwrap_or(failure);
+    failure.report(job.input())
 }
 
 fn execute(job: &mut Job) -> Result<(), Failure> {
-    let (choice, input) = (job.command.choice(), job.input());
+    let choice = job.command.choice();
+    let input = job.input();
     let (machine, triple) = Machine::choose(choice, input)?;
     if machine != Machine::X86_64 && !(choice.features.is_empty() && choice.veclib.is_none()) {
         return Err(Failure::Usage("`--features` and `--veclib` are options of x86_64".into()));
@@ -111,8 +115,10 @@ fn execute(job: &mut Job) -> Result<(), Failure> {
         Machine::OpenCl => job.run(&Spirv::opencl()),
         Machine::Dxil => {
             let place = || input.map(|input| input.find(&triple)).unwrap_or_default();
-            let target = Dxil::for_triple(&triple).map_err(|error| error.at(place()))?;
-            let target = choice.entry.iter().fold(target, Dxil::only);
+            let mut target = Dxil::for_triple(&triple).map_err(|error| error.at(place()))?;
+            if let Some(entry) = &choice.entry {
+                target = target.only(entry);
+            }
             job.run(&target)
         }
     }

@@ -85,8 +85,9 @@ pub enum Command {
 #[derive(Args)]
 pub struct Choice {
     /// The optimization level: 0 or 2. Levels 1 and 3 mean 2
-    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 0, overrides_with = "level", value_parser = clap::value_parser!(u8).range(0..=3))]
-    pub level: u8,
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 0, overrides_with = "level")]
+    #[arg(value_parser = clap::value_parser!(u8).range(0..=3))]
+    level: u8,
     /// `x86_64`, `spirv-vulkan`, `spirv-opencl`, `dxil` or a triple [default: the module's triple, else the host]
     #[arg(long, value_parser = target)]
     pub target: Option<String>,
@@ -134,6 +135,12 @@ pub enum Veclib {
     Libmvec,
 }
 
+impl Choice {
+    pub fn optimizes(&self) -> bool {
+        self.level > 0
+    }
+}
+
 impl Command {
     pub fn choice(&self) -> &Choice {
         match self {
@@ -160,7 +167,15 @@ impl Command {
 }
 
 impl Emit {
-    pub fn for_path(path: &Path) -> Emit {
+    /// What to write to `path` if no option says so. A pipeline that stops early has only gMIR to show.
+    pub fn implied(path: &Path, stop_after: Option<Stage>) -> Emit {
+        match Emit::for_path(path) {
+            Emit::Asm | Emit::Obj if stop_after.is_some() => Emit::Gmir,
+            emit => emit,
+        }
+    }
+
+    fn for_path(path: &Path) -> Emit {
         match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             Some("gmir") => Emit::Gmir,
             Some("dot") => Emit::Dot,

@@ -32,22 +32,25 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     });
     match written {
         // A reader such as `head` has taken all that it wants.
-        Err(error) if error.kind() == ErrorKind::BrokenPipe && path == Path::new("-") => Ok(()),
+        Err(error) if error.kind() == ErrorKind::BrokenPipe && is_stdout(path) => Ok(()),
         _ => written.map_err(|error| Failure::file("write", path, &error)),
     }
 }
 
 /// Refuses an output that is the file `input` under any name.
 pub fn check_distinct(path: &Path, input: &Input) -> Result<(), Failure> {
-    let existing = match path == Path::new("-") {
-        true => duplicate(STDOUT).and_then(|file| file.metadata()),
-        false => fs::metadata(path),
-    };
+    let existing =
+        if is_stdout(path) { duplicate(STDOUT).and_then(|file| file.metadata()) } else { fs::metadata(path) };
     if existing.is_ok_and(|existing| input.is_file(&existing)) {
-        let (output, input) = (path.display(), input.path.display());
+        let output = path.display();
+        let input = input.path.display();
         return Err(Failure::System(format!("cannot write {output}: it is the same file as the input, {input}")));
     }
     Ok(())
+}
+
+fn is_stdout(path: &Path) -> bool {
+    path == Path::new("-")
 }
 
 fn folder_of(path: &Path) -> &Path {
@@ -56,7 +59,7 @@ fn folder_of(path: &Path) -> &Path {
 
 impl Destination {
     fn of(path: &Path) -> io::Result<Destination> {
-        if path == Path::new("-") {
+        if is_stdout(path) {
             return Ok(Destination::Descriptor(STDOUT));
         }
         let mut path = path.to_owned();
@@ -103,9 +106,12 @@ fn replace(path: &Path, permissions: Option<Permissions>, bytes: &[u8]) -> io::R
     let through_temporary = || {
         let mut file =
             tempfile::Builder::new().prefix(".gisel").make_in(folder_of(path), |name| File::create_new(name))?;
-        permissions.clone().map_or(Ok(()), |permissions| file.as_file().set_permissions(permissions))?;
+        if let Some(permissions) = &permissions {
+            file.as_file().set_permissions(permissions.clone())?;
+        }
         file.as_file_mut().write_all(bytes)?;
-        file.persist(path).map(drop).map_err(|error| error.error)
+        file.persist(path).map_err(|error| error.error)?;
+        Ok(())
     };
     // A file may be writable where its name cannot be replaced: in a read-only folder, or as a mount point.
     let is_fixed = |error: &io::Error| {

@@ -13,14 +13,18 @@ pub struct Pool {
 impl Pool {
     pub fn start(threads: usize) -> Result<Pool, Failure> {
         let mut workers = Vec::new();
+        if threads <= 1 {
+            return Ok(Pool { pool: None, workers });
+        }
         let spawn = |worker: rayon::ThreadBuilder| {
             workers.push(std::thread::Builder::new().spawn(|| worker.run())?);
             Ok(())
         };
         let builder = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().spawn_handler(spawn);
-        let pool = (threads > 1).then(|| system::deferred(|| builder.build())).transpose();
-        let pool = pool.map_err(|error| Failure::System(format!("cannot start {threads} threads: {error}")))?;
-        Ok(Pool { pool, workers })
+        match system::deferred(|| builder.build()) {
+            Ok(pool) => Ok(Pool { pool: Some(pool), workers }),
+            Err(error) => Err(Failure::System(format!("cannot start {threads} threads: {error}"))),
+        }
     }
 
     /// Waits until the calling thread is the only one.

@@ -6,6 +6,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+const DELAY: Duration = Duration::from_secs(1);
+const REFRESH_INTERVAL: Duration = Duration::from_millis(200);
+
 pub struct Progress<'a> {
     pub module: &'a Module,
     /// How many of its functions have been compiled.
@@ -22,7 +25,8 @@ impl Progress<'_> {
         let (running, ended) = mpsc::channel::<()>();
         let show = move || {
             let total = module.symbols().filter(|(_, symbol)| symbol.is_function()).count();
-            let (mut wait, mut width) = (Duration::from_secs(1).saturating_sub(start.elapsed()), 0);
+            let mut wait = DELAY.saturating_sub(start.elapsed());
+            let mut width = 0;
             while ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
                 let line = format!(
                     "compiling: {} of {total} functions, {} s",
@@ -30,7 +34,8 @@ impl Progress<'_> {
                     start.elapsed().as_secs()
                 );
                 write!(stderr(), "\r{line}").ok();
-                (wait, width) = (Duration::from_millis(200), line.len());
+                wait = REFRESH_INTERVAL;
+                width = line.len();
             }
             if width > 0 {
                 write!(stderr(), "\r{:width$}\r", "").ok();
@@ -38,7 +43,10 @@ impl Progress<'_> {
         };
         std::thread::scope(|scope| {
             std::thread::Builder::new().spawn_scoped(scope, show).ok();
-            (work(), drop(running)).0
+            let result = work();
+            // Closing the channel ends the other thread.
+            drop(running);
+            result
         })
     }
 }

@@ -11,6 +11,9 @@ use std::time::Duration;
 /// The most bytes of a line that are shown on either side of an error.
 const CONTEXT: usize = 400;
 
+const ERROR_STATUS: u8 = 1;
+const USAGE_STATUS: u8 = 2;
+
 pub enum Failure {
     Input(gisel::Error),
     System(String),
@@ -37,7 +40,7 @@ impl Failure {
         };
         let renderer = if std::io::stderr().is_terminal() { Renderer::styled() } else { Renderer::plain() };
         writeln!(std::io::stderr(), "{}", renderer.render(&[group])).ok();
-        ExitCode::from(if matches!(self, Failure::Usage(_)) { 2 } else { 1 })
+        ExitCode::from(if matches!(self, Failure::Usage(_)) { USAGE_STATUS } else { ERROR_STATUS })
     }
 }
 
@@ -51,8 +54,9 @@ fn describe<'a>(error: &'a gisel::Error, input: Option<&'a Input>) -> Group<'a> 
                 let starts = gisel::text::line_starts(text).take_while(|&start| start <= offset);
                 let (line, start) = (1..).zip(starts).last().unwrap_or((1, 0));
                 let before = String::from_utf8_lossy(&text[start..offset]);
+                let before = before.trim_start_matches('\u{feff}');
                 let after = &text[offset..gisel::text::line_end(text, offset).min(offset + CONTEXT)];
-                let (before, after) = (before.trim_start_matches('\u{feff}'), String::from_utf8_lossy(after));
+                let after = String::from_utf8_lossy(after);
                 if before.len() > CONTEXT {
                     group.element(Origin::path(path).line(line).char_column(before.chars().count() + 1))
                 } else {
@@ -69,10 +73,11 @@ fn describe<'a>(error: &'a gisel::Error, input: Option<&'a Input>) -> Group<'a> 
 
 pub fn timings(opening: Duration, timings: &Timings, last: (&str, Duration), wall: Duration) {
     let mut table = format!("{:<10}{:>10}{:>16}\n", "stage", "ms", "M inst/s");
-    let stages = timings.steps().map(|(name, time)| (name as &str, time)).filter(|step| !step.1.is_zero());
+    let stages = timings.steps().map(|(name, time)| (name as &str, time)).filter(|(_, time)| !time.is_zero());
     for (name, time) in [("open", opening)].into_iter().chain(stages).chain([last, ("wall", wall)]) {
-        let seconds = time.as_secs_f64();
-        table += &format!("{name:<10}{:>10.2}{:>16.1}\n", 1e3 * seconds, timings.instructions() as f64 / seconds / 1e6);
+        let milliseconds = time.as_secs_f64() * 1e3;
+        let millions_per_second = timings.instructions() as f64 / time.as_secs_f64() / 1e6;
+        table += &format!("{name:<10}{milliseconds:>10.2}{millions_per_second:>16.1}\n");
     }
     writeln!(std::io::stderr(), "{table}{} instructions; stages are summed over threads", timings.instructions()).ok();
 }

@@ -5,6 +5,8 @@ use std::io;
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::fs::MetadataExt;
 
+const NO_TIMEOUT: libc::c_int = -1;
+
 /// Another descriptor for the open file `number`, with the same position.
 pub fn duplicate(number: i32) -> io::Result<File> {
     // SAFETY: the call fails on a number that is not open, and otherwise gives a descriptor that nothing else owns.
@@ -16,11 +18,11 @@ pub fn duplicate(number: i32) -> io::Result<File> {
 }
 
 pub fn is_same_file(a: &Metadata, b: &Metadata) -> bool {
-    (a.dev(), a.ino()) == (b.dev(), b.ino())
+    a.dev() == b.dev() && a.ino() == b.ino()
 }
 
 pub fn wait_until_writable(file: &File) {
     let mut request = libc::pollfd { fd: file.as_raw_fd(), events: libc::POLLOUT, revents: 0 };
     // SAFETY: the list has one entry.
-    unsafe { libc::poll(&mut request, 1, -1) };
+    unsafe { libc::poll(&mut request, 1, NO_TIMEOUT) };
 }

@@ -43,7 +43,7 @@ extern "C" fn on_bus_error(signal: c_int, info: *const libc::siginfo_t, _: *mut 
     // SAFETY: the kernel describes the signal, and each of these calls may be made in a handler.
     unsafe {
         let address = (*info).si_addr().addr();
-        match INPUTS.get().into_iter().flatten().find(|input| input.0.contains(&address)) {
+        match INPUTS.get().into_iter().flatten().find(|(addresses, _)| addresses.contains(&address)) {
             // Another thread is about to end the process, and this one faults again until then.
             Some(_) if IS_REPORTED.swap(true, Relaxed) => {}
             Some((_, message)) => {
