@@ -11,9 +11,23 @@ pub struct Scanner<'t> {
     at: u32,
 }
 
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// Most words are shorter than this.
+const SHORT_WORD: usize = 12;
+/// A number with fewer digits than this is read with no check for overflow.
+const SHORT_NUMBER: usize = 8;
+/// Any number with this many digits fits an `i64`.
+const MAX_SMALL_DIGITS: usize = 18;
+/// An integer of any type may have the digits of a 64-bit one, and a sign.
+const SPARE_DIGITS: usize = 20;
+/// How many bytes of a token an error shows.
+const MAX_SHOWN: usize = 32;
+
 const IS_WORD: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0);
-    while byte < 128u8 {
+    let mut table = [false; 256];
+    let mut byte = 0u8;
+    while byte.is_ascii() {
         table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | b'-');
         byte += 1;
     }
@@ -24,7 +38,8 @@ const STARTS_TOKEN: [bool; 256] = {
     let mut table = [true; 256];
     let mut byte = 0;
     while byte <= b' ' {
-        (table[byte as usize], byte) = (false, byte + 1);
+        table[byte as usize] = false;
+        byte += 1;
     }
     table[b';' as usize] = false;
     table
@@ -56,10 +71,10 @@ fn skip_any_space(text: &[u8], mut at: usize) -> usize {
     loop {
         match text[at..] {
             [b'\n', b' ', b' ', next, ..] if starts_token(next) => return at + 3,
-            // Comments have padding ahead of them.
-            [b' ', ..] if text[at..].starts_with(&[b' '; 32]) => at += 32,
+            // Comments have padding ahead of them, so spaces are counted a word at a time.
             [b' ', ..] if let Some(&word) = text[at..].first_chunk() => {
-                at += (u128::from_le_bytes(word) ^ u128::from_le_bytes([b' '; 16])).trailing_zeros() as usize / 8
+                let others = u128::from_le_bytes(word) ^ u128::from_le_bytes([b' '; size_of::<u128>()]);
+                at += (others.trailing_zeros() / u8::BITS) as usize;
             }
             [b' ' | b'\n' | b'\t' | b'\r' | b'\x0c', ..] => at += 1,
             [b';', ..] => at = line_end(text, at),
@@ -106,7 +121,8 @@ impl<'t> Scanner<'t> {
         if text.len() > Location::MAX_TEXT {
             return Err(Error::unsupported("the input is larger than the limit of 4 GiB"));
         }
-        Ok(Scanner { text, at: 0 }.at(if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 }))
+        let start = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+        Ok(Scanner { text, at: 0 }.at(start))
     }
 
     /// A scanner of the same text, at the first token from `offset` on.
@@ -147,16 +163,18 @@ impl<'t> Scanner<'t> {
         self.text.get(self.offset()).copied().unwrap_or(0)
     }
 
+    /// The `length` bytes that start `skipped` bytes ahead, unless the text ends before them.
     #[inline(always)]
-    fn window<const N: usize>(&self) -> Option<&'t [u8; N]> {
-        self.text.get(self.offset()..self.offset() + N)?.try_into().ok()
+    fn window(&self, skipped: usize, length: usize) -> Option<&'t [u8]> {
+        let start = self.offset() + skipped;
+        self.text.get(start..start + length)
     }
 
     /// Moves past `count` bytes, and then to the next token.
     #[inline(always)]
     pub fn advance(&mut self, count: usize) {
         self.at += count as u32;
-        match self.window() {
+        match self.window(0, 2) {
             Some(&[next, _]) if starts_token(next) => {}
             Some(&[b' ', next]) if starts_token(next) => self.at += 1,
             _ => self.at = skip_space(self.text, self.at),
@@ -167,7 +185,7 @@ impl<'t> Scanner<'t> {
     /// several tokens in their usual spelling, and ends with a space or with punctuation.
     #[inline(always)]
     pub fn phrase(&mut self, phrase: &str) -> bool {
-        let Some(next) = self.text.get(self.offset()..self.offset() + phrase.len() + 1) else { return false };
+        let Some(next) = self.window(0, phrase.len() + 1) else { return false };
         let found = next.starts_with(phrase.as_bytes()) && starts_token(next[phrase.len()]);
         if found {
             self.at += phrase.len() as u32;
@@ -197,7 +215,7 @@ impl<'t> Scanner<'t> {
         let rest = self.rest();
         let is_other = |&byte: &u8| !IS_WORD[usize::from(byte)];
         // A search of fixed length is unrolled, and most words end within it.
-        let near = rest.first_chunk::<12>().and_then(|first| first.iter().position(is_other));
+        let near = rest.first_chunk::<SHORT_WORD>().and_then(|first| first.iter().position(is_other));
         &rest[..near.unwrap_or_else(|| word_length(rest))]
     }
 
@@ -213,7 +231,7 @@ impl<'t> Scanner<'t> {
     #[inline(always)]
     pub fn keyword(&mut self, word: &str) -> bool {
         let end = self.offset() + word.len();
-        let found = self.text.get(self.offset()..end) == Some(word.as_bytes())
+        let found = self.window(0, word.len()) == Some(word.as_bytes())
             && !self.text.get(end).is_some_and(|&byte| IS_WORD[usize::from(byte)]);
         if found {
             self.advance(word.len());
@@ -231,18 +249,20 @@ impl<'t> Scanner<'t> {
     #[inline(always)]
     pub fn small_number(&mut self) -> Option<u64> {
         match self.short_number(0) {
-            Some((number, length)) => (self.advance(length), Some(number.into())).1,
+            Some((number, length)) => {
+                self.advance(length);
+                Some(number.into())
+            }
             None if self.peek().is_ascii_digit() => self.long_number(),
             None => None,
         }
     }
 
-    /// The number of up to seven digits that starts `skipped` bytes ahead, and the distance to its end.
+    /// The short number that starts `skipped` bytes ahead, and the distance to its end.
     #[inline(always)]
     fn short_number(&self, skipped: usize) -> Option<(u32, usize)> {
-        let window: &[u8; 8] = self.text.get(self.offset() + skipped..self.offset() + skipped + 8)?.try_into().ok()?;
         let mut number = 0;
-        for (count, &byte) in window.iter().enumerate() {
+        for (count, &byte) in self.window(skipped, SHORT_NUMBER)?.iter().enumerate() {
             if !byte.is_ascii_digit() {
                 return (count > 0 && !IS_WORD[usize::from(byte)]).then_some((number, skipped + count));
             }
@@ -253,9 +273,11 @@ impl<'t> Scanner<'t> {
 
     #[inline(never)]
     fn long_number(&mut self) -> Option<u64> {
-        let digits = Some(self.peek_word()).filter(|word| (1..=18).contains(&word.len()))?;
+        let digits = Some(self.peek_word()).filter(|word| (1..=MAX_SMALL_DIGITS).contains(&word.len()))?;
         let add = |number: u64, &digit: &u8| Some(10 * number + u64::from(char::from(digit).to_digit(10)?));
-        digits.iter().try_fold(0, add).inspect(|_| self.advance(digits.len()))
+        let number = digits.iter().try_fold(0, add)?;
+        self.advance(digits.len());
+        Some(number)
     }
 
     /// The number in a name such as `%12` that is next, and the length of that name. This is a short cut, which
@@ -269,17 +291,21 @@ impl<'t> Scanner<'t> {
     #[inline]
     pub fn number<T: TryFrom<i128>>(&mut self) -> Result<T> {
         let start = *self;
-        let number =
-            self.small_number().map(i128::from).or_else(|| std::str::from_utf8(self.word()).ok()?.parse().ok());
+        let number: Option<i128> = match self.small_number() {
+            Some(small) => Some(small.into()),
+            None => std::str::from_utf8(self.word()).ok().and_then(|digits| digits.parse().ok()),
+        };
         number.and_then(|number| number.try_into().ok()).ok_or_else(|| start.expected("a number in range"))
     }
 
     /// Takes a decimal or `0x` integer of any size, and gives its lowest `width` bits.
     pub fn integer(&mut self, width: u32) -> Result<BigUint> {
-        let (start, word) = (*self, self.word());
+        let start = *self;
+        let word = self.word();
         let (digits, radix) = word.strip_prefix(b"0x").map_or((word, 10), |digits| (digits, 16));
-        let number =
-            (digits.len() <= width as usize + 20).then(|| num_bigint::BigInt::parse_bytes(digits, radix)).flatten();
+        // Parsing takes quadratic time, so a number is refused if it is far longer than its type needs.
+        let is_short = digits.len() <= width as usize + SPARE_DIGITS;
+        let number = if is_short { num_bigint::BigInt::parse_bytes(digits, radix) } else { None };
         number.map(|number| crate::ir::wrap(number, width)).ok_or_else(|| start.expected("an integer"))
     }
 
@@ -352,7 +378,7 @@ impl<'t> Scanner<'t> {
         let token = self.rest().split(|byte| byte.is_ascii_whitespace()).next().unwrap_or_default();
         self.error(match token {
             [] => format!("expected {what}, but the text ends"),
-            _ => format!("expected {what}, found `{}`", token[..token.len().min(32)].escape_ascii()),
+            _ => format!("expected {what}, found `{}`", token[..token.len().min(MAX_SHOWN)].escape_ascii()),
         })
     }
 }
