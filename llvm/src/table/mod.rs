@@ -1,8 +1,9 @@
 //! The table of all that LLVM IR can ask for besides its instructions, and what becomes of each thing.
 //!
-//! The reader looks every such name up here. A row that is honoured carries the code that honours it, or else says where
-//! the grammar does. A keyword that has no row is an error. Quoted attributes and the names of metadata are open sets,
-//! whose unknown members mean nothing to LLVM's code generator either.
+//! Every such name is looked up here, whatever form the IR is in. A row that is honoured carries the translator's code
+//! for it, which takes parsed values, or else says how the output honours it anyway. A keyword that has no row is an
+//! error. Quoted attributes and the names of metadata are open sets, whose unknown members mean nothing to LLVM's code
+//! generator either.
 
 mod reference;
 mod rows;
@@ -10,8 +11,7 @@ mod rows;
 pub use reference::reference;
 pub use rows::*;
 
-use gisel::text::Scanner;
-use gisel::{Error, Result, Treatment};
+use gisel::{Error, Location, Result, Treatment};
 use rustc_hash::FxHashMap;
 use std::sync::OnceLock;
 
@@ -26,8 +26,8 @@ const fn honoured<E>(names: &'static str, how: &'static str, effect: E) -> Row<E
     Row { names, treatment: Treatment::Honoured(how), effect: Some(effect) }
 }
 
-/// What the grammar of some instruction or symbol reads and honours.
-const fn parsed<E>(names: &'static str, how: &'static str) -> Row<E> {
+/// What is honoured with no code in its row: by the translation of some instruction or symbol, or by every output.
+const fn implicit<E>(names: &'static str, how: &'static str) -> Row<E> {
     Row { names, treatment: Treatment::Honoured(how), effect: None }
 }
 
@@ -69,30 +69,30 @@ impl<E: Copy> Part<E> {
 
     /// What to do for `name`, which stands `at` a place and has that `row`.
     #[inline]
-    pub fn effect_of(&self, row: &Row<E>, name: &[u8], at: &Scanner) -> Result<Option<E>> {
+    pub fn effect_of(&self, row: &Row<E>, name: &[u8], at: Location) -> Result<Option<E>> {
         let Treatment::Refused(what) = row.treatment else { return Ok(row.effect) };
         let message = format!("the {} `{}` asks for {what}, which is not supported", self.noun, name.escape_ascii());
-        Err(Error::unsupported(message).at(at.location()))
+        Err(Error::unsupported(message).at(at))
     }
 
     /// What to do for `name`, which must have a row.
     #[inline]
-    pub fn effect(&self, name: &[u8], at: &Scanner) -> Result<Option<E>> {
-        let unknown = || at.error(format!("there is no {} `{}`", self.noun, name.escape_ascii()));
+    pub fn effect(&self, name: &[u8], at: Location) -> Result<Option<E>> {
+        let unknown = || Error::invalid(format!("there is no {} `{}`", self.noun, name.escape_ascii())).at(at);
         self.effect_of(self.row(name).ok_or_else(unknown)?, name, at)
     }
 
     /// What to do for `name`, which is of an open set.
     #[inline]
-    pub fn effect_if_known(&self, name: &[u8], at: &Scanner) -> Result<Option<E>> {
+    pub fn effect_if_known(&self, name: &[u8], at: Location) -> Result<Option<E>> {
         self.row(name).map_or(Ok(None), |row| self.effect_of(row, name, at))
     }
 
     /// The error that `name` has a `value` which is not supported.
     #[cold]
-    pub fn bad_value(&self, name: &[u8], value: &[u8], at: &Scanner) -> Error {
-        let (name, value) = (name.escape_ascii(), value.escape_ascii());
-        Error::unsupported(format!("the {} `{name}` is not supported with the value `{value}`", self.noun))
-            .at(at.location())
+    pub fn bad_value(&self, name: &[u8], value: &[u8], at: Location) -> Error {
+        let name = name.escape_ascii();
+        let value = value.escape_ascii();
+        Error::unsupported(format!("the {} `{name}` is not supported with the value `{value}`", self.noun)).at(at)
     }
 }

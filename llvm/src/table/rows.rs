@@ -1,11 +1,14 @@
-//! The rows. Their names come from the LangRef, `Attributes.td`, `FixedMetadataKinds.def` and what clang and rustc write.
+//! The rows. Their names come from the LangRef, `Attributes.td`, `FixedMetadataKinds.def` and what clang and rustc
+//! write.
 
-use super::{Part, harmless, honoured, parsed, refused};
-use crate::attributes::{Contents, Effect as A, Facts, FunctionAttributes as F, Hook};
-use crate::globals::Property;
-use crate::parameters::Effect as P;
-use crate::settings::Flag;
-use crate::{metadata, special};
+use super::{Part, harmless, honoured, implicit, refused};
+use crate::translate::attributes::{Effect as A, Facts, FunctionAttributes as F, Hook, SectionKind};
+use crate::translate::metadata;
+use crate::translate::parameters::{Effect as P, ParameterAttributes};
+use crate::translate::settings::Flag;
+use crate::translate::shader::{self, Attached};
+use crate::translate::special::{self, ListKind, Role};
+use crate::translate::symbol::Property;
 use gisel::{Attributes, PassingFlags, Protections};
 
 const CLOSED: &str = "Any other keyword is an error.";
@@ -32,7 +35,7 @@ pub static KEYWORDS: Part<A> = Part::new(
             "A call of a math function sets no `errno`, and becomes its opcode.",
             A::Fact(Facts::PURE),
         ),
-        honoured("memory", "The same, if it writes nothing.", A::Value(F::memory)),
+        honoured("memory", "If it writes nothing, it is treated as `readonly`.", A::Memory(F::memory)),
         honoured("nobuiltin", "The call stays a call.", A::Fact(Facts::NO_BUILTIN)),
         honoured(
             "ssp",
@@ -43,7 +46,7 @@ pub static KEYWORDS: Part<A> = Part::new(
         honoured("sspreq", "The frame has a canary.", A::Sets(Attributes::STACK_PROTECTOR)),
         honoured("noredzone", "Nothing is kept below the stack pointer.", A::Sets(Attributes::NOREDZONE)),
         honoured("noimplicitfloat", "Copies and fills use no vector register.", A::Sets(Attributes::NOIMPLICITFLOAT)),
-        honoured("alignstack", "The prologue aligns the stack.", A::Value(F::align_stack)),
+        honoured("alignstack", "The prologue aligns the stack.", A::Number(F::align_stack)),
         honoured(
             "nocf_check",
             "A function gets no `endbr64`, and an indirect call gets `notrack`.",
@@ -53,13 +56,13 @@ pub static KEYWORDS: Part<A> = Part::new(
         honoured("nonlazybind", "Calls go through the GOT, and not the PLT.", A::Fact(Facts::NONLAZYBIND)),
         honoured("cold", "The function goes to `.text.unlikely.`.", A::Fact(Facts::COLD)),
         honoured("hot", "The function goes to `.text.hot.`.", A::Fact(Facts::HOT)),
-        parsed("uwtable, nounwind", "Every function has an unwind table that is right at each instruction."),
-        parsed("nomerge, noduplicate, convergent", "Native code never merges or repeats calls."),
+        implicit("uwtable, nounwind", "Every function has an unwind table that is right at each instruction."),
+        implicit("nomerge, noduplicate, convergent", "Native code never merges or repeats calls."),
         harmless(
-            "allockind, allocsize, alwaysinline, argmemonly, builtin, inaccessiblemem_or_argmemonly, inaccessiblememonly, \
-         inlinehint, mustprogress, nocallback, nocreateundeforpoison, nodivergencesource, nofree, noinline, norecurse, \
-         noreturn, nosync, null_pointer_is_valid, speculatable, vscale_range, willreturn, writeonly, \
-         coro_elide_safe, coro_only_destroy_when_complete",
+            "allockind, allocsize, alwaysinline, argmemonly, builtin, inaccessiblemem_or_argmemonly, \
+             inaccessiblememonly, inlinehint, mustprogress, nocallback, nocreateundeforpoison, nodivergencesource, \
+             nofree, noinline, norecurse, noreturn, nosync, null_pointer_is_valid, speculatable, vscale_range, \
+             willreturn, writeonly, coro_elide_safe, coro_only_destroy_when_complete",
             OPTIMIZER,
         ),
         harmless(
@@ -68,8 +71,9 @@ pub static KEYWORDS: Part<A> = Part::new(
         ),
         harmless("jumptable", "LLVM's code generator does nothing for it."),
         harmless(
-            "sanitize_address, sanitize_alloc_token, sanitize_hwaddress, sanitize_memory, sanitize_numerical_stability, \
-         sanitize_realtime, sanitize_realtime_blocking, sanitize_realtime_unsafe, sanitize_thread, sanitize_type",
+            "sanitize_address, sanitize_alloc_token, sanitize_hwaddress, sanitize_memory, \
+             sanitize_numerical_stability, sanitize_realtime, sanitize_realtime_blocking, sanitize_realtime_unsafe, \
+             sanitize_thread, sanitize_type",
             INSTRUMENTED,
         ),
         harmless(
@@ -95,12 +99,12 @@ pub static STRINGS: Part<A> = Part::new(
         honoured(
             "target-features",
             "The features below choose the instructions and the convention.",
-            A::Value(F::features),
+            A::String(F::features),
         ),
-        honoured("target-cpu", "On x86-64 it gives the features of that CPU.", A::Value(F::cpu)),
-        honoured("use-soft-float", "It is the feature `+soft-float`.", A::Value(F::soft_float)),
-        honoured("denormal-fp-math, denormal-fp-math-f32", "Class tests stay right with DAZ.", A::Value(F::denormals)),
-        honoured("frame-pointer", "Any value but `none` keeps a frame pointer.", A::Value(F::frame_pointer)),
+        honoured("target-cpu", "On x86-64 it gives the features of that CPU.", A::String(F::cpu)),
+        honoured("use-soft-float", "It is the feature `+soft-float`.", A::String(F::soft_float)),
+        honoured("denormal-fp-math, denormal-fp-math-f32", "Class tests stay right with DAZ.", A::String(F::denormals)),
+        honoured("frame-pointer", "Any value but `none` keeps a frame pointer.", A::String(F::frame_pointer)),
         honoured("disable-tail-calls", "Only `musttail` calls become jumps.", A::Fact(Facts::KEEPS_FRAMES)),
         honoured(
             "no-builtins",
@@ -109,61 +113,77 @@ pub static STRINGS: Part<A> = Part::new(
         ),
         honoured("no-jump-tables", "Switches become comparisons.", A::Sets(Attributes::NO_JUMP_TABLES)),
         honoured("stackrealign", "The prologue aligns the stack.", A::Sets(Attributes::REALIGN)),
-        honoured("stack-protector-buffer-size", "It is the size of a buffer for `ssp`.", A::Value(F::buffer_size)),
+        honoured("stack-protector-buffer-size", "It is the size of a buffer for `ssp`.", A::Number(F::buffer_size)),
         honoured(
             "probe-stack",
             "`inline-asm` and `__rust_probestack` get probes in line. Any other routine is refused.",
-            A::Value(F::probe_stack),
+            A::String(F::probe_stack),
         ),
-        honoured("stack-probe-size", "It is the distance between probes.", A::Value(F::probe_size)),
-        honoured("zero-call-used-regs", "Those registers are cleared ahead of each return.", A::Value(F::zeroed)),
+        honoured("stack-probe-size", "It is the distance between probes.", A::Number(F::probe_size)),
+        honoured("zero-call-used-regs", "Those registers are cleared ahead of each return.", A::String(F::zeroed)),
         honoured(
             "no_caller_saved_registers",
-            "The function gives back every register.",
+            "The function preserves every register.",
             A::Sets(Attributes::NO_CALLER_SAVED),
         ),
         honoured("fentry-call", "The function calls `__fentry__` ahead of its prologue.", A::Sets(Attributes::FENTRY)),
         honoured(
             "instrument-function-entry, instrument-function-entry-inlined",
             "The function starts with a call of `mcount` or of `__cyg_profile_func_enter`.",
-            A::Value(|all, name| all.hook(Hook::Entry, name)),
+            A::String(|all, name| all.hook(Hook::Entry, name)),
         ),
         honoured(
             "instrument-function-exit, instrument-function-exit-inlined",
             "The function calls `__cyg_profile_func_exit` ahead of each return.",
-            A::Value(|all, name| all.hook(Hook::Exit, name)),
+            A::String(|all, name| all.hook(Hook::Exit, name)),
         ),
-        honoured("patchable-function-entry", "So many no-operations follow the entry.", A::Value(F::entry_nops)),
-        honoured("patchable-function-prefix", "So many come ahead of it.", A::Value(F::prefix_nops)),
-        honoured("patchable-function-entry-section", "That section lists them.", A::Value(F::patch_section)),
-        honoured("patchable-function", "The first instruction has at least two bytes.", A::Value(F::hotpatch)),
-        honoured("trap-func-name", "The trap is a call of that function.", A::Value(F::trap_function)),
-        honoured("dontcall-error", "A call of the function is an error.", A::Value(F::forbid_calls)),
+        honoured("patchable-function-entry", "That many no-operations follow the entry.", A::Number(F::entry_nops)),
+        honoured(
+            "patchable-function-prefix",
+            "That many no-operations come ahead of the entry.",
+            A::Number(F::prefix_nops),
+        ),
+        honoured(
+            "patchable-function-entry-section",
+            "That section lists the places of the no-operations.",
+            A::String(F::patch_section),
+        ),
+        honoured("patchable-function", "The first instruction has at least two bytes.", A::String(F::hotpatch)),
+        honoured("trap-func-name", "The trap is a call of that function.", A::String(F::trap_function)),
+        honoured("dontcall-error", "A call of the function is an error.", A::String(F::forbid_calls)),
         honoured(
             "implicit-section-name",
             "The function goes to that section.",
-            A::Value(|all, name| all.section(Contents::Code, name)),
+            A::String(|all, name| all.section(SectionKind::Code, name)),
         ),
-        honoured("bss-section", "Zeros go to that section.", A::Value(|all, name| all.section(Contents::Zeros, name))),
+        honoured(
+            "bss-section",
+            "Zeros go to that section.",
+            A::String(|all, name| all.section(SectionKind::Zeros, name)),
+        ),
         honoured(
             "data-section",
             "Variables go to that section.",
-            A::Value(|all, name| all.section(Contents::Variables, name)),
+            A::String(|all, name| all.section(SectionKind::Variables, name)),
         ),
         honoured(
             "rodata-section",
             "Constants go to that section.",
-            A::Value(|all, name| all.section(Contents::Constants, name)),
+            A::String(|all, name| all.section(SectionKind::Constants, name)),
         ),
         honoured(
             "relro-section",
             "Constants with addresses go to that section.",
-            A::Value(|all, name| all.section(Contents::Addresses, name)),
+            A::String(|all, name| all.section(SectionKind::Addresses, name)),
         ),
-        parsed("indirect-tls-seg-refs", "Thread-local variables are never addressed through the segment."),
-        parsed(
-            "hlsl.shader, hlsl.numthreads, hlsl.wavesize, enable-maximal-reconvergence",
-            "They describe a shader's entry point.",
+        implicit("indirect-tls-seg-refs", "Thread-local variables are never addressed through the segment."),
+        honoured("hlsl.shader", "The function is an entry point of that stage.", A::String(F::shader_stage)),
+        honoured("hlsl.numthreads", "It is the size of the entry point's workgroup.", A::String(F::threads)),
+        honoured("hlsl.wavesize", "It is the number of lanes in the entry point's waves.", A::String(F::wave_size)),
+        honoured(
+            "enable-maximal-reconvergence",
+            "The entry point asks for Vulkan's maximal reconvergence.",
+            A::String(F::maximal_reconvergence),
         ),
         harmless("tune-cpu, prefer-vector-width, reciprocal-estimates, align-loops", "It only tunes speed."),
         harmless("min-legal-vector-width", "It only matters to vectors in ZMM registers, which cannot cross a call."),
@@ -192,7 +212,7 @@ pub static STRINGS: Part<A> = Part::new(
         ),
         refused("xray-instruction-threshold", "XRay's sleds"),
         refused("split-stack", "a segmented stack"),
-        refused("no_callee_saved_registers", "a convention that gives back no register"),
+        refused("no_callee_saved_registers", "a convention that preserves no register"),
         refused("mnop-mcount, mrecord-mcount", "the tracing of another target"),
         refused(
             "allow_direct_access_in_hot_patch_function, loader-replaceable, marked_for_windows_hot_patching",
@@ -218,16 +238,20 @@ pub static PARAMETERS: Part<P> = Part::new(
         honoured("zeroext", "The integer is extended with zeros.", P::Flag(PassingFlags::ZEROEXT)),
         honoured("sret", "The function also returns the pointer.", P::Flag(PassingFlags::SRET)),
         honoured("nest", "The value is in the register of the static chain.", P::Flag(PassingFlags::NEST)),
-        honoured("byval", "The memory is copied to the stack.", P::ByValue),
-        honoured("align", "It aligns that copy.", P::Align),
-        honoured("alignstack", "It aligns that copy, whatever `align` says.", P::StackAlign),
+        honoured("byval", "The memory is copied to the stack.", P::Type(ParameterAttributes::by_value)),
+        honoured("align", "It aligns the copy of a `byval` argument.", P::Align(ParameterAttributes::align)),
+        honoured(
+            "alignstack",
+            "It aligns that copy, whatever `align` says.",
+            P::Align(ParameterAttributes::align_stack),
+        ),
         harmless("inreg, noext, byref", "It changes nothing in the System V convention."),
         harmless("elementtype, immarg", "It repeats what the instruction shows."),
         harmless("nofpclass", "It is a promise of fast math, which never removes a class test."),
         harmless(
             "allocalign, allocptr, captures, dead_on_return, dead_on_unwind, dereferenceable, dereferenceable_or_null, \
-         initializes, noalias, nocapture, nofree, nonnull, noundef, range, readnone, readonly, returned, writable, \
-         writeonly",
+             initializes, noalias, nocapture, nofree, nonnull, noundef, range, readnone, readonly, returned, writable, \
+             writeonly",
             OPTIMIZER,
         ),
         refused("inalloca, preallocated", "arguments that are built in place"),
@@ -240,19 +264,19 @@ pub static CONVENTIONS: Part<Attributes> = Part::new(
     "calling convention",
     "Any other convention is an error.",
     &[
-        parsed("ccc, fastcc, x86_64_sysvcc", "It is the System V convention."),
-        honoured("coldcc", "The function gives back all registers but `rax` and its results.", Attributes::COLDCC),
+        implicit("ccc, fastcc, x86_64_sysvcc", "It is the System V convention."),
+        honoured("coldcc", "The function preserves all registers but `rax` and its results.", Attributes::COLDCC),
         honoured(
             "preserve_mostcc",
-            "It gives back the general registers but `r11` and its results.",
+            "The function preserves the general registers but `r11` and its results.",
             Attributes::PRESERVE_MOST,
         ),
-        honoured("preserve_allcc", "It gives back those and the vector registers.", Attributes::PRESERVE_ALL),
-        parsed("spir_func, spir_kernel", "It is a function or a kernel of OpenCL."),
+        honoured("preserve_allcc", "The function preserves the vector registers as well.", Attributes::PRESERVE_ALL),
+        implicit("spir_func, spir_kernel", "It is a function or a kernel of OpenCL."),
         refused(
-            "anyregcc, cfguard_checkcc, cxx_fast_tlscc, ghccc, graalcc, hhvmcc, intel_ocl_bicc, preserve_nonecc, swiftcc, \
-             swifttailcc, tailcc, webkit_jscc, win64cc, x86_fastcallcc, x86_intrcc, x86_regcallcc, x86_stdcallcc, \
-             x86_thiscallcc, x86_vectorcallcc",
+            "anyregcc, cfguard_checkcc, cxx_fast_tlscc, ghccc, graalcc, hhvmcc, intel_ocl_bicc, preserve_nonecc, \
+             swiftcc, swifttailcc, tailcc, webkit_jscc, win64cc, x86_fastcallcc, x86_intrcc, x86_regcallcc, \
+             x86_stdcallcc, x86_thiscallcc, x86_vectorcallcc",
             "a convention other than System V's",
         ),
     ],
@@ -263,12 +287,12 @@ pub static PROPERTIES: Part<Property> = Part::new(
     "property",
     CLOSED,
     &[
-        parsed(
+        implicit(
             "external, extern_weak, internal, private, weak, weak_odr, linkonce, linkonce_odr, common, \
-         available_externally, default, hidden, protected, dso_local, dso_preemptable",
+             available_externally, default, hidden, protected, dso_local, dso_preemptable",
             "They give the binding and the visibility.",
         ),
-        parsed(
+        implicit(
             "thread_local",
             "`initialexec` and `localexec` get their own sequences. The others get the general one.",
         ),
@@ -293,7 +317,7 @@ pub static PROPERTIES: Part<Property> = Part::new(
             "The shader targets read it. On x86-64, any use of such a pointer is refused.",
             Property::AddressSpace,
         ),
-        parsed("personality", "It is the routine of the function's landing pads."),
+        implicit("personality", "It is the routine of the function's landing pads."),
         harmless(
             "unnamed_addr, local_unnamed_addr",
             "It allows equal constants to share an address, which they need not.",
@@ -313,7 +337,7 @@ pub static BUNDLES: Part<()> = Part::new(
     "operand bundle",
     "Any other bundle is refused, unless it is on `llvm.assume`, where it only informs the optimizer.",
     &[
-        parsed("convergencectrl", "The shader targets keep the convergence of the call."),
+        implicit("convergencectrl", "The shader targets keep the convergence of the call."),
         refused("kcfi", "a check of the callee's type"),
         refused("cfguardtarget, ptrauth", FOREIGN_HARDENING),
         refused("deopt, gc-live, gc-transition", "a statepoint"),
@@ -324,8 +348,8 @@ pub static BUNDLES: Part<()> = Part::new(
 pub static FLAGS: Part<Flag> = Part::new(
     "Module flags",
     "module flag",
-    "A flag whose value is 0 asks for nothing. Front ends may make up others, which are harmless: LLVM's code generator \
-     does not read them either.",
+    "A flag whose value is 0 asks for nothing. Front ends may make up others, which are harmless: LLVM's code \
+     generator does not read them either.",
     &[
         honoured(
             "cf-protection-branch",
@@ -367,9 +391,9 @@ pub static FLAGS: Part<Flag> = Part::new(
             LINK_TIME,
         ),
         harmless(
-            "EnableValueProfiling, MemProfProfileFilename, alloc-token-extended, alloc-token-fast-abi, alloc-token-max, \
-             alloc-token-mode, nosanitize_address, nosanitize_dataflow, nosanitize_hwaddress, nosanitize_memory, \
-             nosanitize_thread",
+            "EnableValueProfiling, MemProfProfileFilename, alloc-token-extended, alloc-token-fast-abi, \
+             alloc-token-max, alloc-token-mode, nosanitize_address, nosanitize_dataflow, nosanitize_hwaddress, \
+             nosanitize_memory, nosanitize_thread",
             INSTRUMENTED,
         ),
         harmless(
@@ -377,7 +401,8 @@ pub static FLAGS: Part<Flag> = Part::new(
             OPTIMIZER,
         ),
         harmless(
-            "NumRegisterParameters, SDK Version, min_enum_size, ms-kernel, target-abi, eh-asynch, import-call-optimization, winx64-eh-unwindv2",
+            "NumRegisterParameters, SDK Version, min_enum_size, ms-kernel, target-abi, eh-asynch, \
+             import-call-optimization, winx64-eh-unwindv2",
             OTHER_TARGET,
         ),
         harmless(
@@ -400,7 +425,7 @@ pub static KINDS: Part<metadata::Effect> = Part::new(
     "metadata",
     "Front ends may make up others, which are harmless: LLVM's code generator does not read them either.",
     &[
-        parsed("prof", "Lopsided branch weights steer the layout of blocks."),
+        implicit("prof", "Lopsided branch weights steer the layout of blocks."),
         honoured("associated", "The section is kept and dropped with that of the other symbol.", metadata::associated),
         honoured("exclude", "The linker leaves the section out.", metadata::exclude),
         honoured("func_sanitize", "The function's type stands ahead of its entry.", metadata::func_sanitize),
@@ -408,11 +433,23 @@ pub static KINDS: Part<metadata::Effect> = Part::new(
         honoured(
             "spirv.Decorations",
             "It gives the place of a shader's input or output. Anywhere but on a variable it is refused.",
-            metadata::on_variable,
+            shader::decorations,
         ),
-        parsed(
-            "reqd_work_group_size, work_group_size_hint, vec_type_hint, intel_reqd_sub_group_size",
-            "It becomes an execution mode of the kernel.",
+        honoured("reqd_work_group_size", "It is the size of the kernel's workgroup.", |translator, _, id, node| {
+            translator.attach(id, Attached::Threads, node)
+        }),
+        honoured(
+            "work_group_size_hint",
+            "It is the likely size of the kernel's workgroup.",
+            |translator, _, id, node| translator.attach(id, Attached::ThreadsHint, node),
+        ),
+        honoured("vec_type_hint", "It is the type that the kernel mostly works in.", |translator, _, id, node| {
+            translator.attach(id, Attached::VectorHint, node)
+        }),
+        honoured(
+            "intel_reqd_sub_group_size",
+            "It is the size of the kernel's subgroups.",
+            |translator, _, id, node| translator.attach(id, Attached::WaveSize, node),
         ),
         harmless("dbg, DIAssignID, heapallocsite, srcloc", DEBUG),
         harmless("absolute_symbol", "The address of an import is loaded from the GOT, so it may be any number."),
@@ -421,10 +458,10 @@ pub static KINDS: Part<metadata::Effect> = Part::new(
         harmless("type, callee_type, vcall_visibility", LINK_TIME),
         harmless("nosanitize, alloc_token, PGOFuncName, PGOName, guid", INSTRUMENTED),
         harmless(
-            "alias.scope, align, annotation, callback, callees, callsite, captures, coro.outside.frame, dereferenceable, \
-             dereferenceable_or_null, invariant.group, invariant.load, irr_loop, llvm.access.group, llvm.loop, \
-             llvm.mem.parallel_loop_access, memprof, noalias, noalias.addrspace, nofree, nonnull, noundef, range, tbaa, \
-             tbaa.struct",
+            "alias.scope, align, annotation, callback, callees, callsite, captures, coro.outside.frame, \
+             dereferenceable, dereferenceable_or_null, invariant.group, invariant.load, irr_loop, llvm.access.group, \
+             llvm.loop, llvm.mem.parallel_loop_access, memprof, noalias, noalias.addrspace, nofree, nonnull, noundef, \
+             range, tbaa, tbaa.struct",
             OPTIMIZER,
         ),
         harmless("implicit.ref, llvm.preserve.access.index", OTHER_TARGET),
@@ -439,16 +476,17 @@ pub static KINDS: Part<metadata::Effect> = Part::new(
     ],
 );
 
-pub static NAMED: Part<special::NamedEffect> = Part::new(
+pub static NAMED: Part<metadata::NamedEffect> = Part::new(
     "Named metadata",
     "metadata",
     "Any other name is a front end's own, and harmless: LLVM's code generator does not read it either.",
     &[
-        parsed("llvm.module.flags", "See above."),
+        implicit("llvm.module.flags", "The flags above apply."),
         honoured("llvm.dependent-libraries", "The libraries are named in `.deplibs`.", special::dependent_libraries),
         honoured("llvm.linker.options", "The options are in `.linker-options`.", special::linker_options),
         honoured("llvm.commandline", "The command line is in `.GCC.command.line`.", special::command_line),
-        parsed("hlsl.cbs, dx.rootsignatures", "They give the members of cbuffers, and the root signature."),
+        honoured("hlsl.cbs", "It gives the members of cbuffers.", shader::cbuffers),
+        honoured("dx.rootsignatures", "It gives the root signatures of entry points.", shader::root_signatures),
         harmless("llvm.dbg.cu, llvm.debugify, llvm.mir.debugify", DEBUG),
         harmless("llvm.ident, llvm.stats", "It only describes the tools that made the module."),
         harmless("llvm.named.register.rsp, llvm.named.register.rbp", "It only repeats an operand of an intrinsic."),
@@ -464,7 +502,7 @@ pub static NAMED: Part<special::NamedEffect> = Part::new(
     ],
 );
 
-pub static SPECIAL: Part<special::Variable> = Part::new(
+pub static SPECIAL: Part<Role> = Part::new(
     "Special variables",
     "special variable",
     "Any other `appending` variable is an error. A variable in the section `llvm.metadata` is left out.",
@@ -472,16 +510,16 @@ pub static SPECIAL: Part<special::Variable> = Part::new(
         honoured(
             "llvm.global_ctors",
             "The functions go to `.init_array` by priority, each in the group of its key.",
-            special::Variable::Constructors,
+            Role::List(ListKind::Constructors),
         ),
-        honoured("llvm.global_dtors", "The same for `.fini_array`.", special::Variable::Destructors),
-        honoured("llvm.used", "The linker keeps these symbols.", special::Variable::Used),
         honoured(
-            "llvm.embedded.module, llvm.embedded.object, llvm.cmdline",
-            "It is data in its section.",
-            special::Variable::Data,
+            "llvm.global_dtors",
+            "The functions go to `.fini_array` in the same way.",
+            Role::List(ListKind::Destructors),
         ),
-        parsed("llvm.compiler.used", "No definition is ever left out of the object."),
+        honoured("llvm.used", "The linker keeps these symbols.", Role::List(ListKind::Used)),
+        honoured("llvm.embedded.module, llvm.embedded.object, llvm.cmdline", "It is data in its section.", Role::Data),
+        implicit("llvm.compiler.used", "No definition is ever left out of the object."),
         harmless("llvm.global.annotations", OPTIMIZER),
     ],
 );

@@ -1,0 +1,151 @@
+//! Builds gMIR from LLVM IR, whatever form the IR is written in.
+//!
+//! A parser calls the [`Translator`] with typed values, each with the location for its errors. It goes in this order:
+//!
+//! 1. the triple, the data layout, the comdats, the module's assembly and the module's flags;
+//! 2. every symbol, with the header of each function, and then the blocks whose addresses are taken;
+//! 3. the contents of variables and aliases, which may name any symbol;
+//! 4. [`Translator::finish`].
+//!
+//! From then on the translator is only read, and any thread can build a function through a [`body::Body`].
+//!
+//! The parser keeps whatever names or numbers its form gives to types, values, blocks and groups of attributes. It also
+//! keeps the metadata, of which the translator asks for the little that it needs through [`metadata::Metadata`].
+//! Operations, attributes and kinds of metadata go by their names in LLVM's language reference.
+
+pub mod attributes;
+pub mod body;
+pub mod constant;
+pub mod function;
+pub mod metadata;
+pub mod parameters;
+pub mod settings;
+pub mod shader;
+pub mod special;
+pub mod symbol;
+pub mod types;
+pub mod variable;
+
+use function::Header;
+use gisel::{Definition, Error, Location, Module, Opcode, Protections, Result, SymbolId, Vocabulary};
+use metadata::{Attachment, Metadata};
+use rustc_hash::{FxHashMap, FxHashSet};
+use types::Layout;
+
+/// How the linker chooses among comdats of one name.
+pub enum Selection {
+    Any,
+    NoDeduplicate,
+    /// ELF has no way to ask for any other.
+    Other,
+}
+
+/// A module that is being built, and what its function bodies need to know of it.
+#[derive(Default)]
+pub struct Translator {
+    module: Module,
+    layout: Layout,
+    /// The opcodes, by the names of the instructions and intrinsics that they stand for.
+    opcodes: FxHashMap<&'static [u8], Opcode>,
+    /// The header of each function, by symbol.
+    headers: Vec<Option<Header>>,
+    /// The symbols of the blocks whose addresses are taken, by function and by the block's name.
+    labels: FxHashMap<SymbolId, FxHashMap<Vec<u8>, SymbolId>>,
+    settings: settings::Settings,
+    /// Whether the triple is that of x86-64, or there is none.
+    is_x86: bool,
+    /// The comdats that the linker does not deduplicate.
+    plain_groups: FxHashSet<Vec<u8>>,
+    /// The symbols that the module's assembly makes the linker look for.
+    required: Vec<Vec<u8>>,
+    /// Attachments and lists take effect last, since they depend on how other symbols are defined.
+    attachments: Vec<(SymbolId, Attachment)>,
+    lists: Vec<special::List>,
+    shader_nodes: shader::Nodes,
+}
+
+impl Translator {
+    /// An empty module. The opcodes of `vocabulary` give the instructions and intrinsics their meaning.
+    pub fn new(vocabulary: &Vocabulary) -> Translator {
+        let names = |opcode: Opcode| opcode.llvm_names().iter().map(move |name| (name.as_bytes(), opcode));
+        Translator { opcodes: vocabulary.opcodes().flat_map(names).collect(), is_x86: true, ..Translator::default() }
+    }
+
+    #[inline]
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
+    #[inline]
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    pub fn set_triple(&mut self, triple: &[u8]) {
+        self.layout.is_shader = triple.starts_with(b"spir") || triple.starts_with(b"dxil");
+        self.is_x86 = triple.is_empty() || triple.starts_with(b"x86_64") || triple.starts_with(b"amd64");
+        self.module.triple = Some(String::from_utf8_lossy(triple).into_owned());
+    }
+
+    pub fn set_data_layout(&mut self, layout: &[u8], at: Location) -> Result<()> {
+        self.layout.set(&String::from_utf8_lossy(layout), at)
+    }
+
+    pub fn add_comdat(&mut self, name: &[u8], selection: Selection, at: Location) -> Result<()> {
+        match selection {
+            Selection::Any => {}
+            Selection::NoDeduplicate => {
+                self.plain_groups.insert(name.into());
+            }
+            Selection::Other => {
+                let message = "comdats other than `any` and `nodeduplicate` are not supported";
+                return Err(Error::unsupported(message).at(at));
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds a line of module-level assembly.
+    pub fn add_assembly(&mut self, line: &[u8], at: Location) -> Result<()> {
+        let is_name = |name: &[u8]| name.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        match line.trim_ascii().strip_prefix(b".globl ") {
+            // libstdc++ names a symbol in this way, only to make the linker insist on a recent version of it.
+            Some(name) if name.starts_with(b"_ZSt") && is_name(name) => self.required.push(name.into()),
+            _ if line.trim_ascii().is_empty() => {}
+            _ => {
+                let message = format!("the module-level assembly `{}` is not supported", line.escape_ascii());
+                return Err(Error::unsupported(message).at(at));
+            }
+        }
+        Ok(())
+    }
+
+    /// Completes the module. `address_taken` lists the symbols that have any use but as the callee of a direct call.
+    /// It is only asked if the module tracks indirect branches.
+    pub fn finish(
+        &mut self,
+        metadata: &dyn Metadata,
+        address_taken: impl FnOnce(&Module) -> Vec<SymbolId>,
+    ) -> Result<()> {
+        for (id, attachment) in std::mem::take(&mut self.attachments) {
+            attachment.apply(self, metadata, id)?;
+        }
+        self.module.complete_aliases();
+        for list in std::mem::take(&mut self.lists) {
+            self.apply_list(list)?;
+        }
+        self.apply_named_metadata(metadata)?;
+        for name in std::mem::take(&mut self.required) {
+            let id = self.module.declare(name);
+            self.module[id].retained |= matches!(self.module[id].definition, Definition::Imported);
+        }
+        if self.module.protections.contains(Protections::BRANCHES) {
+            self.mark_untracked_functions(&address_taken(&self.module));
+        }
+        if self.layout.is_shader {
+            return self.apply_shader_metadata(metadata);
+        }
+        self.group_functions_by_heat();
+        Ok(())
+    }
+}

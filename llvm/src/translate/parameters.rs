@@ -1,0 +1,52 @@
+//! Attributes of parameters and results. The [table](crate::table) says what each one does.
+
+use gisel::{Align, DataType, Error, Location, Passing, PassingFlags, Result};
+
+/// The size in bytes of the largest `byval` argument.
+const MAX_COPY: u64 = 1 << 30;
+
+/// What an attribute does. The variant tells a parser which kind of value the attribute takes.
+#[derive(Clone, Copy)]
+pub enum Effect {
+    Flag(PassingFlags),
+    Align(fn(&mut ParameterAttributes, Align)),
+    Type(fn(&mut ParameterAttributes, &DataType, Location) -> Result<()>),
+}
+
+#[derive(Default)]
+pub struct ParameterAttributes {
+    flags: PassingFlags,
+    align: Option<Align>,
+    stack_align: Option<Align>,
+    /// The size and the natural alignment of the memory that is copied.
+    copy: Option<(u32, Align)>,
+}
+
+impl ParameterAttributes {
+    pub fn add_flag(&mut self, flag: PassingFlags) {
+        self.flags |= flag;
+    }
+
+    pub fn align(&mut self, align: Align) {
+        self.align = Some(align);
+    }
+
+    pub fn align_stack(&mut self, align: Align) {
+        self.stack_align = Some(align);
+    }
+
+    pub fn by_value(&mut self, ty: &DataType, at: Location) -> Result<()> {
+        if ty.size > MAX_COPY {
+            return Err(Error::unsupported("a byval argument has at most 1 GiB").at(at));
+        }
+        self.copy = Some((ty.size as u32, ty.align));
+        Ok(())
+    }
+
+    pub fn passing(&self) -> Passing {
+        match self.copy {
+            Some((size, natural)) => Passing::by_value(size, self.stack_align.or(self.align).unwrap_or(natural)),
+            None => Passing::new(self.flags),
+        }
+    }
+}
