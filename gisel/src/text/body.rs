@@ -33,7 +33,7 @@ impl<T> Named<T> {
         Named { handle, undefined_at: None }
     }
 
-    fn is_defined(self) -> bool {
+    fn is_defined(&self) -> bool {
         self.undefined_at.is_none()
     }
 }
@@ -155,7 +155,7 @@ impl<'t> Body<'_, '_, 't> {
         let start = *s;
         let block = self.block(s)?;
         let earlier = self.blocks.insert(start.peek_word(), Named::defined(block));
-        if earlier.is_some_and(Named::is_defined) {
+        if earlier.as_ref().is_some_and(Named::is_defined) {
             return Err(start.error("this block is defined twice"));
         }
         self.b.switch_to(block);
@@ -198,7 +198,7 @@ impl<'t> Body<'_, '_, 't> {
             return Ok(value);
         }
         let earlier = self.values.insert(start.name(b'%')?, Named::defined(value));
-        if earlier.is_some_and(Named::is_defined) {
+        if earlier.as_ref().is_some_and(Named::is_defined) {
             return Err(Error::invalid("this value is defined twice").at(location));
         }
         s.expect(b':')?;
