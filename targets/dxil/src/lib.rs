@@ -45,13 +45,14 @@ mod signature;
 pub use emit::Shader;
 
 use features::Features;
+use gisel::native::features::TableCache;
 use gisel::optimize::clean_up;
 use gisel::optimize::edit::each_body;
 use gisel::{Compiler, Module, Plugin, Program, Result, Stage, Tables, Target, Type, Vocabulary};
 use instructions::VALUES;
 use profile::Profile;
 use rustc_hash::FxHashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 /// The target. One value serves any number of modules and threads.
 pub struct Dxil {
@@ -60,7 +61,7 @@ pub struct Dxil {
     entry: Option<Vec<u8>>,
     specialized: FxHashMap<u32, u64>,
     plugins: Vec<Plugin>,
-    tables: Mutex<FxHashMap<u64, Arc<Tables>>>,
+    tables: TableCache,
 }
 
 impl Default for Dxil {
@@ -81,7 +82,7 @@ impl Dxil {
             entry: None,
             specialized: FxHashMap::default(),
             plugins: Vec::new(),
-            tables: Mutex::default(),
+            tables: TableCache::default(),
         }
     }
 
@@ -107,7 +108,7 @@ impl Dxil {
         self.plugins.push(plugin);
         Dxil {
             vocabulary: self.vocabulary.with_opcodes(plugin.opcodes().iter().copied()),
-            tables: Mutex::default(),
+            tables: TableCache::default(),
             ..self
         }
     }
@@ -132,10 +133,9 @@ impl Target for Dxil {
                 .with_select(select::RULES);
             let present = optional.into_iter().filter(|row| features.contains(row.0));
             let tables = present.fold(tables, |tables, row| tables.with_bank(&VALUES, row.1));
-            Arc::new(self.plugins.iter().fold(tables, Tables::with_plugin))
+            self.plugins.iter().fold(tables, Tables::with_plugin)
         };
-        let mut cache = self.tables.lock().unwrap_or_else(PoisonError::into_inner);
-        Ok(cache.entry(features.bits()).or_insert_with(build).clone())
+        Ok(self.tables.get(features.bits(), build))
     }
 }
 
