@@ -68,6 +68,7 @@ pub struct Tables {
     /// What a function may overwrite in registers that it otherwise has to preserve.
     pub(crate) unpreserved: Clobber,
     pub(crate) soft_formats: &'static [Type],
+    pub(crate) long_double: Option<Type>,
     pub(crate) promised_zeros: fn(&Function, Inst) -> Option<u32>,
     pub(crate) selectors: Vec<&'static SelectRules>,
 }
@@ -98,6 +99,7 @@ impl Tables {
             addresses: |_, address| address.index().is_none(),
             unpreserved: Clobber::NONE,
             soft_formats: &Type::FLOATS,
+            long_double: None,
             promised_zeros: |_, _| None,
             selectors: Vec::new(),
         }
@@ -124,6 +126,12 @@ impl Tables {
     /// first that is all of them. A format that is in no bank and not among these is refused.
     pub fn with_soft_formats(self, soft_formats: &'static [Type]) -> Tables {
         Tables { soft_formats, ..self }
+    }
+
+    /// Names the format of C's `long double`, whose math routines end in `l`. Without one, f128 has those that end in
+    /// `f128`, and f80 has none.
+    pub fn with_long_double(self, format: Type) -> Tables {
+        Tables { long_double: Some(format), ..self }
     }
 
     /// Adds legalizer rules, after those that are there.

@@ -30,5 +30,6 @@ fn gmir_and_its_meaning_import_no_stage() {
 
 #[test]
 fn the_stages_do_not_import_what_drives_them() {
+    assert_independent(&["lower"], &["legalize", "select"]);
     assert_independent(&["legalize", "lower", "select", "optimize/combine"], &["inspect", "pipeline", "native"]);
 }

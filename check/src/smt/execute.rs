@@ -249,7 +249,7 @@ impl Executor<'_> {
                 path.write(self.terms, to, bits);
             }
             Vec::new()
-        } else if is(&[G_FENCE, G_PREFETCH]) {
+        } else if is(&[G_FENCE, G_PREFETCH, G_CLEAR_CACHE]) {
             Vec::new()
         } else if opcode == G_THREAD_LOCAL {
             vec![self.address_or_constant(function, inst)?]

@@ -3,7 +3,7 @@
 use gisel::generic::*;
 use gisel::lower::divide;
 use gisel::native::calls;
-use gisel::{Query, legalize};
+use gisel::{Builder, Inst, Query, Type, Value, emit, legalize};
 
 legalize! {
     pub static RULES;
@@ -28,6 +28,7 @@ legalize! {
     // Memory and control. With no A extension, atomic operations call libatomic.
     G_LOAD | G_STORE | G_PTR_ADD | G_THREAD_LOCAL | G_FENCE | G_STACKSAVE | G_STACKRESTORE | G_VASTART => legal;
     G_DYN_STACKALLOC => legal(i64), widen(i64);
+    G_CLEAR_CACHE => custom(flush_icache);
     G_VACOPY => custom(calls::copy_list::<8>);
     G_PHI | G_FREEZE | G_BR | G_BRCOND | G_BRJT | G_BRINDIRECT | G_UNREACHABLE | G_TRAP | G_DEBUGTRAP => legal;
     G_INVOKE | G_LANDINGPAD | G_CATCH | G_CATCH_ALL | G_FILTER | G_CLEANUP | G_TYPE_ID => legal;
@@ -36,4 +37,10 @@ legalize! {
 
 fn is_strict(query: &Query) -> bool {
     query.is_strict()
+}
+
+/// Only the kernel can flush the other harts. With no flags, it does so for every thread.
+fn flush_icache(b: &mut Builder, inst: Inst, _: Type, _: &mut Vec<Value>) {
+    let (start, end) = G_CLEAR_CACHE::operands(b.function(), inst, false);
+    emit!(b, libcall("__riscv_flush_icache", &[start, end, int(Type::I64, 0)], &[]));
 }

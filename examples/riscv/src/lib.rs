@@ -39,6 +39,7 @@ impl Riscv {
             .with_bank(&GPR_BANK, &[Type::I1, Type::I8, Type::I16, Type::I32, Type::I64, Type::PTR])
             .with_bank(&FPR_BANK, &[Type::F32, Type::F64])
             .with_soft_formats(&[Type::F128])
+            .with_long_double(Type::F128)
             .with_legalize(legalize::RULES)
             .with_select(select::RULES)
             .with_select(pseudo::EXCEPTIONS)

@@ -100,12 +100,30 @@ fn the_frame_serves_canaries_early_exits_and_written_code() {
     }
 }
 
-#[test]
-fn a_class_test_is_an_fclass() {
+/// The gMIR of the LLVM IR `text` after selection.
+fn selected(text: &str) -> String {
     let mut input = tempfile::NamedTempFile::with_suffix(".ll").unwrap();
-    let text = "define i1 @f(double %x) {\n %t = call i1 @llvm.is.fpclass.f64(double %x, i32 3)\n ret i1 %t\n}";
     std::io::Write::write_all(&mut input, text.as_bytes()).unwrap();
     let command = &mut Command::new(env!("CARGO_BIN_EXE_gisel-riscv"));
-    let selected = output(command.args(["compile", "--stop-after", "select", "-o", "-"]).arg(input.path()));
-    assert!(selected.contains("FclassD %0") && selected.contains("Andi %1, 768"), "{selected}");
+    output(command.args(["compile", "--stop-after", "select", "-o", "-"]).arg(input.path()))
+}
+
+#[test]
+fn a_class_test_is_an_fclass() {
+    let code =
+        selected("define i1 @f(double %x) {\n %t = call i1 @llvm.is.fpclass.f64(double %x, i32 3)\n ret i1 %t\n}");
+    assert!(code.contains("FclassD %0") && code.contains("Andi %1, 768"), "{code}");
+}
+
+/// An emulator sees written code with no flush, so running a program cannot show this.
+#[test]
+fn written_code_is_flushed() {
+    let code = selected("define void @f(ptr %a, ptr %b) {\n call void @llvm.clear_cache(ptr %a, ptr %b)\n ret void\n}");
+    assert!(code.contains("__riscv_flush_icache"), "{code}");
+}
+
+#[test]
+fn long_double_is_f128() {
+    let code = selected("define fp128 @f(fp128 %x) {\n %t = call fp128 @llvm.tan.f128(fp128 %x)\n ret fp128 %t\n}");
+    assert!(code.contains("tanl"), "{code}");
 }

@@ -166,6 +166,13 @@ opcodes! {
         execute = memory::nothing,
         lower = (),
     }
+    /// Makes the instructions that the program has written from `start` up to `end` ready to run.
+    G_CLEAR_CACHE(start: ptr, end: ptr) {
+        reads, writes,
+        llvm = "llvm.clear_cache",
+        runtime = "__clear_cache",
+        execute = memory::nothing,
+    }
 
     /// `size` new bytes on the stack.
     G_DYN_STACKALLOC<T: Int + Scalar>(size: T, align: Align) -> ptr {

@@ -22,6 +22,8 @@ pub struct Builder<'f> {
     pub(crate) before: Option<Inst>,
     pub(crate) flags: Flags,
     pub(crate) location: Location,
+    /// While the legalizer builds, the target's `long double`, which decides the names of math routines.
+    pub(crate) long_double: Option<Type>,
 }
 
 /// An operand whose type is known: a value, or a number that becomes a constant of that type.
@@ -72,7 +74,14 @@ impl<'f> AsMut<Builder<'f>> for Builder<'f> {
 impl<'f> Builder<'f> {
     /// A builder at the end of the entry block of `function`.
     pub fn new(function: &'f mut Function) -> Builder<'f> {
-        Builder { function, block: Function::ENTRY, before: None, flags: Flags::empty(), location: Location::UNKNOWN }
+        Builder {
+            function,
+            block: Function::ENTRY,
+            before: None,
+            flags: Flags::empty(),
+            location: Location::UNKNOWN,
+            long_double: None,
+        }
     }
 
     /// The function so far.

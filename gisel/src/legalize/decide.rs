@@ -2,6 +2,7 @@
 
 use crate::dsl::{Action, Declaration, FieldKind, Guard, Properties, Step};
 use crate::generic::*;
+use crate::lower::routines;
 use crate::{Attributes, Flags, Function, Inst, Opcode, Source, Tables, Type, legalize};
 
 legalize! {
@@ -185,7 +186,10 @@ impl<'a> Query<'a> {
             Action::Lower => declaration.lower.or(declaration.eval).is_some(),
             Action::Libcall if !self.has_libraries() => false,
             Action::Libcall if ty.is_vector() => self.vector_function().is_some(),
-            Action::Libcall => declaration.libcall.is_some() || super::libcall::name(self.opcode, self.types).is_some(),
+            Action::Libcall => {
+                declaration.libcall.is_some()
+                    || routines::name(self.opcode, self.types, self.tables.long_double).is_some()
+            }
             Action::Pass(_) | Action::Custom(_) | Action::Unsupported => true,
         }
     }

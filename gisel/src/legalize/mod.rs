@@ -11,7 +11,7 @@ mod calls;
 mod carriers;
 mod cost;
 mod decide;
-pub(crate) mod libcall;
+mod libcall;
 mod memory;
 mod parts;
 mod refusal;
@@ -81,7 +81,7 @@ pub(crate) fn run(
     state.blocks.clear();
     state.blocks.extend(cfg.post_order());
     let limit = (GROWTH_FACTOR * size(function, state)).clamp(GROWTH, verify::MAX_VALUES);
-    let mut legalizer = Legalizer { b: Builder::new(function), tables, state, return_slot: None, trace, limit };
+    let mut legalizer = Legalizer { b: builder(function, tables), tables, state, return_slot: None, trace, limit };
     while let Some(block) = legalizer.state.blocks.pop() {
         legalizer.block(block, worklist.and_then(|all| all.of(block)))?;
     }
@@ -97,11 +97,15 @@ pub(crate) fn run(
     function.fault.take().map_or(Ok(()), Err)
 }
 
+fn builder<'f>(function: &'f mut Function, tables: &Tables) -> Builder<'f> {
+    Builder { long_double: tables.long_double, ..Builder::new(function) }
+}
+
 /// Takes the one step `action` for `inst`.
 pub(crate) fn step(function: &mut Function, tables: &Tables, block: Block, inst: Inst, action: Action) -> Result<()> {
     let state = &mut State::default();
     let mut legalizer =
-        Legalizer { b: Builder::new(function), tables, state, return_slot: None, trace: None, limit: usize::MAX };
+        Legalizer { b: builder(function, tables), tables, state, return_slot: None, trace: None, limit: usize::MAX };
     legalizer.take_out(block, inst);
     if !legalizer.apply(action, inst) {
         return Err(legalizer.refusal(inst));

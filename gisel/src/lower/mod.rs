@@ -10,6 +10,7 @@ pub mod divide;
 pub mod fpclass;
 pub(crate) mod math;
 pub(crate) mod packing;
+pub(crate) mod routines;
 pub mod simd;
 pub(crate) mod soft;
 pub(crate) mod switch;

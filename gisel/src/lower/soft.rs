@@ -1,8 +1,8 @@
 //! Floating-point operations through library routines and wider formats.
 
+use super::routines::{libm_name, mode};
 use super::{F64_BIAS, F64_EXPONENT_SHIFT, bits};
 use crate::FloatPredicate::{self, *};
-use crate::legalize::libcall::{libm_name, mode};
 use crate::{Align, Builder, Error, Flags, FpClass, IntPredicate as Int, Type, Value, emit};
 
 /// Scaling any 16-bit float by this power of two overflows or underflows, and in f64 it does neither.
@@ -13,7 +13,7 @@ const F64_EXPONENT_FIELD: i64 = (2 * F64_BIAS + 1) << F64_EXPONENT_SHIFT;
 
 /// Calls the variant of the math function `name` for `format`.
 fn math(b: &mut Builder, name: &str, format: Type, arguments: &[Value], returns: &[Type]) -> Vec<Value> {
-    match libm_name(name, format) {
+    match libm_name(name, format, b.long_double) {
         Some(name) => b.libcall(name, arguments, returns),
         None => vec![b.fail(Error::unsupported(format!("there is no `{name}` for {format}")))],
     }

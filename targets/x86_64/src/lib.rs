@@ -134,6 +134,7 @@ impl X86_64 {
         let mut tables = Tables::new("x86_64", features.bits())
             .with_bank(&GPR_BANK, &[T::I1, T::I8, T::I16, T::I32, T::I64, T::PTR])
             .with_promised_zeros(select::promised_zeros)
+            .with_long_double(T::F80)
             .with_legalize(legalize::RULES)
             .with_legalize(legalize::vector::RULES)
             .with_addresses(registers::is_encodable)

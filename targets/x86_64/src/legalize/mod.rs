@@ -66,6 +66,7 @@ legalize! {
     G_DYN_STACKALLOC => legal(i64), widen(i64);
     G_STACKSAVE | G_STACKRESTORE | G_FRAME_ADDRESS | G_RETURN_ADDRESS | G_VASTART => legal;
     G_MEMCPY | G_MEMMOVE | G_MEMSET => custom(access::in_vectors) if !SOFT_FLOAT;
+    G_CLEAR_CACHE => custom(caches_are_coherent);
     G_VACOPY => custom(abi::copy_list);
     G_VAARG => custom(abi::next_argument) if !SOFT_FLOAT, custom(abi::next_argument) for i8 | i16 | i32 | i64 | ptr;
 
@@ -105,3 +106,6 @@ fn load_as_vector(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value
     let (address, ordering) = G_ATOMIC_LOAD::operands(b.function(), inst, false);
     results.push(emit!(b, bitcast(ty, atomic_load(Type::F128, address, ordering))));
 }
+
+/// The CPU sees written code by itself, so there is nothing to flush.
+fn caches_are_coherent(_: &mut Builder, _: Inst, _: Type, _: &mut Vec<Value>) {}
