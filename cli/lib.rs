@@ -16,7 +16,7 @@ mod run;
 mod system;
 mod target;
 
-pub use target::{Backend, Writer};
+pub use target::{Backend, Writer, compile_to_elf};
 
 use clap::{CommandFactory, FromArgMatches, Parser};
 use gisel_dxil::Dxil;

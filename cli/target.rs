@@ -2,7 +2,7 @@
 
 use crate::input::Input;
 use crate::options::Choice;
-use gisel::native::Image;
+use gisel::native::{Image, NativeTarget};
 use gisel::{Compiler, Error, Module, Program, Result, Stage, Target};
 use gisel_dxil::Dxil;
 use gisel_spirv::Spirv;
@@ -74,6 +74,20 @@ pub trait Backend: Target + Sized {
         let error = Error::unsupported(format!("only a driver can run code for {}", compiler.target().name()));
         Err(error.with_help("`gisel compile` writes the file that a driver loads"))
     }
+}
+
+/// [`Backend::compile`] for a native target that writes ELF objects, and has no listing.
+pub fn compile_to_elf<'a, T: NativeTarget>(
+    compiler: Compiler<T>,
+    program: &'a impl Program,
+    is_listing: bool,
+) -> Result<Writer<'a>> {
+    if is_listing {
+        let error = Error::unsupported(format!("{} writes no listing", compiler.target().name()));
+        return Err(error.with_help("`objdump -d` shows the object"));
+    }
+    let image = compiler.compile(program)?;
+    Ok(Box::new(move || image.to_elf()))
 }
 
 impl Backend for X86_64 {

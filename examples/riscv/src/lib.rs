@@ -14,7 +14,8 @@ mod select;
 
 use gisel::native::features::{self, Item};
 use gisel::native::{self, Architecture, Assembly, CallFrameInstruction, NativeTarget, ObjectFormat, pseudo};
-use gisel::{Attributes, Error, Function, Module, Result, Tables, Target, Type, Vocabulary};
+use gisel::{Attributes, Compiler, Error, Function, Module, Program, Result, Tables, Target, Type, Vocabulary};
+use gisel_cli::Writer;
 use registers::*;
 use std::sync::Arc;
 
@@ -102,15 +103,7 @@ impl NativeTarget for Riscv {
 }
 
 impl gisel_cli::Backend for Riscv {
-    fn compile<'a>(
-        compiler: gisel::Compiler<Self>,
-        program: &'a impl gisel::Program,
-        is_listing: bool,
-    ) -> Result<gisel_cli::Writer<'a>> {
-        if is_listing {
-            return Err(Error::unsupported("riscv64 writes no listing").with_help("`objdump -d` shows the object"));
-        }
-        let image = compiler.compile(program)?;
-        Ok(Box::new(move || image.to_elf()))
+    fn compile<'a>(compiler: Compiler<Self>, program: &'a impl Program, is_listing: bool) -> Result<Writer<'a>> {
+        gisel_cli::compile_to_elf(compiler, program, is_listing)
     }
 }

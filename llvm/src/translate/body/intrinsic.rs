@@ -65,8 +65,9 @@ impl Body<'_> {
             // These only inform the optimizer or the debugger.
             (b".lifetime.start" | b".lifetime.end" | b".invariant.end" | b".assume" | b".donothing", _)
             | (b".dbg.declare" | b".dbg.value" | b".dbg.label" | b".dbg.assign" | b".va_end", _)
-            | (b".experimental.noalias.scope.decl" | b".sideeffect" | b".var.annotation" | b".fake.use", _)
-            | (b".clear_cache", _) => return Ok(Local::Nothing),
+            | (b".experimental.noalias.scope.decl" | b".sideeffect" | b".var.annotation" | b".fake.use", _) => {
+                return Ok(Local::Nothing);
+            }
             (b".invariant.start", &Ty::Value(ty)) => self.b.undefined(ty),
             // No stage regroups arithmetic, but a shader's driver may, unless it meets an operation with no flags.
             (b".arithmetic.fence", _) if self.is_shader() => {
