@@ -104,7 +104,8 @@ impl Target for Machine {
     }
 }
 
-/// The size of the stack arguments of a call with `arguments`, and how many parameters of those types come in registers.
+/// The size of the stack arguments of a call with `arguments`, and how many parameters of those types come in
+/// registers.
 fn places(arguments: &[&str]) -> (u32, usize) {
     let opcodes = ROWS.iter().map(|row| row.0).chain(pseudo::opcodes());
     let vocabulary = Vocabulary::default().with_opcodes(opcodes).with_registers(&[&BANK], &NAMES);

@@ -125,7 +125,10 @@ fn survive(attempt: impl Fn(&mut Rng, &mut Vec<u8>) -> Result<()>, needs_place: 
     for seed in seeds() {
         let mut input = Vec::new();
         let fault = match catch_unwind(AssertUnwindSafe(|| attempt(&mut Rng::with_seed(seed), &mut input))) {
-            Ok(Ok(())) => (compiled += 1, None).1,
+            Ok(Ok(())) => {
+                compiled += 1;
+                None
+            }
             Ok(Err(error)) => {
                 (needs_place && error.location() == Location::UNKNOWN).then(|| format!("no place for: {error}"))
             }
@@ -149,7 +152,9 @@ fn pick_damaged(texts: &[(Vec<u8>, bool)], random: &mut Rng, text: &mut Vec<u8>)
     let mut others = std::iter::repeat_with(|| &texts[random.usize(..texts.len())]);
     let other = others.find(|other| other.1 == *is_gmir).unwrap();
     text.clone_from(original);
-    (0..random.u8(1..4)).for_each(|_| damage(text, &other.0, random));
+    for _ in 0..random.u8(1..4) {
+        damage(text, &other.0, random);
+    }
     *is_gmir
 }
 
@@ -175,7 +180,10 @@ fn damaged_shaders_compile_to_dxil_or_get_an_error() {
             (true, compiler) => gisel_dxil::compile(compiler, &text::parse(text, names)?)?,
             (false, compiler) => gisel_dxil::compile(compiler, &gisel_llvm::read(text, names)?)?,
         };
-        shaders.iter().for_each(|shader| _ = (shader.to_container(), shader.to_string()));
+        for shader in &shaders {
+            _ = shader.to_container();
+            _ = shader.to_string();
+        }
         Ok(())
     };
     // A module that has lost its entry point has no place to name.
@@ -223,8 +231,8 @@ fn any_use_of_the_builder_compiles_or_gets_an_error() {
             })
             .declare("last"),
     );
-    let (strange_value, strange_block) =
-        (other.parameters().last().unwrap(), [(); 9].map(|()| Builder::new(&mut other).new_block())[8]);
+    let strange_value = other.parameters().last().unwrap();
+    let [.., strange_block] = [(); 9].map(|()| Builder::new(&mut other).new_block());
     let attempt = |random: &mut Rng, _: &mut Vec<u8>| {
         let (mut module, types) = (Module::new(), [any_type(random), any_type(random), Type::PTR]);
         let (own_symbol, mut function) = (module.declare("g"), Function::new(&types, &[]));
@@ -255,14 +263,27 @@ fn any_use_of_the_builder_compiles_or_gets_an_error() {
                 13 => b.parameter(number as usize),
                 14 => b.call(x, &[y], &[ty])[0],
                 15 => b.phi(ty, &[(x, block)]),
-                16 => (b.set_incoming(x, &[(y, block)]), x).1,
-                17 => (b.switch(x, block, &[(number, block), (number, block)]), x).1,
-                18 => (b.switch_to(block), x).1,
-                19 => (b.reopen(block), x).1,
+                16 => {
+                    b.set_incoming(x, &[(y, block)]);
+                    x
+                }
+                17 => {
+                    b.switch(x, block, &[(number, block), (number, block)]);
+                    x
+                }
+                18 => {
+                    b.switch_to(block);
+                    x
+                }
+                19 => {
+                    b.reopen(block);
+                    x
+                }
                 20 => {
                     blocks.push(b.new_block());
                     b.br(blocks[blocks.len() - 1]);
-                    (b.switch_to(blocks[blocks.len() - 1]), x).1
+                    b.switch_to(blocks[blocks.len() - 1]);
+                    x
                 }
                 21 => b.add(x, number),
                 22 => b.fmul(x, 0.5),

@@ -22,7 +22,8 @@ fn expectations(path: &Path, source: &str) {
         if directive == "compile" {
             let mut command = tools::gisel();
             command.arg("compile").args(argument.split(' ')).arg(path).args(["-o", "-"]);
-            (output, position) = (Some(command.output().unwrap()), 0);
+            output = Some(command.output().unwrap());
+            position = 0;
         } else if ["check", "not", "error"].contains(&directive) {
             let output = output.as_ref().expect("a `compile` line comes first");
             let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));

@@ -1,4 +1,5 @@
-//! Long vectors, whose lanes the legalizer packs into words and changes one part at a time, keep every bit in its place.
+//! Long vectors, whose lanes the legalizer packs into words and changes one part at a time, keep every bit in its
+//! place.
 
 #![allow(unsafe_code)]
 

@@ -1,7 +1,7 @@
 //! Random IR signatures, of every type and convention that the reader takes, cross between gisel's code and llc's.
 //!
-//! Each side compares every lane that it receives with the constant that the other side sends. `IR_SIGNATURES` sets how many
-//! signatures there are for each set of features.
+//! Each side compares every lane that it receives with the constant that the other side sends. `IR_SIGNATURES` sets how
+//! many signatures there are for each set of features.
 
 mod tools;
 
@@ -136,7 +136,8 @@ impl Body {
         writeln!(self.text, "  store volatile i8 {new}, ptr @wrong").unwrap();
     }
 
-    /// Compares `value` with the constant that `rng` gives for its type. llc trusts an `extension`, so that is tried too.
+    /// Compares `value` with the constant that `rng` gives for its type. llc trusts an `extension`, so that is tried
+    /// too.
     fn check(&mut self, ty: &Type, value: &str, extension: &str, rng: &mut Rng) {
         let Type::Scalar(name, width) = ty else {
             for (index, member) in ty.members().into_iter().enumerate() {

@@ -118,7 +118,9 @@ pub fn table(folder: &Path) {
             }
             std::fs::write(&input, shape(size)).unwrap();
             let mut commands = ["-O0", "-O2"].map(|level| crate::gisel(level, &input));
-            commands.iter_mut().for_each(|command| _ = command.args(["-j", "1", "-o", "/dev/null"]));
+            for command in &mut commands {
+                command.args(["-j", "1", "-o", "/dev/null"]);
+            }
             Some(least(&mut commands, if size > 50_000 { 3 } else { 5 }))
         });
         print!("| {name} |");

@@ -19,6 +19,7 @@ const FLAGS: &[&str] = &[
     "approximate",
     "wraps",
     "exact",
+    "frame",
 ];
 const KEYS: &str = "llvm, llvm_names, libm, runtime, eval, primitive, execute, lower, widen, narrow, libcall, split, \
                     require, classes, known_bits, reduces, picks, builder";

@@ -1,8 +1,8 @@
 //! Nothing that clang or LLVM can ask for is dropped.
 //!
 //! The sweep compiles a C and a C++ sample with each of clang's flags. Where a flag changes the IR, every name in that
-//! must have a row in the reader's table. gisel must then refuse the IR by name, or else make objects that show all that
-//! llc's show of the request, and a program that prints the same.
+//! must have a row in the reader's table. gisel must then refuse the IR by name, or else make objects that show all
+//! that llc's show of the request, and a program that prints the same.
 
 mod footprint;
 mod list;

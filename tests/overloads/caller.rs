@@ -1,5 +1,5 @@
-//! The function that calls one overload. It reads each lane of the operands from a cell of `%in`, and writes each lane of
-//! the results to a cell of `%out`. Pointers point into the rest of `%out`.
+//! The function that calls one overload. It reads each lane of the operands from a cell of `%in`, and writes each lane
+//! of the results to a cell of `%out`. Pointers point into the rest of `%out`.
 
 use crate::signatures::{Intrinsic, Overload, Type};
 use std::fmt::Write;

@@ -16,7 +16,8 @@ use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
-/// These depend on the frame or the thread, or do not return, so they are only compiled. Programs in other tests run them.
+/// These depend on the frame or the thread, or do not return, so they are only compiled. Programs in other tests run
+/// them.
 const NOT_RUN: &str = "addressofreturnaddress debugtrap eh.dwarf.cfa eh.sjlj.longjmp eh.sjlj.setjmp frameaddress \
     invariant.start readcyclecounter returnaddress stackrestore stacksave trap ubsantrap";
 /// llc compiles no overload of these, but for the last, where it reads the undefined bits above each lane of the mask.

@@ -40,7 +40,11 @@ fn main() {
         let _noisy = Noisy("in main");
         vec![1.5f64, 2.5][std::env::args().count() + 4]
     });
-    let joined = std::thread::spawn(|| (Noisy("in a thread"), "x".parse::<i32>().expect("a number")).1).join();
+    let joined = std::thread::spawn(|| {
+        let _noisy = Noisy("in a thread");
+        "x".parse::<i32>().expect("a number")
+    })
+    .join();
     println!("{} {} {:e} {:.3}", caught.is_err(), joined.is_err(), 1e-7f64.tan(), "2.71828".parse::<f32>().unwrap());
     println!("{}", is_x86_feature_detected!("sse4.1"));
     println!("{}", std::backtrace::Backtrace::force_capture().to_string().lines().count() > 0);

@@ -123,7 +123,9 @@ instructions! {
     Ebreak() { writes, encode(word(0x0010_0073)) }
     AlignLoop() { writes, encode(nothing()) }
     Ret() { terminator, variadic, encode(ret()), meaning = ret(&[]) }
-    CallSymbol(callee: SymbolId) { writes, variadic, call, clobbers = VOLATILE, encode(call(Reference::Symbol(callee))) }
+    CallSymbol(callee: SymbolId) {
+        writes, variadic, call, clobbers = VOLATILE, encode(call(Reference::Symbol(callee))),
+    }
     CallExternal(callee: External) { writes, variadic, call, clobbers = VOLATILE, encode(call_external(callee)) }
     CallIndirect(callee: Gpr) { writes, variadic, call, clobbers = VOLATILE, encode(i(JALR, RA, callee, 0)) }
     LandingPad(personality: SymbolId) -> (exception: Gpr, selector: Gpr) {

@@ -177,6 +177,8 @@ bitflags! {
         const WRAPS = 1 << 21;
         /// The flag `EXACT` has a meaning on it.
         const EXACT = 1 << 22;
+        /// Its meaning depends on the frame of the function that it is in, so that function is not inlined.
+        const FRAME = 1 << 23;
     }
 }
 

@@ -68,7 +68,7 @@ opcodes! {
     /// Goes to `normal`, or to the landing pad of `unwind` if the call just before it throws.
     G_INVOKE(normal: Block, unwind: Block) { terminator, execute = flow::branch }
     /// The exception, and the selector of the clause that wants it. It starts its block, and its clauses follow.
-    G_LANDINGPAD(personality: SymbolId) -> (ptr, i32) { opaque, reads, writes }
+    G_LANDINGPAD(personality: SymbolId) -> (ptr, i32) { opaque, frame, reads, writes }
     /// A clause that catches the type which `symbol` describes. Its selector is that of `G_TYPE_ID`.
     G_CATCH(symbol: SymbolId) { opaque, writes }
     /// A clause that catches any type, with the selector 1.

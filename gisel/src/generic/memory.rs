@@ -176,7 +176,7 @@ opcodes! {
 
     /// `size` new bytes on the stack.
     G_DYN_STACKALLOC<T: Int + Scalar>(size: T, align: Align) -> ptr {
-        writes,
+        frame, writes,
         execute = memory::allocate,
         widen(Zero, Any),
     }
@@ -185,11 +185,11 @@ opcodes! {
     /// Frees what was allocated on the stack since `state`.
     G_STACKRESTORE(state: ptr) { writes, llvm = "llvm.stackrestore", execute = memory::nothing }
     /// The frame pointer of the function `depth` calls up.
-    G_FRAME_ADDRESS(depth: u8) -> ptr { opaque, reads, llvm = "llvm.frameaddress" }
+    G_FRAME_ADDRESS(depth: u8) -> ptr { opaque, frame, reads, llvm = "llvm.frameaddress" }
     /// The return address of the function `depth` calls up.
-    G_RETURN_ADDRESS(depth: u8) -> ptr { opaque, reads, llvm = "llvm.returnaddress" }
+    G_RETURN_ADDRESS(depth: u8) -> ptr { opaque, frame, reads, llvm = "llvm.returnaddress" }
     /// Starts the `va_list` at `list` on this function's variable arguments.
-    G_VASTART(list: ptr) { opaque, writes, llvm = "llvm.va_start" }
+    G_VASTART(list: ptr) { opaque, frame, writes, llvm = "llvm.va_start" }
     /// Copies a `va_list`.
     G_VACOPY(to: ptr, from: ptr) { opaque, reads, writes, llvm = "llvm.va_copy" }
     /// The next argument of the `va_list` at `list`.

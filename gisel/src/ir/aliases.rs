@@ -43,7 +43,8 @@ impl Module {
         all
     }
 
-    /// Gives each alias what follows from the symbol that it stands for. An alias of an indirect function is one itself.
+    /// Gives each alias what follows from the symbol that it stands for. An alias of an indirect function is one
+    /// itself.
     #[doc(hidden)]
     pub fn complete_aliases(&mut self) {
         if !self.symbols().any(|(_, symbol)| matches!(symbol.definition, Definition::Alias(..))) {

@@ -195,7 +195,8 @@ fn leaf_passings(passing: Passing) -> impl Iterator<Item = Passing> {
     std::iter::once(passing).chain(std::iter::repeat(Passing::new(PassingFlags::PART)))
 }
 
-/// The memory in which results are returned, and the offset of each: that which it gives, or else its place in a struct.
+/// The memory in which results are returned, and the offset of each: that which it gives, or else its place in a
+/// struct.
 fn in_memory(results: &[(Type, Passing)]) -> (DataType, Vec<i64>) {
     let (mut end, mut align, mut offsets) = (0u64, Align::ONE, Vec::new());
     for &(ty, passing) in results {

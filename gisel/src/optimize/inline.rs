@@ -5,11 +5,8 @@
 
 use super::copy::Copier;
 use super::edit::incoming;
-use crate::dsl::{Argument, Field};
-use crate::generic::{
-    G_CALL, G_DYN_STACKALLOC, G_ENTRY, G_FRAME_ADDRESS, G_GLOBAL_VALUE, G_INVOKE, G_LANDINGPAD, G_PHI, G_RETURN,
-    G_RETURN_ADDRESS, G_VASTART,
-};
+use crate::dsl::{Argument, Field, Properties};
+use crate::generic::{G_CALL, G_ENTRY, G_GLOBAL_VALUE, G_INVOKE, G_PHI, G_RETURN};
 use crate::{
     Align, Attributes, Block, Builder, DataType, Error, Flags, FlowGraph, Function, Inst, Module, Opcode, Operand,
     PassingFlags, Result, Stage, SymbolId, Type, Value,
@@ -177,12 +174,10 @@ struct Inliner<'m, F> {
 }
 
 fn needs_frame(function: &Function, flow: &FlowGraph) -> bool {
-    let of_the_frame = [G_LANDINGPAD, G_DYN_STACKALLOC, G_VASTART, G_FRAME_ADDRESS, G_RETURN_ADDRESS];
-    let mut insts = flow.order().iter().flat_map(|&block| function.insts(block));
+    let is_tied = |inst| function.opcode(inst).is(Properties::FRAME) || function.flags(inst).contains(Flags::MUSTTAIL);
     !function.labels.is_empty()
         || function.attributes.contains(Attributes::SETJMP)
-        || insts
-            .any(|inst| of_the_frame.contains(&function.opcode(inst)) || function.flags(inst).contains(Flags::MUSTTAIL))
+        || flow.order().iter().flat_map(|&block| function.insts(block)).any(is_tied)
 }
 
 impl<'m, F: FnMut(&CallSite) -> Result<Decision>> Inliner<'m, F> {

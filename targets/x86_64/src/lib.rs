@@ -39,7 +39,8 @@ pub use jit::{Executable, Jit, Linker};
 pub use listing::listing;
 pub use veclib::VectorLibrary;
 
-/// What the rules of a [`Plugin`] name: the machine instructions, the CPU features, and the tables for addresses and flags.
+/// What the rules of a [`Plugin`] name: the machine instructions, the CPU features, and the tables for addresses and
+/// flags.
 pub mod machine {
     pub use crate::features::{
         AVX, AVX2, AVX512DQ, AVX512F, BMI, BMI2, F16C, FMA, LZCNT, POPCNT, SSE3, SSE4_1, SSE4_2, SSSE3,

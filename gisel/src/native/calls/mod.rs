@@ -2,7 +2,8 @@
 //!
 //! The legalizer has already brought every argument and result to a register type. A [`Convention`] gives each such
 //! [`Piece`] a [`Place`]. This module then moves the values there and back, sizes the frame, and decides on tail calls.
-//! A value in a register becomes an [`Operand::Fixed`] of the instruction that it crosses at, which the allocator obeys.
+//! A value in a register becomes an [`Operand::Fixed`] of the instruction that it crosses at, which the allocator
+//! obeys.
 
 mod places;
 

@@ -36,8 +36,8 @@ pub trait Dialect {
     /// What starts a comment.
     const COMMENT: &'static str;
 
-    /// Appends what one `code` of a constraint allows, such as `r` or `{rax}`. The codes of every target (`m`, `p`, `i`,
-    /// ties and flags) never come here. One that the target does not know allows nothing.
+    /// Appends what one `code` of a constraint allows, such as `r` or `{rax}`. The codes of every target (`m`, `p`,
+    /// `i`, ties and flags) never come here. One that the target does not know allows nothing.
     fn codes(code: &str, codes: &mut Vec<Code<Self::Special>>);
 
     /// The register that the clobber `~{name}` overwrites, if the allocator knows it.
@@ -58,7 +58,8 @@ pub trait Dialect {
     /// The bank that has `register` as wide as a `ty`.
     fn bank(register: Register, ty: Type) -> &'static Bank;
 
-    /// The instruction that moves a value into `register`, which is [`Fit::Foreign`] to it, and the one that moves it back.
+    /// The instruction that moves a value into `register`, which is [`Fit::Foreign`] to it, and the one that moves it
+    /// back.
     fn transfers(register: Register) -> [Opcode; 2];
 
     /// Stores `value` as a `ty`. It is in `register`, or with `None` in the bank of its own type.

@@ -46,7 +46,10 @@ bitflags! {
 const BASELINE: Features = Features::SSE2.union(Features::X87);
 
 macro_rules! constants {
-    ($($name:ident),*) => { $(#[doc = concat!("The guard `", stringify!($name), "`.")] pub const $name: Features = Features::$name;)* };
+    ($($name:ident),*) => {$(
+        #[doc = concat!("The guard `", stringify!($name), "`.")]
+        pub const $name: Features = Features::$name;
+    )*};
 }
 constants!(
     POPCNT, LZCNT, BMI, BMI2, CX16, SSE3, SSSE3, SSE4_1, SSE4_2, AVX, AVX2, FMA, F16C, AVX512F, AVX512DQ, SOFT_FLOAT
@@ -63,7 +66,8 @@ pub const FUSE: Features = Features::from_bits_retain(1 << 34);
 /// The function has no vector registers and has not asked for soft float, so it can have no floats.
 pub const NO_FLOATS: Features = Features::from_bits_retain(1 << 35);
 
-/// Every feature that LLVM has for x86-64, with what becomes of it. Names that are treated alike have spaces between them.
+/// Every feature that LLVM has for x86-64, with what becomes of it. Names that are treated alike have spaces between
+/// them.
 pub fn treatments() -> impl Iterator<Item = (&'static str, Treatment)> {
     TABLE.treatments()
 }

@@ -9,13 +9,13 @@ opcodes! {
     pub static OPCODES: trait Frames;
 
     /// Notes its own place in a `buffer` that has the frame and stack pointers, and gives 0. A jump back gives 1.
-    X86_SETJMP(buffer: ptr) -> i32 { opaque, reads, writes, builder = none, llvm = "llvm.eh.sjlj.setjmp" }
+    X86_SETJMP(buffer: ptr) -> i32 { opaque, frame, reads, writes, builder = none, llvm = "llvm.eh.sjlj.setjmp" }
     /// Jumps back to where `buffer` was filled.
     X86_LONGJMP(buffer: ptr) { opaque, reads, writes, builder = none, llvm = "llvm.eh.sjlj.longjmp" }
     /// Where the return address is.
-    X86_RETURN_SLOT() -> ptr { opaque, builder = none, llvm = "llvm.addressofreturnaddress" }
+    X86_RETURN_SLOT() -> ptr { opaque, frame, builder = none, llvm = "llvm.addressofreturnaddress" }
     /// The stack pointer from before the call, plus `offset`.
-    X86_CALL_FRAME(offset: i32) -> ptr { opaque, builder = none, llvm = "llvm.eh.dwarf.cfa" }
+    X86_CALL_FRAME(offset: i32) -> ptr { opaque, frame, builder = none, llvm = "llvm.eh.dwarf.cfa" }
     /// The address of the thread's control block.
     X86_THREAD_POINTER() -> ptr { opaque, reads, builder = none, llvm = "llvm.thread.pointer" }
 }

@@ -1,7 +1,7 @@
 //! The bytes of an object file. The `object` crate encodes them, in one pass that reserves and one that writes.
 //!
-//! Its higher level is of no use here: that has no link order and no plain groups, and pads the file to the alignment of
-//! each section.
+//! Its higher level is of no use here: that has no link order and no plain groups, and pads the file to the alignment
+//! of each section.
 
 use super::{ElfSection, Home, Object};
 use crate::native::{Image, Section};
