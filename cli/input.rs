@@ -3,7 +3,6 @@
 use crate::options::Choice;
 use crate::report::Failure;
 use crate::system;
-use gisel::text::Scanner;
 use gisel::{BodyReader, Error, Location, Module, Program, Result, SymbolId, Vocabulary};
 use std::fs::{File, Metadata};
 use std::io::Read;
@@ -75,10 +74,7 @@ impl Input {
             Some("c" | "cc" | "cpp") => refuse("C or C++ source", "`clang-22 -S -emit-llvm` turns it into a .ll file"),
             Some("gmir") => Ok(true),
             Some("ll") => Ok(false),
-            _ => Ok(matches!(
-                Scanner::new(&self.text)?.word(),
-                b"gmir" | b"function" | b"import" | b"variable" | b"constant" | b"alias" | b"label"
-            )),
+            _ => gisel::text::is_gmir(&self.text),
         }
     }
 

@@ -83,8 +83,11 @@ impl<T: JitTarget> Linker<T> {
         Ok(self)
     }
 
-    /// Places `image`, which was compiled for `T`, in executable memory. None of it runs yet.
+    /// Places `image`, which must have been compiled for `T`, in executable memory. None of it runs yet.
     pub fn link(&self, image: &Image) -> Result<Jit> {
+        if image.architecture() != T::ARCHITECTURE {
+            return Err(failure(format!("this linker is for {:?}, not {:?}", T::ARCHITECTURE, image.architecture())));
+        }
         link::link::<T>(&self.imports, image, pages::size())
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::failure;
 use gisel::Result;
+use gisel::native::Architecture;
 use std::ffi::CStr;
 
 /// The part of the linker that depends on the instruction set.
@@ -9,6 +10,9 @@ use std::ffi::CStr;
 /// Every thread-local variable of JIT code is reached in the general-dynamic model. Its GOT entry holds the two words
 /// that `__tls_get_addr` takes, and the linker binds that name to a routine of its own, which follows the C convention.
 pub trait JitTarget {
+    /// The machine whose images it links.
+    const ARCHITECTURE: Architecture;
+
     /// The types of the dynamic relocations that store a symbol's address plus an addend in a word: the absolute one,
     /// and those of GOT and PLT slots. These are rebound when a program's definition replaces a library's.
     const ADDRESS_RELOCATIONS: &[u32];

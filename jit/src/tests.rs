@@ -2,6 +2,7 @@
 
 use crate::imports::Imports;
 use crate::{Hole, Jit, JitTarget, Referent, Stub, failure, link};
+use gisel::native::Architecture;
 use gisel::{Compiler, ErrorKind, Result, Target};
 use gisel_riscv::Riscv;
 use std::cell::RefCell;
@@ -45,6 +46,7 @@ fn patch_low(code: &mut [u8], distance: usize) {
 }
 
 impl JitTarget for Riscv {
+    const ARCHITECTURE: Architecture = Architecture::Riscv64;
     const ADDRESS_RELOCATIONS: &[u32] = &[R_64];
 
     fn referent(kind: u32) -> Option<Referent> {

@@ -127,3 +127,12 @@ fn long_double_is_f128() {
     let code = selected("define fp128 @f(fp128 %x) {\n %t = call fp128 @llvm.tan.f128(fp128 %x)\n ret fp128 %t\n}");
     assert!(code.contains("tanl"), "{code}");
 }
+
+#[test]
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+fn the_jit_of_another_machine_refuses_an_image() {
+    let (target, module) = (gisel_riscv::Riscv::new(), gisel::Module::new());
+    let image = gisel::Compiler::new(&target).compile(&module).unwrap();
+    let error = gisel_x86_64::Linker::new().link(&image).err().unwrap();
+    assert_eq!(error.message(), "this linker is for X86_64, not Riscv64");
+}

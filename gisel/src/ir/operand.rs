@@ -67,7 +67,7 @@ bitflags! {
         const NEST = 16;
         /// The value is a further part of the argument before it, which the legalizer has split.
         const PART = 32;
-        /// The value is a member of an aggregate, at [`Passing::offset`] if that is returned through memory.
+        /// The value is a member of an aggregate, which has it at [`Passing::offset`]. Offset 0 starts the aggregate.
         const MEMBER = 64;
         /// The value is one of the variable arguments, which some conventions pass in another way.
         const UNNAMED = 128;

@@ -10,7 +10,7 @@ mod print;
 mod scanner;
 mod shader;
 
-pub use parse::{parse, triple};
+pub use parse::{is_gmir, parse, triple};
 pub(crate) use print::flag_names;
 pub use print::{instruction, print};
 #[doc(hidden)]

@@ -35,6 +35,12 @@ pub fn triple(text: &[u8]) -> Result<Option<String>> {
     target(&mut s)
 }
 
+/// Whether `text` starts as gMIR does, with its version or with a symbol.
+pub fn is_gmir(text: &[u8]) -> Result<bool> {
+    let first = Scanner::new(text)?.word();
+    Ok(first == b"gmir" || SYMBOL_KEYWORDS.iter().any(|keyword| keyword.as_bytes() == first))
+}
+
 /// Reads the version of the format. A file that names none has the first.
 fn version(s: &mut Scanner) -> Result<u64> {
     let start = *s;

@@ -1,8 +1,10 @@
 //! The x86-64 instance of the JIT linker: the relocations of the psABI, the stubs and the thread-local sequence.
 
 use crate::X86_64;
+use crate::relocations::*;
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynasmApi, VecAssembler, dynasm};
+use gisel::native::Architecture;
 use gisel::{Error, ErrorKind, Result};
 pub use gisel_jit::{Executable, Jit};
 use gisel_jit::{Hole, JitTarget, Referent, Stub};
@@ -11,18 +13,9 @@ use std::ffi::CStr;
 /// Links images that were compiled for [`X86_64`] into this process. [`gisel_jit::Linker`] has its methods.
 pub type Linker = gisel_jit::Linker<X86_64>;
 
-const R_64: u32 = 1;
-const R_PC32: u32 = 2;
-const R_PLT32: u32 = 4;
+/// The dynamic relocations of a slot in the GOT and in the PLT.
 const R_GLOB_DAT: u32 = 6;
 const R_JUMP_SLOT: u32 = 7;
-const R_GOTPCREL: u32 = 9;
-const R_TLSGD: u32 = 19;
-const R_GOTTPOFF: u32 = 22;
-const R_TPOFF32: u32 = 23;
-const R_PC64: u32 = 24;
-const R_GOTPCRELX: u32 = 41;
-const R_REX_GOTPCRELX: u32 = 42;
 
 /// The size of a displacement, which ends each instruction that is patched here.
 const DISPLACEMENT: usize = size_of::<i32>();
@@ -34,6 +27,7 @@ const LEA_RDI: [u8; 4] = [0x66, 0x48, 0x8d, 0x3d];
 const CALL: [u8; 4] = [0x66, 0x66, 0x48, 0xe8];
 
 impl JitTarget for X86_64 {
+    const ARCHITECTURE: Architecture = Architecture::X86_64;
     const ADDRESS_RELOCATIONS: &[u32] = &[R_64, R_GLOB_DAT, R_JUMP_SLOT];
 
     /// These are libgcc's, and serve `__builtin_cpu_supports`.

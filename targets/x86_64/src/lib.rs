@@ -28,6 +28,7 @@ mod jit;
 mod legalize;
 mod listing;
 mod registers;
+mod relocations;
 mod select;
 mod shuffle;
 mod veclib;
@@ -187,9 +188,9 @@ const INT3: u8 = 0xcc;
 static FORMAT: ObjectFormat = ObjectFormat {
     architecture: Architecture::X86_64,
     data_relocation: |size, relative| match (size, relative) {
-        (8, false) => Some(emit::R_64),
-        (8, true) => Some(emit::R_PC64),
-        (4, true) => Some(emit::R_PC32),
+        (8, false) => Some(relocations::R_64),
+        (8, true) => Some(relocations::R_PC64),
+        (4, true) => Some(relocations::R_PC32),
         _ => None,
     },
     flags: 0,

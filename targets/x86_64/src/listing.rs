@@ -1,6 +1,6 @@
 //! An image as assembly text in AT&T syntax, which the GNU assembler accepts.
 
-use crate::emit::{R_64, R_GOTPCREL, R_GOTPCRELX, R_GOTPCRELX_BRANCH, R_GOTTPOFF, R_PLT32, R_TLSGD, R_TPOFF32};
+use crate::relocations::*;
 use gisel::native::{CallFrameInstruction as Unwind, Image, Place, Reference, Relocation, Section, SectionKind};
 use gisel::{DataRelocation, Linkage, SymbolId, Visibility};
 use iced_x86::{Decoder, Formatter, GasFormatter, Instruction, Mnemonic};
@@ -287,11 +287,11 @@ impl Listing<'_> {
                 match hole.kind {
                     R_TLSGD => format!(".byte 0x66\n\tlea {target}@TLSGD(%rip), %rdi"),
                     R_PLT32 if target == TLS_ROUTINE => format!(".byte 0x66, 0x66, 0x48\n\tcall {target}@PLT"),
-                    R_GOTPCRELX_BRANCH if target == TLS_ROUTINE => {
+                    R_GOTPCRELX if target == TLS_ROUTINE => {
                         format!(".byte 0x66, 0x48\n\tcall *{target}@GOTPCREL(%rip)")
                     }
                     R_PLT32 => format!("{prefix}{mnemonic} {target}@PLT"),
-                    R_GOTPCREL | R_GOTPCRELX | R_GOTPCRELX_BRANCH => relative(format!("{target}@GOTPCREL")),
+                    R_GOTPCREL | R_REX_GOTPCRELX | R_GOTPCRELX => relative(format!("{target}@GOTPCREL")),
                     R_GOTTPOFF => relative(format!("{target}@GOTTPOFF")),
                     R_TPOFF32 => format!("lea {target}@TPOFF(%rax), %rax"),
                     _ => relative(format!(

@@ -153,6 +153,11 @@ impl<'m> Image<'m> {
         self.module
     }
 
+    /// The machine that it was compiled for.
+    pub fn architecture(&self) -> crate::native::Architecture {
+        self.format.architecture
+    }
+
     /// The sections.
     pub fn sections(&self) -> &[Section] {
         &self.sections

@@ -3,6 +3,7 @@
 use super::frame::SCRATCH;
 use super::{Encoder, asm, draft, jumps, sequences};
 use crate::registers::{Cond, Gpr, R10, R11};
+use crate::relocations::R_PC32;
 use gisel::native::Reference;
 use gisel::native::frame::{STACK_CHECK_FAILURE, STACK_GUARD};
 use gisel::{Address, Error, StackGuard};
@@ -50,5 +51,5 @@ fn load_guard(e: &mut Encoder, d: Gpr) {
 
 fn load_relative(e: &mut Encoder, d: Gpr, target: Reference) {
     e.finish(draft!(mov Rq(d), [rip + 0]));
-    e.relocate(super::R_PC32, target);
+    e.relocate(R_PC32, target);
 }

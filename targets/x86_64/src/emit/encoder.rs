@@ -7,21 +7,10 @@ use super::Draft;
 use super::frame::{Prologue, RED_ZONE};
 use crate::features::Features;
 use crate::registers::{self, Cond, number};
+use crate::relocations::R_PC32;
 use gisel::native::emit::Emitter;
 use gisel::native::{Fragment, Label, Reference, Relocation};
 use gisel::{Address, Attributes, Base, Error, Protections};
-
-pub const R_64: u32 = 1;
-pub const R_PC32: u32 = 2;
-pub const R_PLT32: u32 = 4;
-pub const R_GOTPCREL: u32 = 9;
-pub const R_TLSGD: u32 = 19;
-pub const R_GOTTPOFF: u32 = 22;
-pub const R_TPOFF32: u32 = 23;
-pub const R_PC64: u32 = 24;
-/// The linker may turn a branch with this into a direct one, and a load with the next into a `lea`.
-pub const R_GOTPCRELX_BRANCH: u32 = 41;
-pub const R_GOTPCRELX: u32 = 42;
 
 const RSP: u8 = number(registers::RSP);
 const RBP: u8 = number(registers::RBP);

@@ -1,9 +1,10 @@
 //! What hardening and tracing add at a function's entry, at its indirect branches and at its returns.
 
-use super::{Encoder, R_PLT32, asm, draft, frame, jumps, sequences};
+use super::{Encoder, asm, draft, frame, jumps, sequences};
 use crate::abi;
 use crate::features::*;
 use crate::registers::*;
+use crate::relocations::R_PLT32;
 use gisel::native::calls::Place;
 use gisel::native::{CallFrameInstruction as Unwind, Mark, Reference};
 use gisel::{Address, Attributes, Base, Error, Operand, Protections, Register, RegisterSet, ZeroedRegisters};

@@ -1,7 +1,8 @@
 //! Jumps and padding. Those between blocks get their sizes once the whole function is encoded.
 
-use super::{Encoder, R_PC32, asm, draft, hardening};
+use super::{Encoder, asm, draft, hardening};
 use crate::registers::*;
+use crate::relocations::R_PC32;
 use gisel::Block;
 use gisel::native::Jumps;
 use gisel::native::emit::Emit;

@@ -3,10 +3,10 @@
 use super::frame::SCRATCH;
 use super::jumps::only_if;
 use super::{Encoder, asm, draft, hardening, jumps};
-use super::{R_GOTPCREL, R_GOTPCRELX, R_GOTPCRELX_BRANCH, R_GOTTPOFF, R_PLT32, R_TLSGD, R_TPOFF32};
 use crate::features::Features;
 use crate::instructions::*;
 use crate::registers::*;
+use crate::relocations::*;
 use gisel::dsl::Field;
 use gisel::native::{Reference, Relocation};
 use gisel::{Address, Attributes, External, Opcode, Operand, SymbolId, TlsModel};
@@ -134,7 +134,7 @@ pub fn load_from_got(e: &mut Encoder, d: Gpr, target: Reference) {
         return asm!(e; mov Rq(d), [d.pointee()]);
     }
     e.finish(draft!(mov Rq(d), [rip + 0]));
-    e.relocate(R_GOTPCRELX, target);
+    e.relocate(R_REX_GOTPCRELX, target);
 }
 
 /// Whether a branch to `target` takes its address from the GOT, and does not go through the PLT.
@@ -153,7 +153,7 @@ fn through_got(e: &mut Encoder, target: Reference, kind: u32) {
         return hardening::through_thunk(e, kind);
     }
     e.finish(if kind == jumps::CALL { draft!(call QWORD [rip + 0]) } else { draft!(jmp QWORD [rip + 0]) });
-    e.relocate(if is_large(e, &target) { R_GOTPCREL } else { R_GOTPCRELX_BRANCH }, target);
+    e.relocate(if is_large(e, &target) { R_GOTPCREL } else { R_GOTPCRELX }, target);
     if kind == jumps::ALWAYS {
         hardening::trap_if(e, Features::TRAP_AFTER_JUMPS);
     }
@@ -229,7 +229,7 @@ pub fn thread_local(e: &mut Encoder, symbol: SymbolId) {
             let routine = Reference::External("__tls_get_addr".into());
             if skips_plt(e, &routine) && !e.has(Features::THUNK_CALLS) {
                 e.raw(&CALL_THROUGH_GOT);
-                e.relocate(R_GOTPCRELX_BRANCH, routine);
+                e.relocate(R_GOTPCRELX, routine);
             } else {
                 e.raw(&CALL_THROUGH_PLT);
                 e.relocate(R_PLT32, routine);
