@@ -172,8 +172,10 @@ impl Body<'_> {
         at: Location,
     ) -> Result<()> {
         let aggregate = ty.aggregate().ok_or_else(|| cannot_be("stored", at))?;
-        for (Leaf { offset: at, .. }, value) in self.leaves(aggregate, at)?.into_iter().zip(self.values(stored)) {
-            self.with_flags(flags, |b| emit!(b, store(value, offset(address, at as i64), align.at(at))));
+        for (leaf, value) in self.leaves(aggregate, at)?.into_iter().zip(self.values(stored)) {
+            self.with_flags(flags, |b| {
+                emit!(b, store(value, offset(address, leaf.offset as i64), align.at(leaf.offset)))
+            });
         }
         Ok(())
     }
