@@ -93,6 +93,17 @@ fn meaning(operands: &[Field], expr: &syn::Expr) -> TokenStream {
     quote!(meaning: Some(|#machine, #list, #results| { #(#reads)* ::gisel::dsl::Results::append_to(#body, #results) }),)
 }
 
+/// The bits of `FEATURE`, or of `FEATURE && FEATURE`.
+fn feature_bits(features: &syn::Expr) -> TokenStream {
+    match features {
+        syn::Expr::Binary(syn::ExprBinary { left, op: syn::BinOp::And(_), right, .. }) => {
+            let (left, right) = (feature_bits(left), feature_bits(right));
+            quote!(#left | #right)
+        }
+        _ => quote!((#features).bits()),
+    }
+}
+
 /// Parses one row, and returns its items and its entry in the table.
 fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenStream, TokenStream)> {
     let attributes = input.call(Attribute::parse_outer)?;
@@ -119,6 +130,10 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
             Entry::Value(registers) if key == "clobbers" => extra.push(quote!(clobbers: #registers,)),
             Entry::Value(clobber) if key == "partly_clobbers" => extra.push(quote!(partial_clobber: #clobber,)),
             Entry::Value(bit) if key == "zero_above" => zero_above = quote!(Some(#bit)),
+            Entry::Value(features) if key == "needs" => {
+                let bits = feature_bits(&features);
+                extra.push(quote!(needs: #bits,))
+            }
             Entry::Value(expr) if key == "meaning" => extra.push(meaning(&operands, &expr)),
             Entry::List(text) if key == "encode" => {
                 let words = text.to_string();
@@ -131,7 +146,7 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
             _ => {
                 let message = format!(
                     "expected a flag ({}), `clobbers = ...`, `partly_clobbers = ...`, `reserves = ...`, \
-                     `zero_above = ...`, `meaning = ...` or `encode`",
+                     `needs = ...`, `zero_above = ...`, `meaning = ...` or `encode`",
                     FLAGS.join(", ")
                 );
                 return Err(Error::new(key.span(), message));

@@ -45,6 +45,12 @@ impl Opcode {
         self.0.properties.intersects(properties)
     }
 
+    /// The CPU features that a machine instruction needs, as bits of the target's feature set.
+    #[inline]
+    pub fn needs(self) -> u64 {
+        self.declaration().needs
+    }
+
     /// A small number that no other opcode in this process has, for dense tables.
     #[inline]
     pub fn index(self) -> usize {
@@ -388,6 +394,8 @@ pub struct Declaration {
     pub folded: Option<(usize, Opcode)>,
     /// The bit above which the register of each result is zero.
     pub zero_above: Option<u32>,
+    /// The CPU features without which it cannot run, as bits of the target's feature set.
+    pub needs: u64,
     pub encoding: &'static str,
     pub meaning: Option<super::Meaning>,
 }
@@ -423,6 +431,7 @@ impl Declaration {
         partial_clobber: Clobber::NONE,
         folded: None,
         zero_above: None,
+        needs: 0,
         encoding: "",
         meaning: None,
     };
