@@ -9,17 +9,21 @@
 //!
 //! let checker = Checker::native(target, Runner::new("cc")).with_features("+avx2").with_solver("z3");
 //! checker.tables().assert_ok();
+//! checker.features().assert_ok();
 //! checker.legalizer().assert_ok();
 //! checker.instructions().assert_ok();
 //! checker.selector().assert_ok();
 //! # }
 //! ```
 
+mod cpus;
+mod features;
 mod generate;
 mod instance;
 mod judge;
 mod lift;
 mod patterns;
+mod reach;
 mod report;
 mod runner;
 mod samples;

@@ -1,8 +1,10 @@
 //! Finds instances on which the rules of the selector and of the combiner fire.
 
+use crate::features::{self, Features};
 use crate::generate::{self, Request, Universe, Variety};
 use crate::instance::{Instance, marked};
 use crate::judge::{Case, FOR_PATTERNS, Unit};
+use crate::reach::Rule;
 use crate::zeros::Claim;
 use crate::{Checker, Cpu, Outcome, Quota, Report, lift, seeded};
 use fastrand::Rng;
@@ -27,8 +29,6 @@ const INSTANCES: usize = 12;
 const TABLE_DEPTH: u32 = 3;
 const CONTEXTS: usize = 24;
 
-type Rule = (Root, &'static SelectRule);
-
 impl Checker<'_> {
     /// Checks every rule of `select!`, those of `fn` tables included.
     pub fn selector(&self) -> Report {
@@ -49,15 +49,29 @@ impl Checker<'_> {
         let universe = if stage == Stage::Select { Universe::legal } else { Universe::awkward };
         let universes: Vec<Universe> = cpus.iter().map(|cpu| universe(self.target.vocabulary(), &cpu.tables)).collect();
         let wanted = rules.par_iter().filter(|rule| self.is_wanted(&rule.1.source));
-        self.judge(
-            title,
-            FOR_PATTERNS,
-            wanted.map(|&rule| self.search(rule, stage, &rules, &cpus, &universes)).collect(),
-        )
+        let features = (stage == Stage::Select).then(|| Features::new(self, &cpus));
+        let check = |&rule: &Rule| {
+            let Some(features) = &features else { return self.search(rule, stage, &rules, &cpus, &universes) };
+            if let Err(failure) = features.check(rule, &cpus) {
+                let outcome = Outcome { failure: Some(failure), ..Outcome::new(&rule.1.source, String::new()) };
+                return Unit { outcome, cases: Vec::new() };
+            }
+            let mut unit = self.search(rule, stage, &rules, &cpus, &universes);
+            let instances = unit.cases.iter().map(|case| &case.instance);
+            if let Err(failure) = self.select_elsewhere(features, rule, &cpus, instances) {
+                unit.outcome.fail(failure);
+            }
+            unit
+        };
+        self.judge(title, FOR_PATTERNS, wanted.map(check).collect())
     }
 
     /// `instance` after `stage`, unless it cannot be compiled.
     pub(crate) fn rewrite(&self, instance: &Instance, cpu: &Cpu, stage: Stage) -> Option<(Function, Vec<Firing>)> {
+        self.try_rewrite(instance, cpu, stage).ok()
+    }
+
+    pub(crate) fn try_rewrite(&self, instance: &Instance, cpu: &Cpu, stage: Stage) -> Result<(Function, Vec<Firing>)> {
         let mut function = instance.function.clone();
         let module = &self.symbols.module;
         let firings = match stage {
@@ -71,7 +85,7 @@ impl Checker<'_> {
                 .and_then(|_| cpu.tables.advance(module, &mut function, stage)),
             _ => cpu.tables.advance(module, &mut function, stage),
         };
-        Some((function, firings.ok()?))
+        Ok((function, firings?))
     }
 
     pub(crate) fn lift(
@@ -137,7 +151,14 @@ impl Checker<'_> {
                 };
                 instance = Instance { needs_program: true, ..bare };
             }
-            let Some((function, firings)) = self.rewrite(&instance, cpu, stage) else { continue };
+            let (function, firings) = match self.try_rewrite(&instance, cpu, stage) {
+                Ok(rewritten) => rewritten,
+                Err(error) if features::blames(&error, source) => {
+                    unit.outcome.fail(self.describe_misfit(&error, &instance, cpu));
+                    break;
+                }
+                Err(_) => continue,
+            };
             let is_marked = |firing: &&Firing| function.location(firing.inst) == marked();
 
             let Some(firing) = firings.iter().find(|firing| firing.source == source && (is_frame || is_marked(firing)))

@@ -1,7 +1,7 @@
 //! The checks of the tables as a whole: legalization ends, and the selector takes whatever it leaves.
 
 use crate::generate::{self, Request, Universe, Variety};
-use crate::{Checker, Cpu, Outcome, Report, seeded};
+use crate::{Checker, Cpu, Outcome, Report, features, seeded};
 use gisel::dsl::{Action, FieldKind, Properties};
 use gisel::inspect::{self, Pattern, Shape};
 use gisel::*;
@@ -91,7 +91,9 @@ impl Checker<'_> {
                     Err(_)
                         if opcode.is(Properties::FLOATING)
                             && !tables.select_rules().any(|rule| rule.0 == Root::Opcode(opcode)) => {}
-                    Err(error) if error.message().starts_with("no rule") => return Err(describe(error)),
+                    Err(error) if error.message().starts_with("no rule") || features::is_misfit(&error) => {
+                        return Err(describe(error));
+                    }
                     _ => outcome.has_fired = true,
                 }
             }

@@ -209,6 +209,9 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
             Stage::Select | Stage::Allocate => tables.check_addresses(function)?,
             _ => {}
         }
+        if function.stage >= Stage::Select {
+            tables.check_features(function)?;
+        }
         let cfg = &mut verifier.cfg;
         let worklist = is_screened.then_some(&verifier.worklist);
 

@@ -56,6 +56,7 @@ impl Clone for Row {
 pub struct Tables {
     pub(crate) target: &'static str,
     pub(crate) features: u64,
+    pub(crate) feature_names: Vec<(&'static str, u64)>,
     pub(crate) register_types: Vec<(Type, &'static Bank)>,
     /// The numbers of the register types, in a hash table with linear probing.
     numbers: [(Type, u8); BUCKETS],
@@ -89,6 +90,7 @@ impl Tables {
         Tables {
             target,
             features,
+            feature_names: Vec::new(),
             register_types,
             numbers,
             rows,

@@ -113,12 +113,17 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
     let arrow = input.parse::<Option<Token![->]>>()?;
     let results = arrow.map(|_| syntax::parenthesized(input, Field::parse)).transpose()?.unwrap_or_default();
     let source = syntax::source(start, input, syntax::Syntax::Signature);
-    let signature = format!("\n`{}`", syntax::text(start, input, syntax::Syntax::Signature));
+    let text = syntax::text(start, input, syntax::Syntax::Signature);
+    let signature = format!("\n`{text}`");
+    let count = operands.len();
+    let plural = if count == 1 { "" } else { "s" };
+    let miscount = format!("this instruction takes {count} operand{plural}: it is declared as `{text}`");
 
     let [encoder, builder, defs, uses] = ["encoder", "builder", "defs", "uses"].map(hidden);
     let mut flags = vec![hidden("machine")];
     let mut extra = Vec::new();
     let mut encode = None;
+    let mut needs = quote!(0);
     let mut reserve = quote!();
     let mut zero_above = quote!(None);
     for (key, entry) in syntax::entries(input)? {
@@ -130,10 +135,7 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
             Entry::Value(registers) if key == "clobbers" => extra.push(quote!(clobbers: #registers,)),
             Entry::Value(clobber) if key == "partly_clobbers" => extra.push(quote!(partial_clobber: #clobber,)),
             Entry::Value(bit) if key == "zero_above" => zero_above = quote!(Some(#bit)),
-            Entry::Value(features) if key == "needs" => {
-                let bits = feature_bits(&features);
-                extra.push(quote!(needs: #bits,))
-            }
+            Entry::Value(features) if key == "needs" => needs = feature_bits(&features),
             Entry::Value(expr) if key == "meaning" => extra.push(meaning(&operands, &expr)),
             Entry::List(text) if key == "encode" => {
                 let words = text.to_string();
@@ -173,12 +175,17 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
     let properties = syntax::properties(&flags);
     let doc = syntax::doc_text(&attributes);
     let visibility = &header.visibility;
-    let inputs = operands.iter().map(|Field { name, repeats, ty, .. }| match repeats {
-        true => quote!(#name: ::gisel::dsl::Rest),
-        false => quote!(#name: <#ty as ::gisel::dsl::Field>::Given),
+    let given = |Field { repeats, ty, .. }: &Field| match repeats {
+        true => quote!(::gisel::dsl::Rest),
+        false => quote!(<#ty as ::gisel::dsl::Field>::Given),
+    };
+    let (inputs, given): (Vec<_>, Vec<_>) = operands.iter().map(|field| (&field.name, given(field))).unzip();
+    let classes = results.iter().chain(&operands).flat_map(|field| match &field.ty {
+        syn::Type::Tuple(group) => group.elems.iter().collect(),
+        ty => vec![ty],
     });
     let (names, types): (Vec<_>, Vec<_>) = results.iter().map(|result| (&result.name, &result.ty)).unzip();
-    let outputs = results.iter().map(|_| quote!(::gisel::Value));
+    let outputs = vec![quote!(::gisel::Value); results.len()];
     let result_list = results.iter().map(Field::operand);
     let fixed = operands.iter().filter(|field| !field.repeats).map(Field::operand);
     let operand_list = match operands.last() {
@@ -189,7 +196,7 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
         #(#attributes)*
         #[doc = #signature]
         #[allow(non_snake_case, unused_parens, dead_code, clippy::unused_unit, clippy::double_parens)]
-        #visibility fn #name(#builder: &mut ::gisel::Builder, #(#inputs),*) -> (#(#outputs),*) {
+        #visibility fn #name(#builder: &mut ::gisel::Builder, #(#inputs: #given),*) -> (#(#outputs),*) {
             #(let #names = #builder.register(<#types as ::gisel::dsl::RegisterClass>::BANK);)*
             #reserve
             #builder.push(#name::OPCODE, &[#(#result_list),*], &#operand_list);
@@ -198,13 +205,20 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
         #[doc(hidden)]
         #[allow(non_camel_case_types)]
         #visibility enum #name {}
-        #[allow(missing_docs)]
+        #[allow(missing_docs, dead_code, unused_parens, clippy::unused_unit, clippy::double_parens)]
         impl #name {
+            pub const OPERANDS: usize = #count;
+            pub const MISCOUNT: &str = #miscount;
+            #[inline(always)]
+            pub fn build(#builder: &mut ::gisel::Builder, (#(#inputs,)*): (#(#given,)*)) -> (#(#outputs),*) {
+                #name(#builder, #(#inputs),*)
+            }
             pub const ZERO_ABOVE: Option<u32> = #zero_above;
             pub const OPCODE: ::gisel::Opcode = {
                 static RECORD: ::gisel::dsl::Record = ::gisel::dsl::Record::new(&::gisel::dsl::Declaration {
                     name: stringify!(#name), doc: #doc, source: #source, properties: #properties,
                     operands: #operand_record, results: #result_record, zero_above: #name::ZERO_ABOVE, #(#extra)*
+                    needs: #needs #(| <#classes as ::gisel::dsl::Field>::NEEDS)*,
                     ..::gisel::dsl::Declaration::EMPTY
                 });
                 RECORD.opcode()
@@ -217,9 +231,11 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
 }
 
 pub fn generate(input: ParseStream) -> Result<TokenStream> {
+    let start = input.cursor();
     let header: Header = input.parse()?;
     let (_, row_type, _): (Token![:], syn::Type, Token![=>]) = (input.parse()?, input.parse()?, input.parse()?);
-    let (assembler, _, _): (Ident, Token![!], Token![;]) = (input.parse()?, input.parse()?, input.parse()?);
+    let (assembler, _): (Ident, Token![!]) = (input.parse()?, input.parse()?);
+    syntax::semicolon(start, input)?;
     let mut items = Vec::new();
     let mut rows = Vec::new();
     while !input.is_empty() {

@@ -1,7 +1,7 @@
 //! `legalize!`: for each opcode, an ordered list of steps. The first step that applies decides.
 
-use crate::algebra;
 use crate::syntax::{self, Header, hidden};
+use crate::{algebra, condition};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::parse::ParseStream;
@@ -80,8 +80,11 @@ fn step(input: ParseStream, firsts: &mut Vec<Types>) -> Result<TokenStream> {
     let mut guard = quote!(Always);
     if input.parse::<Option<Token![if]>>()?.is_some() {
         let query = hidden("query");
-        let (condition, features_only) = algebra::guard(&input.parse()?, &query);
-        guard = if features_only { quote!(Features(|#query| #condition)) } else { quote!(Site(|#query| #condition)) };
+        let written = input.parse()?;
+        let (holds, features_only) = algebra::guard(&written, &query);
+        let condition = condition::record(Some(&written));
+        let kind = if features_only { quote!(Features) } else { quote!(Site) };
+        guard = quote!(#kind(|#query| #holds, #condition));
     }
     Ok(quote!(::gisel::dsl::Step {
         action: ::gisel::dsl::Action::#action, filters: &[#(#filters),*], guard: ::gisel::dsl::Guard::#guard
@@ -89,7 +92,9 @@ fn step(input: ParseStream, firsts: &mut Vec<Types>) -> Result<TokenStream> {
 }
 
 pub fn generate(input: ParseStream) -> Result<TokenStream> {
-    let (header, _): (Header, Token![;]) = (input.parse()?, input.parse()?);
+    let start = input.cursor();
+    let header: Header = input.parse()?;
+    syntax::semicolon(start, input)?;
     let mut rules = Vec::new();
     let mut assertions = syntax::Assertions::default();
     while !input.is_empty() {
@@ -110,7 +115,7 @@ pub fn generate(input: ParseStream) -> Result<TokenStream> {
         }
         let opcodes = opcodes.iter();
         let source = syntax::source(start, input, syntax::Syntax::Rust);
-        input.parse::<Token![;]>()?;
+        syntax::semicolon(start, input)?;
         rules.push(quote!(::gisel::LegalizeRule { opcodes: &[#(#opcodes),*], steps: &[#(#steps),*], source: #source }));
     }
     let table = header.table(quote!(::gisel::LegalizeRule), &rules);

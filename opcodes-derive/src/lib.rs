@@ -5,6 +5,8 @@
 //! and rustc checks one macro against another.
 
 mod algebra;
+mod classes;
+mod condition;
 mod constant;
 mod instructions;
 mod legalize;

@@ -1,6 +1,7 @@
 //! `opcodes!`: one declaration gives the opcode's record, its typed operands and its builder method.
 
 use crate::algebra::{self, Calls};
+use crate::classes::{Checks, Scope};
 use crate::syntax::{self, Entry, Header, hidden};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
@@ -21,6 +22,8 @@ const FLAGS: &[&str] = &[
     "exact",
     "frame",
 ];
+/// The keys whose expressions build instructions.
+const EXPANSIONS: [&str; 5] = ["eval", "lower", "widen", "narrow", "libcall"];
 const KEYS: &str = "llvm, llvm_names, libm, runtime, eval, primitive, execute, lower, widen, narrow, libcall, split, \
                     require, classes, known_bits, reduces, picks, builder";
 
@@ -56,6 +59,16 @@ impl Kind {
             Kind::Literal(ty) => quote!(Literal(#ty)),
         };
         quote!(::gisel::dsl::FieldKind::Value(::gisel::dsl::TypeRule::#ty))
+    }
+
+    /// The `Class` of a value's lanes.
+    fn class(&self, parameters: &[Parameter]) -> Option<TokenStream> {
+        match self {
+            Kind::Derived(how, _) if how == "Bool" => Some(quote!(::gisel::dsl::Class::Int)),
+            Kind::Parameter(index) | Kind::Derived(_, index) => Some(parameters[*index].class.clone()),
+            Kind::Literal(ty) => Some(quote!(::gisel::dsl::Class::of(#ty))),
+            Kind::Field(_) => None,
+        }
     }
 
     fn rust_type(&self) -> TokenStream {
@@ -236,7 +249,7 @@ impl Opcode {
             ) => {
                 quote!(#key: Some(#value),)
             }
-            ("eval" | "lower" | "widen" | "narrow" | "libcall", Entry::Value(value)) => {
+            (word, Entry::Value(value)) if EXPANSIONS.contains(&word) => {
                 let expansion = self.expansion(value);
                 quote!(#key: #expansion,)
             }
@@ -366,17 +379,36 @@ impl Opcode {
         })
     }
 
-    /// The builder method. An opcode with repeated fields has a hand-written one.
-    fn method(&self, visibility: &TokenStream) -> Option<TokenStream> {
-        let Opcode { attributes, name, parameters, .. } = self;
+    /// The name of the builder method. An opcode with repeated fields has a hand-written one.
+    fn method_name(&self) -> Option<Ident> {
         let method = self.value_of("builder").map_or_else(
-            || name.to_string().trim_start_matches("G_").to_lowercase(),
+            || self.name.to_string().trim_start_matches("G_").to_lowercase(),
             |given| given.to_token_stream().to_string(),
         );
-        if method == "none" || self.operands.repeated.is_some() || self.results.repeated.is_some() {
-            return None;
+        let is_generated = method != "none" && self.operands.repeated.is_none() && self.results.repeated.is_none();
+        is_generated.then(|| Ident::new(&method, self.name.span()))
+    }
+
+    fn check_classes(&self, checks: &mut Checks) {
+        let class = |(name, kind): &(Ident, Kind)| Some((name.clone(), kind.class(&self.parameters)?));
+        let scope: Scope = self.operands.fixed.iter().filter_map(class).collect();
+        for expr in EXPANSIONS.iter().filter_map(|key| self.value_of(key)) {
+            checks.add(expr, scope.clone());
         }
-        let method = Ident::new(&method, name.span());
+    }
+
+    /// The `Method` that describes the builder method to the checks of other declarations.
+    fn method_record(&self) -> Option<TokenStream> {
+        let (method, name) = (self.method_name()?, &self.name);
+        let types = (0..self.parameters.len()).filter(|&index| self.operands.carrier(index).is_none()).count();
+        let message = format!("`{method}` does not take this type: it builds `{}`", self.text);
+        Some(quote!(pub const #method: ::gisel::dsl::Method =
+            ::gisel::dsl::Method { signature: #name::SIGNATURE, types: #types, mistype: #message };))
+    }
+
+    fn method(&self, visibility: &TokenStream) -> Option<TokenStream> {
+        let Opcode { attributes, name, parameters, .. } = self;
+        let method = self.method_name()?;
         let builder = hidden("builder");
         let mut inputs = Vec::new();
         let mut types = Vec::new();
@@ -418,13 +450,17 @@ impl Opcode {
 }
 
 pub fn generate(input: ParseStream) -> Result<TokenStream> {
+    let start = input.cursor();
     let header: Header = input.parse()?;
     input.parse::<Token![:]>()?;
     let inherent = input.parse::<Option<Token![impl]>>()?.is_some();
     if !inherent {
         input.parse::<Token![trait]>().map_err(|e| Error::new(e.span(), "name the builder methods: `trait MyOps`"))?;
     }
-    let (owner, _): (Ident, Token![;]) = (input.parse()?, input.parse()?);
+    let owner: Ident = input.parse()?;
+    syntax::semicolon(start, input)?;
+    let mut checks = Checks::default();
+    let mut records = Vec::new();
     let mut items = Vec::new();
     let mut methods = Vec::new();
     let mut names = Vec::new();
@@ -432,12 +468,18 @@ pub fn generate(input: ParseStream) -> Result<TokenStream> {
         let opcode: Opcode = input.parse()?;
         items.push(opcode.items()?);
         methods.extend(opcode.method(&if inherent { quote!(pub) } else { quote!() }));
+        opcode.check_classes(&mut checks);
+        records.extend(opcode.method_record());
         names.push(opcode.name.to_token_stream());
     }
     let table = header.table(quote!(::gisel::Opcode), &names);
     let visibility = &header.visibility;
     let methods = if inherent {
-        quote!(impl #owner<'_> { #(#methods)* })
+        quote! {
+            impl #owner<'_> { #(#methods)* }
+            #[allow(missing_docs, non_upper_case_globals)]
+            impl ::gisel::dsl::Methods { #(#records)* }
+        }
     } else {
         quote! {
             /// Builder methods for the opcodes declared beside this trait.
@@ -445,5 +487,6 @@ pub fn generate(input: ParseStream) -> Result<TokenStream> {
             impl<'f> #owner<'f> for ::gisel::Builder<'f> {}
         }
     };
-    Ok(quote!(#table #(#items)* #methods))
+    let checks = checks.finish();
+    Ok(quote!(#table #(#items)* #methods #checks))
 }

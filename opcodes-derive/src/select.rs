@@ -1,11 +1,13 @@
 //! `select!` and `combine!`: patterns become one decision tree for each opcode, and one for each `fn` table.
 
 use crate::algebra::{self, Calls};
+use crate::condition;
 use crate::pattern::{Matcher, Pattern, Test};
 use crate::syntax::{self, Header, hidden};
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::quote;
-use syn::parse::{Parse, ParseStream};
+use syn::parse::{Parse, ParseStream, Parser};
+use syn::spanned::Spanned;
 use syn::{Attribute, Error, Expr, Ident, Result, Token, Visibility};
 
 syn::custom_keyword!(shared);
@@ -28,11 +30,36 @@ impl Parse for Rule {
         let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse()).transpose()?;
         input.parse::<Token![=>]>()?;
         let custom = input.parse::<Option<custom>>()?.is_some();
+        if let Some(last) = unterminated(input) {
+            return Err(syntax::missing_semicolon(last));
+        }
         let result = input.parse()?;
         let source = syntax::source(start, input, syntax::Syntax::Pattern);
-        input.parse::<Token![;]>()?;
+        syntax::semicolon(start, input)?;
         Ok(Rule { span: start.span(), pattern, guard, custom, result, source })
     }
+}
+
+/// The last token of the right side that `input` stands at, if the next rule follows it with no `;`. Rust's grammar
+/// would read that rule's pattern as the arguments of a call.
+fn unterminated(input: ParseStream) -> Option<Span> {
+    let ahead = input.fork();
+    let mut tokens = Vec::new();
+    while !ahead.peek(Token![=>]) {
+        if ahead.peek(Token![;]) {
+            return None;
+        }
+        tokens.push(ahead.parse::<TokenTree>().ok()?);
+    }
+    let left_side = |input: ParseStream| {
+        input.parse::<Pattern>()?;
+        input.parse::<Option<Token![if]>>()?.map(|_| input.parse::<Expr>()).transpose()
+    };
+    let stream = |tokens: &[TokenTree]| tokens.iter().cloned().collect();
+    let end = (1..tokens.len()).find(|&end| {
+        syn::parse2::<Expr>(stream(&tokens[..end])).is_ok() && left_side.parse2(stream(&tokens[end..])).is_ok()
+    })?;
+    Some(tokens[end - 1].span())
 }
 
 /// A rule's tests, and the code that runs once they pass.
@@ -48,18 +75,44 @@ impl Rule {
         (matcher.tests, quote!({ #(#bindings)* #(if #guard)* { #conclusion } }))
     }
 
-    fn record(&self) -> TokenStream {
+    /// The calls of its guard and of its right side.
+    fn callees(&self) -> impl Iterator<Item = (syn::Path, usize)> {
+        self.guard.iter().chain([&self.result]).flat_map(algebra::callees)
+    }
+
+    /// The machine instructions that its right side names, each with the number of its arguments.
+    fn rows(&self, calls: Calls) -> impl Iterator<Item = (syn::Path, usize)> {
+        algebra::callees(&self.result).into_iter().filter(move |call| calls == Calls::Rows && algebra::is_row(&call.0))
+    }
+
+    /// Has rustc compare the instructions on both sides with their declarations.
+    fn assert_signatures(&self, calls: Calls, assertions: &mut syntax::Assertions) {
+        self.pattern.assert_signatures(assertions);
+        for (row, count) in self.rows(calls) {
+            assertions.require(row.span(), quote!(#row::OPERANDS == #count), quote!(#row::MISCOUNT));
+        }
+    }
+
+    fn record(&self, calls: Calls) -> TokenStream {
         let Rule { source, custom, .. } = self;
         let pattern = self.pattern.record();
         let has_guard = self.guard.is_some();
         let widths = self.pattern.integer_widths();
         let is_total = !has_guard && self.pattern.operands().iter().all(Pattern::matches_anything);
         let origin = self.origin();
+        let condition = condition::record(self.guard.as_ref());
+        let rows = self.rows(calls).map(|call| call.0);
+        let functions = self.callees().filter(|call| !algebra::is_row(&call.0));
+        let functions = functions.filter_map(|call| Some(call.0.segments.last()?.ident.to_string()));
+        let functions = functions.collect::<Vec<_>>().join(" ");
         quote!(::gisel::SelectRule {
             source: #source,
             custom: #custom,
             pattern: #pattern,
             has_guard: #has_guard,
+            condition: #condition,
+            rows: &[#(#rows::OPCODE),*],
+            functions: #functions,
             result: ::gisel::dsl::RuleResult {
                 widths: #widths,
                 is_total: #is_total,
@@ -144,7 +197,7 @@ fn value_table(input: ParseStream, sets: &Ident, number: usize) -> Result<(Token
                 return #result;
             }
         };
-        paths.push(rule.path(matcher, Calls::Functions, conclusion));
+        paths.push(rule.path(matcher, Calls::Rows, conclusion));
     }
     let tree = tree(&paths, 0);
     let lints = lints();
@@ -156,7 +209,7 @@ fn value_table(input: ParseStream, sets: &Ident, number: usize) -> Result<(Token
 }
 
 pub fn select(input: ParseStream) -> Result<TokenStream> {
-    generate(input, Calls::Functions, quote!(::gisel::Selector), quote!(::gisel::SelectRules))
+    generate(input, Calls::Rows, quote!(::gisel::Selector), quote!(::gisel::SelectRules))
 }
 
 /// The right side of a combine builds generic instructions, so its calls are the builder's methods.
@@ -165,7 +218,9 @@ pub fn combine(input: ParseStream) -> Result<TokenStream> {
 }
 
 fn generate(input: ParseStream, calls: Calls, context: TokenStream, row: TokenStream) -> Result<TokenStream> {
-    let (header, _): (Header, Token![;]) = (input.parse()?, input.parse()?);
+    let start = input.cursor();
+    let header: Header = input.parse()?;
+    syntax::semicolon(start, input)?;
     let mut rules = Vec::<Rule>::new();
     let mut functions = Vec::new();
     let mut tables = Vec::new();
@@ -173,9 +228,9 @@ fn generate(input: ParseStream, calls: Calls, context: TokenStream, row: TokenSt
     while !input.is_empty() {
         if input.peek(Token![#]) || input.peek(Token![pub]) || input.peek(Token![fn]) || input.peek(shared) {
             let (function, name, own) = value_table(input, &header.name, functions.len())?;
-            let records = own.iter().map(Rule::record);
+            let records = own.iter().map(|rule| rule.record(calls));
             for rule in own.iter() {
-                rule.pattern.assert_signatures(&mut assertions);
+                rule.assert_signatures(calls, &mut assertions);
             }
             functions.push(function);
             tables.push(quote!(#row {
@@ -194,14 +249,14 @@ fn generate(input: ParseStream, calls: Calls, context: TokenStream, row: TokenSt
     for rule in &rules {
         let mut matcher = Matcher::new(false);
         let opcode = matcher.root(&rule.pattern)?;
-        rule.pattern.assert_signatures(&mut assertions);
+        rule.assert_signatures(calls, &mut assertions);
         let at = groups.iter().position(|group| group.0 == opcode).unwrap_or_else(|| {
             groups.push((opcode, Vec::new(), Vec::new()));
             groups.len() - 1
         });
         let (_, paths, records) = &mut groups[at];
         let index = records.len();
-        records.push(rule.record());
+        records.push(rule.record(calls));
         paths.push(rule.path(
             matcher,
             calls,

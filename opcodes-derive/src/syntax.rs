@@ -146,6 +146,20 @@ pub fn text(start: Cursor, input: ParseStream, syntax: Syntax) -> String {
     crate::spacing::text(tokens, syntax)
 }
 
+/// The `;` that ends what began at `start`. If it is missing, the error is on the last token before its place.
+pub fn semicolon(start: Cursor, input: ParseStream) -> Result<()> {
+    if input.parse::<Option<Token![;]>>()?.is_some() {
+        return Ok(());
+    }
+    let tokens = std::iter::successors(start.token_tree(), |(_, rest)| rest.token_tree());
+    let last = tokens.take_while(|(_, rest)| *rest <= input.cursor()).last();
+    Err(missing_semicolon(last.map_or(input.span(), |(token, _)| token.span())))
+}
+
+pub fn missing_semicolon(last: Span) -> Error {
+    Error::new(last, "expected `;` after this")
+}
+
 /// Conditions on signatures that rustc evaluates, since a macro cannot see a declaration. Equal ones are made once.
 #[derive(Default)]
 pub struct Assertions {

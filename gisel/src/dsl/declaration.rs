@@ -48,7 +48,7 @@ impl Opcode {
     /// The CPU features that a machine instruction needs, as bits of the target's feature set.
     #[inline]
     pub fn needs(self) -> u64 {
-        self.declaration().needs
+        self.0.needs
     }
 
     /// A small number that no other opcode in this process has, for dense tables.
@@ -212,6 +212,20 @@ impl Class {
         Class(self.0 & other.0)
     }
 
+    /// The scalars and the vectors whose lanes are of the same kind as those of `ty`.
+    pub const fn of(ty: Type) -> Class {
+        Class(1 << (ty.raw() >> Type::KIND_SHIFT)).at_any_length()
+    }
+
+    /// The scalars and the vectors of each kind of lane that it has.
+    pub(super) const fn at_any_length(self) -> Class {
+        Class(self.0 | self.0.rotate_left(4))
+    }
+
+    pub(super) const fn shares_lanes(self, other: Class) -> bool {
+        self.at_any_length().0 & other.0 != 0
+    }
+
     #[inline]
     pub const fn contains(self, ty: Type) -> bool {
         let kinds = if ty.is_vector() { self.0 >> 4 } else { self.0 };
@@ -305,7 +319,7 @@ pub struct Fields {
 }
 
 impl Fields {
-    const NONE: Fields = Fields { fixed: &[], repeated: &[] };
+    pub(super) const NONE: Fields = Fields { fixed: &[], repeated: &[] };
 
     /// The field at `position`.
     #[inline]
@@ -445,6 +459,7 @@ pub struct Record {
     properties: Properties,
     carriers: [Option<(bool, u8)>; 2],
     is_constrained: bool,
+    needs: u64,
     declaration: &'static Declaration,
 }
 
@@ -460,14 +475,14 @@ impl Record {
         const fn has_fixed(fields: &[(&str, FieldKind)]) -> bool {
             matches!(fields, [(_, kind), rest @ ..] if matches!(kind, FieldKind::Fixed(_)) || has_fixed(rest))
         }
-        let &Declaration { properties, parameters, ref results, ref operands, clobbers, .. } = declaration;
+        let &Declaration { properties, parameters, ref results, ref operands, clobbers, needs, .. } = declaration;
         let carriers = [carrier(parameters), if let [_, rest @ ..] = parameters { carrier(rest) } else { None }];
         let is_constrained = properties.intersects(Properties::EARLY.union(Properties::VARIADIC))
             || !clobbers.union(declaration.partial_clobber.registers()).is_empty()
             || results.fixed.len() > 1
             || has_fixed(results.fixed)
             || has_fixed(operands.fixed);
-        Record { index: AtomicU32::new(0), properties, carriers, is_constrained, declaration }
+        Record { index: AtomicU32::new(0), properties, carriers, is_constrained, needs, declaration }
     }
 
     pub const fn opcode(&'static self) -> Opcode {

@@ -7,6 +7,8 @@ use crate::{Address, Bank, Base, Block, External, Function, Inst, Operand, Passi
 pub trait Field: Sized {
     /// What the verifier and the text form expect in its place.
     const KIND: FieldKind;
+    /// The CPU features that every machine instruction with such a field needs.
+    const NEEDS: u64 = 0;
     /// What a rule passes for it. For a register class that is a [`Value`].
     type Given;
 
@@ -214,16 +216,18 @@ macro_rules! enumeration {
 }
 
 /// Declares the types that `instructions!` gives to registers: `Gpr(u8) in BANK = read;`. An encoder gets one of these,
-/// which holds what the function `read` makes of the allocated operand.
+/// which holds what the function `read` makes of the allocated operand. With `= read, needs = FEATURE;` every row that
+/// has such a register needs that feature.
 #[macro_export]
 macro_rules! register_classes {
-    ($($name:ident($inner:ty) in $bank:ident = $read:expr;)*) => {$(
+    ($($name:ident($inner:ty) in $bank:ident = $read:expr $(, needs = $needs:expr)?;)*) => {$(
         #[doc = concat!("A register of `", stringify!($bank), "`.")]
         #[derive(Clone, Copy, PartialEq)]
         pub struct $name($inner);
 
         impl $crate::dsl::Field for $name {
             const KIND: $crate::dsl::FieldKind = $crate::dsl::FieldKind::Register(&$bank);
+            $(const NEEDS: u64 = $needs.bits();)?
             type Given = $crate::Value;
 
             #[inline]

@@ -3,6 +3,7 @@
 //! Backend authors name the traits and [`Rest`]. The records are public only because generated code builds them, and
 //! may gain fields in any release.
 
+mod condition;
 mod declaration;
 mod field;
 mod meaning;
@@ -10,6 +11,7 @@ pub(crate) mod pattern;
 mod rules;
 mod signature;
 
+pub use condition::*;
 pub use declaration::*;
 pub use field::*;
 pub use meaning::*;

@@ -1,6 +1,6 @@
 //! The static records of legalizer and selector rules.
 
-use super::{Expansion, Opcode, Source};
+use super::{Condition, Expansion, Opcode, Source};
 use crate::generic::{G_CONSTANT, G_FCONSTANT};
 use crate::{Function, Inst, Query, Selector, Type, Value};
 
@@ -76,9 +76,18 @@ impl std::fmt::Display for Action {
 pub enum Guard {
     Always,
     /// It reads only CPU features, so its answer can be kept.
-    Features(fn(&Query) -> bool),
+    Features(fn(&Query) -> bool, Condition),
     /// It reads the instruction or its function.
-    Site(fn(&Query) -> bool),
+    Site(fn(&Query) -> bool, Condition),
+}
+
+impl Guard {
+    pub fn condition(self) -> Condition {
+        match self {
+            Guard::Always => Condition::ALWAYS,
+            Guard::Features(_, condition) | Guard::Site(_, condition) => condition,
+        }
+    }
 }
 
 /// One line of `select!`.
@@ -91,6 +100,14 @@ pub struct SelectRule {
     pub pattern: &'static str,
     #[doc(hidden)]
     pub has_guard: bool,
+    #[doc(hidden)]
+    pub condition: Condition,
+    /// The machine instructions that its right side names.
+    #[doc(hidden)]
+    pub rows: &'static [Opcode],
+    /// The `fn` tables and the Rust functions that it calls, with spaces between their names.
+    #[doc(hidden)]
+    pub functions: &'static str,
     #[doc(hidden)]
     pub result: RuleResult,
 }

@@ -134,7 +134,7 @@ impl<'a> Query<'a> {
             if !(step.accepts(self.types) && self.applies(step.action)) {
                 continue;
             }
-            same_everywhere &= !matches!(step.guard, Guard::Site(_));
+            same_everywhere &= !matches!(step.guard, Guard::Site(..));
             if self.allows(step) {
                 if same_everywhere && matches!(step.action, Action::Legal) && !self.has_arguments() {
                     self.tables.remember_legal(self.opcode, self.types);
@@ -165,7 +165,7 @@ impl<'a> Query<'a> {
     fn allows(&self, step: &Step) -> bool {
         match step.guard {
             Guard::Always => true,
-            Guard::Features(holds) | Guard::Site(holds) => holds(self),
+            Guard::Features(holds, _) | Guard::Site(holds, _) => holds(self),
         }
     }
 

@@ -1,6 +1,7 @@
 //! The error for an instruction that no step of the legalizer takes.
 
 use super::{Legalizer, Query};
+use crate::dsl::Action;
 use crate::{Error, Function, Inst, Tables, Type};
 
 impl Legalizer<'_> {
@@ -16,8 +17,28 @@ impl Legalizer<'_> {
             (_, [ty, Type::TOKEN]) => format!("{target} has no way to compute {opcode} on {ty}"),
             (_, [first, second]) => format!("{target} has no way to compute {opcode} on {first} and {second}"),
         });
-        if self.trace.is_some() { error.with_help(nearest_steps(self.tables, function, inst)) } else { error }
+        let feature = enabling_feature(self.tables, function, inst);
+        let feature = feature.map(|name| format!("it needs the feature `{name}`: add `+{name}` to the features"));
+        let steps = self.trace.is_some().then(|| nearest_steps(self.tables, function, inst));
+        let help: Vec<String> = feature.into_iter().chain(steps).collect();
+        if help.is_empty() { error } else { error.with_help(help.join("\n")) }
     }
+}
+
+/// The least feature with which `inst` would be legal.
+#[cold]
+fn enabling_feature<'t>(tables: &'t Tables, function: &Function, inst: Inst) -> Option<&'t str> {
+    let guards = || tables.steps(function.opcode(inst)).filter_map(|own| Some(own.step?.guard.condition()));
+    let enables = |bits: u64| {
+        if guards().all(|guard| guard.on(tables.features | bits) == guard.on(tables.features)) {
+            return false;
+        }
+        let mut richer = tables.clone();
+        richer.features |= bits;
+        richer.decide(function, inst).is_some_and(|own| matches!(own.action, Action::Legal))
+    };
+    let enabling = tables.feature_names().filter(|&(_, bits)| enables(bits));
+    enabling.min_by_key(|(_, bits)| bits.count_ones()).map(|(name, _)| name)
 }
 
 /// Each legalizer step for the opcode of `inst`, with why it does not apply.

@@ -32,7 +32,11 @@ impl<T: NativeTarget + ?Sized> Compiler<'_, T> {
                     target.accept(function)?;
                     assembly.features = tables.as_ref().map_or(0, |(_, tables)| tables.features);
                     assembly.start(function);
-                    target.encode(module, function, assembly)?;
+                    if let Err(error) = target.encode(module, function, assembly) {
+                        // The encoder has the bits of the features, and the tables have their names.
+                        tables.iter().try_for_each(|(_, tables)| tables.check_features(function))?;
+                        return Err(error);
+                    }
                     assembly.finish(function, target.format()).map(Box::new)
                 })
             })?;

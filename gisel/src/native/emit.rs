@@ -303,9 +303,14 @@ fn enter<'a>(e: &mut impl Emit<'a>) {
 #[inline]
 pub(super) fn instructions<'a, E: Emit<'a>>(e: &mut E, block: Block, insts: impl Iterator<Item = Inst>) -> Result<()> {
     let (function, encoder_of) = (e.function, E::encoders());
+    let lacking = !e.out.features;
     e.block = block;
     for inst in insts {
         e.inst = inst;
+        // The allocator adds moves and memory forms, which the selector has not seen.
+        if function.opcode(inst).needs() & lacking != 0 {
+            return Err(lacks_features(function, inst));
+        }
         match encoder_of(function.opcode(inst)) {
             Some(encode) => encode(e, function.results(inst), function.operands(inst)),
             None => pseudo::encode(e, inst),
@@ -316,4 +321,10 @@ pub(super) fn instructions<'a, E: Emit<'a>>(e: &mut E, block: Block, insts: impl
         }
     }
     Ok(())
+}
+
+#[cold]
+fn lacks_features(function: &Function, inst: Inst) -> Error {
+    let message = format!("{} needs a feature that this function does not have", function.opcode(inst));
+    Error::invalid(message).at(function.location(inst))
 }

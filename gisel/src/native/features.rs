@@ -80,6 +80,12 @@ impl<F: Flags<Bits = u64>> FeatureTable<F> {
         self.rows.iter().map(|row| (row.names, row.treatment))
     }
 
+    /// The name of each feature that can be turned on and off, with its bits, for [`Tables::with_feature_names`].
+    pub fn names(&self) -> impl Iterator<Item = (&'static str, u64)> + use<F> {
+        let exact = self.rows.iter().filter(|row| row.is_exact);
+        exact.filter_map(|row| Some((row.names.split_ascii_whitespace().next()?, row.features.bits())))
+    }
+
     /// Applies the items of `list` to `request`, in order. A name that the table lacks or refuses is an error.
     pub fn apply(&self, list: &str, request: &mut Request) -> Result<()> {
         for item in parse(list) {

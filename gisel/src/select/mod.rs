@@ -4,6 +4,8 @@
 //! that nothing demands is dropped, which removes both dead code and whatever a pattern has folded. Constants and
 //! addresses are rebuilt ahead of each sequence that needs them in a register.
 
+mod features;
+mod made;
 mod nearest;
 mod registers;
 
@@ -12,8 +14,8 @@ use crate::dsl::{Field, Properties, Results};
 use crate::generic::{G_COPY, G_LOAD, G_PHI, G_PTR_ADD, G_STORE};
 use crate::trace::{Cause, Firing};
 use crate::{
-    Block, Builder, Error, Flags, Function, Inst, Location, Module, Opcode, Operand, Result, SelectRules, Tables, Type,
-    Value, dsl,
+    Bank, Block, Builder, Error, Flags, Function, Inst, Location, Module, Opcode, Operand, Result, SelectRules, Tables,
+    Type, Value, dsl,
 };
 
 /// How many tables may call each other before patterns stop looking through values.
@@ -47,6 +49,8 @@ pub struct Selector<'a> {
     builder: Builder<'a>,
     module: &'a Module,
     tables: &'a Tables,
+    /// The bank of the registers of an address.
+    pointers: Option<&'static Bank>,
     state: &'a mut State,
     trace: Option<&'a mut Vec<Firing>>,
     root: Inst,
@@ -84,6 +88,7 @@ pub(crate) fn run(
         builder: Builder::new(function),
         module,
         tables,
+        pointers: tables.bank(Type::PTR),
         state,
         trace,
         root: Inst(0),
@@ -112,7 +117,8 @@ pub(crate) fn run_at(
     let trace = Some(&mut firings);
     let mut builder = Builder::new(function);
     builder.block = block;
-    let mut s = Selector { builder, module, tables, state, trace, root: Inst(0), epochs, depth: 0 };
+    let pointers = tables.bank(Type::PTR);
+    let mut s = Selector { builder, module, tables, pointers, state, trace, root: Inst(0), epochs, depth: 0 };
     while let Some(inst) = s.function.before(block, done) {
         s.epochs.1 -= u32::from(s.function.has_effects(inst));
         let is_legal = s.function.opcode(inst).is(Properties::FLOATING)
@@ -279,6 +285,11 @@ impl Selector<'_> {
         let first = self.function.after(block, previous);
         let last_inst = self.function.inst_count();
         for made in (first_inst as u32..last_inst as u32).map(Inst) {
+            if !self.is_plainly_right(made)
+                && let Some(error) = self.misfit(made, &set.rules[rule].source)
+            {
+                return Err(error);
+            }
             let mut are_placed = true;
             for operand in self.builder.function.operands(made) {
                 operand.each_value(|value| are_placed &= self.state.demand_placed(value));

@@ -44,7 +44,7 @@ pub use veclib::VectorLibrary;
 /// flags.
 pub mod machine {
     pub use crate::features::{
-        AVX, AVX2, AVX512DQ, AVX512F, BMI, BMI2, F16C, FMA, LZCNT, POPCNT, SSE3, SSE4_1, SSE4_2, SSSE3,
+        AVX, AVX2, AVX512DQ, AVX512F, BMI, BMI2, F16C, FMA, LZCNT, POPCNT, SSE2, SSE3, SSE4_1, SSE4_2, SSSE3,
     };
     pub use crate::instructions::{float::*, integer::*, memory::*, vector::*, x87::*};
     pub use crate::registers::Cond;
@@ -134,6 +134,7 @@ impl X86_64 {
                 .map(|lane| lane.vector(bits / lane.bits()))
         };
         let mut tables = Tables::new("x86_64", features.bits())
+            .with_feature_names(features::names())
             .with_bank(&GPR_BANK, &[T::I1, T::I8, T::I16, T::I32, T::I64, T::PTR])
             .with_promised_zeros(select::promised_zeros)
             .with_long_double(T::F80)

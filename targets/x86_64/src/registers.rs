@@ -1,5 +1,6 @@
 //! Registers, their banks, and the condition codes.
 
+use crate::features::Features;
 use crate::instructions::*;
 use gisel::dsl::Field;
 use gisel::{
@@ -78,9 +79,9 @@ fn encoding(operand: Operand) -> u8 {
 
 gisel::register_classes! {
     Gpr(u8) in GPR_BANK = encoding;
-    Xmm(u8) in XMM_BANK = encoding;
-    Ymm(u8) in YMM_BANK = encoding;
-    X87(Address) in X87_BANK = Address::read;
+    Xmm(u8) in XMM_BANK = encoding, needs = Features::SSE2;
+    Ymm(u8) in YMM_BANK = encoding, needs = Features::AVX;
+    X87(Address) in X87_BANK = Address::read, needs = Features::X87;
 }
 
 enumeration! {

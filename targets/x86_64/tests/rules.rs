@@ -20,6 +20,11 @@ fn legalization_ends_in_what_the_selector_takes() {
 }
 
 #[test]
+fn no_rule_names_an_instruction_that_its_cpu_may_lack() {
+    Checker::new(&X86_64::new()).features().assert_ok();
+}
+
+#[test]
 #[ignore = "needs scripts/author-tools"]
 fn instructions() {
     checker(&X86_64::new()).instructions().assert_ok();

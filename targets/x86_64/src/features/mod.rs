@@ -52,7 +52,8 @@ macro_rules! constants {
     )*};
 }
 constants!(
-    POPCNT, LZCNT, BMI, BMI2, CX16, SSE3, SSSE3, SSE4_1, SSE4_2, AVX, AVX2, FMA, F16C, AVX512F, AVX512DQ, SOFT_FLOAT
+    POPCNT, LZCNT, BMI, BMI2, CX16, SSE2, SSE3, SSSE3, SSE4_1, SSE4_2, AVX, AVX2, FMA, F16C, AVX512F, AVX512DQ,
+    SOFT_FLOAT
 );
 
 // These three change what a program can observe, so a feature that the host merely has does not always set them.
@@ -70,6 +71,11 @@ pub const NO_FLOATS: Features = Features::from_bits_retain(1 << 35);
 /// them.
 pub fn treatments() -> impl Iterator<Item = (&'static str, Treatment)> {
     TABLE.treatments()
+}
+
+/// The names of the features that the tables and the encoder know, each with its bits.
+pub fn names() -> impl Iterator<Item = (&'static str, u64)> {
+    TABLE.names()
 }
 
 /// The CPU that a JIT runs on.

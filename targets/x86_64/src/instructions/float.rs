@@ -2,6 +2,7 @@
 
 use super::semantics;
 use crate::emit::{Encoder, Row, asm, jumps, sequences};
+use crate::features::{AVX512DQ, F16C, FMA, SSE4_1};
 use crate::registers::*;
 use gisel::{Address, Type, instructions};
 
@@ -19,6 +20,7 @@ instructions! {
         ToXmm~N(a: Gpr) -> (d: Xmm) { encode(mov Rx(d), R(a)), meaning = zext(Type::I128, semantics::movzx(N, a)) }
         FromXmm~N(a: Xmm) -> (d: Gpr) { encode(mov R(d), Rx(a)), meaning = semantics::movzx(N, a) }
         Fpclass~N(x: Xmm, categories: u8) -> (d: Gpr) {
+            needs = AVX512DQ,
             encode = sequences::classify(d, x, double, categories),
             meaning = semantics::classify(N, x, categories),
         }
@@ -34,8 +36,8 @@ instructions! {
             Op~F~N~m(a: Xmm, m: Address) -> (d: Xmm = a) { reads, encode(op~s Rx(d), [m]) }
         }
         SqrtF~N(a: Xmm) -> (d: Xmm = a) { encode(sqrt~s Rx(d), Rx(d)) }
-        RoundF~N(a: Xmm, mode: u8) -> (d: Xmm = a) { encode(round~s Rx(d), Rx(d), BYTE mode as i8) }
-        FmaF~N(a: Xmm, b: Xmm, c: Xmm) -> (d: Xmm = a) { encode(vfmadd213~s Rx(d), Rx(b), Rx(c)) }
+        RoundF~N(a: Xmm, mode: u8) -> (d: Xmm = a) { needs = SSE4_1, encode(round~s Rx(d), Rx(d), BYTE mode as i8) }
+        FmaF~N(a: Xmm, b: Xmm, c: Xmm) -> (d: Xmm = a) { needs = FMA, encode(vfmadd213~s Rx(d), Rx(b), Rx(c)) }
         Ucomi~N(a: Xmm, b: Xmm) { encode(ucomi~s Rx(a), Rx(b)), meaning = semantics::compare_floats(Type::F~N, a, b) }
         Comi~N(a: Xmm, b: Xmm) { encode(comi~s Rx(a), Rx(b)), meaning = semantics::compare_floats(Type::F~N, a, b) }
         for (M, R) in [(32, Rd), (64, Rq)] {
@@ -47,9 +49,9 @@ instructions! {
     }
     Cvtss2sd(a: Xmm) -> (d: Xmm = a) { encode(cvtss2sd Rx(d), Rx(d)) }
     Cvtsd2ss(a: Xmm) -> (d: Xmm = a) { encode(cvtsd2ss Rx(d), Rx(d)) }
-    Cvtph2ps(a: Xmm) -> (d: Xmm) { encode(vcvtph2ps Rx(d), Rx(a)) }
+    Cvtph2ps(a: Xmm) -> (d: Xmm) { needs = F16C, encode(vcvtph2ps Rx(d), Rx(a)) }
     /// It rounds in the current mode.
-    Cvtps2ph(a: Xmm) -> (d: Xmm) { encode(vcvtps2ph Rx(d), Rx(a), 4) }
+    Cvtps2ph(a: Xmm) -> (d: Xmm) { needs = F16C, encode(vcvtps2ph Rx(d), Rx(a), 4) }
     CmovXmm(no: Xmm, yes: Xmm, condition: Cond) -> (d: Xmm = no) {
         encode = jumps::only_if(condition, |e: &mut Encoder| asm!(e; movaps Rx(d), Rx(yes))),
     }

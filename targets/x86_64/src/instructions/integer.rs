@@ -3,6 +3,7 @@
 use super::memory::*;
 use super::semantics;
 use crate::emit::{Encoder, Row, asm, sequences};
+use crate::features::{BMI, BMI2, LZCNT, POPCNT};
 use crate::registers::*;
 use gisel::{Address, Type, instructions};
 
@@ -143,22 +144,32 @@ instructions! {
                 meaning = semantics::op(N, a, b, n),
             }
         }
-        for (Op, op) in [(Popcnt, popcnt), (Lzcnt, lzcnt), (Tzcnt, tzcnt), (Blsr, blsr)] {
-            Op~N(a: Gpr) -> (d: Gpr) { zero_above = N, encode(op R(d), R(a)), meaning = semantics::op(N, a) }
+        for (Op, op, FEATURE) in [(Popcnt, popcnt, POPCNT), (Lzcnt, lzcnt, LZCNT), (Blsr, blsr, BMI)] {
+            Op~N(a: Gpr) -> (d: Gpr) {
+                needs = FEATURE,
+                zero_above = N,
+                encode(op R(d), R(a)),
+                meaning = semantics::op(N, a),
+            }
         }
+        // Every CPU runs this. Without BMI it is `bsf`, and its meaning says so.
+        Tzcnt~N(a: Gpr) -> (d: Gpr) { zero_above = N, encode(tzcnt R(d), R(a)), meaning = semantics::tzcnt(N, a) }
         // For zero, these leave the whole register undefined.
         for (Op, op) in [(Bsr, bsr), (Bsf, bsf)] {
             Op~N(a: Gpr) -> (d: Gpr) { encode(op R(d), R(a)), meaning = semantics::op(N, a) }
         }
-        for (Op, op) in [(Shlx, shlx), (Shrx, shrx), (Sarx, sarx), (Bzhi, bzhi), (Andn, andn)] {
+        for (Op, op, FEATURE) in [
+            (Shlx, shlx, BMI2), (Shrx, shrx, BMI2), (Sarx, sarx, BMI2), (Bzhi, bzhi, BMI2), (Andn, andn, BMI),
+        ] {
             Op~N(a: Gpr, b: Gpr) -> (d: Gpr) {
+                needs = FEATURE,
                 zero_above = N,
                 encode(op R(d), R(a), R(b)),
                 meaning = semantics::op(N, a, b),
             }
         }
-        for (Op, op) in [(Bextr, bextr), (Pdep, pdep), (Pext, pext)] {
-            Op~N(a: Gpr, b: Gpr) -> (d: Gpr) { encode(op R(d), R(a), R(b)) }
+        for (Op, op, FEATURE) in [(Bextr, bextr, BMI), (Pdep, pdep, BMI2), (Pext, pext, BMI2)] {
+            Op~N(a: Gpr, b: Gpr) -> (d: Gpr) { needs = FEATURE, encode(op R(d), R(a), R(b)) }
         }
         Cmp~N~ri(a: Gpr | Cmp~N~mi, n: i32) { encode(cmp R(a), short(n)), meaning = semantics::cmp(N, a, n) }
         Cmp~N~mi(m: Address, n: i32) { reads, encode(cmp SIZE [m], short(n)), meaning = semantics::cmp(N, m, n) }

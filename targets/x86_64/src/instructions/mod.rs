@@ -1,6 +1,7 @@
 //! The machine instructions. One row gives the allocator's view, the function that rules call, and the encoding.
 //!
 //! A suffix names the operands: `r` is a register, `m` memory, `i` an immediate and `c` the count in `cl`.
+//! A row needs the features of its register classes, so `needs` only names what it takes beyond those.
 //! Condition flags are not tracked: they only live inside the sequence that one rule makes.
 
 mod control;

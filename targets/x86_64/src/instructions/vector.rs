@@ -2,6 +2,7 @@
 
 use super::semantics;
 use crate::emit::{Encoder, Row, asm, sequences};
+use crate::features::{AVX, AVX2, FMA, SSE2, SSE4_1, SSE4_2, SSSE3};
 use crate::registers::*;
 use gisel::{Address, Type, instructions};
 
@@ -21,58 +22,77 @@ instructions! {
     Store256(m: Address, a: Ymm) { writes, encode(vmovups [m], Ry(a)) }
     Zero256() -> (d: Ymm) { cheap, encode(vxorps Ry(d), Ry(d), Ry(d)) }
 
-    for (Op, op) in [
-        (Paddb, paddb), (Paddw, paddw), (Paddd, paddd), (Paddq, paddq), (Pmullw, pmullw), (Pmulld, pmulld),
-        (Pmuludq, pmuludq), (Paddsb, paddsb), (Paddsw, paddsw), (Paddusb, paddusb), (Paddusw, paddusw),
-        (Pcmpeqb, pcmpeqb), (Pcmpeqw, pcmpeqw), (Pcmpeqd, pcmpeqd), (Pcmpeqq, pcmpeqq), (Pminsb, pminsb),
-        (Pminsw, pminsw), (Pminsd, pminsd), (Pminub, pminub), (Pminuw, pminuw), (Pminud, pminud), (Pmaxsb, pmaxsb),
-        (Pmaxsw, pmaxsw), (Pmaxsd, pmaxsd), (Pmaxub, pmaxub), (Pmaxuw, pmaxuw), (Pmaxud, pmaxud), (Andps, andps),
-        (Orps, orps), (Xorps, xorps), (Addps, addps), (Mulps, mulps), (Addpd, addpd), (Mulpd, mulpd),
+    // Each family has the feature of its 128-bit forms, and that of its 256-bit forms.
+    for (NARROW, WIDE, family) in [
+        (SSE2, AVX2, [
+            (Paddb, paddb), (Paddw, paddw), (Paddd, paddd), (Paddq, paddq), (Pmullw, pmullw), (Pmuludq, pmuludq),
+            (Paddsb, paddsb), (Paddsw, paddsw), (Paddusb, paddusb), (Paddusw, paddusw), (Pcmpeqb, pcmpeqb),
+            (Pcmpeqw, pcmpeqw), (Pcmpeqd, pcmpeqd), (Pminsw, pminsw), (Pminub, pminub), (Pmaxsw, pmaxsw),
+            (Pmaxub, pmaxub),
+        ]),
+        (SSE4_1, AVX2, [
+            (Pmulld, pmulld), (Pcmpeqq, pcmpeqq), (Pminsb, pminsb), (Pminsd, pminsd), (Pminuw, pminuw),
+            (Pminud, pminud), (Pmaxsb, pmaxsb), (Pmaxsd, pmaxsd), (Pmaxuw, pmaxuw), (Pmaxud, pmaxud),
+        ]),
+        (SSE2, AVX, [
+            (Andps, andps), (Orps, orps), (Xorps, xorps), (Addps, addps), (Mulps, mulps), (Addpd, addpd),
+            (Mulpd, mulpd),
+        ]),
     ] {
-        Op~128(a: Xmm, b: Xmm) -> (d: Xmm = a) { commutative, encode(op Rx(d), Rx(b)) }
-        Op~256(a: Ymm, b: Ymm) -> (d: Ymm) { encode(wide(a): op Rx(d), Rx(b)) }
+        for (Op, op) in family {
+            Op~128(a: Xmm, b: Xmm) -> (d: Xmm = a) { commutative, needs = NARROW, encode(op Rx(d), Rx(b)) }
+            Op~256(a: Ymm, b: Ymm) -> (d: Ymm) { needs = WIDE, encode(wide(a): op Rx(d), Rx(b)) }
+        }
     }
-    for (Op, op) in [
-        (Psubb, psubb), (Psubw, psubw), (Psubd, psubd), (Psubq, psubq),
-        (Psubsb, psubsb), (Psubsw, psubsw), (Psubusb, psubusb), (Psubusw, psubusw),
-        (Pcmpgtb, pcmpgtb), (Pcmpgtw, pcmpgtw), (Pcmpgtd, pcmpgtd), (Pcmpgtq, pcmpgtq),
-        (Andnps, andnps), (Subps, subps), (Divps, divps), (Subpd, subpd), (Divpd, divpd),
-        (Packuswb, packuswb), (Packssdw, packssdw), (Pshufb, pshufb),
+    for (NARROW, WIDE, family) in [
+        (SSE2, AVX2, [
+            (Psubb, psubb), (Psubw, psubw), (Psubd, psubd), (Psubq, psubq), (Psubsb, psubsb), (Psubsw, psubsw),
+            (Psubusb, psubusb), (Psubusw, psubusw), (Pcmpgtb, pcmpgtb), (Pcmpgtw, pcmpgtw), (Pcmpgtd, pcmpgtd),
+            (Packuswb, packuswb), (Packssdw, packssdw),
+        ]),
+        (SSSE3, AVX2, [(Pshufb, pshufb)]),
+        (SSE4_2, AVX2, [(Pcmpgtq, pcmpgtq)]),
+        (SSE2, AVX, [(Andnps, andnps), (Subps, subps), (Divps, divps), (Subpd, subpd), (Divpd, divpd)]),
     ] {
-        Op~128(a: Xmm, b: Xmm) -> (d: Xmm = a) { encode(op Rx(d), Rx(b)) }
-        Op~256(a: Ymm, b: Ymm) -> (d: Ymm) { encode(wide(a): op Rx(d), Rx(b)) }
+        for (Op, op) in family {
+            Op~128(a: Xmm, b: Xmm) -> (d: Xmm = a) { needs = NARROW, encode(op Rx(d), Rx(b)) }
+            Op~256(a: Ymm, b: Ymm) -> (d: Ymm) { needs = WIDE, encode(wide(a): op Rx(d), Rx(b)) }
+        }
     }
     for (Op, op) in [
         (Psllw, psllw), (Pslld, pslld), (Psllq, psllq), (Psrlw, psrlw), (Psrld, psrld), (Psrlq, psrlq), (Psraw, psraw),
         (Psrad, psrad),
     ] {
         Op~128(a: Xmm, count: Xmm) -> (d: Xmm = a) { encode(op Rx(d), Rx(count)) }
-        Op~256(a: Ymm, count: Xmm) -> (d: Ymm) { encode(wide(a): op Rx(d), Rx(count)) }
+        Op~256(a: Ymm, count: Xmm) -> (d: Ymm) { needs = AVX2, encode(wide(a): op Rx(d), Rx(count)) }
         Op~128~i(a: Xmm, n: u8) -> (d: Xmm = a) { encode(op Rx(d), BYTE n as i8) }
-        Op~256~i(a: Ymm, n: u8) -> (d: Ymm) { encode(wide(d): op Rx(a), BYTE n as i8) }
+        Op~256~i(a: Ymm, n: u8) -> (d: Ymm) { needs = AVX2, encode(wide(d): op Rx(a), BYTE n as i8) }
     }
     for (Op, op) in [(Psllvd, vpsllvd), (Psllvq, vpsllvq), (Psrlvd, vpsrlvd), (Psrlvq, vpsrlvq), (Psravd, vpsravd)] {
-        Op~128(a: Xmm, b: Xmm) -> (d: Xmm) { encode(op Rx(d), Rx(a), Rx(b)) }
-        Op~256(a: Ymm, b: Ymm) -> (d: Ymm) { encode(op Ry(d), Ry(a), Ry(b)) }
+        Op~128(a: Xmm, b: Xmm) -> (d: Xmm) { needs = AVX2, encode(op Rx(d), Rx(a), Rx(b)) }
+        Op~256(a: Ymm, b: Ymm) -> (d: Ymm) { needs = AVX2, encode(op Ry(d), Ry(a), Ry(b)) }
     }
-    for (Op, op) in [
-        (Sqrtps, sqrtps), (Sqrtpd, sqrtpd), (Cvtdq2ps, cvtdq2ps), (Cvttps2dq, cvttps2dq), (Pabsb, pabsb),
-        (Pabsw, pabsw), (Pabsd, pabsd),
+    for (NARROW, WIDE, family) in [
+        (SSE2, AVX, [(Sqrtps, sqrtps), (Sqrtpd, sqrtpd), (Cvtdq2ps, cvtdq2ps), (Cvttps2dq, cvttps2dq)]),
+        (SSSE3, AVX2, [(Pabsb, pabsb), (Pabsw, pabsw), (Pabsd, pabsd)]),
     ] {
-        Op~128(a: Xmm) -> (d: Xmm) { encode(op Rx(d), Rx(a)) }
-        Op~256(a: Ymm) -> (d: Ymm) { encode(wide(0): op Rx(d), Rx(a)) }
+        for (Op, op) in family {
+            Op~128(a: Xmm) -> (d: Xmm) { needs = NARROW, encode(op Rx(d), Rx(a)) }
+            Op~256(a: Ymm) -> (d: Ymm) { needs = WIDE, encode(wide(0): op Rx(d), Rx(a)) }
+        }
     }
-    for (Op, op) in [(Pmovmskb, pmovmskb), (Movmskps, movmskps), (Movmskpd, movmskpd)] {
+    for (Op, op, WIDE) in [(Pmovmskb, pmovmskb, AVX2), (Movmskps, movmskps, AVX), (Movmskpd, movmskpd, AVX)] {
         Op~128(a: Xmm) -> (d: Gpr) { encode(op Rd(d), Rx(a)) }
-        Op~256(a: Ymm) -> (d: Gpr) { encode(wide(0): op Rd(d), Rx(a)) }
+        Op~256(a: Ymm) -> (d: Gpr) { needs = WIDE, encode(wide(0): op Rd(d), Rx(a)) }
     }
     for (Op, op) in [(Cmpps, cmpps), (Cmppd, cmppd), (Shufps, shufps)] {
         Op~128(a: Xmm, b: Xmm, n: u8) -> (d: Xmm = a) { encode(op Rx(d), Rx(b), BYTE n as i8) }
         Op~256(a: Ymm, b: Ymm, n: u8) -> (d: Ymm) { encode(wide(a): op Rx(d), Rx(b), BYTE n as i8) }
     }
     for (N, Class, R) in [(128, Xmm, Rx), (256, Ymm, Ry)] {
-        Fmaps~N(a: Class, b: Class, c: Class) -> (d: Class = a) { encode(vfmadd213ps R(d), R(b), R(c)) }
+        Fmaps~N(a: Class, b: Class, c: Class) -> (d: Class = a) { needs = FMA, encode(vfmadd213ps R(d), R(b), R(c)) }
         Fmapd~N(a: Class, b: Class, c: Class) -> (d: Class = a) {
+            needs = FMA,
             encode = sequences::with_vex_w(|e: &mut Encoder| asm!(e; vfmadd213pd R(d), R(b), R(c))),
         }
     }
@@ -96,7 +116,10 @@ instructions! {
     for (Op, op) in [(Psrldq, psrldq), (Pslldq, pslldq)] {
         Op(a: Xmm, bytes: u8) -> (d: Xmm = a) { encode(op Rx(d), BYTE bytes as i8) }
     }
-    Palignr(high: Xmm, low: Xmm, bytes: u8) -> (d: Xmm = high) { encode(palignr Rx(d), Rx(low), BYTE bytes as i8) }
+    Palignr(high: Xmm, low: Xmm, bytes: u8) -> (d: Xmm = high) {
+        needs = SSSE3,
+        encode(palignr Rx(d), Rx(low), BYTE bytes as i8),
+    }
     Pextrw(a: Xmm, lane: u8) -> (d: Gpr) { encode(pextrw Rd(d), Rx(a), BYTE lane as i8) }
     Pinsrw(a: Xmm, word: Gpr, lane: u8) -> (d: Xmm = a) { encode(pinsrw Rx(d), Rd(word), BYTE lane as i8) }
     UpperHalf(a: Ymm) -> (d: Xmm) { encode(vextractf128 Rx(d), Ry(a), 1) }

@@ -2,6 +2,7 @@
 
 use crate::emit::frame::SCRATCH;
 use crate::emit::{Encoder, Row, asm, sequences, widening};
+use crate::features::SSE3;
 use crate::registers::*;
 use gisel::{Address, RegisterSet, Type, instructions};
 
@@ -45,7 +46,7 @@ instructions! {
     for (N, SIZE, R) in [(32, DWORD, Rd), (64, QWORD, Rq)] {
         FromInt~N~F80(a: Gpr) -> (d: X87) { encode(mov [SCRATCH], R(a); fild SIZE [SCRATCH]; fstp TWORD [d]) }
         Rint~N~F80(a: X87) -> (d: Gpr) { encode(fld TWORD [a]; fistp SIZE [SCRATCH]; mov R(d), [SCRATCH]) }
-        Fisttp~N(a: X87) -> (d: Gpr) { encode(fld TWORD [a]; fisttp SIZE [SCRATCH]; mov R(d), [SCRATCH]) }
+        Fisttp~N(a: X87) -> (d: Gpr) { needs = SSE3, encode(fld TWORD [a]; fisttp SIZE [SCRATCH]; mov R(d), [SCRATCH]) }
         Truncate~N~F80(a: X87) -> (d: Gpr) {
             encode = sequences::truncating(
                 d,

@@ -1,7 +1,7 @@
 //! Intrinsics on general registers, and those that only have an effect.
 
 use crate::emit::{Encoder, Row, asm};
-use crate::features::SOFT_FLOAT;
+use crate::features::{AVX, BMI, BMI2, CX16, SOFT_FLOAT};
 use crate::instructions::*;
 use crate::registers::*;
 use crate::select::address;
@@ -96,7 +96,7 @@ instructions! {
     for (Op, op) in [(Clflush, clflush), (Ldmxcsr, ldmxcsr), (Stmxcsr, stmxcsr)] {
         Op(m: Address) { reads, writes, encode(op [m]) }
     }
-    Vzeroall() { writes, clobbers = VECTORS, encode(vzeroall) }
+    Vzeroall() { writes, needs = AVX, clobbers = VECTORS, encode(vzeroall) }
     Ud1(kind: u8) { writes, encode = self::trap_with_kind(kind) }
     Rdtsc() -> (low: Gpr @ RAX, high: Gpr @ RDX) { writes, encode(rdtsc) }
     Rdtscp() -> (low: Gpr @ RAX, high: Gpr @ RDX, id: Gpr @ RCX) { writes, encode(rdtscp) }
@@ -113,6 +113,7 @@ instructions! {
     ) -> (low: Gpr @ RAX, high: Gpr @ RDX) {
         reads,
         writes,
+        needs = CX16,
         encode(lock cmpxchg16b [m]),
     }
 }
@@ -120,10 +121,13 @@ instructions! {
 legalize! {
     pub static LEGALIZE;
 
-    X86_BEXTR | X86_BZHI | X86_PDEP | X86_PEXT => legal(i32 | i64);
+    X86_BEXTR => legal(i32 | i64) if BMI;
+    X86_BZHI | X86_PDEP | X86_PEXT => legal(i32 | i64) if BMI2;
+    X86_CMPXCHG16B => legal if CX16;
+    X86_VZEROALL => legal if AVX;
     X86_CRC32 => legal((i32, i8 | i16 | i32), (i64, i64));
     X86_PAUSE | X86_LFENCE | X86_MFENCE | X86_SFENCE | X86_CLFLUSH | X86_LDMXCSR | X86_STMXCSR | X86_RDTSC
-        | X86_RDTSCP | X86_XGETBV | X86_RDRAND | X86_RDSEED | X86_CMPXCHG16B | X86_VZEROALL | G_UBSANTRAP => legal;
+        | X86_RDTSCP | X86_XGETBV | X86_RDRAND | X86_RDSEED | G_UBSANTRAP => legal;
     G_MEMCPY_INLINE | G_MEMSET_INLINE => custom(transfer::in_vectors) if !SOFT_FLOAT;
 }
 

@@ -48,11 +48,11 @@ macro_rules! intrinsics {
         opcodes! {
             pub static OPCODES: trait Vectors;
 
-            for (OP, Op, op, all) in $binary {
+            for (OP, Op, op, NARROW, WIDE, all) in $binary {
                 /// The instruction of this name.
                 X86_~OP<R: Vector, V: Vector>(a: V, b: V) -> R { opaque, builder = none, llvm_names = names! all }
             }
-            for (OP, Op, all) in $rows {
+            for (OP, Op, NARROW, all) in $rows {
                 /// The instruction of this name.
                 X86_~OP<R: Vector, V: Vector>(a: V, b: V) -> R { opaque, builder = none, llvm_names = names! all }
             }
@@ -66,15 +66,15 @@ macro_rules! intrinsics {
                 /// A shift of all lanes by `count`.
                 X86_~OP~I<V: Vector>(a: V, count: i32) -> V { opaque, builder = none, llvm_names = names! by_integer }
             }
-            for (OP, Op, op, all) in $narrow {
+            for (OP, Op, op, NARROW, all) in $narrow {
                 /// The instruction of this name.
                 X86_~OP<R: Vector, V: Vector>(a: R, b: V) -> R { opaque, builder = none, llvm_names = names! all }
             }
-            for (OP, Op, op, all) in $unary {
+            for (OP, Op, op, NARROW, all) in $unary {
                 /// The instruction of this name.
                 X86_~OP<R: Vector, V: Vector>(a: V) -> R { opaque, builder = none, llvm_names = names! all }
             }
-            for (OP, Op, op, all) in $binary_immediate {
+            for (OP, Op, op, NARROW, all) in $binary_immediate {
                 /// The instruction of this name.
                 X86_~OP<R: Vector, V: Vector>(a: V, b: V, n: Number) -> R {
                     opaque,
@@ -82,7 +82,7 @@ macro_rules! intrinsics {
                     llvm_names = names! all,
                 }
             }
-            for (OP, Op, op, all) in $unary_immediate {
+            for (OP, Op, op, NARROW, all) in $unary_immediate {
                 /// The instruction of this name.
                 X86_~OP<V: Vector>(a: V, n: Number) -> V { opaque, builder = none, llvm_names = names! all }
             }
@@ -91,32 +91,38 @@ macro_rules! intrinsics {
         instructions! {
             pub static ROWS: Row => asm!;
 
-            for (OP, Op, op, all) in $binary {
-                Op~128(a: Xmm, b: Xmm) -> (d: Xmm = a) { encode(op Rx(d), Rx(b)) }
-                Op~256(a: Ymm, b: Ymm) -> (d: Ymm) { encode(wide(a): op Rx(d), Rx(b)) }
+            for (OP, Op, op, NARROW, WIDE, all) in $binary {
+                Op~128(a: Xmm, b: Xmm) -> (d: Xmm = a) { needs = NARROW, encode(op Rx(d), Rx(b)) }
+                Op~256(a: Ymm, b: Ymm) -> (d: Ymm) { needs = WIDE, encode(wide(a): op Rx(d), Rx(b)) }
             }
-            for (OP, Op, op, all) in $narrow {
-                Op(a: Xmm, b: Xmm) -> (d: Xmm = a) { encode(op Rx(d), Rx(b)) }
+            for (OP, Op, op, NARROW, all) in $narrow {
+                Op(a: Xmm, b: Xmm) -> (d: Xmm = a) { needs = NARROW, encode(op Rx(d), Rx(b)) }
             }
-            for (OP, Op, op, all) in $unary {
-                Op(a: Xmm) -> (d: Xmm = a) { encode(op Rx(d), Rx(d)) }
+            for (OP, Op, op, NARROW, all) in $unary {
+                Op(a: Xmm) -> (d: Xmm = a) { needs = NARROW, encode(op Rx(d), Rx(d)) }
             }
-            for (OP, Op, op, all) in $binary_immediate {
-                Op(a: Xmm, b: Xmm, n: u8) -> (d: Xmm = a) { encode(op Rx(d), Rx(b), BYTE n as i8) }
+            for (OP, Op, op, NARROW, all) in $binary_immediate {
+                Op(a: Xmm, b: Xmm, n: u8) -> (d: Xmm = a) { needs = NARROW, encode(op Rx(d), Rx(b), BYTE n as i8) }
             }
-            for (OP, Op, op, all) in $unary_immediate {
-                Op(a: Xmm, n: u8) -> (d: Xmm) { encode(op Rx(d), Rx(a), BYTE n as i8) }
+            for (OP, Op, op, NARROW, all) in $unary_immediate {
+                Op(a: Xmm, n: u8) -> (d: Xmm) { needs = NARROW, encode(op Rx(d), Rx(a), BYTE n as i8) }
             }
         }
 
         legalize! {
             pub static LEGALIZE;
 
-            for (OP, Op, op, all) in $binary {
-                X86_~OP => legal if has_width(128), legal if AVX2 && has_width(256), custom(by_halves) if is_wide();
+            for (OP, Op, op, NARROW, WIDE, all) in $binary {
+                X86_~OP =>
+                    legal if NARROW && has_width(128),
+                    legal if AVX2 && has_width(256),
+                    custom(by_halves) if is_wide();
             }
-            for (OP, Op, all) in $rows {
-                X86_~OP => legal if has_width(128), legal if AVX2 && has_width(256), custom(by_halves) if is_wide();
+            for (OP, Op, NARROW, all) in $rows {
+                X86_~OP =>
+                    legal if NARROW && has_width(128),
+                    legal if AVX2 && has_width(256),
+                    custom(by_halves) if is_wide();
             }
             for (OP, Op, by_vector, by_integer) in $shifts {
                 X86_~OP | X86_~OP~I =>
@@ -125,8 +131,8 @@ macro_rules! intrinsics {
                     custom(by_halves) if is_wide();
             }
             for list in [$narrow, $unary, $binary_immediate, $unary_immediate] {
-                for (OP, Op, op, all) in list {
-                    X86_~OP => legal if has_width(128), custom(by_halves) if is_wide();
+                for (OP, Op, op, NARROW, all) in list {
+                    X86_~OP => legal if NARROW && has_width(128), custom(by_halves) if is_wide();
                 }
             }
         }
@@ -134,29 +140,29 @@ macro_rules! intrinsics {
         select! {
             pub static SELECT;
 
-            for N in [128, 256] {
-                for (OP, Op, op, all) in $binary {
-                    (X86_~OP a b) if bits(a) == N => Op~N(a, b);
+            for (N, FEATURE) in [(128, SSE2), (256, AVX2)] {
+                for (OP, Op, op, NARROW, WIDE, all) in $binary {
+                    (X86_~OP a b) if FEATURE && bits(a) == N => Op~N(a, b);
                 }
-                for (OP, Op, all) in $rows {
-                    (X86_~OP a b) if bits(a) == N => Op~N(a, b);
+                for (OP, Op, NARROW, all) in $rows {
+                    (X86_~OP a b) if FEATURE && bits(a) == N => Op~N(a, b);
                 }
                 for (OP, Op, by_vector, by_integer) in $shifts {
-                    (X86_~OP a count) if bits(a) == N => Op~N(a, count);
-                    (X86_~OP~I a (const n: u8)) if bits(a) == N => Op~N~i(a, n);
-                    (X86_~OP~I a count) if bits(a) == N => Op~N(a, ToXmm32(count));
+                    (X86_~OP a count) if FEATURE && bits(a) == N => Op~N(a, count);
+                    (X86_~OP~I a (const n: u8)) if FEATURE && bits(a) == N => Op~N~i(a, n);
+                    (X86_~OP~I a count) if FEATURE && bits(a) == N => Op~N(a, ToXmm32(count));
                 }
             }
-            for (OP, Op, op, all) in $narrow {
+            for (OP, Op, op, NARROW, all) in $narrow {
                 (X86_~OP a b) => Op(a, b);
             }
-            for (OP, Op, op, all) in $unary {
+            for (OP, Op, op, NARROW, all) in $unary {
                 (X86_~OP a) => Op(a);
             }
-            for (OP, Op, op, all) in $binary_immediate {
+            for (OP, Op, op, NARROW, all) in $binary_immediate {
                 (X86_~OP a b n) => Op(a, b, n as u8);
             }
-            for (OP, Op, op, all) in $unary_immediate {
+            for (OP, Op, op, NARROW, all) in $unary_immediate {
                 (X86_~OP a n) => Op(a, n as u8);
             }
         }

@@ -283,19 +283,23 @@ fn by_table(b: &mut Builder, inputs: &[Value], ty: Type, table: u8) -> Value {
 instructions! {
     pub static ROWS: Row => asm!;
 
-    Permd(order: Ymm, a: Ymm) -> (d: Ymm) { encode(vpermd Ry(d), Ry(order), Ry(a)) }
+    Permd(order: Ymm, a: Ymm) -> (d: Ymm) { needs = AVX2, encode(vpermd Ry(d), Ry(order), Ry(a)) }
     for (Op, op) in [(Permilps, vpermilps), (Permilpd, vpermilpd)] {
-        Op(a: Xmm, order: Xmm) -> (d: Xmm) { encode(op Rx(d), Rx(a), Rx(order)) }
+        Op(a: Xmm, order: Xmm) -> (d: Xmm) { needs = AVX, encode(op Rx(d), Rx(a), Rx(order)) }
     }
     for (Op, op) in [(Vcvtpd2ps, cvtpd2ps), (Vcvtpd2dq, cvtpd2dq), (Vcvttpd2dq, cvttpd2dq)] {
         Op(a: Ymm) -> (d: Xmm) { encode(wide(0): op Rx(d), Rx(a)) }
     }
     Sha256rnds2(a: Xmm, b: Xmm, keys: Xmm @ XMM0) -> (d: Xmm = a) { encode(sha256rnds2 Rx(d), Rx(b)) }
-    Cvtps2ph128(a: Xmm, n: u8) -> (d: Xmm) { encode(vcvtps2ph Rx(d), Rx(a), BYTE n as i8) }
-    Cvtps2ph256(a: Ymm, n: u8) -> (d: Xmm) { encode(wide(0): vcvtps2ph Rx(d), Rx(a), BYTE n as i8) }
+    Cvtps2ph128(a: Xmm, n: u8) -> (d: Xmm) { needs = F16C, encode(vcvtps2ph Rx(d), Rx(a), BYTE n as i8) }
+    Cvtps2ph256(a: Ymm, n: u8) -> (d: Xmm) { needs = F16C, encode(wide(0): vcvtps2ph Rx(d), Rx(a), BYTE n as i8) }
     for (Op, op, Class, REGISTER) in [(Stri, stri, Gpr, RCX), (Strm, strm, Xmm, XMM0)] {
-        Pcmpi~Op(a: Xmm, b: Xmm, n: u8) -> (d: Class @ REGISTER) { encode(pcmpi~op Rx(a), Rx(b), BYTE n as i8) }
+        Pcmpi~Op(a: Xmm, b: Xmm, n: u8) -> (d: Class @ REGISTER) {
+            needs = SSE4_2,
+            encode(pcmpi~op Rx(a), Rx(b), BYTE n as i8),
+        }
         Pcmpe~Op(a: Xmm, la: Gpr @ RAX, b: Xmm, lb: Gpr @ RDX, n: u8) -> (d: Class @ REGISTER) {
+            needs = SSE4_2,
             encode(pcmpe~op Rx(a), Rx(b), BYTE n as i8),
         }
     }
@@ -308,10 +312,11 @@ legalize! {
 
     X86_CVT2SI | X86_CVTT2SI => legal((i32 | i64, v4f32 | v2f64));
     X86_PERMD => legal if AVX2 && has_width(256);
-    X86_PERMIL => legal((v4f32, v4i32), (v2f64, v2i64)), custom(by_halves) if is_wide();
+    X86_PERMIL => legal((v4f32, v4i32), (v2f64, v2i64)) if AVX, custom(by_halves) if is_wide();
     X86_VCVTPD2PS | X86_VCVTPD2DQ | X86_VCVTTPD2DQ => legal(v4f32 | v4i32);
-    X86_CVTPS2PH => legal(v4f32 | v8f32);
-    X86_SHA256RNDS2 | X86_PCMPISTRI | X86_PCMPISTRM | X86_PCMPESTRI | X86_PCMPESTRM => legal;
+    X86_CVTPS2PH => legal(v4f32 | v8f32) if F16C;
+    X86_SHA256RNDS2 => legal;
+    X86_PCMPISTRI | X86_PCMPISTRM | X86_PCMPESTRI | X86_PCMPESTRM => legal if SSE4_2;
 }
 
 select! {

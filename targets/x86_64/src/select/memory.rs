@@ -1,6 +1,7 @@
 //! Addresses, loads, stores and atomic operations.
 
 use crate::emit::frame;
+use crate::features::{AVX, SSE2};
 use crate::instructions::*;
 use crate::registers::Cond;
 use gisel::generic::*;
@@ -82,9 +83,9 @@ select! {
         (G_LOAD p _): ty => Load~Form(address(p));
         (G_STORE a: ty p _) => Store~Form(address(p), a);
     }
-    for N in [128, 256] {
-        a @ (G_LOAD p _) if ty(a).total_bits() == N => Load~N(address(p));
-        (G_STORE a p _) if ty(a).total_bits() == N => Store~N(address(p), a);
+    for (N, FEATURE) in [(128, SSE2), (256, AVX)] {
+        a @ (G_LOAD p _) if FEATURE && ty(a).total_bits() == N => Load~N(address(p));
+        (G_STORE a p _) if FEATURE && ty(a).total_bits() == N => Store~N(address(p), a);
     }
 
     (G_FENCE {Ordering::SeqCst}) => Mfence();

@@ -10,6 +10,16 @@ select! {
     pub static RULES;
 
     for (Kind, sequence) in [
+        (Form::Window, Palignr(b, a, n)),
+        (Form::Bytes, Pshufb128(a, constant(control.to_vec()))),
+    ] {
+        (G_SHUFFLE_VECTOR _ _ _) if SSSE3 && plan().is_some_and(|plan| matches!(plan.form, Kind)) => {
+            #[allow(unused_variables)]
+            let Plan { first: a, second: b, immediate: n, control, .. } = plan()?;
+            sequence
+        };
+    }
+    for (Kind, sequence) in [
         (Form::Copy, a),
         (Form::Doublewords, Pshufd(a, n)),
         (Form::Low(1), Punpcklbw(a, b)),
@@ -24,11 +34,10 @@ select! {
         (Form::LowWords, Pshuflw(a, n)),
         (Form::HighWords, Pshufhw(a, n)),
         (Form::Tail, Psrldq(a, n)),
-        (Form::Window, if has_ssse3() { Palignr(b, a, n) } else { Orps128(Psrldq(a, n), Pslldq(b, 16 - n)) }),
+        (Form::Window, Orps128(Psrldq(a, n), Pslldq(b, 16 - n))),
         (Form::Even(1), { let low = constant([0xff, 0].repeat(8)); Packuswb128(Andps128(a, low), Andps128(b, low)) }),
         (Form::Even(2), Packssdw128(Psrad128i(Pslld128i(a, 16), 16), Psrad128i(Pslld128i(b, 16), 16))),
         (Form::Blend, Xorps128(Andps128(Xorps128(b, a), constant(control.to_vec())), a)),
-        (Form::Bytes, Pshufb128(a, constant(control.to_vec()))),
     ] {
         (G_SHUFFLE_VECTOR _ _ _) if plan().is_some_and(|plan| matches!(plan.form, Kind)) => {
             #[allow(unused_variables)]
@@ -38,12 +47,8 @@ select! {
     }
 }
 
-fn has_ssse3(s: &Selector) -> bool {
-    s.has(SSSE3.bits())
-}
-
 fn plan(s: &Selector) -> Option<Plan> {
-    shuffle::plan(s.function(), s.inst(), has_ssse3(s))
+    shuffle::plan(s.function(), s.inst(), s.has(SSSE3.bits()))
 }
 
 fn constant(s: &mut Selector, bytes: Vec<u8>) -> Value {

@@ -20,11 +20,11 @@ select! {
     pub static RULES;
 
     for OP in [G_CONSTANT, G_FCONSTANT] {
-        c @ (OP bits) if ty(c).total_bits() == 256 => Load256(literal(ty(c), bits));
+        c @ (OP bits) if AVX && ty(c).total_bits() == 256 => Load256(literal(ty(c), bits));
         (OP bits) if bits.small() == Some(0) => Zero128();
         c @ (OP bits) => Load128(literal(ty(c), bits));
     }
-    c @ (G_IMPLICIT_DEF) if ty(c).total_bits() == 256 => Zero256();
+    c @ (G_IMPLICIT_DEF) if AVX && ty(c).total_bits() == 256 => Zero256();
     (G_IMPLICIT_DEF) => Undefined128();
 
     for (N, bytes, words, doublewords, quadwords, singles, doubles) in [
@@ -133,8 +133,8 @@ select! {
     (G_EXTRACT_VECTOR_ELT v (const n: u8)): f32 => Pshufd(v, n);
     (G_EXTRACT_VECTOR_ELT v (const 1)): f64 => Pshufd(v, HIGH_HALF);
     (G_EXTRACT_SUBVECTOR v 0) => v;
-    (G_EXTRACT_SUBVECTOR v _) => UpperHalf(v);
-    (G_CONCAT_VECTORS [low high]) => JoinHalves(low, high);
+    (G_EXTRACT_SUBVECTOR v _) if AVX => UpperHalf(v);
+    (G_CONCAT_VECTORS [low high]) if AVX => JoinHalves(low, high);
 }
 
 fn splat(s: &Selector, count: Value) -> Option<u8> {
