@@ -22,6 +22,7 @@ mod generate;
 mod instance;
 mod judge;
 mod lift;
+mod lowerings;
 mod patterns;
 mod reach;
 mod report;

@@ -1,5 +1,6 @@
 //! Finds instances for the steps of the legalizer, and takes each step alone, so that a failure has one cause.
 
+use crate::cpus::Cpus;
 use crate::generate::{self, Request, Universe, Variety};
 use crate::instance::Instance;
 use crate::judge::{Case, FOR_PATTERNS, FOR_STEPS, Unit};
@@ -18,7 +19,7 @@ fn computes(action: Action) -> bool {
     !matches!(action, Action::Legal | Action::Pass(_) | Action::Unsupported)
 }
 
-fn is_same(a: &Decision, b: &Decision) -> bool {
+pub fn is_same(a: &Decision, b: &Decision) -> bool {
     a.source == b.source
         && a.step.map(std::ptr::from_ref) == b.step.map(std::ptr::from_ref)
         && a.action.to_string() == b.action.to_string()
@@ -36,6 +37,7 @@ impl Checker<'_> {
         let cpus = self.cpus();
         let universes: Vec<Universe> =
             cpus.iter().map(|cpu| Universe::awkward(self.target.vocabulary(), &cpu.tables)).collect();
+        let others = Cpus::new(self.target, &cpus[0]);
         let search = |&opcode: &Opcode| {
             let mut found = Found { opcode, units: Vec::new() };
             let random = &mut seeded(opcode.name());
@@ -57,6 +59,11 @@ impl Checker<'_> {
                         &|instance| decide(instance).filter(|step| is_same(step, &own)),
                         random,
                     );
+                }
+            }
+            for (step, _, unit) in &mut found.units {
+                if let Err(failure) = self.lower_elsewhere(&others, &cpus, opcode, step, &unit.cases) {
+                    unit.outcome.fail(failure);
                 }
             }
             found.units

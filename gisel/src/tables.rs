@@ -57,6 +57,7 @@ pub struct Tables {
     pub(crate) target: &'static str,
     pub(crate) features: u64,
     pub(crate) feature_names: Vec<(&'static str, u64)>,
+    pub(crate) has_plugin_rules: bool,
     pub(crate) register_types: Vec<(Type, &'static Bank)>,
     /// The numbers of the register types, in a hash table with linear probing.
     numbers: [(Type, u8); BUCKETS],
@@ -91,6 +92,7 @@ impl Tables {
             target,
             features,
             feature_names: Vec::new(),
+            has_plugin_rules: false,
             register_types,
             numbers,
             rows,
@@ -168,6 +170,7 @@ impl Tables {
                 row.steps.push((&LEGAL, &set.rules[0].source));
             }
         }
+        self.has_plugin_rules |= !plugin.select.is_empty();
         self.rows.resize_with(self.rows.len().max(own.len()), Row::default);
         for (row, own) in self.rows.iter_mut().zip(own) {
             row.steps.extend(own.steps);

@@ -40,13 +40,13 @@ pub fn is_feature(path: &ExprPath) -> bool {
     !path.to_token_stream().to_string().contains(char::is_lowercase)
 }
 
-/// Each call in `expr` that gets the context, with the number of its arguments.
-pub fn callees(expr: &Expr) -> Vec<(Path, usize)> {
-    struct Finder(Vec<(Path, usize)>);
+/// The function of each call in `expr` that gets the context.
+pub fn callees(expr: &Expr) -> Vec<Path> {
+    struct Finder(Vec<Path>);
     impl VisitMut for Finder {
         fn visit_expr_call_mut(&mut self, call: &mut ExprCall) {
             visit_mut::visit_expr_call_mut(self, call);
-            self.0.extend(callee(call).map(|path| (path.clone(), call.args.len())));
+            self.0.extend(callee(call).cloned());
         }
     }
     let mut finder = Finder(Vec::new());

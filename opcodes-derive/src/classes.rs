@@ -1,57 +1,49 @@
-//! Has rustc check that the expressions of a declaration give integers, floats and pointers to opcodes that take them.
+//! Follows the `Class` of each value through an expression, so that rustc can check the calls in it.
 //!
-//! The class of an operand is in its declaration, and that of a call follows from the `Method` that the framework
-//! records for each of its builder methods. Nothing is known of any other value, and it passes.
+//! A class is a constant expression, since a macro cannot see a declaration. It comes from an operand or from a call,
+//! and passes through `let`. Nothing is known of any other value, and it passes every check.
 
 use crate::algebra;
-use crate::syntax::hidden;
-use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
-use std::collections::{BTreeSet, HashMap};
+use proc_macro2::{Span, TokenStream};
+use std::collections::HashMap;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, ExprCall, Ident, Local, Pat, PatIdent};
+use syn::{Block, Expr, Ident, Local, Pat, PatIdent, Path};
 
-/// The constant `Class` of each name that has one.
+/// The class of each name that has one.
 pub type Scope = HashMap<Ident, TokenStream>;
 
-/// The checks of one table.
-#[derive(Default)]
-pub struct Checks {
-    scope: Scope,
-    methods: BTreeSet<Ident>,
-    items: Vec<TokenStream>,
+/// An argument of a call.
+pub struct Argument {
+    pub span: Span,
+    pub class: Option<TokenStream>,
 }
 
-impl Checks {
-    /// Adds those of `expr`, which sees the names of `scope`.
-    pub fn add(&mut self, expr: &Expr, scope: Scope) {
-        self.scope = scope;
-        self.class(&mut expr.clone());
-    }
+/// What checks the calls of one kind of expression.
+pub trait Callees {
+    /// Checks a call that gets the context, and gives the class of its result.
+    fn call(&mut self, callee: &Path, arguments: &[Argument]) -> Option<TokenStream>;
+}
 
-    pub fn finish(self) -> TokenStream {
-        let Checks { methods, items, .. } = self;
-        // An inherent constant comes before that of a trait, so these only stand in for methods that have no record.
-        quote! {
-            #[allow(dead_code, non_upper_case_globals)]
-            const _: () = {
-                trait Unrecorded {
-                    #(const #methods: ::gisel::dsl::Method = ::gisel::dsl::Method::UNKNOWN;)*
-                }
-                impl Unrecorded for ::gisel::dsl::Methods {}
-                #(#items)*
-            };
-        }
-    }
+/// Passes each call in `expr`, which sees the names of `scope`, to `callees`.
+pub fn follow(expr: &Expr, scope: Scope, callees: &mut dyn Callees) {
+    Walk { scope, callees }.class(&mut expr.clone());
+}
 
-    /// Checks `expr`, and gives its class.
+struct Walk<'a> {
+    scope: Scope,
+    callees: &'a mut dyn Callees,
+}
+
+impl Walk<'_> {
     fn class(&mut self, expr: &mut Expr) -> Option<TokenStream> {
         match expr {
             Expr::Path(name) => self.scope.get(name.path.get_ident()?).cloned(),
             Expr::Paren(inner) => self.class(&mut inner.expr),
-            Expr::Call(call) if let Some(method) = algebra::callee(call).and_then(|path| path.get_ident().cloned()) => {
-                Some(self.call(method, call))
+            Expr::Call(call) if let Some(callee) = algebra::callee(call).cloned() => {
+                let argument = |expr: &mut Expr| Argument { span: expr.span(), class: self.class(expr) };
+                let arguments: Vec<Argument> = call.args.iter_mut().map(argument).collect();
+                self.callees.call(&callee, &arguments)
             }
             _ => {
                 visit_mut::visit_expr_mut(self, expr);
@@ -59,27 +51,9 @@ impl Checks {
             }
         }
     }
-
-    fn call(&mut self, name: Ident, call: &mut ExprCall) -> TokenStream {
-        let method = quote!(::gisel::dsl::Methods::#name);
-        let mut classes = Vec::new();
-        for (at, argument) in call.args.iter_mut().enumerate() {
-            let class = self.class(argument);
-            self.items.extend(class.iter().map(|class| {
-                quote_spanned! {argument.span()=>
-                    const _: () = if let Some(message) = #method.objection(#at, #class) { panic!("{}", message) };
-                }
-            }));
-            classes.push(class.unwrap_or_else(|| quote!(::gisel::dsl::Class::Any)));
-        }
-        let result = hidden(&format!("CLASS_{}", self.items.len()));
-        self.items.push(quote!(const #result: ::gisel::dsl::Class = #method.result(&[#(#classes),*]);));
-        self.methods.insert(name);
-        quote!(#result)
-    }
 }
 
-impl VisitMut for Checks {
+impl VisitMut for Walk<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         self.class(expr);
     }

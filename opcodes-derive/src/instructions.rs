@@ -104,6 +104,25 @@ fn feature_bits(features: &syn::Expr) -> TokenStream {
     }
 }
 
+/// What the checks of a rule know of the row that is declared as `text`.
+fn row_signature(operands: &[Field], results: &[Field], text: &str) -> TokenStream {
+    let holds = |field: Option<&Field>| match field {
+        Some(Field { repeats: false, ty, .. }) => quote!(<#ty as ::gisel::dsl::Field>::HOLDS),
+        _ => quote!(::gisel::dsl::Class::Any),
+    };
+    let classes = operands.iter().map(Some).map(holds);
+    let result = holds(results.first());
+    let plural = if operands.len() == 1 { "" } else { "s" };
+    let miscount = format!("this instruction takes {} operand{plural}: it is declared as `{text}`", operands.len());
+    let wrong_operand = format!("this operand is in the wrong bank: the instruction is declared as `{text}`");
+    let wrong_result =
+        format!("this instruction's result is in the wrong bank for the pattern: it is declared as `{text}`");
+    quote!(::gisel::dsl::RowSignature {
+        operands: &[#(#classes),*], result: #result,
+        miscount: #miscount, wrong_operand: #wrong_operand, wrong_result: #wrong_result,
+    })
+}
+
 /// Parses one row, and returns its items and its entry in the table.
 fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenStream, TokenStream)> {
     let attributes = input.call(Attribute::parse_outer)?;
@@ -115,9 +134,7 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
     let source = syntax::source(start, input, syntax::Syntax::Signature);
     let text = syntax::text(start, input, syntax::Syntax::Signature);
     let signature = format!("\n`{text}`");
-    let count = operands.len();
-    let plural = if count == 1 { "" } else { "s" };
-    let miscount = format!("this instruction takes {count} operand{plural}: it is declared as `{text}`");
+    let row_signature = row_signature(&operands, &results, &text);
 
     let [encoder, builder, defs, uses] = ["encoder", "builder", "defs", "uses"].map(hidden);
     let mut flags = vec![hidden("machine")];
@@ -207,8 +224,7 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
         #visibility enum #name {}
         #[allow(missing_docs, dead_code, unused_parens, clippy::unused_unit, clippy::double_parens)]
         impl #name {
-            pub const OPERANDS: usize = #count;
-            pub const MISCOUNT: &str = #miscount;
+            pub const ROW: ::gisel::dsl::RowSignature = #row_signature;
             #[inline(always)]
             pub fn build(#builder: &mut ::gisel::Builder, (#(#inputs,)*): (#(#given,)*)) -> (#(#outputs),*) {
                 #name(#builder, #(#inputs),*)

@@ -1,7 +1,8 @@
 //! `opcodes!`: one declaration gives the opcode's record, its typed operands and its builder method.
 
 use crate::algebra::{self, Calls};
-use crate::classes::{Checks, Scope};
+use crate::classes::Scope;
+use crate::methods::Checks;
 use crate::syntax::{self, Entry, Header, hidden};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
@@ -66,7 +67,7 @@ impl Kind {
         match self {
             Kind::Derived(how, _) if how == "Bool" => Some(quote!(::gisel::dsl::Class::Int)),
             Kind::Parameter(index) | Kind::Derived(_, index) => Some(parameters[*index].class.clone()),
-            Kind::Literal(ty) => Some(quote!(::gisel::dsl::Class::of(#ty))),
+            Kind::Literal(ty) => Some(quote!(::gisel::dsl::Class::of(&[#ty]))),
             Kind::Field(_) => None,
         }
     }
@@ -389,21 +390,20 @@ impl Opcode {
         is_generated.then(|| Ident::new(&method, self.name.span()))
     }
 
-    fn check_classes(&self, checks: &mut Checks) {
+    /// Describes its builder method to `checks`, and adds its expressions to them.
+    fn add_to(&self, checks: &mut Checks) {
+        if let Some(method) = self.method_name() {
+            let name = &self.name;
+            let types = (0..self.parameters.len()).filter(|&index| self.operands.carrier(index).is_none()).count();
+            let mistype = format!("`{method}` does not take this type: it builds `{}`", self.text);
+            let record = quote!(::gisel::dsl::Method { signature: #name::SIGNATURE, types: #types, mistype: #mistype });
+            checks.declare(method, record);
+        }
         let class = |(name, kind): &(Ident, Kind)| Some((name.clone(), kind.class(&self.parameters)?));
         let scope: Scope = self.operands.fixed.iter().filter_map(class).collect();
         for expr in EXPANSIONS.iter().filter_map(|key| self.value_of(key)) {
             checks.add(expr, scope.clone());
         }
-    }
-
-    /// The `Method` that describes the builder method to the checks of other declarations.
-    fn method_record(&self) -> Option<TokenStream> {
-        let (method, name) = (self.method_name()?, &self.name);
-        let types = (0..self.parameters.len()).filter(|&index| self.operands.carrier(index).is_none()).count();
-        let message = format!("`{method}` does not take this type: it builds `{}`", self.text);
-        Some(quote!(pub const #method: ::gisel::dsl::Method =
-            ::gisel::dsl::Method { signature: #name::SIGNATURE, types: #types, mistype: #message };))
     }
 
     fn method(&self, visibility: &TokenStream) -> Option<TokenStream> {
@@ -460,7 +460,6 @@ pub fn generate(input: ParseStream) -> Result<TokenStream> {
     let owner: Ident = input.parse()?;
     syntax::semicolon(start, input)?;
     let mut checks = Checks::default();
-    let mut records = Vec::new();
     let mut items = Vec::new();
     let mut methods = Vec::new();
     let mut names = Vec::new();
@@ -468,18 +467,14 @@ pub fn generate(input: ParseStream) -> Result<TokenStream> {
         let opcode: Opcode = input.parse()?;
         items.push(opcode.items()?);
         methods.extend(opcode.method(&if inherent { quote!(pub) } else { quote!() }));
-        opcode.check_classes(&mut checks);
-        records.extend(opcode.method_record());
+        opcode.add_to(&mut checks);
         names.push(opcode.name.to_token_stream());
     }
     let table = header.table(quote!(::gisel::Opcode), &names);
     let visibility = &header.visibility;
     let methods = if inherent {
-        quote! {
-            impl #owner<'_> { #(#methods)* }
-            #[allow(missing_docs, non_upper_case_globals)]
-            impl ::gisel::dsl::Methods { #(#records)* }
-        }
+        let published = checks.publish();
+        quote!(impl #owner<'_> { #(#methods)* } #published)
     } else {
         quote! {
             /// Builder methods for the opcodes declared beside this trait.

@@ -2,6 +2,7 @@
 //!
 //! Tests name their variables by position in the tree, so equal prefixes of two rules are equal tokens.
 
+use crate::classes::Scope;
 use crate::constant;
 use crate::syntax::{self, hidden};
 use proc_macro2::{Span, TokenStream};
@@ -263,6 +264,32 @@ impl Pattern {
         for item in items.iter() {
             item.assert_signatures(assertions);
         }
+    }
+
+    /// Gives the `Class` of the value that this matches, and adds that of each name in it to `scope`. `outer` is what
+    /// the instruction around it says of that value.
+    pub fn classes(&self, outer: Option<TokenStream>, scope: &mut Scope) -> Option<TokenStream> {
+        let written = |node: &Pattern| {
+            let types = node.types.iter().map(|ty| &ty.1);
+            (!node.types.is_empty()).then(|| quote!(::gisel::dsl::Class::of(&[#(#types),*])))
+        };
+        let mut class = outer.or_else(|| written(self));
+        if let Shape::Instruction(opcode, items, _) = &self.shape {
+            let known = [class].into_iter().chain(items.iter().map(written));
+            let known: Vec<_> = known.map(|own| own.unwrap_or_else(|| quote!(::gisel::dsl::Class::Any))).collect();
+            let class_at = |at: usize| Some(quote!(#opcode::SIGNATURE.class_at(#at, &[#(#known),*])));
+            for (at, item) in items.iter().enumerate() {
+                item.classes(class_at(at + 1), scope);
+            }
+            class = class_at(0);
+        } else if let Shape::List(items) = &self.shape {
+            for item in items {
+                item.classes(None, scope);
+            }
+            return None;
+        }
+        scope.extend(self.name.clone().zip(class.clone()));
+        class
     }
 
     pub fn matches_anything(&self) -> bool {

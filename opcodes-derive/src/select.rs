@@ -1,13 +1,12 @@
 //! `select!` and `combine!`: patterns become one decision tree for each opcode, and one for each `fn` table.
 
 use crate::algebra::{self, Calls};
-use crate::condition;
 use crate::pattern::{Matcher, Pattern, Test};
 use crate::syntax::{self, Header, hidden};
+use crate::{condition, rows};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::quote;
 use syn::parse::{Parse, ParseStream, Parser};
-use syn::spanned::Spanned;
 use syn::{Attribute, Error, Expr, Ident, Result, Token, Visibility};
 
 syn::custom_keyword!(shared);
@@ -76,21 +75,8 @@ impl Rule {
     }
 
     /// The calls of its guard and of its right side.
-    fn callees(&self) -> impl Iterator<Item = (syn::Path, usize)> {
+    fn callees(&self) -> impl Iterator<Item = syn::Path> {
         self.guard.iter().chain([&self.result]).flat_map(algebra::callees)
-    }
-
-    /// The machine instructions that its right side names, each with the number of its arguments.
-    fn rows(&self, calls: Calls) -> impl Iterator<Item = (syn::Path, usize)> {
-        algebra::callees(&self.result).into_iter().filter(move |call| calls == Calls::Rows && algebra::is_row(&call.0))
-    }
-
-    /// Has rustc compare the instructions on both sides with their declarations.
-    fn assert_signatures(&self, calls: Calls, assertions: &mut syntax::Assertions) {
-        self.pattern.assert_signatures(assertions);
-        for (row, count) in self.rows(calls) {
-            assertions.require(row.span(), quote!(#row::OPERANDS == #count), quote!(#row::MISCOUNT));
-        }
     }
 
     fn record(&self, calls: Calls) -> TokenStream {
@@ -101,9 +87,10 @@ impl Rule {
         let is_total = !has_guard && self.pattern.operands().iter().all(Pattern::matches_anything);
         let origin = self.origin();
         let condition = condition::record(self.guard.as_ref());
-        let rows = self.rows(calls).map(|call| call.0);
-        let functions = self.callees().filter(|call| !algebra::is_row(&call.0));
-        let functions = functions.filter_map(|call| Some(call.0.segments.last()?.ident.to_string()));
+        let rows =
+            algebra::callees(&self.result).into_iter().filter(|own| calls == Calls::Rows && algebra::is_row(own));
+        let functions = self.callees().filter(|callee| !algebra::is_row(callee));
+        let functions = functions.filter_map(|callee| Some(callee.segments.last()?.ident.to_string()));
         let functions = functions.collect::<Vec<_>>().join(" ");
         quote!(::gisel::SelectRule {
             source: #source,
@@ -230,7 +217,8 @@ fn generate(input: ParseStream, calls: Calls, context: TokenStream, row: TokenSt
             let (function, name, own) = value_table(input, &header.name, functions.len())?;
             let records = own.iter().map(|rule| rule.record(calls));
             for rule in own.iter() {
-                rule.assert_signatures(calls, &mut assertions);
+                rule.pattern.assert_signatures(&mut assertions);
+                assertions.items.extend(rows::check(&rule.pattern, &rule.result, false));
             }
             functions.push(function);
             tables.push(quote!(#row {
@@ -249,7 +237,8 @@ fn generate(input: ParseStream, calls: Calls, context: TokenStream, row: TokenSt
     for rule in &rules {
         let mut matcher = Matcher::new(false);
         let opcode = matcher.root(&rule.pattern)?;
-        rule.assert_signatures(calls, &mut assertions);
+        rule.pattern.assert_signatures(&mut assertions);
+        assertions.items.extend((calls == Calls::Rows).then(|| rows::check(&rule.pattern, &rule.result, true)));
         let at = groups.iter().position(|group| group.0 == opcode).unwrap_or_else(|| {
             groups.push((opcode, Vec::new(), Vec::new()));
             groups.len() - 1

@@ -47,8 +47,8 @@ pub fn encoding(register: Register) -> u32 {
 }
 
 gisel::register_classes! {
-    Gpr(u32) in GPR_BANK = |operand| Value::read(operand).register().map_or(0, encoding);
-    Fpr(u32) in FPR_BANK = |operand| Value::read(operand).register().map_or(0, encoding);
+    Gpr(u32) in GPR_BANK = |operand| Value::read(operand).register().map_or(0, encoding), holds(Int | Pointer);
+    Fpr(u32) in FPR_BANK = |operand| Value::read(operand).register().map_or(0, encoding), holds(Float);
 }
 
 impl Gpr {

@@ -212,9 +212,11 @@ impl Class {
         Class(self.0 & other.0)
     }
 
-    /// The scalars and the vectors whose lanes are of the same kind as those of `ty`.
-    pub const fn of(ty: Type) -> Class {
-        Class(1 << (ty.raw() >> Type::KIND_SHIFT)).at_any_length()
+    /// The least class that has all of `types`.
+    pub const fn of(types: &[Type]) -> Class {
+        let [ty, rest @ ..] = types else { return Class(0) };
+        let lanes = Class(1 << (ty.raw() >> Type::KIND_SHIFT)).at_any_length();
+        lanes.intersection(if ty.is_vector() { Class::Vector } else { Class::Scalar }).union(Class::of(rest))
     }
 
     /// The scalars and the vectors of each kind of lane that it has.
@@ -222,8 +224,9 @@ impl Class {
         Class(self.0 | self.0.rotate_left(4))
     }
 
-    pub(super) const fn shares_lanes(self, other: Class) -> bool {
-        self.at_any_length().0 & other.0 != 0
+    /// Whether it has none of the types of `other`. A class with no types comes from a mistake that has its own error.
+    pub(super) const fn excludes(self, other: Class) -> bool {
+        other.0 != 0 && self.0 & other.0 == 0
     }
 
     #[inline]

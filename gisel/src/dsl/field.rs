@@ -1,6 +1,6 @@
 //! The Rust types that declarations and rules use for operands.
 
-use super::{FieldKind, ImmediateKind, TypeRule};
+use super::{Class, FieldKind, ImmediateKind, TypeRule};
 use crate::{Address, Bank, Base, Block, External, Function, Inst, Operand, Passing, Slot, SymbolId, Value};
 
 /// A type that a declaration can give to an operand.
@@ -9,6 +9,9 @@ pub trait Field: Sized {
     const KIND: FieldKind;
     /// The CPU features that every machine instruction with such a field needs.
     const NEEDS: u64 = 0;
+    /// The kinds of values that a register of this class can hold.
+    #[doc(hidden)]
+    const HOLDS: Class = Class::Any;
     /// What a rule passes for it. For a register class that is a [`Value`].
     type Given;
 
@@ -216,11 +219,22 @@ macro_rules! enumeration {
 }
 
 /// Declares the types that `instructions!` gives to registers: `Gpr(u8) in BANK = read;`. An encoder gets one of these,
-/// which holds what the function `read` makes of the allocated operand. With `= read, needs = FEATURE;` every row that
-/// has such a register needs that feature.
+/// which holds what the function `read` makes of the allocated operand.
+///
+/// Two keys may follow, in this order. With `holds(Int | Pointer + Scalar)`, a rule that puts any other kind of value in
+/// such a register fails the build. With `needs = FEATURE`, every row that has such a register needs that feature.
 #[macro_export]
 macro_rules! register_classes {
-    ($($name:ident($inner:ty) in $bank:ident = $read:expr $(, needs = $needs:expr)?;)*) => {$(
+    (@class $class:expr;) => { $class };
+    (@class $class:expr; | $next:ident $($rest:tt)*) => {
+        $crate::register_classes!(@class $class.union($crate::dsl::Class::$next); $($rest)*)
+    };
+    (@class $class:expr; + $next:ident $($rest:tt)*) => {
+        $crate::register_classes!(@class $class.intersection($crate::dsl::Class::$next); $($rest)*)
+    };
+    ($(
+        $name:ident($inner:ty) in $bank:ident = $read:expr $(, holds($($kinds:tt)*))? $(, needs = $needs:expr)?;
+    )*) => {$(
         #[doc = concat!("A register of `", stringify!($bank), "`.")]
         #[derive(Clone, Copy, PartialEq)]
         pub struct $name($inner);
@@ -228,6 +242,8 @@ macro_rules! register_classes {
         impl $crate::dsl::Field for $name {
             const KIND: $crate::dsl::FieldKind = $crate::dsl::FieldKind::Register(&$bank);
             $(const NEEDS: u64 = $needs.bits();)?
+            $(const HOLDS: $crate::dsl::Class =
+                $crate::register_classes!(@class $crate::dsl::Class::Any; + $($kinds)*);)?
             type Given = $crate::Value;
 
             #[inline]

@@ -7,7 +7,9 @@ mod condition;
 mod declaration;
 mod field;
 mod meaning;
+mod method;
 pub(crate) mod pattern;
+mod row;
 mod rules;
 mod signature;
 
@@ -15,5 +17,7 @@ pub use condition::*;
 pub use declaration::*;
 pub use field::*;
 pub use meaning::*;
+pub use method::*;
+pub use row::*;
 pub use rules::*;
 pub use signature::*;

@@ -1,4 +1,4 @@
-//! What the macros check of an opcode while a rule or a declaration that uses it is compiled.
+//! What a rule's macro checks of an opcode while the rule is compiled.
 
 use super::{Class, FieldKind, Fields, TypeRule};
 use crate::Type;
@@ -44,6 +44,36 @@ impl Signature {
         true
     }
 
+    /// The class of the value at the position `at`, where the result and the fixed operands are in `known`.
+    pub const fn class_at(&self, at: usize, known: &[Class]) -> Class {
+        let Some(kind) = self.kind(at) else { return Class::Any };
+        let mut class = self.class(kind).intersection(known[at]);
+        let mut other = 0;
+        while other < known.len() {
+            if let FieldKind::Value(TypeRule::Parameter(a)) = kind
+                && let Some(FieldKind::Value(TypeRule::Parameter(b))) = self.kind(other)
+                && a == b
+            {
+                class = class.intersection(known[other]);
+            }
+            other += 1;
+        }
+        class
+    }
+
+    /// The class of any value in a field of this kind.
+    pub(super) const fn class(&self, kind: FieldKind) -> Class {
+        match kind {
+            FieldKind::Value(TypeRule::Parameter(index)) => self.classes[index],
+            FieldKind::Value(TypeRule::Element(index)) => {
+                self.classes[index].at_any_length().intersection(Class::Scalar)
+            }
+            FieldKind::Value(TypeRule::Bool(_)) => Class::Int,
+            FieldKind::Value(TypeRule::Literal(ty)) => Class::of(&[ty]),
+            _ => Class::Any,
+        }
+    }
+
     const fn kind(&self, at: usize) -> Option<FieldKind> {
         let (fields, at) = if at == 0 { (&self.results, 0) } else { (&self.operands, at - 1) };
         match fields.repeated {
@@ -63,65 +93,6 @@ impl Signature {
             other => matches!(other, FieldKind::Argument),
         };
         fits || self.fits(kind, rest)
-    }
-}
-
-/// It has a constant [`Method`] for each builder method that the framework's `opcodes!` generate, under that name.
-#[doc(hidden)]
-pub enum Methods {}
-
-/// A builder method, whose arguments are some types and then the operands of its opcode.
-#[doc(hidden)]
-pub struct Method {
-    pub signature: Signature,
-    pub types: usize,
-    pub mistype: &'static str,
-}
-
-impl Method {
-    /// A method that takes anything, and may give anything.
-    pub const UNKNOWN: Method = Method {
-        signature: Signature { classes: &[], results: Fields::NONE, operands: Fields::NONE },
-        types: 0,
-        mistype: "",
-    };
-
-    /// What is wrong, if the argument `at` is never a value of the class `given`.
-    pub const fn objection(&self, at: usize, given: Class) -> Option<&'static str> {
-        let operands = self.signature.operands.fixed;
-        match at.checked_sub(self.types) {
-            Some(at) if at < operands.len() && !self.class(operands[at].1).shares_lanes(given) => Some(self.mistype),
-            _ => None,
-        }
-    }
-
-    /// The class of the result, given those of the arguments.
-    pub const fn result(&self, arguments: &[Class]) -> Class {
-        let &[(_, result)] = self.signature.results.fixed else { return Class::Any };
-        let operands = self.signature.operands.fixed;
-        let mut class = self.class(result);
-        let mut at = 0;
-        while at < operands.len() && self.types + at < arguments.len() {
-            let given = arguments[self.types + at];
-            if let FieldKind::Value(TypeRule::Parameter(own) | TypeRule::Element(own)) = result
-                && let FieldKind::Value(TypeRule::Parameter(other)) = operands[at].1
-                && own == other
-                && class.shares_lanes(given)
-            {
-                class = class.intersection(given.at_any_length());
-            }
-            at += 1;
-        }
-        class
-    }
-
-    const fn class(&self, kind: FieldKind) -> Class {
-        match kind {
-            FieldKind::Value(TypeRule::Parameter(index) | TypeRule::Element(index)) => self.signature.classes[index],
-            FieldKind::Value(TypeRule::Bool(_)) => Class::Int,
-            FieldKind::Value(TypeRule::Literal(ty)) => Class::of(ty),
-            _ => Class::Any,
-        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Floating-point arithmetic, comparisons and class tests.
 
 use crate::FloatPredicate::{self, *};
+use crate::dsl::{Method, Methods};
 use crate::interpret::float;
 use crate::lower::{bits, fpclass, math, soft};
 use crate::{Builder, FpClass, Type, Value, classes, emit, opcodes};
@@ -138,33 +139,43 @@ opcodes! {
 }
 
 macro_rules! class_tests {
-    ($($(#[$doc:meta])* $name:ident = $mask:ident;)*) => {$(
-        $(#[$doc])*
-        pub fn $name(&mut self, x: Value) -> Value {
-            self.is_fpclass(x, FpClass::$mask)
-        }
-    )*};
+    ($($(#[$doc:meta])* $name:ident = $mask:ident;)*) => {
+        /// The class tests of C, each a [`G_IS_FPCLASS`].
+        impl Builder<'_> {$(
+            $(#[$doc])*
+            pub fn $name(&mut self, x: Value) -> Value {
+                self.is_fpclass(x, FpClass::$mask)
+            }
+        )*}
+
+        #[allow(missing_docs, non_upper_case_globals)]
+        impl Methods {$(
+            pub const $name: Method = Method {
+                mistype: concat!("`", stringify!($name), "` does not take this type: it is for floats"),
+                ..Methods::is_fpclass
+            };
+        )*}
+    };
 }
 
-/// The class tests of C, each a [`G_IS_FPCLASS`].
-impl Builder<'_> {
-    class_tests! {
-        /// Whether `x` is a NaN.
-        isnan = NAN;
-        /// Whether `x` is an infinity.
-        isinf = INFINITY;
-        /// Whether `x` is neither a NaN nor an infinity.
-        isfinite = FINITE;
-        /// Whether `x` is a normal number.
-        isnormal = NORMAL;
-        /// Whether `x` is a subnormal number.
-        issubnormal = SUBNORMAL;
-        /// Whether `x` is a zero.
-        iszero = ZERO;
-        /// Whether `x` is a signalling NaN.
-        issignaling = SIGNALING_NAN;
-    }
+class_tests! {
+    /// Whether `x` is a NaN.
+    isnan = NAN;
+    /// Whether `x` is an infinity.
+    isinf = INFINITY;
+    /// Whether `x` is neither a NaN nor an infinity.
+    isfinite = FINITE;
+    /// Whether `x` is a normal number.
+    isnormal = NORMAL;
+    /// Whether `x` is a subnormal number.
+    issubnormal = SUBNORMAL;
+    /// Whether `x` is a zero.
+    iszero = ZERO;
+    /// Whether `x` is a signalling NaN.
+    issignaling = SIGNALING_NAN;
+}
 
+impl Builder<'_> {
     /// The class of `x` as an i32, numbered as in glibc: NaN 0, infinite 1, zero 2, subnormal 3, normal 4.
     pub fn fpclassify(&mut self, x: Value) -> Value {
         let ty = self.ty(x).with_element(Type::I32);

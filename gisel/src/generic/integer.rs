@@ -1,7 +1,7 @@
 //! Integer arithmetic.
 
 use crate::IntPredicate::{self, *};
-use crate::dsl::Split;
+use crate::dsl::{Method, Methods, Split};
 use crate::interpret::{flow, integer};
 use crate::lower::{bits, wide};
 use crate::{Builder, Type, opcodes};
@@ -318,6 +318,12 @@ opcodes! {
             },
         }
     }
+}
+
+#[allow(missing_docs, non_upper_case_globals)]
+impl Methods {
+    pub const not: Method = Method { mistype: "`not` does not take this type: it is for integers", ..Methods::xor };
+    pub const neg: Method = Method { mistype: "`neg` does not take this type: it is for integers", ..Methods::sub };
 }
 
 impl Builder<'_> {

@@ -17,28 +17,27 @@ impl Legalizer<'_> {
             (_, [ty, Type::TOKEN]) => format!("{target} has no way to compute {opcode} on {ty}"),
             (_, [first, second]) => format!("{target} has no way to compute {opcode} on {first} and {second}"),
         });
-        let feature = enabling_feature(self.tables, function, inst);
-        let feature = feature.map(|name| format!("it needs the feature `{name}`: add `+{name}` to the features"));
+        let feature = self.tables.enabling_feature(function, inst);
+        let feature = feature.map(|name| format!("it needs the feature `{name}`, which this function does not have"));
         let steps = self.trace.is_some().then(|| nearest_steps(self.tables, function, inst));
         let help: Vec<String> = feature.into_iter().chain(steps).collect();
         if help.is_empty() { error } else { error.with_help(help.join("\n")) }
     }
 }
 
-/// The least feature with which `inst` would be legal.
-#[cold]
-fn enabling_feature<'t>(tables: &'t Tables, function: &Function, inst: Inst) -> Option<&'t str> {
-    let guards = || tables.steps(function.opcode(inst)).filter_map(|own| Some(own.step?.guard.condition()));
-    let enables = |bits: u64| {
-        if guards().all(|guard| guard.on(tables.features | bits) == guard.on(tables.features)) {
-            return false;
-        }
-        let mut richer = tables.clone();
+impl Tables {
+    /// The least feature with which `inst` would be legal.
+    #[doc(hidden)]
+    #[cold]
+    pub fn enabling_feature(&self, function: &Function, inst: Inst) -> Option<&'static str> {
+        let steps = || self.steps(function.opcode(inst)).filter_map(|own| own.step);
+        let guards = || steps().filter(|step| matches!(step.action, Action::Legal)).map(|step| step.guard.condition());
+        let helps = |bits: u64| guards().any(|guard| guard.on(self.features | bits) > guard.on(self.features));
+        let (name, bits) = self.feature_names().filter(|own| helps(own.1)).min_by_key(|own| own.1.count_ones())?;
+        let mut richer = self.clone();
         richer.features |= bits;
-        richer.decide(function, inst).is_some_and(|own| matches!(own.action, Action::Legal))
-    };
-    let enabling = tables.feature_names().filter(|&(_, bits)| enables(bits));
-    enabling.min_by_key(|(_, bits)| bits.count_ones()).map(|(name, _)| name)
+        richer.decide(function, inst).is_some_and(|own| matches!(own.action, Action::Legal)).then_some(name)
+    }
 }
 
 /// Each legalizer step for the opcode of `inst`, with why it does not apply.

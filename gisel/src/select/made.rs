@@ -1,41 +1,18 @@
 //! The check of each instruction that a rule has made: the CPU has it, and its registers are in the right banks.
 //!
-//! Rules come from any crate, and no verifier runs after selection, so this is what keeps a wrong rule from giving
-//! code. An instruction that is right costs a test of its features and a comparison for each register.
+//! The features are always checked, which costs one test. The banks take longer, so they are checked where a rule may
+//! not have been through the checker yet: in a debug build, under a trace, and with the rules of a plugin.
 
-use crate::dsl::{FieldKind, Fields, Properties};
+use crate::dsl::{FieldKind, Fields};
 use crate::generic::G_COPY;
 use crate::trace::Cause;
 use crate::{Address, Bank, Base, Error, Inst, Operand, Selector, Source, Type, Value};
 
 impl Selector<'_> {
-    /// Whether `made` is plainly right. If not, [`Selector::misfit`] decides.
+    /// Whether [`Selector::misfit`] has to look at `made`.
     #[inline(always)]
-    pub(super) fn is_plainly_right(&self, made: Inst) -> bool {
-        let function = &*self.builder.function;
-        let opcode = function.opcode(made);
-        let (results, operands) = function.fields(made);
-        let is_in = |value, bank: Option<&Bank>| {
-            function.bank(value).zip(bank).is_some_and(|(own, bank)| std::ptr::eq(own, bank))
-        };
-        let fits = |(field, &operand): (&(&str, FieldKind), &Operand)| match (field.1, operand) {
-            (FieldKind::Register(bank), Operand::Value(value)) => is_in(value, Some(bank)),
-            (_, Operand::Value(value)) => opcode == G_COPY && is_in(value, function.bank(function.result(made))),
-            (_, Operand::Fixed(value, register)) => {
-                function.bank(value).is_some_and(|bank| bank.registers.contains(register))
-            }
-            (_, Operand::Address(address)) => {
-                let mut are_right = true;
-                Operand::Address(address).each_value(|value| are_right &= is_in(value, self.pointers));
-                are_right
-            }
-            _ => true,
-        };
-        let declaration = opcode.declaration();
-        opcode.needs() & !self.tables.features == 0
-            && (operands.len() == declaration.operands.fixed.len() || opcode.is(Properties::VARIADIC))
-            && declaration.results.fixed.iter().zip(results).all(fits)
-            && declaration.operands.fixed.iter().zip(operands).all(fits)
+    pub(super) fn doubts(&self, made: Inst) -> bool {
+        self.checks_banks || self.function.opcode(made).needs() & !self.tables.features != 0
     }
 
     /// What is wrong with `made`, which the rule at `source` has made.
@@ -72,7 +49,7 @@ impl Selector<'_> {
                     (wanted.name, stranger(value, wanted)?)
                 }
                 (FieldKind::Address, Operand::Address(address)) => {
-                    let wanted = self.pointers?;
+                    let wanted = self.tables.bank(Type::PTR)?;
                     let mut registers = scalar_registers(address, |value| function.ty(value));
                     (wanted.name, registers.find_map(|value| stranger(value, wanted))?)
                 }

@@ -14,8 +14,8 @@ use crate::dsl::{Field, Properties, Results};
 use crate::generic::{G_COPY, G_LOAD, G_PHI, G_PTR_ADD, G_STORE};
 use crate::trace::{Cause, Firing};
 use crate::{
-    Bank, Block, Builder, Error, Flags, Function, Inst, Location, Module, Opcode, Operand, Result, SelectRules, Tables,
-    Type, Value, dsl,
+    Block, Builder, Error, Flags, Function, Inst, Location, Module, Opcode, Operand, Result, SelectRules, Tables, Type,
+    Value, dsl,
 };
 
 /// How many tables may call each other before patterns stop looking through values.
@@ -49,8 +49,7 @@ pub struct Selector<'a> {
     builder: Builder<'a>,
     module: &'a Module,
     tables: &'a Tables,
-    /// The bank of the registers of an address.
-    pointers: Option<&'static Bank>,
+    checks_banks: bool,
     state: &'a mut State,
     trace: Option<&'a mut Vec<Firing>>,
     root: Inst,
@@ -88,7 +87,7 @@ pub(crate) fn run(
         builder: Builder::new(function),
         module,
         tables,
-        pointers: tables.bank(Type::PTR),
+        checks_banks: cfg!(debug_assertions) || trace.is_some() || tables.has_plugin_rules,
         state,
         trace,
         root: Inst(0),
@@ -117,8 +116,7 @@ pub(crate) fn run_at(
     let trace = Some(&mut firings);
     let mut builder = Builder::new(function);
     builder.block = block;
-    let pointers = tables.bank(Type::PTR);
-    let mut s = Selector { builder, module, tables, pointers, state, trace, root: Inst(0), epochs, depth: 0 };
+    let mut s = Selector { builder, module, tables, checks_banks: true, state, trace, root: Inst(0), epochs, depth: 0 };
     while let Some(inst) = s.function.before(block, done) {
         s.epochs.1 -= u32::from(s.function.has_effects(inst));
         let is_legal = s.function.opcode(inst).is(Properties::FLOATING)
@@ -285,7 +283,7 @@ impl Selector<'_> {
         let first = self.function.after(block, previous);
         let last_inst = self.function.inst_count();
         for made in (first_inst as u32..last_inst as u32).map(Inst) {
-            if !self.is_plainly_right(made)
+            if self.doubts(made)
                 && let Some(error) = self.misfit(made, &set.rules[rule].source)
             {
                 return Err(error);

@@ -128,6 +128,7 @@ impl Target for Dxil {
         let build = || {
             let optional = [(features::INT64, &[Type::I64][..]), (features::NATIVE16, &[Type::I16, Type::F16])];
             let tables = Tables::new("dxil", features.bits())
+                .with_feature_names(features::names())
                 .with_bank(&VALUES, &[Type::I1, Type::I32, Type::F32, Type::F64, Type::PTR])
                 .with_legalize(legalize::RULES)
                 .with_select(select::RULES);

@@ -13,6 +13,11 @@ fn legalization_ends_in_what_the_selector_takes() {
 }
 
 #[test]
+fn no_rule_names_an_operation_that_its_shader_model_may_lack() {
+    Checker::new(&Dxil::new()).features().assert_ok();
+}
+
+#[test]
 #[ignore = "needs scripts/author-tools"]
 fn legalizer() {
     // These end in a routine or in an opaque operation, which only the kernels of `tests/dxil` can run.

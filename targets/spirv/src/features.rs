@@ -17,6 +17,10 @@ pub const OPENCL: Features = Features::OPENCL;
 pub const INT16: Features = Features::INT16;
 pub const ADDRESS64: Features = Features::ADDRESS64;
 
+/// The name of each feature, with its bit. No list changes the environment.
+pub const NAMES: [(&str, u64); 4] =
+    [("vulkan", VULKAN.bits()), ("opencl", OPENCL.bits()), ("int16", INT16.bits()), ("address64", ADDRESS64.bits())];
+
 /// The feature list of a shader that has [`INT16`].
 pub const WITH_INT16: &str = "+int16";
 /// The feature list of a kernel that lacks [`ADDRESS64`].

@@ -1,8 +1,10 @@
 //! The machine instructions. A result has the type of its value, and the encoder declares that type.
 //!
-//! `d = Op(a, b) needs Capability` is one SPIR-V instruction. The rest name their sequences.
+//! `d = Op(a, b) needs Capability` is one SPIR-V instruction. The rest name their sequences. A row that only one
+//! environment allows has that as its feature.
 
 use crate::emit::{Row, access, control, images, sequences, spv};
+use crate::features::{OPENCL, VULKAN};
 use crate::meanings;
 use gisel::dsl::{Field, FieldKind, RegisterClass};
 use gisel::generic::{G_BUILD_VECTOR, G_SHUFFLE_VECTOR};
@@ -48,18 +50,23 @@ instructions! {
     SpecConstant(id: u32, bits: i64) -> (d: Id) { encode = sequences::specialized(d, id, bits) }
     Undef() -> (d: Id) { encode = sequences::undefined(d), meaning = undefined(result_type()) }
     /// Forbids fusing and regrouping the operation that gives `x`.
-    NoContraction(x: Id) { writes, encode = sequences::precise(x), meaning = () }
+    NoContraction(x: Id) { writes, needs = VULKAN, encode = sequences::precise(x), meaning = () }
 
     for (Op, result) in [
         (CopyObject, x), (Not, not(x)), (LogicalNot, not(x)), (FNegate, fneg(x)), (BitCount, ctpop(x)),
-        (BitReverse, bitreverse(x)), (UConvert, resize(result_type(), x, false)),
+        (UConvert, resize(result_type(), x, false)),
         (SConvert, resize(result_type(), x, true)), (FConvert, meanings::convert(x)),
         (ConvertSToF, sitofp(result_type(), x)), (ConvertUToF, uitofp(result_type(), x)),
         (ConvertFToS, fptosi(result_type(), x)), (ConvertFToU, fptoui(result_type(), x)),
-        (Bitcast, bitcast(result_type(), x)), (ConvertPtrToU, ptrtoint(result_type(), x)),
-        (ConvertUToPtr, inttoptr(result_type(), x)), (IsFinite, isfinite(x)), (IsNormal, isnormal(x)),
+        (Bitcast, bitcast(result_type(), x)),
     ] {
         Op(x: Id) -> (d: Id) { encode(d = Op(x)), meaning = result }
+    }
+    for (Op, ENVIRONMENT, result) in [
+        (BitReverse, VULKAN, bitreverse(x)), (IsFinite, OPENCL, isfinite(x)), (IsNormal, OPENCL, isnormal(x)),
+        (ConvertPtrToU, OPENCL, ptrtoint(result_type(), x)), (ConvertUToPtr, OPENCL, inttoptr(result_type(), x)),
+    ] {
+        Op(x: Id) -> (d: Id) { needs = ENVIRONMENT, encode(d = Op(x)), meaning = result }
     }
     for (Op, test) in [(IsNan, isnan), (IsInf, isinf)] {
         Op(x: Id) -> (d: Id) { encode = sequences::class_test(Code::Op, d, x), meaning = test(x) }
@@ -69,7 +76,6 @@ instructions! {
         (BitwiseAnd, and), (BitwiseOr, or), (BitwiseXor, xor), (ShiftLeftLogical, shl), (ShiftRightLogical, lshr),
         (ShiftRightArithmetic, ashr), (LogicalAnd, and), (LogicalOr, or), (LogicalNotEqual, xor), (FAdd, fadd),
         (FSub, fsub), (FMul, fmul), (FDiv, fdiv), (FRem, frem), (Dot, fdot), (VectorExtractDynamic, extract_vector_elt),
-        (PtrAccessChain, ptr_add),
     ] {
         Op(a: Id, b: Id) -> (d: Id) { encode(d = Op(a, b)), meaning = op(a, b) }
     }
@@ -81,11 +87,14 @@ instructions! {
     }
     for (Op, Order) in [
         (FOrdEqual, Oeq), (FOrdGreaterThan, Ogt), (FOrdGreaterThanEqual, Oge), (FOrdLessThan, Olt),
-        (FOrdLessThanEqual, Ole), (FOrdNotEqual, One), (Ordered, Ord), (Unordered, Uno), (FUnordEqual, Ueq),
+        (FOrdLessThanEqual, Ole), (FOrdNotEqual, One), (FUnordEqual, Ueq),
         (FUnordGreaterThan, Ugt), (FUnordGreaterThanEqual, Uge), (FUnordLessThan, Ult), (FUnordLessThanEqual, Ule),
         (FUnordNotEqual, Une),
     ] {
         Op(a: Id, b: Id) -> (d: Id) { encode(d = Op(a, b)), meaning = fcmp(FloatPredicate::Order, a, b) }
+    }
+    for (Op, Order) in [(Ordered, Ord), (Unordered, Uno)] {
+        Op(a: Id, b: Id) -> (d: Id) { needs = OPENCL, encode(d = Op(a, b)), meaning = fcmp(FloatPredicate::Order, a, b) }
     }
     Select(condition: Id, yes: Id, no: Id) -> (d: Id) {
         encode(d = Select(condition, yes, no)),
@@ -97,7 +106,7 @@ instructions! {
         meaning = if signed == 0 { umulh(a, b) } else { smulh(a, b) },
     }
     /// The conversion `op`, decorated with a rounding mode.
-    Convert(op: u32, mode: u32, x: Id) -> (d: Id) { encode = sequences::rounded(op, mode, d, x) }
+    Convert(op: u32, mode: u32, x: Id) -> (d: Id) { needs = OPENCL, encode = sequences::rounded(op, mode, d, x) }
     CompositeConstruct(lanes: ..Id) -> (d: Id) {
         encode(d = CompositeConstruct(..lanes)),
         meaning = build(G_BUILD_VECTOR, [result_type()], lanes)[0],
@@ -137,14 +146,19 @@ instructions! {
         meaning = global_value(result_type(), variable, offset),
     }
     SlotAddress(slot: Slot) -> (d: Id) { encode = access::slot(d, slot), meaning = frame_index(result_type(), slot) }
-    Cast(pointer: Id) -> (d: Id) { encode = access::cast(d, pointer), meaning = addrspace_cast(result_type(), pointer) }
-    GenericCastToPtrExplicit(pointer: Id) -> (d: Id) { encode = access::checked_cast(d, pointer) }
+    PtrAccessChain(a: Id, b: Id) -> (d: Id) { needs = OPENCL, encode(d = PtrAccessChain(a, b)), meaning = ptr_add(a, b) }
+    Cast(pointer: Id) -> (d: Id) {
+        needs = OPENCL,
+        encode = access::cast(d, pointer),
+        meaning = addrspace_cast(result_type(), pointer),
+    }
+    GenericCastToPtrExplicit(pointer: Id) -> (d: Id) { needs = OPENCL, encode = access::checked_cast(d, pointer) }
     /// `pointer`, whose atomics have the memory scope `scope`.
     Scoped(pointer: Id, scope: Id) -> (d: Id) { encode = access::scoped(d, pointer, scope), meaning = pointer }
     AccessChain(variable: SymbolId, indices: ..Id) -> (d: Id) { encode = access::chain(d, variable, indices) }
     /// The variable that holds values of the type of `like` between blocks.
     Variable(number: u32, like: Id) -> (d: Id) { encode = access::numbered(d, number, like) }
-    ArrayLength(buffer: SymbolId, which: Id) -> (d: Id) { encode = access::length(d, buffer, which) }
+    ArrayLength(buffer: SymbolId, which: Id) -> (d: Id) { needs = VULKAN, encode = access::length(d, buffer, which) }
     BuiltIn(builtin: u32, axis: u8) -> (d: Id) { encode = access::builtin(d, builtin, axis) }
 
     // Memory. An alignment of 0 is none.
@@ -158,7 +172,7 @@ instructions! {
         encode = access::store(pointer, x, volatile, align),
         meaning = store(x, pointer, Align::ONE),
     }
-    CopyMemorySized(to: Id, from: Id, size: Id) { writes, encode(CopyMemorySized(to, from, size)) }
+    CopyMemorySized(to: Id, from: Id, size: Id) { writes, needs = OPENCL, encode(CopyMemorySized(to, from, size)) }
     for (Op, Update) in [
         (AtomicExchange, Xchg), (AtomicIAdd, Add), (AtomicISub, Sub), (AtomicAnd, And), (AtomicOr, Or),
         (AtomicXor, Xor), (AtomicSMax, Max), (AtomicSMin, Min), (AtomicUMax, Umax), (AtomicUMin, Umin),
@@ -205,6 +219,7 @@ instructions! {
     ImageQuerySize(image: SymbolId, which: Id) -> (d: Id) { encode = images::size(d, image, which) }
     ImageSampleImplicitLod(image: SymbolId, sampler: SymbolId, position: Id) -> (d: Id) {
         writes,
+        needs = VULKAN,
         encode = images::sample(d, image, sampler, position, None),
     }
     ImageSampleExplicitLod(image: SymbolId, sampler: SymbolId, position: Id, level: Id) -> (d: Id) {
@@ -214,11 +229,20 @@ instructions! {
 
     // Fragments.
     for Op in [DPdx, DPdy] {
-        Op(x: Id) -> (d: Id) { writes, encode(d = Op(x) in Fragment) }
-        Op~Coarse(x: Id) -> (d: Id) { writes, encode(d = Op~Coarse(x) needs DerivativeControl in Fragment) }
-        Op~Fine(x: Id) -> (d: Id) { writes, encode(d = Op~Fine(x) needs DerivativeControl in Fragment) }
+        Op(x: Id) -> (d: Id) { writes, needs = VULKAN, encode(d = Op(x) in Fragment) }
+        for Grain in [Coarse, Fine] {
+            Op~Grain(x: Id) -> (d: Id) {
+                writes,
+                needs = VULKAN,
+                encode(d = Op~Grain(x) needs DerivativeControl in Fragment),
+            }
+        }
     }
-    DemoteToHelperInvocation() { writes, encode(DemoteToHelperInvocation() needs DemoteToHelperInvocation in Fragment) }
+    DemoteToHelperInvocation() {
+        writes,
+        needs = VULKAN,
+        encode(DemoteToHelperInvocation() needs DemoteToHelperInvocation in Fragment),
+    }
 
     // Waves, and OpenCL's groups.
     GroupNonUniformElect(scope: Id) -> (d: Id) { writes, encode(d = GroupNonUniformElect(scope) needs GroupNonUniform) }
@@ -240,17 +264,23 @@ instructions! {
     }
     Group(op: u32, scope: Id, operation: u32, x: Id) -> (d: Id) {
         writes,
+        needs = OPENCL,
         encode = sequences::collective(op, d, scope, operation, x),
     }
     GroupBroadcast(scope: Id, x: Id, invocation: Id) -> (d: Id) {
         writes,
+        needs = OPENCL,
         encode(d = GroupBroadcast(scope, x, invocation) needs Groups),
     }
 
     // Control.
     FunctionParameter() -> (d: Id) { writes, encode = control::parameter(d, None) }
     /// The address of a kernel's copy of a struct.
-    ByValParameter(size: u32, align: u32) -> (d: Id) { writes, encode = control::parameter(d, Some((size, align))) }
+    ByValParameter(size: u32, align: u32) -> (d: Id) {
+        writes,
+        needs = OPENCL,
+        encode = control::parameter(d, Some((size, align))),
+    }
     FunctionCall(callee: SymbolId, arguments: ..Id) -> (d: Id) {
         writes,
         encode = control::call(Some(d), callee, arguments),

@@ -104,6 +104,7 @@ impl Spirv {
             types.extend(pointers.filter(|&ty| ty != Type::PTR));
         }
         let tables = Tables::new(self.static_name(), features.bits())
+            .with_feature_names(features::NAMES)
             .with_bank(&instructions::IDS, &[scalars, types].concat())
             .with_legalize(legalize::RULES)
             .with_returns(|types| types.len() < 2);

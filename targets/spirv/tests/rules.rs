@@ -39,6 +39,32 @@ fn legalization_ends_in_what_the_selector_takes() {
 }
 
 #[test]
+fn no_rule_names_an_instruction_that_its_environment_lacks() {
+    check(|checker| checker.features().assert_ok());
+}
+
+/// SPIR-V's grammar lists the capabilities that allow each instruction, and some belong to one environment.
+#[test]
+fn a_row_needs_the_environment_that_the_grammar_gives_its_instruction() {
+    use rspirv::spirv::Capability::*;
+    let target = Spirv::vulkan();
+    let tables = target.tables("").unwrap();
+    let bits = |name: &str| tables.feature_names().find(|own| own.0 == name).unwrap().1;
+    let mut compared = 0;
+    for instruction in rspirv::grammar::INSTRUCTION_TABLE.iter() {
+        let Some(row) = target.vocabulary().opcodes().find(|row| row.name() == instruction.opname) else { continue };
+        let needs = match instruction.capabilities.first() {
+            Some(Kernel | Addresses | Groups) => bits("opencl"),
+            Some(Shader | DerivativeControl | DemoteToHelperInvocation) => bits("vulkan"),
+            _ => 0,
+        };
+        assert_eq!(row.needs(), needs, "{row} has the capabilities {:?}", instruction.capabilities);
+        compared += 1;
+    }
+    assert!(compared > 100);
+}
+
+#[test]
 #[ignore = "needs scripts/author-tools"]
 fn selector() {
     check(|checker| checker.selector().assert_ok());

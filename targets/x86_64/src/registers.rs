@@ -78,10 +78,10 @@ fn encoding(operand: Operand) -> u8 {
 }
 
 gisel::register_classes! {
-    Gpr(u8) in GPR_BANK = encoding;
-    Xmm(u8) in XMM_BANK = encoding, needs = Features::SSE2;
-    Ymm(u8) in YMM_BANK = encoding, needs = Features::AVX;
-    X87(Address) in X87_BANK = Address::read, needs = Features::X87;
+    Gpr(u8) in GPR_BANK = encoding, holds(Int | Pointer + Scalar);
+    Xmm(u8) in XMM_BANK = encoding, holds(Float | Vector), needs = Features::SSE2;
+    Ymm(u8) in YMM_BANK = encoding, holds(Float | Vector), needs = Features::AVX;
+    X87(Address) in X87_BANK = Address::read, holds(Float + Scalar), needs = Features::X87;
 }
 
 enumeration! {

@@ -58,8 +58,6 @@ pub struct Operation {
     /// Operations of one class share a declaration.
     pub class: &'static str,
     pub overloads: &'static [Scalar],
-    /// The lowest shader model.
-    pub since: Model,
     pub stages: Stages,
     pub demands: ShaderFlags,
     /// What its declaration says, if that is not what the row's `reads` and `writes` do.
@@ -67,17 +65,9 @@ pub struct Operation {
 }
 
 impl Operation {
-    /// An operation of every shader model and every stage.
+    /// An operation of every stage.
     pub const fn new(number: u32, class: &'static str, overloads: &'static [Scalar]) -> Operation {
-        Operation {
-            number,
-            class,
-            overloads,
-            since: 0,
-            stages: Stages::all(),
-            demands: ShaderFlags::empty(),
-            effect: None,
-        }
+        Operation { number, class, overloads, stages: Stages::all(), demands: ShaderFlags::empty(), effect: None }
     }
 }
 
@@ -167,16 +157,11 @@ impl Encoder<'_> {
     }
 
     fn refusal(&self, operation: &Operation, overload: Option<Scalar>, name: Opcode) -> Option<Error> {
-        let Shader { model, kind, .. } = self.shader;
+        let Shader { kind, .. } = self.shader;
         if !operation.stages.intersects(self.stages) {
             let error = Error::unsupported(format!("this {} shader cannot use DXIL's {name}", kind.name));
             let help = "it needs a pixel shader, or from shader model 6.6 a compute shader whose threads form squares";
             Some(if operation.stages == Stages::QUADS { error.with_help(help) } else { error })
-        } else if model < operation.since {
-            Some(Error::unsupported(format!(
-                "DXIL's {name} needs shader model 6.{}, and this is 6.{model}",
-                operation.since
-            )))
         } else if !operation.overloads.is_empty() && !overload.is_some_and(|own| operation.overloads.contains(&own)) {
             Some(Error::unsupported(format!("DXIL's {name} has no overload for this type")))
         } else {

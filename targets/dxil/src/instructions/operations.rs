@@ -1,5 +1,5 @@
 //! DXIL's operations. A row has the number, the class, the overloads, the arguments and the type of the result, and
-//! then what differs from [`Operation::new`]: the lowest shader model, the stages, the flags and the attributes.
+//! then what differs from [`Operation::new`]: the stages, the flags and the attributes.
 
 #![allow(clippy::too_many_arguments, reason = "an operation has an operand for each lane")]
 
@@ -8,6 +8,7 @@ use crate::bitcode::Effect;
 use crate::emit::Row;
 use crate::emit::operands::*;
 use crate::emit::operation::{Operation, Returns, Stages, op};
+use crate::features::{SM6_2, SM6_4, SM6_6};
 use crate::flags::ShaderFlags as Flags;
 use crate::opcodes::{DxilOps, G_DOT4, Scalar};
 use gisel::{AtomicOp, SymbolId, Type, instructions};
@@ -60,7 +61,8 @@ instructions! {
         meaning = operation(G_DOT4, &[ax, ay, az, aw, bx, by, bz, bw]),
     }
     Dot2AddHalf(c: Ssa, ax: Ssa, ay: Ssa, bx: Ssa, by: Ssa) -> (d: Ssa) {
-        encode(162 dot2AddHalf<c: F32>(c, ax, ay, bx, by) -> d: Overload, since = 4),
+        needs = SM6_4,
+        encode(162 dot2AddHalf<c: F32>(c, ax, ay, bx, by) -> d: Overload),
         meaning = dot2add(c, ax, ay, bx, by),
     }
     MakeDouble(low: Ssa, high: Ssa) -> (d: Ssa) {
@@ -93,7 +95,8 @@ instructions! {
     }
     for (Op, number, op) in [(Dot4AddI8Packed, 163, sdot4add), (Dot4AddU8Packed, 164, udot4add)] {
         Op(c: Ssa, a: Ssa, b: Ssa) -> (d: Ssa) {
-            encode(number dot4AddPacked<c: I32>(c, a, b) -> d: Overload, since = 4),
+            needs = SM6_4,
+            encode(number dot4AddPacked<c: I32>(c, a, b) -> d: Overload),
             meaning = op(c, a, b),
         }
     }
@@ -106,13 +109,12 @@ instructions! {
         ),
     }
     CreateHandleFromBinding(variable: SymbolId, register: Ssa) -> (d: Ssa) {
-        encode(
-            217 createHandleFromBinding(range(variable), register, varies(variable, register)) -> d: Handle,
-            since = 6
-        ),
+        needs = SM6_6,
+        encode(217 createHandleFromBinding(range(variable), register, varies(variable, register)) -> d: Handle),
     }
     AnnotateHandle(handle: Ssa, variable: SymbolId) -> (d: Ssa) {
-        encode(216 annotateHandle(handle, properties(variable)) -> d: Handle, since = 6),
+        needs = SM6_6,
+        encode(216 annotateHandle(handle, properties(variable)) -> d: Handle),
     }
 
     // Buffers.
@@ -139,20 +141,20 @@ instructions! {
     }
     RawBufferLoad(buffer: Ssa, index: Ssa, offset: Ssa, mask: Mask, lane: Scalar) -> (d: Ssa) {
         reads,
+        needs = SM6_2,
         encode(
             139 rawBufferLoad<lane: F16 | F32 | F64 | I16 | I32 | I64>(
                 buffer, index, offset, mask.0, size(lane)
-            ) -> d: Texel,
-            since = 2
+            ) -> d: Texel
         ),
     }
     RawBufferStore(buffer: Ssa, index: Ssa, offset: Ssa, x: Ssa, y: Ssa, z: Ssa, w: Ssa, mask: Mask) {
         writes,
+        needs = SM6_2,
         encode(
             140 rawBufferStore<x: F16 | F32 | F64 | I16 | I32 | I64>(
                 buffer, index, offset, x, y, z, w, written(buffer, [x, y, z, w], mask), size(x)
-            ),
-            since = 2
+            )
         ),
     }
     BufferUpdateCounter(buffer: Ssa, delta: u8) -> (d: Ssa) {

@@ -52,17 +52,18 @@ select! {
     (G_FDOT a b) => Dot(a, b);
     r @ (G_FCMP F::False _ _) => like(r, 0);
     r @ (G_FCMP F::True _ _) => like(r, -1);
-    (G_FCMP F::Ord a b) => Ordered(a, b);
-    (G_FCMP F::Uno a b) => Unordered(a, b);
+    (G_FCMP F::Ord a b) if OPENCL => Ordered(a, b);
+    (G_FCMP F::Uno a b) if OPENCL => Unordered(a, b);
     for (order, Order) in [
         (eq, Equal), (gt, GreaterThan), (ge, GreaterThanEqual), (lt, LessThan), (le, LessThanEqual), (ne, NotEqual),
     ] {
         (G_FCMP F::O~order a b) => FOrd~Order(a, b);
         (G_FCMP F::U~order a b) => FUnord~Order(a, b);
     }
-    for (MASK, Op) in [(NAN, IsNan), (INFINITY, IsInf), (FINITE, IsFinite), (NORMAL, IsNormal)] {
-        (G_IS_FPCLASS x FpClass::MASK) => Op(x);
-    }
+    (G_IS_FPCLASS x FpClass::NAN) => IsNan(x);
+    (G_IS_FPCLASS x FpClass::INFINITY) => IsInf(x);
+    (G_IS_FPCLASS x FpClass::FINITE) if OPENCL => IsFinite(x);
+    (G_IS_FPCLASS x FpClass::NORMAL) if OPENCL => IsNormal(x);
 
     for (OP, truth) in [(G_ZEXT, 1), (G_ANYEXT, 1), (G_SEXT, -1)] {
         r @ (OP x) if is_bool(x) => Select(x, like(r, truth), like(r, 0));
