@@ -16,6 +16,7 @@
 //! # }
 //! ```
 
+pub mod allocation;
 mod cpus;
 mod features;
 mod generate;

@@ -217,6 +217,18 @@ impl Tables {
         Tables { unpreserved: Clobber::above(bits, registers), ..self }
     }
 
+    /// What [`Tables::with_branches`] named: the jump, and the instruction that aligns a loop.
+    #[doc(hidden)]
+    pub fn branches(&self) -> Option<(Opcode, Opcode)> {
+        self.branches.map(|Branches { jump, align }| (jump, align))
+    }
+
+    /// The upper bits that [`Tables::with_partly_preserved`] lets a function overwrite.
+    #[doc(hidden)]
+    pub fn unpreserved(&self) -> Clobber {
+        self.unpreserved
+    }
+
     /// Fails if the selected `function` has an address that the target cannot encode.
     pub fn check_addresses(&self, function: &Function) -> Result<()> {
         for inst in function.blocks().flat_map(|block| function.insts(block)) {

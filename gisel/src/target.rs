@@ -106,6 +106,11 @@ impl Vocabulary {
         self
     }
 
+    /// The names of the registers, in the order of their numbers.
+    pub fn register_names(&self) -> &'static [&'static str] {
+        self.registers
+    }
+
     /// Every opcode, in no particular order.
     pub fn opcodes(&self) -> impl Iterator<Item = Opcode> {
         self.opcodes.values().copied()

@@ -1,5 +1,6 @@
 //! Real programs, from clang through this target's command, print under qemu what their native builds print.
 
+use gisel::{Compiler, Target};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -21,12 +22,24 @@ fn clang(level: &str) -> Command {
     command
 }
 
+/// Checks what both allocators make of the file `ir`, which may have no function.
+fn check_allocation(ir: &Path) {
+    let target = gisel_riscv::Riscv::new();
+    let text = fs::read(ir).unwrap();
+    let program = gisel_llvm::read(&text, target.vocabulary()).unwrap();
+    for optimize in [false, true] {
+        let report = gisel_check::allocation::check(Compiler::new(&target).optimize(optimize), &program).unwrap();
+        assert!(report.faults().is_empty(), "{report}");
+    }
+}
+
 /// Compiles each of `sources` alone, links them with `others`, and gives what the program prints.
 fn run(sources: &[PathBuf], flags: &[&str], others: &[PathBuf], level: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
     let object = |(number, source): (usize, &PathBuf)| {
         let [ir, object] = ["ll", "o"].map(|extension| folder.path().join(format!("{number}.{extension}")));
         output(clang(level).args(flags).arg(source).arg("-o").arg(&ir));
+        check_allocation(&ir);
         output(
             Command::new(env!("CARGO_BIN_EXE_gisel-riscv")).args(["compile", level]).arg(&ir).arg("-o").arg(&object),
         );
@@ -132,7 +145,7 @@ fn long_double_is_f128() {
 #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
 fn the_jit_of_another_machine_refuses_an_image() {
     let (target, module) = (gisel_riscv::Riscv::new(), gisel::Module::new());
-    let image = gisel::Compiler::new(&target).compile(&module).unwrap();
+    let image = Compiler::new(&target).compile(&module).unwrap();
     let error = gisel_x86_64::Linker::new().link(&image).err().unwrap();
     assert_eq!(error.message(), "this linker is for X86_64, not Riscv64");
 }

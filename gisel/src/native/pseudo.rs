@@ -49,8 +49,10 @@ mod rows {
     }
 }
 
+#[doc(hidden)]
+pub use rows::Invoke;
+pub(super) use rows::Parameters;
 use rows::{Catch, CatchAll, Cleanup, Filter, ROWS};
-pub(super) use rows::{Invoke, Parameters};
 
 select! {
     /// The rules that select an invoke and the clauses of a landing pad.
