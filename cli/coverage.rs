@@ -26,6 +26,7 @@ const TABLES: [&[Type]; 4] = [
 const NAME_WIDTH: usize = 26;
 const CELL_WIDTH: usize = 13;
 
+/// What `gisel coverage` prints: how a target takes each opcode at each type, and which rules some programs never use.
 pub struct Coverage<'a> {
     target: &'a dyn Target,
     tables: std::sync::Arc<Tables>,
@@ -53,7 +54,8 @@ fn json_rule((stage, source): (Stage, &Source)) -> serde_json::Value {
 }
 
 impl<'a> Coverage<'a> {
-    /// With `combines`, the combiner's rules count too.
+    /// The coverage of `target`, with the features that it gives every function. With `combines`, the
+    /// combiner's rules count too.
     pub fn new(target: &'a dyn Target, combines: bool) -> Result<Coverage<'a>> {
         let mut opcodes: Vec<Opcode> =
             target.vocabulary().opcodes().filter(|own| !own.is(Properties::MACHINE)).collect();
@@ -61,6 +63,7 @@ impl<'a> Coverage<'a> {
         Ok(Coverage { target, tables: target.tables("")?, opcodes, fired: None, combines })
     }
 
+    /// Compiles `program` as far as selection, and notes the rules that fire.
     pub fn add<T: Backend>(&mut self, compiler: Compiler<T>, program: &impl Program) -> Result<()> {
         let fired = Mutex::new(self.fired.get_or_insert_default());
         let note = |trace: Trace| {
@@ -86,6 +89,7 @@ impl<'a> Coverage<'a> {
         Some((rules.len(), rules.into_iter().filter(|rule| !fired.contains(rule.1)).collect()))
     }
 
+    /// The report as tables.
     pub fn text(&self) -> String {
         let mut text = String::new();
         for types in TABLES {
@@ -105,6 +109,7 @@ impl<'a> Coverage<'a> {
         text
     }
 
+    /// The report as JSON.
     pub fn json(&self) -> String {
         let mut opcodes = serde_json::Map::new();
         for &opcode in &self.opcodes {

@@ -1,6 +1,5 @@
 //! `gisel explain`: what became of each instruction of the input, and by which rules.
 
-use crate::input::Input;
 use crate::target::Backend;
 use gisel::dsl::{Action, Properties};
 use gisel::generic::{G_ENTRY, G_PHI};
@@ -10,6 +9,7 @@ use gisel::{
     Vocabulary, text,
 };
 use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 /// The text for each place in the input, by function.
@@ -29,15 +29,19 @@ struct Explanation {
     legal: Vec<Legal>,
 }
 
-/// The explanation, as far as compiling got, and the error that ended it.
+/// What `gisel explain` prints for `program`, as far as compiling got, and the error that ended it.
+///
+/// `source` is the text that the program was read from, and `path` names it. A program from the builder has an empty
+/// one. With `only`, just that function is explained.
 pub fn explain<T: Backend>(
     compiler: Compiler<T>,
     program: &dyn Program,
-    input: &Input,
+    path: impl AsRef<Path>,
+    source: &[u8],
     only: Option<&str>,
 ) -> (String, Result<()>) {
     let (explanation, outcome) = trace(compiler, program, only);
-    (render(explanation.places, program.module(), input), outcome)
+    (render(explanation.places, program.module(), path.as_ref(), source), outcome)
 }
 
 /// Compiles `program` as far as selection. A function that fails is left out and the compile starts again, unless it is
@@ -63,9 +67,9 @@ fn trace<T: Backend>(compiler: Compiler<T>, program: &dyn Program, only: Option<
     }
 }
 
-/// The steps of each place, under its line of `input`.
-fn render(places: Places, module: &Module, input: &Input) -> String {
-    let starts: Vec<usize> = text::line_starts(&input.text).collect();
+/// The steps of each place, under its line of `source`.
+fn render(places: Places, module: &Module, path: &Path, source: &[u8]) -> String {
+    let starts: Vec<usize> = text::line_starts(source).collect();
     let mut text = String::new();
     let mut current = None;
     for ((symbol, offset), steps) in places {
@@ -73,10 +77,13 @@ fn render(places: Places, module: &Module, input: &Input) -> String {
             text += &format!("function @{}\n", String::from_utf8_lossy(module[symbol].name()));
             current = Some(symbol);
         }
-        text += &match offset.map(|offset| starts.partition_point(|&start| start <= offset)) {
+        text += &match offset
+            .filter(|&offset| offset < source.len())
+            .map(|offset| starts.partition_point(|&start| start <= offset))
+        {
             Some(line) => {
-                let source = &input.text[starts[line - 1]..starts.get(line).map_or(input.text.len(), |&next| next)];
-                format!("\n{}:{line}: {}\n{steps}", input.path.display(), String::from_utf8_lossy(source).trim())
+                let source = &source[starts[line - 1]..starts.get(line).map_or(source.len(), |&next| next)];
+                format!("\n{}:{line}: {}\n{steps}", path.display(), String::from_utf8_lossy(source).trim())
             }
             None => format!("\nwhat has no place in the input:\n{steps}"),
         };

@@ -129,7 +129,8 @@ impl Job {
                 run::main(&image, &common.input, load, arguments, || finish("link", began))
             }
             Command::Explain { function, .. } => {
-                let (text, outcome) = explain::explain(compiler, program, input, function.as_deref());
+                let (text, outcome) =
+                    explain::explain(compiler, program, &input.path, &input.text, function.as_deref());
                 let began = Instant::now();
                 output::print(&text)?;
                 finish("write", began);

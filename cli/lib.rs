@@ -1,6 +1,7 @@
 //! The `gisel` command as a library, so that a target in another crate gets the same one.
 //!
-//! Implement [`Backend`] for the target, and call [`main_for`] from the crate's own `main`.
+//! Implement [`Backend`] for the target, and call [`main_for`] from the crate's own `main`. A crate that has a plugin
+//! calls [`main_with`]. A program gets the reports of the command from [`explain`] and [`Coverage`].
 
 mod coverage;
 mod dot;
@@ -9,6 +10,7 @@ mod input;
 mod job;
 mod options;
 mod output;
+mod plugins;
 mod pool;
 mod progress;
 mod report;
@@ -16,6 +18,9 @@ mod run;
 mod system;
 mod target;
 
+pub use coverage::Coverage;
+pub use explain::explain;
+pub use plugins::Plugins;
 pub use target::{Backend, Writer, compile_to_elf};
 
 use clap::{CommandFactory, FromArgMatches, Parser};
@@ -33,6 +38,8 @@ use target::Machine;
 mod guides {
     #[doc = include_str!("../docs/add-a-rule.md")]
     struct AddARule;
+    #[doc = include_str!("../docs/add-an-instruction.md")]
+    struct AddAnInstruction;
     #[doc = include_str!("../docs/add-an-opcode.md")]
     struct AddAnOpcode;
     #[doc = include_str!("../docs/dsl.md")]
@@ -45,15 +52,17 @@ mod guides {
 
 /// Runs the command with the arguments of this process, for the targets that gisel has.
 pub fn main() -> ExitCode {
-    start(Arguments::parse(), execute)
+    main_with(Plugins::new())
 }
 
-/// The same for `target` alone, whatever triple the input has.
+/// The same, with `plugins` added to those targets.
+pub fn main_with(plugins: Plugins) -> ExitCode {
+    start(Arguments::parse(), |job| execute(job, plugins))
+}
+
+/// Runs the command for `target` alone, whatever triple the input has.
 pub fn main_for(target: &impl Backend) -> ExitCode {
-    let name: &'static str = format!("gisel for {}", target.name()).leak();
-    let matches = Arguments::command().name(name).get_matches();
-    let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    start(arguments, |job| {
+    start(arguments_for(target.name()), |job| {
         let choice = job.command.choice();
         if choice.target.is_some() || !choice.features.is_empty() || choice.veclib.is_some() || choice.entry.is_some() {
             let message = format!("{} takes no `--target`, `--features`, `--veclib` or `--entry`", target.name());
@@ -61,6 +70,24 @@ pub fn main_for(target: &impl Backend) -> ExitCode {
         }
         job.run(target)
     })
+}
+
+/// The same for a target that has features. `with_features` adds the list of `--features` to it.
+pub fn main_for_features<T: Backend>(target: T, with_features: fn(T, &str) -> gisel::Result<T>) -> ExitCode {
+    start(arguments_for(target.name()), |job| {
+        let choice = job.command.choice();
+        if choice.target.is_some() || choice.veclib.is_some() || choice.entry.is_some() {
+            return Err(Failure::Usage(format!("{} takes no `--target`, `--veclib` or `--entry`", target.name())));
+        }
+        let target = with_features(target, &choice.features.join(","));
+        job.run(&target.map_err(|error| Failure::Usage(error.to_string()))?)
+    })
+}
+
+fn arguments_for(target: &str) -> Arguments {
+    let name: &'static str = format!("gisel for {target}").leak();
+    let matches = Arguments::command().name(name).get_matches();
+    Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
 }
 
 fn start(arguments: Arguments, work: impl FnOnce(&mut Job) -> Result<(), Failure>) -> ExitCode {
@@ -91,7 +118,7 @@ fn start(arguments: Arguments, work: impl FnOnce(&mut Job) -> Result<(), Failure
     failure.report(job.input())
 }
 
-fn execute(job: &mut Job) -> Result<(), Failure> {
+fn execute(job: &mut Job, plugins: Plugins) -> Result<(), Failure> {
     let choice = job.command.choice();
     let input = job.input();
     let (machine, triple) = Machine::choose(choice, input)?;
@@ -104,6 +131,7 @@ fn execute(job: &mut Job) -> Result<(), Failure> {
         Machine::X86_64 => {
             let base =
                 if matches!(job.command, Command::Run { .. }) { X86_64::host_for_programs() } else { X86_64::new() };
+            let base = plugins.x86_64.into_iter().fold(base, X86_64::with_plugin);
             let mut target =
                 base.with_features(&choice.features.join(",")).map_err(|error| Failure::Usage(error.to_string()))?;
             if let Some(Veclib::Libmvec) = choice.veclib {
@@ -111,15 +139,15 @@ fn execute(job: &mut Job) -> Result<(), Failure> {
             }
             job.run(&target)
         }
-        Machine::Vulkan => job.run(&Spirv::vulkan()),
-        Machine::OpenCl => job.run(&Spirv::opencl()),
+        Machine::Vulkan => job.run(&plugins.vulkan.into_iter().fold(Spirv::vulkan(), Spirv::with_plugin)),
+        Machine::OpenCl => job.run(&plugins.opencl.into_iter().fold(Spirv::opencl(), Spirv::with_plugin)),
         Machine::Dxil => {
             let place = || input.map(|input| input.find(&triple)).unwrap_or_default();
             let mut target = Dxil::for_triple(&triple).map_err(|error| error.at(place()))?;
             if let Some(entry) = &choice.entry {
                 target = target.only(entry);
             }
-            job.run(&target)
+            job.run(&plugins.dxil.into_iter().fold(target, Dxil::with_plugin))
         }
     }
 }

@@ -54,7 +54,7 @@ pub use analysis::classes;
 #[doc(hidden)]
 pub use analysis::flow::FlowGraph;
 pub use analysis::known_bits::KnownBits;
-pub use dsl::{LegalizeRule, Opcode, Root, SelectRule, SelectRules, Source};
+pub use dsl::{Feature, LegalizeRule, Opcode, Root, SelectRule, SelectRules, Source};
 pub use error::{Error, ErrorKind, Location, Result};
 pub use ir::*;
 pub use legalize::{Cost, Query};

@@ -1,6 +1,7 @@
 //! A target's rules for one set of CPU features, in the dense form that the stages look them up in.
 
-use crate::dsl::{Action, Guard, Step};
+use crate::dsl::{Action, Step};
+use crate::legalize::implied::{Matcher, WHERE_SELECTED};
 use crate::{
     Address, Bank, Clobber, Error, Function, Inst, LegalizeRule, Opcode, Operand, PassingFlags, Plugin, RegisterSet,
     Result, Root, SelectRules, Source, Type,
@@ -41,13 +42,33 @@ pub(crate) struct Row {
     /// For each first type, a bit for each second type with which the opcode is always legal. It fills in on first use.
     legal: Box<[AtomicU64]>,
     pub select: Vec<&'static SelectRules>,
+    /// Whether a plugin declares the opcode.
+    pub is_added: bool,
+    /// The left sides of its selector rules, if it is those that say where it is legal.
+    pub matchers: Vec<Matcher>,
+}
+
+impl Row {
+    /// Makes the opcode legal where a selector rule takes it, unless a step says where it is legal.
+    fn imply_legality(&mut self, features: u64) {
+        let is_implied = |step: &Step| std::ptr::eq(step, &WHERE_SELECTED);
+        // A later plugin's `legal` adds to what the rules of an earlier one have implied.
+        if self.steps.iter().any(|(step, _)| matches!(step.action, Action::Legal) && !is_implied(step)) {
+            return;
+        }
+        self.steps.retain(|(step, _)| !is_implied(step));
+        let mut rules = self.select.iter().flat_map(|set| set.rules).peekable();
+        self.steps.extend(rules.peek().map(|first| (&WHERE_SELECTED, &first.source)));
+        self.matchers = rules.map(|rule| Matcher::new(rule, features)).collect();
+    }
 }
 
 impl Clone for Row {
     /// What is known to be legal starts anew, since the copy may get other rules.
     fn clone(&self) -> Row {
         let legal = self.legal.iter().map(|_| AtomicU64::new(0)).collect();
-        Row { steps: self.steps.clone(), legal, select: self.select.clone() }
+        let (steps, select, matchers) = (self.steps.clone(), self.select.clone(), self.matchers.clone());
+        Row { steps, legal, select, is_added: self.is_added, matchers }
     }
 }
 
@@ -160,21 +181,22 @@ impl Tables {
     }
 
     /// Puts the rules of `plugin` ahead of those that are there.
-    pub fn with_plugin(mut self, plugin: &Plugin) -> Tables {
-        static LEGAL: Step = Step { action: Action::Legal, filters: &[], guard: Guard::Always };
+    pub fn with_plugin<R>(mut self, plugin: &Plugin<R>) -> Tables {
         let own = std::mem::take(&mut self.rows);
         self = self.with_legalize(plugin.legalize).with_select(plugin.select);
-        for &opcode in plugin.opcodes {
-            let row = self.row_mut(opcode);
-            if let ([], [set, ..]) = (&row.steps[..], &row.select[..]) {
-                row.steps.push((&LEGAL, &set.rules[0].source));
-            }
-        }
         self.has_plugin_rules |= !plugin.select.is_empty();
         self.rows.resize_with(self.rows.len().max(own.len()), Row::default);
         for (row, own) in self.rows.iter_mut().zip(own) {
             row.steps.extend(own.steps);
             row.select.extend(own.select);
+            row.is_added = own.is_added;
+            row.matchers = own.matchers;
+        }
+        for &opcode in plugin.opcodes {
+            self.row_mut(opcode).is_added = true;
+        }
+        for row in self.rows.iter_mut().filter(|row| row.is_added) {
+            row.imply_legality(self.features);
         }
         for row in self.rows.iter_mut().filter(|row| !row.steps.is_empty()) {
             row.legal = (0..TYPE_NUMBERS).map(|_| AtomicU64::new(0)).collect();

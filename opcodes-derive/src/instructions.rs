@@ -140,7 +140,7 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
     let mut flags = vec![hidden("machine")];
     let mut extra = Vec::new();
     let mut encode = None;
-    let mut needs = quote!(0);
+    let mut needs = quote!(None);
     let mut reserve = quote!();
     let mut zero_above = quote!(None);
     for (key, entry) in syntax::entries(input)? {
@@ -152,7 +152,10 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
             Entry::Value(registers) if key == "clobbers" => extra.push(quote!(clobbers: #registers,)),
             Entry::Value(clobber) if key == "partly_clobbers" => extra.push(quote!(partial_clobber: #clobber,)),
             Entry::Value(bit) if key == "zero_above" => zero_above = quote!(Some(#bit)),
-            Entry::Value(features) if key == "needs" => needs = feature_bits(&features),
+            Entry::Value(features) if key == "needs" => {
+                let bits = feature_bits(&features);
+                needs = quote!(Some(|| #bits));
+            }
             Entry::Value(expr) if key == "meaning" => extra.push(meaning(&operands, &expr)),
             Entry::List(text) if key == "encode" => {
                 let words = text.to_string();
@@ -234,7 +237,7 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
                 static RECORD: ::gisel::dsl::Record = ::gisel::dsl::Record::new(&::gisel::dsl::Declaration {
                     name: stringify!(#name), doc: #doc, source: #source, properties: #properties,
                     operands: #operand_record, results: #result_record, zero_above: #name::ZERO_ABOVE, #(#extra)*
-                    needs: #needs #(| <#classes as ::gisel::dsl::Field>::NEEDS)*,
+                    needs: #needs, class_needs: 0 #(| <#classes as ::gisel::dsl::Field>::NEEDS)*,
                     ..::gisel::dsl::Declaration::EMPTY
                 });
                 RECORD.opcode()

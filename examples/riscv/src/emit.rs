@@ -2,7 +2,7 @@
 
 use crate::registers::*;
 use gisel::native::emit::{Emit, Emitter};
-use gisel::native::{Jumps, Reference};
+use gisel::native::{Jumps, Plugins, Reference};
 use gisel::{Address, Base, Block, Error, External, IntPredicate, Opcode, Operand, SymbolId};
 
 pub const R_64: u32 = 2;
@@ -36,16 +36,22 @@ pub const JALR: u32 = 0x67;
 const OPPOSITE: u32 = 1 << 12;
 
 pub type AnyEncode = fn(&mut Encoder, &[Operand], &[Operand]);
+/// The type of the rows of an `instructions!` for RISC-V.
 pub type Row = (Opcode, AnyEncode);
 
 /// What `encode(...)` expands to: calls of the encoder's methods, separated by `;`.
+#[macro_export]
 macro_rules! word {
     ($e:ident; $($format:ident($($operand:expr),*));*) => {{ $($e.$format($($operand),*);)* }};
 }
 pub(crate) use word;
 
-pub struct Encoder<'a>(pub Emitter<'a>);
-gisel::holds_emitter!(Encoder.0);
+/// What the `encode` of a row writes to.
+pub struct Encoder<'a> {
+    pub(crate) emitter: Emitter<'a>,
+    pub(crate) plugins: &'a Plugins<AnyEncode>,
+}
+gisel::holds_emitter!(Encoder.emitter);
 
 /// The R format, which the others are variants of. `bits` are the fixed ones.
 fn r_format(bits: u32, d: impl Into<u32>, a: impl Into<u32>, b: impl Into<u32>) -> u32 {
@@ -60,25 +66,29 @@ fn split(number: i32) -> (i32, u32) {
 
 /// The formats.
 impl Encoder<'_> {
-    pub fn nothing(&mut self) {}
+    pub(crate) fn nothing(&mut self) {}
 
+    /// Appends an instruction that has no operands.
     pub fn word(&mut self, bits: u32) {
         self.out.text.bytes.extend(bits.to_le_bytes());
     }
 
+    /// Appends an instruction in the R format. `bits` are the fixed ones.
     pub fn r(&mut self, bits: u32, d: impl Into<u32>, a: impl Into<u32>, b: impl Into<u32>) {
         self.word(r_format(bits, d, a, b));
     }
 
+    /// Appends an instruction in the I format.
     pub fn i(&mut self, bits: u32, d: impl Into<u32>, a: impl Into<u32>, n: i32) {
         self.r(bits, d, a, n as u32);
     }
 
+    /// Appends an instruction in the S format.
     pub fn s(&mut self, bits: u32, a: impl Into<u32>, b: impl Into<u32>, n: i32) {
         self.r(bits | (n as u32 >> 5) << 25, n as u32 & 31, a, b);
     }
 
-    pub fn constant(&mut self, d: Gpr, number: i64) {
+    pub(crate) fn constant(&mut self, d: Gpr, number: i64) {
         let (low, high) = split(number as i32);
         if i64::from(low) == number {
             self.i(ADDI, d, ZERO, low);
@@ -93,7 +103,7 @@ impl Encoder<'_> {
         }
     }
 
-    pub fn type_number(&mut self, d: Gpr, symbol: SymbolId) {
+    pub(crate) fn type_number(&mut self, d: Gpr, symbol: SymbolId) {
         let number = self.out.type_number(symbol);
         self.constant(d, number.into());
     }
@@ -124,16 +134,18 @@ impl Encoder<'_> {
         self.near(Gpr::of(base), offset.wrapping_add(address.offset))
     }
 
-    pub fn add(&mut self, d: Gpr, a: Gpr, offset: i32) {
+    pub(crate) fn add(&mut self, d: Gpr, a: Gpr, offset: i32) {
         let (base, offset) = self.near(a, offset);
         self.i(ADDI, d, base, offset);
     }
 
+    /// Appends a load, with whatever it takes to reach `address`.
     pub fn load(&mut self, bits: u32, d: impl Into<u32>, address: Address) {
         let (base, offset) = self.reach(address);
         self.i(bits, d, base, offset);
     }
 
+    /// Appends a store, with whatever it takes to reach `address`.
     pub fn store(&mut self, bits: u32, address: Address, a: impl Into<u32>) {
         let (base, offset) = self.reach(address);
         self.s(bits, base, a, offset);
@@ -147,31 +159,31 @@ impl Encoder<'_> {
         self.i(bits, d, d, 0);
     }
 
-    pub fn load_from_got(&mut self, d: Gpr, target: Reference) {
+    pub(crate) fn load_from_got(&mut self, d: Gpr, target: Reference) {
         self.relative(R_GOT_HI20, target, LD, d);
     }
 
-    pub fn symbol_from_got(&mut self, d: Gpr, symbol: SymbolId) {
+    pub(crate) fn symbol_from_got(&mut self, d: Gpr, symbol: SymbolId) {
         let target = self.symbol(symbol);
         self.load_from_got(d, target);
     }
 
-    pub fn external_from_got(&mut self, d: Gpr, name: External) {
+    pub(crate) fn external_from_got(&mut self, d: Gpr, name: External) {
         self.load_from_got(d, self.external(name));
     }
 
     /// The initial-exec model: the variable's offset from `tp` is in the GOT.
-    pub fn thread_local_address(&mut self, d: Gpr, symbol: SymbolId) {
+    pub(crate) fn thread_local_address(&mut self, d: Gpr, symbol: SymbolId) {
         let target = self.thread_local(symbol);
         word!(self; relative(R_TLS_GOT_HI20, target, LD, d); r(ADD, d, d, TP));
     }
 
-    pub fn call(&mut self, target: Reference) {
+    pub(crate) fn call(&mut self, target: Reference) {
         self.out.relocate_next(R_CALL_PLT, target);
         word!(self; r(AUIPC, RA, ZERO, ZERO); i(JALR, RA, RA, 0));
     }
 
-    pub fn call_external(&mut self, name: External) {
+    pub(crate) fn call_external(&mut self, name: External) {
         self.call(self.external(name));
     }
 }
@@ -217,7 +229,7 @@ fn write_jump(bytes: &mut Vec<u8>, kind: u32, distance: i32, size: u8) {
 
 /// Jumps.
 impl Encoder<'_> {
-    pub fn branch_if(&mut self, predicate: IntPredicate, a: Gpr, b: Gpr, yes: Block, no: Block) {
+    pub(crate) fn branch_if(&mut self, predicate: IntPredicate, a: Gpr, b: Gpr, yes: Block, no: Block) {
         let bits = match predicate {
             IntPredicate::Eq => BEQ,
             IntPredicate::Ne => BEQ ^ OPPOSITE,
@@ -232,7 +244,7 @@ impl Encoder<'_> {
     }
 
     /// Jumps through a table of distances from its own start.
-    pub fn through_table(&mut self, index: Gpr, targets: impl Iterator<Item = Block>) {
+    pub(crate) fn through_table(&mut self, index: Gpr, targets: impl Iterator<Item = Block>) {
         let table = self.jump_table(targets);
         self.relative(R_PCREL_HI20, table, ADDI, T6);
         word!(self; i(SLLI, T5, index, 2); r(ADD, T5, T5, T6); i(LW, T5, T5, 0));

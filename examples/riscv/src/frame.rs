@@ -56,6 +56,10 @@ impl<'a> Emit<'a> for Encoder<'a> {
         |opcode| ENCODERS.get(opcode).map(|encode| encode as Encode<Self>)
     }
 
+    fn plugin_encoder(&self, opcode: Opcode) -> Option<Encode<Self>> {
+        self.plugins.encoder(opcode).map(|encode| encode as Encode<Self>)
+    }
+
     fn prologue(&mut self) {
         let &FrameLayout { size, frame_pointer, ref saves, .. } = self.frame;
         self.add(SP, SP, -size);
@@ -118,14 +122,14 @@ impl Encoder<'_> {
         self.i(LD, T5, T5, 0);
     }
 
-    pub fn land(&mut self, exception: Gpr, selector: Gpr, personality: SymbolId) {
+    pub(crate) fn land(&mut self, exception: Gpr, selector: Gpr, personality: SymbolId) {
         let scratch = self.frame.scratch.unwrap_or(TOP);
         self.landing_pad(personality);
         self.load(LD, exception, scratch);
         self.load(LD, selector, scratch.plus(WORD as i32));
     }
 
-    pub fn ret(&mut self) {
+    pub(crate) fn ret(&mut self) {
         self.leave(|e| e.i(JALR, ZERO, RA, 0));
     }
 

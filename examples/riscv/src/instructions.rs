@@ -10,6 +10,7 @@ use gisel::native::{Reference, emit::Emit};
 use gisel::{Address, Align, Block, External, FpClass, SymbolId, Type, Value, emit, instructions};
 
 instructions! {
+    /// The rows, for the encoder.
     pub static ROWS: Row => word!;
 
     // Integers. A name that ends in `w` works on 32 bits, and extends the sign of its result.

@@ -6,15 +6,24 @@
 
 mod abi;
 mod emit;
+mod features;
 mod frame;
 mod instructions;
 mod legalize;
 mod registers;
 mod select;
 
-use gisel::native::features::{self, Item};
-use gisel::native::{self, Architecture, Assembly, CallFrameInstruction, NativeTarget, ObjectFormat, pseudo};
-use gisel::{Attributes, Compiler, Error, Function, Module, Program, Result, Tables, Target, Type, Vocabulary};
+/// What a [`Plugin`] names: the target's instructions, and the parts of new ones.
+pub mod machine {
+    pub use crate::emit::{Encoder, Row};
+    pub use crate::instructions::*;
+    pub use crate::registers::{Fpr, Gpr, Imm12};
+    pub use crate::word;
+}
+
+use gisel::native::features::{FeatureTable, Request, TableCache};
+use gisel::native::{self, Architecture, Assembly, CallFrameInstruction, NativeTarget, ObjectFormat, Plugins, pseudo};
+use gisel::{Attributes, Compiler, Function, Module, Plugin, Program, Result, Tables, Target, Type, Vocabulary};
 use gisel_cli::Writer;
 use registers::*;
 use std::sync::Arc;
@@ -22,7 +31,11 @@ use std::sync::Arc;
 /// The target.
 pub struct Riscv {
     vocabulary: Vocabulary,
-    tables: Arc<Tables>,
+    features: FeatureTable<features::Features>,
+    /// The features of every function.
+    list: String,
+    plugins: Plugins<emit::AnyEncode>,
+    tables: TableCache,
 }
 
 impl Default for Riscv {
@@ -32,11 +45,29 @@ impl Default for Riscv {
 }
 
 impl Riscv {
-    /// The target, which has one set of features.
+    /// The target with no plugins.
     pub fn new() -> Riscv {
         let opcodes = instructions::ROWS.iter().map(|row| row.0).chain(pseudo::opcodes());
         let vocabulary = Vocabulary::default().with_opcodes(opcodes).with_registers(&[&GPR_BANK, &FPR_BANK], &NAMES);
-        let tables = Tables::new("riscv64", 0)
+        let (list, plugins, tables) = Default::default();
+        Riscv { vocabulary, features: features::table(), list, plugins, tables }
+    }
+
+    /// Adds the opcodes, the rules, the instructions and the features of another crate, which builds on [`machine`].
+    pub fn with_plugin(mut self, plugin: impl Into<Plugin<machine::Row>>) -> Riscv {
+        self.plugins.add(plugin.into(), &mut self.vocabulary, &mut self.features);
+        Riscv { tables: TableCache::default(), ..self }
+    }
+
+    /// Adds and removes the features of plugins for every function. A function's own list comes after this one.
+    pub fn with_features(self, list: &str) -> Result<Riscv> {
+        self.features.apply(list, &mut Request { on: 0, off: 0 })?;
+        Ok(Riscv { list: format!("{},{list}", self.list), ..self })
+    }
+
+    fn build_tables(&self, features: u64) -> Tables {
+        let tables = Tables::new("riscv64", features)
+            .with_feature_names(self.features.names())
             .with_bank(&GPR_BANK, &[Type::I1, Type::I8, Type::I16, Type::I32, Type::I64, Type::PTR])
             .with_bank(&FPR_BANK, &[Type::F32, Type::F64])
             .with_soft_formats(&[Type::F128])
@@ -46,7 +77,7 @@ impl Riscv {
             .with_select(pseudo::EXCEPTIONS)
             .with_branches(instructions::J::OPCODE, instructions::AlignLoop::OPCODE)
             .with_returns(abi::returns_fit);
-        Riscv { vocabulary, tables: Arc::new(tables) }
+        self.plugins.extend(tables)
     }
 }
 
@@ -59,12 +90,10 @@ impl Target for Riscv {
         &self.vocabulary
     }
 
-    /// A function may ask for more extensions, which go unused, but not for fewer.
     fn tables(&self, list: &str) -> Result<Arc<Tables>> {
-        match features::parse(list).find(|item| matches!(item, Item::Disable("m" | "f" | "d") | Item::Enable("e"))) {
-            Some(item) => Err(Error::unsupported(format!("riscv64 is RV64IMFD, and cannot take `{item}`"))),
-            None => Ok(self.tables.clone()),
-        }
+        self.plugins.check()?;
+        let features = features::resolve(&self.features, [&self.list, list])?;
+        Ok(self.tables.get(features, || self.build_tables(features)))
     }
 }
 
@@ -92,7 +121,8 @@ impl NativeTarget for Riscv {
 
     fn encode(&self, module: &Module, function: &Function, assembly: &mut Assembly) -> Result<()> {
         let frame = frame::lay_out(function)?;
-        native::emit::function(&mut emit::Encoder(native::emit::Emitter::new(module, function, &frame, assembly)))
+        let emitter = native::emit::Emitter::new(module, function, &frame, assembly);
+        native::emit::function(&mut emit::Encoder { emitter, plugins: &self.plugins })
     }
 
     /// It never uses memory below the stack pointer, so that is the one request that it honours.

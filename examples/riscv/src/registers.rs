@@ -52,10 +52,12 @@ gisel::register_classes! {
 }
 
 impl Gpr {
+    /// The operand that is `register`.
     pub fn of(register: Register) -> Gpr {
         Gpr(encoding(register))
     }
 
+    /// The register that it is.
     pub const fn register(self) -> Register {
         Register::new(self.0 as u8)
     }

@@ -7,7 +7,7 @@ use crate::{
 };
 use bitflags::bitflags;
 use std::fmt;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 /// An operation. Any crate can declare more with `opcodes!` or `instructions!`.
 #[derive(Clone, Copy)]
@@ -46,9 +46,18 @@ impl Opcode {
     }
 
     /// The CPU features that a machine instruction needs, as bits of the target's feature set.
-    #[inline]
+    #[cold]
     pub fn needs(self) -> u64 {
-        self.0.needs
+        let Declaration { needs, class_needs, .. } = self.declaration();
+        let bits = class_needs | needs.map_or(0, |needs| needs());
+        self.0.needs.store(bits, Relaxed);
+        bits
+    }
+
+    /// Whether `features` has all that it needs.
+    #[inline]
+    pub(crate) fn runs_with(self, features: u64) -> bool {
+        self.0.needs.load(Relaxed) & !features == 0 || self.needs() & !features == 0
     }
 
     /// A small number that no other opcode in this process has, for dense tables.
@@ -411,8 +420,10 @@ pub struct Declaration {
     pub folded: Option<(usize, Opcode)>,
     /// The bit above which the register of each result is zero.
     pub zero_above: Option<u32>,
-    /// The CPU features without which it cannot run, as bits of the target's feature set.
-    pub needs: u64,
+    /// The CPU features that its row names. It is a function, since a plugin's features get their bits at run time.
+    pub needs: Option<fn() -> u64>,
+    /// The CPU features that its register classes need.
+    pub class_needs: u64,
     pub encoding: &'static str,
     pub meaning: Option<super::Meaning>,
 }
@@ -448,7 +459,8 @@ impl Declaration {
         partial_clobber: Clobber::NONE,
         folded: None,
         zero_above: None,
-        needs: 0,
+        needs: None,
+        class_needs: 0,
         encoding: "",
         meaning: None,
     };
@@ -462,7 +474,8 @@ pub struct Record {
     properties: Properties,
     carriers: [Option<(bool, u8)>; 2],
     is_constrained: bool,
-    needs: u64,
+    /// The features that it needs, or all bits until those are known.
+    needs: AtomicU64,
     declaration: &'static Declaration,
 }
 
@@ -478,13 +491,14 @@ impl Record {
         const fn has_fixed(fields: &[(&str, FieldKind)]) -> bool {
             matches!(fields, [(_, kind), rest @ ..] if matches!(kind, FieldKind::Fixed(_)) || has_fixed(rest))
         }
-        let &Declaration { properties, parameters, ref results, ref operands, clobbers, needs, .. } = declaration;
+        let &Declaration { properties, parameters, ref results, ref operands, clobbers, .. } = declaration;
         let carriers = [carrier(parameters), if let [_, rest @ ..] = parameters { carrier(rest) } else { None }];
         let is_constrained = properties.intersects(Properties::EARLY.union(Properties::VARIADIC))
             || !clobbers.union(declaration.partial_clobber.registers()).is_empty()
             || results.fixed.len() > 1
             || has_fixed(results.fixed)
             || has_fixed(operands.fixed);
+        let needs = AtomicU64::new(if declaration.needs.is_some() { u64::MAX } else { declaration.class_needs });
         Record { index: AtomicU32::new(0), properties, carriers, is_constrained, needs, declaration }
     }
 

@@ -5,6 +5,7 @@
 
 mod condition;
 mod declaration;
+mod feature;
 mod field;
 mod meaning;
 mod method;
@@ -15,6 +16,7 @@ mod signature;
 
 pub use condition::*;
 pub use declaration::*;
+pub use feature::Feature;
 pub use field::*;
 pub use meaning::*;
 pub use method::*;

@@ -1,5 +1,6 @@
 //! Finding the first step that applies: the target's, then the framework's, then the declaration's default.
 
+use super::implied::WHERE_SELECTED;
 use crate::dsl::{Action, Declaration, FieldKind, Guard, Properties, Step};
 use crate::generic::*;
 use crate::lower::routines;
@@ -61,10 +62,10 @@ impl Tables {
 /// The instruction that a legalizer rule's guard is asked about.
 pub struct Query<'a> {
     pub(super) tables: &'a Tables,
-    function: &'a Function,
-    inst: Inst,
-    opcode: Opcode,
-    types: [Type; 2],
+    pub(super) function: &'a Function,
+    pub(super) inst: Inst,
+    pub(super) opcode: Opcode,
+    pub(super) types: [Type; 2],
 }
 
 impl<'a> Query<'a> {
@@ -120,6 +121,7 @@ impl<'a> Query<'a> {
             action if !self.applies(action) => {
                 "it has nothing to do on these types, or the declaration does not say how"
             }
+            _ if std::ptr::eq(step, &WHERE_SELECTED) && !self.allows(step) => "no selector rule takes the instruction",
             _ if !self.allows(step) => "its guard is false",
             _ => return None,
         })
@@ -147,7 +149,32 @@ impl<'a> Query<'a> {
         let promotions = [0, 1].map(|parameter| Action::Widen(parameter, &[Type::F32]));
         let promotions = promotions.into_iter().filter(|_| is_routine);
         let mut actions = promotions.chain([Action::Libcall, Action::Scalarize, Action::Lower]);
-        actions.find(|&action| self.applies(action)).map(|action| Decision::by_default(self.opcode, action))
+        let action = self.towards_legal_type().or_else(|| actions.find(|&action| self.applies(action)));
+        action.map(|action| Decision::by_default(self.opcode, action))
+    }
+
+    /// Whether the declaration says how to compute the opcode without an instruction for it.
+    pub(super) fn has_default(&self) -> bool {
+        let Declaration { lower, eval, libm, runtime, libcall, .. } = *self.opcode.declaration();
+        lower.or(eval).is_some() || self.has_libraries() && (libm.or(runtime).is_some() || libcall.is_some())
+    }
+
+    /// For a plugin's opcode that only its instructions can compute, the step to the nearest type that has one.
+    fn towards_legal_type(&self) -> Option<Action> {
+        static SCALARS: [Type; 6] = [Type::I8, Type::I16, Type::I32, Type::I64, Type::F32, Type::F64];
+        if !self.tables.row(self.opcode)?.is_added || self.has_default() {
+            return None;
+        }
+        let legal = || SCALARS.iter().filter(|&&ty| self.is_legal_at([ty, self.types[1]]));
+        let wider = legal().map(|ty| Action::Widen(0, std::slice::from_ref(ty)));
+        let narrower = legal().rev().filter(|ty| ty.is_int()).map(|&word| Action::Narrow(0, word));
+        [Action::More, Action::Fewer].into_iter().chain(wider).chain(narrower).find(|&action| self.applies(action))
+    }
+
+    /// Whether the instruction would be legal if it had these type parameters.
+    fn is_legal_at(&self, types: [Type; 2]) -> bool {
+        let query = Query { types, ..*self };
+        self.tables.bank(types[0]).is_some() && self.steps().any(|step| step.is_legal_for(types) && query.allows(step))
     }
 
     /// Whether it takes or gives values of any type, of which its type parameters say nothing.
@@ -209,9 +236,7 @@ impl<'a> Query<'a> {
         let pads_safely =
             |count: &u32| lanes.is_multiple_of(*count) || !self.function.flags(self.inst).contains(Flags::STRICT);
         let is_legal = |&count: &u32| {
-            let types = self.types.map(|ty| if ty.is_vector() { ty.element().vector(count) } else { ty });
-            let legal = |step: &Step| step.is_legal_for(types) && self.allows(step);
-            self.tables.bank(types[0]).is_some() && self.steps().any(legal)
+            self.is_legal_at(self.types.map(|ty| if ty.is_vector() { ty.element().vector(count) } else { ty }))
         };
         let counts = (1..=8).map(|power| 1 << power).filter(|_| lanes > 1 && self.opcode.is(Properties::LANEWISE));
         let mut counts = counts.filter(pads_safely).filter(is_legal);

@@ -11,6 +11,7 @@ mod calls;
 mod carriers;
 mod cost;
 mod decide;
+pub(crate) mod implied;
 mod libcall;
 mod memory;
 mod parts;

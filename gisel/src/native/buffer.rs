@@ -56,6 +56,8 @@ pub enum Mark {
     },
     /// The no-operations that a tracer may overwrite start so many bytes before this place.
     PatchSite(u32),
+    /// An instruction of so many bytes ends here, which a disassembler may not know.
+    Unfamiliar(u32),
 }
 
 /// How many bytes and how many gaps come before a place.
@@ -304,6 +306,7 @@ impl Assembly {
                     let range = self.label_offset(start)..offset;
                     call_sites.push(CallSite { range, lands_at: self.label_offset(lands_at), pad });
                 }
+                Mark::Unfamiliar(length) => code.unfamiliar.push(offset - length..offset),
                 Mark::PatchSite(back) => {
                     let named = function.options.as_ref().and_then(|options| options.patch_section.as_deref());
                     let section = named.unwrap_or(PATCH_SECTION).into();

@@ -47,6 +47,11 @@ pub trait Emit<'a>: std::ops::DerefMut<Target = Emitter<'a>> + Sized {
     /// The encoder of each of the target's instructions.
     fn encoders() -> impl Fn(Opcode) -> Option<Encode<Self>>;
 
+    /// The encoder of `opcode`, if it is an instruction of one of the target's [`Plugins`](super::Plugins).
+    fn plugin_encoder(&self, _opcode: Opcode) -> Option<Encode<Self>> {
+        None
+    }
+
     /// Makes the frame, and tells the unwinder of each step.
     fn prologue(&mut self);
 
@@ -303,15 +308,15 @@ fn enter<'a>(e: &mut impl Emit<'a>) {
 #[inline]
 pub(super) fn instructions<'a, E: Emit<'a>>(e: &mut E, block: Block, insts: impl Iterator<Item = Inst>) -> Result<()> {
     let (function, encoder_of) = (e.function, E::encoders());
-    let lacking = !e.out.features;
+    let features = e.out.features;
     e.block = block;
     for inst in insts {
         e.inst = inst;
         // The allocator adds moves and memory forms, which the selector has not seen.
-        if function.opcode(inst).needs() & lacking != 0 {
+        if !function.opcode(inst).runs_with(features) {
             return Err(lacks_features(function, inst));
         }
-        match encoder_of(function.opcode(inst)) {
+        match encoder_of(function.opcode(inst)).or_else(|| e.plugin_encoder(function.opcode(inst))) {
             Some(encode) => encode(e, function.results(inst), function.operands(inst)),
             None => pseudo::encode(e, inst),
         }

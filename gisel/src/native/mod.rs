@@ -7,6 +7,7 @@
 //! | A [`Convention`](calls::Convention) | Lowers [`calls`], entries and returns |
 //! | A [`Dialect`](inline::Dialect) | Places the operands of [`inline`] assembly |
 //! | A table of [`features`] | Parses lists of features, and caches the tables for each set |
+//! | A field for its [`Plugins`] | Adds their instructions, features and rules |
 //! | Banks, and the constraints in its rows | Allocates registers |
 //! | A [`Stack`](frame::Stack), and the registers to save | Lays out the [`frame`] |
 //! | An encoder that implements [`Emit`](emit::Emit) | Walks the blocks, shrink-wraps, and makes [`landing`] stubs |
@@ -24,6 +25,7 @@ pub mod guards;
 pub mod inline;
 pub mod landing;
 mod object;
+mod plugins;
 pub mod pseudo;
 mod shrink_wrap;
 
@@ -37,6 +39,7 @@ pub(crate) use compile::Workspace;
 pub use encoders::Encoders;
 pub use gimli::Register as DwarfRegister;
 pub use gimli::write::CallFrameInstruction;
+pub use plugins::Plugins;
 
 use crate::{Attributes, Error, Function, Module, Protections, Result, Target};
 

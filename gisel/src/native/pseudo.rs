@@ -5,6 +5,7 @@
 
 use super::Clause;
 use super::emit::Emit;
+use crate::dsl::Properties;
 use crate::generic::{G_CATCH, G_CATCH_ALL, G_CLEANUP, G_FILTER, G_INVOKE};
 use crate::{Block, Error, Inst, Opcode, Operand, SymbolId, instructions, select};
 
@@ -83,7 +84,9 @@ pub(super) fn encode<'a, E: Emit<'a>>(e: &mut E, inst: Inst) {
         }
         None => {
             let opcode = e.function.opcode(inst);
-            e.fail(Error::invalid(format!("{opcode} is no instruction of {}", E::TARGET)));
+            let error = Error::invalid(format!("{opcode} is no instruction of {}", E::TARGET));
+            let help = "a plugin passes the table of its instructions to `Plugin::with_instructions`";
+            e.fail(if opcode.is(Properties::MACHINE) { error.with_help(help) } else { error });
         }
     }
 }

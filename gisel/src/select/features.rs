@@ -48,7 +48,7 @@ impl Tables {
     /// Fails if the selected `function` has an instruction that its CPU lacks.
     pub(crate) fn check_features(&self, function: &Function) -> Result<()> {
         let mut insts = function.blocks().flat_map(|block| function.insts(block));
-        let Some(inst) = insts.find(|&inst| function.opcode(inst).needs() & !self.features != 0) else { return Ok(()) };
+        let Some(inst) = insts.find(|&inst| !function.opcode(inst).runs_with(self.features)) else { return Ok(()) };
         let error = self.feature_refusal(function.opcode(inst)).at(function.location(inst));
         Err(error.with_help("give the function, or the target, the features that it was selected for"))
     }

@@ -12,7 +12,7 @@ impl Selector<'_> {
     /// Whether [`Selector::misfit`] has to look at `made`.
     #[inline(always)]
     pub(super) fn doubts(&self, made: Inst) -> bool {
-        self.checks_banks || self.function.opcode(made).needs() & !self.tables.features != 0
+        self.checks_banks || !self.function.opcode(made).runs_with(self.tables.features)
     }
 
     /// What is wrong with `made`, which the rule at `source` has made.

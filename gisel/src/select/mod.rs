@@ -8,6 +8,7 @@ mod features;
 mod made;
 mod nearest;
 mod registers;
+pub(crate) mod trial;
 
 use crate::analysis::cfg::Cfg;
 use crate::dsl::{Field, Properties, Results};

@@ -40,21 +40,36 @@ pub use jit::{Executable, Jit, Linker};
 pub use listing::listing;
 pub use veclib::VectorLibrary;
 
-/// What the rules of a [`Plugin`] name: the machine instructions, the CPU features, and the tables for addresses and
-/// flags.
+#[doc(hidden)]
+pub use {
+    dynasmrt::dynasm,
+    emit::{Draft, Fields, Form},
+};
+
+/// What a [`Plugin`] names. Its rules use the machine instructions, the CPU features, and the tables for addresses and
+/// flags. Its own instructions use [`Row`](machine::Row), [`asm!`] and the registers.
 pub mod machine {
+    pub use crate::asm;
+    pub use crate::emit::{Encoder, Row};
     pub use crate::features::{
         AVX, AVX2, AVX512DQ, AVX512F, BMI, BMI2, F16C, FMA, LZCNT, POPCNT, SSE2, SSE3, SSE4_1, SSE4_2, SSSE3,
     };
+    pub use crate::features::{Cpuid, cpuid};
     pub use crate::instructions::{float::*, integer::*, memory::*, vector::*, x87::*};
-    pub use crate::registers::Cond;
+    pub use crate::registers::{Cond, Gpr, R8, R9, R10, R11, RAX, RBX, RCX, RDI, RDX, RSI, Xmm, Ymm, xmm};
     pub use crate::select::{address, flags};
+    pub use gisel::native::guards::literal;
+
+    /// The condition flags, for the `meaning` of an instruction that reads or sets them.
+    pub mod meaning {
+        pub use crate::instructions::semantics::{holds, set_flags};
+    }
 }
 
 use features::{Features, Host, Request};
-use gisel::native::features::TableCache;
-use gisel::native::pseudo;
+use gisel::native::features::{FeatureTable, TableCache};
 use gisel::native::{Architecture, Assembly, CallFrameInstruction, DwarfRegister, NativeTarget, ObjectFormat};
+use gisel::native::{Plugins, pseudo};
 use gisel::{Function, Module, Plugin, Protections, Result, Tables, Target, Type, Vocabulary};
 use registers::*;
 use std::sync::Arc;
@@ -62,10 +77,12 @@ use std::sync::Arc;
 /// The target. One value serves any number of modules and threads.
 pub struct X86_64 {
     vocabulary: Vocabulary,
-    request: Request,
+    features: FeatureTable<Features>,
+    /// The features of every function. It stays a list, since a later plugin may give its names more meaning.
+    list: String,
     host: Host,
     library: Option<VectorLibrary>,
-    plugins: Vec<Plugin>,
+    plugins: Plugins<emit::AnyEncode>,
     tables: TableCache,
 }
 
@@ -86,10 +103,11 @@ impl X86_64 {
             .with_registers(&BANKS, &NAMES);
         X86_64 {
             vocabulary,
-            request: Request::default(),
+            features: features::table(),
+            list: String::new(),
             host: Host::default(),
             library: None,
-            plugins: Vec::new(),
+            plugins: Plugins::default(),
             tables: TableCache::default(),
         }
     }
@@ -105,10 +123,12 @@ impl X86_64 {
         X86_64 { host: Host { features: features::host(), sets_convention: false }, ..X86_64::new() }
     }
 
-    /// Adds and removes features for every function, as in `+avx2,-bmi` or `cpu=haswell`. A function's own list comes
-    /// after this one.
+    /// Adds and removes features for every function, as in `+avx2,-bmi`, `cpu=haswell` or `cpu=native`. A function's own
+    /// list comes after this one.
     pub fn with_features(mut self, list: &str) -> Result<X86_64> {
-        self.request.apply(list)?;
+        self.plugins.check()?;
+        Request::default().apply(&self.features, list)?;
+        self.list = format!("{},{list}", self.list);
         Ok(self)
     }
 
@@ -117,14 +137,14 @@ impl X86_64 {
         X86_64 { library: Some(library), tables: TableCache::default(), ..self }
     }
 
-    /// Adds the opcodes and the rules of another crate. Its rules build the instructions in [`machine`].
-    pub fn with_plugin(mut self, plugin: Plugin) -> X86_64 {
-        self.plugins.push(plugin);
-        X86_64 {
-            vocabulary: self.vocabulary.with_opcodes(plugin.opcodes().iter().copied()),
-            tables: TableCache::default(),
-            ..self
+    /// Adds the opcodes, the rules, the instructions and the features of another crate, which builds on [`machine`].
+    /// If it conflicts with the target or with an earlier plugin, every compile fails and says why.
+    pub fn with_plugin(mut self, plugin: impl Into<Plugin<machine::Row>>) -> X86_64 {
+        self.plugins.add(plugin.into(), &mut self.vocabulary, &mut self.features);
+        if !self.host.features.is_empty() {
+            self.host.features = Features::from_bits_retain(self.features.host());
         }
+        X86_64 { tables: TableCache::default(), ..self }
     }
 
     fn build_tables(&self, features: Features) -> Tables {
@@ -134,7 +154,7 @@ impl X86_64 {
                 .map(|lane| lane.vector(bits / lane.bits()))
         };
         let mut tables = Tables::new("x86_64", features.bits())
-            .with_feature_names(features::names())
+            .with_feature_names(self.features.names())
             .with_bank(&GPR_BANK, &[T::I1, T::I8, T::I16, T::I32, T::I64, T::PTR])
             .with_promised_zeros(select::promised_zeros)
             .with_long_double(T::F80)
@@ -163,7 +183,7 @@ impl X86_64 {
         }
         tables = intrinsics::LEGALIZE.into_iter().fold(tables, Tables::with_legalize);
         tables = select::TABLES.into_iter().chain(intrinsics::SELECT).fold(tables, Tables::with_select);
-        self.plugins.iter().fold(tables, Tables::with_plugin)
+        self.plugins.extend(tables)
     }
 }
 
@@ -177,7 +197,10 @@ impl Target for X86_64 {
     }
 
     fn tables(&self, features: &str) -> Result<Arc<Tables>> {
-        let features = self.request.resolve(features, self.host)?;
+        self.plugins.check()?;
+        let mut request = Request::default();
+        request.apply(&self.features, &self.list)?;
+        let features = request.resolve(&self.features, features, self.host)?;
         Ok(self.tables.get(features.bits(), || self.build_tables(features)))
     }
 }
@@ -211,7 +234,7 @@ impl NativeTarget for X86_64 {
     }
 
     fn encode(&self, module: &Module, function: &Function, assembly: &mut Assembly) -> Result<()> {
-        emit::function(module, function, assembly)
+        emit::function(module, function, &self.plugins, assembly)
     }
 
     fn accept(&self, _: &Function) -> Result<()> {

@@ -1,7 +1,9 @@
 //! An image as assembly text in AT&T syntax, which the GNU assembler accepts.
 
 use crate::relocations::*;
-use gisel::native::{CallFrameInstruction as Unwind, Image, Place, Reference, Relocation, Section, SectionKind};
+use gisel::native::{
+    CallFrameInstruction as Unwind, Image, Place, Placement, Reference, Relocation, Section, SectionKind,
+};
 use gisel::{DataRelocation, Linkage, SymbolId, Visibility};
 use iced_x86::{Decoder, Formatter, GasFormatter, Instruction, Mnemonic};
 use rustc_hash::FxHashSet;
@@ -47,8 +49,8 @@ enum Rank {
 struct Listing<'a> {
     image: &'a Image<'a>,
     marks: BTreeMap<(Place, Rank), String>,
-    /// Where the prefix of each function starts, with the offsets of its entry and of its end.
-    functions: Vec<(Place, u64, u64)>,
+    /// Where the prefix of each function starts, with the placement of its code.
+    functions: Vec<(Place, &'a Placement)>,
     formatter: GasFormatter,
     out: String,
 }
@@ -73,8 +75,27 @@ fn plus(addend: i64) -> String {
     if addend == 0 { String::new() } else { format!("{addend:+}") }
 }
 
-fn instructions(section: &Section, entry: u64, end: u64) -> impl Iterator<Item = Instruction> {
-    Decoder::with_ip(64, &section.contents.bytes[entry as usize..end as usize], entry, 0).into_iter()
+/// The instructions of `function`. One of a plugin that the decoder does not know is invalid, but has its true length.
+fn instructions(section: &Section, function: &Placement) -> impl Iterator<Item = Instruction> {
+    let entry = function.place.offset;
+    let code = &section.contents.bytes[entry as usize..][..function.size as usize];
+    let mut decoder = Decoder::with_ip(64, code, entry, 0);
+    let mut unfamiliar = function.unfamiliar.iter().peekable();
+    std::iter::from_fn(move || {
+        let start = decoder.position();
+        let mut instruction = decoder.can_decode().then(|| decoder.decode())?;
+        if let Some(range) = unfamiliar.next_if(|range| range.start as usize <= start)
+            && range.end as usize > start
+            && (instruction.is_invalid() || decoder.position() != range.end as usize)
+        {
+            decoder.set_position(range.end as usize).ok()?;
+            decoder.set_ip(entry + u64::from(range.end));
+            instruction = Instruction::default();
+            instruction.set_len(range.end as usize - start);
+            instruction.set_next_ip(decoder.ip());
+        }
+        Some(instruction)
+    })
 }
 
 fn hole<'s>(section: &'s Section, instruction: &Instruction) -> Option<&'s Relocation> {
@@ -157,7 +178,7 @@ impl Listing<'_> {
                 if padding > 0 { format!("\t.skip {padding}, 0xcc\n") } else { String::new() }
             );
             *self.marks.entry((Place { offset: prefix, ..place }, Rank::Padding)).or_default() += &start;
-            self.functions.push((Place { offset: prefix, ..place }, place.offset, place.offset + placement.size));
+            self.functions.push((Place { offset: prefix, ..place }, placement));
             head = format!("{head}\t.cfi_startproc\n{handling}");
         }
         let mut mark = |offset: u64, rank, text: &str| {
@@ -196,10 +217,10 @@ impl Listing<'_> {
                 }
             }
         }
-        self.functions.sort_unstable();
-        for (place, entry, end) in self.functions.clone() {
+        self.functions.sort_unstable_by_key(|&(start, function)| (start, function.place, function.size));
+        for (place, function) in self.functions.clone() {
             let section = &image.sections()[place.section];
-            let jumps = instructions(section, entry, end).filter(|jump| jump.near_branch_target() != 0);
+            let jumps = instructions(section, function).filter(|jump| jump.near_branch_target() != 0);
             for jump in jumps.filter(|jump| hole(section, jump).is_none()) {
                 self.mark_label(Place { offset: jump.near_branch_target(), ..place });
             }
@@ -242,12 +263,13 @@ impl Listing<'_> {
         let first = self.functions.partition_point(|own| own.0.section < index);
         let mut done = None;
         for at in first..self.functions.partition_point(|own| own.0.section <= index) {
-            let (start, entry, end) = self.functions[at];
+            let (start, function) = self.functions[at];
+            let (entry, end) = (function.place.offset, function.place.offset + function.size);
             for offset in start.offset..entry {
                 self.marks_once(index, offset, &mut done);
                 writeln!(self.out, "\t.byte {:#04x}", section.contents.bytes[offset as usize])?;
             }
-            for instruction in instructions(section, entry, end) {
+            for instruction in instructions(section, function) {
                 self.marks_once(index, instruction.ip(), &mut done);
                 let line = self.instruction(index, section, &instruction);
                 writeln!(self.out, "\t{line}")?;
@@ -264,7 +286,23 @@ impl Listing<'_> {
         }
     }
 
+    /// The bytes of an instruction that has no name. Its hole can only be the distance to a memory operand.
+    fn nameless(&self, section: &Section, instruction: &Instruction) -> String {
+        let bytes = |from: u64, to: u64| {
+            let all = section.contents.bytes[from as usize..to as usize].iter().map(|byte| format!("{byte:#04x}"));
+            (from < to).then(|| format!(".byte {}", all.collect::<Vec<_>>().join(", ")))
+        };
+        let (start, end) = (instruction.ip(), instruction.next_ip());
+        let Some(hole) = hole(section, instruction) else { return bytes(start, end).unwrap_or_default() };
+        let distance = format!(".4byte {}{} - .", self.reference(&hole.target), plus(hole.addend));
+        let lines = [bytes(start, hole.offset), Some(distance), bytes(hole.offset + 4, end)];
+        lines.into_iter().flatten().collect::<Vec<_>>().join("\n\t")
+    }
+
     fn instruction(&mut self, index: usize, section: &Section, instruction: &Instruction) -> String {
+        if instruction.is_invalid() {
+            return self.nameless(section, instruction);
+        }
         let mut text = String::new();
         self.formatter.format(instruction, &mut text);
         let mnemonic = text.split(' ').next().unwrap_or_default();

@@ -9,23 +9,35 @@ use gisel::{
 };
 
 // General registers have the numbers of their encodings, and vector registers follow from 16 on.
+
+/// The register `rax`.
 pub const RAX: Register = Register::new(0);
+/// The register `rcx`.
 pub const RCX: Register = Register::new(1);
+/// The register `rdx`.
 pub const RDX: Register = Register::new(2);
+/// The register `rbx`.
 pub const RBX: Register = Register::new(3);
 pub const RSP: Register = Register::new(4);
 pub const RBP: Register = Register::new(5);
+/// The register `rsi`.
 pub const RSI: Register = Register::new(6);
+/// The register `rdi`.
 pub const RDI: Register = Register::new(7);
+/// The register `r8`.
 pub const R8: Register = Register::new(8);
+/// The register `r9`.
 pub const R9: Register = Register::new(9);
+/// The register `r10`.
 pub const R10: Register = Register::new(10);
+/// The register `r11`.
 pub const R11: Register = Register::new(11);
 
 const REGISTERS_OF_A_KIND: u8 = 16;
 pub const XMM_BYTES: u32 = 16;
 pub const YMM_BYTES: u32 = 32;
 
+/// The vector register of this number, at any width.
 pub const fn xmm(number: usize) -> Register {
     Register::new(REGISTERS_OF_A_KIND + number as u8)
 }
@@ -122,6 +134,7 @@ impl Cond {
 }
 
 impl Gpr {
+    /// The operand that is `register`.
     pub const fn of(register: Register) -> Gpr {
         Gpr(register.index() as u8)
     }
@@ -131,6 +144,7 @@ impl Gpr {
         Address::new(gisel::Base::Value(self.value()))
     }
 
+    /// The register as a part of an [`Address`].
     pub fn value(self) -> Value {
         Value::physical(Register::new(self.0))
     }

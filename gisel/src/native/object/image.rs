@@ -3,6 +3,7 @@
 use super::{CallFrameInstruction, ObjectFormat, Section};
 use crate::{Align, Linkage, Module, SymbolId};
 use std::borrow::Cow;
+use std::ops::Range;
 
 /// A position in an [`Image`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -99,6 +100,8 @@ pub struct Code {
     pub labels: Vec<(SymbolId, u32)>,
     /// How the frame changes, by offset.
     pub unwind: Vec<(u32, CallFrameInstruction)>,
+    /// The offsets of the instructions that a disassembler may not know, in order.
+    pub unfamiliar: Vec<Range<u32>>,
     /// Its landing pads.
     pub handlers: Option<Handlers>,
 }
@@ -122,13 +125,15 @@ pub struct Placement {
     pub prefix: u32,
     /// For a function, how its frame changes.
     pub unwind: Vec<(u32, CallFrameInstruction)>,
+    /// For a function, the offsets of the instructions that a disassembler may not know, in order.
+    pub unfamiliar: Vec<Range<u32>>,
     /// For a function, its landing pads.
     pub handlers: Option<Handlers>,
 }
 
 impl Placement {
     pub(super) fn new(place: Place, size: u64) -> Placement {
-        Placement { place, size, prefix: 0, unwind: Vec::new(), handlers: None }
+        Placement { place, size, prefix: 0, unwind: Vec::new(), unfamiliar: Vec::new(), handlers: None }
     }
 }
 

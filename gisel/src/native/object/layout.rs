@@ -124,7 +124,7 @@ impl<'m> Layout<'m> {
 
     fn add_function(&mut self, id: SymbolId, code: Code) -> Placed<()> {
         let symbol: &'m Symbol = &self.image.module[id];
-        let Code { align, prefix, patch_site, text, literals, labels, unwind, handlers } = code;
+        let Code { align, prefix, patch_site, text, literals, labels, unwind, unfamiliar, handlers } = code;
         let align = symbol.align.max(align).unwrap_or(FUNCTION_ALIGN).max(FUNCTION_ALIGN);
         let place =
             self.append(Wish::of_function(symbol), Item { prefix: &prefix, ..Item::new(align, &text.bytes) })?;
@@ -156,7 +156,7 @@ impl<'m> Layout<'m> {
             self.image.placements[label.index()] = Some(Placement::new(place, 0));
         }
         self.image.placements[id.index()] =
-            Some(Placement { place, size, prefix: prefix.len() as u32, unwind, handlers });
+            Some(Placement { place, size, prefix: prefix.len() as u32, unwind, unfamiliar, handlers });
         Ok(())
     }
 

@@ -1,18 +1,21 @@
 //! The sink that dynasm writes one instruction into. It is a number, so that the fixed bytes fold into a constant.
 
 /// The instruction that dynasm makes of these tokens.
+#[doc(hidden)]
+#[macro_export]
 macro_rules! draft {
     ($($instruction:tt)*) => {{
-        let mut draft = $crate::emit::Draft::default();
+        let mut draft = $crate::Draft::default();
         #[allow(clippy::useless_conversion, clippy::unnecessary_cast)]
         {
-            dynasmrt::dynasm!(draft; .arch x64; $($instruction)*);
+            $crate::dynasm!(draft; .arch x64; $($instruction)*);
         }
         draft
     }};
 }
 pub(crate) use draft;
 
+#[doc(hidden)]
 #[derive(Clone, Copy, Default)]
 pub struct Draft {
     /// The first byte is the lowest.

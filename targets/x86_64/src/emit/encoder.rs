@@ -3,13 +3,13 @@
 //! With dynamic registers dynasm always spends a REX prefix, a SIB byte and a 32-bit displacement, and it has no
 //! dynamic condition codes. So `asm!` gives it the longest form, and [`Encoder::finish`] cuts that down.
 
-use super::Draft;
 use super::frame::{Prologue, RED_ZONE};
+use super::{AnyEncode, Draft};
 use crate::features::Features;
 use crate::registers::{self, Cond, number};
 use crate::relocations::R_PC32;
 use gisel::native::emit::Emitter;
-use gisel::native::{Fragment, Label, Reference, Relocation};
+use gisel::native::{Fragment, Label, Plugins, Reference, Relocation};
 use gisel::{Address, Attributes, Base, Error, Protections};
 
 const RSP: u8 = number(registers::RSP);
@@ -28,13 +28,13 @@ const TWO_BYTE_ESCAPE: u8 = 0x0f;
 const SIGN_EXTEND_BIT: u64 = 2;
 /// The `reg` field of ModRM, and the bits of a register's number that ModRM and SIB hold.
 const REG_FIELD: u8 = 0x38;
-const LOW_BITS: u8 = 7;
+pub(super) const LOW_BITS: u8 = 7;
 /// The values of the `mod` field.
 const NO_DISPLACEMENT: u8 = 0;
 const DISPLACEMENT_8: u8 = 0x40;
-const DISPLACEMENT_32: u8 = 0x80;
+pub(super) const DISPLACEMENT_32: u8 = 0x80;
 /// The values of the `r/m` field that name no register.
-const HAS_SIB: u8 = 4;
+pub(super) const HAS_SIB: u8 = 4;
 const RIP_RELATIVE: u8 = 5;
 /// The size of a displacement or an immediate as dynasm writes it.
 const DWORD: usize = 4;
@@ -42,44 +42,53 @@ const DWORD: usize = 4;
 /// Encodes instructions, separated by `;`, in dynasm's syntax with four additions: `[name]` is an [`Address`],
 /// `short(name)` is an immediate in the fewest bytes, `if name:` gives a condition to a `jo`, `seto` or `cmovo`, and
 /// `wide(name):` makes an SSE instruction its 256-bit form, with that register (or 0 for none) as the extra operand.
+///
+/// An instruction that dynasm lacks is the text of the opcode column in Intel's manual, followed by its operands, as in
+/// `"VEX.128.66.0F3A.W1 CE /r ib", reg = d, vvvv = a, rm = b, imm = n`. `rm` is a register or an [`Address`].
+#[macro_export]
 macro_rules! asm {
-    ($e:ident; $($all:tt)*) => { asm!(@ $e [] $($all)*) };
+    ($e:ident; $($all:tt)*) => { $crate::asm!(@ $e [] $($all)*) };
+    (@ $e:ident [] $form:literal $(, $field:ident = $value:expr)* $(; $($rest:tt)*)?) => {{
+        const FORM: $crate::Form = $crate::Form::parse($form, &[$(stringify!($field)),*]);
+        $e.form(&FORM, $crate::Fields::NONE$(.$field($value))*);
+        $($crate::asm!(@ $e [] $($rest)*);)?
+    }};
     (@ $e:ident [] if $condition:ident: $($rest:tt)*) => {{
         $e.condition = $condition;
-        asm!(@ $e [] $($rest)*)
+        $crate::asm!(@ $e [] $($rest)*)
     }};
     (@ $e:ident [] wide($extra:expr): $($rest:tt)*) => {{
-        $e.found.ymm = true;
+        $e.uses_ymm();
         $e.wide = Some($extra.into());
-        asm!(@ $e [] $($rest)*)
+        $crate::asm!(@ $e [] $($rest)*)
     }};
     (@ $e:ident [$($done:tt)*] Rx($register:ident) $($rest:tt)*) => {{
         $e.is_sse = true;
-        asm!(@ $e [$($done)* Rx($register)] $($rest)*)
+        $crate::asm!(@ $e [$($done)* Rx($register)] $($rest)*)
     }};
     (@ $e:ident [$($done:tt)*] [$address:expr] $($rest:tt)*) => {{
         let (base, index) = $e.address($address.into());
-        asm!(@ $e [$($done)* [Rq(base) + Rq(index) + 0x1000]] $($rest)*)
+        $crate::asm!(@ $e [$($done)* [Rq(base) + Rq(index) + 0x1000]] $($rest)*)
     }};
     (@ $e:ident [$($done:tt)*] short($number:ident) $($rest:tt)*) => {{
         $e.is_short = i8::try_from($number).is_ok();
-        asm!(@ $e [$($done)* DWORD $number] $($rest)*)
+        $crate::asm!(@ $e [$($done)* DWORD $number] $($rest)*)
     }};
     (@ $e:ident [$($done:tt)*] Rb($register:ident) $($rest:tt)*) => {{
         $e.keeps_rex |= u8::from($register) >= 4;
-        asm!(@ $e [$($done)* Rb($register)] $($rest)*)
+        $crate::asm!(@ $e [$($done)* Rb($register)] $($rest)*)
     }};
     (@ $e:ident [$($done:tt)*] Ry($register:ident) $($rest:tt)*) => {{
-        $e.found.ymm = true;
-        asm!(@ $e [$($done)* Ry($register)] $($rest)*)
+        $e.uses_ymm();
+        $crate::asm!(@ $e [$($done)* Ry($register)] $($rest)*)
     }};
     (@ $e:ident [$($done:tt)*] ; $($rest:tt)*) => {{
-        asm!(@ $e [$($done)*]);
-        asm!(@ $e [] $($rest)*)
+        $crate::asm!(@ $e [$($done)*]);
+        $crate::asm!(@ $e [] $($rest)*)
     }};
-    (@ $e:ident [$($done:tt)*] $next:tt $($rest:tt)*) => { asm!(@ $e [$($done)* $next] $($rest)*) };
+    (@ $e:ident [$($done:tt)*] $next:tt $($rest:tt)*) => { $crate::asm!(@ $e [$($done)* $next] $($rest)*) };
     (@ $e:ident [$($done:tt)*]) => {{
-        let draft = $crate::emit::draft!($($done)*);
+        let draft = $crate::draft!($($done)*);
         $e.finish(draft)
     }};
 }
@@ -143,11 +152,15 @@ impl Memory {
     }
 }
 
+/// What the `encode` of a row writes to, by means of [`asm!`](crate::asm).
 pub struct Encoder<'a> {
     emitter: Emitter<'a>,
+    pub(super) plugins: &'a Plugins<AnyEncode>,
     pub(super) prologue: Prologue,
     pub(super) assumed: Needs,
-    pub found: Needs,
+    pub(crate) found: Needs,
+    /// Whether SSE instructions get their VEX forms, since they are slow while the upper halves are in use.
+    pub(super) prefers_vex: bool,
     /// Whether the targets of indirect branches need a mark.
     pub(super) tracks_branches: bool,
     /// The function's own retpoline.
@@ -155,25 +168,37 @@ pub struct Encoder<'a> {
 
     // The rest describes the instruction that is being written.
     memory: Option<Memory>,
+    #[doc(hidden)]
     pub condition: Cond,
     /// Without a REX prefix, byte registers 4 to 7 are `ah` to `bh`.
+    #[doc(hidden)]
     pub keeps_rex: bool,
     /// Whether the immediate fits the byte form.
+    #[doc(hidden)]
     pub is_short: bool,
+    #[doc(hidden)]
     pub is_sse: bool,
+    #[doc(hidden)]
     pub wide: Option<u8>,
 }
 
 gisel::holds_emitter!(Encoder.emitter);
 
 impl<'a> Encoder<'a> {
-    pub(super) fn new(emitter: Emitter<'a>, prologue: Prologue, assumed: Needs) -> Self {
+    pub(super) fn new(
+        emitter: Emitter<'a>,
+        plugins: &'a Plugins<AnyEncode>,
+        prologue: Prologue,
+        assumed: Needs,
+    ) -> Self {
         Encoder {
             tracks_branches: emitter.module.protections.contains(Protections::BRANCHES),
             emitter,
+            plugins,
             prologue,
             assumed,
             found: assumed,
+            prefers_vex: assumed.ymm,
             thunk: None,
             memory: None,
             condition: Cond::O,
@@ -190,11 +215,18 @@ impl<'a> Encoder<'a> {
     }
 
     #[inline]
-    pub fn has(&self, features: Features) -> bool {
+    pub(crate) fn has(&self, features: Features) -> bool {
         self.out.has(features.bits())
     }
 
+    #[doc(hidden)]
+    #[inline]
+    pub fn uses_ymm(&mut self) {
+        self.found.ymm = true;
+    }
+
     /// Notes the memory operand of the next instruction, and gives the base and the index that dynasm should see.
+    #[doc(hidden)]
     #[inline]
     pub fn address(&mut self, mut address: Address) -> (u8, u8) {
         let index = address.index().map(|(index, shift)| (index.register().map_or(0, number), shift as u8));
@@ -226,12 +258,13 @@ impl<'a> Encoder<'a> {
     }
 
     /// Makes the last four bytes a hole for the distance from their end to `target`.
-    pub fn relocate(&mut self, kind: u32, target: Reference) {
+    pub(crate) fn relocate(&mut self, kind: u32, target: Reference) {
         let offset = (self.offset() - DWORD) as u64;
         self.out.text.relocations.push(Relocation { offset, kind, target, addend: -(DWORD as i64) });
     }
 
     /// Appends the shortest form of `draft`.
+    #[doc(hidden)]
     pub fn finish(&mut self, Draft { mut bytes, mut length, mut displacement }: Draft) {
         let byte = |bytes: u128, at: u8| (bytes as u64).wrapping_shr(8 * u32::from(at)) as u8;
         // The position of the opcode, once the prefixes have been passed.
@@ -264,14 +297,13 @@ impl<'a> Encoder<'a> {
             end = memory.write(text, start + usize::from(displacement), end);
         }
         text.bytes.truncate(end);
-        // SSE instructions are slow while the upper halves are in use, so such a function gets their VEX forms.
-        if std::mem::take(&mut self.is_sse) && (self.assumed.ymm || self.wide.is_some()) {
+        if std::mem::take(&mut self.is_sse) && (self.prefers_vex || self.wide.is_some()) {
             super::vex::convert(text, start, self.wide.take());
         }
     }
 
     /// Appends an instruction that dynasm does not have.
-    pub fn raw(&mut self, bytes: &[u8]) {
+    pub(crate) fn raw(&mut self, bytes: &[u8]) {
         self.out.text.bytes.extend_from_slice(bytes);
     }
 }

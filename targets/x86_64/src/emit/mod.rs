@@ -3,6 +3,7 @@
 mod canary;
 mod draft;
 mod encoder;
+mod form;
 pub mod frame;
 pub mod hardening;
 pub mod jumps;
@@ -13,24 +14,26 @@ pub mod widening;
 
 pub use draft::*;
 pub use encoder::*;
+pub use form::{Fields, Form};
 
 use crate::instructions::{self, Pop80};
 use gisel::native::emit::{Emit, Emitter, Encode};
-use gisel::native::{Assembly, Encoders, emit};
+use gisel::native::{Assembly, Encoders, Plugins, emit};
 use gisel::{Address, Function, Module, Opcode, Operand, Result};
 use std::sync::LazyLock;
 
-type AnyEncode = fn(&mut Encoder, &[Operand], &[Operand]);
+pub type AnyEncode = fn(&mut Encoder, &[Operand], &[Operand]);
+/// The type of the rows of an `instructions!` for x86-64.
 pub type Row = (Opcode, AnyEncode);
 
 static ENCODERS: LazyLock<Encoders<AnyEncode>> = LazyLock::new(|| Encoders::new(instructions::all()));
 
-pub fn function(module: &Module, function: &Function, out: &mut Assembly) -> Result<()> {
+pub fn function(module: &Module, function: &Function, plugins: &Plugins<AnyEncode>, out: &mut Assembly) -> Result<()> {
     // What the instructions need is only known once they are encoded, so a wrong guess costs a second pass.
     let mut assumed = Needs { calls: function.frame.align > 0, ..Needs::default() };
     loop {
         let (layout, prologue) = frame::lay_out(function, assumed, out)?;
-        let mut encoder = Encoder::new(Emitter::new(module, function, &layout, out), prologue, assumed);
+        let mut encoder = Encoder::new(Emitter::new(module, function, &layout, out), plugins, prologue, assumed);
         emit::function(&mut encoder)?;
         if encoder.found == assumed {
             return Ok(());
@@ -38,6 +41,14 @@ pub fn function(module: &Module, function: &Function, out: &mut Assembly) -> Res
         assumed = encoder.found;
         out.start(function);
     }
+}
+
+/// Encodes an instruction of a plugin. Only the target's own are known to have VEX forms with the same opcodes.
+fn encode_as_written(e: &mut Encoder, results: &[Operand], operands: &[Operand]) {
+    let Some(encode) = e.plugins.encoder(e.function.opcode(e.inst())) else { return };
+    let prefers_vex = std::mem::replace(&mut e.prefers_vex, false);
+    encode(e, results, operands);
+    e.prefers_vex = prefers_vex;
 }
 
 impl<'a> Emit<'a> for Encoder<'a> {
@@ -48,6 +59,11 @@ impl<'a> Emit<'a> for Encoder<'a> {
     fn encoders() -> impl Fn(Opcode) -> Option<Encode<Self>> {
         let encoders = &*ENCODERS;
         |opcode| encoders.get(opcode).map(|encode| encode as Encode<Self>)
+    }
+
+    #[inline]
+    fn plugin_encoder(&self, opcode: Opcode) -> Option<Encode<Self>> {
+        self.plugins.encoder(opcode).map(|_| encode_as_written as Encode<Self>)
     }
 
     fn prologue(&mut self) {

@@ -23,7 +23,9 @@ pub fn nothing(_: &mut Encoder) {}
 /// Whether the condition flags are yet to be read. Only moves come between a rule's setting and reading them.
 fn flags_live(e: &Encoder) -> bool {
     let later = std::iter::successors(e.function.next(e.inst()), |&inst| e.function.next(inst));
-    later.map(|inst| e.function.opcode(inst)).take(MAX_MOVES).find(|&opcode| !is_move(opcode)).is_none_or(reads_flags)
+    let next = later.map(|inst| e.function.opcode(inst)).take(MAX_MOVES).find(|&opcode| !is_move(opcode));
+    // The row of a plugin does not show whether it reads them.
+    next.is_none_or(|opcode| reads_flags(opcode) || e.plugins.encoder(opcode).is_some())
 }
 
 pub fn constant(e: &mut Encoder, d: Gpr, number: i64) {

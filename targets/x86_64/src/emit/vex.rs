@@ -3,24 +3,25 @@
 //! dynasm 5.1 has these forms too, but refuses or misencodes several, and always gives them the three-byte prefix.
 
 use super::encoder::{OPERAND_SIZE, REP, REPNE, REX, REX_MASK};
+use arrayvec::ArrayVec;
 use gisel::native::Fragment;
 
 const VEX2: u8 = 0xc5;
 const VEX3: u8 = 0xc4;
 /// The bit of the prefix's last byte that makes the vectors 256 bits wide.
-const VEX_L: u8 = 4;
+pub const VEX_L: u8 = 4;
 /// The SSE prefixes, in the order of the values 1 to 3 of the field `pp`.
 const SSE_PREFIXES: [u8; 3] = [OPERAND_SIZE, REP, REPNE];
 /// The opcode maps, by their numbers in the prefix, and the second bytes that lead to the later two.
-const MAP_0F: u8 = 1;
-const MAP_0F38: u8 = 2;
-const MAP_0F3A: u8 = 3;
+pub const MAP_0F: u8 = 1;
+pub const MAP_0F38: u8 = 2;
+pub const MAP_0F3A: u8 = 3;
 const MAP_ESCAPES: [u8; 2] = [0x38, 0x3a];
 // The bits of a REX prefix.
 const REX_B: u8 = 1;
 const REX_X: u8 = 2;
 const REX_R: u8 = 4;
-const REX_W: u8 = 8;
+pub const REX_W: u8 = 8;
 
 /// The SHA instructions have no VEX form.
 fn is_sha(map: u8, opcode: u8) -> bool {
@@ -41,6 +42,17 @@ fn extra_register(map: u8, opcode: u8, pp: u8, modrm: u8, rex: u8) -> u8 {
         // Magnitudes, packed roundings, string compares and the AES steps with one source.
         (MAP_0F38, 0x1c..=0x1e | 0x41 | 0xdb) | (MAP_0F3A, 0x08 | 0x09 | 0x60..=0x63 | 0xdf) => 0,
         _ => reg,
+    }
+}
+
+/// The shortest prefix for `map`, the low bits of a `rex` prefix and the `extra` register. `last` has the fields L and pp.
+#[inline]
+pub fn prefix(map: u8, rex: u8, extra: u8, last: u8) -> ArrayVec<u8, 3> {
+    // It holds the extra register and the bits R, X and B inverted.
+    let last = (!extra & 15) << 3 | last;
+    match map == MAP_0F && rex & !REX_R == 0 {
+        true => ArrayVec::from_iter([VEX2, (!rex & REX_R) << 5 | last]),
+        false => ArrayVec::from([VEX3, (!rex & (REX_R | REX_X | REX_B)) << 5 | map, (rex & REX_W) << 4 | last]),
     }
 }
 
@@ -68,13 +80,8 @@ pub fn convert(text: &mut Fragment, start: usize, wide: Option<u8>) {
         return;
     }
 
-    // The prefix holds the extra register and the bits R, X and B inverted.
     let extra = wide.unwrap_or_else(|| extra_register(map, opcode, pp, modrm, rex));
-    let last = (!extra & 15) << 3 | width | pp;
-    let prefix: &[u8] = match map == MAP_0F && rex & !REX_R == 0 {
-        true => &[VEX2, (!rex & REX_R) << 5 | last],
-        false => &[VEX3, (!rex & (REX_R | REX_X | REX_B)) << 5 | map, (rex & REX_W) << 4 | last],
-    };
+    let prefix = prefix(map, rex, extra, width | pp);
     text.bytes.splice(start..start + length, prefix.iter().copied());
     if let Some(hole) = text.relocations.last_mut().filter(|hole| hole.offset > start as u64) {
         hole.offset = hole.offset + prefix.len() as u64 - length as u64;

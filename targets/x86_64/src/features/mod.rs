@@ -1,12 +1,18 @@
 //! CPU features, by LLVM's names.
 
+mod cpuid;
 mod table;
+
+pub use cpuid::{Cpuid, cpuid};
 
 use bitflags::bitflags;
 use gisel::native::features::{self, FeatureTable};
 use gisel::{Result, Treatment};
 
-static TABLE: FeatureTable<Features> = FeatureTable::new("x86_64", table::FEATURES, table::CPUS);
+/// The features that LLVM names, before any plugin adds to them.
+pub fn table() -> FeatureTable<Features> {
+    FeatureTable::new("x86_64", table::FEATURES, table::CPUS).with_host(host)
+}
 
 bitflags! {
     /// What the tables and the encoder may or must use. Each constant includes the features that it implies, which have
@@ -39,6 +45,12 @@ bitflags! {
         const CS_PREFIX = 1 << 23;
         const TRAP_AFTER_RETURNS = 1 << 24;
         const TRAP_AFTER_JUMPS = 1 << 25;
+
+        // No list names these. They follow from the others.
+        const YMM = 1 << 32;
+        const ZMM = 1 << 33;
+        const FUSE = 1 << 34;
+        const NO_FLOATS = 1 << 35;
     }
 }
 
@@ -58,29 +70,25 @@ constants!(
 
 // These three change what a program can observe, so a feature that the host merely has does not always set them.
 /// 256-bit vectors live, and are passed, in YMM registers.
-pub const YMM: Features = Features::from_bits_retain(1 << 32);
+pub const YMM: Features = Features::YMM;
 /// The convention passes 512-bit vectors in ZMM registers.
-pub const ZMM: Features = Features::from_bits_retain(1 << 33);
+pub const ZMM: Features = Features::ZMM;
 /// `G_FMULADD` rounds once.
-pub const FUSE: Features = Features::from_bits_retain(1 << 34);
+pub const FUSE: Features = Features::FUSE;
 
 /// The function has no vector registers and has not asked for soft float, so it can have no floats.
-pub const NO_FLOATS: Features = Features::from_bits_retain(1 << 35);
+pub const NO_FLOATS: Features = Features::NO_FLOATS;
 
 /// Every feature that LLVM has for x86-64, with what becomes of it. Names that are treated alike have spaces between
 /// them.
 pub fn treatments() -> impl Iterator<Item = (&'static str, Treatment)> {
-    TABLE.treatments()
-}
-
-/// The names of the features that the tables and the encoder know, each with its bits.
-pub fn names() -> impl Iterator<Item = (&'static str, u64)> {
-    TABLE.names()
+    table().treatments()
 }
 
 /// The CPU that a JIT runs on.
 #[derive(Clone, Copy, Default)]
 pub struct Host {
+    /// It is empty if the code may run anywhere.
     pub features: Features,
     /// Whether a function that lists no features takes its calling convention from these.
     pub sets_convention: bool,
@@ -97,13 +105,13 @@ impl Default for Request {
 }
 
 impl Request {
-    pub fn apply(&mut self, list: &str) -> Result<()> {
-        TABLE.apply(list, &mut self.0)
+    pub fn apply(&mut self, table: &FeatureTable<Features>, list: &str) -> Result<()> {
+        table.apply(list, &mut self.0)
     }
 
     /// The features of a function that asks for `list`, when it will run on `host`.
-    pub fn resolve(mut self, list: &str, host: Host) -> Result<Features> {
-        self.apply(list)?;
+    pub fn resolve(mut self, table: &FeatureTable<Features>, list: &str, host: Host) -> Result<Features> {
+        self.apply(table, list)?;
         let [on, off] = [self.0.on, self.0.off].map(Features::from_bits_retain);
         let mut features = on | (host.features - off);
         if !features.intersects(SOFT_FLOAT) && !features.contains(Features::SSE2) {
@@ -121,7 +129,7 @@ impl Request {
 /// The features of the CPU that this process runs on.
 pub fn host() -> Features {
     #[allow(unused_mut)]
-    let mut features = Features::empty();
+    let mut features = BASELINE;
     #[cfg(target_arch = "x86_64")]
     {
         macro_rules! detect {

@@ -8,7 +8,7 @@ mod control;
 pub(crate) mod float;
 pub(crate) mod integer;
 pub(crate) mod memory;
-mod semantics;
+pub(crate) mod semantics;
 pub(crate) mod vector;
 pub(crate) mod x87;
 

@@ -43,7 +43,8 @@ fn put(m: &mut Machine, x: Value) -> Value {
 /// The state is the carry, zero, sign, overflow and parity flags.
 const FLAGS: Type = Type::I1.vector(5);
 
-fn set_flags(m: &mut Machine, flags: [Option<Value>; 5]) {
+/// Sets the carry, zero, sign, overflow and parity flags, each to an i1. `None` leaves one unspecified.
+pub fn set_flags(m: &mut Machine, flags: [Option<Value>; 5]) {
     let flags = flags.map(|flag| flag.unwrap_or_else(|| m.undefined(Type::I1)));
     emit!(m, set_state(build_vector(&flags)));
 }
@@ -55,6 +56,7 @@ fn arithmetic(m: &mut Machine, result: Value, carry: Value, overflow: Value) -> 
     put(m, result)
 }
 
+/// Whether the flags meet `condition`, as an i1.
 pub fn holds(m: &mut Machine, condition: Cond) -> Value {
     let flags = m.state(FLAGS);
     let [carry, zero, sign, overflow, parity] = [0, 1, 2, 3, 4].map(|at| m.lane(flags, at));
