@@ -165,6 +165,12 @@ impl Instance {
 
     /// Edge and random operands on which the instance is defined. There are none if its results never are.
     pub fn samples(&self, module: &Module, count: usize, random: &mut Rng) -> Vec<Sample> {
+        let lanes = self.cells.iter().map(|cell| cell.ty.lanes() as usize).max().unwrap_or(1);
+        self.samples_on(module, self.buffers(count.div_ceil(lanes.min(4)), random))
+    }
+
+    /// Those of `buffers` on which the instance is defined.
+    pub fn samples_on(&self, module: &Module, buffers: Vec<Vec<u8>>) -> Vec<Sample> {
         let readings = [Some(self.function.clone()), self.fused()];
         let wrapped: Vec<Wrapped> =
             readings.iter().flatten().filter_map(|own| Wrapped::new(module, own, self.size).ok()).collect();
@@ -178,8 +184,7 @@ impl Instance {
                 || outputs.any(|own| own.read(&free).count_ones() < own.ty.total_bits().into());
             is_bound.then_some(Sample { input, expected, free })
         };
-        let lanes = self.cells.iter().map(|cell| cell.ty.lanes() as usize).max().unwrap_or(1);
-        self.buffers(count.div_ceil(lanes.min(4)), random).into_iter().filter_map(sample).collect()
+        buffers.into_iter().filter_map(sample).collect()
     }
 
     /// Whether the interpreter runs it, for one that has no samples.

@@ -12,6 +12,7 @@
 //! checker.features().assert_ok();
 //! checker.legalizer().assert_ok();
 //! checker.instructions().assert_ok();
+//! checker.meanings().assert_ok();
 //! checker.selector().assert_ok();
 //! # }
 //! ```
@@ -27,6 +28,7 @@ mod lowerings;
 mod patterns;
 mod reach;
 mod report;
+mod rows;
 mod runner;
 mod samples;
 mod smt;

@@ -15,7 +15,7 @@ use rayon::prelude::*;
 /// The instances of a row that has immediates, for each unit of effort.
 const INSTANCES: usize = 4;
 /// What a memory operand points to.
-const MEMORY: Type = Type::int(256);
+pub const MEMORY: Type = Type::int(256);
 
 /// A claim, and the place in the buffer that gets the bits above it.
 #[derive(Clone, Copy)]
@@ -48,7 +48,7 @@ impl Claim {
 }
 
 /// Gives the offset of the new cell.
-fn add_cell(instance: &mut Instance, name: String, role: Role, ty: Type) -> usize {
+pub fn add_cell(instance: &mut Instance, name: String, role: Role, ty: Type) -> usize {
     let bytes = ty.bytes() as usize;
     let offset = instance.size.next_multiple_of(bytes);
     instance.cells.push(Cell { name, role, ty, offset, bytes });

@@ -89,7 +89,11 @@ fn meaning(operands: &[Field], expr: &syn::Expr) -> TokenStream {
             let #name = <<#ty as ::gisel::dsl::Field>::Given as ::gisel::dsl::Field>::read(#list[#at]);
         },
     });
-    let body = crate::algebra::thread(expr, &machine, crate::algebra::Calls::Methods);
+    let mut expr = expr.clone();
+    for (at, field) in operands.iter().enumerate() {
+        crate::immediates::mark_stand_ins(&mut expr, &field.name, at);
+    }
+    let body = crate::algebra::thread(&expr, &machine, crate::algebra::Calls::Methods);
     quote!(meaning: Some(|#machine, #list, #results| { #(#reads)* ::gisel::dsl::Results::append_to(#body, #results) }),)
 }
 

@@ -8,6 +8,7 @@ mod algebra;
 mod classes;
 mod condition;
 mod constant;
+mod immediates;
 mod instructions;
 mod legalize;
 mod methods;

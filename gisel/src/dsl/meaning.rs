@@ -13,8 +13,10 @@ pub struct Machine<'f> {
     builder: Builder<'f>,
     state: Option<Value>,
     keeps_state: bool,
+    lacks_state: bool,
     features: u64,
     result: Type,
+    stand_ins: Vec<(usize, Value)>,
 }
 
 impl<'f> std::ops::Deref for Machine<'f> {
@@ -33,7 +35,15 @@ impl std::ops::DerefMut for Machine<'_> {
 impl<'f> Machine<'f> {
     /// A machine with the features of `tables`, whose state is unspecified.
     pub fn new(builder: Builder<'f>, tables: &Tables) -> Machine<'f> {
-        Machine { builder, state: None, keeps_state: false, features: tables.features, result: Type::TOKEN }
+        Machine {
+            builder,
+            state: None,
+            keeps_state: false,
+            lacks_state: false,
+            features: tables.features,
+            result: Type::TOKEN,
+            stand_ins: Vec::new(),
+        }
     }
 
     /// Whether it has all the features in `bits`.
@@ -56,10 +66,43 @@ impl<'f> Machine<'f> {
         self.builder.build_from(opcode, self.result, operands)
     }
 
+    /// The immediate `number` as an i64 that nothing folds, since it is the result of a `G_FREEZE`.
+    pub fn immediate(&mut self, number: impl Into<i64>) -> Value {
+        let constant = self.builder.int(Type::I64, number.into());
+        self.builder.freeze(constant)
+    }
+
+    /// What `instructions!` makes of `immediate(n)` where the meaning has no other use of `n`, the operand `at`.
+    #[doc(hidden)]
+    pub fn stand_in(&mut self, at: usize, number: impl Into<i64>) -> Value {
+        let value = self.immediate(number);
+        self.stand_ins.push((at, value));
+        value
+    }
+
+    /// The values that have stood in for immediates since the last call, each after the index of its operand.
+    ///
+    /// A meaning depends on such an operand through these values alone. With another i64 in their place, it is the
+    /// meaning for that immediate.
+    pub fn take_stand_ins(&mut self) -> Vec<(usize, Value)> {
+        std::mem::take(&mut self.stand_ins)
+    }
+
     /// The state, as a `ty`. An instruction that reads it also keeps it.
     pub fn state(&mut self, ty: Type) -> Value {
         self.keeps_state = true;
+        self.lacks_state |= self.state.is_none();
         self.state.unwrap_or_else(|| self.builder.undefined(ty))
+    }
+
+    /// Whether an instruction has set the state, and none has destroyed it since.
+    pub fn has_state(&self) -> bool {
+        self.state.is_some()
+    }
+
+    /// Whether an instruction has read the state while there was none.
+    pub fn lacks_state(&self) -> bool {
+        self.lacks_state
     }
 
     /// Replaces the state.

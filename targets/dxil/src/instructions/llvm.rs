@@ -15,7 +15,10 @@ instructions! {
     pub static LLVM: Row => op!;
 
     /// A constant of the result's type. Like the next, it takes no instruction.
-    Literal(bits: i64) -> (d: Ssa) { encode = plain::literal(d, Some(bits)), meaning = int(result_type(), bits) }
+    Literal(bits: i64) -> (d: Ssa) {
+        encode = plain::literal(d, Some(bits)),
+        meaning = low(result_type(), immediate(bits)),
+    }
     Undefined() -> (d: Ssa) { encode = plain::literal(d, None), meaning = undefined(result_type()) }
 
     for (Op, word, number) in [

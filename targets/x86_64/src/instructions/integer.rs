@@ -12,7 +12,7 @@ instructions! {
     pub static INTEGER: Row => asm!;
 
     Mov64(a: Gpr) -> (d: Gpr) { encode(mov Rq(d), Rq(a)), meaning = a }
-    MovImm(n: i64) -> (d: Gpr) { cheap, encode = sequences::constant(d, n), meaning = int(Type::I64, n) }
+    MovImm(n: i64) -> (d: Gpr) { cheap, encode = sequences::constant(d, n), meaning = immediate(n) }
     Undefined() -> (d: Gpr) { encode = sequences::nothing(), meaning = undefined(Type::I64) }
     Movzx8(a: Gpr | Load8) -> (d: Gpr) { zero_above = 8, encode(movzx Rd(d), Rb(a)), meaning = semantics::movzx(8, a) }
     Movzx16(a: Gpr | Load16) -> (d: Gpr) {
@@ -66,7 +66,7 @@ instructions! {
         Sum~N~ri(a: Gpr, n: i32) -> (d: Gpr) {
             zero_above = N,
             encode = sequences::sum~N~ri(d, a, n),
-            meaning = semantics::sum(N, a, n),
+            meaning = semantics::sum(N, a, immediate(n)),
         }
         Sum~N~rm(a: Gpr, m: Address) -> (d: Gpr) {
             reads,
@@ -99,19 +99,19 @@ instructions! {
             Op~N~ri(a: Gpr, n: i32) -> (d: Gpr = a) {
                 zero_above = N,
                 encode(op R(d), short(n)),
-                meaning = semantics::op(N, a, n),
+                meaning = semantics::op(N, a, immediate(n)),
             }
         }
         Imul~N~ri(a: Gpr | Imul~N~mi, n: i32) -> (d: Gpr) {
             zero_above = N,
             encode(imul R(d), R(a), short(n)),
-            meaning = semantics::imul(N, a, n),
+            meaning = semantics::imul(N, a, immediate(n)),
         }
         Imul~N~mi(m: Address, n: i32) -> (d: Gpr) {
             reads,
             zero_above = N,
             encode(imul R(d), [m], short(n)),
-            meaning = semantics::imul(N, m, n),
+            meaning = semantics::imul(N, m, immediate(n)),
         }
         for (Op, op) in [(Neg, neg), (Not, not), (Bswap, bswap)] {
             Op~N(a: Gpr) -> (d: Gpr = a) { zero_above = N, encode(op R(d)), meaning = semantics::op(N, a) }
@@ -137,7 +137,7 @@ instructions! {
         for (Op, op) in [(Shld, shld), (Shrd, shrd)] {
             Op~N~ri(a: Gpr, b: Gpr, n: u8) -> (d: Gpr = a) {
                 encode(op R(d), R(b), BYTE n as i8),
-                meaning = semantics::op(N, a, b, i32::from(n)),
+                meaning = semantics::op(N, a, b, immediate(n)),
             }
             Op~N~rc(a: Gpr, b: Gpr, n: Gpr @ RCX) -> (d: Gpr = a) {
                 encode(op R(d), R(b), cl),
@@ -169,29 +169,47 @@ instructions! {
             }
         }
         for (Op, op, FEATURE) in [(Bextr, bextr, BMI), (Pdep, pdep, BMI2), (Pext, pext, BMI2)] {
-            Op~N(a: Gpr, b: Gpr) -> (d: Gpr) { needs = FEATURE, encode(op R(d), R(a), R(b)) }
+            Op~N(a: Gpr, b: Gpr) -> (d: Gpr) {
+                needs = FEATURE,
+                encode(op R(d), R(a), R(b)),
+                meaning = semantics::op(N, a, b),
+            }
         }
-        Cmp~N~ri(a: Gpr | Cmp~N~mi, n: i32) { encode(cmp R(a), short(n)), meaning = semantics::cmp(N, a, n) }
-        Cmp~N~mi(m: Address, n: i32) { reads, encode(cmp SIZE [m], short(n)), meaning = semantics::cmp(N, m, n) }
-        Test~N~ri(a: Gpr | Test~N~mi, n: i32) { encode(test R(a), DWORD n), meaning = semantics::test(N, a, n) }
-        Test~N~mi(m: Address, n: i32) { reads, encode(test SIZE [m], DWORD n), meaning = semantics::test(N, m, n) }
+        Cmp~N~ri(a: Gpr | Cmp~N~mi, n: i32) { encode(cmp R(a), short(n)), meaning = semantics::cmp(N, a, immediate(n)) }
+        Cmp~N~mi(m: Address, n: i32) {
+            reads,
+            encode(cmp SIZE [m], short(n)),
+            meaning = semantics::cmp(N, m, immediate(n)),
+        }
+        Test~N~ri(a: Gpr | Test~N~mi, n: i32) {
+            encode(test R(a), DWORD n),
+            meaning = semantics::test(N, a, immediate(n)),
+        }
+        Test~N~mi(m: Address, n: i32) {
+            reads,
+            encode(test SIZE [m], DWORD n),
+            meaning = semantics::test(N, m, immediate(n)),
+        }
         Bt~N(a: Gpr, n: Gpr) { encode(bt R(a), R(n)), meaning = semantics::bt(N, a, n) }
     }
     for (N, R, SIZE, narrow) in [(8, Rb, BYTE, i8), (16, Rw, WORD, i16)] {
-        Cmp~N~ri(a: Gpr | Cmp~N~mi, n: i32) { encode(cmp R(a), SIZE n as narrow), meaning = semantics::cmp(N, a, n) }
+        Cmp~N~ri(a: Gpr | Cmp~N~mi, n: i32) {
+            encode(cmp R(a), SIZE n as narrow),
+            meaning = semantics::cmp(N, a, immediate(n)),
+        }
         Cmp~N~mi(m: Address, n: i32) {
             reads,
             encode(cmp SIZE [m], SIZE n as narrow),
-            meaning = semantics::cmp(N, m, n),
+            meaning = semantics::cmp(N, m, immediate(n)),
         }
         Test~N~ri(a: Gpr | Test~N~mi, n: i32) {
             encode(test R(a), SIZE n as narrow),
-            meaning = semantics::test(N, a, n),
+            meaning = semantics::test(N, a, immediate(n)),
         }
         Test~N~mi(m: Address, n: i32) {
             reads,
             encode(test SIZE [m], SIZE n as narrow),
-            meaning = semantics::test(N, m, n),
+            meaning = semantics::test(N, m, immediate(n)),
         }
     }
     // An instruction on 8 or 16 bits leaves the rest of the register as it is.
@@ -200,7 +218,7 @@ instructions! {
             Op~N~ri(a: Gpr, n: u8) -> (d: Gpr = a) {
                 zero_above = ABOVE,
                 encode(op R(d), BYTE n as i8),
-                meaning = semantics::op(N, a, i32::from(n)),
+                meaning = semantics::op(N, a, immediate(n)),
             }
             Op~N~rc(a: Gpr, n: Gpr @ RCX) -> (d: Gpr = a) {
                 zero_above = ABOVE,

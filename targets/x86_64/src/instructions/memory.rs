@@ -51,7 +51,7 @@ instructions! {
         Store~N~i(m: Address, n: i32) {
             writes,
             encode(mov SIZE [m], IMMEDIATE n as narrow),
-            meaning = semantics::store(N, m, n),
+            meaning = semantics::store(N, m, immediate(n)),
         }
         Xchg~N(m: Address, a: Gpr) -> (d: Gpr = a) {
             reads,
@@ -85,25 +85,25 @@ instructions! {
             reads,
             writes,
             encode(op BYTE [m], BYTE n as i8),
-            meaning = semantics::store(8, m, semantics::op(8, m, n)),
+            meaning = semantics::store(8, m, semantics::op(8, m, immediate(n))),
         }
         Op~16~mi(m: Address, n: i32) {
             reads,
             writes,
             encode(op WORD [m], WORD n as i16),
-            meaning = semantics::store(16, m, semantics::op(16, m, n)),
+            meaning = semantics::store(16, m, semantics::op(16, m, immediate(n))),
         }
         Op~32~mi(m: Address, n: i32) {
             reads,
             writes,
             encode(op DWORD [m], short(n)),
-            meaning = semantics::store(32, m, semantics::op(32, m, n)),
+            meaning = semantics::store(32, m, semantics::op(32, m, immediate(n))),
         }
         Op~64~mi(m: Address, n: i32) {
             reads,
             writes,
             encode(op QWORD [m], short(n)),
-            meaning = semantics::store(64, m, semantics::op(64, m, n)),
+            meaning = semantics::store(64, m, semantics::op(64, m, immediate(n))),
         }
     }
     Mfence() { reads, writes, encode(mfence), meaning = () }

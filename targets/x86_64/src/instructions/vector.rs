@@ -10,17 +10,17 @@ instructions! {
     /// The rows, for the encoder.
     pub static VECTOR: Row => asm!;
 
-    Mov128(a: Xmm) -> (d: Xmm) { encode(movaps Rx(d), Rx(a)) }
+    Mov128(a: Xmm) -> (d: Xmm) { encode(movaps Rx(d), Rx(a)), meaning = a }
     Load128(m: Address) -> (d: Xmm) { reads, encode(movups Rx(d), [m]), meaning = read(Type::I128, m) }
     /// With AVX it is atomic.
     LoadAligned128(m: Address) -> (d: Xmm) { reads, writes, encode(movaps Rx(d), [m]), meaning = read(Type::I128, m) }
     Store128(m: Address, a: Xmm) { writes, encode(movups [m], Rx(a)), meaning = write(m, a) }
-    Undefined128() -> (d: Xmm) { encode = sequences::nothing() }
-    Zero128() -> (d: Xmm) { cheap, encode(xorps Rx(d), Rx(d)) }
-    Mov256(a: Ymm) -> (d: Ymm) { encode(vmovaps Ry(d), Ry(a)) }
-    Load256(m: Address) -> (d: Ymm) { reads, encode(vmovups Ry(d), [m]) }
-    Store256(m: Address, a: Ymm) { writes, encode(vmovups [m], Ry(a)) }
-    Zero256() -> (d: Ymm) { cheap, encode(vxorps Ry(d), Ry(d), Ry(d)) }
+    Undefined128() -> (d: Xmm) { encode = sequences::nothing(), meaning = undefined(Type::I128) }
+    Zero128() -> (d: Xmm) { cheap, encode(xorps Rx(d), Rx(d)), meaning = int(Type::I128, 0) }
+    Mov256(a: Ymm) -> (d: Ymm) { encode(vmovaps Ry(d), Ry(a)), meaning = a }
+    Load256(m: Address) -> (d: Ymm) { reads, encode(vmovups Ry(d), [m]), meaning = read(Type::int(256), m) }
+    Store256(m: Address, a: Ymm) { writes, encode(vmovups [m], Ry(a)), meaning = write(m, a) }
+    Zero256() -> (d: Ymm) { cheap, encode(vxorps Ry(d), Ry(d), Ry(d)), meaning = int(Type::int(256), 0) }
 
     // Each family has the feature of its 128-bit forms, and that of its 256-bit forms.
     for (NARROW, WIDE, family) in [
@@ -40,8 +40,17 @@ instructions! {
         ]),
     ] {
         for (Op, op) in family {
-            Op~128(a: Xmm, b: Xmm) -> (d: Xmm = a) { commutative, needs = NARROW, encode(op Rx(d), Rx(b)) }
-            Op~256(a: Ymm, b: Ymm) -> (d: Ymm) { needs = WIDE, encode(wide(a): op Rx(d), Rx(b)) }
+            Op~128(a: Xmm, b: Xmm) -> (d: Xmm = a) {
+                commutative,
+                needs = NARROW,
+                encode(op Rx(d), Rx(b)),
+                meaning = semantics::op(a, b),
+            }
+            Op~256(a: Ymm, b: Ymm) -> (d: Ymm) {
+                needs = WIDE,
+                encode(wide(a): op Rx(d), Rx(b)),
+                meaning = semantics::op(a, b),
+            }
         }
     }
     for (NARROW, WIDE, family) in [
@@ -55,73 +64,123 @@ instructions! {
         (SSE2, AVX, [(Andnps, andnps), (Subps, subps), (Divps, divps), (Subpd, subpd), (Divpd, divpd)]),
     ] {
         for (Op, op) in family {
-            Op~128(a: Xmm, b: Xmm) -> (d: Xmm = a) { needs = NARROW, encode(op Rx(d), Rx(b)) }
-            Op~256(a: Ymm, b: Ymm) -> (d: Ymm) { needs = WIDE, encode(wide(a): op Rx(d), Rx(b)) }
+            Op~128(a: Xmm, b: Xmm) -> (d: Xmm = a) {
+                needs = NARROW,
+                encode(op Rx(d), Rx(b)),
+                meaning = semantics::op(a, b),
+            }
+            Op~256(a: Ymm, b: Ymm) -> (d: Ymm) {
+                needs = WIDE,
+                encode(wide(a): op Rx(d), Rx(b)),
+                meaning = semantics::op(a, b),
+            }
         }
     }
     for (Op, op) in [
         (Psllw, psllw), (Pslld, pslld), (Psllq, psllq), (Psrlw, psrlw), (Psrld, psrld), (Psrlq, psrlq), (Psraw, psraw),
         (Psrad, psrad),
     ] {
-        Op~128(a: Xmm, count: Xmm) -> (d: Xmm = a) { encode(op Rx(d), Rx(count)) }
-        Op~256(a: Ymm, count: Xmm) -> (d: Ymm) { needs = AVX2, encode(wide(a): op Rx(d), Rx(count)) }
-        Op~128~i(a: Xmm, n: u8) -> (d: Xmm = a) { encode(op Rx(d), BYTE n as i8) }
-        Op~256~i(a: Ymm, n: u8) -> (d: Ymm) { needs = AVX2, encode(wide(d): op Rx(a), BYTE n as i8) }
+        Op~128(a: Xmm, count: Xmm) -> (d: Xmm = a) { encode(op Rx(d), Rx(count)), meaning = semantics::op(a, count) }
+        Op~256(a: Ymm, count: Xmm) -> (d: Ymm) {
+            needs = AVX2,
+            encode(wide(a): op Rx(d), Rx(count)),
+            meaning = semantics::op(a, count),
+        }
+        Op~128~i(a: Xmm, n: u8) -> (d: Xmm = a) {
+            encode(op Rx(d), BYTE n as i8),
+            meaning = semantics::op(a, immediate(n)),
+        }
+        Op~256~i(a: Ymm, n: u8) -> (d: Ymm) {
+            needs = AVX2,
+            encode(wide(d): op Rx(a), BYTE n as i8),
+            meaning = semantics::op(a, immediate(n)),
+        }
     }
-    for (Op, op) in [(Psllvd, vpsllvd), (Psllvq, vpsllvq), (Psrlvd, vpsrlvd), (Psrlvq, vpsrlvq), (Psravd, vpsravd)] {
-        Op~128(a: Xmm, b: Xmm) -> (d: Xmm) { needs = AVX2, encode(op Rx(d), Rx(a), Rx(b)) }
-        Op~256(a: Ymm, b: Ymm) -> (d: Ymm) { needs = AVX2, encode(op Ry(d), Ry(a), Ry(b)) }
+    for (Op, op) in [(Psllvd, psllvd), (Psllvq, psllvq), (Psrlvd, psrlvd), (Psrlvq, psrlvq), (Psravd, psravd)] {
+        Op~128(a: Xmm, b: Xmm) -> (d: Xmm) {
+            needs = AVX2,
+            encode(v~op Rx(d), Rx(a), Rx(b)),
+            meaning = semantics::op(a, b),
+        }
+        Op~256(a: Ymm, b: Ymm) -> (d: Ymm) {
+            needs = AVX2,
+            encode(v~op Ry(d), Ry(a), Ry(b)),
+            meaning = semantics::op(a, b),
+        }
     }
     for (NARROW, WIDE, family) in [
         (SSE2, AVX, [(Sqrtps, sqrtps), (Sqrtpd, sqrtpd), (Cvtdq2ps, cvtdq2ps), (Cvttps2dq, cvttps2dq)]),
         (SSSE3, AVX2, [(Pabsb, pabsb), (Pabsw, pabsw), (Pabsd, pabsd)]),
     ] {
         for (Op, op) in family {
-            Op~128(a: Xmm) -> (d: Xmm) { needs = NARROW, encode(op Rx(d), Rx(a)) }
-            Op~256(a: Ymm) -> (d: Ymm) { needs = WIDE, encode(wide(0): op Rx(d), Rx(a)) }
+            Op~128(a: Xmm) -> (d: Xmm) { needs = NARROW, encode(op Rx(d), Rx(a)), meaning = semantics::op(a) }
+            Op~256(a: Ymm) -> (d: Ymm) { needs = WIDE, encode(wide(0): op Rx(d), Rx(a)), meaning = semantics::op(a) }
         }
     }
     for (Op, op, WIDE) in [(Pmovmskb, pmovmskb, AVX2), (Movmskps, movmskps, AVX), (Movmskpd, movmskpd, AVX)] {
-        Op~128(a: Xmm) -> (d: Gpr) { encode(op Rd(d), Rx(a)) }
-        Op~256(a: Ymm) -> (d: Gpr) { needs = WIDE, encode(wide(0): op Rd(d), Rx(a)) }
+        Op~128(a: Xmm) -> (d: Gpr) { encode(op Rd(d), Rx(a)), meaning = semantics::op(a) }
+        Op~256(a: Ymm) -> (d: Gpr) { needs = WIDE, encode(wide(0): op Rd(d), Rx(a)), meaning = semantics::op(a) }
     }
     for (Op, op) in [(Cmpps, cmpps), (Cmppd, cmppd), (Shufps, shufps)] {
-        Op~128(a: Xmm, b: Xmm, n: u8) -> (d: Xmm = a) { encode(op Rx(d), Rx(b), BYTE n as i8) }
-        Op~256(a: Ymm, b: Ymm, n: u8) -> (d: Ymm) { encode(wide(a): op Rx(d), Rx(b), BYTE n as i8) }
+        Op~128(a: Xmm, b: Xmm, n: u8) -> (d: Xmm = a) {
+            encode(op Rx(d), Rx(b), BYTE n as i8),
+            meaning = semantics::op(a, b, n),
+        }
+        Op~256(a: Ymm, b: Ymm, n: u8) -> (d: Ymm) {
+            encode(wide(a): op Rx(d), Rx(b), BYTE n as i8),
+            meaning = semantics::op(a, b, n),
+        }
     }
     for (N, Class, R) in [(128, Xmm, Rx), (256, Ymm, Ry)] {
-        Fmaps~N(a: Class, b: Class, c: Class) -> (d: Class = a) { needs = FMA, encode(vfmadd213ps R(d), R(b), R(c)) }
+        Fmaps~N(a: Class, b: Class, c: Class) -> (d: Class = a) {
+            needs = FMA,
+            encode(vfmadd213ps R(d), R(b), R(c)),
+            meaning = semantics::fmaps(a, b, c),
+        }
         Fmapd~N(a: Class, b: Class, c: Class) -> (d: Class = a) {
             needs = FMA,
             encode = sequences::with_vex_w(|e: &mut Encoder| asm!(e; vfmadd213pd R(d), R(b), R(c))),
+            meaning = semantics::fmapd(a, b, c),
         }
     }
     for (Op, op) in [(Andps, andps), (Xorps, xorps)] {
-        Op~Literal(a: Xmm, m: Address) -> (d: Xmm = a) { encode(op Rx(d), [m]) }
+        Op~Literal(a: Xmm, m: Address) -> (d: Xmm = a) {
+            encode(op Rx(d), [m]),
+            meaning = semantics::op(a, read(Type::I128, m)),
+        }
     }
 
     for (Op, op) in [
         (Punpcklbw, punpcklbw), (Punpcklwd, punpcklwd), (Punpckldq, punpckldq), (Punpcklqdq, punpcklqdq),
         (Punpckhbw, punpckhbw), (Punpckhwd, punpckhwd), (Punpckhdq, punpckhdq), (Punpckhqdq, punpckhqdq),
     ] {
-        Op(a: Xmm, b: Xmm) -> (d: Xmm = a) { encode(op Rx(d), Rx(b)) }
+        Op(a: Xmm, b: Xmm) -> (d: Xmm = a) { encode(op Rx(d), Rx(b)), meaning = semantics::op(a, b) }
     }
-    Pshufd(a: Xmm, order: u8) -> (d: Xmm) {
-        encode(pshufd Rx(d), Rx(a), BYTE order as i8),
-        meaning = semantics::pshufd(a, order),
-    }
-    for (Op, op) in [(Pshuflw, pshuflw), (Pshufhw, pshufhw)] {
-        Op(a: Xmm, order: u8) -> (d: Xmm) { encode(op Rx(d), Rx(a), BYTE order as i8) }
+    for (Op, op) in [(Pshufd, pshufd), (Pshuflw, pshuflw), (Pshufhw, pshufhw)] {
+        Op(a: Xmm, order: u8) -> (d: Xmm) {
+            encode(op Rx(d), Rx(a), BYTE order as i8),
+            meaning = semantics::op(a, order),
+        }
     }
     for (Op, op) in [(Psrldq, psrldq), (Pslldq, pslldq)] {
-        Op(a: Xmm, bytes: u8) -> (d: Xmm = a) { encode(op Rx(d), BYTE bytes as i8) }
+        Op(a: Xmm, bytes: u8) -> (d: Xmm = a) { encode(op Rx(d), BYTE bytes as i8), meaning = semantics::op(a, bytes) }
     }
     Palignr(high: Xmm, low: Xmm, bytes: u8) -> (d: Xmm = high) {
         needs = SSSE3,
         encode(palignr Rx(d), Rx(low), BYTE bytes as i8),
+        meaning = semantics::palignr(high, low, bytes),
     }
-    Pextrw(a: Xmm, lane: u8) -> (d: Gpr) { encode(pextrw Rd(d), Rx(a), BYTE lane as i8) }
-    Pinsrw(a: Xmm, word: Gpr, lane: u8) -> (d: Xmm = a) { encode(pinsrw Rx(d), Rd(word), BYTE lane as i8) }
-    UpperHalf(a: Ymm) -> (d: Xmm) { encode(vextractf128 Rx(d), Ry(a), 1) }
-    JoinHalves(low: Xmm, high: Xmm) -> (d: Ymm) { encode(vinsertf128 Ry(d), Ry(low), Rx(high), 1) }
+    Pextrw(a: Xmm, lane: u8) -> (d: Gpr) {
+        encode(pextrw Rd(d), Rx(a), BYTE lane as i8),
+        meaning = semantics::pextrw(a, lane),
+    }
+    Pinsrw(a: Xmm, word: Gpr, lane: u8) -> (d: Xmm = a) {
+        encode(pinsrw Rx(d), Rd(word), BYTE lane as i8),
+        meaning = semantics::pinsrw(a, word, lane),
+    }
+    UpperHalf(a: Ymm) -> (d: Xmm) { encode(vextractf128 Rx(d), Ry(a), 1), meaning = shuffle_vector(a, a, &[2, 3]) }
+    JoinHalves(low: Xmm, high: Xmm) -> (d: Ymm) {
+        encode(vinsertf128 Ry(d), Ry(low), Rx(high), 1),
+        meaning = semantics::join(low, high),
+    }
 }

@@ -1,12 +1,13 @@
-//! What the instructions compute, after Intel's manual, for the `meaning` in their rows. Rules are proved against this.
+//! The instructions on general registers, and the condition flags.
 //!
 //! The first argument is the operand size in bits. Flags that an instruction leaves undefined are unspecified here, and
 //! so are all flags after an instruction that does not mention them.
 
+use crate::features::BMI;
 use crate::registers::Cond;
 use gisel::IntPredicate::*;
 use gisel::dsl::Machine;
-use gisel::{Address, FloatPredicate, Type, Value, emit};
+use gisel::{Address, Type, Value, emit};
 
 /// A register, an immediate or a place in memory.
 pub trait Source: Copy {
@@ -31,7 +32,7 @@ impl Source for i32 {
     }
 }
 
-fn get(m: &mut Machine, bits: u32, source: impl Source) -> Value {
+pub(super) fn get(m: &mut Machine, bits: u32, source: impl Source) -> Value {
     source.get(m, Type::int(bits))
 }
 
@@ -129,10 +130,16 @@ unary! {
     bswap(m, n, a) = self::put(bswap(a));
     popcnt(m, n, a) = self::put(ctpop(a));
     lzcnt(m, n, a) = self::put(ctlz(a));
-    tzcnt(m, n, a) = self::put(cttz(a));
+    tzcnt(m, n, a) = self::put(self::trailing_zeros(a));
     bsr(m, n, a) = self::scan(a, sub(int(ty(a), (n - 1).into()), ctlz(a)));
     bsf(m, n, a) = self::scan(a, cttz(a));
     blsr(m, n, a) = self::put(and(a, sub(a, 1)));
+}
+
+/// A CPU without BMI runs `tzcnt` as `bsf`, which has no result for zero.
+fn trailing_zeros(m: &mut Machine, x: Value) -> Value {
+    let count = m.cttz(x);
+    if m.has(BMI.bits()) { count } else { emit!(m, select(icmp(Eq, x, 0), undefined(ty(x)), count)) }
 }
 
 fn scan(m: &mut Machine, x: Value, position: Value) -> Value {
@@ -206,46 +213,30 @@ pub fn cmpxchg(m: &mut Machine, bits: u32, address: Address, expected: Value, ne
     old
 }
 
-pub fn compare_floats(m: &mut Machine, ty: Type, a: Value, b: Value) {
-    let a = m.low(ty, a);
-    let b = m.low(ty, b);
-    let clear = m.int(Type::I1, 0);
-    let [carry, zero, parity] =
-        [FloatPredicate::Ult, FloatPredicate::Ueq, FloatPredicate::Uno].map(|p| m.fcmp(p, a, b));
-    set_flags(m, [carry, zero, clear, clear, parity].map(Some));
+/// The lowest byte of `control` is where the field starts, and the next one is its length.
+pub fn bextr(m: &mut Machine, bits: u32, a: Value, control: Value) -> Value {
+    let (a, control) = (get(m, bits, a), get(m, bits, control));
+    let start = m.and(control, 255);
+    emit!(m, self::bzhi(bits, select(icmp(Ult, start, bits), lshr(a, start), 0), lshr(control, 8)))
 }
 
-/// `vfpclass`, with denormals-are-zero off.
-pub fn classify(m: &mut Machine, bits: u32, x: Value, categories: u8) -> Value {
-    let x = get(m, bits, x);
-    let places = if bits == 32 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS } - 1;
-    let negative = m.icmp(Slt, x, 0);
-    let ones = (1i64 << (bits - 1 - places)) - 1;
-    let exponent = emit!(m, and(lshr(x, places), ones));
-    let top = m.icmp(Eq, exponent, ones);
-    let bottom = m.icmp(Eq, exponent, 0);
-    let (round, quiet) = emit!(m, (icmp(Eq, shl(x, bits - places), 0), low(Type::I1, lshr(x, places - 1))));
-    let zero = m.and(bottom, round);
-    let infinite = m.and(top, round);
-    let tests = emit!(
-        m,
-        [
-            and(top, quiet),
-            and(zero, not(negative)),
-            and(zero, negative),
-            and(infinite, not(negative)),
-            and(infinite, negative),
-            and(bottom, not(round)),
-            and(negative, not(or(top, zero))),
-            and(top, not(or(round, quiet))),
-        ]
-    );
-    let chosen = (0..8).filter(|bit| categories >> bit & 1 == 1);
-    let any = chosen.fold(m.int(Type::I1, 0), |any, bit| m.or(any, tests[bit]));
-    m.zext(Type::I64, any)
+pub fn pdep(m: &mut Machine, bits: u32, a: Value, mask: Value) -> Value {
+    let (mut rest, mask) = (get(m, bits, a), get(m, bits, mask));
+    let mut result = m.int(Type::int(bits), 0);
+    for at in 0..bits {
+        let taken = emit!(m, and(lshr(mask, at), 1));
+        result = emit!(m, or(result, shl(and(rest, taken), at)));
+        rest = m.lshr(rest, taken);
+    }
+    put(m, result)
 }
 
-pub fn pshufd(m: &mut Machine, a: Value, order: u8) -> Value {
-    let words = m.low(Type::I32.vector(4), a);
-    m.shuffle_vector(words, words, &[0, 2, 4, 6].map(|at| i32::from(order >> at & 3)))
+pub fn pext(m: &mut Machine, bits: u32, a: Value, mask: Value) -> Value {
+    let (a, mask) = (get(m, bits, a), get(m, bits, mask));
+    let mut result = m.int(Type::int(bits), 0);
+    for at in (0..bits).rev() {
+        let taken = emit!(m, and(lshr(mask, at), 1));
+        result = emit!(m, or(shl(result, taken), and(lshr(a, at), taken)));
+    }
+    put(m, result)
 }

@@ -1,0 +1,191 @@
+//! The instructions on whole XMM and YMM registers. One function serves both widths.
+//!
+//! An instruction that moves lanes does so within each half of a YMM register.
+
+use super::float::truncate;
+use gisel::IntPredicate::{Eq, Sgt, Slt, Ult};
+use gisel::dsl::Machine;
+use gisel::{FloatPredicate, Type, Value, emit};
+
+const HALF_BITS: u32 = 128;
+
+/// The predicates of `cmpps` and `cmppd`, by their numbers. Sixteen more differ only in the exceptions that they raise.
+const PREDICATES: [FloatPredicate; 16] = {
+    use FloatPredicate::*;
+    [Oeq, Olt, Ole, Uno, Une, Uge, Ugt, Ord, Ueq, Ult, Ule, False, One, Oge, Ogt, True]
+};
+
+/// `register` as a vector of `lane`.
+pub(super) fn lanes_of(m: &mut Machine, lane: Type, register: Value) -> Value {
+    let count = m.ty(register).total_bits() / lane.bits();
+    m.reinterpret(lane.vector(count), register)
+}
+
+/// Each line has some instructions with the types of their lanes, and what they compute from those vectors.
+macro_rules! packed {
+    ($([$($name:ident: $lane:ident),+] $operands:tt = $body:expr;)*) => {
+        $($(packed!($name $lane $operands $body);)+)*
+    };
+    ($name:ident $lane:ident ($($register:ident),+ $(; $immediate:ident)?) $body:expr) => {
+        pub fn $name(m: &mut Machine, $($register: Value),+ $(, $immediate: u8)?) -> Value {
+            $(let $register = lanes_of(m, Type::$lane, $register);)+
+            emit!(m, $body)
+        }
+    };
+}
+
+packed! {
+    [paddb: I8, paddw: I16, paddd: I32, paddq: I64](a, b) = add(a, b);
+    [psubb: I8, psubw: I16, psubd: I32, psubq: I64](a, b) = sub(a, b);
+    [paddsb: I8, paddsw: I16](a, b) = saddsat(a, b);
+    [psubsb: I8, psubsw: I16](a, b) = ssubsat(a, b);
+    [paddusb: I8, paddusw: I16](a, b) = uaddsat(a, b);
+    [psubusb: I8, psubusw: I16](a, b) = usubsat(a, b);
+    [pmullw: I16, pmulld: I32](a, b) = mul(a, b);
+    [pmuludq: I64](a, b) = mul(and(a, u32::MAX), and(b, u32::MAX));
+    [pminsb: I8, pminsw: I16, pminsd: I32](a, b) = smin(a, b);
+    [pmaxsb: I8, pmaxsw: I16, pmaxsd: I32](a, b) = smax(a, b);
+    [pminub: I8, pminuw: I16, pminud: I32](a, b) = umin(a, b);
+    [pmaxub: I8, pmaxuw: I16, pmaxud: I32](a, b) = umax(a, b);
+    [pabsb: I8, pabsw: I16, pabsd: I32](a) = abs(a);
+    [pcmpeqb: I8, pcmpeqw: I16, pcmpeqd: I32, pcmpeqq: I64](a, b) = sext(ty(a), icmp(Eq, a, b));
+    [pcmpgtb: I8, pcmpgtw: I16, pcmpgtd: I32, pcmpgtq: I64](a, b) = sext(ty(a), icmp(Sgt, a, b));
+    [pmovmskb: I8, movmskps: I32, movmskpd: I64](a) = sign_bits(Type::I64, a);
+
+    [andps: I32](a, b) = and(a, b);
+    [andnps: I32](a, b) = and(not(a), b);
+    [orps: I32](a, b) = or(a, b);
+    [xorps: I32](a, b) = xor(a, b);
+
+    // A count of the lane's width or more shifts all its bits out.
+    [psllvw: I16, psllvd: I32, psllvq: I64](a, n) = select(icmp(Ult, n, ty(a).bits()), shl(a, n), 0);
+    [psrlvw: I16, psrlvd: I32, psrlvq: I64](a, n) = select(icmp(Ult, n, ty(a).bits()), lshr(a, n), 0);
+    [psravw: I16, psravd: I32](a, n) = ashr(a, umin(n, ty(a).bits() - 1));
+
+    [addps: F32, addpd: F64](a, b) = fadd(a, b);
+    [subps: F32, subpd: F64](a, b) = fsub(a, b);
+    [mulps: F32, mulpd: F64](a, b) = fmul(a, b);
+    [divps: F32, divpd: F64](a, b) = fdiv(a, b);
+    [sqrtps: F32, sqrtpd: F64](a) = fsqrt(a);
+    [fmaps: F32, fmapd: F64](a, b, c) = fma(a, b, c);
+    [cmpps: F32, cmppd: F64](a, b; n) = self::compare(a, b, n);
+    [cvtdq2ps: I32](a) = sitofp(ty(a).with_element(Type::F32), a);
+    [cvttps2dq: F32](a) = self::truncate(32, a);
+    [cvtph2ps: F16](a) = fpext(Type::F32.vector(4), extract_subvector(Type::F16.vector(4), a, 0));
+    [cvtps2ph: F32](a) = self::zero_extended(fptrunc(Type::F16.vector(4), a));
+
+    [packuswb: I16](a, b) = self::pack(smin(smax(a, 0), 255), smin(smax(b, 0), 255));
+    [packssdw: I32](a, b) = self::pack(smin(smax(a, -0x8000), 0x7fff), smin(smax(b, -0x8000), 0x7fff));
+    [punpcklbw: I8, punpcklwd: I16, punpckldq: I32, punpcklqdq: I64](a, b) = self::interleave(a, b, 0);
+    [punpckhbw: I8, punpckhwd: I16, punpckhdq: I32, punpckhqdq: I64](a, b) = self::interleave(a, b, 1);
+    [pshufb: I8](a, b) = select(icmp(Slt, b, 0), int(ty(a), 0), self::look_up(a, and(b, 15)));
+    [pshufd: I32](a; n) = self::shuffle(a, a, |at| (0, Order::of(n).lane(at)));
+    [shufps: I32](a, b; n) = self::shuffle(a, b, |at| (at / 2, Order::of(n).lane(at)));
+    [pshuflw: I16](a; n) = self::shuffle(a, a, |at| (0, if at < 4 { Order::of(n).lane(at) } else { at }));
+    [pshufhw: I16](a; n) = self::shuffle(a, a, |at| (0, if at < 4 { at } else { 4 + Order::of(n).lane(at - 4) }));
+    [palignr: I8](high, low; n) = self::window(low, high, n.into());
+    [psrldq: I8](a; n) = self::window(a, int(ty(a), 0), n.into());
+    [pslldq: I8](a; n) = self::window(int(ty(a), 0), a, 16 - u32::from(n.min(16)));
+    [pextrw: I16](a; n) = zext(Type::I64, lane(a, u32::from(n % 8)));
+}
+
+macro_rules! uniform_shifts {
+    ($($name:ident: $lane:ident = $each:ident;)*) => {$(
+        /// Every lane moves by the number in the low 64 bits of `count`.
+        pub fn $name(m: &mut Machine, a: Value, count: Value) -> Value {
+            let a = lanes_of(m, Type::$lane, a);
+            let count = emit!(m, resize(Type::$lane, umin(low(Type::I64, count), Type::$lane.bits()), false));
+            emit!(m, self::$each(a, splat(ty(a), count)))
+        }
+    )*};
+}
+
+uniform_shifts! {
+    psllw: I16 = psllvw;
+    pslld: I32 = psllvd;
+    psllq: I64 = psllvq;
+    psrlw: I16 = psrlvw;
+    psrld: I32 = psrlvd;
+    psrlq: I64 = psrlvq;
+    psraw: I16 = psravw;
+    psrad: I32 = psravd;
+}
+
+pub fn pinsrw(m: &mut Machine, a: Value, word: Value, lane: u8) -> Value {
+    emit!(m, insert_vector_elt(self::lanes_of(Type::I16, a), low(Type::I16, word), int(Type::I32, (lane % 8).into())))
+}
+
+/// The lanes of `low`, and then those of `high`.
+pub fn join(m: &mut Machine, low: Value, high: Value) -> Value {
+    let mask: Vec<i32> = (0..2 * m.ty(low).lanes() as i32).collect();
+    m.shuffle_vector(low, high, &mask)
+}
+
+fn zero_extended(m: &mut Machine, x: Value) -> Value {
+    emit!(m, self::join(x, int(ty(x), 0)))
+}
+
+/// A row on 128 bits may get its SSE form, which has only eight predicates. Reserved numbers promise nothing.
+fn compare(m: &mut Machine, a: Value, b: Value, number: u8) -> Value {
+    let mask = m.ty(a).as_int();
+    let known = if mask.total_bits() == HALF_BITS { 8 } else { 32 };
+    if number >= known {
+        return m.undefined(mask);
+    }
+    let predicate = PREDICATES[usize::from(number % 16)];
+    emit!(m, sext(mask, fcmp(predicate, a, b)))
+}
+
+/// An immediate that has two bits for each of four lanes, lowest first.
+struct Order {
+    bits: u8,
+}
+
+impl Order {
+    fn of(bits: u8) -> Order {
+        Order { bits }
+    }
+
+    fn lane(self, at: u32) -> u32 {
+        u32::from(self.bits) >> (2 * at) & 3
+    }
+}
+
+/// For each lane of a half, `source` gives an operand, as 0 or 1, and a lane of the same half of that.
+fn shuffle(m: &mut Machine, a: Value, b: Value, source: impl Fn(u32) -> (u32, u32)) -> Value {
+    let (lanes, half) = (m.ty(a).lanes(), HALF_BITS / m.ty(a).bits());
+    let index = |at: u32| {
+        let (operand, lane) = source(at % half);
+        (operand * lanes + at / half * half + lane) as i32
+    };
+    m.shuffle_vector(a, b, &(0..lanes).map(index).collect::<Vec<_>>())
+}
+
+/// The lanes of `a` and `b` in turn, from their low (0) or high (1) quadwords.
+fn interleave(m: &mut Machine, a: Value, b: Value, quadword: u32) -> Value {
+    let first = quadword * 64 / m.ty(a).bits();
+    shuffle(m, a, b, |at| (at % 2, first + at / 2))
+}
+
+/// The low half of each lane of `a`, and then of each of `b`.
+fn pack(m: &mut Machine, a: Value, b: Value) -> Value {
+    let narrow = Type::int(m.ty(a).bits() / 2);
+    let each = HALF_BITS / m.ty(a).bits();
+    emit!(m, self::shuffle(self::lanes_of(narrow, a), self::lanes_of(narrow, b), |at| (at / each, at % each * 2)))
+}
+
+/// Sixteen bytes from `start` on, of `low`, `high` and then zeros.
+fn window(m: &mut Machine, low: Value, high: Value, start: u32) -> Value {
+    if start > 16 {
+        return emit!(m, self::window(high, int(ty(high), 0), start - 16));
+    }
+    shuffle(m, low, high, |at| ((start + at) / 16, (start + at) % 16))
+}
+
+/// For each byte of `indices`, that byte of the same half of `table`.
+fn look_up(m: &mut Machine, table: Value, indices: Value) -> Value {
+    let count = m.ty(table).lanes();
+    let byte = |at: u32| emit!(m, extract_vector_elt(table, or(lane(indices, at), at / 16 * 16)));
+    let bytes: Vec<Value> = (0..count).map(byte).collect();
+    m.build_vector(&bytes)
+}
