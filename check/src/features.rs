@@ -140,7 +140,7 @@ impl Checker<'_> {
             let weaker = cpus.features().filter(|&bits| contains(home, bits)).map(|bits| cpus.without(home, bits));
             let small = small.iter().copied().filter(|_| number < INSTANCES * self.effort);
             for cpu in small.chain(weaker).filter_map(|bits| cpus.get(bits)) {
-                if let Err(error) = self.try_rewrite(instance, &cpu, Stage::Select)
+                if let Err(error) = self.rewrite(instance, &cpu, Stage::Select)
                     && blames(&error, &rule.1.source)
                 {
                     return Err(self.describe_misfit(&error, instance, &cpu));

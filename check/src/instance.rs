@@ -72,6 +72,10 @@ pub struct Instance {
     pub precision: Precision,
     /// The constants and immediates that were chosen.
     pub numbers: Vec<i64>,
+    /// The values that `(const …)` and `(splat …)` of the pattern have become, and the root if it is a constant.
+    pub constants: Vec<Value>,
+    /// What each variable of the pattern has become.
+    pub variables: Vec<(&'static str, Operand)>,
     /// Whether it has nothing to compare: an opcode has no meaning on its own, or any result is right.
     pub needs_program: bool,
     /// Whether it has instructions that the pattern does not ask for.
@@ -79,6 +83,7 @@ pub struct Instance {
 }
 
 /// One buffer before the call, and each that the meaning allows after it.
+#[derive(Clone)]
 pub struct Sample {
     pub input: Vec<u8>,
     expected: Vec<Vec<u8>>,
@@ -171,9 +176,8 @@ impl Instance {
 
     /// Those of `buffers` on which the instance is defined.
     pub fn samples_on(&self, module: &Module, buffers: Vec<Vec<u8>>) -> Vec<Sample> {
-        let readings = [Some(self.function.clone()), self.fused()];
         let wrapped: Vec<Wrapped> =
-            readings.iter().flatten().filter_map(|own| Wrapped::new(module, own, self.size).ok()).collect();
+            self.readings().iter().filter_map(|own| Wrapped::new(module, own, self.size).ok()).collect();
         let mut runs: Vec<_> = wrapped.iter().map(Wrapped::interpreter).collect();
         let sample = |input: Vec<u8>| {
             let expected: Vec<Vec<u8>> = runs.iter_mut().map(|run| run(&input, FILLER).ok()).collect::<Option<_>>()?;
@@ -182,7 +186,7 @@ impl Instance {
             let mut outputs = self.cells.iter().filter(|cell| cell.role == Role::Output).peekable();
             let is_bound = outputs.peek().is_none()
                 || outputs.any(|own| own.read(&free).count_ones() < own.ty.total_bits().into());
-            is_bound.then_some(Sample { input, expected, free })
+            (is_bound && !self.is_excused(&expected[0])).then_some(Sample { input, expected, free })
         };
         buffers.into_iter().filter_map(sample).collect()
     }
@@ -193,17 +197,33 @@ impl Instance {
             .is_ok_and(|own| own.interpreter()(&vec![1; self.size], 0).is_ok())
     }
 
-    /// The other reading of `G_FMULADD`.
-    fn fused(&self) -> Option<Function> {
-        let (block, root) = self.root;
-        let mut function = (self.function.opcode(root) == generic::G_FMULADD).then(|| self.function.clone())?;
-        let results = function.results(root).to_vec();
-        let operands = function.operands(root).to_vec();
-        let mut b = Builder::new(&mut function);
-        b.before(block, root);
-        b.push(generic::G_FMA, &results, &operands);
-        function.remove(block, root);
-        Some(function)
+    /// The fast-math flags of its instructions. A class test must give its exact answer, so with one there are none.
+    pub fn liberties(&self) -> Flags {
+        let function = &self.function;
+        let has_class_test = self.marked().any(|inst| function.opcode(inst) == generic::G_IS_FPCLASS);
+        self.marked().filter(|_| !has_class_test).map(|inst| function.flags(inst) & Flags::FAST).collect()
+    }
+
+    pub fn reads_rounding_mode(&self) -> bool {
+        let function = &self.function;
+        let reads =
+            |inst| function.flags(inst).contains(Flags::STRICT) || function.opcode(inst) == generic::G_GET_ROUNDING;
+        self.marked().any(reads)
+    }
+
+    /// Whether a float in `buffer` is one about which the fast-math flags say that it does not matter.
+    fn is_excused(&self, buffer: &[u8]) -> bool {
+        let flags = self.liberties();
+        let is_free = |ty: Type, bits: BigUint| {
+            let class = inspect::class_of(ty, &bits);
+            let kinds = [(Flags::NNAN, FpClass::NAN), (Flags::NINF, FpClass::INFINITY), (Flags::NSZ, FpClass::ZERO)];
+            kinds.iter().any(|&(flag, classes)| flags.contains(flag) && classes.contains(class))
+        };
+        let constants = self.marked().flat_map(|inst| self.function.operands(inst)).filter_map(|own| own.value());
+        let constants = constants.filter_map(|own| Some((self.function.ty(own), self.function.constant_bits(own)?)));
+        let values = self.cells.iter().map(|cell| (cell.ty, cell.read(buffer))).chain(constants);
+        let mut floats = values.filter(|own| own.0.is_float() && !flags.is_empty());
+        floats.any(|(ty, bits)| Datum::new(ty, bits).0.into_iter().flatten().any(|lane| is_free(ty, lane)))
     }
 
     /// Compares what some other form of the instance has left in the buffer. The error is the counterexample.
@@ -242,7 +262,7 @@ impl Instance {
             let own = &whole % (BigUint::from(1u8) << cell.ty.total_bits());
             let register = (cell.role == Role::Input && cell.ty.is_int() && !cell.ty.is_vector() && own != whole)
                 .then(|| format!(" (in a register that holds {whole:#x})"));
-            format!("{}: {} = {own:#x}{}", cell.name, cell.ty, register.unwrap_or_default())
+            format!("{}: {} = {}{}", cell.name, cell.ty, shown(cell.ty, &own), register.unwrap_or_default())
         });
         inputs.reduce(|all, own| format!("{all}, {own}")).unwrap_or("no operands".into())
     }
@@ -251,9 +271,20 @@ impl Instance {
     pub fn difference(&self, expected: &[u8], actual: &[u8], counts: impl Fn(&Cell) -> bool) -> String {
         match self.cells.iter().find(|cell| counts(cell) && cell.read(expected) != cell.read(actual)) {
             Some(cell) => {
-                format!("{} should be {:#x}, and is {:#x}", cell.name, cell.read(expected), cell.read(actual))
+                let [expected, actual] = [expected, actual].map(|buffer| shown(cell.ty, &cell.read(buffer)));
+                format!("{} should be {expected}, and is {actual}", cell.name)
             }
             None => "it writes memory that it should not".into(),
         }
+    }
+}
+
+/// The bits, and for a float its number too.
+fn shown(ty: Type, bits: &BigUint) -> String {
+    let is_float = ty.is_float() && !ty.is_vector() && bits.bits() <= ty.bits().into();
+    match ty {
+        Type::F32 if is_float => format!("{bits:#x} ({:?})", samples::to_f64(ty, bits) as f32),
+        _ if is_float && ty.bits() <= 64 => format!("{bits:#x} ({:?})", samples::to_f64(ty, bits)),
+        _ => format!("{bits:#x}"),
     }
 }

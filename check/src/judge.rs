@@ -1,9 +1,9 @@
 //! Compares each instance with what its rule made of it: in the interpreter, in the solver and on the machine.
 
 use crate::instance::{Instance, Sample, Wrapped};
-use crate::smt::{self, Proof, Solver};
+use crate::smt::{self, Obligation, Proof, Search, Symbols, Terms};
 use crate::{Checker, Outcome, Report};
-use gisel::generic::{G_CALL, G_GET_ROUNDING, G_IS_FPCLASS};
+use gisel::generic::{G_CALL, G_GET_ROUNDING};
 use gisel::*;
 use rayon::prelude::*;
 
@@ -16,6 +16,7 @@ pub const FOR_STEPS: u64 = 400_000;
 const FILLER: u8 = 0xc3;
 
 /// An instance on which a rule has fired.
+#[derive(Clone)]
 pub struct Case {
     pub instance: Instance,
     /// What the rule made, as generic instructions, or why there is no such form.
@@ -38,26 +39,17 @@ fn calls(function: &Function) -> bool {
 }
 
 impl Checker<'_> {
-    pub(crate) fn judge(&self, title: &str, work: u64, mut units: Vec<Unit>) -> Report {
-        let solvers = std::sync::Mutex::new(Vec::new());
-        units.par_iter_mut().for_each(|unit| {
-            let mut solver = solvers.lock().ok().and_then(|mut idle| idle.pop());
-            unit.cases.sort_by_key(|case| {
-                case.instance.types().iter().map(|ty| ty.total_bits()).filter(|&bits| bits > 1).sum::<u32>()
-            });
-            for case in &unit.cases {
-                let verdict = self
-                    .interpret(case, &mut unit.outcome)
-                    .and_then(|()| self.prove(case, &mut unit.outcome, work, &mut solver));
-                if let Err(problem) = verdict {
-                    unit.outcome.fail(self.describe(case, &problem));
-                    break;
-                }
-            }
-            if let Ok(mut idle) = solvers.lock() {
-                idle.extend(solver);
-            }
-        });
+    /// `work` is the solver's steps for one query at the least effort.
+    pub(crate) fn search(&self, work: u64) -> Search<'_> {
+        Search::new(self.solver.as_deref(), work, self.effort, self.exhausted_bits)
+    }
+
+    pub(crate) fn judge(&self, title: &str, work: u64, units: Vec<Unit>) -> Report {
+        self.judge_with(title, &self.search(work), units)
+    }
+
+    pub(crate) fn judge_with(&self, title: &str, search: &Search, mut units: Vec<Unit>) -> Report {
+        units.par_iter_mut().with_max_len(1).for_each(|unit| self.reason(search, unit));
         let share = units.len().div_ceil(rayon::current_num_threads()).max(1);
         units.par_chunks_mut(share).for_each(|units| self.run(units));
         for Unit { outcome, cases } in &mut units {
@@ -79,7 +71,22 @@ impl Checker<'_> {
         }
     }
 
-    fn interpret(&self, case: &Case, outcome: &mut Outcome) -> std::result::Result<(), String> {
+    /// Judges the cases of `unit` in the interpreter and in the solver, the smallest first.
+    pub(crate) fn reason(&self, search: &Search, Unit { outcome, cases }: &mut Unit) {
+        cases.sort_by_key(|case| {
+            case.instance.types().iter().map(|ty| ty.total_bits()).filter(|&bits| bits > 1).sum::<u32>()
+        });
+        let failure = |case: &Case, verdict: std::result::Result<(), String>| {
+            verdict.err().map(|problem| self.describe(&case.instance, &case.others, &problem))
+        };
+        let by_running = cases.iter().find_map(|case| failure(case, self.interpret(case, outcome)));
+        outcome.failure = by_running.or(outcome.failure.take());
+        if outcome.failure.is_none() && search.has_solver() {
+            outcome.failure = cases.iter().find_map(|case| failure(case, self.prove(search, case, outcome)));
+        }
+    }
+
+    pub(crate) fn interpret(&self, case: &Case, outcome: &mut Outcome) -> std::result::Result<(), String> {
         let Ok(rewritten) = &case.rewritten else { return Ok(()) };
         let wrapped = Wrapped::new(&self.symbols.module, rewritten, case.instance.size);
         let wrapped = wrapped.map_err(|error| format!("what it makes is not valid: {error}"))?;
@@ -99,45 +106,39 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// Instances on scalar integers must have a proof, and those with a class test get one where there is a formula.
-    fn prove(
-        &self,
-        case: &Case,
-        outcome: &mut Outcome,
-        work: u64,
-        solver: &mut Option<Solver>,
-    ) -> std::result::Result<(), String> {
+    /// An instance on scalar integers must have a formula.
+    fn prove(&self, search: &Search, case: &Case, outcome: &mut Outcome) -> std::result::Result<(), String> {
         let instance = &case.instance;
-        let types = case.instance.types();
-        let is_integer = types.iter().all(|ty| !ty.is_float() && !ty.is_vector())
-            && !calls(&instance.function)
+        if instance.needs_program || calls(&instance.function) || has_unknown_size(instance) {
+            return Ok(());
+        }
+        let is_integer = instance.types().iter().all(|ty| !ty.is_float() && !ty.is_vector())
             && instance.function.opcode(instance.root.1) != G_GET_ROUNDING;
-        let tests_class = instance.marked().any(|inst| instance.function.opcode(inst) == G_IS_FPCLASS);
-        let is_wanted = (is_integer || tests_class)
-            && !instance.needs_program
-            && !has_unknown_size(instance)
-            && outcome.timeout.is_none();
-        let Some(program) = self.solver.as_deref().filter(|_| is_wanted) else { return Ok(()) };
-        let broken = |error| format!("cannot use {program}: {error}");
-        let solver = match solver {
-            Some(solver) => solver,
-            None => solver.insert(Solver::start(program, work * self.effort as u64).map_err(broken)?),
-        };
+        // A general proof leaves out only the claim about the upper bits of a register.
+        let is_covered = outcome.is_general && outcome.proved > 0 && outcome.part.is_empty() && !is_integer;
         let proof = match &case.rewritten {
             Ok(rewritten) if calls(rewritten) => return Ok(()),
-            Ok(rewritten) => smt::prove(solver, instance, rewritten).map_err(broken)?,
+            Ok(rewritten) => {
+                let obligation = Obligation {
+                    instance,
+                    rewritten,
+                    symbols: &Symbols::default(),
+                    has_rounding_modes: self.native.is_some(),
+                    is_glance: is_covered || outcome.timeout.is_some(),
+                };
+                smt::prove(search, &mut Terms::default(), &obligation).map_err(|error| error.to_string())?
+            }
             Err(reason) => Proof::Impossible(reason.clone()),
         };
         match proof {
             Proof::Holds => outcome.proved += 1,
-            Proof::Fails(counterexample) => return Err(format!("by the solver, {counterexample}")),
-            Proof::TimedOut => {
-                outcome.timeout = Some(instance.function.type_parameters(instance.root.1)[0].to_string())
-            }
+            Proof::Fails(counterexample, _) => return Err(format!("by the solver, {counterexample}")),
             Proof::Impossible(reason) if is_integer && !instance.has_extras => {
                 return Err(format!("it is not proved: {reason}"));
             }
-            Proof::Impossible(_) => {}
+            _ if is_covered || instance.has_extras && outcome.proved > 0 => {}
+            Proof::TimedOut => outcome.note_timeout(instance),
+            Proof::Impossible(_) => outcome.is_general &= outcome.part.is_empty(),
         }
         Ok(())
     }
@@ -153,7 +154,9 @@ impl Checker<'_> {
         let cases: Vec<_> = all.iter().map(|(_, case)| (&case.instance, &case.samples[..])).collect();
         let verdicts: Vec<_> = match runner.run(*target, &self.symbols.module, &cases) {
             Ok(verdicts) => {
-                let describe = |case, wrong| self.describe(case, &format!("on the machine, {wrong}"));
+                let describe = |case: &Case, wrong| {
+                    self.describe(&case.instance, &case.others, &format!("on the machine, {wrong}"))
+                };
                 all.iter()
                     .zip(verdicts)
                     .map(|(&(at, case), wrong)| (at, wrong.map(|wrong| describe(case, wrong))))
@@ -171,12 +174,13 @@ impl Checker<'_> {
         }
     }
 
-    fn describe(&self, case: &Case, problem: &str) -> String {
-        let features = case.instance.function.features.as_deref().filter(|own| !own.is_empty());
+    /// `others` are the rules that fired beside the one that is judged.
+    pub(crate) fn describe(&self, instance: &Instance, others: &[&Source], problem: &str) -> String {
+        let features = instance.function.features.as_deref().filter(|own| !own.is_empty());
         let features = features.map(|own| format!(", with {own}")).unwrap_or_default();
-        let others: String = case.others.iter().map(|source| format!("\n  {source}")).collect();
+        let others: String = others.iter().map(|source| format!("\n  {source}")).collect();
         let others = if others.is_empty() { others } else { format!("\nthese rules fired too:{others}") };
-        match self.listing(&case.instance) {
+        match self.listing(instance) {
             listing if listing.is_empty() && others.is_empty() => problem.to_owned(),
             listing => format!("{problem}\nin this instance{features}:{listing}{others}"),
         }

@@ -1,7 +1,7 @@
 //! Checks a gisel target's tables, and each of its rules against the meanings of the opcodes. Use it in tests.
 //!
 //! Instances come from each rule's own pattern. They are run before and after the rule, on edge and random values, and
-//! z3 proves those on scalar integers and class tests for all values. `docs/checking.md` has the method and its limits.
+//! z3 proves them for all operands and constants. `docs/checking.md` has the method and its limits.
 //!
 //! ```no_run
 //! # fn test(target: &dyn gisel::native::NativeTarget) {
@@ -11,6 +11,7 @@
 //! checker.tables().assert_ok();
 //! checker.features().assert_ok();
 //! checker.legalizer().assert_ok();
+//! checker.splitting().assert_ok();
 //! checker.instructions().assert_ok();
 //! checker.meanings().assert_ok();
 //! checker.selector().assert_ok();
@@ -18,25 +19,33 @@
 //! ```
 
 pub mod allocation;
+mod classes;
+mod contexts;
 mod cpus;
 mod features;
+mod general;
 mod generate;
 mod instance;
 mod judge;
 mod lift;
 mod lowerings;
+mod mutants;
 mod patterns;
 mod reach;
+mod readings;
 mod report;
 mod rows;
 mod runner;
 mod samples;
+mod sampling;
 mod smt;
+mod splitting;
 mod steps;
 mod tables;
 mod zeros;
 
-pub use report::{Outcome, Report};
+pub use mutants::{Fate, Mutants, Trial};
+pub use report::{Outcome, Report, Verdict};
 pub use runner::Runner;
 #[doc(hidden)]
 pub use samples::edges;
@@ -50,8 +59,10 @@ use std::sync::Arc;
 
 /// How many lists of operands an instance on scalars is run on.
 const SAMPLES: usize = 24;
+const ORACLE_SAMPLES: usize = 96;
 
 /// The checks of one target. Every choice is seeded, so a failure comes again.
+#[derive(Clone)]
 pub struct Checker<'a> {
     target: &'a dyn Target,
     native: Option<(&'a dyn NativeTarget, Runner)>,
@@ -59,10 +70,15 @@ pub struct Checker<'a> {
     features: Vec<(String, bool)>,
     solver: Option<String>,
     effort: usize,
+    exhausted_bits: u32,
     only: String,
     removed: &'a [Opcode],
     exceptions: &'a [&'a str],
-    symbols: generate::Symbols,
+    symbols: Arc<generate::Symbols>,
+    /// What is changed on purpose in one rule.
+    mutant: Option<mutants::Mutant>,
+    /// Whether it is the second opinion on a mutant, which draws other instances and more operands.
+    is_oracle: bool,
 }
 
 /// The target with one list of features.
@@ -75,25 +91,29 @@ struct Cpu {
 impl<'a> Checker<'a> {
     /// A checker that runs rules in the interpreter alone, through the `meaning` of each machine instruction.
     ///
-    /// The environment variables `GISEL_CHECK_EFFORT` and `GISEL_CHECK_ONLY` start it as [`Checker::with_effort`] and
-    /// [`Checker::only`] would.
+    /// The environment variables `GISEL_CHECK_EFFORT`, `GISEL_CHECK_EXHAUST` and `GISEL_CHECK_ONLY` start it as
+    /// [`Checker::with_effort`], [`Checker::exhausting`] and [`Checker::only`] would.
     pub fn new(target: &'a dyn Target) -> Checker<'a> {
-        let effort =
-            std::env::var("GISEL_CHECK_EFFORT").map_or(1, |text| text.parse().expect("GISEL_CHECK_EFFORT is a number"));
+        let effort = setting("GISEL_CHECK_EFFORT", 1) as usize;
+        let exhausted_bits = setting("GISEL_CHECK_EXHAUST", 16);
         let only = std::env::var("GISEL_CHECK_ONLY").unwrap_or_default();
-        let symbols = generate::symbols().expect("the symbols are valid");
+        let symbols = Arc::new(generate::symbols().expect("the symbols are valid"));
         Checker {
             target,
             native: None,
             features: vec![(String::new(), true)],
             solver: None,
             effort: 1,
+            exhausted_bits,
             only,
             removed: &[],
             exceptions: &[],
             symbols,
+            mutant: None,
+            is_oracle: false,
         }
         .with_effort(effort)
+        .exhausting(exhausted_bits)
     }
 
     /// A checker that also runs the machine code, which checks the encodings and needs no meanings.
@@ -134,6 +154,12 @@ impl<'a> Checker<'a> {
         Checker { effort: effort.max(1), ..self }
     }
 
+    /// Where the solver gives up, tries every value of operands that together have at most `bits` bits, up to 32. It
+    /// starts at 16, which is all of f16.
+    pub fn exhausting(self, bits: u32) -> Checker<'a> {
+        Checker { exhausted_bits: bits.min(32), ..self }
+    }
+
     /// Leaves out the rules in whose `file:line: text` there is no `text`.
     pub fn only(self, text: &str) -> Checker<'a> {
         Checker { only: text.into(), ..self }
@@ -155,8 +181,18 @@ impl<'a> Checker<'a> {
     }
 
     fn samples(&self, instance: &Instance, random: &mut Rng) -> Vec<Sample> {
-        if instance.needs_program { Vec::new() } else { instance.samples(&self.symbols.module, SAMPLES, random) }
+        let count = if self.is_oracle { ORACLE_SAMPLES } else { SAMPLES };
+        if instance.needs_program { Vec::new() } else { instance.samples(&self.symbols.module, count, random) }
     }
+
+    fn random(&self, text: &str) -> Rng {
+        if self.is_oracle { seeded(text).fork() } else { seeded(text) }
+    }
+}
+
+fn setting(name: &str, default: u32) -> u32 {
+    std::env::var(name)
+        .map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} is not a number: {text}")))
 }
 
 /// What a rule meets depends on its own text, so editing another rule or moving this one changes nothing.

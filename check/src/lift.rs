@@ -6,16 +6,34 @@ use gisel::generic::G_COPY;
 use gisel::*;
 use rustc_hash::FxHashMap;
 
+/// A selected function as generic instructions.
+pub struct Lifted {
+    pub function: Function,
+    pub stand_ins: Vec<StandIn>,
+}
+
+/// The i64 through which alone a lifted function depends on an immediate, or on the offset of an address.
+pub struct StandIn {
+    pub inst: Inst,
+    pub position: usize,
+    pub value: Value,
+}
+
+fn stand_ins(m: &mut Machine, inst: Inst) -> impl Iterator<Item = StandIn> + use<> {
+    m.take_stand_ins().into_iter().map(move |(position, value)| StandIn { inst, position, value })
+}
+
 struct Lifter<'a> {
     selected: &'a Function,
     m: Machine<'a>,
     values: FxHashMap<Value, Value>,
     blocks: FxHashMap<Block, Block>,
     claim: Option<(Value, Claim)>,
+    stand_ins: Vec<StandIn>,
 }
 
 /// An error of kind `Unsupported` names what has no meaning. A `claim` is observed where its value is defined.
-pub fn lift(selected: &Function, tables: &Tables, claim: Option<(Value, Claim)>) -> Result<Function> {
+pub fn lift(selected: &Function, tables: &Tables, claim: Option<(Value, Claim)>) -> Result<Lifted> {
     tables.check_addresses(selected)?;
     let mut function = Function::new(&[Type::PTR], &[]);
     for slot in selected.slots() {
@@ -25,16 +43,17 @@ pub fn lift(selected: &Function, tables: &Tables, claim: Option<(Value, Claim)>)
     let graph = FlowGraph::new(selected);
     let own = |&block: &Block| (block, if block == Function::ENTRY { block } else { m.new_block() });
     let blocks = graph.order().iter().map(own).collect();
-    let mut lifter = Lifter { selected, m, values: FxHashMap::default(), blocks, claim };
+    let mut lifter = Lifter { selected, m, values: FxHashMap::default(), blocks, claim, stand_ins: Vec::new() };
     for &block in graph.order() {
         lifter.m.switch_to(lifter.blocks[&block]);
         selected.insts(block).try_for_each(|inst| lifter.instruction(inst))?;
     }
-    Ok(function)
+    Ok(Lifted { stand_ins: lifter.stand_ins, function })
 }
 
 /// The same for a target whose values keep their types, where only some instructions of `block` were selected.
-pub fn lift_in_place(mut function: Function, block: Block, tables: &Tables) -> Result<Function> {
+pub fn lift_in_place(mut function: Function, block: Block, tables: &Tables) -> Result<Lifted> {
+    let mut found = Vec::new();
     let all: Vec<Inst> = function.insts(block).filter(|&inst| function.opcode(inst).is(Properties::MACHINE)).collect();
     for inst in all {
         let opcode = function.opcode(inst);
@@ -51,19 +70,20 @@ pub fn lift_in_place(mut function: Function, block: Block, tables: &Tables) -> R
         m.before(block, inst);
         m.begin(ty);
         meaning(&mut m, &operands, &mut results);
+        found.extend(stand_ins(&mut m, inst));
         function.remove(block, inst);
         for (old, new) in old.into_iter().zip(results) {
             function.replace(old, new);
         }
     }
     function.apply_replacements();
-    Ok(function)
+    Ok(Lifted { function, stand_ins: found })
 }
 
-/// The register of type `whole` that holds `result`, with unspecified bits above it.
+/// The register of type `whole` that holds `result`, with unspecified bits above it. No register is poison.
 pub fn whole_register(m: &mut Machine, whole: Type, result: Value) -> Value {
     let int = Type::int(whole.total_bits());
-    let mut bits = emit!(m, reinterpret(Type::int(ty(result).total_bits()), result));
+    let mut bits = emit!(m, reinterpret(Type::int(ty(result).total_bits()), freeze(result)));
     if m.ty(bits).bits() < int.bits() {
         bits = m.anyext(int, bits);
     }
@@ -79,13 +99,18 @@ impl Lifter<'_> {
         if meaning.is_none() && opcode != G_COPY {
             return Err(Error::unsupported(format!("{opcode} has no `meaning`")));
         }
-        let operands =
-            selected.operands(inst).iter().map(|&operand| self.operand(operand)).collect::<Result<Vec<_>>>()?;
+        let operands = selected
+            .operands(inst)
+            .iter()
+            .enumerate()
+            .map(|(at, &operand)| self.operand(at, operand))
+            .collect::<Result<Vec<_>>>()?;
         self.m.begin(selected.results(inst).first().map_or(Type::TOKEN, |&first| selected.ty(Value::read(first))));
         match meaning {
             Some(meaning) => meaning(&mut self.m, &operands, &mut results),
             None => results.push(Value::read(operands[0])),
         }
+        self.stand_ins.extend(stand_ins(&mut self.m, inst));
         self.m.finish(opcode == G_COPY || opcode.is(Properties::CHEAP));
         if results.len() != selected.results(inst).len() {
             return Err(Error::invalid(format!("the meaning of {opcode} gives {} results", results.len())));
@@ -104,17 +129,17 @@ impl Lifter<'_> {
         self.values.get(&old).copied().ok_or_else(|| Error::invalid("a register is read that nothing defines"))
     }
 
-    fn operand(&mut self, mut operand: Operand) -> Result<Operand> {
+    fn operand(&mut self, at: usize, mut operand: Operand) -> Result<Operand> {
         match &mut operand {
             Operand::Block(block) => *block = self.blocks[block],
             Operand::Value(value) | Operand::Fixed(value, _) => *value = self.value(*value)?,
-            Operand::Address(address) => *address = Address::new(Base::Value(self.pointer(*address)?)),
+            Operand::Address(address) => *address = Address::new(Base::Value(self.pointer(at, *address)?)),
             _ => {}
         }
         Ok(operand)
     }
 
-    fn pointer(&mut self, address: Address) -> Result<Value> {
+    fn pointer(&mut self, at: usize, address: Address) -> Result<Value> {
         let mut pointer = match address.base() {
             Base::Value(base) => self.value(base).map(|base| self.m.low(Type::PTR, base))?,
             Base::Slot(slot) => self.m.frame_index(Type::PTR, slot),
@@ -139,6 +164,7 @@ impl Lifter<'_> {
             };
             pointer = emit!(m, ptr_add(pointer, shl(index, shift)));
         }
-        Ok(self.m.offset(pointer, address.offset.into()))
+        let offset = self.m.stand_in(at, address.offset);
+        Ok(self.m.ptr_add(pointer, offset))
     }
 }

@@ -1,91 +1,115 @@
-//! Finds instances on which the rules of the selector and of the combiner fire.
+//! The checks of the selector and of the combiner: each rule is run on sampled instances, and proved on general ones.
 
-use crate::features::{self, Features};
-use crate::generate::{self, Request, Universe, Variety};
+use crate::contexts::contexts;
+use crate::features::Features;
+use crate::generate::Universe;
 use crate::instance::{Instance, marked};
-use crate::judge::{Case, FOR_PATTERNS, Unit};
+use crate::judge::{FOR_PATTERNS, Unit};
+use crate::lift::{self, Lifted};
 use crate::reach::Rule;
+use crate::smt::Search;
 use crate::zeros::Claim;
-use crate::{Checker, Cpu, Outcome, Quota, Report, lift, seeded};
-use fastrand::Rng;
-use gisel::generic::{G_ENTRY, G_RETURN};
-use gisel::inspect::{self, Firing, Pattern, Shape};
+use crate::{Checker, Cpu, Outcome, Report};
+use gisel::inspect::{self, Firing};
 use gisel::*;
 use rayon::prelude::*;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// How many attempts a rule gets to fire once, and how many in a row may bring nothing new after that.
-const ATTEMPTS: usize = 6000;
-const PATIENCE: usize = 40;
-/// The combiner meets every type, so its guards are met far less often, and it gets this many times the attempts.
-const COMBINER_FACTOR: usize = 40;
-/// A rule that has no instance after this many attempts gets varied operands, then features that no machine here has,
-/// and at last an instance for which any result is right.
-const BEFORE_VARIETY: usize = 100;
-const BEFORE_FOREIGN_FEATURES: usize = 200;
-const BEFORE_UNSPECIFIED: usize = 300;
-/// The instances that a rule gets for each unit of effort.
-const INSTANCES: usize = 12;
-/// How many `fn` tables may lie between a rule and an instruction, and how many contexts each caller may add.
-const TABLE_DEPTH: u32 = 3;
-const CONTEXTS: usize = 24;
+const PANICS: &str = "it panics: ";
+
+/// A CPU, with the types that the stage meets on it.
+pub struct Site {
+    pub cpu: Cpu,
+    pub universe: Universe,
+    /// The rules of the stage, in the order in which they are tried.
+    pub rules: Vec<Rule>,
+}
+
+/// What the checks of all rules of one stage share.
+#[derive(Clone, Copy)]
+pub struct Campaign<'a> {
+    pub checker: &'a Checker<'a>,
+    pub search: &'a Search<'a>,
+    pub stage: Stage,
+    pub sites: &'a [Site],
+    pub rules: &'a [Rule],
+    /// The names of the `fn` tables.
+    pub tables: &'a [&'static str],
+    cpus: &'a [Cpu],
+    /// The selector's rules are also checked on other CPUs.
+    features: Option<&'a Features<'a>>,
+}
+
+/// An instance after a stage.
+pub struct Rewritten {
+    pub function: Function,
+    pub firings: Vec<Firing>,
+    /// Whether the legalizer has changed an instruction of the pattern before the selector saw it.
+    pub is_legalized: bool,
+}
 
 impl Checker<'_> {
     /// Checks every rule of `select!`, those of `fn` tables included.
     pub fn selector(&self) -> Report {
-        self.patterns("the selector", Stage::Select, |cpu| cpu.tables.select_rules().collect())
+        self.patterns("the selector", Stage::Select)
     }
 
     /// Checks the framework's `combine!` rules. Those for vectors only fire for a target that has some.
     pub fn combiner(&self) -> Report {
-        self.patterns("the combiner", Stage::Combine, |_| inspect::combines().collect())
+        self.patterns("the combiner", Stage::Combine)
     }
 
-    fn patterns(&self, title: &str, stage: Stage, rules_of: impl Fn(&Cpu) -> Vec<Rule>) -> Report {
-        let cpus = self.cpus();
+    fn patterns(&self, title: &str, stage: Stage) -> Report {
+        self.campaign(stage, |campaign| {
+            let units = campaign.wanted().map(|rule| campaign.check(rule)).collect();
+            self.judge_with(title, campaign.search, units)
+        })
+    }
+
+    pub(crate) fn campaign<R>(&self, stage: Stage, work: impl FnOnce(Campaign) -> R) -> R {
+        let vocabulary = self.target.vocabulary();
+        let site = |cpu: Cpu| {
+            let (universe, rules) = match stage {
+                Stage::Select => (Universe::legal(vocabulary, &cpu.tables), cpu.tables.select_rules().collect()),
+                _ => (Universe::awkward(vocabulary, &cpu.tables), inspect::combines().collect()),
+            };
+            Site { cpu, universe, rules }
+        };
+        let sites: &[Site] = &self.cpus().into_iter().map(site).collect::<Vec<_>>();
         let mut rules = Vec::<Rule>::new();
-        for rule in cpus.iter().flat_map(rules_of) {
+        for &rule in sites.iter().flat_map(|site| &site.rules) {
             rules.extend((!rules.iter().any(|own| own.1.source == rule.1.source)).then_some(rule));
         }
-        let universe = if stage == Stage::Select { Universe::legal } else { Universe::awkward };
-        let universes: Vec<Universe> = cpus.iter().map(|cpu| universe(self.target.vocabulary(), &cpu.tables)).collect();
-        let wanted = rules.par_iter().filter(|rule| self.is_wanted(&rule.1.source));
-        let features = (stage == Stage::Select).then(|| Features::new(self, &cpus));
-        let check = |&rule: &Rule| {
-            let Some(features) = &features else { return self.search(rule, stage, &rules, &cpus, &universes) };
-            if let Err(failure) = features.check(rule, &cpus) {
-                let outcome = Outcome { failure: Some(failure), ..Outcome::new(&rule.1.source, String::new()) };
-                return Unit { outcome, cases: Vec::new() };
-            }
-            let mut unit = self.search(rule, stage, &rules, &cpus, &universes);
-            let instances = unit.cases.iter().map(|case| &case.instance);
-            if let Err(failure) = self.select_elsewhere(features, rule, &cpus, instances) {
-                unit.outcome.fail(failure);
-            }
-            unit
-        };
-        self.judge(title, FOR_PATTERNS, wanted.map(check).collect())
+        let tables = rules.iter().filter_map(|rule| if let Root::Table(name) = rule.0 { Some(name) } else { None });
+        let tables = &tables.collect::<Vec<_>>();
+        let search = &self.search(FOR_PATTERNS);
+        let cpus = &self.cpus();
+        let features = (stage == Stage::Select).then(|| Features::new(self, cpus));
+        work(Campaign { checker: self, search, stage, sites, rules: &rules, tables, cpus, features: features.as_ref() })
     }
 
-    /// `instance` after `stage`, unless it cannot be compiled.
-    pub(crate) fn rewrite(&self, instance: &Instance, cpu: &Cpu, stage: Stage) -> Option<(Function, Vec<Firing>)> {
-        self.try_rewrite(instance, cpu, stage).ok()
-    }
-
-    pub(crate) fn try_rewrite(&self, instance: &Instance, cpu: &Cpu, stage: Stage) -> Result<(Function, Vec<Firing>)> {
+    /// `instance` after `stage`. A panic of a rule is an error.
+    pub(crate) fn rewrite(&self, instance: &Instance, cpu: &Cpu, stage: Stage) -> Result<Rewritten> {
         let mut function = instance.function.clone();
         let module = &self.symbols.module;
-        let firings = match stage {
+        let mut is_legalized = false;
+        let run = || match stage {
             // Such a target may have no pointers, and so no way to compile the instance's buffer.
             Stage::Select if cpu.tables.keeps_types() && instance.function.parameters().next().is_some() => {
                 cpu.tables.select_at(module, &mut function, instance.root.0, marked())
             }
-            Stage::Select => cpu
-                .tables
-                .advance(module, &mut function, Stage::Legalize)
-                .and_then(|_| cpu.tables.advance(module, &mut function, stage)),
+            Stage::Select => {
+                let steps = cpu.tables.advance(module, &mut function, Stage::Legalize)?;
+                is_legalized = steps.iter().any(|step| function.location(step.inst) == marked());
+                cpu.tables.advance(module, &mut function, stage)
+            }
             _ => cpu.tables.advance(module, &mut function, stage),
         };
-        Ok((function, firings?))
+        let firings = without_panic(run)?;
+        if let Some(mutant) = &self.mutant {
+            mutant.apply(&mut function, &firings);
+        }
+        Ok(Rewritten { function, firings, is_legalized })
     }
 
     pub(crate) fn lift(
@@ -94,110 +118,63 @@ impl Checker<'_> {
         instance: &Instance,
         cpu: &Cpu,
         claim: Option<(Value, Claim)>,
-    ) -> Result<Function> {
+    ) -> Result<Lifted> {
         if cpu.tables.keeps_types() {
             return lift::lift_in_place(selected.clone(), instance.root.0, &cpu.tables);
         }
         verify_function(&self.symbols.module, selected)?;
         lift::lift(selected, &cpu.tables, claim)
     }
+}
 
-    fn search(&self, rule: Rule, stage: Stage, rules: &[Rule], cpus: &[Cpu], universes: &[Universe]) -> Unit {
-        let source = &rule.1.source;
-        let random = &mut seeded(rule.1.source.text);
-        let mut unit = Unit { outcome: Outcome::new(source, String::new()), cases: Vec::new() };
-        let contexts = contexts(rule.0, rule.1.pattern(), rules, TABLE_DEPTH);
-        let has_guard = rule.1.has_guard;
-        let mut quota = Quota::new(INSTANCES * self.effort);
-        let mut misses = 0;
-        let attempts = if stage == Stage::Combine { COMBINER_FACTOR * ATTEMPTS } else { ATTEMPTS };
-        for attempt in 0..attempts * self.effort {
-            misses += 1;
-            if unit.outcome.failure.is_some() || !unit.cases.is_empty() && misses > PATIENCE * self.effort {
-                break;
-            }
-            let Some(pattern) = choose(&contexts, attempt, random) else { break };
-            // An earlier rule may take every plain instance, as may the legalizer.
-            let is_varied = has_guard && attempt % 4 != 0
-                || unit.cases.is_empty() && attempt > BEFORE_VARIETY
-                || self.effort > 1 && attempt % 4 == 1;
-            let variety = match (is_varied, stage) {
-                (false, _) => Variety::Unknowns,
-                _ if random.bool() => Variety::Constants,
-                (_, Stage::Select) => Variety::Instructions,
-                _ => Variety::Anything,
-            };
-            // Features that no machine here has are for the rules that need them.
-            let is_usable = |&at: &usize| {
-                cpus[at].runs
-                    || self.native.is_none()
-                    || unit.cases.iter().all(|own| !own.runs_natively) && attempt > BEFORE_FOREIGN_FEATURES
-            };
-            let at = random.choice((0..cpus.len()).filter(is_usable).collect::<Vec<_>>()).unwrap_or(0);
-            let cpu = &cpus[at];
-            let symbols = &self.symbols;
-            let request =
-                Request { universe: &universes[at], symbols, pattern, types: None, variety, has_buffer: true };
-            let Some(mut instance) = generate::instance(&request, random).filter(|own| quota.wants(own)) else {
-                continue;
-            };
-            instance.function.features = Some(cpu.features.as_str().into());
+/// The result of `work`, or its panic as an error.
+pub fn without_panic<R>(work: impl FnOnce() -> Result<R>) -> Result<R> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Error::invalid(format!("{PANICS}{}", text.unwrap_or("with no message"))))
+    })
+}
 
-            let is_frame = [G_ENTRY, G_RETURN].map(Root::Opcode).contains(&rule.0);
-            if is_frame && cpu.tables.keeps_types() {
-                // Its parameters and results are not those of an instance, so a bare function has to serve.
-                let Some(bare) = generate::instance(&Request { has_buffer: false, ..request }, random) else {
-                    continue;
-                };
-                instance = Instance { needs_program: true, ..bare };
-            }
-            let (function, firings) = match self.try_rewrite(&instance, cpu, stage) {
-                Ok(rewritten) => rewritten,
-                Err(error) if features::blames(&error, source) => {
-                    unit.outcome.fail(self.describe_misfit(&error, &instance, cpu));
-                    break;
-                }
-                Err(_) => continue,
-            };
-            let is_marked = |firing: &&Firing| function.location(firing.inst) == marked();
+pub fn is_panic(error: &Error) -> bool {
+    error.message().starts_with(PANICS)
+}
 
-            let Some(firing) = firings.iter().find(|firing| firing.source == source && (is_frame || is_marked(firing)))
-            else {
-                continue;
-            };
-            unit.outcome.has_fired = true;
-            let rewritten = match stage {
-                Stage::Select if instance.needs_program && cpu.tables.keeps_types() => {
-                    Err(Error::unsupported("it needs a program"))
-                }
-                Stage::Select => {
-                    let claim = claim(&mut instance, &function, firing.inst, cpu);
-                    self.lift(&function, &instance, cpu, claim)
-                }
-                _ => verify_function(&symbols.module, &function).map(|()| function.clone()),
-            };
-            if let Some(error) = rewritten.as_ref().err().filter(|error| error.kind() != ErrorKind::Unsupported) {
-                unit.outcome
-                    .fail(format!("what it makes is not valid: {error}\nin this instance:{}", self.listing(&instance)));
-            }
-            if rewritten.is_err() && !cpu.runs && self.native.is_some() {
-                continue;
-            }
-            let samples = self.samples(&instance, random);
-            // Any result is right for a rule such as that of `G_IMPLICIT_DEF`.
-            instance.needs_program |= samples.is_empty()
-                && unit.cases.is_empty()
-                && attempt > BEFORE_UNSPECIFIED
-                && instance.is_unspecified(&symbols.module);
-            if !samples.is_empty() || instance.needs_program {
-                let mut others: Vec<_> =
-                    firings.iter().filter(is_marked).map(|own| own.source).filter(|&own| own != source).collect();
-                others.dedup();
-                quota.note(&instance);
-                let rewritten = rewritten.map_err(|error| error.to_string());
-                let runs_natively = stage == Stage::Select && cpu.runs && !samples.is_empty();
-                unit.cases.push(Case { instance, rewritten, samples, runs_natively, others });
-                misses = 0;
+impl<'a> Campaign<'a> {
+    /// The same campaign, by a checker with other settings.
+    pub fn by(self, checker: &'a Checker<'a>) -> Campaign<'a> {
+        Campaign { checker, ..self }
+    }
+
+    pub fn wanted(&self) -> impl ParallelIterator<Item = Rule> {
+        self.rules.par_iter().with_max_len(1).copied().filter(|rule| self.checker.is_wanted(&rule.1.source))
+    }
+
+    pub fn is_combiner(&self) -> bool {
+        self.stage == Stage::Combine
+    }
+
+    pub fn check(&self, rule: Rule) -> Unit {
+        let Some(features) = self.features else { return self.sample_and_prove(rule) };
+        if let Err(failure) = features.check(rule, self.cpus) {
+            let outcome = Outcome { failure: Some(failure), ..Outcome::new(&rule.1.source, String::new()) };
+            return Unit { outcome, cases: Vec::new() };
+        }
+        let mut unit = self.sample_and_prove(rule);
+        let instances = unit.cases.iter().map(|case| &case.instance);
+        if unit.outcome.failure.is_none() {
+            unit.outcome.failure = self.checker.select_elsewhere(features, rule, self.cpus, instances).err();
+        }
+        unit
+    }
+
+    fn sample_and_prove(&self, rule: Rule) -> Unit {
+        let contexts = contexts(rule, self.rules);
+        let random = &mut self.checker.random(rule.1.source.text);
+        let mut unit = self.sample(rule, &contexts, random);
+        if self.search.has_solver() && unit.outcome.failure.is_none() && !self.checker.is_oracle {
+            for (instance, site) in self.prove(rule, &contexts, &mut unit) {
+                let case = self.case(rule, instance, site, &mut unit.outcome, random);
+                unit.cases.extend(case.filter(|case| !case.samples.is_empty()));
             }
         }
         if unit.cases.is_empty() {
@@ -210,58 +187,23 @@ impl Checker<'_> {
         }
         unit
     }
-}
 
-/// Makes `instance` test what the selector takes to be zero in the register of the result of `inst`.
-fn claim(instance: &mut Instance, selected: &Function, inst: Inst, cpu: &Cpu) -> Option<(Value, Claim)> {
-    if cpu.tables.keeps_types() || instance.needs_program {
-        return None;
+    pub fn rewrite(&self, instance: &Instance, site: &Site) -> Result<Rewritten> {
+        self.checker.rewrite(instance, &site.cpu, self.stage)
     }
-    let above = cpu.tables.zero_above(selected, inst)?;
-    let result = selected.result(inst);
-    Some((result, Claim::add(instance, "the result's register", selected.bank(result)?, above)?))
-}
 
-/// The smallest contexts come first, and are tried most.
-fn choose<'p>(contexts: &'p [Pattern], attempt: usize, random: &mut Rng) -> Option<&'p Pattern> {
-    random.choice(&contexts[..contexts.len().min(4 + attempt / 8)])
-}
-
-/// Whole patterns that reach `pattern`. That of a `fn` table is put in the place of the argument in each caller.
-fn contexts(root: Root, pattern: Pattern, rules: &[Rule], depth: u32) -> Vec<Pattern> {
-    let Root::Table(name) = root else { return vec![pattern] };
-    let mut found = Vec::new();
-    for &(caller, rule) in rules.iter().filter(|rule| depth > 0 && rule.0 != root) {
-        let text = rule.source.text.replace(' ', "");
-        let is_passed = |variable: &str| text.contains(&format!("{name}({variable})"));
-        let mut whole = rule.pattern();
-        if graft(&mut whole, &pattern, &is_passed) {
-            found.extend(contexts(caller, whole, rules, depth - 1).into_iter().take(CONTEXTS));
+    /// What the stage has made, as generic instructions.
+    pub fn lift(
+        &self,
+        rewritten: &Rewritten,
+        instance: &Instance,
+        site: &Site,
+        claim: Option<(Value, Claim)>,
+    ) -> Result<Lifted> {
+        if self.stage == Stage::Select {
+            return self.checker.lift(&rewritten.function, instance, &site.cpu, claim);
         }
+        verify_function(&self.checker.symbols.module, &rewritten.function)?;
+        Ok(Lifted { function: rewritten.function.clone(), stand_ins: Vec::new() })
     }
-    found.sort_by_key(size);
-    found
-}
-
-fn graft(whole: &mut Pattern, part: &Pattern, is_passed: &impl Fn(&str) -> bool) -> bool {
-    match &mut whole.shape {
-        _ if whole.name.is_some_and(is_passed) => {
-            let types = if part.types.is_empty() { &whole.types } else { &part.types }.clone();
-            let is_free = matches!(whole.shape, Shape::Any);
-            let agrees =
-                matches!((&whole.shape, &part.shape), (Shape::Instruction(a, _), Shape::Instruction(b, _)) if a == b);
-            *whole = part.clone();
-            whole.types = types;
-            is_free || agrees
-        }
-        Shape::Instruction(_, operands) | Shape::List(operands) => {
-            operands.iter_mut().any(|own| graft(own, part, is_passed))
-        }
-        _ => false,
-    }
-}
-
-fn size(pattern: &Pattern) -> usize {
-    let (Shape::Instruction(_, operands) | Shape::List(operands)) = &pattern.shape else { return 1 };
-    2 + operands.iter().map(size).sum::<usize>()
 }

@@ -1,5 +1,6 @@
 //! What a check found.
 
+use crate::instance::Instance;
 use gisel::Source;
 use std::fmt;
 
@@ -15,6 +16,10 @@ pub struct Outcome {
     pub compared: usize,
     /// How many instances were proved for all values of their operands.
     pub proved: usize,
+    /// Whether those instances stand for every type, immediate, flag and constant that the rule takes.
+    pub is_general: bool,
+    /// Why they do not, for a rule of the selector or of the combiner.
+    pub gap: Option<String>,
     /// The types of an instance on which the solver reached its limit.
     pub timeout: Option<String>,
     /// Whether the rule fired, and what it made passed the verifier.
@@ -25,13 +30,78 @@ pub struct Outcome {
     pub failure: Option<String>,
 }
 
+/// How much is known of a rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// It is right for all operands, and for every type, immediate, flag and constant that it takes.
+    Proved,
+    /// It is right for all operands of the instances that were tried.
+    Sampled,
+    /// The solver gave up on an instance, and a sweep over many values found nothing.
+    TimedOut,
+    /// It has no formula, and agrees with the interpreter on edge and random operands.
+    Compared,
+    /// It has fired and made valid code, and there is nothing to compare that with.
+    Compiled,
+    /// No instance has reached it.
+    Unreached,
+    /// It is wrong, or it could not be checked.
+    Failed,
+}
+
+impl Verdict {
+    const WORDS: [(Verdict, &str); 7] = [
+        (Verdict::Proved, "proved"),
+        (Verdict::Sampled, "sampled"),
+        (Verdict::TimedOut, "swept, with a proof that timed out"),
+        (Verdict::Compared, "compared"),
+        (Verdict::Compiled, "compiled, with nothing to compare"),
+        (Verdict::Unreached, "never reached"),
+        (Verdict::Failed, "failed"),
+    ];
+}
+
 impl Outcome {
     pub(crate) fn new(source: &'static Source, part: String) -> Outcome {
-        Outcome { source, part, compared: 0, proved: 0, timeout: None, has_fired: false, excuse: None, failure: None }
+        let (gap, timeout, excuse, failure) = Default::default();
+        Outcome {
+            source,
+            part,
+            compared: 0,
+            proved: 0,
+            is_general: false,
+            gap,
+            timeout,
+            has_fired: false,
+            excuse,
+            failure,
+        }
+    }
+
+    /// How much is known of the rule.
+    pub fn verdict(&self) -> Verdict {
+        match self {
+            Outcome { failure: Some(_), .. } => Verdict::Failed,
+            Outcome { has_fired: false, .. } => Verdict::Unreached,
+            Outcome { timeout: Some(_), .. } => Verdict::TimedOut,
+            Outcome { proved: 1.., is_general: true, .. } => Verdict::Proved,
+            Outcome { proved: 1.., .. } => Verdict::Sampled,
+            Outcome { compared: 1.., .. } => Verdict::Compared,
+            _ => Verdict::Compiled,
+        }
     }
 
     pub(crate) fn fail(&mut self, failure: String) {
         self.failure.get_or_insert(failure);
+    }
+
+    pub(crate) fn leave_open(&mut self, gap: String) {
+        self.gap.get_or_insert(gap);
+    }
+
+    pub(crate) fn note_timeout(&mut self, instance: &Instance) {
+        self.timeout.get_or_insert_with(|| instance.function.type_parameters(instance.root.1)[0].to_string());
     }
 }
 
@@ -46,7 +116,7 @@ impl fmt::Display for Outcome {
     }
 }
 
-/// The outcomes of one check. Its text has the totals, and each rule that was neither proved nor simply compared.
+/// The outcomes of one check. Its text has the totals, each timeout, and why a rule is not proved.
 #[must_use = "call `assert_ok`"]
 pub struct Report {
     pub(crate) title: String,
@@ -57,6 +127,11 @@ impl Report {
     /// Every outcome.
     pub fn outcomes(&self) -> &[Outcome] {
         &self.outcomes
+    }
+
+    /// How many rules have `verdict`.
+    pub fn count(&self, verdict: Verdict) -> usize {
+        self.outcomes.iter().filter(|outcome| outcome.verdict() == verdict).count()
     }
 
     /// The rules that are wrong, or that could not be checked.
@@ -77,27 +152,18 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let count = |holds: fn(&Outcome) -> bool| {
-            self.outcomes.iter().filter(|own| own.failure.is_none() && holds(own)).count()
-        };
-        let totals = [
-            (count(|own| own.proved > 0 && own.timeout.is_none()), "proved"),
-            (count(|own| own.timeout.is_some()), "compared, with a proof that timed out"),
-            (count(|own| own.compared > 0 && own.proved == 0 && own.timeout.is_none()), "compared"),
-            (count(|own| own.compared + own.proved == 0 && own.has_fired), "compiled, with nothing to compare"),
-            (count(|own| !own.has_fired), "never reached"),
-            (self.failures().count(), "failed"),
-        ];
+        let totals = Verdict::WORDS.map(|(verdict, words)| (self.count(verdict), words));
         let totals: Vec<String> =
             totals.iter().filter(|own| own.0 > 0).map(|(count, what)| format!("{count} {what}")).collect();
         writeln!(f, "{}: {} in all; {}", self.title, self.outcomes.len(), totals.join("; "))?;
         let compares = self.outcomes.iter().any(|own| own.compared > 0);
         for outcome in &self.outcomes {
-            if let Some(types) = &outcome.timeout {
-                writeln!(f, "timeout on {types}: {outcome}")?;
-            }
-            if compares && outcome.failure.is_none() && outcome.has_fired && outcome.compared + outcome.proved == 0 {
-                writeln!(f, "nothing to compare: {outcome}")?;
+            match (outcome.verdict(), &outcome.timeout, &outcome.gap) {
+                (Verdict::TimedOut, Some(types), _) => writeln!(f, "timeout on {types}: {outcome}")?,
+                (Verdict::Sampled, _, Some(gap)) => writeln!(f, "sampled, since {gap}: {outcome}")?,
+                (Verdict::Compared, _, Some(gap)) => writeln!(f, "compared, since {gap}: {outcome}")?,
+                (Verdict::Compiled, ..) if compares => writeln!(f, "nothing to compare: {outcome}")?,
+                _ => {}
             }
             if let Some(why) = &outcome.excuse {
                 writeln!(f, "exception: {outcome}: {why}")?;

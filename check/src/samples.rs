@@ -30,7 +30,15 @@ fn floats(ty: Type, random: &mut Rng) -> Vec<BigUint> {
     let half = 1u128 << (places - 1);
     let full = (1u128 << places) - 1;
     let mut fields = vec![(0, 0), (0, 1), (0, full), (1, 0), (top - 1, full), (top, 0), (top, half), (top, 1)];
-    fields.extend([(bias, 0), (bias, 1), (bias - 1, 0), (bias - 1, full), (bias, half), (bias + 1, half / 2)]);
+    fields.extend([
+        (bias, 0),
+        (bias, 1),
+        (bias - 1, 0),
+        (bias - 1, full),
+        (bias - 2, full),
+        (bias, half),
+        (bias + 1, half / 2),
+    ]);
     fields.extend([7, 15, 31, 63, 64, 127, places.into()].map(|power| ((bias + power).min(top - 1), 0)));
     fields.extend([8, 11, 24].map(|precision| (bias, 1 << places.saturating_sub(precision) | 1)));
     fields.extend([(); 4].map(|()| (bias + random.u128(..12) - 4, random.u128(..=full))));
@@ -40,6 +48,61 @@ fn floats(ty: Type, random: &mut Rng) -> Vec<BigUint> {
         [Some(bits), (at % 2 == 0 || at == 5).then_some(bits | 1 << (format.bits - 1))]
     };
     fields.iter().enumerate().flat_map(encode).flatten().map(BigUint::from).collect()
+}
+
+/// The least and the greatest number of each narrower type, signed and unsigned, with their neighbours.
+pub fn limits() -> impl Iterator<Item = i64> {
+    let powers = [0, 7, 8, 15, 16, 31, 32, 63].into_iter().flat_map(|bits| [1i64 << bits, -1 << bits]);
+    powers.flat_map(|power| [0, -1, 1].map(|step| power.wrapping_add(step)))
+}
+
+/// The edges, and many more for a sweep: the neighbours of powers of two, and for floats those of halves too.
+pub fn many_edges(ty: Type) -> Vec<BigUint> {
+    let mut all = edges(ty, &mut Rng::with_seed(0));
+    let width = ty.bits();
+    let around = |middle: BigUint| [&middle + bit(width) - 1u8, &middle + 1u8, middle].map(|own| own % bit(width));
+    if ty.is_float() {
+        // The x87 format's leading bit is left out while a neighbour is taken.
+        let magnitudes = float_landmarks(ty).into_iter().flat_map(around).map(|own| with_leading_bit(ty, own));
+        all.extend(magnitudes.flat_map(|magnitude| [&magnitude | bit(width - 1), magnitude]));
+    } else {
+        let powers = (0..width).filter(|at| width <= 64 || *at < 8 || (at + 1) % 32 < 3 || at + 2 >= width).map(bit);
+        all.extend(powers.flat_map(|power| [bit(width) - &power, power]).flat_map(around));
+    }
+    all.sort();
+    all.dedup();
+    all
+}
+
+/// The powers of two at which some integer or float format ends, and halves up to the last one that `ty` has.
+fn float_landmarks(ty: Type) -> Vec<BigUint> {
+    let format = ty.format();
+    let precision = i64::from(format.precision);
+    let ends = Type::FLOATS.map(|own| own.format()).into_iter().flat_map(|own| {
+        let precision = i64::from(own.precision);
+        [own.bias(), own.bias() + 1, 1 - own.bias(), 1 - own.bias() - precision, precision - 1, precision]
+    });
+    let powers = (-2..=3).chain([7, 8, 15, 16, 31, 32, 63, 64]).chain(ends).map(|exponent| (1, exponent));
+    let halves = [3, 5, 7, (1 << (precision - 1)) + 1, (1 << precision) - 1].map(|odd: u128| (odd, -1));
+    let encode = |(significand, exponent): (u128, i64)| {
+        let field = exponent + i64::from(significand.ilog2()) + format.bias();
+        let aligned = significand << (format.precision - 1 - significand.ilog2());
+        let fraction = aligned & ((1 << (precision - 1)) - 1);
+        match field {
+            _ if field > 2 * format.bias() || field <= 1 - precision => None,
+            1.. => Some((field as u128) << (precision - 1) | fraction),
+            _ => Some(aligned >> (1 - field)),
+        }
+    };
+    powers.chain(halves).filter_map(encode).map(BigUint::from).collect()
+}
+
+fn with_leading_bit(ty: Type, bits: BigUint) -> BigUint {
+    let format = ty.format();
+    let places = format.precision - 1;
+    let exponent = &bits >> places;
+    let leading = if format.stores_leading_bit() && exponent.bits() > 0 { bit(places) } else { BigUint::ZERO };
+    exponent << format.exponent_shift() | leading | (bits % bit(places))
 }
 
 /// A number from a quarter up to four, on which every approximation is near.

@@ -3,11 +3,12 @@
 use crate::cpus::Cpus;
 use crate::generate::{self, Request, Universe, Variety};
 use crate::instance::Instance;
-use crate::judge::{Case, FOR_PATTERNS, FOR_STEPS, Unit};
+use crate::judge::{Case, FOR_STEPS, Unit};
+use crate::patterns::without_panic;
 use crate::{Checker, Cpu, Outcome, Quota, Report, seeded};
 use fastrand::Rng;
 use gisel::dsl::{Action, Properties};
-use gisel::generic::{G_IS_FPCLASS, G_PHI};
+use gisel::generic::G_PHI;
 use gisel::inspect::{Decision, Pattern, Shape};
 use gisel::*;
 use rayon::prelude::*;
@@ -15,7 +16,7 @@ use rayon::prelude::*;
 /// The further instances that a `custom` step gets for each unit of effort, so that its guard is met.
 const GUARD_ATTEMPTS: usize = 400;
 
-fn computes(action: Action) -> bool {
+pub fn computes(action: Action) -> bool {
     !matches!(action, Action::Legal | Action::Pass(_) | Action::Unsupported)
 }
 
@@ -31,46 +32,57 @@ struct Found {
     units: Vec<(Decision, Quota, Unit)>,
 }
 
+/// What the checks of all steps of the legalizer share.
+pub struct Steps<'a> {
+    cpus: Vec<Cpu>,
+    universes: Vec<Universe>,
+    others: Cpus<'a>,
+}
+
+impl<'a> Steps<'a> {
+    pub fn new(checker: &Checker<'a>) -> Steps<'a> {
+        let cpus = checker.cpus();
+        let universes = cpus.iter().map(|cpu| Universe::awkward(checker.target.vocabulary(), &cpu.tables)).collect();
+        Steps { others: Cpus::new(checker.target, &cpus[0]), cpus, universes }
+    }
+
+    pub fn opcodes(&self) -> &[Opcode] {
+        &self.universes[0].opcodes
+    }
+
+    /// Each step that an instance of `opcode` comes to, with its instances.
+    pub fn units(&self, checker: &Checker, opcode: Opcode) -> Vec<(Decision, Unit)> {
+        let mut found = Found { opcode, units: Vec::new() };
+        let random = &mut checker.random(opcode.name());
+        for (cpu, universe) in self.cpus.iter().zip(&self.universes) {
+            let decide = |instance: &Instance| cpu.tables.decide(&instance.function, instance.root.1);
+            let mut pairs = universe.pairs(opcode).to_vec();
+            random.shuffle(&mut pairs);
+            checker.try_steps(&mut found, cpu, universe, &pairs.repeat(2 * checker.effort), &decide, random);
+            // A guard may want a constant or a certain immediate.
+            for own in cpu.tables.steps(opcode).filter(|own| matches!(own.action, Action::Custom(_))) {
+                let accepted = pairs.iter().copied().filter(|&pair| own.step.is_some_and(|step| step.accepts(pair)));
+                let more: Vec<_> = accepted.cycle().take(pairs.len() + GUARD_ATTEMPTS * checker.effort).collect();
+                let is_own = |instance: &Instance| decide(instance).filter(|step| is_same(step, &own));
+                checker.try_steps(&mut found, cpu, universe, &more, &is_own, random);
+            }
+        }
+        for (step, _, unit) in &mut found.units {
+            if let Err(failure) = checker.lower_elsewhere(&self.others, &self.cpus, opcode, step, &unit.cases) {
+                unit.outcome.fail(failure);
+            }
+        }
+        found.units.into_iter().map(|(step, _, unit)| (step, unit)).collect()
+    }
+}
+
 impl Checker<'_> {
     /// Checks each step of `legalize!` that changes an instruction, and each default that the target comes to.
     pub fn legalizer(&self) -> Report {
-        let cpus = self.cpus();
-        let universes: Vec<Universe> =
-            cpus.iter().map(|cpu| Universe::awkward(self.target.vocabulary(), &cpu.tables)).collect();
-        let others = Cpus::new(self.target, &cpus[0]);
-        let search = |&opcode: &Opcode| {
-            let mut found = Found { opcode, units: Vec::new() };
-            let random = &mut seeded(opcode.name());
-            for (cpu, universe) in cpus.iter().zip(&universes) {
-                let decide = |instance: &Instance| cpu.tables.decide(&instance.function, instance.root.1);
-                let mut pairs = universe.pairs(opcode).to_vec();
-                random.shuffle(&mut pairs);
-                self.try_steps(&mut found, cpu, universe, &pairs.repeat(2 * self.effort), &decide, random);
-                // A guard may want a constant or a certain immediate.
-                for own in cpu.tables.steps(opcode).filter(|own| matches!(own.action, Action::Custom(_))) {
-                    let accepted =
-                        pairs.iter().copied().filter(|&pair| own.step.is_some_and(|step| step.accepts(pair)));
-                    let more: Vec<_> = accepted.cycle().take(pairs.len() + GUARD_ATTEMPTS * self.effort).collect();
-                    self.try_steps(
-                        &mut found,
-                        cpu,
-                        universe,
-                        &more,
-                        &|instance| decide(instance).filter(|step| is_same(step, &own)),
-                        random,
-                    );
-                }
-            }
-            for (step, _, unit) in &mut found.units {
-                if let Err(failure) = self.lower_elsewhere(&others, &cpus, opcode, step, &unit.cases) {
-                    unit.outcome.fail(failure);
-                }
-            }
-            found.units
-        };
-        let found: Vec<_> = universes[0].opcodes.par_iter().flat_map_iter(search).collect();
+        let steps = Steps::new(self);
+        let found: Vec<_> = steps.opcodes().par_iter().flat_map_iter(|&opcode| steps.units(self, opcode)).collect();
         let mut unused: Vec<Decision> = Vec::new();
-        for own in cpus.iter().flat_map(|cpu| universes[0].opcodes.iter().flat_map(|&opcode| cpu.tables.steps(opcode)))
+        for own in steps.cpus.iter().flat_map(|cpu| steps.opcodes().iter().flat_map(|&opcode| cpu.tables.steps(opcode)))
         {
             let is_known = |other: &Decision| is_same(other, &own);
             if matches!(own.action, Action::Custom(_))
@@ -84,7 +96,7 @@ impl Checker<'_> {
             let failure = Some("it is not checked: no instance reaches this step".into());
             Unit { outcome: Outcome { failure, ..Outcome::new(own.source, own.action.to_string()) }, cases: Vec::new() }
         });
-        let units = unused.collect::<Vec<_>>().into_iter().chain(found.into_iter().map(|unit| unit.2));
+        let units = unused.collect::<Vec<_>>().into_iter().chain(found.into_iter().map(|unit| unit.1));
         self.judge("the legalizer", FOR_STEPS, units.collect())
     }
 
@@ -145,13 +157,12 @@ impl Checker<'_> {
             instance.function.features = Some(cpu.features.as_str().into());
             let mut function = instance.function.clone();
             let (block, root) = instance.root;
-            let applied = cpu.tables.apply(&mut function, block, root, decision.action);
+            let applied = without_panic(|| cpu.tables.apply(&mut function, block, root, decision.action));
             let is_refused = |error: &Error| error.kind() == ErrorKind::Unsupported;
             if applied.as_ref().is_err_and(is_refused) {
                 continue;
             }
-            let is_compiled = cpu.runs
-                && cpu.tables.advance(&symbols.module, &mut instance.function.clone(), Stage::Legalize).is_ok();
+            let is_compiled = cpu.runs && self.rewrite(&instance, cpu, Stage::Legalize).is_ok();
             let samples = self.samples(&instance, random);
 
             let at = known.unwrap_or_else(|| {
@@ -193,67 +204,5 @@ impl Checker<'_> {
                 Err(error) => unit.outcome.fail(format!("{error}\nin this instance:{}", self.listing(&instance))),
             }
         }
-    }
-
-    /// Checks what the target does with `G_IS_FPCLASS`, for each of the 1024 masks in each format.
-    pub fn class_tests(&self) -> Report {
-        let cpus = self.cpus();
-        let pattern = &Pattern::new(Shape::Any);
-        let universe = &Universe::legal(self.target.vocabulary(), &cpus[0].tables);
-        let request = Request {
-            universe,
-            symbols: &self.symbols,
-            pattern,
-            types: None,
-            variety: Variety::Unknowns,
-            has_buffer: true,
-        };
-        let units = |ty: Type| {
-            let mut groups: Vec<(Decision, &Cpu, Attributes, Vec<FpClass>)> = Vec::new();
-            for mask in (0..=FpClass::all().bits()).map(FpClass::from_bits_retain) {
-                let Some(mut one) = generate::class_tests(&request, ty, &[mask]) else { continue };
-                for (cpu, attributes) in
-                    cpus.iter().flat_map(|cpu| [Attributes::empty(), Attributes::STRICTFP].map(|own| (cpu, own)))
-                {
-                    one.function.attributes = attributes;
-                    let Some(decision) = cpu.tables.decide(&one.function, one.root.1) else { continue };
-                    match groups.iter_mut().find(|group| is_same(&group.0, &decision)) {
-                        Some(group) => group.3.extend((group.3.last() != Some(&mask)).then_some(mask)),
-                        None => groups.push((decision, cpu, attributes, vec![mask])),
-                    }
-                }
-            }
-            let unit = |(decision, cpu, attributes, masks): (Decision, &Cpu, Attributes, Vec<FpClass>)| {
-                let part = format!("{} {G_IS_FPCLASS} on {ty}, for {} masks", decision.action, masks.len());
-                let cases = masks.chunks(32).filter_map(|masks| generate::class_tests(&request, ty, masks));
-                let cases = cases.map(|instance| self.class_case(instance, cpu, attributes, decision.action)).collect();
-                Unit { outcome: Outcome { has_fired: true, ..Outcome::new(decision.source, part) }, cases }
-            };
-
-            groups.retain(|group| self.is_wanted(group.0.source));
-            groups.into_iter().map(unit).collect::<Vec<_>>()
-        };
-        self.judge("the class tests", FOR_PATTERNS, Type::FLOATS.into_par_iter().flat_map(units).collect())
-    }
-
-    fn class_case(&self, mut instance: Instance, cpu: &Cpu, attributes: Attributes, action: Action) -> Case {
-        instance.function.attributes = attributes;
-        instance.function.features = Some(cpu.features.as_str().into());
-        let mut function = instance.function.clone();
-        let rewritten = if computes(action) {
-            instance
-                .marked()
-                .try_for_each(|inst| cpu.tables.apply(&mut function, instance.root.0, inst, action))
-                .map(|()| function)
-        } else {
-            let selected =
-                self.rewrite(&instance, cpu, Stage::Select).ok_or_else(|| Error::invalid("it is not selected"));
-            selected.and_then(|(function, _)| self.lift(&function, &instance, cpu, None))
-        };
-        let samples = self.samples(&instance, &mut seeded(""));
-        let rewritten = rewritten.map_err(|error| error.to_string());
-        // A target may refuse a format altogether.
-        let runs_natively = cpu.runs && self.rewrite(&instance, cpu, Stage::Legalize).is_some();
-        Case { instance, rewritten, samples, runs_natively, others: Vec::new() }
     }
 }

@@ -91,6 +91,7 @@ impl Checker<'_> {
         }
         let random = &mut seeded(declaration.source.text);
         let has_immediates = declaration.operands.fixed.iter().any(|field| matches!(field.1, FieldKind::Immediate(_)));
+        unit.outcome.is_general = !has_immediates;
         for _ in 0..if has_immediates { INSTANCES * self.effort } else { 1 } {
             match row.instance(random) {
                 Ok((instance, rewritten)) => {

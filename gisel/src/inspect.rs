@@ -4,15 +4,18 @@
 
 #[doc(hidden)]
 pub use crate::dsl::pattern::{Pattern, Shape};
+#[doc(hidden)]
+pub use crate::interpret::float::class_of;
 pub use crate::legalize::{Decision, Support};
 pub use crate::trace::{Cause, Firing, Trace};
 
 use crate::dsl::Action;
+use crate::interpret::{Lane, Outcome, Round};
 use crate::optimize::combine;
 use crate::verify::Verifier;
 use crate::{
-    Block, Error, Flags, Function, Inst, Location, Module, Result, Root, SelectRule, Stage, Tables, Type, banks,
-    generic, interpret, legalize, select,
+    BigUint, Block, Error, Flags, Function, Inst, Location, Module, Opcode, Result, Root, SelectRule, Stage, Tables,
+    Type, banks, generic, interpret, legalize, select,
 };
 
 /// The rules of the combiner, which every target shares, each with the opcode at its root.
@@ -25,6 +28,12 @@ pub fn combines() -> impl Iterator<Item = (Root, &'static SelectRule)> {
 #[doc(hidden)]
 pub fn meaning(function: &Function, inst: Inst) -> Option<Result<Function>> {
     function.opcode(inst).declaration().eval.map(|eval| interpret::isolate(function, inst, Some(eval)))
+}
+
+/// What the primitive of `opcode` gives for one lane.
+#[doc(hidden)]
+pub fn primitive(opcode: Opcode, types: [Type; 2], operands: Vec<BigUint>, rounding: Round) -> Option<Outcome> {
+    Some(opcode.declaration().primitive?(&mut Lane::alone(types, operands, rounding)))
 }
 
 /// Makes the selector select every instruction of `function`, even one that nothing uses.

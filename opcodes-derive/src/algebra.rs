@@ -26,7 +26,8 @@ pub enum Calls {
 pub fn callee(call: &ExprCall) -> Option<&Path> {
     let Expr::Path(ExprPath { path, .. }) = &*call.func else { return None };
     let mut owners = path.segments.iter().rev().skip(1).map(|segment| segment.ident.to_string());
-    let is_type = |name: String| name.starts_with(char::is_uppercase) || name.ends_with(char::is_numeric);
+    let is_integer = |name: &str| name.ends_with(char::is_numeric) || name == "usize" || name == "isize";
+    let is_type = |name: String| name.starts_with(char::is_uppercase) || is_integer(&name);
     (!path.is_ident("Some") && !owners.any(is_type)).then_some(path)
 }
 

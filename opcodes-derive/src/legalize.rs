@@ -1,5 +1,6 @@
 //! `legalize!`: for each opcode, an ordered list of steps. The first step that applies decides.
 
+use crate::mutants::Mutants;
 use crate::syntax::{self, Header, hidden};
 use crate::{algebra, condition};
 use proc_macro2::TokenStream;
@@ -78,16 +79,22 @@ fn step(input: ParseStream, firsts: &mut Vec<Types>) -> Result<TokenStream> {
         filters.push(filter(input, firsts)?);
     }
     let mut guard = quote!(Always);
+    let mut mutants = quote!(&[]);
     if input.parse::<Option<Token![if]>>()?.is_some() {
         let query = hidden("query");
         let written = input.parse()?;
         let (holds, features_only) = algebra::guard(&written, &query);
         let condition = condition::record(Some(&written));
         let kind = if features_only { quote!(Features) } else { quote!(Site) };
+        // The tables remember what is legal, so a mutant of such a step would outlive its turn.
+        let own = Mutants::new(Some(&written).filter(|_| word != "legal"), &quote!(#action #(#filters)* #written));
+        let holds = own.around(holds, &query);
         guard = quote!(#kind(|#query| #holds, #condition));
+        mutants = own.record();
     }
     Ok(quote!(::gisel::dsl::Step {
-        action: ::gisel::dsl::Action::#action, filters: &[#(#filters),*], guard: ::gisel::dsl::Guard::#guard
+        action: ::gisel::dsl::Action::#action, filters: &[#(#filters),*], guard: ::gisel::dsl::Guard::#guard,
+        mutants: #mutants,
     }))
 }
 

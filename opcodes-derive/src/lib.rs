@@ -12,6 +12,7 @@ mod immediates;
 mod instructions;
 mod legalize;
 mod methods;
+mod mutants;
 mod opcodes;
 mod pattern;
 mod rows;

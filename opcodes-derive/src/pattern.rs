@@ -22,12 +22,22 @@ enum Shape {
     Any,
     /// A Rust pattern, for an immediate.
     Immediate(TokenStream),
-    /// `(const PATTERN)`, or `(const name: i32)` for a constant that fits a Rust type.
-    Constant(Box<Pat>, Option<Ident>),
+    /// `(const PATTERN)`, or `(const name: i32)` for a constant that fits a Rust type. With `splat` in the place of
+    /// `const`, the number is that of every lane.
+    Constant(Box<Pat>, Option<Ident>, Extent),
     Instruction(Ident, Vec<Pattern>, Span),
     /// `[a b c]`, for repeated operands.
     List(Vec<Pattern>),
 }
+
+/// The bits of a constant that are its number.
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    Whole,
+    Lane,
+}
+
+syn::custom_keyword!(splat);
 
 /// One level of the decision tree.
 pub enum Test {
@@ -59,11 +69,16 @@ impl Parse for Shape {
             Ok(Shape::List(sequence(&content)?))
         } else {
             let span = syn::parenthesized!(content in input).span.join();
-            if content.parse::<Option<Token![const]>>()?.is_none() {
+            let extent = if content.parse::<Option<Token![const]>>()?.is_some() {
+                Extent::Whole
+            } else if content.parse::<Option<splat>>()?.is_some() {
+                Extent::Lane
+            } else {
                 return Ok(Shape::Instruction(content.parse()?, sequence(&content)?, span));
-            }
+            };
             let pattern = Box::new(Pat::parse_multi(&content)?);
-            Ok(Shape::Constant(pattern, content.parse::<Option<Token![:]>>()?.map(|_| content.parse()).transpose()?))
+            let ty = content.parse::<Option<Token![:]>>()?.map(|_| content.parse()).transpose()?;
+            Ok(Shape::Constant(pattern, ty, extent))
         }
     }
 }
@@ -144,8 +159,9 @@ impl Matcher {
         match &pattern.shape {
             Shape::Any => {}
             Shape::Immediate(wanted) => self.tests.push(Test::Branch(quote!(if matches!(#at, #wanted)))),
-            Shape::Constant(wanted, ty) => {
-                self.tests.push(Test::Branch(quote!(if let Some(#inner) = #selector.function().small_constant(#at))));
+            Shape::Constant(wanted, ty, extent) => {
+                let number = if *extent == Extent::Lane { quote!(splat_constant) } else { quote!(small_constant) };
+                self.tests.push(Test::Branch(quote!(if let Some(#inner) = #selector.function().#number(#at))));
                 self.tests.push(Test::Branch(match ty {
                     Some(ty) => quote!(if let Ok(#wanted) = #ty::try_from(#inner)),
                     None => quote!(if let #wanted = #inner),
@@ -234,10 +250,14 @@ impl Pattern {
                 let names: Vec<&str> = text.split('|').filter_map(|path| path.rsplit(':').next()).collect();
                 format!("={}", names.join("|"))
             }
-            Shape::Constant(pattern, ty) => {
+            Shape::Constant(pattern, ty, extent) => {
                 let ranges: Vec<String> =
                     constant::ranges(pattern, ty.as_ref()).map(|(low, high)| format!("{low}:{high}")).collect();
-                format!("#{}", ranges.join("|"))
+                let ty = ty.as_ref().map_or("i64".to_owned(), Ident::to_string);
+                let variable = constant::variable(pattern).map(|name| format!("%{name}:{ty} ")).unwrap_or_default();
+                let splat = if *extent == Extent::Lane { "~ " } else { "" };
+                let inexact = if constant::is_literal(pattern) { "" } else { "? " };
+                format!("{variable}{splat}{inexact}#{}", ranges.join("|"))
             }
             Shape::Instruction(opcode, operands, _) => format!("( {opcode} {})", all(operands)),
             Shape::List(items) => format!("[ {}]", all(items)),
@@ -322,7 +342,9 @@ impl Pattern {
             && match (&self.shape, &other.shape) {
                 (Shape::Any, _) => true,
                 (Shape::Immediate(a), Shape::Immediate(b)) => a.to_string() == b.to_string(),
-                (Shape::Constant(a, a_type), Shape::Constant(b, b_type)) => {
+                (Shape::Constant(a, a_type, a_extent), Shape::Constant(b, b_type, b_extent))
+                    if a_extent == b_extent =>
+                {
                     let inside =
                         |(low, high)| constant::ranges(a, a_type.as_ref()).any(|own| own.0 <= low && high <= own.1);
                     let is_same = quote!(#a #a_type).to_string() == quote!(#b #b_type).to_string();

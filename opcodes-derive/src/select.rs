@@ -1,6 +1,7 @@
 //! `select!` and `combine!`: patterns become one decision tree for each opcode, and one for each `fn` table.
 
 use crate::algebra::{self, Calls};
+use crate::mutants::Mutants;
 use crate::pattern::{Matcher, Pattern, Test};
 use crate::syntax::{self, Header, hidden};
 use crate::{condition, rows};
@@ -70,8 +71,12 @@ impl Rule {
         let bindings = matcher.bindings;
         let conclusion = conclusion(algebra::thread(&self.result, &selector, calls));
         let guard = self.guard.as_ref().map(|guard| algebra::guard(guard, &selector).0);
-        let guard = guard.into_iter();
+        let guard = guard.map(|holds| self.mutants().around(holds, &selector)).into_iter();
         (matcher.tests, quote!({ #(#bindings)* #(if #guard)* { #conclusion } }))
+    }
+
+    fn mutants(&self) -> Mutants {
+        Mutants::new(self.guard.as_ref(), &self.source)
     }
 
     /// The calls of its guard and of its right side.
@@ -92,6 +97,8 @@ impl Rule {
         let functions = self.callees().filter(|callee| !algebra::is_row(callee));
         let functions = functions.filter_map(|callee| Some(callee.segments.last()?.ident.to_string()));
         let functions = functions.collect::<Vec<_>>().join(" ");
+        let constants = self.constants();
+        let mutants = self.mutants().record();
         quote!(::gisel::SelectRule {
             source: #source,
             custom: #custom,
@@ -100,12 +107,26 @@ impl Rule {
             condition: #condition,
             rows: &[#(#rows::OPCODE),*],
             functions: #functions,
+            constants: #constants,
+            mutants: #mutants,
             result: ::gisel::dsl::RuleResult {
                 widths: #widths,
                 is_total: #is_total,
                 origin: ::gisel::dsl::Origin::#origin,
             },
         })
+    }
+
+    /// A function that shows the checker the values of the Rust constants, if the rule has a number to combine them with.
+    fn constants(&self) -> TokenStream {
+        let paths: Vec<syn::Path> =
+            self.guard.iter().chain([&self.result]).flat_map(crate::constant::named_in).collect();
+        if paths.is_empty() || !self.pattern.record().contains('%') {
+            return quote!(None);
+        }
+        let names = paths.iter().map(|path| quote!(#path).to_string().replace(' ', ""));
+        let visit = hidden("visit");
+        quote!(Some(|#visit| { #(#visit(#names, &#paths);)* }))
     }
 
     /// Where the result comes from, if the right side is one of the operands, or `Row(..)` or a field of that.

@@ -69,6 +69,7 @@ impl Generator<'_> {
         let is_access = opcode.is(Properties::READS | Properties::WRITES) && self.request.has_buffer;
         let accessed = if accessed == Type::TOKEN || opcode.has_operand("size") { Type::I64 } else { accessed };
         let limited = |this: &mut Self, limit: i32| {
+            this.sample("a size or an index");
             let x = this.unknown(ty, name);
             this.ahead(|this| this.b.and(x, limit))
         };
@@ -108,6 +109,9 @@ impl Generator<'_> {
             && self.random.bool()
         {
             return self.memory.addresses.last().copied();
+        }
+        if !is_free && self.plan.as_ref().is_some_and(|plan| !plan.is_runnable) {
+            return self.value(pattern, ty, "address", variety);
         }
         let outer_wants_base = std::mem::replace(&mut self.memory.wants_base, true);
         let outer_base = self.memory.base.take();
@@ -161,6 +165,7 @@ impl Generator<'_> {
 
     /// A slot or a symbol, which starts as a copy of a cell.
     pub(super) fn place(&mut self, opcode: Opcode, kind: FieldKind) -> Option<Operand> {
+        self.sample("its slot or its symbol");
         let choice = if opcode == G_THREAD_LOCAL { 2 } else { self.random.usize(..2) };
         self.instance.numbers.push(choice as i64);
         let (operand, opcode) = match kind {

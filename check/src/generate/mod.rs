@@ -1,19 +1,22 @@
-//! Random instances of a pattern, built from the declarations of its opcodes.
+//! Instances of a pattern, built from the declarations of its opcodes.
 //!
 //! The entry block makes the operands and the next block has the pattern, so that nothing stands between a load and
 //! the instruction that folds it. Whether a rule fires on an instance is for the caller to find out.
 
+mod choices;
 mod memory;
 mod numbers;
+mod plan;
 mod types;
 
 pub use memory::{Symbols, symbols};
+pub use numbers::fitting;
+pub use plan::{Carriers, Plan};
 pub use types::Universe;
 
 use crate::instance::{Cell, Instance, Precision, Role, marked};
-use crate::samples;
 use fastrand::Rng;
-use gisel::dsl::{Field, FieldKind, ImmediateKind, Properties};
+use gisel::dsl::{Field, FieldKind, Properties};
 use gisel::generic::*;
 use gisel::inspect::{Pattern, Shape};
 use gisel::*;
@@ -62,6 +65,7 @@ pub struct Generator<'a> {
     b: Builder<'a>,
     request: &'a Request<'a>,
     random: &'a mut Rng,
+    plan: Option<&'a mut Plan>,
     instance: Instance,
     body: Block,
     leaves: Vec<Value>,
@@ -79,9 +83,19 @@ static ANY: std::sync::LazyLock<Pattern> = std::sync::LazyLock::new(|| Pattern::
 
 /// One attempt, which fails if the choices do not fit together.
 pub fn instance(request: &Request, random: &mut Rng) -> Option<Instance> {
+    from_pattern(request, random, None)
+}
+
+/// The instance that `plan` describes, if its choices fit together.
+pub fn general(request: &Request, plan: &mut Plan) -> Option<Instance> {
+    plan.rewind();
+    from_pattern(request, &mut Rng::with_seed(0), Some(plan))
+}
+
+fn from_pattern(request: &Request, random: &mut Rng, plan: Option<&mut Plan>) -> Option<Instance> {
     let Shape::Instruction(name, operands) = &request.pattern.shape else { return None };
     let opcode = request.universe.opcode(name)?;
-    build(request, random, |this| {
+    build(request, random, plan, |this| {
         if opcode == G_RETURN
             && matches!(&operands[..], [Pattern { shape: Shape::List(values), .. }] if !values.is_empty())
         {
@@ -94,6 +108,8 @@ pub fn instance(request: &Request, random: &mut Rng) -> Option<Instance> {
             return this.b.function().first(Function::ENTRY);
         }
         let root = this.instruction(opcode, operands, &request.pattern.types, request.types, request.variety)?;
+        let result = this.b.function().results(root).first().copied();
+        this.instance.variables.extend(request.pattern.name.zip(result));
         this.observe(root, "the result");
         Some(root)
     })
@@ -101,7 +117,7 @@ pub fn instance(request: &Request, random: &mut Rng) -> Option<Instance> {
 
 /// One value of type `ty`, tested with each of `masks`.
 pub fn class_tests(request: &Request, ty: Type, masks: &[FpClass]) -> Option<Instance> {
-    build(request, &mut Rng::with_seed(0), |this| {
+    build(request, &mut Rng::with_seed(0), None, |this| {
         let x = this.unknown(ty, "x");
         let test = |&mask: &FpClass| {
             let test = this.b.is_fpclass(x, mask);
@@ -113,7 +129,31 @@ pub fn class_tests(request: &Request, ty: Type, masks: &[FpClass]) -> Option<Ins
     })
 }
 
-fn build(request: &Request, random: &mut Rng, fill: impl FnOnce(&mut Generator) -> Option<Inst>) -> Option<Instance> {
+/// A phi of type `ty`, which a branch decides.
+pub fn phi(request: &Request, ty: Type, random: &mut Rng) -> Option<Instance> {
+    build(request, random, None, |this| {
+        let condition = this.unknown(Type::I1, "condition");
+        let [yes, no] = ["yes", "no"].map(|name| this.leaf(ty, name, request.variety));
+        let b = &mut this.b;
+        let [other, join] = [b.new_block(), b.new_block()];
+        b.brcond(condition, join, other);
+        b.switch_to(other);
+        b.br(join);
+        b.switch_to(join);
+        let result = b.phi(ty, &[(yes?, this.body), (no?, other)]);
+        let root = b.function().definition(result)?;
+        this.body = join;
+        this.observe(root, "the result");
+        Some(root)
+    })
+}
+
+fn build(
+    request: &Request,
+    random: &mut Rng,
+    plan: Option<&mut Plan>,
+    fill: impl FnOnce(&mut Generator) -> Option<Inst>,
+) -> Option<Instance> {
     let mut function = Function::new(if request.has_buffer { &[Type::PTR] } else { &[] }, &[]);
     let mut b = Builder::new(&mut function);
     let body = b.new_block();
@@ -121,13 +161,25 @@ fn build(request: &Request, random: &mut Rng, fill: impl FnOnce(&mut Generator) 
     b.switch_to(body);
     b.set_location(marked());
     let (instance, leaves, inner, exits, memory) = Default::default();
-    let likes_repeats = random.u8(..6) == 0;
-    let mut this =
-        Generator { b, request, random, instance, body, leaves, inner, exits, memory, has_root: false, likes_repeats };
+    let likes_repeats = plan.is_none() && random.u8(..6) == 0;
+    let mut this = Generator {
+        b,
+        request,
+        random,
+        plan,
+        instance,
+        body,
+        leaves,
+        inner,
+        exits,
+        memory,
+        has_root: false,
+        likes_repeats,
+    };
     memory::note_places(&mut this);
     let root = fill(&mut this)?;
     this.finish();
-    let instance = Instance { root: (body, root), size: this.instance.size.max(8), ..this.instance };
+    let instance = Instance { root: (this.body, root), size: this.instance.size.max(8), ..this.instance };
     verify_function(&request.symbols.module, &function).ok()?;
     Some(Instance { function, ..instance })
 }
@@ -178,25 +230,6 @@ impl Generator<'_> {
         value
     }
 
-    fn constant(&mut self, ty: Type) -> Option<Value> {
-        let is_splat = self.random.u8(..4) > 0;
-        let lane = |random: &mut Rng| match ty.is_float() {
-            true if self.instance.precision == Precision::Roughly => Some(samples::moderate(ty, random)),
-            true => {
-                let edges = samples::edges(ty.element(), random);
-                let among = if random.bool() { 10 } else { edges.len() };
-                random.choice(&edges[..among]).cloned()
-            }
-            false => numbers::constant(&[i64::MIN..=i64::MAX], ty.bits(), random)
-                .map(|n| (n as u64 & u64::MAX >> (64 - ty.bits().min(64))).into()),
-        };
-        let first = lane(self.random)?;
-        let mut lanes = (1..ty.lanes()).map(|_| if is_splat { Some(first.clone()) } else { lane(self.random) });
-        let bits = lanes.try_fold(first.clone(), |all, own| Some(all << ty.bits() | own?))?;
-        self.instance.numbers.push(first.iter_u64_digits().next().unwrap_or(0) as i64);
-        Some(self.b.bits(ty, &bits))
-    }
-
     /// A value where the pattern takes any.
     fn leaf(&mut self, ty: Type, name: &str, variety: Variety) -> Option<Value> {
         if self.memory.is_tame && ty.is_int() && !ty.is_vector() {
@@ -241,17 +274,7 @@ impl Generator<'_> {
     fn value(&mut self, pattern: &Pattern, ty: Type, name: &str, variety: Variety) -> Option<Value> {
         match &pattern.shape {
             _ if !pattern.types.is_empty() && !pattern.types.contains(&ty) => None,
-            Shape::Constant(ranges) => {
-                let small: Vec<_> = ranges
-                    .iter()
-                    .filter(|own| self.memory.is_tame && own.contains(&0) && own.contains(&8))
-                    .map(|_| 0..=8)
-                    .collect();
-                let number =
-                    numbers::constant(if small.is_empty() { ranges } else { &small }, ty.total_bits(), self.random)?;
-                self.instance.numbers.push(number);
-                Some(self.b.int(ty, number))
-            }
+            Shape::Constant(ranges) => self.number(ty, ranges, pattern.is_splat),
             Shape::Instruction(opcode, operands) => {
                 let inst = self.instruction(self.request.universe.opcode(opcode)?, operands, &[ty], None, variety)?;
                 Some(self.b.function().result(inst))
@@ -259,51 +282,6 @@ impl Generator<'_> {
             _ if self.memory.wants_base && ty.is_pointer() => Some(self.base(ty)),
             _ => self.leaf(ty, pattern.name.unwrap_or(name), variety),
         }
-    }
-
-    fn choose_types(&mut self, opcode: Opcode, operands: &[Pattern], results: &[Type]) -> Option<[Type; 2]> {
-        let declaration = opcode.declaration();
-        let fits = |field: Option<&(&str, FieldKind)>, set: &[Type], pair: [Type; 2]| match field {
-            Some((_, FieldKind::Value(rule))) if !set.is_empty() => set.contains(&rule.apply(pair)),
-            _ => true,
-        };
-        let is_possible = |&&pair: &&[Type; 2]| {
-            fits(declaration.results.get(0), results, pair)
-                && operands.iter().enumerate().all(|(at, own)| fits(declaration.operands.get(at), &own.types, pair))
-        };
-        let all: Vec<[Type; 2]> = self.request.universe.pairs(opcode).iter().filter(is_possible).copied().collect();
-        let preference = self.random.u8(..6);
-        let is_preferred = |pair: &[Type; 2]| match preference {
-            0 | 1 => !pair[0].is_vector() && !pair[1].is_vector(),
-            2 | 3 => self.leaves.iter().any(|&leaf| pair.contains(&self.b.ty(leaf))),
-            4 => pair[0] == pair[1],
-            _ => true,
-        };
-        let preferred: Vec<[Type; 2]> = all.iter().copied().filter(is_preferred).collect();
-        self.random.choice(if preferred.is_empty() { all } else { preferred })
-    }
-
-    fn immediate(&mut self, kind: &ImmediateKind, pattern: &Pattern, lanes: u32) -> Option<i64> {
-        let wanted =
-            if let Shape::Immediate(texts) = &pattern.shape { self.random.choice(texts).copied() } else { None };
-        let number = match (kind, wanted) {
-            (_, Some(text)) if let Ok(number) = text.parse() => number,
-            (ImmediateKind::Names(names), Some(text)) => names.iter().position(|name| *name == text)? as i64,
-            (ImmediateKind::Names(names), None) => self.random.usize(..names.len()) as i64,
-            // Class masks that have names are unions of these.
-            (&ImmediateKind::Range(0, high), _) if high == FpClass::all().bits().into() && self.random.bool() => {
-                let families = [FpClass::NAN, FpClass::INFINITY, FpClass::NORMAL, FpClass::SUBNORMAL, FpClass::ZERO];
-                let mask: FpClass = families.into_iter().filter(|_| self.random.u8(..3) == 0).collect();
-                [mask, !mask][self.random.usize(..2)].bits().into()
-            }
-            (&ImmediateKind::Range(low, high @ ..1024), _) if self.random.bool() => self.random.i64(low..=high),
-            (&ImmediateKind::Range(low, high), _) => {
-                self.random.choice([0, 1, 2, 8, i64::from(lanes / 2)])?.clamp(low, high)
-            }
-            _ => 1,
-        };
-        self.instance.numbers.push(number);
-        Some(number)
     }
 
     fn instruction(
@@ -317,8 +295,8 @@ impl Generator<'_> {
         let declaration = opcode.declaration();
         let is_root = !std::mem::replace(&mut self.has_root, true);
         let types @ [first, second] = types.or_else(|| self.choose_types(opcode, patterns, results))?;
-        let flags = if is_root && variety > Variety::Unknowns { self.flags(opcode) } else { Flags::empty() };
-        let is_rough = opcode.is(Properties::APPROXIMATE) || flags.intersects(Flags::FAST);
+        let flags = self.flags(opcode, types, is_root, variety);
+        let is_rough = opcode.is(Properties::APPROXIMATE) || flags.intersects(Flags::AFN | Flags::REASSOC);
         // Another crate's opcode may do arithmetic with no strict form.
         let computes = opcode.is(Properties::STRICT)
             || opcode == G_ATOMICRMW
@@ -351,7 +329,10 @@ impl Generator<'_> {
         ) {
             (Some(Shape::List(items)), _) => items.len() as u32,
             (_, None | Some((_, FieldKind::Argument))) => 0,
-            _ if opcode.is(Properties::TERMINATOR) => self.random.u32(2..8),
+            _ if opcode.is(Properties::TERMINATOR) => {
+                self.sample("its list of blocks");
+                self.random.u32(2..8)
+            }
             (_, Some((_, FieldKind::Value(_)))) if first.is_vector() => first.lanes().div_ceil(second.lanes()),
             _ if first.is_vector() => first.lanes(),
             _ => ratio,
@@ -363,12 +344,15 @@ impl Generator<'_> {
         };
         let mut mask = numbers::mask(count.max(1).into(), second.lanes().into(), self.random).into_iter();
         let is_sparse = variety > Variety::Unknowns && self.random.u8(..4) == 0;
+        let is_number = opcode.is(Properties::FLOATING) && first.total_bits() <= i64::BITS;
+        let constants = self.instance.constants.len();
         let mut operands = Vec::new();
         for at in 0..fixed.len() + count as usize * group.len() {
             let &(name, kind) = declaration.operands.get(at)?;
             let pattern = at.checked_sub(fixed.len()).map_or(patterns.get(at), |own| listed.get(own)).unwrap_or(&ANY);
             let is_free = matches!(pattern.shape, Shape::Any);
-            operands.push(match kind {
+            let operand = match kind {
+                _ if let Some(twin) = self.twin(pattern) => twin,
                 FieldKind::Value(rule) if opcode == G_BUILD_VECTOR && at > 0 && is_sparse && is_free => {
                     self.b.undefined(rule.apply(types)).into()
                 }
@@ -377,12 +361,20 @@ impl Generator<'_> {
                     None => self.value(pattern, rule.apply(types), name, variety)?.into(),
                 },
                 FieldKind::Immediate(_) if opcode == G_SHUFFLE_VECTOR => {
+                    self.sample("its mask");
                     let lane = mask.next()?;
                     self.instance.numbers.push(lane);
                     Operand::Immediate(lane)
                 }
-                FieldKind::Immediate(kind) => Operand::Immediate(self.immediate(kind, pattern, second.lanes())?),
+                FieldKind::Immediate(kind) => {
+                    Operand::Immediate(self.immediate(kind, pattern, first.lanes().max(second.lanes()))?)
+                }
+                FieldKind::Constant if self.plan.is_some() && is_number => {
+                    let value = self.number(first, &[i64::MIN..=i64::MAX], false)?;
+                    self.b.function().operands(self.b.function().definition(value)?)[0]
+                }
                 FieldKind::Constant => {
+                    self.sample("its constant");
                     let value =
                         if at > 0 && is_sparse { self.b.int(first, at as i64 / 2) } else { self.constant(first)? };
                     let bits = self.b.function().constant_bits(value)?;
@@ -396,7 +388,9 @@ impl Generator<'_> {
                     Operand::External(self.b.function_mut().external(if name == "name" { "abort" } else { "" }))
                 }
                 _ => self.place(opcode, kind)?,
-            });
+            };
+            self.instance.variables.extend(pattern.name.map(|name| (name, operand)));
+            operands.push(operand);
         }
         let fields =
             (0..).map_while(|at| declaration.results.get(at)).take(declaration.results.fixed.len().max(count as usize));
@@ -407,20 +401,18 @@ impl Generator<'_> {
         self.b.set_flags(flags);
         let inst = self.b.push(opcode, &values.iter().map(|&own| own.into()).collect::<Vec<_>>(), &operands);
         self.b.set_flags(Flags::empty());
+        if is_number && let Some(own) = self.instance.constants.get_mut(constants) {
+            *own = values[0];
+        }
         self.inner.extend(values);
         Some(inst)
     }
 
-    fn flags(&mut self, opcode: Opcode) -> Flags {
-        let choices = match opcode {
-            _ if opcode.is(Properties::WRAPS) => &[Flags::NUW, Flags::NSW][..],
-            _ if opcode.is(Properties::EXACT) => &[Flags::EXACT],
-            _ if opcode.is(Properties::STRICT) || opcode == G_FNEG => &[Flags::STRICT, Flags::FAST],
-            _ => &[],
-        };
-        let flags = self.random.choice(choices).copied().filter(|_| self.random.u8(..3) == 0).unwrap_or_default();
-        self.instance.numbers.extend((!flags.is_empty()).then_some(i64::from(flags.bits())));
-        flags
+    /// The operand of an earlier variable that the plan joins with that of `pattern`.
+    fn twin(&self, pattern: &Pattern) -> Option<Operand> {
+        let name = pattern.name.filter(|_| matches!(pattern.shape, Shape::Any))?;
+        let plan = self.plan.as_ref()?;
+        self.instance.variables.iter().find(|own| plan.joins(own.0, name)).map(|own| own.1)
     }
 
     /// Writes the results of `root` to the buffer.

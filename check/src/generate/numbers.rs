@@ -1,18 +1,27 @@
 //! Constants and shuffle masks that rules are likely to care about.
 
+use crate::samples;
 use fastrand::Rng;
 use std::ops::RangeInclusive;
+
+/// The parts of `ranges` that a constant of `bits` bits can be, when it is sign-extended.
+pub fn fitting(ranges: &[RangeInclusive<i64>], bits: u32) -> impl Iterator<Item = RangeInclusive<i64>> {
+    let unused = 64 - bits.clamp(1, 64);
+    let cut = move |own: &RangeInclusive<i64>| {
+        *own.start().max(&(i64::MIN >> unused))..=*own.end().min(&(i64::MAX >> unused))
+    };
+    ranges.iter().map(cut).filter(|own| !own.is_empty())
+}
 
 /// A number of `bits` bits, sign-extended, that is in one of `ranges`.
 pub fn constant(ranges: &[RangeInclusive<i64>], bits: u32, random: &mut Rng) -> Option<i64> {
     let bits = bits.clamp(1, 64);
-    let range = random.choice(ranges)?;
     let unused = 64 - bits;
-    let low = (*range.start()).max(i64::MIN >> unused);
-    let high = (*range.end()).min(i64::MAX >> unused);
+    let (low, high) = random.choice(fitting(ranges, bits).collect::<Vec<_>>())?.into_inner();
+    let limits: Vec<i64> = samples::limits().collect();
     let mut candidate = || {
         let power = 1i64 << random.u32(..bits);
-        let number = match random.u8(..10) {
+        let number = match random.u8(..12) {
             0 => low,
             1 => high,
             2 | 3 => random.i64(0..8),
@@ -21,11 +30,12 @@ pub fn constant(ranges: &[RangeInclusive<i64>], bits: u32, random: &mut Rng) -> 
             6 => power.wrapping_sub(1),
             7 => random.i64(-130..300),
             8 => random.i64(..) >> random.u32(unused..64),
-            _ => random.i64(low..=high),
+            9 => random.i64(low..=high),
+            _ => limits[random.usize(..limits.len())],
         };
         number << unused >> unused
     };
-    (low <= high).then(|| (0..20).map(|_| candidate()).find(|number| (low..=high).contains(number)).unwrap_or(low))
+    Some((0..20).map(|_| candidate()).find(|number| (low..=high).contains(number)).unwrap_or(low))
 }
 
 /// A mask of `count` lanes over two vectors of `lanes`, from the families that instructions have.

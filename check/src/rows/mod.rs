@@ -192,7 +192,7 @@ fn stands_alone(row: Opcode) -> bool {
 }
 
 fn can_run(cpu: &Cpu, row: Opcode) -> bool {
-    let needs = row.declaration().needs;
+    let needs = row.needs();
     let has_bank = |kind| !matches!(kind, FieldKind::Register(_)) || sequence::bank(cpu, kind).is_some();
     cpu.tables.features() & needs == needs && fields(row).all(has_bank)
 }

@@ -1,17 +1,18 @@
 //! Runs a function on terms, along every path, as the interpreter runs it on numbers.
 
-use super::lanes::{PRIMITIVES, Site};
+use super::lanes::Site;
 use super::terms::{Term, Terms, ones};
-use gisel::dsl::Field;
+use gisel::dsl::{Field, Properties};
 use gisel::generic::*;
 use gisel::*;
 use rustc_hash::FxHashMap;
 
-const MAX_STEPS: u32 = 100_000;
+/// How many blocks all paths together may pass, outside the meanings of opcodes.
+const MAX_BLOCKS: u32 = 300;
 
 /// The bits of a lane, and when it is poison.
 pub type Lane = (Term, Term);
-type Lanes = Vec<Lane>;
+pub(super) type Lanes = Vec<Lane>;
 
 /// One way through the code.
 #[derive(Clone)]
@@ -25,9 +26,22 @@ pub struct Executor<'a> {
     pub terms: &'a mut Terms,
     /// What every unspecified bit is. With `None` the solver chooses.
     pub unspecified: Option<bool>,
+    /// The constants of the outermost function that stand for a term. For a vector, that is each lane's.
+    pub symbols: &'a FxHashMap<Value, Symbol>,
+    pub rounding: Term,
+    /// Whether a result is free where the fast-math flags of its instruction say so.
+    pub takes_liberties: bool,
     /// When the behaviour is undefined.
     pub fault: Term,
-    pub steps: u32,
+    /// How many meanings of opcodes the current instruction is inside.
+    pub depth: u32,
+}
+
+/// What a constant stands for: a signed number that is extended or cut to fill the value, or each of its lanes.
+#[derive(Clone, Copy)]
+pub struct Symbol {
+    pub number: Term,
+    pub is_splat: bool,
 }
 
 #[derive(Clone)]
@@ -38,7 +52,7 @@ struct Frame {
     block: Block,
 }
 
-enum Flow {
+pub(super) enum Flow {
     Values(Vec<Lanes>),
     /// The first block whose condition holds.
     Branch(Vec<(Term, Block)>),
@@ -46,7 +60,7 @@ enum Flow {
 }
 
 /// What a step that has no term gives: the reason.
-type Exported<T> = std::result::Result<T, String>;
+pub(super) type Exported<T> = std::result::Result<T, String>;
 
 impl Path {
     /// Objects with different names do not overlap.
@@ -80,8 +94,14 @@ impl Executor<'_> {
         let values = function.parameters().zip(arguments.iter().cloned()).collect();
         let mut pending = vec![Frame { values, path, from: Function::ENTRY, block: Function::ENTRY }];
         let mut finished = Vec::new();
+        let mut blocks = 0;
         while let Some(mut frame) = pending.pop() {
-            let earlier = frame.values.clone();
+            blocks += 1;
+            if blocks > MAX_BLOCKS {
+                return Err("it has a loop with no constant bound".into());
+            }
+            let earlier =
+                if function.phis(frame.block).next().is_some() { frame.values.clone() } else { FxHashMap::default() };
             for inst in function.insts(frame.block).filter(|&inst| function.opcode(inst) != G_ENTRY) {
                 let is_phi = function.opcode(inst) == G_PHI;
                 let all = function.operands(inst);
@@ -93,7 +113,15 @@ impl Executor<'_> {
                         None => (if is_phi { &earlier } else { &frame.values })[&value].clone(),
                     });
                 }
-                match if is_phi { Flow::Values(x) } else { self.step(function, inst, x, &mut frame.path)? } {
+                let flow = match is_phi {
+                    true => Flow::Values(x),
+                    false if let Some(lanes) = self.symbol(function, inst) => Flow::Values(vec![lanes]),
+                    false if self.takes_liberties && self.depth == 0 => {
+                        self.liberal_step(function, inst, x, &mut frame.path)?
+                    }
+                    false => self.step(function, inst, x, &mut frame.path)?,
+                };
+                match flow {
                     Flow::Values(values) => {
                         frame.values.extend(function.results(inst).iter().map(|&own| Value::read(own)).zip(values));
                     }
@@ -117,7 +145,7 @@ impl Executor<'_> {
         Ok(finished)
     }
 
-    fn unspecified(&mut self, width: u32) -> Term {
+    pub(super) fn unspecified(&mut self, width: u32) -> Term {
         match self.unspecified {
             Some(bit) => self.terms.constant(width, ones(width) * u8::from(bit)),
             None => self.terms.fresh(width),
@@ -150,14 +178,28 @@ impl Executor<'_> {
         lanes[1..].iter().fold(lanes[0], |low, &high| self.terms.join(high, low))
     }
 
+    /// The result of `inst`, if it stands for a term.
+    fn symbol(&mut self, function: &Function, inst: Inst) -> Option<Lanes> {
+        let result = function.results(inst).first()?.value().filter(|_| self.depth == 0)?;
+        let &Symbol { number, is_splat } = self.symbols.get(&result)?;
+        let ty = function.ty(result);
+        let (width, count) = if is_splat { (ty.bits(), ty.lanes()) } else { (ty.total_bits(), 1) };
+        let part = self.terms.resize(number, width, true);
+        let whole = (1..count).fold(part, |low, _| self.terms.join(part, low));
+        Some(self.lanes(ty, whole))
+    }
+
     fn address_or_constant(&mut self, function: &Function, inst: Inst) -> Exported<Lanes> {
         let [ty, _] = function.type_parameters(inst);
         let operands = function.operands(inst);
+        if let Some(lanes) = self.symbol(function, inst) {
+            return Ok(lanes);
+        }
         let bits = match *operands {
             [] => self.unspecified(ty.total_bits()),
-            [Operand::Slot(slot)] => self.terms.variable(format!("slot{}", slot.index()), 64),
+            [Operand::Slot(slot)] => self.terms.object(&format!("slot{}", slot.index())),
             [Operand::Symbol(symbol), ref offset @ ..] => {
-                let base = self.terms.variable(format!("symbol{}", symbol.index()), 64);
+                let base = self.terms.object(&format!("symbol{}", symbol.index()));
                 self.terms.offset(base, offset.first().map_or(0, |&own| i64::read(own)) as u64)
             }
             _ => {
@@ -168,11 +210,37 @@ impl Executor<'_> {
         Ok(self.lanes(ty, bits))
     }
 
-    fn step(&mut self, function: &Function, inst: Inst, x: Vec<Lanes>, path: &mut Path) -> Exported<Flow> {
-        self.steps += 1;
-        if self.steps > MAX_STEPS {
-            return Err("it has a loop with no constant bound".into());
+    /// An instruction of a lanewise opcode that has a primitive.
+    fn each_lane(&mut self, function: &Function, inst: Inst, x: &[Lanes], path: &Path) -> Vec<Lanes> {
+        let opcode = function.opcode(inst);
+        let operands = function.operands(inst);
+        let flags = function.flags(inst);
+        let types = function.type_parameters(inst).map(Type::element);
+        let never = self.terms.truth(false);
+        let rounding = self.rounding;
+        let mut results = Vec::new();
+        for (number, &result) in function.results(inst).iter().enumerate() {
+            let ty = function.ty(Value::read(result));
+            let lane = |at: usize| {
+                let unspecified = if opcode == G_ANYEXT { self.unspecified(ty.bits()) } else { never };
+                let poison = x.iter().fold(never, |any, own| self.terms.or(any, own[at].1));
+                let x = x.iter().map(|own| own[at].0).collect();
+                let terms = &mut *self.terms;
+                let mut site =
+                    Site { terms, opcode, x, operands, types, flags, poison, fault: never, unspecified, rounding };
+                let bits = site.export(number, ty.element());
+                let Site { poison: after, fault, .. } = site;
+                let is_clean = self.terms.not(poison);
+                let fault = self.terms.and(is_clean, fault);
+                self.fault_if(path, fault);
+                (bits, after)
+            };
+            results.push((0..ty.lanes() as usize).map(lane).collect());
         }
+        results
+    }
+
+    pub(super) fn step(&mut self, function: &Function, inst: Inst, x: Vec<Lanes>, path: &mut Path) -> Exported<Flow> {
         let opcode = function.opcode(inst);
         let operands = function.operands(inst);
         let types = function.type_parameters(inst);
@@ -181,31 +249,17 @@ impl Executor<'_> {
         let always = self.terms.constant(1, true);
         let is = |all: &[Opcode]| all.contains(&opcode);
         let blocks = operands.iter().filter_map(|own| own.block());
-        let results: Vec<Lanes> = if let Some((_, export)) = PRIMITIVES.iter().find(|row| row.0 == opcode) {
-            let types = types.map(Type::element);
-            let flags = function.flags(inst);
-            let lane = |at: usize| {
-                let unspecified = self.unspecified(ty.bits());
-                let poison = x.iter().fold(never, |any, own| self.terms.or(any, own[at].1));
-                let x = x.iter().map(|own| own[at].0).collect();
-                let mut site = Site { terms: self.terms, x, operands, types, flags, poison, fault: never, unspecified };
-                let bits = export(&mut site);
-                let Site { poison: after, fault, .. } = site;
-                let is_clean = self.terms.not(poison);
-                let fault = self.terms.and(is_clean, fault);
-                self.fault_if(path, fault);
-                (bits, after)
-            };
-            vec![(0..ty.lanes() as usize).map(lane).collect()]
+        let results: Vec<Lanes> = if opcode.is(Properties::LANEWISE) && opcode.declaration().primitive.is_some() {
+            self.each_lane(function, inst, &x, path)
         } else if opcode == G_SELECT {
             let lane = |at: usize| {
-                let (choice, is_poison) = x[0][at];
+                let (choice, is_poison) = x[0][at % x[0].len()];
                 let yes = x[1][at];
                 let no = x[2][at];
                 let chosen = self.terms.choose(choice, yes.1, no.1);
                 (self.terms.choose(choice, yes.0, no.0), self.terms.or(is_poison, chosen))
             };
-            vec![(0..x[0].len()).map(lane).collect()]
+            vec![(0..x[1].len()).map(lane).collect()]
         } else if opcode == G_FREEZE {
             vec![x[0].iter().map(|&lane| (self.freeze(lane), never)).collect()]
         } else if is(&[G_BITCAST, G_MERGE_VALUES, G_UNMERGE_VALUES, G_BUILD_VECTOR]) {
@@ -251,6 +305,8 @@ impl Executor<'_> {
             Vec::new()
         } else if is(&[G_FENCE, G_PREFETCH, G_CLEAR_CACHE]) {
             Vec::new()
+        } else if opcode == G_GET_ROUNDING {
+            vec![vec![(self.terms.extend(self.rounding, 32, false), never)]]
         } else if opcode == G_THREAD_LOCAL {
             vec![self.address_or_constant(function, inst)?]
         } else if opcode == G_RETURN {
@@ -270,8 +326,13 @@ impl Executor<'_> {
                 operands[2..].chunks(2).map(case).chain([(always, Block::read(operands[1]))]).collect(),
             ));
         } else {
+            if opcode == G_CALL {
+                return Err("it calls a routine".into());
+            }
             let meaning = inspect::meaning(function, inst).ok_or_else(|| format!("{opcode} has no term"))?;
+            self.depth += 1;
             let mut paths = self.run(&meaning.map_err(|error| error.to_string())?, &x, path.clone())?;
+            self.depth -= 1;
             let only =
                 paths.pop().filter(|_| paths.is_empty()).ok_or_else(|| format!("the meaning of {opcode} branches"))?;
             *path = only.0;

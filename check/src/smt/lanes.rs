@@ -1,14 +1,14 @@
-//! The lanewise primitives as terms. Every other lanewise opcode is exported through its `eval`.
+//! The lanewise primitives as terms. An opcode that is no primitive is exported through its `eval`.
 
-use super::terms::{Term, Terms, ones};
+use super::terms::{Node, Primitive, Term, Terms, ones};
 use gisel::dsl::Field;
 use gisel::generic::*;
-use gisel::{BigUint, Flags, FloatPredicate, FpClass, IntPredicate, Opcode, Operand, Type};
-use std::cmp::Ordering;
+use gisel::{Flags, FloatPredicate, FpClass, IntPredicate, Opcode, Operand, Type};
 
 /// One lane of an instruction.
 pub struct Site<'a> {
     pub terms: &'a mut Terms,
+    pub opcode: Opcode,
     pub x: Vec<Term>,
     pub operands: &'a [Operand],
     pub types: [Type; 2],
@@ -18,11 +18,12 @@ pub struct Site<'a> {
     pub fault: Term,
     /// Unspecified bits, as wide as the result.
     pub unspecified: Term,
+    pub rounding: Term,
 }
 
 type Export = fn(&mut Site) -> Term;
 
-pub static PRIMITIVES: &[(Opcode, Export)] = &[
+static EXPORTS: &[(Opcode, Export)] = &[
     (G_ADD, |s| s.wrapping("bvadd", 1)),
     (G_PTR_ADD, |s| s.wrapping("bvadd", 1)),
     (G_SUB, |s| s.wrapping("bvsub", 1)),
@@ -44,12 +45,61 @@ pub static PRIMITIVES: &[(Opcode, Export)] = &[
     (G_ANYEXT, |s| s.any_extend()),
     (G_PTRTOINT, |s| s.x[0]),
     (G_INTTOPTR, |s| s.x[0]),
-    (G_IS_FPCLASS, |s| s.is_in(s.x[0], FpClass::read(s.operands[1]))),
+    (G_IS_FPCLASS, |s| s.terms.is_in(s.types[0], s.x[0], FpClass::read(s.operands[1]))),
     (G_FCMP, |s| s.compare_floats()),
     (G_FCMPS, |s| s.compare_floats()),
+    (G_FSUB, |s| s.subtract_floats()),
+    (G_FNEARBYINT, |s| s.as_primitive(G_FRINT)),
+    (G_FPTOSI, |s| s.float_to_int(true)),
+    (G_FPTOUI, |s| s.float_to_int(false)),
 ];
 
 impl Site<'_> {
+    /// The result number `result`, which has the type `ty`.
+    pub fn export(&mut self, result: usize, ty: Type) -> Term {
+        match EXPORTS.iter().find(|row| row.0 == self.opcode) {
+            Some((_, export)) => export(self),
+            None => self.primitive(self.opcode, result, ty),
+        }
+    }
+
+    /// The opcode itself as a term. Equal uses cancel, whether or not the solver knows what it computes.
+    fn primitive(&mut self, opcode: Opcode, result: usize, ty: Type) -> Term {
+        let mut values = self.x.iter().copied();
+        let operand = |operand: &Operand| match *operand {
+            Operand::Immediate(number) => Some(self.terms.constant(64, number as u64)),
+            _ => values.next(),
+        };
+        let mut operands: Vec<Term> = self.operands.iter().filter_map(operand).collect();
+        if opcode.is(gisel::dsl::Properties::COMMUTATIVE) {
+            operands[..2].sort_unstable();
+        }
+        let nan = ty.is_float().then(|| (ty, self.terms.computed_nan(ty)));
+        let primitive = Primitive { opcode, types: self.types, operands, result, rounding: self.rounding, nan };
+        self.terms.add_node(Node::Primitive(Box::new(primitive)), ty.bits())
+    }
+
+    fn as_primitive(&mut self, opcode: Opcode) -> Term {
+        self.primitive(opcode, 0, self.types[0])
+    }
+
+    fn subtract_floats(&mut self) -> Term {
+        let sign = self.terms.constant(self.width(), ones(self.width() - 1) + 1u8);
+        self.x[1] = self.terms.apply("bvxor", self.x[1], sign);
+        self.as_primitive(G_FADD)
+    }
+
+    fn float_to_int(&mut self, is_signed: bool) -> Term {
+        let fits = self.terms.fits(self.types[1], self.x[0], self.width(), is_signed);
+        let is_outside = self.terms.not(fits);
+        self.poison = self.terms.or(self.poison, is_outside);
+        self.as_primitive(self.opcode)
+    }
+
+    fn compare_floats(&mut self) -> Term {
+        self.terms.compare_floats(self.types[0], FloatPredicate::read(self.operands[0]), [self.x[0], self.x[1]])
+    }
+
     fn width(&self) -> u32 {
         self.types[0].bits()
     }
@@ -124,72 +174,5 @@ impl Site<'_> {
             _ => self.terms.test("=", x, y),
         };
         if matches!(predicate.unsigned(), Ne | Uge | Ule) { self.terms.not(test) } else { test }
-    }
-
-    /// The number of the bit of `x`'s class in a mask.
-    fn class(&mut self, x: Term) -> Term {
-        let format = self.types[0].format();
-        let t = &mut *self.terms;
-        let exponent = t.slice(x, format.exponent_shift(), format.exponent_bits);
-        let fraction = t.slice(x, 0, format.precision - 1);
-        let bottom = t.equals(exponent, 0u8);
-        let top = t.equals(exponent, ones(format.exponent_bits));
-        let round = t.equals(fraction, 0u8);
-        let leading = if format.stores_leading_bit() { t.slice(x, 63, 1) } else { t.not(bottom) };
-        let (negative, quiet) = (t.slice(x, format.bits - 1, 1), t.slice(x, format.precision - 2, 1));
-        let [signalling, quiet_nan] = [0u8, 1].map(|number| t.constant(4, number));
-        let [zero, subnormal, normal, infinite] = [6u8, 7, 8, 9].map(|number| {
-            let below = t.constant(4, 11 - number);
-            let above = t.constant(4, number);
-            t.choose(negative, below, above)
-        });
-        let (nan, tiny) = (t.choose(quiet, quiet_nan, signalling), t.choose(round, zero, subnormal));
-        let (special, without_leading) = (t.choose(round, infinite, nan), t.choose(bottom, tiny, signalling));
-        let with_leading = t.choose(top, special, normal);
-        t.choose(leading, with_leading, without_leading)
-    }
-
-    fn is_in(&mut self, x: Term, mask: FpClass) -> Term {
-        let class = self.class(x);
-        let never = self.terms.constant(1, false);
-        mask.iter().fold(never, |any, own| {
-            let is_own = self.terms.equals(class, own.bits().ilog2());
-            self.terms.or(any, is_own)
-        })
-    }
-
-    /// A signed integer that orders as the number `x` does.
-    fn rank(&mut self, x: Term) -> Term {
-        let format = self.types[0].format();
-        let t = &mut *self.terms;
-        let magnitude = t.slice(x, 0, format.bits - 1);
-        let mut magnitude = t.extend(magnitude, format.bits, false);
-        if format.stores_leading_bit() {
-            // A pseudo-denormal is the number that it would be with an exponent of one.
-            let upper = t.slice(magnitude, 63, 17);
-            let one = t.constant(80, BigUint::from(1u8) << 64);
-            let is_pseudo = t.equals(upper, 1u8);
-            let raised = t.or(magnitude, one);
-            magnitude = t.choose(is_pseudo, raised, magnitude);
-        }
-        let negative = t.slice(x, format.bits - 1, 1);
-        let zero = t.constant(format.bits, 0u8);
-        let negated = t.apply("bvsub", zero, magnitude);
-        t.choose(negative, negated, magnitude)
-    }
-
-    fn compare_floats(&mut self) -> Term {
-        let predicate = FloatPredicate::read(self.operands[0]);
-        let operands = [self.x[0], self.x[1]];
-        let ([x, y], [x_nan, y_nan]) = (operands.map(|x| self.rank(x)), operands.map(|x| self.is_in(x, FpClass::NAN)));
-        let t = &mut *self.terms;
-        let outcomes = [None, Some(Ordering::Less), Some(Ordering::Equal), Some(Ordering::Greater)];
-        let [if_unordered, if_less, if_equal, if_greater] = outcomes.map(|own| t.constant(1, predicate.accepts(own)));
-        let unordered = t.or(x_nan, y_nan);
-        let less = t.test("bvslt", x, y);
-        let equal = t.test("=", x, y);
-        let not_less = t.choose(equal, if_equal, if_greater);
-        let ordered = t.choose(less, if_less, not_less);
-        t.choose(unordered, if_unordered, ordered)
     }
 }

@@ -1,117 +1,109 @@
 //! Proofs that a rewritten instance leaves the same memory as the original, for every content of its buffer.
-//!
-//! The original runs twice, with every unspecified bit clear and then set, and a bit in which the runs differ is free.
-//! In the rewritten one the solver chooses the unspecified bits.
 
+mod evaluate;
 mod execute;
+mod floats;
+mod formula;
 mod lanes;
+mod liberties;
+mod query;
+mod search;
 mod solver;
+mod sweep;
 mod terms;
+mod words;
 
-pub use solver::Solver;
+pub use evaluate::Model;
+pub use execute::Symbol;
+pub use search::{Found, Search};
+pub use terms::{Term, Terms, ones};
 
-use crate::instance::{Instance, Role};
-use execute::{Executor, Path};
-use gisel::Function;
-use solver::Answer;
-use terms::{Term, Terms};
+use crate::instance::{Instance, Precision};
+use formula::Formula;
+use gisel::{Flags, Function, Type, Value};
+use rustc_hash::FxHashMap;
+use std::io;
 
 pub enum Proof {
     Holds,
-    /// A counterexample.
-    Fails(String),
+    /// A counterexample in words, and the values of the unknowns.
+    Fails(String, Model),
+    /// The solver gave up, and a sweep found nothing.
     TimedOut,
     /// Why there is no formula.
     Impossible(String),
 }
 
-struct Run {
-    paths: Vec<Path>,
-    fault: Term,
+/// The constants that stand for any number.
+#[derive(Default)]
+pub struct Symbols {
+    pub original: FxHashMap<Value, Symbol>,
+    pub rewritten: FxHashMap<Value, Symbol>,
+    /// The unknowns in those, each with the integer type of its width.
+    pub variables: FxHashMap<Term, Type>,
+    /// What is assumed of them.
+    pub assumed: Option<Term>,
 }
 
-impl Run {
-    fn new(terms: &mut Terms, function: &Function, buffer: Term, unspecified: Option<bool>) -> Result<Run, String> {
-        let (never, condition) = (terms.constant(1, false), terms.constant(1, true));
-        let mut executor = Executor { terms, unspecified, fault: never, steps: 0 };
-        let paths = executor.run(function, &[vec![(buffer, never)]], Path { condition, stores: Vec::new() })?;
-        Ok(Run { paths: paths.into_iter().map(|path| path.0).collect(), fault: executor.fault })
-    }
-
-    fn read(&self, terms: &mut Terms, address: Term, bytes: u32) -> Term {
-        let mut found = None;
-        for path in &self.paths {
-            let own = path.read(terms, address, bytes);
-            found = Some(found.map_or(own, |other| terms.choose(path.condition, own, other)));
-        }
-        found.unwrap_or_else(|| terms.fresh(8 * bytes))
-    }
+/// What is to be proved.
+pub struct Obligation<'a> {
+    pub instance: &'a Instance,
+    pub rewritten: &'a Function,
+    pub symbols: &'a Symbols,
+    /// Whether strict code may run in another mode than rounding to the nearest.
+    pub has_rounding_modes: bool,
+    /// Whether it gets only a short sweep, which may refute it.
+    pub is_glance: bool,
 }
 
-pub fn prove(solver: &mut Solver, instance: &Instance, rewritten: &Function) -> std::io::Result<Proof> {
-    let t = &mut Terms::default();
-    let buffer = t.variable("buffer".into(), 64);
-    let runs = [(&instance.function, Some(false)), (&instance.function, Some(true)), (rewritten, None)];
-    let runs = match runs.map(|(function, unspecified)| Run::new(t, function, buffer, unspecified)) {
-        [Ok(clear), Ok(set), Ok(after)] => [clear, set, after],
-        [Err(reason), ..] | [_, Err(reason), _] | [.., Err(reason)] => return Ok(Proof::Impossible(reason)),
-    };
-    let mut written: Vec<Term> =
-        runs.iter().flat_map(|run| &run.paths).flat_map(|path| &path.stores).map(|own| own.0).collect();
-    written.retain(|&address| !t.base(address).is_some_and(|base| base.0.starts_with("slot")));
-    written.sort_unstable();
-    written.dedup();
-    let mut wrong = runs[2].fault;
-    for address in written {
-        let [clear, set, after] = runs.each_ref().map(|run| run.read(t, address, 1));
-        let free = t.apply("bvxor", clear, set);
-        let changed = t.apply("bvxor", clear, after);
-        let zero = t.constant(8, 0u8);
-        let bound = t.not(free);
-        let changed = t.and(changed, bound);
-        let differs = t.differs(changed, zero);
-        wrong = t.or(wrong, differs);
-    }
-    let is_defined = t.not(runs[0].fault);
-    let goal = t.and(is_defined, wrong);
-    if t.is_zero(goal) {
-        return Ok(Proof::Holds);
-    }
-
-    let before = Path { condition: goal, stores: Vec::new() };
-    let mut shown = vec![runs[2].fault];
-    for cell in &instance.cells {
-        let address = t.offset(buffer, cell.offset as u64);
-        let bytes = cell.bytes as u32;
-        shown.extend([
-            before.read(t, address, bytes),
-            runs[0].read(t, address, bytes),
-            runs[2].read(t, address, bytes),
-        ]);
-    }
-    // The values are only worth their cost once there is a counterexample.
-    let mut answer = solver.satisfy(&t.query(goal, &[]), 0)?;
-    let is_wrong = matches!(answer, Answer::Model(_));
-    if is_wrong {
-        answer = solver.satisfy(&t.query(goal, &shown), shown.len())?;
-    }
-    Ok(match answer {
-        Answer::Never => Proof::Holds,
-        Answer::GaveUp if is_wrong => Proof::Fails("it is wrong, for values that the solver did not find again".into()),
-        Answer::GaveUp => Proof::TimedOut,
-        Answer::Model(values) => {
-            let mut buffers = [(); 3].map(|()| vec![0; instance.size]);
-            for (cell, values) in instance.cells.iter().zip(values[1..].chunks(3)) {
-                for (buffer, bits) in buffers.iter_mut().zip(values) {
-                    cell.write(buffer, bits);
-                }
-            }
-            let [input, expected, actual] = &buffers;
-            let outcome = match values[0].bit(0) {
-                true => "the behaviour becomes undefined".into(),
-                false => instance.difference(expected, actual, |cell| cell.role != Role::Input),
-            };
-            Proof::Fails(format!("with {}: {outcome}", instance.inputs(input)))
+/// It holds if the rewritten form refines any reading of the instance. The exact one comes first, since it is cheapest.
+pub fn prove(search: &Search, terms: &mut Terms, obligation: &Obligation) -> io::Result<Proof> {
+    let instance = obligation.instance;
+    let has_liberties = instance.liberties().intersects(Flags::NNAN | Flags::NINF | Flags::NSZ);
+    let is_rough = instance.precision == Precision::Roughly;
+    let mut verdict = Proof::Holds;
+    let mut attempts = Vec::new();
+    for reading in instance.readings() {
+        let formula = match Formula::new(terms, obligation, &reading, false) {
+            Ok(formula) => formula,
+            Err(reason) => return Ok(Proof::Impossible(reason)),
+        };
+        if formula.goals(terms, obligation.symbols).into_iter().all(|goal| terms.is_zero(goal)) {
+            return Ok(Proof::Holds);
         }
-    })
+        attempts.push(if has_liberties {
+            Formula::new(terms, obligation, &reading, true).unwrap_or(formula)
+        } else {
+            formula
+        });
+    }
+    if is_rough && instance.types().iter().any(|ty| ty.is_float()) {
+        return Ok(Proof::Impossible("it may approximate".into()));
+    }
+    for formula in attempts {
+        match refute(search, terms, obligation, &formula)? {
+            Proof::Holds => return Ok(Proof::Holds),
+            failure @ Proof::Fails(..) if matches!(verdict, Proof::Holds) => verdict = failure,
+            Proof::Fails(..) => {}
+            open => verdict = open,
+        }
+    }
+    Ok(verdict)
+}
+
+fn refute(search: &Search, terms: &mut Terms, obligation: &Obligation, formula: &Formula) -> io::Result<Proof> {
+    let mut verdict = Proof::Holds;
+    for goal in formula.goals(terms, obligation.symbols) {
+        // After one lane is past the solver, the others are not put to it.
+        let found = match obligation.is_glance || matches!(verdict, Proof::TimedOut) {
+            true => Search::glance(terms, goal, &formula.operands),
+            false => search.find(terms, goal, &formula.operands)?,
+        };
+        match found {
+            Found::Never => {}
+            Found::Unknown => verdict = Proof::TimedOut,
+            Found::Model(model) => return Ok(Proof::Fails(formula.counterexample(terms, &model), model)),
+        }
+    }
+    Ok(verdict)
 }

@@ -1,5 +1,6 @@
 //! z3, as a child process that answers one query after another.
 
+use super::query::Query;
 use gisel::BigUint;
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -11,18 +12,17 @@ pub struct Solver {
 
 pub enum Answer {
     Never,
-    /// The values of the terms that were asked for.
+    /// The values of the unknowns.
     Model(Vec<BigUint>),
     GaveUp,
 }
 
 impl Solver {
-    /// `work` limits each query in z3's own steps, so the outcome does not depend on the machine or on its load.
-    /// A minute ends the few phases that count no steps.
-    pub fn start(program: &str, work: u64) -> io::Result<Solver> {
+    /// A minute for each unit of `effort` ends the few phases of a query that count no steps.
+    pub fn start(program: &str, effort: usize) -> io::Result<Solver> {
         let mut command = Command::new(program);
         let mut child = command
-            .args(["-in", "-t:60000", &format!("rlimit={work}")])
+            .args(["-in", &format!("-t:{}", 60_000 * effort)])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()?;
@@ -42,14 +42,15 @@ impl Solver {
         Ok(answer.trim_end_matches("end\n").trim().to_owned())
     }
 
-    /// Whether `query` can hold, and if so with which values of its `shown` terms.
-    pub fn satisfy(&mut self, query: &str, shown: usize) -> io::Result<Answer> {
-        let answer = self.ask(&format!("(reset){query}(check-sat)"))?;
+    /// Whether `query` can hold. `work` limits it in z3's own steps, so the answer does not depend on the machine or
+    /// on its load.
+    pub fn satisfy(&mut self, query: &Query, work: u64) -> io::Result<Answer> {
+        let answer = self.ask(&format!("(reset)(set-option :rlimit {work}){}(check-sat)", query.text))?;
         match &*answer {
             "unsat" => Ok(Answer::Never),
-            "sat" if shown == 0 => Ok(Answer::Model(Vec::new())),
+            "sat" if query.unknowns.is_empty() => Ok(Answer::Model(Vec::new())),
             "sat" => {
-                let names: String = (0..shown).map(|at| format!(" shown{at}")).collect();
+                let names: String = (0..query.unknowns.len()).map(|at| format!(" v{at}")).collect();
                 let model = self.ask(&format!("(get-value ({names}))"))?;
                 let digits = model.split('#').skip(1).filter_map(|text| text.split(')').next());
                 let number = |text: &str| {

@@ -1,17 +1,17 @@
-//! Bit-vector terms. Equal terms are one node, and a truth value is a term of one bit.
+//! Bit-vector terms. Equal terms are one node, a truth value is a term of one bit, and a float is its encoding.
 //!
-//! Sums are kept as linear forms and slices are resolved, so that an address reduces to a base and a constant. Memory
-//! then needs no theory of arrays. Everything else is left to the solver.
+//! Sums are kept as linear forms and slices are resolved, so that an address reduces to a base and a constant, and a
+//! vector to its lanes. Memory then needs no theory of arrays. Everything else is left to the solver.
 
-use gisel::BigUint;
-use rustc_hash::FxHashMap;
+use gisel::{BigUint, Opcode, Type};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Term(usize);
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Node {
+pub(super) enum Node {
     Constant(BigUint),
     Variable(String),
     /// The byte that memory first holds at an address.
@@ -26,12 +26,43 @@ enum Node {
     /// A function of SMT-LIB that gives a bit-vector, or one that gives a Boolean.
     Apply(&'static str, Term, Term),
     Test(&'static str, Term, Term),
+    Primitive(Box<Primitive>),
+}
+
+/// One result of one lane of a primitive opcode that is not written out in bit-vector terms.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Primitive {
+    pub opcode: Opcode,
+    pub types: [Type; 2],
+    pub operands: Vec<Term>,
+    pub result: usize,
+    /// The rounding mode, in two bits, numbered as C's `FLT_ROUNDS`.
+    pub rounding: Term,
+    /// For a float, its format and what stands for any NaN.
+    pub nan: Option<(Type, Term)>,
+}
+
+impl Node {
+    pub fn operands(&self) -> Vec<Term> {
+        match *self {
+            Node::Constant(_) | Node::Variable(_) => Vec::new(),
+            Node::Sum(ref parts, _) => parts.keys().copied().collect(),
+            Node::Memory(a) | Node::Slice(a, _) | Node::SignExtend(a) => vec![a],
+            Node::Join(a, b) | Node::Apply(_, a, b) | Node::Test(_, a, b) => vec![a, b],
+            Node::Choice(a, b, c) => vec![a, b, c],
+            Node::Primitive(ref own) => {
+                own.operands.iter().copied().chain([own.rounding]).chain(own.nan.map(|nan| nan.1)).collect()
+            }
+        }
+    }
 }
 
 #[derive(Default)]
 pub struct Terms {
     nodes: Vec<(Node, u32)>,
     known: FxHashMap<(Node, u32), Term>,
+    /// The first contents of the addresses whose bytes have names of their own.
+    pub(super) contents: BTreeMap<Term, Term>,
 }
 
 pub fn ones(width: u32) -> BigUint {
@@ -39,11 +70,31 @@ pub fn ones(width: u32) -> BigUint {
 }
 
 impl Terms {
-    fn add_node(&mut self, node: Node, width: u32) -> Term {
+    pub(super) fn add_node(&mut self, node: Node, width: u32) -> Term {
         *self.known.entry((node, width)).or_insert_with_key(|key| {
             self.nodes.push(key.clone());
             Term(self.nodes.len() - 1)
         })
+    }
+
+    pub(super) fn node(&self, x: Term) -> &Node {
+        &self.nodes[x.0].0
+    }
+
+    /// The terms that `roots` are made of, each after its operands. Terms of the same shape give the same order.
+    pub(super) fn parts(&self, roots: &[Term]) -> Vec<Term> {
+        let mut seen = FxHashSet::default();
+        let mut order = Vec::new();
+        let mut pending: Vec<(Term, bool)> = roots.iter().rev().map(|&root| (root, false)).collect();
+        while let Some((term, is_expanded)) = pending.pop() {
+            if is_expanded {
+                order.push(term);
+            } else if seen.insert(term) {
+                pending.push((term, true));
+                pending.extend(self.node(term).operands().into_iter().rev().map(|operand| (operand, false)));
+            }
+        }
+        order
     }
 
     pub fn width(&self, x: Term) -> u32 {
@@ -70,12 +121,17 @@ impl Terms {
         self.add_node(Node::Variable(name), width)
     }
 
+    /// The address of the object called `name`.
+    pub fn object(&mut self, name: &str) -> Term {
+        self.variable(format!("&{name}"), 64)
+    }
+
     pub fn fresh(&mut self, width: u32) -> Term {
         self.variable(format!("unspecified{}", self.nodes.len()), width)
     }
 
     pub fn initial_byte(&mut self, address: Term) -> Term {
-        self.add_node(Node::Memory(address), 8)
+        self.contents.get(&address).copied().unwrap_or_else(|| self.add_node(Node::Memory(address), 8))
     }
 
     fn linear(&self, x: Term) -> (BTreeMap<Term, BigUint>, BigUint) {
@@ -112,7 +168,7 @@ impl Terms {
     /// The name of the object that `address` points into, and whether the offset is a constant.
     pub fn base(&self, address: Term) -> Option<(&str, bool)> {
         match &self.nodes[address.0].0 {
-            Node::Variable(name) => Some((name, true)),
+            Node::Variable(name) => Some((name.strip_prefix('&')?, true)),
             Node::Sum(parts, _) => {
                 let base = parts.iter().filter(|part| part.1.bits() == 1).find_map(|part| self.base(*part.0))?;
                 Some((base.0, parts.len() == 1))
@@ -149,6 +205,9 @@ impl Terms {
                 let offset = self.linear(x).1;
                 let excess = self.constant(width, &offset ^ (&offset & mask));
                 self.combine(x, &ones(width), excess)
+            }
+            ("bvxor", ..) if matches!(*self.node(x), Node::Apply("bvxor", _, other) if other == y) => {
+                self.node(x).operands()[0]
             }
             ("bvand", ..) if self.is_zero(y) => y,
             ("bvor", ..) if self.is_ones(y) => y,
@@ -226,14 +285,31 @@ impl Terms {
     }
 
     pub fn join(&mut self, high: Term, low: Term) -> Term {
+        if let Some(whole) = self.merge(high, low) {
+            return whole;
+        }
+        if let Node::Join(middle, lowest) = *self.node(low)
+            && let Some(upper) = self.merge(high, middle)
+        {
+            return self.join(upper, lowest);
+        }
+        if let Node::Join(highest, middle) = *self.node(high) {
+            let lower = self.join(middle, low);
+            return self.join(highest, lower);
+        }
+        self.add_node(Node::Join(high, low), self.width(high) + self.width(low))
+    }
+
+    /// Two constants, or neighbouring slices, as one term.
+    fn merge(&mut self, high: Term, low: Term) -> Option<Term> {
         let below = self.width(low);
-        let width = self.width(high) + self.width(low);
-        match (&self.nodes[high.0].0, &self.nodes[low.0].0) {
-            (Node::Constant(a), Node::Constant(b)) => self.constant(width, a << below | b),
+        let width = self.width(high) + below;
+        match (self.node(high), self.node(low)) {
+            (Node::Constant(a), Node::Constant(b)) => Some(self.constant(width, a << below | b)),
             (&Node::Slice(a, next), &Node::Slice(b, start)) if a == b && next == start + below => {
-                self.slice(a, start, width)
+                Some(self.slice(a, start, width))
             }
-            _ => self.add_node(Node::Join(high, low), width),
+            _ => None,
         }
     }
 
@@ -250,80 +326,12 @@ impl Terms {
         }
     }
 
-    /// The SMT-LIB query whether `goal` can be 1, in which `shown0`, `shown1` and so on are the terms of `shown`.
-    pub fn query(&self, goal: Term, shown: &[Term]) -> String {
-        let mut is_used = vec![false; self.nodes.len()];
-        for root in shown.iter().chain([&goal]) {
-            is_used[root.0] = true;
-        }
-        for at in (0..self.nodes.len()).rev() {
-            let operands = match self.nodes[at].0 {
-                _ if !is_used[at] => continue,
-                Node::Constant(_) | Node::Variable(_) => continue,
-                Node::Sum(ref parts, _) => parts.keys().copied().collect(),
-                Node::Memory(a) | Node::Slice(a, _) | Node::SignExtend(a) => vec![a],
-                Node::Join(a, b) | Node::Apply(_, a, b) | Node::Test(_, a, b) => vec![a, b],
-                Node::Choice(a, b, c) => vec![a, b, c],
-            };
-            for operand in operands.iter() {
-                is_used[operand.0] = true;
-            }
-        }
-        let used = || self.nodes.iter().enumerate().filter(|(at, _)| is_used[*at]);
-        let is_function =
-            used().any(|(_, (node, _))| matches!(*node, Node::Memory(at) if !self.base(at).is_some_and(|base| base.1)));
-        let mut text = String::from(match is_function {
-            true => "(set-logic QF_UFBV)(declare-fun memory ((_ BitVec 64)) (_ BitVec 8))\n",
-            false => "(set-logic QF_BV)\n",
-        });
-        // z3 takes quadratic time over a chain of `define-fun`, so the terms are nested in `let`.
-        let mut bindings = String::new();
-        let mut depth = 0;
-        for (at, &(ref node, width)) in used() {
-            let number = |bits: &BigUint| format!("(_ bv{bits} {width})");
-            let body = match node {
-                Node::Memory(address) if is_function => format!("(memory {address})"),
-                Node::Variable(_) | Node::Memory(_) => {
-                    text += &format!("(declare-const t{at} (_ BitVec {width}))\n");
-                    continue;
-                }
-                Node::Constant(bits) => number(bits),
-                Node::Sum(parts, offset) => {
-                    // z3 builds a whole multiplier for a negative factor, and −c × x is c × ~x + c.
-                    let mut offset = offset.clone();
-                    let mut sum = String::new();
-                    for (term, factor) in parts {
-                        let opposite = ones(width) - factor + 1u8;
-                        if opposite < *factor {
-                            sum += &format!(" (bvmul {} (bvnot {term}))", number(&opposite));
-                            offset = (offset + opposite) & ones(width);
-                        } else {
-                            sum += &format!(" (bvmul {} {term})", number(factor));
-                        }
-                    }
-                    format!("(bvadd {}{sum})", number(&offset))
-                }
-                Node::Slice(x, start) => format!("((_ extract {} {start}) {x})", start + width - 1),
-                Node::Join(high, low) => format!("(concat {high} {low})"),
-                Node::SignExtend(x) => format!("((_ sign_extend {}) {x})", width - self.width(*x)),
-                Node::Choice(condition, yes, no) => format!("(ite (= {condition} #b1) {yes} {no})"),
-                Node::Apply(function, x, y) => format!("({function} {x} {y})"),
-                Node::Test(function, x, y) => format!("(ite ({function} {x} {y}) #b1 #b0)"),
-            };
-            bindings += &format!("(let ((t{at} {body}))\n");
-            depth += 1;
-        }
-        let mut claims = format!("(= {goal} #b1)");
-        for (at, &term) in shown.iter().enumerate() {
-            text += &format!("(declare-const shown{at} (_ BitVec {}))\n", self.width(term));
-            claims += &format!(" (= shown{at} {term})");
-        }
-        format!("{text}(assert {bindings}(and true {claims}){})", ")".repeat(depth))
+    /// `x` in `width` bits, whether that is more or fewer.
+    pub fn resize(&mut self, x: Term, width: u32, is_signed: bool) -> Term {
+        if width < self.width(x) { self.slice(x, 0, width) } else { self.extend(x, width, is_signed) }
     }
-}
 
-impl std::fmt::Display for Term {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "t{}", self.0)
+    pub fn truth(&mut self, holds: bool) -> Term {
+        self.constant(1, holds)
     }
 }

@@ -5,10 +5,11 @@ use crate::frame::STACK;
 use crate::instructions::*;
 use gisel::FloatPredicate as F;
 use gisel::IntPredicate::*;
+use gisel::dsl::ty;
 use gisel::generic::*;
 use gisel::native::calls;
 use gisel::native::guards::{alignment, is_near};
-use gisel::{Address, Base, Selector, Value, select};
+use gisel::{Address, Base, Selector, Type, Value, select};
 
 select! {
     pub static RULES;
@@ -18,7 +19,7 @@ select! {
         x: i64 | ptr => x;
         x @ (const _) => x;
         x: i32 => Sextw(x);
-        x => Srai(Slli(x, spare(x)), spare(x));
+        x => Srai(Slli(x, spare(ty(x))), spare(ty(x)));
     }
 
     shared fn address -> Address {
@@ -63,8 +64,8 @@ select! {
         (G_ZEXT (G_LOAD p _): ty) => Unsigned(address(p));
     }
     (G_SEXT a) => signed(a);
-    (G_ZEXT a: i1 | i8) => Andi(a, (1 << (64 - spare(a))) - 1);
-    (G_ZEXT a) => Srli(Slli(a, spare(a)), spare(a));
+    (G_ZEXT a: i1 | i8) => Andi(a, (1 << ty(a).bits()) - 1);
+    (G_ZEXT a) => Srli(Slli(a, spare(ty(a))), spare(ty(a)));
     for OP in [G_TRUNC, G_ANYEXT, G_PTRTOINT, G_INTTOPTR, G_FREEZE] {
         (OP a) => a;
     }
@@ -155,7 +156,7 @@ select! {
     (G_VASTART list) => custom(abi::start_list(list));
 }
 
-/// How many bits of its register are above `x`.
-fn spare(s: &Selector, x: Value) -> i64 {
-    (64 - s.ty(x).bits()).into()
+/// How many bits of a register are above a value of `ty`.
+fn spare(_: &Selector, ty: Type) -> i64 {
+    (64 - ty.bits()).into()
 }

@@ -123,6 +123,12 @@ impl PartialEq for Opcode {
 
 impl Eq for Opcode {}
 
+impl std::hash::Hash for Opcode {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.name().hash(state);
+    }
+}
+
 impl fmt::Display for Opcode {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(self.name())

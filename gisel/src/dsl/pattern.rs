@@ -1,9 +1,10 @@
 //! The left side of a rule, read back from the one string that the macro records for it.
 //!
 //! The string is words in prefix order: `$name`, `:type|type`, and then `_`, `( OPCODE ... )`, `[ ... ]`,
-//! `#low:high|low:high` for a constant or `=this|that` for an immediate.
+//! `#low:high|low:high` for a constant or `=this|that` for an immediate. Before a constant may stand
+//! `%variable:type`, `~` if it is a splat, and `?` if the pattern takes only some numbers of the ranges.
 
-use crate::{SelectRule, Type};
+use crate::{Function, SelectRule, Type, Value};
 use std::ops::RangeInclusive;
 
 /// One node of a rule's pattern.
@@ -16,6 +17,12 @@ pub struct Pattern {
     pub types: Vec<Type>,
     /// What it matches.
     pub shape: Shape,
+    /// For a constant, the variable that gets its number, with its Rust type.
+    pub variable: Option<(&'static str, &'static str)>,
+    /// Whether the number is that of each lane, and not that of the whole value.
+    pub is_splat: bool,
+    /// Whether it takes every number of its ranges.
+    pub is_exact: bool,
 }
 
 /// What a [`Pattern`] matches.
@@ -36,7 +43,12 @@ pub enum Shape {
 impl Pattern {
     /// The pattern that has `shape` and nothing else.
     pub fn new(shape: Shape) -> Pattern {
-        Pattern { name: None, types: Vec::new(), shape }
+        Pattern { name: None, types: Vec::new(), shape, variable: None, is_splat: false, is_exact: true }
+    }
+
+    /// The number that this pattern of a constant sees in `value`.
+    pub fn number(&self, function: &Function, value: Value) -> Option<i64> {
+        if self.is_splat { function.splat_constant(value) } else { function.small_constant(value) }
     }
 
     /// Gives `None` at a closing bracket.
@@ -44,25 +56,28 @@ impl Pattern {
         let mut pattern = Pattern::new(Shape::Any);
         loop {
             let (mark, rest) = words.next()?.split_at(1);
-            let alternatives = rest.split('|');
-            pattern.shape = match mark {
-                "$" => {
-                    pattern.name = Some(rest);
-                    continue;
-                }
-                ":" => {
-                    pattern.types = alternatives.filter_map(type_named).collect();
-                    continue;
-                }
-                "_" => Shape::Any,
-                "=" => Shape::Immediate(alternatives.collect()),
-                "#" => Shape::Constant(alternatives.filter_map(range).collect()),
-                "(" => Shape::Instruction(words.next()?, std::iter::from_fn(|| Pattern::read(words)).collect()),
-                "[" => Shape::List(std::iter::from_fn(|| Pattern::read(words)).collect()),
-                _ => return None,
-            };
-            return Some(pattern);
+            match mark {
+                "$" => pattern.name = Some(rest),
+                ":" => pattern.types = rest.split('|').filter_map(type_named).collect(),
+                "%" => pattern.variable = rest.split_once(':'),
+                "~" => pattern.is_splat = true,
+                "?" => pattern.is_exact = false,
+                _ => return Some(Pattern { shape: Shape::read(mark, rest, words)?, ..pattern }),
+            }
         }
+    }
+}
+
+impl Shape {
+    fn read(mark: &str, rest: &'static str, words: &mut impl Iterator<Item = &'static str>) -> Option<Shape> {
+        Some(match mark {
+            "_" => Shape::Any,
+            "=" => Shape::Immediate(rest.split('|').collect()),
+            "#" => Shape::Constant(rest.split('|').filter_map(range).collect()),
+            "(" => Shape::Instruction(words.next()?, std::iter::from_fn(|| Pattern::read(words)).collect()),
+            "[" => Shape::List(std::iter::from_fn(|| Pattern::read(words)).collect()),
+            _ => return None,
+        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! The static records of legalizer and selector rules.
 
-use super::{Condition, Expansion, Opcode, Source};
+use super::{Condition, Expansion, GuardMutant, Opcode, Source};
 use crate::generic::{G_CONSTANT, G_FCONSTANT};
 use crate::{Function, Inst, Query, Selector, Type, Value};
 
@@ -20,6 +20,7 @@ pub struct Step {
     /// The step applies if any filter accepts the type parameters, or if there are none. An empty set accepts all.
     pub filters: &'static [[&'static [Type]; 2]],
     pub guard: Guard,
+    pub mutants: &'static [GuardMutant],
 }
 
 impl Step {
@@ -109,8 +110,15 @@ pub struct SelectRule {
     #[doc(hidden)]
     pub functions: &'static str,
     #[doc(hidden)]
+    pub constants: Option<RustConstants>,
+    #[doc(hidden)]
+    pub mutants: &'static [GuardMutant],
+    #[doc(hidden)]
     pub result: RuleResult,
 }
+
+/// Calls its argument with the path and the value of each Rust constant that a rule names.
+type RustConstants = fn(&mut dyn FnMut(&'static str, &dyn std::any::Any));
 
 /// What the macro can tell of a rule's result without running the rule.
 #[doc(hidden)]
@@ -186,4 +194,10 @@ impl Probe {
     pub fn is_constant(self) -> bool {
         self.opcode == Some(G_CONSTANT) || self.opcode == Some(G_FCONSTANT)
     }
+}
+
+/// The type of `value`, for guards and right sides. The checker can prove a rule whose Rust is handed only types.
+#[inline]
+pub fn ty(s: &Selector, value: Value) -> Type {
+    s.ty(value)
 }

@@ -55,6 +55,14 @@ pub struct Lane {
     is_folded: bool,
 }
 
+impl Lane {
+    /// A lane of an instruction that has no flags.
+    pub(crate) fn alone(types: [Type; 2], operands: Vec<BigUint>, rounding: Round) -> Lane {
+        let flags = Flags::empty();
+        Lane { operands, types, flags, rounding, status: Status::OK, unspecified: UNSPECIFIED, is_folded: false }
+    }
+}
+
 /// What a primitive gives for one lane.
 #[non_exhaustive]
 pub enum Outcome {

@@ -93,6 +93,16 @@ impl Function {
         self.constant(value)?.small()
     }
 
+    /// The sign-extended bits of each lane of `value`, if it is a constant whose lanes are equal and have at most 64.
+    pub fn splat_constant(&self, value: Value) -> Option<i64> {
+        let width = self.ty(value).bits();
+        let unused = i64::BITS.checked_sub(width)?;
+        let bits = self.constant_bits(value)?;
+        let first = (bits.iter_u64_digits().next().unwrap_or(0) << unused) as i64 >> unused;
+        let is_uniform = &bits >> width == &bits & super::low_bits(self.ty(value).total_bits() - width);
+        is_uniform.then_some(first)
+    }
+
     /// `value` as an unsigned number, if it is a scalar constant below 2^32.
     pub(crate) fn count_constant(&self, value: Value) -> Option<u32> {
         let ty = self.ty(value);

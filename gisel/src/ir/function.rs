@@ -230,7 +230,7 @@ impl Function {
         Slot(self.slots.len() as u32 - 1)
     }
 
-    /// The constants that machine instructions read from memory, by the number in [`Base::Literal`].
+    /// The constants that machine instructions read from memory, by the number in [`crate::Base::Literal`].
     pub fn literals(&self) -> &[Box<[u8]>] {
         &self.literals
     }
@@ -320,6 +320,14 @@ impl Function {
         self.definition(value).filter(|&inst| self.opcode(inst).is(Properties::FLOATING))
     }
 
+    /// Gives `inst` another opcode, and as many other operands.
+    #[doc(hidden)]
+    pub fn overwrite(&mut self, inst: Inst, opcode: Opcode, operands: &[Operand]) {
+        let range = self.operand_range(inst);
+        self.pool[range].copy_from_slice(operands);
+        self.insts[inst.index()].opcode = opcode;
+    }
+
     /// Makes `new` stand for `old`. Operands change in [`Function::apply_replacements`].
     pub fn replace(&mut self, old: Value, new: Value) {
         let new = self.resolve(new);
@@ -371,7 +379,8 @@ fn resolve(values: &[ValueData], mut value: Value) -> Value {
 
 /// Instructions.
 impl Function {
-    pub(crate) fn inst_count(&self) -> usize {
+    /// How many instructions it has had. Those that were removed keep their numbers.
+    pub fn inst_count(&self) -> usize {
         self.insts.len()
     }
 

@@ -10,7 +10,7 @@ use crate::{Opcode, SelectRule, Type, select};
 
 /// The step that stands for the selector rules.
 pub(crate) static WHERE_SELECTED: Step =
-    Step { action: Action::Legal, filters: &[], guard: Guard::Site(is_selected, Condition::UNKNOWN) };
+    Step { action: Action::Legal, filters: &[], guard: Guard::Site(is_selected, Condition::UNKNOWN), mutants: &[] };
 
 /// The left side of a rule, read once for each set of tables.
 #[derive(Clone)]

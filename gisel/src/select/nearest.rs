@@ -92,9 +92,10 @@ impl Walk<'_> {
                 return;
             }
             (Shape::List(items), ..) => format!("has {} values, not {}", operands.len(), items.len()),
-            (Shape::Constant(ranges), Some(value), _) => match function.small_constant(value) {
+            (Shape::Constant(ranges), Some(value), _) => match pattern.number(function, value) {
                 Some(number) if ranges.iter().any(|range| range.contains(&number)) => return,
                 Some(number) => format!("is the constant {number}, which the pattern does not take"),
+                None if pattern.is_splat => "is no constant with equal lanes".into(),
                 None => "is no constant".into(),
             },
             (Shape::Instruction(name, patterns), Some(value), _) => {

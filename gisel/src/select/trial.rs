@@ -28,8 +28,10 @@ pub(crate) fn has_rule(tables: &Tables, source: &Function, inst: Inst) -> bool {
 
     let (module, state) = (&Module::new(), &mut State::default());
     state.count_uses(&function);
-    let (builder, pointers, epochs) = (Builder::new(&mut function), tables.bank(Type::PTR), state.epochs[0]);
-    let mut selector = Selector { builder, module, tables, pointers, state, trace: None, root, epochs, depth: 0 };
+    let builder = Builder::new(&mut function);
+    let epochs = state.epochs[0];
+    let mut selector =
+        Selector { builder, module, tables, checks_banks: false, state, trace: None, root, epochs, depth: 0 };
     tables.row(opcode).into_iter().flat_map(|row| &row.select).any(|set| (set.run)(&mut selector, root).is_some())
 }
 

@@ -3,6 +3,7 @@
 use crate::features::*;
 use crate::instructions::*;
 use crate::opcodes::*;
+use gisel::dsl::ty;
 use gisel::generic::*;
 use gisel::{Flags, FloatPredicate, FpClass, IntPredicate, Selector, Type, Value, select};
 use gisel_shader::opcodes::*;
@@ -36,7 +37,7 @@ select! {
     ] {
         (OP a b) => Op(a, b);
     }
-    (G_ABS a) => IMax(a, Sub(like(a, 0), a));
+    (G_ABS a) => IMax(a, Sub(constant(ty(a), 0), a));
     (G_IMAD a b c) => IMad(a, b, c);
     (G_ICMP predicate a b) => ICmp(predicate, a, b);
     (G_SELECT condition yes no) => Select(condition, yes, no);
@@ -47,7 +48,7 @@ select! {
     (G_UDOT4ADD c a b) => Dot4AddU8Packed(c, a, b);
 
     // Conversions. DXC never truncates to i1, and not every consumer of DXIL does that right.
-    (G_TRUNC a): i1 => ICmp(IntPredicate::Ne, And(a, like(a, 1)), like(a, 0));
+    (G_TRUNC a): i1 => ICmp(IntPredicate::Ne, And(a, constant(ty(a), 1)), constant(ty(a), 0));
     (G_AS_DOUBLE low high) => MakeDouble(low, high);
 
     for (OP, Op) in [
@@ -74,13 +75,13 @@ select! {
     for (OP, Op) in [(G_FADD, FAdd), (G_FSUB, FSub), (G_FMUL, FMul), (G_FDIV, FDiv), (G_FREM, FRem)] {
         (OP a b) => Op(a, b, math());
     }
-    (G_FNEG a) => FSub(like(a, -0.0), a, math());
+    (G_FNEG a) => FSub(constant(ty(a), -0.0), a, math());
     (G_FMA a b c): f64 => Fma(a, b, c);
     (G_FMA a b c) => FMad(a, b, c);
     (G_FMULADD a b c) => FMad(a, b, c);
     for (EXP, up, LOG, down) in [(G_FEXP, LOG2_E, G_FLOG, LN_2), (G_FEXP10, LOG2_10, G_FLOG10, LOG10_2)] {
-        (EXP a) => Exp(FMul(a, like(a, up), math()));
-        (LOG a) => FMul(Log(a), like(a, down), math());
+        (EXP a) => Exp(FMul(a, constant(ty(a), up), math()));
+        (LOG a) => FMul(Log(a), constant(ty(a), down), math());
     }
     for OP in [G_FCMP, G_FCMPS] {
         (OP FloatPredicate::False _ _) => Literal(0);
@@ -150,13 +151,7 @@ select! {
     (G_UNREACHABLE) => Ret();
 }
 
-fn ty(s: &Selector, value: Value) -> Type {
-    s.ty(value)
-}
-
-/// `number` in the type of `value`.
-fn like(s: &mut Selector, value: Value, number: impl gisel::Input) -> Value {
-    let ty = s.ty(value);
+fn constant(s: &mut Selector, ty: Type, number: impl gisel::Input) -> Value {
     number.into_value(s, ty)
 }
 

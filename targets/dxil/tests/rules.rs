@@ -31,3 +31,15 @@ fn legalizer() {
 fn selector() {
     checker(&Dxil::new()).selector().assert_ok();
 }
+
+#[test]
+#[cfg(feature = "mutants")]
+fn mutants_of_the_selector() {
+    checker(&Dxil::new()).selector_mutants().assert_ok();
+}
+
+#[test]
+#[cfg(feature = "mutants")]
+fn mutants_of_the_legalizer() {
+    checker(&Dxil::new()).legalizer_mutants().assert_ok();
+}

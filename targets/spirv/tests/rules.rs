@@ -78,3 +78,15 @@ fn legalizer() {
         checker.class_tests().assert_ok();
     });
 }
+
+#[test]
+#[cfg(feature = "mutants")]
+fn mutants_of_the_selector() {
+    check(|checker| checker.selector_mutants().assert_ok());
+}
+
+#[test]
+#[cfg(feature = "mutants")]
+fn mutants_of_the_legalizer() {
+    check(|checker| checker.legalizer_mutants().assert_ok());
+}

@@ -60,3 +60,27 @@ fn the_frameworks_combiner() {
 fn the_frameworks_declarations() {
     checker(&X86_64::new()).declarations().assert_ok();
 }
+
+#[test]
+#[ignore = "needs scripts/author-tools"]
+fn splitting() {
+    checker(&X86_64::new()).splitting().assert_ok();
+}
+
+#[test]
+#[cfg(feature = "mutants")]
+fn mutants_of_the_selector() {
+    checker(&X86_64::new()).selector_mutants().assert_ok();
+}
+
+#[test]
+#[cfg(feature = "mutants")]
+fn mutants_of_the_legalizer() {
+    checker(&X86_64::new()).legalizer_mutants().assert_ok();
+}
+
+#[test]
+#[cfg(feature = "mutants")]
+fn mutants_of_the_combiner() {
+    checker(&X86_64::new()).combiner_mutants().assert_ok();
+}

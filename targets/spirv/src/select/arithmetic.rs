@@ -1,12 +1,12 @@
 //! Constants, integers, floats, conversions and vectors.
 
-use super::{listed, ty};
+use super::listed;
 use crate::features::*;
 use crate::instructions::*;
 use crate::opcodes::*;
-use gisel::dsl::{Field, Rest};
+use gisel::dsl::{Field, Rest, ty};
 use gisel::generic::*;
-use gisel::{Flags, FloatPredicate as F, FpClass, IntPredicate as I, Operand, Selector, Value, select};
+use gisel::{Flags, FloatPredicate as F, FpClass, IntPredicate as I, Operand, Selector, Type, Value, select};
 use gisel_shader::opcodes::G_FDOT;
 
 select! {
@@ -15,15 +15,15 @@ select! {
     (G_CONSTANT bits) => custom(constant(bits));
     (G_FCONSTANT bits) => custom(constant(bits));
     (G_IMPLICIT_DEF) => Undef();
-    (G_FREEZE x @ (G_IMPLICIT_DEF)) => like(x, 0);
+    (G_FREEZE x @ (G_IMPLICIT_DEF)) => int(ty(x), 0);
     (G_FREEZE x) => x;
 
-    (G_XOR x (const -1)) if is_bool(x) => LogicalNot(x);
+    (G_XOR x (const -1)) if ty(x).bits() == 1 => LogicalNot(x);
     (G_XOR x (const -1)) => Not(x);
     for (OP, Logical, Bitwise) in [
         (G_AND, LogicalAnd, BitwiseAnd), (G_OR, LogicalOr, BitwiseOr), (G_XOR, LogicalNotEqual, BitwiseXor),
     ] {
-        (OP a b) if is_bool(a) => Logical(a, b);
+        (OP a b) if ty(a).bits() == 1 => Logical(a, b);
         (OP a b) => Bitwise(a, b);
     }
     for (OP, Op) in [
@@ -50,8 +50,8 @@ select! {
     (G_FNEG x) => FNegate(x);
     (G_FREM a b) if VULKAN => FRem(a, b);
     (G_FDOT a b) => Dot(a, b);
-    r @ (G_FCMP F::False _ _) => like(r, 0);
-    r @ (G_FCMP F::True _ _) => like(r, -1);
+    r @ (G_FCMP F::False _ _) => int(ty(r), 0);
+    r @ (G_FCMP F::True _ _) => int(ty(r), -1);
     (G_FCMP F::Ord a b) if OPENCL => Ordered(a, b);
     (G_FCMP F::Uno a b) if OPENCL => Unordered(a, b);
     for (order, Order) in [
@@ -66,7 +66,7 @@ select! {
     (G_IS_FPCLASS x FpClass::NORMAL) if OPENCL => IsNormal(x);
 
     for (OP, truth) in [(G_ZEXT, 1), (G_ANYEXT, 1), (G_SEXT, -1)] {
-        r @ (OP x) if is_bool(x) => Select(x, like(r, truth), like(r, 0));
+        r @ (OP x) if ty(x).bits() == 1 => Select(x, int(ty(r), truth), int(ty(r), 0));
     }
     r @ (G_BITCAST x) if ty(r) == ty(x) => x;
     for (OP, Op) in [
@@ -87,13 +87,8 @@ select! {
     (G_SHUFFLE_VECTOR a b mask) => custom(shuffle(a, b, mask));
 }
 
-fn is_bool(s: &Selector, x: Value) -> bool {
-    s.ty(x).bits() == 1
-}
-
-/// The constant of the type of `x` that has `bits` in each lane.
-fn like(s: &mut Selector, x: Value, bits: i64) -> Value {
-    let ty = s.ty(x);
+/// The constant that has `bits` in each lane.
+fn int(s: &mut Selector, ty: Type, bits: i64) -> Value {
     s.int(ty, bits)
 }
 

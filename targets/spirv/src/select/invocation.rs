@@ -1,8 +1,9 @@
 //! Built-in variables, waves, groups and fragments.
 
-use super::{ty, word};
+use super::word;
 use crate::instructions::*;
 use crate::opcodes::*;
+use gisel::dsl::ty;
 use gisel::generic::{G_CONSTANT, G_FCONSTANT};
 use gisel::{Selector, Value, select};
 use gisel_shader::opcodes::*;

@@ -5,8 +5,9 @@ use super::forward;
 use crate::features::*;
 use crate::instructions::*;
 use crate::opcodes::G_OPENCL;
+use gisel::dsl::ty;
 use gisel::generic::*;
-use gisel::{Operand, Selector, Value, select};
+use gisel::{Operand, Selector, Type, Value, select};
 use gisel_shader::opcodes::*;
 use rspirv::spirv::{GlslStd450Op as Glsl, OpenclStd100Op as Cl};
 
@@ -50,7 +51,7 @@ select! {
     for (OP, Name) in [(G_LERP, FMix), (G_SMOOTHSTEP, SmoothStep), (G_REFRACT, Refract), (G_FACEFORWARD, FaceForward)] {
         (OP a b c) => ExtInst3(Glsl::Name as u32, a, b, c);
     }
-    (G_SATURATE x) => ExtInst3(Glsl::NClamp as u32, x, number(x, 0.0), number(x, 1.0));
+    (G_SATURATE x) => ExtInst3(Glsl::NClamp as u32, x, float(ty(x), 0.0), float(ty(x), 1.0));
 
     // Only OpenCL.
     for (OP, name) in [
@@ -67,7 +68,6 @@ select! {
     (G_OPENCL number _) => custom(forward([ExtInstVoid::OPCODE, ExtInst::OPCODE], Operand::Immediate(number.into())));
 }
 
-fn number(s: &mut Selector, like: Value, number: f64) -> Value {
-    let ty = s.ty(like);
+fn float(s: &mut Selector, ty: Type, number: f64) -> Value {
     s.float(ty, number)
 }

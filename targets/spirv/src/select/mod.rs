@@ -13,10 +13,6 @@ use gisel::{Opcode, Operand, SelectRules, Selector, Type, Value};
 pub static TABLES: [&[SelectRules]; 5] =
     [arithmetic::RULES, math::RULES, memory::RULES, invocation::RULES, control::RULES];
 
-fn ty(s: &Selector, value: Value) -> Type {
-    s.ty(value)
-}
-
 fn word(s: &mut Selector, number: u32) -> Value {
     s.int(Type::I32, number.into())
 }

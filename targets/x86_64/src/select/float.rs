@@ -1,9 +1,10 @@
 //! Scalar floats.
 
-use super::memory::{address, ty};
+use super::memory::address;
 use crate::features::*;
 use crate::instructions::*;
 use crate::vfpclass;
+use gisel::dsl::ty;
 use gisel::generic::*;
 use gisel::{Address, BigUint, Constant, Selector, Type, select};
 

@@ -4,6 +4,7 @@ use crate::emit::frame;
 use crate::features::{AVX, SSE2};
 use crate::instructions::*;
 use crate::registers::Cond;
+use gisel::dsl::ty;
 use gisel::generic::*;
 use gisel::native::guards::{alignment, is_near};
 use gisel::{Address, AtomicOp, Base, Ordering, Selector, Slot, Value, select};
@@ -129,10 +130,6 @@ fn is_plain(s: &Selector, pointer: Value) -> bool {
     };
     s.function().floating(pointer).is_none()
         && (is_carried(s, pointer) || !s.fold_shared(pointer, G_PTR_ADD).is_some_and(is_folded))
-}
-
-pub fn ty(s: &Selector, value: Value) -> gisel::Type {
-    s.ty(value)
 }
 
 fn is_aligned(s: &Selector, slot: Slot) -> bool {

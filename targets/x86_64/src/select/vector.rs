@@ -1,12 +1,12 @@
 //! Vectors, and the constants that fill a vector register.
 
 use super::float::literal;
-use super::memory::{address, ty};
+use super::memory::address;
 use crate::features::*;
 use crate::instructions::*;
 use gisel::FloatPredicate as F;
 use gisel::IntPredicate::{Eq, Sgt};
-use gisel::dsl::{Field, Rest};
+use gisel::dsl::{Field, Rest, ty};
 use gisel::generic::*;
 use gisel::lower::simd;
 use gisel::{Selector, Value, select};
@@ -63,7 +63,7 @@ select! {
             (G_LSHR, Psrld, doublewords), (G_LSHR, Psrlq, quadwords), (G_ASHR, Psraw, words),
             (G_ASHR, Psrad, doublewords),
         ] {
-            (OP x n): vector if splat(n).is_some() => Op~N~i(x, splat(n).unwrap_or(0));
+            (OP x (splat n)): vector => Op~N~i(x, n as u8);
         }
         for (OP, Op, vector) in [
             (G_SHL, Psllvd, doublewords), (G_SHL, Psllvq, quadwords), (G_LSHR, Psrlvd, doublewords),
@@ -135,10 +135,6 @@ select! {
     (G_EXTRACT_SUBVECTOR v 0) => v;
     (G_EXTRACT_SUBVECTOR v _) if AVX => UpperHalf(v);
     (G_CONCAT_VECTORS [low high]) if AVX => JoinHalves(low, high);
-}
-
-fn splat(s: &Selector, count: Value) -> Option<u8> {
-    simd::splat(s.function(), count).map(|count| count as u8)
 }
 
 /// Whether the upper half of each 64-bit lane is known to be zero.
