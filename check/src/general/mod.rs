@@ -125,8 +125,10 @@ impl<'a> Prover<'a, '_> {
     fn plan(&mut self, spot: &mut Spot<'a, '_>, opcode: &'static str) -> Result<bool, String> {
         spot.plan.numbers.clear();
         spot.plan.flags = Flags::empty();
-        let Some(instance) = generate::general(&spot.request, &mut spot.plan) else { return Ok(true) };
         let is_table = matches!(self.rule.0, Root::Table(_));
+        let Some(instance) = generate::general(&spot.request, &mut spot.plan) else {
+            return Ok(!is_table || spot.plan.combinations() <= COMBINATIONS);
+        };
         let gap = match spot.plan.sampled {
             Some(what) => Some(format!("{what} is drawn at random")),
             None if instance.needs_program => Some("it has no meaning".into()),

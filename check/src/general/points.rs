@@ -31,6 +31,7 @@ struct Cover {
 }
 
 impl<'a> Prover<'a, '_> {
+    /// It leaves the plan with the first constants on which the rule has fired.
     pub(super) fn all_points(&mut self, spot: &mut Spot<'a, '_>) -> Result<Seen, String> {
         spot.plan.numbers.clear();
         let Some(instance) = generate::general(&spot.request, &mut spot.plan) else { return Ok(Seen::default()) };
@@ -51,10 +52,12 @@ impl<'a> Prover<'a, '_> {
         if cover.seen.made.is_some() && self.edged.insert(bindings.types) {
             self.note_edges(spot, &cover.space, &allowed);
         }
+        let first = cover.tried.iter().find(|own| own.1).map(|own| &own.0).or(allowed.first());
+        spot.plan.numbers = first.map(|point| cover.space.numbers(point)).unwrap_or_default();
         Ok(cover.seen)
     }
 
-    /// The fingerprint of what the rule makes with the plan's last constants.
+    /// The fingerprint of what the rule makes with the plan's constants.
     pub(super) fn glimpse(&self, spot: &mut Spot) -> Option<u64> {
         let instance = generate::general(&spot.request, &mut spot.plan)?;
         let rewritten =
@@ -103,7 +106,7 @@ impl<'a> Prover<'a, '_> {
 
     /// Tries the last number on which the rule fires, wherever it stops firing between two that were tried.
     fn bisect(&mut self, spot: &mut Spot, cover: &mut Cover) -> Result<(), String> {
-        let mut tried = std::mem::take(&mut cover.tried);
+        let mut tried = cover.tried.clone();
         tried.sort();
         for pair in tried.windows(2).filter(|pair| pair[0].1 != pair[1].1) {
             let [mut inside, mut outside] =
@@ -196,6 +199,8 @@ impl<'a> Prover<'a, '_> {
         let mut region = alone;
         if is_symbolic && !cover.is_pointwise && space.has_choices() {
             region = space.region(&[&side.pins[..], &[cover.guard.panics]].concat(), point);
+        }
+        if region != alone && self.has_others(space, region, alone)? {
             symbols = space.symbols(&instance);
             symbols.rewritten = if campaign.is_combiner() || spot.site.cpu.tables.keeps_types() {
                 symbols.original.clone()
@@ -217,6 +222,14 @@ impl<'a> Prover<'a, '_> {
         }
         space.close(region);
         Ok(None)
+    }
+
+    /// Whether `region` may have an open point but `alone`. If not, a proof with numbers does, and is much quicker.
+    fn has_others(&self, space: &mut Space, region: Term, alone: Term) -> Result<bool, String> {
+        let is_other = space.terms.not(alone);
+        let others = [region, is_other].into_iter().fold(space.open, |all, own| space.terms.and(all, own));
+        let found = self.campaign.search.find(&space.terms, others, &space.types());
+        Ok(!matches!(found.map_err(|error| error.to_string())?, Found::Never))
     }
 
     fn compare(

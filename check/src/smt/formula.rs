@@ -13,12 +13,18 @@ use rustc_hash::FxHashMap;
 
 const MODES: [&str; 4] = ["towards zero", "to the nearest", "up", "down"];
 
-struct Run {
+pub struct Run {
     paths: Vec<Path>,
-    fault: Term,
+    /// When its behaviour is undefined.
+    pub fault: Term,
 }
 
 impl Run {
+    /// The run of no instruction.
+    pub fn empty(terms: &mut Terms) -> Run {
+        Run { paths: vec![Path { condition: terms.truth(true), stores: Vec::new() }], fault: terms.truth(false) }
+    }
+
     fn read(&self, terms: &mut Terms, address: Term, bytes: u32) -> Term {
         let mut found = None;
         for path in &self.paths {
@@ -33,9 +39,9 @@ pub struct Formula<'a> {
     instance: &'a Instance,
     buffer: Term,
     rounding: Term,
-    clear: Run,
-    set: Run,
-    after: Run,
+    pub clear: Run,
+    pub set: Run,
+    pub after: Run,
     /// The types of the unknowns that are operands or their lanes.
     pub operands: FxHashMap<Term, Type>,
 }
@@ -145,18 +151,26 @@ impl<'a> Formula<'a> {
         })
     }
 
+    /// What `cell` holds after `run`.
+    pub fn contents(&self, terms: &mut Terms, run: &Run, cell: &Cell) -> Term {
+        let address = terms.offset(self.buffer, cell.offset as u64);
+        run.read(terms, address, cell.bytes as u32)
+    }
+
+    /// The buffer after `run`, with the operands of `model`.
+    pub fn buffer(&self, terms: &mut Terms, run: &Run, model: &Model) -> Vec<u8> {
+        let mut buffer = vec![0; self.instance.size];
+        for cell in &self.instance.cells {
+            let contents = self.contents(terms, run, cell);
+            cell.write(&mut buffer, &terms.evaluate(contents, model).unwrap_or_default());
+        }
+        buffer
+    }
+
     /// The operands of `model`, and what goes wrong with them.
     pub fn counterexample(&self, terms: &mut Terms, model: &Model) -> String {
-        let before = Run { paths: vec![Path { condition: terms.truth(true), stores: Vec::new() }], ..self.clear };
-        let [input, expected, actual] = [&before, &self.clear, &self.after].map(|run| {
-            let mut buffer = vec![0; self.instance.size];
-            for cell in &self.instance.cells {
-                let address = terms.offset(self.buffer, cell.offset as u64);
-                let contents = run.read(terms, address, cell.bytes as u32);
-                cell.write(&mut buffer, &terms.evaluate(contents, model).unwrap_or_default());
-            }
-            buffer
-        });
+        let before = Run::empty(terms);
+        let [input, expected, actual] = [&before, &self.clear, &self.after].map(|run| self.buffer(terms, run, model));
         let outcome = match terms.holds(self.after.fault, model) {
             true => "the behaviour becomes undefined".into(),
             false => self.instance.difference(&expected, &actual, |cell| cell.role != Role::Input),

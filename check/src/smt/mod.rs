@@ -11,6 +11,8 @@ mod search;
 mod solver;
 mod sweep;
 mod terms;
+#[cfg(test)]
+mod tests;
 mod words;
 
 pub use evaluate::Model;

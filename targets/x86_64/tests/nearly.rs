@@ -123,13 +123,13 @@ fn roundings() {
     assert_wrong(lowering!(G_FFLOOR for f64, |b, x| emit!(b, fsub(fceil(x), float(Type::F64, 1.0)))), "should be");
     // It rounds twice.
     assert_wrong(rule!((G_SITOFP a: i64): f32 => Cvtsd2ss(FromInt64F64(a))), "the result should be");
-    assert_verdict(lowering!(G_FFLOOR for f64, |b, x| emit!(b, fneg(fceil(fneg(x))))), Verdict::Sampled);
+    assert_verdict(lowering!(G_FFLOOR for f32, |b, x| emit!(b, fneg(fceil(fneg(x))))), Verdict::Sampled);
 }
 
 #[test]
 #[ignore = "needs scripts/author-tools"]
 fn lanes() {
-    assert_wrong(rule!((G_SMIN a b): v16i8 => Pminub128(a, b)), "the result should be");
+    assert_wrong(rule!((G_UMIN a b): v16i8 => Pmaxub128(a, b)), "the result should be");
     // Only the carry out of a low half is lost.
     assert_wrong(rule!((G_ADD a (splat 1)): v2i64 => Psubd128(a, Pcmpeqd128(a, a))), "the result should be");
     assert_wrong(
