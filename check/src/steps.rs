@@ -15,6 +15,8 @@ use rayon::prelude::*;
 
 /// The further instances that a `custom` step gets for each unit of effort, so that its guard is met.
 const GUARD_ATTEMPTS: usize = 400;
+/// A step that no instance has reached gets those up to this many times.
+const GUARD_ROUNDS: usize = 16;
 
 pub fn computes(action: Action) -> bool {
     !matches!(action, Action::Legal | Action::Pass(_) | Action::Unsupported)
@@ -59,12 +61,14 @@ impl<'a> Steps<'a> {
             let mut pairs = universe.pairs(opcode).to_vec();
             random.shuffle(&mut pairs);
             checker.try_steps(&mut found, cpu, universe, &pairs.repeat(2 * checker.effort), &decide, random);
-            // A guard may want a constant or a certain immediate.
-            for own in cpu.tables.steps(opcode).filter(|own| matches!(own.action, Action::Custom(_))) {
-                let accepted = pairs.iter().copied().filter(|&pair| own.step.is_some_and(|step| step.accepts(pair)));
-                let more: Vec<_> = accepted.cycle().take(pairs.len() + GUARD_ATTEMPTS * checker.effort).collect();
-                let is_own = |instance: &Instance| decide(instance).filter(|step| is_same(step, &own));
-                checker.try_steps(&mut found, cpu, universe, &more, &is_own, random);
+        }
+        for round in 0..GUARD_ROUNDS {
+            for (cpu, universe) in self.cpus.iter().zip(&self.universes) {
+                for own in cpu.tables.steps(opcode).filter(|own| matches!(own.action, Action::Custom(_))) {
+                    if round == 0 || !found.units.iter().any(|unit| is_same(&unit.0, &own)) {
+                        checker.try_guard(&mut found, cpu, universe, own, random);
+                    }
+                }
             }
         }
         for (step, _, unit) in &mut found.units {
@@ -128,6 +132,22 @@ impl Checker<'_> {
             found.units.into_iter().map(|unit| unit.2)
         };
         self.judge("the declarations", FOR_STEPS, universe.opcodes.par_iter().flat_map_iter(search).collect())
+    }
+
+    /// Looks for instances of one `custom` step, whose guard may want a constant or a certain immediate.
+    fn try_guard(&self, found: &mut Found, cpu: &Cpu, universe: &Universe, own: Decision, random: &mut Rng) {
+        if !self.is_wanted(own.source) {
+            return;
+        }
+        let mut pairs = universe.pairs(found.opcode).to_vec();
+        let attempts = pairs.len() + GUARD_ATTEMPTS * self.effort;
+        pairs.retain(|&pair| own.step.is_some_and(|step| step.accepts(pair)));
+        random.shuffle(&mut pairs);
+        let pairs: Vec<_> = pairs.into_iter().cycle().take(attempts).collect();
+        let is_own = |instance: &Instance| {
+            cpu.tables.decide(&instance.function, instance.root.1).filter(|step| is_same(step, &own))
+        };
+        self.try_steps(found, cpu, universe, &pairs, &is_own, random);
     }
 
     fn try_steps(

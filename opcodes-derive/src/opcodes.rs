@@ -341,6 +341,15 @@ impl Opcode {
                 ::core::mem::swap(&mut operands.0, &mut operands.1)
             })
         });
+        let item = match &self.operands.repeated {
+            Some((_, kinds))
+                if let [only @ Kind::Field(path)] = &kinds[..]
+                    && !path.is_ident("Argument") =>
+            {
+                only.rust_type()
+            }
+            _ => quote!(::gisel::Value),
+        };
         if self.operands.repeated.is_some() {
             types.push(quote!(::gisel::dsl::Rest));
             reads.push(quote!(::gisel::dsl::Rest::new(function, inst, #fixed)));
@@ -370,6 +379,10 @@ impl Opcode {
                 pub fn operands(function: &::gisel::Function, inst: ::gisel::Inst, swap: bool) -> (#(#types,)*) {
                     let operands = function.operands(inst);
                     Self::ordered((#(#reads,)*), swap)
+                }
+                #[inline]
+                pub fn listed<const N: usize>(function: &::gisel::Function, rest: ::gisel::dsl::Rest) -> Option<[#item; N]> {
+                    rest.fields(function)
                 }
                 #[inline(always)]
                 pub fn ordered(mut operands: (#(#types,)*), swap: bool) -> (#(#types,)*) {

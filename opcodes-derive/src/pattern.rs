@@ -171,13 +171,20 @@ impl Matcher {
                 self.tests.push(Test::Branch(quote!(if let Some(#inner) = #selector.#fold(#at, #opcode))));
                 self.operands(opcode, &inner, operands, *span, None)?;
             }
-            Shape::List(items) => {
-                let names = children(at, items);
-                self.tests.push(Test::Branch(quote!(if let Some([#(#names),*]) = #at.array(#selector.function()))));
-                items.iter().zip(&names).try_for_each(|(item, name)| self.value(item, name, None))?;
+            Shape::List(_) => {
+                return Err(Error::new(at.span(), "a list only matches the repeated operands of an opcode"));
             }
         }
         Ok(())
+    }
+
+    /// Matches `at`, which is the repeated operands of `opcode`.
+    fn list(&mut self, opcode: &Ident, pattern: &Pattern, items: &[Pattern], at: &Ident) -> Result<()> {
+        let selector = hidden("selector");
+        let names = children(at, items);
+        self.name_and_types(pattern, at, quote!(#selector.ty(#at)))?;
+        self.tests.push(Test::Branch(quote!(if let Some([#(#names),*]) = #opcode::listed(#selector.function(), #at))));
+        items.iter().zip(&names).try_for_each(|(item, name)| self.value(item, name, None))
     }
 
     fn name_and_types(&mut self, Pattern { name, types, .. }: &Pattern, at: &Ident, ty: TokenStream) -> Result<()> {
@@ -224,11 +231,10 @@ impl Matcher {
             let [own, other] = [at, at ^ usize::from(at < 2 && operands.len() >= 2)].map(syn::Index::from);
             probes.map(|all| quote!((if #swap { #all.#other } else { #all.#own })))
         };
-        operands
-            .iter()
-            .zip(&names)
-            .enumerate()
-            .try_for_each(|(at, (operand, name))| self.value(operand, name, probe(at)))
+        operands.iter().zip(&names).enumerate().try_for_each(|(at, (operand, name))| match &operand.shape {
+            Shape::List(items) => self.list(opcode, operand, items, name),
+            _ => self.value(operand, name, probe(at)),
+        })
     }
 }
 

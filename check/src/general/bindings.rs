@@ -1,6 +1,6 @@
 //! What the variables of a pattern are in an instance.
 
-use gisel::dsl::{FieldKind, Properties};
+use gisel::dsl::{Field, FieldKind, Properties};
 use gisel::inspect::{Pattern, Shape};
 use gisel::*;
 use std::ops::RangeInclusive;
@@ -133,8 +133,14 @@ impl Bindings {
             self.names.extend(pattern.name.map(|name| (name, bound)));
         }
         let Some(rest) = patterns.get(fixed.len()) else { return Some(()) };
+        let repeated = &operands[fixed.len()..];
+        let items = if let Shape::List(items) = &rest.shape { &items[..] } else { &[] };
+        if let [(_, FieldKind::Immediate(_))] = function.opcode(inst).declaration().operands.repeated {
+            self.immediates.extend(repeated.iter().map(|&own| i64::read(own)));
+            self.names.extend([rest].into_iter().chain(items).filter_map(|own| Some((own.name?, Bound::Other))));
+            return Some(());
+        }
         self.names.extend(rest.name.map(|name| (name, Bound::Values)));
-        let Shape::List(items) = &rest.shape else { return Some(()) };
-        items.iter().zip(&operands[fixed.len()..]).try_for_each(|(item, own)| self.value(item, function, own.value()?))
+        items.iter().zip(repeated).try_for_each(|(item, own)| self.value(item, function, own.value()?))
     }
 }

@@ -25,7 +25,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use text::Text;
 
 /// A rule with more combinations of types and immediates than this is sampled.
-const COMBINATIONS: usize = 4096;
+const COMBINATIONS: usize = 8192;
 /// A rule of a `fn` table is proved inside callers with this many different opcodes, for each unit of effort.
 const CALLERS: usize = 4;
 
@@ -88,9 +88,7 @@ impl<'a> Campaign<'a> {
             prover.outcome.fail(failure);
         }
         // A guard that is handed nothing may still look at the instruction, and so may the legalizer.
-        let kinds = unit.cases.iter().filter_map(|case| prover.bind(&prover.pattern, rule.0, &case.instance));
-        let is_missed = kinds.map(Bindings::kind).any(|kind| !prover.kinds.contains_key(&kind));
-        if is_missed || prover.kinds.is_empty() {
+        if unit.cases.iter().any(|case| prover.has_missed(&case.instance)) || prover.kinds.is_empty() {
             prover.outcome.leave_open("it only fires on some operands".into());
         }
         prover.outcome.is_general = prover.outcome.gap.is_none();
@@ -183,6 +181,15 @@ impl<'a> Prover<'a, '_> {
         spot.plan.flags = flags;
         spot.plan.carriers = carriers;
         self.all_points(spot)
+    }
+
+    /// Whether the rule takes the root of a sampled instance, and no general one of that kind.
+    fn has_missed(&self, instance: &Instance) -> bool {
+        let kind = self.bind(&self.pattern, self.rule.0, instance).map(Bindings::kind);
+        let mut sites = self.campaign.sites.iter();
+        let site = sites.find(|site| instance.function.features.as_deref() == Some(&*site.cpu.features));
+        let takes_root = |site| self.campaign.rewrite(instance, site).is_ok_and(|own| self.has_fired(instance, &own));
+        kind.is_some_and(|kind| !self.kinds.contains_key(&kind)) && site.is_none_or(takes_root)
     }
 
     /// The variables of `pattern`, which belongs to a rule for `root`.

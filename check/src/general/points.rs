@@ -296,7 +296,7 @@ impl<'a> Prover<'a, '_> {
         Some(space.terms.and(region, holds))
     }
 
-    fn has_fired(&self, instance: &Instance, rewritten: &Rewritten) -> bool {
+    pub(super) fn has_fired(&self, instance: &Instance, rewritten: &Rewritten) -> bool {
         rewritten.firings.iter().any(|own| *own.source == self.rule.1.source && self.is_root(instance, rewritten, own))
     }
 

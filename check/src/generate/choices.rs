@@ -38,6 +38,12 @@ fn named(kind: &ImmediateKind, text: &str) -> Option<i64> {
     }
 }
 
+/// The numbers that `pattern` lists, if `number` knows them all.
+fn wanted(pattern: &Pattern, number: impl Fn(&str) -> Option<i64>) -> Option<Vec<i64>> {
+    let Shape::Immediate(texts) = &pattern.shape else { return None };
+    texts.iter().map(|text| number(text)).collect()
+}
+
 impl Generator<'_> {
     /// Notes that a general instance has `what` at random.
     pub(super) fn sample(&mut self, what: &'static str) {
@@ -111,22 +117,37 @@ impl Generator<'_> {
         self.random.choice(if preferred.is_empty() { all } else { preferred })
     }
 
-    /// `lanes` are those of the instruction's longest vector, in which a number with no small range is a position.
-    pub(super) fn immediate(&mut self, kind: &ImmediateKind, pattern: &Pattern, lanes: u32) -> Option<i64> {
-        let texts = if let Shape::Immediate(texts) = &pattern.shape { &texts[..] } else { &[] };
-        let wanted: Option<Vec<i64>> = texts.iter().map(|text| named(kind, text)).collect();
+    /// One lane of a mask over two vectors of `lanes`. It is `drawn`, unless the pattern or a plan decides.
+    pub(super) fn mask_lane(&mut self, pattern: &Pattern, lanes: u32, drawn: i64, is_counted: bool) -> Option<i64> {
+        let all = match wanted(pattern, |text| text.parse().ok()) {
+            Some(wanted) => wanted,
+            None if is_counted && self.plan.is_some() => (-1..2 * i64::from(lanes)).collect(),
+            None => {
+                self.sample("its mask");
+                return Some(*self.instance.numbers.push_mut(drawn));
+            }
+        };
+        self.one_of(all)
+    }
+
+    /// `lanes` are those of the instruction's longest vector.
+    pub(super) fn immediate(&mut self, name: &str, kind: &ImmediateKind, pattern: &Pattern, lanes: u32) -> Option<i64> {
         let all: Vec<i64> = match *kind {
-            _ if let Some(wanted) = wanted.filter(|wanted| !wanted.is_empty()) => wanted,
+            _ if let Some(wanted) = wanted(pattern, |text| named(kind, text)) => wanted,
             ImmediateKind::Names(names) => (0..names.len() as i64).collect(),
             ImmediateKind::OneOf(numbers) => numbers.to_vec(),
             ImmediateKind::Range(low, high) => match self.plan {
                 Some(_) if high.saturating_sub(low) < FEW => (low..=high).collect(),
-                Some(_) if lanes > 1 => (0..lanes.into()).collect(),
+                Some(_) if name == "start" && lanes > 1 => (0..lanes.into()).collect(),
                 _ => vec![self.random_immediate(kind, low..=high, lanes)?],
             },
             // An alignment of one promises nothing.
             _ => vec![1],
         };
+        self.one_of(all)
+    }
+
+    fn one_of(&mut self, all: Vec<i64>) -> Option<i64> {
         let number = match &mut self.plan {
             Some(plan) => plan.choose(&all)?,
             None => self.random.choice(all)?,

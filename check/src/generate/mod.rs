@@ -39,6 +39,9 @@ const NEED_PROGRAMS: [Opcode; 11] = [
 /// Guards most often ask whether an operand comes from one of these.
 const PRODUCERS: [Opcode; 9] = [G_AND, G_AND, G_ZEXT, G_LSHR, G_LOAD, G_ICMP, G_FCMP, G_FABS, G_UITOFP];
 
+/// A plan takes every mask of up to this many lanes.
+const SHORT_MASK: u32 = 4;
+
 /// What may stand where a pattern takes any value.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Variety {
@@ -361,13 +364,11 @@ impl Generator<'_> {
                     None => self.value(pattern, rule.apply(types), name, variety)?.into(),
                 },
                 FieldKind::Immediate(_) if opcode == G_SHUFFLE_VECTOR => {
-                    self.sample("its mask");
-                    let lane = mask.next()?;
-                    self.instance.numbers.push(lane);
-                    Operand::Immediate(lane)
+                    let is_counted = count <= SHORT_MASK || !listed.is_empty();
+                    Operand::Immediate(self.mask_lane(pattern, second.lanes(), mask.next()?, is_counted)?)
                 }
                 FieldKind::Immediate(kind) => {
-                    Operand::Immediate(self.immediate(kind, pattern, first.lanes().max(second.lanes()))?)
+                    Operand::Immediate(self.immediate(name, kind, pattern, first.lanes().max(second.lanes()))?)
                 }
                 FieldKind::Constant if self.plan.is_some() && is_number => {
                     let value = self.number(first, &[i64::MIN..=i64::MAX], false)?;

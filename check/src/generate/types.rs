@@ -1,6 +1,7 @@
 //! The types at which opcodes are tried.
 
 use gisel::dsl::{Action, Properties};
+use gisel::generic::G_SHUFFLE_VECTOR;
 use gisel::{Opcode, Tables, Type, Vocabulary};
 use rustc_hash::FxHashMap;
 
@@ -65,6 +66,10 @@ impl Universe {
             });
             let pairs = firsts.iter().flat_map(|&first| seconds.iter().map(move |&second| [first, second]));
             let lanes_agree = |&[first, second]: &[Type; 2]| {
+                let moves_lanes = opcode == G_SHUFFLE_VECTOR || opcode.has_operand("start");
+                if moves_lanes && first.is_vector() && second.is_vector() {
+                    return first.element() == second.element();
+                }
                 !opcode.is(Properties::LANEWISE) || second == Type::TOKEN || second.with_element(first) == first
             };
             (opcode.name(), (opcode, pairs.filter(lanes_agree).filter(|&pair| is_wanted(opcode, pair)).collect()))

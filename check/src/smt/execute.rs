@@ -8,7 +8,7 @@ use gisel::*;
 use rustc_hash::FxHashMap;
 
 /// How many blocks all paths together may pass, outside the meanings of opcodes.
-const MAX_BLOCKS: u32 = 300;
+const MAX_BLOCKS: u32 = 600;
 
 /// The bits of a lane, and when it is poison.
 pub type Lane = (Term, Term);

@@ -137,7 +137,12 @@ impl Rest {
 
     /// The operands, if they are exactly `N` values.
     pub fn array<const N: usize>(self, function: &Function) -> Option<[Value; N]> {
-        Some(<[Operand; N]>::try_from(self.of(function)).ok()?.map(Value::read))
+        self.fields(function)
+    }
+
+    /// The same for operands of another type, such as the numbers of a mask.
+    pub fn fields<T: Field, const N: usize>(self, function: &Function) -> Option<[T; N]> {
+        Some(<[Operand; N]>::try_from(self.of(function)).ok()?.map(T::read))
     }
 }
 

@@ -45,8 +45,9 @@ legalize! {
         G_SITOFP | G_UITOFP => widen[1](i32) for (_, i1), scalarize((_, BOOLS));
         G_FPTOSI | G_FPTOUI => widen(i32) for i1, scalarize(BOOLS);
         G_TRUNC | G_ANYEXT | G_ZEXT | G_SEXT | G_BITCAST | G_FPEXT | G_FPTRUNC | G_SITOFP | G_UITOFP | G_FPTOSI
-            | G_FPTOUI | G_PTRTOINT | G_INTTOPTR | G_ADDRSPACE_CAST | G_CHECKED_CAST | G_CONVERT
+            | G_FPTOUI | G_PTRTOINT | G_INTTOPTR | G_ADDRSPACE_CAST | G_CHECKED_CAST
             => legal;
+        G_CONVERT => legal if OPENCL;
         G_SITOFP | G_UITOFP => widen(f32), widen[1](i32, i64), scalarize, lower;
         G_FPTOSI | G_FPTOUI => widen[1](f32), widen(i32, i64), scalarize, lower;
         G_UNPACK_HALVES => legal if VULKAN;
