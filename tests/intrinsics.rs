@@ -15,7 +15,7 @@ use libtest_mimic::{Arguments, Completion, Trial};
 use std::ffi::{CStr, c_char};
 use std::process::Command;
 
-const FEATURES: &str = "+avx2,+fma,+f16c,+bmi,+bmi2,+sse4.2,+crc32,+aes,+vaes,+pclmul,+vpclmulqdq,+sha,+adx";
+const FEATURES: &str = "+avx2,+fma,+f16c,+bmi,+bmi2,+sse4.2,+vaes,+vpclmulqdq,+crc32,+sha,+adx,+rdrnd,+rdseed";
 
 /// The intrinsics that need more than AVX2 and its companions, by the feature that `llc`'s code needs and by the starts
 /// of their names. The first that fits decides.

@@ -80,7 +80,9 @@ impl Checker<'_> {
             verdict.err().map(|problem| self.describe(&case.instance, &case.others, &problem))
         };
         let by_running = cases.iter().find_map(|case| failure(case, self.interpret(case, outcome)));
-        outcome.failure = by_running.or(outcome.failure.take());
+        // The operands of a sample are easier to read than those that the solver picks.
+        outcome.failure.take_if(|known| by_running.is_some() && known.starts_with("by the solver"));
+        outcome.failure = outcome.failure.take().or(by_running);
         if outcome.failure.is_none() && search.has_solver() {
             outcome.failure = cases.iter().find_map(|case| failure(case, self.prove(search, case, outcome)));
         }

@@ -7,6 +7,7 @@ use crate::generate::{self, Request, Universe, Variety};
 use crate::instance::{Instance, Role};
 use crate::{Checker, samples, seeded};
 use fastrand::Rng;
+use gisel::dsl::Properties;
 use gisel::inspect::{Pattern, Shape};
 use gisel::{Opcode, Target, Type};
 use gisel_x86_64::X86_64;
@@ -61,7 +62,9 @@ fn for_each_opcode(count: usize, check: impl Fn(&mut Trial) -> usize + Sync) -> 
         }
         compared
     };
-    universe.opcodes.par_iter().map(compare).sum()
+    // Only the solver can tell where a computed pointer leads.
+    let is_direct = |own: &&Opcode| !(own.has_operand("mask") && own.is(Properties::READS | Properties::WRITES));
+    universe.opcodes.par_iter().filter(is_direct).map(compare).sum()
 }
 
 /// Terms that were undefined or unspecified too often would let a wrong rule pass.

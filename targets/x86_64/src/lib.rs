@@ -52,7 +52,8 @@ pub mod machine {
     pub use crate::asm;
     pub use crate::emit::{Encoder, Row};
     pub use crate::features::{
-        AVX, AVX2, AVX512DQ, AVX512F, BMI, BMI2, F16C, FMA, LZCNT, POPCNT, SSE2, SSE3, SSE4_1, SSE4_2, SSSE3,
+        AES, AVX, AVX2, AVX512DQ, AVX512F, BMI, BMI2, CRC32, F16C, FMA, LZCNT, PCLMUL, POPCNT, RDRAND, RDSEED, SHA,
+        SSE2, SSE3, SSE4_1, SSE4_2, SSSE3,
     };
     pub use crate::features::{Cpuid, cpuid};
     pub use crate::instructions::{float::*, integer::*, memory::*, vector::*, x87::*};

@@ -121,7 +121,10 @@ fn a_helper_function() {
 #[test]
 fn a_helper_function_under_a_guard_that_the_checker_was_not_given() {
     let target = with_rules! { (G_AND (G_XOR a (const -1)) b): i64 if BMI2 => and_not(a, b); };
-    assert_reported(&target, &["Andn64 needs the feature `bmi`", "+bmi2"]);
+    let report = Checker::new(&target).only("misfits.rs").selector();
+    assert!(has_failure(&report, &["its guard needs features that the checker was not given"]), "{report}");
+    let report = Checker::new(&target).with_features("cpu=x86-64-v3").only("misfits.rs").selector();
+    assert!(has_failure(&report, &["Andn64 needs the feature `bmi`", "+bmi2"]), "{report}");
 }
 
 opcodes! {

@@ -143,7 +143,10 @@ fn lanes() {
 #[ignore = "needs scripts/author-tools"]
 fn masks() {
     assert_verdict(rule!((G_SHUFFLE_VECTOR a: v4i32 b [0 4 1 5]) => Punpckldq(a, b)), Verdict::Proved);
-    assert_wrong(rule!((G_SHUFFLE_VECTOR a: v4i32 b [0 4 1 {5 | 6}]) => Punpckldq(a, b)), "should be");
+    assert_wrong(
+        rule!((G_SHUFFLE_VECTOR a: v4i32 b [{0 | 2} {4 | 6} {1 | 3} {5 | 7}]) => Punpckldq(a, b)),
+        "should be",
+    );
     // The second lane may also come from the other vector.
     assert_wrong(rule!((G_SHUFFLE_VECTOR a: v4i32 _ [3 n 2 2]) => Pshufd(a, 0xa3 | (n as u8 & 3) << 2)), "should be");
 }

@@ -3,10 +3,14 @@
 use gisel::dsl::{FieldKind, ImmediateKind, Properties};
 use gisel::{Compiler, Opcode, Register, Result, Tables, Target, text};
 use gisel_x86_64::X86_64;
+use gisel_x86_64::machine::SSE2;
 use iced_x86::{CpuidFeature as Cpuid, Decoder, DecoderOptions, Instruction, Mnemonic};
 
 const REGISTERS: [&str; 16] =
     ["rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15"];
+
+/// The rows that only encode after a landing pad, or in a frame with a pointer.
+const NOT_ALONE: [&str; 6] = ["Catch", "CatchAll", "Cleanup", "Filter", "Allocate", "FrameAddress"];
 
 fn register(register: Register) -> String {
     match REGISTERS.get(register.index()) {
@@ -62,6 +66,8 @@ fn name(instruction: &Instruction, feature: Cpuid) -> Option<&'static str> {
         (_, Mnemonic::Tzcnt) => return None,
         // A program runs this to learn its features, so LLVM allows it in any function.
         (_, Mnemonic::Xgetbv) => return None,
+        // `-x87` forbids the registers, and not a look at the rounding mode.
+        (_, Mnemonic::Fnstcw) => return None,
         (_, Mnemonic::Crc32) => "crc32",
         // `-sse` forbids the vector registers, and not the fences or the prefetches.
         (Cpuid::SSE | Cpuid::SSE2, _) => return has_vector.then_some("sse2"),
@@ -101,8 +107,12 @@ fn a_row_needs_the_features_of_its_bytes() {
     let rows: Vec<Opcode> = target.vocabulary().opcodes().filter(|row| row.is(Properties::MACHINE)).collect();
     assert!(rows.len() > 700);
     let check = |row: Opcode| {
+        if NOT_ALONE.contains(&row.name()) {
+            return if row.needs() == 0 { Ok(()) } else { Err(format!("{row} declares a feature")) };
+        }
         let instructions = encode(target, tables, row, row.needs()).map_err(|error| format!("{row}: {error}"))?;
-        let mut used = 0;
+        // It has no bytes, and still takes a vector register.
+        let mut used = if row.name() == "Undefined128" { SSE2.bits() } else { 0 };
         for instruction in instructions {
             for &feature in instruction.cpuid_features() {
                 let Some(name) = name(&instruction, feature) else { continue };

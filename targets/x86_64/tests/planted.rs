@@ -77,7 +77,7 @@ fn running_catches_wrong_selector_rules() {
     let problems = [
         ("(G_MUL a (const 15))", "the result should be"),
         ("(G_UMULH a b)", "in a register that holds"),
-        ("(G_FSUB a b)", "on the machine, with a: f32 ="),
+        ("(G_FSUB a b)", "with a: f32 ="),
         ("(G_SUB a b)", "a: <4 x i32> ="),
         ("(G_PTR_ADD p (const n: i8))", "G_PTR_ADD"),
         ("(G_LOAD _ _): f64", "outside every allocation"),
@@ -96,14 +96,27 @@ fn running_catches_a_wrong_lowering() {
 }
 
 #[test]
-fn a_crash_is_a_counterexample() {
-    select! {
-        static CRASHES;
-        (G_FSQRT a): f32 => SqrtF32(XorpsLiteral(a, Address::new(Base::Value(MovImm(16)))));
+fn the_machine_catches_what_a_meaning_does_not_say() {
+    instructions! {
+        static ROWS: Row => asm!;
+        Wild(a: Xmm) -> (d: Xmm = a) { encode(sqrtss Rx(d), [16]) }
+        Misspelt(a: Xmm, b: Xmm) -> (d: Xmm = a) {
+            encode(subss Rx(d), Rx(b)),
+            meaning = fadd(low(Type::F32, a), low(Type::F32, b)),
+        }
     }
-    let target = X86_64::new().with_plugin(Plugin::new().with_select(CRASHES));
+    select! {
+        static RULES;
+        (G_FSQRT a): f32 => Wild(a);
+        (G_FADD a b): f32 => Misspelt(a, b);
+    }
+    let target = X86_64::new().with_plugin(Plugin::new().with_instructions(ROWS).with_select(RULES));
     let report = checker(&target).selector();
     assert!(failure(&report, "(G_FSQRT a): f32").is_some_and(|text| text.contains("SIGSEGV")), "{report}");
+    assert!(
+        failure(&report, "(G_FADD a b)").is_some_and(|text| text.contains("on the machine, with a: f32")),
+        "{report}"
+    );
 }
 
 #[test]
@@ -114,7 +127,12 @@ fn the_solver_finds_the_one_value_that_samples_miss() {
     for (target, check, rule, value) in [
         (&selects, Checker::selector as fn(&_) -> Report, "(G_BSWAP a)", "a: i64 = 0x12345677"),
         (&lowers, Checker::legalizer, "G_ABS", "x: i32 = 0xfffe1dc0"),
-        (&lowers, Checker::class_tests, "G_IS_FPCLASS", "x: f64 = 0xffffffffffffe: the test of mask 146 should be 0x1"),
+        (
+            &lowers,
+            Checker::class_tests,
+            "G_IS_FPCLASS",
+            "x: f64 = 0xffffffffffffe (2.2250738585072004e-308): the test of mask 146 should be 0x1",
+        ),
     ] {
         assert_eq!(failure(&check(&checker(target)), rule), None);
         let report = check(&checker(target).with_solver("z3"));

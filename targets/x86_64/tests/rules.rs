@@ -9,7 +9,7 @@ fn checker(target: &X86_64) -> Checker<'_> {
     assert!(is_x86_feature_detected!("avx2"), "the rules for AVX2 can only be checked on a CPU that has it");
     Checker::native(target, Runner::new("cc"))
         .with_features("+sse4.2,+popcnt,+cx16")
-        .with_features("+avx2,+fma,+f16c,+bmi,+bmi2,+lzcnt,+popcnt,+cx16")
+        .with_features("+avx2,+fma,+f16c,+bmi,+bmi2,+lzcnt,+popcnt,+cx16,+aes,+pclmul,+sha,+rdrnd,+rdseed")
         .with_foreign_features("+avx512dq")
         .with_solver("z3")
 }

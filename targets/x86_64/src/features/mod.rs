@@ -45,6 +45,12 @@ bitflags! {
         const CS_PREFIX = 1 << 23;
         const TRAP_AFTER_RETURNS = 1 << 24;
         const TRAP_AFTER_JUMPS = 1 << 25;
+        const CRC32 = 1 << 26;
+        const RDRAND = 1 << 27;
+        const RDSEED = 1 << 28;
+        const AES = 1 << 29 | Self::SSE2.bits();
+        const PCLMUL = 1 << 30 | Self::SSE2.bits();
+        const SHA = 1 << 31 | Self::SSE2.bits();
 
         // No list names these. They follow from the others.
         const YMM = 1 << 32;
@@ -64,8 +70,8 @@ macro_rules! constants {
     )*};
 }
 constants!(
-    POPCNT, LZCNT, BMI, BMI2, CX16, SSE2, SSE3, SSSE3, SSE4_1, SSE4_2, AVX, AVX2, FMA, F16C, AVX512F, AVX512DQ,
-    SOFT_FLOAT
+    POPCNT, LZCNT, BMI, BMI2, CX16, SSE2, SSE3, SSSE3, SSE4_1, SSE4_2, AVX, AVX2, FMA, F16C, AVX512F, AVX512DQ, CRC32,
+    RDRAND, RDSEED, AES, PCLMUL, SHA, SOFT_FLOAT
 );
 
 // These three change what a program can observe, so a feature that the host merely has does not always set them.
@@ -117,6 +123,10 @@ impl Request {
         if !features.intersects(SOFT_FLOAT) && !features.contains(Features::SSE2) {
             features |= SOFT_FLOAT | NO_FLOATS;
         }
+        // `crc32` is a part of SSE4.2, and has a name of its own for code that must not use vector registers.
+        if features.contains(SSE4_2) {
+            features |= CRC32 - off;
+        }
         // A function that lists its features was written for their convention.
         let convention = if list.is_empty() && host.sets_convention { features } else { on };
         features.set(YMM, convention.contains(AVX) && !features.contains(SOFT_FLOAT));
@@ -138,7 +148,8 @@ pub fn host() -> Features {
         detect!(
             "popcnt" => POPCNT, "lzcnt" => LZCNT, "bmi1" => BMI, "bmi2" => BMI2, "cmpxchg16b" => CX16, "sse3" => SSE3,
             "ssse3" => SSSE3, "sse4.1" => SSE4_1, "sse4.2" => SSE4_2, "avx" => AVX, "avx2" => AVX2, "fma" => FMA,
-            "f16c" => F16C, "avx512dq" => AVX512DQ
+            "f16c" => F16C, "avx512dq" => AVX512DQ, "sse4.2" => CRC32, "rdrand" => RDRAND, "rdseed" => RDSEED,
+            "aes" => AES, "pclmulqdq" => PCLMUL, "sha" => SHA
         );
     }
     features

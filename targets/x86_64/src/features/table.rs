@@ -18,6 +18,7 @@ const fn other(names: &'static str, treatment: Treatment) -> Row {
 }
 
 const USED: &str = "Rules use its instructions.";
+const ASKED: &str = "Its intrinsics need it.";
 
 pub const FEATURES: &[Row] = &[
     exact("popcnt", F::POPCNT, USED),
@@ -35,14 +36,22 @@ pub const FEATURES: &[Row] = &[
     exact("f16c", F::F16C, USED),
     exact("avx512f", F::AVX512F, "Code runs in halves. A vector that would cross a call in a ZMM register is refused."),
     exact("avx512dq", F::AVX512DQ, "Class tests use `vfpclass`."),
+    exact("crc32", F::CRC32, "Its intrinsics need it. A function that has `sse4.2` has it too."),
+    exact("aes", F::AES, ASKED),
+    exact("pclmul", F::PCLMUL, ASKED),
+    exact("sha", F::SHA, ASKED),
+    exact("rdrnd", F::RDRAND, ASKED),
+    exact("rdseed", F::RDSEED, ASKED),
     exact("sse", F::SSE, "Without it, code uses no vector register, and floats need `+soft-float`."),
     exact("sse2", F::SSE2, "Without it, code uses no vector register, and floats need `+soft-float`."),
     exact("x87", F::X87, "Without it, `x86_fp80` is refused."),
     exact("soft-float", F::SOFT_FLOAT, "Floats live in general registers, and library routines compute them."),
     exact("egpr", F::EGPR, "A function that must save or clear these registers is refused."),
     implying("sse4a", F::SSE3, "It implies `sse3`."),
-    implying("fma4 xop sm3 vpclmulqdq", F::AVX, "They imply `avx`."),
-    implying("avxifma avxneconvert avxvnni avxvnniint8 avxvnniint16 sha512 sm4 vaes", F::AVX2, "They imply `avx2`."),
+    implying("fma4 xop sm3", F::AVX, "They imply `avx`."),
+    implying("vpclmulqdq", F::AVX.union(F::PCLMUL), "It implies `avx` and `pclmul`."),
+    implying("vaes", F::AVX2.union(F::AES), "It implies `avx2` and `aes`."),
+    implying("avxifma avxneconvert avxvnni avxvnniint8 avxvnniint16 sha512 sm4", F::AVX2, "They imply `avx2`."),
     implying(
         "avx512bf16 avx512bitalg avx512bw avx512cd avx512er avx512fp16 avx512ifma avx512pf avx512vbmi avx512vbmi2 \
          avx512vl avx512vnni avx512vp2intersect avx512vpopcntdq",
@@ -67,10 +76,10 @@ pub const FEATURES: &[Row] = &[
     other("16bit-mode 32bit-mode x32", Refused("code with addresses of fewer than 64 bits")),
     other("64bit 64bit-mode cmov cx8 fxsr mmx nopl", Harmless("Every x86-64 CPU has them.")),
     other(
-        "3dnow 3dnowa adx aes amx-bf16 amx-complex amx-fp16 amx-fp8 amx-int8 amx-movrs amx-tf32 amx-tile amx-transpose \
-         ccmp cf cldemote clflushopt clwb clzero cmpccxadd crc32 enqcmd evex512 fsgsbase gfni hreset \
-         inline-asm-use-gpr32 invpcid kl lwp movbe movdir64b movdiri movrs mwaitx ndd nf pclmul pconfig pku ppx \
-         prefetchi prefetchwt1 prfchw ptwrite push2pop2 raoint rdpid rdpru rdrnd rdseed rtm sahf serialize sgx sha \
+        "3dnow 3dnowa adx amx-bf16 amx-complex amx-fp16 amx-fp8 amx-int8 amx-movrs amx-tf32 amx-tile amx-transpose \
+         ccmp cf cldemote clflushopt clwb clzero cmpccxadd enqcmd evex512 fsgsbase gfni hreset \
+         inline-asm-use-gpr32 invpcid kl lwp movbe movdir64b movdiri movrs mwaitx ndd nf pconfig pku ppx \
+         prefetchi prefetchwt1 prfchw ptwrite push2pop2 raoint rdpid rdpru rtm sahf serialize sgx \
          shstk sse-unaligned-mem tbm tsxldtrk uintr usermsr waitpkg wbnoinvd widekl xsave xsavec xsaveopt xsaves zu",
         Harmless("They allow instructions that only an intrinsic or assembly asks for."),
     ),
@@ -91,12 +100,15 @@ pub const FEATURES: &[Row] = &[
 ];
 
 const CORE2: F = F::CX16.union(F::SSSE3);
-const V2: F = F::CX16.union(F::POPCNT).union(F::SSE4_2);
+const V2: F = F::CX16.union(F::POPCNT).union(F::SSE4_2).union(F::CRC32);
 const V3: F = V2.union(F::AVX2).union(F::BMI).union(F::BMI2).union(F::F16C).union(F::FMA).union(F::LZCNT);
 const K10: F = F::CX16.union(F::LZCNT).union(F::POPCNT).union(F::SSE3);
 const JAGUAR: F = K10.union(F::F16C).union(F::BMI);
 
-/// The names of CPUs, and what the tables may use on them.
+const CIPHERS: F = F::AES.union(F::PCLMUL);
+const RANDOM: F = F::RDRAND.union(F::RDSEED);
+
+/// The names of CPUs, and what the tables may use on them. A CPU has the features of every row that names it.
 pub const CPUS: &[(&str, F)] = &[
     ("x86-64 generic athlon-fx athlon64 k8 opteron", F::empty()),
     ("athlon64-sse3 k8-sse3 opteron-sse3", F::SSE3),
@@ -129,4 +141,23 @@ pub const CPUS: &[(&str, F)] = &[
     ("bdver1", K10.union(F::AVX)),
     ("btver2", JAGUAR),
     ("bdver2 bdver3", JAGUAR.union(F::FMA)),
+    // The instructions for ciphers and random numbers came in another order.
+    ("core_aes_pclmulqdq westmere core_2nd_gen_avx corei7-avx sandybridge", F::PCLMUL),
+    (
+        "atom_sse4_2 silvermont slm core-avx-i core_3rd_gen_avx ivybridge core-avx2 core_4th_gen_avx \
+         core_4th_gen_avx_tsx haswell",
+        F::PCLMUL.union(F::RDRAND),
+    ),
+    ("broadwell core_5th_gen_avx core_5th_gen_avx_tsx", F::PCLMUL.union(RANDOM)),
+    ("bdver1 btver2 bdver2 bdver3", CIPHERS),
+    ("bdver4", CIPHERS.union(F::RDRAND)),
+    ("skylake knl knm mic_avx512 cascadelake cooperlake skx skylake-avx512 skylake_avx512", CIPHERS.union(RANDOM)),
+    (
+        "atom_sse4_2_movbe goldmont goldmont-plus goldmont_plus tremont alderlake arrowlake arrowlake-s arrowlake_s \
+         clearwaterforest gracemont grandridge lunarlake meteorlake pantherlake raptorlake sierraforest wildcatlake \
+         znver1 znver2 znver3 cannonlake emeraldrapids graniterapids graniterapids-d graniterapids_d icelake-client \
+         icelake-server icelake_client icelake_server rocketlake sapphirerapids tigerlake znver4 znver5 \
+         diamondrapids novalake",
+        CIPHERS.union(RANDOM).union(F::SHA),
+    ),
 ];

@@ -1,7 +1,6 @@
 //! The `llvm.x86.*` intrinsics, as opcodes of this target. Their meaning is that of their instructions.
 //!
-//! An intrinsic is legal where the function has the feature of its instruction. A feature that the tables have no bit
-//! for, such as AES, is taken on trust.
+//! An intrinsic is legal where the function has the feature of its instruction.
 
 #[allow(dead_code, reason = "its opcodes have no builder methods, so their trait is empty")]
 mod frames;

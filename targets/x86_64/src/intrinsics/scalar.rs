@@ -1,7 +1,7 @@
 //! Intrinsics on general registers, and those that only have an effect.
 
 use crate::emit::{Encoder, Row, asm};
-use crate::features::{AVX, BMI, BMI2, CX16, SOFT_FLOAT};
+use crate::features::{AVX, BMI, BMI2, CRC32, CX16, RDRAND, RDSEED, SOFT_FLOAT};
 use crate::instructions::*;
 use crate::registers::*;
 use crate::select::address;
@@ -88,7 +88,7 @@ instructions! {
     pub static ROWS: Row => asm!;
 
     for (N, R, D) in [(8, Rb, Rd), (16, Rw, Rd), (32, Rd, Rd), (64, Rq, Rq)] {
-        Crc~N(crc: Gpr, data: Gpr) -> (d: Gpr = crc) { encode(crc32 D(d), R(data)) }
+        Crc~N(crc: Gpr, data: Gpr) -> (d: Gpr = crc) { needs = CRC32, encode(crc32 D(d), R(data)) }
     }
     for (Op, op) in [(Pause, pause), (Lfence, lfence), (Sfence, sfence)] {
         Op() { writes, encode(op) }
@@ -101,8 +101,8 @@ instructions! {
     Rdtsc() -> (low: Gpr @ RAX, high: Gpr @ RDX) { writes, encode(rdtsc) }
     Rdtscp() -> (low: Gpr @ RAX, high: Gpr @ RDX, id: Gpr @ RCX) { writes, encode(rdtscp) }
     Xgetbv(register: Gpr @ RCX) -> (low: Gpr @ RAX, high: Gpr @ RDX) { writes, encode(xgetbv) }
-    for (Op, op) in [(Rdrand, rdrand), (Rdseed, rdseed)] {
-        Op() -> (d: Gpr) { writes, encode(op Rq(d)) }
+    for (Op, op, FEATURE) in [(Rdrand, rdrand, RDRAND), (Rdseed, rdseed, RDSEED)] {
+        Op() -> (d: Gpr) { writes, needs = FEATURE, encode(op Rq(d)) }
     }
     Cmpxchg16b(
         m: Address,
@@ -125,9 +125,11 @@ legalize! {
     X86_BZHI | X86_PDEP | X86_PEXT => legal(i32 | i64) if BMI2;
     X86_CMPXCHG16B => legal if CX16;
     X86_VZEROALL => legal if AVX;
-    X86_CRC32 => legal((i32, i8 | i16 | i32), (i64, i64));
+    X86_CRC32 => legal((i32, i8 | i16 | i32), (i64, i64)) if CRC32;
+    X86_RDRAND => legal if RDRAND;
+    X86_RDSEED => legal if RDSEED;
     X86_PAUSE | X86_LFENCE | X86_MFENCE | X86_SFENCE | X86_CLFLUSH | X86_LDMXCSR | X86_STMXCSR | X86_RDTSC
-        | X86_RDTSCP | X86_XGETBV | X86_RDRAND | X86_RDSEED | G_UBSANTRAP => legal;
+        | X86_RDTSCP | X86_XGETBV | G_UBSANTRAP => legal;
     G_MEMCPY_INLINE | G_MEMSET_INLINE => custom(transfer::in_vectors) if !SOFT_FLOAT;
 }
 

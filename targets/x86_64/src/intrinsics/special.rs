@@ -290,7 +290,7 @@ instructions! {
     for (Op, op) in [(Vcvtpd2ps, cvtpd2ps), (Vcvtpd2dq, cvtpd2dq), (Vcvttpd2dq, cvttpd2dq)] {
         Op(a: Ymm) -> (d: Xmm) { encode(wide(0): op Rx(d), Rx(a)) }
     }
-    Sha256rnds2(a: Xmm, b: Xmm, keys: Xmm @ XMM0) -> (d: Xmm = a) { encode(sha256rnds2 Rx(d), Rx(b)) }
+    Sha256rnds2(a: Xmm, b: Xmm, keys: Xmm @ XMM0) -> (d: Xmm = a) { needs = SHA, encode(sha256rnds2 Rx(d), Rx(b)) }
     Cvtps2ph128(a: Xmm, n: u8) -> (d: Xmm) { needs = F16C, encode(vcvtps2ph Rx(d), Rx(a), BYTE n as i8) }
     Cvtps2ph256(a: Ymm, n: u8) -> (d: Xmm) { needs = F16C, encode(wide(0): vcvtps2ph Rx(d), Rx(a), BYTE n as i8) }
     for (Op, op, Class, REGISTER) in [(Stri, stri, Gpr, RCX), (Strm, strm, Xmm, XMM0)] {
@@ -315,7 +315,7 @@ legalize! {
     X86_PERMIL => legal((v4f32, v4i32), (v2f64, v2i64)) if AVX, custom(by_halves) if is_wide();
     X86_VCVTPD2PS | X86_VCVTPD2DQ | X86_VCVTTPD2DQ => legal(v4f32 | v4i32);
     X86_CVTPS2PH => legal(v4f32 | v8f32) if F16C;
-    X86_SHA256RNDS2 => legal;
+    X86_SHA256RNDS2 => legal if SHA;
     X86_PCMPISTRI | X86_PCMPISTRM | X86_PCMPESTRI | X86_PCMPESTRM => legal if SSE4_2;
 }
 

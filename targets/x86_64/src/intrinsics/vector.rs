@@ -106,19 +106,19 @@ intrinsics! {
         ),
     ]
     binary_128 [
-        (AESENC, Aesenc, aesenc, SSE2, ("aesni.aesenc", "aesni.aesenc.256", "aesni.aesenc.512")),
-        (AESENCLAST, Aesenclast, aesenclast, SSE2, (
+        (AESENC, Aesenc, aesenc, AES, ("aesni.aesenc", "aesni.aesenc.256", "aesni.aesenc.512")),
+        (AESENCLAST, Aesenclast, aesenclast, AES, (
             "aesni.aesenclast", "aesni.aesenclast.256", "aesni.aesenclast.512",
         )),
-        (AESDEC, Aesdec, aesdec, SSE2, ("aesni.aesdec", "aesni.aesdec.256", "aesni.aesdec.512")),
-        (AESDECLAST, Aesdeclast, aesdeclast, SSE2, (
+        (AESDEC, Aesdec, aesdec, AES, ("aesni.aesdec", "aesni.aesdec.256", "aesni.aesdec.512")),
+        (AESDECLAST, Aesdeclast, aesdeclast, AES, (
             "aesni.aesdeclast", "aesni.aesdeclast.256", "aesni.aesdeclast.512",
         )),
-        (SHA1NEXTE, Sha1nexte, sha1nexte, SSE2, ("sha1nexte")),
-        (SHA1MSG1, Sha1msg1, sha1msg1, SSE2, ("sha1msg1")),
-        (SHA1MSG2, Sha1msg2, sha1msg2, SSE2, ("sha1msg2")),
-        (SHA256MSG1, Sha256msg1, sha256msg1, SSE2, ("sha256msg1")),
-        (SHA256MSG2, Sha256msg2, sha256msg2, SSE2, ("sha256msg2")),
+        (SHA1NEXTE, Sha1nexte, sha1nexte, SHA, ("sha1nexte")),
+        (SHA1MSG1, Sha1msg1, sha1msg1, SHA, ("sha1msg1")),
+        (SHA1MSG2, Sha1msg2, sha1msg2, SHA, ("sha1msg2")),
+        (SHA256MSG1, Sha256msg1, sha256msg1, SHA, ("sha256msg1")),
+        (SHA256MSG2, Sha256msg2, sha256msg2, SHA, ("sha256msg2")),
         (MINSS, Minss, minss, SSE2, ("sse.min.ss")),
         (MINSD, Minsd, minsd, SSE2, ("sse2.min.sd")),
         (MAXSS, Maxss, maxss, SSE2, ("sse.max.ss")),
@@ -135,12 +135,12 @@ intrinsics! {
         (CVTPD2PS, Cvtpd2ps, cvtpd2ps, SSE2, ("sse2.cvtpd2ps")),
         (RCPSS, Rcpss, rcpss, SSE2, ("sse.rcp.ss")),
         (RSQRTSS, Rsqrtss, rsqrtss, SSE2, ("sse.rsqrt.ss")),
-        (AESIMC, Aesimc, aesimc, SSE2, ("aesni.aesimc")),
+        (AESIMC, Aesimc, aesimc, AES, ("aesni.aesimc")),
         (PHMINPOSUW, Phminposuw, phminposuw, SSE4_1, ("sse41.phminposuw")),
     ]
     binary_immediate [
-        (PCLMULQDQ, Pclmulqdq, pclmulqdq, SSE2, ("pclmulqdq", "pclmulqdq.256", "pclmulqdq.512")),
-        (SHA1RNDS4, Sha1rnds4, sha1rnds4, SSE2, ("sha1rnds4")),
+        (PCLMULQDQ, Pclmulqdq, pclmulqdq, PCLMUL, ("pclmulqdq", "pclmulqdq.256", "pclmulqdq.512")),
+        (SHA1RNDS4, Sha1rnds4, sha1rnds4, SHA, ("sha1rnds4")),
         (DPPS, Dpps, dpps, SSE4_1, ("sse41.dpps", "avx.dp.ps.256")),
         (DPPD, Dppd, dppd, SSE4_1, ("sse41.dppd")),
         (MPSADBW, Mpsadbw, mpsadbw, SSE4_1, ("sse41.mpsadbw")),
@@ -151,7 +151,7 @@ intrinsics! {
     unary_immediate [
         (ROUNDPS, Roundps, roundps, SSE4_1, ("sse41.round.ps", "avx.round.ps.256")),
         (ROUNDPD, Roundpd, roundpd, SSE4_1, ("sse41.round.pd", "avx.round.pd.256")),
-        (AESKEYGENASSIST, Aeskeygenassist, aeskeygenassist, SSE2, ("aesni.aeskeygenassist")),
+        (AESKEYGENASSIST, Aeskeygenassist, aeskeygenassist, AES, ("aesni.aeskeygenassist")),
     ]
 }
 

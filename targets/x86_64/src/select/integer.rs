@@ -50,10 +50,10 @@ select! {
         (G_AND (G_XOR a (const -1)) b): any if BMI => Andn~N(a, b);
         (G_AND (G_ADD a (const -1)) b): whole if BMI && a == b => Blsr~N(a);
         (G_MUL a (const n @ (3 | 5 | 9))): any => Lea~N(Address::new(Base::Value(a)).indexed(a, (n - 1).ilog2()));
-        (G_MUL a (const n @ (6 | 12 | 24 | 48 | 10 | 20 | 40 | 80 | 18 | 36 | 72))): any => {
-            let twos = n.trailing_zeros();
-            Shl~N~ri(Lea~N(Address::new(Base::Value(a)).indexed(a, ((n >> twos) - 1).ilog2())), twos as u8)
-        };
+        (G_MUL a (const n @ (6 | 12 | 24 | 48 | 10 | 20 | 40 | 80 | 18 | 36 | 72))): any => Shl~N~ri(
+            Lea~N(Address::new(Base::Value(a)).indexed(a, ((n >> n.trailing_zeros()) - 1).ilog2())),
+            n.trailing_zeros() as u8,
+        );
         (G_MUL a (const n: i32)): any => Imul~N~ri(a, n);
         (G_SHL a (const 1)): any => Sum~N~rr(a, a);
         (G_ADD (G_SHL i (const by @ 1..=3)) a): any => Lea~N(Address::new(Base::Value(a)).indexed(i, by as u32));
