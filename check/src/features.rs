@@ -139,11 +139,7 @@ impl Checker<'_> {
             let home = cpus.named(home.unwrap_or(&own[0]).tables.features());
             let weaker = cpus.features().filter(|&bits| contains(home, bits)).map(|bits| cpus.without(home, bits));
             let small = small.iter().copied().filter(|_| number < INSTANCES * self.effort);
-            let others = small.chain(weaker).filter_map(|bits| cpus.get(bits));
-            // A target that keeps types selects an instance without legalizing it.
-            for cpu in
-                others.filter(|cpu| !cpu.tables.keeps_types() || features.reach.witness(rule, &cpu.tables).is_some())
-            {
+            for cpu in small.chain(weaker).filter_map(|bits| cpus.get(bits)) {
                 if let Err(error) = self.rewrite(instance, &cpu, Stage::Select)
                     && blames(&error, &rule.1.source)
                 {

@@ -135,8 +135,8 @@ fn phis_that_exchange_their_values() {
         "bb.0:; $v0 = Input 1; $v1 = Set 2; Jump bb.1; bb.1:; Compare $v0, $v1; Repeat bb.3, bb.2; bb.2:; Leave;
          bb.3:; $v2 = Mov $v0; $v0 = Mov $v1; $v1 = Mov $v2; Jump bb.1",
     )
-    .refuses("$v1 = Mov $v2", "$v1 = Mov $v0", "is read from $v1, which does not hold it on every path")
-    .refuses("Repeat bb.3", "Repeat bb.1", "is read from $v0, which does not hold it on every path")
+    .refuses("$v1 = Mov $v2", "$v1 = Mov $v0", "%3 is read from $v1")
+    .refuses("Repeat bb.3", "Repeat bb.1", "%2 is read from $v0")
     .refuses("Set 2", "Set 3", "is read from $v1")
     .refuses("Mov $v2; Jump bb.1", "Mov $v2; Jump bb.3", "the other loops for ever");
 }

@@ -235,9 +235,6 @@ fn the_checker_accepts_both_allocators() {
                 Ok(report) => report.to_string(),
                 Err(error) => error.to_string(),
             };
-            if std::env::var("SHOW").is_ok() {
-                println!("@@ {seed} {optimize} {}", outcome.lines().take(5).collect::<Vec<_>>().join(" | "));
-            }
             failures.push(format!("seed {seed}, optimize {optimize}:\n{source}\n{outcome}"));
         }
     }

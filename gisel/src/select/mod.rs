@@ -120,10 +120,13 @@ pub(crate) fn run_at(
     let mut s = Selector { builder, module, tables, checks_banks: true, state, trace, root: Inst(0), epochs, depth: 0 };
     while let Some(inst) = s.function.before(block, done) {
         s.epochs.1 -= u32::from(s.function.has_effects(inst));
-        let is_legal = s.function.opcode(inst).is(Properties::FLOATING)
-            || tables
-                .decide(s.function, inst)
-                .is_none_or(|own| matches!(own.action, dsl::Action::Legal | dsl::Action::Pass(_)));
+        let opcode = s.function.opcode(inst);
+        let is_legal = opcode.is(Properties::FLOATING)
+            || match tables.decide(s.function, inst) {
+                Some(own) => matches!(own.action, dsl::Action::Legal | dsl::Action::Pass(_)),
+                // An opcode that the legalizer does not know may come from a later pass of the target.
+                None => tables.steps(opcode).next().is_none(),
+            };
         if s.function.location(inst) != location {
             done = Some(inst);
         } else if is_legal {

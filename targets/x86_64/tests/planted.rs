@@ -99,7 +99,7 @@ fn running_catches_a_wrong_lowering() {
 fn the_machine_catches_what_a_meaning_does_not_say() {
     instructions! {
         static ROWS: Row => asm!;
-        Wild(a: Xmm) -> (d: Xmm = a) { encode(sqrtss Rx(d), [16]) }
+        Wild(m: Address) -> (d: Xmm) { reads, encode(sqrtss Rx(d), [m]) }
         Misspelt(a: Xmm, b: Xmm) -> (d: Xmm = a) {
             encode(subss Rx(d), Rx(b)),
             meaning = fadd(low(Type::F32, a), low(Type::F32, b)),
@@ -107,12 +107,12 @@ fn the_machine_catches_what_a_meaning_does_not_say() {
     }
     select! {
         static RULES;
-        (G_FSQRT a): f32 => Wild(a);
+        (G_FSQRT _): f32 => Wild(Address::new(Base::Value(MovImm(16))));
         (G_FADD a b): f32 => Misspelt(a, b);
     }
     let target = X86_64::new().with_plugin(Plugin::new().with_instructions(ROWS).with_select(RULES));
     let report = checker(&target).selector();
-    assert!(failure(&report, "(G_FSQRT a): f32").is_some_and(|text| text.contains("SIGSEGV")), "{report}");
+    assert!(failure(&report, "(G_FSQRT _): f32").is_some_and(|text| text.contains("SIGSEGV")), "{report}");
     assert!(
         failure(&report, "(G_FADD a b)").is_some_and(|text| text.contains("on the machine, with a: f32")),
         "{report}"

@@ -14,7 +14,7 @@
 
 use super::moves;
 use super::registers::RegisterFile;
-use crate::dsl::{Field, Properties};
+use crate::dsl::{Field, FieldKind, Properties};
 use crate::{Bank, Builder, Clobber, Clobbers, Error, Function, Inst, Opcode, Operand, Register, RegisterSet, Value};
 use std::ops::Range;
 
@@ -152,6 +152,9 @@ pub trait Assigner<'f> {
 /// Puts physical registers and slots in place of the values of an instruction, and adds the moves ahead of it.
 #[inline(always)]
 pub fn satisfy<'f>(assigner: &mut impl Assigner<'f>, constraints: &Constraints) {
+    if constraints.is_early {
+        reserve_result_slots(assigner, constraints);
+    }
     // The fixed operands go first, so that the others find their places around them.
     if !constraints.fixed_operands.is_empty() {
         assigner.place_fixed_operands(constraints);
@@ -161,6 +164,18 @@ pub fn satisfy<'f>(assigner: &mut impl Assigner<'f>, constraints: &Constraints) 
         rescue_live_values(assigner, constraints);
     }
     place_results(assigner, constraints);
+}
+
+/// Gives the results in a memory bank their slots now, so that none gets that of an operand which dies here.
+#[inline(never)]
+fn reserve_result_slots<'f>(assigner: &mut impl Assigner<'f>, constraints: &Constraints) {
+    for at in constraints.results.clone() {
+        let function = &*assigner.builder().function;
+        let value = Value::read(function.pool[at]);
+        if bank_of(function, value).is_memory() {
+            assigner.slot_operand(assigner.key(value));
+        }
+    }
 }
 
 /// Moves the values that outlive the instruction out of the registers that it overwrites.
@@ -259,6 +274,12 @@ pub fn tie(b: &mut Builder, inst: Inst, bank: &Bank, tied: usize, place: Operand
     if bank.is_memory() && b.function.operands(inst).contains(&place) {
         refuse_tie(b, bank);
     }
+    // The instruction may read more of its operand than a result in a narrower bank keeps.
+    let declaration = b.function.opcode(inst).declaration();
+    let bank = match declaration.tied.and_then(|index| declaration.operands.get(index)) {
+        Some(&(_, FieldKind::Register(declared))) if declared.widest.bytes() > bank.widest.bytes() => declared,
+        _ => bank,
+    };
     moves::copy(b, bank, place, source);
     b.function.pool[tied] = place;
 }

@@ -20,6 +20,11 @@ pub fn new_slot(b: &mut Builder, bank: &Bank) -> Slot {
     b.function.add_slot(bank.widest.into(), Align::of(bank.widest).at(MAX_SLOT_ALIGN))
 }
 
+/// Of two banks that share their registers, the one whose moves fit the slots of both.
+pub fn narrower<'a>(one: &'a Bank, other: &'a Bank) -> &'a Bank {
+    if other.widest.bytes() < one.widest.bytes() { other } else { one }
+}
+
 /// Copies between two registers, or between two slots of a bank that has no registers.
 #[inline]
 pub fn copy(b: &mut Builder, bank: &Bank, to: Operand, from: Operand) {

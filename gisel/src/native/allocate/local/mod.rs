@@ -137,6 +137,7 @@ impl Allocator<'_> {
             if let Some(source) = source {
                 self.free_if_dead(source, self.position);
             }
+            let bank = source.map_or(bank, |source| moves::narrower(bank, self.bank(source)));
             moves::load(&mut self.b, bank, to, from);
         }
         self.finish_result(result);

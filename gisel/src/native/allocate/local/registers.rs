@@ -103,6 +103,7 @@ impl Allocator<'_> {
         let bank = self.bank(value);
         // A preserved register is worth a move only if the frame saves it anyway.
         let cheap = bank.registers & (bank.preferred | self.registers.written);
+        let cheap = cheap - self.b.function.frame.reserved;
         let Some(destination) = (cheap - self.registers.unavailable() - avoid).first() else {
             self.spill(register);
             self.release(register);

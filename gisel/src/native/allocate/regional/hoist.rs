@@ -18,10 +18,13 @@ pub fn is_constant(function: &Function, inst: Inst) -> bool {
         Operand::Clobber(_) => false,
         other => other.value().is_none(),
     };
-    match function.operands(inst) {
-        [Operand::Address(address)] if matches!(address.base(), Base::Literal(_)) => function.results(inst).len() == 1,
-        operands => function.opcode(inst).is(Properties::CHEAP) && operands.iter().all(needs_no_register),
-    }
+    let opcode = function.opcode(inst);
+    let is_repeatable = match function.operands(inst) {
+        [Operand::Address(address)] if matches!(address.base(), Base::Literal(_)) => true,
+        operands => opcode.is(Properties::CHEAP) && operands.iter().all(needs_no_register),
+    };
+    // Wherever it is repeated, it must be able to write any one register and no other.
+    is_repeatable && matches!(function.results(inst), [Operand::Value(_)]) && opcode.clobbers().any().is_empty()
 }
 
 /// Moves constants to the preheaders of their innermost loops, where equal ones are merged.

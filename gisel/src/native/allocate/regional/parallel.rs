@@ -71,14 +71,16 @@ struct Resolver<'a, 'f> {
     b: &'a mut Builder<'f>,
     /// The registers that may serve as temporaries.
     spare: RegisterSet,
+    /// Those that have served.
+    used: RegisterSet,
     banks: &'a [&'static Bank],
 }
 
-/// Makes `moves` and empties the list. It may overwrite the registers in `spare` that none of them names. `banks` has
-/// the banks of the function, the widest first.
-pub fn resolve(b: &mut Builder, moves: &mut Vec<Move>, spare: RegisterSet, banks: &[&'static Bank]) {
+/// Makes `moves` and empties the list. It may overwrite the registers in `spare` that none of them names, and gives
+/// those that it has. `banks` has the banks of the function, the widest first.
+pub fn resolve(b: &mut Builder, moves: &mut Vec<Move>, spare: RegisterSet, banks: &[&'static Bank]) -> RegisterSet {
     let spare = moves.iter().fold(spare, |spare, one| spare - one.registers());
-    let mut resolver = Resolver { b, spare, banks };
+    let mut resolver = Resolver { b, spare, used: RegisterSet::EMPTY, banks };
     moves.retain(|one| one.to != one.from);
     let is_safe = |at: usize| moves[at + 1..].iter().all(|later| later.from != moves[at].to);
     if moves.len() < FEW_MOVES && (0..moves.len()).all(is_safe) {
@@ -89,6 +91,7 @@ pub fn resolve(b: &mut Builder, moves: &mut Vec<Move>, spare: RegisterSet, banks
         resolver.emit_sorted(moves);
     }
     moves.clear();
+    resolver.used
 }
 
 impl Resolver<'_, '_> {
@@ -122,6 +125,7 @@ impl Resolver<'_, '_> {
         let register = (self.spare & first.bank.registers).first();
         let temporary = register.map_or_else(|| Place::Slot(moves::new_slot(self.b, first.bank)), Place::Register);
         self.spare -= register;
+        self.used |= register;
         self.emit(Move { to: temporary, ..first });
         let mut free = first.from;
         while let Some(Traffic { writer: Some(writer), .. }) = places.remove(&free) {
@@ -135,8 +139,10 @@ impl Resolver<'_, '_> {
     /// Makes any move. One that names no register goes through a temporary.
     fn emit(&mut self, one: Move) {
         let registers = one.bank.registers;
-        let Some(any) = registers.first().filter(|_| one.registers().is_empty()) else { return one.emit(self.b) };
+        let usable = registers - self.b.function.frame.reserved;
+        let Some(any) = usable.first().filter(|_| one.registers().is_empty()) else { return one.emit(self.b) };
         if let Some(spare) = (self.spare & registers).first() {
+            self.used |= spare;
             return self.emit_through(one, spare);
         }
         // With none to spare, a register is borrowed. It may hold a value of a wider bank, so all of it is saved.

@@ -2,6 +2,7 @@
 
 use super::Rewriter;
 use crate::dsl::Properties;
+use crate::native::allocate::moves;
 use crate::native::allocate::regional::parallel::{self, Move, Place};
 use crate::{Block, Function, Inst, Operand, Register, RegisterSet};
 
@@ -87,8 +88,12 @@ impl Rewriter<'_> {
     /// Adds a move of the value `number` to the parallel move that is being gathered.
     pub(super) fn add_move(&mut self, to: Place, number: u32) {
         let from = self.place(number);
-        // A phi may be in a narrower bank than its input, and its slot is then narrower too.
-        let bank = if let Place::Slot(slot) = to { self.bank_of_slot(slot) } else { self.bank(number) };
+        // A phi may be in another bank than its input, and a move must fit the slots of both.
+        let bank = match (to, from) {
+            (Place::Slot(slot), Place::Slot(_)) => moves::narrower(self.bank_of_slot(slot), self.bank(number)),
+            (Place::Slot(slot), _) => self.bank_of_slot(slot),
+            _ => self.bank(number),
+        };
         self.state.moves.push(Move { to, from, bank });
     }
 
@@ -98,7 +103,8 @@ impl Rewriter<'_> {
         for one in &self.state.moves {
             self.registers.written |= one.to.register();
         }
-        parallel::resolve(&mut self.b, &mut self.state.moves, cheap - live, &self.state.banks);
+        let spare = cheap - live - self.b.function.frame.reserved;
+        self.registers.written |= parallel::resolve(&mut self.b, &mut self.state.moves, spare, &self.state.banks);
     }
 }
 

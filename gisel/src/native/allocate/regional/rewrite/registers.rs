@@ -176,6 +176,7 @@ impl Rewriter<'_> {
     ) -> Register {
         let bank = self.bank(number);
         let hint = self.live.info(number).hint.map(|hint| hint.register);
+        let hint = hint.filter(|&hint| !self.b.function.frame.reserved.contains(hint));
         let is_available = |&register: &Register| self.registers.is_available(register);
         let second_choice = wanted.filter(is_available).or(hint.filter(is_available));
         if let Some(colour) = colour
@@ -205,7 +206,7 @@ impl Rewriter<'_> {
     /// Of the free registers outside `avoid` that add nothing to the frame, the one that stays free for longest.
     fn idle_register(&self, bank: &Bank, avoid: RegisterSet) -> Option<Register> {
         let cheap = bank.registers & (bank.preferred | self.colouring.used | self.registers.written);
-        let mut free = cheap - self.registers.unavailable() - avoid;
+        let mut free = cheap - self.registers.unavailable() - avoid - self.b.function.frame.reserved;
         for position in self.position + 1..self.position + LOOKAHEAD {
             let still_free = free - self.colouring.taken.at(position);
             if still_free.is_empty() {
