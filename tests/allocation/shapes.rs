@@ -226,7 +226,7 @@ fn source(random: &mut Rng) -> String {
 fn the_checker_accepts_both_allocators() {
     let target = Tiny::new();
     let mut failures = Vec::new();
-    for seed in seeds(3000) {
+    for seed in seeds(8000) {
         let source = source(&mut Rng::with_seed(seed));
         let module = target.parse_module(&source);
         for optimize in [false, true] {

@@ -47,8 +47,13 @@ pub fn constants(function: &mut Function, flow: &Flow) {
             while let Some(at) = recent.iter().position(|&constant| is_worth_hoisting(function, constant, inst)) {
                 let constant = recent.remove(at);
                 let value = function.result(constant);
-                let key = (preheader, function.opcode(constant).index(), function.operands(constant).first().copied());
-                let first = *hoisted.entry(key).or_insert(value);
+                let form = (function.opcode(constant).index(), function.operands(constant).first().copied());
+                let bank = function.bank(value).map(std::ptr::from_ref);
+                let first = *hoisted.entry((preheader, form, bank)).or_insert(value);
+                // The type says how much of a register must survive a partial clobber.
+                if function.ty(value).total_bits() > function.ty(first).total_bits() {
+                    function.set_type(first, function.ty(value));
+                }
                 function.remove(block, constant);
                 if first == value {
                     function.insert(preheader, constant, function.last(preheader));
