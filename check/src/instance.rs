@@ -9,6 +9,8 @@ use gisel::*;
 
 /// The unspecified bytes of the original. A bit that changes when they are all flipped is free.
 const FILLER: u8 = 0xa5;
+/// An instance that runs more instructions is taken to loop for ever. A remainder of three f128 takes over a million.
+const MAX_STEPS: u64 = 4_000_000;
 
 /// The location of the instructions that come from the pattern.
 pub fn marked() -> Location {
@@ -112,6 +114,7 @@ impl Wrapped {
 
     pub fn interpreter(&self) -> impl FnMut(&[u8], u8) -> Result<Vec<u8>> {
         let mut interpreter = Interpreter::new(&self.0);
+        interpreter.max_steps = MAX_STEPS;
         let ty = self.1;
         move |input, unspecified| {
             interpreter.unspecified = unspecified;

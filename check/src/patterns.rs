@@ -16,6 +16,9 @@ use rayon::prelude::*;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 const PANICS: &str = "it panics: ";
+const ENDLESS: &str = "the combiner never stops rewriting it";
+/// An instance has a few instructions, so more firings than this are a cycle.
+const MAX_COMBINES: usize = 500;
 
 /// A CPU, with the types that the stage meets on it.
 pub struct Site {
@@ -106,6 +109,9 @@ impl Checker<'_> {
             _ => cpu.tables.advance(module, &mut function, stage),
         };
         let firings = without_panic(run)?;
+        if stage == Stage::Combine && firings.len() > MAX_COMBINES {
+            return Err(Error::invalid(ENDLESS));
+        }
         if let Some(mutant) = &self.mutant {
             mutant.apply(&mut function, &firings);
         }
@@ -135,8 +141,9 @@ pub fn without_panic<R>(work: impl FnOnce() -> Result<R>) -> Result<R> {
     })
 }
 
-pub fn is_panic(error: &Error) -> bool {
-    error.message().starts_with(PANICS)
+/// Whether a stage has failed in a way that no input may cause: by a panic, or by a cycle of rules.
+pub fn is_breakdown(error: &Error) -> bool {
+    error.message().starts_with(PANICS) || error.message() == ENDLESS
 }
 
 impl<'a> Campaign<'a> {

@@ -3,7 +3,7 @@
 use crate::generate::{self, Request, Variety};
 use crate::instance::{Instance, marked};
 use crate::judge::{Case, Unit};
-use crate::patterns::{Campaign, Site, is_panic};
+use crate::patterns::{Campaign, Site, is_breakdown};
 use crate::reach::Rule;
 use crate::zeros::Claim;
 use crate::{Cpu, Outcome, Quota, features};
@@ -110,7 +110,7 @@ impl Campaign<'_> {
             Err(error) => {
                 if features::blames(&error, source) {
                     outcome.fail(checker.describe_misfit(&error, &instance, cpu));
-                } else if is_panic(&error) {
+                } else if is_breakdown(&error) {
                     outcome.fail(checker.describe(&instance, &[], &error.to_string()));
                 }
                 return None;

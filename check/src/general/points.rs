@@ -7,7 +7,7 @@ use super::{Prover, Seen, Spot};
 use crate::generate;
 use crate::instance::Instance;
 use crate::lift::Lifted;
-use crate::patterns::{Rewritten, is_panic};
+use crate::patterns::{Rewritten, is_breakdown};
 use crate::smt::{self, Found, Obligation, Proof, Symbols, Term};
 use gisel::inspect::Cause;
 use gisel::{ErrorKind, Flags, Function};
@@ -156,7 +156,7 @@ impl<'a> Prover<'a, '_> {
         instance.function.features = Some(spot.site.cpu.features.as_str().into());
         let describe = |problem: String| campaign.checker.describe(&instance, &[], &problem);
         let rewritten = match campaign.rewrite(&instance, spot.site) {
-            Err(error) if is_panic(&error) => return Err(describe(error.to_string())),
+            Err(error) if is_breakdown(&error) => return Err(describe(error.to_string())),
             other => other.ok(),
         };
         let has_fired = rewritten.as_ref().is_some_and(|own| self.has_fired(&instance, own));

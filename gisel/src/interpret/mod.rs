@@ -180,6 +180,8 @@ pub struct Interpreter<'m> {
     pub status: Status,
     /// The byte that fills unspecified bits. Those in which two runs with different bytes differ are unspecified.
     pub unspecified: u8,
+    /// How many instructions one call may run before it fails. At first there is no limit.
+    pub max_steps: u64,
     is_folding: bool,
 }
 
@@ -197,6 +199,7 @@ impl<'m> Interpreter<'m> {
             rounding: Round::NearestTiesToEven,
             status: Status::OK,
             unspecified: UNSPECIFIED,
+            max_steps: u64::MAX,
             is_folding: false,
         }
     }
@@ -241,7 +244,7 @@ impl<'m> Interpreter<'m> {
     fn run(&mut self, code: Code<'m>, arguments: Vec<Datum>) -> Result<Vec<Datum>> {
         self.stack.clear();
         self.enter(code, arguments)?;
-        loop {
+        for _ in 0..self.max_steps {
             let code = self.frame().code.clone();
             let inst = self.frame().inst;
             let inst = inst.ok_or_else(|| fault("a block has no terminator"))?;
@@ -249,6 +252,7 @@ impl<'m> Interpreter<'m> {
                 return Ok(results);
             }
         }
+        Err(fault(format!("it does not end within {} instructions", self.max_steps)))
     }
 
     /// Runs one instruction. Gives the results once the outermost call returns.

@@ -96,6 +96,18 @@ fn running_catches_a_wrong_lowering() {
 }
 
 #[test]
+fn a_lowering_that_loops_for_ever_is_reported() {
+    legalize! { static ENDLESS; G_CTPOP => custom(never_ends) for i8; }
+    fn never_ends(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
+        let (x,) = G_CTPOP::operands(b.function(), inst, false);
+        let last = b.repeat(&[x], |b, state| (b.icmp(IntPredicate::Eq, state[0], x), vec![state[0]]));
+        results.push(last[0]);
+    }
+    let report = checker(&X86_64::new().with_plugin(Plugin::new().with_legalize(ENDLESS))).legalizer();
+    assert!(report.to_string().contains("it does not end within"), "{report}");
+}
+
+#[test]
 fn the_machine_catches_what_a_meaning_does_not_say() {
     instructions! {
         static ROWS: Row => asm!;

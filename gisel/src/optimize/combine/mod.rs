@@ -24,6 +24,10 @@ struct CombineRules {
 
 /// The size of the widest constant that is folded. Some meanings work bit by bit, which takes the square of the width.
 const FOLDED_BITS: u32 = 1024;
+/// Rules that undo each other would never end, so rewriting stops once it has made this many instructions, and this
+/// many more for each that the function had.
+const GROWTH: usize = 4096;
+const GROWTH_FACTOR: usize = 64;
 
 static SETS: [&[CombineRules]; 3] = [classes::RULES, integer::RULES, vector::RULES];
 
@@ -67,12 +71,13 @@ impl std::ops::DerefMut for Combiner<'_> {
 }
 
 pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &mut Cfg, trace: Option<&mut Vec<Firing>>) {
+    let limit = GROWTH + GROWTH_FACTOR * function.inst_count();
     let mut combiner =
         Combiner { builder: Builder::new(function), tables, classes: Vec::new(), results: Vec::new(), trace };
     for &block in cfg.post_order().iter().rev() {
         let mut done = None;
         while let Some(inst) = combiner.function.after(block, done) {
-            if !combiner.rewrite(block, inst) {
+            if combiner.function.inst_count() > limit || !combiner.rewrite(block, inst) {
                 combiner.analyse(inst);
                 done = Some(inst);
             }
