@@ -174,7 +174,7 @@ impl Instance {
     /// Edge and random operands on which the instance is defined. There are none if its results never are.
     pub fn samples(&self, module: &Module, count: usize, random: &mut Rng) -> Vec<Sample> {
         let lanes = self.cells.iter().map(|cell| cell.ty.lanes() as usize).max().unwrap_or(1);
-        self.samples_on(module, self.buffers(count.div_ceil(lanes.min(4)), random))
+        self.samples_on(module, self.buffers(count.div_ceil(lanes.min(2)), random))
     }
 
     /// Those of `buffers` on which the instance is defined.

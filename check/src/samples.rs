@@ -111,11 +111,9 @@ pub(crate) fn moderate(ty: Type, random: &mut Rng) -> BigUint {
     let exponent = format.bias() as u128 + random.u128(..4) - 2;
     let leading = u128::from(format.stores_leading_bit());
     let sign = u128::from(random.u8(..4) == 0) << (format.bits - 1);
-    (sign
-        | exponent << format.exponent_shift()
-        | leading << (format.precision - 1)
-        | random.u128(..1 << (format.precision - 1)))
-    .into()
+    // The domains of functions end at powers of two.
+    let fraction = if random.u8(..4) == 0 { 0 } else { random.u128(..1 << (format.precision - 1)) };
+    (sign | exponent << format.exponent_shift() | leading << (format.precision - 1) | fraction).into()
 }
 
 /// The float that has `bits`, near enough to compare approximations.

@@ -36,10 +36,10 @@ impl Campaign<'_> {
         let mut unit = Unit { outcome: Outcome::new(&rule.1.source, String::new()), cases: Vec::new() };
         let mut quota = Quota::new(INSTANCES * effort);
         let mut misses = 0;
-        let attempts = if self.is_combiner() { COMBINER_FACTOR * ATTEMPTS } else { ATTEMPTS };
-        for attempt in 0..attempts * effort {
+        let persistence = if self.is_combiner() { COMBINER_FACTOR * effort } else { effort };
+        for attempt in 0..ATTEMPTS * persistence {
             misses += 1;
-            if unit.outcome.failure.is_some() || !unit.cases.is_empty() && misses > PATIENCE * effort {
+            if unit.outcome.failure.is_some() || !unit.cases.is_empty() && misses > PATIENCE * persistence {
                 break;
             }
             let Some(pattern) = choose(contexts, attempt, random) else { break };

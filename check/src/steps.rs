@@ -13,6 +13,8 @@ use gisel::inspect::{Decision, Pattern, Shape};
 use gisel::*;
 use rayon::prelude::*;
 
+/// The fewest instances that are drawn of an opcode on each CPU, for each unit of effort.
+const LEAST_ATTEMPTS: usize = 600;
 /// The further instances that a `custom` step gets for each unit of effort, so that its guard is met.
 const GUARD_ATTEMPTS: usize = 400;
 /// A step that no instance has reached gets those up to this many times.
@@ -28,10 +30,44 @@ pub fn is_same(a: &Decision, b: &Decision) -> bool {
         && a.action.to_string() == b.action.to_string()
 }
 
+/// What an instance has. A step may treat each of these in its own way, so each has its own quota.
+#[derive(Clone, Copy)]
+enum Stratum {
+    Plain,
+    Strict,
+    /// Some constants, repeated operands or flags.
+    Mixed,
+    Constant,
+}
+
+impl Stratum {
+    fn of(instance: &Instance) -> Stratum {
+        let (function, root) = (&instance.function, instance.root.1);
+        let values: Vec<Value> = function.operands(root).iter().filter_map(|own| own.value()).collect();
+        let constants = values.iter().filter(|&&own| function.constant_bits(own).is_some()).count();
+        let has_repeats = (1..values.len()).any(|at| values[..at].contains(&values[at]));
+        match function.flags(root) {
+            _ if constants > 0 && constants == values.len() => Stratum::Constant,
+            flags if flags.contains(Flags::STRICT) && constants == 0 && !has_repeats => Stratum::Strict,
+            flags if flags.is_empty() && constants == 0 && !has_repeats => Stratum::Plain,
+            _ => Stratum::Mixed,
+        }
+    }
+
+    /// The instances of each stratum that `action` gets, for each unit of effort.
+    fn counts(action: Action) -> [usize; 4] {
+        match action {
+            Action::Custom(_) => [12, 6, 12, 3],
+            Action::Scalarize | Action::More | Action::Fewer => [6, 3, 4, 2],
+            _ => [12, 6, 6, 3],
+        }
+    }
+}
+
 /// The units of one opcode.
 struct Found {
     opcode: Opcode,
-    units: Vec<(Decision, Quota, Unit)>,
+    units: Vec<(Decision, [Quota; 4], Unit)>,
 }
 
 /// What the checks of all steps of the legalizer share.
@@ -60,7 +96,8 @@ impl<'a> Steps<'a> {
             let decide = |instance: &Instance| cpu.tables.decide(&instance.function, instance.root.1);
             let mut pairs = universe.pairs(opcode).to_vec();
             random.shuffle(&mut pairs);
-            checker.try_steps(&mut found, cpu, universe, &pairs.repeat(2 * checker.effort), &decide, random);
+            let rounds = LEAST_ATTEMPTS.div_ceil(pairs.len().max(1)).max(2) * checker.effort;
+            checker.try_steps(&mut found, cpu, universe, &pairs.repeat(rounds), &decide, random);
         }
         for round in 0..GUARD_ROUNDS {
             for (cpu, universe) in self.cpus.iter().zip(&self.universes) {
@@ -171,7 +208,8 @@ impl Checker<'_> {
                 continue;
             };
             let known = found.units.iter().position(|unit| is_same(&unit.0, &decision));
-            if known.is_some_and(|at| !found.units[at].1.wants(&instance)) {
+            let stratum = Stratum::of(&instance) as usize;
+            if known.is_some_and(|at| !found.units[at].1[stratum].wants(&instance)) {
                 continue;
             }
             instance.function.features = Some(cpu.features.as_str().into());
@@ -190,26 +228,16 @@ impl Checker<'_> {
                     has_fired: true,
                     ..Outcome::new(decision.source, format!("{} {opcode}", decision.action))
                 };
-                let is_generic = matches!(decision.action, Action::Scalarize | Action::More | Action::Fewer);
-                let quota = if matches!(decision.action, Action::Custom(_)) {
-                    12
-                } else if is_generic {
-                    2
-                } else {
-                    6
-                };
-                found.units.push((
-                    decision,
-                    Quota::with_kinds(quota * self.effort, quota * self.effort),
-                    Unit { outcome, cases: Vec::new() },
-                ));
+                let counts = Stratum::counts(decision.action).map(|count| count * self.effort);
+                let quotas = counts.map(|count| Quota::with_kinds(count, count));
+                found.units.push((decision, quotas, Unit { outcome, cases: Vec::new() }));
                 found.units.len() - 1
             });
-            let (_, quota, unit) = &mut found.units[at];
+            let (_, quotas, unit) = &mut found.units[at];
             if samples.is_empty() && !instance.needs_program {
                 continue;
             }
-            quota.note(&instance);
+            quotas[stratum].note(&instance);
             match applied {
                 Ok(()) => {
                     let runs_natively = is_compiled && !samples.is_empty();

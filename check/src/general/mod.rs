@@ -26,6 +26,8 @@ use text::Text;
 
 /// A rule with more combinations of types and immediates than this is sampled.
 const COMBINATIONS: usize = 8192;
+/// How many of its combinations such a rule gets on each CPU, for each unit of effort.
+const DRAWS: usize = 12;
 /// A rule of a `fn` table is proved inside callers with this many different opcodes, for each unit of effort.
 const CALLERS: usize = 4;
 
@@ -130,7 +132,14 @@ impl<'a> Prover<'a, '_> {
         let gap = match spot.plan.sampled {
             Some(what) => Some(format!("{what} is drawn at random")),
             None if instance.needs_program => Some("it has no meaning".into()),
-            None => (spot.plan.combinations() > COMBINATIONS).then(|| "it has too many types and immediates".into()),
+            None if spot.plan.combinations() <= COMBINATIONS => None,
+            None if is_table => return Ok(false),
+            None => {
+                self.outcome.leave_open("it has too many types and immediates".into());
+                let checker = self.campaign.checker;
+                spot.plan.draw(DRAWS * checker.effort, checker.random(&spot.site.cpu.features));
+                None
+            }
         };
         if let Some(gap) = gap {
             // A table has other callers.

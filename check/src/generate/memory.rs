@@ -77,7 +77,9 @@ impl Generator<'_> {
         let needs_cell = opcode.has_operand("ordering") && accessed.bits() > 64;
         Some(match name {
             "address" if needs_cell && !matches!(pattern.shape, Shape::Any) => None,
-            "address" | "to" | "from" if is_access => self.address(pattern, ty, accessed, variety, name == "address"),
+            "address" | "base" | "to" | "from" if is_access => {
+                self.address(pattern, ty, accessed, variety, name == "address")
+            }
             "addresses" if is_access => {
                 let lanes = (0..ty.lanes())
                     .map(|_| self.address(pattern, Type::PTR, accessed.element(), Variety::Unknowns, false));
@@ -87,6 +89,7 @@ impl Generator<'_> {
                 let size = *self.instance.numbers.push_mut(self.random.i64(0..=ARENA.into()));
                 Some(self.b.int(ty, size))
             }
+            "indices" if is_access => Some(limited(self, 3)),
             "size" => Some(limited(self, 63)),
             "index" if opcode.is(Properties::TERMINATOR) => Some(limited(self, 1)),
             _ => return None,

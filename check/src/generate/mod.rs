@@ -256,7 +256,13 @@ impl Generator<'_> {
                     opcode.is(Properties::LANEWISE) && !is_loose && opcode.declaration().results.fixed.len() == 1
                 };
                 let all = self.request.universe.opcodes.iter().filter(is_usable).copied().collect();
-                let all = if self.random.bool() { all } else { PRODUCERS.to_vec() };
+                let all = if self.random.bool() {
+                    all
+                } else if ty.bits() == 1 {
+                    vec![G_ICMP, G_ICMP, G_FCMP]
+                } else {
+                    PRODUCERS.to_vec()
+                };
                 let is_exact =
                     |opcode: &Opcode| variety == Variety::Anything || !(ty.is_float() && opcode.is(Properties::STRICT));
                 let opcode = self.random.choice(all).filter(is_exact)?;
@@ -301,9 +307,12 @@ impl Generator<'_> {
         let flags = self.flags(opcode, types, is_root, variety);
         let is_rough = opcode.is(Properties::APPROXIMATE) || flags.intersects(Flags::AFN | Flags::REASSOC);
         // Another crate's opcode may do arithmetic with no strict form.
+        let is_float =
+            |field: &(&str, FieldKind)| matches!(field.1, FieldKind::Value(rule) if rule.apply(types).is_float());
+        let gives_float = declaration.results.fixed.iter().any(is_float);
         let computes = opcode.is(Properties::STRICT)
             || opcode == G_ATOMICRMW
-            || first.is_float() && !generic::all().any(|own| own == opcode);
+            || gives_float && !generic::all().any(|own| own == opcode);
         let precision = if is_rough {
             Precision::Roughly
         } else if computes {

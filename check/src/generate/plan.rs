@@ -1,5 +1,6 @@
 //! The choices of a general instance, which are taken in turn where those of a sampled one are drawn at random.
 
+use fastrand::Rng;
 use gisel::Flags;
 
 /// The instructions of a pattern that get flags.
@@ -17,6 +18,8 @@ pub struct Plan {
     /// Each choice of types or of an immediate so far, with the number of its alternatives.
     choices: Vec<(usize, usize)>,
     next: usize,
+    /// If there are too many combinations, this draws them, and so many are left.
+    draws: Option<(Rng, usize)>,
     /// The numbers of some constants, by their positions. The others get the number nearest to zero that they allow.
     pub numbers: Vec<(usize, i64)>,
     /// The carriers get those of these flags that have a meaning on them.
@@ -46,7 +49,8 @@ impl Plan {
 
     pub(super) fn choose<T: Copy>(&mut self, alternatives: &[T]) -> Option<T> {
         if self.next == self.choices.len() {
-            self.choices.push((0, alternatives.len()));
+            let drawn = self.draws.as_mut().and_then(|(random, _)| random.choice(0..alternatives.len()));
+            self.choices.push((drawn.unwrap_or(0), alternatives.len()));
         }
         self.next += 1;
         alternatives.get(self.choices[self.next - 1].0).copied()
@@ -57,8 +61,18 @@ impl Plan {
         self.choices.iter().fold(1, |all, own| all.saturating_mul(own.1))
     }
 
+    /// From now on it takes `count` combinations at random, unless it does already.
+    pub fn draw(&mut self, count: usize, random: Rng) {
+        self.draws.get_or_insert((random, count));
+    }
+
     /// Goes on to the next combination of choices, if there is one.
     pub fn advance(&mut self) -> bool {
+        if let Some((_, left)) = &mut self.draws {
+            self.choices.clear();
+            *left -= 1;
+            return *left > 0;
+        }
         while let Some((taken, count)) = self.choices.pop() {
             if taken + 1 < count {
                 self.choices.push((taken + 1, count));

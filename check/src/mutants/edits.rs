@@ -39,6 +39,10 @@ impl fmt::Display for Edit {
 }
 
 impl Edit {
+    pub fn moves_a_constant(&self) -> bool {
+        matches!(self.kind, Kind::Step(..))
+    }
+
     /// Changes one of `made`, and tells whether there is one that it applies to.
     pub fn apply(&self, function: &mut Function, made: &[Inst]) -> bool {
         let mut alike = made.iter().filter(|&&inst| function.opcode(inst) == self.opcode);

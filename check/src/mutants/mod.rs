@@ -107,6 +107,11 @@ fn has_meaning(case: &Case) -> bool {
     case.rewritten.is_ok() && !case.samples.is_empty()
 }
 
+fn has_constants(Case { instance, .. }: &Case) -> bool {
+    let mut operands = instance.marked().flat_map(|inst| instance.function.operands(inst));
+    operands.any(|own| own.value().is_some_and(|value| instance.function.constant_bits(value).is_some()))
+}
+
 impl<'a> Checker<'a> {
     /// Makes small mistakes in each rule of the selector that has a meaning, and checks each such mutant.
     pub fn selector_mutants(&self) -> Mutants {
@@ -157,9 +162,13 @@ impl<'a> Checker<'a> {
     ) -> Vec<Change> {
         let random = &mut seeded(&unit.outcome.to_string());
         let cases: Vec<&Case> = unit.cases.iter().filter(|case| has_meaning(case)).collect();
+        let has_plain_cases = !cases.iter().all(|case| has_constants(case));
         let mut edits = Vec::new();
         for _ in 0..2 * EDITS * self.effort {
-            let found = random.choice(&cases).and_then(|case| find(case, random)).unwrap_or_default();
+            let Some(case) = random.choice(&cases) else { break };
+            let mut found = find(case, random).unwrap_or_default();
+            // A constant that the rule has only passed on is no part of the rule.
+            found.retain(|edit| !(edit.moves_a_constant() && has_constants(case) && has_plain_cases));
             let new: Vec<Edit> = found.into_iter().filter(|edit| !edits.contains(edit)).collect();
             edits.extend(random.choice(new));
             if edits.len() == EDITS * self.effort {

@@ -141,6 +141,9 @@ pub fn compare_exchange(interpreter: &mut Interpreter, step: &Step) -> Result<Fl
     let [ty, _] = step.types();
     let address = step.number(0)?;
     let old = interpreter.memory.read(ty, address)?;
+    if step.values[1].0.contains(&None) {
+        return Err(fault("the expected value is poison"));
+    }
     let equal = old == step.values[1];
     if equal {
         interpreter.memory.write(ty, address, &step.values[2], interpreter.unspecified)?;

@@ -263,6 +263,8 @@ impl Function {
 
     #[inline]
     pub(crate) fn add_value_in(&mut self, ty: Type, bank: Option<&'static Bank>) -> Value {
+        #[cfg(feature = "mutants")]
+        assert!(self.values.len() < 1 << 20, "an expansion that has lost its guard does not end");
         self.values.push(ValueData { ty, definition: NONE, bank });
         Value(self.values.len() as u32 - 1)
     }
