@@ -162,7 +162,7 @@ opcodes! {
         execute = flow::select,
         widen(Any, Any, Any),
         split = Split::EachPart,
-        lower = bitcast(T, select(condition, bitcast(T.as_int(), yes), bitcast(T.as_int(), no))),
+        lower = reinterpret(T, select(condition, to_bits(yes), to_bits(no))),
     }
     for (OP, name, Order) in [
         (G_SMIN, "llvm.smin", Slt), (G_SMAX, "llvm.smax", Sgt), (G_UMIN, "llvm.umin", Ult), (G_UMAX, "llvm.umax", Ugt),
