@@ -195,13 +195,18 @@ fn damaged_shaders_compile_to_spirv_or_get_an_error() {
     for target in [gisel_spirv::Spirv::vulkan(), gisel_spirv::Spirv::opencl()] {
         let (compiler, names) = (Compiler::new(&target), target.vocabulary());
         let run_until = |module: &Module, stage| gisel_spirv::run_until(compiler, module, stage);
-        let texts = originals(&["tests/shaders", "tests/dxil/twins", "tests/files"], names, run_until);
+        let compile = |text: &[u8], is_gmir: bool, optimize: bool| match (is_gmir, compiler.optimize(optimize)) {
+            (true, compiler) => gisel_spirv::compile(compiler, &text::parse(text, names)?).map(drop),
+            (false, compiler) => gisel_spirv::compile(compiler, &gisel_llvm::read(text, names)?).map(drop),
+        };
+        let mut texts = originals(&["tests/shaders", "tests/dxil/twins", "tests/files"], names, run_until);
+        // Most of those are for another target. The ones that compile count twice, so that the late stages get enough.
+        let valid: Vec<_> =
+            texts.iter().filter(|(text, is_gmir)| compile(text, *is_gmir, false).is_ok()).cloned().collect();
+        texts.extend(valid);
         let attempt = |random: &mut Rng, text: &mut Vec<u8>| {
-            match (pick_damaged(&texts, random, text), compiler.optimize(random.bool())) {
-                (true, compiler) => gisel_spirv::compile(compiler, &text::parse(text, names)?),
-                (false, compiler) => gisel_spirv::compile(compiler, &gisel_llvm::read(text, names)?),
-            }
-            .map(drop)
+            let is_gmir = pick_damaged(&texts, random, text);
+            compile(text, is_gmir, random.bool())
         };
         survive(attempt, false);
     }

@@ -220,7 +220,9 @@ impl Instance {
         let is_free = |ty: Type, bits: BigUint| {
             let class = inspect::class_of(ty, &bits);
             let kinds = [(Flags::NNAN, FpClass::NAN), (Flags::NINF, FpClass::INFINITY), (Flags::NSZ, FpClass::ZERO)];
+            let is_rough_power = flags.contains(Flags::AFN) && self.function.opcode(self.root.1) == generic::G_FPOW;
             kinds.iter().any(|&(flag, classes)| flags.contains(flag) && classes.contains(class))
+                || is_rough_power && FpClass::NEGATIVE.contains(class)
         };
         let constants = self.marked().flat_map(|inst| self.function.operands(inst)).filter_map(|own| own.value());
         let constants = constants.filter_map(|own| Some((self.function.ty(own), self.function.constant_bits(own)?)));

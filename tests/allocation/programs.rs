@@ -21,8 +21,8 @@ fn files(folder: &str) -> Vec<PathBuf> {
     fs::read_dir(root().join(folder)).unwrap().map(|entry| entry.unwrap().path()).collect()
 }
 
-fn name(path: &Path) -> String {
-    path.display().to_string()
+fn name(path: &impl AsRef<Path>) -> String {
+    path.as_ref().display().to_string()
 }
 
 #[test]

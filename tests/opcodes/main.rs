@@ -177,7 +177,8 @@ fn agrees(instance: &Instance, (expected, status): (&[Datum], Status), (actual, 
         bits << (129 - format.bits) >> (129 - format.bits)
             == 1 << format.exponent_shift() | u128::from(format.stores_leading_bit()) << 63
     };
-    let is_borderline = ty.is_float() && expected[0].0.iter().flatten().any(is_least_normal);
+    // The product inside a `G_FMULADD` may be that result too.
+    let is_borderline = opcode == G_FMULADD || ty.is_float() && expected[0].0.iter().flatten().any(is_least_normal);
     let open = if is_borderline { Status::UNDERFLOW } else { Status::OK };
     is_out_of_range || results && (!checks_flags || status | open == raised | open)
 }

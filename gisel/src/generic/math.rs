@@ -73,7 +73,7 @@ opcodes! {
         lower = math::each([y, x], trigonometric::atan2),
         classes = classes::total,
     }
-    /// `x` to the power `y`.
+    /// `x` to the power `y`. With `afn`, a negative `x` may give any result, as in the shading languages.
     G_FPOW<F: Float>(x: F, y: F) -> F {
         lanewise,
         strict,

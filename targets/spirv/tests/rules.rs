@@ -53,9 +53,9 @@ fn a_row_needs_the_environment_that_the_grammar_gives_its_instruction() {
     let mut compared = 0;
     for instruction in rspirv::grammar::INSTRUCTION_TABLE.iter() {
         let Some(row) = target.vocabulary().opcodes().find(|row| row.name() == instruction.opname) else { continue };
-        let needs = match instruction.capabilities.first() {
-            Some(Kernel | Addresses | Groups) => bits("opencl"),
-            Some(Shader | DerivativeControl | DemoteToHelperInvocation) => bits("vulkan"),
+        let needs = match instruction.capabilities {
+            [Kernel | Addresses | Groups] => bits("opencl"),
+            [Shader | DerivativeControl | DemoteToHelperInvocation] => bits("vulkan"),
             _ => 0,
         };
         assert_eq!(row.needs(), needs, "{row} has the capabilities {:?}", instruction.capabilities);

@@ -170,7 +170,13 @@ fn a_lowering() {
         assert!(compile(&target, &function("+bmi2", "i64", "%r:i64 = G_OR %a, %b")).is_err());
     }
     let target = with_steps! { G_OR => custom(by_opcode) for i64 if BMI; };
-    report(&target, "+bmi").assert_ok();
+    // The opcode has no meaning, so there is nothing more to check than its feature.
+    Checker::new(&target)
+        .with_features("+bmi")
+        .with_exceptions(&["by_opcode"])
+        .only("G_OR => custom")
+        .legalizer()
+        .assert_ok();
     assert!(compile(&target, &function("+bmi", "i64", "%r:i64 = G_OR %a, %b")).unwrap().contains("andn"));
 }
 

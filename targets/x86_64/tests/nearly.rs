@@ -123,7 +123,7 @@ fn roundings() {
     assert_wrong(lowering!(G_FFLOOR for f64, |b, x| emit!(b, fsub(fceil(x), float(Type::F64, 1.0)))), "should be");
     // It rounds twice.
     assert_wrong(rule!((G_SITOFP a: i64): f32 => Cvtsd2ss(FromInt64F64(a))), "the result should be");
-    assert_verdict(lowering!(G_FFLOOR for f32, |b, x| emit!(b, fneg(fceil(fneg(x))))), Verdict::Sampled);
+    assert_verdict(lowering!(G_FFLOOR for f16, |b, x| emit!(b, fneg(fceil(fneg(x))))), Verdict::Sampled);
 }
 
 #[test]
@@ -147,8 +147,7 @@ fn masks() {
         rule!((G_SHUFFLE_VECTOR a: v4i32 b [{0 | 2} {4 | 6} {1 | 3} {5 | 7}]) => Punpckldq(a, b)),
         "should be",
     );
-    // The second lane may also come from the other vector.
-    assert_wrong(rule!((G_SHUFFLE_VECTOR a: v4i32 _ [3 n 2 2]) => Pshufd(a, 0xa3 | (n as u8 & 3) << 2)), "should be");
+    assert_wrong(rule!((G_SHUFFLE_VECTOR a: v4i32 _ [3 n 2 2]) => Pshufd(a, 0xa3 | (n as u8 % 3) << 2)), "should be");
 }
 
 #[test]
