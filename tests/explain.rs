@@ -70,13 +70,13 @@ fn explain_follows_each_instruction_through_the_stages() {
 #[test]
 fn explain_shows_the_nearest_rules_when_none_matches() {
     let source =
-        "function @f -> (<4 x f32>) {\n  %x:<4 x f32> = G_ENTRY\n  %y:<4 x f32> = G_FFLOOR %x\n  G_RETURN %y\n}";
+        "function @f -> (<8 x f16>) {\n  %x:<8 x f16> = G_ENTRY\n  %y:<8 x f16> = G_FFLOOR %x\n  G_RETURN %y\n}";
     let input = file(".gmir", source);
     let result = gisel().args(["explain", "--start-after", "banks"]).arg(input.path()).output().unwrap();
     let error = String::from_utf8(result.stderr).unwrap();
     assert_in_order(
         &error,
-        &["no rule of x86_64", "nearest rules", "select/float.rs:", "the result is <4 x f32>, not f32"],
+        &["no rule of x86_64", "nearest rules", "select/float.rs:", "the result is <8 x f16>, not f32"],
     );
     assert_eq!(result.status.code(), Some(1));
 }

@@ -1,10 +1,11 @@
-//! gisel beside `llc-22`, as whole processes. Arguments name the programs, `classes`, `scaling` or `spirv`; the default
-//! is all.
+//! gisel beside `llc-22`, as whole processes. Arguments name the programs, `classes`, `loops`, `scaling` or `spirv`;
+//! the default is all.
 //!
 //! The two take turns, and each figure is the least of several runs, since noise only adds.
 
 mod chart;
 mod classes;
+mod loops;
 mod process;
 mod scaling;
 mod spirv;
@@ -113,6 +114,9 @@ fn main() {
     let folder = tempfile::tempdir().unwrap();
     if wanted(&"classes") {
         classes::table(folder.path());
+    }
+    if wanted(&"loops") {
+        loops::table(folder.path());
     }
     if wanted(&"scaling") {
         scaling::table(folder.path());

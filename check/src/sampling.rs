@@ -13,7 +13,7 @@ use gisel::inspect::{Firing, Pattern};
 use gisel::*;
 
 /// How many attempts a rule gets to fire once, and how many in a row may bring nothing new after that.
-const ATTEMPTS: usize = 6000;
+const ATTEMPTS: usize = 48_000;
 const PATIENCE: usize = 40;
 /// The combiner meets every type, so its guards are met far less often, and it gets this many times the attempts.
 const COMBINER_FACTOR: usize = 40;

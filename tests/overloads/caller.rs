@@ -59,6 +59,11 @@ impl Caller<'_> {
         let whole = self.value(format!("load i128, ptr {cell}, align 1"));
         let whole = match position {
             1 if name.ends_with("shl.sat") => self.value(format!("and i128 {whole}, {}", (1 << bits.ilog2()) - 1)),
+            // The divisor is positive, so the quotient fits.
+            1 if name.contains("div.fix") => {
+                let small = self.value(format!("and i128 {whole}, 63"));
+                self.value(format!("or i128 {small}, 1"))
+            }
             1 if name.ends_with("powi") || name.ends_with("ldexp") => self.value(format!("ashr i128 {whole}, 125")),
             1.. if name.starts_with("llvm.mem") || name.ends_with("relative") => {
                 self.value(format!("and i128 {whole}, 60"))

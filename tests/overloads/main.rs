@@ -24,9 +24,10 @@ const NOT_RUN: &str = "addressofreturnaddress debugtrap eh.dwarf.cfa eh.sjlj.lon
 /// `tests/opcodes` runs their opcodes.
 const WITHOUT_ORACLE: &str = "experimental.constrained.maximum experimental.constrained.minimum ssa.copy \
     experimental.vector.extract.last.active";
-/// LLVM takes these only on an `alloca`, on a variable, on real metadata or in a variadic function.
+/// LLVM takes these only on an `alloca`, on a variable, on real metadata or in a variadic function. Those whose
+/// vectors differ in length run in `tests/vectors`.
 const NOT_GENERATED: &str = "dbg.assign dbg.declare dbg.label dbg.value eh.typeid.for experimental.noalias.scope.decl \
-    fake.use lifetime.end lifetime.start threadlocal.address va_start";
+    fake.use lifetime.end lifetime.start threadlocal.address va_start vector.extract vector.insert";
 
 fn is_among(names: &str, intrinsic: &Intrinsic) -> bool {
     names.split_whitespace().any(|name| intrinsic.name.strip_prefix("llvm.") == Some(name))
@@ -73,12 +74,15 @@ fn is_meaningful(name: &str, overload: &Overload) -> bool {
         }
         "lrint" | "llrint" | "lround" | "llround" => is_lanewise() && matches!(results[0].bits(), Some(32 | 64)),
         "fptosi" | "fptoui" => results[0].bits() > Some(1),
+        _ if name.contains(".fix") => results[0].bits() > Some(1),
         "sat" => is_lanewise(),
         "elts" => results[0].lanes.is_none() && results[0].bits() > Some(1) && parameters[0].bits().is_some(),
         "objectsize" | "relative" | "annotation" => all().all(|ty| ty.lanes.is_none()),
         _ if name.starts_with("llvm.mem") => all().all(|ty| ty.lanes.is_none()),
+        "mask" => parameters[0].lanes.is_none() && parameters[0].bits() != Some(1),
         "fmaximum" | "fminimum" => results[0].is_float(),
         // Other lanes lie differently in a vector and in an array, and llc takes the one for the other.
+        "compress" => results[0].element != "i35",
         _ if name.starts_with("llvm.masked") => !["i1", "i35", "x86_fp80"].contains(&&*all().next().unwrap().element),
         _ => true,
     }
@@ -184,6 +188,6 @@ fn every_generic_intrinsic_is_refused_or_agrees_with_llc() {
         gisel::generic::all().flat_map(|opcode| opcode.llvm_names()).filter(|name| name.starts_with("llvm."));
     let lost: Vec<_> = declared.filter(|name| !accepted.iter().any(|intrinsic| intrinsic.name == **name)).collect();
     assert!(lost.is_empty(), "these have opcodes, but are refused or are not LLVM's: {lost:?}");
-    accepted.retain(|intrinsic| !is_among(NOT_GENERATED, intrinsic));
+    accepted.retain(|intrinsic| !is_among(NOT_GENERATED, intrinsic) && !intrinsic.name.contains("interleave"));
     tools::for_each(&accepted, |intrinsic| intrinsic.name.clone(), |intrinsic| check(&llvm, &target, intrinsic));
 }

@@ -40,6 +40,9 @@ pub fn constant(ranges: &[RangeInclusive<i64>], bits: u32, random: &mut Rng) -> 
 
 /// A mask of `count` lanes over two vectors of `lanes`, from the families that instructions have.
 pub fn mask(count: i64, lanes: i64, random: &mut Rng) -> Vec<i64> {
+    if count == lanes && lanes >= 4 && lanes % 2 == 0 && random.u8(..3) == 0 {
+        return within_halves(lanes / 2, random);
+    }
     let size = (1 << random.u32(..=lanes.ilog2().saturating_sub(1))).min(count);
     let groups = lanes / size;
     let wanted = (count + size - 1) / size;
@@ -49,7 +52,7 @@ pub fn mask(count: i64, lanes: i64, random: &mut Rng) -> Vec<i64> {
     let group = |at: i64| match family {
         0 => at + half * i64::from(wanted < groups),
         1 | 2 => at / 2 + at % 2 * groups + half,
-        3 => 2 * at,
+        3 => 2 * at + i64::from(half > 0),
         4 => at + start,
         5 if at + start < groups => at + start,
         5 => -1,
@@ -63,4 +66,12 @@ pub fn mask(count: i64, lanes: i64, random: &mut Rng) -> Vec<i64> {
     };
     let spread = |group: i64| (0..size).map(move |at| if group < 0 { -1 } else { (group * size + at) % (2 * lanes) });
     (0..wanted).map(group).flat_map(spread).take(count as usize).collect()
+}
+
+/// A mask that keeps each lane in its half of a register, and mostly does the same in both.
+fn within_halves(half: i64, random: &mut Rng) -> Vec<i64> {
+    let low = mask(half, half, random);
+    let high = if random.u8(..4) == 0 { mask(half, half, random) } else { low.clone() };
+    let place = |start: i64| move |lane: i64| if lane < 0 { -1 } else { lane / half * 2 * half + start + lane % half };
+    low.into_iter().map(place(0)).chain(high.into_iter().map(place(half))).collect()
 }

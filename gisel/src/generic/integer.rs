@@ -3,7 +3,7 @@
 use crate::IntPredicate::{self, *};
 use crate::dsl::{Method, Methods, Split};
 use crate::interpret::{flow, integer};
-use crate::lower::{bits, wide};
+use crate::lower::{bits, fixed, wide};
 use crate::{Builder, Type, opcodes};
 
 opcodes! {
@@ -271,6 +271,31 @@ opcodes! {
             (r, icmp(Slt, and(xor(a, b), xor(a, r)), 0))
         },
     }
+    for (OP, step) in [(G_UADDE, uaddo), (G_USUBE, usubo)] {
+        /// `a` plus or minus both `b` and `carry`, and whether that overflows as unsigned.
+        OP<T: Int>(a: T, b: T, carry: Bool<T>) -> (T, Bool<T>) {
+            lanewise,
+            eval = {
+                let (partial, first) = step(a, b);
+                let (total, second) = step(partial, resize(T, carry, false));
+                (total, or(first, second))
+            },
+        }
+    }
+    for (OP, step, wrapping) in [(G_ADD_PAIR, uaddo, add), (G_SUB_PAIR, usubo, sub)] {
+        /// The sum or the difference of two integers that have two words each, with the low word first.
+        OP<T: Int>(low: T, high: T, other_low: T, other_high: T) -> (T, T) {
+            lanewise,
+            eval = {
+                let (first, carry) = step(low, other_low);
+                (first, wrapping(wrapping(high, other_high), resize(T, carry, false)))
+            },
+        }
+    }
+    for (OP, upper) in [(G_UMUL_PAIR, umulh), (G_SMUL_PAIR, smulh)] {
+        /// The low and the high half of the unsigned or the signed product.
+        OP<T: Int>(a: T, b: T) -> (T, T) { lanewise, commutative, eval = (mul(a, b), upper(a, b)) }
+    }
     /// `a * b`, and whether it overflows as unsigned.
     G_UMULO<T: Int>(a: T, b: T) -> (T, Bool<T>) {
         lanewise,
@@ -318,6 +343,26 @@ opcodes! {
             },
         }
     }
+    for (OP, name, compute, is_signed, clamps) in [
+        (G_SMULFIX, "llvm.smul.fix", product, true, false),
+        (G_UMULFIX, "llvm.umul.fix", product, false, false),
+        (G_SMULFIXSAT, "llvm.smul.fix.sat", product, true, true),
+        (G_UMULFIXSAT, "llvm.umul.fix.sat", product, false, true),
+        (G_SDIVFIX, "llvm.sdiv.fix", quotient, true, false),
+        (G_UDIVFIX, "llvm.udiv.fix", quotient, false, false),
+        (G_SDIVFIXSAT, "llvm.sdiv.fix.sat", quotient, true, true),
+        (G_UDIVFIXSAT, "llvm.udiv.fix.sat", quotient, false, true),
+    ] {
+        /// The product or the quotient of numbers with `scale` bits after the point, rounded down. It wraps or is clamped.
+        OP<T: Int>(a: T, b: T, scale: u32) -> T {
+            lanewise,
+            llvm = name,
+            require(scale <= T.bits(), "the point is within the number"),
+            eval = fixed::narrowed(T, fixed::compute(a, b, scale, is_signed), is_signed, clamps),
+        }
+    }
+    /// The low half of the product without carries.
+    G_CLMUL<T: Int>(a: T, b: T) -> T { lanewise, commutative, llvm = "llvm.clmul", eval = bits::carryless_product(a, b) }
 }
 
 #[allow(missing_docs, non_upper_case_globals)]

@@ -6,6 +6,7 @@ mod float;
 mod integer;
 mod math;
 mod memory;
+mod packed;
 mod vector;
 
 pub use control::*;
@@ -14,15 +15,17 @@ pub use float::*;
 pub use integer::*;
 pub use math::*;
 pub use memory::*;
+pub use packed::*;
 pub use vector::*;
 
 /// Every family of generic opcodes, with its name.
-pub(crate) static FAMILIES: [(&str, &[crate::Opcode]); 7] = [
+pub(crate) static FAMILIES: [(&str, &[crate::Opcode]); 8] = [
     ("Integers", INTEGER),
     ("Conversions", CONVERSION),
     ("Floats", FLOAT),
     ("Math", MATH),
     ("Vectors", VECTOR),
+    ("Vector units", PACKED),
     ("Memory", MEMORY),
     ("Values and control", CONTROL),
 ];

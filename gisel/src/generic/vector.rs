@@ -53,6 +53,25 @@ opcodes! {
         },
     }
 
+    /// The lanes of `vector` in the opposite order.
+    G_VECTOR_REVERSE<V: Vector>(vector: V) -> V { llvm = "llvm.vector.reverse", eval = vector::reverse(vector) }
+    /// The lanes of `vector` where `mask` holds, next to each other, and then the remaining ones of `otherwise`.
+    G_VECTOR_COMPRESS<V: Vector>(vector: V, mask: Bool<V>, otherwise: V) -> V {
+        llvm = "llvm.experimental.vector.compress",
+        eval = vector::compress(vector, mask, otherwise),
+    }
+    /// The number of each lane, wrapping.
+    G_STEP_VECTOR<V: Int + Vector>() -> V { llvm = "llvm.stepvector", eval = vector::steps(V) }
+    /// Whether `base` plus the number of each lane is below `end`, with no wrapping.
+    G_ACTIVE_LANES<V: Int + Vector, T: Int + Scalar>(base: T, end: T) -> V {
+        llvm = "llvm.get.active.lane.mask",
+        require(V.bits() == 1, "the result is a vector of i1"),
+        eval = {
+            let counts = V.with_element(Type::int(T.bits().max(32)));
+            icmp(IntPredicate::Ult, vector::steps(counts), splat(counts, resize(counts.element(), usubsat(end, base), false)))
+        },
+    }
+
     /// All ones in the lanes where `a` and `b` satisfy `predicate`, and zero in the others.
     G_ICMP_MASK<T: Int>(predicate: IntPredicate, a: T, b: T) -> T {
         lanewise,

@@ -95,6 +95,9 @@ impl Function {
 
     /// The sign-extended bits of each lane of `value`, if it is a constant whose lanes are equal and have at most 64.
     pub fn splat_constant(&self, value: Value) -> Option<i64> {
+        if !self.ty(value).is_vector() {
+            return self.small_constant(value).filter(|_| self.ty(value).bits() <= i64::BITS);
+        }
         let width = self.ty(value).bits();
         let unused = i64::BITS.checked_sub(width)?;
         let bits = self.constant_bits(value)?;

@@ -330,6 +330,10 @@ impl Function {
         self.insts[inst.index()].opcode = opcode;
     }
 
+    pub(crate) fn set_flags(&mut self, inst: Inst, flags: Flags) {
+        self.insts[inst.index()].flags = flags;
+    }
+
     /// Makes `new` stand for `old`. Operands change in [`Function::apply_replacements`].
     pub fn replace(&mut self, old: Value, new: Value) {
         let new = self.resolve(new);

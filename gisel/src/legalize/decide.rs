@@ -174,7 +174,9 @@ impl<'a> Query<'a> {
     /// Whether the instruction would be legal if it had these type parameters.
     fn is_legal_at(&self, types: [Type; 2]) -> bool {
         let query = Query { types, ..*self };
-        self.tables.bank(types[0]).is_some() && self.steps().any(|step| step.is_legal_for(types) && query.allows(step))
+        let has_bank = |ty: Type| self.tables.bank(ty).is_some();
+        let are_held = has_bank(types[0]) && (!types[1].is_vector() || has_bank(types[1]));
+        are_held && self.steps().any(|step| step.is_legal_for(types) && query.allows(step))
     }
 
     /// Whether it takes or gives values of any type, of which its type parameters say nothing.

@@ -125,3 +125,26 @@ pub fn unmerge(b: &mut Builder, part: Type, x: Value) -> Vec<Value> {
     let offsets = (0..b.ty(x).bits()).step_by(part.bits() as usize);
     offsets.map(|at| emit!(b, resize(part, if at == 0 { x } else { lshr(x, at) }, false))).collect()
 }
+
+/// The exclusive or of `x` times each bit of `y`.
+pub fn carryless_product(b: &mut Builder, x: Value, y: Value) -> Value {
+    let ty = b.ty(x);
+    let top = ty.bits() - 1;
+    (0..=top).fold(b.int(ty, 0), |sum, at| emit!(b, xor(sum, and(shl(x, at), ashr(shl(y, top - at), top)))))
+}
+
+/// The low half of `x`, extended to its whole width.
+pub fn low_half(b: &mut Builder, x: Value, is_signed: bool) -> Value {
+    let ty = b.ty(x);
+    let half = ty.bits() / 2;
+    if is_signed { emit!(b, ashr(shl(x, half), half)) } else { emit!(b, and(x, self::low(ty, half))) }
+}
+
+pub fn byte_distance(b: &mut Builder, x: Value, y: Value) -> Value {
+    let ty = b.ty(x);
+    let byte = ty.with_element(Type::I8);
+    (0..ty.bits()).step_by(8).fold(b.int(ty, 0), |sum, at| {
+        let [x, y] = [x, y].map(|own| emit!(b, resize(byte, lshr(own, at), false)));
+        emit!(b, add(sum, resize(ty, sub(umax(x, y), umin(x, y)), false)))
+    })
+}

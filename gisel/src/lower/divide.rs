@@ -6,15 +6,15 @@ use crate::{Builder, Flags, Inst, Query, Type, Value, emit};
 /// Whether a division or a remainder is by a constant that [`by_constant`] serves.
 pub fn has_constant_divisor(query: &Query) -> bool {
     let (_, divisor) = G_UDIV::operands(query.function(), query.inst(), false);
-    query.function().small_constant(divisor).is_some_and(|divisor| divisor != 0)
+    query.function().splat_constant(divisor).is_some_and(|divisor| divisor != 0)
 }
 
-/// Any of the four divisions and remainders on a scalar of at most 64 bits, with `G_UMULH` and `G_SMULH`.
+/// Any of the four divisions and remainders on lanes of at most 64 bits, by one number, with `G_UMULH` and `G_SMULH`.
 pub fn by_constant(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
     let function = b.function();
     let (x, divisor) = G_UDIV::operands(b.function(), inst, false);
     let opcode = function.opcode(inst);
-    let number = function.small_constant(divisor).unwrap_or(1);
+    let number = function.splat_constant(divisor).unwrap_or(1);
     let is_signed = opcode == G_SDIV || opcode == G_SREM;
     let is_exact = function.flags(inst).contains(Flags::EXACT);
     let magnitude = if is_signed { number.unsigned_abs() } else { number as u64 & u64::MAX >> (64 - ty.bits()) };

@@ -7,6 +7,7 @@ pub(crate) mod atomic;
 pub(crate) mod bits;
 pub(crate) mod convert;
 pub mod divide;
+pub(crate) mod fixed;
 pub mod fpclass;
 pub(crate) mod math;
 pub(crate) mod packing;

@@ -1,12 +1,12 @@
 //! Vectors, lane by lane.
 
 use super::{packing, wide};
-use crate::IntPredicate::Eq;
+use crate::IntPredicate::{Eq, Ugt};
 use crate::dsl::{Field, Rest};
 use crate::generic::*;
-use crate::interpret::lanes;
+use crate::interpret::{Datum, lanes};
 use crate::ir::wrap;
-use crate::{BigUint, Builder, Error, Function, Opcode, Operand, Type, Value, emit};
+use crate::{Align, BigUint, Builder, DataType, Error, Function, Opcode, Operand, Type, Value, emit};
 
 impl Builder<'_> {
     /// Lane `index` of `vector`. If the vector was built from its lanes or is a constant, this adds no instruction.
@@ -94,6 +94,54 @@ pub fn shuffle(b: &mut Builder, first: Value, second: Value, mask: Rest) -> Valu
     b.build_vector(&lanes)
 }
 
+pub fn reverse(b: &mut Builder, vector: Value) -> Value {
+    let mask: Vec<i32> = (0..b.ty(vector).lanes() as i32).rev().collect();
+    b.shuffle_vector(vector, vector, &mask)
+}
+
+pub fn steps(b: &mut Builder, ty: Type) -> Value {
+    let lanes = Datum((0..ty.lanes()).map(|lane| Some(wrap(lane.into(), ty.bits()))).collect());
+    b.bits(ty, &lanes.bits(ty).unwrap_or_default())
+}
+
+/// Each lane is written to the next place of a slot, which only moves on if the lane is wanted.
+pub fn compress(b: &mut Builder, vector: Value, mask: Value, otherwise: Value) -> Value {
+    let ty = b.ty(vector);
+    let element = ty.element();
+    if ty.lanes() <= COMPRESSED_IN_REGISTERS {
+        return compress_by_insertion(b, vector, mask, otherwise);
+    }
+    let stride = element.bytes();
+    let slot = b.stack_slot(DataType::array(Type::I8.into(), u64::from(stride * ty.lanes())));
+    let mut count = b.int(Type::I64, 0);
+    for at in 0..ty.lanes() {
+        emit!(b, store(lane(vector, at), ptr_add(slot, mul(count, stride)), Align::ONE));
+        count = emit!(b, add(count, zext(Type::I64, lane(mask, at))));
+    }
+    let chosen = |at: u32| {
+        let packed = emit!(b, load(element, offset(slot, (at * stride).into()), Align::ONE));
+        emit!(b, select(icmp(Ugt, count, at), packed, lane(otherwise, at)))
+    };
+    let lanes: Vec<Value> = (0..ty.lanes()).map(chosen).collect();
+    b.build_vector(&lanes)
+}
+
+/// The most lanes for [`compress_by_insertion`], which needs no memory but takes a step for each pair of lanes.
+const COMPRESSED_IN_REGISTERS: u32 = 8;
+
+fn compress_by_insertion(b: &mut Builder, vector: Value, mask: Value, otherwise: Value) -> Value {
+    let mut lanes = b.lanes(otherwise);
+    let mut count = b.int(Type::I32, 0);
+    for at in 0..b.ty(vector).lanes() {
+        let (new, is_taken) = emit!(b, (lane(vector, at), lane(mask, at)));
+        for (place, old) in (0..=at).zip(&mut lanes) {
+            *old = emit!(b, select(and(is_taken, icmp(Eq, count, place)), new, *old));
+        }
+        count = emit!(b, add(count, zext(Type::I32, is_taken)));
+    }
+    b.build_vector(&lanes)
+}
+
 pub fn gather_lanes(b: &mut Builder, ty: Type, vectors: &[Value], start: u32) -> Value {
     let lanes: Vec<Value> = (start..start + ty.lanes()).map(|index| lane_of_many(b, vectors, index)).collect();
     b.build_vector(&lanes)
@@ -103,7 +151,11 @@ pub fn build_by_halves(b: &mut Builder, ty: Type, lanes: Vec<Value>) -> Value {
     if lanes.len() < 4 || !lanes.len().is_multiple_of(2) {
         return b.fail(Error::unsupported(format!("the target cannot build a {ty}")));
     }
-    let halves: Vec<Value> = lanes.chunks(lanes.len() / 2).map(|half| b.build_vector(half)).collect();
+    let build = |half: &[Value]| match half.iter().all(|&lane| b.function().is_undefined(lane)) {
+        true => b.undefined(ty.element().vector(ty.lanes() / 2)),
+        false => b.build_vector(half),
+    };
+    let halves: Vec<Value> = lanes.chunks(lanes.len() / 2).map(build).collect();
     b.build_from(G_CONCAT_VECTORS, ty, &halves)
 }
 

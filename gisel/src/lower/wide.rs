@@ -2,7 +2,10 @@
 
 use crate::IntPredicate::{self, *};
 use crate::generic::*;
-use crate::{Builder, Opcode, Type, Value, emit};
+use crate::{Builder, Function, KnownBits, Opcode, Type, Value, emit};
+
+/// How many instructions deep the known bits of a factor are looked for.
+const DEPTH: u32 = 2;
 
 /// The words of `x`, lowest first.
 pub fn words(b: &mut Builder, word: Type, x: Value) -> Vec<Value> {
@@ -22,67 +25,88 @@ pub fn each(b: &mut Builder, opcode: Opcode, word: Type, x: Value, y: Value) -> 
     join(b, &results)
 }
 
-/// Adds or subtracts word by word. `step` gives a word and its carry.
-fn ripple<'f>(
-    b: &mut Builder<'f>,
-    pairs: Vec<(Value, Value)>,
-    step: impl Fn(&mut Builder<'f>, Value, Value) -> (Value, Value),
-) -> Value {
-    let mut results = Vec::new();
-    let mut carry = None;
-    for (x, y) in pairs {
-        let (mut result, mut out) = step(b, x, y);
-        if let Some(carry) = carry {
-            let carry = b.zext(b.ty(x), carry);
-            let (total, again) = step(b, result, carry);
-            result = total;
-            out = b.or(out, again);
+/// The words of `x`, with `None` for those that are known to be zero.
+fn significant_words(b: &mut Builder, word: Type, x: Value) -> Vec<Option<Value>> {
+    let function = b.function();
+    let bits = match (function.constant_bits(x), extended(function, x, G_ZEXT)) {
+        (Some(number), _) => number.bits() as u32,
+        (_, Some(narrow)) => narrow.bits(),
+        _ => KnownBits::of(function, x, DEPTH).active_bits(),
+    };
+    let count = bits.div_ceil(word.bits()) as usize;
+    words(b, word, x).into_iter().enumerate().map(|(at, own)| (at < count).then_some(own)).collect()
+}
+
+/// The type that `extension` has made `x` from.
+fn extended(function: &Function, x: Value, extension: Opcode) -> Option<Type> {
+    function
+        .definition(x)
+        .filter(|&inst| function.opcode(inst) == extension)
+        .map(|inst| function.type_parameters(inst)[1])
+}
+
+macro_rules! ripple {
+    ($($name:ident = $pair:ident, $first:ident, $next:ident;)*) => {$(
+        pub fn $name(b: &mut Builder, word: Type, x: Value, y: Value) -> Value {
+            let pairs = pairs(b, word, x, y);
+            if let [low, high] = pairs[..] {
+                let (low, high) = b.$pair(low.0, high.0, low.1, high.1);
+                return join(b, &[low, high]);
+            }
+            let (lowest, mut carry) = b.$first(pairs[0].0, pairs[0].1);
+            let mut results = vec![lowest];
+            for &(x, y) in &pairs[1..] {
+                let (result, out) = b.$next(x, y, carry);
+                results.push(result);
+                carry = out;
+            }
+            join(b, &results)
         }
-        results.push(result);
-        carry = Some(out);
-    }
-    join(b, &results)
+    )*};
 }
 
-pub fn add(b: &mut Builder, word: Type, x: Value, y: Value) -> Value {
-    let pairs = pairs(b, word, x, y);
-    ripple(b, pairs, Builder::uaddo)
-}
-
-pub fn sub(b: &mut Builder, word: Type, x: Value, y: Value) -> Value {
-    let pairs = pairs(b, word, x, y);
-    ripple(b, pairs, Builder::usubo)
+ripple! {
+    add = add_pair, uaddo, uadde;
+    sub = sub_pair, usubo, usube;
 }
 
 /// The most words of a product whose rows are all written out.
 const UNROLLED: usize = 8;
 
-/// Adds `x * y` to `sums`. A word of a product plus two more words cannot overflow two words.
-fn add_row(b: &mut Builder, sums: &mut [Option<Value>], x: Value, y: &[Value]) {
+/// Adds `x * y` to `sums`, where `None` is zero. A word of a product plus two more words cannot overflow two words.
+fn add_row(b: &mut Builder, sums: &mut [Option<Value>], x: Value, y: &[Option<Value>]) {
+    let Some((top, lower)) = sums.split_last_mut() else { return };
+    let zero = b.int(b.ty(x), 0);
     let mut carry = None;
-    for (sum, &y) in sums.iter_mut().zip(y) {
-        let mut low = b.mul(x, y);
-        let mut high = b.umulh(x, y);
+    for (sum, &y) in lower.iter_mut().zip(y) {
+        let mut pair = y.map(|y| b.umul_pair(x, y));
         for addend in [*sum, carry].into_iter().flatten() {
-            let (total, overflow) = b.uaddo(low, addend);
-            low = total;
-            high = emit!(b, add(high, zext(b.ty(x), overflow)));
+            pair = Some(pair.map_or((addend, zero), |(low, high)| b.add_pair(low, high, addend, zero)));
         }
-        *sum = Some(low);
-        carry = Some(high);
+        *sum = pair.map(|(low, _)| low);
+        carry = pair.map(|(_, high)| high).filter(|&high| high != zero);
     }
+    let product = y[lower.len()].map(|y| b.mul(x, y));
+    *top = [product, *top, carry].into_iter().flatten().reduce(|sum, addend| b.add(sum, addend));
 }
 
 /// Long multiplication. A wide one is a loop over its rows, so that its code is linear in the width.
 pub fn mul(b: &mut Builder, word: Type, x: Value, y: Value) -> Value {
     let ty = b.ty(x);
-    let factors = words(b, word, x);
-    let y = words(b, word, y);
-    let join_sums =
-        |b: &mut Builder, sums: Vec<Option<Value>>| join(b, &sums.into_iter().flatten().collect::<Vec<_>>());
+    let is_signed_word = |own| extended(b.function(), own, G_SEXT).is_some_and(|narrow| narrow.bits() <= word.bits());
+    if ty.bits() == 2 * word.bits() && is_signed_word(x) && is_signed_word(y) {
+        let (low, high) = emit!(b, smul_pair(trunc(word, x), trunc(word, y)));
+        return join(b, &[low, high]);
+    }
+    let factors = significant_words(b, word, x);
+    let y = significant_words(b, word, y);
+    let join_sums = |b: &mut Builder, sums: Vec<Option<Value>>| {
+        let zero = b.int(word, 0);
+        join(b, &sums.into_iter().map(|sum| sum.unwrap_or(zero)).collect::<Vec<_>>())
+    };
     if y.len() <= UNROLLED {
         let mut sums = vec![None; y.len()];
-        for (row, &x) in factors.iter().enumerate() {
+        for (row, &x) in factors.iter().flatten().enumerate() {
             add_row(b, &mut sums[row..], x, &y);
         }
         return join_sums(b, sums);

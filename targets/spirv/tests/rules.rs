@@ -54,8 +54,9 @@ fn a_row_needs_the_environment_that_the_grammar_gives_its_instruction() {
     for instruction in rspirv::grammar::INSTRUCTION_TABLE.iter() {
         let Some(row) = target.vocabulary().opcodes().find(|row| row.name() == instruction.opname) else { continue };
         let needs = match instruction.capabilities {
-            [Kernel | Addresses | Groups] => bits("opencl"),
-            [Shader | DerivativeControl | DemoteToHelperInvocation] => bits("vulkan"),
+            // The target declares none of the capabilities that may stand for `Addresses` or `Shader`.
+            [Kernel | Groups] | [Addresses, ..] => bits("opencl"),
+            [DerivativeControl | DemoteToHelperInvocation] | [Shader, ..] => bits("vulkan"),
             _ => 0,
         };
         assert_eq!(row.needs(), needs, "{row} has the capabilities {:?}", instruction.capabilities);

@@ -56,7 +56,7 @@ pub mod machine {
         SSE2, SSE3, SSE4_1, SSE4_2, SSSE3,
     };
     pub use crate::features::{Cpuid, cpuid};
-    pub use crate::instructions::{float::*, integer::*, memory::*, vector::*, x87::*};
+    pub use crate::instructions::{float::*, integer::*, lanes::*, memory::*, vector::*, x87::*};
     pub use crate::registers::{Cond, Gpr, R8, R9, R10, R11, RAX, RBX, RCX, RDI, RDX, RSI, Xmm, Ymm, xmm};
     pub use crate::select::{address, flags};
     pub use gisel::native::guards::literal;

@@ -18,6 +18,9 @@ opcodes_derive::combine! {
     (G_ICMP {IntPredicate::Ne} (G_ZEXT c: i1) (const 0)) => c;
     (G_ICMP {IntPredicate::Eq} (G_ZEXT c: i1) (const 0)) => not(c);
 
+    (G_ICMP p @ {IntPredicate::Eq | IntPredicate::Ne} (G_SREM x (const n: u32)): i32 | i64 (const 0)) if n.is_power_of_two() =>
+        icmp(p, and(x, n - 1), 0);
+
     // Extensions and masks that change no bit.
     for OP in [G_ZEXT, G_SEXT] {
         r @ (G_TRUNC (OP x)) if same_type(r, x) => x;

@@ -2,11 +2,13 @@
 
 mod branches;
 mod classes;
+mod idioms;
 mod integer;
+mod sums;
 mod vector;
 
 use crate::analysis::cfg::Cfg;
-use crate::dsl::{Field, Properties, Results};
+use crate::dsl::{Field, Properties, Results, Step, Truth};
 use crate::generic::*;
 use crate::interpret::{Datum, Interpreter, Round, Status};
 use crate::trace::{Cause, Firing};
@@ -29,7 +31,7 @@ const FOLDED_BITS: u32 = 1024;
 const GROWTH: usize = 4096;
 const GROWTH_FACTOR: usize = 64;
 
-static SETS: [&[CombineRules]; 3] = [classes::RULES, integer::RULES, vector::RULES];
+static SETS: [&[CombineRules]; 4] = [classes::RULES, integer::RULES, idioms::RULES, vector::RULES];
 
 pub(crate) fn rules() -> impl Iterator<Item = (Root, &'static SelectRule)> {
     SETS.into_iter().flatten().flat_map(|set| set.rules.iter().map(|rule| (set.root, rule)))
@@ -74,16 +76,23 @@ pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &mut Cfg, trace
     let limit = GROWTH + GROWTH_FACTOR * function.inst_count();
     let mut combiner =
         Combiner { builder: Builder::new(function), tables, classes: Vec::new(), results: Vec::new(), trace };
+    let mut summed = Vec::new();
     for &block in cfg.post_order().iter().rev() {
         let mut done = None;
         while let Some(inst) = combiner.function.after(block, done) {
             if combiner.function.inst_count() > limit || !combiner.rewrite(block, inst) {
                 combiner.analyse(inst);
+                if combiner.function.opcode(inst) == G_VECREDUCE_ADD {
+                    summed.extend(combiner.function.operands(inst)[0].value());
+                }
                 done = Some(inst);
             }
         }
     }
-    function.apply_replacements();
+    combiner.builder.function.apply_replacements();
+    if !summed.is_empty() {
+        sums::run(&mut combiner, summed);
+    }
     if tables.branches.is_some() && branches::run(function) {
         cfg.compute(function);
     }
@@ -176,6 +185,17 @@ impl Combiner<'_> {
     fn is_legal(&self, opcode: Opcode, ty: Type) -> bool {
         let mut steps = self.tables.row(opcode).into_iter().flat_map(|row| &row.steps);
         self.tables.bank(ty).is_some() && steps.any(|(step, _)| step.is_legal_for([ty, Type::TOKEN]))
+    }
+
+    /// Whether this CPU may have `opcode` on a register of `bits` bits that has the lanes of `ty`.
+    fn has_packed(&self, opcode: Opcode, ty: Type, bits: u32) -> bool {
+        let register = ty.element().vector(bits / ty.bits());
+        let may_serve = |step: &Step| {
+            self.tables.register_types().any(|second| step.is_legal_for([register, second]))
+                && step.guard.condition().on(self.tables.features) != Truth::No
+        };
+        let mut steps = self.tables.row(opcode).into_iter().flat_map(|row| &row.steps);
+        register.total_bits() == bits && self.tables.bank(register).is_some() && steps.any(|(step, _)| may_serve(step))
     }
 
     fn conclude(&mut self, results: impl Results) {

@@ -15,6 +15,8 @@ opcodes_derive::combine! {
     r @ (G_SEXT c) if has_mask(c, r) => self::mask(c, ty(r));
     r @ (G_ZEXT c) if has_mask(c, r) => and(self::mask(c, ty(r)), 1);
     r @ (G_SELECT c yes no) if has_mask(c, r) => simd::blend(self::mask(c, ty(r).as_int()), yes, no);
+    r @ (G_MASKED_LOAD address c otherwise) if has_access(c, r) => self::load_where(address, c, otherwise);
+    (G_MASKED_STORE x address c) if has_access(c, x) => self::store_where(x, address, c);
     (G_BITCAST c): i2 | i4 | i8 | i16 | i32 | i64 if has_signs(c) => self::signs(c);
     (G_VECREDUCE_OR c) if has_signs(c) => icmp(IntPredicate::Ne, self::signs(c), 0);
     (G_VECREDUCE_AND c) if has_signs(c) => icmp(IntPredicate::Eq, self::signs(c), -1);
@@ -46,6 +48,43 @@ fn has_mask(c: &Combiner, condition: Value, result: Value) -> bool {
         && c.ty(condition).bits() == 1
         && packs(c, c.ty(result))
         && source(c, condition, DEPTH).is_some()
+}
+
+/// The bits of the widest register that divides `ty`, and that the target loads and stores under a mask.
+fn access_bits(c: &Combiner, ty: Type) -> Option<u32> {
+    let fits = |&bits: &u32| ty.total_bits().is_multiple_of(bits) && c.has_packed(G_LOAD_WHERE, ty.as_int(), bits);
+    [2 * simd::REGISTER, simd::REGISTER].into_iter().find(fits)
+}
+
+fn has_access(c: &Combiner, condition: Value, value: Value) -> bool {
+    has_mask(c, condition, value) && access_bits(c, c.ty(value)).is_some()
+}
+
+/// The address and the mask of each register of an access to a `ty`.
+fn accesses(c: &mut Combiner, ty: Type, address: Value, condition: Value) -> (Value, Vec<(Value, Value)>) {
+    let bits = access_bits(c, ty).unwrap_or(simd::REGISTER);
+    let whole = mask(c, condition, ty.as_int());
+    let part = |number: u32| (c.offset(address, (number * bits / 8).into()), simd::chunk(c, whole, number, bits));
+    (whole, (0..ty.total_bits() / bits).map(part).collect())
+}
+
+fn load_where(c: &mut Combiner, address: Value, condition: Value, otherwise: Value) -> Value {
+    let ty = c.ty(otherwise);
+    let (whole, parts) = accesses(c, ty, address, condition);
+    let parts: Vec<Value> = parts.into_iter().map(|(address, mask)| c.builder.load_where(address, mask)).collect();
+    let loaded = emit!(c, reinterpret(ty, simd::join(ty.as_int(), &parts)));
+    let is_zero = c.function.is_undefined(otherwise) || c.function.small_constant(otherwise) == Some(0);
+    if is_zero { loaded } else { simd::blend(c, whole, loaded, otherwise) }
+}
+
+fn store_where(c: &mut Combiner, x: Value, address: Value, condition: Value) {
+    let (_, parts) = accesses(c, c.ty(x), address, condition);
+    let bits = c.to_bits(x);
+    for (number, (address, mask)) in (0..).zip(parts) {
+        let size = c.ty(mask).total_bits();
+        let part = simd::chunk(c, bits, number, size);
+        c.builder.store_where(part, address, mask);
+    }
 }
 
 fn has_signs(c: &Combiner, condition: Value) -> bool {

@@ -1,5 +1,6 @@
 //! Intrinsics. Most are a generic opcode with the same operands; this file holds what is particular to LLVM.
 
+use super::rearrange::Rearrangement;
 use super::{Body, Call, Local};
 use crate::translate::shader::without_handle_types;
 use crate::translate::types::Ty;
@@ -93,6 +94,9 @@ impl Body<'_> {
             (suffix, _) if let Some(operation) = suffix.strip_prefix(b".experimental.constrained.") => {
                 let opcode = self.constrained_opcode(operation, call).ok_or_else(|| unknown(name, call))?;
                 return self.apply(opcode, None, call);
+            }
+            (suffix, _) if let Some(kind) = suffix.strip_prefix(b".vector.").and_then(Rearrangement::named) => {
+                return self.rearrange(kind, call);
             }
             _ => return self.declared_intrinsic(name, stem, call),
         };

@@ -18,6 +18,7 @@ mod control;
 mod instruction;
 mod intrinsic;
 mod memory;
+mod rearrange;
 mod unwinding;
 
 pub use aggregate::{Leaves, Member};

@@ -74,6 +74,18 @@ pub fn unless_tested(e: &mut Encoder, a: Gpr, bits: u32, test: impl FnOnce(&mut 
     }
 }
 
+/// In a chain of `adc`, the flag still has the carry that `setb` has copied from it.
+pub fn set_carry(e: &mut Encoder, carry: Gpr) {
+    let function = e.function;
+    let writes = |inst| function.results(inst).contains(&Operand::Value(carry.value()));
+    let earlier = std::iter::successors(function.previous(e.inst()), |&inst| function.previous(inst));
+    let source = earlier.take(MAX_MOVES).find(|&inst| writes(inst) || !is_move(function.opcode(inst)));
+    let copies_flag = |inst| function.opcode(inst) == Set::OPCODE && Cond::read(function.operands(inst)[0]) == Cond::B;
+    if !source.is_some_and(|inst| writes(inst) && copies_flag(inst)) {
+        asm!(e; bt Rd(carry), 0);
+    }
+}
+
 macro_rules! sums {
     ($($registers:ident $immediate:ident $memory:ident $R:ident;)*) => {$(
         pub fn $registers(e: &mut Encoder, d: Gpr, a: Gpr, b: Gpr) {

@@ -39,8 +39,9 @@ fn extra_register(map: u8, opcode: u8, pp: u8, modrm: u8, rex: u8) -> u8 {
         (MAP_0F, 0x6e..=0x70 | 0x7e | 0x7f | 0xc5 | 0xd6 | 0xd7 | 0xe6) => 0,
         // Roots, reciprocals and changes of precision, in their packed forms.
         (MAP_0F, 0x51..=0x53 | 0x5a) if pp <= 1 => 0,
-        // Magnitudes, packed roundings, string compares and the AES steps with one source.
-        (MAP_0F38, 0x1c..=0x1e | 0x41 | 0xdb) | (MAP_0F3A, 0x08 | 0x09 | 0x60..=0x63 | 0xdf) => 0,
+        // Magnitudes, extensions, packed roundings, string compares and the AES steps with one source.
+        (MAP_0F38, 0x1c..=0x1e | 0x20..=0x25 | 0x30..=0x35 | 0x41 | 0xdb) => 0,
+        (MAP_0F3A, 0x08 | 0x09 | 0x60..=0x63 | 0xdf) => 0,
         _ => reg,
     }
 }

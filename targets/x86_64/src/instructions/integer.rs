@@ -34,6 +34,9 @@ instructions! {
         meaning = zext(Type::I8, semantics::holds(condition)),
     }
 
+    /// Copies the lowest bit to the carry flag.
+    SetCarry(carry: Gpr) { encode = sequences::set_carry(carry), meaning = semantics::bt(32, carry, int(Type::I32, 0)) }
+
     for (N, R, SIZE, widen) in [(32, Rd, DWORD, cdq), (64, Rq, QWORD, cqo)] {
         Movsx8To~N(a: Gpr) -> (d: Gpr) {
             zero_above = N,
@@ -100,6 +103,16 @@ instructions! {
                 zero_above = N,
                 encode(op R(d), short(n)),
                 meaning = semantics::op(N, a, immediate(n)),
+            }
+        }
+        for (Op, op) in [(Adc, adc), (Sbb, sbb)] {
+            Op~N~rr(a: Gpr, addend: Gpr) -> (d: Gpr = a) {
+                encode(op R(d), R(addend)),
+                meaning = semantics::op(N, a, addend),
+            }
+            Op~N~ri(a: Gpr, addend: i32) -> (d: Gpr = a) {
+                encode(op R(d), short(addend)),
+                meaning = semantics::op(N, a, immediate(addend)),
             }
         }
         Imul~N~ri(a: Gpr | Imul~N~mi, n: i32) -> (d: Gpr) {

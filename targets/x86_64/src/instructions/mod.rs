@@ -7,6 +7,7 @@
 mod control;
 pub(crate) mod float;
 pub(crate) mod integer;
+pub(crate) mod lanes;
 pub(crate) mod memory;
 pub(crate) mod semantics;
 pub(crate) mod vector;
@@ -15,6 +16,7 @@ pub(crate) mod x87;
 pub use control::*;
 pub use float::*;
 pub use integer::*;
+pub use lanes::*;
 pub use memory::*;
 pub use vector::*;
 pub use x87::*;
@@ -24,7 +26,7 @@ use gisel::dsl::Properties;
 use gisel::{Bank, Opcode};
 
 pub fn all() -> impl Iterator<Item = &'static crate::emit::Row> {
-    [INTEGER, MEMORY, FLOAT, X87_ROWS, VECTOR, CONTROL].into_iter().chain(crate::intrinsics::ROWS).flatten()
+    [INTEGER, MEMORY, FLOAT, X87_ROWS, VECTOR, LANES, CONTROL].into_iter().chain(crate::intrinsics::ROWS).flatten()
 }
 
 /// Whether allocation may put `opcode` between any two instructions.
@@ -33,7 +35,8 @@ pub fn is_move(opcode: Opcode) -> bool {
     opcode.is(Properties::CHEAP) || [LoadF32::OPCODE, LoadF64::OPCODE].contains(&opcode) || BANKS.iter().any(is_of)
 }
 
-/// Whether `opcode` reads the condition flags. Each such row has an operand called `condition`.
+/// Whether `opcode` reads the condition flags. Each such row has an operand called `condition` or `addend`, or `carry` if it
+/// may leave them as they are.
 pub fn reads_flags(opcode: Opcode) -> bool {
-    opcode.has_operand("condition")
+    ["condition", "addend", "carry"].iter().any(|name| opcode.has_operand(name))
 }

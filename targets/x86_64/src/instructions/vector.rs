@@ -1,4 +1,6 @@
-//! Whole XMM and YMM registers. No load or store needs alignment, except where an SSE operation reads a literal.
+//! Arithmetic on whole XMM and YMM registers.
+//!
+//! No load or store needs alignment, except where an SSE operation reads a literal.
 
 use super::semantics;
 use crate::emit::{Encoder, Row, asm, sequences};
@@ -28,11 +30,13 @@ instructions! {
             (Paddb, paddb), (Paddw, paddw), (Paddd, paddd), (Paddq, paddq), (Pmullw, pmullw), (Pmuludq, pmuludq),
             (Paddsb, paddsb), (Paddsw, paddsw), (Paddusb, paddusb), (Paddusw, paddusw), (Pcmpeqb, pcmpeqb),
             (Pcmpeqw, pcmpeqw), (Pcmpeqd, pcmpeqd), (Pminsw, pminsw), (Pminub, pminub), (Pmaxsw, pmaxsw),
-            (Pmaxub, pmaxub),
+            (Pmaxub, pmaxub), (Pavgb, pavgb), (Pavgw, pavgw), (Pmulhw, pmulhw), (Pmulhuw, pmulhuw), (Pmaddwd, pmaddwd),
+            (Psadbw, psadbw),
         ]),
         (SSE4_1, AVX2, [
             (Pmulld, pmulld), (Pcmpeqq, pcmpeqq), (Pminsb, pminsb), (Pminsd, pminsd), (Pminuw, pminuw),
             (Pminud, pminud), (Pmaxsb, pmaxsb), (Pmaxsd, pmaxsd), (Pmaxuw, pmaxuw), (Pmaxud, pmaxud),
+            (Pmuldq, pmuldq),
         ]),
         (SSE2, AVX, [
             (Andps, andps), (Orps, orps), (Xorps, xorps), (Addps, addps), (Mulps, mulps), (Addpd, addpd),
@@ -46,10 +50,16 @@ instructions! {
                 encode(op Rx(d), Rx(b)),
                 meaning = semantics::op(a, b),
             }
-            Op~256(a: Ymm, b: Ymm) -> (d: Ymm) {
+            Op~256(a: Ymm, b: Ymm | Op~256~m) -> (d: Ymm) {
                 needs = WIDE,
                 encode(wide(a): op Rx(d), Rx(b)),
                 meaning = semantics::op(a, b),
+            }
+            Op~256~m(a: Ymm, m: Address) -> (d: Ymm) {
+                reads,
+                needs = WIDE,
+                encode(wide(a): op Rx(d), [m]),
+                meaning = semantics::op(a, read(Type::int(256), m)),
             }
         }
     }
@@ -60,8 +70,12 @@ instructions! {
             (Packuswb, packuswb), (Packssdw, packssdw),
         ]),
         (SSSE3, AVX2, [(Pshufb, pshufb)]),
+        (SSE4_1, AVX2, [(Packusdw, packusdw)]),
         (SSE4_2, AVX2, [(Pcmpgtq, pcmpgtq)]),
-        (SSE2, AVX, [(Andnps, andnps), (Subps, subps), (Divps, divps), (Subpd, subpd), (Divpd, divpd)]),
+        (SSE2, AVX, [
+            (Andnps, andnps), (Subps, subps), (Divps, divps), (Subpd, subpd), (Divpd, divpd), (Minps, minps),
+            (Minpd, minpd), (Maxps, maxps), (Maxpd, maxpd),
+        ]),
     ] {
         for (Op, op) in family {
             Op~128(a: Xmm, b: Xmm) -> (d: Xmm = a) {
@@ -69,10 +83,16 @@ instructions! {
                 encode(op Rx(d), Rx(b)),
                 meaning = semantics::op(a, b),
             }
-            Op~256(a: Ymm, b: Ymm) -> (d: Ymm) {
+            Op~256(a: Ymm, b: Ymm | Op~256~m) -> (d: Ymm) {
                 needs = WIDE,
                 encode(wide(a): op Rx(d), Rx(b)),
                 meaning = semantics::op(a, b),
+            }
+            Op~256~m(a: Ymm, m: Address) -> (d: Ymm) {
+                reads,
+                needs = WIDE,
+                encode(wide(a): op Rx(d), [m]),
+                meaning = semantics::op(a, read(Type::int(256), m)),
             }
         }
     }
@@ -143,44 +163,47 @@ instructions! {
             meaning = semantics::fmapd(a, b, c),
         }
     }
+    // These add the product to `c`, so they suit a sum that a loop carries.
+    for (N, Class, R) in [(128, Xmm, Rx), (256, Ymm, Ry)] {
+        FmaIntops~N(c: Class, a: Class, b: Class) -> (d: Class = c) {
+            needs = FMA,
+            encode(vfmadd231ps R(d), R(a), R(b)),
+            meaning = semantics::fmaps(a, b, c),
+        }
+        FmaIntopd~N(c: Class, a: Class, b: Class) -> (d: Class = c) {
+            needs = FMA,
+            encode = sequences::with_vex_w(|e: &mut Encoder| asm!(e; vfmadd231pd R(d), R(a), R(b))),
+            meaning = semantics::fmapd(a, b, c),
+        }
+    }
+    for (Op, op) in [(Roundps, roundps), (Roundpd, roundpd)] {
+        Op(a: Xmm, n: u8) -> (d: Xmm) {
+            needs = SSE4_1,
+            encode(op Rx(d), Rx(a), BYTE n as i8),
+            meaning = semantics::op(a, n),
+        }
+        Op~256(a: Ymm, n: u8) -> (d: Ymm) { encode(wide(0): op Rx(d), Rx(a), BYTE n as i8), meaning = semantics::op(a, n) }
+    }
+    for (op, mask) in [(ps, I32), (pd, I64)] {
+        for (N, Class, R) in [(128, Xmm, Rx), (256, Ymm, Ry)] {
+            MaskLoad~op~N(m: Address, signs: Class) -> (d: Class) {
+                reads,
+                needs = AVX,
+                encode(vmaskmov~op R(d), R(signs), [m]),
+                meaning = semantics::load_where(Type::mask, m, signs),
+            }
+            MaskStore~op~N(m: Address, signs: Class, a: Class) {
+                writes,
+                needs = AVX,
+                encode(vmaskmov~op [m], R(signs), R(a)),
+                meaning = semantics::store_where(Type::mask, m, signs, a),
+            }
+        }
+    }
     for (Op, op) in [(Andps, andps), (Xorps, xorps)] {
         Op~Literal(a: Xmm, m: Address) -> (d: Xmm = a) {
             encode(op Rx(d), [m]),
             meaning = semantics::op(a, read(Type::I128, m)),
         }
-    }
-
-    for (Op, op) in [
-        (Punpcklbw, punpcklbw), (Punpcklwd, punpcklwd), (Punpckldq, punpckldq), (Punpcklqdq, punpcklqdq),
-        (Punpckhbw, punpckhbw), (Punpckhwd, punpckhwd), (Punpckhdq, punpckhdq), (Punpckhqdq, punpckhqdq),
-    ] {
-        Op(a: Xmm, b: Xmm) -> (d: Xmm = a) { encode(op Rx(d), Rx(b)), meaning = semantics::op(a, b) }
-    }
-    for (Op, op) in [(Pshufd, pshufd), (Pshuflw, pshuflw), (Pshufhw, pshufhw)] {
-        Op(a: Xmm, order: u8) -> (d: Xmm) {
-            encode(op Rx(d), Rx(a), BYTE order as i8),
-            meaning = semantics::op(a, order),
-        }
-    }
-    for (Op, op) in [(Psrldq, psrldq), (Pslldq, pslldq)] {
-        Op(a: Xmm, bytes: u8) -> (d: Xmm = a) { encode(op Rx(d), BYTE bytes as i8), meaning = semantics::op(a, bytes) }
-    }
-    Palignr(high: Xmm, low: Xmm, bytes: u8) -> (d: Xmm = high) {
-        needs = SSSE3,
-        encode(palignr Rx(d), Rx(low), BYTE bytes as i8),
-        meaning = semantics::palignr(high, low, bytes),
-    }
-    Pextrw(a: Xmm, lane: u8) -> (d: Gpr) {
-        encode(pextrw Rd(d), Rx(a), BYTE lane as i8),
-        meaning = semantics::pextrw(a, lane),
-    }
-    Pinsrw(a: Xmm, word: Gpr, lane: u8) -> (d: Xmm = a) {
-        encode(pinsrw Rx(d), Rd(word), BYTE lane as i8),
-        meaning = semantics::pinsrw(a, word, lane),
-    }
-    UpperHalf(a: Ymm) -> (d: Xmm) { encode(vextractf128 Rx(d), Ry(a), 1), meaning = shuffle_vector(a, a, &[2, 3]) }
-    JoinHalves(low: Xmm, high: Xmm) -> (d: Ymm) {
-        encode(vinsertf128 Ry(d), Ry(low), Rx(high), 1),
-        meaning = semantics::join(low, high),
     }
 }

@@ -32,8 +32,8 @@ opcodes! {
         ),
     }
     for (OP, step, narrow, wide) in [
-        (X86_ADC, uaddo, "llvm.x86.addcarry.32", "llvm.x86.addcarry.64"),
-        (X86_SBB, usubo, "llvm.x86.subborrow.32", "llvm.x86.subborrow.64"),
+        (X86_ADC, uadde, "llvm.x86.addcarry.32", "llvm.x86.addcarry.64"),
+        (X86_SBB, usube, "llvm.x86.subborrow.32", "llvm.x86.subborrow.64"),
     ] {
         /// The carry and the result of `adc` or `sbb`.
         OP<T: Int + Scalar>(carry: i8, a: T, b: T) -> (i8, T) {
@@ -41,9 +41,8 @@ opcodes! {
             llvm(narrow, wide),
             require(T.bits() > 1, "the operands have room for a carry"),
             eval = {
-                let (partial, first) = step(a, b);
-                let (total, second) = step(partial, zext(T, icmp(IntPredicate::Ne, carry, 0)));
-                (zext(Type::I8, or(first, second)), total)
+                let (total, out) = step(a, b, icmp(IntPredicate::Ne, carry, 0));
+                (zext(Type::I8, out), total)
             },
         }
     }

@@ -101,18 +101,40 @@ opcodes! {
         require(M == V.as_int(), "the mask has the lanes of the result"),
         reads,
         builder = none,
-        eval = masked_load(address, icmp(Slt, mask, 0), int(V, 0)),
+        eval = reinterpret(V, load_where(address, mask)),
         llvm_names = names!(
             "avx.maskload.ps", "avx.maskload.pd", "avx.maskload.ps.256", "avx.maskload.pd.256", "avx2.maskload.d",
             "avx2.maskload.q", "avx2.maskload.d.256", "avx2.maskload.q.256",
         ),
+    }
+    /// `maskmovdqu`, whose hint to bypass the caches changes no result.
+    X86_MASKMOVDQU(value: v16i8, mask: v16i8, address: ptr) {
+        writes,
+        builder = none,
+        llvm = "llvm.x86.sse2.maskmov.dqu",
+        eval = store_where(value, address, mask),
+    }
+    /// `vmpsadbw` on YMM registers, where each half has three bits of `n`.
+    X86_VMPSADBW(a: v32i8, b: v32i8, n: Number) -> v16i16 {
+        builder = none,
+        llvm = "llvm.x86.avx2.mpsadbw",
+        eval = self::sliding_distances(a, b, n),
+    }
+    /// Whether `vtestps` or `vtestpd` sets neither the zero flag nor the carry flag.
+    X86_VTESTNZC<V: Float + Vector>(a: V, b: V) -> i32 {
+        builder = none,
+        llvm_names = names!("avx.vtestnzc.ps", "avx.vtestnzc.pd", "avx.vtestnzc.ps.256", "avx.vtestnzc.pd.256"),
+        eval = {
+            let (first, second) = (sign_bits(Type::I32, to_bits(a)), sign_bits(Type::I32, to_bits(b)));
+            zext(Type::I32, and(icmp(Ne, and(first, second), 0), icmp(Ne, and(not(first), second), 0)))
+        },
     }
     /// A store of the lanes whose signs are set in `mask`.
     X86_MASKSTORE<V: Vector, M: Int + Vector>(address: ptr, mask: M, value: V) {
         require(M == V.as_int(), "the mask has the lanes of the value"),
         writes,
         builder = none,
-        eval = masked_store(value, address, icmp(Slt, mask, 0)),
+        eval = store_where(reinterpret(M, value), address, mask),
         llvm_names = names!(
             "avx.maskstore.ps", "avx.maskstore.pd", "avx.maskstore.ps.256", "avx.maskstore.pd.256", "avx2.maskstore.d",
             "avx2.maskstore.q", "avx2.maskstore.d.256", "avx2.maskstore.q.256",
@@ -163,6 +185,16 @@ opcodes! {
         /// The instruction of this name, on four lanes.
         X86_V~OP<R: Vector>(a: v4f64) -> R { opaque, builder = none, llvm_names = names!(name) }
     }
+    for (OP, name) in [(CVTPD2PS, "sse2.cvtpd2ps"), (CVTTPD2DQ, "sse2.cvttpd2dq")] {
+        /// The instruction of this name.
+        X86_~OP<R: Vector, V: Vector>(a: V) -> R { opaque, builder = none, llvm_names = names!(name) }
+    }
+    for (OP, narrow, wide) in [
+        (ROUNDPS, "sse41.round.ps", "avx.round.ps.256"), (ROUNDPD, "sse41.round.pd", "avx.round.pd.256"),
+    ] {
+        /// The instruction of this name.
+        X86_~OP<V: Vector>(a: V, n: Number) -> V { opaque, builder = none, llvm_names = names!(narrow, wide) }
+    }
     /// `vpermd` and `vpermps`.
     X86_PERMD<V: Vector, I: Int + Vector>(a: V, order: I) -> V {
         opaque,
@@ -176,26 +208,6 @@ opcodes! {
         opaque,
         builder = none,
         llvm_names = names!("vcvtps2ph.128", "vcvtps2ph.256"),
-    }
-    /// The index that `pcmpistri` gives.
-    X86_PCMPISTRI(a: v16i8, b: v16i8, n: Number) -> i32 { opaque, builder = none, llvm = "llvm.x86.sse42.pcmpistri128" }
-    /// The mask that `pcmpistrm` gives.
-    X86_PCMPISTRM(a: v16i8, b: v16i8, n: Number) -> v16i8 {
-        opaque,
-        builder = none,
-        llvm = "llvm.x86.sse42.pcmpistrm128",
-    }
-    /// The index that `pcmpestri` gives.
-    X86_PCMPESTRI(a: v16i8, la: i32, b: v16i8, lb: i32, n: Number) -> i32 {
-        opaque,
-        builder = none,
-        llvm = "llvm.x86.sse42.pcmpestri128",
-    }
-    /// The mask that `pcmpestrm` gives.
-    X86_PCMPESTRM(a: v16i8, la: i32, b: v16i8, lb: i32, n: Number) -> v16i8 {
-        opaque,
-        builder = none,
-        llvm = "llvm.x86.sse42.pcmpestrm128",
     }
     /// For each bit, the bit of `table` that the three operands' bits number.
     X86_PTERNLOG<V: Int + Vector>(a: V, b: V, c: V, table: Number) -> V {
@@ -266,6 +278,17 @@ fn gather(b: &mut Builder, otherwise: Value, base: Value, indices: Value, mask: 
     b.build_vector(&lanes)
 }
 
+/// In each half, the distances between four bytes of `y` and each of eight overlapping runs of four in `x`.
+fn sliding_distances(b: &mut Builder, x: Value, y: Value, control: i64) -> Value {
+    let ty = Type::I16.vector(16);
+    let own = |at: i32| (control >> (at / 8 * 3)) as i32;
+    (0..4).fold(b.int(ty, 0), |sum, step| {
+        let sliding: Vec<i32> = (0..16).map(|at| at / 8 * 16 + (own(at) & 4) + at % 8 + step).collect();
+        let fixed: Vec<i32> = (0..16).map(|at| at / 8 * 16 + 4 * (own(at) & 3) + step).collect();
+        emit!(b, add(sum, abs(sub(zext(ty, shuffle_vector(x, x, &sliding)), zext(ty, shuffle_vector(y, y, &fixed))))))
+    })
+}
+
 /// The function of `inputs` whose truth table is `table`, with the first as the highest bit of a row's number.
 fn by_table(b: &mut Builder, inputs: &[Value], ty: Type, table: u8) -> Value {
     let [first, rest @ ..] = inputs else { return b.int(ty, -i64::from(table & 1)) };
@@ -283,40 +306,28 @@ fn by_table(b: &mut Builder, inputs: &[Value], ty: Type, table: u8) -> Value {
 instructions! {
     pub static ROWS: Row => asm!;
 
-    Permd(order: Ymm, a: Ymm) -> (d: Ymm) { needs = AVX2, encode(vpermd Ry(d), Ry(order), Ry(a)) }
     for (Op, op) in [(Permilps, vpermilps), (Permilpd, vpermilpd)] {
         Op(a: Xmm, order: Xmm) -> (d: Xmm) { needs = AVX, encode(op Rx(d), Rx(a), Rx(order)) }
     }
-    for (Op, op) in [(Vcvtpd2ps, cvtpd2ps), (Vcvtpd2dq, cvtpd2dq), (Vcvttpd2dq, cvttpd2dq)] {
-        Op(a: Ymm) -> (d: Xmm) { encode(wide(0): op Rx(d), Rx(a)) }
-    }
+    Vcvtpd2dq(a: Ymm) -> (d: Xmm) { encode(wide(0): cvtpd2dq Rx(d), Rx(a)) }
     Sha256rnds2(a: Xmm, b: Xmm, keys: Xmm @ XMM0) -> (d: Xmm = a) { needs = SHA, encode(sha256rnds2 Rx(d), Rx(b)) }
     Cvtps2ph128(a: Xmm, n: u8) -> (d: Xmm) { needs = F16C, encode(vcvtps2ph Rx(d), Rx(a), BYTE n as i8) }
     Cvtps2ph256(a: Ymm, n: u8) -> (d: Xmm) { needs = F16C, encode(wide(0): vcvtps2ph Rx(d), Rx(a), BYTE n as i8) }
-    for (Op, op, Class, REGISTER) in [(Stri, stri, Gpr, RCX), (Strm, strm, Xmm, XMM0)] {
-        Pcmpi~Op(a: Xmm, b: Xmm, n: u8) -> (d: Class @ REGISTER) {
-            needs = SSE4_2,
-            encode(pcmpi~op Rx(a), Rx(b), BYTE n as i8),
-        }
-        Pcmpe~Op(a: Xmm, la: Gpr @ RAX, b: Xmm, lb: Gpr @ RDX, n: u8) -> (d: Class @ REGISTER) {
-            needs = SSE4_2,
-            encode(pcmpe~op Rx(a), Rx(b), BYTE n as i8),
-        }
-    }
 }
 
-const XMM0: gisel::Register = xmm(0);
+pub(super) const XMM0: gisel::Register = xmm(0);
 
 legalize! {
     pub static LEGALIZE;
 
     X86_CVT2SI | X86_CVTT2SI => legal((i32 | i64, v4f32 | v2f64));
+    X86_CVTPD2PS | X86_CVTTPD2DQ => legal if has_width(128);
+    X86_ROUNDPS | X86_ROUNDPD => legal if SSE4_1 && has_width(128), custom(by_halves) if is_wide();
     X86_PERMD => legal if AVX2 && has_width(256);
     X86_PERMIL => legal((v4f32, v4i32), (v2f64, v2i64)) if AVX, custom(by_halves) if is_wide();
     X86_VCVTPD2PS | X86_VCVTPD2DQ | X86_VCVTTPD2DQ => legal(v4f32 | v4i32);
     X86_CVTPS2PH => legal(v4f32 | v8f32) if F16C;
     X86_SHA256RNDS2 => legal if SHA;
-    X86_PCMPISTRI | X86_PCMPISTRM | X86_PCMPESTRI | X86_PCMPESTRM => legal if SSE4_2;
 }
 
 select! {
@@ -331,14 +342,15 @@ select! {
     (X86_PERMD a order) => Permd(order, a);
     (X86_PERMIL a order): v4f32 => Permilps(a, order);
     (X86_PERMIL a order) => Permilpd(a, order);
-    for (OP, Op) in [(X86_VCVTPD2PS, Vcvtpd2ps), (X86_VCVTPD2DQ, Vcvtpd2dq), (X86_VCVTTPD2DQ, Vcvttpd2dq)] {
+    for (OP, Op) in [
+        (X86_CVTPD2PS, Cvtpd2ps), (X86_CVTTPD2DQ, Cvttpd2dq), (X86_VCVTPD2PS, Vcvtpd2ps), (X86_VCVTPD2DQ, Vcvtpd2dq),
+        (X86_VCVTTPD2DQ, Vcvttpd2dq),
+    ] {
         (OP a) => Op(a);
     }
+    (X86_ROUNDPS a n) => Roundps(a, n as u8);
+    (X86_ROUNDPD a n) => Roundpd(a, n as u8);
     (X86_SHA256RNDS2 a b keys) => Sha256rnds2(a, b, keys);
     (X86_CVTPS2PH a: v4f32 n) => Cvtps2ph128(a, n as u8);
     (X86_CVTPS2PH a n) => Cvtps2ph256(a, n as u8);
-    for (OP, Op) in [(STRI, Stri), (STRM, Strm)] {
-        (X86_PCMPI~OP a b n) => Pcmpi~Op(a, b, n as u8);
-        (X86_PCMPE~OP a la b lb n) => Pcmpe~Op(a, la, b, lb, n as u8);
-    }
 }

@@ -11,14 +11,7 @@ use gisel::{Selector, Value, instructions, legalize, opcodes, select};
 
 intrinsics! {
     binary [
-        (PMADDWD, Pmaddwd, pmaddwd, SSE2, AVX2, ("sse2.pmadd.wd", "avx2.pmadd.wd", "avx512.pmaddw.d.512")),
-        (PMULHW, Pmulhw, pmulhw, SSE2, AVX2, ("sse2.pmulh.w", "avx2.pmulh.w", "avx512.pmulh.w.512")),
-        (PMULHUW, Pmulhuw, pmulhuw, SSE2, AVX2, ("sse2.pmulhu.w", "avx2.pmulhu.w", "avx512.pmulhu.w.512")),
-        (PSADBW, Psadbw, psadbw, SSE2, AVX2, ("sse2.psad.bw", "avx2.psad.bw", "avx512.psad.bw.512")),
-        (PAVGB, Pavgb, pavgb, SSE2, AVX2, ("sse2.pavg.b", "avx2.pavg.b", "avx512.pavg.b.512")),
-        (PAVGW, Pavgw, pavgw, SSE2, AVX2, ("sse2.pavg.w", "avx2.pavg.w", "avx512.pavg.w.512")),
         (PACKSSWB, Packsswb, packsswb, SSE2, AVX2, ("sse2.packsswb.128", "avx2.packsswb", "avx512.packsswb.512")),
-        (PACKUSDW, Packusdw, packusdw, SSE4_1, AVX2, ("sse41.packusdw", "avx2.packusdw", "avx512.packusdw.512")),
         (PMADDUBSW, Pmaddubsw, pmaddubsw, SSSE3, AVX2, (
             "ssse3.pmadd.ub.sw.128", "avx2.pmadd.ub.sw", "avx512.pmaddubs.w.512",
         )),
@@ -34,10 +27,6 @@ intrinsics! {
         (PSIGNB, Psignb, psignb, SSSE3, AVX2, ("ssse3.psign.b.128", "avx2.psign.b")),
         (PSIGNW, Psignw, psignw, SSSE3, AVX2, ("ssse3.psign.w.128", "avx2.psign.w")),
         (PSIGND, Psignd, psignd, SSSE3, AVX2, ("ssse3.psign.d.128", "avx2.psign.d")),
-        (MINPS, Minps, minps, SSE2, AVX, ("sse.min.ps", "avx.min.ps.256")),
-        (MINPD, Minpd, minpd, SSE2, AVX, ("sse2.min.pd", "avx.min.pd.256")),
-        (MAXPS, Maxps, maxps, SSE2, AVX, ("sse.max.ps", "avx.max.ps.256")),
-        (MAXPD, Maxpd, maxpd, SSE2, AVX, ("sse2.max.pd", "avx.max.pd.256")),
         (HADDPS, Haddps, haddps, SSE3, AVX, ("sse3.hadd.ps", "avx.hadd.ps.256")),
         (HADDPD, Haddpd, haddpd, SSE3, AVX, ("sse3.hadd.pd", "avx.hadd.pd.256")),
         (HSUBPS, Hsubps, hsubps, SSE3, AVX, ("sse3.hsub.ps", "avx.hsub.ps.256")),
@@ -46,6 +35,17 @@ intrinsics! {
         (ADDSUBPD, Addsubpd, addsubpd, SSE3, AVX, ("sse3.addsub.pd", "avx.addsub.pd.256")),
     ]
     binary_rows [
+        (PMADDWD, Pmaddwd, SSE2, ("sse2.pmadd.wd", "avx2.pmadd.wd", "avx512.pmaddw.d.512")),
+        (PMULHW, Pmulhw, SSE2, ("sse2.pmulh.w", "avx2.pmulh.w", "avx512.pmulh.w.512")),
+        (PMULHUW, Pmulhuw, SSE2, ("sse2.pmulhu.w", "avx2.pmulhu.w", "avx512.pmulhu.w.512")),
+        (PSADBW, Psadbw, SSE2, ("sse2.psad.bw", "avx2.psad.bw", "avx512.psad.bw.512")),
+        (PAVGB, Pavgb, SSE2, ("sse2.pavg.b", "avx2.pavg.b", "avx512.pavg.b.512")),
+        (PAVGW, Pavgw, SSE2, ("sse2.pavg.w", "avx2.pavg.w", "avx512.pavg.w.512")),
+        (PACKUSDW, Packusdw, SSE4_1, ("sse41.packusdw", "avx2.packusdw", "avx512.packusdw.512")),
+        (MINPS, Minps, SSE2, ("sse.min.ps", "avx.min.ps.256")),
+        (MINPD, Minpd, SSE2, ("sse2.min.pd", "avx.min.pd.256")),
+        (MAXPS, Maxps, SSE2, ("sse.max.ps", "avx.max.ps.256")),
+        (MAXPD, Maxpd, SSE2, ("sse2.max.pd", "avx.max.pd.256")),
         (PACKUSWB, Packuswb, SSE2, ("sse2.packuswb.128", "avx2.packuswb", "avx512.packuswb.512")),
         (PACKSSDW, Packssdw, SSE2, ("sse2.packssdw.128", "avx2.packssdw", "avx512.packssdw.512")),
         (PSHUFB, Pshufb, SSSE3, ("ssse3.pshuf.b.128", "avx2.pshuf.b", "avx512.pshuf.b.512")),
@@ -131,8 +131,6 @@ intrinsics! {
         (CVTPS2DQ, Cvtps2dq, cvtps2dq, SSE2, ("sse2.cvtps2dq", "avx.cvt.ps2dq.256")),
         (CVTTPS2DQ, LoneCvttps2dq, cvttps2dq, SSE2, ("sse2.cvttps2dq", "avx.cvtt.ps2dq.256")),
         (CVTPD2DQ, Cvtpd2dq, cvtpd2dq, SSE2, ("sse2.cvtpd2dq")),
-        (CVTTPD2DQ, Cvttpd2dq, cvttpd2dq, SSE2, ("sse2.cvttpd2dq")),
-        (CVTPD2PS, Cvtpd2ps, cvtpd2ps, SSE2, ("sse2.cvtpd2ps")),
         (RCPSS, Rcpss, rcpss, SSE2, ("sse.rcp.ss")),
         (RSQRTSS, Rsqrtss, rsqrtss, SSE2, ("sse.rsqrt.ss")),
         (AESIMC, Aesimc, aesimc, AES, ("aesni.aesimc")),
@@ -149,8 +147,6 @@ intrinsics! {
         (ROUNDSD, Roundsd, roundsd, SSE4_1, ("sse41.round.sd")),
     ]
     unary_immediate [
-        (ROUNDPS, Roundps, roundps, SSE4_1, ("sse41.round.ps", "avx.round.ps.256")),
-        (ROUNDPD, Roundpd, roundpd, SSE4_1, ("sse41.round.pd", "avx.round.pd.256")),
         (AESKEYGENASSIST, Aeskeygenassist, aeskeygenassist, AES, ("aesni.aeskeygenassist")),
     ]
 }

@@ -19,6 +19,8 @@ legalize! {
     G_SDIV | G_UDIV | G_SREM | G_UREM | G_UMULH | G_SMULH | G_FSHL | G_FSHR | G_ABS => legal(i32 | i64);
     G_FSHL => legal(i8 | i16) if is_constant_rotation();
     G_UADDO | G_SADDO | G_USUBO | G_SSUBO | G_SMULO | G_UMULO | G_CTLZ | G_CTTZ => legal(i32 | i64);
+    G_UADDE | G_USUBE => legal(i32 | i64);
+    G_ADD_PAIR | G_SUB_PAIR | G_UMUL_PAIR | G_SMUL_PAIR => legal(i64);
     G_BSWAP => legal(i16 | i32 | i64);
     G_CTPOP => legal(i32 | i64) if POPCNT;
     G_ICMP => legal(i8 | i16 | i32 | i64 | ptr);
@@ -47,9 +49,12 @@ legalize! {
     G_FADD | G_FSUB | G_FMUL | G_FDIV | G_FSQRT => legal(f32 | f64 | f80, v4f32 | v2f64 | v8f32 | v4f64), more, fewer;
     G_FMA => legal(f32 | f64, v4f32 | v2f64 | v8f32 | v4f64) if FMA, more, fewer;
     G_FMULADD => legal(f32 | f64, v4f32 | v2f64 | v8f32 | v4f64) if FUSE, more, fewer, lower;
-    G_FNEG | G_FABS => legal(f16 | bf16 | f32 | f64 | f80 | f128, v4f32 | v2f64), more, fewer;
+    G_FNEG | G_FABS => legal(f16 | bf16 | f32 | f64 | f80 | f128, v4f32 | v2f64 | v8f32 | v4f64), more, fewer;
     G_FCMP | G_FCMPS => legal(f32 | f64 | f80);
-    G_FFLOOR | G_FCEIL | G_FTRUNC | G_FROUNDEVEN | G_FRINT | G_FNEARBYINT => legal(f32 | f64) if SSE4_1;
+    G_FFLOOR | G_FCEIL | G_FTRUNC | G_FROUNDEVEN | G_FRINT | G_FNEARBYINT =>
+        legal(f32 | f64, v4f32 | v2f64 | v8f32 | v4f64) if SSE4_1,
+        more,
+        fewer;
     G_IS_FPCLASS =>
         custom(fpclass::by_compare) for f32 | f64 if !SOFT_FLOAT && fpclass::is_quiet_nan_test(),
         legal(f32 | f64) if AVX512DQ && vfpclass::serves();

@@ -1,10 +1,10 @@
-//! What is legal on vectors of integers, and how lanes move. An opcode that no step fits is done lane by lane.
+//! What is legal on vectors, and how lanes move. An opcode that no step fits is done lane by lane.
 
 use super::types;
 use crate::features::*;
-use crate::shuffle;
+use crate::shuffle::{narrow, wide};
 use gisel::generic::*;
-use gisel::lower::simd;
+use gisel::lower::{divide, simd};
 use gisel::{Builder, FloatPredicate, Inst, IntPredicate, Query, Type, Value, emit, legalize};
 
 legalize! {
@@ -26,23 +26,64 @@ legalize! {
         legal(v2i64) if SSE4_2,
         legal(v32i8 | v16i16 | v8i32 | v4i64) if AVX2;
     G_FCMP_MASK => legal((_, v4f32 | v2f64 | v8f32 | v4f64)) if is_plain_compare();
-    G_SITOFP => legal((v4f32, v4i32), (v8f32, v8i32));
-    G_FPTOSI => legal((v4i32, v4f32), (v8i32, v8f32));
+    G_UAVG => legal(v16i8 | v8i16), legal(v32i8 | v16i16) if AVX2;
+    G_UMULH | G_SMULH => legal(v8i16), legal(v16i16) if AVX2;
+    G_PAIR_DOT => legal(v4i32), legal(v8i32) if AVX2;
+    G_UMUL_LOW | G_BYTE_DISTANCE => legal(v2i64), legal(v4i64) if AVX2;
+    G_SMUL_LOW => legal(v2i64) if SSE4_1, legal(v4i64) if AVX2;
+    G_LOOK_UP => legal(v16i8) if SSSE3, legal(v32i8) if AVX2;
+    G_FLESSER | G_FGREATER => legal(v4f32 | v2f64 | v8f32 | v4f64) if keeps_subnormals();
+    G_LOAD_WHERE | G_STORE_WHERE => legal(v4i32 | v2i64 | v8i32 | v4i64) if AVX;
+    G_SITOFP => legal((v4f32, v4i32), (v8f32, v8i32), (v4f64, v4i32));
+    G_FPTOSI => legal((v4i32, v4f32), (v8i32, v8f32), (v4i32, v4f64));
+    G_FPEXT => legal((v4f64, v4f32));
+    G_FPTRUNC => legal((v4f32, v4f64));
+    G_ZEXT | G_SEXT => legal((v16i16, v16i8), (v8i32, v8i16), (v4i64, v4i32)) if AVX2;
+    G_ZEXT_LOW | G_CONVERT_LOW =>
+        legal((v8i16 | v4i32 | v2i64, v16i8), (v4i32 | v2i64, v8i16), (v2i64, v4i32)) if SSE4_1,
+        legal((v8i32 | v4i64, v16i8), (v4i64, v8i16)) if AVX2;
+    G_CONVERT_LOW => legal((v2f64, v4f32 | v4i32), (v4f32 | v4i32, v2f64));
     G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR | G_SMIN | G_SMAX | G_UMIN | G_UMAX
-        | G_ABS | G_SADDSAT | G_UADDSAT | G_SSUBSAT | G_USUBSAT | G_ICMP_MASK | G_FCMP_MASK | G_SITOFP | G_FPTOSI =>
+        | G_ABS | G_SADDSAT | G_UADDSAT | G_SSUBSAT | G_USUBSAT | G_ICMP_MASK | G_FCMP_MASK | G_SITOFP | G_FPTOSI
+        | G_FPEXT | G_FPTRUNC | G_UAVG | G_UMULH | G_SMULH | G_PAIR_DOT | G_UMUL_LOW | G_SMUL_LOW | G_BYTE_DISTANCE
+        | G_FLESSER | G_FGREATER =>
         more,
         fewer;
 
     // What has no instruction for its lanes is made of others that have.
     G_ICMP_MASK => custom(simd::compare_by_sign) if is_packed();
+    G_UMIN | G_UMAX => custom(simd::extreme_by_saturation) if is_packed() && has_lanes(0, 16);
     G_SMIN | G_SMAX | G_UMIN | G_UMAX => custom(simd::extreme_by_mask) if is_packed();
-    G_MUL => custom(simd::in_wider_lanes) if is_packed();
+    G_FMINNUM => custom(simd::extreme_number::<true>) if has_plain_floats(0) && keeps_subnormals();
+    G_FMAXNUM => custom(simd::extreme_number::<false>) if has_plain_floats(0) && keeps_subnormals();
+    G_MUL => custom(simd::multiply_in_pairs) if has_pairs_of(8);
+    G_UMULH => custom(simd::high_product_in_pairs) if has_pairs_of(32);
+    G_SMULH =>
+        custom(simd::high_product_in_pairs) if SSE4_1 && has_pairs_of(32),
+        custom(simd::high_product_by_unsigned) if has_pairs_of(32);
+    G_UMULH | G_SMULH => lower if has_pairs_of(8);
+    G_SDIV | G_UDIV | G_SREM | G_UREM =>
+        custom(divide::by_constant) if is_packed() && !has_lanes(0, 64) && divide::has_constant_divisor();
     G_SHL | G_LSHR | G_ASHR => custom(simd::shift_by_constant) if is_packed() && simd::is_shift_by_constant();
-    G_FSHL | G_FSHR => custom(simd::funnel_by_constant) if is_packed() && is_uniform_constant();
+    G_FSHL | G_FSHR =>
+        custom(simd::rotate_by_shuffle) if is_packed() && rotates_lanes(),
+        custom(simd::funnel_by_constant) if is_packed() && is_uniform_constant();
     G_ABS | G_FCOPYSIGN => lower if is_packed();
-    G_CTPOP => custom(simd::count_ones) if is_packed();
+    G_CTPOP =>
+        custom(simd::count_ones_by_table::<256>) if AVX2 && is_wide(),
+        custom(simd::count_ones_by_table::<128>) if SSSE3 && is_packed(),
+        custom(simd::count_ones) if is_packed();
     G_BSWAP => custom(simd::reverse_bytes) if is_packed();
+    G_ZEXT | G_SEXT | G_ANYEXT =>
+        custom(simd::widen_in_chunks::<256>) if AVX2 && is_wide(),
+        custom(simd::widen_in_chunks::<128>) if SSE4_1 && is_packed();
+    G_TRUNC => custom(simd::truncate_by_shuffle) if SSSE3 && is_packed() && reads_one_register();
     G_ZEXT | G_SEXT | G_ANYEXT | G_TRUNC => custom(simd::resize_by_shuffle) if is_packed();
+    G_SITOFP | G_UITOFP => custom(simd::convert_through_words) if has_plain_floats(0) && has_short_lanes(1);
+    G_FPTOSI | G_FPTOUI => custom(simd::convert_through_words) if has_plain_floats(1) && has_short_lanes(0);
+    G_UITOFP => custom(simd::unsigned_by_halves) if has_plain_floats(0) && has_lanes(1, 32);
+    G_SITOFP | G_FPEXT => custom(simd::widen_in_chunks::<128>) if has_plain_floats(0) && has_lanes(0, 64) && has_lanes(1, 32);
+    G_FPTOSI | G_FPTRUNC => custom(simd::halve_in_chunks) if has_plain_floats(1) && has_lanes(1, 64) && has_lanes(0, 32);
     G_PTRTOINT | G_INTTOPTR => more, fewer;
     G_PTR_ADD => custom(simd::add_to_pointers) if is_packed();
     G_VECREDUCE_ADD | G_VECREDUCE_MUL | G_VECREDUCE_AND | G_VECREDUCE_OR | G_VECREDUCE_XOR | G_VECREDUCE_SMIN
@@ -53,9 +94,13 @@ legalize! {
         custom(simd::sign_bits_in_chunks) if has_packed_operand();
 
     G_SHUFFLE_VECTOR =>
-        legal if shuffle::is_native(),
-        custom(shuffle::compose) if is_packed() && shuffle::is_composite(),
+        legal if narrow::is_native(),
+        legal if AVX2 && wide::is_native(),
+        custom(narrow::compose) if is_packed() && narrow::is_composite(),
+        custom(wide::compose) if AVX2 && is_wide() && wide::is_composite(),
+        custom(simd::shuffle_in_wide_chunks) if AVX2 && is_wide() && simd::is_wide_shuffle(),
         custom(simd::shuffle_in_chunks) if is_packed() && !is_one_register();
+    G_SPLAT_VECTOR => legal if AVX2, custom(simd::splat_in_chunks::<256>) if AVX2 && is_wide();
     G_BUILD_VECTOR =>
         legal(v8i16 | v4i32 | v2i64 | v2ptr | v4f32 | v2f64),
         custom(from_words) for v16i8 | v8f16 | v8bf16;
@@ -73,6 +118,42 @@ fn packs(query: &Query, ty: Type) -> bool {
 fn is_packed(query: &Query) -> bool {
     let [first, second] = types(query);
     packs(query, first) && (!second.is_vector() || packs(query, second))
+}
+
+/// Whether YMM registers hold such lanes too.
+fn is_wide(query: &Query) -> bool {
+    let fits = |ty: Type| !ty.is_vector() || query.bank(ty.element().vector(256 / ty.bits())).is_some();
+    is_packed(query) && types(query).into_iter().all(fits)
+}
+
+fn has_lanes(query: &Query, parameter: usize, bits: u32) -> bool {
+    types(query)[parameter].bits() == bits
+}
+
+fn has_short_lanes(query: &Query, parameter: usize) -> bool {
+    types(query)[parameter].bits() < 32
+}
+
+fn has_pairs_of(query: &Query, bits: u32) -> bool {
+    is_packed(query) && has_lanes(query, 0, bits) && types(query)[0].lanes().is_multiple_of(2)
+}
+
+/// Whether a type parameter has lanes of f32 or f64, in code that does not look at the exceptions.
+fn has_plain_floats(query: &Query, parameter: usize) -> bool {
+    is_packed(query) && !has_short_lanes(query, parameter) && !query.is_strict()
+}
+
+fn keeps_subnormals(query: &Query) -> bool {
+    !query.may_flush_inputs()
+}
+
+/// Whether the instruction rotates by whole lanes of a size that shuffles move.
+fn rotates_lanes(query: &Query) -> bool {
+    simd::rotates_by(query, if query.has(SSSE3.bits()) { 8 } else { 16 })
+}
+
+fn reads_one_register(query: &Query) -> bool {
+    types(query)[1].total_bits() <= if query.has(AVX2.bits()) { 256 } else { 128 }
 }
 
 fn has_packed_operand(query: &Query) -> bool {

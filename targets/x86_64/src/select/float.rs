@@ -43,21 +43,28 @@ select! {
     for (N, float) in [(32, f32), (64, f64)] {
         (G_FMA a b c): float => FmaF~N(a, b, c);
         (G_FMULADD a b c): float => FmaF~N(a, b, c);
-        for (OP, mode) in [
-            (G_FROUNDEVEN, NEAREST | QUIET),
-            (G_FFLOOR, DOWN | QUIET),
-            (G_FCEIL, UP | QUIET),
-            (G_FTRUNC, TOWARDS_ZERO | QUIET),
-            (G_FNEARBYINT, CURRENT | QUIET),
-            (G_FRINT, CURRENT),
-        ] {
-            (OP a): float => RoundF~N(a, mode);
-        }
         (G_IS_FPCLASS x: float mask) if vfpclass::is_exact(mask) => Fpclass~N(x, vfpclass::immediate(mask));
         (G_IS_FPCLASS x: float mask) => Not32(Fpclass~N(x, vfpclass::immediate(!mask)));
         (G_FPEXT a: float): f80 => Extend~N~To80(a);
         (G_FPTRUNC a: f80): float => Round80To~N(a);
     }
+    for (OP, mode) in [
+        (G_FROUNDEVEN, NEAREST | QUIET),
+        (G_FFLOOR, DOWN | QUIET),
+        (G_FCEIL, UP | QUIET),
+        (G_FTRUNC, TOWARDS_ZERO | QUIET),
+        (G_FNEARBYINT, CURRENT | QUIET),
+        (G_FRINT, CURRENT),
+    ] {
+        for (Round, float) in [
+            (RoundF32, f32), (RoundF64, f64), (Roundps, v4f32), (Roundpd, v2f64), (Roundps256, v8f32),
+            (Roundpd256, v4f64),
+        ] {
+            (OP a): float => Round(a, mode);
+        }
+    }
+    (G_FNEG a): v8f32 | v4f64 => Xorps256m(a, signs(ty(a), 0));
+    (G_FABS a): v8f32 | v4f64 => Andps256m(a, signs(ty(a), 0xff));
     (G_FNEG a): f80 => NegF80(a);
     (G_FABS a): f80 => AbsF80(a);
     (G_FNEG a) => XorpsLiteral(a, signs(ty(a), 0));
@@ -100,8 +107,9 @@ fn zeros(s: &mut Selector) -> Address {
     s.literal(&[0; 16])
 }
 
-/// The address of 16 bytes that have the sign bit of each lane of `ty` set, and are then flipped by `flip`.
+/// The address of a register's bytes that have the sign bit of each lane of `ty` set, and are then flipped by `flip`.
 fn signs(s: &mut Selector, ty: Type, flip: u8) -> Address {
     let lane = (BigUint::from(1u8) << (ty.bits() - 1)).to_bytes_le();
-    s.literal(&std::array::from_fn::<u8, 16, _>(|at| lane[at % lane.len()] ^ flip))
+    let bytes = lane.iter().map(|byte| byte ^ flip).cycle().take(ty.bytes().max(16) as usize);
+    s.literal(&bytes.collect::<Vec<u8>>())
 }

@@ -75,6 +75,10 @@ select! {
             (OP a: whole (const n: i32)) => (Op~N~ri(a, n), Set(Cond::overflow));
             (OP a: whole b) => (Op~N~rr(a, b), Set(Cond::overflow));
         }
+        for (OP, Op) in [(G_UADDE, Adc), (G_USUBE, Sbb)] {
+            (OP a: whole (const n: i32) carry) => { SetCarry(carry); (Op~N~ri(a, n), Set(Cond::B)) };
+            (OP a: whole b carry) => { SetCarry(carry); (Op~N~rr(a, b), Set(Cond::B)) };
+        }
         (G_SMULO a: whole b) => (Imul~N~rr(a, b), Set(Cond::O));
         (G_UMULO a: whole b) => (MulWide~N(a, b).0, Set(Cond::O));
         (G_ABS a): whole => Cmov~N~rr(Neg~N(a), a, Cond::S);
@@ -112,6 +116,13 @@ select! {
             (G_SEXT a: narrow): any => Movsx~M~To~N(a);
         }
     }
+    for (OP, First, Next) in [(G_ADD_PAIR, Add, Adc), (G_SUB_PAIR, Sub, Sbb)] {
+        (OP a b (const m: i32) (const n: i32)) => (First~64~ri(a, m), Next~64~ri(b, n));
+        (OP a b c (const n: i32)) => (First~64~rr(a, c), Next~64~ri(b, n));
+        (OP a b c d) => (First~64~rr(a, c), Next~64~rr(b, d));
+    }
+    (G_UMUL_PAIR a b) => MulWide64(a, b);
+    (G_SMUL_PAIR a b) => ImulWide64(a, b);
     (G_BSWAP a): i16 => Rol16ri(a, 8);
     (G_SEXT (G_LOAD p _)): i64 => LoadSigned32To64(address(p));
     (G_SEXT a): i64 => Movsx32To64(a);

@@ -6,52 +6,107 @@ use crate::shuffle::{self, Form, Plan};
 use gisel::generic::*;
 use gisel::{Selector, Value, select};
 
+/// The order that takes lanes 0, 2, 0 and 2 of four.
+const EVEN_TWICE: u8 = 0b10_00_10_00;
+
 select! {
     pub static RULES;
 
-    for (Kind, sequence) in [
-        (Form::Window, Palignr(b, a, n)),
-        (Form::Bytes, Pshufb128(a, constant(control.to_vec()))),
+    for (FEATURE, plan_of, forms) in [
+        (SSE4_1, narrow, [(Form::Blend(2), Pblendw(a, b, n))]),
+        (SSSE3, narrow, [(Form::Window, Palignr(b, a, n)), (Form::Bytes, Pshufb128(a, constant(plan.indices(0))))]),
+        (SSE2, narrow, [
+            (Form::Copy, a),
+            (Form::Doublewords, Pshufd(a, n)),
+            (Form::Low(1), Punpcklbw(a, b)),
+            (Form::Low(2), Punpcklwd(a, b)),
+            (Form::Low(4), Punpckldq(a, b)),
+            (Form::Low(8), Punpcklqdq(a, b)),
+            (Form::High(1), Punpckhbw(a, b)),
+            (Form::High(2), Punpckhwd(a, b)),
+            (Form::High(4), Punpckhdq(a, b)),
+            (Form::High(8), Punpckhqdq(a, b)),
+            (Form::Pairs, Shufps128(a, b, n)),
+            (Form::LowWords, Pshuflw(a, n)),
+            (Form::HighWords, Pshufhw(a, n)),
+            (Form::Tail, Psrldq(a, n)),
+            (Form::Window, Orps128(Psrldq(a, n), Pslldq(b, 16 - n))),
+            (Form::Even(1), {
+                let low = constant([0xff, 0].repeat(8));
+                let first = Andps128(a, low);
+                Packuswb128(first, if a == b { first } else { Andps128(b, low) })
+            }),
+            (Form::Even(2), match a == b {
+                true => Pshufd(Pshufhw(Pshuflw(a, EVEN_TWICE), EVEN_TWICE), EVEN_TWICE),
+                false => Packssdw128(Psrad128i(Pslld128i(a, 16), 16), Psrad128i(Pslld128i(b, 16), 16)),
+            }),
+            (Form::Odd(1), Packuswb128(Psrlw128i(a, 8), Psrlw128i(b, 8))),
+            (Form::Odd(2), Packssdw128(Psrad128i(a, 16), Psrad128i(b, 16))),
+            (Form::Blend(_), Xorps128(Andps128(Xorps128(b, a), constant(plan.choices())), a)),
+        ]),
+        (AVX2, wide, [
+            (Form::Copy, a),
+            (Form::Doublewords, Pshufd256(a, n)),
+            (Form::Low(1), Punpcklbw256(a, b)),
+            (Form::Low(2), Punpcklwd256(a, b)),
+            (Form::Low(4), Punpckldq256(a, b)),
+            (Form::Low(8), Punpcklqdq256(a, b)),
+            (Form::High(1), Punpckhbw256(a, b)),
+            (Form::High(2), Punpckhwd256(a, b)),
+            (Form::High(4), Punpckhdq256(a, b)),
+            (Form::High(8), Punpckhqdq256(a, b)),
+            (Form::Pairs, Shufps256(a, b, n)),
+            (Form::LowWords, Pshuflw256(a, n)),
+            (Form::HighWords, Pshufhw256(a, n)),
+            (Form::Tail | Form::Window, Palignr256(b, a, n)),
+            (Form::Even(1), {
+                let low = wide_constant([0xff, 0].repeat(16));
+                Packuswb256(Andps256(a, low), Andps256(b, low))
+            }),
+            (Form::Even(2), {
+                let low = wide_constant([0xff, 0xff, 0, 0].repeat(8));
+                Packusdw256(Andps256(a, low), Andps256(b, low))
+            }),
+            (Form::Odd(1), Packuswb256(Psrlw256i(a, 8), Psrlw256i(b, 8))),
+            (Form::Odd(2), Packusdw256(Psrld256i(a, 16), Psrld256i(b, 16))),
+            (Form::Blend(4), Blendps256(a, b, n)),
+            (Form::Blend(2), Pblendw256(a, b, n)),
+            (Form::Blend(1), Xorps256(Andps256(Xorps256(b, a), wide_constant(plan.choices())), a)),
+            (Form::Bytes, Pshufb256(a, wide_constant(plan.indices(0)))),
+            (Form::Merge, Orps256(
+                Pshufb256(a, wide_constant(plan.indices(0))),
+                Pshufb256(b, wide_constant(plan.indices(1))),
+            )),
+            (Form::Across(8), Permq(a, n)),
+            (Form::Across(4), Permd(wide_constant(plan.doublewords()), a)),
+            (Form::Halves, Perm2(a, b, n)),
+        ]),
     ] {
-        (G_SHUFFLE_VECTOR _ _ _) if SSSE3 && plan().is_some_and(|plan| matches!(plan.form, Kind)) => {
-            #[allow(unused_variables)]
-            let Plan { first: a, second: b, immediate: n, control, .. } = plan()?;
-            sequence
-        };
-    }
-    for (Kind, sequence) in [
-        (Form::Copy, a),
-        (Form::Doublewords, Pshufd(a, n)),
-        (Form::Low(1), Punpcklbw(a, b)),
-        (Form::Low(2), Punpcklwd(a, b)),
-        (Form::Low(4), Punpckldq(a, b)),
-        (Form::Low(8), Punpcklqdq(a, b)),
-        (Form::High(1), Punpckhbw(a, b)),
-        (Form::High(2), Punpckhwd(a, b)),
-        (Form::High(4), Punpckhdq(a, b)),
-        (Form::High(8), Punpckhqdq(a, b)),
-        (Form::Pairs, Shufps128(a, b, n)),
-        (Form::LowWords, Pshuflw(a, n)),
-        (Form::HighWords, Pshufhw(a, n)),
-        (Form::Tail, Psrldq(a, n)),
-        (Form::Window, Orps128(Psrldq(a, n), Pslldq(b, 16 - n))),
-        (Form::Even(1), { let low = constant([0xff, 0].repeat(8)); Packuswb128(Andps128(a, low), Andps128(b, low)) }),
-        (Form::Even(2), Packssdw128(Psrad128i(Pslld128i(a, 16), 16), Psrad128i(Pslld128i(b, 16), 16))),
-        (Form::Blend, Xorps128(Andps128(Xorps128(b, a), constant(control.to_vec())), a)),
-    ] {
-        (G_SHUFFLE_VECTOR _ _ _) if plan().is_some_and(|plan| matches!(plan.form, Kind)) => {
-            #[allow(unused_variables)]
-            let Plan { first: a, second: b, immediate: n, control, .. } = plan()?;
-            sequence
-        };
+        for (Kind, sequence) in forms {
+            (G_SHUFFLE_VECTOR _ _ _) if FEATURE && plan_of().is_some_and(|plan| matches!(plan.form, Kind)) => {
+                let plan = plan_of()?;
+                #[allow(unused_variables)]
+                let Plan { first: a, second: b, immediate: n, .. } = plan;
+                sequence
+            };
+        }
     }
 }
 
-fn plan(s: &Selector) -> Option<Plan> {
-    shuffle::plan(s.function(), s.inst(), s.has(SSSE3.bits()))
+fn narrow(s: &Selector) -> Option<Plan<16>> {
+    shuffle::narrow::plan(s.function(), s.inst(), s.has(SSSE3.bits()))
+}
+
+fn wide(s: &Selector) -> Option<Plan<32>> {
+    shuffle::wide::plan(s.function(), s.inst())
 }
 
 fn constant(s: &mut Selector, bytes: Vec<u8>) -> Value {
     let address = s.literal(&bytes);
     Load128(s, address)
+}
+
+fn wide_constant(s: &mut Selector, bytes: Vec<u8>) -> Value {
+    let address = s.literal(&bytes);
+    Load256(s, address)
 }

@@ -20,12 +20,39 @@ select! {
     pub static RULES;
 
     for OP in [G_CONSTANT, G_FCONSTANT] {
+        c @ (OP bits) if AVX && ty(c).total_bits() == 256 && bits.small() == Some(0) => Zero256();
         c @ (OP bits) if AVX && ty(c).total_bits() == 256 => Load256(literal(ty(c), bits));
         (OP bits) if bits.small() == Some(0) => Zero128();
         c @ (OP bits) => Load128(literal(ty(c), bits));
     }
     c @ (G_IMPLICIT_DEF) if AVX && ty(c).total_bits() == 256 => Zero256();
     (G_IMPLICIT_DEF) => Undefined128();
+
+    // Only the VEX forms read memory that is not aligned.
+    for (suffix, vector) in [(b, v32i8), (w, v16i16), (d, v8i32), (q, v4i64)] {
+        for (OP, Op) in [(G_ADD, Padd), (G_SUB, Psub)] {
+            (OP x (G_LOAD p _)): vector => Op~suffix~256~m(x, address(p));
+        }
+    }
+    for (suffix, vector) in [(ps, v8f32), (pd, v4f64)] {
+        for (OP, Op) in [(G_FADD, Add), (G_FSUB, Sub), (G_FMUL, Mul), (G_FDIV, Div)] {
+            (OP x (G_LOAD p _)): vector => Op~suffix~256~m(x, address(p));
+        }
+    }
+    for (OP, Op) in [(G_AND, Andps), (G_OR, Orps), (G_XOR, Xorps)] {
+        (OP x (G_LOAD p _)): v32i8 | v16i16 | v8i32 | v4i64 => Op~256~m(x, address(p));
+    }
+    for (OP, Op, vector) in [
+        (G_MUL, Pmullw, v16i16), (G_MUL, Pmulld, v8i32), (G_UAVG, Pavgb, v32i8), (G_UMULH, Pmulhuw, v16i16),
+        (G_SMULH, Pmulhw, v16i16), (G_UADDSAT, Paddusb, v32i8), (G_SMIN, Pminsd, v8i32), (G_SMAX, Pmaxsd, v8i32),
+    ] {
+        (OP x (G_LOAD p _)): vector => Op~256~m(x, address(p));
+    }
+    for (OP, Op) in [(G_ZEXT, Pmovzx), (G_SEXT, Pmovsx)] {
+        for (sizes, to) in [(bw, v16i16), (wd, v8i32), (dq, v4i64)] {
+            (OP (G_LOAD p _)): to => Op~sizes~256~m(address(p));
+        }
+    }
 
     for (N, bytes, words, doublewords, quadwords, singles, doubles) in [
         (128, v16i8, v8i16, v4i32, v2i64, v4f32, v2f64),
@@ -46,6 +73,26 @@ select! {
         for (OP, Op) in [(G_SADDSAT, Padds), (G_UADDSAT, Paddus), (G_SSUBSAT, Psubs), (G_USUBSAT, Psubus)] {
             (OP x y): bytes => Op~b~N(x, y);
             (OP x y): words => Op~w~N(x, y);
+        }
+        for (OP, Op, vector) in [
+            (G_UAVG, Pavgb, bytes), (G_UAVG, Pavgw, words), (G_UMULH, Pmulhuw, words), (G_SMULH, Pmulhw, words),
+            (G_PAIR_DOT, Pmaddwd, doublewords), (G_UMUL_LOW, Pmuludq, quadwords), (G_SMUL_LOW, Pmuldq, quadwords),
+            (G_BYTE_DISTANCE, Psadbw, quadwords), (G_LOOK_UP, Pshufb, bytes),
+        ] {
+            (OP x y): vector => Op~N(x, y);
+        }
+        for (suffix, vector) in [(ps, doublewords), (pd, quadwords)] {
+            (G_LOAD_WHERE p signs): vector => MaskLoad~suffix~N(address(p), signs);
+            (G_STORE_WHERE x: vector p signs) => MaskStore~suffix~N(address(p), signs, x);
+        }
+        for (size, scalar) in [(b, i8), (w, i16), (d, i32 | f32), (q, i64 | ptr | f64)] {
+            r @ (G_SPLAT_VECTOR (G_LOAD p _): scalar) if AVX2 && ty(r).total_bits() == N => Pbroadcast~size~N~m(address(p));
+        }
+        for (size, scalar, register) in [
+            (b, i8, ToXmm32(x)), (w, i16, ToXmm32(x)), (d, i32, ToXmm32(x)), (q, i64 | ptr, ToXmm64(x)),
+            (w, f16 | bf16, x), (d, f32, x), (q, f64, x),
+        ] {
+            r @ (G_SPLAT_VECTOR x: scalar) if AVX2 && ty(r).total_bits() == N => Pbroadcast~size~N(register);
         }
         (G_MUL x y): words => Pmullw~N(x, y);
         (G_MUL x y): doublewords if SSE4_1 => Pmulld~N(x, y);
@@ -77,7 +124,9 @@ select! {
         (G_SITOFP x): singles => Cvtdq2ps~N(x);
         (G_FPTOSI x: singles) => Cvttps2dq~N(x);
         for (suffix, vector) in [(ps, singles), (pd, doubles)] {
-            for (OP, Op) in [(G_FADD, Add), (G_FSUB, Sub), (G_FMUL, Mul), (G_FDIV, Div)] {
+            for (OP, Op) in [
+                (G_FADD, Add), (G_FSUB, Sub), (G_FMUL, Mul), (G_FDIV, Div), (G_FLESSER, Min), (G_FGREATER, Max),
+            ] {
                 (OP x y): vector => Op~suffix~N(x, y);
             }
             for (Predicate, Swapped, n) in [(Olt, Ogt, 1), (Ole, Oge, 2), (Uge, Ule, 5), (Ugt, Ult, 6)] {
@@ -88,8 +137,11 @@ select! {
                 (G_FCMP_MASK {F::Predicate} x: vector y) => Cmp~suffix~N(x, y, n);
             }
             (G_FSQRT x): vector => Sqrt~suffix~N(x);
-            (G_FMA x y z): vector => Fma~suffix~N(x, y, z);
-            (G_FMULADD x y z): vector => Fma~suffix~N(x, y, z);
+            // The result takes the place of a factor in a polynomial, and of the addend in a sum.
+            (G_FMA x @ (G_FMA _ _ _) y z): vector => Fma~suffix~N(x, y, z);
+            for OP in [G_FMA, G_FMULADD] {
+                (OP x y z): vector => FmaInto~suffix~N(z, x, y);
+            }
         }
     }
 
@@ -105,6 +157,25 @@ select! {
         Punpckldq(Pshufd(even, EVEN_LANES), Pshufd(odd, EVEN_LANES))
     };
     (G_SIGN_BITS x: v8i16) => Pmovmskb128(Packuswb128(Psllw128i(Psrlw128i(x, 15), 7), Zero128()));
+
+    for (LOW, WHOLE, Op) in [(G_ZEXT_LOW, G_ZEXT, Pmovzx), (G_CONVERT_LOW, G_SEXT, Pmovsx)] {
+        for (OP, sizes, from, to) in [
+            (LOW, bw128, v16i8, v8i16), (LOW, bd128, v16i8, v4i32), (LOW, bq128, v16i8, v2i64),
+            (LOW, wd128, v8i16, v4i32), (LOW, wq128, v8i16, v2i64), (LOW, dq128, v4i32, v2i64),
+            (WHOLE, bw256, v16i8, v16i16), (LOW, bd256, v16i8, v8i32), (LOW, bq256, v16i8, v4i64),
+            (WHOLE, wd256, v8i16, v8i32), (LOW, wq256, v8i16, v4i64), (WHOLE, dq256, v4i32, v4i64),
+        ] {
+            (OP x: from): to => Op~sizes(x);
+        }
+    }
+    for (OP, Op, from, to) in [
+        (G_CONVERT_LOW, Cvtps2pd128, v4f32, v2f64), (G_FPEXT, Cvtps2pd256, v4f32, v4f64),
+        (G_CONVERT_LOW, Cvtdq2pd128, v4i32, v2f64), (G_SITOFP, Cvtdq2pd256, v4i32, v4f64),
+        (G_CONVERT_LOW, Cvtpd2ps, v2f64, v4f32), (G_FPTRUNC, Vcvtpd2ps, v4f64, v4f32),
+        (G_CONVERT_LOW, Cvttpd2dq, v2f64, v4i32), (G_FPTOSI, Vcvttpd2dq, v4f64, v4i32),
+    ] {
+        (OP x: from): to => Op(x);
+    }
 
     (G_BUILD_VECTOR [(G_LOAD p _): i64 | ptr | f64 (G_IMPLICIT_DEF)]) => LoadF64(address(p));
     (G_BUILD_VECTOR [(G_LOAD p _): i32 | f32 (G_IMPLICIT_DEF) (G_IMPLICIT_DEF) (G_IMPLICIT_DEF)]) =>
@@ -134,6 +205,7 @@ select! {
     (G_EXTRACT_VECTOR_ELT v (const 1)): f64 => Pshufd(v, HIGH_HALF);
     (G_EXTRACT_SUBVECTOR v 0) => v;
     (G_EXTRACT_SUBVECTOR v _) if AVX => UpperHalf(v);
+    (G_CONCAT_VECTORS [low (G_IMPLICIT_DEF)]) if AVX => ZeroUpper(low);
     (G_CONCAT_VECTORS [low high]) if AVX => JoinHalves(low, high);
 }
 

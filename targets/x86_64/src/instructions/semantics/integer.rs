@@ -79,6 +79,8 @@ macro_rules! binary {
 binary! {
     add(m, n, a, b) = self::arithmetic(add(a, b), uaddo(a, b).1, saddo(a, b).1);
     sub(m, n, a, b) = self::arithmetic(sub(a, b), icmp(Ult, a, b), ssubo(a, b).1);
+    adc(m, n, a, b) = self::carried(uadde(a, b, self::holds(Cond::B)));
+    sbb(m, n, a, b) = self::carried(usube(a, b, self::holds(Cond::B)));
     and(m, n, a, b) = self::logic(and(a, b));
     or(m, n, a, b) = self::logic(or(a, b));
     xor(m, n, a, b) = self::logic(xor(a, b));
@@ -98,6 +100,11 @@ pub use {sar as sarx, shl as shlx, shr as shrx};
 fn logic(m: &mut Machine, result: Value) -> Value {
     let clear = m.int(Type::I1, 0);
     arithmetic(m, result, clear, clear)
+}
+
+fn carried(m: &mut Machine, (result, carry): (Value, Value)) -> Value {
+    set_flags(m, [Some(carry), None, None, None, None]);
+    put(m, result)
 }
 
 fn product(m: &mut Machine, (low, overflow): (Value, Value)) -> Value {

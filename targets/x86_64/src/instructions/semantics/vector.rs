@@ -2,10 +2,10 @@
 //!
 //! An instruction that moves lanes does so within each half of a YMM register.
 
-use super::float::truncate;
+use super::float::{round, truncate};
 use gisel::IntPredicate::{Eq, Sgt, Slt, Ult};
 use gisel::dsl::Machine;
-use gisel::{FloatPredicate, Type, Value, emit};
+use gisel::{Address, FloatPredicate, Type, Value, emit};
 
 const HALF_BITS: u32 = 128;
 
@@ -43,6 +43,12 @@ packed! {
     [psubusb: I8, psubusw: I16](a, b) = usubsat(a, b);
     [pmullw: I16, pmulld: I32](a, b) = mul(a, b);
     [pmuludq: I64](a, b) = mul(and(a, u32::MAX), and(b, u32::MAX));
+    [pmuldq: I64](a, b) = smul_low(a, b);
+    [pmulhw: I16](a, b) = smulh(a, b);
+    [pmulhuw: I16](a, b) = umulh(a, b);
+    [pmaddwd: I32](a, b) = pair_dot(a, b);
+    [psadbw: I64](a, b) = byte_distance(a, b);
+    [pavgb: I8, pavgw: I16](a, b) = uavg(a, b);
     [pminsb: I8, pminsw: I16, pminsd: I32](a, b) = smin(a, b);
     [pmaxsb: I8, pmaxsw: I16, pmaxsd: I32](a, b) = smax(a, b);
     [pminub: I8, pminuw: I16, pminud: I32](a, b) = umin(a, b);
@@ -66,16 +72,24 @@ packed! {
     [subps: F32, subpd: F64](a, b) = fsub(a, b);
     [mulps: F32, mulpd: F64](a, b) = fmul(a, b);
     [divps: F32, divpd: F64](a, b) = fdiv(a, b);
+    [minps: F32, minpd: F64](a, b) = select(fcmp(FloatPredicate::Olt, a, b), a, b);
+    [maxps: F32, maxpd: F64](a, b) = select(fcmp(FloatPredicate::Ogt, a, b), a, b);
+    [roundps: F32, roundpd: F64](a; n) = self::round(a, n);
     [sqrtps: F32, sqrtpd: F64](a) = fsqrt(a);
     [fmaps: F32, fmapd: F64](a, b, c) = fma(a, b, c);
     [cmpps: F32, cmppd: F64](a, b; n) = self::compare(a, b, n);
     [cvtdq2ps: I32](a) = sitofp(ty(a).with_element(Type::F32), a);
     [cvttps2dq: F32](a) = self::truncate(32, a);
+    [cvtpd2ps: F64](a) = self::filled(fptrunc(ty(a).with_element(Type::F32), a));
+    [cvttpd2dq: F64](a) = self::filled(self::truncate(32, a));
     [cvtph2ps: F16](a) = fpext(Type::F32.vector(4), extract_subvector(Type::F16.vector(4), a, 0));
     [cvtps2ph: F32](a) = self::zero_extended(fptrunc(Type::F16.vector(4), a));
 
     [packuswb: I16](a, b) = self::pack(smin(smax(a, 0), 255), smin(smax(b, 0), 255));
     [packssdw: I32](a, b) = self::pack(smin(smax(a, -0x8000), 0x7fff), smin(smax(b, -0x8000), 0x7fff));
+    [packusdw: I32](a, b) = self::pack(smin(smax(a, 0), 0xffff), smin(smax(b, 0), 0xffff));
+    [pblendw: I16, blendps: I32](a, b; n) = self::blend(a, b, n);
+    [permq: I64](a; n) = shuffle_vector(a, a, &[0, 1, 2, 3].map(|at| Order::of(n).lane(at) as i32));
     [punpcklbw: I8, punpcklwd: I16, punpckldq: I32, punpcklqdq: I64](a, b) = self::interleave(a, b, 0);
     [punpckhbw: I8, punpckhwd: I16, punpckhdq: I32, punpckhqdq: I64](a, b) = self::interleave(a, b, 1);
     [pshufb: I8](a, b) = select(icmp(Slt, b, 0), int(ty(a), 0), self::look_up(a, and(b, 15)));
@@ -121,8 +135,65 @@ pub fn join(m: &mut Machine, low: Value, high: Value) -> Value {
     m.shuffle_vector(low, high, &mask)
 }
 
-fn zero_extended(m: &mut Machine, x: Value) -> Value {
+pub fn zero_extended(m: &mut Machine, x: Value) -> Value {
     emit!(m, self::join(x, int(ty(x), 0)))
+}
+
+/// `x`, which has 64 or 128 bits, in an XMM register that is otherwise zero.
+fn filled(m: &mut Machine, x: Value) -> Value {
+    if m.ty(x).total_bits() == HALF_BITS { x } else { zero_extended(m, x) }
+}
+
+/// The first `count` lanes of `register`.
+fn first_lanes(m: &mut Machine, lane: Type, count: u32, register: Value) -> Value {
+    emit!(m, extract_subvector(lane.vector(count), self::lanes_of(lane, register), 0))
+}
+
+pub fn extend(m: &mut Machine, bits: u32, to: Type, from: Type, a: Value, is_signed: bool) -> Value {
+    let count = bits / to.bits();
+    emit!(m, resize(to.vector(count), self::first_lanes(from, count, a), is_signed))
+}
+
+pub fn cvtps2pd(m: &mut Machine, bits: u32, a: Value) -> Value {
+    emit!(m, fpext(Type::F64.vector(bits / 64), self::first_lanes(Type::F32, bits / 64, a)))
+}
+
+pub fn cvtdq2pd(m: &mut Machine, bits: u32, a: Value) -> Value {
+    emit!(m, sitofp(Type::F64.vector(bits / 64), self::first_lanes(Type::I32, bits / 64, a)))
+}
+
+pub fn broadcast(m: &mut Machine, bits: u32, x: Value) -> Value {
+    emit!(m, splat(ty(x).vector(bits / ty(x).bits()), x))
+}
+
+pub fn load_where(m: &mut Machine, lane: Type, address: Address, signs: Value) -> Value {
+    emit!(m, load_where(pointer(address), self::lanes_of(lane, signs)))
+}
+
+pub fn store_where(m: &mut Machine, lane: Type, address: Address, signs: Value, a: Value) {
+    emit!(m, store_where(self::lanes_of(lane, a), pointer(address), self::lanes_of(lane, signs)));
+}
+
+/// Each bit of `choices` takes a lane from `b`. Sixteen lanes use the bits twice.
+fn blend(m: &mut Machine, a: Value, b: Value, choices: u8) -> Value {
+    let lanes = m.ty(a).lanes() as i32;
+    m.shuffle_vector(a, b, &(0..lanes).map(|at| at + i32::from(choices >> (at % 8) & 1) * lanes).collect::<Vec<_>>())
+}
+
+pub fn permd(m: &mut Machine, order: Value, a: Value) -> Value {
+    let [order, a] = [order, a].map(|register| lanes_of(m, Type::I32, register));
+    let lanes: Vec<Value> = (0..8u32).map(|at| emit!(m, extract_vector_elt(a, and(lane(order, at), 7)))).collect();
+    m.build_vector(&lanes)
+}
+
+/// Each nibble of `halves` names one of the four halves, unless its highest bit asks for zeros.
+pub fn perm2(m: &mut Machine, a: Value, b: Value, halves: u8) -> Value {
+    let [a, b] = [a, b].map(|register| lanes_of(m, Type::I64, register));
+    let [low, high] = [halves, halves >> 4].map(|own| {
+        let start = 2 * i32::from(own & 3);
+        if own & 8 == 0 { m.shuffle_vector(a, b, &[start, start + 1]) } else { m.int(Type::I64.vector(2), 0) }
+    });
+    join(m, low, high)
 }
 
 /// A row on 128 bits may get its SSE form, which has only eight predicates. Reserved numbers promise nothing.

@@ -1,15 +1,23 @@
-//! Vector operations as other vector operations, for targets with 128-bit registers and no registers for masks.
+//! Vector operations as other vector operations, for targets with registers of 128 or 256 bits and none for masks.
 //!
 //! A target's table names these with `custom`, on vectors whose lanes have 8, 16, 32 or 64 bits.
+
+mod convert;
+mod products;
+mod shuffles;
+
+pub use convert::*;
+pub use products::*;
+pub use shuffles::*;
 
 use super::bits;
 use crate::IntPredicate::*;
 use crate::dsl::Field;
 use crate::generic::*;
 use crate::interpret::Datum;
-use crate::{Builder, Error, Function, Inst, Opcode, Query, Type, Value, emit};
+use crate::{BigUint, Builder, Error, Flags, FloatPredicate, Function, Inst, Opcode, Query, Type, Value, emit};
 
-/// The bits of one register.
+/// The bits of the narrowest register.
 pub(crate) const REGISTER: u32 = 128;
 
 fn lane_values(function: &Function, vector: Value) -> Option<Vec<u64>> {
@@ -31,8 +39,10 @@ pub fn is_uniform(function: &Function, vector: Value) -> bool {
         let mask = G_SHUFFLE_VECTOR::operands(function, inst, false).2.of(function);
         mask.iter().all(|&lane| lane == mask[0] || i64::read(lane) < 0) && i64::read(mask[0]) >= 0
     };
-    let shuffle = function.definition(vector).filter(|&inst| function.opcode(inst) == G_SHUFFLE_VECTOR);
-    splat(function, vector).is_some() || shuffle.is_some_and(is_broadcast)
+    let definition = |opcode| function.definition(vector).filter(|&inst| function.opcode(inst) == opcode);
+    splat(function, vector).is_some()
+        || definition(G_SPLAT_VECTOR).is_some()
+        || definition(G_SHUFFLE_VECTOR).is_some_and(is_broadcast)
 }
 
 fn operands<const N: usize>(b: &Builder, inst: Inst) -> (Opcode, [Value; N]) {
@@ -41,6 +51,50 @@ fn operands<const N: usize>(b: &Builder, inst: Inst) -> (Opcode, [Value; N]) {
 
 fn shuffle(b: &mut Builder, x: Value, y: Value, lanes: u32, source: impl Fn(u32) -> u32) -> Value {
     b.shuffle_vector(x, y, &(0..lanes).map(|lane| source(lane) as i32).collect::<Vec<_>>())
+}
+
+/// The `bits` bits of `vector` that have the given number. Lanes past its end are undefined.
+pub(crate) fn chunk(b: &mut Builder, vector: Value, number: u32, bits: u32) -> Value {
+    let whole = b.ty(vector);
+    let ty = whole.element().vector(bits / whole.bits());
+    if ty == whole {
+        vector
+    } else if bits > REGISTER && whole.total_bits() <= bits / 2 {
+        let low = chunk(b, vector, 0, bits / 2);
+        let high = b.undefined(b.ty(low));
+        b.build_from(G_CONCAT_VECTORS, ty, &[low, high])
+    } else {
+        let part = b.extract_subvector(ty, vector, number * ty.lanes());
+        reuse(b, part)
+    }
+}
+
+/// The `ty` that starts with the lanes of `chunks`.
+pub(crate) fn join(b: &mut Builder, ty: Type, chunks: &[Value]) -> Value {
+    match *chunks {
+        [only] if b.ty(only) == ty => only,
+        [only] => b.extract_subvector(ty, only, 0),
+        _ => b.build_from(G_CONCAT_VECTORS, ty, chunks),
+    }
+}
+
+/// The bits of the registers that hold `ty`, if the widest have `widest`.
+fn register_for(ty: Type, widest: u32) -> u32 {
+    if ty.total_bits() > REGISTER { widest } else { REGISTER }
+}
+
+/// `value`, which has just been built, or the result of the same instruction a little earlier in the block.
+pub fn reuse(b: &Builder, value: Value) -> Value {
+    const WINDOW: usize = 32;
+    let function = b.function();
+    let Some(inst) = function.definition(value).filter(|_| function.floating(value).is_none()) else { return value };
+    let is_same = |&other: &Inst| {
+        function.opcode(other) == function.opcode(inst)
+            && function.operands(other) == function.operands(inst)
+            && function.ty(function.result(other)) == function.ty(value)
+    };
+    let earlier = std::iter::successors(function.previous(inst), |&own| function.previous(own));
+    earlier.take(WINDOW).find(is_same).map_or(value, |same| function.result(same))
 }
 
 /// The bits of `yes` where `mask` has ones, and of `no` elsewhere.
@@ -101,11 +155,31 @@ pub fn extreme_by_mask(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<V
     results.push(emit!(b, self::blend(icmp_mask(order, x, y), x, y)));
 }
 
-/// An operation on two vectors whose low bits only depend on low bits, in lanes of twice the width.
-pub fn in_wider_lanes(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+/// `G_UMIN` or `G_UMAX`, from `G_USUBSAT`.
+pub fn extreme_by_saturation(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
     let (opcode, [x, y]) = operands(b, inst);
-    let wide = bits::double(b, ty);
-    results.push(emit!(b, trunc(ty, build_from(opcode, wide, &[anyext(wide, x), anyext(wide, y)]))));
+    let excess = b.usubsat(x, y);
+    results.push(if opcode == G_UMIN { b.sub(x, excess) } else { b.add(y, excess) });
+}
+
+/// The minimum or the maximum that a NaN loses, from `G_FLESSER` or `G_FGREATER`, outside strict code.
+pub fn extreme_number<const IS_MINIMUM: bool>(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (_, [mut x, mut y]) = operands(b, inst);
+    let flags = b.function().flags(inst);
+    let pick = |b: &mut Builder, x, y| if IS_MINIMUM { b.flesser(x, y) } else { b.fgreater(x, y) };
+    if !flags.contains(Flags::NNAN) {
+        x = emit!(b, self::blend(fcmp_mask(ty.as_int(), FloatPredicate::Uno, x, x), y, x));
+        y = emit!(b, self::blend(fcmp_mask(ty.as_int(), FloatPredicate::Uno, y, y), x, y));
+    }
+    let one = pick(b, x, y);
+    if flags.contains(Flags::NSZ) {
+        return results.push(one);
+    }
+    // The two orders only differ for zeros of both signs.
+    let other = pick(b, y, x);
+    let [one, other] = [one, other].map(|own| b.to_bits(own));
+    let both = if IS_MINIMUM { b.or(one, other) } else { b.and(one, other) };
+    results.push(b.bitcast(ty, both));
 }
 
 /// Whether [`shift_by_constant`] serves the instruction.
@@ -164,6 +238,65 @@ pub fn funnel_by_constant(b: &mut Builder, inst: Inst, ty: Type, results: &mut V
     });
 }
 
+/// Whether a `G_FSHL` or a `G_FSHR` rotates every lane by the same multiple of `bits`.
+pub fn rotates_by(query: &Query, bits: u64) -> bool {
+    let (high, low, count) = G_FSHL::operands(query.function(), query.inst(), false);
+    let ty = query.function().ty(high);
+    high == low && ty.bytes() <= Type::MAX_LANES && splat(query.function(), count).is_some_and(|own| own % bits == 0)
+}
+
+/// A rotation by whole bytes, as a shuffle.
+pub fn rotate_by_shuffle(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (opcode, [x, _, count]) = operands(b, inst);
+    let size = ty.element().bytes();
+    let count = (splat(b.function(), count).unwrap_or(0) / 8 % u64::from(size)) as u32;
+    let right = if opcode == G_FSHR { count } else { size - count };
+    let bytes = b.reinterpret(Type::I8.vector(ty.bytes()), x);
+    let moved = shuffle(b, bytes, bytes, ty.bytes(), |at| at - at % size + (at + right) % size);
+    results.push(b.reinterpret(ty, moved));
+}
+
+/// `G_CTPOP`, from a table of the sixteen nibbles, in registers of up to `WIDEST` bits.
+pub fn count_ones_by_table<const WIDEST: u32>(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (_, [x]) = operands(b, inst);
+    let bits = register_for(ty, WIDEST);
+    let bytes = Type::I8.vector(bits / 8);
+    let counts: Vec<u8> = (0..bytes.lanes()).map(|at| (at % 16).count_ones() as u8).collect();
+    let table = b.bits(bytes, &BigUint::from_bytes_le(&counts));
+    let count = |number: u32| {
+        let part = chunk(b, x, number, bits);
+        let own = b.ty(part);
+        let part = b.reinterpret(bytes, part);
+        let sums = emit!(b, reinterpret(own, add(look_up(table, and(part, 15)), look_up(table, lshr(part, 4)))));
+        let of_words = |b: &mut Builder| {
+            let words = b.reinterpret(Type::I16.vector(bits / 16), sums);
+            emit!(b, reinterpret(own, lshr(add(words, shl(words, 8)), 8)))
+        };
+        match own.bits() {
+            8 => sums,
+            16 => of_words(b),
+            32 => {
+                let words = of_words(b);
+                b.pair_dot(words, 0x1_0001)
+            }
+            _ => b.byte_distance(sums, 0),
+        }
+    };
+    let parts: Vec<Value> = (0..ty.total_bits().div_ceil(bits)).map(count).collect();
+    results.push(join(b, ty, &parts));
+}
+
+/// The meaning of `G_LOOK_UP`.
+pub(crate) fn look_up(b: &mut Builder, table: Value, indices: Value) -> Value {
+    let ty = b.ty(table);
+    let byte = |at: u32| {
+        let group = b.extract_subvector(Type::I8.vector(16), table, at - at % 16);
+        emit!(b, extract_vector_elt(group, lane(indices, at)))
+    };
+    let bytes: Vec<Value> = (0..ty.lanes()).map(byte).collect();
+    b.build_vector(&bytes)
+}
+
 /// `G_CTPOP`, by sums of neighbouring fields.
 pub fn count_ones(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
     let (_, [x]) = operands(b, inst);
@@ -180,29 +313,6 @@ pub fn reverse_bytes(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Va
     let bytes = b.reinterpret(Type::I8.vector(ty.bytes()), x);
     let reversed = shuffle(b, bytes, bytes, ty.bytes(), |at| at ^ (ty.element().bytes() - 1));
     results.push(b.reinterpret(ty, reversed));
-}
-
-/// The extensions and truncation, by interleaving lanes or dropping every other one, one doubling at a time.
-pub fn resize_by_shuffle(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
-    let (opcode, [mut x]) = operands(b, inst);
-    let lanes = ty.lanes();
-    if 2 * lanes > Type::MAX_LANES {
-        let each: Vec<Value> = b.lanes(x).into_iter().map(|lane| b.build_from(opcode, ty.element(), &[lane])).collect();
-        results.push(b.build_vector(&each));
-        return;
-    }
-    while b.ty(x) != ty {
-        let from = b.ty(x);
-        x = if opcode == G_TRUNC {
-            let halves = b.bitcast(Type::int(from.bits() / 2).vector(2 * lanes), x);
-            shuffle(b, halves, halves, lanes, |lane| 2 * lane)
-        } else {
-            let above = if opcode == G_SEXT { b.icmp_mask(Slt, x, 0) } else { b.int(from, 0) };
-            let pairs = shuffle(b, x, above, 2 * lanes, |lane| lane / 2 + lane % 2 * lanes);
-            emit!(b, bitcast(bits::double(from), pairs))
-        };
-    }
-    results.push(x);
 }
 
 /// `G_PTR_ADD`, as an addition of integers.
@@ -226,82 +336,13 @@ pub fn reduce_by_halves(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<
     results.push(super::vector::reduce(b, step, None, x));
 }
 
-/// The register's worth of `vector` that has the given number.
-fn chunk(b: &mut Builder, vector: Value, number: u32) -> Value {
-    let ty = b.ty(vector).element().vector(REGISTER / b.ty(vector).bits());
-    if ty == b.ty(vector) { vector } else { b.extract_subvector(ty, vector, number * ty.lanes()) }
-}
-
 /// `G_SIGN_BITS`, one register at a time.
 pub fn sign_bits_in_chunks(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
     let (_, [x]) = operands(b, inst);
     let lanes = b.ty(x).lanes();
     let each = REGISTER / b.ty(x).bits();
     let all = (0..lanes.div_ceil(each)).fold(b.int(ty, 0), |all, number| {
-        emit!(b, or(all, shl(resize(ty, sign_bits(Type::I32, self::chunk(x, number)), false), number * each)))
+        emit!(b, or(all, shl(resize(ty, sign_bits(Type::I32, self::chunk(x, number, REGISTER)), false), number * each)))
     });
     results.push(emit!(b, and(all, bits::low(ty, lanes))));
-}
-
-/// `G_SHUFFLE_VECTOR`, as shuffles of two registers.
-pub fn shuffle_in_chunks(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
-    let (x, y, mask) = G_SHUFFLE_VECTOR::operands(b.function(), inst, false);
-    let lanes = b.ty(x).lanes();
-    let each = REGISTER / ty.bits();
-    let source = |&lane| {
-        let lane = u32::try_from(i64::read(lane)).ok().filter(|&lane| lane < 2 * lanes)?;
-        let vector = [x, y];
-        Some(((vector[(lane / lanes) as usize], lane % lanes / each), (lane % lanes % each) as i32))
-    };
-    let (sources, mut chunks): (Vec<_>, _) = (mask.of(b.function()).iter().map(source).collect(), Vec::new());
-    for wanted in sources.chunks(each as usize) {
-        // `order` says where each lane that is gathered so far lies in `gathered`.
-        let mut gathered = None;
-        let mut order = vec![-1; each as usize];
-        let mut seen = Vec::new();
-        for &(key, _) in wanted.iter().flatten() {
-            if seen.contains(&key) {
-                continue;
-            }
-            let register = chunk(b, key.0, key.1);
-            let offset = if seen.is_empty() { 0 } else { each as i32 };
-            if let Some((first, second)) = gathered.filter(|_| seen.len() > 1) {
-                gathered = Some((b.shuffle_vector(first, second, &order), register));
-                for (lane, own) in (0..).zip(&mut order).filter(|own| *own.1 >= 0) {
-                    *own = lane;
-                }
-            }
-            gathered = Some((gathered.map_or(register, |own| own.0), register));
-            for (own, (_, lane)) in
-                order.iter_mut().zip(wanted).filter_map(|(own, wanted)| Some((own, wanted.filter(|it| it.0 == key)?)))
-            {
-                *own = offset + lane;
-            }
-            seen.push(key);
-        }
-        chunks.push(match gathered {
-            Some((first, second)) => b.shuffle_vector(first, second, &order),
-            None => b.undefined(ty.element().vector(each)),
-        });
-    }
-    results.push(if ty.lanes() == each { chunks[0] } else { b.build_from(G_CONCAT_VECTORS, ty, &chunks) });
-}
-
-/// Whether a `G_INSERT_VECTOR_ELT` has a known lane, and a vector that is not known lane by lane.
-pub fn inserts_into_register(query: &Query) -> bool {
-    let function = query.function();
-    let (vector, _, index) = G_INSERT_VECTOR_ELT::operands(function, query.inst(), false);
-    let is_built = function.definition(vector).is_some_and(|inst| function.opcode(inst) == G_BUILD_VECTOR);
-    let is_whole = query.bank(function.ty(vector)).is_some() && function.ty(vector).bits() >= 32;
-    is_whole && !is_built && function.floating(vector).is_none() && function.count_constant(index).is_some()
-}
-
-/// Such an insertion, as a shuffle.
-pub fn insert_by_shuffle(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
-    let (_, [vector, new, index]) = operands(b, inst);
-    let mut lanes = vec![b.undefined(ty.element()); ty.lanes() as usize];
-    let index = b.function().count_constant(index);
-    lanes[0] = new;
-    let single = b.build_vector(&lanes);
-    results.push(shuffle(b, vector, single, ty.lanes(), |lane| if Some(lane) == index { ty.lanes() } else { lane }));
 }

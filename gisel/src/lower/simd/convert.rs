@@ -1,0 +1,118 @@
+//! Conversions that change the width of the lanes, one register at a time.
+
+use super::{REGISTER, chunk, join, operands, register_for, shuffle};
+use crate::IntPredicate::Slt;
+use crate::generic::*;
+use crate::lower::bits;
+use crate::{BigUint, Builder, Inst, Type, Value, emit};
+
+/// The extensions and truncation, by interleaving lanes or dropping every other one, one doubling at a time.
+pub fn resize_by_shuffle(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (opcode, [mut x]) = operands(b, inst);
+    let lanes = ty.lanes();
+    if 2 * lanes > Type::MAX_LANES {
+        let each: Vec<Value> = b.lanes(x).into_iter().map(|lane| b.build_from(opcode, ty.element(), &[lane])).collect();
+        results.push(b.build_vector(&each));
+        return;
+    }
+    while b.ty(x) != ty {
+        let from = b.ty(x);
+        x = if opcode == G_TRUNC {
+            let halves = b.bitcast(Type::int(from.bits() / 2).vector(2 * lanes), x);
+            shuffle(b, halves, halves, lanes, |lane| 2 * lane)
+        } else {
+            let above = if opcode == G_SEXT { b.icmp_mask(Slt, x, 0) } else { b.int(from, 0) };
+            let pairs = shuffle(b, x, above, 2 * lanes, |lane| lane / 2 + lane % 2 * lanes);
+            emit!(b, bitcast(bits::double(from), pairs))
+        };
+    }
+    results.push(x);
+}
+
+/// `G_TRUNC` of one register, as one shuffle.
+pub fn truncate_by_shuffle(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (_, [x]) = operands(b, inst);
+    let ratio = b.ty(x).bits() / ty.bits();
+    let pieces = b.bitcast(ty.element().vector(ratio * ty.lanes()), x);
+    results.push(shuffle(b, pieces, pieces, ty.lanes(), |lane| ratio * lane));
+}
+
+/// An extension, `G_FPEXT`, or `G_SITOFP` to wider lanes, outside strict code.
+///
+/// Each register of the result has up to `WIDEST` bits. It comes from the opcode itself where that reads all of 128
+/// bits, and else from `G_ZEXT_LOW` or `G_CONVERT_LOW`.
+pub fn widen_in_chunks<const WIDEST: u32>(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (opcode, [x]) = operands(b, inst);
+    let register = ty.element().vector(register_for(ty, WIDEST) / ty.bits());
+    let each = REGISTER / b.ty(x).bits();
+    let is_unsigned = opcode == G_ZEXT || opcode == G_ANYEXT;
+    let widen = |start: u32| {
+        let mut narrow = chunk(b, x, start / each, REGISTER);
+        if !start.is_multiple_of(each) {
+            let lane = |at: u32| if at < register.lanes() { (start % each + at) as i32 } else { -1 };
+            narrow = b.shuffle_vector(narrow, narrow, &(0..each).map(lane).collect::<Vec<_>>());
+        }
+        let opcode = match (register.lanes() == each, is_unsigned) {
+            (true, true) => G_ZEXT,
+            (true, false) => opcode,
+            (false, true) => G_ZEXT_LOW,
+            (false, false) => G_CONVERT_LOW,
+        };
+        b.build_from(opcode, register, &[narrow])
+    };
+    let chunks: Vec<Value> = (0..ty.lanes()).step_by(register.lanes() as usize).map(widen).collect();
+    results.push(join(b, ty, &chunks));
+}
+
+/// `G_FPTRUNC` or `G_FPTOSI` to lanes of half the width, outside strict code, from `G_CONVERT_LOW`.
+pub fn halve_in_chunks(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (_, [x]) = operands(b, inst);
+    let count = b.ty(x).total_bits().div_ceil(REGISTER);
+    let register = ty.element().vector(REGISTER / ty.bits());
+    let halve = |number: u32| emit!(b, convert_low(register, self::chunk(x, number, REGISTER)));
+    let halves: Vec<Value> = (0..count).map(halve).collect();
+    let half = register.lanes() / 2;
+    let merge = |pair: &[Value]| match *pair {
+        [low, high] => shuffle(b, low, high, 2 * half, |at| at + at / half * half),
+        _ => pair[0],
+    };
+    let chunks: Vec<Value> = halves.chunks(2).map(merge).collect();
+    results.push(join(b, ty, &chunks));
+}
+
+/// A conversion between floats and integers of fewer than 32 bits, through a signed i32.
+pub fn convert_through_words(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (opcode, [x]) = operands(b, inst);
+    let words = ty.with_element(Type::I32);
+    results.push(match ty.is_float() {
+        true => emit!(b, sitofp(ty, resize(words, x, opcode == G_SITOFP))),
+        false => emit!(b, trunc(ty, fptosi(words, x))),
+    });
+}
+
+/// `G_UITOFP` from i32 to f32 or f64, outside strict code. Each half converts exactly, so only the sum rounds.
+pub fn unsigned_by_halves(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (_, [x]) = operands(b, inst);
+    results.push(emit!(b, fadd(fmul(sitofp(ty, lshr(x, 16)), 65536.0), sitofp(ty, and(x, 0xffff)))));
+}
+
+/// The meaning of `G_CONVERT_LOW`.
+pub(crate) fn convert_low(b: &mut Builder, ty: Type, x: Value) -> Value {
+    let from = b.ty(x);
+    let to = ty.element();
+    let convert = |at: u32| {
+        if at >= from.lanes() {
+            return b.bits(to, &BigUint::ZERO);
+        }
+        let lane = b.lane(x, at);
+        match (from.is_float(), to.is_float()) {
+            (false, false) => b.resize(to, lane, true),
+            (false, true) => b.sitofp(to, lane),
+            (true, false) => b.fptosi(to, lane),
+            (true, true) if to.bits() > from.bits() => b.fpext(to, lane),
+            (true, true) => b.fptrunc(to, lane),
+        }
+    };
+    let lanes: Vec<Value> = (0..ty.lanes()).map(convert).collect();
+    b.build_vector(&lanes)
+}

@@ -1,0 +1,142 @@
+//! Shuffles of any length, as shuffles of two registers.
+
+use super::{REGISTER, chunk, join, operands, register_for, reuse, shuffle};
+use crate::dsl::Field;
+use crate::generic::*;
+use crate::{Builder, Function, Inst, Query, Type, Value};
+
+/// A vector, and one of its lanes.
+type Source = (Value, u32);
+
+/// What each lane of the result of a `G_SHUFFLE_VECTOR` takes, if it matters.
+fn sources(function: &Function, inst: Inst) -> Vec<Option<Source>> {
+    let (x, y, mask) = G_SHUFFLE_VECTOR::operands(function, inst, false);
+    let lanes = function.ty(x).lanes();
+    let source = |&lane| {
+        let lane = u32::try_from(i64::read(lane)).ok()?;
+        let vector = *[x, y].get((lane / lanes) as usize)?;
+        (!function.is_undefined(vector)).then_some((vector, lane % lanes))
+    };
+    mask.of(function).iter().map(source).collect()
+}
+
+/// The chunks of `each` lanes that `wanted` reads, each as its vector and its number.
+fn chunks_of(wanted: &[Option<Source>], each: u32) -> Vec<Source> {
+    let mut chunks = Vec::new();
+    for &(vector, lane) in wanted.iter().flatten() {
+        if !chunks.contains(&(vector, lane / each)) {
+            chunks.push((vector, lane / each));
+        }
+    }
+    chunks
+}
+
+/// One register of `ty` that has the `wanted` lanes. It takes in one more chunk with each shuffle.
+fn gather(b: &mut Builder, ty: Type, wanted: &[Option<Source>]) -> Value {
+    let each = ty.lanes();
+    let chunks = chunks_of(wanted, each);
+    if chunks.iter().all(|&(vector, _)| b.function().small_constant(vector) == Some(0)) {
+        return if chunks.is_empty() { b.undefined(ty) } else { b.int(ty, 0) };
+    }
+    let first = chunk(b, chunks[0].0, chunks[0].1, ty.total_bits());
+    let mut gathered = first;
+    for taken in 2..=chunks.len().max(2) {
+        let next = chunks.get(taken - 1).map_or(first, |&(vector, number)| chunk(b, vector, number, ty.total_bits()));
+        let lane = |at: u32| {
+            let (vector, lane) = (*wanted.get(at as usize)?)?;
+            match chunks.iter().position(|&own| own == (vector, lane / each))? + 1 {
+                place if place > taken => None,
+                place if place == taken => Some(each + lane % each),
+                _ => Some(if taken == 2 { lane % each } else { at }),
+            }
+        };
+        let mask: Vec<i32> = (0..each).map(|at| lane(at).map_or(-1, |own| own as i32)).collect();
+        gathered = b.shuffle_vector(gathered, next, &mask);
+    }
+    gathered
+}
+
+/// `G_SHUFFLE_VECTOR`, as shuffles of two registers of 128 bits.
+pub fn shuffle_in_chunks(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let register = ty.element().vector(REGISTER / ty.bits());
+    let sources = sources(b.function(), inst);
+    let chunks: Vec<Value> = sources.chunks(register.lanes() as usize).map(|own| gather(b, register, own)).collect();
+    results.push(join(b, ty, &chunks));
+}
+
+/// Whether [`shuffle_in_wide_chunks`] does better than [`shuffle_in_chunks`].
+pub fn is_wide_shuffle(query: &Query) -> bool {
+    let [to, from] = query.function().type_parameters(query.inst());
+    let sources = sources(query.function(), query.inst());
+    let reads_several = |each: u32| {
+        let mut chunks = sources.iter().flatten().map(|&(vector, lane)| (vector, lane / each));
+        chunks.next().is_some_and(|first| chunks.any(|own| own != first))
+    };
+    match [to, from].map(|ty| ty.total_bits() > REGISTER) {
+        [true, true] => true,
+        [true, false] => !reads_several(1),
+        [false, true] => reads_several(REGISTER / to.bits()) && !reads_several(2 * REGISTER / to.bits()),
+        [false, false] => false,
+    }
+}
+
+/// `G_SHUFFLE_VECTOR`, as shuffles of two registers of 256 bits, for a target that is quickest within their halves.
+pub fn shuffle_in_wide_chunks(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let register = ty.element().vector(2 * REGISTER / ty.bits());
+    let mut sources = sources(b.function(), inst);
+    let make = |wanted: &mut [Option<Source>]| {
+        if chunks_of(wanted, register.lanes()).len() > 2 {
+            pair_halves(b, register, wanted);
+        }
+        gather(b, register, wanted)
+    };
+    let chunks: Vec<Value> = sources.chunks_mut(register.lanes() as usize).map(make).collect();
+    results.push(join(b, ty, &chunks));
+}
+
+/// Makes registers whose low halves serve the low half of `wanted` and whose high halves the high one, and points
+/// `wanted` at those.
+fn pair_halves(b: &mut Builder, register: Type, wanted: &mut [Option<Source>]) {
+    let each = register.lanes() / 2;
+    let (low, high) = wanted.split_at(wanted.len().min(each as usize));
+    let mut halves = [low, high].map(|own| chunks_of(own, each));
+    halves.iter_mut().for_each(|own| own.sort_unstable());
+    let pair = |at: usize| {
+        let lane = |lane: u32| halves[(lane / each) as usize].get(at).map(|own| (own.0, own.1 * each + lane % each));
+        let paired = gather(b, register, &(0..2 * each).map(lane).collect::<Vec<_>>());
+        reuse(b, paired)
+    };
+    let pairs: Vec<Value> = (0..halves[0].len().max(halves[1].len())).map(pair).collect();
+    for (at, source) in (0..).zip(wanted) {
+        let Some((vector, lane)) = *source else { continue };
+        let place = halves[(at / each) as usize].iter().position(|&own| own == (vector, lane / each));
+        *source = place.map(|place| (pairs[place], at - at % each + lane % each));
+    }
+}
+
+/// `G_SPLAT_VECTOR` of any length, from one register of up to `WIDEST` bits.
+pub fn splat_in_chunks<const WIDEST: u32>(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (_, [x]) = operands(b, inst);
+    let bits = register_for(ty, WIDEST);
+    let register = b.splat_vector(ty.element().vector(bits / ty.bits()), x);
+    results.push(join(b, ty, &vec![register; ty.total_bits().div_ceil(bits) as usize]));
+}
+
+/// Whether a `G_INSERT_VECTOR_ELT` has a known lane, and a vector that is not known lane by lane.
+pub fn inserts_into_register(query: &Query) -> bool {
+    let function = query.function();
+    let (vector, _, index) = G_INSERT_VECTOR_ELT::operands(function, query.inst(), false);
+    let is_built = function.definition(vector).is_some_and(|inst| function.opcode(inst) == G_BUILD_VECTOR);
+    let is_whole = query.bank(function.ty(vector)).is_some() && function.ty(vector).bits() >= 32;
+    is_whole && !is_built && function.floating(vector).is_none() && function.count_constant(index).is_some()
+}
+
+/// Such an insertion, as a shuffle.
+pub fn insert_by_shuffle(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (_, [vector, new, index]) = operands(b, inst);
+    let mut lanes = vec![b.undefined(ty.element()); ty.lanes() as usize];
+    let index = b.function().count_constant(index);
+    lanes[0] = new;
+    let single = b.build_vector(&lanes);
+    results.push(shuffle(b, vector, single, ty.lanes(), |lane| if Some(lane) == index { ty.lanes() } else { lane }));
+}

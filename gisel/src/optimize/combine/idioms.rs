@@ -1,0 +1,69 @@
+//! The idioms of vectorized code that a vector unit has an instruction for. Each rule asks the target's tables first.
+
+use super::{CombineRules, Combiner};
+use crate::FloatPredicate::{Ogt, Olt};
+use crate::dsl::{Field, Rest};
+use crate::generic::*;
+use crate::lower::simd;
+use crate::{Attributes, Opcode, Type, Value};
+
+opcodes_derive::combine! {
+    pub(super) static RULES;
+
+    r @ (G_SHUFFLE_VECTOR (G_INSERT_VECTOR_ELT _ x (const 0)) _ mask) if has(G_SPLAT_VECTOR, ty(r)) && is_first(mask) =>
+        splat_vector(ty(r), x);
+
+    // Arithmetic that C can only write in wider integers.
+    r @ (G_TRUNC (G_LSHR (G_ADD (G_ADD (G_ZEXT a) (splat 1)) (G_ZEXT b)) (splat 1))) if serves(G_UAVG, ty(r), ty(a), ty(b)) =>
+        uavg(a, b);
+    r @ (G_TRUNC (G_LSHR (G_ADD (G_ADD (G_ZEXT a) (G_ZEXT b)) (splat 1)) (splat 1))) if serves(G_UAVG, ty(r), ty(a), ty(b)) =>
+        uavg(a, b);
+    for (narrow, greatest) in [(8, 0xff), (16, 0xffff)] {
+        r @ (G_TRUNC (G_UMIN (G_ADD (G_ZEXT a) (G_ZEXT b)) (splat greatest)))
+            if ty(r).bits() == narrow && serves(G_UADDSAT, ty(r), ty(a), ty(b)) => uaddsat(a, b);
+    }
+    for (EXTEND, LOW, low) in [(G_ZEXT, G_UMUL_LOW, umul_low), (G_SEXT, G_SMUL_LOW, smul_low)] {
+        r @ (G_MUL x @ (EXTEND a) y @ (EXTEND b)) if has(LOW, ty(r)) && has_halves(ty(r), ty(a), ty(b)) => low(x, y);
+    }
+    r @ (G_TRUNC (G_LSHR (G_MUL (G_ZEXT a) (G_ZEXT b)) (splat 16))) if is_high_word(G_UMULH, r, ty(a), ty(b)) => umulh(a, b);
+    r @ (G_TRUNC (G_LSHR (G_PAIR_DOT (G_ZEXT a) (G_SEXT b)) (splat 16))) if is_high_word(G_SMULH, r, ty(a), ty(b)) => smulh(a, b);
+    r @ (G_MUL (G_SEXT a) y @ (G_SEXT b)) if has(G_PAIR_DOT, ty(r)) && has_halves(ty(r), ty(a), ty(b)) =>
+        pair_dot(zext(ty(r), a), y);
+
+    for (Order, same, other, SAME) in [(Olt, flesser, fgreater, G_FLESSER), (Ogt, fgreater, flesser, G_FGREATER)] {
+        (G_SELECT (G_FCMP {Order} a b) x y) if a == x && b == y && has(SAME, ty(a)) && keeps_subnormals() => same(a, b);
+        (G_SELECT (G_FCMP {Order} a b) x y) if a == y && b == x && has(SAME, ty(a)) && keeps_subnormals() => other(b, a);
+    }
+}
+
+/// Whether the target has `opcode` on registers with the lanes of the vector `ty`.
+pub(super) fn has(c: &Combiner, opcode: Opcode, ty: Type) -> bool {
+    ty.lanes() > 1 && c.has_packed(opcode, ty, simd::REGISTER)
+}
+
+fn ty(c: &Combiner, x: Value) -> Type {
+    c.ty(x)
+}
+
+fn serves(c: &Combiner, opcode: Opcode, ty: Type, a: Type, b: Type) -> bool {
+    a == ty && b == ty && has(c, opcode, ty)
+}
+
+fn has_halves(_: &Combiner, ty: Type, a: Type, b: Type) -> bool {
+    a == b && 2 * a.bits() == ty.bits()
+}
+
+/// Whether the truncation `result` takes the upper 16 bits of a product of two vectors of i16.
+fn is_high_word(c: &Combiner, opcode: Opcode, result: Value, a: Type, b: Type) -> bool {
+    let is_double = |inst| c.function.type_parameters(inst)[1].bits() == 32;
+    a.bits() == 16 && serves(c, opcode, c.ty(result), a, b) && c.function.definition(result).is_some_and(is_double)
+}
+
+/// An instruction for a minimum or a maximum would flush the subnormals that a select passes on.
+fn keeps_subnormals(c: &Combiner) -> bool {
+    !c.function.attributes.contains(Attributes::DAZ)
+}
+
+fn is_first(c: &Combiner, mask: Rest) -> bool {
+    mask.of(c.function).iter().all(|&lane| i64::read(lane) <= 0)
+}

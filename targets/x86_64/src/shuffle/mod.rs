@@ -1,0 +1,158 @@
+//! Shuffles of whole registers: the masks that a short sequence serves, and how others are made of those.
+
+pub mod narrow;
+pub mod wide;
+
+use gisel::dsl::Field;
+use gisel::generic::G_SHUFFLE_VECTOR;
+use gisel::{Builder, Function, Inst, Value};
+
+/// For each byte of the result, the byte of the two operands that it takes, if it matters.
+#[derive(Clone, Copy, PartialEq)]
+struct Mask<const BYTES: usize>([Option<u8>; BYTES]);
+
+/// In a YMM register, all but `Blend` and the last four do the same within each half.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    Copy,
+    /// Lanes of so many bytes in turn, from the low or the high halves.
+    Low(u8),
+    High(u8),
+    /// The even or the odd lanes of so many bytes.
+    Even(u8),
+    Odd(u8),
+    Doublewords,
+    LowWords,
+    HighWords,
+    /// Two doublewords from each operand.
+    Pairs,
+    /// Sixteen bytes in a row, or those of them that the first operand has.
+    Window,
+    Tail,
+    /// Lanes of so many bytes that stay in their places.
+    Blend(u8),
+    /// Any bytes of the same half, of one operand or of two.
+    Bytes,
+    Merge,
+    /// Any lanes of so many bytes of one operand.
+    Across(u8),
+    Halves,
+}
+
+/// A shuffle that one rule selects.
+#[derive(Clone, Copy)]
+pub struct Plan<const BYTES: usize> {
+    pub form: Form,
+    pub first: Value,
+    pub second: Value,
+    pub immediate: u8,
+    mask: Mask<BYTES>,
+}
+
+impl<const BYTES: usize> Plan<BYTES> {
+    /// All ones in the bytes that come from the second operand.
+    pub fn choices(&self) -> Vec<u8> {
+        self.mask.0.iter().map(|byte| byte.map_or(0, |byte| byte / BYTES as u8 * 0xff)).collect()
+    }
+
+    /// The operand of `pshufb` that takes the bytes of the first (0) or the second (1) operand, and clears the others.
+    pub fn indices(&self, side: u8) -> Vec<u8> {
+        self.mask.side(side).0.iter().map(|byte| byte.map_or(0x80, |byte| byte % 16)).collect()
+    }
+
+    /// The operand of `vpermd`.
+    pub fn doublewords(&self) -> Vec<u8> {
+        self.mask.lanes(4).into_iter().flatten().flat_map(|lane| [lane.unwrap_or(0), 0, 0, 0]).collect()
+    }
+}
+
+impl<const BYTES: usize> Mask<BYTES> {
+    /// The number of the first byte of the second operand.
+    const SECOND: u8 = BYTES as u8;
+
+    /// The mask of a shuffle of such registers, and its operands. If it only reads one, that is both.
+    fn of(function: &Function, inst: Inst) -> Option<(Self, Value, Value)> {
+        let [ty, from] = function.type_parameters(inst);
+        if ty != from || ty.total_bits() as usize != 8 * BYTES || ty.bits() % 8 != 0 {
+            return None;
+        }
+        let (a, b, lanes) = G_SHUFFLE_VECTOR::operands(function, inst, false);
+        let size = ty.element().bytes() as u8;
+        let mask = Self::from_fn(|at| {
+            u8::try_from(i64::read(lanes.of(function)[usize::from(at / size)]).saturating_mul(size.into()))
+                .ok()
+                .filter(|&start| start < 2 * Self::SECOND)
+                .map(|start| start + at % size)
+        });
+        let only = if mask.reads(0) { a } else { b };
+        Some(if mask.is_binary() && a != b { (mask, a, b) } else { (mask.on_one(), only, only) })
+    }
+
+    fn from_fn(byte: impl Fn(u8) -> Option<u8>) -> Self {
+        Mask(std::array::from_fn(|at| byte(at as u8)))
+    }
+
+    fn map(self, change: impl Fn(u8, u8) -> Option<u8>) -> Self {
+        Self::from_fn(|at| change(at, self.0[usize::from(at)]?))
+    }
+
+    fn all(self, holds: impl Fn(u8, u8) -> bool) -> bool {
+        (0..).zip(self.0).all(|(at, byte)| byte.is_none_or(|byte| holds(at, byte)))
+    }
+
+    fn reads(self, side: u8) -> bool {
+        !self.all(|_, byte| byte / Self::SECOND != side)
+    }
+
+    fn is_binary(self) -> bool {
+        self.reads(0) && self.reads(1)
+    }
+
+    /// The same bytes, where both operands are one.
+    fn on_one(self) -> Self {
+        self.map(|_, byte| Some(byte % Self::SECOND))
+    }
+
+    /// The same bytes, once the operands have changed places.
+    fn swapped(self) -> Self {
+        self.map(|_, byte| Some(byte ^ Self::SECOND))
+    }
+
+    /// The bytes that come from one operand, as a shuffle of that alone.
+    fn side(self, side: u8) -> Self {
+        self.map(|_, byte| (byte / Self::SECOND == side).then_some(byte)).on_one()
+    }
+
+    /// The blend that joins the shuffles of the two sides.
+    fn in_place(self) -> Self {
+        self.map(|at, byte| Some(byte / Self::SECOND * Self::SECOND + at))
+    }
+
+    /// The lanes of `size` bytes that the result takes, if it takes them whole.
+    fn lanes(self, size: u8) -> Option<Vec<Option<u8>>> {
+        let lane = |bytes: &[Option<u8>]| {
+            let found = bytes.iter().flatten().next().map(|byte| byte / size);
+            (0..)
+                .zip(bytes)
+                .all(|(at, byte)| byte.is_none_or(|byte| Some(byte) == found.map(|lane| lane * size + at)))
+                .then_some(found)
+        };
+        self.0.chunks(size.into()).map(lane).collect()
+    }
+
+    /// If eight lanes stay in their places, a bit for each that comes from the second operand.
+    fn blend(self) -> Option<u8> {
+        let lanes = Some(self).filter(|&mask| mask == mask.in_place())?.lanes(Self::SECOND / 8)?;
+        Some((0..).zip(lanes).map(|(at, lane)| (lane.unwrap_or(0) / 8) << at).sum())
+    }
+
+    /// Shuffles two vectors of bytes.
+    fn apply(self, b: &mut Builder, x: Value, y: Value) -> Value {
+        b.shuffle_vector(x, y, &self.0.map(|byte| byte.map_or(-1, i32::from)))
+    }
+}
+
+/// The immediate that has two bits for each of four lanes, lowest first.
+fn order(lanes: &[Option<u8>]) -> u8 {
+    (0..).zip(lanes).map(|(at, lane)| (lane.unwrap_or(at) % 4) << (2 * at)).sum()
+}
