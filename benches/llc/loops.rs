@@ -44,7 +44,7 @@ pub fn table(folder: &Path) {
         let ratio = |name| {
             let mut commands = programs.each_ref().map(Command::new);
             commands.iter_mut().for_each(|command| _ = command.args([name, REPEATS]));
-            let [ours, peer] = least(&mut commands, 3);
+            let [ours, peer] = least(&mut commands, crate::ROUNDS);
             (ours.cpu / peer.cpu, name)
         };
         let mut ratios: Vec<(f64, &str)> = names.lines().map(ratio).collect();
