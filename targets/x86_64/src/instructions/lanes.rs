@@ -35,25 +35,17 @@ instructions! {
     for (Op, op) in [(Psrldq, psrldq), (Pslldq, pslldq)] {
         Op(a: Xmm, bytes: u8) -> (d: Xmm = a) { encode(op Rx(d), BYTE bytes as i8), meaning = semantics::op(a, bytes) }
     }
-    Palignr(high: Xmm, low: Xmm, bytes: u8) -> (d: Xmm = high) {
-        needs = SSSE3,
-        encode(palignr Rx(d), Rx(low), BYTE bytes as i8),
-        meaning = semantics::palignr(high, low, bytes),
-    }
-    Palignr256(high: Ymm, low: Ymm, bytes: u8) -> (d: Ymm) {
-        needs = AVX2,
-        encode(wide(high): palignr Rx(d), Rx(low), BYTE bytes as i8),
-        meaning = semantics::palignr(high, low, bytes),
-    }
-    Pblendw(a: Xmm, b: Xmm, choices: u8) -> (d: Xmm = a) {
-        needs = SSE4_1,
-        encode(pblendw Rx(d), Rx(b), BYTE choices as i8),
-        meaning = semantics::pblendw(a, b, choices),
-    }
-    Pblendw256(a: Ymm, b: Ymm, choices: u8) -> (d: Ymm) {
-        needs = AVX2,
-        encode(wide(a): pblendw Rx(d), Rx(b), BYTE choices as i8),
-        meaning = semantics::pblendw(a, b, choices),
+    for (Op, op, NARROW) in [(Palignr, palignr, SSSE3), (Pblendw, pblendw, SSE4_1)] {
+        Op(a: Xmm, b: Xmm, n: u8) -> (d: Xmm = a) {
+            needs = NARROW,
+            encode(op Rx(d), Rx(b), BYTE n as i8),
+            meaning = semantics::op(a, b, n),
+        }
+        Op~256(a: Ymm, b: Ymm, n: u8) -> (d: Ymm) {
+            needs = AVX2,
+            encode(wide(a): op Rx(d), Rx(b), BYTE n as i8),
+            meaning = semantics::op(a, b, n),
+        }
     }
     Blendps256(a: Ymm, b: Ymm, choices: u8) -> (d: Ymm) {
         encode(wide(a): blendps Rx(d), Rx(b), BYTE choices as i8),

@@ -162,9 +162,7 @@ instructions! {
             encode = sequences::with_vex_w(|e: &mut Encoder| asm!(e; vfmadd213pd R(d), R(b), R(c))),
             meaning = semantics::fmapd(a, b, c),
         }
-    }
-    // These add the product to `c`, so they suit a sum that a loop carries.
-    for (N, Class, R) in [(128, Xmm, Rx), (256, Ymm, Ry)] {
+        // These add the product to `c`, so they suit a sum that a loop carries.
         FmaIntops~N(c: Class, a: Class, b: Class) -> (d: Class = c) {
             needs = FMA,
             encode(vfmadd231ps R(d), R(a), R(b)),
