@@ -15,66 +15,122 @@ use libtest_mimic::{Arguments, Completion, Trial};
 use std::ffi::{CStr, c_char};
 use std::process::Command;
 
-const FEATURES: &str = "+avx2,+fma,+f16c,+bmi,+bmi2,+sse4.2,+vaes,+vpclmulqdq,+crc32,+sha,+adx,+rdrnd,+rdseed";
-
-/// The intrinsics that need more than AVX2 and its companions, by the feature that `llc`'s code needs and by the starts
-/// of their names. The first that fits decides.
-const GROUPS: [(&str, &[&str]); 7] = [
-    ("avx512vl", &["avx512.pternlog"]),
-    ("avx512vnni", &["avx512.vpdpbusd"]),
-    ("vaes", &["aesni.aesenc.", "aesni.aesenclast.", "aesni.aesdec.", "aesni.aesdeclast."]),
-    ("aes", &["aesni"]),
-    ("vpclmulqdq", &["pclmulqdq."]),
-    ("pclmulqdq", &["pclmulqdq"]),
-    ("sha", &["sha"]),
+const FEATURES: &str = "+avx2,+fma,+f16c,+bmi,+bmi2,+sse4.2,+crc32,+adx,+rdrnd,+rdseed";
+const ICE_LAKE: &[&str] = &[
+    "avx512vl", "avx512bw", "avx512dq", "avx512cd", "avx512vbmi", "avx512vbmi2", "avx512bitalg", "avx512vnni", "avx512ifma",
+    "gfni", "vaes", "vpclmulqdq",
 ];
-/// The group of all the others. `llc` computes those of 512 bits as two halves, which needs no AVX-512.
-const COMMON: &str = "avx2";
 
-/// The features that the code of `group` needs and this CPU lacks.
-fn missing_features(group: &str) -> Vec<&'static str> {
-    macro_rules! detected {
-        ($($name:tt),*) => { [$(($name, is_x86_feature_detected!($name))),*] };
-    }
-    let common = detected!("avx2", "fma", "f16c", "bmi1", "bmi2", "sse4.2");
-    let others = detected!("avx512vl", "avx512vnni", "vaes", "aes", "vpclmulqdq", "pclmulqdq", "sha");
-    let needed = common.into_iter().chain(others.into_iter().filter(|&(name, _)| name == group));
-    needed.filter(|&(_, is_present)| !is_present).map(|(name, _)| name).collect()
+/// Intrinsics, by the starts of their names, with the features that they get beyond AVX2 and its companions.
+#[derive(Clone, Copy)]
+struct Group {
+    name: &'static str,
+    starts: &'static [&'static str],
+    features: &'static [&'static str],
+    /// Whether it has their forms of 512 bits, which only AVX-512 computes.
+    is_widest: bool,
 }
 
-/// One of the names of an opcode.
-#[derive(Clone, Copy)]
+const fn group(name: &'static str, starts: &'static [&'static str], features: &'static [&'static str]) -> Group {
+    Group { name, starts, features, is_widest: false }
+}
+
+const GROUPS: [Group; 8] = [
+    group("avx2", &["sse.", "sse2", "sse3", "ssse3", "sse41", "sse42", "avx.", "avx2", "fma", "bmi", "vcvt", "add", "sub"], &[]),
+    group("sse4a", &["sse4a"], &["sse4a"]),
+    group("ciphers", &["aesni", "pclmulqdq"], &["aes", "pclmul"]),
+    group("wide_ciphers", &["aesni", "pclmulqdq", "vgf2p8"], &["vaes", "vpclmulqdq", "gfni"]),
+    group("sha", &["sha"], &["sha"]),
+    group("avxvnni", &["avx512.vpdp"], &["avxvnni"]),
+    group("avxifma", &["avx512.vpmadd52"], &["avxifma"]),
+    Group { is_widest: true, ..group("avx512", &["avx512", "aesni", "pclmulqdq", "vgf2p8"], ICE_LAKE) },
+];
+
+impl Group {
+    fn has(self, name: &str) -> bool {
+        let needs_more = if self.name == "ciphers" { ".256" } else { ".512" };
+        let is_too_wide = !self.is_widest && (name.ends_with(".512") || name.ends_with(needs_more));
+        self.starts.iter().any(|start| name["llvm.x86.".len()..].starts_with(start)) && !is_too_wide
+    }
+
+    fn list(self) -> String {
+        self.features.iter().fold(FEATURES.into(), |list: String, own| list + ",+" + own)
+    }
+
+    /// The features that its code needs and this CPU lacks.
+    fn missing_features(self) -> Vec<&'static str> {
+        macro_rules! lacking {
+            ($($name:tt),*) => { [$(($name, is_x86_feature_detected!($name))),*].into_iter().filter(|own| !own.1).map(|own| own.0) };
+        }
+        let others = lacking!(
+            "avx512vl", "avx512bw", "avx512dq", "avx512cd", "avx512vbmi", "avx512vbmi2", "avx512bitalg", "avx512vnni",
+            "avx512ifma", "avxvnni", "avxifma", "gfni", "vaes", "aes", "vpclmulqdq", "sha", "sse4a"
+        );
+        lacking!("avx2", "fma", "f16c", "bmi1", "bmi2").chain(others.filter(|own| self.features.contains(own))).collect()
+    }
+}
+
+/// The instances of the intrinsics whose names leave out their types.
+fn overloads(name: &str) -> Vec<(String, String, Vec<(String, bool)>)> {
+    let vector = |lanes: u32, element: &str| format!("<{lanes} x {element}>");
+    let (mut all, shapes) = (Vec::new(), [("i8", 8), ("i16", 16), ("float", 32), ("i64", 64)]);
+    if name.ends_with("mask.compress") || name.ends_with("mask.expand") {
+        for ((element, bits), length) in shapes.into_iter().flat_map(|own| [128, 256, 512].map(|length| (own, length))) {
+            let (ty, mask) = (vector(length / bits, element), vector(length / bits, "i1"));
+            let suffix = format!("v{}{}", length / bits, element.replace("float", "f32"));
+            all.push((format!("{name}.{suffix}"), ty.clone(), [ty.clone(), ty, mask].map(|own| (own, false)).to_vec()));
+        }
+    } else if name.ends_with("itofp.round") {
+        for (lanes, to, suffix, from) in [(16, "float", "f32", "i32"), (8, "float", "f32", "i64"), (8, "double", "f64", "i64")] {
+            let parameters = vec![(vector(lanes, from), false), ("i32".into(), true)];
+            all.push((format!("{name}.v{lanes}{suffix}.v{lanes}{from}"), vector(lanes, to), parameters));
+        }
+    }
+    all
+}
+
+/// An intrinsic, with its result type. Each parameter is a type and whether it is immediate.
+#[derive(Clone)]
 struct Intrinsic {
-    opcode: Opcode,
-    position: usize,
+    name: String,
+    result: String,
+    parameters: Vec<(String, bool)>,
+    /// Whether what it gives cannot be repeated, or it gives nothing and takes no vector.
+    has_only_effects: bool,
 }
 
 impl Intrinsic {
-    fn all(target: &X86_64) -> Vec<Intrinsic> {
-        let each = |opcode: Opcode| (0..opcode.llvm_names().len()).map(move |position| Intrinsic { opcode, position });
-        let mut all: Vec<Intrinsic> = target.vocabulary().opcodes().flat_map(each).collect();
-        all.retain(|intrinsic| intrinsic.name().starts_with("llvm.x86."));
-        all.sort_by_key(|intrinsic| intrinsic.name());
+    fn all(llvm: &libloading::Library, target: &X86_64) -> Vec<Intrinsic> {
+        let mut all = Vec::new();
+        for opcode in target.vocabulary().opcodes() {
+            for &name in opcode.llvm_names().iter().filter(|name| name.starts_with("llvm.x86.")) {
+                let mut instances = overloads(name);
+                if instances.is_empty() {
+                    let (result, parameters) = signature(llvm, name);
+                    instances.push((name.into(), result, parameters));
+                }
+                let has_only_effects = opcode.is(Properties::OPAQUE) && opcode.is(Properties::WRITES) && !name.contains(".mem.");
+                all.extend(instances.into_iter().map(|(name, result, parameters)| Intrinsic { name, result, parameters, has_only_effects }));
+            }
+        }
+        all.sort_by(|a, b| a.name.cmp(&b.name));
         all
     }
 
-    fn name(self) -> &'static str {
-        self.opcode.llvm_names()[self.position]
+    /// Whether the parameter `at` is its rounding, and then whether that may name a mode as well as hide exceptions.
+    fn rounding(&self, at: usize) -> Option<bool> {
+        let has = |words: &[&str]| words.iter().any(|word| self.name.contains(word));
+        let immediates = self.parameters.iter().filter(|own| own.1).count();
+        let has_other = has(&["cmp", "fixupimm", "getmant", "range", "reduce", "rndscale", "vcomi"]);
+        let is_last = at + 1 == self.parameters.len() && self.parameters[at] == ("i32".into(), true);
+        let has_none = !has(&["avx512."]) || has(&["gather", "scatter", "fpclass", "pternlog", "dbpsadbw"]);
+        let only_hides = has_other || has(&["cvtt", "getexp", "max", "min", "ps2pd", "ss2sd", "ph2ps"]);
+        (is_last && !has_none && immediates == 1 + usize::from(has_other)).then_some(!only_hides)
     }
 
-    /// A declaration lists the form of 256 bits just before that of 512.
-    fn half(self) -> Option<&'static str> {
-        self.name().ends_with(".512").then(|| self.opcode.llvm_names()[self.position - 1])
-    }
-
-    /// Whether what it gives cannot be repeated, or it gives nothing.
-    fn has_only_effects(self) -> bool {
-        self.opcode.is(Properties::OPAQUE) && self.opcode.is(Properties::WRITES)
-    }
-
-    fn group(self) -> &'static str {
-        let name = &self.name()["llvm.x86.".len()..];
-        GROUPS.iter().find(|(_, starts)| starts.iter().any(|start| name.starts_with(start))).map_or(COMMON, |own| own.0)
+    fn declaration(&self) -> String {
+        let types: Vec<&str> = self.parameters.iter().map(|own| &*own.0).collect();
+        format!("declare {} @{}({})\n", self.result, self.name, types.join(", "))
     }
 }
 
@@ -105,57 +161,57 @@ fn signature(llvm: &libloading::Library, name: &str) -> (String, Vec<(String, bo
     (result.into(), list.split(", ").filter(|own| !own.is_empty()).map(parameter).collect())
 }
 
-/// Calls `name` on operands that lie 64 bytes apart in `%in`. With `half`, a 256-bit form does that half of a wider
-/// one.
-fn call(llvm: &libloading::Library, name: &str, number: u8, is_constant: bool, half: Option<usize>) -> String {
-    let (result, parameters) = signature(llvm, name);
-    let side = half.unwrap_or(0);
+/// Calls `intrinsic` on operands that lie 64 bytes apart in `%in`.
+fn call(intrinsic: &Intrinsic, number: u8, is_constant: bool) -> String {
+    let Intrinsic { name, result, parameters, .. } = intrinsic;
     let mut text = String::new();
     let mut arguments = Vec::new();
     for (at, (ty, is_immediate)) in parameters.iter().enumerate() {
-        let is_wide = ["32 x i8", "16 x i16", "8 x i32", "4 x i64"].iter().any(|own| ty.contains(own));
-        let offset = 64 * at + if is_wide { 32 * side } else { 0 };
-        let own = format!("%a{at}.{side}");
-        text += &match &**ty {
+        let own = format!("%a{at}");
+        let (lanes, element) = ty.trim_matches(['<', '>']).split_once(" x ").unwrap_or(("1", ty));
+        let place = format!("{own}p = getelementptr i8, ptr %in, i64 {}\n", 64 * at);
+        text += &match element {
             "ptr" => format!("{own} = getelementptr i8, ptr %out, i64 128\n"),
-            _ => format!("{own}p = getelementptr i8, ptr %in, i64 {offset}\n{own} = load {ty}, ptr {own}p, align 1\n"),
+            // llc counts on zeros above a mask of less than a byte in memory.
+            "i1" if lanes.len() == 1 && lanes != "8" => format!(
+                "{place}{own}b = load i8, ptr {own}p\n{own}i = trunc i8 {own}b to i{lanes}\n{own} = bitcast i{lanes} {own}i to {ty}\n"
+            ),
+            _ => format!("{place}{own} = load {ty}, ptr {own}p, align 1\n"),
         };
-        arguments.push(match at {
+        arguments.push(match intrinsic.rounding(at) {
+            Some(true) => format!("i32 {}", [4, 8, 9, 10, 11][usize::from(number % 5)]),
+            Some(false) => format!("i32 {}", [4, 8][usize::from(number % 2)]),
             _ if *is_immediate || is_constant && ty == "i32" => format!("{ty} {number}"),
-            2 if name.contains("gather") => {
-                text +=
-                    &format!("{own}i = and {ty} {own}, splat ({} 7)\n", &ty[ty.rfind(' ').unwrap() + 1..ty.len() - 1]);
+            _ if is_constant && number == 1 && ["i8", "i16"].contains(&&**ty) => format!("{ty} -1"),
+            _ if at == 2 && (name.contains("gather") || name.contains("scatter")) => {
+                text += &format!("{own}i = and {ty} {own}, splat ({element} 7)\n");
                 format!("{ty} {own}i")
             }
             _ => format!("{ty} {own}"),
         });
     }
     let call = format!("call {result} @{name}({})\n", arguments.join(", "));
-    let store = format!("%o{side} = getelementptr i8, ptr %out, i64 {}\nstore {result}", 32 * side);
-    text + &match &*result {
+    let flags = result.rfind(' ').map_or("i1".into(), |at| format!("{} i1>", &result[..at]));
+    let is_arithmetic = ["fma", "avx512.add", "avx512.mul"].iter().any(|word| name.contains(word));
+    text + &match &**result {
         "void" => call,
         // Which NaN arithmetic gives is not specified.
-        _ if name.contains("fma") => format!(
-            "%r = {call}%n = fcmp uno {result} %r, %r\n%s = select {} i1> %n, {result} zeroinitializer, {result} %r\n\
-             {store} %s, ptr %o0, align 1\n",
-            &result[..result.rfind(' ').unwrap()]
+        _ if is_arithmetic => format!(
+            "%r = {call}%n = fcmp uno {result} %r, %r\n%s = select {flags} %n, {result} zeroinitializer, {result} %r\n\
+             store {result} %s, ptr %out, align 1\n"
         ),
-        _ => format!("%r{side} = {call}{store} %r{side}, ptr %o{side}, align 1\n"),
+        // Nor is the upper half of these.
+        _ if name.contains("sse4a") => format!("%r = {call}%s = extractelement {result} %r, i32 0\nstore i64 %s, ptr %out, align 1\n"),
+        _ if *result == flags && result.starts_with('<') => {
+            let bytes = result.replace("i1>", "i8>");
+            format!("%r = {call}%s = zext {result} %r to {bytes}\nstore {bytes} %s, ptr %out, align 1\n")
+        }
+        _ => format!("%r = {call}store {result} %r, ptr %out, align 1\n"),
     }
 }
 
 fn define(name: &str, features: &str, body: &str) -> String {
     format!("define void @{name}(ptr %in, ptr %out) \"target-features\"=\"{features}\" {{\n{body}ret void\n}}\n")
-}
-
-/// The text with a declaration of each of `names`.
-fn declared(llvm: &libloading::Library, names: &[&str], text: String) -> String {
-    let declare = |name: &&str| {
-        let (result, parameters) = signature(llvm, name);
-        let types: Vec<_> = parameters.into_iter().map(|own| own.0).collect();
-        format!("declare {result} @{name}({})\n", types.join(", "))
-    };
-    text + &names.iter().map(declare).collect::<String>()
 }
 
 fn operands(random: &mut fastrand::Rng) -> Vec<u8> {
@@ -173,11 +229,11 @@ fn operands(random: &mut fastrand::Rng) -> Vec<u8> {
 fn those_with_only_effects_become_their_instructions() {
     let llvm = &llvm();
     let target = X86_64::new();
-    let mut intrinsics = Intrinsic::all(&target);
-    intrinsics.retain(|intrinsic| intrinsic.has_only_effects());
+    let mut intrinsics = Intrinsic::all(llvm, &target);
+    intrinsics.retain(|intrinsic| intrinsic.has_only_effects);
     assert!(!intrinsics.is_empty());
-    for name in intrinsics.into_iter().map(Intrinsic::name) {
-        let text = declared(llvm, &[name], define("f", FEATURES, &call(llvm, name, 0, false, None)));
+    for intrinsic @ Intrinsic { name, .. } in &intrinsics {
+        let text = define("f", FEATURES, &call(intrinsic, 0, false)) + &intrinsic.declaration();
         let program = gisel_llvm::read(text.as_bytes(), target.vocabulary()).unwrap();
         let listing = gisel_x86_64::listing(&Compiler::new(&target).compile(&program).unwrap());
         let mnemonic = name.rsplit('.').find(|word| word.parse::<u8>().is_err()).unwrap();
@@ -185,49 +241,71 @@ fn those_with_only_effects_become_their_instructions() {
     }
 }
 
-/// The bodies of the functions that test `intrinsic`, for gisel and for `llc`.
-fn cases(llvm: &libloading::Library, intrinsic: Intrinsic) -> Vec<(String, String)> {
-    let name = intrinsic.name();
-    let (_, parameters) = signature(llvm, name);
-    let numbers: &[u8] = if name.contains("gather") {
+/// The bodies of the functions that test `intrinsic`.
+fn cases(intrinsic: &Intrinsic) -> Vec<String> {
+    let Intrinsic { name, parameters, .. } = intrinsic;
+    let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
+    let numbers: &[u8] = if has(&["gather", "scatter"]) {
         &[1, 4, 8]
-    } else if name.contains(".cmp.") {
+    } else if has(&[".cmp.", "vcomi"]) {
         &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 17, 28]
+    } else if has(&["getmant", "range", "sse4a"]) {
+        &[0, 1, 2, 7, 9, 14]
+    } else if has(&["avx512.mask"]) {
+        &[0, 1, 2, 3, 4, 49]
     } else if parameters.iter().any(|(ty, is_immediate)| *is_immediate || ty == "i32") {
         &[0, 1, 2, 3, 4, 9, 12, 17, 49, 77, 122]
     } else {
-        &[0]
+        &[1]
     };
-    let case = |(number, is_constant)| {
-        let ours = call(llvm, name, number, is_constant, None);
-        let halves = |half| [0, 1].map(|side| call(llvm, half, number, is_constant, Some(side))).concat();
-        let theirs = intrinsic.half().map_or_else(|| ours.clone(), halves);
-        (ours, theirs)
-    };
-    numbers.iter().map(|&number| (number, true)).chain([(numbers[0], false)]).map(case).collect()
+    let mut bodies: Vec<String> = numbers.iter().map(|&number| call(intrinsic, number, true)).collect();
+    bodies.push(call(intrinsic, numbers[0], false));
+    bodies.sort();
+    bodies.dedup();
+    bodies
 }
 
-fn agrees_with_llc(group: &str) -> Completion {
+/// What LLVM has for the parts of AVX-512 and of AVX10 that came later or went away, and for MMX.
+const LEFT_OUT: [&str; 10] =
+    ["fp16", "bf16", "vp2intersect", "vcvtne", "cvtpi2", "2pi", "pshuf.w", "avx2.vpdp", "exp2", "28."];
+
+fn llvm_has_none_that_is_missing() {
+    let (llvm, target) = (&llvm(), X86_64::new());
+    let known: Vec<&str> = target.vocabulary().opcodes().flat_map(Opcode::llvm_names).copied().collect();
+    // SAFETY: these are the signatures in LLVM's C API, whose numbers for a target's intrinsics follow one another.
+    let names: Vec<String> = unsafe {
+        let lookup = llvm.get::<extern "C" fn(*const u8, usize) -> u32>(b"LLVMLookupIntrinsicID").unwrap();
+        let name = llvm.get::<extern "C" fn(u32, *mut usize) -> *const c_char>(b"LLVMIntrinsicGetName").unwrap();
+        let [first, last] = ["llvm.x86.aadd32", "llvm.x86.xtest"].map(|own| lookup(own.as_ptr(), own.len()));
+        (first..=last).map(|id| CStr::from_ptr(name(id, &mut 0)).to_str().unwrap().to_owned()).collect()
+    };
+    let is_wanted = |name: &&String| {
+        let is_mmx = name.contains("ssse3") && !name.ends_with(".128");
+        GROUPS.iter().any(|group| group.has(name)) && !is_mmx && !LEFT_OUT.iter().any(|word| name.contains(word))
+    };
+    let wanted: Vec<&String> = names.iter().filter(is_wanted).collect();
+    assert!(wanted.len() > 800);
+    let missing: Vec<_> = wanted.into_iter().filter(|name| !known.contains(&name.as_str())).collect();
+    assert!(missing.is_empty(), "{missing:?}");
+}
+
+fn agrees_with_llc(group: Group) -> Completion {
     let llvm = &llvm();
     let target = X86_64::new();
-    let mut intrinsics = Intrinsic::all(&target);
-    intrinsics.retain(|intrinsic| !intrinsic.has_only_effects() && intrinsic.group() == group);
-    assert!(intrinsics.len() > if group == COMMON { 250 } else { 0 }, "intrinsics are missing");
-    let names: Vec<&str> = intrinsics.iter().map(|intrinsic| intrinsic.name()).collect();
-    let cases: Vec<(String, String)> = intrinsics.iter().flat_map(|&intrinsic| cases(llvm, intrinsic)).collect();
-    let their_features = if group.starts_with("avx512") { &format!("{FEATURES},+avx512vl,+{group}") } else { FEATURES };
-    let mut ours = String::new();
-    let mut theirs = String::new();
-    for (at, (our_body, their_body)) in cases.iter().enumerate() {
-        ours += &define(&format!("ours{at}"), FEATURES, our_body);
-        theirs += &define(&format!("theirs{at}"), their_features, their_body);
-    }
+    let mut intrinsics = Intrinsic::all(llvm, &target);
+    intrinsics.retain(|intrinsic| !intrinsic.has_only_effects && group.has(&intrinsic.name));
+    assert!(!intrinsics.is_empty());
+    let cases: Vec<String> = intrinsics.iter().flat_map(cases).collect();
+    let declarations: String = intrinsics.iter().map(Intrinsic::declaration).collect();
+    let [ours, theirs] = ["ours", "theirs"].map(|side| {
+        let define = |(at, body): (usize, &String)| define(&format!("{side}{at}"), &group.list(), body);
+        cases.iter().enumerate().map(define).collect::<String>() + &declarations
+    });
 
     let folder = tempfile::tempdir().unwrap();
     let run = |command: &mut Command| tools::output(command.current_dir(&folder));
-    std::fs::write(folder.path().join("theirs.ll"), declared(llvm, &names, theirs)).unwrap();
+    std::fs::write(folder.path().join("theirs.ll"), theirs).unwrap();
     run(Command::new("llc-22").args(["-O1", "-filetype=obj", "-relocation-model=pic", "theirs.ll"]));
-    let ours = declared(llvm, &names, ours);
     let program = gisel_llvm::read(ours.as_bytes(), target.vocabulary()).unwrap();
     let libraries = [false, true].map(|optimize| {
         let object = Compiler::new(&target).optimize(optimize).compile(&program).unwrap().to_elf().unwrap();
@@ -236,9 +314,9 @@ fn agrees_with_llc(group: &str) -> Completion {
         run(Command::new("gcc").args(["-shared", "ours.o", "theirs.o", "-o"]).arg(&path));
         (optimize, path)
     });
-    let missing = missing_features(group);
+    let missing = group.missing_features();
     if !missing.is_empty() {
-        let reason = format!("{} intrinsics compiled, but not run: this CPU lacks {}", names.len(), missing.join(", "));
+        let reason = format!("{} intrinsics compiled, but not run: this CPU lacks {}", intrinsics.len(), missing.join(", "));
         return Completion::ignored_with(reason);
     }
 
@@ -257,7 +335,7 @@ fn agrees_with_llc(group: &str) -> Completion {
         let differs = |&at: &usize| {
             inputs.iter().any(|input| result(format!("ours{at}"), input) != result(format!("theirs{at}"), input))
         };
-        let wrong: Vec<&str> = (0..cases.len()).filter(differs).map(|at| &*cases[at].0).collect();
+        let wrong: Vec<&str> = (0..cases.len()).filter(differs).map(|at| &*cases[at]).collect();
         assert!(wrong.is_empty(), "these differ, with optimize = {optimize}:\n{}", wrong.join("\n"));
     }
     Completion::Completed
@@ -268,8 +346,12 @@ fn main() {
         those_with_only_effects_become_their_instructions();
         Ok(())
     })];
-    for group in [COMMON].into_iter().chain(GROUPS.map(|(feature, _)| feature)) {
-        trials.push(Trial::ignorable_test(format!("{group}_agrees_with_llc"), move || Ok(agrees_with_llc(group))));
+    trials.push(Trial::test("llvm_has_none_that_is_missing", || {
+        llvm_has_none_that_is_missing();
+        Ok(())
+    }));
+    for group in GROUPS {
+        trials.push(Trial::ignorable_test(format!("{}_agrees_with_llc", group.name), move || Ok(agrees_with_llc(group))));
     }
     let mut arguments = Arguments::from_args();
     // The tests share LLVM's global context, which is not thread-safe.

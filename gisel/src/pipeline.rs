@@ -231,7 +231,13 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
                     self.time("banks", || banks::assign(function, tables));
                     Ok(())
                 }
-                Stage::Select => self.time("select", || select::run(module, function, tables, cfg, selector, trace)),
+                Stage::Select => self.time("select", || {
+                    select::run(module, function, tables, cfg, selector, trace)?;
+                    if self.optimize && tables.has_variants {
+                        select::fuse::run(function, tables, cfg, selector);
+                    }
+                    Ok(())
+                }),
                 Stage::Allocate => self.time("allocate", || native.allocate(function, tables, cfg, self.optimize)),
             };
             if let Some(trace) = self.trace {

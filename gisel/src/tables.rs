@@ -79,6 +79,7 @@ pub struct Tables {
     pub(crate) features: u64,
     pub(crate) feature_names: Vec<(&'static str, u64)>,
     pub(crate) has_plugin_rules: bool,
+    pub(crate) has_variants: bool,
     pub(crate) register_types: Vec<(Type, &'static Bank)>,
     /// The numbers of the register types, in a hash table with linear probing.
     numbers: [(Type, u8); BUCKETS],
@@ -114,6 +115,7 @@ impl Tables {
             features,
             feature_names: Vec::new(),
             has_plugin_rules: false,
+            has_variants: false,
             register_types,
             numbers,
             rows,
@@ -209,7 +211,7 @@ impl Tables {
         Tables { returns_fit, ..self }
     }
 
-    /// Says how a type that is in no bank crosses a call, given these tables' features. At first all do as their parts.
+    /// Says how a mask, or a type that is in no bank, crosses a call, given these tables' features. At first all do as their parts.
     pub fn with_carriers(self, carrier: fn(u64, Type, PassingFlags) -> Carrier) -> Tables {
         Tables { carrier, ..self }
     }
@@ -218,6 +220,12 @@ impl Tables {
     /// With them `-O2` gets its own register allocator and lays out blocks.
     pub fn with_branches(self, jump: Opcode, align: Opcode) -> Tables {
         Tables { branches: Some(Branches { jump, align }), ..self }
+    }
+
+    /// Says that the CPU has the encodings of the `relaxed` rows. `-O2` then uses those, and the other variants that
+    /// rows declare: addresses in place of registers, masks, broadcasts and extended banks.
+    pub fn with_variants(self) -> Tables {
+        Tables { has_variants: true, ..self }
     }
 
     /// Gives a bit above which the register of a generic instruction's result is zero, where that holds because of the

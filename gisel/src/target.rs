@@ -33,6 +33,7 @@ pub struct Bank {
     pub(crate) registers: RegisterSet,
     pub(crate) preferred: RegisterSet,
     pub(crate) moves: [Opcode; 3],
+    pub(crate) extension: Option<&'static Bank>,
 }
 
 impl Bank {
@@ -48,7 +49,18 @@ impl Bank {
         preserved: RegisterSet,
         moves: [Opcode; 3],
     ) -> Bank {
-        Bank { name, widest, registers: scratch.union(preserved), preferred: scratch, moves }
+        Bank { name, widest, registers: scratch.union(preserved), preferred: scratch, moves, extension: None }
+    }
+
+    /// Names the same bank with more registers, which only the `extended` rows reach. `-O2` moves a value there if all
+    /// its instructions are such rows, and so are the bank's moves.
+    pub const fn extended_to(self, extension: &'static Bank) -> Bank {
+        Bank { extension: Some(extension), ..self }
+    }
+
+    /// The registers that `opcode` can take from this bank on some CPU.
+    pub fn registers_for(&self, opcode: Opcode) -> RegisterSet {
+        self.extension.filter(|_| opcode.declaration().variants.extended != u64::MAX).unwrap_or(self).registers
     }
 
     /// The name in gMIR text.
@@ -62,7 +74,7 @@ impl Bank {
     }
 
     /// The type of a whole register.
-    pub fn widest(&self) -> Type {
+    pub const fn widest(&self) -> Type {
         self.widest
     }
 

@@ -1,15 +1,17 @@
 //! `instructions!`: one row gives the allocator's view, the function that rules call, and the encoder.
 
 use crate::syntax::{self, Entry, Header, hidden};
+use crate::variants::{self, Variants};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, Error, Ident, Path, Result, Token};
 
-const FLAGS: &[&str] =
-    &["terminator", "reads", "writes", "early", "variadic", "commutative", "call", "computed", "cold", "cheap"];
+const FLAGS: &[&str] = &[
+    "terminator", "reads", "writes", "early", "variadic", "commutative", "call", "computed", "cold", "cheap", "relaxed",
+];
 
-/// `name: Class`, `name: Class @ REGISTER`, `name: Class | MemoryForm`, for a result `name: Class = operand`, or for
+/// `name: Class`, `name: Class @ REGISTER`, `name: Class | MemoryForm`, `name: Class | Address`, for a result `name: Class = operand`, or for
 /// the last operand `name: ..Class`.
 struct Field {
     name: Ident,
@@ -34,6 +36,11 @@ impl Parse for Field {
 }
 
 impl Field {
+    /// Whether the row itself takes an address here.
+    fn may_be_memory(&self) -> bool {
+        self.folded.as_ref().is_some_and(|form| form == "Address")
+    }
+
     fn operand(&self) -> TokenStream {
         let Field { name, ty, .. } = self;
         match &self.fixed {
@@ -43,13 +50,13 @@ impl Field {
     }
 }
 
-fn record(fields: &[Field], variadic: bool) -> TokenStream {
+/// `further` are the fields that may follow the declared ones, if none of those repeats.
+fn record(fields: &[Field], further: Option<TokenStream>) -> TokenStream {
     let kind = |Field { name, ty, fixed, .. }: &Field| match fixed {
         Some(register) => quote!((stringify!(#name), ::gisel::dsl::FieldKind::Fixed(Some(#register)))),
         None => quote!((stringify!(#name), <#ty as ::gisel::dsl::Field>::KIND)),
     };
     let fixed = fields.iter().filter(|field| !field.repeats).map(kind);
-    let registers = variadic.then(|| quote!(("register", ::gisel::dsl::FieldKind::Fixed(None))));
     let group = |field: &Field| match (&field.name, &field.ty) {
         (name, syn::Type::Tuple(group)) => {
             let members = group.elems.iter();
@@ -57,12 +64,12 @@ fn record(fields: &[Field], variadic: bool) -> TokenStream {
         }
         _ => kind(field),
     };
-    let repeated = fields.iter().find(|field| field.repeats).map(group).or(registers);
+    let repeated = fields.iter().find(|field| field.repeats).map(group).or(further);
     quote!(::gisel::dsl::Fields { fixed: &[#(#fixed),*], repeated: &[#repeated] })
 }
 
 fn reads(fields: &[Field], list: &Ident) -> TokenStream {
-    let reads = fields.iter().enumerate().map(|(at, Field { name, repeats, ty, .. })| {
+    let reads = fields.iter().enumerate().map(|(at, field @ Field { name, repeats, ty, .. })| {
         let value = match repeats {
             true if let syn::Type::Tuple(group) = ty => {
                 let count = group.elems.len();
@@ -72,6 +79,7 @@ fn reads(fields: &[Field], list: &Ident) -> TokenStream {
                 quote!(#list[#at..].chunks_exact(#count).map(#read))
             }
             true => quote!(#list[#at..].iter().map(|&operand| <#ty as ::gisel::dsl::Field>::read(operand))),
+            false if field.may_be_memory() => quote!(::gisel::dsl::RegisterOrMemory::<#ty>::read(#list[#at])),
             false => quote!(<#ty as ::gisel::dsl::Field>::read(#list[#at])),
         };
         quote!(#[allow(unused_variables)] let #name = #value;)
@@ -98,7 +106,7 @@ fn meaning(operands: &[Field], expr: &syn::Expr) -> TokenStream {
 }
 
 /// The bits of `FEATURE`, or of `FEATURE && FEATURE`.
-fn feature_bits(features: &syn::Expr) -> TokenStream {
+pub fn feature_bits(features: &syn::Expr) -> TokenStream {
     match features {
         syn::Expr::Binary(syn::ExprBinary { left, op: syn::BinOp::And(_), right, .. }) => {
             let (left, right) = (feature_bits(left), feature_bits(right));
@@ -147,9 +155,17 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
     let mut needs = quote!(None);
     let mut reserve = quote!();
     let mut zero_above = quote!(None);
+    let mut variants = Variants::default();
     for (key, entry) in syntax::entries(input)? {
         match entry {
             Entry::Flag if FLAGS.iter().any(|flag| key == flag) => flags.push(key),
+            Entry::Value(ref value)
+                if FLAGS.iter().any(|flag| key == flag)
+                    && let syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Bool(holds), .. }) = &**value =>
+            {
+                flags.extend(holds.value.then_some(key))
+            }
+            Entry::Value(value) if variants::KEYS.iter().any(|own| key == own) => variants.add(key, &value)?,
             Entry::Value(registers) if key == "reserves" => {
                 reserve = quote!(#builder.function_mut().frame.reserve(#registers);)
             }
@@ -172,8 +188,9 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
             _ => {
                 let message = format!(
                     "expected a flag ({}), `clobbers = ...`, `partly_clobbers = ...`, `reserves = ...`, \
-                     `needs = ...`, `zero_above = ...`, `meaning = ...` or `encode`",
-                    FLAGS.join(", ")
+                     `needs = ...`, `zero_above = ...`, a variant ({}), `meaning = ...` or `encode`",
+                    FLAGS.join(", "),
+                    variants::KEYS.join(", "),
                 );
                 return Err(Error::new(key.span(), message));
             }
@@ -191,11 +208,20 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
         }
     }
 
-    for (at, form) in operands.iter().enumerate().filter_map(|(at, field)| Some((at, field.folded.as_ref()?))) {
-        extra.push(quote!(folded: Some((#at, #form::OPCODE)),));
+    for (at, field) in operands.iter().enumerate() {
+        match &field.folded {
+            Some(_) if field.may_be_memory() => variants.set_memory_operand(at, &field.ty),
+            Some(form) => extra.push(quote!(folded: Some((#at, #form::OPCODE)),)),
+            None => {}
+        }
     }
     let variadic = flags.iter().any(|flag| flag == "variadic");
-    let (result_record, operand_record) = (record(&results, variadic), record(&operands, variadic));
+    let registers = variadic.then(|| quote!(("register", ::gisel::dsl::FieldKind::Fixed(None))));
+    let mask_fields = variants.mask_fields(results.first().map(|first| &first.ty))?;
+    flags.extend(mask_fields.is_some().then(|| hidden("masked")));
+    extra.extend(variants.record());
+    let result_record = record(&results, registers.clone());
+    let operand_record = record(&operands, mask_fields.or(registers));
     let properties = syntax::properties(&flags);
     let doc = syntax::doc_text(&attributes);
     let visibility = &header.visibility;

@@ -20,6 +20,7 @@ mod select;
 mod spacing;
 mod syntax;
 mod template;
+mod variants;
 
 use proc_macro::TokenStream;
 use syn::parse::{ParseStream, Parser};

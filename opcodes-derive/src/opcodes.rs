@@ -43,7 +43,7 @@ impl Kind {
         let find = |name: &Ident| parameters.iter().position(|parameter| parameter.name == *name);
         let path = input.call(syn::Path::parse_mod_style)?;
         let Some(name) = path.get_ident() else { return Ok(Kind::Field(path)) };
-        if name == "Bool" || name == "Element" {
+        if name == "Bool" || name == "Bits" || name == "Element" {
             let (_, inner, _): (Token![<], Ident, Token![>]) = (input.parse()?, input.parse()?, input.parse()?);
             let index = find(&inner).ok_or_else(|| Error::new(inner.span(), "expected a type parameter"))?;
             return Ok(Kind::Derived(name.clone(), index));
@@ -65,7 +65,7 @@ impl Kind {
     /// The `Class` of a value's lanes.
     fn class(&self, parameters: &[Parameter]) -> Option<TokenStream> {
         match self {
-            Kind::Derived(how, _) if how == "Bool" => Some(quote!(::gisel::dsl::Class::Int)),
+            Kind::Derived(how, _) if how != "Element" => Some(quote!(::gisel::dsl::Class::Int)),
             Kind::Parameter(index) | Kind::Derived(_, index) => Some(parameters[*index].class.clone()),
             Kind::Literal(ty) => Some(quote!(::gisel::dsl::Class::of(&[#ty]))),
             Kind::Field(_) => None,
@@ -82,7 +82,11 @@ impl Kind {
             Kind::Parameter(index) => parameters[*index].name.to_token_stream(),
             Kind::Derived(how, index) => {
                 let name = &parameters[*index].name;
-                if how == "Bool" { quote!(#name.with_element(::gisel::Type::I1)) } else { quote!(#name.element()) }
+                match how.to_string().as_str() {
+                    "Bool" => quote!(#name.with_element(::gisel::Type::I1)),
+                    "Bits" => quote!(#name.lane_flags()),
+                    _ => quote!(#name.element()),
+                }
             }
             Kind::Literal(ty) => ty.clone(),
             Kind::Field(path) => quote!(compile_error!(concat!(stringify!(#path), " is not a value type"))),

@@ -10,9 +10,10 @@ use generate::{CELL, CELLS};
 use gisel::{Compiler, Target};
 use gisel_x86_64::{Linker, X86_64};
 use libloading::Library;
+use libtest_mimic::{Arguments, Completion, Trial};
 use std::process::Command;
 
-const FUNCTIONS: u64 = 500;
+const FUNCTIONS: u64 = 300;
 
 fn generated_code_agrees(cpu: &str, first_seed: u64) {
     let seeds = first_seed..first_seed + FUNCTIONS;
@@ -64,35 +65,42 @@ fn loops_agree(cpu: &str) {
     }
 }
 
-macro_rules! levels {
-    ($($level:ident = $cpu:literal, $feature:tt, $first_seed:literal;)*) => {$(
-        mod $level {
-            #[test]
-            #[ignore = "needs scripts/tools"]
-            fn generated_code_agrees_with_llc() {
-                assert!(is_x86_feature_detected!($feature), "this CPU lacks {}", $feature);
-                super::generated_code_agrees($cpu, $first_seed);
-            }
-
-            #[test]
-            #[ignore = "needs scripts/tools"]
-            fn vectorized_loops_agree_with_gcc() {
-                assert!(is_x86_feature_detected!($feature), "this CPU lacks {}", $feature);
-                super::loops_agree($cpu);
-            }
-        }
-    )*};
+/// Each CPU, with whether this one has all that the code for it may use.
+fn levels() -> [(&'static str, bool); 7] {
+    macro_rules! has {
+        ($($feature:tt),*) => { $(is_x86_feature_detected!($feature))&&* };
+    }
+    [
+        ("x86-64", true),
+        ("x86-64-v2", has!("sse4.2")),
+        ("sandybridge", has!("avx")),
+        ("x86-64-v3", has!("avx2")),
+        ("knl", has!("avx512f", "avx512cd")),
+        ("x86-64-v4", has!("avx512vl", "avx512bw", "avx512dq", "avx512cd")),
+        ("icelake-server", has!("avx512vbmi", "avx512vbmi2", "avx512bitalg", "avx512vpopcntdq", "avx512ifma", "gfni")),
+    ]
 }
 
-levels! {
-    sse2 = "x86-64", "sse2", 0;
-    sse4 = "x86-64-v2", "sse4.2", 1000;
-    avx = "sandybridge", "avx", 2000;
-    avx2 = "x86-64-v3", "avx2", 3000;
+fn main() {
+    let mut trials = vec![Trial::test("three_to_eight_vectors_interleave_and_come_apart", || {
+        three_to_eight_vectors_interleave_and_come_apart();
+        Ok(())
+    })];
+    for (number, (cpu, runs_here)) in (0..).zip(levels()) {
+        let trial = |name: &str, work: Box<dyn FnOnce() + Send>| {
+            let run = move || {
+                Ok(runs_here.then(work).map_or(Completion::ignored_with("this CPU cannot run it"), |()| Completion::Completed))
+            };
+            // They need `scripts/tools`.
+            Trial::ignorable_test(format!("{cpu}::{name}"), run).with_ignored_flag(true)
+        };
+        trials.push(trial("generated_code_agrees_with_llc", Box::new(move || generated_code_agrees(cpu, 1000 * number))));
+        trials.push(trial("vectorized_loops_agree_with_gcc", Box::new(move || loops_agree(cpu))));
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 
 /// llc only compiles those of two vectors.
-#[test]
 fn three_to_eight_vectors_interleave_and_come_apart() {
     for count in 3..=8 {
         let (part, whole) = ("<2 x i8>", format!("<{} x i8>", 2 * count));

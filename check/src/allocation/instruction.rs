@@ -5,7 +5,7 @@ use super::moves::is_constant;
 use super::pair::Pair;
 use super::report::Problem;
 use gisel::dsl::Properties;
-use gisel::{Address, Base, Clobber, Inst, Operand, Register, Value};
+use gisel::{Address, Base, Clobber, Inst, Opcode, Operand, Register, Value};
 
 /// A value of the original instruction, and where the allocated one reads or writes it.
 #[derive(Clone, Copy)]
@@ -61,6 +61,10 @@ impl Pair<'_> {
         let opcode = self.after.opcode(new);
         let declared = self.before.opcode(old);
         let folded = declared.declaration().folded.filter(|&(_, form)| form == opcode).map(|(position, _)| position);
+        let in_memory = |&at: &usize| matches!(self.after.operands(new).get(at), Some(Operand::Address(_)));
+        let was_in_register = |&at: &usize| self.before.operands(old)[at].value().is_some();
+        let own_form = self.after.memory_operand(opcode).filter(|_| opcode == declared);
+        let folded = folded.or(own_form.filter(in_memory).filter(was_in_register));
         if opcode != declared && folded.is_none() {
             return Err(Problem::new("this is neither the next instruction of the original, nor a move or a constant"));
         }
@@ -70,7 +74,7 @@ impl Pair<'_> {
             self.commute(old, &mut reads, contents);
         }
         for read in &reads {
-            self.check_bank(read, folded == Some(read.position))?;
+            self.check_bank(opcode, read, folded == Some(read.position))?;
             self.check_read(read, contents)?;
         }
         self.check_results(new, &reads, &writes)?;
@@ -153,12 +157,14 @@ impl Pair<'_> {
     }
 
     /// The place must be the fixed one, or else in the value's bank. An operand that `is_folded` is in a slot.
-    fn check_bank(&self, access: &Access, is_folded: bool) -> Result<(), Problem> {
+    fn check_bank(&self, opcode: Opcode, access: &Access, is_folded: bool) -> Result<(), Problem> {
         let bank = self.before.bank(access.value).expect("selection gives every value a bank");
+        let is_extended = opcode.is_extended(self.tables.features());
+        let registers = if is_extended { bank.registers_for(opcode) } else { bank.registers() };
         let demand = match (access.fixed, access.place.register()) {
             (Some(fixed), register) if register != Some(fixed) => self.name(fixed.into()),
             (_, Some(_)) if is_folded => "a spill slot".into(),
-            (_, Some(register)) if bank.registers().contains(register) => return Ok(()),
+            (_, Some(register)) if registers.contains(register) => return Ok(()),
             (_, None) if is_folded || bank.registers().is_empty() => return Ok(()),
             _ => format!("bank {}", bank.name()),
         };
@@ -166,9 +172,9 @@ impl Pair<'_> {
     }
 
     fn check_results(&self, inst: Inst, reads: &[Access], writes: &[Access]) -> Result<(), Problem> {
-        let tied = reads.iter().find(|read| Some(read.position) == self.after.opcode(inst).declaration().tied);
+        let tied = reads.iter().find(|read| Some(read.position) == self.after.tied(inst));
         for (index, write) in writes.iter().enumerate() {
-            self.check_bank(write, false)?;
+            self.check_bank(self.after.opcode(inst), write, false)?;
             let about_result = |problem: Problem| problem.with_value(Some(write.value));
             let widest = self.before.bank(write.value).map_or(0, |bank| bank.widest().total_bits());
             self.check_size(write.place, widest).map_err(about_result)?;
@@ -192,7 +198,7 @@ impl Pair<'_> {
 
     /// An early instruction writes before it reads. Only its own declaration may put both in one place.
     fn check_early(&self, inst: Inst, reads: &[Access], writes: &[Access]) -> Result<(), Problem> {
-        let tied = self.after.opcode(inst).declaration().tied;
+        let tied = self.after.tied(inst);
         for read in reads.iter().filter(|read| Some(read.position) != tied) {
             let overwrites = |write: &Access| write.place == read.place && write.fixed.and(read.fixed).is_none();
             if writes.iter().any(overwrites) || read.fixed.is_none() && self.is_clobbered(inst, read) {

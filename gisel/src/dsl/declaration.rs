@@ -192,6 +192,11 @@ bitflags! {
         const COLD = 1 << 13;
         /// It is as cheap as a load and leaves the condition flags alone, so it may be repeated anywhere.
         const CHEAP = 1 << 14;
+        /// In a [`RELAXED`](crate::Attributes::RELAXED) function its result is not tied, and only there may it take an
+        /// address in place of a register.
+        const RELAXED = 1 << 15;
+        /// It may take a mask as a further operand, and after that the value whose lanes it keeps where that is clear.
+        const MASKED = 1 << 16;
         /// Its last digits may differ from one target or library to the next.
         const APPROXIMATE = 1 << 20;
         /// Its result may wrap, which the flags `NUW` and `NSW` rule out.
@@ -272,6 +277,7 @@ pub struct TypeParameter {
 pub enum TypeRule {
     Parameter(usize),
     Bool(usize),
+    Bits(usize),
     Element(usize),
     Literal(Type),
 }
@@ -282,6 +288,7 @@ impl TypeRule {
         match self {
             TypeRule::Parameter(index) => parameters[index & 1],
             TypeRule::Bool(index) => parameters[index & 1].with_element(Type::I1),
+            TypeRule::Bits(index) => parameters[index & 1].lane_flags(),
             TypeRule::Element(index) => parameters[index & 1].element(),
             TypeRule::Literal(ty) => ty,
         }
@@ -424,6 +431,7 @@ pub struct Declaration {
     pub partial_clobber: Clobber,
     /// An operand that may stay in memory, and the instruction that reads it from there.
     pub folded: Option<(usize, Opcode)>,
+    pub variants: super::Variants,
     /// The bit above which the register of each result is zero.
     pub zero_above: Option<u32>,
     /// The CPU features that its row names. It is a function, since a plugin's features get their bits at run time.
@@ -464,6 +472,7 @@ impl Declaration {
         clobbers: RegisterSet::EMPTY,
         partial_clobber: Clobber::NONE,
         folded: None,
+        variants: super::Variants::NONE,
         zero_above: None,
         needs: None,
         class_needs: 0,

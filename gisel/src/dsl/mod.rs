@@ -14,6 +14,7 @@ pub(crate) mod pattern;
 mod row;
 mod rules;
 mod signature;
+mod variants;
 
 pub use condition::*;
 pub use declaration::*;
@@ -25,3 +26,4 @@ pub use mutant::GuardMutant;
 pub use row::*;
 pub use rules::*;
 pub use signature::*;
+pub use variants::*;

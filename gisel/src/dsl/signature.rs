@@ -68,7 +68,7 @@ impl Signature {
             FieldKind::Value(TypeRule::Element(index)) => {
                 self.classes[index].at_any_length().intersection(Class::Scalar)
             }
-            FieldKind::Value(TypeRule::Bool(_)) => Class::Int,
+            FieldKind::Value(TypeRule::Bool(_) | TypeRule::Bits(_)) => Class::Int,
             FieldKind::Value(TypeRule::Literal(ty)) => Class::of(&[ty]),
             _ => Class::Any,
         }
@@ -88,6 +88,7 @@ impl Signature {
         let fits = match kind {
             FieldKind::Value(TypeRule::Parameter(index)) => self.classes[index].contains(*ty),
             FieldKind::Value(TypeRule::Bool(_)) => ty.is_int() && ty.bits() == 1,
+            FieldKind::Value(TypeRule::Bits(_)) => ty.is_int() && !ty.is_vector(),
             FieldKind::Value(TypeRule::Element(_)) => !ty.is_vector(),
             FieldKind::Value(TypeRule::Literal(own)) => own.raw() == ty.raw(),
             other => matches!(other, FieldKind::Argument),

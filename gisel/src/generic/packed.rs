@@ -1,7 +1,7 @@
 //! What vector units have and front ends do not name. The combiner and the lowerings of [`simd`] make these.
 
 use crate::FloatPredicate::{Ogt, Olt};
-use crate::IntPredicate::Slt;
+use crate::IntPredicate::{Eq, Slt};
 use crate::lower::{bits, simd};
 use crate::{Builder, opcodes};
 
@@ -30,6 +30,21 @@ opcodes! {
     G_LOOK_UP<V: Int + Vector>(table: V, indices: V) -> V {
         require(V.bits() == 8 && V.lanes() % 16 == 0, "the vectors have groups of 16 bytes"),
         eval = simd::look_up(table, indices),
+    }
+
+    /// For each of `indices`, that lane of `a` and `b` in one run. An index wraps at the end of the run.
+    G_PERMUTE<V: Int + Vector>(a: V, b: V, indices: V) -> V {
+        require(
+            V.bits() >= 8 && V.lanes().is_power_of_two() && V.lanes() <= 64,
+            "the lanes have at least 8 bits, and their number is a power of two up to 64"
+        ),
+        eval = simd::permute(a, b, indices),
+    }
+    /// `yes` where `mask` is all ones, and `no` where it is zero. Any other mask gives an undefined lane.
+    G_BLEND<T: Int>(mask: T, yes: T, no: T) -> T {
+        lanewise,
+        eval = select(icmp(Eq, mask, -1), yes, select(icmp(Eq, mask, 0), no, undefined(T))),
+        lower = simd::blend_bits(mask, yes, no),
     }
 
     /// The unsigned mean, rounded up.
@@ -76,5 +91,17 @@ opcodes! {
     G_STORE_WHERE<V: Int + Vector>(value: V, address: ptr, mask: V) {
         writes,
         eval = masked_store(value, address, icmp(Slt, mask, 0)),
+    }
+    /// A `G_MASKED_GATHER` from `base` plus each of the signed `indices`, shifted left by `shift`.
+    G_GATHER<V: Vector, I: Int + Vector>(base: ptr, indices: I, shift: u8, mask: Bool<V>, otherwise: V) -> V {
+        reads,
+        require(I.lanes() == V.lanes() && shift <= 3, "each lane has an index, which counts at most 8 bytes"),
+        eval = masked_gather(simd::addresses(base, indices, shift), mask, otherwise),
+    }
+    /// A `G_MASKED_SCATTER` to such addresses.
+    G_SCATTER<V: Vector, I: Int + Vector>(value: V, base: ptr, indices: I, shift: u8, mask: Bool<V>) {
+        writes,
+        require(I.lanes() == V.lanes() && shift <= 3, "each lane has an index, which counts at most 8 bytes"),
+        eval = masked_scatter(value, simd::addresses(base, indices, shift), mask),
     }
 }

@@ -60,6 +60,10 @@ opcodes! {
         llvm = "llvm.experimental.vector.compress",
         eval = vector::compress(vector, mask, otherwise),
     }
+    /// The first lanes of `vector`, spread to where `mask` holds, and the lanes of `otherwise` elsewhere.
+    G_VECTOR_EXPAND<V: Vector>(vector: V, mask: Bool<V>, otherwise: V) -> V {
+        eval = vector::expand(vector, mask, otherwise),
+    }
     /// The number of each lane, wrapping.
     G_STEP_VECTOR<V: Int + Vector>() -> V { llvm = "llvm.stepvector", eval = vector::steps(V) }
     /// Whether `base` plus the number of each lane is below `end`, with no wrapping.

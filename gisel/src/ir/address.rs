@@ -37,7 +37,7 @@ pub enum IndexExtension {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Address {
     // Each of these two holds a tag above a handle, which keeps an operand at sixteen bytes. The tag of the base is its
-    // kind, and that of the index is `extension * SHIFTS + shift`.
+    // kind and `BROADCAST`, and that of the index is `extension * SHIFTS + shift`.
     base: u32,
     index: u32,
     /// The constant part.
@@ -49,6 +49,8 @@ const HANDLE: u32 = (1 << TAG_SHIFT) - 1;
 const SHIFTS: u32 = Address::MAX_SHIFT + 1;
 /// This has the one tag that no extension and shift take.
 const NO_INDEX: u32 = u32::MAX;
+
+const BROADCAST: u32 = 1 << 31;
 
 const VALUE: u32 = 0;
 const SLOT: u32 = 1;
@@ -101,11 +103,22 @@ impl Address {
         Address { index: tag << TAG_SHIFT | index.0, ..self }
     }
 
+    /// This address, as that of one lane which stands for every lane of the operand.
+    pub const fn broadcast(self) -> Address {
+        Address { base: self.base | BROADCAST, ..self }
+    }
+
+    /// Whether it comes from [`Address::broadcast`].
+    #[inline]
+    pub const fn is_broadcast(self) -> bool {
+        self.base & BROADCAST != 0
+    }
+
     /// What the address is measured from.
     #[inline]
     pub const fn base(self) -> Base {
         let handle = self.base & HANDLE;
-        match self.base >> TAG_SHIFT {
+        match (self.base & !BROADCAST) >> TAG_SHIFT {
             VALUE => Base::Value(Value(handle)),
             SLOT => Base::Slot(Slot(handle)),
             SYMBOL => Base::Symbol(SymbolId(handle)),
@@ -139,8 +152,8 @@ impl Address {
     /// Replaces the base and the index, where they are values.
     #[inline(always)]
     pub(super) fn map_values(&mut self, mut map: impl FnMut(Value) -> Value) {
-        if self.base >> TAG_SHIFT == VALUE {
-            self.base = map(Value(self.base)).0;
+        if (self.base & !BROADCAST) >> TAG_SHIFT == VALUE {
+            self.base = self.base & BROADCAST | map(Value(self.base & HANDLE)).0;
         }
         if self.index != NO_INDEX {
             self.index = self.index & !HANDLE | map(Value(self.index & HANDLE)).0;

@@ -47,6 +47,8 @@ bitflags! {
         const HOTPATCH = 1 << 18;
         /// It calls the routines of the platform's libraries with no lazy binding.
         const NOPLT = 1 << 19;
+        /// Its machine instructions have their relaxed encodings, where their rows declare one. Selection sets this.
+        const RELAXED = 1 << 20;
     }
 }
 

@@ -246,3 +246,16 @@ impl fmt::Debug for Type {
         fmt::Display::fmt(self, f)
     }
 }
+
+impl Type {
+    /// The integer that has a bit for each lane, and at least a byte.
+    pub fn lane_flags(self) -> Type {
+        Type::int(self.lanes().max(u8::BITS))
+    }
+
+    /// Whether it is a vector of i1.
+    #[inline]
+    pub fn is_mask(self) -> bool {
+        self.is_vector() && self.element() == Type::I1
+    }
+}

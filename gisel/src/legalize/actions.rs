@@ -2,7 +2,7 @@
 
 use super::{Legalizer, Query};
 use crate::dsl::{Action, Expansion, Extension, Field, FieldKind, Fields, TypeRule};
-use crate::generic::G_CONCAT_VECTORS;
+use crate::lower::simd;
 use crate::{Builder, Inst, Operand, Type, Value};
 
 fn has_parameter(fields: &Fields, position: usize, parameter: usize) -> bool {
@@ -123,10 +123,9 @@ impl Legalizer<'_> {
         let starts = (0..self.b.function.type_parameters(inst)[0].lanes()).step_by(lanes as usize);
         let chunk = |ty: Type| ty.element().vector(lanes);
         let results =
-            self.piecewise(inst, starts, chunk, |this, v, at| this.b.extract_subvector(chunk(this.b.ty(v)), v, at));
+            self.piecewise(inst, starts, chunk, |this, v, at| this.b.subvector(chunk(this.b.ty(v)), v, at));
         let types = self.result_types(inst).into_iter();
-        let results: Vec<_> =
-            types.zip(results).map(|(ty, chunks)| self.b.build_from(G_CONCAT_VECTORS, ty, &chunks)).collect();
+        let results: Vec<_> = types.zip(results).map(|(ty, chunks)| simd::join(&mut self.b, ty, &chunks)).collect();
         self.conclude(inst, &results)
     }
 }

@@ -22,7 +22,9 @@ pub(super) fn is_settled(query: &Query, return_slot: Option<Value>) -> bool {
     let (function, inst) = (query.function(), query.inst());
     let (opcode, results, operands) = (function.opcode(inst), function.results(inst), function.operands(inst));
     let fit = |types: &[Type]| types.len() < 2 || (query.tables.returns_fit)(types);
+    let is_converted = |ty: Type, flags| ty.is_mask() && (query.tables.carrier)(query.tables.features, ty, flags) != Carrier::Parts;
     query.has_register_types()
+        && !arguments(results).chain(arguments(operands)).any(|own| is_converted(function.ty(own.0), own.1.flags))
         && !arguments(operands).any(|argument| argument.1.flags.intersects(EXTENDED))
         && if opcode == G_CALL {
             results.len() < 2 || fit(&arguments(results).map(|result| function.ty(result.0)).collect::<Vec<_>>())
@@ -31,7 +33,8 @@ pub(super) fn is_settled(query: &Query, return_slot: Option<Value>) -> bool {
                 return_slot.filter(|_| !function.returns.is_empty()).map(|slot| Operand::Argument(slot, RETURN_SLOT));
             return_slot.is_none() || operands == returned.as_slice()
         } else {
-            let is_plain = function.returns.iter().all(|&ty| query.tables.bank(ty).is_some()) && fit(&function.returns);
+            let is_kept = |&ty: &Type| query.tables.bank(ty).is_some() && !is_converted(ty, PassingFlags::empty());
+            let is_plain = function.returns.iter().all(is_kept) && fit(&function.returns);
             is_plain && !arguments(results).any(|result| result.1.flags.contains(PassingFlags::SRET))
         }
 }

@@ -29,7 +29,7 @@ fn regroup<'p>(whole: Passing, pieces: impl Iterator<Item = (Type, &'p mut Passi
 
 impl Legalizer<'_> {
     pub(super) fn carrier(&self, ty: Type, passing: Passing) -> Carrier {
-        if self.is_register(ty) {
+        if self.is_register(ty) && !ty.is_mask() {
             Carrier::Parts
         } else {
             (self.tables.carrier)(self.tables.features, ty, passing.flags)

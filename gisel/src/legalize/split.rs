@@ -182,14 +182,19 @@ fn insert(l: &mut Legalizer, inst: Inst) -> bool {
 fn subvector(l: &mut Legalizer, inst: Inst) -> bool {
     let [to, from] = l.b.function.type_parameters(inst);
     let (vector, start) = G_EXTRACT_SUBVECTOR::operands(l.b.function, inst, false);
-    let (Some((new, count)), Some((old, _))) = (l.layout(to), l.layout(from)) else { return false };
+    let (Some((new, count)), Some((old, parts))) = (l.layout(to), l.layout(from)) else { return false };
+    if old.is_vector() && old.lanes() < new.lanes() && (start, parts, count) == (0, 1, 1) {
+        let holder = l.part(vector, 0);
+        let longer = l.b.extract_subvector(new, holder, 0);
+        return l.record(l.b.function.result(inst), &[longer]);
+    }
     if !new.is_vector() || !old.lanes().is_multiple_of(new.lanes()) || !start.is_multiple_of(new.lanes()) {
         return false;
     }
     let chunk = |first: u32| match (first < from.lanes()).then(|| l.part(vector, first / old.lanes())) {
         None => l.b.undefined(new),
         Some(holder) if new == old => holder,
-        Some(holder) => l.b.extract_subvector(new, holder, first % old.lanes()),
+        Some(holder) => l.b.subvector(new, holder, first % old.lanes()),
     };
     let chunks: Vec<Value> = (0..count).map(|index| start + index * new.lanes()).map(chunk).collect();
     l.record(l.b.function.result(inst), &chunks)

@@ -26,6 +26,26 @@ impl Builder<'_> {
         }
     }
 
+    /// The `ty` that has the lanes of `vector` from `start` on. If those are a part that it was joined from, this adds no
+    /// instruction.
+    pub fn subvector(&mut self, ty: Type, mut vector: Value, mut start: u32) -> Value {
+        let function = self.function();
+        while let Some(inst) = function.definition(vector).filter(|&inst| function.opcode(inst) == G_CONCAT_VECTORS)
+            && let each = function.type_parameters(inst)[1].lanes()
+            && start % each + ty.lanes() <= each
+            && let Some(&part) = function.operands(inst).get((start / each) as usize)
+        {
+            (vector, start) = (function.resolve(Value::read(part)), start % each);
+        }
+        if self.ty(vector) == ty && start == 0 {
+            return vector;
+        }
+        match constant_field(function, vector, start * ty.bits(), ty.total_bits()) {
+            Some(bits) if start + ty.lanes() <= self.ty(vector).lanes() && !ty.is_pointer() => self.bits(ty, &bits),
+            _ => self.extract_subvector(ty, vector, start),
+        }
+    }
+
     /// Every lane of `vector`. A scalar is its own lane.
     pub fn lanes(&mut self, vector: Value) -> Vec<Value> {
         let ty = self.ty(vector);
@@ -139,6 +159,17 @@ fn compress_by_insertion(b: &mut Builder, vector: Value, mask: Value, otherwise:
         }
         count = emit!(b, add(count, zext(Type::I32, is_taken)));
     }
+    b.build_vector(&lanes)
+}
+
+pub fn expand(b: &mut Builder, vector: Value, mask: Value, otherwise: Value) -> Value {
+    let (ty, mut count) = (b.ty(vector), b.int(Type::I32, 0));
+    let lane = |at: u32| {
+        let (is_wanted, next) = emit!(b, (lane(mask, at), extract_vector_elt(vector, count)));
+        count = emit!(b, add(count, zext(Type::I32, is_wanted)));
+        emit!(b, select(is_wanted, next, lane(otherwise, at)))
+    };
+    let lanes: Vec<Value> = (0..ty.lanes()).map(lane).collect();
     b.build_vector(&lanes)
 }
 

@@ -5,6 +5,7 @@
 //! addresses are rebuilt ahead of each sequence that needs them in a register.
 
 mod features;
+pub(crate) mod fuse;
 mod made;
 mod nearest;
 mod registers;
@@ -43,6 +44,8 @@ pub(crate) struct State {
     epochs: Vec<(u32, u32)>,
     phis: Vec<(Block, Inst)>,
     results: Vec<Value>,
+    /// The instructions that stand for volatile or strict ones, in the order of their numbers.
+    pinned: Vec<Inst>,
 }
 
 /// What the right side of a rule works with: a builder that stands at the instruction being selected.
@@ -145,6 +148,7 @@ impl State {
         self.usage.resize(function.value_count(), Usage::default());
         self.epochs.resize(function.block_count(), (0, 0));
         self.phis.clear();
+        self.pinned.clear();
         let mut epoch = 1;
         for block in function.blocks() {
             let first = epoch;
@@ -286,6 +290,9 @@ impl Selector<'_> {
         }
         let first = self.function.after(block, previous);
         let last_inst = self.function.inst_count();
+        if self.function.flags(inst).intersects(Flags::VOLATILE | Flags::STRICT) {
+            self.state.pinned.extend((first_inst as u32..last_inst as u32).map(Inst));
+        }
         for made in (first_inst as u32..last_inst as u32).map(Inst) {
             if self.doubts(made)
                 && let Some(error) = self.misfit(made, &set.rules[rule].source)

@@ -317,6 +317,7 @@ impl<'t> Body<'_, '_, 't> {
 
     fn address(&mut self, s: &mut Scanner<'t>) -> Result<Operand> {
         s.expect(b'[')?;
+        let is_broadcast = s.keyword("broadcast");
         let mut address = Address::new(match s.peek() {
             b'@' => Base::Symbol(self.parser.symbol(s)?),
             _ if s.keyword("incoming") => Base::Incoming,
@@ -345,7 +346,7 @@ impl<'t> Body<'_, '_, 't> {
             address = address.indexed_with(index, extension, shift(s)?);
         }
         s.expect(b']')?;
-        Ok(Operand::Address(address))
+        Ok(Operand::Address(if is_broadcast { address.broadcast() } else { address }))
     }
 }
 

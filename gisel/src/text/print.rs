@@ -322,7 +322,7 @@ impl Printer<'_> {
             Base::Incoming => "incoming".into(),
             Base::Outgoing => "outgoing".into(),
         };
-        write!(self.out, "[{base}")?;
+        write!(self.out, "[{}{base}", if address.is_broadcast() { "broadcast " } else { "" })?;
         if let Some((index, shift)) = address.index() {
             let extension = match address.extension() {
                 IndexExtension::None => "",

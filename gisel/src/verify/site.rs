@@ -77,7 +77,11 @@ impl Site<'_> {
         let declaration = opcode.declaration();
         let results = function.results(inst);
         let operands = function.operands(inst);
-        if !declaration.results.admits(results.len()) || !declaration.operands.admits(operands.len()) {
+        let admits_operands = match opcode.is(Properties::MASKED) {
+            true => (opcode.operand_count()..=opcode.operand_count() + 2).contains(&operands.len()),
+            false => declaration.operands.admits(operands.len()),
+        };
+        if !declaration.results.admits(results.len()) || !admits_operands {
             let (results, operands) = (results.len(), operands.len());
             return Err(misuse(opcode, format!("cannot have {results} results and {operands} operands")));
         }
@@ -98,7 +102,7 @@ impl Site<'_> {
         }
         // A fixed register is the same place as that register in a plain operand.
         let place = |operand: Operand| operand.value().map_or(operand, Operand::Value);
-        if let Some(tied) = declaration.tied.filter(|_| function.stage == Stage::Allocate)
+        if let Some(tied) = function.tied(inst).filter(|_| function.stage == Stage::Allocate)
             && place(results[0]) != place(operands[tied])
         {
             return Err(misuse(opcode, format!("needs its result in the register of operand {}", tied + 1)));
@@ -114,6 +118,7 @@ impl Site<'_> {
         for (position, &operand) in operands.iter().enumerate() {
             if let Some(&(name, kind)) = fields.get(position)
                 && !self.accepts(kind, operand, types)
+                && !self.accepts_variant(opcode, name, kind, operand)
             {
                 return Err(misuse(opcode, self.complaint(name, kind, operand, types)));
             }
@@ -153,6 +158,39 @@ impl Site<'_> {
         }
     }
 
+    /// Whether a variant of the row takes `operand` in the field `name`.
+    #[cold]
+    fn accepts_variant(&self, opcode: Opcode, name: &str, kind: FieldKind, operand: Operand) -> bool {
+        let declaration = opcode.declaration();
+        match (kind, operand) {
+            (FieldKind::Register(bank), Operand::Value(value)) if self.function.stage == Stage::Allocate => {
+                value.register().is_some_and(|register| bank.registers_for(opcode).contains(register))
+            }
+            (_, Operand::Address(address)) => {
+                self.function.memory_operand(opcode).is_some_and(|at| declaration.operands.fixed[at].0 == name)
+                    && (!address.is_broadcast() || declaration.variants.broadcast > 0)
+                    && self.is_address(address)
+            }
+            _ => false,
+        }
+    }
+
+    fn is_address(&self, address: Address) -> bool {
+        let function = self.function;
+        let allocated = function.stage == Stage::Allocate;
+        let is_register =
+            |value: Value| if allocated { value.register().is_some() } else { function.bank(value).is_some() };
+        let indexed = address.index().map(|(index, _)| is_register(index));
+        indexed != Some(false)
+            && match address.base() {
+                Base::Value(base) => is_register(base),
+                Base::Slot(slot) => slot.index() < function.slots.len(),
+                Base::Symbol(symbol) => symbol.index() < self.module.symbols().len() && indexed.is_none(),
+                Base::Literal(literal) => (literal as usize) < function.literals.len() && indexed.is_none(),
+                Base::Incoming | Base::Outgoing => true,
+            }
+    }
+
     fn is_within_one_bank(&self, inst: Inst) -> bool {
         let registers = |value| self.function.bank(value).map(|bank| bank.registers);
         let own = registers(self.function.result(inst));
@@ -163,8 +201,6 @@ impl Site<'_> {
     fn accepts_machine(&self, kind: FieldKind, operand: Operand) -> bool {
         let function = self.function;
         let allocated = self.function.stage == Stage::Allocate;
-        let is_register =
-            |value: Value| if allocated { value.register().is_some() } else { function.bank(value).is_some() };
         match (kind, operand) {
             (FieldKind::Register(bank), Operand::Value(value)) => match value.register() {
                 Some(register) => allocated && bank.registers.contains(register),
@@ -179,17 +215,7 @@ impl Site<'_> {
                     && if allocated { value == Value::physical(register) } else { fits }
             }
             (FieldKind::Fixed(None), Operand::Clobber(_)) => true,
-            (FieldKind::Address, Operand::Address(address)) => {
-                let indexed = address.index().map(|(index, _)| is_register(index));
-                indexed != Some(false)
-                    && match address.base() {
-                        Base::Value(base) => is_register(base),
-                        Base::Slot(slot) => slot.index() < function.slots.len(),
-                        Base::Symbol(symbol) => symbol.index() < self.module.symbols().len() && indexed.is_none(),
-                        Base::Literal(literal) => (literal as usize) < function.literals.len() && indexed.is_none(),
-                        Base::Incoming | Base::Outgoing => true,
-                    }
-            }
+            (FieldKind::Address, Operand::Address(address)) => !address.is_broadcast() && self.is_address(address),
             _ => false,
         }
     }

@@ -102,6 +102,17 @@ pub static STRINGS: Part<A> = Part::new(
             A::String(F::features),
         ),
         honoured("target-cpu", "On x86-64 it gives the features of that CPU.", A::String(F::cpu)),
+        honoured(
+            "min-legal-vector-width",
+            "Up to 256, it lets x86-64 leave the ZMM registers alone if the function prefers that.",
+            A::String(F::needed_width),
+        ),
+        honoured(
+            "prefer-vector-width",
+            "It says whether the function prefers that. Otherwise its `target-cpu` decides.",
+            A::String(F::preferred_width),
+        ),
+        honoured("tune-cpu", "If it is not the `target-cpu`, that CPU's preference does not count.", A::String(F::tuning)),
         honoured("use-soft-float", "It is the feature `+soft-float`.", A::String(F::soft_float)),
         honoured("denormal-fp-math, denormal-fp-math-f32", "Class tests stay right with DAZ.", A::String(F::denormals)),
         honoured("frame-pointer", "Any value but `none` keeps a frame pointer.", A::String(F::frame_pointer)),
@@ -185,8 +196,7 @@ pub static STRINGS: Part<A> = Part::new(
             "The entry point asks for Vulkan's maximal reconvergence.",
             A::String(F::maximal_reconvergence),
         ),
-        harmless("tune-cpu, prefer-vector-width, reciprocal-estimates, align-loops", "It only tunes speed."),
-        harmless("min-legal-vector-width", "It only matters to vectors in ZMM registers, which cannot cross a call."),
+        harmless("reciprocal-estimates, align-loops", "It only tunes speed."),
         harmless(
             "approx-func-fp-math, less-precise-fpmad, no-infs-fp-math, no-nans-fp-math, no-signed-zeros-fp-math, \
              no-trapping-math, unsafe-fp-math",

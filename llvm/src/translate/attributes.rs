@@ -26,6 +26,12 @@ bitflags! {
         const NONLAZYBIND = 1 << 9;
         const COLD = 1 << 10;
         const HOT = 1 << 11;
+        /// Its arguments and its intrinsics have no vector of more than 256 bits.
+        const SHORT_VECTORS = 1 << 12;
+        const PREFERS_SHORT_VECTORS = 1 << 13;
+        const PREFERS_LONG_VECTORS = 1 << 14;
+        /// It is tuned for another CPU than it is for.
+        const RETUNED = 1 << 15;
     }
 }
 
@@ -129,6 +135,38 @@ impl FunctionAttributes {
             self.join_features(|listed| format!("cpu={name},{listed}"));
         }
         Some(())
+    }
+
+    pub fn tuning(&mut self, name: &str) -> Option<()> {
+        let cpu = self.features.as_deref().and_then(|list| list.split(',').next()?.strip_prefix("cpu="));
+        self.facts.set(Facts::RETUNED, cpu != Some(name));
+        Some(())
+    }
+
+    /// LLVM ignores a width that is no number, such as `none`.
+    pub fn preferred_width(&mut self, bits: &str) -> Option<()> {
+        match bits.parse::<u32>() {
+            Ok(1..512) => self.facts |= Facts::PREFERS_SHORT_VECTORS,
+            Ok(512..) => self.facts |= Facts::PREFERS_LONG_VECTORS,
+            _ => {}
+        }
+        Some(())
+    }
+
+    pub fn needed_width(&mut self, bits: &str) -> Option<()> {
+        self.facts.set(Facts::SHORT_VECTORS, bits.parse::<u32>().is_ok_and(|bits| bits <= 256));
+        Some(())
+    }
+
+    /// Adds the features that say whether x86-64 may split the vectors of 512 bits.
+    pub(super) fn add_widths(&mut self) {
+        let is = |fact| self.facts.contains(fact);
+        let may_split = is(Facts::SHORT_VECTORS) && !is(Facts::PREFERS_LONG_VECTORS);
+        if may_split && is(Facts::PREFERS_SHORT_VECTORS) {
+            self.add_features("+min-legal-256-bit,+prefer-256-bit");
+        } else if may_split && !is(Facts::RETUNED) {
+            self.add_features("+min-legal-256-bit");
+        }
     }
 
     pub fn soft_float(&mut self, value: &str) -> Option<()> {

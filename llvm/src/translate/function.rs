@@ -66,6 +66,9 @@ impl Translator {
         has_body: bool,
     ) -> Result<()> {
         attributes.attributes |= signature.convention.attributes;
+        if has_body && self.is_x86 {
+            attributes.add_widths();
+        }
         if has_body && self.settings.has_cs_prefix {
             attributes.add_features("+indirect-branch-cs-prefix");
         }

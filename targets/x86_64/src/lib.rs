@@ -43,7 +43,7 @@ pub use veclib::VectorLibrary;
 #[doc(hidden)]
 pub use {
     dynasmrt::dynasm,
-    emit::{Draft, Fields, Form},
+    emit::{Draft, Fields, Form, Rm},
 };
 
 /// What a [`Plugin`] names. Its rules use the machine instructions, the CPU features, and the tables for addresses and
@@ -52,12 +52,12 @@ pub mod machine {
     pub use crate::asm;
     pub use crate::emit::{Encoder, Row};
     pub use crate::features::{
-        AES, AVX, AVX2, AVX512DQ, AVX512F, BMI, BMI2, CRC32, F16C, FMA, LZCNT, PCLMUL, POPCNT, RDRAND, RDSEED, SHA,
+        AES, AVX, AVX2, AVX512BW, AVX512CD, AVX512DQ, AVX512F, AVX512VL, EVEX, BMI, BMI2, CRC32, F16C, FMA, LZCNT, PCLMUL, POPCNT, RDRAND, RDSEED, SHA,
         SSE2, SSE3, SSE4_1, SSE4_2, SSSE3,
     };
     pub use crate::features::{Cpuid, cpuid};
-    pub use crate::instructions::{float::*, integer::*, lanes::*, memory::*, vector::*, x87::*};
-    pub use crate::registers::{Cond, Gpr, R8, R9, R10, R11, RAX, RBX, RCX, RDI, RDX, RSI, Xmm, Ymm, xmm};
+    pub use crate::instructions::{convert::*, evex::*, float::*, integer::*, lanes::*, masks::*, memory::*, moves::*, vector::*, x87::*};
+    pub use crate::registers::{Cond, Gpr, R8, R9, R10, R11, RAX, RBX, RCX, RDI, RDX, RSI, Mask, Order, Scale, Xmm, Ymm, Zmm, k, xmm};
     pub use crate::select::{address, flags};
     pub use gisel::native::guards::literal;
 
@@ -154,7 +154,12 @@ impl X86_64 {
             [T::I8, T::I16, T::I32, T::I64, T::PTR, T::F16, T::BF16, T::F32, T::F64]
                 .map(|lane| lane.vector(bits / lane.bits()))
         };
-        let mut tables = Tables::new("x86_64", features.bits())
+        let mut tables = Tables::new("x86_64", features.bits());
+        if features.contains(features::MASKS) {
+            tables = tables.with_legalize(legalize::avx512::RULES);
+            tables = tables.with_select(select::masks::RULES).with_select(select::avx512::RULES);
+        }
+        tables = tables
             .with_feature_names(self.features.names())
             .with_bank(&GPR_BANK, &[T::I1, T::I8, T::I16, T::I32, T::I64, T::PTR])
             .with_promised_zeros(select::promised_zeros)
@@ -179,11 +184,21 @@ impl X86_64 {
         if features.contains(features::YMM) {
             tables = tables.with_bank(&YMM_BANK, &vectors(256));
         }
+        if features.contains(features::ZMM) {
+            tables = tables.with_bank(&ZMM_BANK, &vectors(512));
+        }
+        if features.contains(features::MASKS) {
+            let most = if features.contains(features::AVX512BW) { 6 } else { 4 };
+            tables = tables.with_bank(&MASK_BANK, &[2, 4, 8, 16, 32, 64].map(|lanes| T::I1.vector(lanes))[..most]);
+        }
+        if features.contains(features::AVX) {
+            tables = tables.with_variants();
+        }
         if let Some(library) = self.library {
             tables = library.add_to(tables, features, &self.vocabulary.opcodes().collect::<Vec<_>>());
         }
-        tables = intrinsics::LEGALIZE.into_iter().fold(tables, Tables::with_legalize);
-        tables = select::TABLES.into_iter().chain(intrinsics::SELECT).fold(tables, Tables::with_select);
+        tables = intrinsics::LEGALIZE.iter().copied().fold(tables, Tables::with_legalize);
+        tables = select::TABLES.into_iter().chain(intrinsics::SELECT.iter().copied()).fold(tables, Tables::with_select);
         self.plugins.extend(tables)
     }
 }

@@ -15,13 +15,15 @@ pub enum VectorLibrary {
 /// which `{name}` is the C function's and `{v}` has a `v` for each operand.
 type Family = (VectorLibrary, Features, Type, &'static str);
 
-const FAMILIES: [Family; 6] = [
+const FAMILIES: [Family; 8] = [
     (VectorLibrary::Libmvec, Features::empty(), Type::F32.vector(4), "_ZGVbN4{v}_{name}f"),
     (VectorLibrary::Libmvec, Features::empty(), Type::F64.vector(2), "_ZGVbN2{v}_{name}"),
     (VectorLibrary::Libmvec, YMM.union(AVX2), Type::F32.vector(8), "_ZGVdN8{v}_{name}f"),
     (VectorLibrary::Libmvec, YMM.union(AVX2), Type::F64.vector(4), "_ZGVdN4{v}_{name}"),
     (VectorLibrary::Libmvec, YMM, Type::F32.vector(8), "_ZGVcN8{v}_{name}f"),
     (VectorLibrary::Libmvec, YMM, Type::F64.vector(4), "_ZGVcN4{v}_{name}"),
+    (VectorLibrary::Libmvec, ZMM, Type::F32.vector(16), "_ZGVeN16{v}_{name}f"),
+    (VectorLibrary::Libmvec, ZMM, Type::F64.vector(8), "_ZGVeN8{v}_{name}"),
 ];
 
 impl VectorLibrary {

@@ -39,15 +39,16 @@ pub fn truncate_by_shuffle(b: &mut Builder, inst: Inst, ty: Type, results: &mut 
 
 /// An extension, `G_FPEXT`, or `G_SITOFP` to wider lanes, outside strict code.
 ///
-/// Each register of the result has up to `WIDEST` bits. It comes from the opcode itself where that reads all of 128
-/// bits, and else from `G_ZEXT_LOW` or `G_CONVERT_LOW`.
+/// Each register of the result has up to `WIDEST` bits. It comes from the opcode itself where that reads a whole
+/// register, and else from `G_ZEXT_LOW` or `G_CONVERT_LOW`.
 pub fn widen_in_chunks<const WIDEST: u32>(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
     let (opcode, [x]) = operands(b, inst);
     let register = ty.element().vector(register_for(ty, WIDEST) / ty.bits());
-    let each = REGISTER / b.ty(x).bits();
+    let each = register.lanes().max(REGISTER / b.ty(x).bits());
+    let source_bits = each * b.ty(x).bits();
     let is_unsigned = opcode == G_ZEXT || opcode == G_ANYEXT;
     let widen = |start: u32| {
-        let mut narrow = chunk(b, x, start / each, REGISTER);
+        let mut narrow = chunk(b, x, start / each, source_bits);
         if !start.is_multiple_of(each) {
             let lane = |at: u32| if at < register.lanes() { (start % each + at) as i32 } else { -1 };
             narrow = b.shuffle_vector(narrow, narrow, &(0..each).map(lane).collect::<Vec<_>>());

@@ -1,12 +1,16 @@
-//! Vector operations as other vector operations, for targets with registers of 128 or 256 bits and none for masks.
+//! Vector operations as other vector operations, for targets with vector registers of 128 bits or more.
 //!
 //! A target's table names these with `custom`, on vectors whose lanes have 8, 16, 32 or 64 bits.
 
 mod convert;
+mod masks;
+mod memory;
 mod products;
 mod shuffles;
 
 pub use convert::*;
+pub use masks::*;
+pub use memory::*;
 pub use products::*;
 pub use shuffles::*;
 
@@ -64,7 +68,7 @@ pub(crate) fn chunk(b: &mut Builder, vector: Value, number: u32, bits: u32) -> V
         let high = b.undefined(b.ty(low));
         b.build_from(G_CONCAT_VECTORS, ty, &[low, high])
     } else {
-        let part = b.extract_subvector(ty, vector, number * ty.lanes());
+        let part = b.subvector(ty, vector, number * ty.lanes());
         reuse(b, part)
     }
 }
@@ -80,7 +84,7 @@ pub(crate) fn join(b: &mut Builder, ty: Type, chunks: &[Value]) -> Value {
 
 /// The bits of the registers that hold `ty`, if the widest have `widest`.
 fn register_for(ty: Type, widest: u32) -> u32 {
-    if ty.total_bits() > REGISTER { widest } else { REGISTER }
+    ty.total_bits().next_power_of_two().clamp(REGISTER, widest)
 }
 
 /// `value`, which has just been built, or the result of the same instruction a little earlier in the block.
@@ -97,11 +101,33 @@ pub fn reuse(b: &Builder, value: Value) -> Value {
     earlier.take(WINDOW).find(is_same).map_or(value, |same| function.result(same))
 }
 
-/// The bits of `yes` where `mask` has ones, and of `no` elsewhere.
+/// The lanes of `yes` where `mask` is all ones, and of `no` where it is zero.
 pub(crate) fn blend(b: &mut Builder, mask: Value, yes: Value, no: Value) -> Value {
+    let ty = b.ty(yes);
+    let is_plain = |own| matches!(b.function().small_constant(own), Some(0 | -1));
+    let needs_logic_only = is_plain(yes) || is_plain(no);
+    let [yes, no] = [yes, no].map(|own| match b.function().constant_bits(own) {
+        Some(known) => b.bits(ty.as_int(), &known),
+        None => b.to_bits(own),
+    });
+    let chosen = if needs_logic_only { blend_bits(b, mask, yes, no) } else { b.blend(mask, yes, no) };
+    b.reinterpret(ty, chosen)
+}
+
+/// The bits of `yes` where `mask` has ones, and of `no` elsewhere.
+pub(crate) fn blend_bits(b: &mut Builder, mask: Value, yes: Value, no: Value) -> Value {
     // Poison in the lanes that are not chosen must not spread.
-    let (ty, yes, no) = emit!(b, (b.ty(yes), to_bits(freeze(yes)), to_bits(freeze(no))));
-    emit!(b, reinterpret(ty, or(and(mask, yes), and(not(mask), no))))
+    match [yes, no].map(|own| b.function().small_constant(own)) {
+        [_, Some(0)] => emit!(b, and(mask, freeze(yes))),
+        [Some(0), _] => emit!(b, and(not(mask), freeze(no))),
+        [Some(-1), _] => emit!(b, or(mask, freeze(no))),
+        _ => emit!(b, or(and(mask, self::steady(yes)), and(not(mask), self::steady(no)))),
+    }
+}
+
+/// `x` frozen, unless it is a constant.
+fn steady(b: &mut Builder, x: Value) -> Value {
+    if b.function().constant_bits(x).is_some() { x } else { b.freeze(x) }
 }
 
 /// `G_ICMP_MASK` with any predicate, from `eq` and `sgt`.
@@ -321,19 +347,38 @@ pub fn add_to_pointers(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<
     results.push(emit!(b, inttoptr(ty, add(to_bits(pointers), offsets))));
 }
 
-/// A reduction of integers, which folds the upper half of the lanes onto the lower while their number is even.
-pub fn reduce_by_halves(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
-    let (opcode, [mut x]) = operands(b, inst);
-    let Some(step) = opcode.declaration().reduces else {
-        b.fail(Error::invalid(format!("`reduce_by_halves` cannot compute {opcode}, which declares no `reduces`")));
-        return;
-    };
+/// `x` with the upper half of its lanes folded onto the lower by `step`, while their number is even, and then as a scalar.
+fn fold_halves(b: &mut Builder, step: Opcode, mut x: Value) -> Value {
     while b.ty(x).lanes().is_multiple_of(2) && b.ty(x).lanes() > 2 {
         let half = b.ty(x).lanes() / 2;
         let halves = [0, half].map(|start| shuffle(b, x, x, half, |lane| start + lane));
         x = b.build_from(step, b.ty(halves[0]), &halves);
     }
-    results.push(super::vector::reduce(b, step, None, x));
+    super::vector::reduce(b, step, None, x)
+}
+
+/// A reduction whose lanes may be combined in any order.
+pub fn reduce_by_halves(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
+    let (opcode, [x]) = operands(b, inst);
+    let Some(step) = opcode.declaration().reduces else {
+        b.fail(Error::invalid(format!("`reduce_by_halves` cannot compute {opcode}, which declares no `reduces`")));
+        return;
+    };
+    b.set_flags(b.function().flags(inst));
+    results.push(fold_halves(b, step, x));
+}
+
+/// Whether the flags of the instruction let its operations be regrouped.
+pub fn may_regroup(query: &Query) -> bool {
+    query.function().flags(query.inst()).contains(Flags::REASSOC) && !query.is_strict()
+}
+
+/// A `G_VECREDUCE_FADD` or a `G_VECREDUCE_FMUL` that [`may_regroup`].
+pub fn regroup_by_halves(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (opcode, [start, x]) = operands(b, inst);
+    let step = if opcode == G_VECREDUCE_FADD { G_FADD } else { G_FMUL };
+    let rest = fold_halves(b, step, x);
+    results.push(b.build_from(step, ty.element(), &[start, rest]));
 }
 
 /// `G_SIGN_BITS`, one register at a time.

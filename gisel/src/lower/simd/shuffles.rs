@@ -3,13 +3,13 @@
 use super::{REGISTER, chunk, join, operands, register_for, reuse, shuffle};
 use crate::dsl::Field;
 use crate::generic::*;
-use crate::{Builder, Function, Inst, Query, Type, Value};
+use crate::{Builder, Function, Inst, Query, Type, Value, emit};
 
 /// A vector, and one of its lanes.
-type Source = (Value, u32);
+pub(super) type Source = (Value, u32);
 
 /// What each lane of the result of a `G_SHUFFLE_VECTOR` takes, if it matters.
-fn sources(function: &Function, inst: Inst) -> Vec<Option<Source>> {
+pub(super) fn sources(function: &Function, inst: Inst) -> Vec<Option<Source>> {
     let (x, y, mask) = G_SHUFFLE_VECTOR::operands(function, inst, false);
     let lanes = function.ty(x).lanes();
     let source = |&lane| {
@@ -56,26 +56,90 @@ fn gather(b: &mut Builder, ty: Type, wanted: &[Option<Source>]) -> Value {
     gathered
 }
 
-/// `G_SHUFFLE_VECTOR`, as shuffles of two registers of 128 bits.
-pub fn shuffle_in_chunks(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
-    let register = ty.element().vector(REGISTER / ty.bits());
+/// `G_SHUFFLE_VECTOR`, as shuffles of two registers of `BITS` bits.
+pub fn shuffle_in_chunks<const BITS: u32>(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let register = ty.element().vector(BITS / ty.bits());
     let sources = sources(b.function(), inst);
     let chunks: Vec<Value> = sources.chunks(register.lanes() as usize).map(|own| gather(b, register, own)).collect();
     results.push(join(b, ty, &chunks));
 }
 
+/// Whether a `G_SHUFFLE_VECTOR` reads more than one chunk of so many `bits`.
+pub fn reads_several(query: &Query, bits: u32) -> bool {
+    let each = (bits / query.function().type_parameters(query.inst())[0].bits()).max(1);
+    let sources = sources(query.function(), query.inst());
+    let mut chunks = sources.iter().flatten().map(|&(vector, lane)| (vector, lane / each));
+    chunks.next().is_some_and(|first| chunks.any(|own| own != first))
+}
+
+/// The vector and the lane from which all of `wanted` follows in order.
+fn run_of(wanted: &[Option<Source>]) -> Option<Source> {
+    let start = |(at, source): (u32, &Option<Source>)| source.map(|(vector, lane)| (vector, lane.checked_sub(at)));
+    let mut starts = (0..).zip(wanted).filter_map(start);
+    let (vector, lane) = starts.next().filter(|&first| starts.all(|own| own == first))?;
+    Some((vector, lane?))
+}
+
+/// The runs of a `G_SHUFFLE_VECTOR` that takes one aligned part of an operand, or that joins two whole ones.
+fn parts(function: &Function, inst: Inst) -> Option<Vec<Source>> {
+    let [to, from] = function.type_parameters(inst).map(Type::lanes);
+    let each = to.min(from);
+    let is_aligned = |&(_, lane): &Source| lane.is_multiple_of(each);
+    let has_shape = to < from || to == 2 * from;
+    has_shape.then(|| sources(function, inst).chunks(each as usize).map(|own| run_of(own).filter(is_aligned)).collect())?
+}
+
+/// Whether the instruction is a shuffle between register types that [`shuffle_by_parts`] serves.
+pub fn moves_parts(query: &Query) -> bool {
+    let has_banks = query.function().type_parameters(query.inst()).iter().all(|&ty| query.bank(ty).is_some());
+    has_banks && parts(query.function(), query.inst()).is_some()
+}
+
+/// Such a shuffle, as a `G_EXTRACT_SUBVECTOR` or a `G_CONCAT_VECTORS`.
+pub fn shuffle_by_parts(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    results.push(match parts(b.function(), inst).unwrap_or_default()[..] {
+        [(vector, start)] => b.subvector(ty, vector, start),
+        ref halves => b.build_from(G_CONCAT_VECTORS, ty, &halves.iter().map(|half| half.0).collect::<Vec<_>>()),
+    });
+}
+
+/// A `G_CONCAT_VECTORS` of four registers or more, as one of two halves.
+pub fn join_in_halves(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (parts,) = G_CONCAT_VECTORS::operands(b.function(), inst, false);
+    let parts = b.values(parts);
+    let half = ty.element().vector(ty.lanes() / 2);
+    let join_half = |parts: &[Value]| match parts.iter().all(|&part| b.function().is_undefined(part)) {
+        true => b.undefined(half),
+        false => join(b, half, parts),
+    };
+    let halves: Vec<Value> = parts.chunks(parts.len() / 2).map(join_half).collect();
+    results.push(join(b, ty, &halves));
+}
+
+/// A `G_EXTRACT_SUBVECTOR` from lane 0 into a longer register, as a concatenation with undefined parts.
+pub fn lengthen(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (_, [x]) = operands(b, inst);
+    let mut parts = vec![b.undefined(b.ty(x)); (ty.lanes() / b.ty(x).lanes()) as usize];
+    parts[0] = x;
+    results.push(join(b, ty, &parts));
+}
+
+/// The meaning of `G_PERMUTE`.
+pub(crate) fn permute(b: &mut Builder, x: Value, y: Value, indices: Value) -> Value {
+    let ty = b.ty(x);
+    let both = b.build_from(G_CONCAT_VECTORS, ty.element().vector(2 * ty.lanes()), &[x, y]);
+    let lane = |at: u32| emit!(b, extract_vector_elt(both, and(lane(indices, at), 2 * ty.lanes() - 1)));
+    let lanes: Vec<Value> = (0..ty.lanes()).map(lane).collect();
+    b.build_vector(&lanes)
+}
+
 /// Whether [`shuffle_in_wide_chunks`] does better than [`shuffle_in_chunks`].
 pub fn is_wide_shuffle(query: &Query) -> bool {
     let [to, from] = query.function().type_parameters(query.inst());
-    let sources = sources(query.function(), query.inst());
-    let reads_several = |each: u32| {
-        let mut chunks = sources.iter().flatten().map(|&(vector, lane)| (vector, lane / each));
-        chunks.next().is_some_and(|first| chunks.any(|own| own != first))
-    };
     match [to, from].map(|ty| ty.total_bits() > REGISTER) {
         [true, true] => true,
-        [true, false] => !reads_several(1),
-        [false, true] => reads_several(REGISTER / to.bits()) && !reads_several(2 * REGISTER / to.bits()),
+        [true, false] => !reads_several(query, to.bits()),
+        [false, true] => reads_several(query, REGISTER) && !reads_several(query, 2 * REGISTER),
         [false, false] => false,
     }
 }

@@ -8,7 +8,7 @@
 //! | Early | The results and the clobbers are written before the operands are read, so no operand may be there |
 //! | Clobber | A register is overwritten, wholly or above its low bits. A value that fits in those bits may stay |
 //! | Memory bank | The values of a bank that has no registers are always in slots, so its operands become addresses |
-//! | Folded load | Another opcode reads one operand from memory, so a spilled value needs no reload |
+//! | Folded load | The opcode, or another, reads one operand from memory, so a spilled value needs no reload |
 //!
 //! [`satisfy`] takes the steps in order. An allocator is an [`Assigner`], which only decides where values go.
 
@@ -39,14 +39,15 @@ impl Constraints {
     pub fn of(function: &Function, inst: Inst) -> Constraints {
         let opcode = function.opcode(inst);
         let operands = function.operand_range(inst);
+        let folded = opcode.declaration().folded.or_else(|| Some((function.memory_operand(opcode)?, opcode)));
         let mut constraints = Constraints {
             inst,
             results: function.result_range(inst),
             fixed_operands: RegisterSet::EMPTY,
             overwritten: Clobbers::default(),
             is_early: false,
-            tied: tied_operand(opcode, &operands),
-            folded: opcode.declaration().folded.map(|(index, folded)| (operands.start + index, folded)),
+            tied: tied_operand(function, inst),
+            folded: folded.map(|(index, folded)| (operands.start + index, folded)),
             operands,
         };
         if opcode.is_constrained() {
@@ -106,10 +107,10 @@ impl Constraints {
     }
 }
 
-/// Which of `operands` the first result of an `opcode` overwrites.
+/// Where the pool has the operand that the first result of `inst` overwrites.
 #[inline(always)]
-pub fn tied_operand(opcode: Opcode, operands: &Range<usize>) -> Option<usize> {
-    opcode.declaration().tied.map(|index| operands.start + index)
+pub fn tied_operand(function: &Function, inst: Inst) -> Option<usize> {
+    function.tied(inst).map(|index| function.operand_range(inst).start + index)
 }
 
 /// Exchanges the first two operands of `inst` if it is commutative and `is_better` says so of their values.
@@ -276,7 +277,7 @@ pub fn tie(b: &mut Builder, inst: Inst, bank: &Bank, tied: usize, place: Operand
     }
     // The instruction may read more of its operand than a result in a narrower bank keeps.
     let declaration = b.function.opcode(inst).declaration();
-    let bank = match declaration.tied.and_then(|index| declaration.operands.get(index)) {
+    let bank = match b.function.tied(inst).and_then(|index| declaration.operands.get(index)) {
         Some(&(_, FieldKind::Register(declared))) if declared.widest.bytes() > bank.widest.bytes() => declared,
         _ => bank,
     };

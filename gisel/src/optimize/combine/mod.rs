@@ -2,6 +2,7 @@
 
 mod branches;
 mod classes;
+mod gathers;
 mod idioms;
 mod integer;
 mod sums;
@@ -31,7 +32,7 @@ const FOLDED_BITS: u32 = 1024;
 const GROWTH: usize = 4096;
 const GROWTH_FACTOR: usize = 64;
 
-static SETS: [&[CombineRules]; 4] = [classes::RULES, integer::RULES, idioms::RULES, vector::RULES];
+static SETS: [&[CombineRules]; 5] = [classes::RULES, gathers::RULES, integer::RULES, idioms::RULES, vector::RULES];
 
 pub(crate) fn rules() -> impl Iterator<Item = (Root, &'static SelectRule)> {
     SETS.into_iter().flatten().flat_map(|set| set.rules.iter().map(|rule| (set.root, rule)))

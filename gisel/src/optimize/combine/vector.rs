@@ -1,4 +1,4 @@
-//! Vectors of i1 as masks that fill their lanes, for targets that have vectors but no registers for conditions.
+//! Vectors of i1 as masks that fill their lanes, where the target has no registers for conditions on such lanes.
 
 use super::{CombineRules, Combiner};
 use crate::dsl::Field;
@@ -12,7 +12,7 @@ const DEPTH: u32 = 4;
 opcodes_derive::combine! {
     pub(super) static RULES;
 
-    r @ (G_SEXT c) if has_mask(c, r) => self::mask(c, ty(r));
+    r @ (G_SEXT c) if has_mask(c, r) || is_spread(c, r) => self::mask(c, ty(r));
     r @ (G_ZEXT c) if has_mask(c, r) => and(self::mask(c, ty(r)), 1);
     r @ (G_SELECT c yes no) if has_mask(c, r) => simd::blend(self::mask(c, ty(r).as_int()), yes, no);
     r @ (G_MASKED_LOAD address c otherwise) if has_access(c, r) => self::load_where(address, c, otherwise);
@@ -47,7 +47,18 @@ fn has_mask(c: &Combiner, condition: Value, result: Value) -> bool {
     c.ty(condition).is_vector()
         && c.ty(condition).bits() == 1
         && packs(c, c.ty(result))
-        && source(c, condition, DEPTH).is_some()
+        && source(c, condition, DEPTH).is_some_and(|own| !(takes_masks(c, own) && takes_masks(c, c.ty(result))))
+}
+
+/// Whether the registers that hold `ty` are compared into mask registers, and selected by those.
+fn takes_masks(c: &Combiner, ty: Type) -> bool {
+    let widest = ty.total_bits().next_power_of_two().clamp(simd::REGISTER, 4 * simd::REGISTER);
+    [simd::REGISTER, widest].into_iter().any(|bits| c.has_packed(G_SELECT, ty.as_int(), bits))
+}
+
+/// Whether `condition` is one compare of lanes as wide as those of `result`, so that no mask register would help.
+fn is_spread(c: &Combiner, condition: Value, result: Value) -> bool {
+    c.ty(condition).is_mask() && source(c, condition, 1) == Some(c.ty(result))
 }
 
 /// The bits of the widest register that divides `ty`, and that the target loads and stores under a mask.
@@ -88,7 +99,7 @@ fn store_where(c: &mut Combiner, x: Value, address: Value, condition: Value) {
 }
 
 fn has_signs(c: &Combiner, condition: Value) -> bool {
-    c.ty(condition).is_vector() && c.ty(condition).lanes() <= 64 && source(c, condition, DEPTH).is_some()
+    c.ty(condition).is_vector() && c.ty(condition).lanes() <= 64 && source(c, condition, DEPTH).is_some_and(|own| !takes_masks(c, own))
 }
 
 /// `condition`, which has a [`source`], with each bit spread over a lane of `ty`.

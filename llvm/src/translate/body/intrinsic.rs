@@ -60,6 +60,8 @@ impl Body<'_> {
         let stem = match self.is_shader() {
             true if self.translator.opcodes.contains_key(name) => name,
             true => stem(without_handle_types(name)),
+            // A few names of x86 end in a type, and are not overloaded.
+            false if name.starts_with(b"llvm.x86.") && self.translator.opcodes.contains_key(name) => name,
             false => stem(name),
         };
         let value = match (&stem[b"llvm".len()..], call.result) {

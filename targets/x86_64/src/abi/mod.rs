@@ -21,7 +21,7 @@ use gisel::native::frame::Stack;
 use gisel::{
     Address, Attributes, Error, Function, Opcode, Operand, Register, RegisterSet, Result, Selector, Type, Value,
 };
-use places::{ArgumentPlaces, Class, ResultPlaces, all_fit, class, is_ymm};
+use places::{ArgumentPlaces, Class, ResultPlaces, all_fit, class, is_wide};
 use untracked::X86_UNTRACKED;
 
 /// The most bytes that a call copies with plain moves.
@@ -48,7 +48,7 @@ pub fn also_preserved(function: &Function) -> RegisterSet {
         R11 => is(Attributes::COLDCC),
         _ => !VECTORS.contains(register) || is(Attributes::COLDCC | Attributes::PRESERVE_ALL),
     };
-    RegisterSet::of(&VOLATILE.iter().filter(is_preserved).collect::<Vec<_>>())
+    RegisterSet::of(&PLAIN_VOLATILE.iter().filter(is_preserved).collect::<Vec<_>>())
 }
 
 pub fn entry(s: &mut Selector) {
@@ -104,7 +104,8 @@ impl Convention for SystemV {
             (Class::X87, _) => [Load80::OPCODE, Store80::OPCODE],
             (_, ..=WORD) => [LoadF64::OPCODE, StoreF64::OPCODE],
             (_, XMM_BYTES) => [Load128::OPCODE, Store128::OPCODE],
-            _ => [Load256::OPCODE, Store256::OPCODE],
+            (_, YMM_BYTES) => [Load256::OPCODE, Store256::OPCODE],
+            _ => [Load512::OPCODE, Store512::OPCODE],
         }
     }
 
@@ -135,11 +136,11 @@ impl Convention for SystemV {
 
     #[inline]
     fn ret(s: &mut Selector, values: &Values) {
-        let returns_ymm = values.in_registers().any(|value| is_ymm(s.ty(value)));
+        let returns_wide = values.in_registers().any(|value| is_wide(s.ty(value)));
         for &value in values.custom.iter().rev() {
             x87::push(s, value);
         }
-        let crossing = if returns_ymm { Crossing::Ymm } else { Crossing::Xmm };
+        let crossing = if returns_wide { Crossing::Ymm } else { Crossing::Xmm };
         values.push(s, Ret::OPCODE, &[Crossing::operand(crossing)]);
     }
 

@@ -27,8 +27,8 @@ pub fn class(ty: Type) -> Class {
     }
 }
 
-pub fn is_ymm(ty: Type) -> bool {
-    ty.bytes() == YMM_BYTES
+pub fn is_wide(ty: Type) -> bool {
+    ty.bytes() > XMM_BYTES
 }
 
 /// Gives out the places of arguments, in order.
@@ -37,7 +37,7 @@ pub struct ArgumentPlaces {
     has_static_chain: bool,
     /// Whether the argument before was the low half of an i128 on the stack.
     splits_on_stack: bool,
-    passes_ymm: bool,
+    passes_wide: bool,
 }
 
 impl ArgumentPlaces {
@@ -60,10 +60,10 @@ impl ArgumentPlaces {
             Class::Integer if std::mem::take(&mut self.splits_on_stack) => None,
             Class::Integer => places.integer(&ARGUMENTS),
             // The save area has room for XMM registers only, and LLVM takes a named argument for an unnamed one.
-            Class::Vector if places.is_variadic && is_ymm(ty) => None,
+            Class::Vector if places.is_variadic && is_wide(ty) => None,
             Class::Vector => {
                 let register = places.float(&VECTOR_ARGUMENTS);
-                self.passes_ymm |= register.is_some() && is_ymm(ty);
+                self.passes_wide |= register.is_some() && is_wide(ty);
                 register
             }
             Class::X87 => None,
@@ -72,7 +72,7 @@ impl ArgumentPlaces {
     }
 
     pub fn crossing(&self) -> Crossing {
-        if self.passes_ymm { Crossing::Ymm } else { Crossing::Xmm }
+        if self.passes_wide { Crossing::Ymm } else { Crossing::Xmm }
     }
 }
 

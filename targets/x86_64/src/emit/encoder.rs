@@ -22,7 +22,7 @@ pub const REPNE: u8 = 0xf2;
 pub const REP: u8 = 0xf3;
 /// A REX prefix with no bit set, and the bits that tell any REX prefix.
 pub(super) const REX: u8 = 0x40;
-pub(super) const REX_MASK: u8 = 0xf0;
+const REX_MASK: u8 = 0xf0;
 const TWO_BYTE_ESCAPE: u8 = 0x0f;
 /// The bit of an opcode that makes its immediate one byte, which is extended with its sign.
 const SIGN_EXTEND_BIT: u64 = 2;
@@ -39,32 +39,31 @@ const RIP_RELATIVE: u8 = 5;
 /// The size of a displacement or an immediate as dynasm writes it.
 const DWORD: usize = 4;
 
-/// Encodes instructions, separated by `;`, in dynasm's syntax with four additions: `[name]` is an [`Address`],
-/// `short(name)` is an immediate in the fewest bytes, `if name:` gives a condition to a `jo`, `seto` or `cmovo`, and
-/// `wide(name):` makes an SSE instruction its 256-bit form, with that register (or 0 for none) as the extra operand.
+/// Encodes instructions, separated by `;`, in dynasm's syntax with three additions: `[name]` is an [`Address`],
+/// `short(name)` is an immediate in the fewest bytes, and `if name:` gives a condition to a `jo`, `seto` or `cmovo`.
 ///
 /// An instruction that dynasm lacks is the text of the opcode column in Intel's manual, followed by its operands, as in
-/// `"VEX.128.66.0F3A.W1 CE /r ib", reg = d, vvvv = a, rm = b, imm = n`. `rm` is a register or an [`Address`].
+/// `"VEX.128.66.0F3A.W1 CE /r ib", reg = d, vvvv = a, rm = b, imm = n`. The text may be in several strings. `rm` is a
+/// register or an [`Address`]. `vex(...) else ...` has such an encoding for functions with AVX, and one for the others.
 #[macro_export]
 macro_rules! asm {
     ($e:ident; $($all:tt)*) => { $crate::asm!(@ $e [] $($all)*) };
-    (@ $e:ident [] $form:literal $(, $field:ident = $value:expr)* $(; $($rest:tt)*)?) => {{
-        const FORM: $crate::Form = $crate::Form::parse($form, &[$(stringify!($field)),*]);
-        $e.form(&FORM, $crate::Fields::NONE$(.$field($value))*);
+    (@form $e:ident.$method:ident($($text:literal)+ $(, $field:ident = $value:expr)* $(,)?)) => {{
+        const FORM: $crate::Form = $crate::Form::parse(concat!($($text, " "),+), &[$(stringify!($field)),*]);
+        $e.$method(&FORM, $crate::Fields::NONE$(.$field($value))*)
+    }};
+    (@ $e:ident [] vex $form:tt else $($legacy:tt)*) => {
+        if !$crate::asm!(@form $e.vex_form $form) {
+            $crate::asm!(@ $e [] $($legacy)*);
+        }
+    };
+    (@ $e:ident [] $($text:literal)+ $(, $field:ident = $value:expr)* $(,)? $(; $($rest:tt)*)?) => {{
+        $crate::asm!(@form $e.form($($text)+ $(, $field = $value)*));
         $($crate::asm!(@ $e [] $($rest)*);)?
     }};
     (@ $e:ident [] if $condition:ident: $($rest:tt)*) => {{
         $e.condition = $condition;
         $crate::asm!(@ $e [] $($rest)*)
-    }};
-    (@ $e:ident [] wide($extra:expr): $($rest:tt)*) => {{
-        $e.uses_ymm();
-        $e.wide = Some($extra.into());
-        $crate::asm!(@ $e [] $($rest)*)
-    }};
-    (@ $e:ident [$($done:tt)*] Rx($register:ident) $($rest:tt)*) => {{
-        $e.is_sse = true;
-        $crate::asm!(@ $e [$($done)* Rx($register)] $($rest)*)
     }};
     (@ $e:ident [$($done:tt)*] [$address:expr] $($rest:tt)*) => {{
         let (base, index) = $e.address($address.into());
@@ -106,8 +105,9 @@ pub struct Needs {
 }
 
 /// A memory operand as the hardware has it.
-enum Memory {
-    Registers { base: u8, index: Option<(u8, u8)>, offset: i32 },
+pub(super) enum Memory {
+    /// A displacement of one byte counts in steps of `unit`.
+    Registers { base: u8, index: Option<(u8, u8)>, offset: i32, unit: i32 },
     Relative(Reference, i32),
 }
 
@@ -121,12 +121,13 @@ impl Memory {
         let (reg, immediate) = (out[0] & REG_FIELD, [out[6], out[7], out[8], out[9]]);
         let immediate_size = end - at - DWORD;
         let used = match self {
-            Memory::Registers { base, index, offset } => {
+            Memory::Registers { base, index, offset, unit } => {
                 let base = base & LOW_BITS;
-                let (mode, displacement_size) = match i8::try_from(offset) {
-                    Ok(0) if base != RBP => (NO_DISPLACEMENT, 0),
-                    Ok(_) => (DISPLACEMENT_8, 1),
-                    Err(_) => (DISPLACEMENT_32, DWORD),
+                let steps = offset >> unit.trailing_zeros();
+                let (mode, displacement, displacement_size) = match i8::try_from(steps) {
+                    _ if offset == 0 && base != RBP => (NO_DISPLACEMENT, 0, 0),
+                    Ok(_) if steps * unit == offset => (DISPLACEMENT_8, steps, 1),
+                    _ => (DISPLACEMENT_32, offset, DWORD),
                 };
                 // `rsp` as a base needs a SIB byte, in which `rsp` as the index means none.
                 let head = if let Some((index, shift)) = index.or((base == RSP).then_some((RSP, 0))) {
@@ -137,7 +138,7 @@ impl Memory {
                     out[0] = mode | reg | base;
                     1
                 };
-                out[head..][..DWORD].copy_from_slice(&offset.to_le_bytes());
+                out[head..][..DWORD].copy_from_slice(&displacement.to_le_bytes());
                 head + displacement_size
             }
             Memory::Relative(target, offset) => {
@@ -159,15 +160,15 @@ pub struct Encoder<'a> {
     pub(super) prologue: Prologue,
     pub(super) assumed: Needs,
     pub(crate) found: Needs,
-    /// Whether SSE instructions get their VEX forms, since they are slow while the upper halves are in use.
-    pub(super) prefers_vex: bool,
+    /// Whether the instruction is a plugin's, which a listing may be unable to decode.
+    pub(super) is_in_plugin: bool,
     /// Whether the targets of indirect branches need a mark.
     pub(super) tracks_branches: bool,
     /// The function's own retpoline.
     pub(super) thunk: Option<Label>,
 
     // The rest describes the instruction that is being written.
-    memory: Option<Memory>,
+    pub(super) memory: Option<Memory>,
     #[doc(hidden)]
     pub condition: Cond,
     /// Without a REX prefix, byte registers 4 to 7 are `ah` to `bh`.
@@ -176,10 +177,6 @@ pub struct Encoder<'a> {
     /// Whether the immediate fits the byte form.
     #[doc(hidden)]
     pub is_short: bool,
-    #[doc(hidden)]
-    pub is_sse: bool,
-    #[doc(hidden)]
-    pub wide: Option<u8>,
 }
 
 gisel::holds_emitter!(Encoder.emitter);
@@ -198,14 +195,12 @@ impl<'a> Encoder<'a> {
             prologue,
             assumed,
             found: assumed,
-            prefers_vex: assumed.ymm,
+            is_in_plugin: false,
             thunk: None,
             memory: None,
             condition: Cond::O,
             keeps_rex: false,
             is_short: false,
-            is_sse: false,
-            wide: None,
         }
     }
 
@@ -248,7 +243,7 @@ impl<'a> Encoder<'a> {
             self.fail(Error::invalid("rsp cannot be an index"));
         }
         let (base, offset) = (number(base), address.offset.wrapping_add(offset));
-        self.memory = Some(Memory::Registers { base, index, offset });
+        self.memory = Some(Memory::Registers { base, index, offset, unit: 1 });
         (base, index.map_or(0, |(index, _)| index))
     }
 
@@ -297,9 +292,6 @@ impl<'a> Encoder<'a> {
             end = memory.write(text, start + usize::from(displacement), end);
         }
         text.bytes.truncate(end);
-        if std::mem::take(&mut self.is_sse) && (self.prefers_vex || self.wide.is_some()) {
-            super::vex::convert(text, start, self.wide.take());
-        }
     }
 
     /// Appends an instruction that dynasm does not have.

@@ -16,9 +16,9 @@
 //! The stack pointer never rests further than one guard region below the last place that was touched, so that a guard
 //! page is never skipped.
 
-use super::{Encoder, Needs, asm, hardening, sequences};
+use super::{Encoder, Needs, asm, hardening, sequences, transfers};
 use crate::abi::{self, ARGUMENTS, VECTOR_ARGUMENTS};
-use crate::features::{Features, YMM, ZMM};
+use crate::features::{Features, MASKS, YMM};
 use crate::registers::*;
 use gisel::native::emit::Emit;
 use gisel::native::frame::{FrameBuilder, FrameLayout, MAX_SIZE, Save, Stack, at_depth};
@@ -163,7 +163,7 @@ pub(super) fn lay_out(function: &Function, needs: Needs, out: &Assembly) -> Resu
 fn save_changed(frame: &mut FrameBuilder, function: &Function, preserved: RegisterSet, out: &Assembly) -> Result<()> {
     let has = |feature: Features| out.has(feature.bits());
     let is = |attribute| function.attributes.contains(attribute);
-    if is(Attributes::NO_CALLER_SAVED) && (has(ZMM) || has(Features::EGPR)) {
+    if is(Attributes::NO_CALLER_SAVED) && (has(MASKS) || has(Features::EGPR)) {
         return Err(Error::unsupported("x86_64 cannot give back every register of AVX-512 or `egpr`"));
     }
     let touched = touched(function);
@@ -228,8 +228,7 @@ pub(super) fn prologue(e: &mut Encoder) {
         let (number, place) = (number(save.register), save.address());
         match save.size {
             WORD => asm!(e; mov [place], Rq(number)),
-            XMM_BYTES => asm!(e; movups [place], Rx(number)),
-            _ => asm!(e; wide(0): movups [place], Rx(number)),
+            bytes => transfers::store(e, bytes, place, number),
         }
     }
     for (save, name) in described(stored) {
@@ -263,8 +262,7 @@ pub(super) fn epilogue(e: &mut Encoder) {
         let (number, place) = (number(save.register), save.address());
         match save.size {
             WORD => asm!(e; mov Rq(number), [place]),
-            XMM_BYTES => asm!(e; movups Rx(number), [place]),
-            _ => asm!(e; wide(0): movups Rx(number), [place]),
+            bytes => transfers::load(e, bytes, number, place),
         }
     }
     for (_, name) in described(stored) {
@@ -328,6 +326,6 @@ pub fn save_arguments(e: &mut Encoder, vectors: u8) {
         asm!(e; mov [SAVE_AREA.plus(at * WORD as i32)], Rq(number));
     }
     for (at, number) in (0..vectors.into()).zip(VECTOR_ARGUMENTS.map(number)) {
-        asm!(e; movups [SAVE_AREA.plus(GENERAL_SAVE_SIZE + at * XMM_BYTES as i32)], Rx(number));
+        transfers::store(e, XMM_BYTES, SAVE_AREA.plus(GENERAL_SAVE_SIZE + at * XMM_BYTES as i32), number);
     }
 }

@@ -1,6 +1,6 @@
 //! What hardening and tracing add at a function's entry, at its indirect branches and at its returns.
 
-use super::{Encoder, asm, draft, frame, jumps, sequences};
+use super::{Encoder, asm, frame, jumps, sequences, transfers};
 use crate::abi;
 use crate::features::*;
 use crate::registers::*;
@@ -8,7 +8,6 @@ use crate::relocations::R_PLT32;
 use gisel::native::calls::Place;
 use gisel::native::{CallFrameInstruction as Unwind, Mark, Reference};
 use gisel::{Address, Attributes, Base, Error, Operand, Protections, Register, RegisterSet, ZeroedRegisters};
-use iced_x86::{Code, Instruction};
 
 const CS_PREFIX: u8 = 0x2e;
 const NOTRACK_PREFIX: u8 = 0x3e;
@@ -223,12 +222,11 @@ fn zero(e: &mut Encoder, zeroed: ZeroedRegisters) {
             && (is_argument(register) || !is_for_arguments)
             && !(preserved.contains(register) || is_live(register))
     };
-    for register in VOLATILE.iter().filter(is_wanted).collect::<Vec<_>>() {
+    for register in PLAIN_VOLATILE.iter().filter(is_wanted).collect::<Vec<_>>() {
         let number = number(register);
         match VECTORS.contains(register) {
             false => asm!(e; xor Rd(number), Rd(number)),
-            true if e.has(AVX) => e.finish(draft!(vxorps Rx(number), Rx(number), Rx(number))),
-            true if e.has(Features::SSE) => asm!(e; xorps Rx(number), Rx(number)),
+            true if e.has(Features::SSE) => transfers::clear(e, number),
             true => {}
         }
     }
@@ -246,20 +244,16 @@ fn zero(e: &mut Encoder, zeroed: ZeroedRegisters) {
             asm!(e; fstp st0);
         }
     }
-    if zeroed.contains(ZeroedRegisters::FLOAT) && e.has(ZMM) {
+    if zeroed.contains(ZeroedRegisters::FLOAT) && e.has(MASKS) {
         zero_avx512_registers(e);
     }
 }
 
-/// dynasm has neither the upper sixteen vector registers nor the masks.
 fn zero_avx512_registers(e: &mut Encoder) {
-    use iced_x86::Register::{K0, ZMM0};
-    let vectors = (16..32).map(|number| (Code::EVEX_Vpxord_zmm_k1z_zmm_zmmm512b32, ZMM0 + number));
-    let masks = (0..8).map(|number| (Code::VEX_Kxorw_kr_kr_kr, K0 + number));
-    let mut encoder = iced_x86::Encoder::new(64);
-    for (code, register) in vectors.chain(masks) {
-        let encoded = Instruction::with3(code, register, register, register).and_then(|own| encoder.encode(&own, 0));
-        e.check(encoded.map(drop).map_err(|error| Error::invalid(error.to_string())));
+    for number in 16..32u8 {
+        asm!(e; "EVEX.512.66.0F.W0 EF /r", reg = number, vvvv = number, rm = number);
     }
-    e.raw(&encoder.take_buffer());
+    for number in 0..8u8 {
+        asm!(e; "VEX.L1.0F.W0 47 /r", reg = number, vvvv = number, rm = number);
+    }
 }

@@ -3,23 +3,26 @@
 mod canary;
 mod draft;
 mod encoder;
+mod fields;
 mod form;
 pub mod frame;
 pub mod hardening;
 pub mod jumps;
 pub mod landing;
 pub mod sequences;
-mod vex;
+pub mod transfers;
 pub mod widening;
 
 pub use draft::*;
 pub use encoder::*;
-pub use form::{Fields, Form};
+pub use fields::{Fields, Rm};
+pub use form::Form;
 
+use crate::features::AVX;
 use crate::instructions::{self, Pop80};
 use gisel::native::emit::{Emit, Emitter, Encode};
 use gisel::native::{Assembly, Encoders, Plugins, emit};
-use gisel::{Address, Function, Module, Opcode, Operand, Result};
+use gisel::{Address, Attributes, Error, Function, Module, Opcode, Operand, Result};
 use std::sync::LazyLock;
 
 pub type AnyEncode = fn(&mut Encoder, &[Operand], &[Operand]);
@@ -29,6 +32,9 @@ pub type Row = (Opcode, AnyEncode);
 static ENCODERS: LazyLock<Encoders<AnyEncode>> = LazyLock::new(|| Encoders::new(instructions::all()));
 
 pub fn function(module: &Module, function: &Function, plugins: &Plugins<AnyEncode>, out: &mut Assembly) -> Result<()> {
+    if function.attributes.contains(Attributes::RELAXED) && !out.has(AVX.bits()) {
+        return Err(Error::invalid("a function that is `relaxed` needs the feature `avx`"));
+    }
     // What the instructions need is only known once they are encoded, so a wrong guess costs a second pass.
     let mut assumed = Needs { calls: function.frame.align > 0, ..Needs::default() };
     loop {
@@ -43,12 +49,11 @@ pub fn function(module: &Module, function: &Function, plugins: &Plugins<AnyEncod
     }
 }
 
-/// Encodes an instruction of a plugin. Only the target's own are known to have VEX forms with the same opcodes.
-fn encode_as_written(e: &mut Encoder, results: &[Operand], operands: &[Operand]) {
+fn encode_for_plugin(e: &mut Encoder, results: &[Operand], operands: &[Operand]) {
     let Some(encode) = e.plugins.encoder(e.function.opcode(e.inst())) else { return };
-    let prefers_vex = std::mem::replace(&mut e.prefers_vex, false);
+    e.is_in_plugin = true;
     encode(e, results, operands);
-    e.prefers_vex = prefers_vex;
+    e.is_in_plugin = false;
 }
 
 impl<'a> Emit<'a> for Encoder<'a> {
@@ -63,7 +68,7 @@ impl<'a> Emit<'a> for Encoder<'a> {
 
     #[inline]
     fn plugin_encoder(&self, opcode: Opcode) -> Option<Encode<Self>> {
-        self.plugins.encoder(opcode).map(|_| encode_as_written as Encode<Self>)
+        self.plugins.encoder(opcode).map(|_| encode_for_plugin as Encode<Self>)
     }
 
     fn prologue(&mut self) {

@@ -15,8 +15,6 @@ use gisel::{Address, Attributes, External, Opcode, Operand, SymbolId, TlsModel};
 const MAX_MOVES: usize = 24;
 /// The bits of the x87 control word that make it round towards zero.
 const ROUND_TOWARDS_ZERO: i32 = 0xc00;
-/// The W bit, in the third byte of a three-byte VEX prefix.
-const VEX_W: u8 = 0x80;
 
 pub fn nothing(_: &mut Encoder) {}
 
@@ -259,19 +257,4 @@ pub fn truncating(e: &mut Encoder, temporary: Gpr, store: impl FnOnce(&mut Encod
     asm!(e; mov [new], Rd(temporary); fldcw [new]);
     store(e);
     asm!(e; fldcw [old]);
-}
-
-/// Sets the W bit of a three-byte VEX prefix. dynasm 5.1 leaves it out of packed FMA on doubles, which makes it FMA on
-/// singles.
-pub fn with_vex_w(e: &mut Encoder, instruction: impl FnOnce(&mut Encoder)) {
-    let start = e.offset();
-    instruction(e);
-    e.out.text.bytes[start + 2] |= VEX_W;
-}
-
-/// `vfpclassss` or `vfpclasssd` into `k1`, and `kmovw` from there. dynasm has neither EVEX nor mask registers.
-pub fn classify(e: &mut Encoder, d: Gpr, x: Xmm, is_double: bool, categories: u8) {
-    let (d, x) = (u8::from(d), u8::from(x));
-    e.raw(&[0x62, 0xf3 ^ (x & 8) << 2, 0x7d | u8::from(is_double) << 7, 0x08, 0x67, 0xc8 | x & 7, categories]);
-    e.raw(&[0xc5, 0xf8 ^ (d & 8) << 4, 0x93, 0xc1 | (d & 7) << 3]);
 }

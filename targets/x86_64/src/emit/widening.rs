@@ -1,9 +1,10 @@
-//! Floats that only cross the x87 stack. The x87 would quiet a signalling NaN, so NaNs and infinities move as bits.
+//! Floats on their way between XMM registers and the x87.
 //!
-//! Each sequence overwrites `r11`.
+//! The x87 would quiet a signalling NaN, so where a float only crosses its stack, NaNs and infinities move as bits. Those
+//! two sequences overwrite `r11`.
 
 use super::frame::SCRATCH;
-use super::{Encoder, asm, jumps};
+use super::{Encoder, asm, jumps, transfers};
 use crate::registers::*;
 use gisel::{Address, Type};
 
@@ -31,7 +32,8 @@ fn either(e: &mut Encoder, special: impl FnOnce(&mut Encoder), usual: impl FnOnc
 pub fn widen(e: &mut Encoder, d: X87, a: Xmm, ty: Type) {
     let (width, rest) = (exponent_bits(ty), 64 - ty.bits() as i8);
     // The float is at the top of the scratch word.
-    asm!(e; movq r11, Rx(a); shl r11, rest; mov [SCRATCH], r11);
+    transfers::to_general(e, 64, number(R11), a);
+    asm!(e; shl r11, rest; mov [SCRATCH], r11);
     asm!(e; not r11; add r11, r11; shr r11, 64 - width);
     let special = |e: &mut Encoder| {
         asm!(e; mov r11, [SCRATCH]; shl r11, width; mov [d], r11);
@@ -50,10 +52,25 @@ pub fn narrow(e: &mut Encoder, d: Xmm, a: X87, ty: Type) {
     let special = |e: &mut Encoder| {
         // The integer bit is set, and spreads into the exponent.
         asm!(e; mov r11, [a]; sar r11, width - 1; bt WORD [top(a)], 15; rcr r11, 1);
-        asm!(e; shr r11, rest; movq Rx(d), r11);
+        asm!(e; shr r11, rest);
+        transfers::from_general(e, 64, d, number(R11));
     };
-    either(e, special, |e| match ty {
-        Type::F32 => asm!(e; fld TWORD [a]; fstp DWORD [SCRATCH]; movd Rx(d), [SCRATCH]),
-        _ => asm!(e; fld TWORD [a]; fstp QWORD [SCRATCH]; movq Rx(d), [SCRATCH]),
-    });
+    either(e, special, |e| round(e, d, a, ty.bits()));
+}
+
+/// Converts `a`, a float of 32 or 64 `bits`, as the x87 does.
+pub fn extend(e: &mut Encoder, d: X87, a: Xmm, bits: u32) {
+    transfers::store_scalar(e, bits, SCRATCH, a);
+    match bits {
+        32 => asm!(e; fld DWORD [SCRATCH]; fstp TWORD [d]),
+        _ => asm!(e; fld QWORD [SCRATCH]; fstp TWORD [d]),
+    }
+}
+
+pub fn round(e: &mut Encoder, d: Xmm, a: X87, bits: u32) {
+    match bits {
+        32 => asm!(e; fld TWORD [a]; fstp DWORD [SCRATCH]),
+        _ => asm!(e; fld TWORD [a]; fstp QWORD [SCRATCH]),
+    }
+    transfers::load_scalar(e, bits, d, SCRATCH);
 }

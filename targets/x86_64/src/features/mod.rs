@@ -51,17 +51,45 @@ bitflags! {
         const AES = 1 << 29 | Self::SSE2.bits();
         const PCLMUL = 1 << 30 | Self::SSE2.bits();
         const SHA = 1 << 31 | Self::SSE2.bits();
+        const AVX512VL = 1 << 32 | Self::AVX512F.bits();
+        const AVX512BW = 1 << 33 | Self::AVX512F.bits();
+        const AVX512CD = 1 << 34 | Self::AVX512F.bits();
+        const VBMI = 1 << 35 | Self::AVX512BW.bits();
+        const VBMI2 = 1 << 36 | Self::AVX512BW.bits();
+        const BITALG = 1 << 37 | Self::AVX512BW.bits();
+        const VNNI = 1 << 38 | Self::AVX512F.bits();
+        const IFMA = 1 << 39 | Self::AVX512F.bits();
+        const VPOPCNTDQ = 1 << 40 | Self::AVX512F.bits();
+        const GFNI = 1 << 41 | Self::SSE2.bits();
+        const VAES = 1 << 42 | Self::AES.bits() | Self::AVX2.bits();
+        const VPCLMUL = 1 << 43 | Self::PCLMUL.bits() | Self::AVX.bits();
+        const AVXVNNI = 1 << 44 | Self::AVX2.bits();
+        const AVXIFMA = 1 << 45 | Self::AVX2.bits();
+        const PREFER_256 = 1 << 46;
+        const NEEDS_ONLY_256 = 1 << 47;
 
         // No list names these. They follow from the others.
-        const YMM = 1 << 32;
-        const ZMM = 1 << 33;
-        const FUSE = 1 << 34;
-        const NO_FLOATS = 1 << 35;
+        const YMM = 1 << 48;
+        const ZMM = 1 << 49;
+        const MASKS = 1 << 50;
+        const FUSE = 1 << 51;
+        const NO_FLOATS = 1 << 52;
     }
 }
 
 /// What every CPU has, unless a function says otherwise.
 const BASELINE: Features = Features::SSE2.union(Features::X87);
+
+/// The own bits of the parts of AVX-512 that only serve, or that change, the types in its registers.
+const SHAPING: Features = AVX512VL
+    .union(AVX512CD)
+    .union(VBMI)
+    .union(VBMI2)
+    .union(BITALG)
+    .union(VNNI)
+    .union(IFMA)
+    .union(VPOPCNTDQ)
+    .difference(AVX512F);
 
 macro_rules! constants {
     ($($name:ident),*) => {$(
@@ -71,14 +99,20 @@ macro_rules! constants {
 }
 constants!(
     POPCNT, LZCNT, BMI, BMI2, CX16, SSE2, SSE3, SSSE3, SSE4_1, SSE4_2, AVX, AVX2, FMA, F16C, AVX512F, AVX512DQ, CRC32,
-    RDRAND, RDSEED, AES, PCLMUL, SHA, SOFT_FLOAT
+    RDRAND, RDSEED, AES, PCLMUL, SHA, SOFT_FLOAT, AVX512VL, AVX512BW, AVX512CD, VBMI, VBMI2, BITALG, VNNI, IFMA,
+    VPOPCNTDQ, GFNI, VAES, VPCLMUL, AVXVNNI, AVXIFMA
 );
 
-// These three change what a program can observe, so a feature that the host merely has does not always set them.
+/// With these, every instruction on XMM and YMM registers that has an EVEX form may use it.
+pub const EVEX: Features = AVX512VL.union(AVX512BW).union(AVX512DQ);
+
+// These four change what a program can observe, so a feature that the host merely has does not always set them.
 /// 256-bit vectors live, and are passed, in YMM registers.
 pub const YMM: Features = Features::YMM;
-/// The convention passes 512-bit vectors in ZMM registers.
+/// 512-bit vectors live, and are passed, in ZMM registers.
 pub const ZMM: Features = Features::ZMM;
+/// Vectors of i1 live in mask registers, and are passed as AVX-512 has them.
+pub const MASKS: Features = Features::MASKS;
 /// `G_FMULADD` rounds once.
 pub const FUSE: Features = Features::FUSE;
 
@@ -119,7 +153,10 @@ impl Request {
     pub fn resolve(mut self, table: &FeatureTable<Features>, list: &str, host: Host) -> Result<Features> {
         self.apply(table, list)?;
         let [on, off] = [self.0.on, self.0.off].map(Features::from_bits_retain);
-        let mut features = on | (host.features - off);
+        // A function that lists its features was written for their convention.
+        let follows_host = list.is_empty() && host.sets_convention;
+        let offered = if follows_host { host.features } else { host.features - SHAPING };
+        let mut features = on | (offered - off);
         if !features.intersects(SOFT_FLOAT) && !features.contains(Features::SSE2) {
             features |= SOFT_FLOAT | NO_FLOATS;
         }
@@ -127,10 +164,14 @@ impl Request {
         if features.contains(SSE4_2) {
             features |= CRC32 - off;
         }
-        // A function that lists its features was written for their convention.
-        let convention = if list.is_empty() && host.sets_convention { features } else { on };
-        features.set(YMM, convention.contains(AVX) && !features.contains(SOFT_FLOAT));
-        features.set(ZMM, on.contains(AVX512F));
+        let convention = if follows_host { features } else { on };
+        let has_vectors = !features.contains(SOFT_FLOAT);
+        let avoids_zmm = features.contains(Features::PREFER_256 | Features::NEEDS_ONLY_256 | AVX512VL);
+        features.set(YMM, convention.contains(AVX) && has_vectors);
+        features.set(MASKS, convention.contains(AVX512F) && has_vectors);
+        features.set(ZMM, features.contains(MASKS) && !avoids_zmm);
+        // Functions that differ in nothing else then share their tables.
+        features -= Features::PREFER_256 | Features::NEEDS_ONLY_256;
         features.set(FUSE, on.contains(FMA));
         Ok(features)
     }
@@ -149,7 +190,10 @@ pub fn host() -> Features {
             "popcnt" => POPCNT, "lzcnt" => LZCNT, "bmi1" => BMI, "bmi2" => BMI2, "cmpxchg16b" => CX16, "sse3" => SSE3,
             "ssse3" => SSSE3, "sse4.1" => SSE4_1, "sse4.2" => SSE4_2, "avx" => AVX, "avx2" => AVX2, "fma" => FMA,
             "f16c" => F16C, "avx512dq" => AVX512DQ, "sse4.2" => CRC32, "rdrand" => RDRAND, "rdseed" => RDSEED,
-            "aes" => AES, "pclmulqdq" => PCLMUL, "sha" => SHA
+            "aes" => AES, "pclmulqdq" => PCLMUL, "sha" => SHA, "avx512f" => AVX512F, "avx512vl" => AVX512VL,
+            "avx512bw" => AVX512BW, "avx512cd" => AVX512CD, "avx512vbmi" => VBMI, "avx512vbmi2" => VBMI2,
+            "avx512bitalg" => BITALG, "avx512vnni" => VNNI, "avx512ifma" => IFMA, "avx512vpopcntdq" => VPOPCNTDQ,
+            "gfni" => GFNI, "vaes" => VAES, "vpclmulqdq" => VPCLMUL, "avxvnni" => AVXVNNI, "avxifma" => AVXIFMA
         );
     }
     features

@@ -34,8 +34,25 @@ pub const FEATURES: &[Row] = &[
     exact("avx2", F::AVX2, USED),
     exact("fma", F::FMA, "Rules use its instructions, and `llvm.fmuladd` rounds once."),
     exact("f16c", F::F16C, USED),
-    exact("avx512f", F::AVX512F, "Code runs in halves. A vector that would cross a call in a ZMM register is refused."),
-    exact("avx512dq", F::AVX512DQ, "Class tests use `vfpclass`."),
+    exact("avx512f", F::AVX512F, "Rules use its instructions and its registers, and 512-bit vectors cross calls in those."),
+    exact("avx512vl", F::AVX512VL, USED),
+    exact("avx512bw", F::AVX512BW, USED),
+    exact("avx512dq", F::AVX512DQ, USED),
+    exact("avx512cd", F::AVX512CD, USED),
+    exact("avx512vbmi", F::VBMI, USED),
+    exact("avx512vbmi2", F::VBMI2, USED),
+    exact("avx512bitalg", F::BITALG, USED),
+    exact("avx512vpopcntdq", F::VPOPCNTDQ, USED),
+    exact("avx512vnni", F::VNNI, ASKED),
+    exact("avx512ifma", F::IFMA, ASKED),
+    exact("avxvnni", F::AVXVNNI, ASKED),
+    exact("avxifma", F::AVXIFMA, ASKED),
+    exact("gfni", F::GFNI, ASKED),
+    exact("vaes", F::VAES, ASKED),
+    exact("vpclmulqdq", F::VPCLMUL, ASKED),
+    exact("prefer-256-bit", F::PREFER_256, "With `avx512vl` and `min-legal-256-bit`, code uses no ZMM register."),
+    implying("prefer-128-bit", F::PREFER_256, "It implies `prefer-256-bit`."),
+    exact("min-legal-256-bit", F::NEEDS_ONLY_256, "A `min-legal-vector-width` of up to 256, as a feature of gMIR."),
     exact("crc32", F::CRC32, "Its intrinsics need it. A function that has `sse4.2` has it too."),
     exact("aes", F::AES, ASKED),
     exact("pclmul", F::PCLMUL, ASKED),
@@ -49,19 +66,13 @@ pub const FEATURES: &[Row] = &[
     exact("egpr", F::EGPR, "A function that must save or clear these registers is refused."),
     implying("sse4a", F::SSE3, "It implies `sse3`."),
     implying("fma4 xop sm3", F::AVX, "They imply `avx`."),
-    implying("vpclmulqdq", F::AVX.union(F::PCLMUL), "It implies `avx` and `pclmul`."),
-    implying("vaes", F::AVX2.union(F::AES), "It implies `avx2` and `aes`."),
-    implying("avxifma avxneconvert avxvnni avxvnniint8 avxvnniint16 sha512 sm4", F::AVX2, "They imply `avx2`."),
-    implying(
-        "avx512bf16 avx512bitalg avx512bw avx512cd avx512er avx512fp16 avx512ifma avx512pf avx512vbmi avx512vbmi2 \
-         avx512vl avx512vnni avx512vp2intersect avx512vpopcntdq",
-        F::AVX512F,
-        "They imply `avx512f`.",
-    ),
+    implying("avxneconvert avxvnniint8 avxvnniint16 sha512 sm4", F::AVX2, "They imply `avx2`."),
+    implying("avx512er avx512pf avx512vp2intersect", F::AVX512F, "They imply `avx512f`."),
+    implying("avx512bf16 avx512fp16", F::AVX512BW, "They imply `avx512bw`."),
     implying(
         "avx10.1 avx10.1-256 avx10.1-512 avx10.2 avx10.2-256 avx10.2-512 amx-avx512",
-        F::AVX512DQ,
-        "They imply `avx512dq`.",
+        ICE_LAKE,
+        "They imply the parts of AVX-512 above.",
     ),
     exact("retpoline-indirect-calls", F::THUNK_CALLS, "Indirect calls go through a retpoline."),
     exact("retpoline-indirect-branches", F::THUNK_JUMPS, "Indirect jumps go through a retpoline."),
@@ -77,13 +88,13 @@ pub const FEATURES: &[Row] = &[
     other("64bit 64bit-mode cmov cx8 fxsr mmx nopl", Harmless("Every x86-64 CPU has them.")),
     other(
         "3dnow 3dnowa adx amx-bf16 amx-complex amx-fp16 amx-fp8 amx-int8 amx-movrs amx-tf32 amx-tile amx-transpose \
-         ccmp cf cldemote clflushopt clwb clzero cmpccxadd enqcmd evex512 fsgsbase gfni hreset \
+         ccmp cf cldemote clflushopt clwb clzero cmpccxadd enqcmd evex512 fsgsbase hreset \
          inline-asm-use-gpr32 invpcid kl lwp movbe movdir64b movdiri movrs mwaitx ndd nf pconfig pku ppx \
          prefetchi prefetchwt1 prfchw ptwrite push2pop2 raoint rdpid rdpru rtm sahf serialize sgx \
          shstk sse-unaligned-mem tbm tsxldtrk uintr usermsr waitpkg wbnoinvd widekl xsave xsavec xsaveopt xsaves zu",
         Harmless("They allow instructions that only an intrinsic or assembly asks for."),
     ),
-    other("prefer-no-gather prefer-no-scatter", Harmless("Only an x86 intrinsic becomes a gather or a scatter.")),
+    other("prefer-no-gather prefer-no-scatter", Harmless("They keep the vectorizer from making gathers and scatters.")),
     other(
         "allow-light-256-bit branch-hint branchfusion ermsb false-deps-getmant false-deps-lzcnt-tzcnt false-deps-mulc \
          false-deps-mullq false-deps-perm false-deps-popcnt false-deps-range fast-11bytenop fast-15bytenop \
@@ -91,7 +102,7 @@ pub const FEATURES: &[Row] = &[
          fast-scalar-shift-masks fast-shld-rotate fast-variable-crosslane-shuffle fast-variable-perlane-shuffle \
          fast-vector-fsqrt fast-vector-shift-masks faster-shift-than-shuffle fsrm idivl-to-divb idivq-to-divl lea-sp \
          lea-uses-ag macrofusion no-bypass-delay no-bypass-delay-blend no-bypass-delay-mov no-bypass-delay-shuffle \
-         pad-short-functions prefer-128-bit prefer-256-bit prefer-legacy-setcc prefer-mask-registers \
+         pad-short-functions prefer-legacy-setcc prefer-mask-registers \
          prefer-movmsk-over-vtest sbb-dep-breaking slow-3ops-lea slow-incdec slow-lea slow-pmaddwd slow-pmulld \
          slow-pmullq slow-shld slow-two-mem-ops slow-unaligned-mem-16 slow-unaligned-mem-32 \
          tuning-fast-imm-vector-shift use-aa use-glm-div-sqrt-costs use-slm-arith-costs vzeroupper",
@@ -102,10 +113,14 @@ pub const FEATURES: &[Row] = &[
 const CORE2: F = F::CX16.union(F::SSSE3);
 const V2: F = F::CX16.union(F::POPCNT).union(F::SSE4_2).union(F::CRC32);
 const V3: F = V2.union(F::AVX2).union(F::BMI).union(F::BMI2).union(F::F16C).union(F::FMA).union(F::LZCNT);
+const V4: F = V3.union(super::EVEX).union(F::AVX512CD);
+const ICE_LAKE: F =
+    super::EVEX.union(F::AVX512CD).union(F::VBMI).union(F::VBMI2).union(F::BITALG).union(F::VNNI).union(F::IFMA).union(F::VPOPCNTDQ);
 const K10: F = F::CX16.union(F::LZCNT).union(F::POPCNT).union(F::SSE3);
 const JAGUAR: F = K10.union(F::F16C).union(F::BMI);
 
 const CIPHERS: F = F::AES.union(F::PCLMUL);
+const WIDE_CIPHERS: F = F::VAES.union(F::VPCLMUL).union(F::GFNI);
 const RANDOM: F = F::RDRAND.union(F::RDSEED);
 
 /// The names of CPUs, and what the tables may use on them. A CPU has the features of every row that names it.
@@ -128,14 +143,26 @@ pub const CPUS: &[(&str, F)] = &[
          lunarlake meteorlake pantherlake raptorlake sierraforest skylake wildcatlake znver1 znver2 znver3",
         V3,
     ),
-    ("knl knm mic_avx512", V3.union(F::AVX512F)),
+    ("knl knm mic_avx512", V3.union(F::AVX512CD)),
+    ("knm", F::VPOPCNTDQ),
+    ("x86-64-v4 cannonlake cascadelake cooperlake skx skylake-avx512 skylake_avx512", V4.union(F::PREFER_256)),
+    ("cannonlake", F::VBMI.union(F::IFMA)),
+    ("cascadelake cooperlake", F::VNNI),
     (
-        "x86-64-v4 cannonlake cascadelake cooperlake emeraldrapids graniterapids graniterapids-d graniterapids_d \
-         icelake-client icelake-server icelake_client icelake_server rocketlake sapphirerapids skx skylake-avx512 \
-         skylake_avx512 tigerlake znver4 znver5",
-        V3.union(F::AVX512DQ),
+        "diamondrapids emeraldrapids graniterapids graniterapids-d graniterapids_d icelake-client icelake-server \
+         icelake_client icelake_server novalake rocketlake sapphirerapids tigerlake",
+        V3.union(ICE_LAKE).union(WIDE_CIPHERS).union(F::PREFER_256),
     ),
-    ("diamondrapids novalake", V3.union(F::AVX512DQ).union(F::EGPR)),
+    ("znver4 znver5", V3.union(ICE_LAKE).union(WIDE_CIPHERS)),
+    ("diamondrapids novalake", F::EGPR.union(F::AVXIFMA)),
+    ("diamondrapids emeraldrapids graniterapids graniterapids-d graniterapids_d novalake sapphirerapids znver5", F::AVXVNNI),
+    ("alderlake gracemont meteorlake raptorlake", WIDE_CIPHERS.union(F::AVXVNNI)),
+    (
+        "arrowlake arrowlake-s arrowlake_s clearwaterforest grandridge lunarlake pantherlake sierraforest wildcatlake",
+        WIDE_CIPHERS.union(F::AVXVNNI).union(F::AVXIFMA),
+    ),
+    ("tremont", F::GFNI),
+    ("znver3", F::VAES.union(F::VPCLMUL)),
     ("amdfam10 barcelona", K10),
     ("btver1", K10.union(F::SSSE3)),
     ("bdver1", K10.union(F::AVX)),

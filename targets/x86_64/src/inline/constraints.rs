@@ -66,7 +66,12 @@ fn whole(part: iced_x86::Register) -> Option<Code> {
 
 /// The register that a clobber names, if the allocator knows it.
 pub fn clobbered(name: &str) -> Option<Register> {
-    if let Code::Register(register) = whole(register_named(name)?)? { Some(register) } else { None }
+    match register_named(name)? {
+        own if own.is_k() => Some(k(own.number())),
+        own if own.is_vector_register() => Some(xmm(own.number())),
+        own if let Code::Register(register) = whole(own)? => Some(register),
+        _ => None,
+    }
 }
 
 /// Whether `letter` allows a constant.

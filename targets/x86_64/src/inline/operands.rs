@@ -10,8 +10,8 @@ use crate::registers::*;
 use gisel::native::inline::{Dialect, Fit, Place, Role, Statement, refusal};
 use gisel::{Address, Bank, Opcode, Operand, Register, Result, Selector, Type, Value};
 
-/// The modifiers that show a register at a size of 1, 2, 4, 8, 16 and 32 bytes.
-const SIZE_MODIFIERS: [&str; 6] = ["b", "w", "k", "q", "x", "t"];
+/// The modifiers that show a register at a size of 1, 2, 4, 8, 16, 32 and 64 bytes.
+const SIZE_MODIFIERS: [&str; 7] = ["b", "w", "k", "q", "x", "t", "g"];
 
 pub struct X86;
 
@@ -46,6 +46,7 @@ impl Dialect for X86 {
     fn fit(ty: Type, register: Register) -> Fit {
         match ty {
             Type::F80 => Fit::No,
+            _ if ty.is_mask() => Fit::No,
             _ if lives_in_vector(ty) == is_vector(register) => Fit::Own,
             _ if ty.bytes() <= WORD => Fit::Foreign,
             _ => Fit::No,
@@ -87,6 +88,7 @@ impl Dialect for X86 {
 
     fn bank(register: Register, ty: Type) -> &'static Bank {
         match is_vector(register) {
+            true if ty.bytes() > YMM_BYTES => &ZMM_BANK,
             true if ty.bytes() > XMM_BYTES => &YMM_BANK,
             true => &XMM_BANK,
             false => &GPR_BANK,
@@ -108,7 +110,8 @@ impl Dialect for X86 {
             (true, 4) => StoreF32::OPCODE,
             (true, 8) => StoreF64::OPCODE,
             (true, XMM_BYTES) => Store128::OPCODE,
-            (true, _) => Store256::OPCODE,
+            (true, YMM_BYTES) => Store256::OPCODE,
+            (true, _) => Store512::OPCODE,
             (false, 1) => Store8::OPCODE,
             (false, 2) => Store16::OPCODE,
             (false, 4) => Store32::OPCODE,

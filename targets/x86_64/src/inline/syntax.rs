@@ -1,6 +1,6 @@
 //! Operands in AT&T and Intel syntax.
 
-use crate::registers::{self, VECTORS, XMM_BYTES};
+use crate::registers::{self, VECTORS, XMM_BYTES, YMM_BYTES};
 use iced_x86::Register;
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
@@ -38,6 +38,7 @@ pub fn register_named(text: &str) -> Option<Register> {
 pub fn register_name(register: gisel::Register, bytes: u32) -> String {
     let number = u32::from(registers::number(register));
     name(match (number, bytes) {
+        _ if VECTORS.contains(register) && bytes > YMM_BYTES => Register::ZMM0 + number,
         _ if VECTORS.contains(register) && bytes > XMM_BYTES => Register::YMM0 + number,
         _ if VECTORS.contains(register) => Register::XMM0 + number,
         // The high bytes of the first four registers come between these two ranges.

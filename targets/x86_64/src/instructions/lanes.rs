@@ -1,8 +1,8 @@
-//! The instructions that move lanes or change their width.
+//! The instructions that move lanes.
 
 use super::semantics;
 use crate::emit::{Row, asm};
-use crate::features::{AVX2, SSE4_1, SSSE3};
+use crate::features::*;
 use crate::registers::*;
 use gisel::{Address, Type, instructions};
 
@@ -10,124 +10,233 @@ instructions! {
     /// The rows, for the encoder.
     pub static LANES: Row => asm!;
 
-    for (Op, op) in [
-        (Punpcklbw, punpcklbw), (Punpcklwd, punpcklwd), (Punpckldq, punpckldq), (Punpcklqdq, punpcklqdq),
-        (Punpckhbw, punpckhbw), (Punpckhwd, punpckhwd), (Punpckhdq, punpckhdq), (Punpckhqdq, punpckhqdq),
+    for (Op, op, WIDEST, lane, code) in [
+        (Punpcklbw, punpcklbw, AVX512BW, 8, "(E)VEX.66.0F.WIG 60 /r"),
+        (Punpckhbw, punpckhbw, AVX512BW, 8, "(E)VEX.66.0F.WIG 68 /r"),
+        (Punpcklwd, punpcklwd, AVX512BW, 16, "(E)VEX.66.0F.WIG 61 /r"),
+        (Punpckhwd, punpckhwd, AVX512BW, 16, "(E)VEX.66.0F.WIG 69 /r"),
+        (Punpckldq, punpckldq, AVX512F, 32, "(E)VEX.66.0F.WIG/W0 62 /r"),
+        (Punpckhdq, punpckhdq, AVX512F, 32, "(E)VEX.66.0F.WIG/W0 6A /r"),
+        (Punpcklqdq, punpcklqdq, AVX512F, 64, "(E)VEX.66.0F.WIG/W1 6C /r"),
+        (Punpckhqdq, punpckhqdq, AVX512F, 64, "(E)VEX.66.0F.WIG/W1 6D /r"),
     ] {
-        Op(a: Xmm, b: Xmm) -> (d: Xmm = a) { encode(op Rx(d), Rx(b)), meaning = semantics::op(a, b) }
-        Op~256(a: Ymm, b: Ymm) -> (d: Ymm) {
-            needs = AVX2,
-            encode(wide(a): op Rx(d), Rx(b)),
+        Op(a: Xmm, b: Xmm | Address) -> (d: Xmm = a) {
+            relaxed,
+            extended = EVEX,
+            masked = (Mask, lane),
+            encode(vex(code, bits = 128, reg = d, vvvv = a, rm = b) else op Rx(d), Rx(b)),
             meaning = semantics::op(a, b),
         }
-    }
-    for (Op, op) in [(Pshufd, pshufd), (Pshuflw, pshuflw), (Pshufhw, pshufhw)] {
-        Op(a: Xmm, order: u8) -> (d: Xmm) {
-            encode(op Rx(d), Rx(a), BYTE order as i8),
-            meaning = semantics::op(a, order),
-        }
-        Op~256(a: Ymm, order: u8) -> (d: Ymm) {
-            needs = AVX2,
-            encode(wide(0): op Rx(d), Rx(a), BYTE order as i8),
-            meaning = semantics::op(a, order),
+        for (N, Class, FEATURE, EXTENDED) in [(256, Ymm, AVX2, EVEX), (512, Zmm, WIDEST, AVX512F)] {
+            Op~N(a: Class, b: Class | Address) -> (d: Class) {
+                needs = FEATURE,
+                extended = EXTENDED,
+                masked = (Mask, lane),
+                encode(code, bits = N, reg = d, vvvv = a, rm = b),
+                meaning = semantics::op(a, b),
+            }
         }
     }
-    for (Op, op) in [(Psrldq, psrldq), (Pslldq, pslldq)] {
-        Op(a: Xmm, bytes: u8) -> (d: Xmm = a) { encode(op Rx(d), BYTE bytes as i8), meaning = semantics::op(a, bytes) }
+    for (Op, op, WIDEST, lane, code) in [
+        (Pshufd, pshufd, AVX512F, 32, "(E)VEX.66.0F.WIG/W0 70 /r ib"),
+        (Pshuflw, pshuflw, AVX512BW, 16, "(E)VEX.F2.0F.WIG 70 /r ib"),
+        (Pshufhw, pshufhw, AVX512BW, 16, "(E)VEX.F3.0F.WIG 70 /r ib"),
+    ] {
+        Op(a: Xmm | Address, order: u8) -> (d: Xmm) {
+            relaxed,
+            extended = EVEX,
+            masked = (Mask, lane),
+            encode(vex(code, bits = 128, reg = d, rm = a, imm = order) else op Rx(d), Rx(a), BYTE order as i8),
+            meaning = semantics::op(a, order),
+        }
+        for (N, Class, FEATURE, EXTENDED) in [(256, Ymm, AVX2, EVEX), (512, Zmm, WIDEST, AVX512F)] {
+            Op~N(a: Class | Address, order: u8) -> (d: Class) {
+                needs = FEATURE,
+                extended = EXTENDED,
+                masked = (Mask, lane),
+                encode(code, bits = N, reg = d, rm = a, imm = order),
+                meaning = semantics::op(a, order),
+            }
+        }
     }
-    for (Op, op, NARROW) in [(Palignr, palignr, SSSE3), (Pblendw, pblendw, SSE4_1)] {
-        Op(a: Xmm, b: Xmm, n: u8) -> (d: Xmm = a) {
+    for (Op, op, code) in [(Psrldq, psrldq, "(E)VEX.66.0F.WIG 73 /3 ib"), (Pslldq, pslldq, "(E)VEX.66.0F.WIG 73 /7 ib")] {
+        Op(a: Xmm, bytes: u8) -> (d: Xmm = a) {
+            relaxed,
+            extended = EVEX,
+            encode(vex(code, bits = 128, vvvv = d, rm = a, imm = bytes) else op Rx(d), BYTE bytes as i8),
+            meaning = semantics::op(a, bytes),
+        }
+    }
+    for (Narrow, Op, op, NARROW, WIDE, WIDEST, lane, code) in [
+        (Shufps128, Shufps, shufps, SSE2, AVX, AVX512F, 32, "(E)VEX.0F.WIG/W0 C6 /r ib"),
+        (Palignr, Palignr, palignr, SSSE3, AVX2, AVX512BW, 8, "(E)VEX.66.0F3A.WIG 0F /r ib"),
+    ] {
+        Narrow(a: Xmm, b: Xmm | Address, n: u8) -> (d: Xmm = a) {
+            relaxed,
             needs = NARROW,
-            encode(op Rx(d), Rx(b), BYTE n as i8),
+            extended = EVEX,
+            masked = (Mask, lane),
+            encode(vex(code, bits = 128, reg = d, vvvv = a, rm = b, imm = n) else op Rx(d), Rx(b), BYTE n as i8),
             meaning = semantics::op(a, b, n),
         }
-        Op~256(a: Ymm, b: Ymm, n: u8) -> (d: Ymm) {
-            needs = AVX2,
-            encode(wide(a): op Rx(d), Rx(b), BYTE n as i8),
+        for (N, Class, FEATURE, EXTENDED) in [(256, Ymm, WIDE, EVEX), (512, Zmm, WIDEST, AVX512F)] {
+            Op~N(a: Class, b: Class | Address, n: u8) -> (d: Class) {
+                needs = FEATURE,
+                extended = EXTENDED,
+                masked = (Mask, lane),
+                encode(code, bits = N, reg = d, vvvv = a, rm = b, imm = n),
+                meaning = semantics::op(a, b, n),
+            }
+        }
+    }
+    Pblendw(a: Xmm, b: Xmm | Address, n: u8) -> (d: Xmm = a) {
+        relaxed,
+        needs = SSE4_1,
+        encode(vex("VEX.128.66.0F3A.WIG 0E /r ib", reg = d, vvvv = a, rm = b, imm = n) else pblendw Rx(d), Rx(b), BYTE n as i8),
+        meaning = semantics::pblendw(a, b, n),
+    }
+    for (Op, op, FEATURE, code) in [
+        (Pblendw256, pblendw, AVX2, "VEX.256.66.0F3A.WIG 0E /r ib"),
+        (Blendps256, blendps, AVX, "VEX.256.66.0F3A.WIG 0C /r ib"),
+        (Perm2, perm2, AVX, "VEX.256.66.0F3A.W0 06 /r ib"),
+    ] {
+        Op(a: Ymm, b: Ymm | Address, n: u8) -> (d: Ymm) {
+            needs = FEATURE,
+            encode(code, reg = d, vvvv = a, rm = b, imm = n),
             meaning = semantics::op(a, b, n),
         }
     }
-    Blendps256(a: Ymm, b: Ymm, choices: u8) -> (d: Ymm) {
-        encode(wide(a): blendps Rx(d), Rx(b), BYTE choices as i8),
-        meaning = semantics::blendps(a, b, choices),
-    }
-    Permd(order: Ymm, a: Ymm) -> (d: Ymm) {
+    Permq(a: Ymm | Address, order: u8) -> (d: Ymm) {
         needs = AVX2,
-        encode(vpermd Ry(d), Ry(order), Ry(a)),
-        meaning = semantics::permd(order, a),
-    }
-    Permq(a: Ymm, order: u8) -> (d: Ymm) {
-        needs = AVX2,
-        encode(vpermq Ry(d), Ry(a), BYTE order as i8),
+        extended = EVEX,
+        masked = (Mask, 64),
+        encode("(E)VEX.66.0F3A.W1 00 /r ib", bits = 256, reg = d, rm = a, imm = order),
         meaning = semantics::permq(a, order),
     }
-    Perm2(a: Ymm, b: Ymm, halves: u8) -> (d: Ymm) {
-        encode(vperm2f128 Ry(d), Ry(a), Ry(b), BYTE halves as i8),
-        meaning = semantics::perm2(a, b, halves),
+    Shufi64x2(a: Zmm, b: Zmm | Address, order: u8) -> (d: Zmm) {
+        extended = AVX512F,
+        masked = (Mask, 64),
+        encode("EVEX.512.66.0F3A.W1 43 /r ib", reg = d, vvvv = a, rm = b, imm = order),
+        meaning = semantics::quarters(a, b, order),
     }
+
+    // Any lanes of one register, or of two. `Permt2` overwrites the first of those, and `Permi2` the order.
+    for (Op, N, Class, lane, FEATURES, EXTENDED, code) in [
+        (Permd, 256, Ymm, 32, AVX2, EVEX, "(E)VEX.66.0F38.W0 36 /r"),
+        (Permd512, 512, Zmm, 32, AVX512F, AVX512F, "EVEX.66.0F38.W0 36 /r"),
+        (Permq256, 256, Ymm, 64, AVX512VL, AVX512F, "EVEX.66.0F38.W1 36 /r"),
+        (Permq512, 512, Zmm, 64, AVX512F, AVX512F, "EVEX.66.0F38.W1 36 /r"),
+        (Permw128, 128, Xmm, 16, AVX512VL && AVX512BW, AVX512F, "EVEX.66.0F38.W1 8D /r"),
+        (Permw256, 256, Ymm, 16, AVX512VL && AVX512BW, AVX512F, "EVEX.66.0F38.W1 8D /r"),
+        (Permw512, 512, Zmm, 16, AVX512BW, AVX512F, "EVEX.66.0F38.W1 8D /r"),
+        (Permb128, 128, Xmm, 8, AVX512VL && VBMI, AVX512F, "EVEX.66.0F38.W0 8D /r"),
+        (Permb256, 256, Ymm, 8, AVX512VL && VBMI, AVX512F, "EVEX.66.0F38.W0 8D /r"),
+        (Permb512, 512, Zmm, 8, VBMI, AVX512F, "EVEX.66.0F38.W0 8D /r"),
+    ] {
+        Op(order: Class, a: Class | Address) -> (d: Class) {
+            needs = FEATURES,
+            extended = EXTENDED,
+            masked = (Mask, lane),
+            encode(code, bits = N, reg = d, vvvv = order, rm = a),
+            meaning = semantics::permute(lane, a, a, order),
+        }
+    }
+    for (N, Class, LENGTH) in [(128, Xmm, AVX512VL), (256, Ymm, AVX512VL), (512, Zmm, AVX512F)] {
+        for (size, lane, FEATURE, over_table, over_order) in [
+            (b, 8, VBMI, "EVEX.66.0F38.W0 7D /r", "EVEX.66.0F38.W0 75 /r"),
+            (w, 16, AVX512BW, "EVEX.66.0F38.W1 7D /r", "EVEX.66.0F38.W1 75 /r"),
+            (d, 32, AVX512F, "EVEX.66.0F38.W0 7E /r", "EVEX.66.0F38.W0 76 /r"),
+            (q, 64, AVX512F, "EVEX.66.0F38.W1 7E /r", "EVEX.66.0F38.W1 76 /r"),
+        ] {
+            Permt2~size~N(first: Class, order: Class, second: Class | Address) -> (result: Class = first) {
+                needs = LENGTH && FEATURE,
+                extended = AVX512F,
+                masked = (Mask, lane),
+                encode(over_table, bits = N, reg = result, vvvv = order, rm = second),
+                meaning = semantics::permute(lane, first, second, order),
+            }
+            Permi2~size~N(order: Class, first: Class, second: Class | Address) -> (result: Class = order) {
+                needs = LENGTH && FEATURE,
+                extended = AVX512F,
+                masked = (Mask, lane),
+                encode(over_order, bits = N, reg = result, vvvv = first, rm = second),
+                meaning = semantics::permute(lane, first, second, order),
+            }
+        }
+    }
+
     Pextrw(a: Xmm, lane: u8) -> (d: Gpr) {
-        encode(pextrw Rd(d), Rx(a), BYTE lane as i8),
+        encode(vex("VEX.128.66.0F.W0 C5 /r ib", reg = d, rm = a, imm = lane) else pextrw Rd(d), Rx(a), BYTE lane as i8),
         meaning = semantics::pextrw(a, lane),
     }
     Pinsrw(a: Xmm, word: Gpr, lane: u8) -> (d: Xmm = a) {
-        encode(pinsrw Rx(d), Rd(word), BYTE lane as i8),
+        relaxed,
+        encode(
+            vex("VEX.128.66.0F.W0 C4 /r ib", reg = d, vvvv = a, rm = word, imm = lane)
+            else pinsrw Rx(d), Rd(word), BYTE lane as i8
+        ),
         meaning = semantics::pinsrw(a, word, lane),
     }
-    UpperHalf(a: Ymm) -> (d: Xmm) { encode(vextractf128 Rx(d), Ry(a), 1), meaning = shuffle_vector(a, a, &[2, 3]) }
-    JoinHalves(low: Xmm, high: Xmm) -> (d: Ymm) {
-        encode(vinsertf128 Ry(d), Ry(low), Rx(high), 1),
-        meaning = semantics::join(low, high),
-    }
-    /// A 128-bit move clears the upper half.
-    ZeroUpper(low: Xmm) -> (d: Ymm) { encode(vmovaps Rx(d), Rx(low)), meaning = semantics::zero_extended(low) }
-
-    for (size, SIZE, lane) in [(b, BYTE, I8), (w, WORD, I16), (d, DWORD, I32), (q, QWORD, I64)] {
-        for (N, Class, R) in [(128, Xmm, Rx), (256, Ymm, Ry)] {
-            Pbroadcast~size~N(a: Xmm) -> (d: Class) {
-                needs = AVX2,
-                encode(vpbroadcast~size R(d), Rx(a)),
-                meaning = semantics::broadcast(N, low(Type::lane, a)),
-            }
-            Pbroadcast~size~N~m(m: Address) -> (d: Class) {
-                reads,
-                needs = AVX2,
-                encode(vpbroadcast~size R(d), SIZE [m]),
-                meaning = semantics::broadcast(N, read(Type::lane, m)),
-            }
-        }
-    }
-    for (sizes, from, to) in [
-        (bw, I8, I16), (bd, I8, I32), (bq, I8, I64), (wd, I16, I32), (wq, I16, I64), (dq, I32, I64),
+    for (Upper, Join, Widen, N, Half, Whole, EXTENDED, extract, insert) in [
+        (UpperHalf, JoinHalves, ZeroUpper, 256, Xmm, Ymm, EVEX, "(E)VEX.66.0F3A.W0 19 /r ib", "(E)VEX.66.0F3A.W0 18 /r ib"),
+        (UpperHalf512, JoinHalves512, ZeroUpper512, 512, Ymm, Zmm, AVX512F, "EVEX.66.0F3A.W1 3B /r ib", "EVEX.66.0F3A.W1 3A /r ib"),
     ] {
-        for (Op, op, is_signed) in [(Pmovzx, pmovzx, false), (Pmovsx, pmovsx, true)] {
-            Op~sizes~128(a: Xmm) -> (d: Xmm) {
-                needs = SSE4_1,
-                encode(op~sizes Rx(d), Rx(a)),
-                meaning = semantics::extend(128, Type::to, Type::from, a, is_signed),
-            }
-            Op~sizes~256(a: Xmm) -> (d: Ymm) {
-                needs = AVX2,
-                encode(wide(0): op~sizes Rx(d), Rx(a)),
-                meaning = semantics::extend(256, Type::to, Type::from, a, is_signed),
-            }
+        Upper(a: Whole) -> (d: Half) {
+            extended = EXTENDED,
+            encode(extract, bits = N, reg = a, rm = d, imm = 1),
+            meaning = semantics::part(N / 2, a, 1),
+        }
+        Join(low: Half, high: Half | Address) -> (d: Whole) {
+            extended = EXTENDED,
+            encode(insert, bits = N, reg = d, vvvv = low, rm = high, bytes = N / 16, imm = 1),
+            meaning = semantics::join(low, high),
+        }
+        /// A move of a shorter register clears the rest.
+        Widen(low: Half | Address) -> (d: Whole) {
+            needs = AVX,
+            extended = EVEX,
+            encode("(E)VEX.0F.WIG 10 /r", bits = N / 2, reg = d, rm = low),
+            meaning = semantics::zero_extended(low),
         }
     }
-    for (sizes, from, to) in [(bw, I8, I16), (wd, I16, I32), (dq, I32, I64)] {
-        for (Op, op, is_signed) in [(Pmovzx, pmovzx, false), (Pmovsx, pmovsx, true)] {
-            Op~sizes~256~m(m: Address) -> (d: Ymm) {
+    Quarter(a: Zmm, n: u8) -> (d: Xmm) {
+        extended = AVX512F,
+        encode("EVEX.512.66.0F3A.W0 39 /r ib", reg = a, rm = d, imm = n),
+        meaning = semantics::part(128, a, n % 4),
+    }
+
+    for (size, lane, WIDEST, code, from_general) in [
+        (b, 8, AVX512BW, "(E)VEX.66.0F38.W0 78 /r", "EVEX.66.0F38.W0 7A /r"),
+        (w, 16, AVX512BW, "(E)VEX.66.0F38.W0 79 /r", "EVEX.66.0F38.W0 7B /r"),
+        (d, 32, AVX512F, "(E)VEX.66.0F38.W0 58 /r", "EVEX.66.0F38.W0 7C /r"),
+        (q, 64, AVX512F, "(E)VEX.66.0F38.W0/W1 59 /r", "EVEX.66.0F38.W1 7C /r"),
+    ] {
+        for (N, Class, FEATURE, EXTENDED, LENGTH) in [
+            (128, Xmm, AVX2, EVEX, AVX512VL), (256, Ymm, AVX2, EVEX, AVX512VL), (512, Zmm, WIDEST, AVX512F, AVX512F),
+        ] {
+            Pbroadcast~size~N(a: Xmm) -> (all: Class) {
+                needs = FEATURE,
+                extended = EXTENDED,
+                masked = (Mask, lane),
+                encode(code, bits = N, reg = all, rm = a),
+                meaning = semantics::broadcast(N, low(Type::int(lane), a)),
+            }
+            Pbroadcast~size~N~m(m: Address) -> (all: Class) {
                 reads,
-                needs = AVX2,
-                encode(wide(0): op~sizes Rx(d), [m]),
-                meaning = semantics::extend(256, Type::to, Type::from, read(Type::I128, m), is_signed),
+                needs = FEATURE,
+                extended = EXTENDED,
+                masked = (Mask, lane),
+                splats = lane,
+                encode(code, bits = N, reg = all, rm = m, bytes = lane / 8),
+                meaning = semantics::broadcast(N, read(Type::int(lane), m)),
+            }
+            Pbroadcast~size~N~r(a: Gpr) -> (all: Class) {
+                needs = WIDEST && LENGTH,
+                extended = AVX512F,
+                masked = (Mask, lane),
+                encode(from_general, bits = N, reg = all, rm = a),
+                meaning = semantics::broadcast(N, low(Type::int(lane), a)),
             }
         }
-    }
-    for (Op, op) in [(Cvtps2pd, cvtps2pd), (Cvtdq2pd, cvtdq2pd)] {
-        Op~128(a: Xmm) -> (d: Xmm) { encode(op Rx(d), Rx(a)), meaning = semantics::op(128, a) }
-        Op~256(a: Xmm) -> (d: Ymm) { encode(wide(0): op Rx(d), Rx(a)), meaning = semantics::op(256, a) }
-    }
-    for (Op, Wide, op) in [(Cvtpd2ps, Vcvtpd2ps, cvtpd2ps), (Cvttpd2dq, Vcvttpd2dq, cvttpd2dq)] {
-        Op(a: Xmm) -> (d: Xmm) { encode(op Rx(d), Rx(a)), meaning = semantics::op(a) }
-        Wide(a: Ymm) -> (d: Xmm) { encode(wide(0): op Rx(d), Rx(a)), meaning = semantics::op(a) }
     }
 }

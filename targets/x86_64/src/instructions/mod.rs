@@ -5,28 +5,43 @@
 //! Condition flags are not tracked: they only live inside the sequence that one rule makes.
 
 mod control;
+pub(crate) mod convert;
+pub(crate) mod evex;
 pub(crate) mod float;
 pub(crate) mod integer;
 pub(crate) mod lanes;
+pub(crate) mod masks;
 pub(crate) mod memory;
+pub(crate) mod moves;
 pub(crate) mod semantics;
 pub(crate) mod vector;
 pub(crate) mod x87;
 
 pub use control::*;
+pub use convert::*;
+pub use evex::*;
 pub use float::*;
 pub use integer::*;
 pub use lanes::*;
+pub use masks::*;
 pub use memory::*;
+pub use moves::*;
 pub use vector::*;
 pub use x87::*;
 
+use crate::features::{AVX512BW, Features};
 use crate::registers::BANKS;
 use gisel::dsl::Properties;
 use gisel::{Bank, Opcode};
 
 pub fn all() -> impl Iterator<Item = &'static crate::emit::Row> {
-    [INTEGER, MEMORY, FLOAT, X87_ROWS, VECTOR, LANES, CONTROL].into_iter().chain(crate::intrinsics::ROWS).flatten()
+    let own = [INTEGER, MEMORY, FLOAT, X87_ROWS, MOVES, VECTOR, LANES, CONVERT, EVEX_ROWS, MASK_ROWS, CONTROL];
+    own.into_iter().chain(crate::intrinsics::ROWS.iter().copied()).flatten()
+}
+
+/// The bits of the one lane that an instruction may read for all. Those of AVX-512BW have no such form.
+pub(crate) const fn broadcast_lane(feature: Features, lane: u8) -> u8 {
+    if feature.contains(AVX512BW) { 0 } else { lane }
 }
 
 /// Whether allocation may put `opcode` between any two instructions.

@@ -39,13 +39,13 @@ instructions! {
         meaning = semantics::move_if(condition, yes, no),
     }
 
-    for (N, SIZE, mov) in [(32, DWORD, movd), (64, QWORD, movq)] {
+    for N in [32, 64] {
         Extend~N~To80(a: Xmm) -> (d: X87) {
-            encode(mov [SCRATCH], Rx(a); fld SIZE [SCRATCH]; fstp TWORD [d]),
+            encode = widening::extend(d, a, N),
             meaning = fpext(Type::F80, low(Type::F~N, a)),
         }
         Round80To~N(a: X87) -> (d: Xmm) {
-            encode(fld TWORD [a]; fstp SIZE [SCRATCH]; mov Rx(d), [SCRATCH]),
+            encode = widening::round(d, a, N),
             meaning = semantics::alone(fptrunc(Type::F~N, a)),
         }
     }

@@ -1,7 +1,7 @@
 //! Intrinsics on general registers, and those that only have an effect.
 
 use crate::emit::{Encoder, Row, asm};
-use crate::features::{AVX, BMI, BMI2, CRC32, CX16, RDRAND, RDSEED, SOFT_FLOAT};
+use crate::features::{AVX, BMI, BMI2, CRC32, CX16, RDRAND, RDSEED, SOFT_FLOAT, SSE3};
 use crate::instructions::*;
 use crate::registers::*;
 use crate::select::address;
@@ -66,6 +66,10 @@ opcodes! {
         /// The instruction of this name.
         OP(address: ptr) { opaque, reads, writes, builder = none, llvm = name }
     }
+    /// `monitor`.
+    X86_MONITOR(address: ptr, extensions: i32, hints: i32) { opaque, reads, writes, builder = none, llvm = "llvm.x86.sse3.monitor" }
+    /// `mwait`.
+    X86_MWAIT(extensions: i32, hints: i32) { opaque, reads, writes, builder = none, llvm = "llvm.x86.sse3.mwait" }
     /// `rdtsc`.
     X86_RDTSC() -> i64 { opaque, writes, builder = none, llvm("llvm.x86.rdtsc", "llvm.readcyclecounter") }
     /// `rdtscp`.
@@ -96,6 +100,8 @@ instructions! {
         Op(m: Address) { reads, writes, encode(op [m]) }
     }
     Vzeroall() { writes, needs = AVX, clobbers = VECTORS, encode(vzeroall) }
+    Monitor(address: Gpr @ RAX, extensions: Gpr @ RCX, hints: Gpr @ RDX) { writes, needs = SSE3, encode("0F 01 C8") }
+    Mwait(extensions: Gpr @ RCX, hints: Gpr @ RAX) { writes, needs = SSE3, encode("0F 01 C9") }
     Ud1(kind: u8) { writes, encode = self::trap_with_kind(kind) }
     Rdtsc() -> (low: Gpr @ RAX, high: Gpr @ RDX) { writes, encode(rdtsc) }
     Rdtscp() -> (low: Gpr @ RAX, high: Gpr @ RDX, id: Gpr @ RCX) { writes, encode(rdtscp) }
@@ -124,6 +130,7 @@ legalize! {
     X86_BZHI | X86_PDEP | X86_PEXT => legal(i32 | i64) if BMI2;
     X86_CMPXCHG16B => legal if CX16;
     X86_VZEROALL => legal if AVX;
+    X86_MONITOR | X86_MWAIT => legal if SSE3;
     X86_CRC32 => legal((i32, i8 | i16 | i32), (i64, i64)) if CRC32;
     X86_RDRAND => legal if RDRAND;
     X86_RDSEED => legal if RDSEED;
@@ -150,6 +157,8 @@ select! {
     for (OP, Op) in [(X86_CLFLUSH, Clflush), (X86_LDMXCSR, Ldmxcsr), (X86_STMXCSR, Stmxcsr)] {
         (OP p) => Op(address(p));
     }
+    (X86_MONITOR p extensions hints) => Monitor(p, extensions, hints);
+    (X86_MWAIT extensions hints) => Mwait(extensions, hints);
     (G_UBSANTRAP kind) => Ud1(kind);
     (X86_RDTSC) => { let (low, high) = Rdtsc(); Or64rr(Shl64ri(high, 32), low) };
     (X86_RDTSCP) => { let (low, high, id) = Rdtscp(); (Or64rr(Shl64ri(high, 32), low), id) };

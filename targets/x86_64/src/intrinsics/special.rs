@@ -1,13 +1,15 @@
 //! Vector intrinsics whose operands have shapes of their own.
 
+use super::operands::length;
 use super::shapes::{by_halves, has_width, is_wide, names};
-use crate::emit::{Row, asm};
+use crate::emit::{Rm, Row, asm};
 use crate::features::*;
+use crate::instructions::semantics::{self, PREDICATES};
 use crate::instructions::*;
 use crate::registers::*;
 use gisel::IntPredicate::{Eq, Ne, Slt};
-use gisel::dsl::Number;
-use gisel::{Builder, FloatPredicate as F, Type, Value, emit, instructions, legalize, opcodes, select};
+use gisel::dsl::{Number, ty};
+use gisel::{Builder, FloatPredicate as F, RegisterSet, Type, Value, emit, instructions, legalize, opcodes, select};
 
 opcodes! {
     pub static OPCODES: trait Specials;
@@ -28,7 +30,7 @@ opcodes! {
             "sse41.pblendvb", "sse41.blendvps", "sse41.blendvpd", "avx2.pblendvb", "avx.blendv.ps.256",
             "avx.blendv.pd.256",
         ),
-        eval = reinterpret(V, xor(to_bits(a), and(icmp_mask(Slt, to_bits(mask), 0), xor(to_bits(a), to_bits(b))))),
+        eval = reinterpret(V, blend(icmp_mask(Slt, to_bits(mask), 0), to_bits(b), to_bits(a))),
     }
     for (OP, narrow, wide, holds) in [
         (X86_PTESTZ, "sse41.ptestz", "avx.ptestz.256", icmp(Eq, vecreduce_or(and(a, b)), 0)),
@@ -143,9 +145,11 @@ opcodes! {
     /// The lanes at `base + indices * scale` where `mask` has its signs set, those of `otherwise` elsewhere, and then
     /// zeros.
     X86_GATHER<V: Vector, I: Int + Vector>(otherwise: V, base: ptr, indices: I, mask: V, scale: Number) -> V {
+        opaque,
         reads,
         builder = none,
-        eval = self::gather(otherwise, base, indices, mask, scale),
+        require([1, 2, 4, 8].contains(&scale), "the scale is 1, 2, 4 or 8"),
+        lower = self::gather(otherwise, base, indices, mask, scale),
         llvm_names = names!(
             "avx2.gather.d.d", "avx2.gather.d.q", "avx2.gather.d.ps", "avx2.gather.d.pd", "avx2.gather.q.d",
             "avx2.gather.q.q", "avx2.gather.q.ps", "avx2.gather.q.pd", "avx2.gather.d.d.256", "avx2.gather.d.q.256",
@@ -201,8 +205,6 @@ opcodes! {
         builder = none,
         llvm_names = names!("avx2.permd", "avx2.permps"),
     }
-    /// `sha256rnds2`.
-    X86_SHA256RNDS2(a: v4i32, b: v4i32, keys: v4i32) -> v4i32 { opaque, builder = none, llvm = "llvm.x86.sha256rnds2" }
     /// `vcvtps2ph`.
     X86_CVTPS2PH<V: Float + Vector>(a: V, n: Number) -> v8i16 {
         opaque,
@@ -212,70 +214,58 @@ opcodes! {
     /// For each bit, the bit of `table` that the three operands' bits number.
     X86_PTERNLOG<V: Int + Vector>(a: V, b: V, c: V, table: Number) -> V {
         builder = none,
-        eval = self::by_table(&[a, b, c], V, table as u8),
+        eval = semantics::by_table(&[a, b, c], V, table as u8),
         llvm_names = names!(
             "avx512.pternlog.d.128", "avx512.pternlog.d.256", "avx512.pternlog.d.512", "avx512.pternlog.q.128",
             "avx512.pternlog.q.256", "avx512.pternlog.q.512",
         ),
     }
-    /// `sum` plus the products of each four unsigned bytes of `a` with the signed bytes of `b`.
-    X86_PDPBUSD<V: Int + Vector, B: Int + Vector>(sum: V, a: B, b: B) -> V {
-        require(V.bits() == 32 && B.total_bits() == V.total_bits(), "the sums have 32 bits, and the vectors one size"),
+    /// The field of the low lane that the first two bytes of `control` give the length and the start of.
+    X86_EXTRQ(a: v2i64, control: v16i8) -> v2i64 {
         builder = none,
-        llvm_names = names!("avx512.vpdpbusd.128", "avx512.vpdpbusd.256", "avx512.vpdpbusd.512"),
-        eval = {
-            let a = reinterpret(V, a);
-            let b = reinterpret(V, b);
-            let mut sum = sum;
-            for shift in 0..4u32 {
-                sum = add(sum, mul(and(lshr(a, 8 * shift), 0xff), ashr(shl(b, 24 - 8 * shift), 24)));
-            }
-            sum
-        },
+        llvm = "llvm.x86.sse4a.extrq",
+        eval = self::extract_field(a, lane(control, 0), lane(control, 1)),
+    }
+    /// The same with immediates.
+    X86_EXTRQI(a: v2i64, length: i8, start: i8) -> v2i64 {
+        builder = none,
+        llvm = "llvm.x86.sse4a.extrqi",
+        eval = self::extract_field(a, length, start),
+    }
+    /// `a` with the low bits of `b` in the field that the upper lane of `b` describes.
+    X86_INSERTQ(a: v2i64, b: v2i64) -> v2i64 {
+        builder = none,
+        llvm = "llvm.x86.sse4a.insertq",
+        eval = self::insert_field(a, b, lane(b, 1), lshr(lane(b, 1), 8)),
+    }
+    /// The same with immediates.
+    X86_INSERTQI(a: v2i64, b: v2i64, length: i8, start: i8) -> v2i64 {
+        builder = none,
+        llvm = "llvm.x86.sse4a.insertqi",
+        eval = self::insert_field(a, b, length, start),
     }
 }
 
-/// The predicates of `vcmpps`, by number. The next sixteen only differ in which NaNs signal.
-const PREDICATES: [F; 16] = [
-    F::Oeq,
-    F::Olt,
-    F::Ole,
-    F::Uno,
-    F::Une,
-    F::Uge,
-    F::Ugt,
-    F::Ord,
-    F::Ueq,
-    F::Ult,
-    F::Ule,
-    F::False,
-    F::One,
-    F::Oge,
-    F::Ogt,
-    F::True,
-];
+/// The start of a field of SSE4a, and as many ones as it has bits. Each number has six bits, and a length of 0 is 64.
+fn field(b: &mut Builder, length: Value, start: Value) -> (Value, Value) {
+    let [length, start] = [length, start].map(|own| b.resize(Type::I64, own, false));
+    emit!(b, (and(start, 63), lshr(int(Type::I64, -1), and(sub(int(Type::I64, 0), length), 63))))
+}
 
-fn gather(b: &mut Builder, otherwise: Value, base: Value, indices: Value, mask: Value, scale: i64) -> Value {
-    let ty = b.ty(otherwise);
-    let count = b.ty(indices).lanes();
-    let spare = b.stack_slot(ty.element());
-    let one = |at: u32| {
-        if at >= count {
-            return b.int(ty.element(), 0);
-        }
-        let is_wanted = emit!(b, icmp(Slt, to_bits(lane(mask, at)), 0));
-        let address = emit!(b, ptr_add(base, mul(resize(Type::I64, lane(indices, at), true), scale)));
-        emit!(
-            b,
-            select(
-                is_wanted,
-                load(ty.element(), select(is_wanted, address, spare), gisel::Align::ONE),
-                lane(otherwise, at)
-            )
-        )
-    };
-    let lanes: Vec<Value> = (0..ty.lanes()).map(one).collect();
-    b.build_vector(&lanes)
+fn extract_field(b: &mut Builder, x: Value, length: Value, start: Value) -> Value {
+    let (start, ones) = field(b, length, start);
+    emit!(b, build_vector(&[and(lshr(lane(x, 0), start), ones), undefined(Type::I64)]))
+}
+
+fn insert_field(b: &mut Builder, x: Value, y: Value, length: Value, start: Value) -> Value {
+    let (start, ones) = field(b, length, start);
+    let merged = emit!(b, or(and(lane(x, 0), not(shl(ones, start))), shl(and(lane(y, 0), ones), start)));
+    emit!(b, build_vector(&[merged, undefined(Type::I64)]))
+}
+
+fn gather(b: &mut Builder, otherwise: Value, base: Value, indices: Value, signs: Value, scale: i64) -> Value {
+    let mask = emit!(b, icmp(Slt, to_bits(signs), 0));
+    super::gathers::gather(b, otherwise, base, indices, mask, scale)
 }
 
 /// In each half, the distances between four bytes of `y` and each of eight overlapping runs of four in `x`.
@@ -289,30 +279,34 @@ fn sliding_distances(b: &mut Builder, x: Value, y: Value, control: i64) -> Value
     })
 }
 
-/// The function of `inputs` whose truth table is `table`, with the first as the highest bit of a row's number.
-fn by_table(b: &mut Builder, inputs: &[Value], ty: Type, table: u8) -> Value {
-    let [first, rest @ ..] = inputs else { return b.int(ty, -i64::from(table & 1)) };
-    let rows = 1 << rest.len();
-    let low = table & ((1 << rows) - 1);
-    let high = table >> rows;
-    let otherwise = by_table(b, rest, ty, low);
-    match low ^ high {
-        0 => otherwise,
-        all if all == (1 << rows) - 1 => b.xor(otherwise, *first),
-        some => emit!(b, xor(otherwise, and(*first, self::by_table(rest, ty, some)))),
-    }
-}
-
 instructions! {
     pub static ROWS: Row => asm!;
 
-    for (Op, op) in [(Permilps, vpermilps), (Permilpd, vpermilpd)] {
-        Op(a: Xmm, order: Xmm) -> (d: Xmm) { needs = AVX, encode(op Rx(d), Rx(a), Rx(order)) }
+    for (Op, code) in [(Permilps, "VEX.66.0F38.W0 0C /r"), (Permilpd, "VEX.66.0F38.W0 0D /r")] {
+        for (Name, N, Class) in [(Op, 128, Xmm), (Op~256, 256, Ymm)] {
+            Name(a: Class, order: Class) -> (d: Class) { needs = AVX, encode(code, bits = N, reg = d, vvvv = a, rm = order) }
+        }
     }
-    Vcvtpd2dq(a: Ymm) -> (d: Xmm) { encode(wide(0): cvtpd2dq Rx(d), Rx(a)) }
-    Sha256rnds2(a: Xmm, b: Xmm, keys: Xmm @ XMM0) -> (d: Xmm = a) { needs = SHA, encode(sha256rnds2 Rx(d), Rx(b)) }
-    Cvtps2ph128(a: Xmm, n: u8) -> (d: Xmm) { needs = F16C, encode(vcvtps2ph Rx(d), Rx(a), BYTE n as i8) }
-    Cvtps2ph256(a: Ymm, n: u8) -> (d: Xmm) { needs = F16C, encode(wide(0): vcvtps2ph Rx(d), Rx(a), BYTE n as i8) }
+    Vcvtpd2dq(a: Ymm) -> (d: Xmm) { encode("VEX.256.F2.0F.WIG E6 /r", reg = d, rm = a) }
+    for (N, Class) in [(128, Xmm), (256, Ymm)] {
+        Cvtps2ph~N(a: Class, n: u8) -> (d: Xmm) {
+            needs = F16C,
+            encode("VEX.66.0F3A.W0 1D /r ib", bits = N, reg = a, rm = d, imm = n),
+        }
+    }
+    // These clear their mask, so they work on a copy of it.
+    for (Op, code) in [(Gatherdd, "W0 90"), (Gatherqd, "W0 91"), (Gatherdq, "W1 90"), (Gatherqq, "W1 91")] {
+        Op(old: Xmm, base: Gpr, indices: Xmm, scale: Scale, signs: Xmm, length: Length) -> (d: Xmm = old) {
+            reads,
+            early,
+            clobbers = RegisterSet::of(&[xmm(15)]),
+            needs = AVX2,
+            encode(
+                "VEX.0F.WIG 28 /r", bits = length.bits(), reg = 15, rm = signs;
+                "VEX.66.0F38" code "/vsib", bits = length.bits(), reg = d, vvvv = 15, rm = Rm::lanes(base, indices, scale)
+            ),
+        }
+    }
 }
 
 pub(super) const XMM0: gisel::Register = xmm(0);
@@ -322,12 +316,14 @@ legalize! {
 
     X86_CVT2SI | X86_CVTT2SI => legal((i32 | i64, v4f32 | v2f64));
     X86_CVTPD2PS | X86_CVTTPD2DQ => legal if has_width(128);
-    X86_ROUNDPS | X86_ROUNDPD => legal if SSE4_1 && has_width(128), custom(by_halves) if is_wide();
+    X86_ROUNDPS | X86_ROUNDPD => legal if SSE4_1 && has_width(128), legal if AVX && has_width(256), custom(by_halves) if is_wide();
     X86_PERMD => legal if AVX2 && has_width(256);
-    X86_PERMIL => legal((v4f32, v4i32), (v2f64, v2i64)) if AVX, custom(by_halves) if is_wide();
+    X86_PERMIL => legal((v4f32, v4i32), (v2f64, v2i64), (v8f32, v8i32), (v4f64, v4i64)) if AVX, custom(by_halves) if is_wide();
     X86_VCVTPD2PS | X86_VCVTPD2DQ | X86_VCVTTPD2DQ => legal(v4f32 | v4i32);
     X86_CVTPS2PH => legal(v4f32 | v8f32) if F16C;
-    X86_SHA256RNDS2 => legal if SHA;
+    X86_GATHER => legal((v4i32 | v8i32 | v2i64 | v4i64 | v4f32 | v8f32 | v2f64 | v4f64, v4i32 | v8i32 | v2i64 | v4i64)) if AVX2;
+    X86_BLENDV => legal(v16i8 | v4f32 | v2f64 | v8f32 | v4f64) if AVX, legal(v32i8) if AVX2;
+    X86_PTERNLOG => legal(v16i32 | v8i64), legal(v4i32 | v8i32 | v2i64 | v4i64) if AVX512VL;
 }
 
 select! {
@@ -340,17 +336,34 @@ select! {
         }
     }
     (X86_PERMD a order) => Permd(order, a);
-    (X86_PERMIL a order): v4f32 => Permilps(a, order);
-    (X86_PERMIL a order) => Permilpd(a, order);
+    for (Op, vector) in [(Permilps, v4f32), (Permilpd, v2f64), (Permilps256, v8f32), (Permilpd256, v4f64)] {
+        (X86_PERMIL a order): vector => Op(a, order);
+    }
+    for (Op, vector) in [
+        (Pblendvb128, v16i8), (Pblendvb256, v32i8), (Blendvps128, v4f32), (Blendvps256, v8f32), (Blendvpd128, v2f64),
+        (Blendvpd256, v4f64),
+    ] {
+        (X86_BLENDV no yes signs): vector => Op(no, yes, signs);
+    }
+    for (N, vector) in [(128, v4i32 | v2i64), (256, v8i32 | v4i64), (512, v16i32 | v8i64)] {
+        (X86_PTERNLOG a b c table): vector => Pternlogd~N(a, b, c, table as u8);
+    }
+    for (index, indices) in [(d, v4i32 | v8i32), (q, v2i64 | v4i64)] {
+        for (size, vector) in [(d, v4i32 | v8i32 | v4f32 | v8f32), (q, v2i64 | v4i64 | v2f64 | v4f64)] {
+            (X86_GATHER old base at: indices signs scale): vector =>
+                Gather~index~size(old, base, at, Scale::of(scale.ilog2() as u8), signs, length());
+        }
+    }
     for (OP, Op) in [
         (X86_CVTPD2PS, Cvtpd2ps), (X86_CVTTPD2DQ, Cvttpd2dq), (X86_VCVTPD2PS, Vcvtpd2ps), (X86_VCVTPD2DQ, Vcvtpd2dq),
         (X86_VCVTTPD2DQ, Vcvttpd2dq),
     ] {
         (OP a) => Op(a);
     }
-    (X86_ROUNDPS a n) => Roundps(a, n as u8);
-    (X86_ROUNDPD a n) => Roundpd(a, n as u8);
-    (X86_SHA256RNDS2 a b keys) => Sha256rnds2(a, b, keys);
+    for (OP, Op) in [(X86_ROUNDPS, Roundps), (X86_ROUNDPD, Roundpd)] {
+        (OP a n) if AVX && ty(a).total_bits() == 256 => Op~256(a, n as u8);
+        (OP a n) => Op(a, n as u8);
+    }
     (X86_CVTPS2PH a: v4f32 n) => Cvtps2ph128(a, n as u8);
     (X86_CVTPS2PH a n) => Cvtps2ph256(a, n as u8);
 }

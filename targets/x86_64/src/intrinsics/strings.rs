@@ -52,14 +52,17 @@ opcodes! {
 instructions! {
     pub static ROWS: Row => asm!;
 
-    for (Op, op, Class, REGISTER) in [(Stri, stri, Gpr, RCX), (Strm, strm, Xmm, XMM0)] {
+    for (Op, op, Class, REGISTER, implicit, explicit) in [
+        (Stri, stri, Gpr, RCX, "VEX.128.66.0F3A.W0 63 /r ib", "VEX.128.66.0F3A.W0 61 /r ib"),
+        (Strm, strm, Xmm, XMM0, "VEX.128.66.0F3A.W0 62 /r ib", "VEX.128.66.0F3A.W0 60 /r ib"),
+    ] {
         Pcmpi~Op(a: Xmm, b: Xmm, n: u8) -> (d: Class @ REGISTER) {
             needs = SSE4_2,
-            encode(pcmpi~op Rx(a), Rx(b), BYTE n as i8),
+            encode(vex(implicit, reg = a, rm = b, imm = n) else pcmpi~op Rx(a), Rx(b), BYTE n as i8),
         }
         Pcmpe~Op(a: Xmm, la: Gpr @ RAX, b: Xmm, lb: Gpr @ RDX, n: u8) -> (d: Class @ REGISTER) {
             needs = SSE4_2,
-            encode(pcmpe~op Rx(a), Rx(b), BYTE n as i8),
+            encode(vex(explicit, reg = a, rm = b, imm = n) else pcmpe~op Rx(a), Rx(b), BYTE n as i8),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What is legal. The first step that applies decides, and an opcode that none fits takes its declared default.
 
+pub mod avx512;
 pub mod vector;
 
 use crate::features::*;

@@ -2,7 +2,7 @@
 
 use super::types;
 use crate::features::*;
-use crate::shuffle::{narrow, wide};
+use crate::shuffle::{narrow, permutes, wide, widest};
 use gisel::generic::*;
 use gisel::lower::{divide, simd};
 use gisel::{Builder, FloatPredicate, Inst, IntPredicate, Query, Type, Value, emit, legalize};
@@ -31,13 +31,14 @@ legalize! {
     G_PAIR_DOT => legal(v4i32), legal(v8i32) if AVX2;
     G_UMUL_LOW | G_BYTE_DISTANCE => legal(v2i64), legal(v4i64) if AVX2;
     G_SMUL_LOW => legal(v2i64) if SSE4_1, legal(v4i64) if AVX2;
+    G_BLEND => legal(v16i8 | v8i16 | v4i32 | v2i64 | v8i32 | v4i64) if AVX, legal(v32i8 | v16i16) if AVX2;
     G_LOOK_UP => legal(v16i8) if SSSE3, legal(v32i8) if AVX2;
     G_FLESSER | G_FGREATER => legal(v4f32 | v2f64 | v8f32 | v4f64) if keeps_subnormals();
     G_LOAD_WHERE | G_STORE_WHERE => legal(v4i32 | v2i64 | v8i32 | v4i64) if AVX;
     G_SITOFP => legal((v4f32, v4i32), (v8f32, v8i32), (v4f64, v4i32));
     G_FPTOSI => legal((v4i32, v4f32), (v8i32, v8f32), (v4i32, v4f64));
-    G_FPEXT => legal((v4f64, v4f32));
-    G_FPTRUNC => legal((v4f32, v4f64));
+    G_FPEXT => legal((v4f64, v4f32)), legal((v8f32, v8f16)) if F16C;
+    G_FPTRUNC => legal((v4f32, v4f64)), legal((v8f16, v8f32)) if F16C;
     G_ZEXT | G_SEXT => legal((v16i16, v16i8), (v8i32, v8i16), (v4i64, v4i32)) if AVX2;
     G_ZEXT_LOW | G_CONVERT_LOW =>
         legal((v8i16 | v4i32 | v2i64, v16i8), (v4i32 | v2i64, v8i16), (v2i64, v4i32)) if SSE4_1,
@@ -46,7 +47,7 @@ legalize! {
     G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR | G_SMIN | G_SMAX | G_UMIN | G_UMAX
         | G_ABS | G_SADDSAT | G_UADDSAT | G_SSUBSAT | G_USUBSAT | G_ICMP_MASK | G_FCMP_MASK | G_SITOFP | G_FPTOSI
         | G_FPEXT | G_FPTRUNC | G_UAVG | G_UMULH | G_SMULH | G_PAIR_DOT | G_UMUL_LOW | G_SMUL_LOW | G_BYTE_DISTANCE
-        | G_FLESSER | G_FGREATER =>
+        | G_FLESSER | G_FGREATER | G_BLEND =>
         more,
         fewer;
 
@@ -68,7 +69,7 @@ legalize! {
     G_FSHL | G_FSHR =>
         custom(simd::rotate_by_shuffle) if is_packed() && rotates_lanes(),
         custom(simd::funnel_by_constant) if is_packed() && is_uniform_constant();
-    G_ABS | G_FCOPYSIGN => lower if is_packed();
+    G_ABS | G_FCOPYSIGN | G_BLEND => lower if is_packed();
     G_CTPOP =>
         custom(simd::count_ones_by_table::<256>) if AVX2 && is_wide(),
         custom(simd::count_ones_by_table::<128>) if SSSE3 && is_packed(),
@@ -88,6 +89,8 @@ legalize! {
     G_PTR_ADD => custom(simd::add_to_pointers) if is_packed();
     G_VECREDUCE_ADD | G_VECREDUCE_MUL | G_VECREDUCE_AND | G_VECREDUCE_OR | G_VECREDUCE_XOR | G_VECREDUCE_SMIN
         | G_VECREDUCE_SMAX | G_VECREDUCE_UMIN | G_VECREDUCE_UMAX => custom(simd::reduce_by_halves) if is_packed();
+    G_VECREDUCE_FMIN | G_VECREDUCE_FMAX => custom(simd::reduce_by_halves) if has_plain_floats(0);
+    G_VECREDUCE_FADD | G_VECREDUCE_FMUL => custom(simd::regroup_by_halves) if is_packed() && simd::may_regroup();
     G_SIGN_BITS =>
         legal((i8 | i16 | i32 | i64, v16i8 | v8i16 | v4i32 | v2i64)),
         legal((i8 | i16 | i32 | i64, v32i8 | v8i32 | v4i64)) if AVX2,
@@ -96,18 +99,24 @@ legalize! {
     G_SHUFFLE_VECTOR =>
         legal if narrow::is_native(),
         legal if AVX2 && wide::is_native(),
+        legal if AVX512F && widest::is_native(),
+        custom(simd::shuffle_by_parts) if simd::moves_parts(),
+        custom(permutes::by_select) if AVX512F && permutes::is_blend(),
+        custom(permutes::by_indices) if AVX512F && permutes::is_permute(),
+        custom(widest::by_sides) if AVX512BW && widest::stays_in_quarters(),
+        custom(simd::shuffle_in_chunks::<512>) if ZMM && is_packed() && widest::serves_chunks(),
         custom(narrow::compose) if is_packed() && narrow::is_composite(),
         custom(wide::compose) if AVX2 && is_wide() && wide::is_composite(),
         custom(simd::shuffle_in_wide_chunks) if AVX2 && is_wide() && simd::is_wide_shuffle(),
-        custom(simd::shuffle_in_chunks) if is_packed() && !is_one_register();
+        custom(simd::shuffle_in_chunks::<128>) if is_packed() && !is_one_register();
     G_SPLAT_VECTOR => legal if AVX2, custom(simd::splat_in_chunks::<256>) if AVX2 && is_wide();
     G_BUILD_VECTOR =>
         legal(v8i16 | v4i32 | v2i64 | v2ptr | v4f32 | v2f64),
         custom(from_words) for v16i8 | v8f16 | v8bf16;
     G_INSERT_VECTOR_ELT => custom(simd::insert_by_shuffle) if is_packed() && simd::inserts_into_register();
-    G_EXTRACT_VECTOR_ELT => legal if reads_lane_of(128), custom(from_half) if reads_lane_of(256);
-    G_EXTRACT_SUBVECTOR => legal if takes_half();
-    G_CONCAT_VECTORS => legal if joins_halves();
+    G_EXTRACT_VECTOR_ELT => legal if reads_lane_of(128), custom(from_half) if reads_lane_of(256) || reads_lane_of(512);
+    G_EXTRACT_SUBVECTOR => legal if takes_part(), custom(simd::lengthen) if lengthens();
+    G_CONCAT_VECTORS => legal if joins_halves(), custom(simd::join_in_halves) if joins_quarters();
 }
 
 /// Whether `ty` has several lanes of a kind that XMM registers hold.
@@ -115,7 +124,7 @@ fn packs(query: &Query, ty: Type) -> bool {
     ty.lanes() > 1 && (8..=64).contains(&ty.bits()) && query.bank(ty.element().vector(128 / ty.bits())).is_some()
 }
 
-fn is_packed(query: &Query) -> bool {
+pub(super) fn is_packed(query: &Query) -> bool {
     let [first, second] = types(query);
     packs(query, first) && (!second.is_vector() || packs(query, second))
 }
@@ -126,7 +135,7 @@ fn is_wide(query: &Query) -> bool {
     is_packed(query) && types(query).into_iter().all(fits)
 }
 
-fn has_lanes(query: &Query, parameter: usize, bits: u32) -> bool {
+pub(super) fn has_lanes(query: &Query, parameter: usize, bits: u32) -> bool {
     types(query)[parameter].bits() == bits
 }
 
@@ -139,11 +148,11 @@ fn has_pairs_of(query: &Query, bits: u32) -> bool {
 }
 
 /// Whether a type parameter has lanes of f32 or f64, in code that does not look at the exceptions.
-fn has_plain_floats(query: &Query, parameter: usize) -> bool {
+pub(super) fn has_plain_floats(query: &Query, parameter: usize) -> bool {
     is_packed(query) && !has_short_lanes(query, parameter) && !query.is_strict()
 }
 
-fn keeps_subnormals(query: &Query) -> bool {
+pub(super) fn keeps_subnormals(query: &Query) -> bool {
     !query.may_flush_inputs()
 }
 
@@ -195,10 +204,25 @@ fn reads_lane_of(query: &Query, bits: u32) -> bool {
     is_lane && index == Type::I32 && vector.total_bits() == bits && query.bank(vector).is_some()
 }
 
-fn takes_half(query: &Query) -> bool {
-    let [half, whole] = types(query);
+fn takes_part(query: &Query) -> bool {
+    let [part, whole] = types(query);
     let (_, start) = G_EXTRACT_SUBVECTOR::operands(query.function(), query.inst(), false);
-    whole.lanes() == 2 * half.lanes() && start.is_multiple_of(half.lanes())
+    whole.lanes() > part.lanes() && start.is_multiple_of(part.lanes())
+}
+
+fn has_banks(query: &Query) -> bool {
+    types(query).into_iter().all(|ty| query.bank(ty).is_some())
+}
+
+fn lengthens(query: &Query) -> bool {
+    let [long, short] = types(query);
+    let (_, start) = G_EXTRACT_SUBVECTOR::operands(query.function(), query.inst(), false);
+    has_banks(query) && long.lanes() > short.lanes() && start == 0
+}
+
+fn joins_quarters(query: &Query) -> bool {
+    let [whole, part] = types(query);
+    has_banks(query) && whole.lanes() >= 4 * part.lanes()
 }
 
 fn joins_halves(query: &Query) -> bool {
@@ -225,5 +249,5 @@ fn from_half(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
     let (vector, lane) = G_EXTRACT_VECTOR_ELT::operands(b.function(), inst, false);
     let lane = b.function().small_constant(lane).unwrap_or(0) as u32;
     let half = ty.lanes() / 2;
-    results.push(emit!(b, lane(extract_subvector(ty.element().vector(half), vector, lane - lane % half), lane % half)));
+    results.push(emit!(b, lane(subvector(ty.element().vector(half), vector, lane - lane % half), lane % half)));
 }

@@ -41,12 +41,24 @@ select! {
         (G_FSQRT a): float => SqrtF~N(a);
     }
     for (N, float) in [(32, f32), (64, f64)] {
-        (G_FMA a b c): float => FmaF~N(a, b, c);
-        (G_FMULADD a b c): float => FmaF~N(a, b, c);
         (G_IS_FPCLASS x: float mask) if vfpclass::is_exact(mask) => Fpclass~N(x, vfpclass::immediate(mask));
         (G_IS_FPCLASS x: float mask) => Not32(Fpclass~N(x, vfpclass::immediate(!mask)));
         (G_FPEXT a: float): f80 => Extend~N~To80(a);
         (G_FPTRUNC a: f80): float => Round80To~N(a);
+    }
+    for (Form, float) in [
+        (F32, f32), (F64, f64), (ps128, v4f32), (pd128, v2f64), (ps256, v8f32), (pd256, v4f64), (ps512, v16f32),
+        (pd512, v8f64),
+    ] {
+        for OP in [G_FMA, G_FMULADD] {
+            (OP (G_FNEG a) b (G_FNEG c)): float => FnmsInto~Form(c, a, b);
+            (OP (G_FNEG a) b c): float => FnmaInto~Form(c, a, b);
+            (OP a b (G_FNEG c)): float => FmsInto~Form(c, a, b);
+            // The result takes the place of a factor in a polynomial, and of the addend in a sum.
+            (OP a @ (OP _ _ _) b c): float => Fma~Form(a, b, c);
+            (OP a b @ (G_LOAD _ _) c): float => FmaInto~Form(c, a, b);
+            (OP a b c): float => FmaInto~Form(c, a, b);
+        }
     }
     for (OP, mode) in [
         (G_FROUNDEVEN, NEAREST | QUIET),
@@ -58,13 +70,15 @@ select! {
     ] {
         for (Round, float) in [
             (RoundF32, f32), (RoundF64, f64), (Roundps, v4f32), (Roundpd, v2f64), (Roundps256, v8f32),
-            (Roundpd256, v4f64),
+            (Roundpd256, v4f64), (Roundps512, v16f32), (Roundpd512, v8f64),
         ] {
             (OP a): float => Round(a, mode);
         }
     }
-    (G_FNEG a): v8f32 | v4f64 => Xorps256m(a, signs(ty(a), 0));
-    (G_FABS a): v8f32 | v4f64 => Andps256m(a, signs(ty(a), 0xff));
+    for (N, float) in [(128, v4f32 | v2f64), (256, v8f32 | v4f64), (512, v16f32 | v8f64)] {
+        (G_FNEG a): float => Xorps~N(a, Load~N(signs(ty(a), 0)));
+        (G_FABS a): float => Andps~N(a, Load~N(signs(ty(a), 0xff)));
+    }
     (G_FNEG a): f80 => NegF80(a);
     (G_FABS a): f80 => AbsF80(a);
     (G_FNEG a) => XorpsLiteral(a, signs(ty(a), 0));

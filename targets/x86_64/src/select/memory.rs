@@ -1,7 +1,7 @@
 //! Addresses, loads, stores and atomic operations.
 
 use crate::emit::frame;
-use crate::features::{AVX, SSE2};
+use crate::features::{AVX, AVX512F, SSE2};
 use crate::instructions::*;
 use crate::registers::Cond;
 use gisel::dsl::ty;
@@ -84,7 +84,7 @@ select! {
         (G_LOAD p _): ty => Load~Form(address(p));
         (G_STORE a: ty p _) => Store~Form(address(p), a);
     }
-    for (N, FEATURE) in [(128, SSE2), (256, AVX)] {
+    for (N, FEATURE) in [(128, SSE2), (256, AVX), (512, AVX512F)] {
         a @ (G_LOAD p _) if FEATURE && ty(a).total_bits() == N => Load~N(address(p));
         (G_STORE a p _) if FEATURE && ty(a).total_bits() == N => Store~N(address(p), a);
     }

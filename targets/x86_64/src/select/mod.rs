@@ -1,9 +1,11 @@
 //! The selector's rules. Within an opcode, the first that matches fires.
 
+pub mod avx512;
 mod condition;
 mod control;
 mod float;
 mod integer;
+pub mod masks;
 mod memory;
 mod shuffle;
 mod vector;

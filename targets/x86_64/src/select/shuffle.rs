@@ -4,6 +4,7 @@ use crate::features::*;
 use crate::instructions::*;
 use crate::shuffle::{self, Form, Plan};
 use gisel::generic::*;
+use gisel::native::guards::literal;
 use gisel::{Selector, Value, select};
 
 /// The order that takes lanes 0, 2, 0 and 2 of four.
@@ -81,6 +82,26 @@ select! {
             (Form::Across(4), Permd(wide_constant(plan.doublewords()), a)),
             (Form::Halves, Perm2(a, b, n)),
         ]),
+        (AVX512F, widest, [
+            (Form::Copy, a),
+            (Form::Doublewords, Pshufd512(a, n)),
+            (Form::Low(4), Punpckldq512(a, b)),
+            (Form::Low(8), Punpcklqdq512(a, b)),
+            (Form::High(4), Punpckhdq512(a, b)),
+            (Form::High(8), Punpckhqdq512(a, b)),
+            (Form::Pairs, Shufps512(a, b, n)),
+            (Form::Quarters, Shufi64x2(a, b, n)),
+        ]),
+        (AVX512BW, widest, [
+            (Form::Low(1), Punpcklbw512(a, b)),
+            (Form::Low(2), Punpcklwd512(a, b)),
+            (Form::High(1), Punpckhbw512(a, b)),
+            (Form::High(2), Punpckhwd512(a, b)),
+            (Form::LowWords, Pshuflw512(a, n)),
+            (Form::HighWords, Pshufhw512(a, n)),
+            (Form::Tail | Form::Window, Palignr512(b, a, n)),
+            (Form::Bytes, Pshufb512(a, Load512(literal(&plan.indices(0))))),
+        ]),
     ] {
         for (Kind, sequence) in forms {
             (G_SHUFFLE_VECTOR _ _ _) if FEATURE && plan_of().is_some_and(|plan| matches!(plan.form, Kind)) => {
@@ -99,6 +120,10 @@ fn narrow(s: &Selector) -> Option<Plan<16>> {
 
 fn wide(s: &Selector) -> Option<Plan<32>> {
     shuffle::wide::plan(s.function(), s.inst())
+}
+
+fn widest(s: &Selector) -> Option<Plan<64>> {
+    shuffle::widest::plan(s.function(), s.inst(), s.has(AVX512BW.bits()))
 }
 
 fn constant(s: &mut Selector, bytes: Vec<u8>) -> Value {

@@ -28,43 +28,14 @@ select! {
     c @ (G_IMPLICIT_DEF) if AVX && ty(c).total_bits() == 256 => Zero256();
     (G_IMPLICIT_DEF) => Undefined128();
 
-    // Only the VEX forms read memory that is not aligned.
-    for (suffix, vector) in [(b, v32i8), (w, v16i16), (d, v8i32), (q, v4i64)] {
-        for (OP, Op) in [(G_ADD, Padd), (G_SUB, Psub)] {
-            (OP x (G_LOAD p _)): vector => Op~suffix~256~m(x, address(p));
-        }
-    }
-    for (suffix, vector) in [(ps, v8f32), (pd, v4f64)] {
-        for (OP, Op) in [(G_FADD, Add), (G_FSUB, Sub), (G_FMUL, Mul), (G_FDIV, Div)] {
-            (OP x (G_LOAD p _)): vector => Op~suffix~256~m(x, address(p));
-        }
-    }
-    for (OP, Op) in [(G_AND, Andps), (G_OR, Orps), (G_XOR, Xorps)] {
-        (OP x (G_LOAD p _)): v32i8 | v16i16 | v8i32 | v4i64 => Op~256~m(x, address(p));
-    }
-    for (OP, Op, vector) in [
-        (G_MUL, Pmullw, v16i16), (G_MUL, Pmulld, v8i32), (G_UAVG, Pavgb, v32i8), (G_UMULH, Pmulhuw, v16i16),
-        (G_SMULH, Pmulhw, v16i16), (G_UADDSAT, Paddusb, v32i8), (G_SMIN, Pminsd, v8i32), (G_SMAX, Pmaxsd, v8i32),
-    ] {
-        (OP x (G_LOAD p _)): vector => Op~256~m(x, address(p));
-    }
-    for (OP, Op) in [(G_ZEXT, Pmovzx), (G_SEXT, Pmovsx)] {
-        for (sizes, to) in [(bw, v16i16), (wd, v8i32), (dq, v4i64)] {
-            (OP (G_LOAD p _)): to => Op~sizes~256~m(address(p));
-        }
-    }
-
-    for (N, bytes, words, doublewords, quadwords, singles, doubles) in [
-        (128, v16i8, v8i16, v4i32, v2i64, v4f32, v2f64),
-        (256, v32i8, v16i16, v8i32, v4i64, v8f32, v4f64),
+    for (N, LENGTH, bytes, words, doublewords, quadwords, halves, singles, doubles, pointers) in [
+        (128, AVX512VL, v16i8, v8i16, v4i32, v2i64, v8f16 | v8bf16, v4f32, v2f64, v2ptr),
+        (256, AVX512VL, v32i8, v16i16, v8i32, v4i64, v16f16 | v16bf16, v8f32, v4f64, v4ptr),
+        (512, AVX512F, v64i8, v32i16, v16i32, v8i64, v32f16 | v32bf16, v16f32, v8f64, v8ptr),
     ] {
         for (suffix, vector) in [(b, bytes), (w, words), (d, doublewords), (q, quadwords)] {
             (G_ADD x y): vector => Padd~suffix~N(x, y);
             (G_SUB x y): vector => Psub~suffix~N(x, y);
-            (G_ICMP_MASK {Eq} x y): vector => Pcmpeq~suffix~N(x, y);
-            (G_ICMP_MASK {Sgt} x y): vector => Pcmpgt~suffix~N(x, y);
-        }
-        for (suffix, vector) in [(b, bytes), (w, words), (d, doublewords)] {
             (G_ABS x): vector => Pabs~suffix~N(x);
             for (OP, Op) in [(G_SMIN, Pmins), (G_SMAX, Pmaxs), (G_UMIN, Pminu), (G_UMAX, Pmaxu)] {
                 (OP x y): vector => Op~suffix~N(x, y);
@@ -81,22 +52,22 @@ select! {
         ] {
             (OP x y): vector => Op~N(x, y);
         }
-        for (suffix, vector) in [(ps, doublewords), (pd, quadwords)] {
-            (G_LOAD_WHERE p signs): vector => MaskLoad~suffix~N(address(p), signs);
-            (G_STORE_WHERE x: vector p signs) => MaskStore~suffix~N(address(p), signs, x);
-        }
-        for (size, scalar) in [(b, i8), (w, i16), (d, i32 | f32), (q, i64 | ptr | f64)] {
-            r @ (G_SPLAT_VECTOR (G_LOAD p _): scalar) if AVX2 && ty(r).total_bits() == N => Pbroadcast~size~N~m(address(p));
-        }
-        for (size, scalar, register) in [
-            (b, i8, ToXmm32(x)), (w, i16, ToXmm32(x)), (d, i32, ToXmm32(x)), (q, i64 | ptr, ToXmm64(x)),
-            (w, f16 | bf16, x), (d, f32, x), (q, f64, x),
+        for (size, FEATURE, ints, all) in [
+            (b, AVX512BW, bytes, bytes),
+            (w, AVX512BW, words, words),
+            (d, AVX512F, doublewords, doublewords | singles),
+            (q, AVX512F, quadwords | pointers, quadwords | pointers | doubles),
         ] {
-            r @ (G_SPLAT_VECTOR x: scalar) if AVX2 && ty(r).total_bits() == N => Pbroadcast~size~N(register);
+            (G_SPLAT_VECTOR (G_LOAD p _)): all => Pbroadcast~size~N~m(address(p));
+            (G_SPLAT_VECTOR x): ints if LENGTH && FEATURE => Pbroadcast~size~N~r(x);
+        }
+        for (size, vector) in [(w, halves), (d, singles), (q, doubles)] {
+            (G_SPLAT_VECTOR x): vector => Pbroadcast~size~N(x);
         }
         (G_MUL x y): words => Pmullw~N(x, y);
         (G_MUL x y): doublewords if SSE4_1 => Pmulld~N(x, y);
         (G_MUL x y): quadwords if is_short(x) && is_short(y) => Pmuludq~N(x, y);
+        (G_MUL x y): quadwords if LENGTH && AVX512DQ => Pmullq~N(x, y);
         (G_MUL x y): quadwords => {
             let cross = Paddq~N(Pmuludq~N(Psrlq~N~i(x, 32), y), Pmuludq~N(Psrlq~N~i(y, 32), x));
             Paddq~N(Psllq~N~i(cross, 32), Pmuludq~N(x, y))
@@ -108,27 +79,40 @@ select! {
         for (OP, Op, vector) in [
             (G_SHL, Psllw, words), (G_SHL, Pslld, doublewords), (G_SHL, Psllq, quadwords), (G_LSHR, Psrlw, words),
             (G_LSHR, Psrld, doublewords), (G_LSHR, Psrlq, quadwords), (G_ASHR, Psraw, words),
-            (G_ASHR, Psrad, doublewords),
+            (G_ASHR, Psrad, doublewords), (G_ASHR, Psraq, quadwords),
         ] {
             (OP x (splat n)): vector => Op~N~i(x, n as u8);
         }
         for (OP, Op, vector) in [
             (G_SHL, Psllvd, doublewords), (G_SHL, Psllvq, quadwords), (G_LSHR, Psrlvd, doublewords),
-            (G_LSHR, Psrlvq, quadwords), (G_ASHR, Psravd, doublewords),
+            (G_LSHR, Psrlvq, quadwords), (G_ASHR, Psravd, doublewords), (G_ASHR, Psravq, quadwords),
         ] {
             (OP x n): vector if AVX2 => Op~N(x, n);
         }
-        (G_SIGN_BITS x: bytes) => Pmovmskb~N(x);
-        (G_SIGN_BITS x: doublewords) => Movmskps~N(x);
-        (G_SIGN_BITS x: quadwords) => Movmskpd~N(x);
-        (G_SITOFP x): singles => Cvtdq2ps~N(x);
-        (G_FPTOSI x: singles) => Cvttps2dq~N(x);
+        for (OP, Op) in [(G_SHL, Psllvw), (G_LSHR, Psrlvw), (G_ASHR, Psravw)] {
+            (OP x n): words if LENGTH && AVX512BW => Op~N(x, n);
+        }
+        (G_SITOFP x: doublewords): singles => Cvtdq2ps~N(x);
+        (G_FPTOSI x: singles): doublewords => Cvttps2dq~N(x);
         for (suffix, vector) in [(ps, singles), (pd, doubles)] {
             for (OP, Op) in [
                 (G_FADD, Add), (G_FSUB, Sub), (G_FMUL, Mul), (G_FDIV, Div), (G_FLESSER, Min), (G_FGREATER, Max),
             ] {
                 (OP x y): vector => Op~suffix~N(x, y);
             }
+            (G_FSQRT x): vector => Sqrt~suffix~N(x);
+        }
+    }
+
+    for (N, bytes, words, doublewords, quadwords, singles, doubles, pointers) in [
+        (128, v16i8, v8i16, v4i32, v2i64, v4f32, v2f64, v2ptr),
+        (256, v32i8, v16i16, v8i32, v4i64, v8f32, v4f64, v4ptr),
+    ] {
+        for (suffix, vector) in [(b, bytes), (w, words), (d, doublewords), (q, quadwords)] {
+            (G_ICMP_MASK {Eq} x y): vector => Pcmpeq~suffix~N(x, y);
+            (G_ICMP_MASK {Sgt} x y): vector => Pcmpgt~suffix~N(x, y);
+        }
+        for (suffix, vector) in [(ps, singles), (pd, doubles)] {
             for (Predicate, Swapped, n) in [(Olt, Ogt, 1), (Ole, Oge, 2), (Uge, Ule, 5), (Ugt, Ult, 6)] {
                 (G_FCMP_MASK {F::Predicate} x: vector y) => Cmp~suffix~N(x, y, n);
                 (G_FCMP_MASK {F::Swapped} x: vector y) => Cmp~suffix~N(y, x, n);
@@ -136,13 +120,22 @@ select! {
             for (Predicate, n) in [(Oeq, 0), (Uno, 3), (Une, 4), (Ord, 7)] {
                 (G_FCMP_MASK {F::Predicate} x: vector y) => Cmp~suffix~N(x, y, n);
             }
-            (G_FSQRT x): vector => Sqrt~suffix~N(x);
-            // The result takes the place of a factor in a polynomial, and of the addend in a sum.
-            (G_FMA x @ (G_FMA _ _ _) y z): vector => Fma~suffix~N(x, y, z);
-            for OP in [G_FMA, G_FMULADD] {
-                (OP x y z): vector => FmaInto~suffix~N(z, x, y);
-            }
         }
+        for (Op, vector) in [(Pblendvb, bytes | words), (Blendvps, doublewords), (Blendvpd, quadwords)] {
+            (G_BLEND mask yes no): vector => Op~N(no, yes, mask);
+        }
+        for (suffix, vector) in [(ps, doublewords), (pd, quadwords)] {
+            (G_LOAD_WHERE p signs): vector => MaskLoad~suffix~N(address(p), signs);
+            (G_STORE_WHERE x: vector p signs) => MaskStore~suffix~N(address(p), signs, x);
+        }
+        for (size, vector, ToXmm) in [
+            (b, bytes, ToXmm32), (w, words, ToXmm32), (d, doublewords, ToXmm32), (q, quadwords | pointers, ToXmm64),
+        ] {
+            (G_SPLAT_VECTOR x): vector => Pbroadcast~size~N(ToXmm(x));
+        }
+        (G_SIGN_BITS x: bytes) => Pmovmskb~N(x);
+        (G_SIGN_BITS x: doublewords) => Movmskps~N(x);
+        (G_SIGN_BITS x: quadwords) => Movmskpd~N(x);
     }
 
     for (OP, Op, vector) in [
@@ -164,6 +157,8 @@ select! {
             (LOW, wd128, v8i16, v4i32), (LOW, wq128, v8i16, v2i64), (LOW, dq128, v4i32, v2i64),
             (WHOLE, bw256, v16i8, v16i16), (LOW, bd256, v16i8, v8i32), (LOW, bq256, v16i8, v4i64),
             (WHOLE, wd256, v8i16, v8i32), (LOW, wq256, v8i16, v4i64), (WHOLE, dq256, v4i32, v4i64),
+            (WHOLE, bw512, v32i8, v32i16), (WHOLE, bd512, v16i8, v16i32), (LOW, bq512, v16i8, v8i64),
+            (WHOLE, wd512, v16i16, v16i32), (WHOLE, wq512, v8i16, v8i64), (WHOLE, dq512, v8i32, v8i64),
         ] {
             (OP x: from): to => Op~sizes(x);
         }
@@ -173,6 +168,10 @@ select! {
         (G_CONVERT_LOW, Cvtdq2pd128, v4i32, v2f64), (G_SITOFP, Cvtdq2pd256, v4i32, v4f64),
         (G_CONVERT_LOW, Cvtpd2ps, v2f64, v4f32), (G_FPTRUNC, Vcvtpd2ps, v4f64, v4f32),
         (G_CONVERT_LOW, Cvttpd2dq, v2f64, v4i32), (G_FPTOSI, Vcvttpd2dq, v4f64, v4i32),
+        (G_FPEXT, Cvtps2pd512, v8f32, v8f64), (G_SITOFP, Cvtdq2pd512, v8i32, v8f64),
+        (G_FPTRUNC, Cvtpd2ps512, v8f64, v8f32), (G_FPTOSI, Cvttpd2dq512, v8f64, v8i32),
+        (G_FPEXT, FromHalves256, v8f16, v8f32), (G_FPEXT, FromHalves512, v16f16, v16f32),
+        (G_FPTRUNC, ToHalves256, v8f32, v8f16), (G_FPTRUNC, ToHalves512, v16f32, v16f16),
     ] {
         (OP x: from): to => Op(x);
     }

@@ -1,7 +1,9 @@
 //! Shuffles of whole registers: the masks that a short sequence serves, and how others are made of those.
 
 pub mod narrow;
+pub mod permutes;
 pub mod wide;
+pub mod widest;
 
 use gisel::dsl::Field;
 use gisel::generic::G_SHUFFLE_VECTOR;
@@ -11,7 +13,7 @@ use gisel::{Builder, Function, Inst, Value};
 #[derive(Clone, Copy, PartialEq)]
 struct Mask<const BYTES: usize>([Option<u8>; BYTES]);
 
-/// In a YMM register, all but `Blend` and the last four do the same within each half.
+/// In a longer register, all but `Blend` and the last five do the same within each 128 bits.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
     Copy,
@@ -37,6 +39,8 @@ pub enum Form {
     /// Any lanes of so many bytes of one operand.
     Across(u8),
     Halves,
+    /// Two quarters from each operand.
+    Quarters,
 }
 
 /// A shuffle that one rule selects.
@@ -144,6 +148,24 @@ impl<const BYTES: usize> Mask<BYTES> {
     fn blend(self) -> Option<u8> {
         let lanes = Some(self).filter(|&mask| mask == mask.in_place())?.lanes(Self::SECOND / 8)?;
         Some((0..).zip(lanes).map(|(at, lane)| (lane.unwrap_or(0) / 8) << at).sum())
+    }
+
+    /// Whether each byte stays within its 128 bits.
+    fn stays(self) -> bool {
+        self.all(|at, byte| at / 16 == byte % Self::SECOND / 16)
+    }
+
+    /// What 128 bits of the result do, as a shuffle of two XMM registers.
+    fn part(self, number: u8) -> Mask<16> {
+        Mask::from_fn(|at| self.0[usize::from(16 * number + at)].map(|byte| byte / Self::SECOND * 16 + byte % 16))
+    }
+
+    /// The shuffle of XMM registers that serves each 128 bits of the result.
+    fn repeated(self) -> Option<Mask<16>> {
+        let parts = || (0..Self::SECOND / 16).map(|number| self.part(number));
+        let common = Mask::from_fn(|at| parts().find_map(|part| part.0[usize::from(at)]));
+        let agrees = |part: Mask<16>| part.all(|at, byte| common.0[usize::from(at)] == Some(byte));
+        (self.stays() && parts().all(agrees)).then_some(common)
     }
 
     /// Shuffles two vectors of bytes.

@@ -13,27 +13,13 @@ fn half_of(byte: u8) -> u8 {
 }
 
 impl Mask {
-    /// What one half of the result does, as a shuffle of two halves.
-    fn half(self, half: u8) -> Half {
-        Half::from_fn(|at| self.0[usize::from(16 * half + at)].map(|byte| byte / 32 * 16 + byte % 16))
-    }
-
-    /// The shuffle of halves that serves both halves of the result.
-    fn repeated(self) -> Option<Half> {
-        let [low, high] = [0, 1].map(|half| self.half(half));
-        let both = Half::from_fn(|at| low.0[usize::from(at)].or(high.0[usize::from(at)]));
-        high.all(|at, byte| both.0[usize::from(at)] == Some(byte)).then_some(both)
-    }
-
     /// The form, its immediate, and whether the operands change places.
     fn form(self) -> Option<(Form, u8, bool)> {
         let is_unary = !self.reads(1);
-        let stays = self.all(|at, byte| half_of(at) == half_of(byte));
-        let repeated = self.repeated().filter(|_| stays);
         let is_short =
             |form: Form| form != Form::Blend(1) && !(is_unary && matches!(form, Form::Even(_) | Form::Odd(_)));
         let simple = |mask: Half| mask.form(if is_unary { 16 } else { 32 }).filter(|own| is_short(own.0));
-        let (form, immediate) = match repeated {
+        let (form, immediate) = match self.repeated() {
             _ if let Some(choices) = self.blend().filter(|_| !is_unary) => (Form::Blend(4), choices),
             Some(mask) if let Some(found) = simple(mask) => found,
             Some(mask) if let Some((form, n)) = simple(mask.swapped()).filter(|_| !is_unary) => {
@@ -43,7 +29,7 @@ impl Mask {
                 (Form::Halves, halves[0].unwrap_or(0) | halves[1].unwrap_or(0) << 4)
             }
             _ if self == self.in_place() => (Form::Blend(1), 0),
-            _ if stays => (if is_unary { Form::Bytes } else { Form::Merge }, 0),
+            _ if self.stays() => (if is_unary { Form::Bytes } else { Form::Merge }, 0),
             _ if !is_unary => return None,
             _ if let Some(lanes) = self.lanes(8) => (Form::Across(8), order(&lanes)),
             _ => (self.lanes(4).map(|_| Form::Across(4))?, 0),
@@ -139,7 +125,7 @@ fn gathered_first(mask: Mask, size: u8, count: u8) -> Option<Recipe> {
 fn halves_last(mask: Mask) -> Option<Recipe> {
     let source = |half: u8| mask.0[usize::from(16 * half)..][..16].iter().flatten().next().map(|&byte| half_of(byte));
     let in_both = |half: u8| {
-        let own = mask.half(half);
+        let own = mask.part(half);
         Mask::from_fn(|at| own.0[usize::from(at % 16)].map(|byte| byte / 16 * 32 + at / 16 * 16 + byte % 16))
     };
     let outer = Mask::from_fn(|at| Some(at / 16 * 32 + source(at / 16)? * 16 + at % 16));

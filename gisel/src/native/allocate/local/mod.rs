@@ -157,16 +157,14 @@ impl Allocator<'_> {
     /// The fast path, for an instruction that takes any registers, clobbers none, and has at most one result.
     #[inline(always)]
     fn unconstrained(&mut self, inst: Inst, next: Option<Inst>) {
-        let opcode = self.b.function.opcode(inst);
         let results = self.b.function.result_range(inst);
-        let operands = self.b.function.operand_range(inst);
-        self.read_operands(operands.clone(), RegisterSet::EMPTY);
+        self.read_operands(self.b.function.operand_range(inst), RegisterSet::EMPTY);
         if results.is_empty() {
             return;
         }
         let result = Value::read(self.b.function.pool[results.start]);
         let read = self.registers.locked;
-        self.b.function.pool[results.start] = match constraints::tied_operand(opcode, &operands) {
+        self.b.function.pool[results.start] = match constraints::tied_operand(self.b.function, inst) {
             Some(tied) => self.write_tied(inst, result, tied),
             None => {
                 self.registers.locked &= self.registers.occupied;

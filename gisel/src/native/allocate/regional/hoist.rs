@@ -82,7 +82,7 @@ fn is_worth_hoisting(function: &Function, constant: Inst, user: Inst) -> bool {
     let opcode = function.opcode(user);
     let mut is_read = false;
     for (at, operand) in function.operands(user).iter().enumerate() {
-        if opcode.declaration().tied != Some(at) && !matches!(operand, Operand::Fixed(..)) {
+        if function.tied(user) != Some(at) && !matches!(operand, Operand::Fixed(..)) {
             operand.each_value(|read| is_read |= read == value);
         }
     }

@@ -2,7 +2,8 @@
 //!
 //! It first plans, and changes little:
 //!
-//! 1. [`flow`] finds the loops and estimates how often each block runs. [`hoist`] moves constants out of loops.
+//! 1. [`flow`] finds the loops and estimates how often each block runs. [`hoist`] moves constants out of loops, and
+//!    [`extend`] gives more registers to the values whose instructions reach them.
 //! 2. [`live`] computes the live range of each value.
 //! 3. [`webs`] coalesces values that are joined by phis or by tied operands, where their ranges do not overlap.
 //! 4. [`colour`] gives each web one register or none, in the order of what spilling it would cost. A loop in which a
@@ -22,6 +23,7 @@
 //! allocator, and so is one that calls `setjmp` or has several computed jumps.
 
 mod colour;
+mod extend;
 mod flow;
 mod hoist;
 mod layout;
@@ -68,7 +70,7 @@ pub(crate) struct State {
 /// Allocates `function`, whose CFG is `cfg`. Gives false if it is left to the one-pass allocator.
 pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &mut Cfg, state: &mut State) -> Result<bool> {
     let Some(branches) = tables.branches else { return Ok(false) };
-    if !can_plan(function, cfg) || state.plan(function, cfg).is_none() {
+    if !can_plan(function, cfg) || state.plan(function, tables, cfg).is_none() {
         return Ok(false);
     }
     rewrite::run(function, tables, state, branches.jump);
@@ -93,11 +95,12 @@ fn can_plan(function: &Function, cfg: &Cfg) -> bool {
 }
 
 impl State {
-    fn plan(&mut self, function: &mut Function, cfg: &Cfg) -> Option<()> {
+    fn plan(&mut self, function: &mut Function, tables: &Tables, cfg: &Cfg) -> Option<()> {
         let budget = &mut Budget(BASE_STEPS + STEPS_PER_INSTRUCTION * function.inst_count());
         self.flow.compute(function, cfg, budget)?;
         propagate_copies(function, &self.flow.order)?;
         hoist::constants(function, &self.flow);
+        extend::banks(function, tables);
         self.live.compute(function, &self.flow, budget)?;
         self.webs.compute(function, &self.flow, &self.live, budget)?;
         self.colouring.compute(function, &self.flow, &self.live, &self.webs, budget)

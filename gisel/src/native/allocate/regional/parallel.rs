@@ -146,7 +146,7 @@ impl Resolver<'_, '_> {
             return self.emit_through(one, spare);
         }
         // With none to spare, a register is borrowed. It may hold a value of a wider bank, so all of it is saved.
-        let bank = self.banks.iter().copied().find(|bank| bank.registers == registers).unwrap_or(one.bank);
+        let bank = self.banks.iter().copied().find(|bank| bank.registers.contains(any)).unwrap_or(one.bank);
         let saved = moves::slot(moves::new_slot(self.b, bank));
         moves::store(self.b, bank, saved, moves::register(any));
         self.emit_through(one, any);

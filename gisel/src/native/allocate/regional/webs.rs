@@ -80,7 +80,7 @@ impl Webs {
             constraints::commute(function, inst, |first, second| {
                 dies(second) && (!dies(first) || self.find(live.number(second)) == self.find(result))
             });
-            let tied = constraints::tied_operand(function.opcode(inst), &function.operand_range(inst))?;
+            let tied = constraints::tied_operand(function, inst)?;
             if let Some(source) = function.pool[tied].value()
                 && dies(source)
             {

@@ -1,6 +1,6 @@
 //! The instructions on scalar floats, in XMM registers and on the x87.
 
-use super::integer::{Source, get, holds, set_flags};
+use super::integer::{Source, holds, set_flags};
 use super::vector::lanes_of;
 use crate::registers::Cond;
 use gisel::IntPredicate::{Eq, Slt};
@@ -68,6 +68,29 @@ pub(super) fn truncate(m: &mut Machine, bits: u32, x: Value) -> Value {
     emit!(m, select(fits, fptosi(integer, x), lowest))
 }
 
+/// The same without a sign, where the indefinite is the highest number.
+pub(super) fn truncate_unsigned(m: &mut Machine, bits: u32, x: Value) -> Value {
+    let integer = m.ty(x).with_element(Type::int(bits));
+    let fits = emit!(m, and(fcmp(FloatPredicate::Ogt, x, -1.0), fcmp(FloatPredicate::Olt, x, 2f64.powi(bits as i32))));
+    emit!(m, select(fits, fptoui(integer, x), -1))
+}
+
+pub fn fma(m: &mut Machine, a: Value, b: Value, c: Value) -> Value {
+    m.fma(a, b, c)
+}
+
+pub fn fms(m: &mut Machine, a: Value, b: Value, c: Value) -> Value {
+    emit!(m, fma(a, b, fneg(c)))
+}
+
+pub fn fnma(m: &mut Machine, a: Value, b: Value, c: Value) -> Value {
+    emit!(m, fma(fneg(a), b, c))
+}
+
+pub fn fnms(m: &mut Machine, a: Value, b: Value, c: Value) -> Value {
+    emit!(m, fma(fneg(a), b, fneg(c)))
+}
+
 /// The general register that a truncating conversion of `x` to so many bits leaves.
 pub fn to_integer(m: &mut Machine, bits: u32, x: Value) -> Value {
     emit!(m, resize(Type::I64, self::truncate(bits, x), false))
@@ -97,16 +120,16 @@ pub fn compare_floats(m: &mut Machine, ty: Type, a: Value, b: Value) {
     set_flags(m, [carry, zero, clear, clear, parity].map(Some));
 }
 
-/// `vfpclass`, with denormals-are-zero off.
-pub fn classify(m: &mut Machine, bits: u32, x: Value, categories: u8) -> Value {
-    let x = get(m, bits, x);
+/// `vfpclass` on the bits of one float or of several, with denormals-are-zero off.
+pub fn has_class(m: &mut Machine, x: Value, categories: u8) -> Value {
+    let (bits, flags) = (m.ty(x).bits(), m.ty(x).with_element(Type::I1));
     let places = if bits == 32 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS } - 1;
     let negative = m.icmp(Slt, x, 0);
     let ones = (1i64 << (bits - 1 - places)) - 1;
     let exponent = emit!(m, and(lshr(x, places), ones));
     let top = m.icmp(Eq, exponent, ones);
     let bottom = m.icmp(Eq, exponent, 0);
-    let (round, quiet) = emit!(m, (icmp(Eq, shl(x, bits - places), 0), low(Type::I1, lshr(x, places - 1))));
+    let (round, quiet) = emit!(m, (icmp(Eq, shl(x, bits - places), 0), trunc(flags, lshr(x, places - 1))));
     let zero = m.and(bottom, round);
     let infinite = m.and(top, round);
     let tests = emit!(
@@ -123,6 +146,5 @@ pub fn classify(m: &mut Machine, bits: u32, x: Value, categories: u8) -> Value {
         ]
     );
     let chosen = (0..8).filter(|bit| categories >> bit & 1 == 1);
-    let any = chosen.fold(m.int(Type::I1, 0), |any, bit| m.or(any, tests[bit]));
-    m.zext(Type::I64, any)
+    chosen.fold(m.int(flags, 0), |any, bit| m.or(any, tests[bit]))
 }

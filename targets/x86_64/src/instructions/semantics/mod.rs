@@ -5,8 +5,10 @@
 
 mod float;
 mod integer;
+mod masks;
 mod vector;
 
 pub use float::*;
 pub use integer::*;
+pub use masks::*;
 pub use vector::*;

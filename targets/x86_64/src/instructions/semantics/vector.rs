@@ -1,22 +1,22 @@
-//! The instructions on whole XMM and YMM registers. One function serves both widths.
+//! The instructions on whole vector registers. One function serves every width.
 //!
-//! An instruction that moves lanes does so within each half of a YMM register.
+//! An instruction that moves lanes does so within each 128 bits, unless it says otherwise.
 
-use super::float::{round, truncate};
+use super::float::{fms, fnma, fnms, round, truncate, truncate_unsigned};
 use gisel::IntPredicate::{Eq, Sgt, Slt, Ult};
 use gisel::dsl::Machine;
-use gisel::{Address, FloatPredicate, Type, Value, emit};
+use gisel::{Address, Builder, FloatPredicate, Type, Value, emit};
 
 const HALF_BITS: u32 = 128;
 
 /// The predicates of `cmpps` and `cmppd`, by their numbers. Sixteen more differ only in the exceptions that they raise.
-const PREDICATES: [FloatPredicate; 16] = {
+pub const PREDICATES: [FloatPredicate; 16] = {
     use FloatPredicate::*;
     [Oeq, Olt, Ole, Uno, Une, Uge, Ugt, Ord, Ueq, Ult, Ule, False, One, Oge, Ogt, True]
 };
 
 /// `register` as a vector of `lane`.
-pub(super) fn lanes_of(m: &mut Machine, lane: Type, register: Value) -> Value {
+pub fn lanes_of(m: &mut Machine, lane: Type, register: Value) -> Value {
     let count = m.ty(register).total_bits() / lane.bits();
     m.reinterpret(lane.vector(count), register)
 }
@@ -41,19 +41,21 @@ packed! {
     [psubsb: I8, psubsw: I16](a, b) = ssubsat(a, b);
     [paddusb: I8, paddusw: I16](a, b) = uaddsat(a, b);
     [psubusb: I8, psubusw: I16](a, b) = usubsat(a, b);
-    [pmullw: I16, pmulld: I32](a, b) = mul(a, b);
+    [pmullw: I16, pmulld: I32, pmullq: I64](a, b) = mul(a, b);
     [pmuludq: I64](a, b) = mul(and(a, u32::MAX), and(b, u32::MAX));
     [pmuldq: I64](a, b) = smul_low(a, b);
     [pmulhw: I16](a, b) = smulh(a, b);
     [pmulhuw: I16](a, b) = umulh(a, b);
     [pmaddwd: I32](a, b) = pair_dot(a, b);
+    [pmaddubsw: I16](a, b) = saddsat(mul(and(a, 0xff), ashr(shl(b, 8), 8)), mul(lshr(a, 8), ashr(b, 8)));
+    [pmulhrsw: I16](a, b) = add(shl(smulh(a, b), 1), lshr(add(lshr(mul(a, b), 14), 1), 1));
     [psadbw: I64](a, b) = byte_distance(a, b);
     [pavgb: I8, pavgw: I16](a, b) = uavg(a, b);
-    [pminsb: I8, pminsw: I16, pminsd: I32](a, b) = smin(a, b);
-    [pmaxsb: I8, pmaxsw: I16, pmaxsd: I32](a, b) = smax(a, b);
-    [pminub: I8, pminuw: I16, pminud: I32](a, b) = umin(a, b);
-    [pmaxub: I8, pmaxuw: I16, pmaxud: I32](a, b) = umax(a, b);
-    [pabsb: I8, pabsw: I16, pabsd: I32](a) = abs(a);
+    [pminsb: I8, pminsw: I16, pminsd: I32, pminsq: I64](a, b) = smin(a, b);
+    [pmaxsb: I8, pmaxsw: I16, pmaxsd: I32, pmaxsq: I64](a, b) = smax(a, b);
+    [pminub: I8, pminuw: I16, pminud: I32, pminuq: I64](a, b) = umin(a, b);
+    [pmaxub: I8, pmaxuw: I16, pmaxud: I32, pmaxuq: I64](a, b) = umax(a, b);
+    [pabsb: I8, pabsw: I16, pabsd: I32, pabsq: I64](a) = abs(a);
     [pcmpeqb: I8, pcmpeqw: I16, pcmpeqd: I32, pcmpeqq: I64](a, b) = sext(ty(a), icmp(Eq, a, b));
     [pcmpgtb: I8, pcmpgtw: I16, pcmpgtd: I32, pcmpgtq: I64](a, b) = sext(ty(a), icmp(Sgt, a, b));
     [pmovmskb: I8, movmskps: I32, movmskpd: I64](a) = sign_bits(Type::I64, a);
@@ -66,7 +68,15 @@ packed! {
     // A count of the lane's width or more shifts all its bits out.
     [psllvw: I16, psllvd: I32, psllvq: I64](a, n) = select(icmp(Ult, n, ty(a).bits()), shl(a, n), 0);
     [psrlvw: I16, psrlvd: I32, psrlvq: I64](a, n) = select(icmp(Ult, n, ty(a).bits()), lshr(a, n), 0);
-    [psravw: I16, psravd: I32](a, n) = ashr(a, umin(n, ty(a).bits() - 1));
+    [psravw: I16, psravd: I32, psravq: I64](a, n) = ashr(a, umin(n, ty(a).bits() - 1));
+    [prolvd: I32, prolvq: I64](a, n) = fshl(a, a, n);
+    [prorvd: I32, prorvq: I64](a, n) = fshr(a, a, n);
+    [pshldvw: I16, pshldvd: I32, pshldvq: I64](a, b, n) = fshl(a, b, n);
+    [pshrdvw: I16, pshrdvd: I32, pshrdvq: I64](a, b, n) = fshr(b, a, n);
+    [plzcntd: I32, plzcntq: I64](a) = ctlz(a);
+    [popcntb: I8, popcntw: I16, popcntd: I32, popcntq: I64](a) = ctpop(a);
+    [pternlogd: I32](a, b, c; table) = self::by_table(&[a, b, c], ty(a), table);
+    [pblendvb: I8, blendvps: I32, blendvpd: I64](no, yes, signs) = select(icmp(Slt, signs, 0), yes, no);
 
     [addps: F32, addpd: F64](a, b) = fadd(a, b);
     [subps: F32, subpd: F64](a, b) = fsub(a, b);
@@ -77,15 +87,26 @@ packed! {
     [roundps: F32, roundpd: F64](a; n) = self::round(a, n);
     [sqrtps: F32, sqrtpd: F64](a) = fsqrt(a);
     [fmaps: F32, fmapd: F64](a, b, c) = fma(a, b, c);
+    [fmsps: F32, fmspd: F64](a, b, c) = self::fms(a, b, c);
+    [fnmaps: F32, fnmapd: F64](a, b, c) = self::fnma(a, b, c);
+    [fnmsps: F32, fnmspd: F64](a, b, c) = self::fnms(a, b, c);
     [cmpps: F32, cmppd: F64](a, b; n) = self::compare(a, b, n);
     [cvtdq2ps: I32](a) = sitofp(ty(a).with_element(Type::F32), a);
     [cvttps2dq: F32](a) = self::truncate(32, a);
     [cvtpd2ps: F64](a) = self::filled(fptrunc(ty(a).with_element(Type::F32), a));
     [cvttpd2dq: F64](a) = self::filled(self::truncate(32, a));
+    [cvtudq2ps: I32, cvtuqq2ps: I64](a) = uitofp(ty(a).with_element(Type::F32), a);
+    [cvtudq2pd: I32, cvtuqq2pd: I64](a) = uitofp(ty(a).with_element(Type::F64), a);
+    [cvtqq2ps: I64](a) = sitofp(ty(a).with_element(Type::F32), a);
+    [cvtqq2pd: I64](a) = sitofp(ty(a).with_element(Type::F64), a);
+    [cvttps2qq: F32, cvttpd2qq: F64](a) = self::truncate(64, a);
+    [cvttps2udq: F32, cvttpd2udq: F64](a) = self::truncate_unsigned(32, a);
+    [cvttps2uqq: F32, cvttpd2uqq: F64](a) = self::truncate_unsigned(64, a);
     [cvtph2ps: F16](a) = fpext(Type::F32.vector(4), extract_subvector(Type::F16.vector(4), a, 0));
     [cvtps2ph: F32](a) = self::zero_extended(fptrunc(Type::F16.vector(4), a));
 
     [packuswb: I16](a, b) = self::pack(smin(smax(a, 0), 255), smin(smax(b, 0), 255));
+    [packsswb: I16](a, b) = self::pack(smin(smax(a, -0x80), 0x7f), smin(smax(b, -0x80), 0x7f));
     [packssdw: I32](a, b) = self::pack(smin(smax(a, -0x8000), 0x7fff), smin(smax(b, -0x8000), 0x7fff));
     [packusdw: I32](a, b) = self::pack(smin(smax(a, 0), 0xffff), smin(smax(b, 0), 0xffff));
     [pblendw: I16, blendps: I32](a, b; n) = self::blend(a, b, n);
@@ -123,6 +144,29 @@ uniform_shifts! {
     psrlq: I64 = psrlvq;
     psraw: I16 = psravw;
     psrad: I32 = psravd;
+    psraq: I64 = psravq;
+}
+
+pub fn prold(m: &mut Machine, a: Value, count: Value) -> Value {
+    emit!(m, self::prolvd(a, splat(ty(self::lanes_of(Type::I32, a)), low(Type::I32, count))))
+}
+
+pub fn prolq(m: &mut Machine, a: Value, count: Value) -> Value {
+    emit!(m, self::prolvq(a, splat(ty(self::lanes_of(Type::I64, a)), count)))
+}
+
+/// The function of `inputs` whose truth table is `table`, with the first as the highest bit of a row's number.
+pub fn by_table(b: &mut Builder, inputs: &[Value], ty: Type, table: u8) -> Value {
+    let [first, rest @ ..] = inputs else { return b.int(ty, -i64::from(table & 1)) };
+    let rows = 1 << rest.len();
+    let low = table & ((1 << rows) - 1);
+    let high = table >> rows;
+    let otherwise = by_table(b, rest, ty, low);
+    match low ^ high {
+        0 => otherwise,
+        all if all == (1 << rows) - 1 => b.xor(otherwise, *first),
+        some => emit!(b, xor(otherwise, and(*first, self::by_table(rest, ty, some)))),
+    }
 }
 
 pub fn pinsrw(m: &mut Machine, a: Value, word: Value, lane: u8) -> Value {
@@ -139,9 +183,9 @@ pub fn zero_extended(m: &mut Machine, x: Value) -> Value {
     emit!(m, self::join(x, int(ty(x), 0)))
 }
 
-/// `x`, which has 64 or 128 bits, in an XMM register that is otherwise zero.
+/// `x` in a register that is otherwise zero.
 fn filled(m: &mut Machine, x: Value) -> Value {
-    if m.ty(x).total_bits() == HALF_BITS { x } else { zero_extended(m, x) }
+    if m.ty(x).total_bits() >= HALF_BITS { x } else { zero_extended(m, x) }
 }
 
 /// The first `count` lanes of `register`.
@@ -180,10 +224,22 @@ fn blend(m: &mut Machine, a: Value, b: Value, choices: u8) -> Value {
     m.shuffle_vector(a, b, &(0..lanes).map(|at| at + i32::from(choices >> (at % 8) & 1) * lanes).collect::<Vec<_>>())
 }
 
-pub fn permd(m: &mut Machine, order: Value, a: Value) -> Value {
-    let [order, a] = [order, a].map(|register| lanes_of(m, Type::I32, register));
-    let lanes: Vec<Value> = (0..8u32).map(|at| emit!(m, extract_vector_elt(a, and(lane(order, at), 7)))).collect();
-    m.build_vector(&lanes)
+/// Any lanes of so many `bits`, from anywhere in the two registers.
+pub fn permute(m: &mut Machine, bits: u32, first: Value, second: Value, order: Value) -> Value {
+    let [first, second, order] = [first, second, order].map(|register| lanes_of(m, Type::int(bits), register));
+    m.permute(first, second, order)
+}
+
+/// The `bits` of `a` that have the given number.
+pub fn part(m: &mut Machine, bits: u32, a: Value, number: u8) -> Value {
+    emit!(m, extract_subvector(Type::I64.vector(bits / 64), self::lanes_of(Type::I64, a), u32::from(number) * bits / 64))
+}
+
+/// Two of the quarters of `a`, and then two of `b`.
+pub fn quarters(m: &mut Machine, a: Value, b: Value, order: u8) -> Value {
+    let [a, b] = [a, b].map(|register| lanes_of(m, Type::I64, register));
+    let lane = |at: u32| (at / 4 * 8 + 2 * Order::of(order).lane(at / 2) + at % 2) as i32;
+    m.shuffle_vector(a, b, &(0..8).map(lane).collect::<Vec<_>>())
 }
 
 /// Each nibble of `halves` names one of the four halves, unless its highest bit asks for zeros.
