@@ -1,14 +1,14 @@
-//! gisel beside `llc-22`, as whole processes. Arguments name the programs, `classes`, `loops`, `scaling` or `spirv`;
+//! gisel beside `llc-22`, as whole processes. Arguments name the programs, `classes`, `vectors`, `scaling` or `spirv`;
 //! the default is all.
 //!
 //! The two take turns, and each figure is the least of several runs, since noise only adds.
 
 mod chart;
 mod classes;
-mod loops;
 mod process;
 mod scaling;
 mod spirv;
+mod vectors;
 
 use process::{Usage, least, text_size};
 use std::path::{Path, PathBuf};
@@ -115,8 +115,8 @@ fn main() {
     if wanted(&"classes") {
         classes::table(folder.path());
     }
-    if wanted(&"loops") {
-        loops::table(folder.path());
+    if wanted(&"vectors") {
+        vectors::tables(folder.path());
     }
     if wanted(&"scaling") {
         scaling::table(folder.path());

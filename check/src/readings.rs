@@ -17,21 +17,17 @@ impl Instance {
         let opcode = function.opcode(root);
         let flags = function.flags(root);
         let x: Vec<Value> = function.operands(root).iter().filter_map(|operand| operand.value()).collect();
-        let mut add = |reading: &dyn Fn(&mut Builder) -> Value| {
-            let mut function = function.clone();
-            let old = function.result(root);
-            let b = &mut Builder::new(&mut function);
-            b.before(block, root);
-            b.set_flags(flags);
-            let new = reading(b);
-            function.remove(block, root);
-            function.replace(old, new);
-            function.apply_replacements();
-            readings.push(function);
-        };
         if opcode == G_FMULADD {
-            add(&|b| b.fma(x[0], x[1], x[2]));
+            let mut fused = function.clone();
+            for inst in self.marked().filter(|&inst| function.opcode(inst) == G_FMULADD) {
+                let (left, right, addend) = G_FMULADD::operands(&fused, inst, false);
+                substitute(&mut fused, block, inst, &|b| b.fma(left, right, addend));
+            }
+            readings.push(fused);
         }
+        let mut add = |reading: &dyn Fn(&mut Builder) -> Value| {
+            substitute(readings.push_mut(function.clone()), block, root, reading);
+        };
         if opcode == G_FDIV && flags.contains(Flags::ARCP) {
             add(&|b| emit!(b, fmul(x[0], fdiv(float(ty(x[1]), 1.0), x[1]))));
         }
@@ -47,6 +43,18 @@ impl Instance {
         }
         readings
     }
+}
+
+/// Puts what `reading` builds in the place of `inst`.
+fn substitute(function: &mut Function, block: Block, inst: Inst, reading: &dyn Fn(&mut Builder) -> Value) {
+    let (old, flags) = (function.result(inst), function.flags(inst));
+    let b = &mut Builder::new(function);
+    b.before(block, inst);
+    b.set_flags(flags);
+    let new = reading(b);
+    function.remove(block, inst);
+    function.replace(old, new);
+    function.apply_replacements();
 }
 
 /// The factors of `value`, if it is a product that may be fused.

@@ -131,7 +131,7 @@ impl Campaign<'_> {
         if let Some(error) = lifted.as_ref().err().filter(|error| error.kind() != ErrorKind::Unsupported) {
             outcome.fail(checker.describe(&instance, &[], &format!("what it makes is not valid: {error}")));
         }
-        if lifted.is_err() && !cpu.runs && checker.native.is_some() {
+        if lifted.is_err() && !cpu.runs && checker.native.is_some() && !instance.needs_program {
             return None;
         }
         let samples = checker.samples(&instance, random);

@@ -15,7 +15,7 @@ use rayon::prelude::*;
 /// The instances of a row that has immediates, for each unit of effort.
 const INSTANCES: usize = 4;
 /// What a memory operand points to.
-pub const MEMORY: Type = Type::int(256);
+pub const MEMORY: Type = Type::int(512);
 
 /// A claim, and the place in the buffer that gets the bits above it.
 #[derive(Clone, Copy)]

@@ -228,6 +228,11 @@ impl Tables {
         Tables { has_variants: true, ..self }
     }
 
+    /// Whether [`Tables::with_variants`] was called.
+    pub fn has_variants(&self) -> bool {
+        self.has_variants
+    }
+
     /// Gives a bit above which the register of a generic instruction's result is zero, where that holds because of the
     /// instruction's operands, so that it does not follow from the `zero_above` of the rows. The checker verifies it.
     pub fn with_promised_zeros(self, promised_zeros: fn(&Function, Inst) -> Option<u32>) -> Tables {

@@ -110,11 +110,20 @@ fn each_instruction_takes_one_level_of_depth() {
 }
 
 #[test]
-fn nothing_is_known_of_vectors_and_very_wide_integers() {
-    for ty in [Type::I32.vector(2), Type::int(129)] {
-        let mut function = Function::new(&[], &[]);
-        let zero = Builder::new(&mut function).int(ty, 0);
-        let known = KnownBits::of(&function, zero, DEPTH);
-        assert_eq!((known.zeros(), known.ones(), known.active_bits()), (0, 0, ty.bits()));
-    }
+fn nothing_is_known_of_very_wide_integers() {
+    let mut function = Function::new(&[], &[]);
+    let zero = Builder::new(&mut function).int(Type::int(129), 0);
+    let known = KnownBits::of(&function, zero, DEPTH);
+    assert_eq!((known.zeros(), known.ones(), known.active_bits()), (0, 0, 129));
+}
+
+#[test]
+fn of_a_vector_is_known_what_holds_in_every_lane() {
+    let ty = Type::I16.vector(2);
+    let mut function = Function::new(&[ty], &[]);
+    let b = &mut Builder::new(&mut function);
+    let (kept, set) = (b.bits(ty, &0x0f00_00f0u32.into()), b.bits(ty, &0x0006_000cu32.into()));
+    let result = emit!(b, lshr(or(and(parameter(0), kept), set), 2));
+    let known = KnownBits::of(&function, result, 4);
+    assert_eq!((known.zeros(), known.ones()), (0xfc00, 1));
 }

@@ -27,6 +27,7 @@ impl Variants {
                 self.mask = Some(pair.elems[0].clone());
                 self.fields.push(quote!(masked: #lane));
             }
+            ("masked", Expr::Path(word)) if word.path.is_ident("none") => {}
             ("masked", _) => {
                 return Err(Error::new_spanned(value, "expected the class of the masks and a lane's bits: `(Mask, 32)`"));
             }

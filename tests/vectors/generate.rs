@@ -212,6 +212,8 @@ impl Writer {
                 format!("icmp {predicate} {ty} {}, {}", self.operand(ty), self.operand(ty))
             }
             2 => format!("trunc {ty} {} to {mask}", self.operand(ty)),
+            // `llc` selects by the wrong bits of an integer such as i12.
+            3 if !lanes.is_power_of_two() => return self.mask(lanes, depth),
             3 => {
                 let address = self.address("%in", 2);
                 let word = self.value(format!("load i64, ptr {address}, align 1"));

@@ -341,6 +341,7 @@ impl Generator<'_> {
         ) {
             (Some(Shape::List(items)), _) => items.len() as u32,
             (_, None | Some((_, FieldKind::Argument))) => 0,
+            (_, Some((_, FieldKind::Immediate(_)))) if opcode.is(Properties::OPAQUE) => self.random.u32(..2),
             _ if opcode.is(Properties::TERMINATOR) => {
                 self.sample("its list of blocks");
                 self.random.u32(2..8)
@@ -430,9 +431,9 @@ impl Generator<'_> {
         let results: Vec<Value> = self.b.function().results(root).iter().map(|&own| Value::read(own)).collect();
         let opcode = self.b.function().opcode(root);
         for (at, mut value) in results.into_iter().enumerate() {
-            // A store would fold a constant, and an address is not the same from one run to the next.
+            // A store would fold a constant or the cast to a mask, and an address is not the same from one run to the next.
             let is_stored_directly = opcode == G_IMPLICIT_DEF && self.request.has_buffer && self.random.bool();
-            if opcode.is(Properties::FLOATING) && !is_stored_directly || self.memory.is_tame {
+            if opcode.is(Properties::FLOATING) && !is_stored_directly || self.memory.is_tame || self.b.ty(value).is_mask() {
                 value = self.b.freeze(value);
             }
             if !self.request.has_buffer {

@@ -70,7 +70,8 @@ pub fn mask(count: i64, lanes: i64, random: &mut Rng) -> Vec<i64> {
 
 /// A mask that keeps each lane in its half of a register, and mostly does the same in both.
 fn within_halves(half: i64, random: &mut Rng) -> Vec<i64> {
-    let low = mask(half, half, random);
+    let has_quarters = half >= 8 && half % 2 == 0 && random.u8(..3) == 0;
+    let low = if has_quarters { within_halves(half / 2, random) } else { mask(half, half, random) };
     let high = if random.u8(..4) == 0 { mask(half, half, random) } else { low.clone() };
     let place = |start: i64| move |lane: i64| if lane < 0 { -1 } else { lane / half * 2 * half + start + lane % half };
     low.into_iter().map(place(0)).chain(high.into_iter().map(place(half))).collect()

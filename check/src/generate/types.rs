@@ -1,9 +1,20 @@
 //! The types at which opcodes are tried.
 
+use crate::seeded;
+use crate::steps::computes;
 use gisel::dsl::{Action, Properties};
 use gisel::generic::G_SHUFFLE_VECTOR;
 use gisel::{Opcode, Tables, Type, Vocabulary};
 use rustc_hash::FxHashMap;
+
+/// A bare intrinsic gets at most this many pairs of types that its steps accept, and as many others.
+const INTRINSIC_PAIRS: usize = 32;
+
+/// Whether `opcode` is opaque, and the legalizer only takes it or refuses it.
+fn is_bare_intrinsic(opcode: Opcode, tables: &Tables) -> bool {
+    let computes = opcode.declaration().lower.is_some() || tables.steps(opcode).any(|own| computes(own.action));
+    opcode.is(Properties::OPAQUE) && !computes
+}
 
 /// The opcodes by name, and the type parameters that each may have.
 pub struct Universe {
@@ -36,7 +47,15 @@ impl Universe {
             vectors.into_iter().chain(Type::FLOATS.map(|lane| (lane, 3))).map(|(lane, count)| lane.vector(count));
         let mut types: Vec<Type> = integers.into_iter().chain([Type::PTR]).chain(Type::FLOATS).chain(vectors).collect();
         types.extend(tables.register_types().filter(|ty| !types.contains(ty)).collect::<Vec<_>>());
-        Universe::new(vocabulary, &types, |_, _| true)
+        let mut universe = Universe::new(vocabulary, &types, |_, _| true);
+        for (opcode, pairs) in universe.names.values_mut().filter(|row| is_bare_intrinsic(row.0, tables)) {
+            seeded(opcode.name()).shuffle(pairs);
+            let is_accepted = |pair| tables.steps(*opcode).any(|own| own.step.is_some_and(|step| step.accepts(pair)));
+            let in_registers = |pair: [Type; 2]| pair.iter().all(|&ty| ty == Type::TOKEN || tables.bank(ty).is_some());
+            let (taken, refused): (Vec<_>, Vec<_>) = pairs.iter().partition(|&&own| is_accepted(own) && in_registers(own));
+            *pairs = [taken, refused].into_iter().flat_map(|own| own.into_iter().take(INTRINSIC_PAIRS)).collect();
+        }
+        universe
     }
 
     /// What the selector can meet.

@@ -5,6 +5,7 @@
 
 mod operands;
 mod sequence;
+mod variants;
 
 use crate::instance::{Instance, Sample};
 use crate::{Checker, Cpu, Outcome, Report, seeded};
@@ -13,10 +14,14 @@ use gisel::dsl::{FieldKind, Properties};
 use gisel::*;
 use rayon::prelude::*;
 use sequence::{Sequence, Step};
+use variants::Variant;
 
 /// The lists of operands that a row gets on each CPU for each unit of effort, and the fewest for one immediate.
 const SAMPLES: usize = 64;
 const FEWEST_SAMPLES: usize = 4;
+/// The lists of immediates that a variant gets, and the lists of operands for each.
+const VARIANT_STEPS: usize = 3;
+const VARIANT_SAMPLES: usize = 8;
 
 /// A sequence as a selected function, and what its meanings make of some operands.
 struct Trial {
@@ -39,7 +44,7 @@ impl Checker<'_> {
     /// Runs each machine instruction that has a `meaning` on edge and random operands, and compares the two.
     ///
     /// A row runs with the first and the last list of features that allow it, since its encoding may depend on them.
-    /// The report lists those that cannot run alone, such as branches.
+    /// So does each variant that it declares. The report lists those that cannot run alone, such as branches.
     ///
     /// # Panics
     /// If the checker is not [native](Checker::native).
@@ -66,7 +71,7 @@ impl Checker<'_> {
         let mut able = benches.iter().filter(|bench| can_run(bench.cpu, row));
         let chosen: Vec<&Bench> = [able.next(), able.next_back()].into_iter().flatten().collect();
         if !stands_alone(row) {
-            outcome.excuse = Some("it is not run: it needs blocks, symbols or a caller".into());
+            outcome.excuse = Some("it is not run: it needs blocks, symbols, pointers or a caller".into());
             return (outcome, trials);
         }
         if chosen.is_empty() {
@@ -133,6 +138,12 @@ impl<'a> Bench<'a> {
         for step in &steps {
             trials.extend(self.trial(step, count, random)?);
         }
+        for variant in Variant::others(row, &self.cpu.tables) {
+            let with_variant = steps.iter().map(|step| Step { variant, ..step.clone() });
+            for step in with_variant.take(effort * VARIANT_STEPS) {
+                trials.extend(self.trial(&step, effort * VARIANT_SAMPLES, random)?);
+            }
+        }
         if trials.is_empty() && !Sequence::new(self.cpu, &steps[..1])?.meaning.is_unspecified(self.module) {
             return Err(Error::unsupported("the interpreter runs its meaning on none of the operands"));
         }
@@ -186,8 +197,10 @@ fn stands_alone(row: Opcode) -> bool {
             FieldKind::Register(_) | FieldKind::Fixed(Some(_)) | FieldKind::Address | FieldKind::Immediate(_)
         )
     };
+    let has_address = fields(row).any(|kind| matches!(kind, FieldKind::Address));
     !row.is(Properties::TERMINATOR | Properties::CALL)
-        && row.declaration().operands.repeated.is_empty()
+        && (has_address || !row.is(Properties::READS | Properties::WRITES))
+        && (row.is(Properties::MASKED) || row.declaration().operands.repeated.is_empty())
         && fields(row).all(is_plain)
 }
 

@@ -1,6 +1,7 @@
 //! The immediates and the contents of registers on which a row is run.
 
 use super::sequence::Step;
+use super::variants::Variant;
 use crate::instance::{Cell, Instance, Role};
 use crate::samples;
 use fastrand::Rng;
@@ -22,7 +23,10 @@ pub fn steps(row: Opcode, effort: usize, random: &mut Rng) -> Vec<Step> {
             lists.push(immediates(kind, effort, random));
         }
     }
-    let step = |at: usize| Step { opcode: row, immediates: lists.iter().map(|list| list[at % list.len()]).collect() };
+    let step = |at: usize| {
+        let immediates = lists.iter().map(|list| list[at % list.len()]).collect();
+        Step { opcode: row, immediates, variant: Variant::Plain }
+    };
     (0..lists.iter().map(Vec::len).max().unwrap_or(1)).map(step).collect()
 }
 

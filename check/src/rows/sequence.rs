@@ -2,6 +2,7 @@
 //!
 //! Every operand is loaded before the first row and every result is stored after the last, so nothing comes between.
 
+use super::variants::{self, Variant};
 use crate::Cpu;
 use crate::instance::{Instance, Precision, Role};
 use crate::lift::whole_register;
@@ -16,6 +17,7 @@ use std::fmt;
 pub struct Step {
     pub opcode: Opcode,
     pub immediates: Vec<i64>,
+    pub variant: Variant,
 }
 
 impl fmt::Display for Step {
@@ -28,7 +30,8 @@ impl fmt::Display for Step {
         kinds.zip(&self.immediates).try_for_each(|(kind, &number)| match kind {
             ImmediateKind::Names(names) => write!(f, " {}", names[number as usize]),
             _ => write!(f, " {number}"),
-        })
+        })?;
+        f.write_str(self.variant.description())
     }
 }
 
@@ -47,6 +50,10 @@ enum Input {
     Pointer(Held),
     /// The address of the cell at this offset.
     Memory(usize),
+    /// A cell of which a variant reads this many bits, in place of a register.
+    Folded(Held, Variant, u32),
+    /// The operand at this position again.
+    Again(usize),
     Immediate(i64),
 }
 
@@ -59,6 +66,7 @@ struct Placed {
 pub struct Sequence<'a> {
     cpu: &'a Cpu,
     rows: Vec<Placed>,
+    has_variant: bool,
     pub meaning: Instance,
     /// Whether it reads state that it has not set, and whether it leaves any.
     pub lacks_state: bool,
@@ -120,7 +128,8 @@ impl<'a> Sequence<'a> {
         }
         meaning.numbers = steps.iter().take(2).flat_map(|step| step.immediates.clone()).collect();
         meaning.function = function;
-        Ok(Sequence { cpu, rows, meaning, lacks_state, leaves_state })
+        let has_variant = steps.iter().any(|step| step.variant != Variant::Plain);
+        Ok(Sequence { cpu, rows, has_variant, meaning, lacks_state, leaves_state })
     }
 
     /// The function that has the instructions, ready for allocation.
@@ -149,14 +158,16 @@ impl<'a> Sequence<'a> {
             b.push(load, &[register.into()], &[cell(held.offset)]);
             register
         };
-        let mut operand = |input: &Input| match *input {
+        let mut operand = |input: &Input, earlier: &[Operand]| match *input {
             Input::Register(held) => held.operand(load(held)),
             Input::Pointer(held) => Operand::Address(Address::new(Base::Value(load(held)))),
             Input::Memory(offset) => cell(offset),
+            Input::Folded(held, Variant::Broadcast, _) => Operand::Address(buffer.plus(held.offset as i32).broadcast()),
+            Input::Folded(held, ..) => cell(held.offset),
+            Input::Again(at) => earlier[at],
             Input::Immediate(number) => Operand::Immediate(number),
         };
-        let operands: Vec<Vec<Operand>> =
-            self.rows.iter().map(|row| row.inputs.iter().map(&mut operand).collect()).collect();
+        let operands: Vec<Vec<Operand>> = self.rows.iter().map(|row| in_turn(&row.inputs, &mut operand)).collect();
         let mut defined = Vec::new();
         for (row, operands) in self.rows.iter().zip(operands) {
             let registers: Vec<(Held, Value)> = row.results.iter().map(|&held| (held, b.register(held.bank))).collect();
@@ -169,6 +180,7 @@ impl<'a> Sequence<'a> {
             b.push(store, &[], &[cell(held.offset), register.into()]);
         }
         function.remove(Function::ENTRY, store);
+        function.attributes.set(Attributes::RELAXED, self.has_variant && self.cpu.tables.has_variants());
         Ok(function)
     }
 }
@@ -192,9 +204,19 @@ fn is_address(field: &(&str, FieldKind)) -> bool {
 /// Gives each operand of `step` a cell, whose name ends in `owner`.
 fn inputs(cpu: &Cpu, instance: &mut Instance, step: &Step, owner: &str, computes: bool) -> Result<Vec<Input>> {
     let mut immediates = step.immediates.iter();
-    let input = |&(name, kind): &(&str, FieldKind)| {
+    let (row, declaration) = (step.opcode, step.opcode.declaration());
+    let input = |(at, &(name, kind)): (usize, &(&str, FieldKind))| {
         let name = format!("{name}{owner}");
         Ok(match kind {
+            _ if let Some(bits) = step.variant.bits_read(row, at) => {
+                Input::Folded(Held::new(cpu, instance, name, Role::Input, kind)?, step.variant, bits)
+            }
+            // A result that stays tied can only keep the lanes of its own operand.
+            _ if at > row.operand_count()
+                && let Some(tied) = declaration.tied.filter(|_| !row.is(Properties::RELAXED)) =>
+            {
+                Input::Again(tied)
+            }
             FieldKind::Immediate(_) if let Some(&number) = immediates.next() => Input::Immediate(number),
             FieldKind::Address if computes && let Some(bank) = cpu.tables.bank(Type::PTR) => {
                 Input::Pointer(Held::new(cpu, instance, name, Role::Input, FieldKind::Register(bank))?)
@@ -203,7 +225,17 @@ fn inputs(cpu: &Cpu, instance: &mut Instance, step: &Step, owner: &str, computes
             _ => Input::Register(Held::new(cpu, instance, name, Role::Input, kind)?),
         })
     };
-    step.opcode.declaration().operands.fixed.iter().map(input).collect()
+    let further = &declaration.operands.repeated[..step.variant.further_operands()];
+    declaration.operands.fixed.iter().chain(further).enumerate().map(input).collect()
+}
+
+/// The operand for each of `inputs`, which may depend on the earlier ones.
+fn in_turn(inputs: &[Input], mut operand: impl FnMut(&Input, &[Operand]) -> Operand) -> Vec<Operand> {
+    let mut operands = Vec::new();
+    for input in inputs {
+        operands.push(operand(input, &operands));
+    }
+    operands
 }
 
 /// Builds the meaning of `row`, and stores each result in a new cell.
@@ -220,28 +252,35 @@ fn lift(
         let pointer = cell(m, held.offset);
         m.load(held.bank.widest(), pointer, Align::ONE)
     };
-    let operand = |input: &Input| match *input {
+    let operand = |input: &Input, earlier: &[Operand]| match *input {
         Input::Register(held) => load(m, held).into(),
         Input::Pointer(held) => {
             let number = load(m, held);
             Operand::Address(Address::new(Base::Value(m.low(Type::PTR, number))))
         }
         Input::Memory(offset) => Operand::Address(Address::new(Base::Value(cell(m, offset)))),
+        Input::Folded(held, variant, bits) => {
+            let pointer = cell(m, held.offset);
+            variant.read(m, held.bank.widest(), bits, pointer).into()
+        }
+        Input::Again(at) => earlier[at],
         Input::Immediate(number) => Operand::Immediate(number),
     };
-    let operands: Vec<Operand> = inputs.iter().map(operand).collect();
+    let operands = in_turn(inputs, operand);
+    let (operands, further) = operands.split_at(row.operand_count());
     let declaration = row.declaration();
     let fields = declaration.results.fixed;
     let meaning = declaration.meaning.ok_or_else(|| Error::unsupported(format!("{row} has no `meaning`")))?;
     let mut values = Vec::new();
     m.begin(fields.first().and_then(|field| bank(cpu, field.1)).map_or(Type::TOKEN, Bank::widest));
-    meaning(m, &operands, &mut values);
+    meaning(m, operands, &mut values);
     m.finish(row.is(Properties::CHEAP));
     if values.len() != fields.len() {
         return Err(Error::invalid(format!("the meaning of {row} gives {} results", values.len())));
     }
     let mut results = Vec::new();
     for (&(name, kind), value) in fields.iter().zip(values) {
+        let value = variants::governed(m, row, value, further);
         let held = Held::new(cpu, instance, format!("{name}{owner}"), Role::Output, kind)?;
         // With the meaning's own type, one NaN can pass for another.
         if let Some(cell) = instance.cells.last_mut().filter(|_| !m.ty(value).is_pointer()) {

@@ -1,7 +1,7 @@
 //! Runs a function on terms, along every path, as the interpreter runs it on numbers.
 
 use super::lanes::Site;
-use super::terms::{Term, Terms, ones};
+use super::terms::{Node, Term, Terms, ones};
 use gisel::dsl::{Field, Properties};
 use gisel::generic::*;
 use gisel::*;
@@ -65,6 +65,10 @@ pub(super) type Exported<T> = std::result::Result<T, String>;
 impl Path {
     /// Objects with different names do not overlap.
     pub fn read(&self, terms: &mut Terms, address: Term, bytes: u32) -> Term {
+        if let Node::Choice(condition, yes, no) = *terms.node(address) {
+            let [yes, no] = [yes, no].map(|own| self.read(terms, own, bytes));
+            return terms.choose(condition, yes, no);
+        }
         let mut byte = |at: u32| {
             let address = terms.offset(address, at.into());
             self.stores.iter().fold(terms.initial_byte(address), |old, &(place, new)| {
@@ -85,6 +89,15 @@ impl Path {
     fn write(&mut self, terms: &mut Terms, address: Term, bits: Term) {
         let bytes = terms.width(bits).div_ceil(8);
         let padded = terms.extend(bits, 8 * bytes, false);
+        // An address that is one of two has no object, so each gets a write that may change nothing.
+        if let Node::Choice(condition, yes, no) = *terms.node(address) {
+            for (place, is_chosen) in [(yes, condition), (no, terms.not(condition))] {
+                let old = self.read(terms, place, bytes);
+                let new = terms.choose(is_chosen, padded, old);
+                self.write(terms, place, new);
+            }
+            return;
+        }
         self.stores.extend((0..bytes).map(|at| (terms.offset(address, at.into()), terms.slice(padded, 8 * at, 8))));
     }
 }

@@ -6,10 +6,11 @@
 //! A query walks back from the value to a depth that the caller gives, and keeps nothing. So it stays right while a
 //! stage rewrites the function, and costs nothing where nobody asks.
 
+use crate::interpret::Datum;
 use crate::{Constant, Function, Inst, Operand, Type, Value};
 use std::ops::{Add, BitAnd, BitOr, BitXor};
 
-/// What is known of the bits of a scalar integer of at most 128 bits. Of any other value, nothing is.
+/// What is known of the bits of an integer of at most 128 bits, or of all the lanes of a vector of such. Of any other value, nothing is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct KnownBits {
     /// The bits that may be one. They include `ones`, and lie within the type.
@@ -139,7 +140,6 @@ impl<'a> Walk<'a> {
             && let Some(inst) = function.definition(value)
             && let Some(transfer) = function.opcode(inst).declaration().known_bits
             && ty.is_int()
-            && !ty.is_vector()
             && ty.bits() <= u128::BITS
         {
             return transfer(Walk { function, depth: depth - 1 }, inst);
@@ -147,20 +147,30 @@ impl<'a> Walk<'a> {
         KnownBits::unknown(ty)
     }
 
-    /// `value` as a number, if it is a constant below 2^32. This takes no depth.
+    /// `value` as a number, if it is a constant below 2^32 or has one in every lane. This takes no depth.
     #[inline]
     pub fn count(self, value: Value) -> Option<u32> {
-        self.function.count_constant(value)
+        self.function.splat_constant(value).map_or(self.function.count_constant(value), |own| own.try_into().ok())
     }
 
     /// All the bits of a `constant` of type `ty`.
     #[inline]
     pub fn constant(self, ty: Type, constant: Constant) -> KnownBits {
+        if ty.is_vector() {
+            return self.common_to_lanes(ty, constant);
+        }
         let number = match constant.0 {
             Operand::Wide(index) => u128::try_from(&self.function.wide[index as usize]).ok(),
             _ => constant.small().map(|number| i128::from(number).cast_unsigned()),
         };
         let exactly = |number| KnownBits { possible: number, ones: number, bits: u128::BITS }.resize(ty);
         number.map_or(KnownBits::unknown(ty), exactly)
+    }
+
+    fn common_to_lanes(self, ty: Type, constant: Constant) -> KnownBits {
+        let lanes = Datum::new(ty, self.function.bits(ty, constant)).0;
+        let numbers = lanes.iter().flatten().filter_map(|lane| u128::try_from(lane).ok());
+        let (possible, ones) = numbers.fold((0, u128::MAX), |(any, all), own| (any | own, all & own));
+        KnownBits { possible, ones, bits: ty.bits() }
     }
 }

@@ -26,6 +26,17 @@ opcodes! {
         strict,
         eval = simd::convert_low(V, x),
     }
+    for (OP, is_signed) in [(G_PACK_SIGNED, true), (G_PACK_UNSIGNED, false)] {
+        /// The signed lanes of `a` and `b`, clamped to signed or to unsigned integers of half their width. Each 128 bits
+        /// of the result have the lanes of the same 128 bits of `a`, and then those of `b`.
+        OP<R: Int + Vector, V: Int + Vector>(a: V, b: V) -> R {
+            require(
+                [16, 32, 64].contains(&V.bits()) && V.total_bits() % 128 == 0 && V.bits() == 2 * R.bits() && R.lanes() == 2 * V.lanes(),
+                "the result has the size of an operand, which has groups of 128 bits, and lanes of half the width"
+            ),
+            eval = simd::pack(R, a, b, is_signed),
+        }
+    }
     /// For each byte of `indices`, which is below 16, that byte of the same 16 of `table`.
     G_LOOK_UP<V: Int + Vector>(table: V, indices: V) -> V {
         require(V.bits() == 8 && V.lanes() % 16 == 0, "the vectors have groups of 16 bytes"),

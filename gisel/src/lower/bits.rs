@@ -101,7 +101,7 @@ pub fn count_ones(b: &mut Builder, x: Value) -> Value {
     let pairs = emit!(b, sub(x, and(lshr(x, 1), self::bytes(ty, 0x55))));
     let nibbles = emit!(b, add(and(pairs, self::bytes(ty, 0x33)), and(lshr(pairs, 2), self::bytes(ty, 0x33))));
     let sums = emit!(b, and(add(nibbles, lshr(nibbles, 4)), self::bytes(ty, 0x0f)));
-    emit!(b, lshr(mul(sums, self::bytes(ty, 1)), ty.bits() - 8))
+    if ty.bits() == 8 { sums } else { emit!(b, lshr(mul(sums, self::bytes(ty, 1)), ty.bits() - 8)) }
 }
 
 /// `x` with every bit below its highest set bit set too.

@@ -61,7 +61,7 @@ pub enum Mark {
 }
 
 /// How many bytes and how many gaps come before a place.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Position {
     bytes: u32,
     gaps: u32,
@@ -99,6 +99,7 @@ pub struct Assembly {
     literals: Fragment,
     literal_offsets: Vec<u32>,
     labels: Vec<Position>,
+    last_bound: Option<Label>,
     gaps: Vec<Gap>,
     /// The total size of the gaps before each one, and last that of all.
     gap_sums: Vec<u32>,
@@ -118,6 +119,7 @@ impl Assembly {
         self.prefix.clear();
         self.labels.clear();
         self.labels.resize(function.block_count(), Position::default());
+        self.last_bound = None;
         self.gaps.clear();
         self.marks.clear();
         self.table_entries.clear();
@@ -152,6 +154,13 @@ impl Assembly {
     #[inline]
     pub fn bind(&mut self, label: Label) {
         self.labels[label.0 as usize] = self.here();
+        self.last_bound = Some(label);
+    }
+
+    /// How far into the code `label` is, or 0 for a block that is still to come.
+    #[inline]
+    pub(super) fn progress_at(&self, label: Label) -> u32 {
+        self.labels[label.0 as usize].bytes
     }
 
     /// Appends a jump of the target's `kind`.
@@ -160,10 +169,15 @@ impl Assembly {
         self.gaps.push(Gap { at: self.here().bytes, filling: Filling::Jump { kind, to }, size: 0 });
     }
 
-    /// Pads to a multiple of `bytes`, which is a power of two up to 128.
+    /// Pads to a multiple of `bytes`, which is a power of two up to 128. A label that has just been bound moves past the
+    /// padding, so that a loop does not run it again.
     pub fn align(&mut self, bytes: u8) {
+        let top = self.last_bound.filter(|label| self.labels[label.0 as usize] == self.here());
         let filling = Filling::Padding { align: bytes.into() };
         self.gaps.push(Gap { at: self.here().bytes, filling, size: bytes - 1 });
+        if let Some(label) = top {
+            self.bind(label);
+        }
     }
 
     /// Gives the instruction that comes next a relocation of the ELF type `kind`.

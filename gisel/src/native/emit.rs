@@ -98,8 +98,10 @@ pub trait Emit<'a>: std::ops::DerefMut<Target = Emitter<'a>> + Sized {
     /// Goes to `yes` by a jump of `kind`, and otherwise to `no`. The kind `inverse` has the opposite condition.
     #[inline]
     fn branch(&mut self, kind: u32, inverse: u32, yes: Block, no: Block) {
-        let falls_to_yes = self.following == Some(self.label_of(yes));
-        let (kind, taken, other) = if falls_to_yes { (inverse, no, yes) } else { (kind, yes, no) };
+        let [if_yes, if_no] = [yes, no].map(|block| self.label_of(block));
+        // Where neither follows, the shorter loop is the likelier, and gets the one jump.
+        let repeats_on_no = self.following != Some(if_no) && self.out.progress_at(if_no) > self.out.progress_at(if_yes);
+        let (kind, taken, other) = if self.following == Some(if_yes) || repeats_on_no { (inverse, no, yes) } else { (kind, yes, no) };
         let label = self.label_of(taken);
         self.out.jump(kind, label);
         self.jump(other);

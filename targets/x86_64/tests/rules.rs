@@ -1,17 +1,21 @@
 //! The tables and every rule of x86-64, checked against the meanings of the opcodes.
 #![cfg(all(target_arch = "x86_64", target_os = "linux"))]
 
+mod cpus;
+
 use gisel_check::{Checker, Runner};
 use gisel_x86_64::X86_64;
 
-/// The baseline, the CPUs of 2008 and of 2013, and AVX-512, whose one instruction is checked by its meaning.
+/// The baseline, and the CPUs of 2008, 2013 and 2019. Where the last cannot be run, its rules are checked by meaning.
+/// So are those that need AVX-512 without its later parts, or the VEX forms of those.
 fn checker(target: &X86_64) -> Checker<'_> {
     assert!(is_x86_feature_detected!("avx2"), "the rules for AVX2 can only be checked on a CPU that has it");
-    Checker::native(target, Runner::new("cc"))
-        .with_features("+sse4.2,+popcnt,+cx16")
-        .with_features("+avx2,+fma,+f16c,+bmi,+bmi2,+lzcnt,+popcnt,+cx16,+aes,+pclmul,+sha,+rdrnd,+rdseed")
-        .with_foreign_features("+avx512dq")
-        .with_solver("z3")
+    let checker = Checker::native(target, Runner::new("cc")).with_features(cpus::NEHALEM).with_features(cpus::HASWELL);
+    let checker = match cpus::has_ice_lake() {
+        true => checker.with_features(cpus::ICE_LAKE),
+        false => checker.with_foreign_features(cpus::ICE_LAKE),
+    };
+    checker.with_foreign_features("+avx512f").with_foreign_features("+avxvnni,+avxifma,+gfni").with_solver("z3")
 }
 
 #[test]

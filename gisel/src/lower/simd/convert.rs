@@ -4,7 +4,7 @@ use super::{REGISTER, chunk, join, operands, register_for, shuffle};
 use crate::IntPredicate::Slt;
 use crate::generic::*;
 use crate::lower::bits;
-use crate::{BigUint, Builder, Inst, Type, Value, emit};
+use crate::{BigUint, Builder, FloatPredicate, Inst, Type, Value, emit};
 
 /// The extensions and truncation, by interleaving lanes or dropping every other one, one doubling at a time.
 pub fn resize_by_shuffle(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
@@ -97,6 +97,25 @@ pub fn unsigned_by_halves(b: &mut Builder, inst: Inst, ty: Type, results: &mut V
     results.push(emit!(b, fadd(fmul(sitofp(ty, lshr(x, 16)), 65536.0), sitofp(ty, and(x, 0xffff)))));
 }
 
+/// `G_UITOFP` from i64 to f64, outside strict code. Each half goes into the significand of a power of two.
+pub fn unsigned_by_exponents(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (_, [x]) = operands(b, inst);
+    let [low_unit, high_unit] = [52, 84].map(|exponent| 2f64.powi(exponent));
+    let low = emit!(b, bitcast(ty, or(and(x, 0xffff_ffff_i64), low_unit.to_bits() as i64)));
+    let high = emit!(b, bitcast(ty, or(lshr(x, 32), high_unit.to_bits() as i64)));
+    results.push(emit!(b, fadd(fsub(high, high_unit + low_unit), low)));
+}
+
+/// `G_FPTOUI` to i32, outside strict code. A lane of 2^31 or more converts without that much.
+pub fn unsigned_by_offset(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (_, [x]) = operands(b, inst);
+    let from = b.ty(x);
+    let half = b.float(from, 2f64.powi(31));
+    let is_large = b.fcmp_mask(from.as_int(), FloatPredicate::Oge, x, half);
+    let rest = emit!(b, fptosi(ty, fsub(x, bitcast(from, and(is_large, to_bits(half))))));
+    results.push(emit!(b, xor(rest, shl(resize(ty, is_large, true), 31))));
+}
+
 /// The meaning of `G_CONVERT_LOW`.
 pub(crate) fn convert_low(b: &mut Builder, ty: Type, x: Value) -> Value {
     let from = b.ty(x);
@@ -116,4 +135,42 @@ pub(crate) fn convert_low(b: &mut Builder, ty: Type, x: Value) -> Value {
     };
     let lanes: Vec<Value> = (0..ty.lanes()).map(convert).collect();
     b.build_vector(&lanes)
+}
+
+/// The meaning of `G_PACK_SIGNED` and of `G_PACK_UNSIGNED`.
+pub(crate) fn pack(b: &mut Builder, ty: Type, x: Value, y: Value, is_signed: bool) -> Value {
+    let from = b.ty(x);
+    let highest = (1i64 << (ty.bits() - u32::from(is_signed))) - 1;
+    let lowest = if is_signed { !highest } else { 0 };
+    let [x, y] = [x, y].map(|own| emit!(b, trunc(from.with_element(ty.element()), smin(smax(own, lowest), highest))));
+    let each = REGISTER / from.bits();
+    shuffle(b, x, y, ty.lanes(), |at| at / each % 2 * from.lanes() + at / each / 2 * each + at % each)
+}
+
+/// The signed lanes of `x`, clamped to those of `ty` by packs of up to `widest` bits.
+pub(crate) fn saturate(b: &mut Builder, ty: Type, mut x: Value, is_signed: bool, widest: u32) -> Value {
+    while b.ty(x) != ty {
+        let from = b.ty(x);
+        let to = from.with_element(Type::int(from.bits() / 2));
+        let opcode = if to == ty && !is_signed { G_PACK_UNSIGNED } else { G_PACK_SIGNED };
+        let bits = register_for(to, widest);
+        let register = to.element().vector(bits / to.bits());
+        let sources: Vec<Value> = (0..from.total_bits().div_ceil(bits)).map(|at| chunk(b, x, at, bits)).collect();
+        let pack_pair = |pair: &[Value]| {
+            let packed = b.build_from(opcode, register, &[pair[0], pair[pair.len() - 1]]);
+            if bits == REGISTER { packed } else { unweave(b, packed) }
+        };
+        let packed: Vec<Value> = sources.chunks(2).map(pack_pair).collect();
+        x = join(b, to, &packed);
+    }
+    x
+}
+
+/// The even groups of 64 bits of `x`, and then the odd ones.
+fn unweave(b: &mut Builder, x: Value) -> Value {
+    let ty = b.ty(x);
+    let count = ty.total_bits() / 64;
+    let groups = b.bitcast(Type::I64.vector(count), x);
+    let ordered = shuffle(b, groups, groups, count, |at| 2 * at % count + 2 * at / count);
+    b.bitcast(ty, ordered)
 }

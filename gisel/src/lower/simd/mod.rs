@@ -3,15 +3,21 @@
 //! A target's table names these with `custom`, on vectors whose lanes have 8, 16, 32 or 64 bits.
 
 mod convert;
+mod floats;
 mod masks;
 mod memory;
 mod products;
+mod reductions;
+mod shifts;
 mod shuffles;
 
 pub use convert::*;
+pub use floats::*;
 pub use masks::*;
 pub use memory::*;
 pub use products::*;
+pub use reductions::*;
+pub use shifts::*;
 pub use shuffles::*;
 
 use super::bits;
@@ -19,12 +25,12 @@ use crate::IntPredicate::*;
 use crate::dsl::Field;
 use crate::generic::*;
 use crate::interpret::Datum;
-use crate::{BigUint, Builder, Error, Flags, FloatPredicate, Function, Inst, Opcode, Query, Type, Value, emit};
+use crate::{BigUint, Builder, Error, Function, Inst, Opcode, Query, Type, Value, emit};
 
 /// The bits of the narrowest register.
 pub(crate) const REGISTER: u32 = 128;
 
-fn lane_values(function: &Function, vector: Value) -> Option<Vec<u64>> {
+pub(crate) fn lane_values(function: &Function, vector: Value) -> Option<Vec<u64>> {
     Datum::new(function.ty(vector), function.constant_bits(vector)?)
         .0
         .iter()
@@ -150,6 +156,24 @@ pub fn compare_by_order(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec
     });
 }
 
+/// Whether a `G_ICMP_MASK` has `ule` or `uge`.
+pub fn is_unsigned_bound(query: &Query) -> bool {
+    matches!(G_ICMP_MASK::operands(query.function(), query.inst(), false).0, Ule | Uge)
+}
+
+/// Such a compare, from `G_UMIN` or `G_UMAX`.
+pub fn compare_by_extreme(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
+    let (predicate, x, y) = G_ICMP_MASK::operands(b.function(), inst, false);
+    let extreme = if predicate == Ule { b.umin(x, y) } else { b.umax(x, y) };
+    results.push(b.icmp_mask(Eq, extreme, x));
+}
+
+/// `G_UADDSAT` or `G_USUBSAT`, from `G_UMIN` or `G_UMAX`.
+pub fn saturate_by_extreme(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
+    let (opcode, [x, y]) = operands(b, inst);
+    results.push(if opcode == G_UADDSAT { emit!(b, add(umin(x, not(y)), y)) } else { emit!(b, sub(umax(x, y), y)) });
+}
+
 /// All ones in the 64-bit lanes of `x` that are negative.
 fn spread_sign(b: &mut Builder, x: Value) -> Value {
     let ty = b.ty(x);
@@ -186,100 +210,6 @@ pub fn extreme_by_saturation(b: &mut Builder, inst: Inst, _: Type, results: &mut
     let (opcode, [x, y]) = operands(b, inst);
     let excess = b.usubsat(x, y);
     results.push(if opcode == G_UMIN { b.sub(x, excess) } else { b.add(y, excess) });
-}
-
-/// The minimum or the maximum that a NaN loses, from `G_FLESSER` or `G_FGREATER`, outside strict code.
-pub fn extreme_number<const IS_MINIMUM: bool>(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
-    let (_, [mut x, mut y]) = operands(b, inst);
-    let flags = b.function().flags(inst);
-    let pick = |b: &mut Builder, x, y| if IS_MINIMUM { b.flesser(x, y) } else { b.fgreater(x, y) };
-    if !flags.contains(Flags::NNAN) {
-        x = emit!(b, self::blend(fcmp_mask(ty.as_int(), FloatPredicate::Uno, x, x), y, x));
-        y = emit!(b, self::blend(fcmp_mask(ty.as_int(), FloatPredicate::Uno, y, y), x, y));
-    }
-    let one = pick(b, x, y);
-    if flags.contains(Flags::NSZ) {
-        return results.push(one);
-    }
-    // The two orders only differ for zeros of both signs.
-    let other = pick(b, y, x);
-    let [one, other] = [one, other].map(|own| b.to_bits(own));
-    let both = if IS_MINIMUM { b.or(one, other) } else { b.and(one, other) };
-    results.push(b.bitcast(ty, both));
-}
-
-/// Whether [`shift_by_constant`] serves the instruction.
-pub fn is_shift_by_constant(query: &Query) -> bool {
-    let function = query.function();
-    let inst = query.inst();
-    let ty = function.type_parameters(inst)[0];
-    let count = G_SHL::operands(function, inst, false).1;
-    let in_range = lane_values(function, count).is_some_and(|lanes| lanes.iter().all(|&lane| lane < ty.bits().into()));
-    in_range
-        && match (splat(function, count), ty.bits()) {
-            (None, _) => function.opcode(inst) == G_SHL,
-            (Some(_), 8) => ty.lanes().is_multiple_of(2),
-            (Some(_), _) => function.opcode(inst) == G_ASHR,
-        }
-}
-
-/// A shift to the left by a count for each lane, or any shift of bytes or of 64-bit lanes by one count.
-pub fn shift_by_constant(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
-    let (opcode, [x, count]) = operands(b, inst);
-    results.push(match splat(b.function(), count).map(|count| count as u32) {
-        None => {
-            let factors = Datum(
-                lane_values(b.function(), count)
-                    .into_iter()
-                    .flatten()
-                    .map(|count| Some((1u64 << count).into()))
-                    .collect(),
-            );
-            emit!(b, mul(x, bits(ty, &factors.bits(ty).unwrap_or_default())))
-        }
-        Some(count) if opcode == G_ASHR => {
-            let sign = bits::bit(b, ty, ty.bits() - 1 - count);
-            emit!(b, sub(xor(lshr(x, count), sign), sign))
-        }
-        Some(count) => {
-            let words = b.bitcast(Type::I16.vector(ty.lanes() / 2), x);
-            let (moved, kept) = if opcode == G_SHL {
-                (b.shl(words, count), 0xff << count)
-            } else {
-                (b.lshr(words, count), 0xff >> count)
-            };
-            emit!(b, and(bitcast(ty, moved), kept))
-        }
-    });
-}
-
-/// `G_FSHL` or `G_FSHR` by the same constant in every lane.
-pub fn funnel_by_constant(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
-    let (opcode, [high, low, count]) = operands(b, inst);
-    let count = (splat(b.function(), count).unwrap_or(0) % u64::from(ty.bits())) as u32;
-    results.push(match if opcode == G_FSHL { count } else { ty.bits() - count } {
-        0 => high,
-        left if left == ty.bits() => low,
-        left => emit!(b, or(shl(high, left), lshr(low, ty.bits() - left))),
-    });
-}
-
-/// Whether a `G_FSHL` or a `G_FSHR` rotates every lane by the same multiple of `bits`.
-pub fn rotates_by(query: &Query, bits: u64) -> bool {
-    let (high, low, count) = G_FSHL::operands(query.function(), query.inst(), false);
-    let ty = query.function().ty(high);
-    high == low && ty.bytes() <= Type::MAX_LANES && splat(query.function(), count).is_some_and(|own| own % bits == 0)
-}
-
-/// A rotation by whole bytes, as a shuffle.
-pub fn rotate_by_shuffle(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
-    let (opcode, [x, _, count]) = operands(b, inst);
-    let size = ty.element().bytes();
-    let count = (splat(b.function(), count).unwrap_or(0) / 8 % u64::from(size)) as u32;
-    let right = if opcode == G_FSHR { count } else { size - count };
-    let bytes = b.reinterpret(Type::I8.vector(ty.bytes()), x);
-    let moved = shuffle(b, bytes, bytes, ty.bytes(), |at| at - at % size + (at + right) % size);
-    results.push(b.reinterpret(ty, moved));
 }
 
 /// `G_CTPOP`, from a table of the sixteen nibbles, in registers of up to `WIDEST` bits.
@@ -347,47 +277,19 @@ pub fn add_to_pointers(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<
     results.push(emit!(b, inttoptr(ty, add(to_bits(pointers), offsets))));
 }
 
-/// `x` with the upper half of its lanes folded onto the lower by `step`, while their number is even, and then as a scalar.
-fn fold_halves(b: &mut Builder, step: Opcode, mut x: Value) -> Value {
-    while b.ty(x).lanes().is_multiple_of(2) && b.ty(x).lanes() > 2 {
-        let half = b.ty(x).lanes() / 2;
-        let halves = [0, half].map(|start| shuffle(b, x, x, half, |lane| start + lane));
-        x = b.build_from(step, b.ty(halves[0]), &halves);
-    }
-    super::vector::reduce(b, step, None, x)
-}
-
-/// A reduction whose lanes may be combined in any order.
-pub fn reduce_by_halves(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
-    let (opcode, [x]) = operands(b, inst);
-    let Some(step) = opcode.declaration().reduces else {
-        b.fail(Error::invalid(format!("`reduce_by_halves` cannot compute {opcode}, which declares no `reduces`")));
-        return;
-    };
-    b.set_flags(b.function().flags(inst));
-    results.push(fold_halves(b, step, x));
-}
-
-/// Whether the flags of the instruction let its operations be regrouped.
-pub fn may_regroup(query: &Query) -> bool {
-    query.function().flags(query.inst()).contains(Flags::REASSOC) && !query.is_strict()
-}
-
-/// A `G_VECREDUCE_FADD` or a `G_VECREDUCE_FMUL` that [`may_regroup`].
-pub fn regroup_by_halves(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
-    let (opcode, [start, x]) = operands(b, inst);
-    let step = if opcode == G_VECREDUCE_FADD { G_FADD } else { G_FMUL };
-    let rest = fold_halves(b, step, x);
-    results.push(b.build_from(step, ty.element(), &[start, rest]));
-}
-
-/// `G_SIGN_BITS`, one register at a time.
+/// `G_SIGN_BITS`, one register at a time. Words are packed to bytes first.
 pub fn sign_bits_in_chunks(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
-    let (_, [x]) = operands(b, inst);
+    let (_, [mut x]) = operands(b, inst);
     let lanes = b.ty(x).lanes();
+    if b.ty(x).bits() == 16 && b.ty(x).total_bits() > REGISTER {
+        x = saturate(b, Type::I8.vector(lanes), x, true, REGISTER);
+    }
     let each = REGISTER / b.ty(x).bits();
-    let all = (0..lanes.div_ceil(each)).fold(b.int(ty, 0), |all, number| {
-        emit!(b, or(all, shl(resize(ty, sign_bits(Type::I32, self::chunk(x, number, REGISTER)), false), number * each)))
+    let part = |b: &mut Builder, number| emit!(b, resize(ty, sign_bits(Type::I32, self::chunk(x, number, REGISTER)), false));
+    let first = part(b, 0);
+    let all = (1..lanes.div_ceil(each)).fold(first, |all, number| {
+        let own = part(b, number);
+        emit!(b, or(all, shl(own, number * each)))
     });
-    results.push(emit!(b, and(all, bits::low(ty, lanes))));
+    results.push(if lanes.is_multiple_of(each) { all } else { emit!(b, and(all, bits::low(ty, lanes))) });
 }

@@ -1,9 +1,11 @@
 //! Shuffles of any length, as shuffles of two registers.
 
-use super::{REGISTER, chunk, join, operands, register_for, reuse, shuffle};
+use super::{REGISTER, blend, chunk, join, operands, register_for, reuse, shuffle};
+use crate::IntPredicate::Eq;
 use crate::dsl::Field;
 use crate::generic::*;
-use crate::{Builder, Function, Inst, Query, Type, Value, emit};
+use crate::interpret::Datum;
+use crate::{Align, Builder, Function, Inst, Query, Type, Value, emit};
 
 /// A vector, and one of its lanes.
 pub(super) type Source = (Value, u32);
@@ -186,21 +188,46 @@ pub fn splat_in_chunks<const WIDEST: u32>(b: &mut Builder, inst: Inst, ty: Type,
     results.push(join(b, ty, &vec![register; ty.total_bits().div_ceil(bits) as usize]));
 }
 
-/// Whether a `G_INSERT_VECTOR_ELT` has a known lane, and a vector that is not known lane by lane.
+/// Whether a `G_INSERT_VECTOR_ELT` has a register that is not known lane by lane.
 pub fn inserts_into_register(query: &Query) -> bool {
     let function = query.function();
-    let (vector, _, index) = G_INSERT_VECTOR_ELT::operands(function, query.inst(), false);
+    let (vector, ..) = G_INSERT_VECTOR_ELT::operands(function, query.inst(), false);
     let is_built = function.definition(vector).is_some_and(|inst| function.opcode(inst) == G_BUILD_VECTOR);
-    let is_whole = query.bank(function.ty(vector)).is_some() && function.ty(vector).bits() >= 32;
-    is_whole && !is_built && function.floating(vector).is_none() && function.count_constant(index).is_some()
+    query.bank(function.ty(vector)).is_some() && !is_built && function.floating(vector).is_none()
 }
 
-/// Such an insertion, as a shuffle.
+/// Such an insertion, as a shuffle if its lane is known, and else under a mask.
 pub fn insert_by_shuffle(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
     let (_, [vector, new, index]) = operands(b, inst);
-    let mut lanes = vec![b.undefined(ty.element()); ty.lanes() as usize];
-    let index = b.function().count_constant(index);
-    lanes[0] = new;
-    let single = b.build_vector(&lanes);
-    results.push(shuffle(b, vector, single, ty.lanes(), |lane| if Some(lane) == index { ty.lanes() } else { lane }));
+    let known = b.function().count_constant(index);
+    let spread = if known == Some(0) && ty.bits() >= 32 {
+        let mut lanes = vec![b.undefined(ty.element()); ty.lanes() as usize];
+        lanes[0] = new;
+        b.build_vector(&lanes)
+    } else {
+        b.splat_vector(ty, new)
+    };
+    if known.is_some() {
+        return results.push(shuffle(b, vector, spread, ty.lanes(), |at| at + u32::from(Some(at) == known) * ty.lanes()));
+    }
+    let ints = ty.as_int();
+    let numbers = Datum((0..ty.lanes()).map(|at| Some(at.into())).collect()).bits(ints).unwrap_or_default();
+    let is_lane = emit!(b, icmp_mask(Eq, splat_vector(ints, resize(ints.element(), index, false)), bits(ints, &numbers)));
+    results.push(blend(b, is_lane, spread, vector));
+}
+
+/// Whether a `G_EXTRACT_VECTOR_ELT` reads an unknown lane of a register that has more than two.
+pub fn reads_unknown_lane(query: &Query) -> bool {
+    let (vector, index) = G_EXTRACT_VECTOR_ELT::operands(query.function(), query.inst(), false);
+    let ty = query.function().ty(vector);
+    query.bank(ty).is_some() && ty.lanes() > 2 && query.function().constant_bits(index).is_none()
+}
+
+/// Such a read, from a stack slot.
+pub fn extract_from_memory(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (_, [vector, index]) = operands(b, inst);
+    let (slot, size) = (b.stack_slot(ty), ty.element().bytes());
+    b.store(vector, slot, Align::ONE);
+    let offset = emit!(b, shl(and(resize(Type::I64, index, false), ty.lanes() - 1), size.ilog2()));
+    results.push(emit!(b, load(ty.element(), ptr_add(slot, offset), Align::ONE)));
 }

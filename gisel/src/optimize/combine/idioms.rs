@@ -2,16 +2,12 @@
 
 use super::{CombineRules, Combiner};
 use crate::FloatPredicate::{Ogt, Olt};
-use crate::dsl::{Field, Rest};
 use crate::generic::*;
 use crate::lower::simd;
 use crate::{Attributes, Opcode, Type, Value};
 
 opcodes_derive::combine! {
     pub(super) static RULES;
-
-    r @ (G_SHUFFLE_VECTOR (G_INSERT_VECTOR_ELT _ x (const 0)) _ mask) if has(G_SPLAT_VECTOR, ty(r)) && is_first(mask) =>
-        splat_vector(ty(r), x);
 
     // Arithmetic that C can only write in wider integers.
     r @ (G_TRUNC (G_LSHR (G_ADD (G_ADD (G_ZEXT a) (splat 1)) (G_ZEXT b)) (splat 1))) if serves(G_UAVG, ty(r), ty(a), ty(b)) =>
@@ -26,6 +22,10 @@ opcodes_derive::combine! {
         r @ (G_MUL x @ (EXTEND a) y @ (EXTEND b)) if has(LOW, ty(r)) && has_halves(ty(r), ty(a), ty(b)) => low(x, y);
     }
     r @ (G_TRUNC (G_LSHR (G_MUL (G_ZEXT a) (G_ZEXT b)) (splat 16))) if is_high_word(G_UMULH, r, ty(a), ty(b)) => umulh(a, b);
+    for (EXTEND, LOW, high) in [(G_ZEXT, G_UMUL_LOW, umulh), (G_SEXT, G_SMUL_LOW, smulh)] {
+        r @ (G_TRUNC (G_LSHR p @ (LOW (EXTEND a) (EXTEND b)) (splat 32)))
+            if has(LOW, ty(p)) && ty(a) == ty(r) && has_halves(ty(p), ty(a), ty(b)) && ty(r).lanes() % 4 == 0 => high(a, b);
+    }
     r @ (G_TRUNC (G_LSHR (G_PAIR_DOT (G_ZEXT a) (G_SEXT b)) (splat 16))) if is_high_word(G_SMULH, r, ty(a), ty(b)) => smulh(a, b);
     r @ (G_MUL (G_SEXT a) y @ (G_SEXT b)) if has(G_PAIR_DOT, ty(r)) && has_halves(ty(r), ty(a), ty(b)) =>
         pair_dot(zext(ty(r), a), y);
@@ -41,7 +41,7 @@ pub(super) fn has(c: &Combiner, opcode: Opcode, ty: Type) -> bool {
     ty.lanes() > 1 && c.has_packed(opcode, ty, simd::REGISTER)
 }
 
-fn ty(c: &Combiner, x: Value) -> Type {
+pub(super) fn ty(c: &Combiner, x: Value) -> Type {
     c.ty(x)
 }
 
@@ -62,8 +62,4 @@ fn is_high_word(c: &Combiner, opcode: Opcode, result: Value, a: Type, b: Type) -
 /// An instruction for a minimum or a maximum would flush the subnormals that a select passes on.
 fn keeps_subnormals(c: &Combiner) -> bool {
     !c.function.attributes.contains(Attributes::DAZ)
-}
-
-fn is_first(c: &Combiner, mask: Rest) -> bool {
-    mask.of(c.function).iter().all(|&lane| i64::read(lane) <= 0)
 }

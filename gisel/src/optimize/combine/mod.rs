@@ -5,8 +5,10 @@ mod classes;
 mod gathers;
 mod idioms;
 mod integer;
+mod shuffles;
 mod sums;
 mod vector;
+mod widths;
 
 use crate::analysis::cfg::Cfg;
 use crate::dsl::{Field, Properties, Results, Step, Truth};
@@ -32,7 +34,7 @@ const FOLDED_BITS: u32 = 1024;
 const GROWTH: usize = 4096;
 const GROWTH_FACTOR: usize = 64;
 
-static SETS: [&[CombineRules]; 5] = [classes::RULES, gathers::RULES, integer::RULES, idioms::RULES, vector::RULES];
+static SETS: [&[CombineRules]; 7] = [classes::RULES, gathers::RULES, integer::RULES, idioms::RULES, widths::RULES, shuffles::RULES, vector::RULES];
 
 pub(crate) fn rules() -> impl Iterator<Item = (Root, &'static SelectRule)> {
     SETS.into_iter().flatten().flat_map(|set| set.rules.iter().map(|rule| (set.root, rule)))

@@ -1,10 +1,14 @@
 //! Vectors of i1 as masks that fill their lanes, where the target has no registers for conditions on such lanes.
 
+use super::idioms::{has, ty};
+use super::shuffles::repeated;
 use super::{CombineRules, Combiner};
+use crate::IntPredicate::{Eq, Ne, Sge, Sle, Slt};
 use crate::dsl::Field;
 use crate::generic::*;
 use crate::lower::simd;
-use crate::{IntPredicate, Type, Value, emit};
+use crate::interpret::Datum;
+use crate::{Opcode, Type, Value, emit};
 
 /// How many instructions deep a condition may be.
 const DEPTH: u32 = 4;
@@ -14,27 +18,70 @@ opcodes_derive::combine! {
 
     r @ (G_SEXT c) if has_mask(c, r) || is_spread(c, r) => self::mask(c, ty(r));
     r @ (G_ZEXT c) if has_mask(c, r) => and(self::mask(c, ty(r)), 1);
+    r @ (G_SELECT c @ (G_ICMP p @ {Ne | Sle | Sge} x y) yes no) if has_mask(c, r) => select(icmp(p.inverse(), x, y), no, yes);
     r @ (G_SELECT c yes no) if has_mask(c, r) => simd::blend(self::mask(c, ty(r).as_int()), yes, no);
     r @ (G_MASKED_LOAD address c otherwise) if has_access(c, r) => self::load_where(address, c, otherwise);
     (G_MASKED_STORE x address c) if has_access(c, x) => self::store_where(x, address, c);
     (G_BITCAST c): i2 | i4 | i8 | i16 | i32 | i64 if has_signs(c) => self::signs(c);
-    (G_VECREDUCE_OR c) if has_signs(c) => icmp(IntPredicate::Ne, self::signs(c), 0);
-    (G_VECREDUCE_AND c) if has_signs(c) => icmp(IntPredicate::Eq, self::signs(c), -1);
+    (G_VECREDUCE_OR c) if has_signs(c) => icmp(Ne, self::signs(c), 0);
+    (G_VECREDUCE_AND c) if has_signs(c) => icmp(Eq, self::signs(c), -1);
+    r @ (G_SIGN_BITS (G_ICMP_MASK {Slt} x (const 0))) => sign_bits(ty(r), x);
+    (G_ADD x (G_AND m @ (G_ICMP_MASK _ _ _) (splat 1))) => sub(x, m);
+
+    // Their meanings select by compares, and so are best made of masks.
+    for OP in [G_UADDSAT, G_USUBSAT] {
+        r @ (OP _ _) if lacks(OP, r) && lacks(G_UMIN, r) => self::meaning(r);
+    }
+    for OP in [G_SADDSAT, G_SSUBSAT, G_SCMP, G_UCMP, G_UADDO, G_SADDO, G_USUBO, G_SSUBO] {
+        r @ (OP x _) if lacks(OP, r) && packs(ty(x)) => self::meaning(r);
+    }
+    for OP in [G_UMULO, G_SMULO] {
+        r @ (OP _ _) if lacks(OP, r) && ty(r).bits() < 64 => self::meaning(r);
+    }
+    for OP in [G_FPTOSI_SAT, G_FPTOUI_SAT] {
+        r @ (OP x) if lacks(OP, r) && ty(r).bits() < 64 && has(G_FADD, ty(x)) => self::meaning(r);
+    }
 }
+
+/// Whether vector registers hold the lanes of `result`, and `opcode` has no instruction for them.
+fn lacks(c: &Combiner, opcode: Opcode, result: Value) -> bool {
+    let ty = c.ty(result);
+    ty.lanes() > 1 && packs(c, ty) && !has(c, opcode, ty)
+}
+
+/// The results of the instruction that gives `first`, by its declared meaning.
+fn meaning(c: &mut Combiner, first: Value) -> Vec<Value> {
+    let mut results = Vec::new();
+    if let Some(inst) = c.function.definition(first)
+        && let Some(eval) = c.function.opcode(inst).declaration().eval
+    {
+        let [ty, _] = c.function.type_parameters(inst);
+        eval(c, inst, ty, &mut results);
+    }
+    results
+}
+
+/// What [`source`] gives for a condition that comes from scalars, and spreads as well over any lanes.
+const ANY_LANES: Type = Type::TOKEN;
 
 /// The type of the compares that the condition `c` is made of, if it is made of nothing else.
 fn source(c: &Combiner, condition: Value, depth: u32) -> Option<Type> {
     let inst = c.function.definition(condition).filter(|&inst| depth > 0 && !c.function.has_effects(inst))?;
     let opcode = c.function.opcode(inst);
     let values = c.function.operands(inst).iter().filter_map(|own| own.value());
-    if opcode == G_ICMP || opcode == G_FCMP {
-        let ty = c.function.type_parameters(inst)[0];
+    let ty = c.ty(values.clone().next()?);
+    if [G_ICMP, G_FCMP, G_TRUNC].contains(&opcode) {
         return (ty.lanes() > 1 && packs(c, ty)).then(|| ty.as_int());
+    }
+    let has_bits = opcode == G_BITCAST && ty.is_int() && !ty.is_vector() && ty.bits() <= 64;
+    if has_bits || repeated(c.function, condition).is_some() {
+        return Some(ANY_LANES);
     }
     let mut parts =
         values.filter(|&part| c.function.constant_bits(part).is_none()).map(|part| source(c, part, depth - 1));
     let is_logic = [G_AND, G_OR, G_XOR, G_SELECT, G_FREEZE].contains(&opcode) && c.ty(condition).bits() == 1;
-    parts.next().filter(|_| is_logic)?.filter(|_| parts.all(|part| part.is_some()))
+    let first = is_logic.then(|| parts.next())???;
+    parts.try_fold(first, |found, part| part.map(|own| if found == ANY_LANES { own } else { found }))
 }
 
 fn packs(c: &Combiner, ty: Type) -> bool {
@@ -52,6 +99,9 @@ fn has_mask(c: &Combiner, condition: Value, result: Value) -> bool {
 
 /// Whether the registers that hold `ty` are compared into mask registers, and selected by those.
 fn takes_masks(c: &Combiner, ty: Type) -> bool {
+    if ty == ANY_LANES {
+        return true;
+    }
     let widest = ty.total_bits().next_power_of_two().clamp(simd::REGISTER, 4 * simd::REGISTER);
     [simd::REGISTER, widest].into_iter().any(|bits| c.has_packed(G_SELECT, ty.as_int(), bits))
 }
@@ -107,6 +157,7 @@ fn mask(c: &mut Combiner, condition: Value, ty: Type) -> Value {
     let (Some(inst), Some(own)) = (c.function.definition(condition), source(c, condition, DEPTH)) else {
         return c.sext(ty, condition);
     };
+    let own = if own == ANY_LANES { ty } else { own };
     let opcode = c.function.opcode(inst);
     let operands = c.function.operands(inst).to_vec();
     let spread = if opcode == G_ICMP {
@@ -115,6 +166,12 @@ fn mask(c: &mut Combiner, condition: Value, ty: Type) -> Value {
     } else if opcode == G_FCMP {
         let (predicate, x, y) = G_FCMP::operands(c.function, inst, false);
         c.fcmp_mask(own, predicate, x, y)
+    } else if opcode == G_TRUNC {
+        emit!(c, icmp_mask(Slt, shl(Value::read(operands[0]), own.bits() - 1), 0))
+    } else if opcode == G_BUILD_VECTOR {
+        emit!(c, splat_vector(own, sext(own.element(), Value::read(operands[0]))))
+    } else if opcode == G_BITCAST {
+        spread_bits(c, own, Value::read(operands[0]))
     } else {
         match operands.iter().map(|&part| mask(c, Value::read(part), own)).collect::<Vec<_>>()[..] {
             [choice, yes, no] => simd::blend(c, choice, yes, no),
@@ -122,6 +179,21 @@ fn mask(c: &mut Combiner, condition: Value, ty: Type) -> Value {
         }
     };
     c.resize(ty, spread, true)
+}
+
+/// The mask of type `ty` that has a lane for each bit of the integer `bits`.
+fn spread_bits(c: &mut Combiner, ty: Type, bits: Value) -> Value {
+    let count = ty.lanes().div_ceil(ty.bits());
+    let pieces = if count == 1 {
+        emit!(c, splat_vector(ty, resize(ty.element(), bits, false)))
+    } else {
+        let whole = emit!(c, splat_vector(Type::I64.vector(2), resize(Type::I64, bits, false)));
+        let pieces = c.bitcast(ty.element().vector(simd::REGISTER / ty.bits()), whole);
+        c.shuffle_vector(pieces, pieces, &(0..ty.lanes()).map(|at| (at / ty.bits()) as i32).collect::<Vec<_>>())
+    };
+    let places = Datum((0..ty.lanes()).map(|at| Some((1u64 << (at % ty.bits())).into())).collect());
+    let places = c.bits(ty, &places.bits(ty).unwrap_or_default());
+    emit!(c, icmp_mask(Eq, and(pieces, places), places))
 }
 
 /// The integer that has a bit for each lane of `condition`.

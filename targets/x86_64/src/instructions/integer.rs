@@ -135,6 +135,17 @@ instructions! {
                 meaning = semantics::multiply(N, a, b, signed),
             }
         }
+        Mulx~N(a: Gpr @ RDX, b: Gpr | Mulx~N~m) -> (low: Gpr, high: Gpr) {
+            needs = BMI2,
+            encode(mulx R(high), R(low), R(b)),
+            meaning = semantics::mulx(N, a, b),
+        }
+        Mulx~N~m(a: Gpr @ RDX, m: Address) -> (low: Gpr, high: Gpr) {
+            reads,
+            needs = BMI2,
+            encode(mulx R(high), R(low), [m]),
+            meaning = semantics::mulx(N, a, m),
+        }
         Div~N(a: Gpr @ RAX, b: Gpr) -> (quotient: Gpr @ RAX, rest: Gpr @ RDX) {
             early,
             zero_above = N,

@@ -14,7 +14,7 @@ use gisel::{Address, instructions, legalize, opcodes, select};
 families! {
     declaring [
         // One vector.
-        (false, Vector, Vector, (a: V, r: ..Number), a r,
+        (false, (Mask, 0), Vector, Vector, (a: V, r: ..Number), a r,
             Evex~Op(a, length(), rounding(r)),
             (a: Xmm, length: Length, mode: u8), (d: Xmm),
             (code, bits = length.bits(), reg = d, rm = a, rounding = mode),
@@ -25,7 +25,7 @@ families! {
             (PCONFLICTQ, Pconflictq, AVX512CD, "EVEX.66.0F38.W1 C4 /r", ("avx512.conflict.q.": 128, 256, 512)),
         ]),
         // One vector, under a mask.
-        (false, Vector, Vector, (a: V, old: R, mask: Bits<V>, r: ..Number), a old mask r,
+        (false, (Mask, 0), Vector, Vector, (a: V, old: R, mask: Bits<V>, r: ..Number), a old mask r,
             merging(governing(mask), old, Evex~Op(a, length(), rounding(r))),
             (a: Xmm, length: Length, mode: u8), (d: Xmm),
             (code, bits = length.bits(), reg = d, rm = a, rounding = mode),
@@ -59,7 +59,7 @@ families! {
             (RSQRT14PD, Rsqrt14pd, AVX512F, "EVEX.66.0F38.W1 4E /r", ("avx512.rsqrt14.pd.": 128, 256, 512)),
         ]),
         // One vector and an immediate, under a mask.
-        (false, Vector, Vector, (a: V, n: Number, old: R, mask: Bits<V>, r: ..Number), a n old mask r,
+        (false, (Mask, 0), Vector, Vector, (a: V, n: Number, old: R, mask: Bits<V>, r: ..Number), a n old mask r,
             merging(governing(mask), old, Evex~Op(a, n as u8, length(), rounding(r))),
             (a: Xmm, n: u8, length: Length, mode: u8), (d: Xmm),
             (code, bits = length.bits(), reg = d, rm = a, imm = n, rounding = mode),
@@ -72,7 +72,7 @@ families! {
             (RNDSCALEPD, Rndscalepd, AVX512F, "EVEX.66.0F3A.W1 09 /r ib", ("avx512.mask.rndscale.pd.": 128, 256, 512)),
         ]),
         // The same, where the result is in `r/m`.
-        (false, Vector, Vector, (a: V, n: Number, old: R, mask: Bits<V>, r: ..Number), a n old mask r,
+        (false, (Mask, 0), Vector, Vector, (a: V, n: Number, old: R, mask: Bits<V>, r: ..Number), a n old mask r,
             merging(governing(mask), old, Evex~Op(a, n as u8, length(), rounding(r))),
             (a: Xmm, n: u8, length: Length, mode: u8), (d: Xmm),
             (code, bits = length.bits(), reg = a, rm = d, imm = n, rounding = mode),
@@ -80,7 +80,7 @@ families! {
             (CVTPS2PH, Cvtps2ph, AVX512F, "EVEX.66.0F3A.W0 1D /r ib", ("avx512.mask.vcvtps2ph.": 128, 256, 512)),
         ]),
         // Two vectors.
-        (false, Vector, Vector, (a: R, b: V, r: ..Number), a b r,
+        (false, (Mask, 0), Vector, Vector, (a: R, b: V, r: ..Number), a b r,
             Evex~Op(a, b, length(), rounding(r)),
             (a: Xmm, b: Xmm, length: Length, mode: u8), (d: Xmm),
             (code, bits = length.bits(), reg = d, vvvv = a, rm = b, rounding = mode),
@@ -107,7 +107,7 @@ families! {
             (PSRAQ, Psraq, AVX512F, "EVEX.66.0F.W1 E2 /r", ("avx512.psra.q.": 128, 256, 512)),
         ]),
         // Two vectors, under a mask.
-        (false, Vector, Vector, (a: R, b: V, old: R, mask: Bits<V>, r: ..Number), a b old mask r,
+        (false, (Mask, 0), Vector, Vector, (a: R, b: V, old: R, mask: Bits<V>, r: ..Number), a b old mask r,
             merging(governing(mask), old, Evex~Op(a, b, length(), rounding(r))),
             (a: Xmm, b: Xmm, length: Length, mode: u8), (d: Xmm),
             (code, bits = length.bits(), reg = d, vvvv = a, rm = b, rounding = mode),
@@ -116,7 +116,7 @@ families! {
             (SCALEFPD, Scalefpd, AVX512F, "EVEX.66.0F38.W1 2C /r", ("avx512.mask.scalef.pd.": 128, 256, 512)),
         ]),
         // Two vectors and an immediate.
-        (false, Vector, Vector, (a: V, b: V, n: Number, r: ..Number), a b n r,
+        (false, (Mask, 0), Vector, Vector, (a: V, b: V, n: Number, r: ..Number), a b n r,
             Evex~Op(a, b, n as u8, length(), rounding(r)),
             (a: Xmm, b: Xmm, n: u8, length: Length, mode: u8), (d: Xmm),
             (code, bits = length.bits(), reg = d, vvvv = a, rm = b, imm = n, rounding = mode),
@@ -124,7 +124,7 @@ families! {
             (DBPSADBW, Dbpsadbw, AVX512BW, "EVEX.66.0F3A.W0 42 /r ib", ("avx512.dbpsadbw.": 128, 256, 512)),
         ]),
         // The same, under a mask.
-        (false, Vector, Vector, (a: R, b: V, n: Number, old: R, mask: Bits<V>, r: ..Number), a b n old mask r,
+        (false, (Mask, 0), Vector, Vector, (a: R, b: V, n: Number, old: R, mask: Bits<V>, r: ..Number), a b n old mask r,
             merging(governing(mask), old, Evex~Op(a, b, n as u8, length(), rounding(r))),
             (a: Xmm, b: Xmm, n: u8, length: Length, mode: u8), (d: Xmm),
             (code, bits = length.bits(), reg = d, vvvv = a, rm = b, imm = n, rounding = mode),
@@ -133,7 +133,7 @@ families! {
             (RANGEPD, Rangepd, AVX512DQ, "EVEX.66.0F3A.W1 50 /r ib", ("avx512.mask.range.pd.": 128, 256, 512)),
         ]),
         // Three vectors.
-        (false, Vector, Vector, (a: R, b: V, c: V, r: ..Number), a b c r,
+        (false, (Mask, 0), Vector, Vector, (a: R, b: V, c: V, r: ..Number), a b c r,
             Evex~Op(a, b, c, length(), rounding(r)),
             (a: Xmm, b: Xmm, c: Xmm, length: Length, mode: u8), (d: Xmm = a),
             (code, bits = length.bits(), reg = d, vvvv = b, rm = c, rounding = mode),
@@ -144,7 +144,7 @@ families! {
             (FMADDSUB213PD, Fmaddsub213pd, AVX512F, "EVEX.66.0F38.W1 A6 /r", ("avx512.vfmaddsub.pd.512")),
         ]),
         // The mending of special values, in each lane.
-        (false, Vector, Vector, (a: R, b: R, c: V, n: Number, mask: Bits<V>, r: ..Number), a b c n mask r,
+        (false, (Mask, 0), Vector, Vector, (a: R, b: R, c: V, n: Number, mask: Bits<V>, r: ..Number), a b c n mask r,
             merging(governing(mask), a, Evex~Op(a, b, c, n as u8, length(), rounding(r))),
             (a: Xmm, b: Xmm, c: Xmm, n: u8, length: Length, mode: u8), (d: Xmm = a),
             (code, bits = length.bits(), reg = d, vvvv = b, rm = c, imm = n, rounding = mode),
@@ -153,7 +153,7 @@ families! {
             (FIXUPIMMPD, Fixupimmpd, AVX512F, "EVEX.66.0F3A.W1 54 /r ib", ("avx512.mask.fixupimm.pd.": 128, 256, 512)),
         ]),
         // The mending of special values, in the first lane.
-        (true, Vector, Vector, (a: R, b: R, c: V, n: Number, mask: Bits<V>, r: ..Number), a b c n mask r,
+        (true, (Mask, 0), Vector, Vector, (a: R, b: R, c: V, n: Number, mask: Bits<V>, r: ..Number), a b c n mask r,
             merging(governing(mask), a, Evex~Op(a, b, c, n as u8, length(), rounding(r))),
             (a: Xmm, b: Xmm, c: Xmm, n: u8, length: Length, mode: u8), (d: Xmm = a),
             (code, bits = length.bits(), reg = d, vvvv = b, rm = c, imm = n, rounding = mode),
@@ -162,7 +162,7 @@ families! {
             (FIXUPIMMSD, Fixupimmsd, AVX512F, "EVEX.LIG.66.0F3A.W1 55 /r ib", ("avx512.mask.fixupimm.sd")),
         ]),
         // The first lanes, under the first bit of a mask. The other lanes are those of `a`.
-        (true, Vector, Vector, (a: R, b: V, old: R, mask: i8, r: ..Number), a b old mask r,
+        (true, (Mask, 0), Vector, Vector, (a: R, b: V, old: R, mask: i8, r: ..Number), a b old mask r,
             merging(governing(mask), old, Evex~Op(a, b, length(), rounding(r))),
             (a: Xmm, b: Xmm, length: Length, mode: u8), (d: Xmm),
             (code, bits = length.bits(), reg = d, vvvv = a, rm = b, rounding = mode),
@@ -193,7 +193,7 @@ families! {
             (RSQRT14SD, Rsqrt14sd, AVX512F, "EVEX.LIG.66.0F38.W1 4F /r", ("avx512.rsqrt14.sd")),
         ]),
         // The same, with an immediate ahead of the mask.
-        (true, Vector, Vector, (a: R, b: V, n: Number, old: R, mask: i8, r: ..Number), a b n old mask r,
+        (true, (Mask, 0), Vector, Vector, (a: R, b: V, n: Number, old: R, mask: i8, r: ..Number), a b n old mask r,
             merging(governing(mask), old, Evex~Op(a, b, n as u8, length(), rounding(r))),
             (a: Xmm, b: Xmm, n: u8, length: Length, mode: u8), (d: Xmm),
             (code, bits = length.bits(), reg = d, vvvv = a, rm = b, imm = n, rounding = mode),
@@ -202,7 +202,7 @@ families! {
             (GETMANTSD, Getmantsd, AVX512F, "EVEX.LIG.66.0F3A.W1 27 /r ib", ("avx512.mask.getmant.sd")),
         ]),
         // The same, with an immediate after the mask.
-        (true, Vector, Vector, (a: R, b: V, old: R, mask: i8, n: Number, r: ..Number), a b old mask n r,
+        (true, (Mask, 0), Vector, Vector, (a: R, b: V, old: R, mask: i8, n: Number, r: ..Number), a b old mask n r,
             merging(governing(mask), old, Evex~Op(a, b, n as u8, length(), rounding(r))),
             (a: Xmm, b: Xmm, n: u8, length: Length, mode: u8), (d: Xmm),
             (code, bits = length.bits(), reg = d, vvvv = a, rm = b, imm = n, rounding = mode),
@@ -215,7 +215,7 @@ families! {
             (RNDSCALESD, Rndscalesd, AVX512F, "EVEX.LIG.66.0F3A.W1 0B /r ib", ("avx512.mask.rndscale.sd")),
         ]),
         // Three scalars.
-        (true, Float + Scalar, Float + Scalar, (a: R, b: V, c: V, r: ..Number), a b c r,
+        (true, (Mask, 0), Float + Scalar, Float + Scalar, (a: R, b: V, c: V, r: ..Number), a b c r,
             Evex~Op(a, b, c, length(), rounding(r)),
             (a: Xmm, b: Xmm, c: Xmm, length: Length, mode: u8), (d: Xmm = a),
             (code, bits = length.bits(), reg = d, vvvv = b, rm = c, rounding = mode),
@@ -224,7 +224,7 @@ families! {
             (FMADD213SD, Fmadd213sd, AVX512F, "EVEX.LIG.66.0F38.W1 A9 /r", ("avx512.vfmadd.f64")),
         ]),
         // The first lane as an integer.
-        (true, Int + Scalar, Vector, (a: V, r: ..Number), a r,
+        (true, none, Int + Scalar, Vector, (a: V, r: ..Number), a r,
             Evex~Op(a, length(), rounding(r)),
             (a: Xmm, length: Length, mode: u8), (d: Gpr),
             (code, bits = length.bits(), reg = d, rm = a, rounding = mode),
@@ -247,7 +247,7 @@ families! {
             (CVTTSD2USI64, Cvttsd2usi64, AVX512F, "EVEX.LIG.F2.0F.W1 78 /r", ("avx512.cvttsd2usi64")),
         ]),
         // An integer into the first lane.
-        (true, Vector, Int + Scalar, (a: R, b: V, r: ..Number), a b r,
+        (true, none, Vector, Int + Scalar, (a: R, b: V, r: ..Number), a b r,
             Evex~Op(a, b, length(), rounding(r)),
             (a: Xmm, b: Gpr, length: Length, mode: u8), (d: Xmm),
             (code, bits = length.bits(), reg = d, vvvv = a, rm = b, rounding = mode),
@@ -260,7 +260,7 @@ families! {
             (CVTUSI2SD64, Cvtusi2sd64, AVX512F, "EVEX.LIG.F2.0F.W1 7B /r", ("avx512.cvtusi642sd")),
         ]),
         // What gives a mask.
-        (false, Int + Vector, Vector, (a: V, b: V, n: Number, mask: R, r: ..Number), a b n mask r,
+        (false, (Mask, 0), Int + Vector, Vector, (a: V, b: V, n: Number, mask: R, r: ..Number), a b n mask r,
             zeroing(governing(mask), Evex~Op(a, b, n as u8, length(), rounding(r))),
             (a: Xmm, b: Xmm, n: u8, length: Length, mode: u8), (d: Mask),
             (code, bits = length.bits(), reg = d, vvvv = a, rm = b, imm = n, rounding = mode),
@@ -269,7 +269,7 @@ families! {
             (CMPPD, Cmppd, AVX512F, "EVEX.66.0F.W1 C2 /r ib", ("avx512.mask.cmp.pd.": 128, 256, 512)),
         ]),
         // The classes of each lane.
-        (false, Int + Vector, Vector, (a: V, n: Number, r: ..Number), a n r,
+        (false, (Mask, 0), Int + Vector, Vector, (a: V, n: Number, r: ..Number), a n r,
             Evex~Op(a, n as u8, length(), rounding(r)),
             (a: Xmm, n: u8, length: Length, mode: u8), (d: Mask),
             (code, bits = length.bits(), reg = d, rm = a, imm = n, rounding = mode),
@@ -278,7 +278,7 @@ families! {
             (FPCLASSPD, Fpclasspd, AVX512DQ, "EVEX.66.0F3A.W1 66 /r ib", ("avx512.fpclass.pd.": 128, 256, 512)),
         ]),
         // Bits by their numbers.
-        (false, Int + Vector, Vector, (a: V, b: V, r: ..Number), a b r,
+        (false, (Mask, 0), Int + Vector, Vector, (a: V, b: V, r: ..Number), a b r,
             Evex~Op(a, b, length(), rounding(r)),
             (a: Xmm, b: Xmm, length: Length, mode: u8), (d: Mask),
             (code, bits = length.bits(), reg = d, vvvv = a, rm = b, rounding = mode),
@@ -286,7 +286,7 @@ families! {
             (PSHUFBITQMB, Pshufbitqmb, BITALG, "EVEX.66.0F38.W0 8F /r", ("avx512.vpshufbitqmb.": 128, 256, 512)),
         ]),
         // A comparison of the first lanes, as an integer.
-        (true, Int + Scalar, Vector, (a: V, b: V, n: Number, mask: i8, r: ..Number), a b n mask r,
+        (true, (Mask, 0), Int + Scalar, Vector, (a: V, b: V, n: Number, mask: i8, r: ..Number), a b n mask r,
             FromMask16(zeroing(governing(mask), Evex~Op(a, b, n as u8, length(), rounding(r)))),
             (a: Xmm, b: Xmm, n: u8, length: Length, mode: u8), (d: Mask),
             (code, bits = length.bits(), reg = d, vvvv = a, rm = b, imm = n, rounding = mode),
@@ -295,7 +295,7 @@ families! {
             (CMPSD, Cmpsd, AVX512F, "EVEX.LIG.F2.0F.W1 C2 /r ib", ("avx512.mask.cmp.sd")),
         ]),
         // The classes of the first lane, as an integer.
-        (true, Int + Scalar, Vector, (a: V, n: Number, mask: i8, r: ..Number), a n mask r,
+        (true, (Mask, 0), Int + Scalar, Vector, (a: V, n: Number, mask: i8, r: ..Number), a n mask r,
             FromMask16(zeroing(governing(mask), Evex~Op(a, n as u8, length(), rounding(r)))),
             (a: Xmm, n: u8, length: Length, mode: u8), (d: Mask),
             (code, bits = length.bits(), reg = d, rm = a, imm = n, rounding = mode),

@@ -1,6 +1,6 @@
 //! The intrinsics of SHA and GFNI, and the key schedule of AES.
 
-use super::shapes::{by_halves, has_width, if_widest, is_wide, names};
+use super::shapes::{by_halves, has_width, is_wide, names};
 use super::special::XMM0;
 use crate::emit::{Row, asm};
 use crate::features::*;
@@ -63,10 +63,10 @@ instructions! {
         needs = GFNI,
         encode(vex("VEX.128.66.0F38.W0 CF /r", reg = d, vvvv = a, rm = b) else "66 0F38 CF /r", reg = d, rm = b),
     }
-    for (N, Class) in [(256, Ymm), (512, Zmm)] {
+    for (N, Class, EXTENDED) in [(256, Ymm, EVEX), (512, Zmm, AVX512F)] {
         Gf2p8mulb~N(a: Class, b: Class | Address) -> (d: Class) {
             needs = GFNI,
-            extended = if_widest(N),
+            extended = EXTENDED,
             masked = (Mask, 8),
             encode("(E)VEX.66.0F38.W0 CF /r", bits = N, reg = d, vvvv = a, rm = b),
         }
@@ -80,10 +80,10 @@ instructions! {
                 else "66 0F3A" code, reg = d, rm = b, imm = n
             ),
         }
-        for (N, Class) in [(256, Ymm), (512, Zmm)] {
+        for (N, Class, EXTENDED) in [(256, Ymm, EVEX), (512, Zmm, AVX512F)] {
             Op~N(a: Class, b: Class | Address, n: u8) -> (d: Class) {
                 needs = GFNI,
-                extended = if_widest(N),
+                extended = EXTENDED,
                 masked = (Mask, 8),
                 encode("(E)VEX.66.0F3A.W1" code, bits = N, reg = d, vvvv = a, rm = b, imm = n),
             }

@@ -2,7 +2,8 @@
 
 /// A family of `declaring` has these columns:
 ///
-/// 1. whether its instructions are scalar, so that they need no AVX-512VL and may always name their rounding;
+/// 1. whether its instructions are scalar, so that they need no AVX-512VL and may always name their rounding,
+///    and how they are `masked`;
 /// 2. the bounds of its result `R` and of its source `V`, its operands, and the pattern that names those;
 /// 3. the right side of its rule;
 /// 4. the operands of its rows, their result, and their encoding;
@@ -15,7 +16,7 @@ macro_rules! families {
         opcodes! {
             pub static OPCODES: trait Avx512;
 
-            for (is_scalar, Result, Source, parameters, pattern, selected, fields, result, encoding, members) in $declaring {
+            for (is_scalar, masks, Result, Source, parameters, pattern, selected, fields, result, encoding, members) in $declaring {
                 for (OP, Op, FEATURE, code, all) in members {
                     /// The instruction of this name. `r` is its rounding, if it has one.
                     X86_AVX512_~OP<R: Result, V: Source> parameters -> R { opaque, builder = none, llvm_names = names! all }
@@ -55,9 +56,9 @@ macro_rules! families {
         instructions! {
             pub static ROWS: Row => asm!;
 
-            for (is_scalar, Result, Source, parameters, pattern, selected, fields, result, encoding, members) in $declaring {
+            for (is_scalar, masks, Result, Source, parameters, pattern, selected, fields, result, encoding, members) in $declaring {
                 for (OP, Op, FEATURE, code, all) in members {
-                    Evex~Op fields -> result { needs = FEATURE, extended = AVX512F, masked = (Mask, 0), encode encoding }
+                    Evex~Op fields -> result { needs = FEATURE, extended = AVX512F, masked = masks, encode encoding }
                 }
             }
             for (OP, Op, FEATURE, ratio, code, all, storing) in $narrowing {
@@ -93,7 +94,7 @@ macro_rules! families {
         legalize! {
             pub static LEGALIZE;
 
-            for (is_scalar, Result, Source, parameters, pattern, selected, fields, result, encoding, members) in $declaring {
+            for (is_scalar, masks, Result, Source, parameters, pattern, selected, fields, result, encoding, members) in $declaring {
                 for (OP, Op, FEATURE, code, all) in members {
                     X86_AVX512_~OP => legal if FEATURE && is_encoded_by(Evex~Op::OPCODE, is_scalar);
                 }
@@ -116,7 +117,7 @@ macro_rules! families {
         select! {
             pub static SELECT;
 
-            for (is_scalar, Result, Source, parameters, pattern, selected, fields, result, encoding, members) in $declaring {
+            for (is_scalar, masks, Result, Source, parameters, pattern, selected, fields, result, encoding, members) in $declaring {
                 for (OP, Op, FEATURE, code, all) in members {
                     (X86_AVX512_~OP pattern) => selected;
                 }

@@ -1,6 +1,6 @@
 //! What the rules of the AVX-512 intrinsics make of their masks, their rounding and the length of their vectors.
 
-use crate::features::AVX512VL;
+use crate::features::{AVX512BW, AVX512VL};
 use crate::instructions::*;
 use crate::registers::{GPR_BANK, Length, MASK_BANK, XMM_BANK};
 use gisel::dsl::{Field, FieldKind, Rest};
@@ -44,7 +44,11 @@ pub fn is_encoded_by(query: &Query, row: Opcode, is_scalar: bool) -> bool {
     };
     let has_banks = is_in(result, &[if gives_mask { &MASK_BANK } else { &XMM_BANK }, &GPR_BANK])
         && (source == Type::TOKEN || is_in(source, &[&XMM_BANK, &GPR_BANK]));
-    has_banks && has_rounding && (is_longest || query.has(AVX512VL.bits()))
+    let is_long_mask = |(name, ty): (&str, Type)| name == "mask" && ty.total_bits() > 16;
+    let fields = function.opcode(inst).declaration().operands.fixed.iter().zip(function.operands(inst));
+    let needs_long_mask = fields.filter_map(|(field, own)| Some((field.0, function.ty(own.value()?)))).any(is_long_mask);
+    let has_mask = !needs_long_mask || query.has(AVX512BW.bits());
+    has_banks && has_rounding && has_mask && (is_longest || query.has(AVX512VL.bits()))
 }
 
 /// The mask register that has `mask`, which is a vector of i1 or an integer.

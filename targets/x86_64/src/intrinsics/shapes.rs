@@ -67,6 +67,7 @@ macro_rules! intrinsics {
             for (OP, Op, WIDEST, by_vector, by_integer) in $shifts {
                 /// A shift of all lanes by the low 64 bits of `count`.
                 X86_~OP<V: Vector, C: Vector>(a: V, count: C) -> V {
+                    require(C.total_bits() == 128, "the count has 128 bits"),
                     opaque,
                     builder = none,
                     llvm_names = names! by_vector,

@@ -16,7 +16,7 @@ legalize! {
     // What SSE and AVX have on shorter vectors.
     G_ADD | G_SUB | G_SMIN | G_SMAX | G_UMIN | G_UMAX | G_ABS => legal(v16i32 | v8i64), legal(v64i8 | v32i16) if AVX512BW;
     G_MUL | G_SHL | G_LSHR | G_ASHR => legal(v16i32 | v8i64), legal(v32i16) if AVX512BW;
-    G_SADDSAT | G_UADDSAT | G_SSUBSAT | G_USUBSAT | G_UAVG => legal(v64i8 | v32i16) if AVX512BW;
+    G_SADDSAT | G_UADDSAT | G_SSUBSAT | G_USUBSAT | G_UAVG | G_PACK_SIGNED | G_PACK_UNSIGNED => legal(v64i8 | v32i16) if AVX512BW;
     G_UMULH | G_SMULH => legal(v32i16) if AVX512BW;
     G_PAIR_DOT => legal(v16i32) if AVX512BW;
     G_BYTE_DISTANCE => legal(v8i64) if AVX512BW;

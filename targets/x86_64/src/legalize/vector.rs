@@ -21,11 +21,14 @@ legalize! {
     G_ASHR => legal(v4i32 | v8i32) if AVX2;
     G_SHL | G_LSHR | G_ASHR => legal(v8i16 | v4i32) if is_uniform(), legal(v16i16) if AVX2 && is_uniform_constant();
     G_ICMP_MASK =>
+        custom(simd::compare_by_extreme) if is_packed() && has_unsigned_extremes() && simd::is_unsigned_bound(),
         custom(simd::compare_by_order) if is_packed() && !is_plain_compare(),
         legal(v16i8 | v8i16 | v4i32),
         legal(v2i64) if SSE4_2,
         legal(v32i8 | v16i16 | v8i32 | v4i64) if AVX2;
     G_FCMP_MASK => legal((_, v4f32 | v2f64 | v8f32 | v4f64)) if is_plain_compare();
+    G_PACK_SIGNED => legal(v16i8 | v8i16), legal(v32i8 | v16i16) if AVX2;
+    G_PACK_UNSIGNED => legal(v16i8), legal(v8i16) if SSE4_1, legal(v32i8 | v16i16) if AVX2;
     G_UAVG => legal(v16i8 | v8i16), legal(v32i8 | v16i16) if AVX2;
     G_UMULH | G_SMULH => legal(v8i16), legal(v16i16) if AVX2;
     G_PAIR_DOT => legal(v4i32), legal(v8i32) if AVX2;
@@ -33,7 +36,7 @@ legalize! {
     G_SMUL_LOW => legal(v2i64) if SSE4_1, legal(v4i64) if AVX2;
     G_BLEND => legal(v16i8 | v8i16 | v4i32 | v2i64 | v8i32 | v4i64) if AVX, legal(v32i8 | v16i16) if AVX2;
     G_LOOK_UP => legal(v16i8) if SSSE3, legal(v32i8) if AVX2;
-    G_FLESSER | G_FGREATER => legal(v4f32 | v2f64 | v8f32 | v4f64) if keeps_subnormals();
+    G_FLESSER | G_FGREATER => legal(f32 | f64, v4f32 | v2f64 | v8f32 | v4f64) if keeps_subnormals();
     G_LOAD_WHERE | G_STORE_WHERE => legal(v4i32 | v2i64 | v8i32 | v4i64) if AVX;
     G_SITOFP => legal((v4f32, v4i32), (v8f32, v8i32), (v4f64, v4i32));
     G_FPTOSI => legal((v4i32, v4f32), (v8i32, v8f32), (v4i32, v4f64));
@@ -55,8 +58,11 @@ legalize! {
     G_ICMP_MASK => custom(simd::compare_by_sign) if is_packed();
     G_UMIN | G_UMAX => custom(simd::extreme_by_saturation) if is_packed() && has_lanes(0, 16);
     G_SMIN | G_SMAX | G_UMIN | G_UMAX => custom(simd::extreme_by_mask) if is_packed();
-    G_FMINNUM => custom(simd::extreme_number::<true>) if has_plain_floats(0) && keeps_subnormals();
-    G_FMAXNUM => custom(simd::extreme_number::<false>) if has_plain_floats(0) && keeps_subnormals();
+    G_UADDSAT | G_USUBSAT => custom(simd::saturate_by_extreme) if is_packed() && !has_short_lanes(0);
+    G_FMINNUM | G_FMINIMUMNUM | G_FMINIMUM => custom(simd::extreme_number::<true>) if is_plain_float() && keeps_subnormals();
+    G_FMAXNUM | G_FMAXIMUMNUM | G_FMAXIMUM => custom(simd::extreme_number::<false>) if is_plain_float() && keeps_subnormals();
+    G_FROUND => custom(simd::round_by_truncation) if SSE4_1 && is_plain_float();
+    G_FCMP_MASK => custom(simd::compare_in_two) if has_plain_floats(1) && needs_two_compares();
     G_MUL => custom(simd::multiply_in_pairs) if has_pairs_of(8);
     G_UMULH => custom(simd::high_product_in_pairs) if has_pairs_of(32);
     G_SMULH =>
@@ -66,10 +72,16 @@ legalize! {
     G_SDIV | G_UDIV | G_SREM | G_UREM =>
         custom(divide::by_constant) if is_packed() && !has_lanes(0, 64) && divide::has_constant_divisor();
     G_SHL | G_LSHR | G_ASHR => custom(simd::shift_by_constant) if is_packed() && simd::is_shift_by_constant();
+    G_ASHR => custom(simd::shift_by_logical) if is_packed() && has_lanes(0, 64) && (AVX2 || is_uniform());
+    G_SHL | G_LSHR | G_ASHR =>
+        custom(simd::shift_in_pairs) if AVX2 && (has_pairs_of(8) || has_pairs_of(16)),
+        custom(simd::shift_by_steps) if has_pairs_of(8) || has_pairs_of(16);
     G_FSHL | G_FSHR =>
         custom(simd::rotate_by_shuffle) if is_packed() && rotates_lanes(),
-        custom(simd::funnel_by_constant) if is_packed() && is_uniform_constant();
-    G_ABS | G_FCOPYSIGN | G_BLEND => lower if is_packed();
+        custom(simd::funnel_by_constant) if is_packed() && is_uniform_constant(),
+        custom(simd::funnel_by_shifts) if is_packed() && (AVX2 || has_short_lanes(0));
+    G_ABS | G_FCOPYSIGN | G_BLEND | G_BITREVERSE => lower if is_packed();
+    G_CTLZ | G_CTTZ => lower if is_packed() && (has_short_lanes(0) || AVX2 && has_lanes(0, 32));
     G_CTPOP =>
         custom(simd::count_ones_by_table::<256>) if AVX2 && is_wide(),
         custom(simd::count_ones_by_table::<128>) if SSSE3 && is_packed(),
@@ -82,14 +94,17 @@ legalize! {
     G_ZEXT | G_SEXT | G_ANYEXT | G_TRUNC => custom(simd::resize_by_shuffle) if is_packed();
     G_SITOFP | G_UITOFP => custom(simd::convert_through_words) if has_plain_floats(0) && has_short_lanes(1);
     G_FPTOSI | G_FPTOUI => custom(simd::convert_through_words) if has_plain_floats(1) && has_short_lanes(0);
-    G_UITOFP => custom(simd::unsigned_by_halves) if has_plain_floats(0) && has_lanes(1, 32);
+    G_UITOFP =>
+        custom(simd::unsigned_by_halves) if has_plain_floats(0) && has_lanes(1, 32),
+        custom(simd::unsigned_by_exponents) if has_plain_floats(0) && has_lanes(0, 64) && has_lanes(1, 64);
+    G_FPTOUI => custom(simd::unsigned_by_offset) if has_plain_floats(1) && has_lanes(0, 32);
     G_SITOFP | G_FPEXT => custom(simd::widen_in_chunks::<128>) if has_plain_floats(0) && has_lanes(0, 64) && has_lanes(1, 32);
     G_FPTOSI | G_FPTRUNC => custom(simd::halve_in_chunks) if has_plain_floats(1) && has_lanes(1, 64) && has_lanes(0, 32);
     G_PTRTOINT | G_INTTOPTR => more, fewer;
     G_PTR_ADD => custom(simd::add_to_pointers) if is_packed();
     G_VECREDUCE_ADD | G_VECREDUCE_MUL | G_VECREDUCE_AND | G_VECREDUCE_OR | G_VECREDUCE_XOR | G_VECREDUCE_SMIN
         | G_VECREDUCE_SMAX | G_VECREDUCE_UMIN | G_VECREDUCE_UMAX => custom(simd::reduce_by_halves) if is_packed();
-    G_VECREDUCE_FMIN | G_VECREDUCE_FMAX => custom(simd::reduce_by_halves) if has_plain_floats(0);
+    G_VECREDUCE_FMIN | G_VECREDUCE_FMAX | G_VECREDUCE_FMINIMUM | G_VECREDUCE_FMAXIMUM => custom(simd::reduce_by_halves) if has_plain_floats(0);
     G_VECREDUCE_FADD | G_VECREDUCE_FMUL => custom(simd::regroup_by_halves) if is_packed() && simd::may_regroup();
     G_SIGN_BITS =>
         legal((i8 | i16 | i32 | i64, v16i8 | v8i16 | v4i32 | v2i64)),
@@ -105,16 +120,24 @@ legalize! {
         custom(permutes::by_indices) if AVX512F && permutes::is_permute(),
         custom(widest::by_sides) if AVX512BW && widest::stays_in_quarters(),
         custom(simd::shuffle_in_chunks::<512>) if ZMM && is_packed() && widest::serves_chunks(),
+        custom(narrow::by_pairs) if !SSE4_1 && is_packed() && narrow::moves_doublewords(),
         custom(narrow::compose) if is_packed() && narrow::is_composite(),
         custom(wide::compose) if AVX2 && is_wide() && wide::is_composite(),
         custom(simd::shuffle_in_wide_chunks) if AVX2 && is_wide() && simd::is_wide_shuffle(),
         custom(simd::shuffle_in_chunks::<128>) if is_packed() && !is_one_register();
-    G_SPLAT_VECTOR => legal if AVX2, custom(simd::splat_in_chunks::<256>) if AVX2 && is_wide();
+    G_SPLAT_VECTOR =>
+        legal(v16i8 | v8i16 | v4i32 | v2i64 | v2ptr | v4f32 | v2f64),
+        legal if AVX2,
+        custom(simd::splat_in_chunks::<256>) if AVX2 && is_wide(),
+        custom(simd::splat_in_chunks::<128>) if is_packed() && !has_short_floats();
     G_BUILD_VECTOR =>
         legal(v8i16 | v4i32 | v2i64 | v2ptr | v4f32 | v2f64),
         custom(from_words) for v16i8 | v8f16 | v8bf16;
     G_INSERT_VECTOR_ELT => custom(simd::insert_by_shuffle) if is_packed() && simd::inserts_into_register();
-    G_EXTRACT_VECTOR_ELT => legal if reads_lane_of(128), custom(from_half) if reads_lane_of(256) || reads_lane_of(512);
+    G_EXTRACT_VECTOR_ELT =>
+        legal if reads_lane_of(128),
+        custom(from_half) if reads_lane_of(256) || reads_lane_of(512),
+        custom(simd::extract_from_memory) if is_packed() && simd::reads_unknown_lane();
     G_EXTRACT_SUBVECTOR => legal if takes_part(), custom(simd::lengthen) if lengthens();
     G_CONCAT_VECTORS => legal if joins_halves(), custom(simd::join_in_halves) if joins_quarters();
 }
@@ -150,6 +173,25 @@ fn has_pairs_of(query: &Query, bits: u32) -> bool {
 /// Whether a type parameter has lanes of f32 or f64, in code that does not look at the exceptions.
 pub(super) fn has_plain_floats(query: &Query, parameter: usize) -> bool {
     is_packed(query) && !has_short_lanes(query, parameter) && !query.is_strict()
+}
+
+/// The same of the first, which may also be a scalar.
+fn is_plain_float(query: &Query) -> bool {
+    let ty = types(query)[0];
+    let is_scalar = [Type::F32, Type::F64].contains(&ty) && query.bank(Type::F32.vector(4)).is_some();
+    has_plain_floats(query, 0) || is_scalar && !query.is_strict()
+}
+
+fn has_short_floats(query: &Query) -> bool {
+    types(query)[0].is_float() && has_short_lanes(query, 0)
+}
+
+fn has_unsigned_extremes(query: &Query) -> bool {
+    has_lanes(query, 0, 8) || query.has(SSE4_1.bits()) && !has_lanes(query, 0, 64)
+}
+
+fn needs_two_compares(query: &Query) -> bool {
+    matches!(G_FCMP_MASK::operands(query.function(), query.inst(), false).0, FloatPredicate::One | FloatPredicate::Ueq)
 }
 
 pub(super) fn keeps_subnormals(query: &Query) -> bool {
@@ -249,5 +291,5 @@ fn from_half(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
     let (vector, lane) = G_EXTRACT_VECTOR_ELT::operands(b.function(), inst, false);
     let lane = b.function().small_constant(lane).unwrap_or(0) as u32;
     let half = ty.lanes() / 2;
-    results.push(emit!(b, lane(subvector(ty.element().vector(half), vector, lane - lane % half), lane % half)));
+    results.push(emit!(b, lane(simd::reuse(subvector(ty.element().vector(half), vector, lane - lane % half)), lane % half)));
 }

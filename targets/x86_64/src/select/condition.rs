@@ -78,15 +78,35 @@ select! {
         (G_SELECT (G_FCMP {F::Ogt} a: ty b) x y) if a == x && b == y && keeps_subnormals() => MaxF~N(a, b);
         (G_SELECT (G_FCMP {F::Olt} a: ty b) x y) if a == y && b == x && keeps_subnormals() => MaxF~N(b, a);
         (G_SELECT (G_FCMP {F::Ogt} a: ty b) x y) if a == y && b == x && keeps_subnormals() => MinF~N(b, a);
+        (G_FLESSER a b): ty => MinF~N(a, b);
+        (G_FGREATER a b): ty => MaxF~N(a, b);
         (G_BRCOND &(G_FCMP {F::Une} a: ty b) yes no) => { Ucomi~N(a, b); JccEither(Cond::Ne, Cond::P, yes, no) };
         (G_BRCOND &(G_FCMP {F::Oeq} a: ty b) yes no) => { Ucomi~N(a, b); JccEither(Cond::Ne, Cond::P, no, yes) };
+    }
+    // A mask does not depend on a prediction.
+    for (suffix, ty) in [(ps, f32), (pd, f64)] {
+        (G_SELECT (G_FCMP p @ {F::Oeq | F::Olt | F::Ole | F::Uno | F::Une | F::Uge | F::Ugt | F::Ord} a: ty b) yes no): ty =>
+            blend(Cmp~suffix~128(a, b, number(p)), yes, no);
+        (G_SELECT (G_FCMP p @ {F::Ogt | F::Oge | F::Ule | F::Ult} a: ty b) yes no): ty =>
+            blend(Cmp~suffix~128(b, a, number(p.swapped())), yes, no);
     }
     (G_SELECT c yes no): f80 => Cmov80(no, yes, flags(c));
     (G_SELECT c yes no) => CmovXmm(no, yes, flags(c));
     (G_BRCOND c yes no) => Jcc(flags(c), yes, no);
 }
 
-fn is_variable(s: &Selector, value: Value) -> bool {
+/// The number of one of the eight predicates that `cmpps` has had from the start.
+fn number(_: &Selector, predicate: F) -> u8 {
+    let first_eight = [F::Oeq, F::Olt, F::Ole, F::Uno, F::Une, F::Uge, F::Ugt, F::Ord];
+    first_eight.iter().position(|&own| own == predicate).unwrap_or(0) as u8
+}
+
+fn blend(s: &mut Selector, mask: Value, yes: Value, no: Value) -> Value {
+    let [kept, other] = [Andps128(s, yes, mask), Andnps128(s, mask, no)];
+    Orps128(s, kept, other)
+}
+
+pub fn is_variable(s: &Selector, value: Value) -> bool {
     s.function().floating(value).is_none()
 }
 

@@ -1,10 +1,11 @@
 //! Integer arithmetic and extensions.
 
-use super::condition::flags;
+use super::condition::{flags, is_variable};
 use super::memory::address;
 use crate::features::*;
 use crate::instructions::*;
 use crate::registers::Cond;
+use gisel::IntPredicate::{Ugt, Ult};
 use gisel::generic::*;
 use gisel::{Address, Base, Flags, Selector, Value, select};
 
@@ -56,6 +57,11 @@ select! {
         );
         (G_MUL a (const n: i32)): any => Imul~N~ri(a, n);
         (G_SHL a (const 1)): any => Sum~N~rr(a, a);
+        (G_ADD a (G_ZEXT (G_ICMP {Ult} &(G_ADD x y): whole z))): whole if z == x || z == y => { Add~N~rr(x, y); Adc~N~ri(a, 0) };
+        for (OP, Op) in [(G_ADD, Adc), (G_SUB, Sbb)] {
+            (OP a (G_ZEXT (G_ICMP {Ult} x: whole y))): whole if is_variable(y) => { Cmp~N~rr(x, y); Op~N~ri(a, 0) };
+            (OP a (G_ZEXT (G_ICMP {Ugt} x: whole y))): whole if is_variable(y) => { Cmp~N~rr(y, x); Op~N~ri(a, 0) };
+        }
         (G_ADD (G_SHL i (const by @ 1..=3)) a): any => Lea~N(Address::new(Base::Value(a)).indexed(i, by as u32));
         (G_ADD a (const n: i32)): any => Sum~N~ri(a, n);
         (G_SUB a (const n @ -0x7fff_ffff..0x8000_0000)): any => Sum~N~ri(a, -n as i32);
@@ -69,6 +75,7 @@ select! {
             (OP a (G_LOAD p _)): whole => Op~N~rm(a, address(p));
             (OP a b): any => Plain~N~rr(a, b);
         }
+        (G_UMULH a b): whole if BMI2 => Mulx~N(a, b).1;
         (G_UMULH a b): whole => MulWide~N(a, b).1;
         (G_SMULH a b): whole => ImulWide~N(a, b).1;
         for (OP, Op, overflow) in [(G_UADDO, Add, B), (G_SADDO, Add, O), (G_USUBO, Sub, B), (G_SSUBO, Sub, O)] {
@@ -118,9 +125,12 @@ select! {
     }
     for (OP, First, Next) in [(G_ADD_PAIR, Add, Adc), (G_SUB_PAIR, Sub, Sbb)] {
         (OP a b (const m: i32) (const n: i32)) => (First~64~ri(a, m), Next~64~ri(b, n));
+        (OP a b (G_LOAD p _) (const n: i32)) => (First~64~rm(a, address(p)), Next~64~ri(b, n));
         (OP a b c (const n: i32)) => (First~64~rr(a, c), Next~64~ri(b, n));
         (OP a b c d) => (First~64~rr(a, c), Next~64~rr(b, d));
     }
+    (G_UMUL_PAIR a (G_LOAD p _)) if BMI2 => Mulx64m(a, address(p));
+    (G_UMUL_PAIR a b) if BMI2 => Mulx64(a, b);
     (G_UMUL_PAIR a b) => MulWide64(a, b);
     (G_SMUL_PAIR a b) => ImulWide64(a, b);
     (G_BSWAP a): i16 => Rol16ri(a, 8);

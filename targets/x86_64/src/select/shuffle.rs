@@ -13,6 +13,8 @@ const EVEN_TWICE: u8 = 0b10_00_10_00;
 select! {
     pub static RULES;
 
+    (G_SHUFFLE_VECTOR x (const 0) _) if has_window_from(x) => Psrldq(x, narrow()?.immediate);
+    (G_SHUFFLE_VECTOR z @ (const 0) x _) if has_window_from(z) => Pslldq(x, 16 - narrow()?.immediate);
     for (FEATURE, plan_of, forms) in [
         (SSE4_1, narrow, [(Form::Blend(2), Pblendw(a, b, n))]),
         (SSSE3, narrow, [(Form::Window, Palignr(b, a, n)), (Form::Bytes, Pshufb128(a, constant(plan.indices(0))))]),
@@ -116,6 +118,10 @@ select! {
 
 fn narrow(s: &Selector) -> Option<Plan<16>> {
     shuffle::narrow::plan(s.function(), s.inst(), s.has(SSSE3.bits()))
+}
+
+fn has_window_from(s: &Selector, first: Value) -> bool {
+    narrow(s).is_some_and(|plan| plan.form == Form::Window && plan.first == first && plan.second != first)
 }
 
 fn wide(s: &Selector) -> Option<Plan<32>> {

@@ -14,6 +14,7 @@ use gisel::{Selector, Value, select};
 /// Orders for `pshufd`, which have two bits for each lane of the result, lowest first.
 const ODD_LANES: u8 = 0b11_11_01_01;
 const EVEN_LANES: u8 = 0b10_00;
+const LOW_HALF_TWICE: u8 = 0b01_00_01_00;
 const HIGH_HALF: u8 = 0b11_10;
 
 select! {
@@ -28,6 +29,8 @@ select! {
     c @ (G_IMPLICIT_DEF) if AVX && ty(c).total_bits() == 256 => Zero256();
     (G_IMPLICIT_DEF) => Undefined128();
 
+    (G_AND (G_XOR x (const -1)) y): v16i8 | v8i16 | v4i32 | v2i64 => Andnps128(x, y);
+    (G_AND (G_XOR x (const -1)) y): v32i8 | v16i16 | v8i32 | v4i64 => Andnps256(x, y);
     for (N, LENGTH, bytes, words, doublewords, quadwords, halves, singles, doubles, pointers) in [
         (128, AVX512VL, v16i8, v8i16, v4i32, v2i64, v8f16 | v8bf16, v4f32, v2f64, v2ptr),
         (256, AVX512VL, v32i8, v16i16, v8i32, v4i64, v16f16 | v16bf16, v8f32, v4f64, v4ptr),
@@ -48,7 +51,8 @@ select! {
         for (OP, Op, vector) in [
             (G_UAVG, Pavgb, bytes), (G_UAVG, Pavgw, words), (G_UMULH, Pmulhuw, words), (G_SMULH, Pmulhw, words),
             (G_PAIR_DOT, Pmaddwd, doublewords), (G_UMUL_LOW, Pmuludq, quadwords), (G_SMUL_LOW, Pmuldq, quadwords),
-            (G_BYTE_DISTANCE, Psadbw, quadwords), (G_LOOK_UP, Pshufb, bytes),
+            (G_BYTE_DISTANCE, Psadbw, quadwords), (G_LOOK_UP, Pshufb, bytes), (G_PACK_SIGNED, Packsswb, bytes),
+            (G_PACK_SIGNED, Packssdw, words), (G_PACK_UNSIGNED, Packuswb, bytes), (G_PACK_UNSIGNED, Packusdw, words),
         ] {
             (OP x y): vector => Op~N(x, y);
         }
@@ -58,11 +62,11 @@ select! {
             (d, AVX512F, doublewords, doublewords | singles),
             (q, AVX512F, quadwords | pointers, quadwords | pointers | doubles),
         ] {
-            (G_SPLAT_VECTOR (G_LOAD p _)): all => Pbroadcast~size~N~m(address(p));
+            (G_SPLAT_VECTOR (G_LOAD p _)): all if AVX2 => Pbroadcast~size~N~m(address(p));
             (G_SPLAT_VECTOR x): ints if LENGTH && FEATURE => Pbroadcast~size~N~r(x);
         }
         for (size, vector) in [(w, halves), (d, singles), (q, doubles)] {
-            (G_SPLAT_VECTOR x): vector => Pbroadcast~size~N(x);
+            (G_SPLAT_VECTOR x): vector if AVX2 => Pbroadcast~size~N(x);
         }
         (G_MUL x y): words => Pmullw~N(x, y);
         (G_MUL x y): doublewords if SSE4_1 => Pmulld~N(x, y);
@@ -72,7 +76,6 @@ select! {
             let cross = Paddq~N(Pmuludq~N(Psrlq~N~i(x, 32), y), Pmuludq~N(Psrlq~N~i(y, 32), x));
             Paddq~N(Psllq~N~i(cross, 32), Pmuludq~N(x, y))
         };
-        (G_AND (G_XOR x (const -1)) y): bytes | words | doublewords | quadwords => Andnps~N(x, y);
         for (OP, Op) in [(G_AND, Andps), (G_OR, Orps), (G_XOR, Xorps)] {
             (OP x y): bytes | words | doublewords | quadwords => Op~N(x, y);
         }
@@ -122,6 +125,7 @@ select! {
             }
         }
         for (Op, vector) in [(Pblendvb, bytes | words), (Blendvps, doublewords), (Blendvpd, quadwords)] {
+            (G_BLEND (G_XOR mask (const -1)) no yes): vector => Op~N(no, yes, mask);
             (G_BLEND mask yes no): vector => Op~N(no, yes, mask);
         }
         for (suffix, vector) in [(ps, doublewords), (pd, quadwords)] {
@@ -131,7 +135,7 @@ select! {
         for (size, vector, ToXmm) in [
             (b, bytes, ToXmm32), (w, words, ToXmm32), (d, doublewords, ToXmm32), (q, quadwords | pointers, ToXmm64),
         ] {
-            (G_SPLAT_VECTOR x): vector => Pbroadcast~size~N(ToXmm(x));
+            (G_SPLAT_VECTOR x): vector if AVX2 => Pbroadcast~size~N(ToXmm(x));
         }
         (G_SIGN_BITS x: bytes) => Pmovmskb~N(x);
         (G_SIGN_BITS x: doublewords) => Movmskps~N(x);
@@ -142,14 +146,20 @@ select! {
         (G_SHL, Psllw, v8i16), (G_SHL, Pslld, v4i32), (G_SHL, Psllq, v2i64), (G_LSHR, Psrlw, v8i16),
         (G_LSHR, Psrld, v4i32), (G_LSHR, Psrlq, v2i64), (G_ASHR, Psraw, v8i16), (G_ASHR, Psrad, v4i32),
     ] {
-        (OP x n): vector => Op~128(x, ToXmm32(Movzx8(FromXmm32(n))));
+        (OP x n): vector => Op~128(x, Andps128(n, lowest_byte()));
     }
     (G_MUL x y): v4i32 => {
         let even = Pmuludq128(x, y);
         let odd = Pmuludq128(Pshufd(x, ODD_LANES), Pshufd(y, ODD_LANES));
         Punpckldq(Pshufd(even, EVEN_LANES), Pshufd(odd, EVEN_LANES))
     };
-    (G_SIGN_BITS x: v8i16) => Pmovmskb128(Packuswb128(Psllw128i(Psrlw128i(x, 15), 7), Zero128()));
+    (G_SIGN_BITS x: v8i16) => Pmovmskb128(Packsswb128(x, Zero128()));
+    (G_SPLAT_VECTOR x): v16i8 => Pshufd(ToXmm32(Imul32ri(Movzx8(x), 0x0101_0101)), 0);
+    (G_SPLAT_VECTOR x): v8i16 => Pshufd(Pshuflw(ToXmm32(x), 0), 0);
+    (G_SPLAT_VECTOR x): v4i32 => Pshufd(ToXmm32(x), 0);
+    (G_SPLAT_VECTOR x): v2i64 | v2ptr => Pshufd(ToXmm64(x), LOW_HALF_TWICE);
+    (G_SPLAT_VECTOR x): v4f32 => Pshufd(x, 0);
+    (G_SPLAT_VECTOR x): v2f64 => Pshufd(x, LOW_HALF_TWICE);
 
     for (LOW, WHOLE, Op) in [(G_ZEXT_LOW, G_ZEXT, Pmovzx), (G_CONVERT_LOW, G_SEXT, Pmovsx)] {
         for (OP, sizes, from, to) in [
@@ -214,6 +224,11 @@ fn is_short(s: &Selector, x: Value) -> bool {
     let operand = |opcode| s.function().operands(s.fold_shared(x, opcode)?)[1].value().and_then(splat);
     splat(x).or_else(|| operand(G_AND)).is_some_and(|bits| bits >> 32 == 0)
         || operand(G_LSHR).is_some_and(|count| count >= 32)
+}
+
+fn lowest_byte(s: &mut Selector) -> Value {
+    let address = s.literal(&0xffu128.to_le_bytes());
+    Load128(s, address)
 }
 
 fn first(s: &Selector, lanes: Rest) -> Value {

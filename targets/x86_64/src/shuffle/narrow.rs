@@ -132,3 +132,24 @@ pub fn compose(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) 
     };
     results.push(b.reinterpret(ty, result));
 }
+
+/// Whether a shuffle of two operands moves whole doublewords.
+pub fn moves_doublewords(query: &Query) -> bool {
+    Mask::of(query.function(), query.inst()).is_some_and(|(mask, x, y)| x != y && mask.lanes(4).is_some())
+}
+
+/// Such a shuffle as one `shufps`, after another for each half of the result that reads both operands.
+pub fn by_pairs(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let Some((mask, x, y)) = Mask::of(b.function(), inst) else { return };
+    let lanes = mask.lanes(4).unwrap_or_default();
+    let operands = [x, y].map(|own| b.reinterpret(Type::I32.vector(4), own));
+    let [low, high] = [&lanes[..2], &lanes[2..]].map(|pair| {
+        let [first, second] = [pair[0].or(pair[1]), pair[1].or(pair[0])].map(|lane| i32::from(lane.unwrap_or(0)));
+        let [from_first, from_second] = [first, second].map(|lane| operands[lane as usize / 4]);
+        match from_first == from_second {
+            true => (from_first, first % 4, second % 4),
+            false => (b.shuffle_vector(from_first, from_second, &[first % 4, -1, 4 + second % 4, -1]), 0, 2),
+        }
+    });
+    results.push(emit!(b, reinterpret(ty, shuffle_vector(low.0, high.0, &[low.1, low.2, 4 + high.1, 4 + high.2]))));
+}

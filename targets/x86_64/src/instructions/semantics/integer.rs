@@ -198,6 +198,12 @@ pub fn multiply(m: &mut Machine, bits: u32, a: Value, b: Value, is_signed: bool)
     (product(m, low), put(m, high))
 }
 
+pub fn mulx(m: &mut Machine, bits: u32, a: Value, b: impl Source) -> (Value, Value) {
+    let (a, b) = (get(m, bits, a), get(m, bits, b));
+    let (low, high) = m.umul_pair(a, b);
+    (put(m, low), put(m, high))
+}
+
 pub fn divide(m: &mut Machine, bits: u32, a: Value, b: Value, is_signed: bool) -> (Value, Value) {
     let (a, b) = (get(m, bits, a), get(m, bits, b));
     let (quotient, rest) = if is_signed { (m.sdiv(a, b), m.srem(a, b)) } else { (m.udiv(a, b), m.urem(a, b)) };

@@ -1,0 +1,128 @@
+//! Shifts and rotations of the lanes that have no instruction for them.
+
+use super::{blend, lane_values, operands, shuffle, splat, spread_sign};
+use crate::IntPredicate::Slt;
+use crate::generic::*;
+use crate::interpret::Datum;
+use crate::lower::bits;
+use crate::{Builder, Inst, Query, Type, Value, emit};
+
+/// Whether [`shift_by_constant`] serves the instruction.
+pub fn is_shift_by_constant(query: &Query) -> bool {
+    let (function, inst) = (query.function(), query.inst());
+    let (opcode, count) = (function.opcode(inst), G_SHL::operands(function, inst, false).1);
+    let ty = function.ty(count);
+    let are_from = |least: u64| {
+        lane_values(function, count).is_some_and(|lanes| lanes.iter().all(|own| (least..ty.bits().into()).contains(own)))
+    };
+    are_from(0)
+        && match (splat(function, count), ty.bits()) {
+            (None, bits) => opcode == G_SHL || opcode == G_LSHR && bits == 16 && are_from(1),
+            (Some(_), 8) => ty.lanes().is_multiple_of(2),
+            (Some(_), _) => opcode == G_ASHR,
+        }
+}
+
+/// A shift by a count for each lane, as a product, or any shift of bytes or of 64-bit lanes by one count.
+pub fn shift_by_constant(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (opcode, [x, count]) = operands(b, inst);
+    results.push(match splat(b.function(), count).map(|count| count as u32) {
+        None => {
+            let factor = |count: u64| Some((1u64 << if opcode == G_SHL { count } else { u64::from(ty.bits()) - count }).into());
+            let factors = Datum(lane_values(b.function(), count).into_iter().flatten().map(factor).collect());
+            let factors = b.bits(ty, &factors.bits(ty).unwrap_or_default());
+            if opcode == G_SHL { b.mul(x, factors) } else { b.umulh(x, factors) }
+        }
+        Some(7) if opcode == G_ASHR && ty.bits() == 8 => b.icmp_mask(Slt, x, 0),
+        Some(63) if opcode == G_ASHR => spread_sign(b, x),
+        Some(count) if opcode == G_ASHR => {
+            let sign = bits::bit(b, ty, ty.bits() - 1 - count);
+            emit!(b, sub(xor(lshr(x, count), sign), sign))
+        }
+        Some(count) => {
+            let words = b.bitcast(Type::I16.vector(ty.lanes() / 2), x);
+            let (moved, kept) = if opcode == G_SHL {
+                (b.shl(words, count), 0xff << count)
+            } else {
+                (b.lshr(words, count), 0xff >> count)
+            };
+            emit!(b, and(bitcast(ty, moved), kept))
+        }
+    });
+}
+
+/// `G_ASHR`, from `G_LSHR`.
+pub fn shift_by_logical(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (_, [x, count]) = operands(b, inst);
+    let sign = emit!(b, lshr(bits::sign(ty), count));
+    results.push(emit!(b, sub(xor(lshr(x, count), sign), sign)));
+}
+
+/// A shift of an even number of lanes, from two of lanes that are twice as wide.
+pub fn shift_in_pairs(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (opcode, [x, count]) = operands(b, inst);
+    let (width, pairs) = (ty.bits(), Type::int(2 * ty.bits()).vector(ty.lanes() / 2));
+    let [x, count] = [x, count].map(|own| b.bitcast(pairs, own));
+    // A count that is too large must not spoil its neighbour.
+    let (even, odd) = emit!(b, (and(count, width - 1), and(lshr(count, width), width - 1)));
+    let low = (1i64 << width) - 1;
+    let (even, odd) = emit!(b, match opcode {
+        _ if opcode == G_SHL => (and(shl(x, even), low), shl(and(x, !low), odd)),
+        _ if opcode == G_LSHR => (lshr(and(x, low), even), and(lshr(x, odd), !low)),
+        _ => (lshr(ashr(shl(x, width), even), width), and(ashr(x, odd), !low)),
+    });
+    results.push(emit!(b, bitcast(ty, or(even, odd))));
+}
+
+/// A shift, from one by a constant for each bit of the counts.
+pub fn shift_by_steps(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (opcode, [x, count]) = operands(b, inst);
+    results.push((0..ty.bits().ilog2()).fold(x, |x, step| {
+        let distance = b.int(ty, 1 << step);
+        let moved = b.build_from(opcode, ty, &[x, distance]);
+        emit!(b, self::blend(icmp_mask(Slt, shl(count, ty.bits() - 1 - step), 0), moved, x))
+    }));
+}
+
+/// `G_FSHL` or `G_FSHR` on lanes whose width is a power of two, with no select.
+pub fn funnel_by_shifts(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (opcode, [high, low, count]) = operands(b, inst);
+    let last = ty.bits() - 1;
+    let near = b.and(count, last);
+    let far = emit!(b, and(if high == low { neg(count) } else { not(count) }, last));
+    results.push(emit!(b, match (opcode == G_FSHL, high == low) {
+        (true, true) => or(shl(high, near), lshr(low, far)),
+        (true, false) => or(shl(high, near), lshr(lshr(low, 1), far)),
+        (false, true) => or(shl(high, far), lshr(low, near)),
+        (false, false) => or(shl(add(high, high), far), lshr(low, near)),
+    }));
+}
+
+/// `G_FSHL` or `G_FSHR` by the same constant in every lane.
+pub fn funnel_by_constant(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (opcode, [high, low, count]) = operands(b, inst);
+    let count = (splat(b.function(), count).unwrap_or(0) % u64::from(ty.bits())) as u32;
+    results.push(match if opcode == G_FSHL { count } else { ty.bits() - count } {
+        0 => high,
+        left if left == ty.bits() => low,
+        left => emit!(b, or(shl(high, left), lshr(low, ty.bits() - left))),
+    });
+}
+
+/// Whether a `G_FSHL` or a `G_FSHR` rotates every lane by the same multiple of `bits`.
+pub fn rotates_by(query: &Query, bits: u64) -> bool {
+    let (high, low, count) = G_FSHL::operands(query.function(), query.inst(), false);
+    let ty = query.function().ty(high);
+    high == low && ty.bytes() <= Type::MAX_LANES && splat(query.function(), count).is_some_and(|own| own % bits == 0)
+}
+
+/// A rotation by whole bytes, as a shuffle.
+pub fn rotate_by_shuffle(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (opcode, [x, _, count]) = operands(b, inst);
+    let size = ty.element().bytes();
+    let count = (splat(b.function(), count).unwrap_or(0) / 8 % u64::from(size)) as u32;
+    let right = if opcode == G_FSHR { count } else { size - count };
+    let bytes = b.reinterpret(Type::I8.vector(ty.bytes()), x);
+    let moved = shuffle(b, bytes, bytes, ty.bytes(), |at| at - at % size + (at + right) % size);
+    results.push(b.reinterpret(ty, moved));
+}
