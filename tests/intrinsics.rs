@@ -17,8 +17,18 @@ use std::process::Command;
 
 const FEATURES: &str = "+avx2,+fma,+f16c,+bmi,+bmi2,+sse4.2,+crc32,+adx,+rdrnd,+rdseed";
 const ICE_LAKE: &[&str] = &[
-    "avx512vl", "avx512bw", "avx512dq", "avx512cd", "avx512vbmi", "avx512vbmi2", "avx512bitalg", "avx512vnni", "avx512ifma",
-    "gfni", "vaes", "vpclmulqdq",
+    "avx512vl",
+    "avx512bw",
+    "avx512dq",
+    "avx512cd",
+    "avx512vbmi",
+    "avx512vbmi2",
+    "avx512bitalg",
+    "avx512vnni",
+    "avx512ifma",
+    "gfni",
+    "vaes",
+    "vpclmulqdq",
 ];
 
 /// Intrinsics, by the starts of their names, with the features that they get beyond AVX2 and its companions.
@@ -36,7 +46,11 @@ const fn group(name: &'static str, starts: &'static [&'static str], features: &'
 }
 
 const GROUPS: [Group; 8] = [
-    group("avx2", &["sse.", "sse2", "sse3", "ssse3", "sse41", "sse42", "avx.", "avx2", "fma", "bmi", "vcvt", "add", "sub"], &[]),
+    group(
+        "avx2",
+        &["sse.", "sse2", "sse3", "ssse3", "sse41", "sse42", "avx.", "avx2", "fma", "bmi", "vcvt", "add", "sub"],
+        &[],
+    ),
     group("sse4a", &["sse4a"], &["sse4a"]),
     group("ciphers", &["aesni", "pclmulqdq"], &["aes", "pclmul"]),
     group("wide_ciphers", &["aesni", "pclmulqdq", "vgf2p8"], &["vaes", "vpclmulqdq", "gfni"]),
@@ -63,10 +77,27 @@ impl Group {
             ($($name:tt),*) => { [$(($name, is_x86_feature_detected!($name))),*].into_iter().filter(|own| !own.1).map(|own| own.0) };
         }
         let others = lacking!(
-            "avx512vl", "avx512bw", "avx512dq", "avx512cd", "avx512vbmi", "avx512vbmi2", "avx512bitalg", "avx512vnni",
-            "avx512ifma", "avxvnni", "avxifma", "gfni", "vaes", "aes", "vpclmulqdq", "sha", "sse4a"
+            "avx512vl",
+            "avx512bw",
+            "avx512dq",
+            "avx512cd",
+            "avx512vbmi",
+            "avx512vbmi2",
+            "avx512bitalg",
+            "avx512vnni",
+            "avx512ifma",
+            "avxvnni",
+            "avxifma",
+            "gfni",
+            "vaes",
+            "aes",
+            "vpclmulqdq",
+            "sha",
+            "sse4a"
         );
-        lacking!("avx2", "fma", "f16c", "bmi1", "bmi2").chain(others.filter(|own| self.features.contains(own))).collect()
+        lacking!("avx2", "fma", "f16c", "bmi1", "bmi2")
+            .chain(others.filter(|own| self.features.contains(own)))
+            .collect()
     }
 }
 
@@ -75,13 +106,16 @@ fn overloads(name: &str) -> Vec<(String, String, Vec<(String, bool)>)> {
     let vector = |lanes: u32, element: &str| format!("<{lanes} x {element}>");
     let (mut all, shapes) = (Vec::new(), [("i8", 8), ("i16", 16), ("float", 32), ("i64", 64)]);
     if name.ends_with("mask.compress") || name.ends_with("mask.expand") {
-        for ((element, bits), length) in shapes.into_iter().flat_map(|own| [128, 256, 512].map(|length| (own, length))) {
+        for ((element, bits), length) in shapes.into_iter().flat_map(|own| [128, 256, 512].map(|length| (own, length)))
+        {
             let (ty, mask) = (vector(length / bits, element), vector(length / bits, "i1"));
             let suffix = format!("v{}{}", length / bits, element.replace("float", "f32"));
             all.push((format!("{name}.{suffix}"), ty.clone(), [ty.clone(), ty, mask].map(|own| (own, false)).to_vec()));
         }
     } else if name.ends_with("itofp.round") {
-        for (lanes, to, suffix, from) in [(16, "float", "f32", "i32"), (8, "float", "f32", "i64"), (8, "double", "f64", "i64")] {
+        for (lanes, to, suffix, from) in
+            [(16, "float", "f32", "i32"), (8, "float", "f32", "i64"), (8, "double", "f64", "i64")]
+        {
             let parameters = vec![(vector(lanes, from), false), ("i32".into(), true)];
             all.push((format!("{name}.v{lanes}{suffix}.v{lanes}{from}"), vector(lanes, to), parameters));
         }
@@ -109,8 +143,14 @@ impl Intrinsic {
                     let (result, parameters) = signature(llvm, name);
                     instances.push((name.into(), result, parameters));
                 }
-                let has_only_effects = opcode.is(Properties::OPAQUE) && opcode.is(Properties::WRITES) && !name.contains(".mem.");
-                all.extend(instances.into_iter().map(|(name, result, parameters)| Intrinsic { name, result, parameters, has_only_effects }));
+                let has_only_effects =
+                    opcode.is(Properties::OPAQUE) && opcode.is(Properties::WRITES) && !name.contains(".mem.");
+                all.extend(instances.into_iter().map(|(name, result, parameters)| Intrinsic {
+                    name,
+                    result,
+                    parameters,
+                    has_only_effects,
+                }));
             }
         }
         all.sort_by(|a, b| a.name.cmp(&b.name));
@@ -201,7 +241,9 @@ fn call(intrinsic: &Intrinsic, number: u8, is_constant: bool) -> String {
              store {result} %s, ptr %out, align 1\n"
         ),
         // Nor is the upper half of these.
-        _ if name.contains("sse4a") => format!("%r = {call}%s = extractelement {result} %r, i32 0\nstore i64 %s, ptr %out, align 1\n"),
+        _ if name.contains("sse4a") => {
+            format!("%r = {call}%s = extractelement {result} %r, i32 0\nstore i64 %s, ptr %out, align 1\n")
+        }
         _ if *result == flags && result.starts_with('<') => {
             let bytes = result.replace("i1>", "i8>");
             format!("%r = {call}%s = zext {result} %r to {bytes}\nstore {bytes} %s, ptr %out, align 1\n")
@@ -316,7 +358,8 @@ fn agrees_with_llc(group: Group) -> Completion {
     });
     let missing = group.missing_features();
     if !missing.is_empty() {
-        let reason = format!("{} intrinsics compiled, but not run: this CPU lacks {}", intrinsics.len(), missing.join(", "));
+        let reason =
+            format!("{} intrinsics compiled, but not run: this CPU lacks {}", intrinsics.len(), missing.join(", "));
         return Completion::ignored_with(reason);
     }
 
@@ -351,7 +394,8 @@ fn main() {
         Ok(())
     }));
     for group in GROUPS {
-        trials.push(Trial::ignorable_test(format!("{}_agrees_with_llc", group.name), move || Ok(agrees_with_llc(group))));
+        trials
+            .push(Trial::ignorable_test(format!("{}_agrees_with_llc", group.name), move || Ok(agrees_with_llc(group))));
     }
     let mut arguments = Arguments::from_args();
     // The tests share LLVM's global context, which is not thread-safe.

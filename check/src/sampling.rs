@@ -8,6 +8,7 @@ use crate::reach::Rule;
 use crate::zeros::Claim;
 use crate::{Cpu, Outcome, Quota, features};
 use fastrand::Rng;
+use gisel::dsl::Truth;
 use gisel::generic::{G_ENTRY, G_RETURN};
 use gisel::inspect::{Firing, Pattern};
 use gisel::*;
@@ -55,9 +56,10 @@ impl Campaign<'_> {
             };
             // Features that no machine here has are for the rules that need them.
             let is_usable = |site: &&Site| {
-                site.cpu.runs
+                let is_wanted = site.cpu.runs
                     || checker.native.is_none()
-                    || unit.cases.iter().all(|own| !own.runs_natively) && attempt > BEFORE_FOREIGN_FEATURES
+                    || unit.cases.iter().all(|own| !own.runs_natively) && attempt > BEFORE_FOREIGN_FEATURES;
+                is_wanted && rule.1.condition.on(site.cpu.tables.features()) != Truth::No
             };
             let site = random.choice(self.sites.iter().filter(is_usable).collect::<Vec<_>>()).unwrap_or(&self.sites[0]);
             let symbols = &checker.symbols;

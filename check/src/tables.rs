@@ -10,6 +10,8 @@ use rayon::prelude::*;
 /// The instances of an opcode on types that may be legal. Legality may depend on an immediate, so that takes more.
 const ATTEMPTS: usize = 4;
 const ATTEMPTS_WITH_IMMEDIATES: usize = 48;
+/// An opaque opcode shares about this many among its types.
+const ATTEMPTS_OF_INTRINSIC: usize = 256;
 
 impl Checker<'_> {
     /// Checks every opcode at every register type and at awkward ones: its legalization ends, in legal instructions
@@ -63,6 +65,9 @@ impl Checker<'_> {
             let attempts = match (may_be_legal, has_immediates) {
                 (false, _) => 1,
                 (true, false) => ATTEMPTS,
+                (true, true) if opcode.is(Properties::OPAQUE) => {
+                    (ATTEMPTS_OF_INTRINSIC / universe.pairs(opcode).len()).clamp(ATTEMPTS, ATTEMPTS_WITH_IMMEDIATES)
+                }
                 (true, true) => ATTEMPTS_WITH_IMMEDIATES,
             };
             for attempt in 0..attempts * self.effort {

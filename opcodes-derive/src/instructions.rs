@@ -8,7 +8,17 @@ use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, Error, Ident, Path, Result, Token};
 
 const FLAGS: &[&str] = &[
-    "terminator", "reads", "writes", "early", "variadic", "commutative", "call", "computed", "cold", "cheap", "relaxed",
+    "terminator",
+    "reads",
+    "writes",
+    "early",
+    "variadic",
+    "commutative",
+    "call",
+    "computed",
+    "cold",
+    "cheap",
+    "relaxed",
 ];
 
 /// `name: Class`, `name: Class @ REGISTER`, `name: Class | MemoryForm`, `name: Class | Address`, for a result `name: Class = operand`, or for

@@ -132,7 +132,11 @@ impl Rule {
     /// Where the result comes from, if the right side is one of the operands, or `Row(..)` or a field of that.
     fn origin(&self) -> TokenStream {
         let name = |expr: &Expr| if let Expr::Path(path) = expr { path.path.get_ident().cloned() } else { None };
-        let whole = if let Expr::Field(field) = &self.result { &*field.base } else { &self.result };
+        let whole = match &self.result {
+            Expr::Field(field) => &*field.base,
+            Expr::Block(block) if let Some(syn::Stmt::Expr(last, None)) = block.block.stmts.last() => last,
+            other => other,
+        };
         if let Expr::Call(call) = whole
             && let Some(row) = name(&call.func)
             && row.to_string().starts_with(char::is_uppercase)

@@ -29,7 +29,10 @@ impl Variants {
             }
             ("masked", Expr::Path(word)) if word.path.is_ident("none") => {}
             ("masked", _) => {
-                return Err(Error::new_spanned(value, "expected the class of the masks and a lane's bits: `(Mask, 32)`"));
+                return Err(Error::new_spanned(
+                    value,
+                    "expected the class of the masks and a lane's bits: `(Mask, 32)`",
+                ));
             }
             ("memory_bits", _) => self.memory_bits = Some(quote!(#value)),
             _ => self.fields.push(quote!(#key: #value)),

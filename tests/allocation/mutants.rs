@@ -231,7 +231,7 @@ impl Mutant<'_> {
     }
 
     fn break_tie(&mut self) -> Option<()> {
-        self.displace_operand(|function, inst| function.opcode(inst).declaration().tied)
+        self.displace_operand(|function, inst| function.tied(inst))
     }
 
     fn unfix_operand(&mut self) -> Option<()> {

@@ -58,6 +58,12 @@ enum { COUNT = 1021, BYTES = 8 * 1024 + 64 };
   X(pairs_i16, i16, i16, out[i] = a[2 * i] + a[2 * i + 1]) \
   X(interleave_u16, u16, u16, out[2 * i] = a[i]; out[2 * i + 1] = b[i]) \
   X(gray_u8, u8, u8, out[i] = (a[3 * i] * 77 + a[3 * i + 1] * 150 + a[3 * i + 2] * 29) >> 8) \
+  X(pixels_u8, u8, u8, out[4 * i] = a[i]; out[4 * i + 1] = b[i]; out[4 * i + 2] = a[i] + b[i]; out[4 * i + 3] = 255) \
+  X(alpha_u8, u8, u8, out[i] = a[4 * i] ^ a[4 * i + 1] ^ a[4 * i + 2] ^ a[4 * i + 3]) \
+  X(saturate_i32, i32, i16, out[i] = MIN(MAX(a[i] >> 12, -32768), 32767)) \
+  X(any_i32, i32, i32, sum = a[i] == b[i] + 7 ? 3 : sum) \
+  X(shift_all_u16, u16, u16, out[i] = a[i] >> (count & 7)) \
+  X(least_f32, float, float, out[i] = fminf(fmaxf(a[i], -2.0f), b[i])) \
   X(index_i32, i32, i32, out[i] = (a[i] >> 1) + i) \
   X(axpy_f32, float, float, out[i] = b[0] * a[i] + b[i]) \
   X(polynomial_f64, double, double, out[i] = ((a[i] * 0.5 + 1.25) * a[i] - 3) * a[i] + b[i]) \

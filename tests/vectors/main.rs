@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+mod calls;
 mod generate;
 #[path = "../tools/mod.rs"]
 mod tools;
@@ -89,12 +90,16 @@ fn main() {
     for (number, (cpu, runs_here)) in (0..).zip(levels()) {
         let trial = |name: &str, work: Box<dyn FnOnce() + Send>| {
             let run = move || {
-                Ok(runs_here.then(work).map_or(Completion::ignored_with("this CPU cannot run it"), |()| Completion::Completed))
+                Ok(runs_here
+                    .then(work)
+                    .map_or(Completion::ignored_with("this CPU cannot run it"), |()| Completion::Completed))
             };
             // They need `scripts/tools`.
             Trial::ignorable_test(format!("{cpu}::{name}"), run).with_ignored_flag(true)
         };
-        trials.push(trial("generated_code_agrees_with_llc", Box::new(move || generated_code_agrees(cpu, 1000 * number))));
+        trials
+            .push(trial("generated_code_agrees_with_llc", Box::new(move || generated_code_agrees(cpu, 1000 * number))));
+        trials.push(trial("calls_agree_with_llc", Box::new(move || calls::agree_with_llc(cpu))));
         trials.push(trial("vectorized_loops_agree_with_gcc", Box::new(move || loops_agree(cpu))));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();

@@ -252,7 +252,7 @@ impl Generator<'_> {
             5..8 if variety >= Variety::Instructions => {
                 let is_usable = |opcode: &&Opcode| {
                     let is_loose = opcode.is(Properties::OPAQUE | Properties::APPROXIMATE)
-                        || [G_ANYEXT, G_LRINT, G_LROUND].contains(opcode);
+                        || [G_ANYEXT, G_BLEND, G_LRINT, G_LROUND].contains(opcode);
                     opcode.is(Properties::LANEWISE) && !is_loose && opcode.declaration().results.fixed.len() == 1
                 };
                 let all = self.request.universe.opcodes.iter().filter(is_usable).copied().collect();
@@ -312,6 +312,7 @@ impl Generator<'_> {
         let gives_float = declaration.results.fixed.iter().any(is_float);
         let computes = opcode.is(Properties::STRICT)
             || opcode == G_ATOMICRMW
+            || declaration.reduces.is_some_and(|step| step.is(Properties::STRICT))
             || gives_float && !generic::all().any(|own| own == opcode);
         let precision = if is_rough {
             Precision::Roughly
@@ -355,7 +356,7 @@ impl Generator<'_> {
         } else {
             &[]
         };
-        let mut mask = numbers::mask(count.max(1).into(), second.lanes().into(), self.random).into_iter();
+        let mut mask = numbers::mask_over(count.max(1).into(), second, self.random).into_iter();
         let is_sparse = variety > Variety::Unknowns && self.random.u8(..4) == 0;
         let is_number = opcode.is(Properties::FLOATING) && first.total_bits() <= i64::BITS;
         let constants = self.instance.constants.len();
@@ -433,7 +434,10 @@ impl Generator<'_> {
         for (at, mut value) in results.into_iter().enumerate() {
             // A store would fold a constant or the cast to a mask, and an address is not the same from one run to the next.
             let is_stored_directly = opcode == G_IMPLICIT_DEF && self.request.has_buffer && self.random.bool();
-            if opcode.is(Properties::FLOATING) && !is_stored_directly || self.memory.is_tame || self.b.ty(value).is_mask() {
+            if opcode.is(Properties::FLOATING) && !is_stored_directly
+                || self.memory.is_tame
+                || self.b.ty(value).is_mask()
+            {
                 value = self.b.freeze(value);
             }
             if !self.request.has_buffer {

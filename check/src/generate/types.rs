@@ -52,7 +52,8 @@ impl Universe {
             seeded(opcode.name()).shuffle(pairs);
             let is_accepted = |pair| tables.steps(*opcode).any(|own| own.step.is_some_and(|step| step.accepts(pair)));
             let in_registers = |pair: [Type; 2]| pair.iter().all(|&ty| ty == Type::TOKEN || tables.bank(ty).is_some());
-            let (taken, refused): (Vec<_>, Vec<_>) = pairs.iter().partition(|&&own| is_accepted(own) && in_registers(own));
+            let (taken, refused): (Vec<_>, Vec<_>) =
+                pairs.iter().partition(|&&own| is_accepted(own) && in_registers(own));
             *pairs = [taken, refused].into_iter().flat_map(|own| own.into_iter().take(INTRINSIC_PAIRS)).collect();
         }
         universe

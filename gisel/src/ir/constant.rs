@@ -93,6 +93,12 @@ impl Function {
         self.constant(value)?.small()
     }
 
+    /// Whether `x` and `y` are one value, or equal constants of one type.
+    pub fn are_same(&self, x: Value, y: Value) -> bool {
+        x == y
+            || self.ty(x) == self.ty(y) && self.constant_bits(x).is_some_and(|own| Some(own) == self.constant_bits(y))
+    }
+
     /// The sign-extended bits of each lane of `value`, if it is a constant whose lanes are equal and have at most 64.
     pub fn splat_constant(&self, value: Value) -> Option<i64> {
         if !self.ty(value).is_vector() {

@@ -122,8 +122,7 @@ impl Legalizer<'_> {
     pub(super) fn in_chunks(&mut self, inst: Inst, lanes: u32) -> bool {
         let starts = (0..self.b.function.type_parameters(inst)[0].lanes()).step_by(lanes as usize);
         let chunk = |ty: Type| ty.element().vector(lanes);
-        let results =
-            self.piecewise(inst, starts, chunk, |this, v, at| this.b.subvector(chunk(this.b.ty(v)), v, at));
+        let results = self.piecewise(inst, starts, chunk, |this, v, at| this.b.subvector(chunk(this.b.ty(v)), v, at));
         let types = self.result_types(inst).into_iter();
         let results: Vec<_> = types.zip(results).map(|(ty, chunks)| simd::join(&mut self.b, ty, &chunks)).collect();
         self.conclude(inst, &results)

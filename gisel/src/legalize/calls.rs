@@ -22,7 +22,8 @@ pub(super) fn is_settled(query: &Query, return_slot: Option<Value>) -> bool {
     let (function, inst) = (query.function(), query.inst());
     let (opcode, results, operands) = (function.opcode(inst), function.results(inst), function.operands(inst));
     let fit = |types: &[Type]| types.len() < 2 || (query.tables.returns_fit)(types);
-    let is_converted = |ty: Type, flags| ty.is_mask() && (query.tables.carrier)(query.tables.features, ty, flags) != Carrier::Parts;
+    let is_converted =
+        |ty: Type, flags| ty.is_mask() && (query.tables.carrier)(query.tables.features, ty, flags) != Carrier::Parts;
     query.has_register_types()
         && !arguments(results).chain(arguments(operands)).any(|own| is_converted(function.ty(own.0), own.1.flags))
         && !arguments(operands).any(|argument| argument.1.flags.intersects(EXTENDED))

@@ -101,7 +101,8 @@ pub trait Emit<'a>: std::ops::DerefMut<Target = Emitter<'a>> + Sized {
         let [if_yes, if_no] = [yes, no].map(|block| self.label_of(block));
         // Where neither follows, the shorter loop is the likelier, and gets the one jump.
         let repeats_on_no = self.following != Some(if_no) && self.out.progress_at(if_no) > self.out.progress_at(if_yes);
-        let (kind, taken, other) = if self.following == Some(if_yes) || repeats_on_no { (inverse, no, yes) } else { (kind, yes, no) };
+        let (kind, taken, other) =
+            if self.following == Some(if_yes) || repeats_on_no { (inverse, no, yes) } else { (kind, yes, no) };
         let label = self.label_of(taken);
         self.out.jump(kind, label);
         self.jump(other);

@@ -19,7 +19,7 @@ pub fn clean_up(function: &mut Function) {
     remove_unused(function);
 }
 
-fn remove_unused(function: &mut Function) {
+pub(super) fn remove_unused(function: &mut Function) {
     let all = instructions(function);
     let mut live = vec![false; function.value_count()];
     let mut pending: Vec<Inst> = all.iter().map(|pair| pair.1).filter(|&inst| function.has_effects(inst)).collect();

@@ -26,7 +26,8 @@ pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &Cfg, state: &S
     drop_copies(function);
     let (uses, definitions) = (count_uses(function), vec![(0, Inst(0)); function.value_count()]);
     let features = tables.features;
-    let mut fuser = Fuser { function, features, uses, definitions, epoch: 0, block: Function::ENTRY, is_in_loop: false };
+    let mut fuser =
+        Fuser { function, features, uses, definitions, epoch: 0, block: Function::ENTRY, is_in_loop: false };
     for (block, is_in_loop) in blocks_with_loops(fuser.function, cfg) {
         fuser.block = block;
         fuser.is_in_loop = is_in_loop;

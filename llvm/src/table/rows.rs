@@ -112,7 +112,11 @@ pub static STRINGS: Part<A> = Part::new(
             "It says whether the function prefers that. Otherwise its `target-cpu` decides.",
             A::String(F::preferred_width),
         ),
-        honoured("tune-cpu", "If it is not the `target-cpu`, that CPU's preference does not count.", A::String(F::tuning)),
+        honoured(
+            "tune-cpu",
+            "If it is not the `target-cpu`, that CPU's preference does not count.",
+            A::String(F::tuning),
+        ),
         honoured("use-soft-float", "It is the feature `+soft-float`.", A::String(F::soft_float)),
         honoured("denormal-fp-math, denormal-fp-math-f32", "Class tests stay right with DAZ.", A::String(F::denormals)),
         honoured("frame-pointer", "Any value but `none` keeps a frame pointer.", A::String(F::frame_pointer)),

@@ -52,12 +52,16 @@ pub mod machine {
     pub use crate::asm;
     pub use crate::emit::{Encoder, Row};
     pub use crate::features::{
-        AES, AVX, AVX2, AVX512BW, AVX512CD, AVX512DQ, AVX512F, AVX512VL, EVEX, BMI, BMI2, CRC32, F16C, FMA, LZCNT, PCLMUL, POPCNT, RDRAND, RDSEED, SHA,
-        SSE2, SSE3, SSE4_1, SSE4_2, SSSE3,
+        AES, AVX, AVX2, AVX512BW, AVX512CD, AVX512DQ, AVX512F, AVX512VL, BMI, BMI2, CRC32, EVEX, F16C, FMA, LZCNT,
+        PCLMUL, POPCNT, RDRAND, RDSEED, SHA, SSE2, SSE3, SSE4_1, SSE4_2, SSSE3,
     };
     pub use crate::features::{Cpuid, cpuid};
-    pub use crate::instructions::{convert::*, evex::*, float::*, integer::*, lanes::*, masks::*, memory::*, moves::*, vector::*, x87::*};
-    pub use crate::registers::{Cond, Gpr, R8, R9, R10, R11, RAX, RBX, RCX, RDI, RDX, RSI, Mask, Order, Scale, Xmm, Ymm, Zmm, k, xmm};
+    pub use crate::instructions::{
+        convert::*, evex::*, float::*, integer::*, lanes::*, masks::*, memory::*, moves::*, vector::*, x87::*,
+    };
+    pub use crate::registers::{
+        Cond, Gpr, Mask, Order, R8, R9, R10, R11, RAX, RBX, RCX, RDI, RDX, RSI, Scale, Xmm, Ymm, Zmm, k, xmm,
+    };
     pub use crate::select::{address, flags};
     pub use gisel::native::guards::literal;
 

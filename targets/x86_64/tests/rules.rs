@@ -15,7 +15,8 @@ fn checker(target: &X86_64) -> Checker<'_> {
         true => checker.with_features(cpus::ICE_LAKE),
         false => checker.with_foreign_features(cpus::ICE_LAKE),
     };
-    checker.with_foreign_features("+avx512f").with_foreign_features("+avxvnni,+avxifma,+gfni").with_solver("z3")
+    let short = "+avx512vl,+prefer-256-bit,+min-legal-256-bit,+avxvnni,+avxifma,+gfni";
+    checker.with_foreign_features("+avx512f").with_foreign_features(short).with_solver("z3")
 }
 
 #[test]
@@ -44,7 +45,7 @@ fn selector() {
 #[ignore = "needs scripts/author-tools"]
 fn legalizer() {
     // That step of `va_arg` is for soft float, and needs a variadic caller.
-    checker(&X86_64::new()).with_exceptions(&["G_VAARG"]).legalizer().assert_ok();
+    checker(&X86_64::new()).with_foreign_features("+avx512bw").with_exceptions(&["G_VAARG"]).legalizer().assert_ok();
 }
 
 #[test]

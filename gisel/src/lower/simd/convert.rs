@@ -15,18 +15,32 @@ pub fn resize_by_shuffle(b: &mut Builder, inst: Inst, ty: Type, results: &mut Ve
         results.push(b.build_vector(&each));
         return;
     }
+    let added = ty.bits().saturating_sub(b.ty(x).bits());
+    let is_mask =
+        b.function().definition(x).is_some_and(|own| [G_ICMP_MASK, G_FCMP_MASK].contains(&b.function().opcode(own)));
+    // A lane that is repeated needs one shift for its sign, however often it doubles, and a mask needs none.
+    let repeats = opcode == G_SEXT && (is_mask || ty.bits() <= 32);
     while b.ty(x) != ty {
         let from = b.ty(x);
         x = if opcode == G_TRUNC {
             let halves = b.bitcast(Type::int(from.bits() / 2).vector(2 * lanes), x);
             shuffle(b, halves, halves, lanes, |lane| 2 * lane)
         } else {
-            let above = if opcode == G_SEXT { b.icmp_mask(Slt, x, 0) } else { b.int(from, 0) };
+            let above = emit!(
+                b,
+                if repeats {
+                    x
+                } else if opcode == G_SEXT {
+                    icmp_mask(Slt, x, 0)
+                } else {
+                    int(from, 0)
+                }
+            );
             let pairs = shuffle(b, x, above, 2 * lanes, |lane| lane / 2 + lane % 2 * lanes);
             emit!(b, bitcast(bits::double(from), pairs))
         };
     }
-    results.push(x);
+    results.push(if repeats && !is_mask { b.ashr(x, added) } else { x });
 }
 
 /// `G_TRUNC` of one register, as one shuffle.

@@ -11,7 +11,8 @@ fn is_ordinary(function: &Function, x: Value) -> bool {
     let ty = function.ty(x);
     let infinity = if ty.bits() == 32 { f32::INFINITY.to_bits().into() } else { f64::INFINITY.to_bits() };
     let magnitude = |bits: u64| bits & u64::MAX >> (65 - ty.bits());
-    super::lane_values(function, x).is_some_and(|lanes| lanes.iter().all(|&own| (1..=infinity).contains(&magnitude(own))))
+    super::lane_values(function, x)
+        .is_some_and(|lanes| lanes.iter().all(|&own| (1..=infinity).contains(&magnitude(own))))
 }
 
 /// A register whose first lane is `x`, unless that is a vector already.
@@ -41,7 +42,8 @@ pub fn extreme_number<const IS_MINIMUM: bool>(b: &mut Builder, inst: Inst, ty: T
     let [mut x, mut y] = [x, y].map(|own| as_vector(b, own));
     let vector = b.ty(x);
     if !flags.contains(Flags::NNAN) && !nan_wins {
-        x = emit!(b, self::blend(fcmp_mask(vector.as_int(), Uno, x, x), y, x));
+        // The product makes the result quiet if both are NaNs.
+        x = emit!(b, self::blend(fcmp_mask(vector.as_int(), Uno, x, x), fmul(y, 1.0), x));
         y = emit!(b, self::blend(fcmp_mask(vector.as_int(), Uno, y, y), x, y));
     }
     let mut extreme = pick(b, x, y);

@@ -183,15 +183,17 @@ fn spread_sign(b: &mut Builder, x: Value) -> Value {
     b.bitcast(ty, spread)
 }
 
-/// `G_ICMP_MASK` with `eq` or `sgt` on 64-bit lanes, from the sign of a difference.
-pub fn compare_by_sign(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
+/// `G_ICMP_MASK` on 64-bit lanes: `eq` from that of their halves, and `sgt` from the sign of a difference.
+pub fn compare_by_sign(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
     let (predicate, x, y) = G_ICMP_MASK::operands(b.function(), inst, false);
+    if predicate == Eq {
+        let halves = Type::I32.vector(2 * ty.lanes());
+        let agree = emit!(b, icmp_mask(Eq, bitcast(halves, x), bitcast(halves, y)));
+        let swapped = shuffle(b, agree, agree, halves.lanes(), |lane| lane ^ 1);
+        return results.push(emit!(b, bitcast(ty, and(agree, swapped))));
+    }
     let difference = b.sub(y, x);
-    let differing = b.xor(x, y);
-    let sign = match predicate {
-        Eq => emit!(b, and(not(differing), sub(differing, 1))),
-        _ => emit!(b, xor(difference, and(differing, xor(difference, y)))),
-    };
+    let sign = emit!(b, xor(difference, and(xor(x, y), xor(difference, y))));
     results.push(spread_sign(b, sign));
 }
 
@@ -285,7 +287,8 @@ pub fn sign_bits_in_chunks(b: &mut Builder, inst: Inst, ty: Type, results: &mut 
         x = saturate(b, Type::I8.vector(lanes), x, true, REGISTER);
     }
     let each = REGISTER / b.ty(x).bits();
-    let part = |b: &mut Builder, number| emit!(b, resize(ty, sign_bits(Type::I32, self::chunk(x, number, REGISTER)), false));
+    let part =
+        |b: &mut Builder, number| emit!(b, resize(ty, sign_bits(Type::I32, self::chunk(x, number, REGISTER)), false));
     let first = part(b, 0);
     let all = (1..lanes.div_ceil(each)).fold(first, |all, number| {
         let own = part(b, number);

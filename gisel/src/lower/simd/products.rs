@@ -32,8 +32,8 @@ pub fn high_product_in_pairs(b: &mut Builder, inst: Inst, ty: Type, results: &mu
         None => b.lshr(even[at], ty.bits()),
     });
     let [even, odd] = [even, odd].map(|factors| b.build_from(step, b.ty(factors[0]), &factors));
-    let (even, odd) = emit!(b, (bitcast(ty, lshr(even, ty.bits())), bitcast(ty, odd)));
-    results.push(shuffle(b, even, odd, ty.lanes(), |at| at + at % 2 * ty.lanes()));
+    let [even, odd] = [even, odd].map(|own| b.bitcast(ty, own));
+    results.push(shuffle(b, even, odd, ty.lanes(), |at| (at | 1) + at % 2 * ty.lanes()));
 }
 
 /// `G_SMULH`, from `G_UMULH`.

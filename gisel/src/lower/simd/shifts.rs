@@ -13,7 +13,8 @@ pub fn is_shift_by_constant(query: &Query) -> bool {
     let (opcode, count) = (function.opcode(inst), G_SHL::operands(function, inst, false).1);
     let ty = function.ty(count);
     let are_from = |least: u64| {
-        lane_values(function, count).is_some_and(|lanes| lanes.iter().all(|own| (least..ty.bits().into()).contains(own)))
+        lane_values(function, count)
+            .is_some_and(|lanes| lanes.iter().all(|own| (least..ty.bits().into()).contains(own)))
     };
     are_from(0)
         && match (splat(function, count), ty.bits()) {
@@ -28,7 +29,8 @@ pub fn shift_by_constant(b: &mut Builder, inst: Inst, ty: Type, results: &mut Ve
     let (opcode, [x, count]) = operands(b, inst);
     results.push(match splat(b.function(), count).map(|count| count as u32) {
         None => {
-            let factor = |count: u64| Some((1u64 << if opcode == G_SHL { count } else { u64::from(ty.bits()) - count }).into());
+            let factor =
+                |count: u64| Some((1u64 << if opcode == G_SHL { count } else { u64::from(ty.bits()) - count }).into());
             let factors = Datum(lane_values(b.function(), count).into_iter().flatten().map(factor).collect());
             let factors = b.bits(ty, &factors.bits(ty).unwrap_or_default());
             if opcode == G_SHL { b.mul(x, factors) } else { b.umulh(x, factors) }
@@ -66,11 +68,14 @@ pub fn shift_in_pairs(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<V
     // A count that is too large must not spoil its neighbour.
     let (even, odd) = emit!(b, (and(count, width - 1), and(lshr(count, width), width - 1)));
     let low = (1i64 << width) - 1;
-    let (even, odd) = emit!(b, match opcode {
-        _ if opcode == G_SHL => (and(shl(x, even), low), shl(and(x, !low), odd)),
-        _ if opcode == G_LSHR => (lshr(and(x, low), even), and(lshr(x, odd), !low)),
-        _ => (lshr(ashr(shl(x, width), even), width), and(ashr(x, odd), !low)),
-    });
+    let (even, odd) = emit!(
+        b,
+        match opcode {
+            _ if opcode == G_SHL => (and(shl(x, even), low), shl(and(x, !low), odd)),
+            _ if opcode == G_LSHR => (lshr(and(x, low), even), and(lshr(x, odd), !low)),
+            _ => (lshr(ashr(shl(x, width), even), width), and(ashr(x, odd), !low)),
+        }
+    );
     results.push(emit!(b, bitcast(ty, or(even, odd))));
 }
 
@@ -90,12 +95,15 @@ pub fn funnel_by_shifts(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec
     let last = ty.bits() - 1;
     let near = b.and(count, last);
     let far = emit!(b, and(if high == low { neg(count) } else { not(count) }, last));
-    results.push(emit!(b, match (opcode == G_FSHL, high == low) {
-        (true, true) => or(shl(high, near), lshr(low, far)),
-        (true, false) => or(shl(high, near), lshr(lshr(low, 1), far)),
-        (false, true) => or(shl(high, far), lshr(low, near)),
-        (false, false) => or(shl(add(high, high), far), lshr(low, near)),
-    }));
+    results.push(emit!(
+        b,
+        match (opcode == G_FSHL, high == low) {
+            (true, true) => or(shl(high, near), lshr(low, far)),
+            (true, false) => or(shl(high, near), lshr(lshr(low, 1), far)),
+            (false, true) => or(shl(high, far), lshr(low, near)),
+            (false, false) => or(shl(add(high, high), far), lshr(low, near)),
+        }
+    ));
 }
 
 /// `G_FSHL` or `G_FSHR` by the same constant in every lane.
@@ -125,4 +133,11 @@ pub fn rotate_by_shuffle(b: &mut Builder, inst: Inst, ty: Type, results: &mut Ve
     let bytes = b.reinterpret(Type::I8.vector(ty.bytes()), x);
     let moved = shuffle(b, bytes, bytes, ty.bytes(), |at| at - at % size + (at + right) % size);
     results.push(b.reinterpret(ty, moved));
+}
+
+/// `G_SHL` of i32, as a product with a power of two that is made as a float. That is negative, so that 2^31 converts.
+pub fn shift_by_exponent(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (_, [x, count]) = operands(b, inst);
+    let exponent = emit!(b, add(shl(count, f32::MANTISSA_DIGITS - 1), (-1f32).to_bits() as i32));
+    results.push(emit!(b, mul(x, neg(fptosi(ty, bitcast(ty.with_element(Type::F32), exponent))))));
 }

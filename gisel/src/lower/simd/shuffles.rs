@@ -88,7 +88,8 @@ fn parts(function: &Function, inst: Inst) -> Option<Vec<Source>> {
     let each = to.min(from);
     let is_aligned = |&(_, lane): &Source| lane.is_multiple_of(each);
     let has_shape = to < from || to == 2 * from;
-    has_shape.then(|| sources(function, inst).chunks(each as usize).map(|own| run_of(own).filter(is_aligned)).collect())?
+    has_shape
+        .then(|| sources(function, inst).chunks(each as usize).map(|own| run_of(own).filter(is_aligned)).collect())?
 }
 
 /// Whether the instruction is a shuffle between register types that [`shuffle_by_parts`] serves.
@@ -208,11 +209,14 @@ pub fn insert_by_shuffle(b: &mut Builder, inst: Inst, ty: Type, results: &mut Ve
         b.splat_vector(ty, new)
     };
     if known.is_some() {
-        return results.push(shuffle(b, vector, spread, ty.lanes(), |at| at + u32::from(Some(at) == known) * ty.lanes()));
+        return results
+            .push(shuffle(b, vector, spread, ty.lanes(), |at| at + u32::from(Some(at) == known) * ty.lanes()));
     }
     let ints = ty.as_int();
+    let index = if b.ty(index).bits() > ty.bits() { b.umin(index, ty.lanes()) } else { index };
     let numbers = Datum((0..ty.lanes()).map(|at| Some(at.into())).collect()).bits(ints).unwrap_or_default();
-    let is_lane = emit!(b, icmp_mask(Eq, splat_vector(ints, resize(ints.element(), index, false)), bits(ints, &numbers)));
+    let is_lane =
+        emit!(b, icmp_mask(Eq, splat_vector(ints, resize(ints.element(), index, false)), bits(ints, &numbers)));
     results.push(blend(b, is_lane, spread, vector));
 }
 

@@ -41,9 +41,11 @@ fn splat_of(c: &Combiner, vector: Value) -> Option<Value> {
 
 /// A base, indices and their shift that give `addresses`.
 fn indexed(c: &mut Combiner, addresses: Value) -> (Value, Value, u8) {
-    let with_offset = operands(c, addresses, G_PTR_ADD).and_then(|[own, by]| Some((own, c.function.splat_constant(by)?)));
+    let with_offset =
+        operands(c, addresses, G_PTR_ADD).and_then(|[own, by]| Some((own, c.function.splat_constant(by)?)));
     let (addresses, offset) = with_offset.unwrap_or((addresses, 0));
-    let Some((base, offsets)) = operands(c, addresses, G_PTR_ADD).and_then(|[own, by]| Some((splat_of(c, own)?, by))) else {
+    let Some((base, offsets)) = operands(c, addresses, G_PTR_ADD).and_then(|[own, by]| Some((splat_of(c, own)?, by)))
+    else {
         return (c.int(Type::PTR, offset), c.to_bits(addresses), 0);
     };
     let scaled = operands(c, offsets, G_SHL).and_then(|[own, by]| Some((own, c.function.splat_constant(by)?)));

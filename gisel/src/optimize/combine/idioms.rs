@@ -31,8 +31,8 @@ opcodes_derive::combine! {
         pair_dot(zext(ty(r), a), y);
 
     for (Order, same, other, SAME) in [(Olt, flesser, fgreater, G_FLESSER), (Ogt, fgreater, flesser, G_FGREATER)] {
-        (G_SELECT (G_FCMP {Order} a b) x y) if a == x && b == y && has(SAME, ty(a)) && keeps_subnormals() => same(a, b);
-        (G_SELECT (G_FCMP {Order} a b) x y) if a == y && b == x && has(SAME, ty(a)) && keeps_subnormals() => other(b, a);
+        (G_SELECT (G_FCMP {Order} a b) x y) if are_same(a, x) && are_same(b, y) && has(SAME, ty(a)) && keeps_subnormals() => same(a, b);
+        (G_SELECT (G_FCMP {Order} a b) x y) if are_same(a, y) && are_same(b, x) && has(SAME, ty(a)) && keeps_subnormals() => other(b, a);
     }
 }
 
@@ -43,6 +43,10 @@ pub(super) fn has(c: &Combiner, opcode: Opcode, ty: Type) -> bool {
 
 pub(super) fn ty(c: &Combiner, x: Value) -> Type {
     c.ty(x)
+}
+
+fn are_same(c: &Combiner, x: Value, y: Value) -> bool {
+    c.function.are_same(x, y)
 }
 
 fn serves(c: &Combiner, opcode: Opcode, ty: Type, a: Type, b: Type) -> bool {

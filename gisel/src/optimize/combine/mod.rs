@@ -5,7 +5,9 @@ mod classes;
 mod gathers;
 mod idioms;
 mod integer;
+mod offsets;
 mod shuffles;
+mod steps;
 mod sums;
 mod vector;
 mod widths;
@@ -34,7 +36,8 @@ const FOLDED_BITS: u32 = 1024;
 const GROWTH: usize = 4096;
 const GROWTH_FACTOR: usize = 64;
 
-static SETS: [&[CombineRules]; 7] = [classes::RULES, gathers::RULES, integer::RULES, idioms::RULES, widths::RULES, shuffles::RULES, vector::RULES];
+static SETS: [&[CombineRules]; 7] =
+    [classes::RULES, gathers::RULES, integer::RULES, idioms::RULES, widths::RULES, shuffles::RULES, vector::RULES];
 
 pub(crate) fn rules() -> impl Iterator<Item = (Root, &'static SelectRule)> {
     SETS.into_iter().flatten().flat_map(|set| set.rules.iter().map(|rule| (set.root, rule)))
@@ -58,6 +61,8 @@ struct Combiner<'a> {
     /// The classes that each value may have, as far as the walk has come.
     classes: Vec<FpClass>,
     results: Vec<Value>,
+    offsets: offsets::Recent,
+    has_rewritten_vector: bool,
     trace: Option<&'a mut Vec<Firing>>,
 }
 
@@ -77,14 +82,18 @@ impl std::ops::DerefMut for Combiner<'_> {
 
 pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &mut Cfg, trace: Option<&mut Vec<Firing>>) {
     let limit = GROWTH + GROWTH_FACTOR * function.inst_count();
-    let mut combiner =
-        Combiner { builder: Builder::new(function), tables, classes: Vec::new(), results: Vec::new(), trace };
+    let (classes, results, offsets) = Default::default();
+    let builder = Builder::new(function);
+    let mut combiner = Combiner { builder, tables, classes, results, offsets, has_rewritten_vector: false, trace };
     let mut summed = Vec::new();
+    cfg.post_order().iter().for_each(|&block| vector::widen_phis(&mut combiner, block));
     for &block in cfg.post_order().iter().rev() {
         let mut done = None;
+        combiner.offsets.clear();
         while let Some(inst) = combiner.function.after(block, done) {
             if combiner.function.inst_count() > limit || !combiner.rewrite(block, inst) {
                 combiner.analyse(inst);
+                combiner.offsets.note(combiner.builder.function, inst);
                 if combiner.function.opcode(inst) == G_VECREDUCE_ADD {
                     summed.extend(combiner.function.operands(inst)[0].value());
                 }
@@ -95,9 +104,17 @@ pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &mut Cfg, trace
     combiner.builder.function.apply_replacements();
     if !summed.is_empty() {
         sums::run(&mut combiner, summed);
+        combiner.has_rewritten_vector = true;
     }
-    if tables.branches.is_some() && branches::run(function) {
-        cfg.compute(function);
+    // What a vector no longer needs would count as a use, and keep a load from being folded.
+    if combiner.has_rewritten_vector {
+        super::clean::remove_unused(function);
+    }
+    if tables.branches.is_some() {
+        cfg.post_order().iter().for_each(|&block| steps::sink(function, block));
+        if branches::run(function) {
+            cfg.compute(function);
+        }
     }
 }
 
@@ -110,6 +127,9 @@ impl Combiner<'_> {
         let first = self.function.inst_count();
         let (source, cause) = if self.evaluate(inst).is_some() {
             (&opcode.declaration().source, Cause::Folding)
+        } else if let Some(earlier) = self.offsets.same_as(self.builder.function, inst) {
+            self.results.push(earlier);
+            (&opcode.declaration().source, Cause::Folding)
         } else {
             let mut sets = RULES.get(opcode.index()).into_iter().flatten();
             let Some(rule) = sets.find_map(|set| Some(&set.rules[(set.run)(self, inst)?])) else { return false };
@@ -119,6 +139,7 @@ impl Combiner<'_> {
         if let Some(trace) = &mut self.trace {
             trace.push(Firing::new(function, inst, source, cause, first));
         }
+        self.has_rewritten_vector |= function.type_parameters(inst).iter().any(|ty| ty.is_vector());
         function.remove(block, inst);
         for (at, &new) in function.result_range(inst).zip(&self.results) {
             function.replace(Value::read(function.pool[at]), new);

@@ -57,7 +57,8 @@ fn interleaves_four(c: &Combiner, from: Type, mask: Rest) -> bool {
 /// That shuffle, as two that interleave two vectors.
 fn interleave(c: &mut Combiner, x: Value, y: Value) -> Value {
     let lanes = c.ty(x).lanes();
-    let turns = |start: u32, count: u32| (0..count).map(|at| (start + at / 2 + at % 2 * lanes) as i32).collect::<Vec<_>>();
+    let turns =
+        |start: u32, count: u32| (0..count).map(|at| (start + at / 2 + at % 2 * lanes) as i32).collect::<Vec<_>>();
     let [even, odd] = [0, lanes / 2].map(|start| c.shuffle_vector(x, y, &turns(start, lanes)));
     c.shuffle_vector(even, odd, &turns(0, 2 * lanes))
 }

@@ -2,13 +2,15 @@
 
 use super::idioms::{has, ty};
 use super::shuffles::repeated;
+use super::widths::saturate;
 use super::{CombineRules, Combiner};
 use crate::IntPredicate::{Eq, Ne, Sge, Sle, Slt};
 use crate::dsl::Field;
 use crate::generic::*;
-use crate::lower::simd;
 use crate::interpret::Datum;
-use crate::{Opcode, Type, Value, emit};
+use crate::lower::simd;
+use crate::optimize::edit::{expand, incoming};
+use crate::{Block, Inst, Opcode, Type, Value, emit};
 
 /// How many instructions deep a condition may be.
 const DEPTH: u32 = 4;
@@ -20,11 +22,16 @@ opcodes_derive::combine! {
     r @ (G_ZEXT c) if has_mask(c, r) => and(self::mask(c, ty(r)), 1);
     r @ (G_SELECT c @ (G_ICMP p @ {Ne | Sle | Sge} x y) yes no) if has_mask(c, r) => select(icmp(p.inverse(), x, y), no, yes);
     r @ (G_SELECT c yes no) if has_mask(c, r) => simd::blend(self::mask(c, ty(r).as_int()), yes, no);
+    // A long chain of conditions starts afresh, before it is too deep to follow.
+    for (OP, operands) in [(G_AND, _ _), (G_OR, _ _), (G_XOR, _ _), (G_SELECT, _ _ _)] {
+        c @ (OP operands) if ty(c).is_mask() && is_deep(c) => self::restart(c);
+    }
     r @ (G_MASKED_LOAD address c otherwise) if has_access(c, r) => self::load_where(address, c, otherwise);
     (G_MASKED_STORE x address c) if has_access(c, x) => self::store_where(x, address, c);
     (G_BITCAST c): i2 | i4 | i8 | i16 | i32 | i64 if has_signs(c) => self::signs(c);
     (G_VECREDUCE_OR c) if has_signs(c) => icmp(Ne, self::signs(c), 0);
     (G_VECREDUCE_AND c) if has_signs(c) => icmp(Eq, self::signs(c), -1);
+    (G_ICMP_MASK {Slt} m @ (G_ICMP_MASK _ _ _) (const 0)) => m;
     r @ (G_SIGN_BITS (G_ICMP_MASK {Slt} x (const 0))) => sign_bits(ty(r), x);
     (G_ADD x (G_AND m @ (G_ICMP_MASK _ _ _) (splat 1))) => sub(x, m);
 
@@ -51,14 +58,7 @@ fn lacks(c: &Combiner, opcode: Opcode, result: Value) -> bool {
 
 /// The results of the instruction that gives `first`, by its declared meaning.
 fn meaning(c: &mut Combiner, first: Value) -> Vec<Value> {
-    let mut results = Vec::new();
-    if let Some(inst) = c.function.definition(first)
-        && let Some(eval) = c.function.opcode(inst).declaration().eval
-    {
-        let [ty, _] = c.function.type_parameters(inst);
-        eval(c, inst, ty, &mut results);
-    }
-    results
+    c.function.definition(first).and_then(|inst| expand(c, inst)).unwrap_or_default()
 }
 
 /// What [`source`] gives for a condition that comes from scalars, and spreads as well over any lanes.
@@ -148,8 +148,51 @@ fn store_where(c: &mut Combiner, x: Value, address: Value, condition: Value) {
     }
 }
 
+fn is_deep(c: &Combiner, condition: Value) -> bool {
+    has_signs(c, condition) && source(c, condition, DEPTH - 1).is_none()
+}
+
+fn restart(c: &mut Combiner, condition: Value) -> Value {
+    let own = source(c, condition, DEPTH).unwrap_or(Type::INVALID);
+    emit!(c, icmp(Slt, self::mask(condition, own), 0))
+}
+
+/// The type of a compare that `condition` depends on, if the target keeps its result in ordinary lanes.
+fn compared(c: &Combiner, condition: Value, depth: u32) -> Option<Type> {
+    let inst = c.function.definition(condition).filter(|_| depth > 0 && c.ty(condition).is_mask())?;
+    let mut operands = c.function.operands(inst).iter().filter_map(|own| own.value());
+    let own = source(c, condition, 1).filter(|&own| !takes_masks(c, own));
+    own.or_else(|| operands.find_map(|operand| compared(c, operand, depth - 1)))
+}
+
+/// Makes a phi of conditions in `block` one of masks, with an extension on each edge and a compare after it.
+pub(super) fn widen_phis(c: &mut Combiner, block: Block) {
+    let is_condition = |&phi: &Inst| c.ty(c.function.result(phi)).is_mask();
+    for phi in c.function.phis(block).filter(is_condition).collect::<Vec<_>>() {
+        let old = c.function.result(phi);
+        let mut edges: Vec<(Value, Block)> = incoming(c.function, phi).collect();
+        let invokes =
+            |&(_, from): &(Value, Block)| c.function.last(from).is_some_and(|own| c.function.opcode(own) == G_INVOKE);
+        let is_plain = matches!(edges[..], [one, other] if one.1 != other.1) && !edges.iter().any(invokes);
+        let Some(ty) = compared(c, old, DEPTH).filter(|_| is_plain) else { continue };
+        for (value, from) in &mut edges {
+            c.reopen(*from);
+            *value = c.sext(ty, *value);
+        }
+        c.before(block, phi);
+        let wide = c.phi(ty, &edges);
+        let Some(first) = c.function.insts(block).find(|&inst| c.function.opcode(inst) != G_PHI) else { continue };
+        c.before(block, first);
+        let condition = c.icmp(Slt, wide, 0);
+        c.builder.function.remove(block, phi);
+        c.builder.function.replace(old, condition);
+    }
+}
+
 fn has_signs(c: &Combiner, condition: Value) -> bool {
-    c.ty(condition).is_vector() && c.ty(condition).lanes() <= 64 && source(c, condition, DEPTH).is_some_and(|own| !takes_masks(c, own))
+    c.ty(condition).is_vector()
+        && c.ty(condition).lanes() <= 64
+        && source(c, condition, DEPTH).is_some_and(|own| !takes_masks(c, own))
 }
 
 /// `condition`, which has a [`source`], with each bit spread over a lane of `ty`.
@@ -178,7 +221,11 @@ fn mask(c: &mut Combiner, condition: Value, ty: Type) -> Value {
             ref parts => c.build_from(opcode, own, parts),
         }
     };
-    c.resize(ty, spread, true)
+    if ty.bits() >= own.bits().min(32) || !has(c, G_PACK_SIGNED, ty) {
+        return c.resize(ty, spread, true);
+    }
+    let short = c.resize(own.with_element(Type::int(own.bits().min(32))), spread, true);
+    saturate(c, ty, short, true)
 }
 
 /// The mask of type `ty` that has a lane for each bit of the integer `bits`.

@@ -15,6 +15,7 @@ opcodes_derive::combine! {
 
     r @ (G_MUL x y) if has(G_UMUL_LOW, ty(r)) && is_short(x) && is_short(y) => umul_low(self::low(x), self::low(y));
     r @ (G_MUL x y) if has(G_SMUL_LOW, ty(r)) && fits_signed(x, 32) && fits_signed(y, 32) => smul_low(x, y);
+    r @ (G_MUL x y) if has(G_UMUL_LOW, ty(r)) && is_high(y) => shl(umul_low(x, lshr(y, 32)), 32);
     r @ (G_MUL x y) if has(G_UMUL_LOW, ty(r)) && is_short(y) => self::by_short(x, y);
     r @ (G_MUL x y) if has(G_PAIR_DOT, ty(r)) && fits_unsigned(x, 15) && fits_signed(y, 16) => pair_dot(x, y);
     r @ (G_MUL x @ (G_SEXT _) y) if has(G_PAIR_DOT, ty(r)) && fits_signed(x, 16) && fits_signed(y, 16) =>
@@ -87,6 +88,11 @@ fn is_short(c: &Combiner, x: Value) -> bool {
     fits_unsigned(c, x, 32) || cleared_halves(c, x).is_some()
 }
 
+/// Whether the lower halves are.
+fn is_high(c: &Combiner, x: Value) -> bool {
+    KnownBits::of(c.function, x, DEPTH).zeros().trailing_ones() >= 32
+}
+
 /// A vector with the same low halves as `x`, which is short, without the work of clearing the others.
 fn low(c: &mut Combiner, x: Value) -> Value {
     let ty = c.ty(x);
@@ -116,7 +122,7 @@ fn is_widest(c: &Combiner, x: Value) -> bool {
     c.ty(x).total_bits() >= 512 && c.has_packed(G_ADD, c.ty(x).as_int(), 512)
 }
 
-fn saturate(c: &mut Combiner, ty: Type, x: Value, is_signed: bool) -> Value {
+pub(super) fn saturate(c: &mut Combiner, ty: Type, x: Value, is_signed: bool) -> Value {
     let widest = [512, 256].into_iter().find(|&bits| c.has_packed(G_PACK_SIGNED, ty, bits));
     simd::saturate(c, ty, x, is_signed, widest.unwrap_or(simd::REGISTER))
 }

@@ -107,7 +107,12 @@ pub struct Needs {
 /// A memory operand as the hardware has it.
 pub(super) enum Memory {
     /// A displacement of one byte counts in steps of `unit`.
-    Registers { base: u8, index: Option<(u8, u8)>, offset: i32, unit: i32 },
+    Registers {
+        base: u8,
+        index: Option<(u8, u8)>,
+        offset: i32,
+        unit: i32,
+    },
     Relative(Reference, i32),
 }
 

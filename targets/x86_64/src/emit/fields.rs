@@ -90,8 +90,17 @@ macro_rules! setters {
 }
 
 impl Fields {
-    pub const NONE: Fields =
-        Fields { reg: 0, vvvv: 0, rm: Rm::Register(0), imm: 0, bits: 0, bytes: 0, mask: 0, is_zeroing: false, rounding: 0 };
+    pub const NONE: Fields = Fields {
+        reg: 0,
+        vvvv: 0,
+        rm: Rm::Register(0),
+        imm: 0,
+        bits: 0,
+        bytes: 0,
+        mask: 0,
+        is_zeroing: false,
+        rounding: 0,
+    };
 
     setters!(reg: u8, vvvv: u8, rm: Rm, imm: i64, mask: u8, rounding: u8);
 
@@ -230,7 +239,8 @@ impl Encoder<'_> {
             _ => false,
         };
         let is_optional = vector.vex.is_some() && fields.bits < 512;
-        if vector.evex.is_none() || !is_allowed || is_optional && !self.out.has(opcode.declaration().variants.extended) {
+        if vector.evex.is_none() || !is_allowed || is_optional && !self.out.has(opcode.declaration().variants.extended)
+        {
             self.refuse("has no such form with the features of this function");
         }
         if let (Some(Memory::Registers { unit, .. }), Rm::Memory(address)) = (&mut self.memory, fields.rm) {

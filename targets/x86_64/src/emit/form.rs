@@ -78,7 +78,8 @@ impl Form {
     /// The form that `text` describes. `fields` are the names of the operands that the row gives.
     pub const fn parse(text: &str, fields: &[&str]) -> Form {
         let bytes = [0; MAX_BYTES];
-        let mut form = Form { bytes, prefixes: 0, length: 0, rex: 0, vector: None, reg: Reg::Absent, immediate_size: 0 };
+        let mut form =
+            Form { bytes, prefixes: 0, length: 0, rex: 0, vector: None, reg: Reg::Absent, immediate_size: 0 };
         let mut text = text.as_bytes();
         while !text.is_empty() {
             let (word, rest) = split(text, b' ');
@@ -177,7 +178,9 @@ impl Form {
                 b"bits" => bits += 1,
                 b"mask" | b"zeroing" | b"rounding" => of_evex += 1,
                 b"bytes" => {}
-                _ => panic!("an encoding has `reg`, `rm`, `vvvv`, `imm`, `bits`, `bytes`, `mask`, `zeroing` or `rounding`"),
+                _ => panic!(
+                    "an encoding has `reg`, `rm`, `vvvv`, `imm`, `bits`, `bytes`, `mask`, `zeroing` or `rounding`"
+                ),
             }
             fields = rest;
         }
@@ -197,7 +200,13 @@ impl Form {
         assert!(of_evex == 0 || has_evex, "only an EVEX prefix has `mask`, `zeroing` and `rounding`");
         assert!(imm == (self.immediate_size > 0) as u8, "one `imm` goes with `ib`, `iw` or `id`");
         assert!(self.length > self.prefixes, "this encoding has no opcode");
-        let prefix = if has_evex { 4 } else if self.vector.is_some() { 3 } else { 1 };
+        let prefix = if has_evex {
+            4
+        } else if self.vector.is_some() {
+            3
+        } else {
+            1
+        };
         let address = if rm > 0 { MAX_ADDRESS_LENGTH } else { 0 };
         let longest = prefix + self.length + address + self.immediate_size;
         assert!(longest <= MAX_LENGTH, "this encoding is longer than an instruction can be");

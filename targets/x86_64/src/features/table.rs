@@ -34,7 +34,11 @@ pub const FEATURES: &[Row] = &[
     exact("avx2", F::AVX2, USED),
     exact("fma", F::FMA, "Rules use its instructions, and `llvm.fmuladd` rounds once."),
     exact("f16c", F::F16C, USED),
-    exact("avx512f", F::AVX512F, "Rules use its instructions and its registers, and 512-bit vectors cross calls in those."),
+    exact(
+        "avx512f",
+        F::AVX512F,
+        "Rules use its instructions and its registers, and 512-bit vectors cross calls in those.",
+    ),
     exact("avx512vl", F::AVX512VL, USED),
     exact("avx512bw", F::AVX512BW, USED),
     exact("avx512dq", F::AVX512DQ, USED),
@@ -114,8 +118,14 @@ const CORE2: F = F::CX16.union(F::SSSE3);
 const V2: F = F::CX16.union(F::POPCNT).union(F::SSE4_2).union(F::CRC32);
 const V3: F = V2.union(F::AVX2).union(F::BMI).union(F::BMI2).union(F::F16C).union(F::FMA).union(F::LZCNT);
 const V4: F = V3.union(super::EVEX).union(F::AVX512CD);
-const ICE_LAKE: F =
-    super::EVEX.union(F::AVX512CD).union(F::VBMI).union(F::VBMI2).union(F::BITALG).union(F::VNNI).union(F::IFMA).union(F::VPOPCNTDQ);
+const ICE_LAKE: F = super::EVEX
+    .union(F::AVX512CD)
+    .union(F::VBMI)
+    .union(F::VBMI2)
+    .union(F::BITALG)
+    .union(F::VNNI)
+    .union(F::IFMA)
+    .union(F::VPOPCNTDQ);
 const K10: F = F::CX16.union(F::LZCNT).union(F::POPCNT).union(F::SSE3);
 const JAGUAR: F = K10.union(F::F16C).union(F::BMI);
 
@@ -155,7 +165,10 @@ pub const CPUS: &[(&str, F)] = &[
     ),
     ("znver4 znver5", V3.union(ICE_LAKE).union(WIDE_CIPHERS)),
     ("diamondrapids novalake", F::EGPR.union(F::AVXIFMA)),
-    ("diamondrapids emeraldrapids graniterapids graniterapids-d graniterapids_d novalake sapphirerapids znver5", F::AVXVNNI),
+    (
+        "diamondrapids emeraldrapids graniterapids graniterapids-d graniterapids_d novalake sapphirerapids znver5",
+        F::AVXVNNI,
+    ),
     ("alderlake gracemont meteorlake raptorlake", WIDE_CIPHERS.union(F::AVXVNNI)),
     (
         "arrowlake arrowlake-s arrowlake_s clearwaterforest grandridge lunarlake pantherlake sierraforest wildcatlake",

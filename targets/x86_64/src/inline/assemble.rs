@@ -105,7 +105,9 @@ fn statement(e: &mut Encoder, mut text: &str, intel: &mut bool, find: impl Fn(&s
             if operands.len() == 1 && ["sh", "sa", "ro", "rc"].iter().any(|shift| name.starts_with(shift)) {
                 operands.push(Operand::Immediate(1));
             }
-            e.found.ymm |= operands.iter().any(|own| matches!(own, Operand::Register(register) if register.is_ymm() || register.is_zmm()));
+            e.found.ymm |= operands
+                .iter()
+                .any(|own| matches!(own, Operand::Register(register) if register.is_ymm() || register.is_zmm()));
             if name.starts_with("call") {
                 align_stack(e);
             }

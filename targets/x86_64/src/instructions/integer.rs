@@ -107,10 +107,12 @@ instructions! {
         }
         for (Op, op) in [(Adc, adc), (Sbb, sbb)] {
             Op~N~rr(a: Gpr, addend: Gpr) -> (d: Gpr = a) {
+                zero_above = N,
                 encode(op R(d), R(addend)),
                 meaning = semantics::op(N, a, addend),
             }
             Op~N~ri(a: Gpr, addend: i32) -> (d: Gpr = a) {
+                zero_above = N,
                 encode(op R(d), short(addend)),
                 meaning = semantics::op(N, a, immediate(addend)),
             }

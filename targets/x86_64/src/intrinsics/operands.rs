@@ -38,7 +38,8 @@ pub fn is_encoded_by(query: &Query, row: Opcode, is_scalar: bool) -> bool {
         _ => false,
     };
     let [result, source] = function.type_parameters(inst);
-    let gives_mask = matches!(row.declaration().results.fixed, [(_, FieldKind::Register(own))] if std::ptr::eq(*own, &MASK_BANK));
+    let gives_mask =
+        matches!(row.declaration().results.fixed, [(_, FieldKind::Register(own))] if std::ptr::eq(*own, &MASK_BANK));
     let is_in = |ty: Type, banks: &[&gisel::Bank]| {
         query.bank(ty).is_some_and(|own| banks.iter().any(|bank| bank.registers() == own.registers()))
     };
@@ -46,7 +47,8 @@ pub fn is_encoded_by(query: &Query, row: Opcode, is_scalar: bool) -> bool {
         && (source == Type::TOKEN || is_in(source, &[&XMM_BANK, &GPR_BANK]));
     let is_long_mask = |(name, ty): (&str, Type)| name == "mask" && ty.total_bits() > 16;
     let fields = function.opcode(inst).declaration().operands.fixed.iter().zip(function.operands(inst));
-    let needs_long_mask = fields.filter_map(|(field, own)| Some((field.0, function.ty(own.value()?)))).any(is_long_mask);
+    let needs_long_mask =
+        fields.filter_map(|(field, own)| Some((field.0, function.ty(own.value()?)))).any(is_long_mask);
     let has_mask = !needs_long_mask || query.has(AVX512BW.bits());
     has_banks && has_rounding && has_mask && (is_longest || query.has(AVX512VL.bits()))
 }

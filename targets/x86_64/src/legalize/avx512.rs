@@ -129,7 +129,8 @@ fn has_bank(query: &Query) -> bool {
 
 /// Whether AVX-512 computes on lanes of `ty`, in some register.
 fn has_lanes_of(query: &Query, ty: Type) -> bool {
-    let is_held = ty.lanes() > 1 && (8..=64).contains(&ty.bits()) && query.bank(ty.element().vector(128 / ty.bits())).is_some();
+    let is_held =
+        ty.lanes() > 1 && (8..=64).contains(&ty.bits()) && query.bank(ty.element().vector(128 / ty.bits())).is_some();
     is_held && (ty.bits() >= 32 || query.has(AVX512BW.bits()))
 }
 

@@ -19,7 +19,8 @@ legalize! {
     G_ABS => legal(v16i8 | v8i16 | v4i32) if SSSE3, legal(v32i8 | v16i16 | v8i32) if AVX2;
     G_SHL | G_LSHR => legal(v4i32 | v2i64 | v8i32 | v4i64) if AVX2, legal(v2i64) if is_uniform();
     G_ASHR => legal(v4i32 | v8i32) if AVX2;
-    G_SHL | G_LSHR | G_ASHR => legal(v8i16 | v4i32) if is_uniform(), legal(v16i16) if AVX2 && is_uniform_constant();
+    G_SHL | G_LSHR | G_ASHR => legal(v8i16 | v4i32) if is_uniform(), legal(v16i16) if AVX2 && (is_uniform_constant() || is_splat()),
+        custom(simd::shift_in_pairs) for v16i16 | v32i8 if AVX2 && !simd::is_shift_by_constant();
     G_ICMP_MASK =>
         custom(simd::compare_by_extreme) if is_packed() && has_unsigned_extremes() && simd::is_unsigned_bound(),
         custom(simd::compare_by_order) if is_packed() && !is_plain_compare(),
@@ -72,6 +73,7 @@ legalize! {
     G_SDIV | G_UDIV | G_SREM | G_UREM =>
         custom(divide::by_constant) if is_packed() && !has_lanes(0, 64) && divide::has_constant_divisor();
     G_SHL | G_LSHR | G_ASHR => custom(simd::shift_by_constant) if is_packed() && simd::is_shift_by_constant();
+    G_SHL => custom(simd::shift_by_exponent) if is_packed() && has_lanes(0, 32);
     G_ASHR => custom(simd::shift_by_logical) if is_packed() && has_lanes(0, 64) && (AVX2 || is_uniform());
     G_SHL | G_LSHR | G_ASHR =>
         custom(simd::shift_in_pairs) if AVX2 && (has_pairs_of(8) || has_pairs_of(16)),
@@ -224,6 +226,11 @@ fn is_uniform(query: &Query) -> bool {
     count(query).is_some_and(|count| simd::is_uniform(query.function(), count))
 }
 
+fn is_splat(query: &Query) -> bool {
+    let function = query.function();
+    count(query).and_then(|own| function.definition(own)).is_some_and(|inst| function.opcode(inst) == G_SPLAT_VECTOR)
+}
+
 fn is_uniform_constant(query: &Query) -> bool {
     count(query).and_then(|count| simd::splat(query.function(), count)).is_some()
 }
@@ -291,5 +298,8 @@ fn from_half(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
     let (vector, lane) = G_EXTRACT_VECTOR_ELT::operands(b.function(), inst, false);
     let lane = b.function().small_constant(lane).unwrap_or(0) as u32;
     let half = ty.lanes() / 2;
-    results.push(emit!(b, lane(simd::reuse(subvector(ty.element().vector(half), vector, lane - lane % half)), lane % half)));
+    results.push(emit!(
+        b,
+        lane(simd::reuse(subvector(ty.element().vector(half), vector, lane - lane % half)), lane % half)
+    ));
 }

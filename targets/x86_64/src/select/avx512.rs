@@ -96,5 +96,6 @@ select! {
         UpperHalf512(v);
     r @ (G_EXTRACT_SUBVECTOR v n) if AVX512F && n > 0 && ty(v).total_bits() == 512 => Quarter(v, (n / ty(r).lanes()) as u8);
     r @ (G_CONCAT_VECTORS [low (G_IMPLICIT_DEF)]) if AVX512F && ty(r).total_bits() == 512 => ZeroUpper512(low);
+    r @ (G_CONCAT_VECTORS [low (const 0)]) if AVX512F && ty(r).total_bits() == 512 => ZeroUpper512(low);
     r @ (G_CONCAT_VECTORS [low high]) if AVX512F && ty(r).total_bits() == 512 => JoinHalves512(low, high);
 }

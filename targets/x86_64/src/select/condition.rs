@@ -74,10 +74,10 @@ select! {
     (G_SELECT c yes no): i64 | ptr => Cmov64rr(no, yes, flags(c));
     for (N, ty) in [(32, f32), (64, f64)] {
         // These give their second operand unless the first is strictly beyond it, as the select does.
-        (G_SELECT (G_FCMP {F::Olt} a: ty b) x y) if a == x && b == y && keeps_subnormals() => MinF~N(a, b);
-        (G_SELECT (G_FCMP {F::Ogt} a: ty b) x y) if a == x && b == y && keeps_subnormals() => MaxF~N(a, b);
-        (G_SELECT (G_FCMP {F::Olt} a: ty b) x y) if a == y && b == x && keeps_subnormals() => MaxF~N(b, a);
-        (G_SELECT (G_FCMP {F::Ogt} a: ty b) x y) if a == y && b == x && keeps_subnormals() => MinF~N(b, a);
+        (G_SELECT (G_FCMP {F::Olt} a: ty b) x y) if are_same(a, x) && are_same(b, y) && keeps_subnormals() => MinF~N(a, b);
+        (G_SELECT (G_FCMP {F::Ogt} a: ty b) x y) if are_same(a, x) && are_same(b, y) && keeps_subnormals() => MaxF~N(a, b);
+        (G_SELECT (G_FCMP {F::Olt} a: ty b) x y) if are_same(a, y) && are_same(b, x) && keeps_subnormals() => MaxF~N(b, a);
+        (G_SELECT (G_FCMP {F::Ogt} a: ty b) x y) if are_same(a, y) && are_same(b, x) && keeps_subnormals() => MinF~N(b, a);
         (G_FLESSER a b): ty => MinF~N(a, b);
         (G_FGREATER a b): ty => MaxF~N(a, b);
         (G_BRCOND &(G_FCMP {F::Une} a: ty b) yes no) => { Ucomi~N(a, b); JccEither(Cond::Ne, Cond::P, yes, no) };
@@ -104,6 +104,10 @@ fn number(_: &Selector, predicate: F) -> u8 {
 fn blend(s: &mut Selector, mask: Value, yes: Value, no: Value) -> Value {
     let [kept, other] = [Andps128(s, yes, mask), Andnps128(s, mask, no)];
     Orps128(s, kept, other)
+}
+
+fn are_same(s: &Selector, x: Value, y: Value) -> bool {
+    s.function().are_same(x, y)
 }
 
 pub fn is_variable(s: &Selector, value: Value) -> bool {

@@ -141,6 +141,7 @@ select! {
         (OP a) => a;
     }
     (G_ZEXT c @ &(G_ICMP _ _ _)) => Movzx8(Set(flags(c)));
+    (G_ZEXT (const 0)) => MovImm(0);
     (G_ZEXT a: i1) => And32ri(a, 1);
     for (N, ty) in [(8, i8), (16, i16), (32, i32)] {
         (G_ZEXT (G_LOAD p _): ty) => Load~N(address(p));

@@ -7,7 +7,7 @@ use crate::registers::Cond;
 use gisel::dsl::ty;
 use gisel::generic::*;
 use gisel::native::guards::{alignment, is_near};
-use gisel::{Address, AtomicOp, Base, Ordering, Selector, Slot, Value, select};
+use gisel::{Address, AtomicOp, Base, Opcode, Ordering, Selector, Slot, Value, select};
 
 /// The largest offset that one pattern folds. Those of nested patterns and a frame's size together fit 32 bits.
 const FAR: i64 = 1 << 24;
@@ -20,6 +20,8 @@ select! {
         (G_FRAME_INDEX slot) if is_aligned(slot) => Address::new(Base::Slot(slot));
         q @ (G_PTR_ADD p (const n)) if (-FAR..FAR).contains(&n) && !is_carried(q) => address(p).plus(n as i32);
         (G_GLOBAL_VALUE symbol 0) if is_near(symbol) => Address::new(Base::Symbol(symbol));
+        // Each of several accesses would repeat the `lea` that stands for the product.
+        q @ (G_PTR_ADD p i @ (G_MUL _ _)) if is_spent(q) && !is_sole_use(q, G_PTR_ADD) => base(p).indexed(i, 0);
         q @ (G_PTR_ADD p i) if is_spent(q) => indexed(i).on(base(p));
         p => Address::new(Base::Value(p));
     }
@@ -32,7 +34,7 @@ select! {
     }
 
     fn indexed -> Index {
-        &(G_SHL (G_ADD i (const n: i16)) (const by @ 1..=3)) =>
+        &(G_SHL next @ &(G_ADD i (const n: i16)) (const by @ 1..=3)) if is_sole_use(next, G_ADD) || !is_carried(next) && is_counter(i) =>
             Index { value: i, shift: by as u32, offset: i32::from(n) << by };
         &(G_SHL i (const by @ 1..=3)) => Index { value: i, shift: by as u32, offset: 0 };
         (G_ADD i (const n: i16)) => Index { value: i, shift: 0, offset: n.into() };
@@ -117,6 +119,15 @@ fn sum(s: &mut Selector, address: Address) -> Value {
 /// Whether `pointer` goes on to a phi. Addressing from its base instead would keep both in registers.
 fn is_carried(s: &Selector, pointer: Value) -> bool {
     s.feeds_phi(pointer)
+}
+
+/// Whether `index` is a phi, which in an unrolled loop stays live beside its sums.
+fn is_counter(s: &Selector, index: Value) -> bool {
+    s.function().definition(index).is_some_and(|inst| s.function().opcode(inst) == G_PHI)
+}
+
+fn is_sole_use(s: &Selector, value: Value, opcode: Opcode) -> bool {
+    s.fold(value, opcode).is_some()
 }
 
 fn is_spent(s: &Selector, pointer: Value) -> bool {

@@ -13,7 +13,8 @@ use gisel::{Selector, Value, select};
 
 /// Orders for `pshufd`, which have two bits for each lane of the result, lowest first.
 const ODD_LANES: u8 = 0b11_11_01_01;
-const EVEN_LANES: u8 = 0b10_00;
+const EVEN_LANES_TWICE: u8 = 0b10_00_10_00;
+const IN_TURN: u8 = 0b11_01_10_00;
 const LOW_HALF_TWICE: u8 = 0b01_00_01_00;
 const HIGH_HALF: u8 = 0b11_10;
 
@@ -148,10 +149,13 @@ select! {
     ] {
         (OP x n): vector => Op~128(x, Andps128(n, lowest_byte()));
     }
+    for (OP, Op) in [(G_SHL, Psllw), (G_LSHR, Psrlw), (G_ASHR, Psraw)] {
+        (OP x &(G_SPLAT_VECTOR n)): v16i16 => Op~256(x, ToXmm32(Movzx8(n)));
+    }
     (G_MUL x y): v4i32 => {
         let even = Pmuludq128(x, y);
-        let odd = Pmuludq128(Pshufd(x, ODD_LANES), Pshufd(y, ODD_LANES));
-        Punpckldq(Pshufd(even, EVEN_LANES), Pshufd(odd, EVEN_LANES))
+        let odd = Pmuludq128(Pshufd(x, ODD_LANES), if is_uniform(y) { y } else { Pshufd(y, ODD_LANES) });
+        Pshufd(Shufps128(even, odd, EVEN_LANES_TWICE), IN_TURN)
     };
     (G_SIGN_BITS x: v8i16) => Pmovmskb128(Packsswb128(x, Zero128()));
     (G_SPLAT_VECTOR x): v16i8 => Pshufd(ToXmm32(Imul32ri(Movzx8(x), 0x0101_0101)), 0);
@@ -215,6 +219,7 @@ select! {
     (G_EXTRACT_SUBVECTOR v 0) => v;
     (G_EXTRACT_SUBVECTOR v _) if AVX => UpperHalf(v);
     (G_CONCAT_VECTORS [low (G_IMPLICIT_DEF)]) if AVX => ZeroUpper(low);
+    (G_CONCAT_VECTORS [low (const 0)]) if AVX => ZeroUpper(low);
     (G_CONCAT_VECTORS [low high]) if AVX => JoinHalves(low, high);
 }
 
@@ -224,6 +229,10 @@ fn is_short(s: &Selector, x: Value) -> bool {
     let operand = |opcode| s.function().operands(s.fold_shared(x, opcode)?)[1].value().and_then(splat);
     splat(x).or_else(|| operand(G_AND)).is_some_and(|bits| bits >> 32 == 0)
         || operand(G_LSHR).is_some_and(|count| count >= 32)
+}
+
+fn is_uniform(s: &Selector, x: Value) -> bool {
+    simd::splat(s.function(), x).is_some() || s.fold_shared(x, G_SPLAT_VECTOR).is_some()
 }
 
 fn lowest_byte(s: &mut Selector) -> Value {

@@ -138,11 +138,23 @@ pub fn moves_doublewords(query: &Query) -> bool {
     Mask::of(query.function(), query.inst()).is_some_and(|(mask, x, y)| x != y && mask.lanes(4).is_some())
 }
 
-/// Such a shuffle as one `shufps`, after another for each half of the result that reads both operands.
+/// Such a shuffle as a `shufps` and a `pshufd` if it takes two lanes of each operand. Otherwise it is a `shufps`, after
+/// another for each half of the result that reads both operands.
 pub fn by_pairs(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
     let Some((mask, x, y)) = Mask::of(b.function(), inst) else { return };
     let lanes = mask.lanes(4).unwrap_or_default();
     let operands = [x, y].map(|own| b.reinterpret(Type::I32.vector(4), own));
+    let from = |side: u8| {
+        lanes.iter().flatten().filter(|&&lane| lane / 4 == side).map(|&lane| lane.into()).collect::<Vec<i32>>()
+    };
+    if let (&[first, second], &[third, fourth]) = (&from(0)[..], &from(1)[..]) {
+        let gathered = [first, second, third, fourth];
+        let place =
+            |lane: &Option<u8>| gathered.iter().position(|&own| Some(own) == lane.map(i32::from)).unwrap_or(0) as i32;
+        let both = b.shuffle_vector(operands[0], operands[1], &gathered);
+        return results
+            .push(emit!(b, reinterpret(ty, shuffle_vector(both, both, &lanes.iter().map(place).collect::<Vec<_>>()))));
+    }
     let [low, high] = [&lanes[..2], &lanes[2..]].map(|pair| {
         let [first, second] = [pair[0].or(pair[1]), pair[1].or(pair[0])].map(|lane| i32::from(lane.unwrap_or(0)));
         let [from_first, from_second] = [first, second].map(|lane| operands[lane as usize / 4]);

@@ -19,6 +19,7 @@ impl Mask {
         let is_short =
             |form: Form| form != Form::Blend(1) && !(is_unary && matches!(form, Form::Even(_) | Form::Odd(_)));
         let simple = |mask: Half| mask.form(if is_unary { 16 } else { 32 }).filter(|own| is_short(own.0));
+        let keeps_places = |side: u8| self.stays() && self.side(side).all(|at, byte| at == byte);
         let (form, immediate) = match self.repeated() {
             _ if let Some(choices) = self.blend().filter(|_| !is_unary) => (Form::Blend(4), choices),
             Some(mask) if let Some(found) = simple(mask) => found,
@@ -29,6 +30,8 @@ impl Mask {
                 (Form::Halves, halves[0].unwrap_or(0) | halves[1].unwrap_or(0) << 4)
             }
             _ if self == self.in_place() => (Form::Blend(1), 0),
+            // A shuffle of the other operand and a blend are shorter than a merge.
+            _ if self.is_binary() && self.lanes(4).is_some() && [0, 1].into_iter().any(keeps_places) => return None,
             _ if self.stays() => (if is_unary { Form::Bytes } else { Form::Merge }, 0),
             _ if !is_unary => return None,
             _ if let Some(lanes) = self.lanes(8) => (Form::Across(8), order(&lanes)),

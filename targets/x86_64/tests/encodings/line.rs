@@ -61,7 +61,13 @@ impl<'a> Line<'a> {
 
     fn text(&self) -> String {
         let (results, operands) = self.fields.split_at(self.first_operand());
-        format!("{}{}{} {}", results.join(", "), if results.is_empty() { "" } else { " = " }, self.row, operands.join(", "))
+        format!(
+            "{}{}{} {}",
+            results.join(", "),
+            if results.is_empty() { "" } else { " = " },
+            self.row,
+            operands.join(", ")
+        )
     }
 
     /// The instructions of a function that has only this line, without its frame and its end.

@@ -43,7 +43,9 @@ const PURPOSES: [(&str, &str); 31] = [
 #[test]
 fn a_vector_row_is_named_for_its_instruction() {
     crate::check_rows(|target, row| {
-        let has = |names: &[&str]| kinds(row).any(|kind| matches!(kind, FieldKind::Register(own) if names.contains(&own.name())));
+        let has = |names: &[&str]| {
+            kinds(row).any(|kind| matches!(kind, FieldKind::Register(own) if names.contains(&own.name())))
+        };
         let is_vector = has(&["xmm", "ymm", "zmm", "mask"]) && !has(&["x87"]);
         let runs_anywhere = row.declaration().meaning.is_some() && AVX512F.bits() & !row.needs() != 0;
         let instructions = Line::new(target, row).decode()?;
@@ -58,7 +60,8 @@ fn a_vector_row_is_named_for_its_instruction() {
             name => PURPOSES.iter().fold(name.to_string(), |name, (part, stem)| name.replace(part, stem)),
         };
         let name = name.to_lowercase();
-        let mnemonics: Vec<String> = instructions.iter().map(|own| format!("{:?}", own.mnemonic()).to_lowercase()).collect();
+        let mnemonics: Vec<String> =
+            instructions.iter().map(|own| format!("{:?}", own.mnemonic()).to_lowercase()).collect();
         let is_named = |mnemonic: &String| name.contains(mnemonic.strip_prefix('v').unwrap_or(mnemonic));
         if mnemonics.iter().any(is_named) { Ok(()) } else { Err(format!("it is {mnemonics:?}")) }
     });

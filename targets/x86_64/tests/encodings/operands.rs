@@ -78,8 +78,10 @@ fn check_registers(target: &X86_64, line: &Line) -> Result<(), String> {
         let FieldKind::Register(bank) = kind else { continue };
         let has_high_registers = bank.name().ends_with("mm") && is_extended(line);
         let high = (32..48).map(Register::new).filter(|_| has_high_registers);
-        let is_free = |name: &String| !line.fields.iter().any(|field| field.split(['[', ']', ' ']).any(|own| own == name));
-        let is_open = |&own: &Register| !line.row.is(Properties::EARLY) || !line.row.declaration().clobbers.contains(own);
+        let is_free =
+            |name: &String| !line.fields.iter().any(|field| field.split(['[', ']', ' ']).any(|own| own == name));
+        let is_open =
+            |&own: &Register| !line.row.is(Properties::EARLY) || !line.row.declaration().clobbers.contains(own);
         for register in bank.registers().iter().chain(high).filter(is_open).map(name).filter(is_free) {
             let mut expected = first.clone();
             let named = expected.iter_mut().flat_map(|own| &mut own.1);
@@ -114,7 +116,8 @@ fn check_addresses(target: &X86_64, line: &Line, at: usize, prefix: &str, bits: 
                 && bits.is_none_or(|bits| 8 * own.memory_size().size() == bits.into())
         };
         if !instructions.iter().any(is_right) {
-            let listing: Vec<String> = instructions.iter().map(|own| format!("{own} ({:?})", own.memory_size())).collect();
+            let listing: Vec<String> =
+                instructions.iter().map(|own| format!("{own} ({:?})", own.memory_size())).collect();
             return Err(format!("with {address} it is {listing:?}"));
         }
     }
@@ -149,7 +152,9 @@ fn every_mask_is_encoded() {
         let Some(line) = lines(target, row).pop().filter(|_| row.is(Properties::MASKED)) else { return Ok(()) };
         let plain = decode(target, &line)?[0];
         let gives_mask = line.fields[0].starts_with("$k");
-        for (mask, merges) in (1..8).flat_map(|number| [false, !gives_mask].map(|merges| (format!("$k{number}"), merges))) {
+        for (mask, merges) in
+            (1..8).flat_map(|number| [false, !gives_mask].map(|merges| (format!("$k{number}"), merges)))
+        {
             let mut masked = line.clone();
             masked.fields.push(mask.clone());
             masked.fields.extend(merges.then(|| line.fields[0].clone()));

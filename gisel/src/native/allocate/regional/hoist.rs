@@ -1,9 +1,9 @@
-//! Moves constants out of loops. One that then gets no register is rematerialized at its uses, so this costs nothing.
+//! Moves constants out of loops, and shares them within a block. One that then gets no register is rematerialized at its uses, so this costs nothing.
 
 use super::flow::Flow;
 use crate::dsl::Properties;
 use crate::generic::G_PHI;
-use crate::{Base, Block, Function, Inst, Operand};
+use crate::{Address, Base, Block, Function, Inst, Operand};
 use rustc_hash::FxHashMap;
 
 /// How many times as often as the preheader a block has to run for its constants to move there.
@@ -32,7 +32,10 @@ pub fn constants(function: &mut Function, flow: &Flow) {
     let mut hoisted = FxHashMap::default();
     let mut recent = Vec::new();
     for (rank, &block) in flow.order.iter().enumerate() {
-        let Some(preheader) = colder_preheader(flow, rank) else { continue };
+        let Some(preheader) = colder_preheader(flow, rank) else {
+            share(function, block, &mut recent);
+            continue;
+        };
         recent.clear();
         let mut next = function.first(block);
         while let Some(inst) = next {
@@ -60,6 +63,35 @@ pub fn constants(function: &mut Function, flow: &Flow) {
                 }
                 function.replace(value, first);
             }
+        }
+    }
+}
+
+/// Makes the readers of equal constants from symbols and literals in `block` read the first, up to the next call.
+fn share(function: &mut Function, block: Block, recent: &mut Vec<Inst>) {
+    recent.clear();
+    let mut next = function.first(block);
+    while let Some(inst) = next {
+        next = function.next(inst);
+        let opcode = function.opcode(inst);
+        if opcode.is(Properties::CALL) {
+            recent.clear();
+        }
+        let is_far = |address: Address| matches!(address.base(), Base::Symbol(_) | Base::Literal(_));
+        if !matches!(*function.operands(inst), [Operand::Address(address)] if is_far(address))
+            || !is_constant(function, inst)
+            || !next.is_some_and(|user| is_worth_hoisting(function, inst, user))
+        {
+            continue;
+        }
+        let form = |own| (function.opcode(own), function.operands(own), function.ty(function.result(own)));
+        let bank = |own| function.bank(function.result(own)).map(std::ptr::from_ref);
+        if let Some(&first) = recent.iter().find(|&&own| form(own) == form(inst) && bank(own) == bank(inst)) {
+            function.replace(function.result(inst), function.result(first));
+            function.remove(block, inst);
+        } else {
+            recent.truncate(RECENT_CONSTANTS - 1);
+            recent.insert(0, inst);
         }
     }
 }

@@ -1,18 +1,16 @@
 //! Block layout, after allocation.
 //!
-//! Equal blocks are merged and jumps to jumps are threaded. The blocks are then joined into chains along their most
+//! Equal [tails](super::tails) are merged and jumps to jumps are threaded. The blocks are then joined into chains along their most
 //! frequent edges, as Pettis and Hansen do, and the chains of rare blocks go last. Finally a short block that ends in a
 //! computed jump is copied into its predecessors, and innermost loops are aligned.
 
 use super::flow::Flow;
 use super::lists::refill;
-use super::{Budget, NONE};
+use super::{Budget, NONE, repeats, tails};
 use crate::analysis::cfg::Cfg;
 use crate::dsl::Properties;
 use crate::tables::Branches;
 use crate::{Block, Builder, Function, Inst, Opcode, Operand};
-use rustc_hash::{FxBuildHasher, FxHashMap};
-use std::hash::BuildHasher;
 
 /// The most instructions that are copied to give a block a computed jump of its own, which predicts better.
 const MAX_DISPATCH: usize = 12;
@@ -47,14 +45,24 @@ pub struct State {
     is_head: Vec<bool>,
 }
 
-pub fn run(function: &mut Function, branches: Branches, cfg: &mut Cfg, flow: &mut Flow, state: &mut State) {
+pub fn run(
+    function: &mut Function,
+    branches: Branches,
+    copies: &[Opcode],
+    cfg: &mut Cfg,
+    flow: &mut Flow,
+    state: &mut State,
+) {
     let blocks: Vec<Block> = function.blocks().collect();
-    merge_equal_blocks(function, &blocks, branches.jump);
+    thread_jumps(function, &blocks, branches.jump);
+    tails::merge(function, &blocks, branches.jump);
+    let blocks: Vec<Block> = function.blocks().collect();
     thread_jumps(function, &blocks, branches.jump);
     cfg.compute(function);
     if flow.compute(function, cfg, &mut Budget(usize::MAX)).is_none() {
         return;
     }
+    repeats::drop(function, flow, copies);
     state.weigh_edges(flow);
     state.join_chains(flow);
     let mut order = state.order(flow);
@@ -66,34 +74,9 @@ pub fn run(function: &mut Function, branches: Branches, cfg: &mut Cfg, flow: &mu
 
 /// Where `inst` goes, if it is a plain jump.
 #[inline]
-fn destination(function: &Function, inst: Option<Inst>, jump: Opcode) -> Option<Block> {
+pub fn destination(function: &Function, inst: Option<Inst>, jump: Opcode) -> Option<Block> {
     let inst = inst.filter(|&inst| function.opcode(inst) == jump)?;
     function.operands(inst)[0].block()
-}
-
-/// Makes a block that is the same as an earlier one, and jumps to the same place, jump to that one.
-fn merge_equal_blocks(function: &mut Function, blocks: &[Block], jump: Opcode) {
-    let mut known = FxHashMap::default();
-    for &block in &blocks[1..] {
-        let last = function.last(block);
-        if destination(function, last, jump).is_none() || function.first(block) == last {
-            continue;
-        }
-        let contents = |block| {
-            function.insts(block).map(|inst| (function.opcode(inst), function.results(inst), function.operands(inst)))
-        };
-        let hash = contents(block)
-            .fold(0, |hash, (opcode, _, operands)| FxBuildHasher.hash_one((hash, opcode.name(), operands)));
-        let first = *known.entry(hash).or_insert(block);
-        if first != block && contents(first).eq(contents(block)) {
-            while let Some(inst) = function.first(block) {
-                function.remove(block, inst);
-            }
-            let mut b = Builder::new(function);
-            b.switch_to(block);
-            b.push(jump, &[], &[Operand::Block(first)]);
-        }
-    }
 }
 
 /// Makes each branch to a block that only jumps go to the destination of that jump.
@@ -137,7 +120,8 @@ fn duplicate_dispatch(function: &mut Function, blocks: &[Block], jump: Opcode) {
     }
 }
 
-/// Aligns the block that comes first in `order` of each innermost loop, if it runs more than once in a call.
+/// Aligns the block that comes first in `order` of each innermost loop, if it runs more than once in a call and
+/// makes no calls itself.
 fn align_loops(function: &mut Function, flow: &Flow, order: &[Block], align: Opcode) {
     let mut is_seen = vec![false; flow.loops.len()];
     for &block in order {
@@ -148,7 +132,12 @@ fn align_loops(function: &mut Function, flow: &Flow, order: &[Block], align: Opc
         }
         is_seen[index as usize] = true;
         let has_inner_loop = flow.loops.get(index as usize + 1).is_some_and(|next| next.parent == index);
-        if !has_inner_loop && flow.frequencies[rank] > 1.0 {
+        let has_call = || {
+            let is_common = |&own: &u32| !flow.is_rare[own as usize];
+            let blocks = flow.loops[index as usize].ranks.clone().filter(is_common).map(|own| flow.order[own as usize]);
+            blocks.flat_map(|own| function.insts(own)).any(|inst| function.opcode(inst).is(Properties::CALL))
+        };
+        if !has_inner_loop && flow.frequencies[rank] > 1.0 && !has_call() {
             let mut b = Builder::new(function);
             b.block = block;
             b.before = b.function.first(block);

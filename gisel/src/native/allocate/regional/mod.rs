@@ -14,7 +14,9 @@
 //! 5. [`rewrite`] walks the blocks and puts registers in place of values. A value only has to be in its web's register
 //!    at the blocks where paths meet. Elsewhere it stays where it is until a constraint or another value needs that
 //!    register. This splits live ranges on demand, so a cold call or a crowded block costs only itself.
-//! 6. [`layout`] orders the blocks so that frequent edges fall through.
+//! 6. [`layout`] orders the blocks so that frequent edges fall through. On the way, [`tails`] merges equal ends of
+//!    blocks, and [`repeats`] drops the constants and copies that are in their registers already.
+//! 7. [`slots`] puts the busiest spill slots where their addresses are shortest.
 //!
 //! A constant is rematerialized in place of being spilled, a reload is folded into its user where that has a memory
 //! form, and webs that never live at once share a slot.
@@ -30,7 +32,10 @@ mod layout;
 mod lists;
 mod live;
 mod parallel;
+mod repeats;
 mod rewrite;
+mod slots;
+mod tails;
 mod webs;
 
 use crate::analysis::cfg::Cfg;
@@ -73,11 +78,14 @@ pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &mut Cfg, state
     if !can_plan(function, cfg) || state.plan(function, tables, cfg).is_none() {
         return Ok(false);
     }
+    let first_spill_slot = function.slots().len();
     rewrite::run(function, tables, state, branches.jump);
     if let Some(error) = function.fault.take() {
         return Err(error);
     }
-    layout::run(function, branches, cfg, &mut state.flow, &mut state.layout);
+    let copies: Vec<_> = state.rewrite.banks.iter().map(|bank| bank.moves()[0]).collect();
+    layout::run(function, branches, &copies, cfg, &mut state.flow, &mut state.layout);
+    slots::order(function, first_spill_slot);
     Ok(true)
 }
 

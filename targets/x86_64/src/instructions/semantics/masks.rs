@@ -39,7 +39,15 @@ pub fn choose(m: &mut Machine, bits: u32, register: Value, yes: Value, no: Value
     emit!(m, select(self::mask(ty(yes).lanes(), register), yes, no))
 }
 
-pub fn gather(m: &mut Machine, bits: [u32; 2], old: Value, base: Value, indices: Value, scale: Scale, k: Value) -> Value {
+pub fn gather(
+    m: &mut Machine,
+    bits: [u32; 2],
+    old: Value,
+    base: Value,
+    indices: Value,
+    scale: Scale,
+    k: Value,
+) -> Value {
     let (indices, old) = (lanes_of(m, Type::int(bits[0]), indices), lanes_of(m, Type::int(bits[1]), old));
     emit!(m, gather(low(Type::PTR, base), indices, scale as u8, self::mask(ty(old).lanes(), k), old))
 }

@@ -232,7 +232,10 @@ pub fn permute(m: &mut Machine, bits: u32, first: Value, second: Value, order: V
 
 /// The `bits` of `a` that have the given number.
 pub fn part(m: &mut Machine, bits: u32, a: Value, number: u8) -> Value {
-    emit!(m, extract_subvector(Type::I64.vector(bits / 64), self::lanes_of(Type::I64, a), u32::from(number) * bits / 64))
+    emit!(
+        m,
+        extract_subvector(Type::I64.vector(bits / 64), self::lanes_of(Type::I64, a), u32::from(number) * bits / 64)
+    )
 }
 
 /// Two of the quarters of `a`, and then two of `b`.

@@ -44,6 +44,8 @@ pub struct Colouring {
     pub used: RegisterSet,
     /// Where instructions need particular registers.
     constrained: Occupancy,
+    /// Where long webs would like their hints.
+    wished: Occupancy,
     candidates: Vec<Candidate>,
     ranking: Vec<u64>,
 }
@@ -88,6 +90,7 @@ impl Colouring {
         self.used = RegisterSet::EMPTY;
         self.taken.reset(end as usize);
         self.constrained.reset(end as usize);
+        self.wished.reset(end as usize);
         for &(position, registers) in &live.constrained {
             self.constrained.add(Span::at(position), registers);
         }

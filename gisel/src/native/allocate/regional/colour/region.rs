@@ -12,7 +12,7 @@ use crate::{Bank, Function, Register, RegisterSet};
 use std::borrow::Cow;
 
 /// What the frame pays to save and restore one more preserved register.
-const PRESERVING_COST: f32 = 1.5;
+const PRESERVING_COST: f32 = 0.7;
 /// What the input of a phi costs in a slot, beside 1 for a reload. It is often in the phi's own slot already.
 const PHI_INPUT_COST: f32 = 0.3;
 /// What rematerializing a constant costs, beside 1 for a reload.
@@ -193,6 +193,11 @@ impl Colourer<'_> {
             if !candidate.is_short && priority > 0.0 {
                 inherited |= self.out.colours[candidate.web as usize];
             }
+            if let Some(hint) = candidate.hint.filter(|_| candidate.calls == 0.0 && !self.is_loop()) {
+                for &span in self.webs.spans(self.live, candidate.web) {
+                    self.out.wished.add(span, hint.into());
+                }
+            }
         }
         ranking.sort_unstable();
         for &key in &ranking {
@@ -210,9 +215,11 @@ impl Colourer<'_> {
         let mut free = bank.registers - self.function.frame.reserved;
         // The registers that instructions need while the web is live, other than the one that defines it.
         let mut constrained = RegisterSet::EMPTY;
+        let mut wished = RegisterSet::EMPTY;
         for span in clip(self.webs.spans(self.live, web), self.region) {
             free -= out.taken.within(span);
             constrained |= out.constrained.within(Span { start: span.start + 1, ..span });
+            wished |= out.wished.within(span);
             if free.is_empty() {
                 return None;
             }
@@ -226,7 +233,7 @@ impl Colourer<'_> {
             if set.is_empty() {
                 return None;
             }
-            let set = avoiding(set, constrained);
+            let set = avoiding(avoiding(set, constrained), wished - candidate.hint - outer);
             if let Some(hint) = hints.into_iter().flatten().find(|&hint| set.contains(hint)) {
                 return Some(hint);
             }

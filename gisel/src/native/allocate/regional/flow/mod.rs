@@ -13,7 +13,7 @@ use crate::{Block, Function};
 use std::ops::Range;
 
 /// What the bytes of one more instruction cost, beside 1 for running it in every call.
-const SIZE_COST: f32 = 0.2;
+const SIZE_COST: f32 = 0.3;
 
 #[derive(Clone)]
 pub struct Loop {

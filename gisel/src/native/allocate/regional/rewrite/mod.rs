@@ -54,7 +54,7 @@ pub struct State {
     /// The operands or the results of the current instruction that may have to be freed.
     pending: Vec<u32>,
     /// The banks that the function uses, the widest first.
-    banks: Vec<&'static Bank>,
+    pub banks: Vec<&'static Bank>,
 }
 
 impl State {
