@@ -1,7 +1,7 @@
 //! Damaged text and misuse of the builder give errors, and never a panic.
 //!
-//! `ROUNDS` and `SEED` say how many inputs to try and where to start. `INPUTS` names one more folder of files to damage,
-//! of which each target takes those that it can compile.
+//! `ROUNDS` and `SEED` say how many inputs to try and where to start. `INPUTS` names one more folder of files to
+//! damage, of which each target takes those that it can compile.
 
 use fastrand::Rng;
 use gisel::dsl::Properties;

@@ -74,7 +74,8 @@ impl Group {
     /// The features that its code needs and this CPU lacks.
     fn missing_features(self) -> Vec<&'static str> {
         macro_rules! lacking {
-            ($($name:tt),*) => { [$(($name, is_x86_feature_detected!($name))),*].into_iter().filter(|own| !own.1).map(|own| own.0) };
+            ($($name:tt),*) =>
+                { [$(($name, is_x86_feature_detected!($name))),*].into_iter().filter(|own| !own.1).map(|own| own.0) };
         }
         let others = lacking!(
             "avx512vl",

@@ -1,4 +1,5 @@
-//! Vector and wide-integer programs, and small loops that clang vectorizes, at each level of x86-64 that the machine has.
+//! Vector and wide-integer programs, and small loops that clang vectorizes, at each level of x86-64 that the machine
+//! has.
 
 use crate::process::{least, output};
 use std::path::{Path, PathBuf};

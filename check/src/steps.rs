@@ -18,7 +18,7 @@ const LEAST_ATTEMPTS: usize = 600;
 /// The further instances that a `custom` step gets for each unit of effort, so that its guard is met.
 const GUARD_ATTEMPTS: usize = 400;
 /// A step that no instance has reached gets those up to this many times.
-const GUARD_ROUNDS: usize = 16;
+const GUARD_ROUNDS: usize = 96;
 
 pub fn computes(action: Action) -> bool {
     !matches!(action, Action::Legal | Action::Pass(_) | Action::Unsupported)
@@ -122,20 +122,23 @@ impl Checker<'_> {
     pub fn legalizer(&self) -> Report {
         let steps = Steps::new(self);
         let found: Vec<_> = steps.opcodes().par_iter().flat_map_iter(|&opcode| steps.units(self, opcode)).collect();
-        let mut unused: Vec<Decision> = Vec::new();
-        for own in steps.cpus.iter().flat_map(|cpu| steps.opcodes().iter().flat_map(|&opcode| cpu.tables.steps(opcode)))
-        {
-            let is_known = |other: &Decision| is_same(other, &own);
-            if matches!(own.action, Action::Custom(_))
-                && self.is_wanted(own.source)
-                && !found.iter().map(|unit| &unit.0).chain(&unused).any(is_known)
-            {
-                unused.push(own);
+        let mut unused: Vec<(Decision, usize)> = Vec::new();
+        for (cpu, &opcode) in steps.cpus.iter().flat_map(|cpu| steps.opcodes().iter().map(move |own| (cpu, own))) {
+            for (at, own) in cpu.tables.steps(opcode).enumerate() {
+                let is_known = |other: &Decision| is_same(other, &own);
+                if matches!(own.action, Action::Custom(_))
+                    && self.is_wanted(own.source)
+                    && !found.iter().map(|unit| &unit.0).chain(unused.iter().map(|own| &own.0)).any(is_known)
+                {
+                    let line = cpu.tables.steps(opcode).take(at + 1).filter(|other| other.source == own.source);
+                    unused.push((own, line.count()));
+                }
             }
         }
-        let unused = unused.into_iter().map(|own| {
+        let unused = unused.into_iter().map(|(own, number)| {
             let failure = Some("it is not checked: no instance reaches this step".into());
-            Unit { outcome: Outcome { failure, ..Outcome::new(own.source, own.action.to_string()) }, cases: Vec::new() }
+            let part = format!("{}, which is step {number} of the line", own.action);
+            Unit { outcome: Outcome { failure, ..Outcome::new(own.source, part) }, cases: Vec::new() }
         });
         let units = unused.collect::<Vec<_>>().into_iter().chain(found.into_iter().map(|unit| unit.1));
         self.judge("the legalizer", FOR_STEPS, units.collect())

@@ -211,7 +211,8 @@ impl Tables {
         Tables { returns_fit, ..self }
     }
 
-    /// Says how a mask, or a type that is in no bank, crosses a call, given these tables' features. At first all do as their parts.
+    /// Says how a mask, or a type that is in no bank, crosses a call, given these tables' features. At first all do as
+    /// their parts.
     pub fn with_carriers(self, carrier: fn(u64, Type, PassingFlags) -> Carrier) -> Tables {
         Tables { carrier, ..self }
     }

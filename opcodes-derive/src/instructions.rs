@@ -21,8 +21,8 @@ const FLAGS: &[&str] = &[
     "relaxed",
 ];
 
-/// `name: Class`, `name: Class @ REGISTER`, `name: Class | MemoryForm`, `name: Class | Address`, for a result `name: Class = operand`, or for
-/// the last operand `name: ..Class`.
+/// `name: Class`, `name: Class @ REGISTER`, `name: Class | MemoryForm`, `name: Class | Address`, for a result `name:
+/// Class = operand`, or for the last operand `name: ..Class`.
 struct Field {
     name: Ident,
     repeats: bool,

@@ -151,7 +151,7 @@ fn vfpclass_serves_only_the_masks_that_it_decides() {
         let mut served = 0;
         for (mask, body) in listing.split(".cfi_startproc").skip(1).enumerate() {
             let Some((_, rest)) = body.split_once("vfpclasssd $") else { continue };
-            let number = rest.split_once(", %xmm0, %k1\n\tkmovw %k1, ").unwrap().0;
+            let number = rest.split_once(", %xmm0, %k0\n\tkmovw %k0, ").unwrap().0;
             let immediate = u8::from_str_radix(number.trim_start_matches("0x"), 16).unwrap();
             // The bits of the immediate that accept each class, in the order of the mask.
             let exact = [0x80, 0x01, 0x10, 0x40, 0x60, 0x04, 0x02, 0x20, 0x00, 0x08];

@@ -45,7 +45,7 @@ fn is_approximate(opcode: Opcode) -> bool {
 
 /// These have no meaning without a program around them. `tests/files/run` has programs for them.
 fn needs_program(opcode: Opcode) -> bool {
-    let addresses = [G_LOAD_RELATIVE, G_MASKED_GATHER, G_MASKED_SCATTER, G_THREAD_LOCAL];
+    let addresses = [G_LOAD_RELATIVE, G_MASKED_GATHER, G_MASKED_SCATTER, G_GATHER, G_SCATTER, G_THREAD_LOCAL];
     let control = [G_PHI, G_ENTRY, G_CALL, G_TRAP, G_UBSANTRAP, G_DEBUGTRAP];
     let stack = [G_DYN_STACKALLOC, G_STACKSAVE, G_STACKRESTORE];
     opcode.is(Properties::FLOATING | Properties::TERMINATOR | Properties::OPAQUE)

@@ -16,18 +16,19 @@ use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
-/// These depend on the frame or the thread, or do not return, so they are only compiled. Programs in other tests run
-/// them.
+/// These depend on the frame or the thread, change the thread's modes, or do not return, so they are only compiled.
+/// Programs in other tests run them.
 const NOT_RUN: &str = "addressofreturnaddress debugtrap eh.dwarf.cfa eh.sjlj.longjmp eh.sjlj.setjmp frameaddress \
-    invariant.start readcyclecounter returnaddress stackrestore stacksave trap ubsantrap";
+    invariant.start readcyclecounter returnaddress stackrestore stacksave trap ubsantrap get.fpmode \
+    reset.fpenv reset.fpmode set.fpmode set.rounding";
 /// llc compiles no overload of these, but for the last, where it reads the undefined bits above each lane of the mask.
 /// `tests/opcodes` runs their opcodes.
 const WITHOUT_ORACLE: &str = "experimental.constrained.maximum experimental.constrained.minimum ssa.copy \
     experimental.vector.extract.last.active";
 /// LLVM takes these only on an `alloca`, on a variable, on real metadata or in a variadic function. Those whose
-/// vectors differ in length run in `tests/vectors`.
+/// vectors differ in length run in `tests/vectors`, and those of the 256-bit environment in `tests/cases`.
 const NOT_GENERATED: &str = "dbg.assign dbg.declare dbg.label dbg.value eh.typeid.for experimental.noalias.scope.decl \
-    fake.use lifetime.end lifetime.start threadlocal.address va_start vector.extract vector.insert";
+    fake.use lifetime.end lifetime.start threadlocal.address va_start vector.extract vector.insert get.fpenv set.fpenv";
 
 fn is_among(names: &str, intrinsic: &Intrinsic) -> bool {
     names.split_whitespace().any(|name| intrinsic.name.strip_prefix("llvm.") == Some(name))
@@ -76,6 +77,7 @@ fn is_meaningful(name: &str, overload: &Overload) -> bool {
         "fptosi" | "fptoui" => results[0].bits() > Some(1),
         _ if name.contains(".fix") => results[0].bits() > Some(1),
         "sat" => is_lanewise(),
+        "fpmode" => all().all(|ty| ty.lanes.is_none() && ty.bits() == Some(64)),
         "elts" => results[0].lanes.is_none() && results[0].bits() > Some(1) && parameters[0].bits().is_some(),
         "objectsize" | "relative" | "annotation" => all().all(|ty| ty.lanes.is_none()),
         _ if name.starts_with("llvm.mem") => all().all(|ty| ty.lanes.is_none()),

@@ -1,8 +1,8 @@
 //! The walk over both functions side by side, to a fixed point.
 //!
-//! Moves, constants, copies, phis and plain jumps are *silent*: each function runs its own. Every other instruction must
-//! come in both, in the same order on every path. A *node* is a pair of those that follows a branch. Blocks are thus
-//! never matched, and allocation may split edges and may merge, copy, skip and reorder blocks.
+//! Moves, constants, copies, phis and plain jumps are *silent*: each function runs its own. Every other instruction
+//! must come in both, in the same order on every path. A *node* is a pair of those that follows a branch. Blocks are
+//! thus never matched, and allocation may split edges and may merge, copy, skip and reorder blocks.
 //!
 //! The allocated function runs its silent instructions first. They only pass contents on, so it makes no difference to
 //! them when the phis give those contents new names.

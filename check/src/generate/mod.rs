@@ -252,7 +252,7 @@ impl Generator<'_> {
             5..8 if variety >= Variety::Instructions => {
                 let is_usable = |opcode: &&Opcode| {
                     let is_loose = opcode.is(Properties::OPAQUE | Properties::APPROXIMATE)
-                        || [G_ANYEXT, G_BLEND, G_LRINT, G_LROUND].contains(opcode);
+                        || [G_ANYEXT, G_LRINT, G_LROUND].contains(opcode);
                     opcode.is(Properties::LANEWISE) && !is_loose && opcode.declaration().results.fixed.len() == 1
                 };
                 let all = self.request.universe.opcodes.iter().filter(is_usable).copied().collect();
@@ -432,7 +432,8 @@ impl Generator<'_> {
         let results: Vec<Value> = self.b.function().results(root).iter().map(|&own| Value::read(own)).collect();
         let opcode = self.b.function().opcode(root);
         for (at, mut value) in results.into_iter().enumerate() {
-            // A store would fold a constant or the cast to a mask, and an address is not the same from one run to the next.
+            // A store would fold a constant or the cast to a mask, and an address is not the same from one run to the
+            // next.
             let is_stored_directly = opcode == G_IMPLICIT_DEF && self.request.has_buffer && self.random.bool();
             if opcode.is(Properties::FLOATING) && !is_stored_directly
                 || self.memory.is_tame

@@ -10,7 +10,8 @@ use crate::interpret::Datum;
 use crate::{Constant, Function, Inst, Operand, Type, Value};
 use std::ops::{Add, BitAnd, BitOr, BitXor};
 
-/// What is known of the bits of an integer of at most 128 bits, or of all the lanes of a vector of such. Of any other value, nothing is.
+/// What is known of the bits of an integer of at most 128 bits, or of all the lanes of a vector of such. Of any other
+/// value, nothing is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct KnownBits {
     /// The bits that may be one. They include `ones`, and lie within the type.

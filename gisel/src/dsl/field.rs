@@ -226,8 +226,8 @@ macro_rules! enumeration {
 /// Declares the types that `instructions!` gives to registers: `Gpr(u8) in BANK = read;`. An encoder gets one of these,
 /// which holds what the function `read` makes of the allocated operand.
 ///
-/// Two keys may follow, in this order. With `holds(Int | Pointer + Scalar)`, a rule that puts any other kind of value in
-/// such a register fails the build. With `needs = FEATURE`, every row that has such a register needs that feature.
+/// Two keys may follow, in this order. With `holds(Int | Pointer + Scalar)`, a rule that puts any other kind of value
+/// in such a register fails the build. With `needs = FEATURE`, every row that has such a register needs that feature.
 #[macro_export]
 macro_rules! register_classes {
     (@class $class:expr;) => { $class };

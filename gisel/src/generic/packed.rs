@@ -27,11 +27,13 @@ opcodes! {
         eval = simd::convert_low(V, x),
     }
     for (OP, is_signed) in [(G_PACK_SIGNED, true), (G_PACK_UNSIGNED, false)] {
-        /// The signed lanes of `a` and `b`, clamped to signed or to unsigned integers of half their width. Each 128 bits
-        /// of the result have the lanes of the same 128 bits of `a`, and then those of `b`.
+        /// The signed lanes of `a` and `b`, clamped to signed or to unsigned integers of half their width. Each 128
+        /// bits of the result have the lanes of the same 128 bits of `a`, and then those of `b`.
         OP<R: Int + Vector, V: Int + Vector>(a: V, b: V) -> R {
             require(
-                [16, 32, 64].contains(&V.bits()) && V.total_bits() % 128 == 0 && V.bits() == 2 * R.bits() && R.lanes() == 2 * V.lanes(),
+                [16, 32, 64].contains(&V.bits())
+                    && V.total_bits() % 128 == 0
+                    && (V.bits(), 2 * V.lanes()) == (2 * R.bits(), R.lanes()),
                 "the result has the size of an operand, which has groups of 128 bits, and lanes of half the width"
             ),
             eval = simd::pack(R, a, b, is_signed),
@@ -51,10 +53,10 @@ opcodes! {
         ),
         eval = simd::permute(a, b, indices),
     }
-    /// `yes` where `mask` is all ones, and `no` where it is zero. Any other mask gives an undefined lane.
+    /// `yes` where `mask` is all ones, and `no` where it is zero. Any other mask gives poison.
     G_BLEND<T: Int>(mask: T, yes: T, no: T) -> T {
         lanewise,
-        eval = select(icmp(Eq, mask, -1), yes, select(icmp(Eq, mask, 0), no, undefined(T))),
+        eval = select(icmp(Eq, mask, -1), yes, select(icmp(Eq, mask, 0), no, shl(no, T.bits()))),
         lower = simd::blend_bits(mask, yes, no),
     }
 

@@ -26,8 +26,8 @@ impl Builder<'_> {
         }
     }
 
-    /// The `ty` that has the lanes of `vector` from `start` on. If those are a part that it was joined from, this adds no
-    /// instruction.
+    /// The `ty` that has the lanes of `vector` from `start` on. If those are a part that it was joined from, this adds
+    /// no instruction.
     pub fn subvector(&mut self, ty: Type, mut vector: Value, mut start: u32) -> Value {
         let function = self.function();
         while let Some(inst) = function.definition(vector).filter(|&inst| function.opcode(inst) == G_CONCAT_VECTORS)

@@ -169,8 +169,8 @@ impl Assembly {
         self.gaps.push(Gap { at: self.here().bytes, filling: Filling::Jump { kind, to }, size: 0 });
     }
 
-    /// Pads to a multiple of `bytes`, which is a power of two up to 128. A label that has just been bound moves past the
-    /// padding, so that a loop does not run it again.
+    /// Pads to a multiple of `bytes`, which is a power of two up to 128. A label that has just been bound moves past
+    /// the padding, so that a loop does not run it again.
     pub fn align(&mut self, bytes: u8) {
         let top = self.last_bound.filter(|label| self.labels[label.0 as usize] == self.here());
         let filling = Filling::Padding { align: bytes.into() };

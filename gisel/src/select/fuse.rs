@@ -1,7 +1,7 @@
 //! Turns pairs of selected instructions into the [variants](crate::dsl::Variants) that their rows declare.
 //!
-//! A load or a broadcast becomes the address operand of its one user. An operation whose one user only selects its lanes
-//! takes that user's mask. The first of a pair moves down to the second, so no effect may lie between them.
+//! A load or a broadcast becomes the address operand of its one user. An operation whose one user only selects its
+//! lanes takes that user's mask. The first of a pair moves down to the second, so no effect may lie between them.
 
 use super::State;
 use crate::analysis::cfg::Cfg;
@@ -13,7 +13,8 @@ struct Fuser<'a> {
     function: &'a mut Function,
     features: u64,
     uses: Vec<u8>,
-    /// The definition of each value that the walk has passed, with its epoch. Epochs rise at each block and each effect.
+    /// The definition of each value that the walk has passed, with its epoch. Epochs rise at each block and each
+    /// effect.
     definitions: Vec<(u32, Inst)>,
     epoch: u32,
     block: Block,

@@ -131,9 +131,9 @@ fn the_host_is_asked_for_the_jit_and_for_the_native_cpu() {
     assert!(!(0..32).any(|bit| cpuid(0x3fff_ffff, 0).eax(bit)));
     let host = X86_64::host().with_plugin(plugin());
     let found = enabled(&host, "");
-    assert!(found.ends_with("crc32 dot"), "{found}");
+    assert!(found.contains("crc32 dot") && !found.contains("wide-dot"), "{found}");
     assert_eq!(enabled(&target(), "cpu=native"), found);
-    assert!(enabled(&host, "-popcnt").ends_with("crc32"));
+    assert!(!enabled(&host, "-popcnt").contains("dot"));
 }
 
 #[test]
@@ -237,7 +237,7 @@ fn encodings_decode_as_they_were_written() {
         assert_eq!(decoded(body).unwrap(), expected);
     }
     let error = decoded("StoreWord [$rax], 65536").unwrap_err();
-    assert_eq!(error.message(), "65536 does not fit the immediate of StoreWord");
+    assert_eq!(error.message(), "StoreWord cannot have the immediate 65536");
     let error = decoded("$rax = Crc $rax, $rcx").unwrap_err();
     assert_eq!(error.message(), "Crc needs the feature `crc32`, which this function does not have");
 }

@@ -80,7 +80,7 @@ impl Writer {
                 let holds = self.value(format!("icmp slt {lane} {scalar}, 0"));
                 format!("select i1 {holds}, {ty} {x}, {ty} {y}")
             }
-            7 if ty.lanes % 4 == 0 => {
+            7 if ty.lanes.is_multiple_of(4) => {
                 let half = Ints { lanes: ty.lanes / 2, ..ty };
                 let [x, y] = [(); 2].map(|_| self.operand(half));
                 let order: Vec<String> =

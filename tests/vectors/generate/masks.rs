@@ -80,7 +80,8 @@ impl Writer {
                 return self.value(format!("select i1 {holds}, {ty} {x}, {ty} {y}"));
             }
             3 => {
-                return self.value(format!("call {ty} @llvm.masked.load(ptr align 1 {from}, {flags} {mask}, {ty} {y})"));
+                return self
+                    .value(format!("call {ty} @llvm.masked.load(ptr align 1 {from}, {flags} {mask}, {ty} {y})"));
             }
             4 => return self.value(format!("call {ty} @llvm.masked.expandload(ptr {from}, {flags} {mask}, {ty} {y})")),
             5 => {

@@ -257,7 +257,7 @@ pub fn function(seed: u64, cpu: &str) -> String {
             // llc crashes on those of less than a register.
             8 if lanes.is_power_of_two() && register >= 256 => w.rearrangement(ty),
             12..15 => w.masked(ty, cell),
-            15 if seed % 16 == 0 && register <= 512 => w.crowd(ty),
+            15 if seed.is_multiple_of(16) && register <= 512 => w.crowd(ty),
             16 | 17 => w.bounded(ty),
             18 | 19 => w.uncommon(ty),
             20 if bits >= 32 => w.special_floats(ty),

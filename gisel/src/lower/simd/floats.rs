@@ -3,7 +3,7 @@
 use super::{REGISTER, blend, operands};
 use crate::FloatPredicate::{Oeq, One, Ord, Une, Uno};
 use crate::generic::*;
-use crate::lower::bits;
+use crate::lower::{bits, soft};
 use crate::{Builder, Flags, Function, Inst, Type, Value, emit};
 
 /// Whether `x` is a constant with no lane that is a zero or a NaN.
@@ -36,8 +36,9 @@ pub fn extreme_number<const IS_MINIMUM: bool>(b: &mut Builder, inst: Inst, ty: T
         (x, y) = (y, x);
     }
     // A pick gives its second operand if either is a NaN.
-    if is_ordinary(b.function(), y) || flags.contains(Flags::NNAN | Flags::NSZ) {
-        return results.push(if nan_wins { pick(b, y, x) } else { pick(b, x, y) });
+    let is_plain = is_ordinary(b.function(), y);
+    if is_plain && !nan_wins || flags.contains(Flags::NNAN) && (is_plain || flags.contains(Flags::NSZ)) {
+        return results.push(pick(b, x, y));
     }
     let [mut x, mut y] = [x, y].map(|own| as_vector(b, own));
     let vector = b.ty(x);
@@ -47,7 +48,7 @@ pub fn extreme_number<const IS_MINIMUM: bool>(b: &mut Builder, inst: Inst, ty: T
         y = emit!(b, self::blend(fcmp_mask(vector.as_int(), Uno, y, y), x, y));
     }
     let mut extreme = pick(b, x, y);
-    if !flags.contains(Flags::NSZ) {
+    if !flags.contains(Flags::NSZ) && !is_plain {
         // The two orders only differ for zeros of both signs.
         let other = pick(b, y, x);
         let [one, other] = [extreme, other].map(|own| b.to_bits(own));
@@ -55,7 +56,7 @@ pub fn extreme_number<const IS_MINIMUM: bool>(b: &mut Builder, inst: Inst, ty: T
         extreme = b.bitcast(vector, both);
     }
     if !flags.contains(Flags::NNAN) && nan_wins {
-        extreme = emit!(b, self::blend(fcmp_mask(vector.as_int(), Uno, x, y), fadd(x, y), extreme));
+        extreme = emit!(b, self::blend(fcmp_mask(vector.as_int(), Uno, x, y), soft::quiet_nan(vector), extreme));
     }
     results.push(if ty.is_vector() { extreme } else { b.lane(extreme, 0) });
 }

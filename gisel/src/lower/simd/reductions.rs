@@ -5,7 +5,8 @@ use crate::generic::*;
 use crate::lower::vector;
 use crate::{Builder, Error, Flags, Inst, Opcode, Query, Type, Value};
 
-/// `x` with the upper half of its lanes folded onto the lower by `step`, while their number is even, and then as a scalar.
+/// `x` with the upper half of its lanes folded onto the lower by `step`, while their number is even, and then as a
+/// scalar.
 fn fold_halves(b: &mut Builder, step: Opcode, mut x: Value) -> Value {
     while b.ty(x).lanes().is_multiple_of(2) && b.ty(x).lanes() > 2 {
         let half = b.ty(x).lanes() / 2;

@@ -54,8 +54,8 @@ pub struct Row<F> {
 
 /// Every feature and every CPU that a target knows by name, with those that its [`Plugins`](super::Plugins) add.
 ///
-/// Each flag of `F` includes the flags that it implies, which have lower bits than its own. `F` has a flag for every bit
-/// that the target uses, since plugins get the bits above those.
+/// Each flag of `F` includes the flags that it implies, which have lower bits than its own. `F` has a flag for every
+/// bit that the target uses, since plugins get the bits above those.
 pub struct FeatureTable<F: 'static> {
     target: &'static str,
     rows: &'static [Row<F>],

@@ -24,15 +24,18 @@ opcodes_derive::combine! {
     r @ (G_TRUNC (G_LSHR (G_MUL (G_ZEXT a) (G_ZEXT b)) (splat 16))) if is_high_word(G_UMULH, r, ty(a), ty(b)) => umulh(a, b);
     for (EXTEND, LOW, high) in [(G_ZEXT, G_UMUL_LOW, umulh), (G_SEXT, G_SMUL_LOW, smulh)] {
         r @ (G_TRUNC (G_LSHR p @ (LOW (EXTEND a) (EXTEND b)) (splat 32)))
-            if has(LOW, ty(p)) && ty(a) == ty(r) && has_halves(ty(p), ty(a), ty(b)) && ty(r).lanes() % 4 == 0 => high(a, b);
+            if has(LOW, ty(p)) && ty(a) == ty(r) && has_halves(ty(p), ty(a), ty(b)) && ty(r).lanes() % 4 == 0 =>
+                high(a, b);
     }
     r @ (G_TRUNC (G_LSHR (G_PAIR_DOT (G_ZEXT a) (G_SEXT b)) (splat 16))) if is_high_word(G_SMULH, r, ty(a), ty(b)) => smulh(a, b);
     r @ (G_MUL (G_SEXT a) y @ (G_SEXT b)) if has(G_PAIR_DOT, ty(r)) && has_halves(ty(r), ty(a), ty(b)) =>
         pair_dot(zext(ty(r), a), y);
 
     for (Order, same, other, SAME) in [(Olt, flesser, fgreater, G_FLESSER), (Ogt, fgreater, flesser, G_FGREATER)] {
-        (G_SELECT (G_FCMP {Order} a b) x y) if are_same(a, x) && are_same(b, y) && has(SAME, ty(a)) && keeps_subnormals() => same(a, b);
-        (G_SELECT (G_FCMP {Order} a b) x y) if are_same(a, y) && are_same(b, x) && has(SAME, ty(a)) && keeps_subnormals() => other(b, a);
+        (G_SELECT (G_FCMP {Order} a b) x y)
+            if are_same(a, x) && are_same(b, y) && has(SAME, ty(a)) && keeps_subnormals() => same(a, b);
+        (G_SELECT (G_FCMP {Order} a b) x y)
+            if are_same(a, y) && are_same(b, x) && has(SAME, ty(a)) && keeps_subnormals() => other(b, a);
     }
 }
 

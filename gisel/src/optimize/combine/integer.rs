@@ -24,7 +24,8 @@ opcodes_derive::combine! {
         icmp(p, and(x, n - 1), 0);
 
     for (Order, bound, Same) in [(Ult, 2, Eq), (Ugt, 1, Ne)] {
-        (G_ICMP {IntPredicate::Order} (G_CTPOP x): i32 | i64 (const bound)) => icmp(IntPredicate::Same, and(x, sub(x, 1)), 0);
+        (G_ICMP {IntPredicate::Order} (G_CTPOP x): i32 | i64 (const bound)) =>
+            icmp(IntPredicate::Same, and(x, sub(x, 1)), 0);
     }
 
     (G_ADD high (G_ZEXT (G_ICMP {IntPredicate::Ult} sum @ (G_ADD x y): i64 term))): i64

@@ -14,9 +14,11 @@ opcodes_derive::combine! {
         splat_vector(ty(r), x);
     r @ (G_SHUFFLE_VECTOR (G_BUILD_VECTOR lanes) _ mask) if has(G_SPLAT_VECTOR, ty(r)) && is_first(mask) =>
         splat_vector(ty(r), self::first(lanes));
-    r @ (G_BUILD_VECTOR lanes) if has(G_SPLAT_VECTOR, ty(r)) && is_repeated(r) => splat_vector(ty(r), self::first(lanes));
+    r @ (G_BUILD_VECTOR lanes) if has(G_SPLAT_VECTOR, ty(r)) && is_repeated(r) =>
+        splat_vector(ty(r), self::first(lanes));
 
-    r @ (G_SHUFFLE_VECTOR x y mask) if fills_register(ty(r), 4) && interleaves_four(ty(x), mask) => self::interleave(x, y);
+    r @ (G_SHUFFLE_VECTOR x y mask) if fills_register(ty(r), 4) && interleaves_four(ty(x), mask) =>
+        self::interleave(x, y);
     r @ (G_SHUFFLE_VECTOR x _ mask) if fills_register(ty(r), 1) && takes_fourths(ty(x), mask) => self::fourths(x, mask);
 }
 

@@ -20,11 +20,16 @@ opcodes_derive::combine! {
 
     r @ (G_SEXT c) if has_mask(c, r) || is_spread(c, r) => self::mask(c, ty(r));
     r @ (G_ZEXT c) if has_mask(c, r) => and(self::mask(c, ty(r)), 1);
-    r @ (G_SELECT c @ (G_ICMP p @ {Ne | Sle | Sge} x y) yes no) if has_mask(c, r) => select(icmp(p.inverse(), x, y), no, yes);
+    r @ (G_SELECT c @ (G_ICMP p @ {Ne | Sle | Sge} x y) yes no) if has_mask(c, r) =>
+        select(icmp(p.inverse(), x, y), no, yes);
     r @ (G_SELECT c yes no) if has_mask(c, r) => simd::blend(self::mask(c, ty(r).as_int()), yes, no);
     // A long chain of conditions starts afresh, before it is too deep to follow.
-    for (OP, operands) in [(G_AND, _ _), (G_OR, _ _), (G_XOR, _ _), (G_SELECT, _ _ _)] {
-        c @ (OP operands) if ty(c).is_mask() && is_deep(c) => self::restart(c);
+    for chain in [
+        (G_AND (G_AND (G_AND (G_ICMP _ _ _) _) _) _), (G_OR (G_OR (G_OR (G_ICMP _ _ _) _) _) _),
+        (G_SELECT _ (const -1) (G_SELECT _ (const -1) (G_SELECT _ (const -1) (G_ICMP _ _ _)))),
+        (G_SELECT (G_SELECT (G_SELECT (G_ICMP _ _ _) (const -1) _) (const -1) _) (const -1) _),
+    ] {
+        c @ chain if has_signs(c) => self::restart(c);
     }
     r @ (G_MASKED_LOAD address c otherwise) if has_access(c, r) => self::load_where(address, c, otherwise);
     (G_MASKED_STORE x address c) if has_access(c, x) => self::store_where(x, address, c);
@@ -146,10 +151,6 @@ fn store_where(c: &mut Combiner, x: Value, address: Value, condition: Value) {
         let part = simd::chunk(c, bits, number, size);
         c.builder.store_where(part, address, mask);
     }
-}
-
-fn is_deep(c: &Combiner, condition: Value) -> bool {
-    has_signs(c, condition) && source(c, condition, DEPTH - 1).is_none()
 }
 
 fn restart(c: &mut Combiner, condition: Value) -> Value {

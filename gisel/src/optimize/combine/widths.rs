@@ -24,17 +24,19 @@ opcodes_derive::combine! {
     for (narrow, is_signed, lowest, highest) in [
         (8, true, -0x80, 0x7f), (8, false, 0, 0xff), (16, true, -0x8000, 0x7fff), (16, false, 0, 0xffff),
     ] {
-        r @ (G_TRUNC (G_SMIN (G_SMAX x (splat lowest)) (splat highest))) if ty(r).bits() == narrow && packs(r, x, is_signed) =>
-            self::saturate(ty(r), x, is_signed);
-        r @ (G_TRUNC (G_SMAX (G_SMIN x (splat highest)) (splat lowest))) if ty(r).bits() == narrow && packs(r, x, is_signed) =>
-            self::saturate(ty(r), x, is_signed);
+        r @ (G_TRUNC (G_SMIN (G_SMAX x (splat lowest)) (splat highest)))
+            if ty(r).bits() == narrow && packs(r, x, is_signed) => self::saturate(ty(r), x, is_signed);
+        r @ (G_TRUNC (G_SMAX (G_SMIN x (splat highest)) (splat lowest)))
+            if ty(r).bits() == narrow && packs(r, x, is_signed) => self::saturate(ty(r), x, is_signed);
     }
     for (narrow, highest) in [(8, 0xff), (16, 0xffff)] {
         r @ (G_TRUNC (G_UMIN (G_SMAX x (splat 0)) (splat highest))) if ty(r).bits() == narrow && packs(r, x, false) =>
             self::saturate(ty(r), x, false);
     }
-    r @ (G_TRUNC x) if packs(r, x, true) && !is_widest(x) && fits_signed(x, ty(r).bits()) => self::saturate(ty(r), x, true);
-    r @ (G_TRUNC x) if packs(r, x, false) && !is_widest(x) && fits_unsigned(x, ty(r).bits()) => self::saturate(ty(r), x, false);
+    r @ (G_TRUNC x) if packs(r, x, true) && !is_widest(x) && fits_signed(x, ty(r).bits()) =>
+        self::saturate(ty(r), x, true);
+    r @ (G_TRUNC x) if packs(r, x, false) && !is_widest(x) && fits_unsigned(x, ty(r).bits()) =>
+        self::saturate(ty(r), x, false);
     for (OP, is_signed) in [(G_FPTOSI, true), (G_FPTOUI, false)] {
         r @ (OP x) if packs_words(ty(r), is_signed) && !is_widest(x) && has(G_FADD, ty(x)) && !is_strict(r) =>
             self::saturate(ty(r), fptosi(ty(r).with_element(Type::I32), x), is_signed);

@@ -1,7 +1,7 @@
 //! Floats on their way between XMM registers and the x87.
 //!
-//! The x87 would quiet a signalling NaN, so where a float only crosses its stack, NaNs and infinities move as bits. Those
-//! two sequences overwrite `r11`.
+//! The x87 would quiet a signalling NaN, so where a float only crosses its stack, NaNs and infinities move as bits.
+//! Those two sequences overwrite `r11`.
 
 use super::frame::SCRATCH;
 use super::{Encoder, asm, jumps, transfers};

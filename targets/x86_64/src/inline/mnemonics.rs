@@ -1,15 +1,21 @@
-//! The instructions that inline assembly may name: those in the target's rows, and a few that only assembly asks for.
+//! The instructions that inline assembly may name: those in the target's rows, those on vectors up to AVX2, and a
+//! few that only assembly asks for.
 
 use crate::registers::Cond;
-use iced_x86::{Code, EncodingKind, Mnemonic};
+use iced_x86::{Code, CpuidFeature, EncodingKind, Mnemonic};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::LazyLock;
 
 /// What the frame and the calls encode outside the rows, and what libraries use assembly for.
 const OTHERS: &str = "push pop call jmp ret inc dec nop cpuid syscall cdqe cwde cwd cbw adc sbb adcx adox mulx rorx \
-    rcl rcr stc clc cmc cld btc btr bts cmpxchg8b cmpxchg16b movbe movdqa movdqu movapd movupd movss movsd vmovdqa \
-    vmovdqu vmovups vmovd vmovq vzeroupper fnstcw fldcw fnstsw fnclex wait pushfq popfq endbr64 test fpatan fptan fsin \
+    rcl rcr stc clc cmc cld btc btr bts cmpxchg8b cmpxchg16b movbe \
+    fnstcw fldcw fnstsw fnclex wait pushfq popfq endbr64 test fpatan fptan fsin \
     fcos fsincos fprem fprem1 frndint fscale fyl2x fyl2xp1 f2xm1 fxam";
+
+const VECTOR_EXTENSIONS: [CpuidFeature; 13] = {
+    use CpuidFeature::*;
+    [SSE, SSE2, SSE3, SSSE3, SSE4_1, SSE4_2, AVX, AVX2, FMA, F16C, AES, PCLMULQDQ, SHA]
+};
 
 /// The string instructions, whose operands are implied.
 pub const STRINGS: [(&str, &[u8]); 10] = [
@@ -59,6 +65,7 @@ static CODES: LazyLock<FxHashMap<String, Vec<Code>>> = LazyLock::new(|| {
     for code in Code::values().skip(1) {
         let name = &names[code.mnemonic() as usize];
         if words.contains(&**name)
+            || code.cpuid_features().iter().all(|own| VECTOR_EXTENSIONS.contains(own))
             || name.strip_prefix("set").or(name.strip_prefix("cmov")).and_then(condition).is_some()
         {
             codes.entry(name.clone()).or_default().push(code);

@@ -1,4 +1,5 @@
-//! The instructions that change the width or the kind of lanes. A number in a name is that of the wider register's bits.
+//! The instructions that change the width or the kind of lanes. A number in a name is that of the wider register's
+//! bits.
 
 use super::semantics;
 use crate::emit::{Row, asm};
@@ -62,7 +63,9 @@ instructions! {
         }
     }
 
-    for (Op, op, code) in [(Cvtps2pd, cvtps2pd, "(E)VEX.0F.WIG/W0 5A /r"), (Cvtdq2pd, cvtdq2pd, "(E)VEX.F3.0F.WIG/W0 E6 /r")] {
+    for (Op, op, code) in [
+        (Cvtps2pd, cvtps2pd, "(E)VEX.0F.WIG/W0 5A /r"), (Cvtdq2pd, cvtdq2pd, "(E)VEX.F3.0F.WIG/W0 E6 /r"),
+    ] {
         Op~128(a: Xmm | Address) -> (d: Xmm) {
             relaxed,
             extended = EVEX,

@@ -123,7 +123,9 @@ instructions! {
             }
         }
     }
-    for (N, op, code) in [(32, roundss, "VEX.LIG.66.0F3A.WIG 0A /r ib"), (64, roundsd, "VEX.LIG.66.0F3A.WIG 0B /r ib")] {
+    for (N, op, code) in [
+        (32, roundss, "VEX.LIG.66.0F3A.WIG 0A /r ib"), (64, roundsd, "VEX.LIG.66.0F3A.WIG 0B /r ib"),
+    ] {
         RoundF~N(a: Xmm, mode: u8) -> (d: Xmm = a) {
             relaxed,
             needs = SSE4_1,
@@ -155,7 +157,9 @@ instructions! {
     }
     CmovXmm(no: Xmm, yes: Xmm, condition: Cond) -> (d: Xmm = no) {
         extended = EVEX,
-        encode = jumps::only_if(condition, |e: &mut Encoder| asm!(e; vex("(E)VEX.0F.WIG 28 /r", bits = 128, reg = d, rm = yes) else movaps Rx(d), Rx(yes))),
+        encode = jumps::only_if(condition, |e: &mut Encoder| {
+            asm!(e; vex("(E)VEX.0F.WIG 28 /r", bits = 128, reg = d, rm = yes) else movaps Rx(d), Rx(yes))
+        }),
         meaning = semantics::move_if(condition, yes, no),
     }
 }

@@ -59,7 +59,9 @@ instructions! {
             }
         }
     }
-    for (Op, op, code) in [(Psrldq, psrldq, "(E)VEX.66.0F.WIG 73 /3 ib"), (Pslldq, pslldq, "(E)VEX.66.0F.WIG 73 /7 ib")] {
+    for (Op, op, code) in [
+        (Psrldq, psrldq, "(E)VEX.66.0F.WIG 73 /3 ib"), (Pslldq, pslldq, "(E)VEX.66.0F.WIG 73 /7 ib"),
+    ] {
         Op(a: Xmm, bytes: u8) -> (d: Xmm = a) {
             relaxed,
             extended = EVEX,
@@ -92,7 +94,10 @@ instructions! {
     Pblendw(a: Xmm, b: Xmm | Address, n: u8) -> (d: Xmm = a) {
         relaxed,
         needs = SSE4_1,
-        encode(vex("VEX.128.66.0F3A.WIG 0E /r ib", reg = d, vvvv = a, rm = b, imm = n) else pblendw Rx(d), Rx(b), BYTE n as i8),
+        encode(
+            vex("VEX.128.66.0F3A.WIG 0E /r ib", reg = d, vvvv = a, rm = b, imm = n) else pblendw Rx(d), Rx(b),
+            BYTE n as i8
+        ),
         meaning = semantics::pblendw(a, b, n),
     }
     for (Op, op, FEATURE, code) in [
@@ -178,8 +183,14 @@ instructions! {
         meaning = semantics::pinsrw(a, word, lane),
     }
     for (Upper, Join, Widen, N, Half, Whole, EXTENDED, extract, insert) in [
-        (UpperHalf, JoinHalves, ZeroUpper, 256, Xmm, Ymm, EVEX, "(E)VEX.66.0F3A.W0 19 /r ib", "(E)VEX.66.0F3A.W0 18 /r ib"),
-        (UpperHalf512, JoinHalves512, ZeroUpper512, 512, Ymm, Zmm, AVX512F, "EVEX.66.0F3A.W1 3B /r ib", "EVEX.66.0F3A.W1 3A /r ib"),
+        (
+            UpperHalf, JoinHalves, ZeroUpper, 256, Xmm, Ymm, EVEX, "(E)VEX.66.0F3A.W0 19 /r ib",
+            "(E)VEX.66.0F3A.W0 18 /r ib",
+        ),
+        (
+            UpperHalf512, JoinHalves512, ZeroUpper512, 512, Ymm, Zmm, AVX512F, "EVEX.66.0F3A.W1 3B /r ib",
+            "EVEX.66.0F3A.W1 3A /r ib",
+        ),
     ] {
         Upper(a: Whole) -> (d: Half) {
             extended = EXTENDED,
@@ -227,7 +238,7 @@ instructions! {
                 extended = EXTENDED,
                 masked = (Mask, lane),
                 splats = lane,
-                encode(code, bits = N, reg = all, rm = m, bytes = lane / 8),
+                encode(code, bits = N, reg = all, rm = m, bytes = Type::int(lane).bytes()),
                 meaning = semantics::broadcast(N, read(Type::int(lane), m)),
             }
             Pbroadcast~size~N~r(a: Gpr) -> (all: Class) {

@@ -22,7 +22,9 @@ instructions! {
         encode = transfers::store_mask(m, a.into()),
         meaning = write(m, semantics::kept_bits(a)),
     }
-    for (N, FEATURE, prefix) in [(16, AVX512F, "VEX.L0.0F.W0"), (32, AVX512BW, "VEX.L0.F2.0F.W0"), (64, AVX512BW, "VEX.L0.F2.0F.W1")] {
+    for (N, FEATURE, prefix) in [
+        (16, AVX512F, "VEX.L0.0F.W0"), (32, AVX512BW, "VEX.L0.F2.0F.W0"), (64, AVX512BW, "VEX.L0.F2.0F.W1"),
+    ] {
         ToMask~N(a: Gpr) -> (d: Mask) {
             needs = FEATURE,
             encode(prefix "92 /r", reg = d, rm = a),
@@ -123,14 +125,18 @@ instructions! {
                 needs = LENGTH && FEATURE,
                 extended = AVX512F,
                 encode(moving "6F /r", bits = N, reg = chosen, rm = m, zeroing = mask),
-                meaning = masked_load(pointer(m), semantics::mask(N / lane, mask), int(Type::int(lane).vector(N / lane), 0)),
+                meaning = masked_load(
+                    pointer(m), semantics::mask(N / lane, mask), int(Type::int(lane).vector(N / lane), 0),
+                ),
             }
             StoreMasked~size~N(m: Address, mask: Mask, x: Class) {
                 writes,
                 needs = LENGTH && FEATURE,
                 extended = AVX512F,
                 encode(moving "7F /r", bits = N, reg = x, rm = m, mask = mask),
-                meaning = masked_store(semantics::lanes_of(Type::int(lane), x), pointer(m), semantics::mask(N / lane, mask)),
+                meaning = masked_store(
+                    semantics::lanes_of(Type::int(lane), x), pointer(m), semantics::mask(N / lane, mask),
+                ),
             }
         }
         for (suffix, Float, lane, compare, classify) in [
@@ -185,23 +191,33 @@ instructions! {
                 writes,
                 needs = LENGTH && FEATURE,
                 extended = AVX512F,
-                encode("EVEX.66.0F38" W compress, bits = N, reg = x, rm = m, bytes = lane / 8, mask = mask),
-                meaning = compressing_store(semantics::lanes_of(Type::int(lane), x), pointer(m), semantics::mask(N / lane, mask)),
+                encode("EVEX.66.0F38" W compress, bits = N, reg = x, rm = m, bytes = Type::int(lane).bytes(), mask = mask),
+                meaning = compressing_store(
+                    semantics::lanes_of(Type::int(lane), x), pointer(m), semantics::mask(N / lane, mask),
+                ),
             }
             Pexpand~size~N~m(old: Class, m: Address, mask: Mask) -> (moved: Class = old) {
                 reads,
                 needs = LENGTH && FEATURE,
                 extended = AVX512F,
-                encode("EVEX.66.0F38" W expand, bits = N, reg = moved, rm = m, bytes = lane / 8, mask = mask),
-                meaning = expanding_load(pointer(m), semantics::mask(N / lane, mask), semantics::lanes_of(Type::int(lane), old)),
+                encode("EVEX.66.0F38" W expand, bits = N, reg = moved, rm = m, bytes = Type::int(lane).bytes(), mask = mask),
+                meaning = expanding_load(
+                    pointer(m), semantics::mask(N / lane, mask), semantics::lanes_of(Type::int(lane), old),
+                ),
             }
         }
     }
 
     // The letters are the sizes of an index and of a lane. These clear their mask, so they work on a copy of it.
     for (sizes, index, lane, W, loading, storing, shapes) in [
-        (dd, 32, 32, "W0", "90", "A0", [(128, Xmm, Xmm, AVX512VL), (256, Ymm, Ymm, AVX512VL), (512, Zmm, Zmm, AVX512F)]),
-        (qq, 64, 64, "W1", "91", "A1", [(128, Xmm, Xmm, AVX512VL), (256, Ymm, Ymm, AVX512VL), (512, Zmm, Zmm, AVX512F)]),
+        (
+            dd, 32, 32, "W0", "90", "A0",
+            [(128, Xmm, Xmm, AVX512VL), (256, Ymm, Ymm, AVX512VL), (512, Zmm, Zmm, AVX512F)],
+        ),
+        (
+            qq, 64, 64, "W1", "91", "A1",
+            [(128, Xmm, Xmm, AVX512VL), (256, Ymm, Ymm, AVX512VL), (512, Zmm, Zmm, AVX512F)],
+        ),
         (dq, 32, 64, "W1", "90", "A0", [(256, Xmm, Ymm, AVX512VL), (512, Ymm, Zmm, AVX512F)]),
         (qd, 64, 32, "W0", "91", "A1", [(256, Ymm, Xmm, AVX512VL), (512, Zmm, Ymm, AVX512F)]),
     ] {

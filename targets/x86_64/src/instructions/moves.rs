@@ -39,7 +39,12 @@ instructions! {
 
     Undefined128() -> (d: Xmm) { extended = EVEX, encode = sequences::nothing(), meaning = undefined(Type::I128) }
     for (N, Class) in [(128, Xmm), (256, Ymm)] {
-        Zero~N() -> (d: Class) { cheap, extended = EVEX, encode = transfers::clear(d.into()), meaning = int(Type::int(N), 0) }
+        Zero~N() -> (d: Class) {
+            cheap,
+            extended = EVEX,
+            encode = transfers::clear(d.into()),
+            meaning = int(Type::int(N), 0),
+        }
     }
     Zero512() -> (d: Zmm) {
         cheap,

@@ -362,8 +362,11 @@ instructions! {
                 encode(prefix "A8 /r", bits = N, reg = d, vvvv = b, rm = c),
                 meaning = semantics::fma~suffix(a, b, c),
             }
-            // These add the product to `c`, so they suit a sum that a loop carries. `n` negates that, and `s` negates `c`.
-            for (Op, op, code) in [(Fma, fma, "B8 /r"), (Fms, fms, "BA /r"), (Fnma, fnma, "BC /r"), (Fnms, fnms, "BE /r")] {
+            // These add the product to `c`, so they suit a sum that a loop carries. `n` negates that, and `s` negates
+            // `c`.
+            for (Op, op, code) in [
+                (Fma, fma, "B8 /r"), (Fms, fms, "BA /r"), (Fnma, fnma, "BC /r"), (Fnms, fnms, "BE /r"),
+            ] {
                 Op~Into~suffix~N(c: Class, a: Class, b: Class | Address) -> (d: Class = c) {
                     needs = FMA,
                     extended = EXTENDED,

@@ -124,7 +124,8 @@ families! {
             (DBPSADBW, Dbpsadbw, AVX512BW, "EVEX.66.0F3A.W0 42 /r ib", ("avx512.dbpsadbw.": 128, 256, 512)),
         ]),
         // The same, under a mask.
-        (false, (Mask, 0), Vector, Vector, (a: R, b: V, n: Number, old: R, mask: Bits<V>, r: ..Number), a b n old mask r,
+        (false, (Mask, 0), Vector, Vector, (a: R, b: V, n: Number, old: R, mask: Bits<V>, r: ..Number),
+            a b n old mask r,
             merging(governing(mask), old, Evex~Op(a, b, n as u8, length(), rounding(r))),
             (a: Xmm, b: Xmm, n: u8, length: Length, mode: u8), (d: Xmm),
             (code, bits = length.bits(), reg = d, vvvv = a, rm = b, imm = n, rounding = mode),
@@ -346,12 +347,30 @@ families! {
         (PMOVSDW, Pmovsdw, AVX512F, 2, "23 /r", ("avx512.mask.pmovs.dw.": 128, 256, 512), "avx512.mask.pmovs.dw.mem."),
         (PMOVSQW, Pmovsqw, AVX512F, 4, "24 /r", ("avx512.mask.pmovs.qw.": 128, 256, 512), "avx512.mask.pmovs.qw.mem."),
         (PMOVSQD, Pmovsqd, AVX512F, 2, "25 /r", ("avx512.mask.pmovs.qd.": 128, 256, 512), "avx512.mask.pmovs.qd.mem."),
-        (PMOVUSWB, Pmovuswb, AVX512BW, 2, "10 /r", ("avx512.mask.pmovus.wb.": 128, 256, 512), "avx512.mask.pmovus.wb.mem."),
-        (PMOVUSDB, Pmovusdb, AVX512F, 4, "11 /r", ("avx512.mask.pmovus.db.": 128, 256, 512), "avx512.mask.pmovus.db.mem."),
-        (PMOVUSQB, Pmovusqb, AVX512F, 8, "12 /r", ("avx512.mask.pmovus.qb.": 128, 256, 512), "avx512.mask.pmovus.qb.mem."),
-        (PMOVUSDW, Pmovusdw, AVX512F, 2, "13 /r", ("avx512.mask.pmovus.dw.": 128, 256, 512), "avx512.mask.pmovus.dw.mem."),
-        (PMOVUSQW, Pmovusqw, AVX512F, 4, "14 /r", ("avx512.mask.pmovus.qw.": 128, 256, 512), "avx512.mask.pmovus.qw.mem."),
-        (PMOVUSQD, Pmovusqd, AVX512F, 2, "15 /r", ("avx512.mask.pmovus.qd.": 128, 256, 512), "avx512.mask.pmovus.qd.mem."),
+        (
+            PMOVUSWB, Pmovuswb, AVX512BW, 2, "10 /r", ("avx512.mask.pmovus.wb.": 128, 256, 512),
+            "avx512.mask.pmovus.wb.mem.",
+        ),
+        (
+            PMOVUSDB, Pmovusdb, AVX512F, 4, "11 /r", ("avx512.mask.pmovus.db.": 128, 256, 512),
+            "avx512.mask.pmovus.db.mem.",
+        ),
+        (
+            PMOVUSQB, Pmovusqb, AVX512F, 8, "12 /r", ("avx512.mask.pmovus.qb.": 128, 256, 512),
+            "avx512.mask.pmovus.qb.mem.",
+        ),
+        (
+            PMOVUSDW, Pmovusdw, AVX512F, 2, "13 /r", ("avx512.mask.pmovus.dw.": 128, 256, 512),
+            "avx512.mask.pmovus.dw.mem.",
+        ),
+        (
+            PMOVUSQW, Pmovusqw, AVX512F, 4, "14 /r", ("avx512.mask.pmovus.qw.": 128, 256, 512),
+            "avx512.mask.pmovus.qw.mem.",
+        ),
+        (
+            PMOVUSQD, Pmovusqd, AVX512F, 2, "15 /r", ("avx512.mask.pmovus.qd.": 128, 256, 512),
+            "avx512.mask.pmovus.qd.mem.",
+        ),
     ]
     accumulating [
         (PDPBUSD, Pdpbusd, VNNI, AVXVNNI, "W0 50 /r", ("avx512.vpdpbusd.": 128, 256, 512)),

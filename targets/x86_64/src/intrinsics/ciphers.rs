@@ -19,7 +19,11 @@ opcodes! {
         X86_~OP<R: Vector, V: Vector>(a: R, b: V) -> R { opaque, builder = none, llvm_names = names!(name) }
     }
     /// `sha1rnds4`.
-    X86_SHA1RNDS4<R: Vector, V: Vector>(a: V, b: V, n: Number) -> R { opaque, builder = none, llvm = "llvm.x86.sha1rnds4" }
+    X86_SHA1RNDS4<R: Vector, V: Vector>(a: V, b: V, n: Number) -> R {
+        opaque,
+        builder = none,
+        llvm = "llvm.x86.sha1rnds4",
+    }
     /// `sha256rnds2`.
     X86_SHA256RNDS2(a: v4i32, b: v4i32, keys: v4i32) -> v4i32 { opaque, builder = none, llvm = "llvm.x86.sha256rnds2" }
     /// `aeskeygenassist`.
@@ -36,7 +40,11 @@ opcodes! {
     }
     for (OP, stem) in [(GF2P8AFFINEQB, "vgf2p8affineqb."), (GF2P8AFFINEINVQB, "vgf2p8affineinvqb.")] {
         /// The instruction of this name.
-        X86_~OP<V: Vector>(a: V, b: V, n: Number) -> V { opaque, builder = none, llvm_names = names!(stem: 128, 256, 512) }
+        X86_~OP<V: Vector>(a: V, b: V, n: Number) -> V {
+            opaque,
+            builder = none,
+            llvm_names = names!(stem: 128, 256, 512),
+        }
     }
 }
 
@@ -55,7 +63,10 @@ instructions! {
 
     Aeskeygenassist(a: Xmm, n: u8) -> (d: Xmm) {
         needs = AES,
-        encode(vex("VEX.128.66.0F3A.WIG DF /r ib", reg = d, rm = a, imm = n) else aeskeygenassist Rx(d), Rx(a), BYTE n as i8),
+        encode(
+            vex("VEX.128.66.0F3A.WIG DF /r ib", reg = d, rm = a, imm = n) else aeskeygenassist Rx(d), Rx(a),
+            BYTE n as i8
+        ),
     }
 
     Gf2p8mulb128(a: Xmm, b: Xmm) -> (d: Xmm = a) {

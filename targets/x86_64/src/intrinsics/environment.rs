@@ -22,7 +22,13 @@ opcodes! {
     pub static OPCODES: trait Environment;
 
     /// Sets the rounding mode, which has a value of C's `FLT_ROUNDS` from 0 to 3.
-    X86_SET_ROUNDING(mode: i32) { opaque, writes, builder = none, llvm = "llvm.set.rounding", lower = self::set_rounding(mode) }
+    X86_SET_ROUNDING(mode: i32) {
+        opaque,
+        writes,
+        builder = none,
+        llvm = "llvm.set.rounding",
+        lower = self::set_rounding(mode),
+    }
     /// The control word, and `mxcsr` in the upper half.
     X86_GET_FPMODE() -> i64 {
         opaque,
@@ -32,7 +38,13 @@ opcodes! {
         lower = or(zext(Type::I64, self::control_word()), shl(zext(Type::I64, self::mxcsr()), 32)),
     }
     /// Sets those, and keeps the exceptions that have been raised.
-    X86_SET_FPMODE(modes: i64) { opaque, writes, builder = none, llvm = "llvm.set.fpmode", lower = self::set_modes(modes) }
+    X86_SET_FPMODE(modes: i64) {
+        opaque,
+        writes,
+        builder = none,
+        llvm = "llvm.set.fpmode",
+        lower = self::set_modes(modes),
+    }
     /// Sets the modes that a program starts with.
     X86_RESET_FPMODE() {
         opaque,

@@ -9,23 +9,33 @@
 /// 4. the operands of its rows, their result, and their encoding;
 /// 5. its members, each with an opcode, an instruction, a feature, a `code` and LLVM's names.
 ///
-/// One of `reusing` takes the rows of another. A member of `narrowing` has the ratio of its lanes, and a form that stores.
-/// One of `accumulating` has a second feature for its VEX form. Each row serves vectors of every length.
+/// One of `reusing` takes the rows of another. A member of `narrowing` has the ratio of its lanes, and a form that
+/// stores. One of `accumulating` has a second feature for its VEX form. Each row serves vectors of every length.
 macro_rules! families {
     (declaring $declaring:tt reusing $reusing:tt narrowing $narrowing:tt accumulating $accumulating:tt) => {
         opcodes! {
             pub static OPCODES: trait Avx512;
 
-            for (is_scalar, masks, Result, Source, parameters, pattern, selected, fields, result, encoding, members) in $declaring {
+            for (is_scalar, masks, Result, Source, parameters, pattern, selected, fields, result, encoding, members)
+                in $declaring
+            {
                 for (OP, Op, FEATURE, code, all) in members {
                     /// The instruction of this name. `r` is its rounding, if it has one.
-                    X86_AVX512_~OP<R: Result, V: Source> parameters -> R { opaque, builder = none, llvm_names = names! all }
+                    X86_AVX512_~OP<R: Result, V: Source> parameters -> R {
+                        opaque,
+                        builder = none,
+                        llvm_names = names! all,
+                    }
                 }
             }
             for (is_scalar, Result, Source, parameters, pattern, selected, members) in $reusing {
                 for (OP, Op, FEATURE, all) in members {
                     /// Another form of the instruction of this name. `r` is its rounding, if it has one.
-                    X86_AVX512_~OP<R: Result, V: Source> parameters -> R { opaque, builder = none, llvm_names = names! all }
+                    X86_AVX512_~OP<R: Result, V: Source> parameters -> R {
+                        opaque,
+                        builder = none,
+                        llvm_names = names! all,
+                    }
                 }
             }
             for (OP, Op, FEATURE, ratio, code, all, storing) in $narrowing {
@@ -56,7 +66,9 @@ macro_rules! families {
         instructions! {
             pub static ROWS: Row => asm!;
 
-            for (is_scalar, masks, Result, Source, parameters, pattern, selected, fields, result, encoding, members) in $declaring {
+            for (is_scalar, masks, Result, Source, parameters, pattern, selected, fields, result, encoding, members)
+                in $declaring
+            {
                 for (OP, Op, FEATURE, code, all) in members {
                     Evex~Op fields -> result { needs = FEATURE, extended = AVX512F, masked = masks, encode encoding }
                 }
@@ -94,7 +106,9 @@ macro_rules! families {
         legalize! {
             pub static LEGALIZE;
 
-            for (is_scalar, masks, Result, Source, parameters, pattern, selected, fields, result, encoding, members) in $declaring {
+            for (is_scalar, masks, Result, Source, parameters, pattern, selected, fields, result, encoding, members)
+                in $declaring
+            {
                 for (OP, Op, FEATURE, code, all) in members {
                     X86_AVX512_~OP => legal if FEATURE && is_encoded_by(Evex~Op::OPCODE, is_scalar);
                 }
@@ -117,7 +131,9 @@ macro_rules! families {
         select! {
             pub static SELECT;
 
-            for (is_scalar, masks, Result, Source, parameters, pattern, selected, fields, result, encoding, members) in $declaring {
+            for (is_scalar, masks, Result, Source, parameters, pattern, selected, fields, result, encoding, members)
+                in $declaring
+            {
                 for (OP, Op, FEATURE, code, all) in members {
                     (X86_AVX512_~OP pattern) => selected;
                 }

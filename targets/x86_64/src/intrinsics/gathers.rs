@@ -13,14 +13,31 @@ opcodes! {
         (
             BY_BITS,
             Bits<V>,
-            ("avx512.gather": ".dpd.512", ".dpi.512", ".dpq.512", ".dps.512", ".qpd.512", ".qpi.512", ".qpq.512", ".qps.512", "3div2.df", "3div2.di", "3div4.df", "3div4.di", "3div8.sf", "3div8.si", "3siv2.df", "3siv2.di", "3siv4.df", "3siv4.di", "3siv4.sf", "3siv4.si", "3siv8.sf", "3siv8.si", "3div4.sf", "3div4.si"),
-            ("avx512.scatter": ".dpd.512", ".dpi.512", ".dpq.512", ".dps.512", ".qpd.512", ".qpi.512", ".qpq.512", ".qps.512", "div2.df", "div2.di", "div4.df", "div4.di", "div8.sf", "div8.si", "siv2.df", "siv2.di", "siv4.df", "siv4.di", "siv4.sf", "siv4.si", "siv8.sf", "siv8.si", "div4.sf", "div4.si"),
+            (
+                "avx512.gather": ".dpd.512", ".dpi.512", ".dpq.512", ".dps.512", ".qpd.512", ".qpi.512", ".qpq.512",
+                ".qps.512", "3div2.df", "3div2.di", "3div4.df", "3div4.di", "3div8.sf", "3div8.si", "3siv2.df",
+                "3siv2.di", "3siv4.df", "3siv4.di", "3siv4.sf", "3siv4.si", "3siv8.sf", "3siv8.si", "3div4.sf",
+                "3div4.si",
+            ),
+            (
+                "avx512.scatter": ".dpd.512", ".dpi.512", ".dpq.512", ".dps.512", ".qpd.512", ".qpi.512", ".qpq.512",
+                ".qps.512", "div2.df", "div2.di", "div4.df", "div4.di", "div8.sf", "div8.si", "siv2.df", "siv2.di",
+                "siv4.df", "siv4.di", "siv4.sf", "siv4.si", "siv8.sf", "siv8.si", "div4.sf", "div4.si",
+            ),
         ),
         (
             BY_LANES,
             Bool<V>,
-            ("avx512.mask.gather": ".dpd.512", ".dpi.512", ".dpq.512", ".dps.512", ".qpd.512", ".qpi.512", ".qpq.512", ".qps.512", "3div2.df", "3div2.di", "3div4.df", "3div4.di", "3div8.sf", "3div8.si", "3siv2.df", "3siv2.di", "3siv4.df", "3siv4.di", "3siv4.sf", "3siv4.si", "3siv8.sf", "3siv8.si"),
-            ("avx512.mask.scatter": ".dpd.512", ".dpi.512", ".dpq.512", ".dps.512", ".qpd.512", ".qpi.512", ".qpq.512", ".qps.512", "div2.df", "div2.di", "div4.df", "div4.di", "div8.sf", "div8.si", "siv2.df", "siv2.di", "siv4.df", "siv4.di", "siv4.sf", "siv4.si", "siv8.sf", "siv8.si"),
+            (
+                "avx512.mask.gather": ".dpd.512", ".dpi.512", ".dpq.512", ".dps.512", ".qpd.512", ".qpi.512",
+                ".qpq.512", ".qps.512", "3div2.df", "3div2.di", "3div4.df", "3div4.di", "3div8.sf", "3div8.si",
+                "3siv2.df", "3siv2.di", "3siv4.df", "3siv4.di", "3siv4.sf", "3siv4.si", "3siv8.sf", "3siv8.si",
+            ),
+            (
+                "avx512.mask.scatter": ".dpd.512", ".dpi.512", ".dpq.512", ".dps.512", ".qpd.512", ".qpi.512",
+                ".qpq.512", ".qps.512", "div2.df", "div2.di", "div4.df", "div4.di", "div8.sf", "div8.si", "siv2.df",
+                "siv2.di", "siv4.df", "siv4.di", "siv4.sf", "siv4.si", "siv8.sf", "siv8.si",
+            ),
         ),
         (
             BY_INDICES,
@@ -50,14 +67,23 @@ opcodes! {
         }
     }
 
-    for (OP, name, moved) in [(X86_COMPRESS, "avx512.mask.compress", vector_compress), (X86_EXPAND, "avx512.mask.expand", vector_expand)] {
+    for (OP, name, moved) in [
+        (X86_COMPRESS, "avx512.mask.compress", vector_compress), (X86_EXPAND, "avx512.mask.expand", vector_expand),
+    ] {
         /// The generic opcode of this name.
-        OP<V: Vector>(x: V, old: V, mask: Bool<V>) -> V { builder = none, llvm_names = names!(name), eval = moved(x, mask, old) }
+        OP<V: Vector>(x: V, old: V, mask: Bool<V>) -> V {
+            builder = none,
+            llvm_names = names!(name),
+            eval = moved(x, mask, old),
+        }
     }
     /// Any lanes of `a`.
     X86_PERMVAR<V: Int | Float + Vector, I: Int + Vector>(a: V, order: I) -> V {
         builder = none,
-        require(I == V.as_int() && I.bits() >= 8 && I.lanes().is_power_of_two() && I.lanes() <= 64, "the vectors have the same lanes, as a `G_PERMUTE` has them"),
+        require(
+            I == V.as_int() && I.bits() >= 8 && I.lanes().is_power_of_two() && I.lanes() <= 64,
+            "the vectors have the same lanes, as a `G_PERMUTE` has them",
+        ),
         llvm_names = names!(
             "avx512.permvar.": "qi.128", "qi.256", "qi.512", "hi.128", "hi.256", "hi.512", "si.512", "sf.512", "di.256",
             "di.512", "df.256", "df.512"
@@ -70,9 +96,13 @@ opcodes! {
     /// Any lanes of `a` and `b`.
     X86_PERMI2VAR<V: Int | Float + Vector, I: Int + Vector>(a: V, order: I, b: V) -> V {
         builder = none,
-        require(I == V.as_int() && I.bits() >= 8 && I.lanes().is_power_of_two() && I.lanes() <= 64, "the vectors have the same lanes, as a `G_PERMUTE` has them"),
+        require(
+            I == V.as_int() && I.bits() >= 8 && I.lanes().is_power_of_two() && I.lanes() <= 64,
+            "the vectors have the same lanes, as a `G_PERMUTE` has them",
+        ),
         llvm_names = names!(
-            "avx512.vpermi2var.": "qi.128", "qi.256", "qi.512", "hi.128", "hi.256", "hi.512", "d.128", "d.256", "d.512", "q.128", "q.256", "q.512", "ps.128", "ps.256", "ps.512", "pd.128", "pd.256", "pd.512"
+            "avx512.vpermi2var.": "qi.128", "qi.256", "qi.512", "hi.128", "hi.256", "hi.512", "d.128", "d.256",
+            "d.512", "q.128", "q.256", "q.512", "ps.128", "ps.256", "ps.512", "pd.128", "pd.256", "pd.512"
         ),
         eval = reinterpret(V, permute(to_bits(a), to_bits(b), order)),
     }

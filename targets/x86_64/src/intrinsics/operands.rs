@@ -8,7 +8,7 @@ use gisel::generic::G_BITCAST;
 use gisel::{Function, Inst, Opcode, Operand, Query, Selector, Type, Value};
 
 /// The rounding operand that asks for the current mode.
-const CURRENT: i64 = 4;
+pub const CURRENT: i64 = 4;
 
 fn longest(function: &Function, inst: Inst) -> u32 {
     let [first, second] = function.type_parameters(inst).map(|ty| if ty.is_vector() { ty.total_bits() } else { 0 });
@@ -18,7 +18,7 @@ fn longest(function: &Function, inst: Inst) -> u32 {
 pub fn length(s: &Selector) -> Length {
     match longest(s.function(), s.inst()) {
         ..=128 => Length::Xmm,
-        ..=256 => Length::Ymm,
+        129..=256 => Length::Ymm,
         _ => Length::Zmm,
     }
 }
@@ -28,7 +28,8 @@ pub fn rounding(s: &Selector, operands: Rest) -> u8 {
     operands.of(s.function()).first().map_or(CURRENT, |&own| i64::read(own)) as u8
 }
 
-/// Whether `row` takes the instruction: its types are in the row's banks, and the CPU has that length and that rounding.
+/// Whether `row` takes the instruction: its types are in the row's banks, and the CPU has that length and that
+/// rounding.
 pub fn is_encoded_by(query: &Query, row: Opcode, is_scalar: bool) -> bool {
     let (function, inst) = (query.function(), query.inst());
     let is_longest = is_scalar || longest(function, inst) == 512;

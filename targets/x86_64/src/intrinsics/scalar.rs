@@ -67,7 +67,13 @@ opcodes! {
         OP(address: ptr) { opaque, reads, writes, builder = none, llvm = name }
     }
     /// `monitor`.
-    X86_MONITOR(address: ptr, extensions: i32, hints: i32) { opaque, reads, writes, builder = none, llvm = "llvm.x86.sse3.monitor" }
+    X86_MONITOR(address: ptr, extensions: i32, hints: i32) {
+        opaque,
+        reads,
+        writes,
+        builder = none,
+        llvm = "llvm.x86.sse3.monitor",
+    }
     /// `mwait`.
     X86_MWAIT(extensions: i32, hints: i32) { opaque, reads, writes, builder = none, llvm = "llvm.x86.sse3.mwait" }
     /// `rdtsc`.

@@ -44,7 +44,7 @@ pub const fn if_widest(bits: u32) -> Features {
 
 /// LLVM's names, one by one, or as a stem with each of its endings.
 macro_rules! names {
-    ($stem:literal: $($ending:literal),*) => { &[$(concat!("llvm.x86.", $stem, $ending)),*] };
+    ($stem:literal: $($ending:literal),* $(,)?) => { &[$(concat!("llvm.x86.", $stem, $ending)),*] };
     ($($name:literal),* $(,)?) => { &[$(concat!("llvm.x86.", $name)),*] };
 }
 
@@ -138,7 +138,9 @@ macro_rules! intrinsics {
                 Op(a: Xmm, b: Xmm, n: u8) -> (d: Xmm = a) {
                     relaxed,
                     needs = NARROW,
-                    encode(vex(code, bits = 128, reg = d, vvvv = a, rm = b, imm = n) else op Rx(d), Rx(b), BYTE n as i8),
+                    encode(
+                        vex(code, bits = 128, reg = d, vvvv = a, rm = b, imm = n) else op Rx(d), Rx(b), BYTE n as i8
+                    ),
                 }
                 for (N, Class, FEATURE) in longer {
                     Op~N(a: Class, b: Class | Address, n: u8) -> (d: Class) {

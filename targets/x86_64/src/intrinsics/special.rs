@@ -284,7 +284,10 @@ instructions! {
 
     for (Op, code) in [(Permilps, "VEX.66.0F38.W0 0C /r"), (Permilpd, "VEX.66.0F38.W0 0D /r")] {
         for (Name, N, Class) in [(Op, 128, Xmm), (Op~256, 256, Ymm)] {
-            Name(a: Class, order: Class) -> (d: Class) { needs = AVX, encode(code, bits = N, reg = d, vvvv = a, rm = order) }
+            Name(a: Class, order: Class) -> (d: Class) {
+                needs = AVX,
+                encode(code, bits = N, reg = d, vvvv = a, rm = order),
+            }
         }
     }
     Vcvtpd2dq(a: Ymm) -> (d: Xmm) { encode("VEX.256.F2.0F.WIG E6 /r", reg = d, rm = a) }
@@ -316,12 +319,18 @@ legalize! {
 
     X86_CVT2SI | X86_CVTT2SI => legal((i32 | i64, v4f32 | v2f64));
     X86_CVTPD2PS | X86_CVTTPD2DQ => legal if has_width(128);
-    X86_ROUNDPS | X86_ROUNDPD => legal if SSE4_1 && has_width(128), legal if AVX && has_width(256), custom(by_halves) if is_wide();
+    X86_ROUNDPS | X86_ROUNDPD =>
+        legal if SSE4_1 && has_width(128),
+        legal if AVX && has_width(256),
+        custom(by_halves) if is_wide();
     X86_PERMD => legal if AVX2 && has_width(256);
-    X86_PERMIL => legal((v4f32, v4i32), (v2f64, v2i64), (v8f32, v8i32), (v4f64, v4i64)) if AVX, custom(by_halves) if is_wide();
+    X86_PERMIL =>
+        legal((v4f32, v4i32), (v2f64, v2i64), (v8f32, v8i32), (v4f64, v4i64)) if AVX,
+        custom(by_halves) if is_wide();
     X86_VCVTPD2PS | X86_VCVTPD2DQ | X86_VCVTTPD2DQ => legal(v4f32 | v4i32);
     X86_CVTPS2PH => legal(v4f32 | v8f32) if F16C;
-    X86_GATHER => legal((v4i32 | v8i32 | v2i64 | v4i64 | v4f32 | v8f32 | v2f64 | v4f64, v4i32 | v8i32 | v2i64 | v4i64)) if AVX2;
+    X86_GATHER =>
+        legal((v4i32 | v8i32 | v2i64 | v4i64 | v4f32 | v8f32 | v2f64 | v4f64, v4i32 | v8i32 | v2i64 | v4i64)) if AVX2;
     X86_BLENDV => legal(v16i8 | v4f32 | v2f64 | v8f32 | v4f64) if AVX, legal(v32i8) if AVX2;
     X86_PTERNLOG => legal(v16i32 | v8i64), legal(v4i32 | v8i32 | v2i64 | v4i64) if AVX512VL;
 }

@@ -1,5 +1,6 @@
-//! Intrinsics on vectors that SSE and AVX have too. A row gives an opcode, its instruction, the features that this needs,
-//! and LLVM's names for it at each width. One that declares the instruction has its VEX encoding, and any longer forms.
+//! Intrinsics on vectors that SSE and AVX have too. A row gives an opcode, its instruction, the features that this
+//! needs, and LLVM's names for it at each width. One that declares the instruction has its VEX encoding, and any longer
+//! forms.
 
 use super::shapes::{by_halves, has_width, if_widest, intrinsics, is_wide, names};
 use crate::emit::{Row, asm};
@@ -139,7 +140,10 @@ intrinsics! {
     // The scalar ones take their other lanes from the operand in `vvvv`.
     unary_128 [
         (RCPPS, Rcpps, rcpps, SSE2, "VEX.0F.WIG 53 /r", false, [(256, Ymm, AVX)], ("sse.rcp.ps", "avx.rcp.ps.256")),
-        (RSQRTPS, Rsqrtps, rsqrtps, SSE2, "VEX.0F.WIG 52 /r", false, [(256, Ymm, AVX)], ("sse.rsqrt.ps", "avx.rsqrt.ps.256")),
+        (
+            RSQRTPS, Rsqrtps, rsqrtps, SSE2, "VEX.0F.WIG 52 /r", false, [(256, Ymm, AVX)],
+            ("sse.rsqrt.ps", "avx.rsqrt.ps.256"),
+        ),
         (
             CVTPS2DQ, Cvtps2dq, cvtps2dq, SSE2, "VEX.66.0F.WIG 5B /r", false, [(256, Ymm, AVX)],
             ("sse2.cvtps2dq", "avx.cvt.ps2dq.256"),

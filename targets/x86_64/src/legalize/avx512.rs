@@ -14,9 +14,12 @@ legalize! {
     pub static RULES;
 
     // What SSE and AVX have on shorter vectors.
-    G_ADD | G_SUB | G_SMIN | G_SMAX | G_UMIN | G_UMAX | G_ABS => legal(v16i32 | v8i64), legal(v64i8 | v32i16) if AVX512BW;
+    G_ADD | G_SUB | G_SMIN | G_SMAX | G_UMIN | G_UMAX | G_ABS =>
+        legal(v16i32 | v8i64),
+        legal(v64i8 | v32i16) if AVX512BW;
     G_MUL | G_SHL | G_LSHR | G_ASHR => legal(v16i32 | v8i64), legal(v32i16) if AVX512BW;
-    G_SADDSAT | G_UADDSAT | G_SSUBSAT | G_USUBSAT | G_UAVG | G_PACK_SIGNED | G_PACK_UNSIGNED => legal(v64i8 | v32i16) if AVX512BW;
+    G_SADDSAT | G_UADDSAT | G_SSUBSAT | G_USUBSAT | G_UAVG | G_PACK_SIGNED | G_PACK_UNSIGNED =>
+        legal(v64i8 | v32i16) if AVX512BW;
     G_UMULH | G_SMULH => legal(v32i16) if AVX512BW;
     G_PAIR_DOT => legal(v16i32) if AVX512BW;
     G_BYTE_DISTANCE => legal(v8i64) if AVX512BW;
@@ -90,7 +93,9 @@ legalize! {
 
     // Masks.
     G_BITCAST =>
-        legal((i8, v8i1), (v8i1, i8), (i16, v16i1), (v16i1, i16), (i32, v32i1), (v32i1, i32), (i64, v64i1), (v64i1, i64)),
+        legal(
+            (i8, v8i1), (v8i1, i8), (i16, v16i1), (v16i1, i16), (i32, v32i1), (v32i1, i32), (i64, v64i1), (v64i1, i64),
+        ),
         custom(simd::cast_in_chunks::<64>) if AVX512BW && simd::casts_mask(),
         custom(simd::cast_in_chunks::<16>) if simd::casts_mask();
     for masks in [v2i1 | v4i1 | v8i1 | v16i1 | v32i1 | v64i1] {

@@ -19,7 +19,9 @@ legalize! {
     G_ABS => legal(v16i8 | v8i16 | v4i32) if SSSE3, legal(v32i8 | v16i16 | v8i32) if AVX2;
     G_SHL | G_LSHR => legal(v4i32 | v2i64 | v8i32 | v4i64) if AVX2, legal(v2i64) if is_uniform();
     G_ASHR => legal(v4i32 | v8i32) if AVX2;
-    G_SHL | G_LSHR | G_ASHR => legal(v8i16 | v4i32) if is_uniform(), legal(v16i16) if AVX2 && (is_uniform_constant() || is_splat()),
+    G_SHL | G_LSHR | G_ASHR =>
+        legal(v8i16 | v4i32) if is_uniform(),
+        legal(v16i16) if AVX2 && (is_uniform_constant() || is_splat()),
         custom(simd::shift_in_pairs) for v16i16 | v32i8 if AVX2 && !simd::is_shift_by_constant();
     G_ICMP_MASK =>
         custom(simd::compare_by_extreme) if is_packed() && has_unsigned_extremes() && simd::is_unsigned_bound(),
@@ -60,8 +62,10 @@ legalize! {
     G_UMIN | G_UMAX => custom(simd::extreme_by_saturation) if is_packed() && has_lanes(0, 16);
     G_SMIN | G_SMAX | G_UMIN | G_UMAX => custom(simd::extreme_by_mask) if is_packed();
     G_UADDSAT | G_USUBSAT => custom(simd::saturate_by_extreme) if is_packed() && !has_short_lanes(0);
-    G_FMINNUM | G_FMINIMUMNUM | G_FMINIMUM => custom(simd::extreme_number::<true>) if is_plain_float() && keeps_subnormals();
-    G_FMAXNUM | G_FMAXIMUMNUM | G_FMAXIMUM => custom(simd::extreme_number::<false>) if is_plain_float() && keeps_subnormals();
+    G_FMINNUM | G_FMINIMUMNUM | G_FMINIMUM =>
+        custom(simd::extreme_number::<true>) if is_plain_float() && keeps_subnormals();
+    G_FMAXNUM | G_FMAXIMUMNUM | G_FMAXIMUM =>
+        custom(simd::extreme_number::<false>) if is_plain_float() && keeps_subnormals();
     G_FROUND => custom(simd::round_by_truncation) if SSE4_1 && is_plain_float();
     G_FCMP_MASK => custom(simd::compare_in_two) if has_plain_floats(1) && needs_two_compares();
     G_MUL => custom(simd::multiply_in_pairs) if has_pairs_of(8);
@@ -106,7 +110,8 @@ legalize! {
     G_PTR_ADD => custom(simd::add_to_pointers) if is_packed();
     G_VECREDUCE_ADD | G_VECREDUCE_MUL | G_VECREDUCE_AND | G_VECREDUCE_OR | G_VECREDUCE_XOR | G_VECREDUCE_SMIN
         | G_VECREDUCE_SMAX | G_VECREDUCE_UMIN | G_VECREDUCE_UMAX => custom(simd::reduce_by_halves) if is_packed();
-    G_VECREDUCE_FMIN | G_VECREDUCE_FMAX | G_VECREDUCE_FMINIMUM | G_VECREDUCE_FMAXIMUM => custom(simd::reduce_by_halves) if has_plain_floats(0);
+    G_VECREDUCE_FMIN | G_VECREDUCE_FMAX | G_VECREDUCE_FMINIMUM | G_VECREDUCE_FMAXIMUM =>
+        custom(simd::reduce_by_halves) if has_plain_floats(0);
     G_VECREDUCE_FADD | G_VECREDUCE_FMUL => custom(simd::regroup_by_halves) if is_packed() && simd::may_regroup();
     G_SIGN_BITS =>
         legal((i8 | i16 | i32 | i64, v16i8 | v8i16 | v4i32 | v2i64)),

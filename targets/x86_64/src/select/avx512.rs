@@ -62,7 +62,9 @@ select! {
             (OP x: from): to => Op~N(x);
         }
     }
-    for (N, doublewords, quadwords, singles, doubles) in [(256, v4i32, v4i64, v4f32, v4f64), (512, v8i32, v8i64, v8f32, v8f64)] {
+    for (N, doublewords, quadwords, singles, doubles) in [
+        (256, v4i32, v4i64, v4f32, v4f64), (512, v8i32, v8i64, v8f32, v8f64),
+    ] {
         for (OP, Op, from, to) in [
             (G_UITOFP, Cvtudq2pd, doublewords, doubles), (G_FPTOUI, Cvttpd2udq, doubles, doublewords),
             (G_SITOFP, Cvtqq2ps, quadwords, singles), (G_UITOFP, Cvtuqq2ps, quadwords, singles),
@@ -94,7 +96,8 @@ select! {
     }
     r @ (G_EXTRACT_SUBVECTOR v n) if AVX512F && n > 0 && ty(v).total_bits() == 512 && ty(r).total_bits() == 256 =>
         UpperHalf512(v);
-    r @ (G_EXTRACT_SUBVECTOR v n) if AVX512F && n > 0 && ty(v).total_bits() == 512 => Quarter(v, (n / ty(r).lanes()) as u8);
+    r @ (G_EXTRACT_SUBVECTOR v n) if AVX512F && n > 0 && ty(v).total_bits() == 512 =>
+        Quarter(v, (n / ty(r).lanes()) as u8);
     r @ (G_CONCAT_VECTORS [low (G_IMPLICIT_DEF)]) if AVX512F && ty(r).total_bits() == 512 => ZeroUpper512(low);
     r @ (G_CONCAT_VECTORS [low (const 0)]) if AVX512F && ty(r).total_bits() == 512 => ZeroUpper512(low);
     r @ (G_CONCAT_VECTORS [low high]) if AVX512F && ty(r).total_bits() == 512 => JoinHalves512(low, high);

@@ -74,10 +74,14 @@ select! {
     (G_SELECT c yes no): i64 | ptr => Cmov64rr(no, yes, flags(c));
     for (N, ty) in [(32, f32), (64, f64)] {
         // These give their second operand unless the first is strictly beyond it, as the select does.
-        (G_SELECT (G_FCMP {F::Olt} a: ty b) x y) if are_same(a, x) && are_same(b, y) && keeps_subnormals() => MinF~N(a, b);
-        (G_SELECT (G_FCMP {F::Ogt} a: ty b) x y) if are_same(a, x) && are_same(b, y) && keeps_subnormals() => MaxF~N(a, b);
-        (G_SELECT (G_FCMP {F::Olt} a: ty b) x y) if are_same(a, y) && are_same(b, x) && keeps_subnormals() => MaxF~N(b, a);
-        (G_SELECT (G_FCMP {F::Ogt} a: ty b) x y) if are_same(a, y) && are_same(b, x) && keeps_subnormals() => MinF~N(b, a);
+        (G_SELECT (G_FCMP {F::Olt} a: ty b) x y) if are_same(a, x) && are_same(b, y) && keeps_subnormals() =>
+            MinF~N(a, b);
+        (G_SELECT (G_FCMP {F::Ogt} a: ty b) x y) if are_same(a, x) && are_same(b, y) && keeps_subnormals() =>
+            MaxF~N(a, b);
+        (G_SELECT (G_FCMP {F::Olt} a: ty b) x y) if are_same(a, y) && are_same(b, x) && keeps_subnormals() =>
+            MaxF~N(b, a);
+        (G_SELECT (G_FCMP {F::Ogt} a: ty b) x y) if are_same(a, y) && are_same(b, x) && keeps_subnormals() =>
+            MinF~N(b, a);
         (G_FLESSER a b): ty => MinF~N(a, b);
         (G_FGREATER a b): ty => MaxF~N(a, b);
         (G_BRCOND &(G_FCMP {F::Une} a: ty b) yes no) => { Ucomi~N(a, b); JccEither(Cond::Ne, Cond::P, yes, no) };
@@ -85,8 +89,8 @@ select! {
     }
     // A mask does not depend on a prediction.
     for (suffix, ty) in [(ps, f32), (pd, f64)] {
-        (G_SELECT (G_FCMP p @ {F::Oeq | F::Olt | F::Ole | F::Uno | F::Une | F::Uge | F::Ugt | F::Ord} a: ty b) yes no): ty =>
-            blend(Cmp~suffix~128(a, b, number(p)), yes, no);
+        (G_SELECT (G_FCMP p @ {F::Oeq | F::Olt | F::Ole | F::Uno | F::Une | F::Uge | F::Ugt | F::Ord} a: ty b)
+            yes no): ty => blend(Cmp~suffix~128(a, b, number(p)), yes, no);
         (G_SELECT (G_FCMP p @ {F::Ogt | F::Oge | F::Ule | F::Ult} a: ty b) yes no): ty =>
             blend(Cmp~suffix~128(b, a, number(p.swapped())), yes, no);
     }

@@ -57,7 +57,6 @@ select! {
         );
         (G_MUL a (const n: i32)): any => Imul~N~ri(a, n);
         (G_SHL a (const 1)): any => Sum~N~rr(a, a);
-        (G_ADD a (G_ZEXT (G_ICMP {Ult} &(G_ADD x y): whole z))): whole if z == x || z == y => { Add~N~rr(x, y); Adc~N~ri(a, 0) };
         for (OP, Op) in [(G_ADD, Adc), (G_SUB, Sbb)] {
             (OP a (G_ZEXT (G_ICMP {Ult} x: whole y))): whole if is_variable(y) => { Cmp~N~rr(x, y); Op~N~ri(a, 0) };
             (OP a (G_ZEXT (G_ICMP {Ugt} x: whole y))): whole if is_variable(y) => { Cmp~N~rr(y, x); Op~N~ri(a, 0) };
@@ -141,7 +140,7 @@ select! {
         (OP a) => a;
     }
     (G_ZEXT c @ &(G_ICMP _ _ _)) => Movzx8(Set(flags(c)));
-    (G_ZEXT (const 0)) => MovImm(0);
+    (G_ZEXT (const 0)): i32 | i64 => MovImm(0);
     (G_ZEXT a: i1) => And32ri(a, 1);
     for (N, ty) in [(8, i8), (16, i16), (32, i32)] {
         (G_ZEXT (G_LOAD p _): ty) => Load~N(address(p));

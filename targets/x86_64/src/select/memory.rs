@@ -34,7 +34,8 @@ select! {
     }
 
     fn indexed -> Index {
-        &(G_SHL next @ &(G_ADD i (const n: i16)) (const by @ 1..=3)) if is_sole_use(next, G_ADD) || !is_carried(next) && is_counter(i) =>
+        &(G_SHL next @ &(G_ADD i (const n: i16)) (const by @ 1..=3))
+            if is_sole_use(next, G_ADD) || !is_carried(next) && is_counter(i) =>
             Index { value: i, shift: by as u32, offset: i32::from(n) << by };
         &(G_SHL i (const by @ 1..=3)) => Index { value: i, shift: by as u32, offset: 0 };
         (G_ADD i (const n: i16)) => Index { value: i, shift: 0, offset: n.into() };

@@ -71,7 +71,6 @@ select! {
         }
         (G_MUL x y): words => Pmullw~N(x, y);
         (G_MUL x y): doublewords if SSE4_1 => Pmulld~N(x, y);
-        (G_MUL x y): quadwords if is_short(x) && is_short(y) => Pmuludq~N(x, y);
         (G_MUL x y): quadwords if LENGTH && AVX512DQ => Pmullq~N(x, y);
         (G_MUL x y): quadwords => {
             let cross = Paddq~N(Pmuludq~N(Psrlq~N~i(x, 32), y), Pmuludq~N(Psrlq~N~i(y, 32), x));
@@ -221,14 +220,6 @@ select! {
     (G_CONCAT_VECTORS [low (G_IMPLICIT_DEF)]) if AVX => ZeroUpper(low);
     (G_CONCAT_VECTORS [low (const 0)]) if AVX => ZeroUpper(low);
     (G_CONCAT_VECTORS [low high]) if AVX => JoinHalves(low, high);
-}
-
-/// Whether the upper half of each 64-bit lane is known to be zero.
-fn is_short(s: &Selector, x: Value) -> bool {
-    let splat = |value| simd::splat(s.function(), value);
-    let operand = |opcode| s.function().operands(s.fold_shared(x, opcode)?)[1].value().and_then(splat);
-    splat(x).or_else(|| operand(G_AND)).is_some_and(|bits| bits >> 32 == 0)
-        || operand(G_LSHR).is_some_and(|count| count >= 32)
 }
 
 fn is_uniform(s: &Selector, x: Value) -> bool {

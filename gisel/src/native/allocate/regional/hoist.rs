@@ -1,4 +1,5 @@
-//! Moves constants out of loops, and shares them within a block. One that then gets no register is rematerialized at its uses, so this costs nothing.
+//! Moves constants out of loops, and shares them within a block. One that then gets no register is rematerialized at
+//! its uses, so this costs nothing.
 
 use super::flow::Flow;
 use crate::dsl::Properties;

@@ -1,8 +1,8 @@
 //! Block layout, after allocation.
 //!
-//! Equal [tails](super::tails) are merged and jumps to jumps are threaded. The blocks are then joined into chains along their most
-//! frequent edges, as Pettis and Hansen do, and the chains of rare blocks go last. Finally a short block that ends in a
-//! computed jump is copied into its predecessors, and innermost loops are aligned.
+//! Equal [tails](super::tails) are merged and jumps to jumps are threaded. The blocks are then joined into chains along
+//! their most frequent edges, as Pettis and Hansen do, and the chains of rare blocks go last. Finally a short block
+//! that ends in a computed jump is copied into its predecessors, and innermost loops are aligned.
 
 use super::flow::Flow;
 use super::lists::refill;
