@@ -102,8 +102,11 @@ impl Group {
     }
 }
 
+/// A full name, the type of the result, and each parameter's type with whether it is an immediate.
+type Overload = (String, String, Vec<(String, bool)>);
+
 /// The instances of the intrinsics whose names leave out their types.
-fn overloads(name: &str) -> Vec<(String, String, Vec<(String, bool)>)> {
+fn overloads(name: &str) -> Vec<Overload> {
     let vector = |lanes: u32, element: &str| format!("<{lanes} x {element}>");
     let (mut all, shapes) = (Vec::new(), [("i8", 8), ("i16", 16), ("float", 32), ("i64", 64)]);
     if name.ends_with("mask.compress") || name.ends_with("mask.expand") {

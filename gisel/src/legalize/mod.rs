@@ -28,7 +28,8 @@ use crate::dsl::{Action, Field};
 use crate::ir::edits::Edits;
 use crate::trace::Firing;
 use crate::verify::{self, Worklist};
-use crate::{Block, Builder, Error, Flags, Function, Inst, Location, Result, Tables, Value};
+use crate::{Block, Builder, Error, Flags, Function, Inst, Location, Result, Tables, Type, Value};
+use std::cell::Cell;
 
 /// The size that any function may grow to, which the later stages handle within 1 GiB.
 const GROWTH: usize = 3 << 18;
@@ -54,6 +55,8 @@ struct Legalizer<'a> {
     state: &'a mut State,
     /// The memory that receives the function's results, if its caller provides some.
     return_slot: Option<Value>,
+    /// The type that was last taken apart, with its layout.
+    last_layout: Cell<(Type, Option<(Type, u32)>)>,
     trace: Option<&'a mut Vec<Firing>>,
     /// The greatest [`size`] that the function may reach.
     limit: usize,
@@ -82,7 +85,15 @@ pub(crate) fn run(
     state.blocks.clear();
     state.blocks.extend(cfg.post_order());
     let limit = (GROWTH_FACTOR * size(function, state)).clamp(GROWTH, verify::MAX_VALUES);
-    let mut legalizer = Legalizer { b: builder(function, tables), tables, state, return_slot: None, trace, limit };
+    let mut legalizer = Legalizer {
+        b: builder(function, tables),
+        tables,
+        state,
+        return_slot: None,
+        last_layout: Cell::new((Type::INVALID, None)),
+        trace,
+        limit,
+    };
     while let Some(block) = legalizer.state.blocks.pop() {
         legalizer.block(block, worklist.and_then(|all| all.of(block)))?;
     }
@@ -105,8 +116,15 @@ fn builder<'f>(function: &'f mut Function, tables: &Tables) -> Builder<'f> {
 /// Takes the one step `action` for `inst`.
 pub(crate) fn step(function: &mut Function, tables: &Tables, block: Block, inst: Inst, action: Action) -> Result<()> {
     let state = &mut State::default();
-    let mut legalizer =
-        Legalizer { b: builder(function, tables), tables, state, return_slot: None, trace: None, limit: usize::MAX };
+    let mut legalizer = Legalizer {
+        b: builder(function, tables),
+        tables,
+        state,
+        return_slot: None,
+        last_layout: Cell::new((Type::INVALID, None)),
+        trace: None,
+        limit: usize::MAX,
+    };
     legalizer.take_out(block, inst);
     if !legalizer.apply(action, inst) {
         return Err(legalizer.refusal(inst));

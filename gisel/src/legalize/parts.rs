@@ -89,6 +89,16 @@ impl Legalizer<'_> {
         if self.is_register(ty) {
             return Some((ty, 1));
         }
+        let (last, layout) = self.last_layout.get();
+        if last == ty {
+            return layout;
+        }
+        let layout = self.find_layout(ty);
+        self.last_layout.set((ty, layout));
+        layout
+    }
+
+    fn find_layout(&self, ty: Type) -> Option<(Type, u32)> {
         let similar = |own: &Type| match ty.is_vector() {
             true => own.is_vector() && own.element() == ty.element() && ty.lanes() > 1,
             false => !own.is_vector() && own.is_int() && ty.is_int(),

@@ -43,6 +43,7 @@ pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &Cfg, state: &S
 
 /// Removes the copies within a bank, which would hide a value's user from its definition.
 fn drop_copies(function: &mut Function) {
+    let mut has_dropped = false;
     for block in function.blocks().collect::<Vec<_>>() {
         let mut next = function.first(block);
         while let Some(inst) = next {
@@ -53,10 +54,13 @@ fn drop_copies(function: &mut Function) {
             {
                 function.replace(result, source);
                 function.remove(block, inst);
+                has_dropped = true;
             }
         }
     }
-    function.apply_replacements();
+    if has_dropped {
+        function.apply_replacements();
+    }
 }
 
 fn count_uses(function: &Function) -> Vec<u8> {

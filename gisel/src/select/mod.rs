@@ -19,6 +19,8 @@ use crate::{
     Block, Builder, Error, Flags, Function, Inst, Location, Module, Opcode, Operand, Result, SelectRules, Tables, Type,
     Value, dsl,
 };
+use std::any::Any;
+use std::cell::RefCell;
 
 /// How many tables may call each other before patterns stop looking through values.
 const MAX_DEPTH: u32 = 6;
@@ -46,6 +48,7 @@ pub(crate) struct State {
     results: Vec<Value>,
     /// The instructions that stand for volatile or strict ones, in the order of their numbers.
     pinned: Vec<Inst>,
+    memo: RefCell<Option<(Inst, Box<dyn Any + Send>)>>,
 }
 
 /// What the right side of a rule works with: a builder that stands at the instruction being selected.
@@ -142,6 +145,21 @@ pub(crate) fn run_at(
     function.fault.take().map_or(Ok(firings), Err)
 }
 
+impl Selector<'_> {
+    /// What `analyse` gives, from one call for the current instruction. This is for a fact that the guards of many rules
+    /// ask for, and each such fact needs a type of its own.
+    pub fn once<T: Copy + Send + 'static>(&self, analyse: impl FnOnce() -> T) -> T {
+        if let Some((inst, known)) = &*self.state.memo.borrow()
+            && let Some(&known) = known.downcast_ref().filter(|_| *inst == self.root)
+        {
+            return known;
+        }
+        let found = analyse();
+        self.state.memo.replace(Some((self.root, Box::new(found))));
+        found
+    }
+}
+
 impl State {
     fn count_uses(&mut self, function: &Function) {
         self.usage.clear();
@@ -149,6 +167,7 @@ impl State {
         self.epochs.resize(function.block_count(), (0, 0));
         self.phis.clear();
         self.pinned.clear();
+        self.memo.take();
         let mut epoch = 1;
         for block in function.blocks() {
             let first = epoch;

@@ -117,7 +117,7 @@ select! {
 }
 
 fn narrow(s: &Selector) -> Option<Plan<16>> {
-    shuffle::narrow::plan(s.function(), s.inst(), s.has(SSSE3.bits()))
+    s.once(|| shuffle::narrow::plan(s.function(), s.inst(), s.has(SSSE3.bits())))
 }
 
 fn has_window_from(s: &Selector, first: Value) -> bool {
@@ -125,11 +125,11 @@ fn has_window_from(s: &Selector, first: Value) -> bool {
 }
 
 fn wide(s: &Selector) -> Option<Plan<32>> {
-    shuffle::wide::plan(s.function(), s.inst())
+    s.once(|| shuffle::wide::plan(s.function(), s.inst()))
 }
 
 fn widest(s: &Selector) -> Option<Plan<64>> {
-    shuffle::widest::plan(s.function(), s.inst(), s.has(AVX512BW.bits()))
+    s.once(|| shuffle::widest::plan(s.function(), s.inst(), s.has(AVX512BW.bits())))
 }
 
 fn constant(s: &mut Selector, bytes: Vec<u8>) -> Value {

@@ -44,7 +44,7 @@ pub struct Colouring {
     pub used: RegisterSet,
     /// Where instructions need particular registers.
     constrained: Occupancy,
-    /// Where long webs would like their hints.
+    /// Where webs would like their hints, which short webs then leave to them.
     wished: Occupancy,
     candidates: Vec<Candidate>,
     ranking: Vec<u64>,

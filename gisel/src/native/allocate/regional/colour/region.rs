@@ -12,7 +12,7 @@ use crate::{Bank, Function, Register, RegisterSet};
 use std::borrow::Cow;
 
 /// What the frame pays to save and restore one more preserved register.
-const PRESERVING_COST: f32 = 0.7;
+const PRESERVING_COST: f32 = 0.5;
 /// What the input of a phi costs in a slot, beside 1 for a reload. It is often in the phi's own slot already.
 const PHI_INPUT_COST: f32 = 0.3;
 /// What rematerializing a constant costs, beside 1 for a reload.
@@ -219,7 +219,9 @@ impl Colourer<'_> {
         for span in clip(self.webs.spans(self.live, web), self.region) {
             free -= out.taken.within(span);
             constrained |= out.constrained.within(Span { start: span.start + 1, ..span });
-            wished |= out.wished.within(span);
+            if candidate.is_short && !self.is_loop() {
+                wished |= out.wished.within(span);
+            }
             if free.is_empty() {
                 return None;
             }
