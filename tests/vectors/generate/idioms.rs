@@ -49,7 +49,7 @@ impl Writer {
             let first = w.value(format!("insertelement {ty} poison, {lane} {scalar}, i32 0"));
             w.value(format!("shufflevector {ty} {first}, {ty} poison, <{} x i32> zeroinitializer", ty.lanes))
         };
-        let instruction = match self.random.u8(..9) {
+        let instruction = match self.random.u8(..10) {
             0 => format!("call {ty} @llvm.bitreverse({ty} {x})"),
             1 => {
                 format!("call {ty} @llvm.{}({ty} {x}, {ty} {y})", self.pick(&["scmp", "ucmp", "usub.sat", "sadd.sat"]))
@@ -86,6 +86,13 @@ impl Writer {
                 let order: Vec<String> =
                     (0..ty.lanes).map(|at| format!("i32 {}", at / 4 + at % 4 * ty.lanes / 4)).collect();
                 format!("shufflevector {half} {x}, {half} {y}, <{} x i32> <{}>", ty.lanes, order.join(", "))
+            }
+            // These take a truncation to i1 for a condition, and no other.
+            8 if ty.bits < 64 => {
+                let narrow = self.extended("trunc", Ints { bits: 2 * ty.bits, ..ty }, ty);
+                let name = self.pick(&["or", "and"]);
+                let all = self.value(format!("call {lane} @llvm.vector.reduce.{name}({ty} {narrow})"));
+                format!("insertelement {ty} {x}, {lane} {all}, i32 0")
             }
             _ => {
                 let first = self.mask(ty.lanes, 0);

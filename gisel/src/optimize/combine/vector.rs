@@ -71,7 +71,10 @@ const ANY_LANES: Type = Type::TOKEN;
 
 /// The type of the compares that the condition `c` is made of, if it is made of nothing else.
 fn source(c: &Combiner, condition: Value, depth: u32) -> Option<Type> {
-    let inst = c.function.definition(condition).filter(|&inst| depth > 0 && !c.function.has_effects(inst))?;
+    let inst = c.function.definition(condition).filter(|_| depth > 0 && c.ty(condition).is_mask())?;
+    if c.function.has_effects(inst) {
+        return None;
+    }
     let opcode = c.function.opcode(inst);
     let values = c.function.operands(inst).iter().filter_map(|own| own.value());
     let ty = c.ty(values.clone().next()?);
@@ -84,8 +87,8 @@ fn source(c: &Combiner, condition: Value, depth: u32) -> Option<Type> {
     }
     let mut parts =
         values.filter(|&part| c.function.constant_bits(part).is_none()).map(|part| source(c, part, depth - 1));
-    let is_logic = [G_AND, G_OR, G_XOR, G_SELECT, G_FREEZE].contains(&opcode) && c.ty(condition).bits() == 1;
-    let first = is_logic.then(|| parts.next())???;
+    let is_logic = [G_AND, G_OR, G_XOR, G_SELECT, G_FREEZE].contains(&opcode);
+    let first = parts.next().filter(|_| is_logic)??;
     parts.try_fold(first, |found, part| part.map(|own| if found == ANY_LANES { own } else { found }))
 }
 
