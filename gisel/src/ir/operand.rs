@@ -102,12 +102,17 @@ impl Passing {
         Passing { flags: PassingFlags::MEMBER, align_log2: 0, size: offset }
     }
 
+    /// The same, for a pointer to `size` bytes.
+    pub const fn with_size(self, size: u32) -> Passing {
+        Passing { size, ..self }
+    }
+
     /// Where a member lies in its aggregate.
     pub const fn offset(self) -> Option<u32> {
         if self.flags.contains(PassingFlags::MEMBER) { Some(self.size) } else { None }
     }
 
-    /// The size of the copy.
+    /// The size of the memory that the value points to, where that is given.
     pub const fn size(self) -> u32 {
         self.size
     }

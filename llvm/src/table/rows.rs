@@ -260,7 +260,12 @@ pub static PARAMETERS: Part<P> = Part::new(
             P::Align(ParameterAttributes::align_stack),
         ),
         harmless("inreg, noext, byref", "It changes nothing in the System V convention."),
-        harmless("elementtype, immarg", "It repeats what the instruction shows."),
+        honoured(
+            "elementtype",
+            "Inline assembly writes no more than this to an output, even if a wider input is tied to it.",
+            P::AnyType(ParameterAttributes::point_to),
+        ),
+        harmless("immarg", "It repeats what the instruction shows."),
         harmless("nofpclass", "It is a promise of fast math, which never removes a class test."),
         harmless(
             "allocalign, allocptr, captures, dead_on_return, dead_on_unwind, dereferenceable, dereferenceable_or_null, \

@@ -183,6 +183,13 @@ impl<'m> Scope<'m, '_> {
                     let at = s.location();
                     take(&mut attributes, &self.sized_type(s)?, at)
                 })?,
+                Some(Effect::AnyType(take)) => {
+                    let mut ahead = *s;
+                    if let Ok(ty) = parenthesized(&mut ahead, |s| self.sized_type(s)) {
+                        take(&mut attributes, &ty);
+                    }
+                    skip_argument(s)?;
+                }
                 Some(Effect::Flag(flag)) => {
                     attributes.add_flag(flag);
                     skip_argument(s)?;

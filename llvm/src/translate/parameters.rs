@@ -11,6 +11,8 @@ pub enum Effect {
     Flag(PassingFlags),
     Align(fn(&mut ParameterAttributes, Align)),
     Type(fn(&mut ParameterAttributes, &DataType, Location) -> Result<()>),
+    /// It has a type that need not have a size, and takes effect only if it has one.
+    AnyType(fn(&mut ParameterAttributes, &DataType)),
 }
 
 #[derive(Default)]
@@ -20,6 +22,8 @@ pub struct ParameterAttributes {
     stack_align: Option<Align>,
     /// The size and the natural alignment of the memory that is copied.
     copy: Option<(u32, Align)>,
+    /// The size of the operand of inline assembly that the pointer leads to, or 0.
+    pointee_size: u32,
 }
 
 impl ParameterAttributes {
@@ -43,10 +47,14 @@ impl ParameterAttributes {
         Ok(())
     }
 
+    pub fn point_to(&mut self, ty: &DataType) {
+        self.pointee_size = ty.size.try_into().unwrap_or(u32::MAX);
+    }
+
     pub fn passing(&self) -> Passing {
         match self.copy {
             Some((size, natural)) => Passing::by_value(size, self.stack_align.or(self.align).unwrap_or(natural)),
-            None => Passing::new(self.flags),
+            None => Passing::new(self.flags).with_size(self.pointee_size),
         }
     }
 }

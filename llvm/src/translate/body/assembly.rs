@@ -2,7 +2,7 @@
 
 use super::{Body, Call, Local};
 use gisel::generic::G_INLINE_ASM;
-use gisel::{Align, Error, Location, Operand, Ordering, Passing, Result, Value, emit};
+use gisel::{Align, Error, Location, Operand, Ordering, Passing, Result, Type, Value, emit};
 use std::borrow::Cow;
 
 // The bits of `G_INLINE_ASM`'s style.
@@ -30,13 +30,65 @@ impl InlineAssembly<'_> {
     }
 }
 
+/// An output in memory that the statement writes to a slot instead, since the input that is tied to it is wider.
+struct Narrowed {
+    slot: Value,
+    output: Value,
+    size: u32,
+}
+
+/// The constraints of the outputs and the inputs.
+fn operand_constraints(constraints: &str) -> impl Iterator<Item = &str> {
+    constraints.split(',').filter(|own| !own.is_empty() && !own.starts_with(['~', '!']))
+}
+
+/// The numbers of the outputs that the alternatives of an input's constraint tie it to.
+fn ties(constraint: &str) -> impl Iterator<Item = usize> {
+    constraint.split('|').filter_map(|code| code.trim_start_matches('%').parse().ok())
+}
+
 impl Body<'_> {
-    pub(super) fn inline_assembly(&mut self, assembly: &InlineAssembly, call: &Call) -> Result<Local> {
+    pub(super) fn inline_assembly(&mut self, assembly: &InlineAssembly, call: &mut Call) -> Result<Local> {
         if let Some(at) = assembly.unwinds {
             return Err(Error::unsupported("inline assembly that unwinds is not supported").at(at));
         }
-        let text = String::from_utf8_lossy(&assembly.text).into_owned();
         let constraints = String::from_utf8_lossy(&assembly.constraints).into_owned();
+        let narrowed = self.redirect_narrow_outputs(&constraints, call);
+        let result = self.statement(assembly, constraints, call)?;
+        for Narrowed { slot, output, size } in narrowed {
+            let size = self.b.int(Type::I64, size.into());
+            self.b.memcpy_inline(output, slot, size);
+        }
+        Ok(result)
+    }
+
+    fn redirect_narrow_outputs(&mut self, constraints: &str, call: &mut Call) -> Vec<Narrowed> {
+        let mut narrowed = Vec::new();
+        let mut arguments = 0..call.arguments.len();
+        // For each output, the number of the argument that is its address.
+        let mut addresses = Vec::new();
+        for constraint in operand_constraints(constraints) {
+            let is_indirect = constraint.contains('*');
+            if constraint.starts_with('=') {
+                addresses.push(if is_indirect { arguments.next() } else { None });
+                continue;
+            }
+            let Some(input) = arguments.next().filter(|_| !is_indirect) else { continue };
+            let ty = self.b.ty(call.arguments[input].0);
+            for address in ties(constraint).filter_map(|output| *addresses.get(output)?) {
+                let (output, passing) = call.arguments[address];
+                if (1..ty.bytes()).contains(&passing.size()) {
+                    let slot = self.b.stack_slot(ty);
+                    call.arguments[address] = (slot, Passing::PLAIN);
+                    narrowed.push(Narrowed { slot, output, size: passing.size() });
+                }
+            }
+        }
+        narrowed
+    }
+
+    fn statement(&mut self, assembly: &InlineAssembly, constraints: String, call: &Call) -> Result<Local> {
+        let text = String::from_utf8_lossy(&assembly.text).into_owned();
         let names_register = |constraint: &str| constraint.contains('{') && !STATE.contains(&constraint);
         if text.trim().is_empty() && !constraints.split(',').any(names_register) {
             return self.barrier(&constraints, call);
@@ -63,7 +115,7 @@ impl Body<'_> {
         let mut arguments = call.arguments.iter().map(|&(value, _)| value);
         let mut result_count = 0;
         let mut outputs = Vec::new();
-        for constraint in constraints.split(',').filter(|own| !own.is_empty() && !own.starts_with(['~', '!'])) {
+        for constraint in operand_constraints(constraints) {
             if constraint.starts_with('=') {
                 if constraint.contains('*')
                     && let Some(address) = arguments.next()
@@ -75,8 +127,7 @@ impl Body<'_> {
                 }
                 continue;
             }
-            let tied =
-                constraint.split('|').find_map(|code| outputs.get(code.trim_start_matches('%').parse::<usize>().ok()?));
+            let tied = ties(constraint).find_map(|output| outputs.get(output));
             match (arguments.next(), tied) {
                 (Some(input), Some(&Output::Memory(address))) if !constraint.contains('*') => {
                     self.b.store(input, address, Align::ONE)
