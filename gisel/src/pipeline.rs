@@ -5,7 +5,7 @@
 //! depend on the threads.
 
 use crate::native;
-use crate::optimize::combine;
+use crate::optimize::{combine, tidy};
 use crate::trace::Trace;
 use crate::verify::Verifier;
 use crate::{
@@ -224,9 +224,13 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
                     Ok(())
                 }
                 Stage::Read | Stage::Combine => Ok(()),
-                Stage::Legalize => {
-                    self.time("legalize", || legalize::run(function, tables, cfg, worklist, legalizer, trace))
-                }
+                Stage::Legalize => self.time("legalize", || {
+                    legalize::run(function, tables, cfg, worklist, legalizer, trace)?;
+                    if self.optimize {
+                        tidy::run(function, tables, cfg);
+                    }
+                    Ok(())
+                }),
                 Stage::Banks => {
                     self.time("banks", || banks::assign(function, tables));
                     Ok(())

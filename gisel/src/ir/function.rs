@@ -343,6 +343,11 @@ impl Function {
         }
     }
 
+    /// Whether any value is, or has been, a vector.
+    pub(crate) fn has_vectors(&self) -> bool {
+        self.values.iter().any(|value| value.ty.is_vector())
+    }
+
     /// The value that stands for `value`.
     #[inline]
     pub fn resolve(&self, value: Value) -> Value {

@@ -6,7 +6,7 @@ use super::{Legalizer, memory};
 use crate::dsl::{Extension, Split};
 use crate::generic::*;
 use crate::lower::{bits, packing};
-use crate::{Inst, Type, Value, emit};
+use crate::{Function, Inst, Type, Value, emit};
 
 /// The most lanes of a vector that an insertion builds anew. A chain of those leaves one `G_BUILD_VECTOR`.
 const REBUILT_LANES: u32 = 64;
@@ -110,11 +110,23 @@ fn bitcast(l: &mut Legalizer, inst: Inst) -> bool {
         _ if let Some((_, carrier)) = short(l, from).filter(|_| !to.is_vector()) => {
             let whole = l.part(x, 0);
             let b = &mut l.b;
-            let value = emit!(b, reinterpret(to, lane(reinterpret(carrier, whole), 0)));
+            let word = first_word(b.function, whole, carrier);
+            let word = word.unwrap_or_else(|| emit!(b, lane(reinterpret(carrier, whole), 0)));
+            let value = b.reinterpret(to, word);
             l.conclude(inst, &[value])
         }
         _ => false,
     }
+}
+
+/// The first lane of the `carrier` that `register` is a cast of, if that is built from scalars.
+fn first_word(function: &Function, register: Value, carrier: Type) -> Option<Value> {
+    let first_operand = |value, opcode| {
+        let inst = function.definition(value).filter(|&inst| function.opcode(inst) == opcode)?;
+        Some(function.resolve(function.operands(inst)[0].value()?))
+    };
+    let built = first_operand(register, G_BITCAST).filter(|&own| function.ty(own) == carrier)?;
+    first_operand(built, G_BUILD_VECTOR)
 }
 
 /// If `ty` is the start of a vector register, that register's type, and the one whose first lane is all of `ty`.

@@ -1,7 +1,7 @@
 //! Rewrites that keep the meaning of generic gMIR, for any target.
 //!
-//! The [`Compiler`](crate::Compiler) runs only the combiner. A target or a front end calls the other passes on verified
-//! functions that have no banks yet, and passes in what it decides.
+//! The [`Compiler`](crate::Compiler) runs only the combiner, and tidies vector code after the legalizer. A target or a
+//! front end calls the other passes on verified functions that have no banks yet, and passes in what it decides.
 //!
 //! | Pass | What it does |
 //! |---|---|
@@ -46,6 +46,7 @@ pub mod edit;
 mod inline;
 mod promote;
 pub mod ssa;
+pub(crate) mod tidy;
 
 pub use bytes::assemble;
 pub use clean::clean_up;

@@ -4,7 +4,14 @@ use super::{REGISTER, chunk, join, operands, register_for, shuffle};
 use crate::IntPredicate::Slt;
 use crate::generic::*;
 use crate::lower::bits;
-use crate::{BigUint, Builder, FloatPredicate, Inst, Type, Value, emit};
+use crate::{BigUint, Builder, FloatPredicate, Function, Inst, Type, Value, emit};
+
+/// Whether `x` is the result of a compare that fills its lanes, or a part of one.
+fn is_mask(function: &Function, x: Value) -> bool {
+    let part = function.definition(x).filter(|&inst| function.opcode(inst) == G_EXTRACT_SUBVECTOR);
+    let whole = part.map_or(x, |inst| G_EXTRACT_SUBVECTOR::operands(function, inst, false).0);
+    function.definition(whole).is_some_and(|inst| [G_ICMP_MASK, G_FCMP_MASK].contains(&function.opcode(inst)))
+}
 
 /// The extensions and truncation, by interleaving lanes or dropping every other one, one doubling at a time.
 pub fn resize_by_shuffle(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
@@ -16,8 +23,7 @@ pub fn resize_by_shuffle(b: &mut Builder, inst: Inst, ty: Type, results: &mut Ve
         return;
     }
     let added = ty.bits().saturating_sub(b.ty(x).bits());
-    let is_mask =
-        b.function().definition(x).is_some_and(|own| [G_ICMP_MASK, G_FCMP_MASK].contains(&b.function().opcode(own)));
+    let is_mask = is_mask(b.function(), x);
     // A lane that is repeated needs one shift for its sign, however often it doubles, and a mask needs none.
     let repeats = opcode == G_SEXT && (is_mask || ty.bits() <= 32);
     while b.ty(x) != ty {
@@ -41,6 +47,13 @@ pub fn resize_by_shuffle(b: &mut Builder, inst: Inst, ty: Type, results: &mut Ve
         };
     }
     results.push(if repeats && !is_mask { b.ashr(x, added) } else { x });
+}
+
+/// `G_TRUNC` to bytes, as packs of lanes that have nothing to saturate.
+pub fn truncate_by_packs(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (_, [x]) = operands(b, inst);
+    let low = b.and(x, 0xff);
+    results.push(saturate(b, ty, low, false, REGISTER));
 }
 
 /// `G_TRUNC` of one register, as one shuffle.

@@ -15,6 +15,15 @@ fn is_ordinary(function: &Function, x: Value) -> bool {
         .is_some_and(|lanes| lanes.iter().all(|&own| (1..=infinity).contains(&magnitude(own))))
 }
 
+/// Whether no lane of `x` can be a NaN, as after a clamp at a constant or a conversion from integers.
+fn is_number(function: &Function, x: Value) -> bool {
+    let Some(inst) = function.definition(x) else { return false };
+    let opcode = function.opcode(inst);
+    let is_plain = |own| is_ordinary(function, own) || function.small_constant(own) == Some(0);
+    let is_clamp = [G_FLESSER, G_FGREATER].contains(&opcode) && is_plain(G_FLESSER::operands(function, inst, false).1);
+    is_clamp || is_plain(x) || [G_SITOFP, G_UITOFP].contains(&opcode)
+}
+
 /// A register whose first lane is `x`, unless that is a vector already.
 fn as_vector(b: &mut Builder, x: Value) -> Value {
     let ty = b.ty(x);
@@ -40,19 +49,28 @@ pub fn extreme_number<const IS_MINIMUM: bool>(b: &mut Builder, inst: Inst, ty: T
     if is_plain && !nan_wins || flags.contains(Flags::NNAN) && (is_plain || flags.contains(Flags::NSZ)) {
         return results.push(pick(b, x, y));
     }
-    let [mut x, mut y] = [x, y].map(|own| as_vector(b, own));
+    if is_number(b.function(), x) && !is_plain {
+        (x, y) = (y, x);
+    }
+    let may_be_nan = !flags.contains(Flags::NNAN) && !nan_wins;
+    let needs_number = may_be_nan && !is_number(b.function(), y);
+    let [x, mut y] = [x, y].map(|own| as_vector(b, own));
     let vector = b.ty(x);
-    if !flags.contains(Flags::NNAN) && !nan_wins {
+    if needs_number {
         // The product makes the result quiet if both are NaNs.
-        x = emit!(b, self::blend(fcmp_mask(vector.as_int(), Uno, x, x), fmul(y, 1.0), x));
-        y = emit!(b, self::blend(fcmp_mask(vector.as_int(), Uno, y, y), x, y));
+        y = emit!(b, self::blend(fcmp_mask(vector.as_int(), Uno, y, y), fmul(x, 1.0), y));
     }
     let mut extreme = pick(b, x, y);
     if !flags.contains(Flags::NSZ) && !is_plain {
-        // The two orders only differ for zeros of both signs.
-        let other = pick(b, y, x);
-        let [one, other] = [extreme, other].map(|own| b.to_bits(own));
-        let both = if IS_MINIMUM { b.or(one, other) } else { b.and(one, other) };
+        // Of two equal operands the pick gives `y`, and `x` only differs from that as a zero of the other sign.
+        let other = if may_be_nan {
+            let order = b.fcmp_mask(vector.as_int(), if IS_MINIMUM { Oeq } else { Une }, x, y);
+            emit!(b, if IS_MINIMUM { and(order, to_bits(x)) } else { or(order, to_bits(x)) })
+        } else {
+            let other = pick(b, y, x);
+            b.to_bits(other)
+        };
+        let both = emit!(b, if IS_MINIMUM { or(to_bits(extreme), other) } else { and(to_bits(extreme), other) });
         extreme = b.bitcast(vector, both);
     }
     if !flags.contains(Flags::NNAN) && nan_wins {

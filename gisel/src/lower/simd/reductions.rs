@@ -13,6 +13,12 @@ fn fold_halves(b: &mut Builder, step: Opcode, mut x: Value) -> Value {
         let halves = [0, half].map(|start| shuffle(b, x, x, half, |lane| start + lane));
         x = b.build_from(step, b.ty(halves[0]), &halves);
     }
+    if b.ty(x).lanes() == 2 && b.ty(x).bits() < 32 && b.ty(x).is_int() {
+        // One more step on the vector is shorter than reading its second lane.
+        let second = b.shuffle_vector(x, x, &[1, -1]);
+        let both = b.build_from(step, b.ty(x), &[x, second]);
+        return b.lane(both, 0);
+    }
     vector::reduce(b, step, None, x)
 }
 

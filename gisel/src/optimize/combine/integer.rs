@@ -1,5 +1,6 @@
 //! Rewrites of scalar integers. An optimizer has done most of these, and a front end that uses the builder has not.
 
+use super::widths::is_strict;
 use super::{CombineRules, Combiner};
 use crate::generic::*;
 use crate::{IntPredicate, KnownBits, Value};
@@ -39,6 +40,8 @@ opcodes_derive::combine! {
     r @ (G_SEXT x): i32 | i64 if width(x) < width_of_type(x) => zext(ty(r), x);
     r @ (G_ZEXT t @ (G_TRUNC x)): i32 | i64 if same_type(r, x) && width(x) <= width_of_type(t) => x;
     (G_AND x (const mask: u32)): i32 | i64 if width(x) <= mask.trailing_ones() => x;
+
+    r @ (G_UITOFP x) if width_of_type(x) >= 32 && width(x) < width_of_type(x) && !is_strict(r) => sitofp(ty(r), x);
 }
 
 /// Whether `sum` is a little ahead of the cursor, and `high` does not come between them.
@@ -72,7 +75,7 @@ fn width_of_type(c: &Combiner, x: Value) -> u32 {
     c.ty(x).bits()
 }
 
-/// How many of the lowest bits of the scalar `x` may be set.
+/// How many of the lowest bits of `x`, or of each of its lanes, may be set.
 fn width(c: &Combiner, x: Value) -> u32 {
     KnownBits::of(c.function, x, DEPTH).active_bits()
 }

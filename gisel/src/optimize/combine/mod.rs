@@ -5,6 +5,7 @@ mod classes;
 mod gathers;
 mod idioms;
 mod integer;
+mod masks;
 mod offsets;
 mod shuffles;
 mod steps;
@@ -62,6 +63,7 @@ struct Combiner<'a> {
     classes: Vec<FpClass>,
     results: Vec<Value>,
     offsets: offsets::Recent,
+    masks: masks::Masks,
     has_rewritten_vector: bool,
     trace: Option<&'a mut Vec<Firing>>,
 }
@@ -82,9 +84,10 @@ impl std::ops::DerefMut for Combiner<'_> {
 
 pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &mut Cfg, trace: Option<&mut Vec<Firing>>) {
     let limit = GROWTH + GROWTH_FACTOR * function.inst_count();
-    let (classes, results, offsets) = Default::default();
+    let (classes, results, offsets, masks) = Default::default();
     let builder = Builder::new(function);
-    let mut combiner = Combiner { builder, tables, classes, results, offsets, has_rewritten_vector: false, trace };
+    let mut combiner =
+        Combiner { builder, tables, classes, results, offsets, masks, has_rewritten_vector: false, trace };
     let mut summed = Vec::new();
     cfg.post_order().iter().for_each(|&block| vector::widen_phis(&mut combiner, block));
     for &block in cfg.post_order().iter().rev() {
@@ -101,12 +104,14 @@ pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &mut Cfg, trace
             }
         }
     }
-    combiner.builder.function.apply_replacements();
+    if combiner.function.has_replaced {
+        combiner.builder.function.apply_replacements();
+    }
     if !summed.is_empty() {
         sums::run(&mut combiner, summed);
         combiner.has_rewritten_vector = true;
     }
-    // What a vector no longer needs would count as a use, and keep a load from being folded.
+    // The legalizer is spared what a vector no longer needs.
     if combiner.has_rewritten_vector {
         super::clean::remove_unused(function);
     }
@@ -120,7 +125,9 @@ pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &mut Cfg, trace
 
 impl Combiner<'_> {
     fn rewrite(&mut self, block: Block, inst: Inst) -> bool {
-        self.builder.function.resolve_operands(inst);
+        if self.function.has_replaced {
+            self.builder.function.resolve_operands(inst);
+        }
         self.builder.before(block, inst);
         self.results.clear();
         let opcode = self.function.opcode(inst);
@@ -186,6 +193,9 @@ impl Combiner<'_> {
     fn analyse(&mut self, inst: Inst) {
         let function = self.function();
         let (opcode, &[Operand::Value(result)]) = (function.opcode(inst), function.results(inst)) else { return };
+        if function.ty(result).is_mask() {
+            return self.masks.define(result, self.builder.block);
+        }
         if !function.ty(result).is_float() {
             return;
         }

@@ -3,9 +3,11 @@
 
 use super::Combiner;
 use super::idioms::has;
+use super::widths::operand;
 use crate::dsl::Field;
 use crate::generic::*;
-use crate::{Flags, Function, Inst, Opcode, Type, Value, emit};
+use crate::lower::simd;
+use crate::{Flags, Function, Inst, Type, Value, emit};
 use rustc_hash::FxHashSet;
 
 /// `roots` are the operands of the function's `G_VECREDUCE_ADD`.
@@ -65,7 +67,7 @@ fn summed(function: &Function, mut pending: Vec<Value>) -> FxHashSet<Value> {
 /// A cheaper vector with the same sum as `term`.
 fn regrouped(c: &mut Combiner, term: Value) -> Option<Value> {
     let ty = Some(c.ty(term)).filter(|ty| ty.bits() == 32 && ty.lanes().is_multiple_of(4))?;
-    let operand = |value, opcode: Opcode, at: usize| c.function.operands(c.fold(value, opcode)?)[at].value();
+    let operand = |value, opcode, at| operand(c, value, opcode, at);
     let narrow = |value, extension, bits| operand(value?, extension, 0).filter(|&own| c.ty(own).bits() == bits);
     let factors =
         [(0, G_ZEXT), (1, G_SEXT)].map(|(at, extension)| narrow(operand(term, G_PAIR_DOT, at), extension, 16));
@@ -76,6 +78,11 @@ fn regrouped(c: &mut Combiner, term: Value) -> Option<Value> {
         (emit!(c, pair_dot(bitcast(pairs, x), bitcast(pairs, y))), pairs.lanes())
     } else if let ([Some(x), Some(y)], true) = (bytes, has(c, G_BYTE_DISTANCE, ty.with_element(Type::I64))) {
         let groups = Type::I64.vector(2 * ty.lanes().div_ceil(16));
+        if ty.lanes() <= 8 && [x, y].into_iter().all(|own| c.fold(own, G_LOAD).is_some()) {
+            let [x, y] = [x, y].map(|own| above_zeros(c, own));
+            let sums = emit!(c, bitcast(Type::I32.vector(4), byte_distance(bitcast(groups, x), bitcast(groups, y))));
+            return Some(padded(c, sums, 4, ty.lanes(), ty.lanes()));
+        }
         let [x, y] = [x, y].map(|own| padded(c, own, ty.lanes(), ty.lanes().next_multiple_of(8), groups.bytes()));
         let sums = emit!(c, byte_distance(bitcast(groups, x), bitcast(groups, y)));
         (c.bitcast(Type::I32.vector(2 * groups.lanes()), sums), 2 * ty.lanes().div_ceil(8))
@@ -95,4 +102,12 @@ fn padded(c: &mut Combiner, x: Value, kept: u32, cleared: u32, lanes: u32) -> Va
         _ => -1,
     };
     c.shuffle_vector(x, zero, &(0..lanes).map(lane).collect::<Vec<_>>())
+}
+
+/// A register that has the four or eight bytes `x`, and then zeros, as a load of them leaves it.
+fn above_zeros(c: &mut Combiner, x: Value) -> Value {
+    let word = Type::int(c.ty(x).total_bits());
+    let mut lanes = vec![c.builder.int(word, 0); (simd::REGISTER / word.bits()) as usize];
+    lanes[0] = c.bitcast(word, x);
+    c.build_vector(&lanes)
 }

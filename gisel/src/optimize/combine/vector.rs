@@ -158,7 +158,11 @@ fn store_where(c: &mut Combiner, x: Value, address: Value, condition: Value) {
 
 fn restart(c: &mut Combiner, condition: Value) -> Value {
     let own = source(c, condition, DEPTH).unwrap_or(Type::INVALID);
-    emit!(c, icmp(Slt, self::mask(condition, own), 0))
+    let spread = mask(c, condition, own);
+    let fresh = c.icmp(Slt, spread, 0);
+    let block = c.builder.block;
+    c.masks.note(fresh, own, spread, block);
+    fresh
 }
 
 /// The type of a compare that `condition` depends on, if the target keeps its result in ordinary lanes.
@@ -188,6 +192,8 @@ pub(super) fn widen_phis(c: &mut Combiner, block: Block) {
         let Some(first) = c.function.insts(block).find(|&inst| c.function.opcode(inst) != G_PHI) else { continue };
         c.before(block, first);
         let condition = c.icmp(Slt, wide, 0);
+        c.masks.define(condition, block);
+        c.masks.note(condition, ty, wide, block);
         c.builder.function.remove(block, phi);
         c.builder.function.replace(old, condition);
     }
@@ -205,9 +211,22 @@ fn mask(c: &mut Combiner, condition: Value, ty: Type) -> Value {
         return c.sext(ty, condition);
     };
     let own = if own == ANY_LANES { ty } else { own };
+    let block = c.builder.block;
+    let spread = c.masks.get(condition, own, block).unwrap_or_else(|| spread(c, inst, own));
+    let spread = c.function.resolve(spread);
+    c.masks.note(condition, own, spread, block);
+    if ty.bits() >= own.bits().min(32) || !has(c, G_PACK_SIGNED, ty) {
+        return c.resize(ty, spread, true);
+    }
+    let short = c.resize(own.with_element(Type::int(own.bits().min(32))), spread, true);
+    saturate(c, ty, short, true)
+}
+
+/// The mask of type `own` for the condition that `inst` gives.
+fn spread(c: &mut Combiner, inst: Inst, own: Type) -> Value {
     let opcode = c.function.opcode(inst);
     let operands = c.function.operands(inst).to_vec();
-    let spread = if opcode == G_ICMP {
+    if opcode == G_ICMP {
         let (predicate, x, y) = G_ICMP::operands(c.function, inst, false);
         emit!(c, icmp_mask(predicate, to_bits(x), to_bits(y)))
     } else if opcode == G_FCMP {
@@ -224,12 +243,7 @@ fn mask(c: &mut Combiner, condition: Value, ty: Type) -> Value {
             [choice, yes, no] => simd::blend(c, choice, yes, no),
             ref parts => c.build_from(opcode, own, parts),
         }
-    };
-    if ty.bits() >= own.bits().min(32) || !has(c, G_PACK_SIGNED, ty) {
-        return c.resize(ty, spread, true);
     }
-    let short = c.resize(own.with_element(Type::int(own.bits().min(32))), spread, true);
-    saturate(c, ty, short, true)
 }
 
 /// The mask of type `ty` that has a lane for each bit of the integer `bits`.

@@ -43,11 +43,11 @@ opcodes_derive::combine! {
     }
 }
 
-fn operand(c: &Combiner, value: Value, opcode: Opcode, at: usize) -> Option<Value> {
+pub(super) fn operand(c: &Combiner, value: Value, opcode: Opcode, at: usize) -> Option<Value> {
     c.function.operands(c.fold(value, opcode)?)[at].value()
 }
 
-fn is_strict(c: &Combiner, result: Value) -> bool {
+pub(super) fn is_strict(c: &Combiner, result: Value) -> bool {
     c.function.definition(result).is_none_or(|inst| c.function.has_effects(inst))
 }
 

@@ -180,6 +180,7 @@ impl<'m> BodyParser<'m, '_> {
     }
 
     pub fn cast(&mut self, name: &[u8], start: Scanner) -> Result<Value> {
+        let is_never_negative = self.s.peek_word() == b"nneg";
         let flags = self.flags();
         let x = self.typed()?;
         self.s.expect_keyword("to")?;
@@ -188,6 +189,7 @@ impl<'m> BodyParser<'m, '_> {
             b"ptrtoint" | b"ptrtoaddr" => Cast::PointerToInteger,
             b"inttoptr" => Cast::IntegerToPointer,
             b"bitcast" => Cast::Bits,
+            b"uitofp" if is_never_negative => Cast::NaturalToFloat,
             _ => Cast::Plain(self.opcode(name, start)?),
         };
         Ok(self.body.cast(cast, flags, x, to))

@@ -3,7 +3,7 @@
 use super::{Body, Local};
 use crate::translate::function::is_intrinsic;
 use crate::translate::types::Ty;
-use gisel::generic::{G_BITCAST, G_BUILD_VECTOR, G_IMPLICIT_DEF};
+use gisel::generic::{G_BITCAST, G_BUILD_VECTOR, G_IMPLICIT_DEF, G_SITOFP, G_UITOFP};
 use gisel::{Builder, Error, Flags, FloatPredicate, IntPredicate, Location, Opcode, Result, Type, Value, emit};
 
 /// The most lanes of a vector that is built anew for each insertion.
@@ -15,6 +15,8 @@ pub enum Cast {
     IntegerToPointer,
     Bits,
     /// One that is exactly this opcode.
+    /// From an integer whose sign bit is clear.
+    NaturalToFloat,
     Plain(Opcode),
 }
 
@@ -58,6 +60,9 @@ impl Body<'_> {
             Cast::Bits if from == to => x,
             Cast::Bits if from.is_pointer() && to.is_pointer() => b.reinterpret(to, x),
             Cast::Bits => b.build(G_BITCAST, [to], &[x.into()])[0],
+            // Most targets convert a signed word more quickly.
+            Cast::NaturalToFloat if from.bits() >= 32 => b.build(G_SITOFP, [to], &[x.into()])[0],
+            Cast::NaturalToFloat => b.build(G_UITOFP, [to], &[x.into()])[0],
             Cast::Plain(opcode) => b.build(opcode, [to], &[x.into()])[0],
         })
     }

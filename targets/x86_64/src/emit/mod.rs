@@ -4,6 +4,7 @@ mod canary;
 mod draft;
 mod encoder;
 mod fields;
+pub mod flags;
 mod form;
 pub mod frame;
 pub mod hardening;

@@ -2,85 +2,24 @@
 
 use super::frame::SCRATCH;
 use super::jumps::only_if;
-use super::{Encoder, asm, draft, hardening, jumps};
+use super::{Encoder, asm, draft, flags, hardening, jumps};
 use crate::features::Features;
-use crate::instructions::*;
 use crate::registers::*;
 use crate::relocations::*;
-use gisel::dsl::Field;
 use gisel::native::{Reference, Relocation};
-use gisel::{Address, Attributes, External, Opcode, Operand, SymbolId, TlsModel};
+use gisel::{Address, Attributes, External, SymbolId, TlsModel};
 
-/// How many moves are searched for a reader of the flags. Past that, the flags count as live.
-const MAX_MOVES: usize = 24;
 /// The bits of the x87 control word that make it round towards zero.
 const ROUND_TOWARDS_ZERO: i32 = 0xc00;
 
 pub fn nothing(_: &mut Encoder) {}
 
-/// Whether the condition flags are yet to be read. Only moves come between a rule's setting and reading them.
-fn flags_live(e: &Encoder) -> bool {
-    let later = std::iter::successors(e.function.next(e.inst()), |&inst| e.function.next(inst));
-    let next = later.map(|inst| e.function.opcode(inst)).take(MAX_MOVES).find(|&opcode| !is_move(opcode));
-    // The row of a plugin does not show whether it reads them.
-    next.is_none_or(|opcode| reads_flags(opcode) || e.plugins.encoder(opcode).is_some())
-}
-
 pub fn constant(e: &mut Encoder, d: Gpr, number: i64) {
     match (u32::try_from(number), i32::try_from(number)) {
-        (Ok(0), _) if !flags_live(e) => asm!(e; xor Rd(d), Rd(d)),
+        (Ok(0), _) if !flags::are_live(e) => asm!(e; xor Rd(d), Rd(d)),
         (Ok(low), _) => asm!(e; mov Rd(d), DWORD low as i32),
         (_, Ok(low)) => asm!(e; mov Rq(d), DWORD low),
         _ => asm!(e; mov Rq(d), QWORD number),
-    }
-}
-
-/// Runs `test`, unless only the zero flag is wanted and the instruction before has set it from all `bits` of `a`.
-pub fn unless_tested(e: &mut Encoder, a: Gpr, bits: u32, test: impl FnOnce(&mut Encoder)) {
-    let function = e.function;
-    let is_zero_test = |reader| {
-        [Jcc::OPCODE, Set::OPCODE].contains(&function.opcode(reader))
-            && matches!(Cond::read(function.operands(reader)[0]), Cond::E | Cond::Ne)
-    };
-    let sets = |inst| {
-        let setters: &[Opcode] = match bits {
-            32 => &[
-                And32rr::OPCODE,
-                And32ri::OPCODE,
-                Or32rr::OPCODE,
-                Xor32rr::OPCODE,
-                Sub32rr::OPCODE,
-                Sum32ri::OPCODE,
-                Sum32rr::OPCODE,
-            ],
-            64 => &[
-                And64rr::OPCODE,
-                And64ri::OPCODE,
-                Or64rr::OPCODE,
-                Xor64rr::OPCODE,
-                Sub64rr::OPCODE,
-                Sum64ri::OPCODE,
-                Sum64rr::OPCODE,
-            ],
-            _ => &[],
-        };
-        let own = Operand::Value(a.value());
-        setters.contains(&function.opcode(inst)) && function.results(inst) == [own] && function.operands(inst)[0] == own
-    };
-    if !(function.next(e.inst()).is_some_and(is_zero_test) && function.previous(e.inst()).is_some_and(sets)) {
-        test(e);
-    }
-}
-
-/// In a chain of `adc`, the flag still has the carry that `setb` has copied from it.
-pub fn set_carry(e: &mut Encoder, carry: Gpr) {
-    let function = e.function;
-    let writes = |inst| function.results(inst).contains(&Operand::Value(carry.value()));
-    let earlier = std::iter::successors(function.previous(e.inst()), |&inst| function.previous(inst));
-    let source = earlier.take(MAX_MOVES).find(|&inst| writes(inst) || !is_move(function.opcode(inst)));
-    let copies_flag = |inst| function.opcode(inst) == Set::OPCODE && Cond::read(function.operands(inst)[0]) == Cond::B;
-    if !source.is_some_and(|inst| writes(inst) && copies_flag(inst)) {
-        asm!(e; bt Rd(carry), 0);
     }
 }
 

@@ -2,9 +2,10 @@
 
 use super::memory::*;
 use super::semantics;
-use crate::emit::{Encoder, Row, asm, sequences};
+use crate::emit::{Encoder, Row, asm, flags, sequences};
 use crate::features::{BMI, BMI2, LZCNT, POPCNT};
 use crate::registers::*;
+use gisel::IntPredicate::Ne;
 use gisel::{Address, Type, instructions};
 
 instructions! {
@@ -35,7 +36,15 @@ instructions! {
     }
 
     /// Copies the lowest bit to the carry flag.
-    SetCarry(carry: Gpr) { encode = sequences::set_carry(carry), meaning = semantics::bt(32, carry, int(Type::I32, 0)) }
+    SetCarry(carry: Gpr) {
+        encode = flags::unless_carried(carry, |e: &mut Encoder| asm!(e; bt Rd(carry), 0)),
+        meaning = semantics::bt(32, carry, int(Type::I32, 0)),
+    }
+    /// Sets the carry flag unless the lowest byte is zero.
+    SetCarryIfAny(carry: Gpr) {
+        encode = flags::unless_carried(carry, |e: &mut Encoder| asm!(e; cmp Rb(carry), 1; cmc)),
+        meaning = semantics::bt(32, zext(Type::I32, icmp(Ne, semantics::movzx(8, carry), 0)), int(Type::I32, 0)),
+    }
 
     for (N, R, SIZE, widen) in [(32, Rd, DWORD, cdq), (64, Rq, QWORD, cqo)] {
         Movsx8To~N(a: Gpr) -> (d: Gpr) {
@@ -201,7 +210,10 @@ instructions! {
                 meaning = semantics::op(N, a, b),
             }
         }
-        Cmp~N~ri(a: Gpr | Cmp~N~mi, n: i32) { encode(cmp R(a), short(n)), meaning = semantics::cmp(N, a, immediate(n)) }
+        Cmp~N~ri(a: Gpr | Cmp~N~mi, n: i32) {
+            encode = flags::unless_repeated(|e: &mut Encoder| asm!(e; cmp R(a), short(n))),
+            meaning = semantics::cmp(N, a, immediate(n)),
+        }
         Cmp~N~mi(m: Address, n: i32) {
             reads,
             encode(cmp SIZE [m], short(n)),
@@ -229,7 +241,7 @@ instructions! {
             meaning = semantics::cmp(N, m, immediate(n)),
         }
         Test~N~ri(a: Gpr | Test~N~mi, n: i32) {
-            encode(test R(a), SIZE n as narrow),
+            encode = flags::unless_repeated(|e: &mut Encoder| asm!(e; test R(a), SIZE n as narrow)),
             meaning = semantics::test(N, a, immediate(n)),
         }
         Test~N~mi(m: Address, n: i32) {
@@ -252,11 +264,14 @@ instructions! {
                 meaning = semantics::op(N, a, n),
             }
         }
-        Cmp~N~rr(a: Gpr, b: Gpr | Cmp~N~rm) { encode(cmp R(a), R(b)), meaning = semantics::cmp(N, a, b) }
+        Cmp~N~rr(a: Gpr, b: Gpr | Cmp~N~rm) {
+            encode = flags::unless_repeated(|e: &mut Encoder| asm!(e; cmp R(a), R(b))),
+            meaning = semantics::cmp(N, a, b),
+        }
         Cmp~N~rm(a: Gpr, m: Address) { reads, encode(cmp R(a), [m]), meaning = semantics::cmp(N, a, m) }
         Test~N~rr(a: Gpr, b: Gpr) { encode(test R(a), R(b)), meaning = semantics::test(N, a, b) }
         Test~N~r(a: Gpr | Test~N~m) {
-            encode = sequences::unless_tested(a, N, |e: &mut Encoder| asm!(e; test R(a), R(a))),
+            encode = flags::unless_tested(a, N, |e: &mut Encoder| asm!(e; test R(a), R(a))),
             meaning = semantics::test(N, a, a),
         }
         Test~N~m(m: Address) { reads, encode(cmp SIZE [m], BYTE 0), meaning = semantics::cmp(N, m, 0) }

@@ -8,7 +8,9 @@ use crate::select::address;
 use gisel::dsl::Field;
 use gisel::generic::*;
 use gisel::lower::transfer;
-use gisel::{Address, Builder, Inst, IntPredicate, Type, Value, emit, instructions, legalize, opcodes, select};
+use gisel::{
+    Address, Builder, Inst, IntPredicate, Selector, Type, Value, emit, instructions, legalize, opcodes, select,
+};
 
 opcodes! {
     pub static OPCODES: trait Scalars;
@@ -134,6 +136,7 @@ legalize! {
 
     X86_BEXTR => legal(i32 | i64) if BMI;
     X86_BZHI | X86_PDEP | X86_PEXT => legal(i32 | i64) if BMI2;
+    X86_ADC | X86_SBB => legal(i32 | i64);
     X86_CMPXCHG16B => legal if CX16;
     X86_VZEROALL => legal if AVX;
     X86_MONITOR | X86_MWAIT => legal if SSE3;
@@ -163,6 +166,13 @@ select! {
     for (OP, Op) in [(X86_CLFLUSH, Clflush), (X86_LDMXCSR, Ldmxcsr), (X86_STMXCSR, Stmxcsr)] {
         (OP p) => Op(address(p));
     }
+    for (OP, First, Next) in [(X86_ADC, Add, Adc), (X86_SBB, Sub, Sbb)] {
+        for (N, ty) in [(32, i32), (64, i64)] {
+            (OP (const 0) a: ty b) => with_carry(First~N~rr(a, b));
+            (OP carry a: ty (const n: i32)) => { SetCarryIfAny(carry); with_carry(Next~N~ri(a, n)) };
+            (OP carry a: ty b) => { SetCarryIfAny(carry); with_carry(Next~N~rr(a, b)) };
+        }
+    }
     (X86_MONITOR p extensions hints) => Monitor(p, extensions, hints);
     (X86_MWAIT extensions hints) => Mwait(extensions, hints);
     (G_UBSANTRAP kind) => Ud1(kind);
@@ -172,6 +182,11 @@ select! {
     (X86_RDRAND) => (Rdrand(), Movzx8(Set(Cond::B)));
     (X86_RDSEED) => (Rdseed(), Movzx8(Set(Cond::B)));
     (X86_CMPXCHG16B p a d b c) => Cmpxchg16b(address(p), a, d, b, c);
+}
+
+/// The carry of the instruction that has just made `total`, and that itself.
+fn with_carry(s: &mut Selector, total: Value) -> (Value, Value) {
+    (Set(s, Cond::B), total)
 }
 
 /// `ud1 eax, [eax + kind]`, whose bytes the handlers of sanitizers and kernels decode. dynasm has no `ud1`.

@@ -7,12 +7,13 @@ use crate::features::*;
 use crate::{abi, intrinsics, vfpclass};
 use gisel::generic::*;
 use gisel::lower::{access, divide, fpclass};
-use gisel::{AtomicOp, Builder, Inst, Query, Type, Value, emit, legalize};
+use gisel::{AtomicOp, Builder, Function, Inst, Query, Type, Value, emit, legalize};
 
 legalize! {
     pub static RULES;
 
     // Integers. An operation whose low bits only depend on low bits needs no widening.
+    G_MUL => custom(by_odd_factor) for i32 | i64 if has_short_factor();
     G_ADD | G_SUB | G_MUL => legal(i1 | i8 | i16 | i32 | i64);
     G_AND | G_OR | G_XOR => legal;
     G_SHL | G_LSHR | G_ASHR => legal(i8 | i16 | i32 | i64);
@@ -115,3 +116,19 @@ fn load_as_vector(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value
 
 /// The CPU sees written code by itself, so there is nothing to flush.
 fn caches_are_coherent(_: &mut Builder, _: Inst, _: Type, _: &mut Vec<Value>) {}
+
+fn factor(function: &Function, product: Inst) -> Option<i64> {
+    function.small_constant(G_MUL::operands(function, product, false).1)
+}
+
+/// Whether a product takes a `lea` and a shift.
+fn has_short_factor(query: &Query) -> bool {
+    matches!(factor(query.function(), query.inst()), Some(6 | 12 | 24 | 48 | 10 | 20 | 40 | 80 | 18 | 36 | 72))
+}
+
+/// Such a product with the shift apart, so that an address can do that.
+fn by_odd_factor(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
+    let (x, _) = G_MUL::operands(b.function(), inst, false);
+    let factor = factor(b.function(), inst).unwrap_or(1);
+    results.push(emit!(b, shl(mul(x, factor >> factor.trailing_zeros()), factor.trailing_zeros())));
+}

@@ -97,6 +97,7 @@ legalize! {
         custom(simd::widen_in_chunks::<256>) if AVX2 && is_wide(),
         custom(simd::widen_in_chunks::<128>) if SSE4_1 && is_packed();
     G_TRUNC => custom(simd::truncate_by_shuffle) if SSSE3 && is_packed() && reads_one_register();
+    G_TRUNC => custom(simd::truncate_by_packs) if !AVX2 && is_packed() && has_lanes(0, 8) && has_lanes(1, 32);
     G_ZEXT | G_SEXT | G_ANYEXT | G_TRUNC => custom(simd::resize_by_shuffle) if is_packed();
     G_SITOFP | G_UITOFP => custom(simd::convert_through_words) if has_plain_floats(0) && has_short_lanes(1);
     G_FPTOSI | G_FPTOUI => custom(simd::convert_through_words) if has_plain_floats(1) && has_short_lanes(0);

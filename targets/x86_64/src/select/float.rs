@@ -6,7 +6,7 @@ use crate::instructions::*;
 use crate::vfpclass;
 use gisel::dsl::ty;
 use gisel::generic::*;
-use gisel::{Address, BigUint, Constant, Selector, Type, select};
+use gisel::{Address, BigUint, Constant, Selector, Type, Value, select};
 
 /// The immediate of `roundss` and `roundsd` is a mode, with or without the bit that keeps Inexact quiet.
 const NEAREST: u8 = 0;
@@ -56,7 +56,7 @@ select! {
             (OP a b (G_FNEG c)): float => FmsInto~Form(c, a, b);
             // The result takes the place of a factor in a polynomial, and of the addend in a sum.
             (OP a @ (OP _ _ _) b c): float => Fma~Form(a, b, c);
-            (OP a b @ (G_LOAD _ _) c): float => FmaInto~Form(c, a, b);
+            (OP a b c): float if is_loaded(a) && !is_loaded(b) => FmaInto~Form(c, b, a);
             (OP a b c): float => FmaInto~Form(c, a, b);
         }
     }
@@ -108,6 +108,12 @@ select! {
         let doubled_mode = And32ri(Shr32ri(ControlWord(), ROUNDING_FIELD - 1), 0b110);
         And32ri(Shr32rc(table, doubled_mode), 0b11)
     };
+}
+
+/// Whether `x` comes straight from memory, whole or as one lane for all, so that its user can read it there.
+fn is_loaded(s: &Selector, x: Value) -> bool {
+    let lane = s.fold(x, G_SPLAT_VECTOR).map(|inst| G_SPLAT_VECTOR::operands(s.function(), inst, false).0);
+    s.fold(lane.unwrap_or(x), G_LOAD).is_some()
 }
 
 /// The address of `bits` as a `ty`.

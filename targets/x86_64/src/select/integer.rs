@@ -38,6 +38,7 @@ select! {
     (G_UMULH a (const n)): i32 => Shr64ri(Imul64rr(Movzx32(a), MovImm(n & 0xffff_ffff)), 32);
     (G_SMULH a (const n: i32)): i32 => Shr64ri(Imul64ri(Movsx32To64(a), n), 32);
     for (N, narrow) in [(8, i8), (16, i16)] {
+        (G_LSHR (G_LOAD p _) (const n)): narrow => Shr32ri(Load~N(address(p)), n as u8 % N);
         for (OP, Op) in [(G_LSHR, Shr), (G_ASHR, Sar)] {
             (OP a (const n)): narrow => Op~N~ri(a, n as u8 % N);
             (OP a n): narrow => Op~N~rc(a, n);
@@ -51,10 +52,6 @@ select! {
         (G_AND (G_XOR a (const -1)) b): any if BMI => Andn~N(a, b);
         (G_AND (G_ADD a (const -1)) b): whole if BMI && a == b => Blsr~N(a);
         (G_MUL a (const n @ (3 | 5 | 9))): any => Lea~N(Address::new(Base::Value(a)).indexed(a, (n - 1).ilog2()));
-        (G_MUL a (const n @ (6 | 12 | 24 | 48 | 10 | 20 | 40 | 80 | 18 | 36 | 72))): any => Shl~N~ri(
-            Lea~N(Address::new(Base::Value(a)).indexed(a, ((n >> n.trailing_zeros()) - 1).ilog2())),
-            n.trailing_zeros() as u8,
-        );
         (G_MUL a (const n: i32)): any => Imul~N~ri(a, n);
         (G_SHL a (const 1)): any => Sum~N~rr(a, a);
         for (OP, Op) in [(G_ADD, Adc), (G_SUB, Sbb)] {

@@ -52,6 +52,8 @@ select! {
         ] {
             (G_ICMP {Ne} (G_AND x y): ints (const 0)) => Ptestm~size~N(x, y);
             (G_ICMP {Eq} (G_AND x y): ints (const 0)) => Ptestnm~size~N(x, y);
+            (G_ICMP p y @ (G_LOAD _ _): compared x) if p.is_signed() => Pcmp~size~N(x, y, Order::of(p.swapped()));
+            (G_ICMP p y @ (G_LOAD _ _): compared x) => Pcmpu~size~N(x, y, Order::of(p.swapped()));
             (G_ICMP p x: compared y) if p.is_signed() => Pcmp~size~N(x, y, Order::of(p));
             (G_ICMP p x: compared y) => Pcmpu~size~N(x, y, Order::of(p));
 

@@ -20,8 +20,6 @@ select! {
         (G_FRAME_INDEX slot) if is_aligned(slot) => Address::new(Base::Slot(slot));
         q @ (G_PTR_ADD p (const n)) if (-FAR..FAR).contains(&n) && !is_carried(q) => address(p).plus(n as i32);
         (G_GLOBAL_VALUE symbol 0) if is_near(symbol) => Address::new(Base::Symbol(symbol));
-        // Each of several accesses would repeat the `lea` that stands for the product.
-        q @ (G_PTR_ADD p i @ (G_MUL _ _)) if is_spent(q) && !is_sole_use(q, G_PTR_ADD) => base(p).indexed(i, 0);
         q @ (G_PTR_ADD p i) if is_spent(q) => indexed(i).on(base(p));
         p => Address::new(Base::Value(p));
     }
@@ -39,11 +37,6 @@ select! {
             Index { value: i, shift: by as u32, offset: i32::from(n) << by };
         &(G_SHL i (const by @ 1..=3)) => Index { value: i, shift: by as u32, offset: 0 };
         (G_ADD i (const n: i16)) => Index { value: i, shift: 0, offset: n.into() };
-        (G_MUL i (const n @ (6 | 12 | 24 | 10 | 20 | 40 | 18 | 36 | 72))) => {
-            let shift = n.trailing_zeros();
-            let from = Address::new(Base::Value(i));
-            Index { value: Lea64(from.indexed(i, ((n >> shift) - 1).ilog2())), shift, offset: 0 }
-        };
         i => Index { value: i, shift: 0, offset: 0 };
     }
 

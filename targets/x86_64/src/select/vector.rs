@@ -192,6 +192,10 @@ select! {
     (G_BUILD_VECTOR [(G_LOAD p _): i64 | ptr | f64 (G_IMPLICIT_DEF)]) => LoadF64(address(p));
     (G_BUILD_VECTOR [(G_LOAD p _): i32 | f32 (G_IMPLICIT_DEF) (G_IMPLICIT_DEF) (G_IMPLICIT_DEF)]) =>
         LoadF32(address(p));
+    (G_BUILD_VECTOR [(G_LOAD p _): i64 (const 0)]) => LoadF64(address(p));
+    (G_BUILD_VECTOR [(G_LOAD p _): i32 (const 0) (const 0) (const 0)]) => LoadF32(address(p));
+    (G_BUILD_VECTOR [a: i64 (const 0)]) => ToXmm64(a);
+    (G_BUILD_VECTOR [a: i32 (const 0) (const 0) (const 0)]) => ToXmm32(a);
     (G_BUILD_VECTOR lanes): v4f32 | v2f64 if is_first_only(lanes) => first(lanes);
     (G_BUILD_VECTOR lanes) if is_first_only(lanes) => ToXmm64(first(lanes));
     (G_BUILD_VECTOR [a b]): v2f64 => Punpcklqdq(a, b);

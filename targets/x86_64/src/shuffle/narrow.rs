@@ -20,13 +20,17 @@ impl Mask {
         } else if let Some(lanes) = self.lanes(4).filter(|_| period == 16) {
             return Some((Form::Doublewords, order(&lanes)));
         }
+        let start = (1..16).find(|start| is(&|at| at + start));
+        let is_tail = |start: u8| self.0[16 - usize::from(start)..].iter().all(Option::is_none);
+        // One shift is shorter than a pack.
+        let packs = !start.is_some_and(is_tail);
         for size in [1, 2, 4, 8] {
             let turns = |at: u8| at / size % 2 * 16 + at / size / 2 * size + at % size;
             match size {
                 _ if is(&turns) => return Some((Form::Low(size), 0)),
                 _ if is(&|at| turns(at) + 8) => return Some((Form::High(size), 0)),
-                ..4 if is(&|at| at / size * size + at) => return Some((Form::Even(size), 0)),
-                ..4 if is(&|at| at / size * size + size + at) => return Some((Form::Odd(size), 0)),
+                ..4 if packs && is(&|at| at / size * size + at) => return Some((Form::Even(size), 0)),
+                ..4 if packs && is(&|at| at / size * size + size + at) => return Some((Form::Odd(size), 0)),
                 _ => {}
             }
         }
@@ -39,8 +43,6 @@ impl Mask {
                 _ => {}
             }
         }
-        let start = (1..16).find(|start| is(&|at| at + start));
-        let is_tail = |start: u8| self.0[16 - usize::from(start)..].iter().all(Option::is_none);
         let window = start.map(|start| (if is_tail(start) { Form::Tail } else { Form::Window }, start));
         let blend = || self.blend().map_or((Form::Blend(1), 0), |choices| (Form::Blend(2), choices));
         window.or_else(|| (self == self.in_place()).then(blend))

@@ -108,14 +108,15 @@ fn colder_preheader(flow: &Flow, rank: usize) -> Option<Block> {
     Some(flow.order[preheader])
 }
 
-/// Whether `user` reads `constant` from any register. A phi, a tied operand or a fixed one would only copy it. A
-/// constant with several operands stays, since equal ones are recognized by their first.
+/// Whether `user` reads `constant` from any register. A phi, a tied operand or a fixed one would only copy it, which
+/// still spares a literal its load. A constant with several operands stays, since equal ones are recognized by their first.
 fn is_worth_hoisting(function: &Function, constant: Inst, user: Inst) -> bool {
     let value = function.result(constant);
     let opcode = function.opcode(user);
+    let is_literal = matches!(function.operands(constant), [Operand::Address(address)] if matches!(address.base(), Base::Literal(_)));
     let mut is_read = false;
     for (at, operand) in function.operands(user).iter().enumerate() {
-        if function.tied(user) != Some(at) && !matches!(operand, Operand::Fixed(..)) {
+        if (is_literal || function.tied(user) != Some(at)) && !matches!(operand, Operand::Fixed(..)) {
             operand.each_value(|read| is_read |= read == value);
         }
     }

@@ -110,7 +110,7 @@ impl State {
         hoist::constants(function, &self.flow);
         extend::banks(function, tables);
         self.live.compute(function, &self.flow, budget)?;
-        self.webs.compute(function, &self.flow, &self.live, budget)?;
+        self.webs.compute(function, &self.flow, &mut self.live, budget)?;
         self.colouring.compute(function, &self.flow, &self.live, &self.webs, budget)
     }
 }

@@ -30,7 +30,7 @@ impl Webs {
         &mut self,
         function: &mut Function,
         flow: &Flow,
-        live: &Liveness,
+        live: &mut Liveness,
         budget: &mut Budget,
     ) -> Option<()> {
         let count = live.values.len();
@@ -72,22 +72,33 @@ impl Webs {
         Some(())
     }
 
-    /// Joins the result of each two-address instruction to its tied operand, if that dies there.
-    fn coalesce_tied_operands(&mut self, function: &mut Function, live: &Liveness, budget: &mut Budget) -> Option<()> {
-        for &(position, inst) in &live.tied {
+    /// Joins the result of each two-address instruction to its tied operand, if that dies there. Otherwise the operand
+    /// is copied ahead of the instruction, so the result is made to overlap the other operands.
+    fn coalesce_tied_operands(
+        &mut self,
+        function: &mut Function,
+        live: &mut Liveness,
+        budget: &mut Budget,
+    ) -> Option<()> {
+        for at in 0..live.tied.len() {
+            let (position, inst) = live.tied[at];
             let result = live.number(function.result(inst));
             let dies = |value| !live.is_live_at(live.number(value), position + 1);
             constraints::commute(function, inst, |first, second| {
                 dies(second) && (!dies(first) || self.find(live.number(second)) == self.find(result))
             });
             let tied = constraints::tied_operand(function, inst)?;
-            if let Some(source) = function.pool[tied].value()
-                && dies(source)
-            {
-                self.join(function, live, [result, live.number(source)], budget)?;
+            match function.pool[tied].value() {
+                Some(source) if dies(source) => self.join(function, live, [result, live.number(source)], budget)?,
+                _ if self.is_alone(result) => live.start_early(result, position),
+                _ => {}
             }
         }
         Some(())
+    }
+
+    fn is_alone(&self, number: u32) -> bool {
+        self.of[number as usize] == number && self.range_indices[number as usize] == NONE
     }
 
     fn find(&mut self, mut number: u32) -> u32 {

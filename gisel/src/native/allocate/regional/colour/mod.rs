@@ -9,7 +9,7 @@ mod region;
 
 use super::flow::Flow;
 use super::lists::refill;
-use super::live::{Liveness, Span};
+use super::live::{Demand, Liveness, Span};
 use super::webs::Webs;
 use super::{Budget, NONE};
 use crate::{Function, Register, RegisterSet};
@@ -91,7 +91,7 @@ impl Colouring {
         self.taken.reset(end as usize);
         self.constrained.reset(end as usize);
         self.wished.reset(end as usize);
-        for &(position, registers) in &live.constrained {
+        for &Demand { position, registers, .. } in &live.constrained {
             self.constrained.add(Span::at(position), registers);
         }
     }

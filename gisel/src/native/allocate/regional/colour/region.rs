@@ -6,7 +6,7 @@ use super::occupancy::CHUNK;
 use super::{Colouring, clip};
 use crate::native::allocate::regional::Budget;
 use crate::native::allocate::regional::flow::Flow;
-use crate::native::allocate::regional::live::{Liveness, Site, Span};
+use crate::native::allocate::regional::live::{Demand, Liveness, Site, Span};
 use crate::native::allocate::regional::webs::Webs;
 use crate::{Bank, Function, Register, RegisterSet};
 use std::borrow::Cow;
@@ -25,6 +25,8 @@ const SHORT_LENGTH: u32 = 40;
 const SHORT_PRIORITY: f32 = 4.0;
 /// The values of a web that has this many are filtered by region before they are visited.
 const LARGE_WEB: usize = 32;
+/// The most demands that are searched for one that would displace a web from its hint.
+const MAX_DEMANDS: usize = 64;
 /// Visiting this many uses counts as one step of the budget.
 const USES_PER_STEP: usize = 4;
 
@@ -227,6 +229,10 @@ impl Colourer<'_> {
             }
         }
 
+        if let Some(hint) = candidate.hint.filter(|&hint| constrained.contains(hint) && self.only_keeps(web, hint)) {
+            constrained -= RegisterSet::from(hint);
+        }
+
         let colour_of = |number: u32| self.webs.of.get(number as usize).and_then(|&web| out.colours[web as usize]);
         let outer = out.colours[web as usize];
         let partner = colour_of(self.webs.partners[web as usize]);
@@ -261,6 +267,20 @@ impl Colourer<'_> {
         };
         let registers = [scratch, preserved].into_iter().filter(Option::is_some);
         registers.chain([None]).min_by(|&a, &b| cost(a).total_cmp(&cost(b)))?
+    }
+
+    /// Whether the instructions that need `register` while `web` is live all just read the web there.
+    fn only_keeps(&self, web: u32, register: Register) -> bool {
+        let all = &self.live.constrained;
+        let within = |span: Span| {
+            let later = &all[all.partition_point(|demand| demand.position <= span.start)..];
+            later.iter().take_while(move |demand| demand.position < span.end)
+        };
+        let is_harmless = |demand: &Demand| {
+            !demand.registers.contains(register) || self.webs.of.get(demand.kept as usize) == Some(&web)
+        };
+        let mut demands = clip(self.webs.spans(self.live, web), self.region).flat_map(within);
+        demands.by_ref().take(MAX_DEMANDS).all(is_harmless) && demands.next().is_none()
     }
 
     fn assign(&mut self, candidate: &Candidate, colour: Option<Register>) {

@@ -68,6 +68,15 @@ pub struct Hint {
     pub weight: f32,
 }
 
+/// The registers that the instruction at a position needs.
+#[derive(Clone, Copy)]
+pub struct Demand {
+    pub position: u32,
+    pub registers: RegisterSet,
+    /// The number of the value in its one fixed operand, if it leaves that register as it is, or else `NONE`.
+    pub kept: u32,
+}
+
 #[derive(Clone, Copy)]
 pub struct ValueInfo {
     pub value: Value,
@@ -106,7 +115,7 @@ pub struct Liveness {
     merges_before: Vec<u32>,
     calls_before: Vec<f64>,
     /// The positions at which instructions need particular registers. What every call needs is left out.
-    pub constrained: Vec<(u32, RegisterSet)>,
+    pub constrained: Vec<Demand>,
     /// The partial clobbers of all the calls.
     pub partly_clobbered: Clobbers,
     /// The inputs of all phis, in the order of the phis.
@@ -143,6 +152,14 @@ impl Liveness {
     pub fn is_live_at(&self, number: u32, position: u32) -> bool {
         let spans = self.spans.of(number);
         spans.get(spans.partition_point(|span| span.end <= position)).is_some_and(|span| span.start <= position)
+    }
+
+    /// Makes the result of the instruction at `position` live while that reads its operands.
+    #[inline]
+    pub fn start_early(&mut self, number: u32, position: u32) {
+        if let Some(span) = self.spans.of_mut(number).iter_mut().find(|span| span.start == position + 1) {
+            span.start = position;
+        }
     }
 
     /// The uses of a value that lie in `span`.

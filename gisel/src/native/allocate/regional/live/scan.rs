@@ -1,6 +1,6 @@
 //! The walk that numbers the values and the positions, and collects the definitions, the uses and the hints.
 
-use super::{Hint, Liveness, NONE, PhiInput, STEP, Site, ValueInfo};
+use super::{Demand, Hint, Liveness, NONE, PhiInput, STEP, Site, ValueInfo};
 use crate::dsl::{Field, Properties};
 use crate::generic::G_PHI;
 use crate::native::allocate::constraints::Constraints;
@@ -89,8 +89,12 @@ impl Liveness {
         if needed.is_empty() {
             return;
         }
+        let mut kept = NONE;
         for &field in &function.pool[constraints.results.start..constraints.operands.end] {
             if let Operand::Fixed(value, register) = field {
+                if needed == register.into() && constraints.overwritten.any().is_empty() {
+                    kept = self.number(value);
+                }
                 self.add_hint(value, Hint { register, weight });
             }
         }
@@ -98,7 +102,7 @@ impl Liveness {
             needed = self.scan_call_clobbers(function, inst);
         }
         if !needed.is_empty() {
-            self.constrained.push((site.position + 1, needed));
+            self.constrained.push(Demand { position: site.position + 1, registers: needed, kept });
         }
     }
 
