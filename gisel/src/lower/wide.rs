@@ -1,6 +1,8 @@
 //! Integers of several words. The legalizer has widened each to a whole number of words before these run.
 
+use super::vector::constant_field;
 use crate::IntPredicate::{self, *};
+use crate::dsl::Field;
 use crate::generic::*;
 use crate::{Builder, Function, KnownBits, Opcode, Type, Value, emit};
 
@@ -9,7 +11,43 @@ const DEPTH: u32 = 2;
 
 /// The words of `x`, lowest first.
 pub fn words(b: &mut Builder, word: Type, x: Value) -> Vec<Value> {
-    b.build_many(G_UNMERGE_VALUES, &vec![word; (b.ty(x).bits() / word.bits()) as usize], &[x.into()])
+    let count = b.ty(x).bits() / word.bits();
+    let function = b.function();
+    let x = function.resolve(x);
+    // Those that are constants are given as such, for the steps that can do less with them.
+    if let Some(merge) = function.definition(x).filter(|&inst| function.opcode(inst) == G_MERGE_VALUES)
+        && function.type_parameters(merge)[1] == word
+    {
+        return function.operands(merge).iter().map(|&part| function.resolve(Value::read(part))).collect();
+    }
+    let known: Option<Vec<_>> =
+        (0..count).map(|at| constant_field(function, x, at * word.bits(), word.bits())).collect();
+    let first_zero = extended(function, x, G_ZEXT).map_or(count, |narrow| narrow.bits().div_ceil(word.bits()));
+    if let Some(known) = known {
+        return known.iter().map(|bits| b.bits(word, bits)).collect();
+    }
+    let mut all = b.build_many(G_UNMERGE_VALUES, &vec![word; count as usize], &[x.into()]);
+    if first_zero < count {
+        all[first_zero as usize..].fill(b.int(word, 0));
+    }
+    all
+}
+
+fn is_zero(b: &Builder, word: Value) -> bool {
+    b.function().small_constant(word) == Some(0)
+}
+
+/// `G_AND`, `G_OR` or `G_XOR` of two words.
+fn bitwise(b: &mut Builder, opcode: Opcode, x: Value, y: Value) -> Value {
+    let neutral = if opcode == G_AND { -1 } else { 0 };
+    for (own, other) in [(x, y), (y, x)] {
+        match b.function().small_constant(own) {
+            Some(number) if number == neutral => return other,
+            Some(0) => return own,
+            _ => {}
+        }
+    }
+    b.build_from(opcode, b.ty(x), &[x, y])
 }
 
 pub fn join(b: &mut Builder, words: &[Value]) -> Value {
@@ -21,7 +59,7 @@ fn pairs(b: &mut Builder, word: Type, x: Value, y: Value) -> Vec<(Value, Value)>
 }
 
 pub fn each(b: &mut Builder, opcode: Opcode, word: Type, x: Value, y: Value) -> Value {
-    let results: Vec<_> = pairs(b, word, x, y).into_iter().map(|(x, y)| b.build_from(opcode, word, &[x, y])).collect();
+    let results: Vec<_> = pairs(b, word, x, y).into_iter().map(|(x, y)| bitwise(b, opcode, x, y)).collect();
     join(b, &results)
 }
 
@@ -34,7 +72,8 @@ fn significant_words(b: &mut Builder, word: Type, x: Value) -> Vec<Option<Value>
         _ => KnownBits::of(function, x, DEPTH).active_bits(),
     };
     let count = bits.div_ceil(word.bits()) as usize;
-    words(b, word, x).into_iter().enumerate().map(|(at, own)| (at < count).then_some(own)).collect()
+    let all = words(b, word, x);
+    all.into_iter().enumerate().map(|(at, own)| (at < count && !is_zero(b, own)).then_some(own)).collect()
 }
 
 /// The type that `extension` has made `x` from.
@@ -46,9 +85,15 @@ fn extended(function: &Function, x: Value, extension: Opcode) -> Option<Type> {
 }
 
 macro_rules! ripple {
-    ($($name:ident = $pair:ident, $first:ident, $next:ident;)*) => {$(
+    ($($name:ident = $pair:ident, $first:ident, $next:ident, commutes = $commutes:literal;)*) => {$(
         pub fn $name(b: &mut Builder, word: Type, x: Value, y: Value) -> Value {
-            let pairs = pairs(b, word, x, y);
+            let mut pairs = pairs(b, word, x, y);
+            // An instruction takes a constant as its second operand.
+            for (x, y) in pairs.iter_mut().filter(|_| $commutes) {
+                if b.function().floating(*x).is_some() {
+                    std::mem::swap(x, y);
+                }
+            }
             if let [low, high] = pairs[..] {
                 let (low, high) = b.$pair(low.0, high.0, low.1, high.1);
                 return join(b, &[low, high]);
@@ -66,8 +111,8 @@ macro_rules! ripple {
 }
 
 ripple! {
-    add = add_pair, uaddo, uadde;
-    sub = sub_pair, usubo, usube;
+    add = add_pair, uaddo, uadde, commutes = true;
+    sub = sub_pair, usubo, usube, commutes = false;
 }
 
 /// The most words of a product whose rows are all written out.
@@ -106,7 +151,7 @@ pub fn mul(b: &mut Builder, word: Type, x: Value, y: Value) -> Value {
     };
     if y.len() <= UNROLLED {
         let mut sums = vec![None; y.len()];
-        for (row, &x) in factors.iter().flatten().enumerate() {
+        for (row, x) in factors.iter().enumerate().filter_map(|(row, &x)| Some((row, x?))) {
             add_row(b, &mut sums[row..], x, &y);
         }
         return join_sums(b, sums);
@@ -148,11 +193,14 @@ pub fn shift(b: &mut Builder, opcode: Opcode, word: Type, x: Value, count: Value
     let left = opcode == G_SHL;
     let mut parts = words(b, word, x);
     let fill = if opcode == G_ASHR { b.ashr(parts[parts.len() - 1], width - 1) } else { b.int(word, 0) };
+    let known = b.function().count_constant(count);
+    if opcode == G_ASHR && known == Some(b.ty(x).bits() - 1) {
+        return join(b, &vec![fill; parts.len()]);
+    }
     if left {
         parts.reverse();
     }
     let from = |parts: &[Value], at: usize| parts.get(at).copied().unwrap_or(fill);
-    let known = b.function().count_constant(count);
     let bits = if let Some(count) = known {
         parts = (0..parts.len()).map(|at| from(&parts, at + (count / width) as usize)).collect();
         b.int(word, (count % width).into())
@@ -165,8 +213,15 @@ pub fn shift(b: &mut Builder, opcode: Opcode, word: Type, x: Value, count: Value
         b.and(count, width - 1)
     };
     if !known.is_some_and(|count| count.is_multiple_of(width)) {
+        let [towards, away] = if left { [G_SHL, G_LSHR] } else { [G_LSHR, G_SHL] };
         let funnel = |at: usize| match parts.get(at + 1) {
+            next if is_zero(b, parts[at]) && next.is_none_or(|&next| is_zero(b, next)) => parts[at],
             None => b.build_from(opcode, word, &[parts[at], bits]),
+            Some(&next) if is_zero(b, next) => b.build_from(towards, word, &[parts[at], bits]),
+            Some(&next) if let Some(count) = known.filter(|_| is_zero(b, parts[at])) => {
+                let rest = b.int(word, (width - count % width).into());
+                b.build_from(away, word, &[next, rest])
+            }
             Some(&next) if left => b.fshl(parts[at], next, bits),
             Some(&next) => b.fshr(next, parts[at], bits),
         };

@@ -1,10 +1,12 @@
-//! The idioms of vectorized code that a vector unit has an instruction for. Each rule asks the target's tables first.
+//! The idioms of vectorized code that a vector unit has an instruction for, for which each rule asks the target's tables
+//! first, and small powers.
 
+use super::widths::is_strict;
 use super::{CombineRules, Combiner};
 use crate::FloatPredicate::{Ogt, Olt};
 use crate::generic::*;
 use crate::lower::simd;
-use crate::{Attributes, Opcode, Type, Value};
+use crate::{Attributes, Opcode, Type, Value, emit};
 
 opcodes_derive::combine! {
     pub(super) static RULES;
@@ -30,6 +32,8 @@ opcodes_derive::combine! {
     r @ (G_TRUNC (G_LSHR (G_PAIR_DOT (G_ZEXT a) (G_SEXT b)) (splat 16))) if is_high_word(G_SMULH, r, ty(a), ty(b)) => smulh(a, b);
     r @ (G_MUL (G_SEXT a) y @ (G_SEXT b)) if has(G_PAIR_DOT, ty(r)) && has_halves(ty(r), ty(a), ty(b)) =>
         pair_dot(zext(ty(r), a), y);
+
+    r @ (G_FPOWI x (const n @ (-32..=-1 | 2..=32))) if ty(r).bits() >= 32 && !is_strict(r) => self::power(x, n);
 
     for (Order, same, other, SAME) in [(Olt, flesser, fgreater, G_FLESSER), (Ogt, fgreater, flesser, G_FGREATER)] {
         (G_SELECT (G_FCMP {Order} a b) x y)
@@ -69,4 +73,20 @@ fn is_high_word(c: &Combiner, opcode: Opcode, result: Value, a: Type, b: Type) -
 /// An instruction for a minimum or a maximum would flush the subnormals that a select passes on.
 fn keeps_subnormals(c: &Combiner) -> bool {
     !c.function.attributes.contains(Attributes::DAZ)
+}
+
+/// The products that the runtime's routine makes, in its order. The exponent is not zero.
+fn power(c: &mut Combiner, x: Value, exponent: i64) -> Value {
+    let mut square = x;
+    let mut product = None;
+    for bit in 0..=exponent.unsigned_abs().ilog2() {
+        if bit > 0 {
+            square = c.fmul(square, square);
+        }
+        if exponent.unsigned_abs() >> bit & 1 == 1 {
+            product = Some(product.map_or(square, |lower| c.fmul(lower, square)));
+        }
+    }
+    let product = product.unwrap_or(x);
+    if exponent < 0 { emit!(c, fdiv(float(ty(x), 1.0), product)) } else { product }
 }

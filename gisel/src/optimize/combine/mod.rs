@@ -5,7 +5,6 @@ mod classes;
 mod gathers;
 mod idioms;
 mod integer;
-mod masks;
 mod offsets;
 mod shuffles;
 mod steps;
@@ -22,6 +21,7 @@ use crate::{
     Attributes, Block, Builder, Flags, FpClass, Function, Inst, Module, Opcode, Operand, Root, SelectRule, Tables,
     Type, Value,
 };
+use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
 struct CombineRules {
@@ -63,7 +63,8 @@ struct Combiner<'a> {
     classes: Vec<FpClass>,
     results: Vec<Value>,
     offsets: offsets::Recent,
-    masks: masks::Masks,
+    /// The mask that stands for each vector of conditions, where the target keeps those in ordinary lanes.
+    masks: FxHashMap<Value, Value>,
     has_rewritten_vector: bool,
     trace: Option<&'a mut Vec<Firing>>,
 }
@@ -89,7 +90,9 @@ pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &mut Cfg, trace
     let mut combiner =
         Combiner { builder, tables, classes, results, offsets, masks, has_rewritten_vector: false, trace };
     let mut summed = Vec::new();
-    cfg.post_order().iter().for_each(|&block| vector::widen_phis(&mut combiner, block));
+    if combiner.function.has_vectors() {
+        cfg.post_order().iter().for_each(|&block| vector::widen_phis(&mut combiner, block));
+    }
     for &block in cfg.post_order().iter().rev() {
         let mut done = None;
         combiner.offsets.clear();
@@ -194,7 +197,7 @@ impl Combiner<'_> {
         let function = self.function();
         let (opcode, &[Operand::Value(result)]) = (function.opcode(inst), function.results(inst)) else { return };
         if function.ty(result).is_mask() {
-            return self.masks.define(result, self.builder.block);
+            return vector::spread_after(self, inst);
         }
         if !function.ty(result).is_float() {
             return;

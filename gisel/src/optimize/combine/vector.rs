@@ -11,9 +11,12 @@ use crate::interpret::Datum;
 use crate::lower::simd;
 use crate::optimize::edit::{expand, incoming};
 use crate::{Block, Inst, Opcode, Type, Value, emit};
+use rustc_hash::FxHashMap;
 
-/// How many instructions deep a condition may be.
+/// How many instructions deep a condition is followed, where it has no mask yet.
 const DEPTH: u32 = 4;
+/// How many operands of a phi are searched for a compare.
+const FOLLOWED: usize = 4;
 
 opcodes_derive::combine! {
     pub(super) static RULES;
@@ -23,17 +26,11 @@ opcodes_derive::combine! {
     r @ (G_SELECT c @ (G_ICMP p @ {Ne | Sle | Sge} x y) yes no) if has_mask(c, r) =>
         select(icmp(p.inverse(), x, y), no, yes);
     r @ (G_SELECT c yes no) if has_mask(c, r) => simd::blend(self::mask(c, ty(r).as_int()), yes, no);
-    // A long chain of conditions starts afresh, before it is too deep to follow.
-    for chain in [
-        (G_AND (G_AND (G_AND (G_ICMP _ _ _) _) _) _), (G_OR (G_OR (G_OR (G_ICMP _ _ _) _) _) _),
-        (G_SELECT _ (const -1) (G_SELECT _ (const -1) (G_SELECT _ (const -1) (G_ICMP _ _ _)))),
-        (G_SELECT (G_SELECT (G_SELECT (G_ICMP _ _ _) (const -1) _) (const -1) _) (const -1) _),
-    ] {
-        c @ chain if has_signs(c) => self::restart(c);
-    }
     r @ (G_MASKED_LOAD address c otherwise) if has_access(c, r) => self::load_where(address, c, otherwise);
     (G_MASKED_STORE x address c) if has_access(c, x) => self::store_where(x, address, c);
     (G_BITCAST c): i2 | i4 | i8 | i16 | i32 | i64 if has_signs(c) => self::signs(c);
+    (G_EXTRACT_VECTOR_ELT c (const n: u8)): i1 if has_signs(c) && u32::from(n) < ty(c).lanes() =>
+        icmp(Ne, and(self::signs(c), 1i64 << n), 0);
     (G_VECREDUCE_OR c) if has_signs(c) => icmp(Ne, self::signs(c), 0);
     (G_VECREDUCE_AND c) if has_signs(c) => icmp(Eq, self::signs(c), -1);
     (G_ICMP_MASK {Slt} m @ (G_ICMP_MASK _ _ _) (const 0)) => m;
@@ -71,6 +68,9 @@ const ANY_LANES: Type = Type::TOKEN;
 
 /// The type of the compares that the condition `c` is made of, if it is made of nothing else.
 fn source(c: &Combiner, condition: Value, depth: u32) -> Option<Type> {
+    if let Some(&mask) = c.masks.get(&condition) {
+        return Some(c.ty(mask));
+    }
     let inst = c.function.definition(condition).filter(|_| depth > 0 && c.ty(condition).is_mask())?;
     if c.function.has_effects(inst) {
         return None;
@@ -85,11 +85,32 @@ fn source(c: &Combiner, condition: Value, depth: u32) -> Option<Type> {
     if has_bits || repeated(c.function, condition).is_some() {
         return Some(ANY_LANES);
     }
-    let mut parts =
-        values.filter(|&part| c.function.constant_bits(part).is_none()).map(|part| source(c, part, depth - 1));
-    let is_logic = [G_AND, G_OR, G_XOR, G_SELECT, G_FREEZE].contains(&opcode);
+    let mut parts = values.filter(|&part| !is_fixed(c, part)).map(|part| source(c, part, depth - 1));
+    let is_logic = [G_AND, G_OR, G_XOR, G_SELECT, G_FREEZE, G_SHUFFLE_VECTOR].contains(&opcode);
     let first = parts.next().filter(|_| is_logic)??;
-    parts.try_fold(first, |found, part| part.map(|own| if found == ANY_LANES { own } else { found }))
+    let found = parts.try_fold(first, |found, part| part.map(|own| if found == ANY_LANES { own } else { found }))?;
+    match found {
+        ANY_LANES => (opcode != G_SHUFFLE_VECTOR).then_some(found),
+        _ => Some(found.element().vector(c.ty(condition).lanes())).filter(|ty| ty.lanes() > 1),
+    }
+}
+
+fn is_fixed(c: &Combiner, condition: Value) -> bool {
+    c.function.constant_bits(condition).is_some() || c.function.is_undefined(condition)
+}
+
+/// Follows `inst`, which gives conditions, with their mask, unless they are best left to mask registers. The mask is
+/// dropped again if no rule comes to use it.
+pub(super) fn spread_after(c: &mut Combiner, inst: Inst) {
+    let condition = c.function.result(inst);
+    if let Some(own) = source(c, condition, DEPTH).filter(|&own| !takes_masks(c, own))
+        && !c.masks.contains_key(&condition)
+    {
+        c.builder.before = c.function.next(inst);
+        let mask = spread(c, inst, own);
+        c.masks.insert(condition, mask);
+        c.has_rewritten_vector = true;
+    }
 }
 
 fn packs(c: &Combiner, ty: Type) -> bool {
@@ -156,21 +177,13 @@ fn store_where(c: &mut Combiner, x: Value, address: Value, condition: Value) {
     }
 }
 
-fn restart(c: &mut Combiner, condition: Value) -> Value {
-    let own = source(c, condition, DEPTH).unwrap_or(Type::INVALID);
-    let spread = mask(c, condition, own);
-    let fresh = c.icmp(Slt, spread, 0);
-    let block = c.builder.block;
-    c.masks.note(fresh, own, spread, block);
-    fresh
-}
-
 /// The type of a compare that `condition` depends on, if the target keeps its result in ordinary lanes.
 fn compared(c: &Combiner, condition: Value, depth: u32) -> Option<Type> {
     let inst = c.function.definition(condition).filter(|_| depth > 0 && c.ty(condition).is_mask())?;
-    let mut operands = c.function.operands(inst).iter().filter_map(|own| own.value());
+    let operands = c.function.operands(inst).iter().filter_map(|own| own.value()).take(FOLLOWED);
+    let mut alike = operands.map(|operand| c.function.resolve(operand)).filter(|&own| c.ty(own) == c.ty(condition));
     let own = source(c, condition, 1).filter(|&own| !takes_masks(c, own));
-    own.or_else(|| operands.find_map(|operand| compared(c, operand, depth - 1)))
+    own.or_else(|| alike.find_map(|operand| compared(c, operand, depth - 1)))
 }
 
 /// Makes a phi of conditions in `block` one of masks, with an extension on each edge and a compare after it.
@@ -181,19 +194,19 @@ pub(super) fn widen_phis(c: &mut Combiner, block: Block) {
         let mut edges: Vec<(Value, Block)> = incoming(c.function, phi).collect();
         let invokes =
             |&(_, from): &(Value, Block)| c.function.last(from).is_some_and(|own| c.function.opcode(own) == G_INVOKE);
-        let is_plain = matches!(edges[..], [one, other] if one.1 != other.1) && !edges.iter().any(invokes);
-        let Some(ty) = compared(c, old, DEPTH).filter(|_| is_plain) else { continue };
+        let Some(ty) = compared(c, old, DEPTH).filter(|_| !edges.iter().any(invokes)) else { continue };
+        // Several edges from one block must bring the same value.
+        let mut extended = FxHashMap::default();
         for (value, from) in &mut edges {
             c.reopen(*from);
-            *value = c.sext(ty, *value);
+            *value = *extended.entry(*from).or_insert_with(|| c.sext(ty, *value));
         }
         c.before(block, phi);
         let wide = c.phi(ty, &edges);
         let Some(first) = c.function.insts(block).find(|&inst| c.function.opcode(inst) != G_PHI) else { continue };
         c.before(block, first);
         let condition = c.icmp(Slt, wide, 0);
-        c.masks.define(condition, block);
-        c.masks.note(condition, ty, wide, block);
+        c.masks.insert(condition, wide);
         c.builder.function.remove(block, phi);
         c.builder.function.replace(old, condition);
     }
@@ -207,14 +220,15 @@ fn has_signs(c: &Combiner, condition: Value) -> bool {
 
 /// `condition`, which has a [`source`], with each bit spread over a lane of `ty`.
 fn mask(c: &mut Combiner, condition: Value, ty: Type) -> Value {
+    if c.function.is_undefined(condition) {
+        return c.int(ty, 0);
+    }
     let (Some(inst), Some(own)) = (c.function.definition(condition), source(c, condition, DEPTH)) else {
         return c.sext(ty, condition);
     };
     let own = if own == ANY_LANES { ty } else { own };
-    let block = c.builder.block;
-    let spread = c.masks.get(condition, own, block).unwrap_or_else(|| spread(c, inst, own));
-    let spread = c.function.resolve(spread);
-    c.masks.note(condition, own, spread, block);
+    let made = c.masks.get(&condition).map(|&mask| c.function.resolve(mask));
+    let spread = made.unwrap_or_else(|| spread(c, inst, own));
     if ty.bits() >= own.bits().min(32) || !has(c, G_PACK_SIGNED, ty) {
         return c.resize(ty, spread, true);
     }
@@ -238,6 +252,10 @@ fn spread(c: &mut Combiner, inst: Inst, own: Type) -> Value {
         emit!(c, splat_vector(own, sext(own.element(), Value::read(operands[0]))))
     } else if opcode == G_BITCAST {
         spread_bits(c, own, Value::read(operands[0]))
+    } else if opcode == G_SHUFFLE_VECTOR {
+        let parts = own.element().vector(c.ty(Value::read(operands[0])).lanes());
+        let [x, y] = [0, 1].map(|at| mask(c, Value::read(operands[at]), parts));
+        c.shuffle_vector(x, y, &operands[2..].iter().map(|&lane| i64::read(lane) as i32).collect::<Vec<_>>())
     } else {
         match operands.iter().map(|&part| mask(c, Value::read(part), own)).collect::<Vec<_>>()[..] {
             [choice, yes, no] => simd::blend(c, choice, yes, no),

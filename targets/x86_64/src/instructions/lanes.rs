@@ -180,7 +180,33 @@ instructions! {
             vex("VEX.128.66.0F.W0 C4 /r ib", reg = d, vvvv = a, rm = word, imm = lane)
             else pinsrw Rx(d), Rd(word), BYTE lane as i8
         ),
-        meaning = semantics::pinsrw(a, word, lane),
+        meaning = semantics::pinsr(16, a, word, lane),
+    }
+    for (size, BITS, vex_form, legacy) in [
+        (b, 8, "VEX.128.66.0F3A.W0 20 /r ib", "66 0F 3A 20 /r ib"),
+        (d, 32, "VEX.128.66.0F3A.W0 22 /r ib", "66 0F 3A 22 /r ib"),
+        (q, 64, "VEX.128.66.0F3A.W1 22 /r ib", "66 REX.W 0F 3A 22 /r ib"),
+    ] {
+        Pinsr~size(a: Xmm, new: Gpr, lane: u8) -> (d: Xmm = a) {
+            relaxed,
+            needs = SSE4_1,
+            encode(vex(vex_form, reg = d, vvvv = a, rm = new, imm = lane) else legacy, reg = d, rm = new, imm = lane),
+            meaning = semantics::pinsr(BITS, a, new, lane),
+        }
+    }
+    for (size, BITS, FEATURE, vex_form, legacy) in [
+        (b, 8, SSE4_1, "VEX.128.66.0F3A.W0 20 /r ib", "66 0F 3A 20 /r ib"),
+        (w, 16, SSE2, "VEX.128.66.0F.W0 C4 /r ib", "66 0F C4 /r ib"),
+        (d, 32, SSE4_1, "VEX.128.66.0F3A.W0 22 /r ib", "66 0F 3A 22 /r ib"),
+        (q, 64, SSE4_1, "VEX.128.66.0F3A.W1 22 /r ib", "66 REX.W 0F 3A 22 /r ib"),
+    ] {
+        Pinsr~size~m(a: Xmm, m: Address, lane: u8) -> (d: Xmm = a) {
+            reads,
+            relaxed,
+            needs = FEATURE,
+            encode(vex(vex_form, reg = d, vvvv = a, rm = m, imm = lane) else legacy, reg = d, rm = m, imm = lane),
+            meaning = semantics::pinsr(BITS, a, read(Type::int(BITS), m), lane),
+        }
     }
     for (Upper, Join, Widen, N, Half, Whole, EXTENDED, extract, insert) in [
         (

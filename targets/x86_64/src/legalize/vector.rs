@@ -3,6 +3,7 @@
 use super::types;
 use crate::features::*;
 use crate::shuffle::{narrow, permutes, wide, widest};
+use gisel::dsl::Field;
 use gisel::generic::*;
 use gisel::lower::{divide, simd};
 use gisel::{Builder, FloatPredicate, Inst, IntPredicate, Query, Type, Value, emit, legalize};
@@ -139,9 +140,15 @@ legalize! {
         custom(simd::splat_in_chunks::<256>) if AVX2 && is_wide(),
         custom(simd::splat_in_chunks::<128>) if is_packed() && !has_short_floats();
     G_BUILD_VECTOR =>
-        legal(v8i16 | v4i32 | v2i64 | v2ptr | v4f32 | v2f64),
+        legal(v16i8 | v8i16) if has_one_lane(),
+        custom(by_insertion) for v8i16,
+        custom(by_insertion) for v16i8 | v4i32 | v2i64 if SSE4_1 && has_later_variable(),
+        legal(v4i32 | v2i64 | v2ptr | v4f32 | v2f64),
         custom(from_words) for v16i8 | v8f16 | v8bf16;
-    G_INSERT_VECTOR_ELT => custom(simd::insert_by_shuffle) if is_packed() && simd::inserts_into_register();
+    G_INSERT_VECTOR_ELT =>
+        legal((v8i16, i32)) if inserts_known_lane(),
+        legal((v16i8 | v4i32 | v2i64, i32)) if SSE4_1 && inserts_known_lane(),
+        custom(simd::insert_by_shuffle) if is_packed() && simd::inserts_into_register();
     G_EXTRACT_VECTOR_ELT =>
         legal if reads_lane_of(128),
         custom(from_half) if reads_lane_of(256) || reads_lane_of(512),
@@ -283,6 +290,40 @@ fn joins_quarters(query: &Query) -> bool {
 fn joins_halves(query: &Query) -> bool {
     let [whole, half] = types(query);
     whole.lanes() == 2 * half.lanes()
+}
+
+/// The lanes of a `G_BUILD_VECTOR` after its first.
+fn later_lanes<'a>(query: &'a Query) -> impl Iterator<Item = Value> + 'a {
+    query.function().operands(query.inst())[1..].iter().map(|&lane| Value::read(lane))
+}
+
+fn has_one_lane(query: &Query) -> bool {
+    later_lanes(query).all(|lane| query.function().is_undefined(lane))
+}
+
+fn has_later_variable(query: &Query) -> bool {
+    later_lanes(query).any(|lane| query.function().floating(lane).is_none())
+}
+
+fn inserts_known_lane(query: &Query) -> bool {
+    let (vector, _, index) = G_INSERT_VECTOR_ELT::operands(query.function(), query.inst(), false);
+    let lanes = query.function().ty(vector).lanes();
+    query.function().small_constant(index).is_some_and(|index| (0..lanes.into()).contains(&index))
+}
+
+/// A `G_BUILD_VECTOR` from its first lane alone, and an insertion for each other that matters.
+fn by_insertion(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let (lanes,) = G_BUILD_VECTOR::operands(b.function(), inst, false);
+    let lanes = b.values(lanes);
+    let mut first = vec![b.undefined(ty.element()); lanes.len()];
+    first[0] = lanes[0];
+    let mut vector = b.build_vector(&first);
+    for (at, &lane) in (1..).zip(&lanes[1..]) {
+        if !b.function().is_undefined(lane) {
+            vector = emit!(b, insert_vector_elt(vector, lane, int(Type::I32, at)));
+        }
+    }
+    results.push(vector);
 }
 
 /// SSE2 inserts no lane that is narrower than an i16.

@@ -32,6 +32,7 @@ select! {
     for (N, float) in [(32, f32), (64, f64)] {
         for (OP, Op) in [(G_FADD, Add), (G_FSUB, Sub), (G_FMUL, Mul), (G_FDIV, Div)] {
             (OP a (G_LOAD p _)): float => Op~F~N~m(a, address(p));
+            (OP a c @ (G_FCONSTANT bits)): float => Op~F~N~m(a, literal(ty(c), bits));
         }
     }
     for (N, float) in [(32, f32), (64, f64), (80, f80)] {

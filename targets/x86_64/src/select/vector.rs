@@ -204,10 +204,10 @@ select! {
     (G_BUILD_VECTOR [a b (G_IMPLICIT_DEF) (G_IMPLICIT_DEF)]) => Punpckldq(ToXmm32(a), ToXmm32(b));
     (G_BUILD_VECTOR [a b c d]): v4f32 => Punpcklqdq(Punpckldq(a, b), Punpckldq(c, d));
     (G_BUILD_VECTOR [a b c d]) => Punpcklqdq(Punpckldq(ToXmm32(a), ToXmm32(b)), Punpckldq(ToXmm32(c), ToXmm32(d)));
-    (G_BUILD_VECTOR [a b c d e f g h]) => {
-        let low = Pinsrw(Pinsrw(Pinsrw(ToXmm32(a), b, 1), c, 2), d, 3);
-        Pinsrw(Pinsrw(Pinsrw(Pinsrw(low, e, 4), f, 5), g, 6), h, 7)
-    };
+    for (size, vector) in [(b, v16i8), (w, v8i16), (d, v4i32), (q, v2i64)] {
+        (G_INSERT_VECTOR_ELT v (G_LOAD p _) (const n: u8)): vector => Pinsr~size~m(v, address(p), n);
+        (G_INSERT_VECTOR_ELT v x (const n: u8)): vector => Pinsr~size(v, x, n);
+    }
 
     (G_EXTRACT_VECTOR_ELT v (const 0)): f16 | bf16 | f32 | f64 => v;
     (G_EXTRACT_VECTOR_ELT v (const 0)): i8 | i16 | i32 | i64 | ptr => FromXmm64(v);

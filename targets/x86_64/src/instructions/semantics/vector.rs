@@ -169,8 +169,9 @@ pub fn by_table(b: &mut Builder, inputs: &[Value], ty: Type, table: u8) -> Value
     }
 }
 
-pub fn pinsrw(m: &mut Machine, a: Value, word: Value, lane: u8) -> Value {
-    emit!(m, insert_vector_elt(self::lanes_of(Type::I16, a), low(Type::I16, word), int(Type::I32, (lane % 8).into())))
+pub fn pinsr(m: &mut Machine, bits: u32, a: Value, new: Value, lane: u8) -> Value {
+    let (ty, index) = (Type::int(bits), u32::from(lane) % (128 / bits));
+    emit!(m, insert_vector_elt(self::lanes_of(ty, a), low(ty, new), int(Type::I32, index.into())))
 }
 
 /// The lanes of `low`, and then those of `high`.

@@ -162,6 +162,13 @@ impl Liveness {
         }
     }
 
+    /// The first position from `position` on at which a value is used.
+    #[inline]
+    pub fn next_use(&self, number: u32, position: u32) -> Option<u32> {
+        let uses = self.uses.of(number);
+        uses.get(uses.partition_point(|site| site.position < position)).map(|site| site.position)
+    }
+
     /// The uses of a value that lie in `span`.
     #[inline]
     pub fn uses_in(&self, number: u32, span: Span) -> &[Site] {

@@ -22,6 +22,9 @@ impl Rewriter<'_> {
             return;
         }
         let constraints = Constraints::of(self.b.function, inst);
+        if constraints.can_fold(constraints.operands.start + 1) {
+            self.put_spilled_operand_last(&constraints);
+        }
         constraints::satisfy(self, &constraints);
         self.b.before = next;
         for at in 0..self.state.pending.len() {
@@ -34,6 +37,20 @@ impl Rewriter<'_> {
             self.free_unless_live_at(result, self.position + STEP);
         }
         self.state.pending.clear();
+    }
+
+    /// Exchanges the operands of a commutative instruction if it can then read the first from its slot.
+    #[inline]
+    fn put_spilled_operand_last(&mut self, constraints: &Constraints) {
+        let is_better = match *self.b.function.operands(constraints.inst) {
+            [Operand::Value(first), Operand::Value(second), ..] if self.stays_in_memory(self.live.number(first)) => {
+                let second = self.live.number(second);
+                let is_kept = constraints.tied.is_some() && self.live.is_live_at(second, self.position + 1);
+                self.location(second).is_some() && !is_kept
+            }
+            _ => false,
+        };
+        constraints::commute(self.b.function, constraints.inst, |_, _| is_better);
     }
 
     /// Whether a value is only in its slot, and has no colour to be reloaded to for later uses.

@@ -86,6 +86,8 @@ struct Rewriter<'a> {
     registers: RegisterFile<u32>,
     /// The position at which the current instruction reads.
     position: u32,
+    /// The position after the current block.
+    block_end: u32,
     /// The target's unconditional jump.
     jump: Opcode,
 }
@@ -96,7 +98,7 @@ pub fn run(function: &mut Function, tables: &Tables, state: &mut super::State, j
     let mut regions = std::mem::take(&mut colouring.regions).into_iter().peekable();
     let b = Builder::new(function);
     let registers = RegisterFile::new(tables);
-    let mut rewriter = Rewriter { b, state, flow, live, webs, colouring, registers, position: 0, jump };
+    let mut rewriter = Rewriter { b, state, flow, live, webs, colouring, registers, position: 0, block_end: 0, jump };
     let mut enclosing: Vec<Region> = Vec::new();
     for (rank, &start) in (0..flow.order.len() as u32).zip(&live.starts) {
         while let Some(mut region) = enclosing.pop_if(|region| region.span.end <= start) {
@@ -129,6 +131,7 @@ impl Rewriter<'_> {
         self.b.block = block;
         self.b.before = next;
         self.position = self.live.starts[rank as usize];
+        self.block_end = self.live.starts[rank as usize + 1];
         for register in self.registers.occupied.iter() {
             self.release(register);
         }

@@ -4,11 +4,14 @@ use super::{Rewriter, SharedSlot};
 use crate::native::allocate::regional::parallel::{Move, Place};
 use crate::native::allocate::{constraints, moves};
 use crate::{Bank, Inst, Register, RegisterSet, Slot};
+use std::cmp::Reverse;
 
 /// How many of the latest slots are searched for one that is free.
 const SEARCHED_SLOTS: usize = 64;
 /// How many positions ahead the colouring is read to see which register stays free.
 const LOOKAHEAD: u32 = 24;
+/// How many positions later another web must be needed, to be evicted in place of a spilled one.
+const SPILLED_LEAD: u32 = 16;
 
 /// Where values are.
 impl Rewriter<'_> {
@@ -217,15 +220,29 @@ impl Rewriter<'_> {
         (free & bank.preferred).first().or(free.first())
     }
 
-    /// Frees a register. A spilled web's is taken first, then an empty one that the frame has to save, and then any
-    /// other. Among equals, a clean one goes before a dirty one, and then the least recently used.
+    /// How much is gained by evicting the value in `register`: the distance to its next use, for each move that it costs.
+    ///
+    /// Past the end of the block, a spilled web is in its slot anyway, and another has to be back in its register.
+    fn eviction_gain(&self, register: Register) -> u32 {
+        let number = self.registers.holder(register);
+        let is_spilled = self.colour(number).is_none();
+        let next = self.live.next_use(number, self.position).filter(|&position| position < self.block_end);
+        let distance = match next {
+            None if is_spilled => u32::MAX,
+            _ if is_spilled => next.unwrap_or(self.block_end) - self.position + SPILLED_LEAD,
+            _ => next.unwrap_or(self.block_end) - self.position,
+        };
+        if self.registers.dirty.contains(register) { distance / 2 } else { distance }
+    }
+
+    /// Frees a register. One that a spilled web no longer needs in this block is taken first, then an empty one that
+    /// the frame has to save, and then the one that is needed last. Among equals, the least recently used goes.
     #[cold]
     fn evict(&mut self, bank: &Bank) -> Register {
         let registers = &self.registers;
         let reluctance = |&register: &Register| {
-            let is_occupied = registers.occupied.contains(register);
-            let is_spilled = is_occupied && self.colour(registers.holder(register)).is_none();
-            (!is_spilled, is_occupied, registers.dirty.contains(register), registers.last_used(register))
+            let gain = if registers.occupied.contains(register) { self.eviction_gain(register) } else { u32::MAX / 4 };
+            (Reverse(gain), registers.last_used(register))
         };
         let candidates = bank.registers - registers.locked - self.b.function.frame.reserved;
         let Some(victim) = candidates.iter().min_by_key(reluctance) else {
