@@ -1,7 +1,7 @@
 //! gisel beside `llc-22`, as whole processes. Arguments name the programs, `classes`, `vectors`, `scaling` or `spirv`;
 //! the default is all.
 //!
-//! The two take turns, and each figure is the least of several runs, since noise only adds.
+//! The two take turns. A compile time is the least of several runs, and a run time is that of the median pair.
 
 mod chart;
 mod classes;
@@ -10,7 +10,7 @@ mod scaling;
 mod spirv;
 mod vectors;
 
-use process::{Usage, least, text_size};
+use process::{Usage, least, median_pair, text_size};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -59,7 +59,8 @@ fn measure(program: &str, (ir, level): (&str, &str), folder: &Path) -> Row {
         assert!(process::output(&mut Command::new(&linked)) == expected, "{linked:?} prints something else");
         Command::new(linked)
     });
-    Row { compile, run: least(&mut programs, if ir == "-O0" { 2 } else { 5 }), text: objects.map(|o| text_size(&o)) }
+    let run = median_pair(&mut programs, if level == "-O0" { 3 } else { ROUNDS });
+    Row { compile, run, text: objects.map(|o| text_size(&o)) }
 }
 
 fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {

@@ -1,5 +1,6 @@
 //! What a process uses, as the kernel counts it.
 
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
@@ -31,6 +32,38 @@ pub fn least(commands: &mut [Command; 2], rounds: usize) -> [Usage; 2] {
     let lesser = |a: Usage, b: Usage| Usage { cpu: a.cpu.min(b.cpu), wall: a.wall.min(b.wall), ..a };
     let runs = (0..rounds).map(|_| commands.each_mut().map(usage));
     runs.reduce(|a, b| [lesser(a[0], b[0]), lesser(a[1], b[1])]).unwrap()
+}
+
+#[allow(unsafe_code, reason = "the standard library has no affinity")]
+fn current_cpu() -> usize {
+    // SAFETY: the call takes no arguments.
+    usize::try_from(unsafe { libc::sched_getcpu() }).unwrap()
+}
+
+/// Keeps the process of `command` on `cpu`.
+#[allow(unsafe_code, reason = "the standard library has no affinity")]
+fn pin(command: &mut Command, cpu: usize) {
+    // SAFETY: zeros are a valid set, and the closure makes one system call on its own copy of it.
+    unsafe {
+        let mut set = std::mem::zeroed::<libc::cpu_set_t>();
+        libc::CPU_SET(cpu, &mut set);
+        command.pre_exec(move || match libc::sched_setaffinity(0, size_of_val(&set), &set) {
+            0 => Ok(()),
+            _ => Err(std::io::Error::last_os_error()),
+        });
+    }
+}
+
+/// What `commands` use in the turn with the median ratio of CPU time, of `rounds` turns on one CPU.
+///
+/// A virtual CPU changes its speed for seconds at a time, so only runs that follow one another on it can be compared.
+pub fn median_pair(commands: &mut [Command; 2], rounds: usize) -> [Usage; 2] {
+    let cpu = current_cpu();
+    commands.iter_mut().for_each(|command| pin(command, cpu));
+    let mut pairs: Vec<[Usage; 2]> = (0..rounds).map(|_| commands.each_mut().map(usage)).collect();
+    let ratio = |[first, second]: &[Usage; 2]| first.cpu / second.cpu;
+    pairs.sort_by(|a, b| ratio(a).total_cmp(&ratio(b)));
+    pairs[rounds / 2]
 }
 
 /// The wall time of running `commands` at once.

@@ -1,7 +1,7 @@
 //! Vector and wide-integer programs, and small loops that clang vectorizes, at each level of x86-64 that the machine
 //! has.
 
-use crate::process::{least, output};
+use crate::process::{least, median_pair, output};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -30,7 +30,7 @@ fn build(ir: &Path, folder: &Path) -> ([PathBuf; 2], f64) {
 fn run_time(programs: &[PathBuf; 2], arguments: &[&str]) -> f64 {
     let mut commands = programs.each_ref().map(Command::new);
     commands.iter_mut().for_each(|command| _ = command.args(arguments));
-    let [ours, peer] = least(&mut commands, crate::ROUNDS);
+    let [ours, peer] = median_pair(&mut commands, crate::ROUNDS);
     ours.cpu / peer.cpu
 }
 

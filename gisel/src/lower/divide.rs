@@ -1,5 +1,7 @@
 //! Division by a constant, as a multiplication by its reciprocal in fixed point, after Granlund and Montgomery.
 
+use super::simd;
+use crate::IntPredicate::Slt;
 use crate::generic::*;
 use crate::{Builder, Flags, Inst, Query, Type, Value, emit};
 
@@ -84,4 +86,38 @@ fn signed(b: &mut Builder, x: Value, divisor: u64) -> Value {
     let high = b.smulh(x, multiplier);
     let high = if multiplier >> (width - 1) & 1 == 1 { b.add(high, x) } else { high };
     emit!(b, add(if shift == 0 { high } else { ashr(high, shift) }, lshr(x, width - 1)))
+}
+
+/// Whether a division or a remainder of vectors is by constants that [`by_constants`] serves.
+pub fn has_constant_divisors(query: &Query) -> bool {
+    let (_, divisors) = G_UDIV::operands(query.function(), query.inst(), false);
+    simd::lane_values(query.function(), divisors).is_some_and(|lanes| !lanes.contains(&0))
+}
+
+/// Any of the four on lanes of at most 64 bits, by a number for each lane. All lanes take the same steps, so every
+/// multiplier is the one that has one more bit than a lane.
+pub fn by_constants(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+    let opcode = b.function().opcode(inst);
+    let (x, divisors) = G_UDIV::operands(b.function(), inst, false);
+    let numbers = simd::lane_values(b.function(), divisors).unwrap_or_default();
+    let width = ty.bits();
+    let each = |b: &mut Builder, lane: &dyn Fn(u64) -> u64| simd::constant(b, ty, numbers.iter().map(|&own| lane(own)));
+    let log = |magnitude: u64| u128::from(magnitude).next_power_of_two().ilog2();
+    let quotient = if opcode == G_SDIV || opcode == G_SREM {
+        let extended = |number: u64| (number as i64) << (64 - width) >> (64 - width);
+        let shift = |number: u64| log(extended(number).unsigned_abs()).saturating_sub(1);
+        let multiplier = |number| (1u128 << (width + shift(number))) / u128::from(extended(number).unsigned_abs()) + 1;
+        let (multipliers, shifts) = (each(b, &|own| multiplier(own) as u64), each(b, &|own| shift(own).into()));
+        let quotient = emit!(b, sub(ashr(add(smulh(x, multipliers), x), shifts), icmp_mask(Slt, x, 0)));
+        let signs = each(b, &|own| (extended(own) >> 63) as u64);
+        if numbers.iter().all(|&own| extended(own) > 0) { quotient } else { emit!(b, sub(xor(quotient, signs), signs)) }
+    } else {
+        let multiplier = |number| (((1 << log(number)) - u128::from(number)) << width) / u128::from(number) + 1;
+        let multipliers = each(b, &|own| multiplier(own) as u64);
+        let (early, late) = (each(b, &|own| log(own).min(1).into()), each(b, &|own| log(own).saturating_sub(1).into()));
+        let high = b.umulh(x, multipliers);
+        emit!(b, lshr(add(lshr(sub(x, high), early), high), late))
+    };
+    let is_quotient = opcode == G_SDIV || opcode == G_UDIV;
+    results.push(if is_quotient { quotient } else { emit!(b, sub(x, mul(quotient, divisors))) });
 }

@@ -59,7 +59,7 @@ const NONE: RegisterSet = RegisterSet::of(&[]);
 const SCRATCH: RegisterSet = RegisterSet::range(0, 2).union(RegisterSet::range(6, 11));
 /// The vector registers that every encoding reaches, and all that EVEX does.
 pub const VECTORS: RegisterSet = RegisterSet::range(FIRST_VECTOR, FIRST_VECTOR + 15);
-const ALL_VECTORS: RegisterSet = RegisterSet::range(FIRST_VECTOR, FIRST_MASK - 1);
+pub(crate) const ALL_VECTORS: RegisterSet = RegisterSet::range(FIRST_VECTOR, FIRST_MASK - 1);
 /// `k0` cannot mask an instruction, so it is left to the rows as a temporary.
 const MASKS: RegisterSet = RegisterSet::range(FIRST_MASK + 1, FIRST_MASK + 7);
 /// What a call may overwrite on a CPU without AVX-512, and on any.

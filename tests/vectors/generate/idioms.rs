@@ -49,7 +49,15 @@ impl Writer {
             let first = w.value(format!("insertelement {ty} poison, {lane} {scalar}, i32 0"));
             w.value(format!("shufflevector {ty} {first}, {ty} poison, <{} x i32> zeroinitializer", ty.lanes))
         };
-        let instruction = match self.random.u8(..10) {
+        let instruction = match self.random.u8(..12) {
+            10 | 11 => {
+                let top = 1i128 << (ty.bits - 1);
+                let choices = [1, 2, 3, 7, 10, 64, 127, -2, -3, -7, -128, top - 1, -top, 1 - top];
+                let count = self.pick(&[7, choices.len()]);
+                let divisors: Vec<String> =
+                    (0..ty.lanes).map(|_| format!("{lane} {}", self.pick(&choices[..count]))).collect();
+                format!("{} {ty} {x}, <{}>", self.pick(&["udiv", "sdiv", "urem", "srem"]), divisors.join(", "))
+            }
             0 => format!("call {ty} @llvm.bitreverse({ty} {x})"),
             1 => {
                 format!("call {ty} @llvm.{}({ty} {x}, {ty} {y})", self.pick(&["scmp", "ucmp", "usub.sat", "sadd.sat"]))

@@ -74,7 +74,10 @@ impl Writer {
             }
             2 => {
                 let holds = match self.pick(&["or", "and", "xor", "lane"]) {
-                    "lane" => self.value(format!("extractelement {flags} {mask}, i32 1")),
+                    "lane" => {
+                        let lane = self.random.u32(..ty.lanes);
+                        self.value(format!("extractelement {flags} {mask}, i32 {lane}"))
+                    }
                     name => self.value(format!("call i1 @llvm.vector.reduce.{name}({flags} {mask})")),
                 };
                 return self.value(format!("select i1 {holds}, {ty} {x}, {ty} {y}"));

@@ -1,7 +1,9 @@
 //! Seeded functions of vector code that has one defined result. Each reads `%in`, and writes every value to `%out`.
 
+mod flow;
 mod idioms;
 mod masks;
+mod wide;
 
 use fastrand::Rng;
 use std::fmt::{self, Write};
@@ -26,6 +28,7 @@ struct Writer {
     random: Rng,
     text: String,
     count: usize,
+    block: String,
     /// The values that later steps may use again.
     values: Vec<(Ints, String)>,
 }
@@ -158,6 +161,22 @@ impl Writer {
         self.value(instruction)
     }
 
+    /// A vector whose lanes are loaded, computed or zero.
+    fn built(&mut self, ty: Ints) -> String {
+        let (lane, ways) = (format!("i{}", ty.bits), self.pick(&[1, 2, 4]));
+        (0..ty.lanes).fold("poison".into(), |vector, at| {
+            let (cell, way) = (self.random.usize(..CELLS), self.random.u8(..ways));
+            let address = self.address("%in", cell);
+            let loaded = self.value(format!("load {lane}, ptr {address}, align 1"));
+            let new = match way {
+                0 => loaded,
+                1 => self.value(format!("add {lane} {loaded}, {at}")),
+                _ => "0".into(),
+            };
+            self.value(format!("insertelement {ty} {vector}, {lane} {new}, i32 {at}"))
+        })
+    }
+
     fn resize(&mut self, ty: Ints) -> String {
         let from = Ints { bits: self.pick(&[8, 16, 32, 64]), ..ty };
         let how = if from.bits < ty.bits { self.pick(&["zext", "sext"]) } else { "trunc" };
@@ -220,13 +239,19 @@ impl Writer {
         let [own, other] = if ty.bits == 64 { [double, single] } else { [single, double] };
         let [x, y] = [(); 2].map(|_| {
             let (from, how) = (Ints { bits: self.pick(&[8, 16, 32, 32, 64]), ..ty }, self.pick(&["sitofp", "uitofp"]));
-            let integers = self.operand(from);
+            let mut integers = self.operand(from);
+            let is_natural = how == "uitofp" && self.random.bool();
+            if is_natural {
+                integers = self.value(format!("lshr {from} {integers}, splat (i{} 1)", from.bits));
+            }
+            let how = if is_natural { self.pick(&["uitofp", "uitofp nneg"]) } else { how };
             let floats = self.value(format!("{how} {from} {integers} to {other}"));
             let floats =
                 self.value(format!("{} {other} {floats} to {own}", if ty.bits == 64 { "fpext" } else { "fptrunc" }));
             self.value(format!("fmul {own} {floats}, splat ({} 0.375)", if ty.bits == 64 { "double" } else { "float" }))
         });
-        let instruction = match self.random.u8(..4) {
+        let instruction = match self.random.u8(..5) {
+            4 => format!("call {own} @llvm.powi({own} {x}, i32 {})", self.pick(&[2, 3, 4, -1, -2])),
             0 => format!("call {own} @llvm.{}({own} {x})", self.pick(&["floor", "ceil", "roundeven", "fabs"])),
             1 => format!("call {own} @llvm.{}({own} {x}, {own} {y})", self.pick(&["minnum", "maxnum"])),
             2 => format!("call {own} @llvm.fma({own} {x}, {own} {y}, {own} {x})"),
@@ -242,13 +267,14 @@ impl Writer {
 }
 
 pub fn function(seed: u64, cpu: &str) -> String {
-    let mut w = Writer { random: Rng::with_seed(seed), text: String::new(), count: 0, values: Vec::new() };
+    let (text, block) = ("entry:\n".into(), "entry".into());
+    let mut w = Writer { random: Rng::with_seed(seed), text, count: 0, block, values: Vec::new() };
     let register = w.pick(&[64, 128, 256, 256, 512, 512, 1024]);
     for cell in 0..CELLS {
         let bits = w.pick(&[8, 16, 32, 32, 64]);
         let lanes = if w.random.u8(..12) == 0 { w.pick(&[6, 12]) } else { (register / bits).clamp(2, 64) };
         let ty = Ints { lanes, bits };
-        let value = match w.random.u8(..21) {
+        let value = match w.random.u8(..27) {
             0..3 => w.shuffle(ty),
             3 | 4 => w.resize(ty),
             5 if bits < 64 => w.widening(ty),
@@ -261,6 +287,11 @@ pub fn function(seed: u64, cpu: &str) -> String {
             16 | 17 => w.bounded(ty),
             18 | 19 => w.uncommon(ty),
             20 if bits >= 32 => w.special_floats(ty),
+            21 => w.repeated(ty),
+            22 => w.merged(ty),
+            23 | 24 if (128..=512).contains(&(lanes * bits)) => w.wide(ty),
+            25 if bits >= 32 && lanes <= 8 => w.carried(ty),
+            26 => w.built(ty),
             _ => w.arithmetic(ty),
         };
         let address = w.address("%out", cell);

@@ -38,6 +38,12 @@ pub(crate) fn lane_values(function: &Function, vector: Value) -> Option<Vec<u64>
         .collect()
 }
 
+/// The constant of type `ty` whose lanes are the low bits of `lanes`.
+pub(crate) fn constant(b: &mut Builder, ty: Type, lanes: impl Iterator<Item = u64>) -> Value {
+    let lanes = Datum(lanes.map(|lane| Some((lane & u64::MAX >> (64 - ty.bits())).into())).collect());
+    b.bits(ty, &lanes.bits(ty).unwrap_or_default())
+}
+
 /// The number in every lane of `vector`, if it is such a constant.
 pub fn splat(function: &Function, vector: Value) -> Option<u64> {
     lane_values(function, vector).filter(|lanes| lanes.iter().all(|&lane| lane == lanes[0])).map(|lanes| lanes[0])

@@ -1,40 +1,51 @@
 //! Shifts and rotations of the lanes that have no instruction for them.
 
-use super::{blend, lane_values, operands, shuffle, splat, spread_sign};
+use super::{blend, constant, lane_values, operands, shuffle, splat, spread_sign};
 use crate::IntPredicate::Slt;
 use crate::generic::*;
-use crate::interpret::Datum;
 use crate::lower::bits;
-use crate::{Builder, Inst, Query, Type, Value, emit};
+use crate::{Builder, Inst, Opcode, Query, Type, Value, emit};
 
 /// Whether [`shift_by_constant`] serves the instruction.
 pub fn is_shift_by_constant(query: &Query) -> bool {
     let (function, inst) = (query.function(), query.inst());
     let (opcode, count) = (function.opcode(inst), G_SHL::operands(function, inst, false).1);
     let ty = function.ty(count);
-    let are_from = |least: u64| {
-        lane_values(function, count)
-            .is_some_and(|lanes| lanes.iter().all(|own| (least..ty.bits().into()).contains(own)))
-    };
-    are_from(0)
+    lane_values(function, count).is_some_and(|lanes| lanes.iter().all(|&own| own < ty.bits().into()))
         && match (splat(function, count), ty.bits()) {
-            (None, bits) => opcode == G_SHL || opcode == G_LSHR && bits == 16 && are_from(1),
+            (None, bits) => opcode == G_SHL || bits == 16 || bits == 32 && ty.lanes().is_multiple_of(2),
             (Some(_), 8) => ty.lanes().is_multiple_of(2),
             (Some(_), _) => opcode == G_ASHR,
         }
+}
+
+/// A shift by the constant `counts`, as a product.
+fn shift_by_factors(b: &mut Builder, opcode: Opcode, x: Value, counts: &[u64]) -> Value {
+    let ty = b.ty(x);
+    let each = |b: &mut Builder, lane: &dyn Fn(u64) -> u64| constant(b, ty, counts.iter().map(|&count| lane(count)));
+    if opcode == G_SHL {
+        let factors = each(b, &|count| 1 << count);
+        return b.mul(x, factors);
+    }
+    // A count of zero has no factor, so its lane is kept apart.
+    let factors = each(b, &|count| 1 << (u64::from(ty.bits()) - count));
+    let mut shifted = b.umulh(x, factors);
+    if counts.contains(&0) {
+        let kept = each(b, &|count| if count == 0 { u64::MAX } else { 0 });
+        shifted = emit!(b, or(shifted, and(x, kept)));
+    }
+    if opcode == G_LSHR {
+        return shifted;
+    }
+    let signs = each(b, &|count| 1 << (ty.bits() - 1) >> count);
+    emit!(b, sub(xor(shifted, signs), signs))
 }
 
 /// A shift by a count for each lane, as a product, or any shift of bytes or of 64-bit lanes by one count.
 pub fn shift_by_constant(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
     let (opcode, [x, count]) = operands(b, inst);
     results.push(match splat(b.function(), count).map(|count| count as u32) {
-        None => {
-            let factor =
-                |count: u64| Some((1u64 << if opcode == G_SHL { count } else { u64::from(ty.bits()) - count }).into());
-            let factors = Datum(lane_values(b.function(), count).into_iter().flatten().map(factor).collect());
-            let factors = b.bits(ty, &factors.bits(ty).unwrap_or_default());
-            if opcode == G_SHL { b.mul(x, factors) } else { b.umulh(x, factors) }
-        }
+        None => shift_by_factors(b, opcode, x, &lane_values(b.function(), count).unwrap_or_default()),
         Some(7) if opcode == G_ASHR && ty.bits() == 8 => b.icmp_mask(Slt, x, 0),
         Some(63) if opcode == G_ASHR => spread_sign(b, x),
         Some(count) if opcode == G_ASHR => {

@@ -14,9 +14,9 @@ pub enum Cast {
     PointerToInteger,
     IntegerToPointer,
     Bits,
-    /// One that is exactly this opcode.
     /// From an integer whose sign bit is clear.
     NaturalToFloat,
+    /// One that is exactly this opcode.
     Plain(Opcode),
 }
 

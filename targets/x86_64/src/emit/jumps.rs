@@ -3,9 +3,9 @@
 use super::{Encoder, asm, draft, hardening};
 use crate::registers::*;
 use crate::relocations::R_PC32;
-use gisel::Block;
 use gisel::native::Jumps;
 use gisel::native::emit::Emit;
+use gisel::{Block, Operand, Value};
 
 /// The kind of a jump with no condition. The others have the numbers of their conditions.
 pub const ALWAYS: u32 = 16;
@@ -17,6 +17,9 @@ const SHORT: u8 = 2;
 const NEAR: u8 = 5;
 /// The alignment of the top of a loop.
 const LOOP_ALIGN: u8 = 16;
+/// The processor fetches a line at a time, so a vector loop of up to so many instructions starts one.
+const LINE: u8 = 64;
+const TIGHT_LOOP: usize = 20;
 
 pub const FORMS: Jumps = Jumps { size, write, pad: |bytes, size| nops(bytes, size.into()) };
 
@@ -68,7 +71,17 @@ const NOPS: [&[u8]; 9] = [
 ];
 
 pub fn align(e: &mut Encoder) {
-    e.out.align(LOOP_ALIGN);
+    let bytes = if starts_tight_vector_loop(e) { LINE } else { LOOP_ALIGN };
+    e.out.align(bytes);
+}
+
+fn starts_tight_vector_loop(e: &Encoder) -> bool {
+    let (function, top) = (e.function, e.inst());
+    let body = || std::iter::successors(Some(top), |&inst| function.next(inst)).take(TIGHT_LOOP);
+    let goes_back = |own: &Operand| matches!(*own, Operand::Block(block) if function.first(block) == Some(top));
+    let is_vector = |own: &Operand| own.value().and_then(Value::register).is_some_and(|own| ALL_VECTORS.contains(own));
+    body().any(|inst| function.operands(inst).iter().any(goes_back))
+        && body().any(|inst| function.results(inst).iter().any(is_vector))
 }
 
 pub fn jump(e: &mut Encoder, to: Block) {

@@ -76,7 +76,8 @@ legalize! {
         custom(simd::high_product_by_unsigned) if has_pairs_of(32);
     G_UMULH | G_SMULH => lower if has_pairs_of(8);
     G_SDIV | G_UDIV | G_SREM | G_UREM =>
-        custom(divide::by_constant) if is_packed() && !has_lanes(0, 64) && divide::has_constant_divisor();
+        custom(divide::by_constant) if is_packed() && !has_lanes(0, 64) && divide::has_constant_divisor(),
+        custom(divide::by_constants) if is_packed() && !has_lanes(0, 64) && divide::has_constant_divisors();
     G_SHL | G_LSHR | G_ASHR => custom(simd::shift_by_constant) if is_packed() && simd::is_shift_by_constant();
     G_SHL => custom(simd::shift_by_exponent) if is_packed() && has_lanes(0, 32);
     G_ASHR => custom(simd::shift_by_logical) if is_packed() && has_lanes(0, 64) && (AVX2 || is_uniform());
