@@ -236,6 +236,7 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
                     Ok(())
                 }
                 Stage::Select => self.time("select", || {
+                    (tables.plan_frame)(function, tables);
                     select::run(module, function, tables, cfg, selector, trace)?;
                     if self.optimize && tables.has_variants {
                         select::fuse::run(function, tables, cfg, selector);

@@ -88,6 +88,7 @@ pub struct Tables {
     pub(crate) carrier: fn(u64, Type, PassingFlags) -> Carrier,
     pub(crate) vector_functions: Vec<(Opcode, Type, String)>,
     pub(crate) branches: Option<Branches>,
+    pub(crate) plan_frame: fn(&mut Function, &Tables),
     addresses: fn(Opcode, Address) -> bool,
     /// What a function may overwrite in registers that it otherwise has to preserve.
     pub(crate) unpreserved: Clobber,
@@ -123,6 +124,7 @@ impl Tables {
             carrier: |_, _, _| Carrier::Parts,
             vector_functions,
             branches: None,
+            plan_frame: |_, _| {},
             addresses: |_, address| address.index().is_none(),
             unpreserved: Clobber::NONE,
             soft_formats: &Type::FLOATS,
@@ -221,6 +223,12 @@ impl Tables {
     /// With them `-O2` gets its own register allocator and lays out blocks.
     pub fn with_branches(self, jump: Opcode, align: Opcode) -> Tables {
         Tables { branches: Some(Branches { jump, align }), ..self }
+    }
+
+    /// Gives the step that fills in what the rules must know of a legal function's [`Frame`](crate::Frame), before any
+    /// of them runs.
+    pub fn with_frame_plan(self, plan_frame: fn(&mut Function, &Tables)) -> Tables {
+        Tables { plan_frame, ..self }
     }
 
     /// Says that the CPU has the encodings of the `relaxed` rows. `-O2` then uses those, and the other variants that

@@ -35,6 +35,8 @@ pub struct Frame {
     pub outgoing: u32,
     /// The alignment that the stack pointer needs at calls, if it is more than the ABI's own.
     pub align: u32,
+    /// If it is not 0, the prologue aligns the stack pointer to this, and the slots are addressed from that pointer.
+    pub slot_align: u32,
     /// The registers that the function writes. One that is only clobbered above the bits that the function has to
     /// [preserve](crate::Tables::with_partly_preserved) is not among them.
     pub written: RegisterSet,
@@ -343,9 +345,13 @@ impl Function {
         }
     }
 
-    /// Whether any value is, or has been, a vector.
+    /// The types of all the values that the function has, or has had.
+    pub fn value_types(&self) -> impl Iterator<Item = Type> {
+        self.values.iter().map(|value| value.ty)
+    }
+
     pub(crate) fn has_vectors(&self) -> bool {
-        self.values.iter().any(|value| value.ty.is_vector())
+        self.value_types().any(Type::is_vector)
     }
 
     /// The value that stands for `value`.

@@ -16,7 +16,8 @@
 //! ```
 //!
 //! A target fills in the top with a [`FrameBuilder`], which then places everything from the canary down. Slots are
-//! addressed from the stack pointer, unless the function has a frame pointer.
+//! addressed from the stack pointer, unless the function has a frame pointer. If the prologue aligns the stack pointer
+//! [for the slots](crate::Frame::slot_align), everything from the canary down moves with it, and is addressed from it.
 
 use super::DwarfRegister;
 use crate::{Address, Attributes, Base, Error, Function, Register, RegisterSet, Result, Shape, StackSlot};
@@ -123,10 +124,14 @@ impl FrameBuilder {
 
     /// Places the canary, the slots, the scratch area and the arguments of calls.
     pub fn finish(mut self, function: &Function) -> Result<FrameLayout> {
+        let slot_align = function.frame.slot_align;
+        self.entry_align = self.entry_align.max(slot_align);
+        self.body_align = self.body_align.max(slot_align);
+        self.outgoing_align = self.outgoing_align.max(slot_align);
         let mut canary = None;
         if function.attributes.contains(Attributes::STACK_PROTECTOR) {
             self.depth += u64::from(self.stack.word);
-            canary = Some(at_depth(self.depth as i32));
+            canary = Some(self.depth as i32);
         }
         let mut slots = vec![0; function.slots().len()];
         if canary.is_some() {
@@ -140,7 +145,7 @@ impl FrameBuilder {
         let mut scratch = None;
         if self.scratch > 0 {
             self.depth = self.depth.next_multiple_of(self.stack.word.into()) + u64::from(self.scratch);
-            scratch = Some(at_depth(self.depth as i32));
+            scratch = Some(self.depth as i32);
         }
         let outgoing = u64::from(function.frame.outgoing).next_multiple_of(self.outgoing_align.into());
         let size = self.depth.next_multiple_of(self.body_align.into()) + outgoing;
@@ -153,7 +158,22 @@ impl FrameBuilder {
             && !function.attributes.contains(Attributes::VARIADIC);
         let FrameBuilder { stack, saves, frame_pointer, .. } = self;
         let (size, outgoing) = (size as i32, outgoing as i32);
-        Ok(FrameLayout { stack, slots, saves, frame_pointer, canary, scratch, size, outgoing, may_shrink_wrap })
+        let is_realigned = slot_align != 0;
+        let address =
+            |depth| if is_realigned { Address::new(Base::Outgoing).plus(size - depth) } else { at_depth(depth) };
+        let (canary, scratch) = (canary.map(address), scratch.map(address));
+        Ok(FrameLayout {
+            stack,
+            slots,
+            saves,
+            frame_pointer,
+            is_realigned,
+            canary,
+            scratch,
+            size,
+            outgoing,
+            may_shrink_wrap,
+        })
     }
 
     #[inline]
@@ -186,6 +206,8 @@ pub struct FrameLayout {
     pub saves: Vec<Save>,
     /// The depth that the frame pointer points to, if there is one.
     pub frame_pointer: Option<i32>,
+    /// Whether the slots move with the stack pointer when the prologue aligns that.
+    is_realigned: bool,
     /// The canary, in a function that has a stack protector.
     pub canary: Option<Address>,
     /// The start of the scratch area.
@@ -212,6 +234,9 @@ impl FrameLayout {
         let depth = match base {
             Base::Value(value) => return Some((value.register()?, 0)),
             Base::Outgoing => return Some((self.stack.pointer, 0)),
+            Base::Slot(slot) if self.is_realigned => {
+                return Some((self.stack.pointer, self.size - self.slots[slot.index()]));
+            }
             Base::Slot(slot) => self.slots[slot.index()],
             Base::Incoming => 0,
             Base::Symbol(_) | Base::Literal(_) => return None,

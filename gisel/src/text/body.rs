@@ -137,10 +137,11 @@ impl<'t> Body<'_, '_, 't> {
         let outgoing = s.number()?;
         s.expect_keyword("align")?;
         let align = s.number()?;
+        let slot_align = if s.keyword("slots") { alignment(s)?.bytes() } else { 0 };
         s.expect_keyword("writes")?;
         let written = self.registers(s)?;
         let reserved = if s.keyword("reserves") { self.registers(s)? } else { RegisterSet::EMPTY };
-        Ok(Frame { outgoing, align, written, reserved })
+        Ok(Frame { outgoing, align, slot_align, written, reserved })
     }
 
     fn block(&mut self, s: &mut Scanner<'t>) -> Result<Block> {

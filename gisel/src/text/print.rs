@@ -204,11 +204,15 @@ impl Printer<'_> {
             write!(self.out, " after {}", function.stage)?;
         }
         self.out.push_str(" {\n");
-        let Frame { outgoing, align, written, reserved } = function.frame;
+        let Frame { outgoing, align, slot_align, written, reserved } = function.frame;
         if function.frame != Frame::default() {
             let written = self.registers(written);
             let reserved = self.registers(reserved);
-            writeln!(self.out, "  frame outgoing {outgoing} align {align} writes {written} reserves {reserved}")?;
+            let slots = if slot_align == 0 { String::new() } else { format!(" slots {slot_align}") };
+            writeln!(
+                self.out,
+                "  frame outgoing {outgoing} align {align}{slots} writes {written} reserves {reserved}"
+            )?;
         }
         for (index, slot) in function.slots.iter().enumerate() {
             let ty = self.data_type(&slot.ty);

@@ -171,6 +171,7 @@ impl X86_64 {
             .with_legalize(legalize::RULES)
             .with_legalize(legalize::vector::RULES)
             .with_addresses(registers::is_encodable)
+            .with_frame_plan(abi::realign::plan)
             .with_branches(instructions::Jmp::OPCODE, instructions::AlignLoop::OPCODE)
             .with_legalize(abi::untracked::LEGALIZE)
             .with_select(abi::untracked::SELECT)

@@ -9,7 +9,8 @@ impl Writer {
         let clamp = |w: &mut Writer, name: &str, x: &str, limit: i64| {
             w.value(format!("call {ty} @llvm.{name}({ty} {x}, {ty} splat (i{lane} {limit}))"))
         };
-        match self.random.u8(..6) {
+        match self.random.u8(..7) {
+            6 if lane == 64 && bits == 32 => self.interleaved_with_zeros(ty),
             0 => self.value(format!("and {ty} {x}, splat (i{lane} {})", (1u64 << bits) - 1)),
             1 => self.value(format!("lshr {ty} {x}, splat (i{lane} {unused})")),
             2 => self.value(format!("ashr {ty} {x}, splat (i{lane} {unused})")),
@@ -24,6 +25,20 @@ impl Writer {
                 clamp(self, name, &raised, (1 << bits) - 1)
             }
         }
+    }
+
+    /// Lanes of 64 bits whose upper halves are zero, but for one now and then.
+    fn interleaved_with_zeros(&mut self, ty: Ints) -> String {
+        let halves = Ints { lanes: 2 * ty.lanes, bits: 32 };
+        let (x, stray) = (self.operand(halves), self.random.u32(..4 * halves.lanes));
+        let source = |at: u32| if at % 2 == 0 || at == stray { at / 2 } else { halves.lanes };
+        let order: Vec<String> = (0..halves.lanes).map(|at| format!("i32 {}", source(at))).collect();
+        let mask = format!("<{} x i32> <{}>", halves.lanes, order.join(", "));
+        let spread = self.value(format!("shufflevector {halves} {x}, {halves} zeroinitializer, {mask}"));
+        let (step, other) =
+            self.pick(&[("shl", "splat (i32 1)"), ("add", &spread), ("add", &x), ("and", &x), ("or", &x)]);
+        let changed = self.value(format!("{step} {halves} {spread}, {other}"));
+        self.value(format!("bitcast {halves} {changed} to {ty}"))
     }
 
     /// A truncation or a product of such values.

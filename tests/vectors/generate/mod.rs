@@ -119,7 +119,7 @@ impl Writer {
         let lanes = self.pick(&[ty.lanes, ty.lanes, ty.lanes, (2 * ty.lanes).min(64), (ty.lanes / 2).max(2)]);
         let [x, y] = [(); 2].map(|_| self.operand(Ints { lanes, ..ty }));
         let (group, part) = (self.pick(&[1, 1, 2, 4, 8]), (128 / ty.bits).min(lanes));
-        let (family, start, sides) = (self.random.u8(..7), self.random.u32(..lanes), self.random.u32(1..=2));
+        let (family, start, sides) = (self.random.u8(..8), self.random.u32(..lanes), self.random.u32(1..=2));
         let drawn: Vec<u32> = (0..ty.lanes).map(|_| self.random.u32(..1 << 16)).collect();
         let source = |at: u32| match family {
             0 => drawn[(at / group) as usize] * group + at % group,
@@ -128,10 +128,17 @@ impl Writer {
             3 => at / 2 + at % 2 * lanes + start % 2 * lanes / 2,
             4 => (2 + start % 3) * at + start % 2,
             5 => at + drawn[(at / group) as usize] * lanes,
+            6 if (at + start % part) / part != at / part => lanes,
+            6 => at + start % part,
             _ => at + start,
         };
         let mask: Vec<String> = (0..ty.lanes).map(|at| format!("i32 {}", source(at) % (sides * lanes))).collect();
         let from = Ints { lanes, ..ty };
+        let [x, y] = match self.random.u8(..6) {
+            0 => [x, "zeroinitializer".into()],
+            1 => ["zeroinitializer".into(), y],
+            _ => [x, y],
+        };
         self.value(format!("shufflevector {from} {x}, {from} {y}, <{} x i32> <{}>", ty.lanes, mask.join(", ")))
     }
 
@@ -175,6 +182,20 @@ impl Writer {
             };
             self.value(format!("insertelement {ty} {vector}, {lane} {new}, i32 {at}"))
         })
+    }
+
+    /// A value that has been in an aligned slot, plus the bits by which that slot's address is off. Past the first
+    /// block, the slot is a dynamic one.
+    fn stacked(&mut self, ty: Ints) -> String {
+        let (x, align) = (self.operand(ty), self.pick(&[32, 64, 128]));
+        let slot = self.value(format!("alloca [{CELL} x i8], align {align}"));
+        writeln!(self.text, "  store volatile {ty} {x}, ptr {slot}, align {align}").unwrap();
+        let address = self.value(format!("ptrtoint ptr {slot} to i{}", ty.bits));
+        let excess = self.value(format!("and i{} {address}, {}", ty.bits, align - 1));
+        let excess = self.value(format!("insertelement {ty} zeroinitializer, i{} {excess}, i32 0", ty.bits));
+        let other = self.arithmetic(ty);
+        let kept = self.value(format!("load volatile {ty}, ptr {slot}, align {align}"));
+        [excess, other].iter().fold(kept, |sum, term| self.value(format!("add {ty} {sum}, {term}")))
     }
 
     fn resize(&mut self, ty: Ints) -> String {
@@ -274,7 +295,7 @@ pub fn function(seed: u64, cpu: &str) -> String {
         let bits = w.pick(&[8, 16, 32, 32, 64]);
         let lanes = if w.random.u8(..12) == 0 { w.pick(&[6, 12]) } else { (register / bits).clamp(2, 64) };
         let ty = Ints { lanes, bits };
-        let value = match w.random.u8(..27) {
+        let value = match w.random.u8(..28) {
             0..3 => w.shuffle(ty),
             3 | 4 => w.resize(ty),
             5 if bits < 64 => w.widening(ty),
@@ -292,6 +313,7 @@ pub fn function(seed: u64, cpu: &str) -> String {
             23 | 24 if (128..=512).contains(&(lanes * bits)) => w.wide(ty),
             25 if bits >= 32 && lanes <= 8 => w.carried(ty),
             26 => w.built(ty),
+            27 => w.stacked(ty),
             _ => w.arithmetic(ty),
         };
         let address = w.address("%out", cell);
@@ -300,5 +322,6 @@ pub fn function(seed: u64, cpu: &str) -> String {
     }
     // The narrower width keeps a CPU that prefers 256 bits out of the ZMM registers.
     let attributes = format!("\"target-cpu\"=\"{cpu}\" \"min-legal-vector-width\"=\"{}\"", w.pick(&[256, 512]));
-    format!("define void @f{seed}(ptr %in, ptr %out) {attributes} {{\n{}  ret void\n}}\n", w.text)
+    let frame = w.pick(&["", "", "noredzone", "sspreq"]);
+    format!("define void @f{seed}(ptr %in, ptr %out) {frame} {attributes} {{\n{}  ret void\n}}\n", w.text)
 }

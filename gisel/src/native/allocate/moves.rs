@@ -2,7 +2,7 @@
 
 use crate::{Address, Align, Bank, Base, Builder, Operand, Register, Slot, Value};
 
-/// A spill slot is aligned to at most this many bytes, so that a wide vector does not make the frame realign the stack.
+/// A spill slot is aligned to at most this many bytes, unless the frame realigns the stack anyway.
 const MAX_SLOT_ALIGN: u64 = 16;
 
 #[inline]
@@ -17,7 +17,8 @@ pub fn slot(slot: Slot) -> Operand {
 
 /// A new slot that holds a whole register of `bank`.
 pub fn new_slot(b: &mut Builder, bank: &Bank) -> Slot {
-    b.function.add_slot(bank.widest.into(), Align::of(bank.widest).at(MAX_SLOT_ALIGN))
+    let most = MAX_SLOT_ALIGN.max(b.function.frame.slot_align.into());
+    b.function.add_slot(bank.widest.into(), Align::of(bank.widest).at(most))
 }
 
 /// Of two banks that share their registers, the one whose moves fit the slots of both.

@@ -11,6 +11,7 @@ mod steps;
 mod sums;
 mod vector;
 mod widths;
+mod zeros;
 
 use crate::analysis::cfg::Cfg;
 use crate::dsl::{Field, Properties, Results, Step, Truth};

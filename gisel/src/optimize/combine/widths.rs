@@ -1,6 +1,7 @@
 //! Products and truncations of vectors whose lanes are known to fit fewer bits.
 
 use super::idioms::{has, ty};
+use super::zeros::zero_bytes;
 use super::{CombineRules, Combiner};
 use crate::dsl::Field;
 use crate::generic::*;
@@ -9,6 +10,7 @@ use crate::{KnownBits, Opcode, Type, Value, emit};
 
 /// How many instructions deep the facts about a value are looked for.
 const DEPTH: u32 = 4;
+const ZERO_DEPTH: u32 = 6;
 
 opcodes_derive::combine! {
     pub(super) static RULES;
@@ -87,7 +89,8 @@ fn cleared_halves(c: &Combiner, x: Value) -> Option<(Value, Vec<i32>)> {
 
 /// Whether the upper halves of the 64-bit lanes of `x` are zero.
 fn is_short(c: &Combiner, x: Value) -> bool {
-    fits_unsigned(c, x, 32) || cleared_halves(c, x).is_some()
+    let zeros = zero_bytes(c.function, x, ZERO_DEPTH);
+    fits_unsigned(c, x, 32) || (0..c.ty(x).lanes()).all(|lane| zeros.unbounded_shr(8 * lane + 4) & 0xf == 0xf)
 }
 
 /// Whether the lower halves are.

@@ -2,6 +2,7 @@
 
 mod carriers;
 mod places;
+pub mod realign;
 pub mod untracked;
 mod variadic;
 pub mod x87;

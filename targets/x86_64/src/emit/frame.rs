@@ -64,8 +64,7 @@ pub const fn dwarf_name(register: Register) -> DwarfRegister {
     DwarfRegister(if register.index() < FIRST.len() { FIRST[register.index()] } else { register.index() as u16 })
 }
 
-/// The alignment that the stack has when `function` starts. A slot that needs more is padded, and its users align its
-/// address.
+/// The alignment that the stack has when `function` starts.
 #[inline]
 pub fn entry_alignment(function: &Function) -> u32 {
     let promised = if function.attributes.contains(Attributes::REALIGN) { WORD } else { ALIGN };
@@ -115,7 +114,7 @@ impl Prologue {
 pub(super) fn lay_out(function: &Function, needs: Needs, out: &Assembly) -> Result<(FrameLayout, Prologue)> {
     let is = |attribute| function.attributes.contains(attribute);
     let written = function.frame.written;
-    let align = function.frame.align.max(ALIGN).max(call_alignment(function));
+    let align = function.frame.align.max(function.frame.slot_align).max(ALIGN).max(call_alignment(function));
     let align = Align::new(align.into()).unwrap_or(Align::MAX).bytes();
     let realigns = align > ALIGN || is(Attributes::REALIGN);
     let has_frame_pointer = function.frame.reserved.contains(RBP) || realigns;
@@ -305,6 +304,9 @@ fn require_frame_pointer(e: &mut Encoder) {
 /// Takes `size` bytes from the stack, and leaves their address in `result`. It overwrites `r11`.
 pub fn allocate(e: &mut Encoder, result: Gpr, size: Gpr, align: Align) {
     require_frame_pointer(e);
+    if e.function.frame.slot_align != 0 {
+        e.fail(Error::invalid("this instruction needs a frame whose slots do not move with the stack pointer"));
+    }
     let (outgoing, mask) = (e.frame.outgoing, -e.prologue.align.max(align.bytes() as i32));
     asm!(e; lea Rq(result), [TOP.plus(outgoing)]; sub Rq(result), Rq(size); and Rq(result), short(mask));
     asm!(e; mov r11, Rq(result); sub r11, short(outgoing));

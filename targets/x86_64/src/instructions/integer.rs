@@ -203,6 +203,12 @@ instructions! {
                 meaning = semantics::op(N, a, b),
             }
         }
+        Rorx~N(a: Gpr, n: u8) -> (d: Gpr) {
+            needs = BMI2,
+            zero_above = N,
+            encode(rorx R(d), R(a), BYTE n as i8),
+            meaning = semantics::ror(N, a, immediate(n)),
+        }
         for (Op, op, FEATURE) in [(Bextr, bextr, BMI), (Pdep, pdep, BMI2), (Pext, pext, BMI2)] {
             Op~N(a: Gpr, b: Gpr) -> (d: Gpr) {
                 needs = FEATURE,

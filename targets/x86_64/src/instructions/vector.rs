@@ -132,6 +132,31 @@ instructions! {
         }
     }
 
+    for (Op, op, meaning_of, commutes, code) in [
+        (Pand, pand, andps, true, "(E)VEX.66.0F.WIG/W0 DB /r"),
+        (Pandn, pandn, andnps, false, "(E)VEX.66.0F.WIG/W0 DF /r"),
+        (Por, por, orps, true, "(E)VEX.66.0F.WIG/W0 EB /r"),
+        (Pxor, pxor, xorps, true, "(E)VEX.66.0F.WIG/W0 EF /r"),
+    ] {
+        Op~128(a: Xmm, b: Xmm | Address) -> (d: Xmm = a) {
+            commutative = commutes,
+            relaxed,
+            extended = EVEX,
+            masked = (Mask, 32),
+            broadcast = 32,
+            encode(vex(code, bits = 128, reg = d, vvvv = a, rm = b) else op Rx(d), Rx(b)),
+            meaning = semantics::meaning_of(a, b),
+        }
+        Op~256(a: Ymm, b: Ymm | Address) -> (d: Ymm) {
+            commutative = commutes,
+            needs = AVX2,
+            extended = EVEX,
+            masked = (Mask, 32),
+            broadcast = 32,
+            encode(code, bits = 256, reg = d, vvvv = a, rm = b),
+            meaning = semantics::meaning_of(a, b),
+        }
+    }
     // On ZMM registers the forms for floats need AVX-512DQ, so those for integers stand in.
     for (Op, op, commutes, code, widest) in [
         (Andps, andps, true, "(E)VEX.0F.WIG/W0 54 /r", "EVEX.512.66.0F.W0 DB /r"),

@@ -96,6 +96,7 @@ select! {
             (OP a n): any if BMI2 => Op~x~N(a, count~N(n));
             (OP a n): any => Op~N~rc(a, count~N(n));
         }
+        (G_FSHL a b (const n)): whole if BMI2 && a == b => Rorx~N(a, (n as u8).wrapping_neg() % N);
         (G_FSHL a b (const n)): whole if a == b => Rol~N~ri(a, n as u8 % N);
         (G_FSHL a b (const n)): whole => Shld~N~ri(a, b, n as u8 % N);
         (G_FSHL a b n): whole if a == b => Rol~N~rc(a, count~N(n));

@@ -137,6 +137,7 @@ fn is_plain(s: &Selector, pointer: Value) -> bool {
         && (is_carried(s, pointer) || !s.fold_shared(pointer, G_PTR_ADD).is_some_and(is_folded))
 }
 
+/// Whether the frame gives `slot` its alignment. Otherwise it is padded, and its users align its address.
 fn is_aligned(s: &Selector, slot: Slot) -> bool {
-    alignment(s, slot) as u32 <= frame::entry_alignment(s.function())
+    alignment(s, slot) as u32 <= frame::entry_alignment(s.function()).max(s.function().frame.slot_align)
 }

@@ -13,8 +13,8 @@ const EVEN_TWICE: u8 = 0b10_00_10_00;
 select! {
     pub static RULES;
 
-    (G_SHUFFLE_VECTOR x (const 0) _) if has_window_from(x) => Psrldq(x, narrow()?.immediate);
-    (G_SHUFFLE_VECTOR z @ (const 0) x _) if has_window_from(z) => Pslldq(x, 16 - narrow()?.immediate);
+    (G_SHUFFLE_VECTOR _ _ _) if has_window_into(1) => Psrldq(narrow()?.first, narrow()?.immediate);
+    (G_SHUFFLE_VECTOR _ _ _) if has_window_into(0) => Pslldq(narrow()?.second, 16 - narrow()?.immediate);
     for (FEATURE, plan_of, forms) in [
         (SSE4_1, narrow, [(Form::Blend(2), Pblendw(a, b, n))]),
         (SSSE3, narrow, [(Form::Window, Palignr(b, a, n)), (Form::Bytes, Pshufb128(a, constant(plan.indices(0))))]),
@@ -33,11 +33,11 @@ select! {
             (Form::LowWords, Pshuflw(a, n)),
             (Form::HighWords, Pshufhw(a, n)),
             (Form::Tail, Psrldq(a, n)),
-            (Form::Window, Orps128(Psrldq(a, n), Pslldq(b, 16 - n))),
+            (Form::Window, Por128(Psrldq(a, n), Pslldq(b, 16 - n))),
             (Form::Even(1), {
                 let low = constant([0xff, 0].repeat(8));
-                let first = Andps128(a, low);
-                Packuswb128(first, if a == b { first } else { Andps128(b, low) })
+                let first = Pand128(a, low);
+                Packuswb128(first, if a == b { first } else { Pand128(b, low) })
             }),
             (Form::Even(2), match a == b {
                 true => Pshufd(Pshufhw(Pshuflw(a, EVEN_TWICE), EVEN_TWICE), EVEN_TWICE),
@@ -45,7 +45,7 @@ select! {
             }),
             (Form::Odd(1), Packuswb128(Psrlw128i(a, 8), Psrlw128i(b, 8))),
             (Form::Odd(2), Packssdw128(Psrad128i(a, 16), Psrad128i(b, 16))),
-            (Form::Blend(_), Xorps128(Andps128(Xorps128(b, a), constant(plan.choices())), a)),
+            (Form::Blend(_), Pxor128(Pand128(Pxor128(b, a), constant(plan.choices())), a)),
         ]),
         (AVX2, wide, [
             (Form::Copy, a),
@@ -64,19 +64,19 @@ select! {
             (Form::Tail | Form::Window, Palignr256(b, a, n)),
             (Form::Even(1), {
                 let low = wide_constant([0xff, 0].repeat(16));
-                Packuswb256(Andps256(a, low), Andps256(b, low))
+                Packuswb256(Pand256(a, low), Pand256(b, low))
             }),
             (Form::Even(2), {
                 let low = wide_constant([0xff, 0xff, 0, 0].repeat(8));
-                Packusdw256(Andps256(a, low), Andps256(b, low))
+                Packusdw256(Pand256(a, low), Pand256(b, low))
             }),
             (Form::Odd(1), Packuswb256(Psrlw256i(a, 8), Psrlw256i(b, 8))),
             (Form::Odd(2), Packusdw256(Psrld256i(a, 16), Psrld256i(b, 16))),
             (Form::Blend(4), Blendps256(a, b, n)),
             (Form::Blend(2), Pblendw256(a, b, n)),
-            (Form::Blend(1), Xorps256(Andps256(Xorps256(b, a), wide_constant(plan.choices())), a)),
+            (Form::Blend(1), Pxor256(Pand256(Pxor256(b, a), wide_constant(plan.choices())), a)),
             (Form::Bytes, Pshufb256(a, wide_constant(plan.indices(0)))),
-            (Form::Merge, Orps256(
+            (Form::Merge, Por256(
                 Pshufb256(a, wide_constant(plan.indices(0))),
                 Pshufb256(b, wide_constant(plan.indices(1))),
             )),
@@ -120,8 +120,10 @@ fn narrow(s: &Selector) -> Option<Plan<16>> {
     s.once(|| shuffle::narrow::plan(s.function(), s.inst(), s.has(SSSE3.bits())))
 }
 
-fn has_window_from(s: &Selector, first: Value) -> bool {
-    narrow(s).is_some_and(|plan| plan.form == Form::Window && plan.first == first && plan.second != first)
+/// Whether the shuffle is a window, whose first (0) or second (1) operand is zero.
+fn has_window_into(s: &Selector, side: usize) -> bool {
+    let is_zero = |plan: Plan<16>| s.function().small_constant([plan.first, plan.second][side]) == Some(0);
+    narrow(s).is_some_and(|plan| plan.form == Form::Window && is_zero(plan))
 }
 
 fn wide(s: &Selector) -> Option<Plan<32>> {

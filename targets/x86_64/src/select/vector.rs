@@ -9,8 +9,10 @@ use gisel::IntPredicate::{Eq, Sgt};
 use gisel::dsl::{Field, Rest, ty};
 use gisel::generic::*;
 use gisel::lower::simd;
-use gisel::{Selector, Value, select};
+use gisel::{Function, Selector, Value, select};
 
+/// How many bitwise instructions deep the floats behind a value are looked for.
+const LOGIC_DEPTH: u32 = 4;
 /// Orders for `pshufd`, which have two bits for each lane of the result, lowest first.
 const ODD_LANES: u8 = 0b11_11_01_01;
 const EVEN_LANES_TWICE: u8 = 0b10_00_10_00;
@@ -30,6 +32,16 @@ select! {
     c @ (G_IMPLICIT_DEF) if AVX && ty(c).total_bits() == 256 => Zero256();
     (G_IMPLICIT_DEF) => Undefined128();
 
+    for (N, FEATURE, ints, words) in [
+        (128, SSE2, v16i8 | v8i16 | v4i32 | v2i64, v4i32 | v2i64), (256, AVX2, v32i8 | v16i16 | v8i32 | v4i64, v8i32 | v4i64),
+    ] {
+        r @ (G_AND (G_XOR x (const -1)) y): ints if FEATURE && !is_of_floats(r) => Pandn~N(x, y);
+        for (OP, Op) in [(G_AND, Pand), (G_OR, Por), (G_XOR, Pxor)] {
+            r @ (OP x y): ints if FEATURE && !is_of_floats(r) => Op~N(x, y);
+        }
+        r @ (G_BLEND (G_XOR mask (const -1)) no yes): words if AVX2 && !is_of_floats(r) => Pblendvb~N(no, yes, mask);
+        r @ (G_BLEND mask yes no): words if AVX2 && !is_of_floats(r) => Pblendvb~N(no, yes, mask);
+    }
     (G_AND (G_XOR x (const -1)) y): v16i8 | v8i16 | v4i32 | v2i64 => Andnps128(x, y);
     (G_AND (G_XOR x (const -1)) y): v32i8 | v16i16 | v8i32 | v4i64 => Andnps256(x, y);
     for (N, LENGTH, bytes, words, doublewords, quadwords, halves, singles, doubles, pointers) in [
@@ -241,4 +253,18 @@ fn first(s: &Selector, lanes: Rest) -> Value {
 
 fn is_first_only(s: &Selector, lanes: Rest) -> bool {
     lanes.of(s.function())[1..].iter().all(|&lane| s.fold(Value::read(lane), G_IMPLICIT_DEF).is_some())
+}
+
+/// Whether the bits that `logic` combines come from floats. A value takes a cycle to cross between the units for
+/// floats and those for integers, and each has its own forms of the bitwise instructions.
+fn is_of_floats(s: &Selector, logic: Value) -> bool {
+    fn search(function: &Function, value: Value, depth: u32) -> bool {
+        let Some(inst) = function.definition(value).filter(|_| depth > 0) else { return false };
+        let opcode = function.opcode(inst);
+        let mut operands = function.operands(inst).iter().filter_map(|operand| operand.value());
+        opcode == G_FCMP_MASK
+            || [G_BITCAST, G_FREEZE, G_AND, G_OR, G_XOR, G_BLEND].contains(&opcode)
+                && operands.any(|own| function.ty(own).is_float() || search(function, own, depth - 1))
+    }
+    search(s.function(), logic, LOGIC_DEPTH)
 }

@@ -92,6 +92,31 @@ impl<const BYTES: usize> Mask<BYTES> {
         Some(if mask.is_binary() && a != b { (mask, a, b) } else { (mask.on_one(), only, only) })
     }
 
+    /// The same for a shuffle of a register and of zeros. Those come second, and each is taken from its own place.
+    fn with_zeros(function: &Function, inst: Inst) -> Option<(Self, Value, Value)> {
+        let (a, b, _) = G_SHUFFLE_VECTOR::operands(function, inst, false);
+        let side = [a, b].into_iter().rposition(|own| function.small_constant(own) == Some(0))?;
+        let (mask, ..) = Self::of(function, inst).filter(|own| own.1 != own.2)?;
+        let (mask, x, zero) = if side == 0 { (mask.swapped(), b, a) } else { (mask, a, b) };
+        Some((mask.map(|at, byte| Some(if byte < Self::SECOND { byte } else { Self::SECOND + at })), x, zero))
+    }
+
+    /// Such a mask, and then those that give the same result as a window or by interleaving, since any zero will do.
+    fn refillings(self) -> impl Iterator<Item = Self> {
+        let in_each_part = |source: &dyn Fn(u8) -> u8| {
+            Self::from_fn(|at| Some(source(at % 16)).map(|byte| byte / 16 * Self::SECOND + at / 16 * 16 + byte % 16))
+        };
+        let windows = (1..16).map(move |start| in_each_part(&|at| at + start));
+        let turns = [1, 2, 4, 8].into_iter().flat_map(move |size| {
+            [0, 8].map(|half| in_each_part(&|at| at / size % 2 * 16 + at / size / 2 * size + at % size + half))
+        });
+        let agrees = move |other: &Self| {
+            let clamped = |byte: u8| byte.min(Self::SECOND);
+            self.all(|at, byte| other.0[usize::from(at)].map(clamped) == Some(clamped(byte)))
+        };
+        std::iter::once(self).chain(windows.chain(turns).flat_map(|own| [own, own.swapped()]).filter(agrees))
+    }
+
     fn from_fn(byte: impl Fn(u8) -> Option<u8>) -> Self {
         Mask(std::array::from_fn(|at| byte(at as u8)))
     }

@@ -58,7 +58,12 @@ pub fn plan(function: &Function, inst: Inst, has_pshufb: bool) -> Option<Plan<16
         };
         Some(Plan { form, first, second, immediate, mask })
     };
-    with(mask, a, b).or_else(|| with(mask.swapped(), b, a).filter(|_| a != b))
+    let either = |mask: Mask, x, y| with(mask, x, y).or_else(|| with(mask.swapped(), y, x).filter(|_| x != y));
+    let clearing = Mask::with_zeros(function, inst).and_then(|(mask, x, zero)| {
+        let simple = mask.refillings().find_map(|own| either(own, x, zero).filter(|plan| plan.form != Form::Blend(1)));
+        simple.or(has_pshufb.then_some(Plan { form: Form::Bytes, first: x, second: zero, immediate: 0, mask }))
+    });
+    clearing.or_else(|| either(mask, a, b))
 }
 
 pub fn is_native(query: &Query) -> bool {
@@ -111,7 +116,8 @@ pub fn is_composite(query: &Query) -> bool {
 }
 
 pub fn compose(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
-    let Some((mask, x, y)) = Mask::of(b.function(), inst) else { return };
+    let function = b.function();
+    let Some((mask, x, y)) = Mask::with_zeros(function, inst).or_else(|| Mask::of(function, inst)) else { return };
     let bytes = Type::I8.vector(16);
     let is_unary = x == y;
     let x = b.reinterpret(bytes, x);

@@ -54,10 +54,17 @@ impl Mask {
 }
 
 pub fn plan(function: &Function, inst: Inst) -> Option<Plan<32>> {
-    let (mask, a, b) = Mask::of(function, inst)?;
-    let (form, immediate, is_swapped) = mask.form()?;
-    let (mask, first, second) = if is_swapped { (mask.swapped(), b, a) } else { (mask, a, b) };
-    Some(Plan { form, first, second, immediate, mask })
+    let with = |mask: Mask, a, b| {
+        let (form, immediate, is_swapped) = mask.form()?;
+        let (mask, first, second) = if is_swapped { (mask.swapped(), b, a) } else { (mask, a, b) };
+        Some(Plan { form, first, second, immediate, mask })
+    };
+    let clearing = Mask::with_zeros(function, inst).and_then(|(mask, x, zero)| {
+        let is_simple = |plan: &Plan<32>| ![Form::Blend(1), Form::Merge].contains(&plan.form);
+        let simple = mask.refillings().find_map(|own| with(own, x, zero).filter(is_simple));
+        simple.or(mask.stays().then_some(Plan { form: Form::Bytes, first: x, second: zero, immediate: 0, mask }))
+    });
+    clearing.or_else(|| Mask::of(function, inst).and_then(|(mask, a, b)| with(mask, a, b)))
 }
 
 pub fn is_native(query: &Query) -> bool {
@@ -153,7 +160,8 @@ pub fn is_composite(query: &Query) -> bool {
 
 /// The cheapest recipe whose shuffles are native. If there is none, each operand gets a recipe of its own later.
 pub fn compose(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
-    let Some((mask, x, y)) = Mask::of(b.function(), inst) else { return };
+    let function = b.function();
+    let Some((mask, x, y)) = Mask::with_zeros(function, inst).or_else(|| Mask::of(function, inst)) else { return };
     let general = if mask.is_binary() { by_sides(mask) } else { with_other_half(mask) };
     let special = [
         halves_last(mask),
