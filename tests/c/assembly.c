@@ -16,7 +16,25 @@ static uint64_t sum(const uint64_t *words, size_t count) {
   return total;
 }
 
+typedef float Lanes __attribute__((vector_size(16)));
+
+/* Single instructions in any registers, with inputs that live on, repeat, or start as the output. */
+static void wrapped(int count) {
+  Lanes x = {count, 2, 3, 4}, y = x * x, least, turned;
+  long product, twice = count + 6L;
+  for (int round = 0; round < 3 + count; round++) {
+    __asm__("minps %1, %0" : "=x"(least) : "x"(x), "0"(y));
+    __asm__("pshufd %2, %1, %0" : "=x"(turned) : "x"(least), "n"(0x1b));
+    __asm__("addps %1, %0" : "+x"(x) : "x"(x));
+    __asm__("imulq $3, %1, %0" : "=r"(product) : "r"(twice));
+    __asm__("{leal (%q1,%q2), %k0|lea %k0, [%q1 + %q2]}" : "=r"(twice) : "r"(product), "r"(twice));
+    y += turned - least + x;
+  }
+  printf("%g %g %g %ld %ld\n", x[0], y[1], y[3], product, twice);
+}
+
 int main(int count, char **words) {
+  wrapped(count);
   unsigned vendor[4] = {0}, highest;
   __cpuid(0, highest, vendor[0], vendor[2], vendor[1]);
   printf("%s %d\n", (char *)vendor, highest > 0);

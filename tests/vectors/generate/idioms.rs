@@ -64,7 +64,17 @@ impl Writer {
             let first = w.value(format!("insertelement {ty} poison, {lane} {scalar}, i32 0"));
             w.value(format!("shufflevector {ty} {first}, {ty} poison, <{} x i32> zeroinitializer", ty.lanes))
         };
-        let instruction = match self.random.u8(..12) {
+        let instruction = match self.random.u8(..13) {
+            12 if ty.lanes <= 32 => {
+                let whole = Ints { lanes: 2 * ty.lanes, ..ty };
+                let (both, first) = (self.operand(whole), self.random.u32(..2));
+                let [one, other] = [first, 1 - first].map(|start| {
+                    let order: Vec<String> = (0..ty.lanes).map(|at| format!("i32 {}", 2 * at + start)).collect();
+                    let mask = format!("<{} x i32> <{}>", ty.lanes, order.join(", "));
+                    self.value(format!("shufflevector {whole} {both}, {whole} poison, {mask}"))
+                });
+                format!("add {ty} {one}, {other}")
+            }
             10 | 11 => {
                 let top = 1i128 << (ty.bits - 1);
                 let choices = [1, 2, 3, 7, 10, 64, 127, -2, -3, -7, -128, top - 1, -top, 1 - top];

@@ -2,10 +2,12 @@
 //!
 //! Selection gives each operand a place that its constraint allows, moves the values there and back, and fills in the
 //! text. What is left is one machine instruction whose operands are all in fixed registers. The target assembles its
-//! text when the function is encoded.
+//! text when the function is encoded. A statement with one output and a few inputs, which any registers of one class
+//! suit, stays open: the allocator chooses those.
 
 mod constraints;
 mod labels;
+mod open;
 mod placement;
 mod select;
 mod template;
@@ -14,6 +16,7 @@ pub use constraints::Code;
 pub use labels::Labels;
 pub use placement::{Fit, Place, Placed, Role};
 pub use select::{Statement, select};
+pub use template::fill_open;
 
 use crate::{Address, Bank, Error, Opcode, Register, Result, Selector, Type, Value};
 
@@ -35,6 +38,12 @@ pub trait Dialect {
     const GENERAL: &'static [u8];
     /// What starts a comment.
     const COMMENT: &'static str;
+
+    /// The instruction that holds a statement whose operands are of type `ty` and may be in any register of `class`:
+    /// `(a, b, c, text: External, style: u8) -> (d)`, with `d = a` if it `is_tied`. Its text is for [`fill_open`].
+    fn open_statement(_class: &[u8], _ty: Type, _is_tied: bool) -> Option<Opcode> {
+        None
+    }
 
     /// Appends what one `code` of a constraint allows, such as `r` or `{rax}`. The codes of every target (`m`, `p`,
     /// `i`, ties and flags) never come here. One that the target does not know allows nothing.

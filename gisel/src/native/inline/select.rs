@@ -2,7 +2,7 @@
 
 use super::constraints::{Code, Constraint};
 use super::placement::{self, Fit, Place, Placed, Role};
-use super::{Dialect, refusal, template};
+use super::{Dialect, open, refusal, template};
 use crate::dsl::Field;
 use crate::{Address, Align, Base, External, Operand, Register, Result, Selector, Type, Value};
 
@@ -28,7 +28,11 @@ pub fn select<D: Dialect>(s: &mut Selector, text: External, constraints: Externa
     let alternatives = constraints.iter().map(|own| own.alternatives.len()).max().unwrap_or(1);
     let place = |number| placement::place::<D>(s.function(), s.inst(), &constraints, number);
     let placed = place(0).or_else(|error| (1..alternatives).find_map(|number| place(number).ok()).ok_or(error));
-    if let Err(error) = placed.and_then(|operands| build::<D>(s, &text, &constraints, operands, style)) {
+    let built = placed.and_then(|operands| match open::plan::<D>(&text, &constraints, &operands) {
+        Some(plan) => open::build::<D>(s, plan, &text, &operands, style),
+        None => build::<D>(s, &text, &constraints, operands, style),
+    });
+    if let Err(error) = built {
         s.fail(error);
     }
 }

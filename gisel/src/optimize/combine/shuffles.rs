@@ -5,7 +5,7 @@ use super::{CombineRules, Combiner};
 use crate::dsl::{Field, Rest};
 use crate::generic::*;
 use crate::lower::simd;
-use crate::{Function, Type, Value};
+use crate::{Function, Type, Value, emit};
 
 opcodes_derive::combine! {
     pub(super) static RULES;
@@ -14,12 +14,17 @@ opcodes_derive::combine! {
         splat_vector(ty(r), x);
     r @ (G_SHUFFLE_VECTOR (G_BUILD_VECTOR lanes) _ mask) if has(G_SPLAT_VECTOR, ty(r)) && is_first(mask) =>
         splat_vector(ty(r), self::first(lanes));
+    r @ (G_SHUFFLE_VECTOR x _ mask) if has(G_SPLAT_VECTOR, ty(r)) && ty(x).lanes() == 1 && is_first(mask) =>
+        splat_vector(ty(r), lane(x, 0));
     r @ (G_BUILD_VECTOR lanes) if has(G_SPLAT_VECTOR, ty(r)) && is_repeated(r) =>
         splat_vector(ty(r), self::first(lanes));
 
     r @ (G_SHUFFLE_VECTOR x y mask) if fills_register(ty(r), 4) && interleaves_four(ty(x), mask) =>
         self::interleave(x, y);
     r @ (G_SHUFFLE_VECTOR x _ mask) if fills_register(ty(r), 1) && takes_fourths(ty(x), mask) => self::fourths(x, mask);
+    r @ (G_ADD (G_SHUFFLE_VECTOR x _ one) (G_SHUFFLE_VECTOR y _ other))
+        if x == y && ty(r).bits() <= 16 && fills_register(ty(r), 1) && take_neighbours(ty(x), one, other) =>
+        self::neighbour_sums(x);
 }
 
 /// The scalar that is in every lane of `vector`, if that is built from one.
@@ -58,11 +63,44 @@ fn interleaves_four(c: &Combiner, from: Type, mask: Rest) -> bool {
 
 /// That shuffle, as two that interleave two vectors.
 fn interleave(c: &mut Combiner, x: Value, y: Value) -> Value {
-    let lanes = c.ty(x).lanes();
+    let (ty, lanes) = (c.ty(x), c.ty(x).lanes());
+    let has_registers = |bits| c.has_packed(G_ADD, ty.as_int(), bits);
+    if ty.total_bits().is_multiple_of(4 * simd::REGISTER) && has_registers(256) && !has_registers(512) {
+        return interleave_in_parts(c, x, y);
+    }
     let turns =
         |start: u32, count: u32| (0..count).map(|at| (start + at / 2 + at % 2 * lanes) as i32).collect::<Vec<_>>();
     let [even, odd] = [0, lanes / 2].map(|start| c.shuffle_vector(x, y, &turns(start, lanes)));
     c.shuffle_vector(even, odd, &turns(0, 2 * lanes))
+}
+
+/// The same where registers are long, and quickest within each 128 bits. Those parts only move at the end.
+fn interleave_in_parts(c: &mut Combiner, x: Value, y: Value) -> Value {
+    let (lanes, part) = (c.ty(x).lanes(), simd::REGISTER / c.ty(x).bits());
+    let each = lanes / 2;
+    // The low halves of the parts of two vectors in turn, and then the high halves.
+    let turns = |first: u32, second: u32| {
+        let source = move |at: u32| at % each / part * part + at / each * part / 2 + at % part / 2;
+        (0..lanes).map(move |at| (source(at) + if at % 2 == 0 { first } else { second }) as i32).collect::<Vec<_>>()
+    };
+    let [even, odd] = [0, each].map(|start| c.shuffle_vector(x, y, &turns(start, lanes + start)));
+    let [low, high] = [0, each].map(|start| c.shuffle_vector(even, odd, &turns(start, lanes + start)));
+    let order = (0..2 * lanes).map(|at| (at / part % 4 * each + at / part / 4 * part + at % part) as i32);
+    c.shuffle_vector(low, high, &order.collect::<Vec<_>>())
+}
+
+/// Whether one mask takes the even lanes of a vector of type `from`, and the other the odd ones.
+fn take_neighbours(c: &Combiner, from: Type, one: Rest, other: Rest) -> bool {
+    let takes = |mask, start: u32| follows(c, mask, from.lanes() / 2, |at| 2 * at + start);
+    from.lanes().is_multiple_of(2) && (takes(one, 0) && takes(other, 1) || takes(one, 1) && takes(other, 0))
+}
+
+/// Their sums, which are made in place, so that only one shuffle is left.
+fn neighbour_sums(c: &mut Combiner, x: Value) -> Value {
+    let ty = c.ty(x);
+    let pairs = Type::int(2 * ty.bits()).vector(ty.lanes() / 2);
+    let sums = emit!(c, add(x, bitcast(ty, shl(bitcast(pairs, x), ty.bits()))));
+    c.shuffle_vector(sums, sums, &(0..pairs.lanes() as i32).map(|at| 2 * at + 1).collect::<Vec<_>>())
 }
 
 fn start(c: &Combiner, mask: Rest) -> u32 {

@@ -2,11 +2,13 @@
 
 use super::INTEL_SYNTAX;
 use super::mnemonics::{self, STRINGS};
+use super::operands::X86;
 use super::syntax::{self, Operand};
 use crate::emit::{Encoder, LOCK, REP, REPNE, jumps};
-use gisel::External;
+use crate::registers::RAX;
 use gisel::native::Label;
-use gisel::native::inline::{ALIGNED_STACK, Labels, refusal};
+use gisel::native::inline::{ALIGNED_STACK, Labels, fill_open, refusal};
+use gisel::{External, Value};
 use iced_x86::{Code, Instruction, OpCodeOperandKind as Slot, OpKind, Register};
 
 /// A statement, or a label with no colon.
@@ -33,7 +35,21 @@ fn align_stack(e: &mut Encoder) {
 }
 
 pub fn encode(e: &mut Encoder, text: External, style: u8) {
-    let (text, mut intel) = (without_block_comments(e.function.external_name(text)), style & INTEL_SYNTAX != 0);
+    assemble(e, e.function.external_name(text), style);
+}
+
+pub fn encode_open(e: &mut Encoder, text: External, style: u8) {
+    let (result, inputs) = (e.function.results(e.inst())[0], e.function.operands(e.inst()));
+    let fields = [result, inputs[0], inputs[1], inputs[2]];
+    let registers = fields.map(|field| field.value().and_then(Value::register).unwrap_or(RAX));
+    match fill_open::<X86>(e.function.external_name(text), registers, style) {
+        Ok(text) => assemble(e, &text, style),
+        Err(error) => e.fail(error),
+    }
+}
+
+fn assemble(e: &mut Encoder, text: &str, style: u8) {
+    let (text, mut intel) = (without_block_comments(text), style & INTEL_SYNTAX != 0);
     if style & ALIGNED_STACK != 0 {
         align_stack(e);
     }

@@ -9,7 +9,7 @@ pub const GENERAL: &[u8] = &[0, 1, 2, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 3];
 /// Those that have a high byte, and those that need no REX prefix.
 pub const WITH_HIGH_BYTE: &[u8] = &[0, 1, 2, 3];
 const LEGACY: &[u8] = &[0, 1, 2, 6, 7, 3];
-const VECTORS: &[u8] = &[16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31];
+pub const VECTORS: &[u8] = &[16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31];
 
 /// A place that the allocator does not know.
 #[derive(Clone, Copy, PartialEq)]

@@ -6,7 +6,7 @@ mod mnemonics;
 mod operands;
 mod syntax;
 
-pub use assemble::encode;
+pub use assemble::{encode, encode_open};
 
 use gisel::native::inline;
 use gisel::{External, Selector};

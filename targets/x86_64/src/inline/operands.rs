@@ -31,6 +31,17 @@ impl Dialect for X86 {
     const GENERAL: &'static [u8] = constraints::GENERAL;
     const COMMENT: &'static str = "#";
 
+    fn open_statement(class: &[u8], ty: Type, is_tied: bool) -> Option<Opcode> {
+        let forms = match ty.bytes() {
+            ..=WORD if class == constraints::GENERAL => [AssemblyGpr::OPCODE, TiedAssemblyGpr::OPCODE],
+            _ if class != constraints::VECTORS => return None,
+            ..=XMM_BYTES => [AssemblyXmm::OPCODE, TiedAssemblyXmm::OPCODE],
+            ..=YMM_BYTES => [AssemblyYmm::OPCODE, TiedAssemblyYmm::OPCODE],
+            _ => [AssemblyZmm::OPCODE, TiedAssemblyZmm::OPCODE],
+        };
+        Some(forms[usize::from(is_tied)])
+    }
+
     fn codes(code: &str, codes: &mut Vec<Code>) {
         constraints::codes(code, codes);
     }

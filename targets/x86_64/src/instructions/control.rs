@@ -78,6 +78,19 @@ instructions! {
     }
     /// Inline assembly, with registers in place of its operands.
     InlineAssembly(text: External, intel: u8) { reads, writes, variadic, encode = crate::inline::encode(text, intel) }
+    for Class in [Gpr, Xmm, Ymm, Zmm] {
+        /// Inline assembly whose text refers to the registers of this instruction.
+        Assembly~Class(a: Class, b: Class, c: Class, text: External, style: u8) -> (d: Class) {
+            reads,
+            writes,
+            encode = crate::inline::encode_open(text, style),
+        }
+        TiedAssembly~Class(a: Class, b: Class, c: Class, text: External, style: u8) -> (d: Class = a) {
+            reads,
+            writes,
+            encode = crate::inline::encode_open(text, style),
+        }
+    }
 
     // Exceptions.
     LandingPad(personality: SymbolId) -> (exception: Gpr, selector: Gpr) {
