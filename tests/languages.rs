@@ -57,6 +57,7 @@ macro_rules! sources {
 sources! {
     c_assembly = "assembly.c";
     c_calls = "calls.c";
+    c_fields = "fields.c";
     c_frames = "frames.c";
     c_intrinsics = "intrinsics.c";
     c_symbols = "symbols.c";

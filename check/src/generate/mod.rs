@@ -303,6 +303,8 @@ impl Generator<'_> {
     ) -> Option<Inst> {
         let declaration = opcode.declaration();
         let is_root = !std::mem::replace(&mut self.has_root, true);
+        let sibling = self.sibling_shuffle(opcode, patterns, results);
+        let types = types.or(sibling.map(|own| self.b.function().type_parameters(own)));
         let types @ [first, second] = types.or_else(|| self.choose_types(opcode, patterns, results))?;
         let flags = self.flags(opcode, types, is_root, variety);
         let is_rough = opcode.is(Properties::APPROXIMATE) || flags.intersects(Flags::AFN | Flags::REASSOC);
@@ -356,7 +358,11 @@ impl Generator<'_> {
         } else {
             &[]
         };
-        let mut mask = numbers::mask_over(count.max(1).into(), second, self.random).into_iter();
+        let mut mask = match sibling.map(|own| &self.b.function().operands(own)[fixed.len()..]) {
+            Some(lanes) => lanes.iter().map(|&lane| (i64::read(lane) ^ 1).max(-1)).collect(),
+            None => numbers::mask_over(count.max(1).into(), second, self.random),
+        }
+        .into_iter();
         let is_sparse = variety > Variety::Unknowns && self.random.u8(..4) == 0;
         let is_number = opcode.is(Properties::FLOATING) && first.total_bits() <= i64::BITS;
         let constants = self.instance.constants.len();
@@ -367,6 +373,7 @@ impl Generator<'_> {
             let is_free = matches!(pattern.shape, Shape::Any);
             let operand = match kind {
                 _ if let Some(twin) = self.twin(pattern) => twin,
+                FieldKind::Value(_) if let Some(own) = sibling => self.b.function().operands(own)[at],
                 FieldKind::Value(rule) if opcode == G_BUILD_VECTOR && at > 0 && is_sparse && is_free => {
                     self.b.undefined(rule.apply(types)).into()
                 }
@@ -418,6 +425,15 @@ impl Generator<'_> {
         }
         self.inner.extend(values);
         Some(inst)
+    }
+
+    /// Now and then, a shuffle that has just been built, for this one to take the neighbours of its lanes.
+    fn sibling_shuffle(&mut self, opcode: Opcode, patterns: &[Pattern], results: &[Type]) -> Option<Inst> {
+        let function = self.b.function();
+        let earlier = function.definition(*self.inner.last().filter(|&&own| results == [function.ty(own)])?)?;
+        let is_free = self.plan.is_none() && patterns.iter().all(|own| matches!(own.shape, Shape::Any));
+        (opcode == G_SHUFFLE_VECTOR && function.opcode(earlier) == opcode && is_free && self.random.bool())
+            .then_some(earlier)
     }
 
     /// The operand of an earlier variable that the plan joins with that of `pattern`.

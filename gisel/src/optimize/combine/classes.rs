@@ -1,6 +1,8 @@
 //! Rewrites of floating-point class tests.
 
+use super::vector::compares_to_lanes;
 use super::{CombineRules, Combiner};
+use crate::FloatPredicate::Uno;
 use crate::generic::*;
 use crate::interpret::{Datum, float::class_of};
 use crate::lower::fpclass;
@@ -27,8 +29,13 @@ opcodes_derive::combine! {
     (G_SELECT (G_IS_FPCLASS x m) (G_IS_FPCLASS y n) (const 0)) if x == y => is_fpclass(x, m & n);
 
     // A compare that is a class test becomes one if that saves the `fabs`, a conversion or a call.
-    c @ (G_FCMP _ a @ (G_FABS _) _) if tests(c, a) => is_fpclass(a, self::classes_of_compare(c));
+    c @ (G_FCMP _ a @ (G_FABS _) _) if tests(c, a) && !compares_to_lanes(a) => is_fpclass(a, self::classes_of_compare(c));
     c @ (G_FCMP _ a _) if tests(c, a) && !compares_natively(a) => is_fpclass(a, self::classes_of_compare(c));
+
+    // Where conditions fill ordinary lanes, only compares give those.
+    (G_IS_FPCLASS x mask) if compares_to_lanes(x) && mask == FpClass::NAN && compares_natively(x) && may_raise() =>
+        fcmp(Uno, x, x);
+    (G_IS_FPCLASS x mask) if compares_to_lanes(x) => fpclass::by_integer_tests(x, mask);
 }
 
 impl FpClass {
@@ -52,6 +59,10 @@ fn simplest(c: &Combiner, x: Value, mask: FpClass) -> FpClass {
     let free = !known(c, x);
     let candidates = [mask, needed, needed | free, needed | free & FpClass::NAN, needed | free & needed.negated()];
     candidates.into_iter().min_by_key(|&candidate| fpclass::effort(candidate)).unwrap_or(mask)
+}
+
+fn may_raise(c: &Combiner) -> bool {
+    !c.function.attributes.contains(Attributes::STRICTFP)
 }
 
 fn compares_natively(c: &Combiner, x: Value) -> bool {

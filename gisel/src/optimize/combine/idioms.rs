@@ -33,7 +33,7 @@ opcodes_derive::combine! {
     r @ (G_MUL (G_SEXT a) y @ (G_SEXT b)) if has(G_PAIR_DOT, ty(r)) && has_halves(ty(r), ty(a), ty(b)) =>
         pair_dot(zext(ty(r), a), y);
 
-    r @ (G_FPOWI x (const n @ (-32..=-1 | 2..=32))) if ty(r).bits() >= 32 && !is_strict(r) => self::power(x, n);
+    r @ (G_FPOWI x (splat n @ (-32..=-1 | 2..=32))) if ty(r).bits() >= 32 && !is_strict(r) && varies(x) => self::power(x, n);
 
     for (Order, same, other, SAME) in [(Olt, flesser, fgreater, G_FLESSER), (Ogt, fgreater, flesser, G_FGREATER)] {
         (G_SELECT (G_FCMP {Order} a b) x y)
@@ -73,6 +73,11 @@ fn is_high_word(c: &Combiner, opcode: Opcode, result: Value, a: Type, b: Type) -
 /// An instruction for a minimum or a maximum would flush the subnormals that a select passes on.
 fn keeps_subnormals(c: &Combiner) -> bool {
     !c.function.attributes.contains(Attributes::DAZ)
+}
+
+/// The products of a constant would be folded, and a fold gives the correctly rounded result or none.
+fn varies(c: &Combiner, x: Value) -> bool {
+    c.function.floating(x).is_none()
 }
 
 /// The products that the runtime's routine makes, in its order. The exponent is not zero.

@@ -8,6 +8,7 @@ mod integer;
 mod offsets;
 mod shuffles;
 mod steps;
+mod stores;
 mod sums;
 mod vector;
 mod widths;
@@ -105,6 +106,11 @@ pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &mut Cfg, trace
                     summed.extend(combiner.function.operands(inst)[0].value());
                 }
                 done = Some(inst);
+                while let Some(last) = done.filter(|_| tables.branches.is_some())
+                    && let Some(merged) = stores::merge(combiner.builder.function, block, last)
+                {
+                    done = Some(merged);
+                }
             }
         }
     }

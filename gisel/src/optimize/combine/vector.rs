@@ -119,6 +119,12 @@ fn packs(c: &Combiner, ty: Type) -> bool {
         && c.is_legal(G_ICMP_MASK, Type::int(ty.bits()).vector(simd::REGISTER / ty.bits()))
 }
 
+/// Whether `x` is a vector whose compares give masks in ordinary lanes.
+pub(super) fn compares_to_lanes(c: &Combiner, x: Value) -> bool {
+    let ty = c.ty(x);
+    ty.lanes() > 1 && packs(c, ty) && !takes_masks(c, ty.as_int())
+}
+
 fn has_mask(c: &Combiner, condition: Value, result: Value) -> bool {
     c.ty(condition).is_vector()
         && c.ty(condition).bits() == 1

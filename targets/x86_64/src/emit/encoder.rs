@@ -23,6 +23,7 @@ pub const REP: u8 = 0xf3;
 /// A REX prefix with no bit set, and the bits that tell any REX prefix.
 pub(super) const REX: u8 = 0x40;
 const REX_MASK: u8 = 0xf0;
+const REX_B: u8 = 1;
 const TWO_BYTE_ESCAPE: u8 = 0x0f;
 /// The bit of an opcode that makes its immediate one byte, which is extended with its sign.
 const SIGN_EXTEND_BIT: u64 = 2;
@@ -33,6 +34,7 @@ pub(super) const LOW_BITS: u8 = 7;
 const NO_DISPLACEMENT: u8 = 0;
 const DISPLACEMENT_8: u8 = 0x40;
 pub(super) const DISPLACEMENT_32: u8 = 0x80;
+const REGISTER: u8 = 0xc0;
 /// The values of the `r/m` field that name no register.
 pub(super) const HAS_SIB: u8 = 4;
 const RIP_RELATIVE: u8 = 5;
@@ -283,6 +285,12 @@ impl<'a> Encoder<'a> {
         if std::mem::take(&mut self.is_short) {
             bytes |= u128::from(SIGN_EXTEND_BIT << (8 * opcode));
             length -= DWORD as u8 - 1;
+        } else if let Some(own) = for_accumulator(byte(bytes, opcode), byte(bytes, opcode + 1))
+            && (opcode == 0 || byte(bytes, opcode - 1) & (REX_MASK | REX_B) != REX | REX_B)
+        {
+            let prefixes = u128::from(!(u64::MAX << (8 * opcode)));
+            bytes = bytes & prefixes | (bytes >> (8 * (opcode + 2)) << 8 | u128::from(own)) << (8 * opcode);
+            length -= 1;
         }
         if self.condition != Cond::O {
             opcode += u8::from(byte(bytes, opcode) == TWO_BYTE_ESCAPE);
@@ -302,5 +310,18 @@ impl<'a> Encoder<'a> {
     /// Appends an instruction that dynasm does not have.
     pub(crate) fn raw(&mut self, bytes: &[u8]) {
         self.out.text.bytes.extend_from_slice(bytes);
+    }
+}
+
+/// The opcode that stands for `opcode` and `modrm` together, if they combine an immediate with the first register.
+#[inline]
+fn for_accumulator(opcode: u8, modrm: u8) -> Option<u8> {
+    const ARITHMETIC: u8 = 0x80;
+    const TEST: u8 = 0xf6;
+    let is_wide = opcode & 1;
+    match opcode & !1 {
+        ARITHMETIC if modrm & !REG_FIELD == REGISTER => Some(modrm & REG_FIELD | 0x04 | is_wide),
+        TEST if modrm == REGISTER => Some(0xa8 | is_wide),
+        _ => None,
     }
 }

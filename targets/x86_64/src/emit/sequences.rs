@@ -7,7 +7,7 @@ use crate::features::Features;
 use crate::registers::*;
 use crate::relocations::*;
 use gisel::native::{Reference, Relocation};
-use gisel::{Address, Attributes, External, SymbolId, TlsModel};
+use gisel::{Address, Attributes, Base, External, SymbolId, TlsModel};
 
 /// The bits of the x87 control word that make it round towards zero.
 const ROUND_TOWARDS_ZERO: i32 = 0xc00;
@@ -20,6 +20,20 @@ pub fn constant(e: &mut Encoder, d: Gpr, number: i64) {
         (Ok(low), _) => asm!(e; mov Rd(d), DWORD low as i32),
         (_, Ok(low)) => asm!(e; mov Rq(d), DWORD low),
         _ => asm!(e; mov Rq(d), QWORD number),
+    }
+}
+
+pub fn address32(e: &mut Encoder, d: Gpr, m: Address) {
+    asm!(e; lea Rd(d), [m]);
+}
+
+/// The address of the lowest slot is a copy of `rsp`, which is shorter.
+pub fn address64(e: &mut Encoder, d: Gpr, m: Address) {
+    let is_slot = matches!(m.base(), Base::Slot(_)) && m.index().is_none();
+    if is_slot && e.locate(m.base()) == Some((RSP, m.offset.wrapping_neg())) {
+        asm!(e; mov Rq(d), rsp);
+    } else {
+        asm!(e; lea Rq(d), [m]);
     }
 }
 

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::LazyLock;
 
 /// What the frame and the calls encode outside the rows, and what libraries use assembly for.
-const OTHERS: &str = "push pop call jmp ret inc dec nop cpuid syscall cdqe cwde cwd cbw adc sbb adcx adox mulx rorx \
+const OTHERS: &str = "push pop call jmp ret inc dec nop cpuid syscall cdqe cwde cwd cbw adc sbb adcx adox mulx lea bt \
     rcl rcr stc clc cmc cld btc btr bts cmpxchg8b cmpxchg16b movbe \
     fnstcw fldcw fnstsw fnclex wait pushfq popfq endbr64 test fpatan fptan fsin \
     fcos fsincos fprem fprem1 frndint fscale fyl2x fyl2xp1 f2xm1 fxam";

@@ -68,7 +68,12 @@ instructions! {
             encode(if condition: cmovo R(d), [m]),
             meaning = semantics::cmov(N, no, m, condition),
         }
-        Lea~N(m: Address) -> (d: Gpr) { cheap, zero_above = N, encode(lea R(d), [m]), meaning = semantics::lea(N, m) }
+        Lea~N(m: Address) -> (d: Gpr) {
+            cheap,
+            zero_above = N,
+            encode = sequences::address~N(d, m),
+            meaning = semantics::lea(N, m),
+        }
         // A sum is an `add` or a `lea`, as its registers fall, so it says nothing in the flags.
         Sum~N~rr(a: Gpr, b: Gpr | Sum~N~rm) -> (d: Gpr) {
             zero_above = N,

@@ -15,7 +15,9 @@ const NOT_ALONE: [&str; 6] = ["Catch", "CatchAll", "Cleanup", "Filter", "Allocat
 /// Fails with what `check` finds wrong with any row that can stand alone.
 fn check_rows(check: impl Fn(&X86_64, Opcode) -> Result<(), String>) {
     let target = &X86_64::new();
-    let rows: Vec<Opcode> = target.vocabulary().opcodes().filter(|row| row.is(Properties::MACHINE)).collect();
+    // The bytes of an assembly statement are those of its text.
+    let has_bytes = |row: &Opcode| row.is(Properties::MACHINE) && !row.has_operand("text");
+    let rows: Vec<Opcode> = target.vocabulary().opcodes().filter(has_bytes).collect();
     assert!(rows.len() > 1500);
     let fault = |row: Opcode| match NOT_ALONE.contains(&row.name()) {
         true => (row.needs() != 0).then(|| format!("{row} declares a feature")),

@@ -35,6 +35,10 @@ fn outline(instructions: &[Instruction]) -> Vec<(Mnemonic, Vec<String>)> {
         // EVEX has other names for these.
         Mnemonic::Vinsertf32x4 => Mnemonic::Vinsertf128,
         Mnemonic::Vextractf32x4 => Mnemonic::Vextractf128,
+        Mnemonic::Vpandd => Mnemonic::Vpand,
+        Mnemonic::Vpandnd => Mnemonic::Vpandn,
+        Mnemonic::Vpord => Mnemonic::Vpor,
+        Mnemonic::Vpxord => Mnemonic::Vpxor,
         other => other,
     };
     instructions.iter().map(|own| (mnemonic(own), registers(own))).collect()
