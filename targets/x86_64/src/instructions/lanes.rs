@@ -111,6 +111,16 @@ instructions! {
             meaning = semantics::op(a, b, n),
         }
     }
+    for (Op, op, code) in [(Unpcklps256, punpckldq, "VEX.256.0F.WIG 14 /r"), (Unpckhps256, punpckhdq, "VEX.256.0F.WIG 15 /r")] {
+        Op(a: Ymm, b: Ymm | Address) -> (d: Ymm) { encode(code, reg = d, vvvv = a, rm = b), meaning = semantics::op(a, b) }
+    }
+    for (Op, lane, code) in [(Broadcastss256, 32, "VEX.256.66.0F38.W0 18 /r"), (Broadcastsd256, 64, "VEX.256.66.0F38.W0 19 /r")] {
+        Op(m: Address) -> (all: Ymm) {
+            reads,
+            encode(code, reg = all, rm = m),
+            meaning = semantics::broadcast(256, read(Type::int(lane), m)),
+        }
+    }
     Permq(a: Ymm | Address, order: u8) -> (d: Ymm) {
         needs = AVX2,
         extended = EVEX,

@@ -123,7 +123,7 @@ legalize! {
 
     G_SHUFFLE_VECTOR =>
         legal if narrow::is_native(),
-        legal if AVX2 && wide::is_native(),
+        legal if AVX && wide::is_native(),
         legal if AVX512F && widest::is_native(),
         custom(simd::shuffle_by_parts) if simd::moves_parts(),
         custom(permutes::by_select) if AVX512F && permutes::is_blend(),
@@ -132,12 +132,14 @@ legalize! {
         custom(simd::shuffle_in_chunks::<512>) if ZMM && is_packed() && widest::serves_chunks(),
         custom(narrow::by_pairs) if !SSE4_1 && is_packed() && narrow::moves_doublewords(),
         custom(narrow::compose) if is_packed() && narrow::is_composite(),
-        custom(wide::compose) if AVX2 && is_wide() && wide::is_composite(),
+        custom(wide::compose::<true>) if AVX2 && is_wide() && wide::is_composite(),
+        custom(wide::compose::<false>) if AVX && is_wide() && wide::is_composite(),
         custom(simd::shuffle_in_wide_chunks) if AVX2 && is_wide() && simd::is_wide_shuffle(),
         custom(simd::shuffle_in_chunks::<128>) if is_packed() && !is_one_register();
     G_SPLAT_VECTOR =>
         legal(v16i8 | v8i16 | v4i32 | v2i64 | v2ptr | v4f32 | v2f64),
         legal if AVX2,
+        legal(v8f32 | v4f64) if AVX,
         custom(simd::splat_in_chunks::<256>) if AVX2 && is_wide(),
         custom(simd::splat_in_chunks::<128>) if is_packed() && !has_short_floats();
     G_BUILD_VECTOR =>

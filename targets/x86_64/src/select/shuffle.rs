@@ -9,6 +9,9 @@ use gisel::{Selector, Value, select};
 
 /// The order that takes lanes 0, 2, 0 and 2 of four.
 const EVEN_TWICE: u8 = 0b10_00_10_00;
+/// Those that take lanes 0 and 1, or 2 and 3, twice.
+const LOW_PAIRS: u8 = 0b01_00_01_00;
+const HIGH_PAIRS: u8 = 0b11_10_11_10;
 
 select! {
     pub static RULES;
@@ -48,7 +51,6 @@ select! {
             (Form::Blend(_), Pxor128(Pand128(Pxor128(b, a), constant(plan.choices())), a)),
         ]),
         (AVX2, wide, [
-            (Form::Copy, a),
             (Form::Doublewords, Pshufd256(a, n)),
             (Form::Low(1), Punpcklbw256(a, b)),
             (Form::Low(2), Punpcklwd256(a, b)),
@@ -58,7 +60,6 @@ select! {
             (Form::High(2), Punpckhwd256(a, b)),
             (Form::High(4), Punpckhdq256(a, b)),
             (Form::High(8), Punpckhqdq256(a, b)),
-            (Form::Pairs, Shufps256(a, b, n)),
             (Form::LowWords, Pshuflw256(a, n)),
             (Form::HighWords, Pshufhw256(a, n)),
             (Form::Tail | Form::Window, Palignr256(b, a, n)),
@@ -72,7 +73,6 @@ select! {
             }),
             (Form::Odd(1), Packuswb256(Psrlw256i(a, 8), Psrlw256i(b, 8))),
             (Form::Odd(2), Packusdw256(Psrld256i(a, 16), Psrld256i(b, 16))),
-            (Form::Blend(4), Blendps256(a, b, n)),
             (Form::Blend(2), Pblendw256(a, b, n)),
             (Form::Blend(1), Pxor256(Pand256(Pxor256(b, a), wide_constant(plan.choices())), a)),
             (Form::Bytes, Pshufb256(a, wide_constant(plan.indices(0)))),
@@ -82,6 +82,16 @@ select! {
             )),
             (Form::Across(8), Permq(a, n)),
             (Form::Across(4), Permd(wide_constant(plan.doublewords()), a)),
+        ]),
+        (AVX, wide, [
+            (Form::Copy, a),
+            (Form::Doublewords, Shufps256(a, a, n)),
+            (Form::Low(4), Unpcklps256(a, b)),
+            (Form::High(4), Unpckhps256(a, b)),
+            (Form::Low(8), Shufps256(a, b, LOW_PAIRS)),
+            (Form::High(8), Shufps256(a, b, HIGH_PAIRS)),
+            (Form::Pairs, Shufps256(a, b, n)),
+            (Form::Blend(4), Blendps256(a, b, n)),
             (Form::Halves, Perm2(a, b, n)),
         ]),
         (AVX512F, widest, [
@@ -127,7 +137,7 @@ fn has_window_into(s: &Selector, side: usize) -> bool {
 }
 
 fn wide(s: &Selector) -> Option<Plan<32>> {
-    s.once(|| shuffle::wide::plan(s.function(), s.inst()))
+    s.once(|| shuffle::wide::plan(s.function(), s.inst(), s.has(AVX2.bits())))
 }
 
 fn widest(s: &Selector) -> Option<Plan<64>> {

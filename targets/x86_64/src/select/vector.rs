@@ -173,6 +173,13 @@ select! {
     (G_SPLAT_VECTOR x): v8i16 => Pshufd(Pshuflw(ToXmm32(x), 0), 0);
     (G_SPLAT_VECTOR x): v4i32 => Pshufd(ToXmm32(x), 0);
     (G_SPLAT_VECTOR x): v2i64 | v2ptr => Pshufd(ToXmm64(x), LOW_HALF_TWICE);
+    for (vector, Broadcast, order) in [(v8f32, Broadcastss256, 0), (v4f64, Broadcastsd256, LOW_HALF_TWICE)] {
+        (G_SPLAT_VECTOR (G_LOAD p _)): vector => Broadcast(address(p));
+        (G_SPLAT_VECTOR x): vector => {
+            let half = Pshufd(x, order);
+            JoinHalves(half, half)
+        };
+    }
     (G_SPLAT_VECTOR x): v4f32 => Pshufd(x, 0);
     (G_SPLAT_VECTOR x): v2f64 => Pshufd(x, LOW_HALF_TWICE);
 

@@ -1,6 +1,8 @@
-//! Shuffles of YMM registers with AVX2. Few instructions move bytes between the halves.
+//! Shuffles of YMM registers. Few instructions move bytes between the halves, and without AVX2 only those for floats are
+//! there.
 
 use super::{Form, Plan, order};
+use crate::features::AVX2;
 use gisel::lower::simd;
 use gisel::{Builder, Function, Inst, Query, Type, Value};
 
@@ -14,7 +16,14 @@ fn half_of(byte: u8) -> u8 {
 
 impl Mask {
     /// The form, its immediate, and whether the operands change places.
-    fn form(self) -> Option<(Form, u8, bool)> {
+    fn form(self, has_avx2: bool) -> Option<(Form, u8, bool)> {
+        use Form::*;
+        let serves_floats =
+            |form| matches!(form, Copy | Doublewords | Low(4 | 8) | High(4 | 8) | Pairs | Blend(4) | Halves);
+        self.any_form().filter(|own| has_avx2 || serves_floats(own.0))
+    }
+
+    fn any_form(self) -> Option<(Form, u8, bool)> {
         let is_unary = !self.reads(1);
         let is_short =
             |form: Form| form != Form::Blend(1) && !(is_unary && matches!(form, Form::Even(_) | Form::Odd(_)));
@@ -41,8 +50,8 @@ impl Mask {
     }
 
     /// Two for each instruction of its form, and one for each constant.
-    fn cost(self) -> Option<u32> {
-        Some(match (if self.is_binary() { self } else { self.on_one() }).form()?.0 {
+    fn cost(self, has_avx2: bool) -> Option<u32> {
+        Some(match (if self.is_binary() { self } else { self.on_one() }).form(has_avx2)?.0 {
             Form::Copy => 0,
             Form::Bytes | Form::Across(4) => 3,
             Form::Odd(_) => 6,
@@ -53,22 +62,28 @@ impl Mask {
     }
 }
 
-pub fn plan(function: &Function, inst: Inst) -> Option<Plan<32>> {
+pub fn plan(function: &Function, inst: Inst, has_avx2: bool) -> Option<Plan<32>> {
     let with = |mask: Mask, a, b| {
-        let (form, immediate, is_swapped) = mask.form()?;
+        let (form, immediate, is_swapped) = mask.form(has_avx2)?;
         let (mask, first, second) = if is_swapped { (mask.swapped(), b, a) } else { (mask, a, b) };
         Some(Plan { form, first, second, immediate, mask })
     };
     let clearing = Mask::with_zeros(function, inst).and_then(|(mask, x, zero)| {
         let is_simple = |plan: &Plan<32>| ![Form::Blend(1), Form::Merge].contains(&plan.form);
         let simple = mask.refillings().find_map(|own| with(own, x, zero).filter(is_simple));
-        simple.or(mask.stays().then_some(Plan { form: Form::Bytes, first: x, second: zero, immediate: 0, mask }))
+        simple.or((has_avx2 && mask.stays()).then_some(Plan {
+            form: Form::Bytes,
+            first: x,
+            second: zero,
+            immediate: 0,
+            mask,
+        }))
     });
     clearing.or_else(|| Mask::of(function, inst).and_then(|(mask, a, b)| with(mask, a, b)))
 }
 
 pub fn is_native(query: &Query) -> bool {
-    plan(query.function(), query.inst()).is_some()
+    plan(query.function(), query.inst(), query.has(AVX2.bits())).is_some()
 }
 
 /// Two shuffles of the operands, and one of their results.
@@ -79,9 +94,9 @@ struct Recipe {
 }
 
 impl Recipe {
-    fn cost(&self) -> Option<u32> {
-        let second = if self.outer.reads(1) { self.inner[1].cost()? } else { 0 };
-        Some(self.inner[0].cost()? + second + self.outer.cost()?)
+    fn cost(&self, has_avx2: bool) -> Option<u32> {
+        let second = if self.outer.reads(1) { self.inner[1].cost(has_avx2)? } else { 0 };
+        Some(self.inner[0].cost(has_avx2)? + second + self.outer.cost(has_avx2)?)
     }
 }
 
@@ -153,13 +168,13 @@ fn with_other_half(mask: Mask) -> Recipe {
     Recipe { inner: [Mask::from_fn(Some), Mask::from_fn(|at| Some(at ^ 16))], outer }
 }
 
-/// Whether both operands and the result are YMM registers, so that [`compose`] serves the shuffle.
+/// Whether [`compose`] serves the shuffle. Both operands and the result have to be YMM registers.
 pub fn is_composite(query: &Query) -> bool {
-    Mask::of(query.function(), query.inst()).is_some()
+    Mask::of(query.function(), query.inst()).is_some_and(|own| query.has(AVX2.bits()) || own.0.lanes(4).is_some())
 }
 
 /// The cheapest recipe whose shuffles are native. If there is none, each operand gets a recipe of its own later.
-pub fn compose(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
+pub fn compose<const HAS_AVX2: bool>(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
     let function = b.function();
     let Some((mask, x, y)) = Mask::with_zeros(function, inst).or_else(|| Mask::of(function, inst)) else { return };
     let general = if mask.is_binary() { by_sides(mask) } else { with_other_half(mask) };
@@ -171,7 +186,7 @@ pub fn compose(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) 
         gathered_first(mask, 8, 1),
         gathered_first(mask, 4, 1),
     ];
-    let priced = special.into_iter().flatten().chain([general]).filter_map(|own| Some((own.cost()?, own)));
+    let priced = special.into_iter().flatten().chain([general]).filter_map(|own| Some((own.cost(HAS_AVX2)?, own)));
     let Recipe { inner, outer } = priced.min_by_key(|own| own.0).map_or(general, |own| own.1);
 
     let [x, y] = [x, y].map(|own| {
