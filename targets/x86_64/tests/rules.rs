@@ -6,11 +6,12 @@ mod cpus;
 use gisel_check::{Checker, Runner};
 use gisel_x86_64::X86_64;
 
-/// The baseline, and the CPUs of 2008, 2013 and 2019. Where the last cannot be run, its rules are checked by meaning.
-/// So are those that need AVX-512 without its later parts, or the VEX forms of those.
+/// The baseline, and the CPUs of 2008, 2011, 2013 and 2019. Where the last cannot be run, its rules are checked by
+/// meaning. So are those that need AVX-512 without its later parts, or the VEX forms of those.
 fn checker(target: &X86_64) -> Checker<'_> {
     assert!(is_x86_feature_detected!("avx2"), "the rules for AVX2 can only be checked on a CPU that has it");
-    let checker = Checker::native(target, Runner::new("cc")).with_features(cpus::NEHALEM).with_features(cpus::HASWELL);
+    let checker = Checker::native(target, Runner::new("cc"));
+    let checker = checker.with_features(cpus::NEHALEM).with_features("+avx").with_features(cpus::HASWELL);
     let checker = match cpus::has_ice_lake() {
         true => checker.with_features(cpus::ICE_LAKE),
         false => checker.with_foreign_features(cpus::ICE_LAKE),

@@ -31,7 +31,7 @@ impl Writer {
     fn interleaved_with_zeros(&mut self, ty: Ints) -> String {
         let halves = Ints { lanes: 2 * ty.lanes, bits: 32 };
         let (x, stray) = (self.operand(halves), self.random.u32(..4 * halves.lanes));
-        let source = |at: u32| if at % 2 == 0 || at == stray { at / 2 } else { halves.lanes };
+        let source = |at: u32| if at.is_multiple_of(2) || at == stray { at / 2 } else { halves.lanes };
         let order: Vec<String> = (0..halves.lanes).map(|at| format!("i32 {}", source(at))).collect();
         let mask = format!("<{} x i32> <{}>", halves.lanes, order.join(", "));
         let spread = self.value(format!("shufflevector {halves} {x}, {halves} zeroinitializer, {mask}"));

@@ -98,6 +98,7 @@ pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &mut Cfg, trace
     for &block in cfg.post_order().iter().rev() {
         let mut done = None;
         combiner.offsets.clear();
+        steps::merge(combiner.builder.function, block);
         while let Some(inst) = combiner.function.after(block, done) {
             if combiner.function.inst_count() > limit || !combiner.rewrite(block, inst) {
                 combiner.analyse(inst);

@@ -25,6 +25,10 @@ opcodes_derive::combine! {
     r @ (G_ADD (G_SHUFFLE_VECTOR x _ one) (G_SHUFFLE_VECTOR y _ other))
         if x == y && ty(r).bits() <= 16 && fills_register(ty(r), 1) && take_neighbours(ty(x), one, other) =>
         self::neighbour_sums(x);
+
+    // LLVM takes a part of a vector through an integer of that size.
+    r @ (G_BITCAST (G_EXTRACT_VECTOR_ELT whole @ (G_BITCAST x) (const n: u8)))
+        if is_part(r, x) && u32::from(n) < ty(whole).lanes() => self::part(x, ty(r), u32::from(n));
 }
 
 /// The scalar that is in every lane of `vector`, if that is built from one.
@@ -99,6 +103,10 @@ fn take_neighbours(c: &Combiner, from: Type, one: Rest, other: Rest) -> bool {
 fn neighbour_sums(c: &mut Combiner, x: Value) -> Value {
     let ty = c.ty(x);
     let pairs = Type::int(2 * ty.bits()).vector(ty.lanes() / 2);
+    if has(c, G_PAIR_DOT, pairs) {
+        let ones = 1i64 << ty.bits() | 1;
+        return emit!(c, trunc(pairs.with_element(ty.element()), pair_dot(bitcast(pairs, x), ones)));
+    }
     let sums = emit!(c, add(x, bitcast(ty, shl(bitcast(pairs, x), ty.bits()))));
     c.shuffle_vector(sums, sums, &(0..pairs.lanes() as i32).map(|at| 2 * at + 1).collect::<Vec<_>>())
 }
@@ -120,4 +128,20 @@ fn fourths(c: &mut Combiner, x: Value, mask: Rest) -> Value {
         let half = c.shuffle_vector(x, x, &mask);
         simd::reuse(c, half)
     })
+}
+
+/// Whether `part` and `whole` are vectors, and `whole` is made of parts of that size.
+fn is_part(c: &Combiner, part: Value, whole: Value) -> bool {
+    let [part, whole] = [part, whole].map(|own| c.ty(own));
+    [part, whole].into_iter().all(|ty| ty.lanes() > 1 && has(c, G_SPLAT_VECTOR, ty))
+        && part.total_bits() >= simd::REGISTER
+        && whole.total_bits().is_multiple_of(part.total_bits())
+}
+
+/// The part of type `ty` that has this `number` in `whole`.
+fn part(c: &mut Combiner, whole: Value, ty: Type, number: u32) -> Value {
+    let lanes = c.ty(whole).total_bits() / ty.bits();
+    let alike = c.reinterpret(ty.element().vector(lanes), whole);
+    let mask: Vec<i32> = (0..ty.lanes()).map(|at| (number * ty.lanes() + at) as i32).collect();
+    c.shuffle_vector(alike, alike, &mask)
 }

@@ -43,6 +43,7 @@ const DWORD: usize = 4;
 
 /// Encodes instructions, separated by `;`, in dynasm's syntax with three additions: `[name]` is an [`Address`],
 /// `short(name)` is an immediate in the fewest bytes, and `if name:` gives a condition to a `jo`, `seto` or `cmovo`.
+/// `short(SIZE name)` is for an operation of any size, such as `WORD`.
 ///
 /// An instruction that dynasm lacks is the text of the opcode column in Intel's manual, followed by its operands, as in
 /// `"VEX.128.66.0F3A.W1 CE /r ib", reg = d, vvvv = a, rm = b, imm = n`. The text may be in several strings. `rm` is a
@@ -71,8 +72,18 @@ macro_rules! asm {
         let (base, index) = $e.address($address.into());
         $crate::asm!(@ $e [$($done)* [Rq(base) + Rq(index) + 0x1000]] $($rest)*)
     }};
-    (@ $e:ident [$($done:tt)*] short($number:ident) $($rest:tt)*) => {{
-        $e.is_short = i8::try_from($number).is_ok();
+    (@ $e:ident [$($done:tt)*] short(BYTE $number:tt) $($rest:tt)*) => {
+        $crate::asm!(@ $e [$($done)* BYTE $number as i8] $($rest)*)
+    };
+    (@ $e:ident [$($done:tt)*] short(WORD $number:tt) $($rest:tt)*) => {{
+        $e.shorten($number as i16);
+        $crate::asm!(@ $e [$($done)* WORD $number as i16] $($rest)*)
+    }};
+    (@ $e:ident [$($done:tt)*] short($size:ident $number:tt) $($rest:tt)*) => {
+        $crate::asm!(@ $e [$($done)*] short($number) $($rest)*)
+    };
+    (@ $e:ident [$($done:tt)*] short($number:tt) $($rest:tt)*) => {{
+        $e.shorten::<i32>($number);
         $crate::asm!(@ $e [$($done)* DWORD $number] $($rest)*)
     }};
     (@ $e:ident [$($done:tt)*] Rb($register:ident) $($rest:tt)*) => {{
@@ -181,9 +192,8 @@ pub struct Encoder<'a> {
     /// Without a REX prefix, byte registers 4 to 7 are `ah` to `bh`.
     #[doc(hidden)]
     pub keeps_rex: bool,
-    /// Whether the immediate fits the byte form.
-    #[doc(hidden)]
-    pub is_short: bool,
+    /// The bytes that are saved if the immediate fits the byte form.
+    spare_bytes: u8,
 }
 
 gisel::holds_emitter!(Encoder.emitter);
@@ -207,7 +217,7 @@ impl<'a> Encoder<'a> {
             memory: None,
             condition: Cond::O,
             keeps_rex: false,
-            is_short: false,
+            spare_bytes: 0,
         }
     }
 
@@ -225,6 +235,13 @@ impl<'a> Encoder<'a> {
     #[inline]
     pub fn uses_ymm(&mut self) {
         self.found.ymm = true;
+    }
+
+    /// Notes the immediate of the next instruction. dynasm takes the long form for memory, whatever it is asked for.
+    #[doc(hidden)]
+    #[inline]
+    pub fn shorten<T: TryInto<i8>>(&mut self, immediate: T) {
+        self.spare_bytes = immediate.try_into().map_or(0, |_| size_of::<T>() as u8 - 1);
     }
 
     /// Notes the memory operand of the next instruction, and gives the base and the index that dynasm should see.
@@ -282,9 +299,9 @@ impl<'a> Encoder<'a> {
         } else {
             opcode += u8::from(byte(bytes, opcode) & REX_MASK == REX);
         }
-        if std::mem::take(&mut self.is_short) {
+        if let spare @ 1.. = std::mem::take(&mut self.spare_bytes) {
             bytes |= u128::from(SIGN_EXTEND_BIT << (8 * opcode));
-            length -= DWORD as u8 - 1;
+            length -= spare;
         } else if let Some(own) = for_accumulator(byte(bytes, opcode), byte(bytes, opcode + 1))
             && (opcode == 0 || byte(bytes, opcode - 1) & (REX_MASK | REX_B) != REX | REX_B)
         {

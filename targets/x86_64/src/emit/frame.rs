@@ -239,9 +239,9 @@ pub(super) fn prologue(e: &mut Encoder) {
 fn descend_to_r11(e: &mut Encoder) {
     let step = e.prologue.guard_size;
     let top = e.out.label();
-    asm!(e; or DWORD [TOP], BYTE 0; sub rsp, short(step); cmp rsp, r11);
+    asm!(e; or DWORD [TOP], short(0); sub rsp, short(step); cmp rsp, r11);
     e.out.jump(Cond::A as u32, top);
-    asm!(e; mov rsp, r11; or DWORD [TOP], BYTE 0);
+    asm!(e; mov rsp, r11; or DWORD [TOP], short(0));
 }
 
 /// Leaves the frame, and then the function by `exit`. Every register that may hold an argument or a result is kept.

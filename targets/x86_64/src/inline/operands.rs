@@ -36,7 +36,7 @@ impl Dialect for X86 {
             ..=WORD if class == constraints::GENERAL => [AssemblyGpr::OPCODE, TiedAssemblyGpr::OPCODE],
             _ if class != constraints::VECTORS => return None,
             ..=XMM_BYTES => [AssemblyXmm::OPCODE, TiedAssemblyXmm::OPCODE],
-            ..=YMM_BYTES => [AssemblyYmm::OPCODE, TiedAssemblyYmm::OPCODE],
+            bytes if bytes <= YMM_BYTES => [AssemblyYmm::OPCODE, TiedAssemblyYmm::OPCODE],
             _ => [AssemblyZmm::OPCODE, TiedAssemblyZmm::OPCODE],
         };
         Some(forms[usize::from(is_tied)])

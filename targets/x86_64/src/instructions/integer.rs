@@ -243,12 +243,12 @@ instructions! {
     }
     for (N, R, SIZE, narrow) in [(8, Rb, BYTE, i8), (16, Rw, WORD, i16)] {
         Cmp~N~ri(a: Gpr | Cmp~N~mi, n: i32) {
-            encode(cmp R(a), SIZE n as narrow),
+            encode(cmp R(a), short(SIZE n)),
             meaning = semantics::cmp(N, a, immediate(n)),
         }
         Cmp~N~mi(m: Address, n: i32) {
             reads,
-            encode(cmp SIZE [m], SIZE n as narrow),
+            encode(cmp SIZE [m], short(SIZE n)),
             meaning = semantics::cmp(N, m, immediate(n)),
         }
         Test~N~ri(a: Gpr | Test~N~mi, n: i32) {
@@ -285,6 +285,6 @@ instructions! {
             encode = flags::unless_tested(a, N, |e: &mut Encoder| asm!(e; test R(a), R(a))),
             meaning = semantics::test(N, a, a),
         }
-        Test~N~m(m: Address) { reads, encode(cmp SIZE [m], BYTE 0), meaning = semantics::cmp(N, m, 0) }
+        Test~N~m(m: Address) { reads, encode(cmp SIZE [m], short(SIZE 0)), meaning = semantics::cmp(N, m, 0) }
     }
 }

@@ -90,7 +90,7 @@ instructions! {
         Op~16~mi(m: Address, n: i32) {
             reads,
             writes,
-            encode(op WORD [m], WORD n as i16),
+            encode(op WORD [m], short(WORD n)),
             meaning = semantics::store(16, m, semantics::op(16, m, immediate(n))),
         }
         Op~32~mi(m: Address, n: i32) {

@@ -192,3 +192,20 @@ fn every_length_is_encoded() {
         Ok(())
     });
 }
+
+#[test]
+fn a_small_operand_of_arithmetic_takes_one_byte() {
+    use Mnemonic::{Adc, Add, And, Cmp, Imul, Or, Sbb, Sub, Xor};
+    let is_long = |own: &&Instruction| {
+        let has_long_form = |at| {
+            matches!(own.op_kind(at), OpKind::Immediate16 | OpKind::Immediate32 | OpKind::Immediate32to64)
+                && i8::try_from(own.immediate(at)).is_ok()
+        };
+        [Adc, Add, And, Cmp, Imul, Or, Sbb, Sub, Xor].contains(&own.mnemonic())
+            && (0..own.op_count()).any(has_long_form)
+    };
+    crate::check_rows(|target, row| match Line::new(target, row).decode()?.iter().find(is_long) {
+        Some(own) => Err(format!("{own} has a long immediate")),
+        None => Ok(()),
+    });
+}
