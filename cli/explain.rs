@@ -31,7 +31,7 @@ struct Explanation {
 
 /// What `gisel explain` prints for `program`, as far as compiling got, and the error that ended it.
 ///
-/// `source` is the text that the program was read from, and `path` names it. A program from the builder has an empty
+/// `source` is the text or the SPIR-V module that the program was read from, and `path` names it. A program from the builder has an empty
 /// one. With `only`, just that function is explained.
 pub fn explain<T: Backend>(
     compiler: Compiler<T>,
@@ -81,6 +81,11 @@ fn render(places: Places, module: &Module, path: &Path, source: &[u8]) -> String
             .filter(|&offset| offset < source.len())
             .map(|offset| starts.partition_point(|&start| start <= offset))
         {
+            Some(_)
+                if let Some(place) = offset.and_then(|at| gisel_spirv_reader::describe(source, Location::at(at))) =>
+            {
+                format!("\n{}, {place}\n{steps}", path.display())
+            }
             Some(line) => {
                 let source = &source[starts[line - 1]..starts.get(line).map_or(source.len(), |&next| next)];
                 format!("\n{}:{line}: {}\n{steps}", path.display(), String::from_utf8_lossy(source).trim())

@@ -4,12 +4,20 @@ use crate::options::Choice;
 use crate::report::Failure;
 use crate::system;
 use gisel::{BodyReader, Error, Location, Module, Program, Result, SymbolId, Vocabulary};
+use gisel_spirv_reader::Options;
 use std::fs::{File, Metadata};
 use std::io::Read;
 use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
 
 const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Language {
+    Llvm,
+    Spirv,
+    Gmir,
+}
 
 pub struct Input {
     pub path: PathBuf,
@@ -63,37 +71,76 @@ impl Input {
         }
     }
 
-    /// The extension decides. Without a known one, gMIR is told by its first word.
-    pub fn is_gmir(&self) -> Result<bool> {
+    /// The first bytes or the extension decide. Otherwise gMIR is told by its first word.
+    pub fn language(&self) -> Result<Language> {
         let refuse =
             |what: &str, help: &str| Err(Error::unsupported(format!("this is {what}, not IR text")).with_help(help));
         match self.path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             _ if self.text.starts_with(BITCODE_MAGIC) => {
                 refuse("LLVM bitcode", "`llvm-dis-22` turns it into a .ll file")
             }
+            _ if gisel_spirv_reader::is_spirv(&self.text) => Ok(Language::Spirv),
             Some("c" | "cc" | "cpp") => refuse("C or C++ source", "`clang-22 -S -emit-llvm` turns it into a .ll file"),
-            Some("gmir") => Ok(true),
-            Some("ll") => Ok(false),
-            _ => gisel::text::is_gmir(&self.text),
+            Some("glsl" | "vert" | "frag" | "comp") => refuse("GLSL", "`glslang -V` turns it into a .spv file"),
+            Some("hlsl") => refuse("HLSL", "`dxc -spirv` turns it into a .spv file"),
+            Some("wgsl") => refuse("WGSL", "`naga` turns it into a .spv file"),
+            Some("spvasm") => refuse("a listing of SPIR-V", "`spirv-as` turns it into a .spv file"),
+            Some("spv") => Ok(Language::Spirv),
+            Some("gmir") => Ok(Language::Gmir),
+            Some("ll") => Ok(Language::Llvm),
+            _ => Ok(if gisel::text::is_gmir(&self.text)? { Language::Gmir } else { Language::Llvm }),
         }
     }
 
-    pub fn parse(&self, choice: &Choice, names: &Vocabulary) -> Result<Parsed<'_>> {
-        if !self.is_gmir()? {
-            return Ok(Parsed(Box::new(gisel_llvm::read(&self.text, names)?)));
+    pub fn is_spirv(&self) -> bool {
+        matches!(self.language(), Ok(Language::Spirv))
+    }
+
+    /// The program, for the target that is called `target` and has these `names`.
+    pub fn parse(&self, choice: &Choice, target: &str, names: &Vocabulary) -> Result<Parsed<'_>> {
+        let language = self.language()?;
+        if language != Language::Spirv && !choice.specialize.is_empty() {
+            return Err(Error::invalid("`--specialize` is for SPIR-V modules"));
         }
-        let mut module = gisel::text::parse(&self.text, names)?;
-        module.triple = module.triple.or_else(|| choice.target.clone());
+        let module = match language {
+            Language::Llvm => return Ok(Parsed(Box::new(gisel_llvm::read(&self.text, names)?))),
+            Language::Gmir => {
+                let mut module = gisel::text::parse(&self.text, names)?;
+                module.triple = module.triple.or_else(|| choice.target.clone());
+                module
+            }
+            Language::Spirv => {
+                let mut module = gisel_spirv_reader::read(&self.text, names, &self.spirv_options(choice)?)?;
+                module.triple = Some(choice.target.as_deref().unwrap_or(target).into());
+                module
+            }
+        };
         Ok(Parsed(Box::new(module)))
+    }
+
+    fn spirv_options(&self, choice: &Choice) -> Result<Options> {
+        let mut options = choice.entry.iter().fold(Options::new(), Options::entry);
+        for &(id, value) in &choice.specialize {
+            let ids = gisel_spirv_reader::specialization_ids(&self.text)?;
+            if !ids.contains(&id) {
+                let error = Error::invalid(format!("there is no specialization constant {id}"));
+                return Err(error.with_help(format!("the module has {ids:?}")));
+            }
+            options = options.specialize(id, value);
+        }
+        Ok(options)
     }
 
     /// The place where `string` first stands in quotes.
     pub fn find(&self, string: &str) -> Location {
+        if self.is_spirv() {
+            return Location::UNKNOWN;
+        }
         memchr::memmem::find(&self.text, format!("\"{string}\"").as_bytes()).map_or(Location::UNKNOWN, Location::at)
     }
 }
 
-/// Lets one type stand for the programs of both readers.
+/// Lets one type stand for the programs of all readers.
 pub struct Parsed<'a>(Box<dyn Program + 'a>);
 
 impl Program for Parsed<'_> {

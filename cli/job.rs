@@ -30,8 +30,8 @@ impl Job {
         let open = |path: &std::path::PathBuf| Input::open(path).map_err(|error| Failure::file("read", path, &error));
         let inputs: Vec<Input> = command.inputs().iter().map(open).collect::<Result<_, _>>()?;
         system::watch(inputs.iter().map(Input::guard).collect());
-        if let Command::Compile { output, .. } = &command {
-            output::check_distinct(output, &inputs[0])?;
+        if let Command::Compile { output, reflect, .. } = &command {
+            output::check_distinct(&Vec::from_iter([output].into_iter().chain(reflect)), &inputs[0])?;
         }
         Ok(Job { command, start, inputs, current: 0 })
     }
@@ -56,7 +56,7 @@ impl Job {
         let mut coverage = coverage::Coverage::new(target, choice.optimizes())?;
         for (index, input) in self.inputs.iter().enumerate() {
             self.current = index;
-            let program = input.parse(choice, target.vocabulary())?;
+            let program = input.parse(choice, target.name(), target.vocabulary())?;
             coverage.add(Compiler::new(target).optimize(choice.optimizes()), &program)?;
         }
         self.check_inputs()?;
@@ -70,7 +70,7 @@ impl Job {
         let pool = Pool::start(threads)?;
 
         // The process ends next, which frees it faster.
-        let program = &*ManuallyDrop::new(input.parse(&common.choice, target.vocabulary())?);
+        let program = &*ManuallyDrop::new(input.parse(&common.choice, target.name(), target.vocabulary())?);
         let module = program.module();
         if let Some(name) = command.function()
             && !module.find(name).is_some_and(|id| module[id].is_function())
@@ -96,12 +96,15 @@ impl Job {
             }
         };
         match command {
-            Command::Compile { output, emit, stop_after, function, .. } => {
+            Command::Compile { output, emit, stop_after, function, reflect, .. } => {
                 let emit = emit.unwrap_or_else(|| Emit::implied(output, *stop_after));
                 if function.is_some() && emit != Emit::Dot {
                     return Err(Failure::Usage("`--function` picks what `--emit dot` draws".into()));
+                } else if reflect.is_some() && matches!(emit, Emit::Gmir | Emit::Dot) {
+                    return Err(Failure::Usage("`--reflect` describes a finished shader, and gMIR is none".into()));
                 }
                 let began;
+                let mut reflection = String::new();
                 let bytes = if matches!(emit, Emit::Gmir | Emit::Dot) {
                     let stage = stop_after.unwrap_or(Stage::Allocate);
                     let module = progress.show(|| T::run_until(compiler, program, stage))?;
@@ -111,11 +114,15 @@ impl Job {
                         _ => gisel::text::print(&module, target.vocabulary()).into_bytes(),
                     }
                 } else {
-                    let writer = progress.show(|| T::compile(compiler, program, emit == Emit::Asm))?;
+                    let writer = progress.show(|| match reflect {
+                        Some(_) => T::compile_reflected(compiler, program, emit == Emit::Asm, &mut reflection),
+                        None => T::compile(compiler, program, emit == Emit::Asm),
+                    })?;
                     began = Instant::now();
                     writer()?
                 };
                 input.check()?;
+                reflect.iter().try_for_each(|path| output::write(path, reflection.as_bytes()))?;
                 output::write(output, &bytes)?;
                 finish("write", began);
                 Ok(())

@@ -4,6 +4,7 @@
 //! calls [`main_with`]. A program gets the reports of the command from [`explain`] and [`Coverage`].
 
 mod coverage;
+mod direct3d;
 mod dot;
 mod explain;
 mod input;
@@ -27,8 +28,9 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 use gisel_dxil::Dxil;
 use gisel_spirv::Spirv;
 use gisel_x86_64::{VectorLibrary, X86_64};
+use input::Input;
 use job::Job;
-use options::{Arguments, Command, Emit, Veclib};
+use options::{Arguments, Choice, Command, Emit, Veclib};
 use report::Failure;
 use std::process::ExitCode;
 use target::Machine;
@@ -68,6 +70,7 @@ pub fn main_for(target: &impl Backend) -> ExitCode {
             let message = format!("{} takes no `--target`, `--features`, `--veclib` or `--entry`", target.name());
             return Err(Failure::Usage(message));
         }
+        refuse_direct3d(choice)?;
         job.run(target)
     })
 }
@@ -79,9 +82,15 @@ pub fn main_for_features<T: Backend>(target: T, with_features: fn(T, &str) -> gi
         if choice.target.is_some() || choice.veclib.is_some() || choice.entry.is_some() {
             return Err(Failure::Usage(format!("{} takes no `--target`, `--veclib` or `--entry`", target.name())));
         }
+        refuse_direct3d(choice)?;
         let target = with_features(target, &choice.features.join(","));
         job.run(&target.map_err(|error| Failure::Usage(error.to_string()))?)
     })
+}
+
+fn refuse_direct3d(choice: &Choice) -> Result<(), Failure> {
+    let names = "`--bind`, `--root-signature`, `--draws-from-zero`, `--flip-y` and `--pixel-points`";
+    if choice.direct3d.is_empty() { Ok(()) } else { Err(Failure::Usage(format!("{names} are options of dxil"))) }
 }
 
 fn arguments_for(target: &str) -> Arguments {
@@ -90,16 +99,18 @@ fn arguments_for(target: &str) -> Arguments {
     Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
 }
 
+fn status(outcome: Result<(), Failure>) -> ExitCode {
+    outcome.map_or_else(|failure| failure.report(None), |()| ExitCode::SUCCESS)
+}
+
 fn start(arguments: Arguments, work: impl FnOnce(&mut Job) -> Result<(), Failure>) -> ExitCode {
     let command = match arguments {
-        Arguments::Work(command) => command,
+        Arguments::Work(command) => *command,
+        Arguments::RootSignature(command) => return status(command.write()),
         Arguments::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "gisel", &mut script);
-            return match output::print(&String::from_utf8_lossy(&script)) {
-                Ok(()) => ExitCode::SUCCESS,
-                Err(failure) => failure.report(None),
-            };
+            return status(output::print(&String::from_utf8_lossy(&script)));
         }
     };
     if let Command::Compile { emit: Some(Emit::Asm | Emit::Obj), stop_after: Some(_), .. } = command {
@@ -121,11 +132,13 @@ fn start(arguments: Arguments, work: impl FnOnce(&mut Job) -> Result<(), Failure
 fn execute(job: &mut Job, plugins: Plugins) -> Result<(), Failure> {
     let choice = job.command.choice();
     let input = job.input();
-    let (machine, triple) = Machine::choose(choice, input)?;
+    let (machine, triple) = Machine::choose(&job.command, input)?;
     if machine != Machine::X86_64 && !(choice.features.is_empty() && choice.veclib.is_none()) {
         return Err(Failure::Usage("`--features` and `--veclib` are options of x86_64".into()));
-    } else if machine != Machine::Dxil && choice.entry.is_some() {
-        return Err(Failure::Usage("`--entry` is an option of dxil".into()));
+    } else if machine != Machine::Dxil && choice.entry.is_some() && !input.is_some_and(Input::is_spirv) {
+        return Err(Failure::Usage("`--entry` is an option of dxil, and of SPIR-V input".into()));
+    } else if machine != Machine::Dxil {
+        refuse_direct3d(choice)?;
     }
     match machine {
         Machine::X86_64 => {
@@ -144,6 +157,7 @@ fn execute(job: &mut Job, plugins: Plugins) -> Result<(), Failure> {
         Machine::Dxil => {
             let place = || input.map(|input| input.find(&triple)).unwrap_or_default();
             let mut target = Dxil::for_triple(&triple).map_err(|error| error.at(place()))?;
+            target = choice.direct3d.apply(target);
             if let Some(entry) = &choice.entry {
                 target = target.only(entry);
             }

@@ -1,9 +1,11 @@
 //! The command line.
 
+use crate::direct3d::{Direct3d, RootSignature};
 use crate::target::{Machine, NAMES};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use gisel::Stage;
+use gisel_spirv_reader::Specialization;
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -13,16 +15,19 @@ Examples:
   gisel compile -O2 hello.ll -o hello.o           An object for gcc to link
   gisel compile hello.ll --emit asm -o -          A listing on standard output
   gisel compile shader.ll -o shader.spv           The module's triple picks the target
+  gisel compile in.spv --target dxil -o out.dxil  A Vulkan shader for Direct3D 12
   gisel run hello.ll -- one two                   Run it in the JIT
   gisel explain hello.ll --function main          The rules that fire
   gisel completions bash > ~/.local/share/bash-completion/completions/gisel";
 
-/// Compiles or runs LLVM IR (.ll) and gMIR (.gmir).
+/// Compiles or runs LLVM IR (.ll), SPIR-V (.spv) and gMIR (.gmir).
 #[derive(Parser)]
 #[command(name = "gisel", version, after_help = EXAMPLES)]
 pub enum Arguments {
     #[command(flatten)]
-    Work(Command),
+    Work(Box<Command>),
+    /// Make one root signature for the DXIL shaders of a pipeline
+    RootSignature(RootSignature),
     /// Print a script that completes this command in a shell
     Completions {
         /// The shell
@@ -48,6 +53,9 @@ pub enum Command {
         /// The one function that `--emit dot` draws
         #[arg(long, value_name = "NAME")]
         function: Option<String>,
+        /// Write the resources, inputs and outputs of a DXIL shader as JSON
+        #[arg(long, value_name = "OUT.json", conflicts_with = "stop_after")]
+        reflect: Option<PathBuf>,
     },
     /// Run a module's `main` in the JIT, and exit with its status
     Run {
@@ -70,7 +78,7 @@ pub enum Command {
     },
     /// Show how a target takes each opcode at each type, and which rules some programs never use
     Coverage {
-        /// The .ll or .gmir files whose unused rules are listed
+        /// The .ll, .spv or .gmir files whose unused rules are listed
         #[arg(value_name = "IN")]
         inputs: Vec<PathBuf>,
         #[command(flatten)]
@@ -91,20 +99,25 @@ pub struct Choice {
     /// `x86_64`, `spirv-vulkan`, `spirv-opencl`, `dxil` or a triple [default: the module's triple, else the host]
     #[arg(long, value_parser = target)]
     pub target: Option<String>,
-    /// The entry point that a DXIL container holds, if the module has several
+    /// The entry point to read from SPIR-V, or to put in a DXIL container, if the module has several
     #[arg(long, value_name = "NAME")]
     pub entry: Option<String>,
+    /// Give a specialization constant of a SPIR-V module its value, as in `0=16`, `1=0.5` or `2=true`
+    #[arg(long, value_name = "ID=VALUE", value_parser = specialization)]
+    pub specialize: Vec<(u32, Specialization)>,
     /// CPU features to add or remove, as in `+avx2,-bmi`
     #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
     pub features: Vec<String>,
     /// The library of vector math functions
     #[arg(long, value_name = "NAME")]
     pub veclib: Option<Veclib>,
+    #[command(flatten, next_help_heading = "Options of dxil")]
+    pub direct3d: Direct3d,
 }
 
 #[derive(Args)]
 pub struct Common {
-    /// The .ll or .gmir file, or `-` for standard input
+    /// The .ll, .spv or .gmir file, or `-` for standard input
     #[arg(value_name = "IN")]
     pub input: PathBuf,
     #[command(flatten)]
@@ -160,6 +173,15 @@ impl Command {
         }
     }
 
+    /// The target that the name of the output suggests for a SPIR-V module, which has no triple.
+    pub fn target_of_spirv(&self) -> &'static str {
+        let is_dxil = |path: &Path| path.extension().is_some_and(|own| own.eq_ignore_ascii_case("dxil"));
+        match self {
+            Command::Compile { output, .. } if is_dxil(output) => "dxil",
+            _ => gisel_spirv_reader::TRIPLE,
+        }
+    }
+
     pub fn function(&self) -> Option<&str> {
         let (Command::Compile { function, .. } | Command::Explain { function, .. }) = self else { return None };
         function.as_deref()
@@ -192,4 +214,10 @@ fn stage() -> impl TypedValueParser<Value = Stage> {
 
 fn target(triple: &str) -> Result<String, String> {
     Machine::named(triple).map(|_| triple.into()).ok_or_else(|| format!("the targets are {NAMES}"))
+}
+
+fn specialization(text: &str) -> Result<(u32, Specialization), String> {
+    let (id, value) = text.split_once('=').ok_or("it has no `=`")?;
+    let id = id.trim().parse().map_err(|_| format!("`{id}` is not the number of a constant"))?;
+    Ok((id, value.trim().parse().map_err(|error: gisel::Error| error.message().to_owned())?))
 }

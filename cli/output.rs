@@ -37,14 +37,22 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     }
 }
 
-/// Refuses an output that is the file `input` under any name.
-pub fn check_distinct(path: &Path, input: &Input) -> Result<(), Failure> {
-    let existing =
-        if is_stdout(path) { duplicate(STDOUT).and_then(|file| file.metadata()) } else { fs::metadata(path) };
-    if existing.is_ok_and(|existing| input.is_file(&existing)) {
+/// Refuses an output that is the file `input` under any name, and two outputs that are one file.
+pub fn check_distinct(paths: &[&PathBuf], input: &Input) -> Result<(), Failure> {
+    let name = |path: &Path| match Destination::of(path) {
+        Ok(Destination::File(path, _)) => Some(fs::canonicalize(folder_of(&path)).ok()?.join(path.file_name()?)),
+        _ => None,
+    };
+    for (at, path) in paths.iter().enumerate() {
         let output = path.display();
-        let input = input.path.display();
-        return Err(Failure::System(format!("cannot write {output}: it is the same file as the input, {input}")));
+        let existing =
+            if is_stdout(path) { duplicate(STDOUT).and_then(|file| file.metadata()) } else { fs::metadata(path) };
+        if existing.is_ok_and(|existing| input.is_file(&existing)) {
+            let input = input.path.display();
+            return Err(Failure::System(format!("cannot write {output}: it is the same file as the input, {input}")));
+        } else if paths[..at].iter().any(|other| name(other).is_some_and(|other| Some(other) == name(path))) {
+            return Err(Failure::Usage(format!("two outputs are the same file, {output}")));
+        }
     }
     Ok(())
 }

@@ -46,10 +46,14 @@ impl Failure {
 
 fn describe<'a>(error: &'a gisel::Error, input: Option<&'a Input>) -> Group<'a> {
     let mut group = Group::with_title(Level::ERROR.primary_title(error.message()));
-    if let Some(Input { path, text, .. }) = input {
+    if let Some(input @ Input { path, text, .. }) = input {
         let path = path.to_string_lossy();
         group = match error.location().offset().filter(|&offset| offset <= text.len()) {
             None => group.element(Origin::path(path)),
+            Some(_) if input.is_spirv() => {
+                let place = gisel_spirv_reader::describe(text, error.location()).unwrap_or_default();
+                group.element(Origin::path(format!("{path}, {place}")))
+            }
             Some(offset) => {
                 let starts = gisel::text::line_starts(text).take_while(|&start| start <= offset);
                 let (line, start) = (1..).zip(starts).last().unwrap_or((1, 0));

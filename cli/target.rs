@@ -1,10 +1,10 @@
 //! The targets of the command: which one a triple names, and how each is driven.
 
-use crate::input::Input;
-use crate::options::Choice;
+use crate::input::{Input, Language};
+use crate::options::Command;
 use gisel::native::{Image, NativeTarget};
 use gisel::{Compiler, Error, Module, Program, Result, Stage, Target};
-use gisel_dxil::Dxil;
+use gisel_dxil::{Dxil, Shader};
 use gisel_spirv::Spirv;
 use gisel_x86_64::X86_64;
 
@@ -39,10 +39,12 @@ impl Machine {
     }
 
     /// The machine of `--target`, else that of the module, else the host, with the triple that names it.
-    pub fn choose(choice: &Choice, input: Option<&Input>) -> Result<(Machine, String)> {
-        let own = match input {
-            Some(input) if input.is_gmir()? => gisel::text::triple(&input.text)?,
-            Some(input) => gisel_llvm::triple(&input.text)?,
+    pub fn choose(command: &Command, input: Option<&Input>) -> Result<(Machine, String)> {
+        let choice = command.choice();
+        let own = match input.map(Input::language).transpose()?.zip(input) {
+            Some((Language::Gmir, input)) => gisel::text::triple(&input.text)?,
+            Some((Language::Llvm, input)) => gisel_llvm::triple(&input.text)?,
+            Some((Language::Spirv, _)) => Some(command.target_of_spirv().into()),
             None => None,
         };
         let host = || format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS);
@@ -52,7 +54,13 @@ impl Machine {
             let error = error.at(input.map(|input| input.find(&triple)).unwrap_or_default());
             error.with_help(format!("`--target` picks one of {NAMES}"))
         };
-        Ok((Machine::named(&triple).ok_or_else(unknown)?, triple))
+        let machine = Machine::named(&triple).ok_or_else(unknown)?;
+        if input.is_some_and(Input::is_spirv) && !matches!(machine, Machine::Vulkan | Machine::Dxil) {
+            return Err(Error::unsupported(format!(
+                "a SPIR-V module compiles for spirv-vulkan and dxil, not `{triple}`"
+            )));
+        }
+        Ok((machine, triple))
     }
 }
 
@@ -68,6 +76,16 @@ pub trait Backend: Target + Sized {
 
     /// Compiles `program` for a listing, or else for the target's binary format.
     fn compile<'a>(compiler: Compiler<Self>, program: &'a impl Program, is_listing: bool) -> Result<Writer<'a>>;
+
+    /// The same for `--reflect`. It also puts in `json` what an application needs to bind the result.
+    fn compile_reflected<'a>(
+        compiler: Compiler<Self>,
+        _: &'a impl Program,
+        _is_listing: bool,
+        _json: &mut String,
+    ) -> Result<Writer<'a>> {
+        Err(Error::unsupported(format!("{} has nothing for `--reflect` to write", compiler.target().name())))
+    }
 
     /// Compiles `program` for the JIT.
     fn image<'a>(compiler: Compiler<Self>, _: &'a impl Program) -> Result<Image<'a>> {
@@ -122,13 +140,35 @@ impl Backend for Dxil {
     }
 
     fn compile<'a>(compiler: Compiler<Self>, program: &'a impl Program, is_listing: bool) -> Result<Writer<'a>> {
-        let mut shaders = gisel_dxil::compile(compiler, program)?;
-        let first = shaders.remove(0);
-        if let Some(second) = shaders.first().and_then(|second| program.module().find(second.name())) {
-            let error = program.module()[second]
-                .error(Error::unsupported, "is a second entry point, and a container holds one");
-            return Err(error.with_help("pick one with `--entry`, or by its stage in the triple"));
-        }
-        Ok(Box::new(move || Ok(if is_listing { first.to_string().into_bytes() } else { first.to_container() })))
+        Ok(shader_writer(only_shader(compiler, program)?, is_listing))
     }
+
+    fn compile_reflected<'a>(
+        compiler: Compiler<Self>,
+        program: &'a impl Program,
+        is_listing: bool,
+        json: &mut String,
+    ) -> Result<Writer<'a>> {
+        let shader = only_shader(compiler, program)?;
+        *json = shader.reflection().to_json();
+        Ok(shader_writer(shader, is_listing))
+    }
+}
+
+fn only_shader(compiler: Compiler<Dxil>, program: &impl Program) -> Result<Shader> {
+    let mut shaders = gisel_dxil::compile(compiler, program)?;
+    if let Some(second) = shaders.get(1) {
+        let entries = program.module().symbols().map(|own| own.1).filter(|own| own.shader().entry.is_some());
+        let place = entries.filter(|own| own.source_name() == second.name()).last().map(|own| own.location);
+        let name = String::from_utf8_lossy(second.name());
+        let error = Error::unsupported(format!("`{name}` is a second entry point, and a container holds one"));
+        return Err(error
+            .at(place.unwrap_or_default())
+            .with_help("pick one with `--entry`, or by its stage in the triple"));
+    }
+    Ok(shaders.remove(0))
+}
+
+fn shader_writer<'a>(shader: Shader, is_listing: bool) -> Writer<'a> {
+    Box::new(move || Ok(if is_listing { shader.to_string().into_bytes() } else { shader.to_container() }))
 }

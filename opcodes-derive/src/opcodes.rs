@@ -25,8 +25,8 @@ const FLAGS: &[&str] = &[
 ];
 /// The keys whose expressions build instructions.
 const EXPANSIONS: [&str; 5] = ["eval", "lower", "widen", "narrow", "libcall"];
-const KEYS: &str = "llvm, llvm_names, libm, runtime, eval, primitive, execute, lower, widen, narrow, libcall, split, \
-                    require, classes, known_bits, reduces, picks, builder";
+const KEYS: &str = "llvm, llvm_names, spirv, spirv_names, libm, runtime, eval, primitive, execute, lower, widen, narrow, \
+                    libcall, split, require, classes, known_bits, reduces, picks, builder";
 
 /// The type of an operand or a result.
 enum Kind {
@@ -267,9 +267,11 @@ impl Opcode {
                 let body = algebra::thread(value, &walk, Calls::Methods);
                 quote!(known_bits: Some(|#walk, #inst| { #bindings #body }),)
             }
-            ("llvm", Entry::Value(name)) => quote!(llvm: &[#name],),
+            ("llvm" | "spirv", Entry::Value(name)) => quote!(#key: &[#name],),
             ("llvm_names", Entry::Value(names)) => quote!(llvm: #names,),
+            ("spirv_names", Entry::Value(names)) => quote!(spirv: #names,),
             ("llvm", Entry::List(names)) => quote!(llvm: &[#names],),
+            ("spirv", Entry::List(names)) => quote!(spirv: &[#names],),
             ("builder", Entry::Value(_)) => quote!(),
             ("widen", Entry::List(tokens)) => {
                 let kinds = (|input: ParseStream| syntax::list(input, Ident::parse)).parse2(tokens.clone())?;

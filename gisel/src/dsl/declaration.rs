@@ -24,6 +24,11 @@ impl Opcode {
         self.declaration().llvm
     }
 
+    /// The names of the instructions of SPIR-V and of GLSL.std.450 that this stands for, with the same operands.
+    pub fn spirv_names(self) -> &'static [&'static str] {
+        self.declaration().spirv
+    }
+
     /// How many operands it has, leaving out repeated ones.
     pub fn operand_count(self) -> usize {
         self.declaration().operands.fixed.len()
@@ -406,6 +411,7 @@ pub struct Declaration {
     pub require: Option<Requirement>,
 
     pub llvm: &'static [&'static str],
+    pub spirv: &'static [&'static str],
     pub libm: Option<&'static str>,
     pub runtime: Option<&'static str>,
 
@@ -453,6 +459,7 @@ impl Declaration {
         operands: Fields::NONE,
         require: None,
         llvm: &[],
+        spirv: &[],
         libm: None,
         runtime: None,
         eval: None,

@@ -17,25 +17,31 @@ opcodes! {
         lower = fpclass::by_integer_tests(x, mask),
     }
 
-    for (OP, name, meaning, routine) in [(G_FADD, "fadd", add, "__add{0}3"), (G_FMUL, "fmul", mul, "__mul{0}3")] {
+    for (OP, name, instruction, meaning, routine) in [
+        (G_FADD, "fadd", "OpFAdd", add, "__add{0}3"), (G_FMUL, "fmul", "OpFMul", mul, "__mul{0}3"),
+    ] {
         /// The sum or the product, correctly rounded.
         OP<F: Float>(a: F, b: F) -> F {
             lanewise,
             commutative,
             strict,
             llvm = name,
+            spirv = instruction,
             primitive = float::meaning,
             runtime = routine,
             widen(Float, Float),
             classes = classes::computed,
         }
     }
-    for (OP, name, meaning, routine) in [(G_FSUB, "fsub", sub, "__sub{0}3"), (G_FDIV, "fdiv", div, "__div{0}3")] {
+    for (OP, name, instruction, meaning, routine) in [
+        (G_FSUB, "fsub", "OpFSub", sub, "__sub{0}3"), (G_FDIV, "fdiv", "OpFDiv", div, "__div{0}3"),
+    ] {
         /// The difference or the quotient, correctly rounded.
         OP<F: Float>(a: F, b: F) -> F {
             lanewise,
             strict,
             llvm = name,
+            spirv = instruction,
             primitive = float::meaning,
             runtime = routine,
             widen(Float, Float),
@@ -60,6 +66,7 @@ opcodes! {
         commutative,
         strict,
         llvm = "llvm.fmuladd",
+        spirv = "Fma",
         eval = fadd(fmul(a, b), c),
         classes = classes::computed,
     }
@@ -67,6 +74,7 @@ opcodes! {
     G_FNEG<F: Float>(x: F) -> F {
         lanewise,
         llvm = "fneg",
+        spirv = "OpFNegate",
         eval = bitcast(F, xor(to_bits(x), bits::sign(F))),
         classes = |x| x[0].negated(),
     }
@@ -74,6 +82,7 @@ opcodes! {
     G_FABS<F: Float>(x: F) -> F {
         lanewise,
         llvm = "llvm.fabs",
+        spirv = "FAbs",
         eval = bitcast(F, and(to_bits(x), bits::magnitude(F))),
         classes = |x| (x[0] | x[0].negated()) - FpClass::NEGATIVE,
     }
@@ -110,16 +119,23 @@ opcodes! {
         libcall = soft::compare(predicate, a, b, true),
     }
 
-    for (NUM, num, NUMBER, number, IEEE, ieee, Order, zero) in [
-        (G_FMINNUM, "llvm.minnum", G_FMINIMUMNUM, "llvm.minimumnum", G_FMINIMUM, "llvm.minimum", Olt, NEGATIVE_ZERO),
-        (G_FMAXNUM, "llvm.maxnum", G_FMAXIMUMNUM, "llvm.maximumnum", G_FMAXIMUM, "llvm.maximum", Ogt, POSITIVE_ZERO),
+    for (NUM, num, glsl, NUMBER, number, IEEE, ieee, Order, zero) in [
+        (
+            G_FMINNUM, "llvm.minnum", ["FMin", "NMin"], G_FMINIMUMNUM, "llvm.minimumnum", G_FMINIMUM, "llvm.minimum",
+            Olt, NEGATIVE_ZERO,
+        ),
+        (
+            G_FMAXNUM, "llvm.maxnum", ["FMax", "NMax"], G_FMAXIMUMNUM, "llvm.maximumnum", G_FMAXIMUM, "llvm.maximum",
+            Ogt, POSITIVE_ZERO,
+        ),
     ] {
-        for (OP, name) in [(NUM, num), (NUMBER, number)] {
+        for (OP, name, names) in [(NUM, num, glsl), (NUMBER, number, [])] {
             /// The lesser or the greater of `a` and `b`, with −0 below +0. A NaN loses to a number.
             OP<F: Float>(a: F, b: F) -> F {
                 lanewise,
                 strict,
                 llvm = name,
+                spirv_names = &names,
                 classes = classes::total,
                 eval = {
                     let ordered = soft::extreme(Order, FpClass::zero, a, b);

@@ -15,6 +15,7 @@ opcodes! {
         commutative,
         wraps,
         llvm = "add",
+        spirv = "OpIAdd",
         primitive = integer::add,
         widen(Any, Any),
         narrow = wide::add(W, a, b),
@@ -25,6 +26,7 @@ opcodes! {
         lanewise,
         wraps,
         llvm = "sub",
+        spirv = "OpISub",
         primitive = integer::sub,
         widen(Any, Any),
         narrow = wide::sub(W, a, b),
@@ -35,6 +37,7 @@ opcodes! {
         commutative,
         wraps,
         llvm = "mul",
+        spirv = "OpIMul",
         primitive = integer::mul,
         widen(Any, Any),
         narrow = wide::mul(W, a, b),
@@ -56,6 +59,7 @@ opcodes! {
         lanewise,
         exact,
         llvm = "udiv",
+        spirv = "OpUDiv",
         primitive = integer::udiv,
         widen(Zero, Zero),
         runtime = "__udiv{0}3",
@@ -65,6 +69,7 @@ opcodes! {
     G_UREM<T: Int>(a: T, b: T) -> T {
         lanewise,
         llvm = "urem",
+        spirv = "OpUMod",
         primitive = integer::urem,
         widen(Zero, Zero),
         runtime = "__umod{0}3",
@@ -75,6 +80,7 @@ opcodes! {
         lanewise,
         exact,
         llvm = "sdiv",
+        spirv = "OpSDiv",
         primitive = integer::sdiv,
         widen(Sign, Sign),
         runtime = "__div{0}3",
@@ -84,18 +90,24 @@ opcodes! {
     G_SREM<T: Int>(a: T, b: T) -> T {
         lanewise,
         llvm = "srem",
+        spirv = "OpSRem",
         primitive = integer::srem,
         widen(Sign, Sign),
         runtime = "__mod{0}3",
         lower = bits::negate_if_negative(urem(abs(a), abs(b)), a),
     }
 
-    for (OP, op, name, operator) in [(G_AND, and, "and", &), (G_OR, or, "or", |), (G_XOR, xor, "xor", ^)] {
+    for (OP, op, name, bitwise, logical, operator) in [
+        (G_AND, and, "and", "OpBitwiseAnd", "OpLogicalAnd", &),
+        (G_OR, or, "or", "OpBitwiseOr", "OpLogicalOr", |),
+        (G_XOR, xor, "xor", "OpBitwiseXor", "OpLogicalNotEqual", ^),
+    ] {
         /// The bitwise operation.
         OP<T: Int>(a: T, b: T) -> T {
             lanewise,
             commutative,
             llvm = name,
+            spirv(bitwise, logical),
             primitive = integer::op,
             widen(Any, Any),
             narrow = wide::each(OP, W, a, b),
@@ -107,6 +119,7 @@ opcodes! {
         lanewise,
         wraps,
         llvm = "shl",
+        spirv = "OpShiftLeftLogical",
         primitive = integer::shl,
         widen(Any, Zero),
         narrow = wide::shift(G_SHL, W, a, count),
@@ -116,6 +129,7 @@ opcodes! {
         lanewise,
         exact,
         llvm = "lshr",
+        spirv = "OpShiftRightLogical",
         primitive = integer::lshr,
         widen(Zero, Zero),
         narrow = wide::shift(G_LSHR, W, a, count),
@@ -126,6 +140,7 @@ opcodes! {
         lanewise,
         exact,
         llvm = "ashr",
+        spirv = "OpShiftRightArithmetic",
         primitive = integer::ashr,
         widen(Sign, Zero),
         narrow = wide::shift(G_ASHR, W, a, count),
@@ -164,14 +179,16 @@ opcodes! {
         split = Split::EachPart,
         lower = reinterpret(T, select(condition, to_bits(yes), to_bits(no))),
     }
-    for (OP, name, Order) in [
-        (G_SMIN, "llvm.smin", Slt), (G_SMAX, "llvm.smax", Sgt), (G_UMIN, "llvm.umin", Ult), (G_UMAX, "llvm.umax", Ugt),
+    for (OP, name, glsl, Order) in [
+        (G_SMIN, "llvm.smin", "SMin", Slt), (G_SMAX, "llvm.smax", "SMax", Sgt),
+        (G_UMIN, "llvm.umin", "UMin", Ult), (G_UMAX, "llvm.umax", "UMax", Ugt),
     ] {
         /// The lesser or the greater of `a` and `b`.
         OP<T: Int>(a: T, b: T) -> T {
             lanewise,
             commutative,
             llvm = name,
+            spirv = glsl,
             picks = Order,
             eval = select(icmp(Order, a, b), a, b),
         }
@@ -186,12 +203,13 @@ opcodes! {
         }
     }
     /// The magnitude of `x`. The lowest number is its own.
-    G_ABS<T: Int>(x: T) -> T { lanewise, llvm = "llvm.abs", eval = bits::negate_if_negative(x, x) }
+    G_ABS<T: Int>(x: T) -> T { lanewise, llvm = "llvm.abs", spirv = "SAbs", eval = bits::negate_if_negative(x, x) }
 
     /// How many bits of `x` are set.
     G_CTPOP<T: Int>(x: T) -> T {
         lanewise,
         llvm = "llvm.ctpop",
+        spirv = "OpBitCount",
         eval = bits::sum_of_bits(x),
         widen(Zero),
         narrow = wide::count_ones(W, x),
@@ -230,6 +248,7 @@ opcodes! {
     G_BITREVERSE<T: Int>(x: T) -> T {
         lanewise,
         llvm = "llvm.bitreverse",
+        spirv = "OpBitReverse",
         eval = bits::reverse(x, 1),
         widen = trunc(T, lshr(bitreverse(anyext(W, x)), W.bits() - T.bits())),
         narrow = wide::reverse(G_BITREVERSE, W, x),
@@ -292,9 +311,9 @@ opcodes! {
             },
         }
     }
-    for (OP, upper) in [(G_UMUL_PAIR, umulh), (G_SMUL_PAIR, smulh)] {
+    for (OP, name, upper) in [(G_UMUL_PAIR, "OpUMulExtended", umulh), (G_SMUL_PAIR, "OpSMulExtended", smulh)] {
         /// The low and the high half of the unsigned or the signed product.
-        OP<T: Int>(a: T, b: T) -> (T, T) { lanewise, commutative, eval = (mul(a, b), upper(a, b)) }
+        OP<T: Int>(a: T, b: T) -> (T, T) { lanewise, commutative, spirv = name, eval = (mul(a, b), upper(a, b)) }
     }
     /// `a * b`, and whether it overflows as unsigned.
     G_UMULO<T: Int>(a: T, b: T) -> (T, Bool<T>) {

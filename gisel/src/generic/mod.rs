@@ -42,16 +42,18 @@ pub fn reference() -> String {
                     `UPDATE=1 cargo test --test docs` rewrites it.\n"
         .to_owned();
     for (family, opcodes) in FAMILIES {
-        page +=
-            &format!("\n## {family}\n\n| Opcode | Meaning | Properties | LLVM | Libcall |\n|---|---|---|---|---|\n");
+        page += &format!(
+            "\n## {family}\n\n| Opcode | Meaning | Properties | LLVM | SPIR-V | Libcall |\n|---|---|---|---|---|---|\n"
+        );
         for declaration in opcodes.iter().map(|opcode| opcode.declaration()) {
             let code = |text: &str| format!("`{}`", text.replace('|', "\\|"));
             let properties: Vec<_> = declaration.properties.iter_names().map(|(name, _)| name.to_lowercase()).collect();
-            let llvm: Vec<_> = declaration.llvm.iter().map(|name| code(name)).collect();
+            let list = |names: &[&str]| names.iter().map(|name| code(name)).collect::<Vec<_>>().join(", ");
+            let [llvm, spirv] = [declaration.llvm, declaration.spirv].map(list);
             let libcall = declaration.libm.or(declaration.runtime).map(code).unwrap_or_default();
             let signature = code(declaration.source.text);
             let doc = declaration.doc.replace('|', "\\|");
-            page += &format!("| {signature} | {doc} | {} | {} | {libcall} |\n", properties.join(", "), llvm.join(", "));
+            page += &format!("| {signature} | {doc} | {} | {llvm} | {spirv} | {libcall} |\n", properties.join(", "));
         }
     }
     page

@@ -19,6 +19,7 @@ opcodes! {
     /// Lane `index` of `vector`. Past the end it is poison.
     G_EXTRACT_VECTOR_ELT<V: Vector, I: Int + Scalar>(vector: V, index: I) -> Element<V> {
         llvm = "extractelement",
+        spirv = "OpVectorExtractDynamic",
         execute = lanes::extract,
         split = Split::Extract,
         lower = vector::extract(vector, index),
@@ -26,6 +27,7 @@ opcodes! {
     /// `vector` with `lane` at `index`.
     G_INSERT_VECTOR_ELT<V: Vector, I: Int + Scalar>(vector: V, lane: Element<V>, index: I) -> V {
         llvm = "insertelement",
+        spirv = "OpVectorInsertDynamic",
         split = Split::Insert,
         eval = vector::insert(vector, lane, index),
     }

@@ -179,6 +179,12 @@ impl<'f> Builder<'f> {
         }
     }
 
+    /// The location that new instructions get.
+    #[inline]
+    pub fn location(&self) -> Location {
+        self.location
+    }
+
     /// Gives `location` to the instructions that follow, for errors to point at.
     #[inline]
     pub fn set_location(&mut self, location: Location) {

@@ -86,6 +86,11 @@ impl Symbol {
         &self.name
     }
 
+    /// The name that the source of a shader has for it, which need not be unique.
+    pub fn source_name(&self) -> &[u8] {
+        self.shader().source_name.as_deref().map_or(self.name(), str::as_bytes)
+    }
+
     /// What it is to a shader or a kernel.
     pub fn shader(&self) -> &ShaderAttributes {
         static NONE: ShaderAttributes = ShaderAttributes::NONE;

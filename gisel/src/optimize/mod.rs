@@ -8,6 +8,7 @@
 //! | [`inline_calls`] | Copies callees into their caller |
 //! | [`promote_slots`] | Turns stack slots into SSA values |
 //! | [`ssa::to_phis`] | Builds SSA form from numbered variables |
+//! | [`fold_constants`] | Folds the values and the branches that constants decide |
 //! | [`clean_up`] | Removes unreachable, repeated and unused code |
 //!
 //! ```
@@ -43,6 +44,7 @@ mod clean;
 pub(crate) mod combine;
 mod copy;
 pub mod edit;
+mod fold;
 mod inline;
 mod promote;
 pub mod ssa;
@@ -50,5 +52,6 @@ pub(crate) mod tidy;
 
 pub use bytes::assemble;
 pub use clean::clean_up;
+pub use fold::{Branches, fold_constants};
 pub use inline::{CallSite, Decision, Obstacle, direct_callee, inline_calls};
 pub use promote::{Promotion, PromotionPolicy, SlotsOnly, promote_slots};

@@ -11,10 +11,15 @@ use gisel::{Error, Result};
 #[derive(Clone, Copy, PartialEq)]
 pub struct Features(u64);
 
+/// Every shader has this.
+pub const SM6_0: Features = Features(0);
+pub const SM6_1: Features = Features::new(1);
 pub const SM6_2: Features = Features::new(2);
 pub const SM6_3: Features = Features::new(3);
 pub const SM6_4: Features = Features::new(4);
 pub const SM6_6: Features = Features::new(6);
+pub const SM6_7: Features = Features::new(7);
+pub const SM6_8: Features = Features::new(8);
 pub const INT64: Features = Features(1 << 16);
 pub const NATIVE16: Features = Features(1 << 17);
 

@@ -31,28 +31,48 @@ mod exits;
 mod features;
 mod flags;
 mod instructions;
+mod layout;
 mod legalize;
 mod lower;
 mod metadata;
 mod opcodes;
 mod prepare;
 mod profile;
+mod reflection;
 mod resources;
 mod root_signature;
 mod select;
 mod signature;
 
 pub use emit::Shader;
+pub use gisel::shader::ShaderRegister;
+pub use layout::{LayoutContents, LayoutParameter, LayoutRange, PipelineLayout};
+pub use reflection::{BoundKind, BoundResource, Member, PipelineStage, Reflection, SignatureElement, ViewClass};
 
 use features::Features;
 use gisel::native::features::TableCache;
-use gisel::optimize::clean_up;
 use gisel::optimize::edit::each_body;
+use gisel::optimize::{Branches, fold_constants};
 use gisel::{Compiler, Module, Plugin, Program, Result, Stage, Tables, Target, Type, Vocabulary};
 use instructions::VALUES;
 use profile::Profile;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
+
+/// What [`Dxil::bind`] gives a register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub enum BindPoint {
+    /// A resource, or the first of an array.
+    Descriptor { set: u32, binding: u32 },
+    /// The sampler of a combined image, which otherwise has the same number and space as the image.
+    Sampler { set: u32, binding: u32 },
+    /// The push constants.
+    PushConstants,
+    /// The [draw constants](BoundKind::DrawConstants).
+    DrawConstants,
+}
 
 /// The target. One value serves any number of modules and threads.
 pub struct Dxil {
@@ -60,6 +80,11 @@ pub struct Dxil {
     profile: Profile,
     entry: Option<Vec<u8>>,
     specialized: FxHashMap<u32, u64>,
+    registers: FxHashMap<BindPoint, ShaderRegister>,
+    embeds_root_signature: bool,
+    draws_from_zero: bool,
+    flips_y: bool,
+    pixel_points: bool,
     plugins: Vec<Plugin>,
     tables: TableCache,
 }
@@ -72,7 +97,7 @@ impl Default for Dxil {
 
 impl Dxil {
     /// The target that takes the shader model and the stage from each module's triple. Where that names none, it
-    /// compiles every entry point for model 6.6.
+    /// compiles every entry point for model 6.6, or for the first later one that has all its accesses to images.
     pub fn new() -> Dxil {
         let opcodes = opcodes::OPCODES.iter().copied().chain(instructions::all().map(|row| row.0));
         let vocabulary = gisel_shader::vocabulary().with_opcodes(opcodes).with_registers(&[&VALUES], &[]);
@@ -81,6 +106,11 @@ impl Dxil {
             profile: Profile::default(),
             entry: None,
             specialized: FxHashMap::default(),
+            registers: FxHashMap::default(),
+            embeds_root_signature: false,
+            draws_from_zero: false,
+            flips_y: false,
+            pixel_points: false,
             plugins: Vec::new(),
             tables: TableCache::default(),
         }
@@ -96,6 +126,33 @@ impl Dxil {
     pub fn specialize(mut self, id: u32, bits: u64) -> Dxil {
         self.specialized.insert(id, bits);
         self
+    }
+
+    /// Binds `point` to `register`, in place of its default.
+    pub fn bind(mut self, point: BindPoint, register: ShaderRegister) -> Dxil {
+        self.registers.insert(point, register);
+        self
+    }
+
+    /// Puts the root signature of its own [`PipelineLayout`] into each container whose entry point states none.
+    pub fn with_root_signature(self) -> Dxil {
+        Dxil { embeds_root_signature: true, ..self }
+    }
+
+    /// Takes the first vertex, the first instance and the number of each draw to be 0, so that a vertex shader needs no
+    /// draw constants.
+    pub fn draws_from_zero(self) -> Dxil {
+        Dxil { draws_from_zero: true, ..self }
+    }
+
+    /// Negates the y of each vertex's position. It points down in Vulkan, and up in Direct3D.
+    pub fn flip_y(self) -> Dxil {
+        Dxil { flips_y: true, ..self }
+    }
+
+    /// Accepts that each point is one pixel, whatever size a shader gives it.
+    pub fn pixel_points(self) -> Dxil {
+        Dxil { pixel_points: true, ..self }
     }
 
     /// Compiles only the entry point `name`.
@@ -150,10 +207,10 @@ pub fn run_until(compiler: Compiler<Dxil>, program: &impl Program, stage: Stage)
     if stage < Stage::Legalize {
         return Ok(module);
     }
-    // Scalarizing leaves lanes that nothing reads, and lanes that are all the same.
+    // Scalarizing leaves lanes that nothing reads, lanes that are all the same, and lanes that are constants.
     each_body(&mut module, |_, function| {
         if function.stage() == Stage::Legalize {
-            clean_up(function);
+            fold_constants(function, Branches::Keep);
         }
         Ok(())
     })?;
@@ -162,5 +219,5 @@ pub fn run_until(compiler: Compiler<Dxil>, program: &impl Program, stage: Stage)
 
 /// Compiles each entry point of `program`, or each of one stage if the triple names that. There is at least one.
 pub fn compile(compiler: Compiler<Dxil>, program: &impl Program) -> Result<Vec<Shader>> {
-    emit::shaders(&run_until(compiler, program, Stage::Select)?, compiler.target().entry.as_deref())
+    emit::shaders(&run_until(compiler, program, Stage::Select)?, compiler.target())
 }

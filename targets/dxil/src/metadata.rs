@@ -3,7 +3,7 @@
 use crate::bitcode::{Constant, Metadata, MetadataId, Module, Ref, Type};
 use crate::emit::Shader;
 use crate::resources::Binding;
-use crate::signature::Element;
+use crate::signature::{Element, Signature};
 use gisel::shader::RegisterClass;
 
 /// The version of the validator whose rules and container layout the output follows.
@@ -46,7 +46,7 @@ impl Module {
 
 pub fn describe(shader: &mut Shader, module: &gisel::Module) {
     let name = shader.name().to_vec();
-    let Shader { ir, model, kind, threads, wave_size, flags, resources, signatures, .. } = shader;
+    let Shader { ir, model, kind, threads, wave_size, flags, resources, signatures, view_dependent, .. } = shader;
     let classes = [RegisterClass::Srv, RegisterClass::Uav, RegisterClass::Cbv, RegisterClass::Sampler].map(|class| {
         let records = (0..)
             .zip(resources.of_class(class))
@@ -78,9 +78,25 @@ pub fn describe(shader: &mut Shader, module: &gisel::Module) {
         ("dx.valver", ir.numbers(VALIDATOR)),
         ("dx.shaderModel", ir.node(profile)),
         ("dx.resources", resources),
+        ("dx.viewIdState", view_dependent.as_ref().and_then(|mask| view_state(ir, signatures, mask))),
         ("dx.entryPoints", ir.node(entry)),
     ];
     ir.named_metadata.extend(named.into_iter().filter_map(|(name, node)| Some((name, node?))));
+}
+
+/// How many components the inputs and the outputs have, the outputs that depend on the view, and a table of those that
+/// depend on each input, which only matters from the stage after.
+fn view_state(ir: &mut Module, signatures: &[Signature; 2], mask: &[u32]) -> Item {
+    let [inputs, outputs] = signatures.each_ref().map(|signature| 4 * u32::from(signature.rows()));
+    let table = std::iter::repeat_n(0, inputs as usize * mask.len());
+    let words: Vec<u64> =
+        [inputs, outputs].into_iter().chain(mask.iter().copied()).chain(table).map(u64::from).collect();
+    let word = ir.ty(Type::Int(32));
+    let ty = ir.ty(Type::Array(word, words.len() as u32));
+    let is_zero = words.iter().all(|&word| word == 0);
+    let array = ir.constant(ty, if is_zero { Constant::Zero } else { Constant::Data(words) });
+    let item = ir.metadata(Metadata::Value(array));
+    ir.node(vec![Some(item)])
 }
 
 fn resource(ir: &mut Module, id: u32, name: &[u8], binding: &Binding) -> Item {
@@ -103,7 +119,7 @@ fn resource(ir: &mut Module, id: u32, name: &[u8], binding: &Binding) -> Item {
             items.extend([resource.coherent, binding.has_counter, false].map(|flag| ir.number(1, flag)));
         }
         RegisterClass::Cbv => items.push(ir.number(32, binding.size)),
-        RegisterClass::Sampler => items.push(ir.number(32, 0)),
+        RegisterClass::Sampler => items.push(ir.number(32, binding.compares)),
     }
     let optional = [
         (tag::COMPONENT_TYPE, binding.component_type()),

@@ -4,6 +4,7 @@
 
 #![allow(clippy::too_many_arguments, reason = "a store has an operand for each lane")]
 
+use crate::instructions::Filter;
 use gisel::{AtomicOp, SymbolId, Type, enumeration, opcodes};
 use gisel_shader::opcodes::*;
 
@@ -59,7 +60,29 @@ opcodes! {
     /// [`G_COUNT`] with a handle.
     G_BUFFER_COUNT(buffer: ptr, delta: gisel::dsl::Number) -> i32 { opaque, reads, writes }
 
-    /// One texel.
+    /// The operation `how` at four coordinates, with three integers and the floats that it takes after them.
+    G_FILTER_IMAGE(
+        how: Filter, lane: Scalar, texture: ptr, sampler: ptr, u: f32, v: f32, w: f32, q: f32, i: i32, j: i32, k: i32,
+        floats: ..f32,
+    ) -> ptr { opaque, reads }
+    /// The level of detail at a position.
+    G_LEVEL_AT(texture: ptr, sampler: ptr, u: f32, v: f32, w: f32, clamps: i1) -> f32 { opaque, reads }
+    /// One texel of a level, or one sample of a texel.
+    G_LOAD_IMAGE(texture: ptr, level: i32, u: i32, v: i32, w: i32, lane: Scalar) -> ptr { opaque, reads }
+    /// Writes a texel.
+    G_STORE_IMAGE<T: Int | Float>(r: T, g: T, b: T, a: T, texture: ptr, u: i32, v: i32, w: i32) { opaque, writes }
+    /// Writes one sample of it.
+    G_STORE_SAMPLE<T: Int | Float>(r: T, g: T, b: T, a: T, texture: ptr, u: i32, v: i32, w: i32, sample: i32) {
+        opaque, writes,
+    }
+    /// [`G_IMAGE_UPDATE`] with a handle.
+    G_UPDATE_IMAGE(op: AtomicOp, texture: ptr, u: i32, v: i32, w: i32, value: i32) -> i32 { opaque, reads, writes }
+    /// [`G_IMAGE_EXCHANGE`] with a handle.
+    G_EXCHANGE_IMAGE(texture: ptr, u: i32, v: i32, w: i32, expected: i32, new: i32) -> i32 { opaque, reads, writes }
+    /// The sizes of a level, and then the number of levels.
+    G_LEVEL_DIMENSIONS(texture: ptr, level: i32) -> ptr { opaque }
+
+    /// [`G_TEXEL`] with a handle.
     G_TEXTURE_LOAD(texture: ptr, level: i32, u: i32, v: i32, lane: Scalar) -> ptr { opaque, reads }
     /// Writes it.
     G_TEXTURE_STORE<T: Int | Float>(x: T, y: T, z: T, w: T, texture: ptr, u: i32, v: i32) { opaque, writes }
@@ -68,11 +91,31 @@ opcodes! {
     /// [`G_SAMPLE_LEVEL`] with handles.
     G_FILTERED_LEVEL(texture: ptr, sampler: ptr, u: f32, v: f32, level: f32) -> ptr { opaque, reads }
 
-    /// One lane of an input.
+    /// One lane of an input. Each of its parts has four numbers.
     G_INPUT_LANE<T: Int | Float>(variable: SymbolId, lane: u8) -> T { opaque }
     /// Gives one lane of an output its value.
     G_OUTPUT_LANE<T: Int | Float>(value: T, variable: SymbolId, lane: u8) { opaque, writes }
+    /// [`G_INPUT_AT_CENTROID`] for one lane.
+    G_LANE_AT_CENTROID<F: Float>(variable: SymbolId, lane: u8) -> F { opaque }
+    /// [`G_INPUT_AT_SAMPLE`] for one lane.
+    G_LANE_AT_SAMPLE<F: Float>(variable: SymbolId, lane: u8, sample: i32) -> F { opaque }
+    /// [`G_INPUT_AT_OFFSET`] for one lane, in sixteenths of a pixel.
+    G_LANE_AT_OFFSET<F: Float>(variable: SymbolId, lane: u8, x: i32, y: i32) -> F { opaque }
+    /// One lane of an input as a vertex of the primitive gave it.
+    G_LANE_AT_VERTEX<T: Int | Float>(variable: SymbolId, lane: u8, vertex: u8) -> T { opaque }
+    /// The number of the sample, which the signature has as `variable`.
+    G_SAMPLE_INDEX(variable: SymbolId) -> i32 { opaque }
+    /// Where a sample lies, from the centre of its pixel.
+    G_SAMPLE_OFFSET(sample: i32) -> ptr { opaque }
+    /// The samples of the pixel that the primitive covers.
+    G_COVERAGE() -> i32 { opaque }
+    /// Whether it covers the whole pixel, in the lowest bit.
+    G_INNER_COVERAGE() -> i32 { opaque }
+    /// The number of the view.
+    G_VIEW() -> i32 { opaque }
 
+    /// `x` as an f16, in the low bits.
+    G_FLOAT_TO_HALF(x: f32) -> i32 { opaque }
     /// The two words of an f64.
     G_WORDS(x: f64) -> ptr { opaque }
     /// The four words of [`G_WAVE_BALLOT`].

@@ -74,6 +74,11 @@ impl Profile {
         }
     }
 
+    /// This profile with at least `model`, unless it names one.
+    pub fn raised_to(self, model: Model) -> Profile {
+        Profile { model: self.model.or(Some(model.max(DEFAULT_MODEL))), ..self }
+    }
+
     pub fn model(self) -> Model {
         self.model.unwrap_or(DEFAULT_MODEL)
     }

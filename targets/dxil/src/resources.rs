@@ -1,7 +1,7 @@
 //! Resources as Direct3D describes them: class, registers, shape and element.
 
 use crate::opcodes::Scalar;
-use gisel::shader::RegisterClass;
+use gisel::shader::{Dimension, Normalization, RegisterClass, ShaderAttributes, TexelFormat};
 use gisel::{DataType, Definition, Error, Result, Shape, Symbol, Type};
 use gisel_shader::{Resource, ResourceKind, Storage};
 
@@ -11,10 +11,11 @@ const MAX_CONSTANT_BYTES: u32 = 65536;
 /// Bits of the first word of the properties of a resource.
 const IS_UAV: u32 = 1 << 12;
 const GLOBALLY_COHERENT: u32 = 1 << 14;
-const HAS_COUNTER: u32 = 1 << 15;
+const HAS_COUNTER_OR_COMPARES: u32 = 1 << 15;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Binding {
+    /// Its space and its binding are those of Direct3D.
     pub resource: Resource,
     /// The size of an element of a structured buffer, or of all of a constant buffer.
     pub size: u32,
@@ -22,6 +23,7 @@ pub struct Binding {
     pub texel: Option<Type>,
     pub has_counter: bool,
     pub has_atomic_64: bool,
+    pub compares: bool,
 }
 
 /// The type of the variable `symbol`.
@@ -33,7 +35,7 @@ pub fn data_type(symbol: &Symbol) -> Result<&DataType> {
 }
 
 /// The type of a lane of a texel, an input or an output, with DXIL's numbers.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum ComponentType {
     I16 = 2,
     U16 = 3,
@@ -41,6 +43,29 @@ pub enum ComponentType {
     U32 = 5,
     F16 = 8,
     F32 = 9,
+}
+
+/// The same numbers for f32 lanes that are stored as fractions.
+const SNORM: u32 = 13;
+const UNORM: u32 = 14;
+
+/// DXIL's numbers for the kinds of resources, with HLSL's names.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    Texture1D = 1,
+    Texture2D,
+    Texture2DMS,
+    Texture3D,
+    TextureCube,
+    Texture1DArray,
+    Texture2DArray,
+    Texture2DMSArray,
+    TextureCubeArray,
+    Buffer,
+    ByteAddressBuffer,
+    StructuredBuffer,
+    ConstantBuffer,
+    SamplerState,
 }
 
 impl ComponentType {
@@ -59,7 +84,15 @@ impl ComponentType {
 impl Binding {
     /// The binding of `symbol`, if it is a resource.
     pub fn of(symbol: &Symbol) -> Result<Option<Binding>> {
-        let Storage::Resource(resource) = Storage::of(symbol)? else { return Ok(None) };
+        let mut resource = match Storage::of(symbol)? {
+            Storage::Resource(resource) => resource,
+            Storage::Push => Resource::new(ResourceKind::Uniform, 0, 0),
+            _ => return Ok(None),
+        };
+        if let Some(register) = symbol.shader().register {
+            resource.space = register.space;
+            resource.binding = register.number;
+        }
         let kind = resource.kind;
         let whole = data_type(symbol)?;
         let refuse = |problem: &str| Err(symbol.error(Error::unsupported, problem));
@@ -93,7 +126,8 @@ impl Binding {
             }
             _ => None,
         };
-        Ok(Some(Binding { resource, size, texel, has_counter: symbol.shader().has_counter, has_atomic_64: false }))
+        let &ShaderAttributes { has_counter, compares, .. } = symbol.shader();
+        Ok(Some(Binding { resource, size, texel, has_counter, has_atomic_64: false, compares }))
     }
 
     pub fn class(&self) -> RegisterClass {
@@ -117,20 +151,38 @@ impl Binding {
         self.resource.count.checked_sub(1).map_or(u32::MAX, |more| self.resource.binding.saturating_add(more))
     }
 
-    /// DXIL's number for its kind.
-    pub fn shape(&self) -> u32 {
-        match self.resource.kind {
-            ResourceKind::Texture => 2,
-            ResourceKind::Typed => 10,
-            ResourceKind::Bytes => 11,
-            ResourceKind::Structured => 12,
-            ResourceKind::Uniform => 13,
-            _ => 14,
-        }
+    /// Direct3D writes a cube as an array of its faces.
+    pub fn form(&self) -> Form {
+        let image = self.resource.image;
+        let forms = match (self.resource.kind, image.dimension) {
+            (ResourceKind::Texture, _) if image.multisampled => [Form::Texture2DMS, Form::Texture2DMSArray],
+            (ResourceKind::Texture, Dimension::Line) => [Form::Texture1D, Form::Texture1DArray],
+            (ResourceKind::Texture, Dimension::Volume) => [Form::Texture3D; 2],
+            (ResourceKind::Texture, Dimension::Cube) if self.resource.writable => [Form::Texture2DArray; 2],
+            (ResourceKind::Texture, Dimension::Cube) => [Form::TextureCube, Form::TextureCubeArray],
+            (ResourceKind::Texture, _) => [Form::Texture2D, Form::Texture2DArray],
+            (ResourceKind::Typed, _) => return Form::Buffer,
+            (ResourceKind::Bytes, _) => return Form::ByteAddressBuffer,
+            (ResourceKind::Structured, _) => return Form::StructuredBuffer,
+            (ResourceKind::Uniform, _) => return Form::ConstantBuffer,
+            _ => return Form::SamplerState,
+        };
+        forms[usize::from(image.arrayed)]
     }
 
+    pub fn shape(&self) -> u32 {
+        self.form() as u32
+    }
+
+    /// A writable resource has to say whether its view holds fractions.
     pub fn component_type(&self) -> Option<u32> {
-        self.texel.map(|texel| ComponentType::of(texel.element(), self.resource.signed) as u32)
+        let lane = self.texel?.element();
+        let is_declared = self.resource.writable && lane == Type::F32;
+        Some(match TexelFormat(self.resource.format).normalization().filter(|_| is_declared) {
+            Some(Normalization::Unsigned) => UNORM,
+            Some(Normalization::Signed) => SNORM,
+            None => ComponentType::of(lane, self.resource.signed) as u32,
+        })
     }
 
     /// The two words that `AnnotateHandle` takes.
@@ -142,8 +194,8 @@ impl Binding {
         if self.resource.writable && self.resource.coherent {
             kind |= GLOBALLY_COHERENT;
         }
-        if self.has_counter {
-            kind |= HAS_COUNTER;
+        if self.has_counter || self.compares {
+            kind |= HAS_COUNTER_OR_COMPARES;
         }
         let detail = match (self.component_type(), self.texel) {
             (Some(component), Some(texel)) => component | texel.lanes() << 8,

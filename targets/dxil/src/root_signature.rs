@@ -7,9 +7,9 @@ use gisel::{Error, Module, Result, Symbol};
 /// The numbers of versions 1.0 and 1.1.
 const VERSIONS: [u32; 2] = [1, 2];
 
-const VISIBLE_TO_ALL: u32 = 0;
-const VISIBLE_TO_VERTEX: u32 = 1;
-const VISIBLE_TO_PIXEL: u32 = 5;
+pub const VISIBLE_TO_ALL: u32 = 0;
+pub const VISIBLE_TO_VERTEX: u32 = 1;
+pub const VISIBLE_TO_PIXEL: u32 = 5;
 const LAST_VISIBILITY: u32 = 7;
 
 const DENY_VERTEX: u32 = 0x2;
@@ -18,7 +18,7 @@ const DENY_PIXEL: u32 = 0x20;
 const GLOBAL_FLAGS: u32 = 0xf7f;
 
 /// As a count it is any number, and as an offset it is the end of the range before.
-const UNBOUNDED: u32 = u32::MAX;
+pub const UNBOUNDED: u32 = u32::MAX;
 /// The register spaces from here on are the system's.
 const RESERVED_SPACES: u32 = 0xffff_fff0;
 
@@ -33,35 +33,22 @@ struct Span {
     is_address: bool,
 }
 
-/// The root signature of the entry point `symbol`, which must bind all of `resources` for `stage`.
-pub fn of(
+/// Fails unless `signature`, which the entry point `symbol` has, binds all of `resources` for `stage`.
+pub fn check(
     module: &Module,
     symbol: &Symbol,
+    signature: &RootSignature,
     stage: ShaderStage,
     resources: &Resources,
-) -> Result<Option<RootSignature>> {
-    let Some(signature) = &symbol.shader().root_signature else { return Ok(None) };
+) -> Result<()> {
     let refuse = |problem: &str| symbol.error(Error::invalid, &format!("has a root signature {problem}"));
-    if let Some(element) = later_element(signature) {
-        return Err(refuse(&format!("with {element}, which versions 1.0 and 1.1 lack")));
-    }
-    let spans = spans(signature).ok_or_else(|| refuse("with an empty range, or one that Direct3D does not allow"))?;
+    let spans = allowed_spans(signature).map_err(|problem| refuse(&problem))?;
     let (own, denial) = match stage {
         ShaderStage::Vertex => (VISIBLE_TO_VERTEX, DENY_VERTEX),
         ShaderStage::Fragment => (VISIBLE_TO_PIXEL, DENY_PIXEL),
         _ => (VISIBLE_TO_ALL, 0),
     };
-    let seen_by = |visibility| {
-        let mut seen =
-            Vec::from_iter(spans.iter().filter(|span| [VISIBLE_TO_ALL, visibility].contains(&span.visibility)));
-        seen.sort_by_key(|span| (span.class, span.space, span.first));
-        seen
-    };
-    let overlap = |[a, b]: &[&Span; 2]| (a.class, a.space) == (b.class, b.space) && b.first <= a.last;
-    if (VISIBLE_TO_ALL..=LAST_VISIBILITY).any(|visibility| seen_by(visibility).array_windows().any(overlap)) {
-        return Err(refuse("that binds a register twice"));
-    }
-    let seen = if signature.flags & denial == 0 { seen_by(own) } else { Vec::new() };
+    let seen = if signature.flags & denial == 0 { seen_by(&spans, own) } else { Vec::new() };
     for (id, binding) in &resources.0 {
         let name = String::from_utf8_lossy(module[*id].name());
         let needs_table = binding.texel.is_some() || binding.has_counter;
@@ -73,7 +60,31 @@ pub fn of(
             Some(_) => {}
         }
     }
-    Ok(Some(signature.clone()))
+    Ok(())
+}
+
+/// What keeps Direct3D from taking `signature`, as the end of a sentence about it.
+pub fn problem(signature: &RootSignature) -> Option<String> {
+    allowed_spans(signature).err()
+}
+
+fn allowed_spans(signature: &RootSignature) -> Result<Vec<Span>, String> {
+    if let Some(element) = later_element(signature) {
+        return Err(format!("with {element}, which versions 1.0 and 1.1 lack"));
+    }
+    let spans = spans(signature).ok_or("with an empty range, or one that Direct3D does not allow")?;
+    let overlap = |[a, b]: &[&Span; 2]| (a.class, a.space) == (b.class, b.space) && b.first <= a.last;
+    if (VISIBLE_TO_ALL..=LAST_VISIBILITY).any(|visibility| seen_by(&spans, visibility).array_windows().any(overlap)) {
+        return Err("that binds a register twice".into());
+    }
+    Ok(spans)
+}
+
+/// Those of `spans` that a stage of `visibility` sees, in the order of their registers.
+fn seen_by(spans: &[Span], visibility: u32) -> Vec<&Span> {
+    let mut seen = Vec::from_iter(spans.iter().filter(|span| [VISIBLE_TO_ALL, visibility].contains(&span.visibility)));
+    seen.sort_by_key(|span| (span.class, span.space, span.first));
+    seen
 }
 
 /// The first part of `signature` that versions 1.0 and 1.1 do not have.

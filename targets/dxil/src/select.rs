@@ -54,7 +54,7 @@ select! {
     for (OP, Op) in [
         (G_TRUNC, Trunc), (G_ZEXT, ZExt), (G_ANYEXT, ZExt), (G_SEXT, SExt), (G_FPTOUI, FPToUI), (G_FPTOSI, FPToSI),
         (G_UITOFP, UIToFP), (G_SITOFP, SIToFP), (G_FPTRUNC, FPTrunc), (G_FPEXT, FPExt), (G_BITCAST, BitCast),
-        (G_WORDS, SplitDouble), (G_HALF_TO_FLOAT, LegacyF16ToF32),
+        (G_WORDS, SplitDouble), (G_HALF_TO_FLOAT, LegacyF16ToF32), (G_FLOAT_TO_HALF, LegacyF32ToF16),
         (G_BITREVERSE, Bfrev), (G_CTPOP, Countbits), (G_FIRST_BIT_LOW, FirstbitLo), (G_TOP_BIT_UNSIGNED, FirstbitHi),
         (G_TOP_BIT_SIGNED, FirstbitSHi),
         (G_FTAN, Tan), (G_FSIN, Sin), (G_FCOS, Cos), (G_FASIN, Asin), (G_FACOS, Acos), (G_FATAN, Atan),
@@ -66,7 +66,8 @@ select! {
         (G_DDX_FINE, DerivFineX), (G_DDY_FINE, DerivFineY), (G_DISCARD_IF, Discard),
         (G_THREAD_ID, ThreadId), (G_GROUP_ID, GroupId), (G_LOCAL_ID, ThreadIdInGroup),
         (G_WAVE_ANY, WaveAnyTrue), (G_WAVE_ALL, WaveAllTrue), (G_BALLOT, WaveActiveBallot),
-        (G_WAVE_COUNT_BITS, WaveAllBitCount), (G_DIMENSIONS, GetDimensions), (G_BR, Br),
+        (G_WAVE_COUNT_BITS, WaveAllBitCount), (G_DIMENSIONS, GetDimensions), (G_WAVE_FIRST, WaveReadLaneFirst),
+        (G_SAMPLE_INDEX, SampleIndex), (G_SAMPLE_OFFSET, RenderTargetGetSamplePosition), (G_BR, Br),
     ] {
         (OP a) => Op(a);
     }
@@ -102,6 +103,9 @@ select! {
     (G_BARRIER Memory::Workgroup) => Barrier(SYNC | SHARED_FENCE);
     (G_BARRIER Memory::Device) => Barrier(SYNC | DEVICE_FENCE);
     (G_BARRIER _) => Barrier(SYNC | SHARED_FENCE | DEVICE_FENCE);
+    (G_GROUP_FENCE Memory::Workgroup) => Barrier(SHARED_FENCE);
+    (G_GROUP_FENCE Memory::Device) => Barrier(GROUP_FENCE);
+    (G_GROUP_FENCE _) => Barrier(SHARED_FENCE | GROUP_FENCE);
     (G_FENCE _) => Fence();
     (G_LANE_INDEX) => WaveGetLaneIndex();
     (G_LANE_COUNT) => WaveGetLaneCount();
@@ -113,6 +117,20 @@ select! {
     ] {
         (OP x) => WaveActiveOp(x, Reduction::How, Signedness::Sign);
     }
+    for How in [Sum, Product] {
+        (G_WAVE_FOLD x Fold::How Scan::Exclusive _) => WavePrefixOp(x, Reduction::How);
+    }
+    for (Own, How, Sign) in [
+        (Sum, Sum, Signed), (Product, Product, Signed), (Min, Min, Signed), (Max, Max, Signed), (Umin, Min, Unsigned),
+        (Umax, Max, Unsigned),
+    ] {
+        (G_WAVE_FOLD x Fold::Own _ _) => WaveActiveOp(x, Reduction::How, Signedness::Sign);
+    }
+    for How in [And, Or, Xor] {
+        (G_WAVE_FOLD x Fold::How _ _) => WaveActiveBit(x, BitOp::How);
+    }
+    (G_QUAD_READ x lane) => QuadReadLaneAt(x, lane);
+    (G_QUAD_SWAP x neighbour) => QuadOp(x, neighbour);
 
     // Resources.
     (G_RESOURCE variable register) if SM6_6 => AnnotateHandle(CreateHandleFromBinding(variable, register), variable);
@@ -129,6 +147,22 @@ select! {
     (G_BUFFER_UPDATE op buffer index offset value) => AtomicBinOp(buffer, op, index, offset, value);
     (G_BUFFER_EXCHANGE buffer index offset expected new) => AtomicCompareExchange(buffer, index, offset, expected, new);
     (G_BUFFER_COUNT buffer delta) => BufferUpdateCounter(buffer, delta as u8);
+    for (How, Op, MODEL) in [
+        (Sample, Sample, SM6_0), (Bias, SampleBias, SM6_0), (Level, SampleLevel, SM6_0), (Grad, SampleGrad, SM6_0),
+        (Cmp, SampleCmp, SM6_0), (CmpLevelZero, SampleCmpLevelZero, SM6_0), (CmpLevel, SampleCmpLevel, SM6_7),
+        (CmpGrad, SampleCmpGrad, SM6_8), (CmpBias, SampleCmpBias, SM6_8), (Gather, Gather, SM6_0),
+        (GatherCmp, GatherCmp, SM6_0),
+    ] {
+        (G_FILTER_IMAGE Filter::How lane texture sampler u v w q i j k floats) if MODEL =>
+            Image~Op(lane, texture, sampler, u, v, w, q, i, j, k, floats);
+    }
+    (G_LEVEL_AT texture sampler u v w clamps) => CalculateLOD(texture, sampler, u, v, w, clamps);
+    (G_LOAD_IMAGE texture level u v w lane) => ImageLoad(texture, level, u, v, w, lane);
+    (G_STORE_IMAGE r g b a texture u v w) => ImageStore(texture, u, v, w, r, g, b, a);
+    (G_STORE_SAMPLE r g b a texture u v w sample) => ImageStoreSample(texture, u, v, w, r, g, b, a, sample);
+    (G_UPDATE_IMAGE op texture u v w value) => ImageAtomicBinOp(texture, op, u, v, w, value);
+    (G_EXCHANGE_IMAGE texture u v w expected new) => ImageAtomicCompareExchange(texture, u, v, w, expected, new);
+    (G_LEVEL_DIMENSIONS texture level) => ImageDimensions(texture, level);
     (G_TEXTURE_LOAD texture level u v lane) => TextureLoad(texture, level, u, v, lane);
     (G_TEXTURE_STORE x y z w texture u v) => TextureStore(texture, u, v, x, y, z, w);
     (G_FILTERED texture sampler u v) => Sample(texture, sampler, u, v);
@@ -143,6 +177,14 @@ select! {
     // Stages and control.
     (G_INPUT_LANE variable lane) => LoadInput(variable, lane);
     (G_OUTPUT_LANE value variable lane) => StoreOutput(variable, lane, value);
+    (G_LANE_AT_CENTROID variable lane) => EvalCentroid(variable, lane);
+    (G_LANE_AT_SAMPLE variable lane sample) => EvalSampleIndex(variable, lane, sample);
+    (G_LANE_AT_OFFSET variable lane x y) => EvalSnapped(variable, lane, x, y);
+    (G_LANE_AT_VERTEX variable lane vertex) => AttributeAtVertex(variable, lane, vertex);
+    (G_COVERAGE) => Coverage();
+    (G_INNER_COVERAGE) => InnerCoverage();
+    (G_VIEW) => ViewID();
+    (G_IS_HELPER) => IsHelperLane();
     (G_DISCARD) => Discard(truth());
     (G_BRCOND condition yes no) => CondBr(condition, yes, no);
     (G_SWITCH value default cases) => Switch(value, default, cases);

@@ -5,7 +5,7 @@ use crate::opcodes::*;
 use crate::{Resource, ResourceKind, Storage, interface, is_for_direct3d};
 use gisel::dsl::Field;
 use gisel::generic::{G_ADDRSPACE_CAST, G_GLOBAL_VALUE};
-use gisel::shader::{HandleKind, HandleType};
+use gisel::shader::{HandleKind, HandleType, TexelFormat};
 use gisel::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
@@ -15,9 +15,6 @@ const UNIFORM_CLASS: u32 = 2;
 const STORAGE_BUFFER_CLASS: u32 = 12;
 const BUFFER_DIMENSION: u32 = 5;
 const STORAGE_IMAGE: u32 = 2;
-
-/// How many lanes each of SPIR-V's image formats has, from number 1 on.
-const FORMAT_LANES: &[u8; 41] = b"44144223144221142211444122211444142221111";
 
 /// A resource as a handle describes it. An implicit binding is a rank until all are known.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -141,9 +138,9 @@ impl Request {
                 resource.writable = sampled == STORAGE_IMAGE;
                 resource.signed = *kind == HandleKind::SignedImage;
                 resource.format = format;
-                match FORMAT_LANES.get((format as usize).wrapping_sub(1)).map_or(4, |lanes| lanes - b'0') {
+                match TexelFormat(format).lanes() {
                     1 => lane.into(),
-                    lanes => lane.element().vector(lanes.into()).into(),
+                    lanes => lane.element().vector(lanes).into(),
                 }
             }
             _ => {

@@ -1,6 +1,6 @@
 //! Coherence. Neither Vulkan nor Direct3D orders the plain accesses to a resource that is not declared coherent.
 
-use crate::opcodes::{G_BARRIER, G_EXCHANGE, G_UPDATE, Memory};
+use crate::opcodes::*;
 use crate::{Resource, Storage, is_for_direct3d, variables};
 use gisel::dsl::Field;
 use gisel::generic::G_FENCE;
@@ -12,9 +12,13 @@ pub fn declare(module: &mut Module, function: &Function) {
     let orders = |inst: Inst| {
         let last = || function.operands(inst)[function.operands(inst).len() - 1];
         match function.opcode(inst) {
-            opcode if opcode == G_UPDATE || opcode == G_EXCHANGE => Ordering::read(last()) != Ordering::Relaxed,
+            opcode if [G_UPDATE, G_EXCHANGE, G_IMAGE_UPDATE, G_IMAGE_EXCHANGE].contains(&opcode) => {
+                Ordering::read(last()) != Ordering::Relaxed
+            }
             // Direct3D keeps each resource coherent within a group.
-            opcode if opcode == G_BARRIER => Memory::read(last()) != Memory::Workgroup && !is_for_direct3d(module),
+            opcode if opcode == G_BARRIER || opcode == G_GROUP_FENCE => {
+                Memory::read(last()) != Memory::Workgroup && !is_for_direct3d(module)
+            }
             opcode => opcode == G_FENCE || function.flags(inst).contains(Flags::VOLATILE),
         }
     };

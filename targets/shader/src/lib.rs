@@ -32,24 +32,32 @@ mod copies;
 mod dependence;
 mod flatten;
 mod growth;
+mod images;
 mod inline;
 mod interface;
 mod layout;
 pub mod opcodes;
 mod pointers;
+mod ports;
 mod promote;
 mod reduce;
 mod structure;
 mod sum;
 
 #[doc(hidden)]
+pub use bindings::unused_name;
+#[doc(hidden)]
 pub use calls::{callee, reachable};
 #[doc(hidden)]
 pub use copies::{expand_copies, is_native_update};
 #[doc(hidden)]
 pub use flatten::flatten;
-pub use gisel::shader::{Builtin, EntryPoint, Port, Resource, ResourceKind, ShaderStage, Storage};
+pub use gisel::shader::{Builtin, Dimension, EntryPoint, Image, Port, Resource, ResourceKind, ShaderStage, Storage};
+#[doc(hidden)]
+pub use images::{Descriptor, ImageAccess, lanes_of};
 pub use interface::entry_points;
+#[doc(hidden)]
+pub use ports::{Part, parts};
 #[doc(hidden)]
 pub use structure::{Loops, structure, take_tokens};
 #[doc(hidden)]
@@ -111,6 +119,7 @@ fn entry_point(module: &mut Module, bindings: &mut bindings::Bindings, id: Symbo
         let error = Error::unsupported("a shader's entry point has no parameters and no results");
         return Err(error.with_help("use resources, G_INPUT and G_OUTPUT"));
     }
+    ports::copy_addressed(module, &mut function)?;
     promote::promote(module, &bindings.holders, &mut function)?;
     pointers::recover(module, bindings, &mut function)?;
     reduce::make_reducible(&mut function)?;

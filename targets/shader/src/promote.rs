@@ -1,10 +1,11 @@
 //! Promotion of stack slots and private variables, as a shader needs it.
 //!
 //! Unoptimized code keeps addresses and handles in memory, where a logical model cannot hold them. Promoting one object
-//! can bring the addresses of others to light, so promotion goes in rounds, with the expansion of block copies between.
+//! can bring the addresses of others to light, so promotion goes in rounds, with the folding of constants and the
+//! expansion of block copies between.
 
 use crate::{Storage, Sum, copies, growth, interface};
-use gisel::optimize::{Promotion, PromotionPolicy, clean_up, promote_slots};
+use gisel::optimize::{Branches, Promotion, PromotionPolicy, clean_up, fold_constants, promote_slots};
 use gisel::{Function, Module, Result, SymbolId, Value};
 use rustc_hash::FxHashSet;
 
@@ -44,7 +45,8 @@ pub fn promote(module: &Module, holders: &FxHashSet<SymbolId>, function: &mut Fu
             Promotion::OverBudget => return Err(growth::too_many_phis()),
             outcome => outcome == Promotion::Promoted,
         };
-        if promoted || expanded {
+        let has_fewer_branches = fold_constants(function, Branches::Fold);
+        if promoted || expanded || has_fewer_branches {
             continue;
         }
         // Copies whose types are unknown go last, since a later round might have found those types.

@@ -42,6 +42,13 @@ impl Sum {
         sum
     }
 
+    /// The same, for an offset that [`Sum::value`] has built from any number of terms that a pointer carries.
+    pub fn of_built(function: &Function, offset: Value) -> Sum {
+        let mut sum = Sum::default();
+        sum.gather(function, offset, 1, 2 * DEPTH + 2);
+        sum
+    }
+
     fn gather(&mut self, function: &Function, value: Value, stride: i64, depth: u32) {
         let ty = function.ty(value);
         if let Some(known) = function.small_constant(value) {

@@ -12,8 +12,10 @@ use gisel::{
     Align, AtomicOp, Bank, Block, FloatPredicate, IntPredicate, Operand, Ordering, RegisterSet, Slot, SymbolId, Type,
     Value, instructions,
 };
-use gisel_shader::opcodes::MathOps;
-use rspirv::spirv::Op as Code;
+use gisel_shader::opcodes::{MathOps, PackingOps};
+use rspirv::spirv::{GlslStd450Op as Glsl, GroupOperation, Op as Code};
+
+const CLUSTERED: u32 = GroupOperation::ClusteredReduce as u32;
 
 /// There is no end of ids, so nothing is allocated.
 pub static IDS: Bank = {
@@ -50,6 +52,8 @@ instructions! {
     SpecConstant(id: u32, bits: i64) -> (d: Id) { encode = sequences::specialized(d, id, bits) }
     Undef() -> (d: Id) { encode = sequences::undefined(d), meaning = undefined(result_type()) }
     /// Forbids fusing and regrouping the operation that gives `x`.
+    Unfused(x: Id) { writes, needs = VULKAN, encode = sequences::unfused(x), meaning = () }
+    /// The same, and keeps NaNs, infinities and the signs of zeros.
     NoContraction(x: Id) { writes, needs = VULKAN, encode = sequences::precise(x), meaning = () }
 
     for (Op, result) in [
@@ -99,6 +103,20 @@ instructions! {
     Select(condition: Id, yes: Id, no: Id) -> (d: Id) {
         encode(d = Select(condition, yes, no)),
         meaning = select(condition, yes, no),
+    }
+    FMod(a: Id, b: Id) -> (d: Id) { encode(d = FMod(a, b)), meaning = floored_frem(a, b) }
+    QuantizeToF16(x: Id) -> (d: Id) { encode(d = QuantizeToF16(x)), meaning = quantize(x) }
+    for (Op, op) in [(BitFieldUExtract, uextract), (BitFieldSExtract, sextract)] {
+        Op(x: Id, offset: Id, count: Id) -> (d: Id) {
+            needs = VULKAN,
+            encode(d = Op(x, offset, count)),
+            meaning = op(x, offset, count),
+        }
+    }
+    BitFieldInsert(x: Id, field: Id, offset: Id, count: Id) -> (d: Id) {
+        needs = VULKAN,
+        encode(d = BitFieldInsert(x, field, offset, count)),
+        meaning = insert_bits(x, field, offset, count),
     }
     /// The high half of `OpUMulExtended` or `OpSMulExtended`.
     MulHigh(signed: u8, a: Id, b: Id) -> (d: Id) {
@@ -156,9 +174,17 @@ instructions! {
     /// `pointer`, whose atomics have the memory scope `scope`.
     Scoped(pointer: Id, scope: Id) -> (d: Id) { encode = access::scoped(d, pointer, scope), meaning = pointer }
     AccessChain(variable: SymbolId, indices: ..Id) -> (d: Id) { encode = access::chain(d, variable, indices) }
+    /// A pointer into a block that has its members.
+    MemberChain(variable: SymbolId, indices: ..Id) -> (d: Id) { encode = access::member(d, variable, indices) }
+    /// A pointer to a scalar or a vector of an input or an output.
+    PartChain(variable: SymbolId, part: u32) -> (d: Id) { encode = access::part(d, variable, part) }
     /// The variable that holds values of the type of `like` between blocks.
     Variable(number: u32, like: Id) -> (d: Id) { encode = access::numbered(d, number, like) }
-    ArrayLength(buffer: SymbolId, which: Id) -> (d: Id) { needs = VULKAN, encode = access::length(d, buffer, which) }
+    ArrayLength(buffer: SymbolId, which: Id) -> (d: Id) { needs = VULKAN, encode = access::length(d, buffer, which, 0) }
+    MemberLength(buffer: SymbolId, which: Id, member: u32) -> (d: Id) {
+        needs = VULKAN,
+        encode = access::length(d, buffer, which, member),
+    }
     BuiltIn(builtin: u32, axis: u8) -> (d: Id) { encode = access::builtin(d, builtin, axis) }
 
     // Memory. An alignment of 0 is none.
@@ -200,7 +226,7 @@ instructions! {
     }
     ControlBarrier(execution: Id, memory: Id, semantics: Id) {
         writes,
-        encode(ControlBarrier(execution, memory, semantics) in Compute),
+        encode = control::barrier(execution, memory, semantics),
     }
     MemoryBarrier(memory: Id, semantics: Id) { writes, encode(MemoryBarrier(memory, semantics)), meaning = () }
 
@@ -214,7 +240,25 @@ instructions! {
         encode = images::write(image, which, position, x),
     }
     ImageTexelPointer(image: SymbolId, which: Id, position: Id) -> (d: Id) {
-        encode = images::pointer(d, image, which, position),
+        encode = images::pointer(d, image, which, position, None),
+    }
+    SamplePointer(image: SymbolId, which: Id, position: Id, sample: Id) -> (d: Id) {
+        encode = images::pointer(d, image, which, position, Some(sample)),
+    }
+    /// The instruction `op`, whose image operands are the last of `operands`.
+    ImageValue(op: u32, image: SymbolId, which: Id, sampler: SymbolId, other: Id, mask: u32, operands: ..Id) -> (d: Id) {
+        writes,
+        encode = images::access(op, &[d], [(image, which), (sampler, other)], mask, operands),
+    }
+    ImageSparse(
+        op: u32, image: SymbolId, which: Id, sampler: SymbolId, other: Id, mask: u32, operands: ..Id,
+    ) -> (d: Id, resident: Id) {
+        writes,
+        encode = images::access(op, &[d, resident], [(image, which), (sampler, other)], mask, operands),
+    }
+    ImageEffect(op: u32, image: SymbolId, which: Id, sampler: SymbolId, other: Id, mask: u32, operands: ..Id) {
+        writes,
+        encode = images::access(op, &[], [(image, which), (sampler, other)], mask, operands),
     }
     ImageQuerySize(image: SymbolId, which: Id) -> (d: Id) { encode = images::size(d, image, which) }
     ImageSampleImplicitLod(image: SymbolId, sampler: SymbolId, position: Id) -> (d: Id) {
@@ -228,7 +272,7 @@ instructions! {
     }
 
     // Fragments.
-    for Op in [DPdx, DPdy] {
+    for Op in [DPdx, DPdy, Fwidth] {
         Op(x: Id) -> (d: Id) { writes, needs = VULKAN, encode(d = Op(x) in Fragment) }
         for Grain in [Coarse, Fine] {
             Op~Grain(x: Id) -> (d: Id) {
@@ -243,23 +287,42 @@ instructions! {
         needs = VULKAN,
         encode(DemoteToHelperInvocation() needs DemoteToHelperInvocation in Fragment),
     }
+    IsHelperInvocationEXT() -> (d: Id) {
+        reads,
+        needs = VULKAN,
+        encode(d = IsHelperInvocationEXT() needs DemoteToHelperInvocation in Fragment),
+    }
+    Kill() { terminator, needs = VULKAN, encode(Kill() in Fragment) }
+    InterpolateAtCentroid(input: Id) -> (d: Id) {
+        needs = VULKAN,
+        encode = sequences::interpolate(Glsl::InterpolateAtCentroid, d, &[input]),
+    }
+    for Op in [InterpolateAtSample, InterpolateAtOffset] {
+        Op(input: Id, at: Id) -> (d: Id) { needs = VULKAN, encode = sequences::interpolate(Glsl::Op, d, &[input, at]) }
+    }
 
     // Waves, and OpenCL's groups.
     GroupNonUniformElect(scope: Id) -> (d: Id) { writes, encode(d = GroupNonUniformElect(scope) needs GroupNonUniform) }
-    for (Op, Capability) in [(All, Vote), (Any, Vote), (Ballot, Ballot)] {
+    for (Op, Capability) in [(All, Vote), (Any, Vote), (Ballot, Ballot), (BroadcastFirst, Ballot)] {
         GroupNonUniform~Op(scope: Id, x: Id) -> (d: Id) {
             writes,
             encode(d = GroupNonUniform~Op(scope, x) needs GroupNonUniform~Capability),
         }
     }
-    GroupNonUniformShuffle(scope: Id, x: Id, lane: Id) -> (d: Id) {
-        writes,
-        encode(d = GroupNonUniformShuffle(scope, x, lane) needs GroupNonUniformShuffle),
+    for (Op, Capability) in [(Shuffle, Shuffle), (QuadBroadcast, Quad), (QuadSwap, Quad)] {
+        GroupNonUniform~Op(scope: Id, x: Id, lane: Id) -> (d: Id) {
+            writes,
+            encode(d = GroupNonUniform~Op(scope, x, lane) needs GroupNonUniform~Capability),
+        }
     }
-    for Op in [IAdd, FAdd, SMin, SMax, UMin, UMax, FMin, FMax] {
+    for Op in [IAdd, FAdd, IMul, FMul, SMin, SMax, UMin, UMax, FMin, FMax, BitwiseAnd, BitwiseOr, BitwiseXor] {
         GroupNonUniform~Op(scope: Id, operation: u32, x: Id) -> (d: Id) {
             writes,
             encode(d = GroupNonUniform~Op(scope, operation, x) needs GroupNonUniformArithmetic),
+        }
+        Clustered~Op(scope: Id, x: Id, lanes: Id) -> (d: Id) {
+            writes,
+            encode(d = GroupNonUniform~Op(scope, CLUSTERED, x, lanes) needs GroupNonUniformClustered),
         }
     }
     Group(op: u32, scope: Id, operation: u32, x: Id) -> (d: Id) {

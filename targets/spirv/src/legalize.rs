@@ -6,6 +6,7 @@ use crate::features::*;
 use crate::lower;
 use crate::opcodes::*;
 use gisel::FloatPredicate::{Ord, Uno};
+use gisel::dsl::Field;
 use gisel::generic::*;
 use gisel::lower::{fpclass, words};
 use gisel::{Flags, FpClass, Query, legalize};
@@ -83,7 +84,12 @@ legalize! {
         G_FDOT => legal(v2f16 | v3f16 | v4f16 | v2f32 | v3f32 | v4f32 | v2f64 | v3f64 | v4f64);
         G_SATURATE | G_FRAC | G_RSQRT | G_LERP | G_STEP | G_SMOOTHSTEP | G_NORM | G_DISTANCE | G_NORMALIZE | G_CROSS
             | G_REFLECT | G_REFRACT | G_FACEFORWARD => legal if VULKAN;
-        G_DEGREES | G_RADIANS => legal(HALVES | SINGLES) if VULKAN;
+        G_DEGREES | G_RADIANS | G_ASINH | G_ACOSH | G_ATANH => legal(HALVES | SINGLES) if VULKAN;
+        G_FSIGN | G_FLOORED_FREM | G_QUANTIZE | G_PACK_HALVES | G_PACK_SNORM8 | G_PACK_UNORM8 | G_PACK_SNORM16
+            | G_PACK_UNORM16 | G_UNPACK_SNORM8 | G_UNPACK_UNORM8 | G_UNPACK_SNORM16 | G_UNPACK_UNORM16
+            => legal if VULKAN;
+        G_UEXTRACT | G_SEXTRACT | G_INSERT_BITS => legal(i32) if VULKAN;
+        G_FWIDTH | G_FWIDTH_COARSE | G_FWIDTH_FINE => legal(SINGLES) if VULKAN;
 
         // Vectors.
         G_BUILD_VECTOR | G_SHUFFLE_VECTOR => legal;
@@ -98,10 +104,13 @@ legalize! {
         G_ATOMIC_LOAD | G_ATOMIC_STORE => bitcast(i32), bitcast(i64);
         G_ATOMICRMW => legal(i32 | i64) if is_one_instruction();
         G_COPY_BYTES | G_OPENCL => legal if OPENCL && depends_on_arguments();
-        G_UPDATE => legal(i32 | i64) if VULKAN && is_one_instruction();
-        G_EXCHANGE => legal(i32 | i64) if VULKAN;
+        G_IMAGE => legal if VULKAN && depends_on_arguments();
+        G_UPDATE | G_MEMBER_UPDATE => legal(i32 | i64) if VULKAN && is_one_instruction();
+        G_TEXEL_UPDATE => legal if VULKAN && is_one_instruction();
+        G_EXCHANGE | G_MEMBER_EXCHANGE => legal(i32 | i64) if VULKAN;
+        G_MEMBER_READ | G_MEMBER_WRITE | G_MEMBER_LENGTH | G_TEXEL_EXCHANGE | G_GROUP_FENCE => legal if VULKAN;
         G_READ | G_WRITE | G_LENGTH | G_BUFFER_TEXEL | G_SET_BUFFER_TEXEL => legal if VULKAN;
-        G_FENCE | G_BARRIER => legal;
+        G_FENCE | G_BARRIER | G_WAVE_BARRIER => legal;
 
         // Invocations. A position in the grid is a `size_t` for OpenCL.
         G_GROUP_SIZE | G_GRID_SIZE | G_GRID_OFFSET => unsupported if VULKAN;
@@ -113,13 +122,16 @@ legalize! {
         G_LANE_INDEX | G_LANE_COUNT | G_WAVE_INDEX | G_WAVE_COUNT => legal;
         G_WAVE_IS_FIRST | G_WAVE_ALL | G_WAVE_ANY | G_WAVE_COUNT_BITS | G_WAVE_BALLOT | G_CONVERGE | G_CONVERGENCE_LOOP
             => legal if VULKAN;
-        G_WAVE_READ | G_WAVE_SUM | G_WAVE_MIN | G_WAVE_MAX | G_WAVE_UMIN | G_WAVE_UMAX
-            => legal if VULKAN, widen(i32, i64);
-        G_BUILTIN | G_COLLECTIVE | G_BROADCAST | G_WAVE_BARRIER | G_SCOPED | G_MEMORY_BARRIER | G_CONTROL_BARRIER
+        G_WAVE_READ | G_WAVE_SUM | G_WAVE_MIN | G_WAVE_MAX | G_WAVE_UMIN | G_WAVE_UMAX | G_WAVE_FIRST | G_QUAD_READ
+            | G_QUAD_SWAP => legal if VULKAN, widen(i32, i64);
+        G_WAVE_FOLD => unsupported for BOOLS, legal if VULKAN;
+        G_BUILTIN | G_COLLECTIVE | G_BROADCAST | G_SCOPED | G_MEMORY_BARRIER | G_CONTROL_BARRIER
             => legal if OPENCL;
 
         // Graphics.
         G_INPUT | G_OUTPUT | G_DISCARD | G_SAMPLE | G_SAMPLE_LEVEL | G_TEXEL | G_SET_TEXEL => legal if VULKAN;
+        G_INPUT_PART | G_OUTPUT_PART | G_IS_HELPER | G_TERMINATE => legal if VULKAN;
+        G_INPUT_AT_CENTROID | G_INPUT_AT_SAMPLE | G_INPUT_AT_OFFSET => legal(SINGLES) if VULKAN;
         G_DDX | G_DDY | G_DDX_COARSE | G_DDY_COARSE | G_DDX_FINE | G_DDY_FINE => legal(SINGLES) if VULKAN, widen(f32);
 
         // Values and control.
@@ -165,8 +177,9 @@ fn has_class_test(query: &Query) -> bool {
 }
 
 fn is_one_instruction(query: &Query) -> bool {
-    let (op, ..) = G_ATOMICRMW::operands(query.function(), query.inst(), false);
-    gisel_shader::is_native_update(op)
+    let (opcode, operands) = (query.function().opcode(query.inst()), query.function().operands(query.inst()));
+    let at = opcode.declaration().operands.fixed.iter().position(|field| field.0 == "op");
+    at.is_some_and(|at| gisel_shader::is_native_update(Field::read(operands[at])))
 }
 
 fn calls_routine(query: &Query) -> bool {

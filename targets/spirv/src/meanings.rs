@@ -21,7 +21,11 @@ static GLSL: &[(Glsl, Opcode)] = &[
     (Glsl::SAbs, G_ABS), (Glsl::SMax, G_SMAX), (Glsl::SMin, G_SMIN), (Glsl::Sin, G_FSIN), (Glsl::Sinh, G_FSINH),
     (Glsl::SmoothStep, G_SMOOTHSTEP), (Glsl::Sqrt, G_FSQRT), (Glsl::Step, G_STEP), (Glsl::Tan, G_FTAN),
     (Glsl::Tanh, G_FTANH), (Glsl::Trunc, G_FTRUNC), (Glsl::UMax, G_UMAX), (Glsl::UMin, G_UMIN),
-    (Glsl::UnpackHalf2x16, G_UNPACK_HALVES),
+    (Glsl::UnpackHalf2x16, G_UNPACK_HALVES), (Glsl::Asinh, G_ASINH), (Glsl::Acosh, G_ACOSH), (Glsl::Atanh, G_ATANH),
+    (Glsl::FSign, G_FSIGN), (Glsl::PackHalf2x16, G_PACK_HALVES), (Glsl::PackSnorm4x8, G_PACK_SNORM8),
+    (Glsl::PackUnorm4x8, G_PACK_UNORM8), (Glsl::PackSnorm2x16, G_PACK_SNORM16), (Glsl::PackUnorm2x16, G_PACK_UNORM16),
+    (Glsl::UnpackSnorm4x8, G_UNPACK_SNORM8), (Glsl::UnpackUnorm4x8, G_UNPACK_UNORM8),
+    (Glsl::UnpackSnorm2x16, G_UNPACK_SNORM16), (Glsl::UnpackUnorm2x16, G_UNPACK_UNORM16),
 ];
 
 #[rustfmt::skip]

@@ -1,7 +1,7 @@
 //! The opcodes that this target's own passes make. Their numbers are those of the SPIR-V specification.
 
 use gisel::dsl::Argument;
-use gisel::{SymbolId, opcodes};
+use gisel::{AtomicOp, Ordering, SymbolId, opcodes};
 
 /// In place of an axis, this stands for all of a built-in variable that is a scalar.
 pub const WHOLE: u8 = 3;
@@ -14,6 +14,40 @@ opcodes! {
 
     /// Writes a texel of a typed buffer.
     G_SET_BUFFER_TEXEL<V: Int | Float + Vector>(value: V, buffer: SymbolId, which: i32, index: i32) { opaque, writes }
+
+    /// The member of a block that `indices` lead to.
+    G_MEMBER_READ<T: Int | Float>(variable: SymbolId, indices: ..i32) -> T { opaque, reads }
+
+    /// Writes it.
+    G_MEMBER_WRITE<T: Int | Float>(value: T, variable: SymbolId, indices: ..i32) { opaque, writes }
+
+    /// Combines it with `value` atomically, and gives the old one.
+    G_MEMBER_UPDATE<T: Int + Scalar>(op: AtomicOp, value: T, ordering: Ordering, variable: SymbolId, indices: ..i32) -> T {
+        opaque, reads, writes,
+    }
+
+    /// Writes `new` atomically if it holds `expected`, and gives the old value.
+    G_MEMBER_EXCHANGE<T: Int + Scalar>(
+        expected: T, new: T, ordering: Ordering, variable: SymbolId, indices: ..i32,
+    ) -> T { opaque, reads, writes }
+
+    /// How many elements `member` has, which runs to the end of its buffer.
+    G_MEMBER_LENGTH(variable: SymbolId, which: i32, member: u32) -> i32 { opaque }
+
+    /// The instruction `op` on an image. The image operands of `mask` are the last of `arguments`.
+    G_IMAGE(
+        op: u32, image: SymbolId, which: i32, sampler: SymbolId, which_sampler: i32, mask: u32, arguments: ..Argument,
+    ) -> ..Argument { opaque, reads, writes }
+
+    /// Combines a texel with `value` atomically, and gives the old one.
+    G_TEXEL_UPDATE<P: Int>(
+        image: SymbolId, which: i32, position: P, sample: i32, op: AtomicOp, value: i32, ordering: Ordering,
+    ) -> i32 { opaque, reads, writes, builder = none }
+
+    /// Writes `new` atomically if a texel holds `expected`, and gives the old one.
+    G_TEXEL_EXCHANGE<P: Int>(
+        image: SymbolId, which: i32, position: P, sample: i32, expected: i32, new: i32, ordering: Ordering,
+    ) -> i32 { opaque, reads, writes, builder = none }
 
     /// An instruction of OpenCL.std.
     G_OPENCL(number: u32, arguments: ..Argument) -> ..Argument { opaque, reads, writes }
@@ -44,7 +78,4 @@ opcodes! {
 
     /// Does the same, and waits for the invocations of the scope `execution`.
     G_CONTROL_BARRIER(execution: u32, scope: i32, semantics: i32) { opaque, reads, writes }
-
-    /// Waits for the whole wave, and makes its writes visible to it.
-    G_WAVE_BARRIER() { opaque, reads, writes, builder = none }
 }

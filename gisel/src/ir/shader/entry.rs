@@ -7,6 +7,11 @@ enumeration! {
     ShaderStage { Compute, Vertex, Fragment, Kernel }
 }
 
+enumeration! {
+    /// How the depth that a fragment shader writes compares with the one that it was given.
+    DepthBound { Any, Greater, Less, Unchanged }
+}
+
 /// A function that a pipeline can start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -25,6 +30,13 @@ pub struct EntryPoint {
     pub maximal_reconvergence: bool,
     /// Whether its source does not say in which iteration of a loop a wave operation runs.
     pub unknown_convergence: bool,
+    /// Whether the depth and stencil tests come ahead of this fragment shader.
+    pub early_tests: bool,
+    /// What this fragment shader promises of the depth that it writes.
+    pub depth_bound: DepthBound,
+    /// Whether it follows Vulkan's conventions on any target. An array of resources then takes one binding, the indices
+    /// of a vertex and an instance count from the draw's first, and the last lane of a fragment's position is 1/w.
+    pub vulkan_conventions: bool,
 }
 
 /// The numbers of lanes that the waves of an entry point may have, as in HLSL's `[WaveSize]`.
@@ -71,6 +83,9 @@ impl EntryPoint {
             wave_size: None,
             maximal_reconvergence: false,
             unknown_convergence: false,
+            early_tests: false,
+            depth_bound: DepthBound::Any,
+            vulkan_conventions: false,
         }
     }
 

@@ -3,13 +3,19 @@
 //! Readers write these [attributes](ShaderAttributes) on symbols, and the shader targets read them. The other targets
 //! ignore them, so the same module also runs on a CPU.
 
+mod block;
 mod entry;
+mod image;
+mod port;
 mod root_signature;
 mod storage;
 
-pub use entry::{EntryPoint, ShaderStage, WaveSize};
+pub use block::{BlockMember, BlockType};
+pub use entry::{DepthBound, EntryPoint, ShaderStage, WaveSize};
+pub use image::{Dimension, Image, Normalization, TexelFormat};
+pub use port::{Builtin, Interpolation, Port, Qualifiers, Sampling};
 pub use root_signature::{DescriptorRange, RegisterClass, RootContents, RootParameter, RootSignature, StaticSampler};
-pub use storage::{Builtin, CbufferMember, HandleKind, HandleType, Port, Resource, ResourceKind, Semantic, Storage};
+pub use storage::{CbufferMember, HandleKind, HandleType, Resource, ResourceKind, Semantic, ShaderRegister, Storage};
 
 /// What a symbol is to a shader or a kernel. [`Symbol::shader`](crate::Symbol::shader) gives it.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,14 +29,23 @@ pub struct ShaderAttributes {
     pub storage: Option<Storage>,
     /// The address space of this variable, by LLVM's numbers.
     pub address_space: u32,
-    /// The name of this resource in the source. Unlike the name of its symbol, it need not be unique.
+    /// The name of this variable or entry point in the source. Unlike the name of its symbol, it need not be unique.
     pub source_name: Option<Box<str>>,
+    /// The members of this buffer or of these push constants, for reflection. Code reaches them by their offsets. On an
+    /// input or an output, it tells matrices from arrays.
+    pub members: Option<BlockType>,
+    /// Where Direct3D binds this resource, if that is not the register of its binding in the space of its set.
+    pub register: Option<ShaderRegister>,
+    /// Whether this sampler compares depths, which Direct3D has to be told.
+    pub compares: bool,
     /// Whether the shader uses the counter of this buffer.
     pub has_counter: bool,
     /// Whether this variable has HLSL's layout, although the code reaches it by the offsets of its type.
     pub has_hlsl_layout: bool,
     /// The name by which Direct3D knows this input or output.
     pub semantic: Option<Semantic>,
+    /// What else this input or output states.
+    pub qualifiers: Qualifiers,
     /// Whether the integers of this input or output are signed.
     pub is_signed: bool,
     /// Whether this input or output may share a register of Direct3D's with others. This is the default.
@@ -49,9 +64,13 @@ impl ShaderAttributes {
         storage: None,
         address_space: 0,
         source_name: None,
+        members: None,
+        register: None,
+        compares: false,
         has_counter: false,
         has_hlsl_layout: false,
         semantic: None,
+        qualifiers: Qualifiers::NONE,
         is_signed: false,
         is_packed: true,
         handle: None,

@@ -70,7 +70,7 @@ pub struct DescriptorRange {
 }
 
 /// The classes of Direct3D's registers, in the order of its numbers for them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum RegisterClass {
     /// Shader resource views, in `t` registers.
     Srv,

@@ -1,23 +1,19 @@
 //! The variables of shaders: where each one lives, and how the pipeline finds it.
 
-use crate::{Data, DataType, Definition, Error, Module, Result, Symbol, SymbolId, Type, enumeration};
+use super::{Image, Port};
+use crate::{Data, DataType, Definition, Error, Module, Result, Symbol, SymbolId, enumeration};
 
 /// LLVM's number for the address space that a workgroup shares.
 const WORKGROUP_ADDRESS_SPACE: u32 = 3;
 
 enumeration! {
-    /// How a resource is addressed. `Structured` and `Typed` have the type `[0 x element]`, and a `Texture` is 2D and
-    /// has the type of its texel.
+    /// How a resource is addressed. `Structured` and `Typed` have the type `[0 x element]`, and a `Texture` has
+    /// the type of its texel.
     ResourceKind { Structured, Bytes, Uniform, Typed, Texture, Sampler }
 }
 
-enumeration! {
-    /// An input or an output that the pipeline itself gives or takes.
-    Builtin { Position, VertexIndex, InstanceIndex, FrontFacing, Depth }
-}
-
 /// A buffer, a texture or a sampler, and where it is bound.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Resource {
     /// How it is addressed.
@@ -38,20 +34,19 @@ pub struct Resource {
     pub coherent: bool,
     /// The format of its texels, by SPIR-V's numbers. 0 is unknown.
     pub format: u32,
+    /// Whether shaders never read it.
+    pub write_only: bool,
+    /// The shape of a texture.
+    pub image: Image,
 }
 
-/// Where an input comes from, or where an output goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Port {
-    /// A vertex attribute, a value between the stages, or a render target.
-    Location {
-        /// Its number.
-        index: u32,
-        /// Whether a fragment takes it from one vertex, with no interpolation.
-        flat: bool,
-    },
-    /// The pipeline itself.
-    Builtin(Builtin),
+/// A register of Direct3D, in the class that its resource has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ShaderRegister {
+    /// Its register space.
+    pub space: u32,
+    /// Its number.
+    pub number: u32,
 }
 
 /// Where a global variable lives.
@@ -68,9 +63,9 @@ pub enum Storage {
     Resource(Resource),
     /// Vulkan's push constants, which a shader can only read.
     Push,
-    /// `G_INPUT` reads it.
+    /// The stage is given it.
     Input(Port),
-    /// `G_OUTPUT` writes it.
+    /// The stage gives it.
     Output(Port),
 }
 
@@ -188,24 +183,19 @@ impl Resource {
             nonuniform: false,
             coherent: false,
             format: 0,
+            write_only: false,
+            image: Image::PLANE,
         }
+    }
+
+    /// One read-only texture.
+    pub fn texture(image: Image, space: u32, binding: u32) -> Resource {
+        Resource { image, ..Resource::new(ResourceKind::Texture, space, binding) }
     }
 
     /// The same resource, which shaders may write to.
     pub fn writable(self) -> Resource {
         Resource { writable: true, ..self }
-    }
-}
-
-impl Builtin {
-    /// The type of its variable.
-    pub fn ty(self) -> Type {
-        match self {
-            Builtin::Position => Type::F32.vector(4),
-            Builtin::VertexIndex | Builtin::InstanceIndex => Type::I32,
-            Builtin::FrontFacing => Type::I1,
-            Builtin::Depth => Type::F32,
-        }
     }
 }
 

@@ -14,15 +14,12 @@ mod vector;
 mod widths;
 mod zeros;
 
+use super::fold::evaluate;
 use crate::analysis::cfg::Cfg;
-use crate::dsl::{Field, Properties, Results, Step, Truth};
+use crate::dsl::{Field, Results, Step, Truth};
 use crate::generic::*;
-use crate::interpret::{Datum, Interpreter, Round, Status};
 use crate::trace::{Cause, Firing};
-use crate::{
-    Attributes, Block, Builder, Flags, FpClass, Function, Inst, Module, Opcode, Operand, Root, SelectRule, Tables,
-    Type, Value,
-};
+use crate::{Block, Builder, FpClass, Function, Inst, Opcode, Operand, Root, SelectRule, Tables, Type, Value};
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
@@ -32,8 +29,6 @@ struct CombineRules {
     run: fn(&mut Combiner, Inst) -> Option<usize>,
 }
 
-/// The size of the widest constant that is folded. Some meanings work bit by bit, which takes the square of the width.
-const FOLDED_BITS: u32 = 1024;
 /// Rules that undo each other would never end, so rewriting stops once it has made this many instructions, and this
 /// many more for each that the function had.
 const GROWTH: usize = 4096;
@@ -143,7 +138,7 @@ impl Combiner<'_> {
         self.results.clear();
         let opcode = self.function.opcode(inst);
         let first = self.function.inst_count();
-        let (source, cause) = if self.evaluate(inst).is_some() {
+        let (source, cause) = if evaluate(&mut self.builder, inst, &mut self.results).is_some() {
             (&opcode.declaration().source, Cause::Folding)
         } else if let Some(earlier) = self.offsets.same_as(self.builder.function, inst) {
             self.results.push(earlier);
@@ -163,42 +158,6 @@ impl Combiner<'_> {
             function.replace(Value::read(function.pool[at]), new);
         }
         true
-    }
-
-    /// Folds an instruction whose operands are constants, unless its result could depend on the FP environment.
-    fn evaluate(&mut self, inst: Inst) -> Option<()> {
-        let function = self.function();
-        let opcode = function.opcode(inst);
-        let strict = function.flags(inst).contains(Flags::STRICT);
-        let is_constant =
-            |value| function.floating(value).is_some_and(|c| [G_CONSTANT, G_FCONSTANT].contains(&function.opcode(c)));
-        let mut values = function.operands(inst).iter().filter_map(|operand| operand.value()).peekable();
-        let impure = Properties::READS | Properties::WRITES | Properties::TERMINATOR | Properties::OPAQUE;
-        let may_flush = opcode.is(Properties::STRICT) && function.attributes.contains(Attributes::DAZ);
-        if opcode.is(impure) || opcode == G_PHI || may_flush || values.peek().is_none() || !values.all(is_constant) {
-            return None;
-        }
-        let mut all = function.results(inst).iter().chain(function.operands(inst)).filter_map(|own| own.value());
-        if all.any(|value| function.ty(value).total_bits() > FOLDED_BITS) {
-            return None;
-        }
-        let module = Module::new();
-        let mut interpreter = Interpreter::new(&module);
-        let results = interpreter.fold(function, inst).ok()?;
-        let mut depends_on = |rounding| {
-            interpreter.rounding = rounding;
-            interpreter.fold(function, inst).ok().as_ref() != Some(&results) || interpreter.status != Status::OK
-        };
-        if strict && [Round::TowardNegative, Round::TowardPositive].into_iter().any(&mut depends_on) {
-            return None;
-        }
-        let typed = |(&result, datum): (&Operand, Datum)| {
-            let ty = function.ty(Value::read(result));
-            Some((ty, datum.bits(ty)?))
-        };
-        let constants: Vec<_> = function.results(inst).iter().zip(results).map(typed).collect::<Option<_>>()?;
-        self.results.extend(constants.iter().map(|(ty, bits)| self.builder.bits(*ty, bits)));
-        Some(())
     }
 
     fn analyse(&mut self, inst: Inst) {

@@ -3,6 +3,7 @@
 //! Pairs may come in any order, and are printed in one order and without defaults. A pair that says nothing to a shader
 //! stays a string, since a target in another crate may read it.
 
+mod block;
 mod parse;
 mod print;
 mod root_signature;

@@ -1,9 +1,9 @@
 //! Reading shader attributes, one pair at a time.
 
-use super::root_signature;
+use super::{block, root_signature};
 use crate::shader::{
-    Builtin, CbufferMember, EntryPoint, HandleKind, HandleType, Port, Resource, ResourceKind, Semantic,
-    ShaderAttributes, ShaderStage, Storage, WaveSize,
+    Builtin, CbufferMember, DepthBound, Dimension, EntryPoint, HandleKind, HandleType, Interpolation, Port, Qualifiers,
+    Resource, ResourceKind, Sampling, Semantic, ShaderAttributes, ShaderRegister, ShaderStage, Storage, WaveSize,
 };
 use crate::text::{Scanner, parse::value_type};
 use crate::{Error, Result, Symbol, Type};
@@ -86,6 +86,16 @@ fn set(shader: &mut ShaderAttributes, key: &str, value: &str) -> Parsed<()> {
         }
         "storage" => shader.storage = Some(storage(value, shader.storage)?),
         "name" => shader.source_name = Some(value.into()),
+        "members" if shader.storage.is_some() => {
+            let form = "a type such as `struct %Light {%position @ 0: <3 x f32>}`";
+            shader.members = Some(expect(block::parse(value), form)?);
+        }
+        "register" if shader.storage.is_some() => {
+            let pair = numbers(value).and_then(|numbers| numbers.try_into().ok());
+            let [space, number] = expect(pair, "a space and a number, as in `0,3`")?;
+            shader.register = Some(ShaderRegister { space, number });
+        }
+        "compares" if is_resource => shader.compares = flag(value)?,
         "counter" => shader.has_counter = flag(value)?,
         "packing" => shader.has_hlsl_layout = only(value, "hlsl")?,
         "semantic" => shader.semantic = Some(expect(Semantic::new(value), "a word and an optional index: `COLOR1`")?),
@@ -100,7 +110,9 @@ fn set(shader: &mut ShaderAttributes, key: &str, value: &str) -> Parsed<()> {
         _ => match (&mut shader.entry, &mut shader.storage) {
             (Some(entry), _) => set_entry_point(entry, key, value)?,
             (_, Some(Storage::Resource(resource))) => set_resource(resource, key, value)?,
-            (_, Some(Storage::Input(port) | Storage::Output(port))) => set_port(port, key, value)?,
+            (_, Some(Storage::Input(port) | Storage::Output(port))) => {
+                set_port(port, &mut shader.qualifiers, key, value)?
+            }
             _ => return Err(Mismatch::Key),
         },
     }
@@ -119,6 +131,9 @@ fn set_entry_point(entry: &mut EntryPoint, key: &str, value: &str) -> Parsed<()>
         }
         "reconvergence" => entry.maximal_reconvergence = only(value, "maximal")?,
         "convergence" => entry.unknown_convergence = only(value, "unknown")?,
+        "early_tests" => entry.early_tests = flag(value)?,
+        "depth_bound" => entry.depth_bound = one_of(value, DepthBound::ALL)?,
+        "conventions" => entry.vulkan_conventions = only(value, "vulkan")?,
         _ => return Err(Mismatch::Key),
     }
     Ok(())
@@ -134,18 +149,30 @@ fn set_resource(resource: &mut Resource, key: &str, value: &str) -> Parsed<()> {
         "nonuniform" => resource.nonuniform = flag(value)?,
         "coherent" => resource.coherent = flag(value)?,
         "format" => resource.format = number(value)?,
+        "write_only" => resource.write_only = flag(value)?,
+        "dimension" => resource.image.dimension = one_of(value, Dimension::ALL)?,
+        "arrayed" => resource.image.arrayed = flag(value)?,
+        "multisampled" => resource.image.multisampled = flag(value)?,
+        "depth" => resource.image.depth = flag(value)?,
+        "combined" => resource.image.combined = flag(value)?,
+        "attachment" => resource.image.attachment = Some(number(value)?),
         _ => return Err(Mismatch::Key),
     }
     Ok(())
 }
 
-fn set_port(port: &mut Port, key: &str, value: &str) -> Parsed<()> {
+fn set_port(port: &mut Port, qualifiers: &mut Qualifiers, key: &str, value: &str) -> Parsed<()> {
     match (key, port) {
         ("builtin", port) => {
+            let names = || Builtin::ALL.iter().map(|own| format!("`{}`", own.name())).collect::<Vec<_>>().join(", ");
             let builtin = Builtin::named(value.replace('_', "").as_bytes());
-            let names = "`position`, `vertex_index`, `instance_index`, `front_facing` or `depth`";
-            *port = Port::Builtin(expect(builtin, names)?);
+            *port = Port::Builtin(builtin.ok_or_else(|| Mismatch::Value(format!("the value is one of {}", names())))?);
         }
+        ("component", _) => qualifiers.component = expect(number(value).ok().filter(|&at| at < 4), "from 0 to 3")?,
+        ("blend_source", _) => qualifiers.blend_source = expect(number(value).ok().filter(|&at| at < 2), "0 or 1")?,
+        ("interpolation", _) => qualifiers.interpolation = one_of(value, Interpolation::ALL)?,
+        ("sampling", _) => qualifiers.sampling = one_of(value, Sampling::ALL)?,
+        ("invariant", _) => qualifiers.invariant = flag(value)?,
         ("location", Port::Location { index, .. }) => *index = number(value)?,
         ("flat", Port::Location { flat, .. }) => *flat = flag(value)?,
         _ => return Err(Mismatch::Key),
@@ -188,6 +215,13 @@ fn number<T: FromStr>(text: &str) -> Parsed<T> {
 
 fn flag(text: &str) -> Parsed<bool> {
     expect(text.trim().parse().ok(), "`true` or `false`")
+}
+
+/// The one of `all` that displays as `text`.
+fn one_of<T: Copy + ToString>(text: &str, all: &[T]) -> Parsed<T> {
+    let names: Vec<String> = all.iter().map(T::to_string).collect();
+    let found = names.iter().position(|name| name == text).map(|at| all[at]);
+    expect(found, &format!("one of `{}`", names.join("`, `")))
 }
 
 /// Reads a flag whose one value is `word`.

@@ -1,7 +1,7 @@
 //! Printing shader attributes.
 
-use super::root_signature;
-use crate::shader::{Builtin, EntryPoint, Port, Resource, ShaderAttributes, Storage, WaveSize};
+use super::{block, root_signature};
+use crate::shader::{DepthBound, EntryPoint, Image, Port, Qualifiers, Resource, ShaderAttributes, Storage, WaveSize};
 
 #[derive(Default)]
 struct Pairs(Vec<(&'static str, String)>);
@@ -17,6 +17,10 @@ pub fn pairs(shader: &ShaderAttributes) -> Vec<(&'static str, String)> {
     if let Some(storage) = shader.storage {
         pairs.storage(storage);
     }
+    pairs.qualifiers(shader.qualifiers);
+    pairs.optional("register", shader.register.map(|own| list(&[own.space, own.number])));
+    pairs.unless_default("compares", shader.compares, false);
+    pairs.optional("members", shader.members.as_ref().map(block::print));
     pairs.optional("packing", shader.has_hlsl_layout.then_some("hlsl"));
     pairs.unless_default("packed", shader.is_packed, true);
     pairs.optional("semantic", shader.semantic.as_ref());
@@ -36,16 +40,6 @@ pub fn pairs(shader: &ShaderAttributes) -> Vec<(&'static str, String)> {
 
 fn list(numbers: &[u32]) -> String {
     numbers.iter().map(u32::to_string).collect::<Vec<_>>().join(",")
-}
-
-fn builtin_name(builtin: Builtin) -> &'static str {
-    match builtin {
-        Builtin::Position => "position",
-        Builtin::VertexIndex => "vertex_index",
-        Builtin::InstanceIndex => "instance_index",
-        Builtin::FrontFacing => "front_facing",
-        Builtin::Depth => "depth",
-    }
 }
 
 impl Pairs {
@@ -77,6 +71,28 @@ impl Pairs {
         self.optional("vector_hint", entry.vector_hint);
         self.optional("reconvergence", entry.maximal_reconvergence.then_some("maximal"));
         self.optional("convergence", entry.unknown_convergence.then_some("unknown"));
+        self.unless_default("early_tests", entry.early_tests, false);
+        self.unless_default("depth_bound", entry.depth_bound, DepthBound::Any);
+        self.optional("conventions", entry.vulkan_conventions.then_some("vulkan"));
+    }
+
+    fn qualifiers(&mut self, qualifiers: Qualifiers) {
+        let Qualifiers { component, blend_source, interpolation, sampling, invariant } = qualifiers;
+        self.unless_default("component", component, 0);
+        self.unless_default("blend_source", blend_source, 0);
+        self.unless_default("interpolation", interpolation, Qualifiers::NONE.interpolation);
+        self.unless_default("sampling", sampling, Qualifiers::NONE.sampling);
+        self.unless_default("invariant", invariant, false);
+    }
+
+    fn image(&mut self, image: Image) {
+        let Image { dimension, arrayed, multisampled, depth, combined, attachment } = image;
+        self.unless_default("dimension", dimension, Image::PLANE.dimension);
+        self.unless_default("arrayed", arrayed, false);
+        self.unless_default("multisampled", multisampled, false);
+        self.unless_default("depth", depth, false);
+        self.unless_default("combined", combined, false);
+        self.optional("attachment", attachment);
     }
 
     fn storage(&mut self, storage: Storage) {
@@ -92,7 +108,8 @@ impl Pairs {
     }
 
     fn resource(&mut self, resource: Resource) {
-        let Resource { kind, writable, space, binding, count, signed, nonuniform, coherent, format } = resource;
+        let Resource { kind, writable, space, binding, count, signed, nonuniform, coherent, format, write_only, image } =
+            resource;
         self.add("storage", kind);
         self.unless_default("set", space, 0);
         self.add("binding", binding);
@@ -102,12 +119,14 @@ impl Pairs {
         self.unless_default("nonuniform", nonuniform, false);
         self.unless_default("coherent", coherent, false);
         self.unless_default("format", format, 0);
+        self.unless_default("write_only", write_only, false);
+        self.image(image);
     }
 
     fn port(&mut self, storage: &str, port: Port) {
         self.add("storage", storage);
         match port {
-            Port::Builtin(builtin) => self.add("builtin", builtin_name(builtin)),
+            Port::Builtin(builtin) => self.add("builtin", builtin.name()),
             Port::Location { index, flat } => {
                 self.add("location", index);
                 self.unless_default("flat", flat, false);

@@ -36,6 +36,15 @@ pub fn write(shader: &Shader) -> Vec<u8> {
     // No flag is set: the digest is that of the code, and not of a source.
     parts.push((b"HASH", words([0]).chain(Md5::digest(&bitcode)).collect()));
     parts.push((b"DXIL", program(shader, &bitcode)));
+    seal(parts)
+}
+
+/// The container that holds only `signature`.
+pub fn of_root_signature(signature: &gisel::shader::RootSignature) -> Vec<u8> {
+    seal(vec![(b"RTS0", root_signature::write(signature))])
+}
+
+fn seal(parts: Vec<(&[u8; 4], Vec<u8>)>) -> Vec<u8> {
     let mut starts = Vec::new();
     let mut end = HEADER + 4 * parts.len();
     for (_, contents) in &parts {

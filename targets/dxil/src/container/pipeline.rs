@@ -3,7 +3,7 @@
 use super::{pad, words};
 use crate::emit::Shader;
 use crate::resources::Binding;
-use crate::signature::{DEPTH, POSITION};
+use crate::signature::{DEPTHS, POSITION};
 use gisel::shader::RegisterClass;
 use gisel_shader::{ResourceKind, ShaderStage};
 use indexmap::IndexSet;
@@ -57,13 +57,17 @@ pub fn write(shader: &Shader) -> Vec<u8> {
     let entry_name = intern(shader.name());
     pad(&mut strings);
 
-    // Of the sixteen bytes that depend on the stage, only the first is in use.
+    // Of the sixteen bytes that depend on the stage, only the first two are in use.
     let (least, most) = shader.wave_size.map_or((0, u32::MAX), |size| (size.min, size.max.unwrap_or(size.min)));
-    let writes_position_or_depth = outputs.has(if shader.stage() == ShaderStage::Vertex { POSITION } else { DEPTH });
-    let mut bytes: Vec<u8> = words([INFO_BYTES, writes_position_or_depth.into(), 0, 0, 0, least, most]).collect();
+    let of_stage = match shader.stage() {
+        ShaderStage::Vertex => [outputs.has(POSITION), false],
+        _ => [DEPTHS.iter().any(|&depth| outputs.has(depth)), inputs.is_per_sample()],
+    };
+    let of_stage = u16::from_le_bytes(of_stage.map(u8::from));
+    let mut bytes: Vec<u8> = words([INFO_BYTES, of_stage.into(), 0, 0, 0, least, most]).collect();
     bytes.extend([
         shader.kind.number,
-        0,
+        shader.view_dependent.is_some().into(),
         0,
         0,
         inputs.0.len() as u8,
@@ -89,7 +93,8 @@ pub fn write(shader: &Shader) -> Vec<u8> {
     if !elements.is_empty() {
         bytes.extend(words([ELEMENT_BYTES]).chain(elements));
     }
-    // The outputs that depend on each input matter only to shaders that read the view's number, which these cannot.
+    bytes.extend(words(shader.view_dependent.iter().flatten().copied()));
+    // The outputs that depend on each input only matter to a stage that feeds another.
     bytes.extend(words(vec![0; 4 * usize::from(inputs.rows()) * usize::from(outputs.rows().div_ceil(8))]));
     bytes
 }

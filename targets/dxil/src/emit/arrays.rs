@@ -63,7 +63,10 @@ impl Encoder<'_> {
             )
         });
         let mut name = symbol.name().to_vec();
-        while is_reserved(&name) || name != symbol.name() && self.module.find(&name).is_some() {
+        while is_reserved(&name)
+            || name == ir.functions[0].name
+            || name != symbol.name() && self.module.find(&name).is_some()
+        {
             name.insert(0, b'_');
         }
         let constant = data.constant && !is_shared;

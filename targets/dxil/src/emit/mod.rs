@@ -9,15 +9,18 @@ mod layout;
 pub mod operands;
 pub mod operation;
 pub mod plain;
+pub mod textures;
+mod views;
 
 use crate::bitcode::{self, Kind, Ref, TypeId};
 use crate::features::{Features, NATIVE16, SM6_2};
 use crate::flags::ShaderFlags;
 use crate::instructions::{self, Ssa};
 use crate::profile::{self, Model, Profile};
+use crate::reflection::Reflection;
 use crate::resources::Resources;
-use crate::root_signature;
 use crate::signature::{Pipeline, Signature};
+use crate::{Dxil, PipelineLayout, root_signature};
 use gisel::dsl::{Field, Properties};
 use gisel::generic::{G_COPY, G_PHI};
 use gisel::shader::{RegisterClass, RootSignature, WaveSize};
@@ -47,6 +50,9 @@ pub struct Shader {
     pub(crate) root_signature: Option<RootSignature>,
     /// The inputs and the outputs.
     pub(crate) signatures: [Signature; 2],
+    /// A bit for each component of the outputs that depends on the view, if the shader reads that.
+    pub(crate) view_dependent: Option<Vec<u32>>,
+    reflection: Reflection,
 }
 
 impl Shader {
@@ -58,6 +64,11 @@ impl Shader {
     /// The stage that runs it.
     pub fn stage(&self) -> ShaderStage {
         self.kind.stage
+    }
+
+    /// What an application needs to know to bind it.
+    pub fn reflection(&self) -> &Reflection {
+        &self.reflection
     }
 
     /// The signed container that Direct3D 12 takes.
@@ -98,30 +109,32 @@ pub struct Encoder<'a> {
     error: Option<Error>,
 }
 
-/// The shaders of `module`, whose functions are selected. With a `name`, there is only that one.
-pub fn shaders(module: &Module, name: Option<&[u8]>) -> Result<Vec<Shader>> {
+/// The shaders of `module`, whose functions are selected.
+pub fn shaders(module: &Module, target: &Dxil) -> Result<Vec<Shader>> {
+    let name = target.entry.as_deref();
     let profile = Profile::default().or_that_of(module)?;
     let entries = gisel_shader::entry_points(module)?;
     let used = |id| module.function(id).map_or(Vec::new(), gisel_shader::variables);
     let only = |stage| match entries.iter().filter(|entry| entry.1.stage == stage).collect::<Vec<_>>()[..] {
-        [&(id, _)] => ports(module, used(id), entries.len() == 1),
+        [&(id, entry)] if !entry.vulkan_conventions => ports(module, used(id), entries.len() == 1),
         _ => Vec::new(),
     };
     let vertex = only(ShaderStage::Vertex);
     let pixel = only(ShaderStage::Fragment);
     let mut shaders = Vec::new();
-    let named: Vec<_> = entries.iter().filter(|entry| name.is_none_or(|name| name == module[entry.0].name())).collect();
+    let named: Vec<_> =
+        entries.iter().filter(|entry| name.is_none_or(|name| name == module[entry.0].source_name())).collect();
     let missing =
         || Error::invalid(format!("there is no entry point `{}`", String::from_utf8_lossy(name.unwrap_or_default())));
     let first = named.first().ok_or_else(missing)?.0;
     for &(id, entry) in named.into_iter().filter(|entry| profile.kind.is_none_or(|kind| kind.stage == entry.1.stage)) {
         let variables = used(id);
-        let own = ports(module, variables.clone(), entries.len() == 1);
+        let own = ports(module, variables.clone(), entries.len() == 1 && !entry.vulkan_conventions);
         let pipeline = match entry.stage {
             ShaderStage::Vertex => Pipeline { vertex: &own, pixel: if own == vertex { &pixel } else { &[] } },
             _ => Pipeline { vertex: if own == pixel { &vertex } else { &[] }, pixel: &own },
         };
-        let result = shader(module, id, entry, &variables, pipeline);
+        let result = shader(module, target, (id, entry), &variables, pipeline);
         shaders.push(result.map_err(|error| error.at(module[id].location).in_function(module[id].name()))?);
     }
     match profile.kind.filter(|_| shaders.is_empty()) {
@@ -147,8 +160,8 @@ fn ports(module: &Module, mut variables: Vec<SymbolId>, is_alone: bool) -> Vec<S
 
 fn shader(
     module: &Module,
-    id: SymbolId,
-    entry: EntryPoint,
+    target: &Dxil,
+    (id, entry): (SymbolId, EntryPoint),
     variables: &[SymbolId],
     pipeline: Pipeline,
 ) -> Result<Shader> {
@@ -162,24 +175,34 @@ fn shader(
             "a group has at most {MAX_GROUP} threads, and {MAX_THREADS:?} along its axes"
         )));
     }
-    if arrays::is_reserved(module[id].name()) {
+    if arrays::is_reserved(module[id].source_name()) {
         return Err(Error::unsupported("the name of this entry point has a prefix that DXIL keeps for itself"));
     }
     let wave_size = profile::wave_size(&module[id], entry, features.model())?;
     let resources = Resources::of(module, variables)?;
-    let signatures = pipeline.signatures(module, entry.stage)?;
-    let root_signature = root_signature::of(module, &module[id], entry.stage, &resources)?;
+    let signatures = pipeline.signatures(module, entry)?;
+    let reflection = Reflection::of(module, id, entry, features.model(), &resources, &signatures);
+    let root_signature = match module[id].shader().root_signature.clone() {
+        None if target.embeds_root_signature => Some(PipelineLayout::of([&reflection])?.root_signature()),
+        stated => stated,
+    };
+    if let Some(signature) = &root_signature {
+        root_signature::check(module, &module[id], signature, entry.stage, &resources)?;
+    }
     // A signature has elements that no instruction uses.
     let short = signatures.iter().flat_map(|own| &own.0).find(|element| element.is_16_bit());
     if let Some(element) = short.filter(|_| !features.contains(SM6_2)) {
-        return Err(module[element.variable].error(Error::unsupported, "has 16-bit lanes, which need shader model 6.2"));
+        return Err(
+            module[element.variable()].error(Error::unsupported, "has 16-bit lanes, which need shader model 6.2")
+        );
     }
     let mut ir = bitcode::Module::new(features.contains(NATIVE16) || short.is_some());
     let void = ir.ty(bitcode::Type::Void);
-    ir.function(module[id].name().into(), void, Vec::new(), None);
+    ir.function(module[id].source_name().into(), void, Vec::new(), None);
 
     let kind = profile::Kind::of(entry.stage)?;
-    let flags = resource_flags(&resources, entry.stage);
+    let mut flags = resource_flags(&resources, entry.stage) | signature_flags(module, &signatures, features.model())?;
+    flags.set(ShaderFlags::EARLY_TESTS, entry.early_tests && entry.stage == ShaderStage::Fragment);
     let graph = FlowGraph::new(function);
     let mut encoder = Encoder {
         variables: resources.0.iter().enumerate().map(|(at, own)| (own.0, at)).collect(),
@@ -193,6 +216,8 @@ fn shader(
             resources,
             root_signature,
             signatures,
+            view_dependent: None,
+            reflection,
         },
         module,
         function,
@@ -215,8 +240,22 @@ fn shader(
     encoder.body()?;
     let mut shader = encoder.shader;
     shader.flags.set(ShaderFlags::NATIVE_16_BIT, shader.ir.native_16_bit);
+    shader.view_dependent = views::dependent_outputs(&shader);
     crate::metadata::describe(&mut shader, module);
     Ok(shader)
+}
+
+fn signature_flags(module: &Module, signatures: &[Signature; 2], model: Model) -> Result<ShaderFlags> {
+    let mut flags = ShaderFlags::empty();
+    for element in signatures.iter().flat_map(|signature| &signature.0) {
+        let Some(value) = element.system_value else { continue };
+        if model < value.since {
+            let problem = format!("is `{}`, which needs shader model 6.{}", value.name, value.since);
+            return Err(module[element.variable()].error(Error::unsupported, &problem));
+        }
+        flags |= value.demands;
+    }
+    Ok(flags)
 }
 
 fn resource_flags(resources: &Resources, stage: ShaderStage) -> ShaderFlags {
@@ -224,6 +263,8 @@ fn resource_flags(resources: &Resources, stage: ShaderStage) -> ShaderFlags {
     let writable: u64 = resources.of_class(RegisterClass::Uav).iter().map(|own| u64::from(count(&own.1))).sum();
     let mut flags = ShaderFlags::empty();
     flags.set(ShaderFlags::RAW_BUFFERS, resources.0.iter().any(|own| own.1.is_raw()));
+    let has_samples = resources.of_class(RegisterClass::Uav).iter().any(|own| own.1.resource.image.multisampled);
+    flags.set(ShaderFlags::WRITABLE_SAMPLES, has_samples);
     flags.set(ShaderFlags::MANY_UAVS, writable > FEW_UAVS.into());
     flags.set(ShaderFlags::VERTEX_UAVS, writable > 0 && stage == ShaderStage::Vertex);
     flags

@@ -1,9 +1,10 @@
 //! What a row can pass to an instruction: values, numbers, and facts about resources and signatures.
 
-use super::operation::Overload;
+use super::operation::{Operation, Overload, Returns};
 use super::*;
 use crate::bitcode::{Constant, Operator};
 use crate::instructions::{DEVICE_FENCE, Mask, SHARED_FENCE};
+use crate::opcodes::Scalar;
 use crate::resources::Binding;
 
 pub trait Argument {
@@ -189,15 +190,31 @@ pub fn properties(variable: SymbolId) -> impl Argument {
     })
 }
 
-/// The number of `variable` in one of the signatures, which notes that `lane` is in use.
+/// The number of the element that has `lane` of `variable` in one of the signatures, and the column of that lane, which
+/// is then in use.
+fn locate(e: &mut Encoder, signature: usize, variable: SymbolId, lane: u8) -> Option<(u32, u8)> {
+    let mut elements = (0u32..).zip(&mut e.shader.signatures[signature].0);
+    let Some((column, (number, element))) = elements.find_map(|own| Some((own.1.column_of(variable, lane)?, own)))
+    else {
+        let name = String::from_utf8_lossy(e.module[variable].name());
+        e.fail(Error::invalid(format!("a {} shader cannot use `{name}` here", e.shader.kind.name)));
+        return None;
+    };
+    element.used |= 1 << column;
+    Some((number, column))
+}
+
 pub fn port(signature: usize, variable: SymbolId, lane: u8) -> impl Argument {
-    move |e: &mut Encoder| {
-        let mut elements = (0u32..).zip(&mut e.shader.signatures[signature].0);
-        let Some((number, element)) = elements.find(|own| own.1.variable == variable && lane < own.1.columns()) else {
-            let name = String::from_utf8_lossy(e.module[variable].name());
-            return e.fail(Error::invalid(format!("a {} shader cannot use `{name}` here", e.shader.kind.name)));
-        };
-        element.used |= 1 << lane;
-        number.to_ref(e)
-    }
+    move |e: &mut Encoder| locate(e, signature, variable, lane).map_or(0, |own| own.0).to_ref(e)
+}
+
+pub fn column(signature: usize, variable: SymbolId, lane: u8) -> impl Argument {
+    move |e: &mut Encoder| locate(e, signature, variable, lane).map_or(0, |own| own.1).to_ref(e)
+}
+
+/// Reads the number of the sample, which is in the signature as `variable` although no row has it.
+pub fn sample_index(e: &mut Encoder, d: Ssa, variable: SymbolId) {
+    const OPERATION: Operation = Operation { stages: Stages::PIXEL, ..Operation::new(90, "sampleIndex", &[]) };
+    locate(e, 0, variable, 0);
+    e.call(&OPERATION, Some(Scalar::I32), &[], Some((d, Returns::I32)));
 }

@@ -15,6 +15,7 @@ bitflags::bitflags! {
         const COMPUTE = 1;
         const VERTEX = 2;
         const PIXEL = 4;
+        const PIXEL_OR_COMPUTE = 5;
         const GRAPHICS = 6;
         /// Invocations run in squares of four.
         const QUADS = 8;
@@ -51,6 +52,7 @@ pub enum Returns {
     Dimensions,
     Words,
     Ballot,
+    SamplePosition,
 }
 
 pub struct Operation {
@@ -189,6 +191,7 @@ fn result_type(ir: &mut bitcode::Module, returns: Returns, overload: Scalar) -> 
         }
         Returns::Dimensions => ("dx.types.Dimensions".into(), vec![word; 4]),
         Returns::Words => ("dx.types.splitdouble".into(), vec![word; 2]),
+        Returns::SamplePosition => ("dx.types.SamplePos".into(), vec![ir.value_type(Type::F32); 2]),
         Returns::Ballot => ("dx.types.fouri32".into(), vec![word; 4]),
     };
     ir.ty(bitcode::Type::Struct(name, fields))

@@ -70,9 +70,21 @@ enumeration! {
     Signedness { Signed, Unsigned }
 }
 
+enumeration! {
+    /// What `WaveActiveBit` computes.
+    BitOp { And, Or, Xor }
+}
+
+enumeration! {
+    /// The operations that filter a texture.
+    Filter { Sample, Bias, Level, Grad, Cmp, CmpLevelZero, CmpLevel, CmpGrad, CmpBias, Gather, GatherCmp }
+}
+
 /// The bits of a barrier's mode.
 pub const SYNC: u32 = 1;
 pub const DEVICE_FENCE: u32 = 2;
+/// A fence for the writable resources that only the group needs to see.
+pub const GROUP_FENCE: u32 = 4;
 pub const SHARED_FENCE: u32 = 8;
 
 pub fn all() -> impl Iterator<Item = &'static crate::emit::Row> {

@@ -3,16 +3,16 @@
 
 #![allow(clippy::too_many_arguments, reason = "an operation has an operand for each lane")]
 
-use super::{Mask, Reduction, Signedness, Ssa};
+use super::{BitOp, Filter, Mask, Reduction, Signedness, Ssa};
 use crate::bitcode::Effect;
-use crate::emit::Row;
 use crate::emit::operands::*;
 use crate::emit::operation::{Operation, Returns, Stages, op};
-use crate::features::{SM6_2, SM6_4, SM6_6};
+use crate::emit::{Row, textures};
+use crate::features::{SM6_0, SM6_1, SM6_2, SM6_4, SM6_6, SM6_7, SM6_8};
 use crate::flags::ShaderFlags as Flags;
 use crate::opcodes::{DxilOps, G_DOT4, Scalar};
 use gisel::{AtomicOp, SymbolId, Type, instructions};
-use gisel_shader::opcodes::MathOps;
+use gisel_shader::opcodes::{MathOps, Neighbour};
 
 instructions! {
     pub static OPERATIONS: Row => op!;
@@ -74,6 +74,7 @@ instructions! {
         encode(131 legacyF16ToF32(x) -> d: F32),
         meaning = half_to_float(Type::F32, x),
     }
+    LegacyF32ToF16(x: Ssa) -> (d: Ssa) { encode(130 legacyF32ToF16(x) -> d: I32) }
 
     // Integers.
     Bfrev(x: Ssa) -> (d: Ssa) { encode(30 unary<x: I16 | I32 | I64>(x) -> d: Overload), meaning = bitreverse(x) }
@@ -184,7 +185,58 @@ instructions! {
         ),
     }
 
-    // Textures.
+    // Textures of any shape. What a shape does not have is undefined.
+    for (Op, How, MODEL) in [
+        (ImageSample, Sample, SM6_0), (ImageSampleBias, Bias, SM6_0), (ImageSampleLevel, Level, SM6_0),
+        (ImageSampleGrad, Grad, SM6_0), (ImageSampleCmp, Cmp, SM6_0), (ImageSampleCmpLevelZero, CmpLevelZero, SM6_0),
+        (ImageSampleCmpLevel, CmpLevel, SM6_7), (ImageSampleCmpGrad, CmpGrad, SM6_8),
+        (ImageSampleCmpBias, CmpBias, SM6_8), (ImageGather, Gather, SM6_0), (ImageGatherCmp, GatherCmp, SM6_0),
+    ] {
+        Op(
+            lane: Scalar, texture: Ssa, sampler: Ssa, u: Ssa, v: Ssa, w: Ssa, q: Ssa, i: Ssa, j: Ssa, k: Ssa,
+            floats: ..Ssa,
+        ) -> (d: Ssa) {
+            reads,
+            needs = MODEL,
+            encode = textures::filter(d, Filter::How, lane, [texture, sampler, u, v, w, q, i, j, k], floats),
+        }
+    }
+    CalculateLOD(texture: Ssa, sampler: Ssa, u: Ssa, v: Ssa, w: Ssa, clamps: Ssa) -> (d: Ssa) {
+        reads,
+        encode(81 calculateLOD<u: F32>(texture, sampler, u, v, w, clamps) -> d: Overload, stages = Stages::QUADS),
+    }
+    ImageLoad(texture: Ssa, level: Ssa, u: Ssa, v: Ssa, w: Ssa, lane: Scalar) -> (d: Ssa) {
+        reads,
+        encode(
+            66 textureLoad<lane: F32 | I32>(texture, level, u, v, w, NO_INT, NO_INT, NO_INT) -> d: Texel,
+            demands = Flags::TYPED_LOADS
+        ),
+    }
+    ImageStore(texture: Ssa, u: Ssa, v: Ssa, w: Ssa, r: Ssa, g: Ssa, b: Ssa, a: Ssa) {
+        writes,
+        encode(67 textureStore<r: F32 | I32>(texture, u, v, w, r, g, b, a, Mask::ALL)),
+    }
+    ImageStoreSample(texture: Ssa, u: Ssa, v: Ssa, w: Ssa, r: Ssa, g: Ssa, b: Ssa, a: Ssa, sample: Ssa) {
+        writes,
+        needs = SM6_7,
+        encode(
+            225 textureStoreSample<r: F32 | I32>(texture, u, v, w, r, g, b, a, Mask::ALL, sample),
+            demands = Flags::ADVANCED_TEXTURES
+        ),
+    }
+    ImageAtomicBinOp(texture: Ssa, op: AtomicOp, u: Ssa, v: Ssa, w: Ssa, value: Ssa) -> (d: Ssa) {
+        reads, writes,
+        encode(78 atomicBinOp<value: I32>(texture, op, u, v, w, value) -> d: Overload),
+    }
+    ImageAtomicCompareExchange(texture: Ssa, u: Ssa, v: Ssa, w: Ssa, expected: Ssa, new: Ssa) -> (d: Ssa) {
+        reads, writes,
+        encode(79 atomicCompareExchange<new: I32>(texture, u, v, w, expected, new) -> d: Overload),
+    }
+    ImageDimensions(texture: Ssa, level: Ssa) -> (d: Ssa) {
+        encode(72 getDimensions(texture, level) -> d: Dimensions, effect = READS),
+    }
+
+    // The short forms, for a plain texture of two dimensions.
     Sample(texture: Ssa, sampler: Ssa, u: Ssa, v: Ssa) -> (d: Ssa) {
         reads, writes,
         encode(
@@ -216,17 +268,68 @@ instructions! {
     // The vertex and pixel stages.
     LoadInput(variable: SymbolId, lane: u8) -> (d: Ssa) {
         encode(
-            4 loadInput<d: F16 | F32 | I16 | I32>(port(INPUTS, variable, lane), 0u32, lane, NO_INT) -> d: Overload,
+            4 loadInput<d: F16 | F32 | I16 | I32>(
+                port(INPUTS, variable, lane), 0u32, column(INPUTS, variable, lane), NO_INT
+            ) -> d: Overload,
             stages = Stages::GRAPHICS
         ),
     }
     StoreOutput(variable: SymbolId, lane: u8, x: Ssa) {
         writes,
         encode(
-            5 storeOutput<x: F16 | F32 | I16 | I32>(port(OUTPUTS, variable, lane), 0u32, lane, x),
+            5 storeOutput<x: F16 | F32 | I16 | I32>(
+                port(OUTPUTS, variable, lane), 0u32, column(OUTPUTS, variable, lane), x
+            ),
             stages = Stages::GRAPHICS
         ),
     }
+    EvalCentroid(variable: SymbolId, lane: u8) -> (d: Ssa) {
+        encode(
+            89 evalCentroid<d: F16 | F32>(
+                port(INPUTS, variable, lane), 0u32, column(INPUTS, variable, lane)
+            ) -> d: Overload,
+            stages = Stages::PIXEL
+        ),
+    }
+    EvalSampleIndex(variable: SymbolId, lane: u8, sample: Ssa) -> (d: Ssa) {
+        encode(
+            88 evalSampleIndex<d: F16 | F32>(
+                port(INPUTS, variable, lane), 0u32, column(INPUTS, variable, lane), sample
+            ) -> d: Overload,
+            stages = Stages::PIXEL
+        ),
+    }
+    EvalSnapped(variable: SymbolId, lane: u8, x: Ssa, y: Ssa) -> (d: Ssa) {
+        encode(
+            87 evalSnapped<d: F16 | F32>(
+                port(INPUTS, variable, lane), 0u32, column(INPUTS, variable, lane), x, y
+            ) -> d: Overload,
+            stages = Stages::PIXEL
+        ),
+    }
+    AttributeAtVertex(variable: SymbolId, lane: u8, vertex: u8) -> (d: Ssa) {
+        needs = SM6_1,
+        encode(
+            137 attributeAtVertex<d: F16 | F32 | I16 | I32>(
+                port(INPUTS, variable, lane), 0u32, column(INPUTS, variable, lane), vertex
+            ) -> d: Overload,
+            stages = Stages::PIXEL,
+            demands = Flags::BARYCENTRICS
+        ),
+    }
+    SampleIndex(variable: SymbolId) -> (d: Ssa) { encode = self::sample_index(d, variable) }
+    RenderTargetGetSamplePosition(sample: Ssa) -> (d: Ssa) {
+        encode(76 renderTargetGetSamplePosition(sample) -> d: SamplePosition, stages = Stages::PIXEL, effect = READS),
+    }
+    Coverage() -> (d: Ssa) { encode(91 coverage<d: I32>() -> d: Overload, stages = Stages::PIXEL) }
+    InnerCoverage() -> (d: Ssa) {
+        encode(92 innerCoverage<d: I32>() -> d: Overload, stages = Stages::PIXEL, demands = Flags::INNER_COVERAGE),
+    }
+    ViewID() -> (d: Ssa) {
+        needs = SM6_1,
+        encode(138 viewID<d: I32>() -> d: Overload, stages = Stages::GRAPHICS, demands = Flags::VIEW_ID),
+    }
+    IsHelperLane() -> (d: Ssa) { reads, needs = SM6_6, encode(221 isHelperLane<d: I1>() -> d: Overload) }
     Discard(condition: Ssa) { writes, encode(82 discard(condition), stages = Stages::PIXEL) }
     for (Op, number) in [(DerivCoarseX, 83), (DerivCoarseY, 84), (DerivFineX, 85), (DerivFineY, 86)] {
         Op(x: Ssa) -> (d: Ssa) {
@@ -271,6 +374,37 @@ instructions! {
         writes,
         encode(
             117 waveReadLaneAt<x: F16 | F32 | F64 | I1 | I16 | I32 | I64>(x, lane) -> d: Overload,
+            demands = Flags::WAVES
+        ),
+    }
+    WaveReadLaneFirst(x: Ssa) -> (d: Ssa) {
+        writes,
+        encode(118 waveReadLaneFirst<x: F16 | F32 | F64 | I1 | I16 | I32 | I64>(x) -> d: Overload, demands = Flags::WAVES),
+    }
+    WaveActiveBit(x: Ssa, how: BitOp) -> (d: Ssa) {
+        writes,
+        encode(120 waveActiveBit<x: I16 | I32 | I64>(x, how as u8) -> d: Overload, demands = Flags::WAVES),
+    }
+    WavePrefixOp(x: Ssa, how: Reduction) -> (d: Ssa) {
+        writes,
+        encode(
+            121 wavePrefixOp<x: F16 | F32 | F64 | I16 | I32 | I64>(x, how as u8, 0u8) -> d: Overload,
+            demands = Flags::WAVES
+        ),
+    }
+    QuadReadLaneAt(x: Ssa, lane: Ssa) -> (d: Ssa) {
+        writes,
+        encode(
+            122 quadReadLaneAt<x: F16 | F32 | F64 | I16 | I32 | I64>(x, lane) -> d: Overload,
+            stages = Stages::PIXEL_OR_COMPUTE,
+            demands = Flags::WAVES
+        ),
+    }
+    QuadOp(x: Ssa, neighbour: Neighbour) -> (d: Ssa) {
+        writes,
+        encode(
+            123 quadOp<x: F16 | F32 | F64 | I16 | I32 | I64>(x, neighbour as u8) -> d: Overload,
+            stages = Stages::PIXEL_OR_COMPUTE,
             demands = Flags::WAVES
         ),
     }

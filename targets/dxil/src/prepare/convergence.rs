@@ -17,7 +17,7 @@ pub fn keep_in_loops(function: &mut Function) -> Result<()> {
     }
     let loops = gisel_shader::Loops::of(function, &FlowGraph::new(function));
     let pairs = tied.iter().flat_map(|(&header, blocks)| blocks.iter().map(move |&block| (block, header)));
-    let outside = pairs.filter(|&(block, header)| !loops.holds(header, block));
+    let outside = pairs.filter(|&(block, header)| loops.is_header(header) && !loops.holds(header, block));
     let ends: FxHashMap<Inst, Block> =
         outside.filter_map(|(block, header)| Some((function.last(block)?, header))).collect();
     let mut latches = Vec::new();

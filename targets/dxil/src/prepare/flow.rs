@@ -4,7 +4,7 @@ use gisel::dsl::Field;
 use gisel::generic::{G_BRCOND, G_SWITCH, G_UNREACHABLE};
 use gisel::optimize::edit;
 use gisel::*;
-use gisel_shader::opcodes::{CONTROL, G_GET};
+use gisel_shader::opcodes::{CONTROL, G_GET, G_TERMINATE, GraphicsOps};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// With fewer blocks, or if structuring it takes no more tests than this, control flow stays as it is.
@@ -37,6 +37,42 @@ pub fn skip_unreachable(function: &mut Function) {
             b.before(block, last);
             b.br(live);
             function.remove(block, last);
+        }
+    }
+}
+
+/// Makes each `G_TERMINATE` a discard. The invocation goes on for the derivatives of its neighbours if a branch leads
+/// straight there, unless it might then come to a loop, which it may never leave.
+pub fn discard_terminated(function: &mut Function) {
+    let is_end =
+        |function: &Function, inst: Option<Inst>| inst.is_some_and(|inst| function.opcode(inst) == G_TERMINATE);
+    if !function.blocks().any(|block| is_end(function, function.last(block))) {
+        return;
+    }
+    let graph = FlowGraph::new(function);
+    let mut may_loop = vec![false; function.block_count()];
+    let mut b = Builder::new(function);
+    for &block in graph.order().iter().rev() {
+        let is_looped = |to: Block| may_loop[to.index()] || graph.position(to) <= graph.position(block);
+        may_loop[block.index()] = graph.successors(block).any(is_looped);
+        let Some(last) = b.function().last(block).filter(|&last| b.function().opcode(last) == G_BRCOND) else {
+            continue;
+        };
+        let (condition, yes, no) = G_BRCOND::operands(b.function(), last, false);
+        let ends = [yes, no].map(|to| is_end(b.function(), b.function().first(to)));
+        if !may_loop[block.index()] && ends[0] != ends[1] {
+            b.before(block, last);
+            emit!(b, discard_if(if ends[0] { condition } else { not(condition) }));
+            b.br(if ends[0] { no } else { yes });
+            b.function_mut().remove(block, last);
+        }
+    }
+    for &block in graph.order() {
+        if let Some(last) = b.function().last(block).filter(|&last| is_end(b.function(), Some(last))) {
+            b.before(block, last);
+            b.discard();
+            b.ret(&[]);
+            b.function_mut().remove(block, last);
         }
     }
 }

@@ -32,8 +32,9 @@ pub fn features(function: &Function, bindings: &FxHashMap<SymbolId, Binding>, mo
 
         // Raw memory can be reached by words. Other 16-bit data is visible outside the shader.
         let has_short = lanes.clone().any(|lane| lane == Type::I16);
-        let is_exposed =
-            is_checked || [G_INPUT, G_OUTPUT].contains(&opcode) || binding.is_some_and(|own| own.texel.is_some());
+        let is_exposed = is_checked
+            || [G_INPUT, G_OUTPUT, G_INPUT_PART, G_OUTPUT_PART, G_WAVE_FOLD].contains(&opcode)
+            || binding.is_some_and(|own| own.texel.is_some());
         let needs_16 = if lanes.clone().any(|lane| lane == Type::F16) {
             Some("f16")
         } else if binding.and_then(Binding::stride).is_some_and(|stride| !stride.is_multiple_of(4)) {

@@ -1,21 +1,58 @@
-//! Inputs, outputs and textures, lane by lane.
+//! Inputs, outputs and the short forms for textures, lane by lane.
 
 use super::*;
+use gisel::shader::Interpolation;
+use gisel_shader::{Port, Storage};
 
-pub fn input(_: &mut Rewriter, b: &mut Builder, inst: Inst) -> Replacement {
-    let (variable,) = G_INPUT::operands(b.function(), inst, false);
-    let [ty, _] = b.function().type_parameters(inst);
+/// The variable that `inst` names, and the number of the first lane of the part that it reaches.
+fn first_lane(function: &Function, inst: Inst) -> (SymbolId, u32) {
+    let (opcode, operands) = (function.opcode(inst), function.operands(inst));
+    let at = usize::from(opcode.has_operand("value"));
+    (SymbolId::read(operands[at]), if opcode.has_operand("part") { 4 * u32::read(operands[at + 1]) } else { 0 })
+}
+
+pub fn input(r: &mut Rewriter, b: &mut Builder, inst: Inst) -> Replacement {
+    let (opcode, [ty, _]) = (b.function().opcode(inst), b.function().type_parameters(inst));
+    let (variable, first) = first_lane(b.function(), inst);
+    let symbol = &r.module[variable];
     if ty == Type::I1 {
         return Ok(Some(vec![emit!(b, icmp(IntPredicate::Ne, input_lane(Type::I32, variable, 0), 0))]));
     }
-    let lanes: Vec<Value> = (0..ty.lanes()).map(|lane| b.input_lane(ty.element(), variable, lane as u8)).collect();
+    // The parts of the first vertex stand for those of all three.
+    let is_per_vertex = symbol.shader().qualifiers.interpolation == Interpolation::PerVertex;
+    let of_vertex = match is_per_vertex {
+        true => Some(
+            4 * gisel_shader::parts(symbol)?.iter().filter(|part| part.path.first() == Some(&0)).count().max(1) as u32,
+        ),
+        false => None,
+    };
+    let is_flat = matches!(symbol.shader().storage, Some(Storage::Input(Port::Location { flat: true, .. })));
+    let at = b.function().operands(inst).get(2).map(|&own| Value::read(own));
+    let snapped =
+        at.filter(|_| opcode == G_INPUT_AT_OFFSET).map(|offset| [0, 1].map(|axis| sixteenths(b, offset, axis)));
+    let lane = |number: u32| match (of_vertex, at, snapped) {
+        (Some(each), ..) => b.lane_at_vertex(ty.element(), variable, (number % each) as u8, (number / each) as u8),
+        _ if is_flat || opcode == G_INPUT || opcode == G_INPUT_PART => {
+            b.input_lane(ty.element(), variable, number as u8)
+        }
+        (.., Some([x, y])) => b.lane_at_offset(ty.element(), variable, number as u8, x, y),
+        (_, Some(sample), _) => b.lane_at_sample(ty.element(), variable, number as u8, sample),
+        _ => b.lane_at_centroid(ty.element(), variable, number as u8),
+    };
+    let lanes: Vec<Value> = (first..first + ty.lanes()).map(lane).collect();
     Ok(Some(vec![if ty.is_vector() { b.build_vector(&lanes) } else { lanes[0] }]))
 }
 
+/// One axis of an offset in a pixel, on the grid that Direct3D has.
+fn sixteenths(b: &mut Builder, offset: Value, axis: u32) -> Value {
+    emit!(b, fptosi(Type::I32, fclamp(ffloor(fmul(lane(offset, axis), 16)), -8, 7)))
+}
+
 pub fn output(_: &mut Rewriter, b: &mut Builder, inst: Inst) -> Replacement {
-    let (value, variable) = G_OUTPUT::operands(b.function(), inst, false);
-    for (at, lane) in b.lanes(value).into_iter().enumerate() {
-        b.output_lane(lane, variable, at as u8);
+    let (variable, first) = first_lane(b.function(), inst);
+    let value = Value::read(b.function().operands(inst)[0]);
+    for (number, lane) in (first..).zip(b.lanes(value)) {
+        b.output_lane(lane, variable, number as u8);
     }
     Ok(Some(Vec::new()))
 }
@@ -25,7 +62,7 @@ fn texture(r: &Rewriter, b: &mut Builder, variable: SymbolId) -> Result<(Binding
 }
 
 /// The texel in `record`. Lanes that the texture lacks are those of opaque black.
-fn whole_texel(b: &mut Builder, binding: Binding, lane: Type, record: Value) -> Vec<Value> {
+pub fn whole_texel(b: &mut Builder, binding: Binding, lane: Type, record: Value) -> Vec<Value> {
     let mut lanes = fields(b, lane, record, binding.texel.map_or(4, Type::lanes));
     lanes.extend((lanes.len()..4).map(|at| i32::from(at == 3).into_value(b, lane)));
     vec![b.build_vector(&lanes)]
@@ -59,10 +96,4 @@ pub fn sample(r: &mut Rewriter, b: &mut Builder, inst: Inst) -> Replacement {
         None => b.filtered(handle, sampler, u, v),
     };
     Ok(Some(whole_texel(b, binding, Type::F32, record)))
-}
-
-pub fn group_size(r: &mut Rewriter, b: &mut Builder, inst: Inst) -> Replacement {
-    let (axis,) = G_GROUP_SIZE::operands(b.function(), inst, false);
-    let [ty, _] = b.function().type_parameters(inst);
-    Ok(r.entry.threads.map(|threads| vec![b.int(ty, threads[usize::from(axis)].into())]))
 }

@@ -4,7 +4,7 @@
 //! so that no pass moves, merges, repeats or folds it.
 
 use gisel::dsl::Properties;
-use gisel::{Opcode, enumeration, opcodes};
+use gisel::{Builder, IntPredicate, Opcode, Type, Value, emit, enumeration, opcodes};
 
 enumeration! {
     /// The memory that a barrier orders.
@@ -14,6 +14,21 @@ enumeration! {
 enumeration! {
     /// The invocations that an atomic access or a fence synchronizes with, by LLVM's names.
     SyncScope { SingleThread, Subgroup, Workgroup, Device, System }
+}
+
+enumeration! {
+    /// How the values of lanes are combined. `Min` and `Max` take integers as signed, and pass over a NaN.
+    Fold { Sum, Product, Min, Max, Umin, Umax, And, Or, Xor }
+}
+
+enumeration! {
+    /// Which of the active lanes count: all, those up to this one, or those below it.
+    Scan { Reduce, Inclusive, Exclusive }
+}
+
+enumeration! {
+    /// Another lane of the same quad: the one beside, the one above or below, or the one diagonally opposite.
+    Neighbour { Across, Down, Diagonal }
 }
 
 /// Whether the result of `opcode` depends on which lanes of a wave run it together.
@@ -62,6 +77,12 @@ opcodes! {
     /// Waits for the whole workgroup, and makes its writes to `memory` visible to it.
     G_BARRIER(memory: Memory) { opaque, reads, writes }
 
+    /// Waits for the whole wave, and makes its writes visible to it.
+    G_WAVE_BARRIER() { opaque, reads, writes }
+
+    /// Orders the accesses to `memory` as the rest of the workgroup sees them, and waits for no one.
+    G_GROUP_FENCE(memory: Memory) { opaque, reads, writes }
+
     /// Gives the next atomic access or fence of this block its scope, which is otherwise the device.
     G_SYNC_SCOPE(scope: SyncScope) { opaque, writes, llvm = "syncscope" }
 
@@ -108,11 +129,33 @@ opcodes! {
     /// One bit for each active lane in which `x` holds.
     G_WAVE_BALLOT(x: i1) -> v4i32 { opaque, writes, llvm("llvm.spv.wave.ballot", "llvm.dx.wave.ballot") }
 
+    /// The ballot that has the bit of each lane below `count`.
+    G_LANES_BELOW(count: i32) -> v4i32 { eval = self::mask_below(count) }
+
     /// The `x` of another lane.
     G_WAVE_READ<T: Int | Float>(x: T, lane: i32) -> T {
         opaque, writes,
         llvm("llvm.spv.wave.readlane", "llvm.dx.wave.readlane"),
         widen(Any, Any),
+    }
+
+    /// The `x` of the first active lane.
+    G_WAVE_FIRST<T: Int | Float>(x: T) -> T { lanewise, opaque, writes, widen(Any) }
+
+    /// The `x` of a lane of the same quad, whose number from 0 to 3 is the same in all four.
+    G_QUAD_READ<T: Int | Float>(x: T, lane: i32) -> T { opaque, writes, widen(Any, Any) }
+
+    /// The `x` of a neighbour in the same quad.
+    G_QUAD_SWAP<T: Int | Float>(x: T, neighbour: Neighbour) -> T { lanewise, opaque, writes, widen(Any, Any) }
+
+    /// The `x` of the lanes that `scan` names, combined by `how`. A `cluster` other than 0 cuts the wave into runs of so
+    /// many lanes.
+    G_WAVE_FOLD<T: Int | Float>(x: T, how: Fold, scan: Scan, cluster: u32) -> T {
+        lanewise, opaque, writes,
+        require(
+            (T.is_int() || how <= Fold::Max) && (cluster == 0 || cluster.is_power_of_two() && scan == Scan::Reduce),
+            "floats have no bits and no unsigned order, and a cluster is a power of two that is reduced",
+        ),
     }
 
     /// The sum of `x` over the active lanes.
@@ -135,7 +178,7 @@ opcodes! {
     /// A convergence token that ties nothing to a loop.
     G_CONVERGENCE_ENTRY() -> i32 {
         llvm("llvm.experimental.convergence.entry", "llvm.experimental.convergence.anchor"),
-        eval = int(gisel::Type::I32, 0),
+        eval = int(Type::I32, 0),
     }
 
     /// The convergence token of one iteration of the loop whose header this is in.
@@ -143,4 +186,13 @@ opcodes! {
 
     /// Says that this block is part of the iteration of `token`, even if control can only leave the loop from here.
     G_CONVERGE(token: i32) { opaque, writes, llvm = "convergencectrl" }
+}
+
+fn mask_below(b: &mut Builder, count: Value) -> Value {
+    let word = |first: i32| {
+        let bits = emit!(b, smax(sub(count, first), 0));
+        emit!(b, select(icmp(IntPredicate::Ult, bits, 32), not(shl(int(Type::I32, -1), and(bits, 31))), -1))
+    };
+    let words = [0, 32, 64, 96].map(word);
+    b.build_vector(&words)
 }

@@ -3,18 +3,22 @@
 mod control;
 mod graphics;
 mod handles;
+mod images;
 mod invocation;
 mod math;
 mod memory;
+mod packing;
 
 pub use control::*;
 pub use gisel::optimize::ssa::{G_GET, G_SET, VARIABLES, VariableOps};
 pub use graphics::*;
 pub use handles::*;
+pub use images::*;
 pub use invocation::*;
 pub use math::*;
 pub use memory::*;
+pub use packing::*;
 
 pub(crate) fn every() -> impl Iterator<Item = gisel::Opcode> {
-    [INVOCATION, MEMORY, HANDLES, GRAPHICS, MATH, CONTROL, VARIABLES].into_iter().flatten().copied()
+    [INVOCATION, MEMORY, HANDLES, GRAPHICS, IMAGES, MATH, PACKING, CONTROL, VARIABLES].into_iter().flatten().copied()
 }

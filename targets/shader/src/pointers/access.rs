@@ -8,7 +8,6 @@ use crate::{Resource, ResourceKind, Storage, Sum, bindings, interface};
 use gisel::IntPredicate::Eq;
 use gisel::dsl::Field;
 use gisel::generic::*;
-use gisel::optimize::assemble;
 use gisel::*;
 use std::rc::Rc;
 
@@ -44,16 +43,15 @@ impl Recovery<'_> {
         Ok(Target { variable, member: None, layout: self.bindings.layout(self.module, variable)? })
     }
 
-    /// Whether `index` may differ between lanes. A phi or a select counts, since it may join the indices of pointers.
-    fn is_nonuniform(&self, function: &Function, index: Value) -> bool {
-        let is_join = function.definition(index).is_some_and(|inst| [G_PHI, G_SELECT].contains(&function.opcode(inst)));
-        is_join || self.nonuniform.contains(index)
+    /// Whether `index` may differ between lanes. One that joins the indices of several pointers may.
+    fn is_nonuniform(&self, index: Value) -> bool {
+        self.joined_indices.contains(&index) || self.nonuniform.contains(index)
     }
 
     pub(super) fn access_root(
         &mut self,
         b: &mut Builder,
-        inst: Inst,
+        (inst, position): (Inst, usize),
         root: usize,
         place: &Place,
         is_loose: bool,
@@ -66,11 +64,12 @@ impl Recovery<'_> {
         let zero = b.int(Type::I32, 0);
         let resource = if let Storage::Resource(resource) = storage { Some(resource) } else { None };
         let which = place.which.unwrap_or(zero);
-        if let Some(mut resource) =
-            resource.filter(|resource| resource.count != 1 && self.is_nonuniform(b.function(), which))
-        {
+        if let Some(mut resource) = resource.filter(|resource| resource.count != 1 && self.is_nonuniform(which)) {
             resource.nonuniform = true;
             Storage::Resource(resource).assign(&mut self.module[id]);
+        }
+        if IMAGES.contains(&opcode) {
+            return Ok(with_descriptor(b, inst, position, id, which));
         }
         let symbol = &self.module[id];
         let kind = resource.map(|resource| resource.kind);
@@ -79,21 +78,6 @@ impl Recovery<'_> {
         let data = interface::data(symbol)?;
         let only_reads = opcode == G_LOAD || opcode == G_BUFFER_LENGTH;
         let inner = match (storage, kind, &data.ty.shape) {
-            (Storage::Input(_) | Storage::Output(_), _, Shape::Array(..) | Shape::Struct(_)) => {
-                return refuse("is an array, a matrix or a struct, and only scalars and vectors pass between stages");
-            }
-            (Storage::Input(_), _, &Shape::Value(own)) if opcode == G_LOAD && sum.terms.is_empty() => {
-                let whole = b.input(own, id);
-                return Ok(vec![assemble(b, ty, sum.constant, &[(0, whole)])]);
-            }
-            (Storage::Output(_), ..) if opcode == G_STORE && sum.terms.is_empty() && sum.constant == 0 => {
-                b.output(Value::read(b.function().operands(inst)[0]), id);
-                return Ok(Vec::new());
-            }
-            (Storage::Input(_), ..) => {
-                return refuse("is an input, so it is one value that is read at constant offsets");
-            }
-            (Storage::Output(_), ..) => return refuse("is an output, so it can only be written whole"),
             (_, Some(ResourceKind::Texture | ResourceKind::Sampler), _) => return refuse("has no address"),
             (Storage::Resource(Resource { writable: false, .. }) | Storage::Push, ..) if !only_reads => {
                 return refuse("is not writable");
@@ -198,6 +182,17 @@ impl Recovery<'_> {
         };
         Ok(vec![emit!(b, reinterpret(ty, update(op, id, which, element, offset, operand, ordering)))])
     }
+}
+
+/// A copy of the access to an image `inst`, whose operand at `position` is resource `which` of `variable`.
+fn with_descriptor(b: &mut Builder, inst: Inst, position: usize, variable: SymbolId, which: Value) -> Vec<Value> {
+    let mut operands = b.function().operands(inst).to_vec();
+    let types: Vec<Type> = b.function().results(inst).iter().map(|&result| b.ty(Value::read(result))).collect();
+    operands[position] = b.descriptor(variable, which).into();
+    b.set_flags(b.function().flags(inst) & Flags::VOLATILE);
+    let results = b.build_many(b.function().opcode(inst), &types, &operands);
+    b.set_flags(Flags::empty());
+    results
 }
 
 impl Target {

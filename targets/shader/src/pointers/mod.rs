@@ -19,7 +19,7 @@ use gisel::optimize::clean_up;
 use gisel::optimize::edit::{instructions, rewrite};
 use gisel::*;
 use petgraph::unionfind::UnionFind;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
 /// The most terms that a pointer carries before they are added up.
@@ -90,6 +90,8 @@ struct Recovery<'a> {
     /// The handle that each cbuffer's variable is given.
     cbuffers: FxHashMap<SymbolId, Request>,
     nonuniform: Dependents,
+    /// The results of the phis and selects that pick among the resources of an array.
+    joined_indices: FxHashSet<Value>,
     /// How many instructions the branches on roots have added.
     growth: u64,
     /// The error for the first load whose place is in doubt, which is often the cause of the others.
@@ -110,6 +112,7 @@ pub fn recover(module: &mut Module, bindings: &mut Bindings, function: &mut Func
         locals: FxHashMap::default(),
         cbuffers: FxHashMap::default(),
         nonuniform,
+        joined_indices: FxHashSet::default(),
         growth: 0,
         doubt: None,
     };
@@ -123,11 +126,12 @@ pub fn recover(module: &mut Module, bindings: &mut Bindings, function: &mut Func
     }
     recovery.join(&mut b)?;
     rewrite(function, |b, inst| recovery.access(b, inst))?;
+    rewrite(function, |b, inst| recovery.sampler(b, inst))?;
     if let Some(error) = recovery.doubt {
         return Err(error);
     }
     clean_up(function);
-    for (_, inst) in instructions(function).into_iter().rev() {
+    for (_, inst) in instructions(function).into_iter().rev().filter(|own| !IMAGES.contains(&function.opcode(own.1))) {
         if function
             .operands(inst)
             .iter()
@@ -276,6 +280,7 @@ impl Recovery<'_> {
             let varies =
                 [class.roots.len() > 1 || class.may_be_null, class.has_which, class.has_element, class.step != 0];
             join.parts = varies.map(|varies| varies.then(|| b.function_mut().add_value(Type::I32)));
+            self.joined_indices.extend(join.parts[1]);
         }
         for (join, places) in self.joins.iter().zip(incoming) {
             let opcode = b.function().opcode(join.inst);
@@ -348,6 +353,7 @@ impl Recovery<'_> {
         let opcode = b.function().opcode(inst);
         let [ty, _] = function.type_parameters(inst);
         let position = if [G_LOAD, G_ATOMIC_LOAD, G_ATOMIC_CMPXCHG, G_BUFFER_LENGTH, G_UPDATE_COUNTER].contains(&opcode)
+            || opcode != G_DESCRIPTOR && IMAGES.contains(&opcode)
         {
             0
         } else if [G_STORE, G_ATOMIC_STORE, G_ATOMICRMW].contains(&opcode) {
@@ -362,6 +368,18 @@ impl Recovery<'_> {
             let error = Error::unsupported("a shader cannot keep a pointer or a resource in this memory");
             return Err(error.with_help("only variables that are reached at constant offsets can hold them"));
         }
+        self.through(b, inst, position)
+    }
+
+    /// Replaces `inst` if it has a sampler. An access to an image gets here with its image recovered.
+    fn sampler(&mut self, b: &mut Builder, inst: Inst) -> Result<Option<Vec<Value>>> {
+        let opcode = b.function().opcode(inst);
+        if IMAGES.contains(&opcode) && opcode.has_operand("sampler") { self.through(b, inst, 1) } else { Ok(None) }
+    }
+
+    /// Replaces `inst` by one access for each root that its pointer at `position` may have.
+    fn through(&mut self, b: &mut Builder, inst: Inst, position: usize) -> Result<Option<Vec<Value>>> {
+        let function = b.function();
         let given = self.place(function, Value::read(function.operands(inst)[position]))?;
         let types: Vec<Type> = function.results(inst).iter().map(|&result| function.ty(Value::read(result))).collect();
         let place = self.complete(&given);
@@ -376,7 +394,7 @@ impl Recovery<'_> {
         match roots[..] {
             // An access through a null pointer cannot happen.
             [] => return Ok(Some(types.into_iter().map(|ty| b.undefined(ty)).collect())),
-            [root] => return self.access_root(b, inst, root, &place, is_loose).map(Some),
+            [root] => return self.access_root(b, (inst, position), root, &place, is_loose).map(Some),
             _ => {}
         }
         self.growth += CASE_SIZE * roots.len() as u64;
@@ -390,7 +408,7 @@ impl Recovery<'_> {
         let mut incoming = vec![Vec::new(); types.len()];
         for (root, block) in cases {
             b.switch_to(block);
-            let results = self.access_root(b, inst, root as usize, &place, is_loose)?;
+            let results = self.access_root(b, (inst, position), root as usize, &place, is_loose)?;
             for (list, result) in incoming.iter_mut().zip(results) {
                 list.push((result, block));
             }

@@ -93,6 +93,33 @@ pub fn chain(e: &mut Encoder, result: Id, symbol: SymbolId, indices: impl Iterat
     e.alias(result, id);
 }
 
+/// A pointer into `symbol`, along `indices`. Each comes with its number, if it is a constant.
+fn descend(e: &mut Encoder, result: Id, symbol: SymbolId, indices: &[(u32, Option<u32>)]) {
+    let Some(variable) = e.variable(symbol) else { return };
+    let picks = usize::from(variable.resource.is_some_and(|resource| resource.count != 1));
+    let mut numbers = indices.iter().skip(picks).map(|index| index.1);
+    let Some(ty) = numbers.try_fold(variable.single, |ty, number| e.declarations.inner(ty, number)) else {
+        return e.fail(e.module[symbol].error(Error::invalid, "has no such member"));
+    };
+    let id = variable.chain(e, ty, &indices.iter().map(|index| index.0).collect::<Vec<_>>());
+    e.frame.chains.insert(result.0, Pointee { class: variable.class, ty });
+    e.alias(result, id);
+}
+
+pub fn member(e: &mut Encoder, result: Id, symbol: SymbolId, indices: impl Iterator<Item = Id>) {
+    let indices: Vec<_> = indices.map(|index| (index.word(e), e.constant(index))).collect();
+    descend(e, result, symbol, &indices);
+}
+
+pub fn part(e: &mut Encoder, result: Id, symbol: SymbolId, number: u32) {
+    let parts = gisel_shader::parts(&e.module[symbol]).unwrap_or_default();
+    let Some(part) = parts.get(number as usize) else {
+        return e.fail(e.module[symbol].error(Error::invalid, "has no such part"));
+    };
+    let indices: Vec<_> = part.path.iter().map(|&index| (e.declarations.word(index), Some(index))).collect();
+    descend(e, result, symbol, &indices);
+}
+
 pub fn numbered(e: &mut Encoder, result: Id, number: u32, like: Id) {
     let ty = e.type_of(like);
     let id = e.frame.numbered.get(&number).copied().unwrap_or_else(|| local(e, ty));
@@ -101,10 +128,10 @@ pub fn numbered(e: &mut Encoder, result: Id, number: u32, like: Id) {
     e.alias(result, id);
 }
 
-pub fn length(e: &mut Encoder, result: Id, buffer: SymbolId, which: Id) {
+pub fn length(e: &mut Encoder, result: Id, buffer: SymbolId, which: Id, member: u32) {
     let Some(variable) = e.variable(buffer) else { return };
     let block = variable.pick(e, which);
-    e.define(Op::ArrayLength, result, &[block, 0]);
+    e.define(Op::ArrayLength, result, &[block, member]);
 }
 
 pub fn builtin(e: &mut Encoder, result: Id, builtin: u32, axis: u8) {

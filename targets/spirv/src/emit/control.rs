@@ -4,7 +4,8 @@ use super::declarations::class_of;
 use super::{Encoder, Word};
 use crate::instructions::Id;
 use gisel::{Block, Error, SymbolId, Type};
-use rspirv::spirv::{Decoration, FunctionParameterAttribute, LinkageType, Op, StorageClass};
+use gisel_shader::ShaderStage;
+use rspirv::spirv::{Decoration, FunctionParameterAttribute, LinkageType, Op, Scope, StorageClass};
 
 /// The least limits that the specification grants.
 const MAX_PARAMETERS: usize = 255;
@@ -78,6 +79,15 @@ pub fn call(e: &mut Encoder, result: Option<Id>, callee: SymbolId, arguments: im
     if let Some(result) = result {
         e.alias(result, id);
     }
+}
+
+/// Outside a compute shader, only a wave can wait for itself.
+pub fn barrier(e: &mut Encoder, execution: Id, memory: Id, semantics: Id) {
+    if e.constant(execution) != Some(Scope::Subgroup as u32) {
+        e.only_in(ShaderStage::Compute);
+    }
+    let operands = [execution, memory, semantics].map(|own| own.word(e));
+    e.code.push(Op::ControlBarrier, &[&operands]);
 }
 
 /// It must come just ahead of the terminator, so it waits for that.

@@ -1,7 +1,9 @@
 //! What a module declares ahead of its functions. Each capability, type and constant appears once, on its first use.
 
+use super::blocks::{Contents, Role};
 use crate::opencl::STORAGE_CLASSES;
 use gisel::Type;
+use gisel::shader::BlockType;
 use rspirv::spirv::{Capability, Decoration, Op, StorageClass};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -9,7 +11,7 @@ use std::collections::BTreeSet;
 /// The most words in one instruction.
 const MAX_WORDS: usize = 0xffff;
 /// A debug name is cut off here, so that no name can overflow its instruction.
-const MAX_NAME_BYTES: usize = 1024;
+pub const MAX_NAME_BYTES: usize = 1024;
 
 /// A run of instructions.
 #[derive(Default)]
@@ -49,6 +51,10 @@ pub struct Declarations {
     interned: FxHashMap<Vec<u32>, u32>,
     types: FxHashMap<Type, u32>,
     scalars: FxHashMap<(Type, u64), u32>,
+    /// The id of each struct that has named members.
+    pub(super) structs: FxHashMap<(BlockType, Role), u32>,
+    /// What each composite type consists of.
+    pub(super) contents: FxHashMap<u32, Contents>,
 }
 
 impl Declarations {

@@ -4,7 +4,7 @@ use super::Demands;
 use super::access::Pointee;
 use super::declarations::{Declarations, Section, string};
 use super::variables::Variable;
-use crate::instructions::{Id, LoopMerge, ROWS, SelectionMerge};
+use crate::instructions::{Constant, Id, LoopMerge, ROWS, SelectionMerge};
 use gisel::dsl::{Field, Properties};
 use gisel::generic::{G_COPY, G_PHI};
 use gisel::*;
@@ -89,8 +89,8 @@ pub struct Frame {
     pub(super) chains: FxHashMap<Value, Pointee>,
     /// The id of the memory scope of each pointer that has one.
     pub(super) scopes: FxHashMap<Value, u32>,
-    /// The location or the built-in of each input and output so far.
-    pub ports: FxHashMap<(bool, Decoration, u32), SymbolId>,
+    /// The input or the output that has each place so far.
+    pub(super) ports: FxHashMap<(bool, super::ports::Place), SymbolId>,
     /// The merge instruction and the cases of the coming terminator.
     pub(super) merge: Section,
     pub cases: Vec<(i64, Block)>,
@@ -159,6 +159,13 @@ impl<'a> Encoder<'a> {
 
     pub fn type_of(&mut self, value: Id) -> u32 {
         self.declarations.ty(self.function.ty(value.0))
+    }
+
+    /// The number that `value` is, if it is a constant.
+    pub fn constant(&self, value: Id) -> Option<u32> {
+        let inst = self.function.definition(value.0)?;
+        let bits = self.function.operands(inst).first().filter(|_| self.function.opcode(inst) == Constant::OPCODE)?;
+        Some(u32::read(*bits))
     }
 
     /// Makes `id` stand for `value`, with no instruction.

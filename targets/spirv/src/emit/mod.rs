@@ -4,12 +4,14 @@
 //! each entry point's interface are those of the code.
 
 pub mod access;
+mod blocks;
 pub mod control;
 mod declarations;
 mod encoder;
 mod globals;
 pub mod images;
 mod modes;
+mod ports;
 pub mod sequences;
 mod variables;
 
@@ -31,13 +33,19 @@ const VERSION_1_1: u32 = 0x0001_0100;
 const VERSION_1_3: u32 = 0x0001_0300;
 
 /// The capabilities that came after version 1.3, by the extension that has them.
-const EXTENSIONS: [(&str, &[Capability]); 3] = [
+const EXTENSIONS: [(&str, &[Capability]); 8] = [
+    ("SPV_EXT_fragment_fully_covered", &[Capability::FragmentFullyCoveredEXT]),
+    ("SPV_EXT_shader_stencil_export", &[Capability::StencilExportEXT]),
+    ("SPV_EXT_shader_viewport_index_layer", &[Capability::ShaderViewportIndexLayerEXT]),
+    ("SPV_KHR_fragment_shader_barycentric", &[Capability::FragmentBarycentricKHR]),
+    ("SPV_KHR_fragment_shading_rate", &[Capability::FragmentShadingRateKHR]),
     ("SPV_EXT_demote_to_helper_invocation", &[Capability::DemoteToHelperInvocation]),
     (
         "SPV_EXT_descriptor_indexing",
         &[
             Capability::ShaderNonUniform,
             Capability::RuntimeDescriptorArray,
+            Capability::InputAttachmentArrayDynamicIndexing,
             Capability::UniformTexelBufferArrayDynamicIndexing,
             Capability::StorageTexelBufferArrayDynamicIndexing,
         ],
@@ -82,7 +90,7 @@ pub fn module(module: &Module, environment: Features) -> Result<Vec<u32>> {
         is_maximal |= demands.modes.contains(&vec![ExecutionMode::MaximallyReconvergesKHR as u32]);
         let own = e.function_id(id);
         let interface = Vec::from_iter(demands.interface);
-        points.push(Op::EntryPoint, &[&[model as u32, own], &string(module[id].name()), &interface]);
+        points.push(Op::EntryPoint, &[&[model as u32, own], &string(module[id].source_name()), &interface]);
         for mode in demands.modes.iter() {
             modes.push(Op::ExecutionMode, &[&[own], mode]);
         }

@@ -1,7 +1,7 @@
 //! The execution modes that the attributes of an entry point ask for.
 
 use super::declarations::Declarations;
-use gisel::shader::{EntryPoint, ShaderStage, WaveSize};
+use gisel::shader::{DepthBound, EntryPoint, ShaderStage, WaveSize};
 use gisel::{Error, Result, Symbol, Type};
 use rspirv::spirv::{Capability, ExecutionMode as Mode};
 
@@ -40,6 +40,13 @@ pub fn of(symbol: &Symbol, entry: EntryPoint, declarations: &mut Declarations) -
     }
     if entry.stage == ShaderStage::Fragment {
         add(Mode::OriginUpperLeft, &[]);
+        let optional = [
+            (entry.early_tests, Mode::EarlyFragmentTests),
+            (entry.depth_bound == DepthBound::Greater, Mode::DepthGreater),
+            (entry.depth_bound == DepthBound::Less, Mode::DepthLess),
+            (entry.depth_bound == DepthBound::Unchanged, Mode::DepthUnchanged),
+        ];
+        optional.into_iter().filter(|row| row.0).for_each(|row| add(row.1, &[]));
     }
     if entry.maximal_reconvergence {
         add(Mode::MaximallyReconvergesKHR, &[]);

@@ -4,7 +4,8 @@ use super::declarations::class_of;
 use super::{Encoder, Word};
 use crate::instructions::Id;
 use gisel::{Error, Type};
-use rspirv::spirv::{Capability, Decoration, ExecutionMode, Op, OpenclStd100Op as Cl};
+use gisel_shader::ShaderStage;
+use rspirv::spirv::{Capability, Decoration, ExecutionMode, GlslStd450Op as Glsl, Op, OpenclStd100Op as Cl};
 
 pub fn constant(e: &mut Encoder, result: Id, lanes: impl Iterator<Item = i64>) {
     let ty = e.function.ty(result.0);
@@ -44,9 +45,13 @@ fn preserve_specials(e: &mut Encoder, x: Id) {
     }
 }
 
-pub fn precise(e: &mut Encoder, x: Id) {
+pub fn unfused(e: &mut Encoder, x: Id) {
     let id = x.word(e);
     e.declarations.decorate(id, Decoration::NoContraction, &[]);
+}
+
+pub fn precise(e: &mut Encoder, x: Id) {
+    unfused(e, x);
     preserve_specials(e, x);
 }
 
@@ -83,6 +88,14 @@ pub fn collective(e: &mut Encoder, op: u32, result: Id, scope: Id, operation: u3
     e.declarations.require(Capability::Groups);
     let operands = [scope.word(e), operation, x.word(e)];
     numbered(e, op, result, &operands);
+}
+
+pub fn interpolate(e: &mut Encoder, how: Glsl, result: Id, operands: &[Id]) {
+    e.only_in(ShaderStage::Fragment);
+    e.declarations.require(Capability::InterpolationFunction);
+    let mut words = vec![*e.instruction_set.get_or_insert_with(|| e.declarations.fresh()), how as u32];
+    words.extend(operands.iter().map(|operand| operand.word(e)));
+    e.define(Op::ExtInst, result, &words);
 }
 
 /// An extended instruction. Those of OpenCL.std take typed pointers, and some of them end in a literal.

@@ -1,11 +1,12 @@
 //! The variables of shaders: their types, layouts and decorations, and the capabilities that those need.
 
+use super::blocks::{Contents, Role};
 use super::{Encoder, Word, access};
 use crate::instructions::Id;
-use gisel::shader::Semantic;
+use gisel::shader::{BlockType, Dimension, Image};
 use gisel::{Data, Definition, Error, Result, Shape, SymbolId, Type};
-use gisel_shader::{Builtin, Port, Resource, ResourceKind, ShaderStage, Storage};
-use rspirv::spirv::{BuiltIn, Capability, Decoration, Dim, ExecutionMode, ImageFormat, Op, StorageClass};
+use gisel_shader::{Resource, ResourceKind, ShaderStage, Storage};
+use rspirv::spirv::{Capability, Decoration, Dim, ImageFormat, Op, StorageClass};
 
 /// The image formats that need no capability of their own.
 const BASIC_FORMATS: [ImageFormat; 14] = {
@@ -17,6 +18,7 @@ const BASIC_FORMATS: [ImageFormat; 14] = {
 };
 
 /// Operands of `OpTypeImage`.
+const DEPTH: u32 = 1;
 const MAYBE_DEPTH: u32 = 2;
 const SAMPLED_IMAGE: u32 = 1;
 const STORAGE_IMAGE: u32 = 2;
@@ -74,15 +76,17 @@ impl Encoder<'_> {
         let Definition::Data(data) = &symbol.definition else {
             return Err(symbol.error(Error::invalid, "is no variable"));
         };
+        // These are decorated for their stage, so entry points do not share them.
+        if let Storage::Input(port) | Storage::Output(port) = storage {
+            return self.port(id, &data.ty, port, matches!(storage, Storage::Input(_)));
+        }
         let (ty, count) = match &data.ty.shape {
+            _ if symbol.shader().members.is_some() => (Type::I32, 0),
             Shape::Value(ty) => (*ty, 1),
             Shape::Array(element, count) if let Shape::Value(ty) = element.shape => (ty, *count as u32),
             _ => return Err(symbol.error(Error::invalid, "needs a scalar or a vector as its element")),
         };
         match storage {
-            // These are decorated for their stage, so entry points do not share them.
-            Storage::Input(port) => self.port(id, ty, port, true),
-            Storage::Output(port) => self.port(id, ty, port, false),
             Storage::Local => {
                 let element = self.declarations.ty(ty);
                 let single = self.declarations.array(element, count);
@@ -111,13 +115,13 @@ impl Encoder<'_> {
         }
     }
 
-    fn global(&mut self, symbol: SymbolId, class: StorageClass, ty: u32, initializer: Option<u32>) -> u32 {
+    pub(super) fn global(&mut self, symbol: SymbolId, class: StorageClass, ty: u32, initializer: Option<u32>) -> u32 {
         let symbol = &self.module[symbol];
         let d = &mut self.declarations;
         let pointer = d.pointer(class, ty);
         let id = d.fresh();
         d.globals.push(Op::Variable, &[&[pointer, id, class as u32], initializer.as_slice()]);
-        d.name(id, symbol.shader().source_name.as_deref().map_or(symbol.name(), str::as_bytes));
+        d.name(id, symbol.source_name());
         id
     }
 
@@ -125,11 +129,12 @@ impl Encoder<'_> {
         if let Storage::Resource(resource) = storage {
             return self.resource(id, resource, ty, count);
         } else if storage == Storage::Push {
-            let d = &mut self.declarations;
             let class = StorageClass::PushConstant;
-            let operands @ [element, _] = [d.ty(ty), d.word(count)];
-            let array = d.decorated_type(Op::TypeArray, &operands, Decoration::ArrayStride, &[ty.bytes()]);
-            let single = d.decorated_type(Op::TypeStruct, &[array], Decoration::Block, &[]);
+            let element = self.declarations.ty(ty);
+            let single = self.members(id, Capability::StoragePushConstant16).unwrap_or_else(|| {
+                let length = self.declarations.word(count);
+                self.flat_block(Op::TypeArray, &[element, length], ty.bytes())
+            });
             return Ok(Variable { id: self.global(id, class, single, None), class, single, element, resource: None });
         }
         let d = &mut self.declarations;
@@ -141,68 +146,92 @@ impl Encoder<'_> {
         Ok(Variable { id: self.global(id, class, single, initializer), class, single, element, resource: None })
     }
 
+    /// The type of the block `symbol`, if it has members. Those of 16 bits need the capability `short`.
+    fn members(&mut self, symbol: SymbolId, short: Capability) -> Option<u32> {
+        let members = self.module[symbol].shader().members.as_ref()?;
+        if has_16_bits(members) {
+            self.declarations.require(short);
+        }
+        Some(self.declarations.block_type(members, Role::Block))
+    }
+
+    /// A block around one array.
+    fn flat_block(&mut self, op: Op, operands: &[u32], stride: u32) -> u32 {
+        let array = self.declarations.decorated_type(op, operands, Decoration::ArrayStride, &[stride]);
+        self.declarations.decorated_type(Op::TypeStruct, &[array], Decoration::Block, &[])
+    }
+
+    /// The type of an image whose texels are `texel`, with `lane` as the type of a lane.
+    fn image(&mut self, symbol: SymbolId, resource: Resource, texel: Type, lane: u32) -> Result<u32> {
+        use Capability::*;
+        let Resource { writable, image: Image { dimension, arrayed, multisampled, depth, attachment, .. }, .. } =
+            resource;
+        // Atomics need a format, and one word of an integer can only have one.
+        let word = if resource.signed { ImageFormat::R32i } else { ImageFormat::R32ui };
+        let format = if resource.format == 0 && writable && texel == Type::I32 { word as u32 } else { resource.format };
+        if format > ImageFormat::R8ui as u32 || texel.bits() > 32 {
+            return Err(self.module[symbol].error(Error::unsupported, "has a format that Vulkan lacks"));
+        }
+        let dim = match dimension {
+            _ if resource.kind == ResourceKind::Typed => Dim::DimBuffer,
+            _ if attachment.is_some() => Dim::DimSubpassData,
+            Dimension::Line => Dim::Dim1D,
+            Dimension::Volume => Dim::Dim3D,
+            Dimension::Cube => Dim::DimCube,
+            _ => Dim::Dim2D,
+        };
+        let needs = [
+            (BASIC_FORMATS.iter().all(|&basic| basic as u32 != format), StorageImageExtendedFormats),
+            (dim == Dim::DimBuffer, if writable { ImageBuffer } else { SampledBuffer }),
+            (dim == Dim::Dim1D, if writable { Image1D } else { Sampled1D }),
+            (dim == Dim::DimCube && arrayed, if writable { ImageCubeArray } else { SampledCubeArray }),
+            (dim == Dim::DimSubpassData, InputAttachment),
+            (writable && multisampled, StorageImageMultisample),
+            (writable && multisampled && arrayed, ImageMSArray),
+        ];
+        let d = &mut self.declarations;
+        d.capabilities.extend(needs.into_iter().filter(|row| row.0).map(|row| row.1));
+        let depth = if depth { DEPTH } else { MAYBE_DEPTH };
+        let usage = if writable || attachment.is_some() { STORAGE_IMAGE } else { SAMPLED_IMAGE };
+        Ok(d.plain_type(Op::TypeImage, &[lane, dim as u32, depth, arrayed.into(), multisampled.into(), usage, format]))
+    }
+
     fn resource(&mut self, symbol: SymbolId, resource: Resource, ty: Type, count: u32) -> Result<Variable> {
         use Capability::*;
         let d = &mut self.declarations;
         let lane = if ty.is_float() { Type::F32 } else { Type::I32 };
-        let is_buffer = matches!(resource.kind, ResourceKind::Structured | ResourceKind::Uniform);
+        let is_buffer = matches!(resource.kind, ResourceKind::Structured | ResourceKind::Bytes | ResourceKind::Uniform);
         let element = if is_buffer { d.ty(ty) } else { d.signed_type(lane, resource.signed) };
-        let mut block = |op, operands: &[u32], stride| {
-            let array = d.decorated_type(op, operands, Decoration::ArrayStride, &[stride]);
-            d.decorated_type(Op::TypeStruct, &[array], Decoration::Block, &[])
-        };
-        let (class, single, indexing) = match resource.kind {
-            ResourceKind::Structured => {
-                let single = block(Op::TypeRuntimeArray, &[element], ty.bytes());
+        let (class, single) = match resource.kind {
+            ResourceKind::Structured | ResourceKind::Bytes => {
                 if ty.bits() == 16 {
                     d.require(StorageBuffer16BitAccess);
                 }
-                (
-                    StorageClass::StorageBuffer,
-                    single,
-                    [StorageBufferArrayDynamicIndexing, StorageBufferArrayNonUniformIndexing],
-                )
+                let block = self.members(symbol, StorageBuffer16BitAccess);
+                let block = block.unwrap_or_else(|| self.flat_block(Op::TypeRuntimeArray, &[element], ty.bytes()));
+                (StorageClass::StorageBuffer, block)
             }
             ResourceKind::Uniform => {
-                let rows = [d.ty(Type::I32.vector(4)), d.word(count.div_ceil(4))];
-                let array = d.decorated_type(Op::TypeArray, &rows, Decoration::ArrayStride, &[16]);
-                let single = d.decorated_type(Op::TypeStruct, &[array], Decoration::Block, &[]);
-                (
-                    StorageClass::Uniform,
-                    single,
-                    [UniformBufferArrayDynamicIndexing, UniformBufferArrayNonUniformIndexing],
-                )
+                let block = self.members(symbol, UniformAndStorageBuffer16BitAccess).unwrap_or_else(|| {
+                    let rows = [self.declarations.ty(Type::I32.vector(4)), self.declarations.word(count.div_ceil(4))];
+                    self.flat_block(Op::TypeArray, &rows, 16)
+                });
+                (StorageClass::Uniform, block)
             }
-            ResourceKind::Sampler => {
-                let indexing = [SampledImageArrayDynamicIndexing, SampledImageArrayNonUniformIndexing];
-                (StorageClass::UniformConstant, d.plain_type(Op::TypeSampler, &[]), indexing)
-            }
-            kind => {
-                let is_typed = kind == ResourceKind::Typed;
-                let writable = resource.writable;
-                // Atomics need a format, and one word of an integer can only have one.
-                let word = if resource.signed { ImageFormat::R32i } else { ImageFormat::R32ui };
-                let format =
-                    if resource.format == 0 && writable && ty == Type::I32 { word as u32 } else { resource.format };
-                if format > ImageFormat::R8ui as u32 || ty.bits() > 32 {
-                    return Err(self.module[symbol].error(Error::unsupported, "has a format that Vulkan lacks"));
+            ResourceKind::Sampler => (StorageClass::UniformConstant, d.plain_type(Op::TypeSampler, &[])),
+            _ => {
+                let image = self.image(symbol, resource, ty, element)?;
+                if resource.image.combined {
+                    let both = self.declarations.plain_type(Op::TypeSampledImage, &[image]);
+                    self.declarations.contents.insert(both, Contents::Elements(image));
+                    (StorageClass::UniformConstant, both)
+                } else {
+                    (StorageClass::UniformConstant, image)
                 }
-                if BASIC_FORMATS.iter().all(|&basic| basic as u32 != format) {
-                    d.require(StorageImageExtendedFormats);
-                }
-                if is_typed {
-                    d.require(if writable { ImageBuffer } else { SampledBuffer });
-                }
-                let dim = if is_typed { Dim::DimBuffer } else { Dim::Dim2D };
-                let usage = if writable { STORAGE_IMAGE } else { SAMPLED_IMAGE };
-                let single = d.plain_type(Op::TypeImage, &[element, dim as u32, MAYBE_DEPTH, 0, 0, usage, format]);
-                let indexing = match writable {
-                    true => [StorageTexelBufferArrayDynamicIndexing, StorageTexelBufferArrayNonUniformIndexing],
-                    false => [UniformTexelBufferArrayDynamicIndexing, UniformTexelBufferArrayNonUniformIndexing],
-                };
-                (StorageClass::UniformConstant, single, indexing)
             }
         };
+        let d = &mut self.declarations;
+        let indexing = indexing(resource);
         let whole = match resource.count {
             0 => {
                 d.require(RuntimeDescriptorArray);
@@ -224,63 +253,44 @@ impl Encoder<'_> {
         if class == StorageClass::StorageBuffer && !resource.writable {
             d.decorate(id, Decoration::NonWritable, &[]);
         }
+        if resource.writable && resource.write_only {
+            d.decorate(id, Decoration::NonReadable, &[]);
+        }
+        if let Some(attachment) = resource.image.attachment {
+            d.decorate(id, Decoration::InputAttachmentIndex, &[attachment]);
+        }
         if resource.coherent && ![ResourceKind::Uniform, ResourceKind::Sampler].contains(&resource.kind) {
             d.decorate(id, Decoration::Coherent, &[]);
         }
         Ok(Variable { id, class, single, element, resource: Some(resource) })
     }
+}
 
-    fn port(&mut self, id: SymbolId, ty: Type, port: Port, is_input: bool) -> Result<Variable> {
-        use ShaderStage::{Fragment, Vertex};
-        let symbol = &self.module[id];
-        let stage = self.frame.stage.unwrap_or(ShaderStage::Kernel);
-        let name = String::from_utf8_lossy(symbol.name());
-        if let (Port::Location { index, .. }, Some(target)) =
-            (port, symbol.shader().semantic.as_ref().and_then(Semantic::render_target))
-            && index != target
-        {
-            let problem = format!("names render target {target}, but has the location {index}");
-            let help = "write to each output, and give it no `[[vk::location]]` other than the number of its semantic";
-            return Err(symbol.error(Error::unsupported, &problem).with_help(help));
+fn has_16_bits(ty: &BlockType) -> bool {
+    match ty {
+        BlockType::Value { ty, .. } | BlockType::Matrix { column: ty, .. } => ty.bits() == 16,
+        BlockType::Array { element, .. } => has_16_bits(element),
+        BlockType::Struct { members, .. } => members.iter().any(|member| has_16_bits(&member.ty)),
+        _ => false,
+    }
+}
+
+/// The capabilities for an index into an array of `resource`: one that a whole wave shares, and any other.
+fn indexing(resource: Resource) -> [Capability; 2] {
+    use Capability::*;
+    match (resource.kind, resource.writable) {
+        (ResourceKind::Uniform, _) => [UniformBufferArrayDynamicIndexing, UniformBufferArrayNonUniformIndexing],
+        (ResourceKind::Typed, true) => {
+            [StorageTexelBufferArrayDynamicIndexing, StorageTexelBufferArrayNonUniformIndexing]
         }
-        let builtin = |builtin: BuiltIn| (Decoration::BuiltIn, builtin as u32);
-        let (decoration, number) = match (port, stage, is_input) {
-            (Port::Location { index, .. }, Vertex | Fragment, _) => (Decoration::Location, index),
-            (Port::Builtin(Builtin::Position), Vertex, false) => builtin(BuiltIn::Position),
-            (Port::Builtin(Builtin::Position), Fragment, true) => builtin(BuiltIn::FragCoord),
-            (Port::Builtin(Builtin::VertexIndex), Vertex, true) => builtin(BuiltIn::VertexIndex),
-            (Port::Builtin(Builtin::InstanceIndex), Vertex, true) => builtin(BuiltIn::InstanceIndex),
-            (Port::Builtin(Builtin::FrontFacing), Fragment, true) => builtin(BuiltIn::FrontFacing),
-            (Port::Builtin(Builtin::Depth), Fragment, false) => {
-                self.frame.demands.modes.insert(vec![ExecutionMode::DepthReplacing as u32]);
-                builtin(BuiltIn::FragDepth)
-            }
-            _ => return Err(Error::unsupported(format!("a {stage} shader has no such input or output as `{name}`"))),
-        };
-        // A location holds 16 bytes.
-        for taken in (0..ty.bytes().div_ceil(16)).map(|more| number.saturating_add(more)) {
-            if let Some(other) = self.frame.ports.insert((is_input, decoration, taken), id) {
-                let other = String::from_utf8_lossy(self.module[other].name());
-                return Err(Error::invalid(format!(
-                    "`{name}` and `{other}` take the same place in the stage's interface"
-                )));
-            }
+        (ResourceKind::Typed, _) => [UniformTexelBufferArrayDynamicIndexing, UniformTexelBufferArrayNonUniformIndexing],
+        (ResourceKind::Texture, true) => [StorageImageArrayDynamicIndexing, StorageImageArrayNonUniformIndexing],
+        _ if resource.image.attachment.is_some() => {
+            [InputAttachmentArrayDynamicIndexing, InputAttachmentArrayNonUniformIndexing]
         }
-        let class = if is_input { StorageClass::Input } else { StorageClass::Output };
-        let single = self.declarations.signed_type(ty, symbol.shader().is_signed);
-        let id = self.global(id, class, single, None);
-        let d = &mut self.declarations;
-        d.decorate(id, decoration, &[number]);
-        if ty.bits() == 16 {
-            d.require(Capability::StorageInputOutput16);
+        (ResourceKind::Texture | ResourceKind::Sampler, _) => {
+            [SampledImageArrayDynamicIndexing, SampledImageArrayNonUniformIndexing]
         }
-        if let Port::Location { flat, .. } = port
-            && (flat || ty.is_int() || ty.bits() == 64)
-            && is_input == (stage == Fragment)
-        {
-            d.decorate(id, Decoration::Flat, &[]);
-        }
-        self.frame.demands.interface.insert(id);
-        Ok(Variable { id, class, single, element: single, resource: None })
+        _ => [StorageBufferArrayDynamicIndexing, StorageBufferArrayNonUniformIndexing],
     }
 }

@@ -94,9 +94,15 @@ fn int(s: &mut Selector, ty: Type, bits: i64) -> Value {
 
 /// `x`, which a driver must compute as it stands unless the flags of its instruction say otherwise.
 pub fn exactly(s: &mut Selector, x: Value) -> Value {
-    if s.has(VULKAN.bits()) && !s.function().flags(s.inst()).intersects(Flags::CONTRACT | Flags::REASSOC) {
-        NoContraction(s, x);
+    let flags = s.function().flags(s.inst());
+    if !s.has(VULKAN.bits()) || flags.intersects(Flags::CONTRACT | Flags::REASSOC) {
+        return x;
     }
+    if flags.contains(Flags::NNAN | Flags::NINF | Flags::NSZ) {
+        Unfused(s, x)
+    } else {
+        NoContraction(s, x)
+    };
     x
 }
 

@@ -44,11 +44,29 @@ select! {
         (OP x) if ty(x).is_float() => GroupNonUniform~Float(wave(), REDUCE, x);
         (OP x) => GroupNonUniform~Int(wave(), REDUCE, x);
     }
+    (G_WAVE_FIRST x) => GroupNonUniformBroadcastFirst(wave(), x);
+    (G_QUAD_READ x lane @ (const _)) => GroupNonUniformQuadBroadcast(wave(), x, lane);
+    // Before version 1.5, a broadcast only takes a constant.
+    (G_QUAD_READ x lane) => GroupNonUniformShuffle(wave(), x, in_own_quad(lane));
+    (G_QUAD_SWAP x neighbour) => GroupNonUniformQuadSwap(wave(), x, word(neighbour as u32));
+    for (How, Float) in [(Sum, FAdd), (Product, FMul), (Min, FMin), (Max, FMax)] {
+        (G_WAVE_FOLD x Fold::How scan 0) if ty(x).is_float() => GroupNonUniform~Float(wave(), scan as u32, x);
+        (G_WAVE_FOLD x Fold::How _ cluster) if ty(x).is_float() => Clustered~Float(wave(), x, word(cluster));
+    }
+    for (How, Int) in [
+        (Sum, IAdd), (Product, IMul), (Min, SMin), (Max, SMax), (Umin, UMin), (Umax, UMax), (And, BitwiseAnd),
+        (Or, BitwiseOr), (Xor, BitwiseXor),
+    ] {
+        (G_WAVE_FOLD x Fold::How scan 0) => GroupNonUniform~Int(wave(), scan as u32, x);
+        (G_WAVE_FOLD x Fold::How _ cluster) => Clustered~Int(wave(), x, word(cluster));
+    }
     (G_COLLECTIVE op scope operation x) => Group(op, word(scope), operation, x);
     (G_BROADCAST scope x invocation) => GroupBroadcast(word(scope), x, invocation);
 
     (G_DISCARD) => DemoteToHelperInvocation();
-    for (OP, Op) in [(G_DDX, DPdx), (G_DDY, DPdy)] {
+    (G_TERMINATE) => Kill();
+    (G_IS_HELPER) => IsHelperInvocationEXT();
+    for (OP, Op) in [(G_DDX, DPdx), (G_DDY, DPdy), (G_FWIDTH, Fwidth)] {
         (OP x) => Op(x);
         (OP~_COARSE x) => Op~Coarse(x);
         (OP~_FINE x) => Op~Fine(x);
@@ -62,4 +80,12 @@ fn small(_: &Selector, bits: gisel::Constant) -> i64 {
 
 fn wave(s: &mut Selector) -> Value {
     word(s, Scope::Subgroup as u32)
+}
+
+/// The number in the wave of lane `lane` of this invocation's quad.
+fn in_own_quad(s: &mut Selector, lane: Value) -> Value {
+    let own = BuiltIn(s, Name::SubgroupLocalInvocationId as u32, WHOLE);
+    let mask = word(s, !3);
+    let first = BitwiseAnd(s, own, mask);
+    BitwiseOr(s, first, lane)
 }

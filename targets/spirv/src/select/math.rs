@@ -41,7 +41,11 @@ select! {
     for (OP, Name) in [
         (G_FRAC, Fract), (G_RSQRT, InverseSqrt), (G_DEGREES, Degrees), (G_RADIANS, Radians), (G_NORM, Length),
         (G_NORMALIZE, Normalize), (G_FIRST_BIT_LOW, FindILsb), (G_FIRST_BIT_UHIGH, FindUMsb),
-        (G_FIRST_BIT_SHIGH, FindSMsb), (G_UNPACK_HALVES, UnpackHalf2x16),
+        (G_FIRST_BIT_SHIGH, FindSMsb), (G_UNPACK_HALVES, UnpackHalf2x16), (G_PACK_HALVES, PackHalf2x16),
+        (G_ASINH, Asinh), (G_ACOSH, Acosh), (G_ATANH, Atanh), (G_FSIGN, FSign), (G_PACK_SNORM8, PackSnorm4x8),
+        (G_PACK_UNORM8, PackUnorm4x8), (G_PACK_SNORM16, PackSnorm2x16), (G_PACK_UNORM16, PackUnorm2x16),
+        (G_UNPACK_SNORM8, UnpackSnorm4x8), (G_UNPACK_UNORM8, UnpackUnorm4x8), (G_UNPACK_SNORM16, UnpackSnorm2x16),
+        (G_UNPACK_UNORM16, UnpackUnorm2x16),
     ] {
         (OP x) => ExtInst1(Glsl::Name as u32, x);
     }
@@ -52,6 +56,11 @@ select! {
         (OP a b c) => ExtInst3(Glsl::Name as u32, a, b, c);
     }
     (G_SATURATE x) => ExtInst3(Glsl::NClamp as u32, x, float(ty(x), 0.0), float(ty(x), 1.0));
+    (G_FLOORED_FREM a b) => FMod(a, b);
+    (G_QUANTIZE x) => QuantizeToF16(x);
+    (G_UEXTRACT x offset count) => BitFieldUExtract(x, offset, count);
+    (G_SEXTRACT x offset count) => BitFieldSExtract(x, offset, count);
+    (G_INSERT_BITS x field offset count) => BitFieldInsert(x, field, offset, count);
 
     // Only OpenCL.
     for (OP, name) in [

@@ -26,6 +26,14 @@ select! {
     (G_WRITE x variable which index _ _) => Store(place(variable, which, index), x, volatile(), 0);
     (G_INPUT variable) => Load(whole(variable), 0, 0);
     (G_OUTPUT x variable) => Store(whole(variable), x, 0, 0);
+    (G_INPUT_PART variable part) => Load(PartChain(variable, part), 0, 0);
+    (G_OUTPUT_PART x variable part) => Store(PartChain(variable, part), x, 0, 0);
+    (G_INPUT_AT_CENTROID variable part) => InterpolateAtCentroid(PartChain(variable, part));
+    (G_INPUT_AT_SAMPLE variable part sample) => InterpolateAtSample(PartChain(variable, part), sample);
+    (G_INPUT_AT_OFFSET variable part offset) => InterpolateAtOffset(PartChain(variable, part), offset);
+    (G_MEMBER_READ variable indices) => Load(MemberChain(variable, indices), volatile(), 0);
+    (G_MEMBER_WRITE x variable indices) => Store(MemberChain(variable, indices), x, volatile(), 0);
+    (G_MEMBER_LENGTH buffer which member) => MemberLength(buffer, which, member);
     r @ (G_GET number) => Load(Variable(number, undefined(r)), 0, 0);
     (G_SET x number) => Store(Variable(number, x), x, 0, 0);
     (G_LENGTH buffer which) if is(buffer, ResourceKind::Typed) => ImageQuerySize(buffer, which);
@@ -38,6 +46,10 @@ select! {
         (G_ATOMICRMW AtomicOp::Update pointer x order) => Atomic~Op(pointer, semantics(order), x);
         (G_UPDATE AtomicOp::Update variable which index _ x order) =>
             Atomic~Op(place(variable, which, index), semantics(order), x);
+        (G_MEMBER_UPDATE AtomicOp::Update x order variable indices) =>
+            Atomic~Op(MemberChain(variable, indices), semantics(order), x);
+        (G_TEXEL_UPDATE image which position sample AtomicOp::Update x order) =>
+            Atomic~Op(SamplePointer(image, which, position, sample), semantics(order), x);
     }
     (G_ATOMIC_LOAD pointer order) => AtomicLoad(pointer, semantics(reading(order)));
     (G_ATOMIC_STORE x pointer order) => AtomicStore(pointer, semantics(writing(order)), x);
@@ -49,12 +61,21 @@ select! {
         let pointer = place(variable, which, index);
         AtomicCompareExchange(pointer, semantics(order), semantics(Ordering::Relaxed), new, expected)
     };
+    (G_MEMBER_EXCHANGE expected new order variable indices) => {
+        let pointer = MemberChain(variable, indices);
+        AtomicCompareExchange(pointer, semantics(order), semantics(Ordering::Relaxed), new, expected)
+    };
+    (G_TEXEL_EXCHANGE image which position sample expected new order) => {
+        let pointer = SamplePointer(image, which, position, sample);
+        AtomicCompareExchange(pointer, semantics(order), semantics(Ordering::Relaxed), new, expected)
+    };
 
     (G_SCOPED pointer scope) => Scoped(pointer, scope);
     (G_MEMORY_BARRIER scope bits) => MemoryBarrier(scope, bits);
     (G_CONTROL_BARRIER execution scope bits) => ControlBarrier(word(execution), scope, bits);
     (G_FENCE Ordering::Relaxed) => ();
     (G_FENCE order) => MemoryBarrier(word(Scope::Device as u32), word(semantics(order)));
+    (G_GROUP_FENCE memory) => MemoryBarrier(word(Scope::Workgroup as u32), word(semantics_for(Ordering::SeqCst, memory)));
     (G_BARRIER Memory::Workgroup) => barrier(Scope::Workgroup, Scope::Workgroup, Memory::Workgroup);
     (G_BARRIER memory) if VULKAN => barrier(Scope::Workgroup, Scope::Device, memory);
     (G_BARRIER memory) => barrier(Scope::Workgroup, Scope::Workgroup, memory);
@@ -66,6 +87,14 @@ select! {
     (G_SET_TEXEL x texture position) => ImageWrite(texture, word(0), position, x);
     (G_SAMPLE texture sampler position) => ImageSampleImplicitLod(texture, sampler, position);
     (G_SAMPLE_LEVEL texture sampler position level) => ImageSampleExplicitLod(texture, sampler, position, level);
+    (G_IMAGE _ _ _ _ _ _ _) => custom(image());
+}
+
+fn image(s: &mut Selector) {
+    let plain = |&operand: &Operand| operand.value().map_or(operand, Operand::Value);
+    let results: Vec<Operand> = s.function().results(s.inst()).iter().map(plain).collect();
+    let operands: Vec<Operand> = s.function().operands(s.inst()).iter().map(plain).collect();
+    s.push([ImageEffect::OPCODE, ImageValue::OPCODE, ImageSparse::OPCODE][results.len().min(2)], &results, &operands);
 }
 
 fn volatile(s: &Selector) -> u8 {

@@ -1,10 +1,15 @@
 //! Brings a shader to Vulkan's model, after the passes that all shader targets share.
 //!
-//! Every buffer becomes an array of one scalar, so that each access is a typed access chain whatever its layout was.
+//! A buffer that has no [members](members) becomes an array of one scalar, so that each access is a typed access chain
+//! whatever its layout was.
+
+mod images;
+mod members;
 
 use crate::features::WITH_INT16;
 use crate::opcodes::OwnOps;
 use gisel::dsl::Field;
+use gisel::optimize::clean_up;
 use gisel::optimize::edit::{each_body, instructions, rewrite};
 use gisel::*;
 use gisel_shader::opcodes::*;
@@ -31,6 +36,11 @@ pub fn prepare(program: &impl Program) -> Result<Module> {
             });
             rewritten.map_err(|error| error.in_function(module[id].name()))?;
             rewrite(&mut function, |b, inst| Ok(discard(b, inst)))?;
+            if instructions(&function).iter().any(|own| function.opcode(own.1) == G_DESCRIPTOR) {
+                let rewritten = rewrite(&mut function, |b, inst| images::rewrite(&module, b, inst));
+                rewritten.map_err(|error| error.in_function(module[id].name()))?;
+                clean_up(&mut function);
+            }
             let flat = [ResourceKind::Structured, ResourceKind::Bytes, ResourceKind::Uniform].map(Some);
             buffers.extend(gisel_shader::variables(&function).into_iter().filter(|&id| {
                 flat.contains(&kind(&module, id)) || matches!(Storage::of(&module[id]), Ok(Storage::Push))
@@ -38,7 +48,8 @@ pub fn prepare(program: &impl Program) -> Result<Module> {
         }
         module[id].definition = Definition::Function(function);
     }
-    gisel_shader::flatten(&mut module, &Vec::from_iter(buffers))?;
+    let flat = members::keep(&mut module, buffers)?;
+    gisel_shader::flatten(&mut module, &Vec::from_iter(flat))?;
     each_body(&mut module, |_, function| {
         if function.stage() == Stage::Read {
             function.features = needs_int16(function).then(|| WITH_INT16.into());
@@ -48,11 +59,11 @@ pub fn prepare(program: &impl Program) -> Result<Module> {
     Ok(module)
 }
 
-/// Whether `function` has f16, whose bits are i16, or i16 in memory or as a specialization constant.
+/// Whether `function` has f16, whose bits are i16, or i16 in memory, in a scan or as a specialization constant.
 fn needs_int16(function: &Function) -> bool {
     instructions(function).into_iter().any(|(_, inst)| {
         let lanes = function.type_parameters(inst).map(Type::element);
-        let is_kept = |inst| function.opcode(inst) == G_SPECIALIZED;
+        let is_kept = |inst| [G_SPECIALIZED, G_WAVE_FOLD].contains(&function.opcode(inst));
         let has_variable =
             || is_kept(inst) || function.operands(inst).iter().any(|operand| matches!(operand, Operand::Symbol(_)));
         lanes.contains(&Type::F16) || lanes[0] == Type::I16 && has_variable()

@@ -1,5 +1,7 @@
 //! The expansions that [`legalize`](crate::legalize) names.
 
+pub mod waves;
+
 use crate::opcodes::*;
 use gisel::FloatPredicate::{Oeq, Olt};
 use gisel::dsl::Field;
@@ -104,6 +106,16 @@ pub fn unpack_halves(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Val
     results.push(b.build_vector(&lanes));
 }
 
+pub fn pack_halves(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
+    let [x] = start(b, inst);
+    results.push(emit!(b, or(float_to_half(lane(x, 0)), shl(float_to_half(lane(x, 1)), 16))));
+}
+
+pub fn saturate(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
+    let [x] = start(b, inst);
+    results.push(b.saturate(x));
+}
+
 /// HLSL's `pow`, which has no result for a negative base except in a square.
 pub fn rough_power(b: &mut Builder, inst: Inst, ty: Type, results: &mut Vec<Value>) {
     let [x, y] = start(b, inst);
@@ -131,7 +143,9 @@ pub fn ballot(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
 
 pub fn read_each_lane(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
     let [x, from] = start(b, inst);
-    let lanes: Vec<Value> = b.lanes(x).into_iter().map(|lane| b.wave_read(lane, from)).collect();
+    let opcode = b.function().opcode(inst);
+    let lanes = b.lanes(x).into_iter().map(|lane| b.build(opcode, [b.ty(lane)], &[lane.into(), from.into()])[0]);
+    let lanes: Vec<Value> = lanes.collect();
     results.push(b.build_vector(&lanes));
 }
 
