@@ -156,8 +156,11 @@ impl ImageAccess {
             }
             Modifier::LeastLevel => (samples && !has(Modifier::Level)).then_some(Type::F32),
             Modifier::Offset => {
-                let is_allowed =
-                    (samples || gathers || reads && self.has_levels()) && image.dimension != Dimension::Cube;
+                let is_fetched = reads
+                    && !self.resource.writable
+                    && self.resource.kind == ResourceKind::Texture
+                    && image.attachment.is_none();
+                let is_allowed = (samples || gathers || is_fetched) && image.dimension != Dimension::Cube;
                 is_allowed.then_some(lanes_of(Type::I32, image.axes()))
             }
             Modifier::Compare => {

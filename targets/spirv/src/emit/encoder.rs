@@ -4,7 +4,7 @@ use super::Demands;
 use super::access::Pointee;
 use super::declarations::{Declarations, Section, string};
 use super::variables::Variable;
-use crate::instructions::{Constant, Id, LoopMerge, ROWS, SelectionMerge};
+use crate::instructions::{Id, LoopMerge, ROWS, SelectionMerge};
 use gisel::dsl::{Field, Properties};
 use gisel::generic::{G_COPY, G_PHI};
 use gisel::*;
@@ -85,6 +85,8 @@ pub struct Frame {
     pub slots: FxHashMap<Slot, u32>,
     pub numbered: FxHashMap<u32, u32>,
     pub(super) variables: FxHashMap<SymbolId, Variable>,
+    /// The scalar constants, by their ids.
+    pub numbers: FxHashMap<u32, u32>,
     /// What each access chain points to.
     pub(super) chains: FxHashMap<Value, Pointee>,
     /// The id of the memory scope of each pointer that has one.
@@ -163,9 +165,7 @@ impl<'a> Encoder<'a> {
 
     /// The number that `value` is, if it is a constant.
     pub fn constant(&self, value: Id) -> Option<u32> {
-        let inst = self.function.definition(value.0)?;
-        let bits = self.function.operands(inst).first().filter(|_| self.function.opcode(inst) == Constant::OPCODE)?;
-        Some(u32::read(*bits))
+        self.frame.numbers.get(&self.ids[value.0.index()]).copied()
     }
 
     /// Makes `id` stand for `value`, with no instruction.

@@ -17,7 +17,12 @@ pub fn constant(e: &mut Encoder, result: Id, lanes: impl Iterator<Item = i64>) {
             let lanes: Vec<u32> = lanes.map(|bits| d.scalar(ty.element(), bits)).collect();
             d.constant_of(Op::ConstantComposite, own, &lanes)
         }
-        (false, false) => d.scalar(ty, lanes.next().unwrap_or(0)),
+        (false, false) => {
+            let bits = lanes.next().unwrap_or(0);
+            let id = d.scalar(ty, bits);
+            e.frame.numbers.insert(id, bits as u32);
+            id
+        }
         (false, true) => match lanes.next().filter(|&bits| bits != 0).map(|bits| d.scalar(ty.as_int(), bits)) {
             Some(address) => e.temporary(Op::ConvertUToPtr, own, &[address]),
             None => d.constant_of(Op::ConstantNull, own, &[]),
@@ -107,8 +112,7 @@ pub fn extended(e: &mut Encoder, number: u32, result: Option<Id>, operands: impl
     let literal = match own.filter(|_| !e.is_shader) {
         Some(Cl::vload_halfn | Cl::vloada_halfn) => Some(ty.lanes()),
         Some(Cl::vstore_half_r | Cl::vstore_halfn_r | Cl::vstorea_halfn_r) => {
-            let mode = operands.pop().and_then(|mode| e.function.definition(mode.0));
-            mode.and_then(|inst| e.function.operands(inst).first()).map(|&mode| gisel::dsl::Field::read(mode))
+            operands.pop().and_then(|mode| e.constant(mode))
         }
         _ => None,
     };
