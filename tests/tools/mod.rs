@@ -64,3 +64,9 @@ pub fn for_each<T: Sync>(items: &[T], name: impl Fn(&T) -> String + Sync, test: 
         failed.join("\n")
     );
 }
+
+/// The files with `extension` in `folder` and in the folders below it, in order.
+pub fn files_under(folder: &Path, extension: &str) -> Vec<PathBuf> {
+    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
+    entries.filter(|path| path.extension().is_some_and(|own| own == extension)).collect()
+}

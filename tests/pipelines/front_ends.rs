@@ -1,0 +1,51 @@
+//! The compilers that make SPIR-V of GLSL, HLSL and WGSL.
+
+use crate::dxc;
+use crate::tools::output;
+use naga::back::spv;
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+use std::fs;
+use std::process::Command;
+
+/// A module with one entry point.
+pub type Spirv = Vec<u8>;
+
+/// What follows `// KEY:` in a line of `source`.
+pub fn directive<'a>(source: &'a str, key: &str) -> Option<&'a str> {
+    source.lines().find_map(|line| line.strip_prefix("// ")?.strip_prefix(key)?.strip_prefix(':')).map(str::trim)
+}
+
+/// `stage` is `vert`, `frag` or `comp`.
+pub fn glsl(source: &str, stage: &str) -> Spirv {
+    let folder = tempfile::tempdir().unwrap();
+    let [input, module] = [stage, "spv"].map(|extension| folder.path().join("shader").with_extension(extension));
+    fs::write(&input, source).unwrap();
+    let options = directive(source, "glslang").unwrap_or("--target-env vulkan1.1").split_whitespace();
+    output(Command::new("glslangValidator").arg("-V").args(options).arg(input).arg("-o").arg(&module));
+    fs::read(module).unwrap()
+}
+
+pub fn hlsl(source: &str, stage: &str) -> Spirv {
+    let profile = match stage {
+        "vert" => "vs_6_7",
+        "frag" => "ps_6_7",
+        _ => "cs_6_7",
+    };
+    let options = directive(source, "dxc").unwrap_or_default();
+    dxc::compile(source, &format!("{profile} -spirv -fspv-target-env=vulkan1.1 {options}"))
+}
+
+/// A module for each entry point.
+pub fn wgsl(source: &str) -> Vec<Spirv> {
+    let module =
+        naga::front::wgsl::parse_str(source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
+    let checked = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module);
+    let info = checked.unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
+    let options = spv::Options { lang_version: (1, 3), ..Default::default() };
+    let each = |entry: &naga::EntryPoint| {
+        let pipeline = spv::PipelineOptions { shader_stage: entry.stage, entry_point: entry.name.clone() };
+        let words = spv::write_vec(&module, &info, &options, Some(&pipeline)).unwrap();
+        words.iter().flat_map(|word| word.to_le_bytes()).collect()
+    };
+    module.entry_points.iter().map(each).collect()
+}

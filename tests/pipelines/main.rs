@@ -1,0 +1,16 @@
+//! SPIR-V from real front ends. Each pipeline runs as its original modules, as our SPIR-V and as our DXIL.
+
+#[path = "../shaders/cases.rs"]
+mod cases;
+#[path = "../dxil/dxc.rs"]
+mod dxc;
+#[path = "../tools/mod.rs"]
+mod tools;
+
+mod collection;
+mod front_ends;
+mod partners;
+mod run;
+mod scene;
+mod shaders;
+mod stage;
