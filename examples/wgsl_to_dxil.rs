@@ -9,7 +9,7 @@ use gisel_spirv_reader::Options;
 use naga::back::{pipeline_constants, spv};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use std::error::Error;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs};
 
@@ -31,9 +31,8 @@ fn compile(source: &str) -> Result<Vec<Shader>, Box<dyn Error>> {
     Ok(gisel_dxil::compile(Compiler::new(&target), &program)?)
 }
 
-fn run() -> Result<(), Box<dyn Error>> {
-    let arguments: Vec<PathBuf> = env::args_os().skip(1).map(PathBuf::from).collect();
-    let [input, folder] = &arguments[..] else { return Err("the arguments are IN.wgsl and FOLDER".into()) };
+/// Writes the files for the WGSL in `input` into `folder`.
+pub fn translate(input: &Path, folder: &Path) -> Result<(), Box<dyn Error>> {
     let source = fs::read_to_string(input).map_err(|error| format!("cannot read {}: {error}", input.display()))?;
     let shaders = compile(source.trim_start_matches('\u{feff}'))?;
     let layout = PipelineLayout::of(shaders.iter().map(Shader::reflection))?;
@@ -50,5 +49,9 @@ fn run() -> Result<(), Box<dyn Error>> {
 }
 
 fn main() -> ExitCode {
-    run().inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    let outcome = match &Vec::from_iter(env::args_os().skip(1).map(PathBuf::from))[..] {
+        [input, folder] => translate(input, folder),
+        _ => Err("the arguments are IN.wgsl and FOLDER".into()),
+    };
+    outcome.inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

@@ -1,7 +1,13 @@
-//! Damaged text and misuse of the builder give errors, and never a panic.
+//! Damaged text, damaged SPIR-V and misuse of the builder give errors, and never a panic.
 //!
 //! `ROUNDS` and `SEED` say how many inputs to try and where to start. `INPUTS` names one more folder of files to
 //! damage, of which each target takes those that it can compile.
+
+#[path = "dxil/dxc.rs"]
+mod dxc;
+#[path = "pipelines/front_ends.rs"]
+mod front_ends;
+mod tools;
 
 use fastrand::Rng;
 use gisel::dsl::Properties;
@@ -210,6 +216,85 @@ fn damaged_shaders_compile_to_spirv_or_get_an_error() {
         };
         survive(attempt, false);
     }
+}
+
+/// Changes a word of a SPIR-V module, or a whole instruction.
+fn damage_words(words: &mut Vec<u32>, other: &[u32], random: &mut Rng) {
+    const HEADER: usize = 5;
+    let instruction = |words: &[u32], random: &mut Rng| {
+        let next = |&at: &usize| Some(at + (*words.get(at)? as usize >> 16).max(1)).filter(|&next| next <= words.len());
+        let starts: Vec<usize> = std::iter::successors(Some(HEADER), next).collect();
+        let which = random.usize(..starts.len());
+        starts[which].min(words.len())..starts.get(which + 1).map_or(words.len(), |&end| end)
+    };
+    let (own, at) = (instruction(words, random), random.usize(..words.len()));
+    match random.u8(..16) {
+        0 => words.truncate(at + 1),
+        1 => words[at] = random.u32(..),
+        2 => words[at] ^= 1 << random.u8(..32),
+        3 => {
+            words[at] = [0, 1, 2, 3, 4, 5, 16, 64, 0xffff, 1 << 24, 0x7fff_ffff, 1 << 31, u32::MAX][random.usize(..13)]
+        }
+        4 | 5 => drop(words.drain(own)),
+        6 => drop(words.splice(own, other[instruction(other, random)].to_vec())),
+        7 => {
+            let copy = words[instruction(words, random)].to_vec();
+            words.splice(own.start..own.start, copy);
+        }
+        8 | 9 if !own.is_empty() => words[own.start] = words[own.start].wrapping_add(random.u32(..9)).wrapping_sub(4),
+        // An id that is near another often stands for something of the same kind.
+        10..=13 => words[at] = words[at].wrapping_add(random.u32(..9)).wrapping_sub(4),
+        _ => words[at] = words[random.usize(..words.len())],
+    }
+}
+
+fn compile_for_both(module: &Module) -> Result<()> {
+    static DXIL: LazyLock<gisel_dxil::Dxil> = LazyLock::new(gisel_dxil::Dxil::new);
+    static VULKAN: LazyLock<gisel_spirv::Spirv> = LazyLock::new(gisel_spirv::Spirv::vulkan);
+    let words = gisel_spirv::compile(Compiler::new(&*VULKAN), module);
+    for shader in gisel_dxil::compile(Compiler::new(&*DXIL), module)? {
+        _ = shader.to_container();
+        _ = shader.reflection().to_json();
+        _ = gisel_dxil::PipelineLayout::of([shader.reflection()]).map(|layout| layout.to_container());
+    }
+    words.map(drop)
+}
+
+/// Damages `modules`, and at times the gMIR that they are read to.
+fn survive_spirv(modules: Vec<Vec<u8>>) {
+    let names = gisel_shader::vocabulary();
+    let read = |bytes: &[u8]| gisel_spirv_reader::read(bytes, &names, &gisel_spirv_reader::Options::new());
+    let texts: Vec<_> = modules
+        .iter()
+        .flat_map(|bytes| read(bytes))
+        .map(|own| (text::print(&own, &names).into_bytes(), true))
+        .collect();
+    let words = |bytes: &Vec<u8>| bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+    let modules: Vec<Vec<u32>> = modules.iter().map(words).collect();
+    let attempt = |random: &mut Rng, input: &mut Vec<u8>| {
+        if random.u8(..4) == 0 {
+            pick_damaged(&texts, random, input);
+            let outcome = text::parse(input, &names).and_then(|module| compile_for_both(&module));
+            // A module that has lost its entry point has no place to name.
+            return outcome.map_err(|error| error.at(Location::at(0)));
+        }
+        let mut words = modules[random.usize(..modules.len())].clone();
+        for _ in 0..random.u8(1..3) {
+            damage_words(&mut words, &modules[random.usize(..modules.len())], random);
+            words.extend(words.is_empty().then_some(0));
+        }
+        input.extend(words.iter().flat_map(|word| word.to_le_bytes()));
+        compile_for_both(&read(input)?)
+    };
+    survive(attempt, true);
+}
+
+#[test]
+#[ignore = "needs scripts/dxil-tools and scripts/pipeline-tools"]
+fn damaged_spirv_compiles_or_gets_an_error_with_a_place() {
+    let own = front_ends::sources().into_iter().flat_map(|[_, kind, source]| front_ends::compile(&kind, &source));
+    let others = std::env::var_os("INPUTS").map_or(Vec::new(), |folder| tools::files_under(folder.as_ref(), "spv"));
+    survive_spirv(own.chain(others.into_iter().map(|path| std::fs::read(path).unwrap())).collect());
 }
 
 fn any_type(random: &mut Rng) -> Type {

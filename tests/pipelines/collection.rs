@@ -2,7 +2,7 @@
 
 use crate::cases::report_skip;
 use crate::partners;
-use crate::run::{check_links, differences, run};
+use crate::run::{check_links, differences, run, try_run};
 use crate::scene::State;
 use crate::stage::{self, DXIL, Stage, Variant};
 use crate::tools::{files_under, for_each};
@@ -14,6 +14,8 @@ use std::sync::Mutex;
 
 /// One word in this many may differ, since a rounding can move an edge or pick another texel.
 const OUTLIERS: usize = 25;
+/// So may one vector, since seeded data can make a shader normalize what is nothing but a rounding error.
+const VECTOR: usize = 4;
 
 fn state(stage: &Stage) -> State {
     let variables = || stage.module.symbols().map(|own| own.1.shader());
@@ -37,12 +39,19 @@ fn check(path: &Path, runs: bool, reached: &mut Vec<String>) -> gisel::Result<()
     let state = state(&stage);
     let stages = partners::complete(stage);
     check_links(&stages);
-    let expected = run(&stages, state, Variant::Original);
+    let Ok(expected) = try_run(&stages, state, Variant::Original) else {
+        reached.push("not run, since the driver fails on the original".into());
+        return Ok(());
+    };
     let changed: usize = expected.iter().map(|own| own.changed).sum();
     for variant in [Variant::Vulkan, Variant::Dxil] {
+        if state.multiview && variant == Variant::Dxil {
+            reached.push("not run as DXIL, since the translator has no views".into());
+            return Ok(());
+        }
         let lines = differences(&stages, &expected, &run(&stages, state, variant));
         assert!(
-            lines.len() <= changed / OUTLIERS,
+            lines.len() <= (changed / OUTLIERS).max(VECTOR),
             "as {variant:?}, {} of {changed} words differ: {}",
             lines.len(),
             lines[0]

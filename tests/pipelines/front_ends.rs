@@ -1,7 +1,7 @@
 //! The compilers that make SPIR-V of GLSL, HLSL and WGSL.
 
 use crate::dxc;
-use crate::tools::output;
+use crate::tools::{output, root};
 use naga::back::spv;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use std::fs;
@@ -48,4 +48,25 @@ pub fn wgsl(source: &str) -> Vec<Spirv> {
         words.iter().flat_map(|word| word.to_le_bytes()).collect()
     };
     module.entry_points.iter().map(each).collect()
+}
+
+/// The files in `shaders/`, in order: the name up to its first dot, the rest of it, and the text.
+pub fn sources() -> Vec<[String; 3]> {
+    let each = |entry: std::io::Result<fs::DirEntry>| {
+        let path = entry.unwrap().path();
+        let (stem, kind) = path.file_name().and_then(|name| name.to_str()?.split_once('.')).unwrap();
+        [stem.into(), kind.into(), fs::read_to_string(&path).unwrap()]
+    };
+    let mut all: Vec<[String; 3]> = fs::read_dir(root().join("tests/pipelines/shaders")).unwrap().map(each).collect();
+    all.sort();
+    all
+}
+
+/// The modules of a file whose name ends in `kind`.
+pub fn compile(kind: &str, source: &str) -> Vec<Spirv> {
+    match kind.strip_suffix(".hlsl") {
+        Some(stage) => vec![hlsl(source, stage)],
+        None if kind == "wgsl" => wgsl(source),
+        None => vec![glsl(source, kind)],
+    }
 }

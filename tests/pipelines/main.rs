@@ -7,7 +7,10 @@ mod dxc;
 #[path = "../tools/mod.rs"]
 mod tools;
 
+mod binding;
+mod builder;
 mod collection;
+mod command;
 mod front_ends;
 mod partners;
 mod run;

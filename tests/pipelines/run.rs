@@ -19,17 +19,19 @@ pub struct Outcome {
 }
 
 pub fn run(stages: &[Stage], state: State, variant: Variant) -> Vec<Outcome> {
+    try_run(stages, state, variant).unwrap_or_else(|messages| panic!("{variant:?}: {messages}"))
+}
+
+/// The same, or what the driver has said as it failed.
+pub fn try_run(stages: &[Stage], state: State, variant: Variant) -> Result<Vec<Outcome>, String> {
     let scene = Scene::new(stages, state, variant);
     let driver = root().join("target/shader-tools/mesa/share/vulkan/icd.d/lvp_icd.x86_64.json");
     let mut command = tool("vkpipe");
     command.env("VK_ICD_FILENAMES", driver).env("LP_NUM_THREADS", "1").stdin(file(&scene.script).reopen().unwrap());
     let finished = command.output().unwrap();
-    assert!(
-        finished.status.success(),
-        "{variant:?}: {}\n{}",
-        finished.status,
-        String::from_utf8_lossy(&finished.stderr)
-    );
+    if !finished.status.success() {
+        return Err(format!("{}\n{}", finished.status, String::from_utf8_lossy(&finished.stderr)));
+    }
     let mut rest = &finished.stdout[..];
     let mut outcomes = Vec::new();
     while let Some(line) = (&mut rest).lines().next() {
@@ -42,7 +44,7 @@ pub fn run(stages: &[Stage], state: State, variant: Variant) -> Vec<Outcome> {
             changed: numbers[3] as usize,
         });
     }
-    outcomes
+    Ok(outcomes)
 }
 
 fn has_floats(members: &[Member]) -> bool {

@@ -20,7 +20,7 @@ const INSTANCES: u32 = 2;
 const FIRST_VERTEX: u32 = 3;
 const FIRST_INSTANCE: u32 = 1;
 const SAMPLES: u32 = 4;
-const THREE_VIEWS: u32 = 0b111;
+const TWO_VIEWS: u32 = 0b11;
 
 /// `VkDescriptorType`
 #[derive(Clone, Copy, PartialEq)]
@@ -100,7 +100,7 @@ impl<'a> Scene<'a> {
             scene.bind_constants([FIRST_VERTEX, FIRST_INSTANCE, 0]);
             scene.bind_vertices();
             scene.add_targets(state);
-            let views = if state.multiview { THREE_VIEWS } else { 0 };
+            let views = if state.multiview { TWO_VIEWS } else { 0 };
             let counts = format!("{VERTICES} {INSTANCES} {FIRST_VERTEX} {FIRST_INSTANCE}");
             scene.line(format!("draw {counts} {samples} {views} {}", u32::from(state.dual_source)), &[]);
         }

@@ -4,21 +4,20 @@
 //! `// not run as Dxil:` says why the translator or the driver cannot, which leaves only the validator.
 
 use crate::cases::report_skip;
-use crate::front_ends::{Spirv, directive, glsl, hlsl, wgsl};
+use crate::front_ends::{self, Spirv, directive};
 use crate::partners;
 use crate::run::{check_links, differences, run};
 use crate::scene::State;
 use crate::stage::{DXIL, Stage, VULKAN, Variant, read, to_dxil, to_vulkan};
-use crate::tools::{for_each, root};
+use crate::tools::for_each;
 use gisel::{Compiler, Module, Result, Target, Vocabulary, text};
 use std::collections::BTreeMap;
-use std::fs;
 
 /// Fewer changed words than this would prove little.
 const LEAST_CHANGED: usize = 64;
 
 pub struct Pipeline {
-    name: String,
+    pub name: String,
     /// The rest of each file's name, and its text.
     files: Vec<(String, String)>,
 }
@@ -26,10 +25,8 @@ pub struct Pipeline {
 /// Those whose names contain `ONLY`, if that is set.
 pub fn all() -> Vec<Pipeline> {
     let mut files = BTreeMap::<String, Vec<_>>::new();
-    for entry in fs::read_dir(root().join("tests/pipelines/shaders")).unwrap().map(Result::unwrap) {
-        let name = entry.file_name().into_string().unwrap();
-        let (stem, kind) = name.split_once('.').unwrap();
-        files.entry(stem.into()).or_default().push((kind.into(), fs::read_to_string(entry.path()).unwrap()));
+    for [stem, kind, source] in front_ends::sources() {
+        files.entry(stem).or_default().push((kind, source));
     }
     files.retain(|name, _| name.contains(&std::env::var("ONLY").unwrap_or_default()));
     files.into_iter().map(|(name, files)| Pipeline { name, files }).collect()
@@ -37,12 +34,7 @@ pub fn all() -> Vec<Pipeline> {
 
 impl Pipeline {
     pub fn modules(&self) -> Vec<Spirv> {
-        let each = |(kind, source): &(String, String)| match kind.strip_suffix(".hlsl") {
-            Some(stage) => vec![hlsl(source, stage)],
-            None if kind == "wgsl" => wgsl(source),
-            None => vec![glsl(source, kind)],
-        };
-        self.files.iter().flat_map(each).collect()
+        self.files.iter().flat_map(|(kind, source)| front_ends::compile(kind, source)).collect()
     }
 
     fn directive(&self, key: &str) -> Option<&str> {

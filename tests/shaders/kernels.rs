@@ -103,3 +103,18 @@ fn the_example_in_the_manual_computes_tangents() {
         Some(vec![case.buffers[0].words.iter().map(|&word| f32::from_bits(word).tan().to_bits()).collect()]);
     Environment::Vulkan.compile(&case.source, &[]).check(&[case]);
 }
+
+/// An optimizer merges words and widens counters, which must not cost a capability.
+#[test]
+#[ignore = "needs scripts/shader-tools"]
+fn a_shader_asks_for_int64_only_if_its_source_does() {
+    let cases = picked(|case| case.language == Language::Hlsl);
+    for_each(
+        &cases,
+        |case| case.name.clone(),
+        |case| {
+            let listing = Environment::Vulkan.compile(&case.ir(VULKAN, 2), &["-O2"]).listing();
+            assert_eq!(listing.contains("Capability Int64"), case.source.contains("int64_t"));
+        },
+    );
+}

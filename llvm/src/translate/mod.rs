@@ -83,6 +83,9 @@ impl Translator {
 
     pub fn set_triple(&mut self, triple: &[u8]) {
         self.layout.is_shader = triple.starts_with(b"spir") || triple.starts_with(b"dxil");
+        let architecture = triple.split(|&byte| byte == b'-').next().unwrap_or_default();
+        let is_physical = [&b"spirv32"[..], b"spirv64", b"spir64"].iter().any(|name| architecture.starts_with(name));
+        self.layout.is_kernel = is_physical || architecture == b"spir" || triple == b"spirv-opencl";
         self.is_x86 = triple.is_empty() || triple.starts_with(b"x86_64") || triple.starts_with(b"amd64");
         self.module.triple = Some(String::from_utf8_lossy(triple).into_owned());
     }

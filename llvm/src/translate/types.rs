@@ -86,6 +86,8 @@ pub struct Layout {
     /// The size in bits of the pointers of each other address space that the data layout lists.
     pointer_sizes: Vec<(u32, u32)>,
     pub(super) is_shader: bool,
+    /// Whether that target is OpenCL.
+    pub(super) is_kernel: bool,
 }
 
 impl Layout {

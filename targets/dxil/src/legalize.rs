@@ -9,7 +9,7 @@ use crate::lower::{self, waves};
 use crate::opcodes::*;
 use gisel::generic::*;
 use gisel::lower::{fpclass, words};
-use gisel::{Flags, FpClass, Opcode, Query, legalize};
+use gisel::{Flags, FpClass, Query, legalize};
 use gisel_shader::opcodes::*;
 use rustc_hash::FxHashSet;
 
@@ -104,35 +104,6 @@ legalize! {
     G_FREEZE => custom(lower::same);
     G_SWITCH => legal(i32) if has_distinct_cases(), custom(lower::switch_on_word);
 }
-
-/// The opcodes that work well enough on the two words of an i64 that they do not make it a register type.
-pub static WORDWISE: [Opcode; 25] = [
-    G_FIRST_LANE,
-    G_PHI,
-    G_SELECT,
-    G_FREEZE,
-    G_COPY,
-    G_SWITCH,
-    G_ICMP,
-    G_AND,
-    G_OR,
-    G_XOR,
-    G_SHL,
-    G_LSHR,
-    G_ASHR,
-    G_TRUNC,
-    G_ANYEXT,
-    G_ZEXT,
-    G_SEXT,
-    G_BITCAST,
-    G_BUILD_VECTOR,
-    G_EXTRACT_VECTOR_ELT,
-    G_INSERT_VECTOR_ELT,
-    G_SHUFFLE_VECTOR,
-    G_THREAD_ID,
-    G_GROUP_ID,
-    G_LOCAL_ID,
-];
 
 /// The classes that `IsNaN`, `IsInf`, `IsFinite` and `IsNormal` test. The validator takes no f16 for them.
 const TESTS: [FpClass; 4] = [FpClass::NAN, FpClass::INFINITY, FpClass::FINITE, FpClass::NORMAL];

@@ -43,6 +43,7 @@ mod promote;
 mod reduce;
 mod structure;
 mod sum;
+mod wide;
 
 #[doc(hidden)]
 pub use bindings::unused_name;
@@ -62,6 +63,8 @@ pub use ports::{Part, parts};
 pub use structure::{Loops, structure, take_tokens};
 #[doc(hidden)]
 pub use sum::Sum;
+#[doc(hidden)]
+pub use wide::is_wide;
 
 use gisel::optimize::edit::each_body;
 use gisel::{Definition, Error, Function, Module, Operand, Program, Result, Stage, SymbolId, Vocabulary};

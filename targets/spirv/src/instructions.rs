@@ -3,7 +3,7 @@
 //! `d = Op(a, b) needs Capability` is one SPIR-V instruction. The rest name their sequences. A row that only one
 //! environment allows has that as its feature.
 
-use crate::emit::{Row, access, control, images, sequences, spv};
+use crate::emit::{Row, access, control, images, kernel_images, sequences, spv};
 use crate::features::{OPENCL, VULKAN};
 use crate::meanings;
 use gisel::dsl::{Field, FieldKind, RegisterClass};
@@ -260,6 +260,18 @@ instructions! {
         writes,
         encode = images::access(op, &[], [(image, which), (sampler, other)], mask, operands),
     }
+    /// The same for OpenCL, where images and samplers are values.
+    KernelImageValue(op: u32, mask: u32, operands: ..Id) -> (d: Id) {
+        writes,
+        needs = OPENCL,
+        encode = kernel_images::access(op, Some(d), mask, operands),
+    }
+    KernelImageEffect(op: u32, mask: u32, operands: ..Id) {
+        writes,
+        needs = OPENCL,
+        encode = kernel_images::access(op, None, mask, operands),
+    }
+    KernelSampler(bits: u32) -> (d: Id) { needs = OPENCL, encode = kernel_images::sampler(d, bits) }
     ImageQuerySize(image: SymbolId, which: Id) -> (d: Id) { encode = images::size(d, image, which) }
     ImageSampleImplicitLod(image: SymbolId, sampler: SymbolId, position: Id) -> (d: Id) {
         writes,

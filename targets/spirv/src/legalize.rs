@@ -37,8 +37,8 @@ legalize! {
         G_CTLZ | G_CTTZ => custom(lower::count_zeros) for WORDS;
         G_CTPOP | G_CTLZ | G_CTTZ | G_BITREVERSE => widen(i32), narrow(i32);
         G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR | G_ICMP | G_BSWAP
-            => widen(i32, i64), narrow(i64);
-        G_UDIV | G_SDIV | G_UREM | G_SREM => widen(i32, i64), scalarize, lower;
+            => widen(i32), widen(i64) if INT64, narrow(i64) if INT64, narrow(i32);
+        G_UDIV | G_SDIV | G_UREM | G_SREM => widen(i32), widen(i64) if INT64, scalarize, lower;
 
         // Conversions.
         G_TRUNC => custom(lower::lowest_bit) for BOOLS;
@@ -103,7 +103,8 @@ legalize! {
         G_ATOMIC_LOAD | G_ATOMIC_STORE | G_ATOMIC_CMPXCHG => legal(i32 | i64);
         G_ATOMIC_LOAD | G_ATOMIC_STORE => bitcast(i32), bitcast(i64);
         G_ATOMICRMW => legal(i32 | i64) if is_one_instruction();
-        G_COPY_BYTES | G_OPENCL => legal if OPENCL && depends_on_arguments();
+        G_COPY_BYTES | G_OPENCL | G_KERNEL_IMAGE => legal if OPENCL && depends_on_arguments();
+        G_KERNEL_SAMPLER => legal if OPENCL;
         G_IMAGE => legal if VULKAN && depends_on_arguments();
         G_UPDATE | G_MEMBER_UPDATE => legal(i32 | i64) if VULKAN && is_one_instruction();
         G_TEXEL_UPDATE => legal if VULKAN && is_one_instruction();

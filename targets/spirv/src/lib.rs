@@ -51,8 +51,8 @@ use std::sync::{Arc, OnceLock};
 pub struct Spirv {
     environment: Features,
     vocabulary: Vocabulary,
-    /// Without and with the environment's one optional feature.
-    tables: [OnceLock<Arc<Tables>>; 2],
+    /// Those of each feature list.
+    tables: [OnceLock<Arc<Tables>>; features::LISTS],
     plugins: Vec<Plugin>,
 }
 
@@ -86,7 +86,10 @@ impl Spirv {
     }
 
     fn build_tables(&self, features: Features) -> Tables {
-        let mut scalars = vec![Type::I1, Type::I32, Type::I64, Type::F16, Type::F32, Type::F64];
+        let mut scalars = vec![Type::I1, Type::I32, Type::F16, Type::F32, Type::F64];
+        if features.contains(INT64) {
+            scalars.push(Type::I64);
+        }
         if features.intersects(OPENCL | INT16) {
             scalars.push(Type::I16);
         }
@@ -99,7 +102,8 @@ impl Spirv {
         if features.contains(OPENCL) {
             // Calls and the slots of lowerings use `ptr` whatever the width of an address.
             types.push(Type::PTR);
-            let spaces = 0..opencl::STORAGE_CLASSES.len() as u32;
+            let handles = gisel::shader::KernelHandle::all().map(|handle| handle.address_space());
+            let spaces = (0..opencl::STORAGE_CLASSES.len() as u32).chain(handles);
             let pointers = spaces.map(|space| Type::pointer(space, if features.contains(ADDRESS64) { 64 } else { 32 }));
             types.extend(pointers.filter(|&ty| ty != Type::PTR));
         }
@@ -127,9 +131,9 @@ impl Target for Spirv {
 
     fn tables(&self, features: &str) -> Result<Arc<Tables>> {
         let all = self.environment.with(features);
-        let is_plain = features.is_empty();
-        let all = all.ok_or_else(|| Error::unsupported(format!("{} has no feature `{features}`", self.name())))?;
-        Ok(self.tables[usize::from(is_plain)].get_or_init(|| Arc::new(self.build_tables(all))).clone())
+        let (list, all) =
+            all.ok_or_else(|| Error::unsupported(format!("{} has no feature `{features}`", self.name())))?;
+        Ok(self.tables[list].get_or_init(|| Arc::new(self.build_tables(all))).clone())
     }
 }
 

@@ -52,6 +52,13 @@ opcodes! {
     /// An instruction of OpenCL.std.
     G_OPENCL(number: u32, arguments: ..Argument) -> ..Argument { opaque, reads, writes }
 
+    /// The instruction `op` on an image of OpenCL, which comes first and may have a sampler after it. The image operands
+    /// of `mask` are the last of `arguments`.
+    G_KERNEL_IMAGE(op: u32, mask: u32, arguments: ..Argument) -> ..Argument { opaque, reads, writes, builder = none }
+
+    /// The sampler that OpenCL C makes of the flags `bits`.
+    G_KERNEL_SAMPLER<P: Pointer>(bits: u32) -> P { opaque }
+
     /// A built-in variable, or one lane of it unless `axis` is [`WHOLE`].
     G_BUILTIN<T: Int + Scalar>(builtin: u32, axis: u8) -> T { opaque }
 

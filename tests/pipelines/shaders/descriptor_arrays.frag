@@ -15,7 +15,7 @@ void main() {
     int n = int(gl_FragCoord.x) + int(gl_FragCoord.y) / 2;
     colours[0] = textureLod(combined[nonuniformEXT(n % 3)], at * 3, 0) + 2 * texture(combined[2], at * 3);
     colours[1] = texture(sampler2D(fixedImages[push.which], samplers[push.which & 1]), at * 3);
-    colours[2] = blocks[nonuniformEXT(n % 3)].colour + 2 * buffers[nonuniformEXT(n & 1)].rows[n] + buffers[1].rows.length();
+    colours[2] = blocks[push.which % 3].colour + 2 * buffers[nonuniformEXT(n & 1)].rows[n];
     colours[3] = imageLoad(images[nonuniformEXT(n & 1)], ivec2(n / 2)) + 2 * texelFetch(texels[nonuniformEXT(n & 1)], n);
     colours[4] = textureLod(nonuniformEXT(sampler2D(unbounded[nonuniformEXT(n % 7)], samplers[1])), at, 0);
 }

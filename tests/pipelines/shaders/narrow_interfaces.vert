@@ -1,5 +1,6 @@
 #version 450
 #extension GL_EXT_shader_explicit_arithmetic_types : require
+// not run: lavapipe fails on 16-bit values between stages
 layout(location = 0) in vec4 position;
 layout(location = 0) out f16vec2 halves;
 layout(location = 1) flat out i16vec2 shorts;

@@ -6,6 +6,7 @@
 mod block;
 mod entry;
 mod image;
+mod kernel;
 mod port;
 mod root_signature;
 mod storage;
@@ -13,6 +14,7 @@ mod storage;
 pub use block::{BlockMember, BlockType};
 pub use entry::{DepthBound, EntryPoint, ShaderStage, WaveSize};
 pub use image::{Dimension, Image, Normalization, TexelFormat};
+pub use kernel::{ImageUse, KernelHandle, KernelImage};
 pub use port::{Builtin, Interpolation, Port, Qualifiers, Sampling};
 pub use root_signature::{DescriptorRange, RegisterClass, RootContents, RootParameter, RootSignature, StaticSampler};
 pub use storage::{CbufferMember, HandleKind, HandleType, Resource, ResourceKind, Semantic, ShaderRegister, Storage};

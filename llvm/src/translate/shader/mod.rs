@@ -15,7 +15,7 @@ use super::body::Body;
 use super::metadata::{Metadata, Node};
 use super::types::{Layout, Ty};
 use gisel::dsl::{FieldKind, ImmediateKind};
-use gisel::shader::{CbufferMember, HandleKind, HandleType, Port, Storage};
+use gisel::shader::{CbufferMember, HandleKind, HandleType, KernelHandle, Port, Storage};
 use gisel::{Data, DataType, Error, Linkage, Location, Operand, Result, Symbol, SymbolId, Type};
 use rustc_hash::FxHashMap;
 
@@ -52,7 +52,20 @@ impl Extension {
             [size] if self.name.ends_with(".Padding") => {
                 Ty::Literal(Box::new(DataType { size: size.into(), ..DataType::structure([], true) }))
             }
+            _ if layout.is_kernel
+                && let Some(handle) = self.kernel_handle() =>
+            {
+                Ty::Value(Type::pointer(handle.address_space(), layout.pointer().bits()))
+            }
             _ => Ty::Value(layout.pointer()),
+        }
+    }
+
+    fn kernel_handle(&self) -> Option<KernelHandle> {
+        match &*self.name {
+            "spirv.Sampler" => Some(KernelHandle::Sampler),
+            "spirv.Image" => KernelHandle::all().find(|own| own.operands().is_some_and(|own| own[..] == self.numbers)),
+            _ => None,
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::Dxil;
 use crate::opcodes::*;
 use gisel::IntPredicate::Ne;
 use gisel::dsl::Field;
-use gisel::generic::G_SUB;
+use gisel::generic::{G_ENTRY, G_SUB};
 use gisel::optimize::edit::{instructions, rewrite};
 use gisel::shader::{BlockMember, BlockType, Sampling};
 use gisel::*;
@@ -28,17 +28,37 @@ struct Builtins<'a> {
     /// The inputs that the entry point has.
     inputs: Vec<SymbolId>,
     constants: Option<SymbolId>,
+    /// The number of the wave, if it does not follow from the index of the invocation.
+    wave_index: Option<Value>,
 }
 
 pub fn replace(module: &mut Module, target: &Dxil, entry: EntryPoint, function: &mut Function) -> Result<()> {
     let mut inputs = gisel_shader::variables(function);
     inputs.retain(|&id| matches!(module[id].shader().storage, Some(Storage::Input(_))));
-    let mut builtins = Builtins { module, target, entry, inputs, constants: None };
+    let mut builtins = Builtins { module, target, entry, inputs, constants: None, wave_index: None };
+    let is_tiled = entry.threads.is_some_and(|[_, rows, layers]| rows > 1 || layers > 1);
+    if is_tiled && instructions(function).iter().any(|own| function.opcode(own.1) == G_WAVE_INDEX) {
+        builtins.wave_index = Some(number_waves(builtins.module, function)?);
+    }
     rewrite(function, |b, inst| builtins.replace(b, inst))?;
     for (block, inst) in instructions(function) {
         builtins.place_attachment(function, block, inst)?;
     }
     Ok(())
+}
+
+/// A device may cut a workgroup of several rows into waves as it likes, so each wave takes a number from a counter.
+fn number_waves(module: &mut Module, function: &mut Function) -> Result<Value> {
+    let word = DataType::array(Type::I32.into(), 1);
+    let counter = Storage::Workgroup.declare(module, &unused_name(module, "waves"), word)?;
+    let first = function.insts(Function::ENTRY).find(|&inst| function.opcode(inst) != G_ENTRY);
+    let b = &mut Builder::new(function);
+    b.before(Function::ENTRY, first.expect("a block has a terminator"));
+    emit!(b, write(int(Type::I32, 0), counter, 0, 0, 0, Align::of(Type::I32)));
+    b.barrier(Memory::Workgroup);
+    // The other lanes add nothing, which saves a branch.
+    let step = emit!(b, zext(Type::I32, wave_is_first()));
+    Ok(emit!(b, wave_first(update(AtomicOp::Add, counter, 0, 0, 0, step, Ordering::Relaxed))))
 }
 
 impl Builtins<'_> {
@@ -122,14 +142,14 @@ impl Builtins<'_> {
         Ok(self.measure(b, inst)?.map(|value| vec![value]))
     }
 
-    /// The sizes of the grid, and the waves of a workgroup, which are taken to be runs of its invocations.
+    /// The sizes of the grid, and the waves of a workgroup. In a single row, they are runs of its invocations.
     fn measure(&mut self, b: &mut Builder, inst: Inst) -> Result<Option<Value>> {
         let (opcode, [ty, _]) = (b.function().opcode(inst), b.function().type_parameters(inst));
         let Some(threads) = self.entry.threads.filter(|_| self.entry.stage == ShaderStage::Compute) else {
             return Ok(None);
         };
         if opcode == G_WAVE_INDEX {
-            return Ok(Some(emit!(b, udiv(local_index(), lane_count()))));
+            return Ok(Some(self.wave_index.unwrap_or_else(|| emit!(b, udiv(local_index(), lane_count())))));
         } else if opcode == G_WAVE_COUNT {
             let all = threads.into_iter().fold(1, u32::wrapping_mul);
             return Ok(Some(emit!(b, udiv(add(lane_count(), all.wrapping_sub(1)), lane_count()))));

@@ -1,7 +1,6 @@
 //! Which of the optional types an entry point needs.
 
 use crate::features::*;
-use crate::legalize::WORDWISE;
 use crate::profile::Model;
 use crate::resources::Binding;
 use gisel::optimize::edit::instructions;
@@ -24,11 +23,7 @@ pub fn features(function: &Function, bindings: &FxHashMap<SymbolId, Binding>, mo
             operands.iter().find_map(|operand| if let Operand::Symbol(id) = operand { bindings.get(id) } else { None });
         let is_checked = opcode == crate::opcodes::G_CHECKED_READ;
         let is_buffer_access = is_checked || binding.is_some() && (opcode == G_READ || opcode == G_WRITE);
-        // An optimizer sums a series of words in 33 bits.
-        let least_wide = if [generic::G_ADD, generic::G_SUB, generic::G_MUL].contains(&opcode) { 64 } else { 33 };
-        let is_wide = lanes.clone().any(|lane| lane.is_int() && lane.bits() >= least_wide)
-            && !is_buffer_access
-            && !WORDWISE.contains(&opcode);
+        let is_wide = !is_buffer_access && gisel_shader::is_wide(function, inst);
 
         // Raw memory can be reached by words. Other 16-bit data is visible outside the shader.
         let has_short = lanes.clone().any(|lane| lane == Type::I16);

@@ -31,10 +31,11 @@ pub fn parameter(e: &mut Encoder, result: Id, copy: Option<(u32, u32)>) {
         None => {
             let is_private =
                 own.is_pointer() && matches!(class_of(own), StorageClass::Function | StorageClass::Generic);
-            if is_kernel && (is_private || own.bits() == 1) {
+            let is_handle = gisel::shader::KernelHandle::of(own).is_some();
+            if is_kernel && (is_private && !is_handle || own.bits() == 1) {
                 let error = Error::unsupported(format!("a kernel cannot take a parameter of type {own}"));
                 e.fail(error.with_help(
-                    "it takes numbers, structs and pointers to global, constant or local memory, but no images",
+                    "it takes numbers, structs, samplers, images of one sample, and pointers to global, constant or local memory",
                 ));
             }
             (e.type_of(result), result.word(e))

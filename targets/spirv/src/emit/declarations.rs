@@ -139,6 +139,7 @@ impl Declarations {
                 let lane = self.ty(ty.element());
                 self.plain_type(Op::TypeVector, &[lane, ty.lanes()])
             }
+            _ if let Some(handle) = gisel::shader::KernelHandle::of(ty) => self.kernel_handle(handle),
             _ if ty.is_pointer() => {
                 let byte = self.ty(Type::I8);
                 self.pointer(class_of(ty), byte)

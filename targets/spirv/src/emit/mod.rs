@@ -10,6 +10,7 @@ mod declarations;
 mod encoder;
 mod globals;
 pub mod images;
+pub mod kernel_images;
 mod modes;
 mod ports;
 pub mod sequences;

@@ -2,7 +2,7 @@
 //! goes by its name to OpenCL.std.
 
 use super::mangling::{Subject, demangle};
-use super::{atomics, conversions, groups};
+use super::{atomics, conversions, dots, groups, images};
 use crate::opcodes::*;
 use gisel::FloatPredicate::*;
 use gisel::IntPredicate::Slt;
@@ -32,14 +32,7 @@ const COMPARISONS: [(&str, FloatPredicate); 9] = [
 ];
 
 /// The features that are not supported, by a part of the names of their builtins.
-const LACKING: [(&str, &str); 6] = [
-    ("image", "images and samplers"),
-    ("sampler", "images and samplers"),
-    ("_pipe", "pipes"),
-    ("enqueue_", "device-side enqueue"),
-    ("dot_acc_sat", "integer dot products"),
-    ("dot_4x8packed", "integer dot products"),
-];
+const LACKING: [(&str, &str); 2] = [("_pipe", "pipes"), ("enqueue_", "device-side enqueue")];
 
 /// What is known of a builtin from its symbol.
 pub struct Builtin {
@@ -99,6 +92,8 @@ impl Builtin {
             atomics::fence,
             atomics::atomic,
             conversions::convert,
+            images::image,
+            dots::integer_dot,
         ];
         let expanded = families.into_iter().find_map(|family| family(&mut call)).or_else(|| self.math(&mut call));
         let fits = |value: &Option<Value>| value.map(|value| call.b.ty(value)).as_slice() == types;

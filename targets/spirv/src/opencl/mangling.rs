@@ -1,12 +1,14 @@
 //! The names that clang gives to OpenCL's overloaded builtins.
 //!
-//! The IR has the types of a call. All that it lacks is in the first parameter: its sign, and what it points to.
+//! The IR has the types of a call. What it lacks is in the first parameters: their signs, and what they point to.
 
 /// The first parameter, or what that points to.
 #[derive(Clone, Copy, Default)]
 pub struct Subject {
     pub is_signed: bool,
     pub bytes: u32,
+    /// Whether the next parameter is signed, if it is a vector of bytes.
+    pub next_is_signed: bool,
 }
 
 /// A number, and what follows it.
@@ -35,7 +37,10 @@ pub fn demangle(symbol: &str) -> Option<(&str, Subject)> {
             let letter = rest.chars().next()?;
             let size = ["cah", "stD", "ijf", "lmd"].iter().position(|letters| letters.contains(letter));
             let bytes = size.map_or(0, |log2| lanes.next_power_of_two() << log2);
-            return Some((name, Subject { is_signed: "casil".contains(letter), bytes }));
+            let is_signed = "casil".contains(letter);
+            let next = rest[letter.len_utf8()..].strip_prefix("Dv4_");
+            let next_is_signed = next.map_or(is_signed, |next| !next.starts_with('h'));
+            return Some((name, Subject { is_signed, bytes, next_is_signed }));
         }
     }
 }

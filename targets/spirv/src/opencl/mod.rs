@@ -3,7 +3,9 @@
 mod atomics;
 mod builtins;
 mod conversions;
+mod dots;
 mod groups;
+mod images;
 mod mangling;
 mod scopes;
 
@@ -79,6 +81,8 @@ pub fn prepare(program: &impl Program) -> Result<Module> {
                     Some(builtin) => builtin.expand(b, inst, Type::int(bits)).map(Some),
                     None => call(b, inst, &module[id], defined.get(&id)),
                 }
+            } else if opcode == G_SELECT {
+                Ok(images::choose(b, inst))
             } else if opcode == G_SYNC_SCOPE {
                 scopes::apply_mark(b, inst);
                 Ok(Some(Vec::new()))

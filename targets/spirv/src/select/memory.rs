@@ -5,7 +5,7 @@ use crate::features::*;
 use crate::instructions::*;
 use crate::opcodes::*;
 use gisel::generic::*;
-use gisel::{AtomicOp, Flags, Operand, Ordering, Selector, SymbolId, Value, select};
+use gisel::{AtomicOp, Flags, Opcode, Operand, Ordering, Selector, SymbolId, Value, select};
 use gisel_shader::opcodes::*;
 use gisel_shader::{ResourceKind, Storage};
 use rspirv::spirv::{MemorySemantics as Semantics, Scope};
@@ -87,14 +87,17 @@ select! {
     (G_SET_TEXEL x texture position) => ImageWrite(texture, word(0), position, x);
     (G_SAMPLE texture sampler position) => ImageSampleImplicitLod(texture, sampler, position);
     (G_SAMPLE_LEVEL texture sampler position level) => ImageSampleExplicitLod(texture, sampler, position, level);
-    (G_IMAGE _ _ _ _ _ _ _) => custom(image());
+    (G_IMAGE _ _ _ _ _ _ _) => custom(by_results(&[ImageEffect::OPCODE, ImageValue::OPCODE, ImageSparse::OPCODE]));
+    (G_KERNEL_IMAGE _ _ _) => custom(by_results(&[KernelImageEffect::OPCODE, KernelImageValue::OPCODE]));
+    (G_KERNEL_SAMPLER bits) => KernelSampler(bits);
 }
 
-fn image(s: &mut Selector) {
+/// Adds the one of `opcodes` that has as many results as the instruction being selected, with the same operands.
+fn by_results(s: &mut Selector, opcodes: &[Opcode]) {
     let plain = |&operand: &Operand| operand.value().map_or(operand, Operand::Value);
     let results: Vec<Operand> = s.function().results(s.inst()).iter().map(plain).collect();
     let operands: Vec<Operand> = s.function().operands(s.inst()).iter().map(plain).collect();
-    s.push([ImageEffect::OPCODE, ImageValue::OPCODE, ImageSparse::OPCODE][results.len().min(2)], &results, &operands);
+    s.push(opcodes[results.len().min(opcodes.len() - 1)], &results, &operands);
 }
 
 fn volatile(s: &Selector) -> u8 {

@@ -5,8 +5,8 @@
 
 mod images;
 mod members;
+mod types;
 
-use crate::features::WITH_INT16;
 use crate::opcodes::OwnOps;
 use gisel::dsl::Field;
 use gisel::optimize::clean_up;
@@ -41,6 +41,7 @@ pub fn prepare(program: &impl Program) -> Result<Module> {
                 rewritten.map_err(|error| error.in_function(module[id].name()))?;
                 clean_up(&mut function);
             }
+            types::split_wide_accesses(&module, &mut function)?;
             let flat = [ResourceKind::Structured, ResourceKind::Bytes, ResourceKind::Uniform].map(Some);
             buffers.extend(gisel_shader::variables(&function).into_iter().filter(|&id| {
                 flat.contains(&kind(&module, id)) || matches!(Storage::of(&module[id]), Ok(Storage::Push))
@@ -52,22 +53,11 @@ pub fn prepare(program: &impl Program) -> Result<Module> {
     gisel_shader::flatten(&mut module, &Vec::from_iter(flat))?;
     each_body(&mut module, |_, function| {
         if function.stage() == Stage::Read {
-            function.features = needs_int16(function).then(|| WITH_INT16.into());
+            function.features = Some(types::features(function)).filter(|list| !list.is_empty()).map(Into::into);
         }
         crate::lower::refuse_strict(function)
     })?;
     Ok(module)
-}
-
-/// Whether `function` has f16, whose bits are i16, or i16 in memory, in a scan or as a specialization constant.
-fn needs_int16(function: &Function) -> bool {
-    instructions(function).into_iter().any(|(_, inst)| {
-        let lanes = function.type_parameters(inst).map(Type::element);
-        let is_kept = |inst| [G_SPECIALIZED, G_WAVE_FOLD].contains(&function.opcode(inst));
-        let has_variable =
-            || is_kept(inst) || function.operands(inst).iter().any(|operand| matches!(operand, Operand::Symbol(_)));
-        lanes.contains(&Type::F16) || lanes[0] == Type::I16 && has_variable()
-    })
 }
 
 /// The measures of the grid that follow from the size of a workgroup, which is a constant.
