@@ -142,13 +142,32 @@ impl Tables {
         for &ty in types {
             self.register_types.push((ty, bank));
             assert!(self.register_types.len() < TYPE_NUMBERS, "a target has too many register types");
-            let mut at = bucket(ty);
-            while self.numbers[usize::from(at)].0.is_valid() {
-                at = at.wrapping_add(1);
-            }
-            self.numbers[usize::from(at)] = (ty, self.register_types.len() as u8);
+            self.number_as_last(ty);
         }
         self
+    }
+
+    /// The same for types that no rule tells apart. They count as one, and the checker tries only the first.
+    ///
+    /// # Panics
+    /// If the target has more than 63 register types, or more than 255 with all of these.
+    pub fn with_bank_of_alike(self, bank: &'static Bank, types: &[Type]) -> Tables {
+        let mut tables = self.with_bank(bank, &types[..types.len().min(1)]);
+        types.iter().skip(1).for_each(|&ty| tables.number_as_last(ty));
+        tables
+    }
+
+    /// Gives `ty` the number of the last register type.
+    fn number_as_last(&mut self, ty: Type) {
+        assert!(
+            self.numbers.iter().filter(|own| !own.0.is_valid()).count() > 1,
+            "a target has too many register types"
+        );
+        let mut at = bucket(ty);
+        while self.numbers[usize::from(at)].0.is_valid() {
+            at = at.wrapping_add(1);
+        }
+        self.numbers[usize::from(at)] = (ty, self.register_types.len() as u8);
     }
 
     /// Names the float formats that may live in integers, because the target's libraries have routines for them. At

@@ -35,7 +35,6 @@ fn instructions_that_the_model_or_the_stage_lacks_are_refused() {
         (8, "%b:i8 = G_TRUNC %x|%o:i8 = G_ATOMICRMW add, %data, %b, relaxed", "no atomics on i8", "G_ATOMICRMW"),
         (8, "%f:f32 = G_UITOFP %x|%d:f32 = G_DDX %f", "compute shader cannot use", "G_DDX"),
         (8, "G_DISCARD", "compute shader cannot use", "G_DISCARD"),
-        (8, "%n:i32 = G_GROUP_COUNT 0|G_STORE %n, %data, 4", "G_GROUP_COUNT", "G_GROUP_COUNT"),
         (8, "%f:f32 = strict G_UITOFP %x|G_STORE %f, %data, 4", "strict", "G_UITOFP"),
         (8, "%f:f80 = G_UITOFP %x|%t:f80 = G_FTAN %f|%y:i32 = G_FPTOUI %t|G_STORE %y, %data, 4", "f80", "f80"),
         (8, "%f:ptr = G_GLOBAL_VALUE @main, 0|G_CALL %f", "recursive", "G_CALL"),

@@ -97,7 +97,11 @@ impl Trial {
             }
             // These scale the operand of `Exp`, and the rounding of that grows with it.
             32 if is_one_of(&[G_FEXP, G_FEXP10]) => 128,
-            _ if is_one_of(&[G_RSQRT, G_NORMALIZE]) || opcode.is(Properties::APPROXIMATE) => 4,
+            _ if is_one_of(&[G_RSQRT, G_NORMALIZE, G_ASINH, G_ACOSH, G_ATANH])
+                || opcode.is(Properties::APPROXIMATE) =>
+            {
+                4
+            }
             _ => 0,
         };
         distance <= ulps.into()

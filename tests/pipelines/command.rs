@@ -77,7 +77,7 @@ fn the_reflections_of_two_stages_give_one_root_signature() {
     let folder = Folder::with(vertex);
     fs::write(folder.0.path().join("other.spv"), fragment).unwrap();
     folder.run("compile in.spv -o v.dxil --reflect v.json --bind 0.0=3.4 --bind draw=0.0");
-    folder.run("compile other.spv -o f.dxil --reflect f.json");
+    folder.run("compile other.spv -o f.dxil --reflect f.json --bind 0.0=3.4");
     let reflection = Reflection::from_json(&String::from_utf8(folder.read("v.json")).unwrap()).unwrap();
     assert_eq!(Vec::from_iter(reflection.resources.iter().map(|own| (own.space, own.register))), [(0, 0), (3, 4)]);
     let layout = folder.run("root-signature v.json f.json -o root.bin --layout -");

@@ -9,7 +9,7 @@ use crate::lower::{self, waves};
 use crate::opcodes::*;
 use gisel::generic::*;
 use gisel::lower::{fpclass, words};
-use gisel::{Flags, FpClass, Query, legalize};
+use gisel::{Flags, FpClass, Query, Type, legalize};
 use gisel_shader::opcodes::*;
 use rustc_hash::FxHashSet;
 
@@ -116,7 +116,11 @@ fn has_own_test(query: &Query) -> bool {
 fn clamps_to_unit(query: &Query) -> bool {
     let function = query.function();
     let (x, low, high) = G_FCLAMP::operands(function, query.inst(), false);
-    let format = function.ty(x).format();
+    let lane = function.ty(x).element();
+    if ![Type::F32, Type::F64].contains(&lane) && !(lane == Type::F16 && query.has(NATIVE16.bits())) {
+        return false;
+    }
+    let format = lane.format();
     let one = (format.bias() as u128) << format.exponent_shift();
     function.splat_constant(low) == Some(0) && function.splat_constant(high).is_some_and(|bits| bits as u128 == one)
 }

@@ -77,6 +77,12 @@ pub(crate) fn copy_addressed(module: &mut Module, function: &mut Function) -> Re
     for (id, uses) in addresses {
         let parts = parts(&module[id])?;
         let ty = interface::data(&module[id])?.ty.clone();
+        // clang writes a matrix as an array of its elements, and gives any aggregate one location.
+        if module[id].shader().address_space != 0 && !matches!(ty.shape, Shape::Value(_)) {
+            let problem =
+                "is an array, a matrix or a struct, and from clang only scalars and vectors pass between stages";
+            return Err(module[id].error(Error::unsupported, problem));
+        }
         let name = unused_name(module, &format!("{}.copy", String::from_utf8_lossy(module[id].name())));
         let copy = Storage::Private.declare(module, &name, ty)?;
         for inst in uses {

@@ -105,7 +105,7 @@ instructions! {
         meaning = select(condition, yes, no),
     }
     FMod(a: Id, b: Id) -> (d: Id) { encode(d = FMod(a, b)), meaning = floored_frem(a, b) }
-    QuantizeToF16(x: Id) -> (d: Id) { encode(d = QuantizeToF16(x)), meaning = quantize(x) }
+    QuantizeToF16(x: Id) -> (d: Id) { needs = VULKAN, encode(d = QuantizeToF16(x)), meaning = quantize(x) }
     for (Op, op) in [(BitFieldUExtract, uextract), (BitFieldSExtract, sextract)] {
         Op(x: Id, offset: Id, count: Id) -> (d: Id) {
             needs = VULKAN,

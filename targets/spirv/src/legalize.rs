@@ -37,8 +37,8 @@ legalize! {
         G_CTLZ | G_CTTZ => custom(lower::count_zeros) for WORDS;
         G_CTPOP | G_CTLZ | G_CTTZ | G_BITREVERSE => widen(i32), narrow(i32);
         G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR | G_ICMP | G_BSWAP
-            => widen(i32), widen(i64) if INT64, narrow(i64) if INT64, narrow(i32);
-        G_UDIV | G_SDIV | G_UREM | G_SREM => widen(i32), widen(i64) if INT64, scalarize, lower;
+            => widen(i32, i64) if INT64, narrow(i64) if INT64, widen(i32), narrow(i32) if !INT64;
+        G_UDIV | G_SDIV | G_UREM | G_SREM => widen(i32, i64) if INT64, widen(i32), scalarize, lower;
 
         // Conversions.
         G_TRUNC => custom(lower::lowest_bit) for BOOLS;

@@ -42,6 +42,7 @@ pub mod machine {
 
 use features::*;
 use gisel::optimize::edit::each_body;
+use gisel::shader::KernelHandle;
 use gisel::{Compiler, Error, Module, Plugin, Program, Result, Stage, Tables, Target, Type, Vocabulary};
 use handover::Handover;
 use rspirv::binary::Disassemble;
@@ -99,17 +100,18 @@ impl Spirv {
         let lengths: &[u32] = if features.contains(OPENCL) { &[2, 3, 4, 8, 16] } else { &[2, 3, 4] };
         let mut types: Vec<Type> =
             scalars.iter().flat_map(|ty| lengths.iter().map(|&lanes| ty.vector(lanes))).collect();
+        let mut handles = Vec::new();
         if features.contains(OPENCL) {
             // Calls and the slots of lowerings use `ptr` whatever the width of an address.
             types.push(Type::PTR);
-            let handles = gisel::shader::KernelHandle::all().map(|handle| handle.address_space());
-            let spaces = (0..opencl::STORAGE_CLASSES.len() as u32).chain(handles);
-            let pointers = spaces.map(|space| Type::pointer(space, if features.contains(ADDRESS64) { 64 } else { 32 }));
-            types.extend(pointers.filter(|&ty| ty != Type::PTR));
+            let pointer = |space| Type::pointer(space, if features.contains(ADDRESS64) { 64 } else { 32 });
+            types.extend((0..opencl::STORAGE_CLASSES.len() as u32).map(pointer).filter(|&ty| ty != Type::PTR));
+            handles.extend(KernelHandle::all().map(|handle| pointer(handle.address_space())));
         }
         let tables = Tables::new(self.static_name(), features.bits())
             .with_feature_names(features::NAMES)
             .with_bank(&instructions::IDS, &[scalars, types].concat())
+            .with_bank_of_alike(&instructions::IDS, &handles)
             .with_legalize(legalize::RULES)
             .with_returns(|types| types.len() < 2);
         self.plugins.iter().fold(select::TABLES.into_iter().fold(tables, Tables::with_select), Tables::with_plugin)
