@@ -9,19 +9,16 @@ mod dxc;
 mod tools;
 
 use gisel::{Compiler, Target};
-use gisel_dxil::{Dxil, PipelineStage, Shader};
+use gisel_dxil::{Dxil, Shader};
 use gisel_spirv_reader::Options;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
-    let start = Instant::now();
-    (work(), start.elapsed())
-}
+const ROUNDS: usize = 3;
 
 fn compile(target: &Dxil, bytes: &[u8]) -> Option<(Shader, Vec<u8>)> {
     let module = gisel_spirv_reader::read(bytes, target.vocabulary(), &Options::new()).ok()?;
@@ -35,44 +32,65 @@ fn cross(arguments: &[&std::ffi::OsStr]) -> Option<String> {
     String::from_utf8(finished.stdout).ok().filter(|_| finished.status.success())
 }
 
-/// The other way's container, and the time of each of its two steps.
-fn compile_through_hlsl(path: &Path, stage: PipelineStage) -> Option<(Vec<u8>, [Duration; 2])> {
-    let options = ["--hlsl", "--shader-model", "66", "--hlsl-support-nonzero-base-vertex-base-instance"];
-    let arguments = Vec::from_iter(options.map(AsRef::as_ref).into_iter().chain([path.as_os_str()]));
-    let (hlsl, translating) = timed(|| cross(&arguments));
-    let profile = ["vs_6_6", "ps_6_6", "cs_6_6"][stage as usize];
-    let (container, compiling) = timed(|| dxc::try_compile(hlsl.as_deref()?, profile).ok());
-    // A library would not start a process.
-    let starting = timed(|| cross(&["--revision".as_ref()])).1;
-    Some((container?, [translating.saturating_sub(starting), compiling]))
+fn to_hlsl(path: &Path) -> Option<String> {
+    let options = ["--hlsl", "--shader-model", "66", "--hlsl-support-nonzero-basevertex-baseinstance"];
+    cross(&Vec::from_iter(options.map(AsRef::as_ref).into_iter().chain([path.as_os_str()])))
+}
+
+/// A module that both ways compile.
+struct Case {
+    path: PathBuf,
+    bytes: Vec<u8>,
+    hlsl: String,
+    profile: &'static str,
+    /// Our instructions over theirs.
+    ratio: f64,
+}
+
+fn case(target: &Dxil, path: PathBuf) -> Option<Case> {
+    let count = |container: &[u8]| dxc::instructions(&dxc::disassemble(container)).count() as f64;
+    let bytes = std::fs::read(&path).unwrap();
+    let (shader, ours) = compile(target, &bytes)?;
+    let profile = ["vs_6_6", "ps_6_6", "cs_6_6"][shader.reflection().stage as usize];
+    let hlsl = to_hlsl(&path)?;
+    let ratio = count(&ours) / count(&dxc::try_compile(&hlsl, profile).ok()?);
+    Some(Case { path, bytes, hlsl, profile, ratio })
+}
+
+/// The seconds that `work` takes for all `cases`, in the fastest of some rounds.
+fn seconds<T>(cases: &[Case], work: impl Fn(&Case) -> T) -> f64 {
+    let round = |_| {
+        let start = Instant::now();
+        cases.iter().for_each(|case| drop(std::hint::black_box(work(case))));
+        start.elapsed()
+    };
+    (0..ROUNDS).map(round).min().unwrap().as_secs_f64()
 }
 
 fn main() {
     let folder =
         std::env::args_os().skip(1).find(|argument| argument != "--bench").expect("an argument names a folder");
     let target = Dxil::new();
-    let count = |container: &[u8]| dxc::instructions(&dxc::disassemble(container)).count();
-    dxc::compile("[numthreads(1, 1, 1)] void main() {}", "cs_6_6");
-    let mut times = [Duration::ZERO; 3];
-    let mut ratios = Vec::new();
-    for path in tools::files_under(folder.as_ref(), "spv") {
-        let bytes = std::fs::read(&path).unwrap();
-        let (Some((shader, ours)), time) = timed(|| compile(&target, &bytes)) else { continue };
-        let Some((theirs, [translating, compiling])) = compile_through_hlsl(&path, shader.reflection().stage) else {
-            continue;
-        };
-        times = [times[0] + time, times[1] + translating, times[2] + compiling];
-        ratios.push((count(&ours) as f64 / count(&theirs) as f64, path));
-    }
-    assert!(!ratios.is_empty(), "no module compiles both ways");
-    let rate = |time: Duration| ratios.len() as f64 / time.as_secs_f64();
-    let (ours, theirs) = (rate(times[0]), rate(times[1] + times[2]));
-    println!("{} shaders, each compiled once, on one thread", ratios.len());
-    println!("gisel: {ours:.0} a second");
-    println!("SPIRV-Cross with DXC: {theirs:.1} a second, and DXC alone {:.1}", rate(times[2]));
-    println!("speed: {:.1} times theirs", ours / theirs);
-    let mean = (ratios.iter().map(|own| own.0.ln()).sum::<f64>() / ratios.len() as f64).exp();
+    let mut cases: Vec<Case> =
+        tools::files_under(folder.as_ref(), "spv").into_iter().filter_map(|path| case(&target, path)).collect();
+    assert!(!cases.is_empty(), "no module compiles both ways");
+    let ours = seconds(&cases, |case| compile(&target, &case.bytes));
+    // A library would not start a process.
+    let starting = seconds(&cases, |_| cross(&["--revision".as_ref()]));
+    let translating = (seconds(&cases, |case| to_hlsl(&case.path)) - starting).max(0.0);
+    let compiling = seconds(&cases, |case| dxc::compile(&case.hlsl, case.profile));
+
+    let count = cases.len() as f64;
+    println!("{count} shaders, on one thread");
+    println!("gisel: {:.0} a second", count / ours);
+    println!(
+        "SPIRV-Cross with DXC: {:.1} a second, and DXC alone {:.1}",
+        count / (translating + compiling),
+        count / compiling
+    );
+    println!("speed: {:.1} times theirs", (translating + compiling) / ours);
+    let mean = (cases.iter().map(|case| case.ratio.ln()).sum::<f64>() / count).exp();
     println!("instructions: {mean:.3} times theirs, by geometric mean. The worst are:");
-    ratios.sort_by(|one, other| other.0.total_cmp(&one.0));
-    ratios.iter().take(12).for_each(|(ratio, path)| println!("  {ratio:.2} {}", path.display()));
+    cases.sort_by(|one, other| other.ratio.total_cmp(&one.ratio));
+    cases.iter().take(12).for_each(|case| println!("  {:.2} {}", case.ratio, case.path.display()));
 }

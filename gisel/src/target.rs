@@ -93,6 +93,8 @@ impl Bank {
 #[derive(Clone)]
 pub struct Vocabulary {
     pub(crate) opcodes: FxHashMap<&'static str, Opcode>,
+    /// Those of them that name an instruction of SPIR-V.
+    of_spirv: Vec<Opcode>,
     pub(crate) banks: Vec<&'static Bank>,
     pub(crate) registers: &'static [&'static str],
 }
@@ -100,15 +102,26 @@ pub struct Vocabulary {
 impl Default for Vocabulary {
     /// The framework's generic opcodes.
     fn default() -> Vocabulary {
-        Vocabulary { opcodes: FxHashMap::default(), banks: Vec::new(), registers: &[] }.with_opcodes(generic::all())
+        Vocabulary { opcodes: FxHashMap::default(), of_spirv: Vec::new(), banks: Vec::new(), registers: &[] }
+            .with_opcodes(generic::all())
     }
 }
 
 impl Vocabulary {
     /// Adds `opcodes`.
     pub fn with_opcodes(mut self, opcodes: impl IntoIterator<Item = Opcode>) -> Vocabulary {
-        self.opcodes.extend(opcodes.into_iter().map(|opcode| (opcode.name(), opcode)));
+        for opcode in opcodes {
+            if self.opcodes.insert(opcode.name(), opcode) != Some(opcode) && !opcode.spirv_names().is_empty() {
+                self.of_spirv.push(opcode);
+            }
+        }
         self
+    }
+
+    /// The opcodes whose declarations name an instruction of SPIR-V.
+    #[doc(hidden)]
+    pub fn of_spirv(&self) -> &[Opcode] {
+        &self.of_spirv
     }
 
     /// Adds a target's banks, and the names of its registers in the order of their numbers.

@@ -19,7 +19,7 @@ pub struct Declared([Vec<(u32, Opcode)>; 2]);
 impl Declared {
     pub fn of(vocabulary: &Vocabulary) -> Declared {
         let mut sets = [Vec::new(), Vec::new()];
-        for opcode in vocabulary.opcodes() {
+        for &opcode in vocabulary.of_spirv() {
             for name in opcode.spirv_names() {
                 let (set, name) = name.strip_prefix("Op").map_or((1, *name), |name| (0, name));
                 sets[set].extend(NUMBERS[set].get(name).map(|&number| (number, opcode)));

@@ -17,8 +17,9 @@
  * Build: cc -o vkpipe vkpipe.c -lvulkan
  */
 #include "../shaders/vkdevice.h"
+#include <unistd.h>
 
-enum { SIDE = 16, SETS = 8, MOST = 512, LAYERS = 3, LEVELS = 3, DEPTH_BINDING = 8 };
+enum { SIDE = 16, SETS = 8, MOST = 512, LAYERS = 3, LEVELS = 3, DEPTH_BINDING = 8, MOST_SECONDS = 30 };
 static const VkFormat DEPTH_FORMAT = VK_FORMAT_D32_SFLOAT_S8_UINT;
 static VkPhysicalDevice gpu;
 static VkDevice dev;
@@ -285,6 +286,7 @@ static void obey(const char *line) {
 
 int main(void) {
     uint32_t family;
+    alarm(MOST_SECONDS);
     dev = open_device(VK_QUEUE_GRAPHICS_BIT, &gpu, &family);
     cmd = begin_commands(dev, family);
     for (char line[2048]; fgets(line, sizeof line, stdin);) obey(line);

@@ -100,6 +100,8 @@ pub struct Function {
     pub(crate) stage: Stage,
     /// Whether a value has been replaced since a pass last cleared this.
     pub(crate) has_replaced: bool,
+    /// How many entries at the start of the pool are known to name no replaced value.
+    resolved: usize,
     /// The types that it returns.
     pub returns: Vec<Type>,
     /// What is true of it as a whole.
@@ -130,6 +132,7 @@ impl Default for Function {
             fault: None,
             stage: Stage::Read,
             has_replaced: false,
+            resolved: 0,
             returns: Vec::new(),
             attributes: Attributes::empty(),
             options: None,
@@ -178,6 +181,7 @@ impl Function {
             fault,
             stage,
             has_replaced,
+            resolved,
             returns,
             attributes,
             options,
@@ -191,6 +195,7 @@ impl Function {
     pub(crate) fn clear(&mut self) {
         self.insts.clear();
         self.pool.clear();
+        self.resolved = 0;
         self.values.clear();
         self.blocks.clear();
         self.blocks.push(BlockData { first: NONE, last: NONE, next: NONE, placed: true });
@@ -328,6 +333,7 @@ impl Function {
     #[doc(hidden)]
     pub fn overwrite(&mut self, inst: Inst, opcode: Opcode, operands: &[Operand]) {
         let range = self.operand_range(inst);
+        self.resolved = self.resolved.min(range.start);
         self.pool[range].copy_from_slice(operands);
         self.insts[inst.index()].opcode = opcode;
     }
@@ -342,6 +348,7 @@ impl Function {
         if old != new {
             self.values[old.index()].definition = ALIAS | new.0;
             self.has_replaced = true;
+            self.resolved = 0;
         }
     }
 
@@ -367,9 +374,10 @@ impl Function {
 
     /// Rewrites every use of a replaced value.
     pub fn apply_replacements(&mut self) {
-        for operand in &mut self.pool {
+        for operand in &mut self.pool[self.resolved..] {
             operand.map_values(|value| resolve(&self.values, value));
         }
+        self.resolved = self.pool.len();
     }
 
     #[inline]

@@ -5,6 +5,7 @@ use crate::dsl::{Field, Properties};
 use crate::generic::{G_ANYEXT, G_COPY, G_PHI, G_SEXT, G_TRUNC, G_ZEXT};
 use crate::{Block, Builder, FlowGraph, Function, Inst, Opcode, Operand, Type, Value};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 /// Removes what `function` does not need. It changes no reachable instruction that has effects, and no reachable edge.
 ///
@@ -22,7 +23,8 @@ pub fn clean_up(function: &mut Function) {
 pub(super) fn remove_unused(function: &mut Function) {
     let all = instructions(function);
     let mut live = vec![false; function.value_count()];
-    let mut pending: Vec<Inst> = all.iter().map(|pair| pair.1).filter(|&inst| function.has_effects(inst)).collect();
+    let mut pending = Vec::with_capacity(all.len());
+    pending.extend(all.iter().map(|pair| pair.1).filter(|&inst| function.has_effects(inst)));
     while let Some(inst) = pending.pop() {
         for value in function.operands(inst).iter().filter_map(|operand| operand.value()) {
             if !std::mem::replace(&mut live[value.index()], true) {
@@ -81,7 +83,9 @@ fn undone_extension(function: &Function, inst: Inst) -> Option<Value> {
 fn merge_equal(function: &mut Function, flow: &FlowGraph) {
     let mut known: FxHashMap<_, (Block, Value)> = FxHashMap::default();
     for &block in flow.order() {
-        for inst in function.insts(block).collect::<Vec<_>>() {
+        let mut next = function.first(block);
+        while let Some(inst) = next {
+            next = function.next(inst);
             let (opcode, &[Operand::Value(result)]) = (function.opcode(inst), function.results(inst)) else { continue };
             let operands = function.operands(inst).iter().copied();
             let is_pure = !function.has_effects(inst) && !opcode.is(Properties::READS);
@@ -93,7 +97,7 @@ fn merge_equal(function: &mut Function, flow: &FlowGraph) {
             } else if let Some(narrow) = undone_extension(function, inst) {
                 Some(narrow)
             } else if is_pure && function.ty(result).is_int() {
-                let keys: Vec<Key> = operands.map(|operand| key(function, operand)).collect();
+                let keys: SmallVec<[Key; 3]> = operands.map(|operand| key(function, operand)).collect();
                 let slot = known.entry((opcode.index(), function.flags(inst), function.ty(result), keys));
                 let earlier = slot.or_insert((block, result));
                 if !flow.dominates(earlier.0, block) {

@@ -5,7 +5,11 @@ use crate::{Block, Builder, Definition, Function, Inst, Module, Operand, Result,
 
 /// Every instruction of `function` with its block, in the order of the layout.
 pub fn instructions(function: &Function) -> Vec<(Block, Inst)> {
-    function.blocks().flat_map(|block| function.insts(block).map(move |inst| (block, inst))).collect()
+    let mut all = Vec::with_capacity(function.inst_count());
+    for block in function.blocks() {
+        function.insts(block).for_each(|inst| all.push((block, inst)));
+    }
+    all
 }
 
 /// Each value of `phi`, with the block that it comes from.
@@ -43,9 +47,8 @@ pub fn rewrite(
         if let Some(values) = replace(&mut b, inst).map_err(|error| error.at(location))? {
             let block = b.current_block();
             function.remove(block, inst);
-            let results: Vec<Value> = function.results(inst).iter().filter_map(|result| result.value()).collect();
-            for (old, new) in results.into_iter().zip(values) {
-                function.replace(old, new);
+            for (at, new) in function.result_range(inst).zip(values) {
+                function.replace(Value::read(function.pool[at]), new);
             }
         }
     }

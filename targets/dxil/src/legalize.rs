@@ -72,9 +72,9 @@ legalize! {
     G_LOCAL_INDEX | G_BARRIER | G_FENCE | G_LANE_INDEX | G_LANE_COUNT | G_WAVE_IS_FIRST | G_WAVE_ALL | G_WAVE_ANY
         | G_WAVE_COUNT_BITS | G_BALLOT => legal;
     G_WAVE_BALLOT => custom(lower::ballot);
-    G_WAVE_READ => legal, custom(lower::read_each_lane) if is_vector(), widen(i32, i64);
+    G_WAVE_READ => legal, custom(read_each_lane) if is_vector(), widen(i32, i64);
     G_WAVE_FIRST => legal, widen(i32, i64);
-    G_QUAD_READ => custom(lower::read_each_lane) if is_vector();
+    G_QUAD_READ => custom(read_each_lane) if is_vector();
     G_QUAD_READ | G_QUAD_SWAP => legal(i16 | i32 | i64 | f16 | f32 | f64), widen(i32, i64);
     G_WAVE_FOLD => legal(i16 | i32 | i64 | f16 | f32 | f64) if has_own_fold(), scalarize,
         custom(waves::fold) if !has_own_fold();

@@ -54,6 +54,7 @@ use gisel::native::features::TableCache;
 use gisel::optimize::edit::each_body;
 use gisel::optimize::{Branches, fold_constants};
 use gisel::{Compiler, Module, Plugin, Program, Result, Stage, Tables, Target, Type, Vocabulary};
+use gisel_shader::Handover;
 use instructions::VALUES;
 use profile::Profile;
 use rustc_hash::FxHashMap;
@@ -203,7 +204,7 @@ pub fn run_until(compiler: Compiler<Dxil>, program: &impl Program, stage: Stage)
         return compiler.run_until(program, stage);
     }
     let prepared = prepare::run(program, compiler.target())?;
-    let mut module = compiler.run_until(&prepared, stage.min(Stage::Legalize))?;
+    let mut module = compiler.run_until(&Handover::of(prepared), stage.min(Stage::Legalize))?;
     if stage < Stage::Legalize {
         return Ok(module);
     }
@@ -214,7 +215,11 @@ pub fn run_until(compiler: Compiler<Dxil>, program: &impl Program, stage: Stage)
         }
         Ok(())
     })?;
-    if stage == Stage::Legalize { Ok(module) } else { compiler.run_until(&module, stage.min(Stage::Select)) }
+    if stage == Stage::Legalize {
+        Ok(module)
+    } else {
+        compiler.run_until(&Handover::of(module), stage.min(Stage::Select))
+    }
 }
 
 /// Compiles each entry point of `program`, or each of one stage if the triple names that. There is at least one.

@@ -42,7 +42,10 @@ pub fn reachable(program: &impl Program, roots: &[SymbolId]) -> Result<Module> {
         let mut function = Function::default();
         let symbol = &module[id];
         let placed = |error: Error| error.at(symbol.location).in_function(symbol.name());
-        read(id, &mut function).and_then(|()| verify_function(&module, &function)).map_err(placed)?;
+        read(id, &mut function).map_err(placed)?;
+        if !program.is_verified(id) {
+            verify_function(&module, &function).map_err(placed)?;
+        }
         for inst in function.blocks().flat_map(|block| function.insts(block)) {
             if function.opcode(inst) == G_CALL {
                 let target = callee(&function, inst).map_err(placed)?;

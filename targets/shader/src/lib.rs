@@ -32,6 +32,7 @@ mod copies;
 mod dependence;
 mod flatten;
 mod growth;
+mod handover;
 mod images;
 mod inline;
 mod interface;
@@ -54,6 +55,8 @@ pub use copies::{expand_copies, is_native_update};
 #[doc(hidden)]
 pub use flatten::flatten;
 pub use gisel::shader::{Builtin, Dimension, EntryPoint, Image, Port, Resource, ResourceKind, ShaderStage, Storage};
+#[doc(hidden)]
+pub use handover::Handover;
 #[doc(hidden)]
 pub use images::{Descriptor, ImageAccess, lanes_of};
 pub use interface::entry_points;

@@ -39,19 +39,20 @@ impl PromotionPolicy for Policy<'_> {
 /// Promotes all that it can in the entry point `function`, and leaves no block copies.
 pub fn promote(module: &Module, holders: &FxHashSet<SymbolId>, function: &mut Function) -> Result<()> {
     clean_up(function);
+    let mut has_fewer_branches = true;
     for _ in 0..ROUNDS {
         let expanded = copies::expand_copies(module, function, false)?;
         let promoted = match promote_slots(function, &Policy { module, holders }) {
             Promotion::OverBudget => return Err(growth::too_many_phis()),
             outcome => outcome == Promotion::Promoted,
         };
-        let has_fewer_branches = fold_constants(function, Branches::Fold);
+        has_fewer_branches = (promoted || expanded || has_fewer_branches) && fold_constants(function, Branches::Fold);
         if promoted || expanded || has_fewer_branches {
             continue;
         }
         // Copies whose types are unknown go last, since a later round might have found those types.
         if !copies::expand_copies(module, function, true)? {
-            break;
+            return copies::expand_atomics(function);
         }
     }
     copies::expand_copies(module, function, true)?;

@@ -125,6 +125,7 @@ legalize! {
             => legal if VULKAN;
         G_WAVE_READ | G_WAVE_SUM | G_WAVE_MIN | G_WAVE_MAX | G_WAVE_UMIN | G_WAVE_UMAX | G_WAVE_FIRST | G_QUAD_READ
             | G_QUAD_SWAP => legal if VULKAN, widen(i32, i64);
+        G_WAVE_READ | G_QUAD_READ => custom(read_each_lane) if VULKAN && is_vector();
         G_WAVE_FOLD => unsupported for BOOLS, legal if VULKAN;
         G_BUILTIN | G_COLLECTIVE | G_BROADCAST | G_SCOPED | G_MEMORY_BARRIER | G_CONTROL_BARRIER
             => legal if OPENCL;
@@ -141,6 +142,10 @@ legalize! {
         G_CALL => custom(lower::refuse_routine) if calls_routine(), unsupported if VULKAN;
         G_ENTRY | G_CALL | G_RETURN => pass(i1);
     }
+}
+
+fn is_vector(query: &Query) -> bool {
+    query.function().type_parameters(query.inst())[0].is_vector()
 }
 
 fn has_pointers(query: &Query) -> bool {

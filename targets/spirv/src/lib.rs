@@ -24,7 +24,6 @@
 
 mod emit;
 mod features;
-mod handover;
 mod instructions;
 mod legalize;
 mod lower;
@@ -44,7 +43,7 @@ use features::*;
 use gisel::optimize::edit::each_body;
 use gisel::shader::KernelHandle;
 use gisel::{Compiler, Error, Module, Plugin, Program, Result, Stage, Tables, Target, Type, Vocabulary};
-use handover::Handover;
+use gisel_shader::Handover;
 use rspirv::binary::Disassemble;
 use std::sync::{Arc, OnceLock};
 

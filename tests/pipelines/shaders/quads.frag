@@ -13,6 +13,7 @@ void main() {
     ivec2 p = ivec2(gl_FragCoord.xy);
     if ((p.x + 2 * p.y) % 5 == 0) demote;
     marks[p.x + 16 * p.y] = 77;
+    subgroupMemoryBarrierBuffer();
     float helps = float(helperInvocationEXT());
     colours[2] = vec4(fwidth(at.xy) * 10, fwidthFine(curved.z), subgroupQuadSwapHorizontal(helps));
     colours[3] = texture(plane, at.xy * 3);

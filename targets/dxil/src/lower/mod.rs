@@ -141,14 +141,6 @@ pub fn ballot(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
     results.push(b.build_vector(&words));
 }
 
-pub fn read_each_lane(b: &mut Builder, inst: Inst, _: Type, results: &mut Vec<Value>) {
-    let [x, from] = start(b, inst);
-    let opcode = b.function().opcode(inst);
-    let lanes = b.lanes(x).into_iter().map(|lane| b.build(opcode, [b.ty(lane)], &[lane.into(), from.into()])[0]);
-    let lanes: Vec<Value> = lanes.collect();
-    results.push(b.build_vector(&lanes));
-}
-
 /// Extends a narrow value. Any other becomes the number of its first case, so the edges stay as they are.
 pub fn switch_on_word(b: &mut Builder, inst: Inst, ty: Type, _: &mut Vec<Value>) {
     let (value, default, cases) = G_SWITCH::operands(b.function(), inst, false);

@@ -23,6 +23,10 @@ impl<P: Program> Program for Source<'_, P> {
         &self.module
     }
 
+    fn is_verified(&self, id: SymbolId) -> bool {
+        self.program.is_verified(id)
+    }
+
     fn bodies(&self) -> BodyReader<'_> {
         let mut read = self.program.bodies();
         Box::new(move |id, function| {

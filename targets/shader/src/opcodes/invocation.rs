@@ -196,3 +196,13 @@ fn mask_below(b: &mut Builder, count: Value) -> Value {
     let words = [0, 32, 64, 96].map(word);
     b.build_vector(&words)
 }
+
+/// Lowers a [`G_WAVE_READ`] or a [`G_QUAD_READ`] of a vector to one for each of its lanes.
+#[doc(hidden)]
+pub fn read_each_lane(b: &mut gisel::Builder, inst: gisel::Inst, _: Type, results: &mut Vec<gisel::Value>) {
+    let opcode = b.function().opcode(inst);
+    let (x, from) = G_WAVE_READ::operands(b.function(), inst, false);
+    let lanes = b.lanes(x).into_iter().map(|lane| b.build(opcode, [b.ty(lane)], &[lane.into(), from.into()])[0]);
+    let lanes: Vec<_> = lanes.collect();
+    results.push(b.build_vector(&lanes));
+}

@@ -13,7 +13,7 @@ use gisel::optimize::clean_up;
 use gisel::optimize::edit::{each_body, instructions, rewrite};
 use gisel::*;
 use gisel_shader::opcodes::*;
-use gisel_shader::{ResourceKind, Storage, entry_points};
+use gisel_shader::{ResourceKind, ShaderStage, Storage, entry_points};
 use std::collections::BTreeSet;
 
 pub fn prepare(program: &impl Program) -> Result<Module> {
@@ -35,7 +35,7 @@ pub fn prepare(program: &impl Program) -> Result<Module> {
                 size => Ok(size),
             });
             rewritten.map_err(|error| error.in_function(module[id].name()))?;
-            rewrite(&mut function, |b, inst| Ok(discard(b, inst)))?;
+            rewrite(&mut function, |b, inst| Ok(discard(b, inst).or_else(|| fence(b, inst, entry.stage))))?;
             if instructions(&function).iter().any(|own| function.opcode(own.1) == G_DESCRIPTOR) {
                 let rewritten = rewrite(&mut function, |b, inst| images::rewrite(&module, b, inst));
                 rewritten.map_err(|error| error.in_function(module[id].name()))?;
@@ -120,6 +120,14 @@ fn discard(b: &mut Builder, inst: Inst) -> Option<Vec<Value>> {
         b.discard();
         b.br(tail);
         b.before(tail, inst);
+        Vec::new()
+    })
+}
+
+/// Only a compute shader has a workgroup, so a fence in another stage is for the whole device.
+fn fence(b: &mut Builder, inst: Inst, stage: ShaderStage) -> Option<Vec<Value>> {
+    (b.function().opcode(inst) == G_GROUP_FENCE && stage != ShaderStage::Compute).then(|| {
+        b.fence(Ordering::AcqRel);
         Vec::new()
     })
 }

@@ -10,6 +10,7 @@ pub struct Handover {
 }
 
 impl Handover {
+    /// Takes the bodies out of `module`.
     pub fn of(mut module: Module) -> Handover {
         let ids: Vec<_> = module.symbols().map(|(id, _)| id).collect();
         let take = |id| match std::mem::replace(&mut module[id].definition, Definition::Deferred) {
