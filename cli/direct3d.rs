@@ -7,22 +7,24 @@ use clap::Args;
 use gisel_dxil::{BindPoint, Dxil, PipelineLayout, Reflection, ShaderRegister};
 use std::path::PathBuf;
 
+const HEADING: &str = "Options of dxil";
+
 #[derive(Args, Default, PartialEq)]
 pub struct Direct3d {
     /// Bind SET.BINDING, SET.BINDING.sampler, `push` or `draw` to a register, as in `0.2=1.7` for space 1, register 7
-    #[arg(long, value_name = "WHAT=SPACE.REGISTER", value_parser = binding)]
+    #[arg(help_heading = HEADING, long, value_name = "WHAT=SPACE.REGISTER", value_parser = binding)]
     bind: Vec<(BindPoint, ShaderRegister)>,
     /// Put a root signature for this shader alone into the container
-    #[arg(long)]
+    #[arg(help_heading = HEADING, long)]
     root_signature: bool,
     /// Take the first vertex, the first instance and the number of each draw to be 0
-    #[arg(long)]
+    #[arg(help_heading = HEADING, long)]
     draws_from_zero: bool,
     /// Negate the y of each position
-    #[arg(long)]
+    #[arg(help_heading = HEADING, long)]
     flip_y: bool,
     /// Accept that each point is one pixel, whatever size the shader gives it
-    #[arg(long)]
+    #[arg(help_heading = HEADING, long)]
     pixel_points: bool,
 }
 

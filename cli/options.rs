@@ -111,7 +111,7 @@ pub struct Choice {
     /// The library of vector math functions
     #[arg(long, value_name = "NAME")]
     pub veclib: Option<Veclib>,
-    #[command(flatten, next_help_heading = "Options of dxil")]
+    #[command(flatten)]
     pub direct3d: Direct3d,
 }
 

@@ -84,10 +84,12 @@ pub fn differences(stages: &[Stage], expected: &[Outcome], found: &[Outcome]) ->
 pub fn check_links(stages: &[Stage]) {
     PipelineLayout::of(stages.iter().map(|stage| &stage.reflection)).unwrap();
     let [vertex, pixel] = stages else { return };
-    let generated = ["SV_IsFrontFace", "SV_PrimitiveID", "SV_SampleIndex", "SV_Barycentrics", "SV_ShadingRate"];
-    for input in pixel.reflection.inputs.iter().filter(|own| !generated.contains(&&*own.semantic)) {
+    for input in &pixel.reflection.inputs {
         let output =
             vertex.reflection.outputs.iter().find(|own| (&own.semantic, own.index) == (&input.semantic, input.index));
-        assert_eq!(output.map(|output| output.place), Some(input.place), "{input:?}");
+        // The rasterizer gives a system value that the vertex shader does not.
+        if input.location.is_some() || output.is_some() {
+            assert_eq!(output.map(|output| output.place), Some(input.place), "{input:?}");
+        }
     }
 }
