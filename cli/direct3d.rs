@@ -34,13 +34,10 @@ impl Direct3d {
     }
 
     pub fn apply(&self, target: Dxil) -> Dxil {
-        let switches: [(bool, fn(Dxil) -> Dxil); 4] = [
-            (self.root_signature, Dxil::with_root_signature),
-            (self.draws_from_zero, Dxil::draws_from_zero),
-            (self.flip_y, Dxil::flip_y),
-            (self.pixel_points, Dxil::pixel_points),
-        ];
-        let target = switches.into_iter().filter(|switch| switch.0).fold(target, |target, (_, set)| set(target));
+        let target = if self.root_signature { target.with_root_signature() } else { target };
+        let target = if self.draws_from_zero { target.draws_from_zero() } else { target };
+        let target = if self.flip_y { target.flip_y() } else { target };
+        let target = if self.pixel_points { target.pixel_points() } else { target };
         self.bind.iter().fold(target, |target, &(point, register)| target.bind(point, register))
     }
 }

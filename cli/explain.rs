@@ -31,8 +31,8 @@ struct Explanation {
 
 /// What `gisel explain` prints for `program`, as far as compiling got, and the error that ended it.
 ///
-/// `source` is the text or the SPIR-V module that the program was read from, and `path` names it. A program from the builder has an empty
-/// one. With `only`, just that function is explained.
+/// `source` is the text or the SPIR-V module that the program was read from, and `path` names it. A program from the
+/// builder has an empty one. With `only`, just that function is explained.
 pub fn explain<T: Backend>(
     compiler: Compiler<T>,
     program: &dyn Program,

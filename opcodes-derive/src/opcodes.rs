@@ -25,8 +25,8 @@ const FLAGS: &[&str] = &[
 ];
 /// The keys whose expressions build instructions.
 const EXPANSIONS: [&str; 5] = ["eval", "lower", "widen", "narrow", "libcall"];
-const KEYS: &str = "llvm, llvm_names, spirv, spirv_names, libm, runtime, eval, primitive, execute, lower, widen, narrow, \
-                    libcall, split, require, classes, known_bits, reduces, picks, builder";
+const KEYS: &str = "llvm, llvm_names, spirv, spirv_names, libm, runtime, eval, primitive, execute, lower, widen, \
+                    narrow, libcall, split, require, classes, known_bits, reduces, picks, builder";
 
 /// The type of an operand or a result.
 enum Kind {

@@ -1,8 +1,8 @@
 //! Reads SPIR-V modules for Vulkan, of versions 1.0 to 1.6, into gMIR.
 //!
 //! The result is an ordinary [`Module`] for either shader target. Everything in the input is honoured, known to be
-//! harmless, or refused when an entry point uses it. The [location](gisel::Error::location) of an error is the offset in
-//! bytes of its instruction, and [`describe`] names that.
+//! harmless, or refused when an entry point uses it. The [location](gisel::Error::location) of an error is the offset
+//! in bytes of its instruction, and [`describe`] names that.
 //!
 //! ```no_run
 //! use gisel_spirv_reader::Options;

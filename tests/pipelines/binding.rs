@@ -1,5 +1,6 @@
 //! What an application binds: registers, root signatures, reflection, and the choices that it makes of a module.
 
+use crate::cases;
 use crate::front_ends::glsl;
 use crate::partners::complete;
 use crate::scene::State;
@@ -9,7 +10,7 @@ use crate::tools::{for_each, output};
 use gisel::Module;
 use gisel_dxil::{BindPoint, BoundKind, Dxil, PipelineLayout, Reflection, ShaderRegister, ViewClass};
 use gisel_spirv_reader::Options;
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::process::Command;
 
 const RESOURCES: &str = "#version 450
@@ -85,7 +86,7 @@ fn the_root_signature_of_a_pipeline_binds_each_of_its_stages() {
             for mut module in modules {
                 let alone = to_dxil(&module, &Dxil::new().with_root_signature()).unwrap().0;
                 let entry = gisel_shader::entry_points(&module).unwrap()[0].0;
-                module[entry].shader_mut().root_signature = Some(layout.root_signature().into());
+                module[entry].shader_mut().root_signature = Some(layout.root_signature());
                 let joint = to_dxil(&module, &DXIL).unwrap().0;
                 assert!([alone, joint].iter().all(|container| memchr::memmem::find(container, b"RTS0").is_some()));
             }
@@ -151,4 +152,22 @@ fn a_flipped_shader_draws_what_one_that_negates_y_does() {
     let negating = glsl(&RESOURCES.replace("gl_Position.w = 2;", "gl_Position.w = 2; gl_Position.y *= -1;"), "vert");
     let stage = Stage::of(negating, read(&glsl(RESOURCES, "vert")).unwrap()).unwrap();
     check_runs(&complete(for_target(stage, &Dxil::new().flip_y())), State::default(), &[Variant::Dxil]);
+}
+
+#[test]
+#[ignore = "needs scripts/shader-tools and scripts/pipeline-tools"]
+fn a_reflection_tool_sees_the_members_of_clangs_blocks() {
+    let source = "cbuffer Scene : register(b0) { float3 sun; float power; float4 tints[2]; };
+        struct Body { float4 position; float2 size; uint2 kinds; };
+        RWStructuredBuffer<Body> bodies : register(u1);
+        [numthreads(4, 1, 1)]
+        void main(uint3 id : SV_DispatchThreadID) { bodies[id.x].size = tints[id.x & 1].xy * power; }";
+    let ir = cases::ir(cases::Language::Hlsl, source, cases::VULKAN, 2);
+    let module = gisel_llvm::read(ir.as_bytes(), &gisel_shader::vocabulary()).unwrap().into_module().unwrap();
+    let found = blocks(&to_vulkan(&module).unwrap());
+    let members =
+        |ty: &Value, key: &str| Value::from_iter(ty["members"].as_array().unwrap().iter().map(|own| own[key].clone()));
+    assert_eq!(members(&found[0]["type"], "name"), json!(["sun", "power", "tints"]));
+    assert_eq!(members(&found[0]["type"], "offset"), json!([0, 12, 16]));
+    assert_eq!(members(&found[1]["type"]["members"][0]["type"], "offset"), json!([0, 16, 24]));
 }

@@ -114,7 +114,8 @@ fn what_is_not_supported_is_refused_by_name() {
         ("tesc", "layout(vertices = 3) out; void main() {}", "tessellation"),
         (
             "mesh",
-            "#extension GL_EXT_mesh_shader : require\nlayout(points, max_vertices = 1, max_primitives = 1) out; void main() {}",
+            "#extension GL_EXT_mesh_shader : require\n\
+             layout(points, max_vertices = 1, max_primitives = 1) out; void main() {}",
             "mesh",
         ),
         ("rgen", "#extension GL_EXT_ray_tracing : require\nvoid main() {}", "ray tracing"),

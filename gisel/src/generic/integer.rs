@@ -372,7 +372,8 @@ opcodes! {
         (G_SDIVFIXSAT, "llvm.sdiv.fix.sat", quotient, true, true),
         (G_UDIVFIXSAT, "llvm.udiv.fix.sat", quotient, false, true),
     ] {
-        /// The product or the quotient of numbers with `scale` bits after the point, rounded down. It wraps or is clamped.
+        /// The product or the quotient of numbers with `scale` bits after the point, rounded down. It wraps or is
+        /// clamped.
         OP<T: Int>(a: T, b: T, scale: u32) -> T {
             lanewise,
             llvm = name,

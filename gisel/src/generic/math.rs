@@ -38,7 +38,8 @@ opcodes! {
         (G_FEXP2, "llvm.exp2", ["Exp2"], "exp2", exp2, Some(series::exp2), exponential, FpClass::empty()),
         (G_FEXP10, "llvm.exp10", [], "exp10", exp10, None, exponential, FpClass::empty()),
         (G_FLOG, "llvm.log", ["Log"], "log", log, Some(series::log), exponential, FpClass::NEGATIVE - FpClass::ZERO),
-        (G_FLOG2, "llvm.log2", ["Log2"], "log2", log2, Some(series::log2), exponential, FpClass::NEGATIVE - FpClass::ZERO),
+        (G_FLOG2, "llvm.log2", ["Log2"], "log2", log2, Some(series::log2), exponential,
+            FpClass::NEGATIVE - FpClass::ZERO),
         (G_FLOG10, "llvm.log10", [], "log10", log10, None, exponential, FpClass::NEGATIVE - FpClass::ZERO),
     ] {
         /// The C function of the same name.

@@ -1,7 +1,8 @@
 //! Blocks, branches, phis and calls.
 //!
-//! A block is read once a branch to it has been, so all that dominates it is known, and what nothing reaches is left out.
-//! The merge instructions only matter for convergence: a block belongs to an iteration of its loop until the merge.
+//! A block is read once a branch to it has been, so all that dominates it is known, and what nothing reaches is left
+//! out. The merge instructions only matter for convergence: a block belongs to an iteration of its loop until the
+//! merge.
 
 use super::{Body, Leaves};
 use crate::constants::Form;

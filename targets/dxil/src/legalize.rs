@@ -88,8 +88,8 @@ legalize! {
         | G_FILTERED_LEVEL
         => legal;
     G_FILTER_IMAGE => legal if has_filter();
-    G_LEVEL_AT | G_LOAD_IMAGE | G_UPDATE_IMAGE | G_EXCHANGE_IMAGE | G_LEVEL_DIMENSIONS | G_SAMPLE_INDEX | G_SAMPLE_OFFSET
-        | G_COVERAGE | G_INNER_COVERAGE => legal;
+    G_LEVEL_AT | G_LOAD_IMAGE | G_UPDATE_IMAGE | G_EXCHANGE_IMAGE | G_LEVEL_DIMENSIONS | G_SAMPLE_INDEX
+        | G_SAMPLE_OFFSET | G_COVERAGE | G_INNER_COVERAGE => legal;
     G_STORE_IMAGE => legal(i32 | f32);
     G_STORE_SAMPLE => legal(i32 | f32) if SM6_7;
     G_LANE_AT_CENTROID | G_LANE_AT_SAMPLE | G_LANE_AT_OFFSET => legal(f16 | f32);
@@ -117,7 +117,8 @@ fn clamps_to_unit(query: &Query) -> bool {
     let function = query.function();
     let (x, low, high) = G_FCLAMP::operands(function, query.inst(), false);
     let lane = function.ty(x).element();
-    if ![Type::F32, Type::F64].contains(&lane) && !(lane == Type::F16 && query.has(NATIVE16.bits())) {
+    let has_saturate = [Type::F32, Type::F64].contains(&lane) || lane == Type::F16 && query.has(NATIVE16.bits());
+    if !has_saturate {
         return false;
     }
     let format = lane.format();

@@ -20,7 +20,8 @@ fn no_rule_names_an_operation_that_its_shader_model_may_lack() {
 #[test]
 #[ignore = "needs scripts/author-tools"]
 fn legalizer() {
-    // These end in a routine or in an opaque operation, which only the kernels of `tests/dxil` and `tests/pipelines` can run.
+    // These end in a routine or in an opaque operation, which only the kernels of `tests/dxil` and `tests/pipelines`
+    // can run.
     let exceptions = ["G_MEM", "G_SPLIT_DOUBLE", "G_PACK_HALVES"];
     checker(&Dxil::new()).with_exceptions(&exceptions).legalizer().assert_ok();
     checker(&Dxil::new()).class_tests().assert_ok();

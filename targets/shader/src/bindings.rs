@@ -5,6 +5,7 @@ use crate::opcodes::*;
 use crate::{Resource, ResourceKind, Storage, interface, is_for_direct3d};
 use gisel::dsl::Field;
 use gisel::generic::{G_ADDRSPACE_CAST, G_GLOBAL_VALUE};
+use gisel::shader::{BlockMember, BlockType};
 use gisel::shader::{HandleKind, HandleType, TexelFormat};
 use gisel::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -35,6 +36,9 @@ pub struct Bindings {
     declared: FxHashMap<Request, SymbolId>,
     implicit: Vec<(u32, SymbolId)>,
     packings: FxHashMap<SymbolId, Packing>,
+    /// The holder of each cbuffer's variable, and the symbol of each member by that holder and its number.
+    held_by: FxHashMap<SymbolId, SymbolId>,
+    member_symbols: FxHashMap<(SymbolId, usize), SymbolId>,
 }
 
 /// How the offsets of the IR differ from those in a variable.
@@ -184,7 +188,9 @@ fn string(module: &Module, function: &Function, address: Value) -> Option<String
 
 impl Bindings {
     pub fn new(module: &Module) -> Bindings {
-        Bindings { holders: module.symbols().filter_map(|(id, _)| holder(module, id)).collect(), ..Bindings::default() }
+        let key = |id: SymbolId| Some((holder(module, id)?, module[id].shader().member.as_ref()?.index));
+        let member_symbols: FxHashMap<_, _> = module.symbols().filter_map(|(id, _)| Some((key(id)?, id))).collect();
+        Bindings { holders: member_symbols.keys().map(|key| key.0).collect(), member_symbols, ..Bindings::default() }
     }
 
     /// The variable of the resource that `request` describes.
@@ -214,8 +220,9 @@ impl Bindings {
         Ok(if let Some(Packing::Moved(layout)) = self.packings.get(&variable) { Some(layout.clone()) } else { None })
     }
 
-    /// Where `member` starts in the variable `cbuffer`, and its layout.
-    pub fn member(&self, cbuffer: SymbolId, member: &Symbol) -> Result<(i64, Rc<Layout>)> {
+    /// Where `member` starts in the variable `cbuffer`, whose handle is in `holder`, and its layout.
+    pub fn member(&mut self, cbuffer: SymbolId, holder: SymbolId, member: &Symbol) -> Result<(i64, Rc<Layout>)> {
+        self.held_by.insert(cbuffer, holder);
         let found = match (self.packings.get(&cbuffer), &member.shader().member) {
             (Some(Packing::Members(cbuffer)), Some(own)) => cbuffer.members.get(own.index).cloned(),
             _ => None,
@@ -226,7 +233,12 @@ impl Bindings {
     /// Completes the variables, once no more code reaches them by the offsets of the IR.
     pub fn finish(self, module: &mut Module) -> Result<()> {
         for (&id, packing) in &self.packings {
+            let suits = |ty: &BlockType| {
+                is_for_direct3d(module) || layout::suits_vulkan(ty, matches!(packing, Packing::Members(_)))
+            };
+            let members = self.members(module, id, packing).filter(suits);
             let symbol = &mut module[id];
+            symbol.shader_mut().members = members;
             let is_pushed = symbol.shader().has_hlsl_layout;
             if let (true, Packing::Moved(layout), Definition::Data(data)) = (is_pushed, packing, &mut symbol.definition)
             {
@@ -234,6 +246,38 @@ impl Bindings {
             }
         }
         self.assign_implicit(module)
+    }
+
+    /// The members of the block `id`. Those of a cbuffer have names, and any whose place is in doubt is left out.
+    fn members(&self, module: &Module, id: SymbolId, packing: &Packing) -> Option<BlockType> {
+        const DEPTH: u32 = BlockType::MAX_DEPTH - 2;
+        let name_of = |symbol: &Symbol| String::from_utf8_lossy(symbol.source_name()).into();
+        let block = |members: Vec<BlockMember>| {
+            (!members.is_empty()).then(|| BlockType::Struct { name: name_of(&module[id]), members: members.into() })
+        };
+        let ty = &interface::data(&module[id]).ok()?.ty;
+        let of = |ty: &DataType| match packing {
+            Packing::Moved(layout) => layout.members(DEPTH),
+            _ => layout::structured(ty).ok()?.members(DEPTH),
+        };
+        match (packing, Storage::of(&module[id]).ok()?, &ty.shape) {
+            (Packing::Members(cbuffer), ..) => {
+                let holder = self.held_by.get(&id);
+                let member = |(index, (offset, layout)): (usize, &(i64, Rc<Layout>))| {
+                    let name = holder
+                        .and_then(|&holder| self.member_symbols.get(&(holder, index)))
+                        .map_or("".into(), |&own| name_of(&module[own]));
+                    Some(BlockMember { name, offset: *offset as u32, ty: layout.members(DEPTH)? })
+                };
+                block(cbuffer.members.iter().enumerate().filter_map(member).collect())
+            }
+            (_, Storage::Push, _) => of(ty).filter(|ty| matches!(ty, BlockType::Struct { .. })),
+            (_, Storage::Resource(Resource { kind: ResourceKind::Structured, .. }), Shape::Array(element, _)) => {
+                let ty = BlockType::Array { element: of(element)?.into(), count: 0, stride: element.size as u32 };
+                block(vec![BlockMember { name: "".into(), offset: 0, ty }])
+            }
+            _ => None,
+        }
     }
 
     /// Gives each resource that names no binding the first free one. Direct3D numbers each class of registers apart,

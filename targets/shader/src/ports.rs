@@ -42,6 +42,11 @@ pub fn parts(symbol: &Symbol) -> Result<Vec<Part>> {
     let mut budget = MAX_TYPES;
     while let Some((ty, offset, path)) = pending.pop() {
         let inner: Vec<(u64, &DataType)> = match &ty.shape {
+            &Shape::Value(ty) if !ty.is_int() && !ty.is_float() => {
+                return Err(
+                    symbol.error(Error::invalid, "passes between stages, so it can only hold integers and floats")
+                );
+            }
             &Shape::Value(ty) => {
                 let location = found.last().map_or(0, |last| last.location + last.locations());
                 found.push(Part { ty, offset, location, path });

@@ -3,6 +3,8 @@
 //! `d = Op(a, b) needs Capability` is one SPIR-V instruction. The rest name their sequences. A row that only one
 //! environment allows has that as its feature.
 
+#![allow(clippy::too_many_arguments, reason = "an image and its sampler are four operands")]
+
 use crate::emit::{Row, access, control, images, kernel_images, sequences, spv};
 use crate::features::{OPENCL, VULKAN};
 use crate::meanings;
@@ -246,7 +248,9 @@ instructions! {
         encode = images::pointer(d, image, which, position, Some(sample)),
     }
     /// The instruction `op`, whose image operands are the last of `operands`.
-    ImageValue(op: u32, image: SymbolId, which: Id, sampler: SymbolId, other: Id, mask: u32, operands: ..Id) -> (d: Id) {
+    ImageValue(
+        op: u32, image: SymbolId, which: Id, sampler: SymbolId, other: Id, mask: u32, operands: ..Id,
+    ) -> (d: Id) {
         writes,
         encode = images::access(op, &[d], [(image, which), (sampler, other)], mask, operands),
     }

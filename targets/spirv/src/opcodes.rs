@@ -22,7 +22,9 @@ opcodes! {
     G_MEMBER_WRITE<T: Int | Float>(value: T, variable: SymbolId, indices: ..i32) { opaque, writes }
 
     /// Combines it with `value` atomically, and gives the old one.
-    G_MEMBER_UPDATE<T: Int + Scalar>(op: AtomicOp, value: T, ordering: Ordering, variable: SymbolId, indices: ..i32) -> T {
+    G_MEMBER_UPDATE<T: Int + Scalar>(
+        op: AtomicOp, value: T, ordering: Ordering, variable: SymbolId, indices: ..i32,
+    ) -> T {
         opaque, reads, writes,
     }
 
@@ -52,8 +54,8 @@ opcodes! {
     /// An instruction of OpenCL.std.
     G_OPENCL(number: u32, arguments: ..Argument) -> ..Argument { opaque, reads, writes }
 
-    /// The instruction `op` on an image of OpenCL, which comes first and may have a sampler after it. The image operands
-    /// of `mask` are the last of `arguments`.
+    /// The instruction `op` on an image of OpenCL, which comes first and may have a sampler after it. The image
+    /// operands of `mask` are the last of `arguments`.
     G_KERNEL_IMAGE(op: u32, mask: u32, arguments: ..Argument) -> ..Argument { opaque, reads, writes, builder = none }
 
     /// The sampler that OpenCL C makes of the flags `bits`.

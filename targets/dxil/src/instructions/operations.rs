@@ -379,7 +379,8 @@ instructions! {
     }
     WaveReadLaneFirst(x: Ssa) -> (d: Ssa) {
         writes,
-        encode(118 waveReadLaneFirst<x: F16 | F32 | F64 | I1 | I16 | I32 | I64>(x) -> d: Overload, demands = Flags::WAVES),
+        encode(118 waveReadLaneFirst<x: F16 | F32 | F64 | I1 | I16 | I32 | I64>(x) -> d: Overload,
+            demands = Flags::WAVES),
     }
     WaveActiveBit(x: Ssa, how: BitOp) -> (d: Ssa) {
         writes,

@@ -152,7 +152,7 @@ fn part(ty: &DataType, source: Source, budget: &mut Budget) -> Result<Layout, St
             if let Shape::Value(lane) = element.shape
                 && !lane.is_vector() =>
         {
-            matrix(lane.bytes().into(), *count)
+            matrix(lane, *count)
         }
         (_, Some((element, count, from_stride))) => {
             let inner = part(element, source, budget)?;
@@ -168,8 +168,12 @@ fn part(ty: &DataType, source: Source, budget: &mut Budget) -> Result<Layout, St
 }
 
 /// A matrix of `count` scalars of `size` bytes. Only 9 and 16 are the product of just one pair of sides.
-fn matrix(size: i64, count: u64) -> Layout {
-    let run = |count| Layout::array(Layout::scalar(size), count, size, size);
+fn matrix(lane: gisel::Type, count: u64) -> Layout {
+    let size = lane.bytes().into();
+    let run = |count| Layout {
+        value: (count <= 4).then(|| lane.vector(count as u32)),
+        ..Layout::array(Layout::scalar(size), count, size, size)
+    };
     let side = match count {
         9 => 3,
         16 => 4,
@@ -209,9 +213,17 @@ fn structure(parts: &[(u64, DataType)], source: Source, budget: &mut Budget) -> 
     let is_misnumbered = !strays.is_empty();
     fields.append(&mut strays);
     Ok(match Layout::structure(fields, end) {
-        Layout { form: Form::Struct(fields), span, size, align, unit, is_open, .. } if is_misnumbered => {
-            Layout { form: Form::Misnumbered(fields), span, size, align, unit, is_open, stays: false, is_dense: false }
-        }
+        Layout { form: Form::Struct(fields), span, size, align, unit, is_open, .. } if is_misnumbered => Layout {
+            form: Form::Misnumbered(fields),
+            span,
+            size,
+            align,
+            unit,
+            is_open,
+            stays: false,
+            is_dense: false,
+            value: None,
+        },
         layout => layout,
     })
 }

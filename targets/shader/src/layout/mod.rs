@@ -5,10 +5,12 @@
 //! becomes accesses at HLSL's.
 
 mod cbuffer;
+mod members;
 mod pieces;
 mod structured;
 
 pub use cbuffer::{Cbuffer, Source};
+pub use members::suits_vulkan;
 pub use pieces::{Piece, read, write};
 pub use structured::structured;
 
@@ -31,6 +33,8 @@ pub struct Layout {
     is_dense: bool,
     /// Whether `size` is only the least that it can be.
     is_open: bool,
+    /// Its type, if it is a scalar or a vector.
+    value: Option<gisel::Type>,
     form: Form,
 }
 
@@ -138,6 +142,7 @@ impl Layout {
             stays: true,
             is_dense: true,
             is_open: false,
+            value: None,
             form: Form::Scalar,
         }
     }
@@ -145,7 +150,8 @@ impl Layout {
     fn value(ty: gisel::Type) -> Layout {
         let lane = Layout::scalar(ty.element().bytes().into());
         let size = lane.size;
-        if ty.is_vector() { Layout::array(lane, ty.lanes().into(), size, size) } else { lane }
+        let whole = if ty.is_vector() { Layout::array(lane, ty.lanes().into(), size, size) } else { lane };
+        Layout { value: Some(ty), ..whole }
     }
 
     /// Nothing pads the last element.
@@ -159,6 +165,7 @@ impl Layout {
             stays: element.stays && (from_stride == stride || count < 2),
             is_dense: element.is_dense && from_stride == element.span && stride == element.span,
             is_open: element.is_open,
+            value: None,
             form: Form::Array(Array { element: Rc::new(element), count, from_stride, stride, is_flat: false }),
         }
     }
@@ -177,13 +184,14 @@ impl Layout {
             stays,
             is_dense: stays && is_full && layouts().all(|layout| layout.is_dense),
             is_open: layouts().any(|layout| layout.is_open),
+            value: None,
             form: Form::Struct(fields),
         }
     }
 
     /// The same bytes, at a place that is not known.
     fn doubted(self, doubt: Doubt) -> Layout {
-        Layout { stays: false, is_dense: false, form: Form::Unknown(doubt), ..self }
+        Layout { stays: false, is_dense: false, value: None, form: Form::Unknown(doubt), ..self }
     }
 
     /// Whether clang's offsets into an array of this, `stride` bytes apart, are HLSL's already, and all reach data.

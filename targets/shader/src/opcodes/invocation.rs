@@ -148,8 +148,8 @@ opcodes! {
     /// The `x` of a neighbour in the same quad.
     G_QUAD_SWAP<T: Int | Float>(x: T, neighbour: Neighbour) -> T { lanewise, opaque, writes, widen(Any, Any) }
 
-    /// The `x` of the lanes that `scan` names, combined by `how`. A `cluster` other than 0 cuts the wave into runs of so
-    /// many lanes.
+    /// The `x` of the lanes that `scan` names, combined by `how`. A `cluster` other than 0 cuts the wave into runs of
+    /// so many lanes.
     G_WAVE_FOLD<T: Int | Float>(x: T, how: Fold, scan: Scan, cluster: u32) -> T {
         lanewise, opaque, writes,
         require(

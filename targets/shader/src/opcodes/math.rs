@@ -110,7 +110,9 @@ opcodes! {
     }
 
     /// The remainder of `a / b` that has the sign of `b`.
-    G_FLOORED_FREM<F: Float>(a: F, b: F) -> F { lanewise, spirv = "OpFMod", eval = fsub(a, fmul(b, ffloor(fdiv(a, b)))) }
+    G_FLOORED_FREM<F: Float>(a: F, b: F) -> F {
+        lanewise, spirv = "OpFMod", eval = fsub(a, fmul(b, ffloor(fdiv(a, b)))),
+    }
 
     /// The same for integers.
     G_FLOORED_SREM<T: Int>(a: T, b: T) -> T {

@@ -35,7 +35,7 @@ impl Recovery<'_> {
                     || self.module[id].error(Error::invalid, "is in a cbuffer that this entry point does not bind");
                 let cbuffer = self.cbuffers.get(&holder).ok_or_else(unbound)?;
                 let variable = self.bindings.declare(self.module, cbuffer)?;
-                let (start, layout) = self.bindings.member(variable, &self.module[id])?;
+                let (start, layout) = self.bindings.member(variable, holder, &self.module[id])?;
                 return Ok(Target { variable, member: Some((id, start)), layout: Some(layout) });
             }
             &Root::Global(id) => id,

@@ -35,7 +35,8 @@ pub fn parameter(e: &mut Encoder, result: Id, copy: Option<(u32, u32)>) {
             if is_kernel && (is_private && !is_handle || own.bits() == 1) {
                 let error = Error::unsupported(format!("a kernel cannot take a parameter of type {own}"));
                 e.fail(error.with_help(
-                    "it takes numbers, structs, samplers, images of one sample, and pointers to global, constant or local memory",
+                    "it takes numbers, structs, samplers, images of one sample, and pointers to global, \
+                     constant or local memory",
                 ));
             }
             (e.type_of(result), result.word(e))

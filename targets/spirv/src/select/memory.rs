@@ -75,7 +75,8 @@ select! {
     (G_CONTROL_BARRIER execution scope bits) => ControlBarrier(word(execution), scope, bits);
     (G_FENCE Ordering::Relaxed) => ();
     (G_FENCE order) => MemoryBarrier(word(Scope::Device as u32), word(semantics(order)));
-    (G_GROUP_FENCE memory) => MemoryBarrier(word(Scope::Workgroup as u32), word(semantics_for(Ordering::SeqCst, memory)));
+    (G_GROUP_FENCE memory) =>
+        MemoryBarrier(word(Scope::Workgroup as u32), word(semantics_for(Ordering::SeqCst, memory)));
     (G_BARRIER Memory::Workgroup) => barrier(Scope::Workgroup, Scope::Workgroup, Memory::Workgroup);
     (G_BARRIER memory) if VULKAN => barrier(Scope::Workgroup, Scope::Device, memory);
     (G_BARRIER memory) => barrier(Scope::Workgroup, Scope::Workgroup, memory);

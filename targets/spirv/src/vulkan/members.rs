@@ -8,8 +8,8 @@ use gisel::dsl::Field;
 use gisel::optimize::edit::{each_body, instructions, rewrite};
 use gisel::shader::{BlockType, Storage};
 use gisel::*;
-use gisel_shader::Sum;
 use gisel_shader::opcodes::*;
+use gisel_shader::{ResourceKind, Sum};
 use std::collections::BTreeSet;
 
 /// Rewrites the accesses to those of `blocks` that can keep their members, and gives the others.
@@ -33,11 +33,7 @@ pub fn keep(module: &mut Module, blocks: BTreeSet<SymbolId>) -> Result<BTreeSet<
 }
 
 fn can_declare(symbol: &Symbol) -> bool {
-    let is_by_byte = match symbol.shader().storage {
-        Some(Storage::Resource(resource)) => resource.kind != gisel_shader::ResourceKind::Structured,
-        _ => true,
-    };
-    is_by_byte && matches!(&symbol.shader().members, Some(ty @ BlockType::Struct { .. }) if !has_bytes(ty))
+    matches!(&symbol.shader().members, Some(ty @ BlockType::Struct { .. }) if !has_bytes(ty))
 }
 
 /// The target has no 8-bit types.
@@ -57,6 +53,8 @@ struct Access<'m> {
     /// The index into an array of blocks.
     which: Option<Value>,
     offset: Sum,
+    /// The bytes of the elements that a structured buffer is counted in, and otherwise 1.
+    stride: i64,
     ty: Type,
 }
 
@@ -68,27 +66,48 @@ impl<'m> Access<'m> {
         let variable = SymbolId::read(operands[at]);
         let attributes = module[variable].shader();
         let is_array = matches!(attributes.storage, Some(Storage::Resource(resource)) if resource.count != 1);
+        let is_structured =
+            matches!(attributes.storage, Some(Storage::Resource(own)) if own.kind == ResourceKind::Structured);
+        let stride = match &module[variable].definition {
+            Definition::Data(data) if is_structured && let Shape::Array(element, _) = &data.ty.shape => {
+                element.size as i64
+            }
+            _ => 1,
+        };
+        let mut offset = operands.get(at + 3).map(|&own| Sum::of_built(function, Value::read(own))).unwrap_or_default();
+        if let Some(element) = operands.get(at + 2).and_then(|own| own.value()).filter(|_| is_structured) {
+            match function.small_constant(element) {
+                Some(known) => offset = offset.plus(known.wrapping_mul(stride)),
+                None => offset.add_term(element, stride),
+            }
+        }
         Some(Access {
             opcode,
             variable,
             block: attributes.members.as_ref()?,
             which: is_array.then(|| Value::read(operands[at + 1])),
-            offset: operands.get(at + 3).map(|&own| Sum::of_built(function, Value::read(own))).unwrap_or_default(),
+            offset,
+            stride,
             ty: function.type_parameters(inst)[0],
         })
     }
 
     fn is_expressible(&self) -> bool {
-        if self.opcode == G_LENGTH { endless_member(self.block).is_some() } else { self.chains().is_some() }
+        match self.opcode {
+            own if own == G_LENGTH => endless_member(self.block).is_some(),
+            own => own != G_COUNT && self.chains().is_some(),
+        }
     }
 
     /// The indices of the one member that is reached, or of each of its lanes.
     fn chains(&self) -> Option<Vec<Vec<Sum>>> {
-        if let Some(whole) = chain(self.block, self.offset.clone(), self.ty) {
+        // A load or a store can take the bits of a float as an integer, and the other way round.
+        let puns = [G_READ, G_WRITE].contains(&self.opcode);
+        if let Some(whole) = chain(self.block, self.offset.clone(), self.ty, puns) {
             return Some(vec![whole]);
         }
         let lane = self.ty.element();
-        let each = |at: u32| chain(self.block, self.offset.plus((at * lane.bytes()).into()), lane);
+        let each = |at: u32| chain(self.block, self.offset.plus((at * lane.bytes()).into()), lane, puns);
         (0..self.ty.lanes()).map(each).collect()
     }
 
@@ -96,7 +115,9 @@ impl<'m> Access<'m> {
         let operands = b.function().operands(inst).to_vec();
         if let Some((member, offset, stride)) = endless_member(self.block).filter(|_| self.opcode == G_LENGTH) {
             let elements = b.member_length(self.variable, Value::read(operands[1]), member);
-            return vec![Sum { constant: offset.into(), terms: vec![(elements, stride.into())] }.value(b)];
+            return vec![
+                Sum { constant: offset.into(), terms: vec![(elements, stride.into())] }.quotient(b, self.stride),
+            ];
         }
         let chains = self.chains().unwrap_or_default();
         let is_whole = chains.len() == 1;
@@ -140,7 +161,7 @@ fn take_index(offset: &mut Sum, stride: u32) -> Sum {
 }
 
 /// The indices that lead from `ty` to the `wanted` at `offset`.
-fn chain(mut ty: &BlockType, mut offset: Sum, wanted: Type) -> Option<Vec<Sum>> {
+fn chain(mut ty: &BlockType, mut offset: Sum, wanted: Type, puns: bool) -> Option<Vec<Sum>> {
     let mut indices = Vec::new();
     let within = |index: Sum, count: u32| (0..count.into()).contains(&index.constant).then_some(index);
     let reached = loop {
@@ -169,9 +190,10 @@ fn chain(mut ty: &BlockType, mut offset: Sum, wanted: Type) -> Option<Vec<Sum>> 
             _ => return None,
         }
     };
-    let is_lane = reached.is_vector() && wanted == reached.element();
+    let suits = |own: Type| own == wanted || puns && own.as_int() == wanted.as_int();
+    let is_lane = reached.is_vector() && suits(reached.element());
     if is_lane {
         indices.push(within(take_index(&mut offset, wanted.bytes()), reached.lanes())?);
     }
-    ((is_lane || wanted == reached) && offset.constant == 0 && offset.terms.is_empty()).then_some(indices)
+    ((is_lane || suits(reached)) && offset.constant == 0 && offset.terms.is_empty()).then_some(indices)
 }

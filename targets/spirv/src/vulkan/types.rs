@@ -4,6 +4,7 @@ use crate::features;
 use gisel::dsl::Field;
 use gisel::generic::{G_ADD, G_SUB, G_SWITCH};
 use gisel::optimize::edit::{instructions, rewrite};
+use gisel::shader::BlockType;
 use gisel::*;
 use gisel_shader::opcodes::*;
 use gisel_shader::{ResourceKind, Storage};
@@ -43,7 +44,9 @@ pub fn split_wide_accesses(module: &Module, function: &mut Function) -> Result<(
             Some(Storage::Resource(resource)) => resource.kind != ResourceKind::Typed,
             storage => storage == Some(Storage::Push),
         };
-        is_flat && variable.members.is_none() && function.type_parameters(inst)[0].element() == Type::I64
+        is_flat
+            && !variable.members.as_ref().is_some_and(has_int64)
+            && function.type_parameters(inst)[0].element() == Type::I64
     };
     let mut wide = instructions(function);
     wide.retain(|own| needs_int64(function, own.1));
@@ -64,4 +67,13 @@ fn by_words(b: &mut Builder, inst: Inst) -> Vec<Value> {
     let read = b.build_many(opcode, (opcode == G_READ).then_some(words).as_slice(), &operands);
     b.set_flags(Flags::empty());
     read.into_iter().map(|read| b.bitcast(ty, read)).collect()
+}
+
+fn has_int64(ty: &BlockType) -> bool {
+    match ty {
+        BlockType::Value { ty, .. } => ty.element() == Type::I64,
+        BlockType::Array { element, .. } => has_int64(element),
+        BlockType::Struct { members, .. } => members.iter().any(|member| has_int64(&member.ty)),
+        _ => false,
+    }
 }
