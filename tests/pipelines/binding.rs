@@ -98,11 +98,14 @@ fn the_root_signature_of_a_pipeline_binds_each_of_its_stages() {
 fn blocks(module: &[u8]) -> Vec<Value> {
     fn expand(value: &Value, all: &Value) -> Value {
         match value {
-            Value::String(name) if all["types"].get(name).is_some() => expand(&all["types"][name], all),
             Value::Array(items) => items.iter().map(|item| expand(item, all)).collect(),
             Value::Object(fields) => {
                 let kept = fields.iter().filter(|field| !["array_size_is_literal", "writeonly"].contains(&&**field.0));
-                Value::Object(kept.map(|(key, field)| (key.clone(), expand(field, all))).collect())
+                let named = |field: &Value| field.as_str().and_then(|name| all["types"].get(name));
+                let each = |(key, field): (&String, _)| {
+                    (key.clone(), expand(named(field).filter(|_| key == "type").unwrap_or(field), all))
+                };
+                Value::Object(kept.map(each).collect())
             }
             other => other.clone(),
         }
@@ -161,7 +164,7 @@ fn a_reflection_tool_sees_the_members_of_clangs_blocks() {
         struct Body { float4 position; float2 size; uint2 kinds; };
         RWStructuredBuffer<Body> bodies : register(u1);
         [numthreads(4, 1, 1)]
-        void main(uint3 id : SV_DispatchThreadID) { bodies[id.x].size = tints[id.x & 1].xy * power; }";
+        void main(uint3 id : SV_DispatchThreadID) { bodies[id.x].size = tints[id.x & 1].xy * power + sun.xy; }";
     let ir = cases::ir(cases::Language::Hlsl, source, cases::VULKAN, 2);
     let module = gisel_llvm::read(ir.as_bytes(), &gisel_shader::vocabulary()).unwrap().into_module().unwrap();
     let found = blocks(&to_vulkan(&module).unwrap());

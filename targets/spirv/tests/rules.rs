@@ -28,8 +28,10 @@ fn check(checks: impl FnOnce(Checker)) {
     let removed = [G_CONVERGE, G_CONVERGENCE_LOOP];
     let checker = Checker::new(&target).with_removed(&removed).with_features("+int16").with_features("opencl");
     // The kernels in `tests/shaders` run these: a switch is several instructions, and a typed buffer needs its
-    // resource. Block copies and calls of routines are replaced or refused, and compute nothing here.
-    let checker = checker.with_exceptions(&["(G_SWITCH ", "ResourceKind::Typed", "G_MEM", "refuse_routine"]);
+    // resource. Block copies and calls of routines are replaced or refused, and compute nothing here. A derivative
+    // needs the neighbours of a fragment, which `tests/pipelines` has.
+    let checker =
+        checker.with_exceptions(&["(G_SWITCH ", "ResourceKind::Typed", "G_MEM", "refuse_routine", "(G_FWIDTH"]);
     checks(checker.with_features("opencl-address64").with_solver("z3"));
 }
 

@@ -15,6 +15,6 @@ void main() {
     marks[p.x + 16 * p.y] = 77;
     subgroupMemoryBarrierBuffer();
     float helps = float(helperInvocationEXT());
-    colours[2] = vec4(fwidth(at.xy) * 10, fwidthFine(curved.z), subgroupQuadSwapHorizontal(helps));
+    colours[2] = vec4(fwidth(at.x) * 10, fwidthCoarse(at.y) * 10, fwidthFine(curved.z), subgroupQuadSwapHorizontal(helps));
     colours[3] = texture(plane, at.xy * 3);
 }
