@@ -118,3 +118,14 @@ fn a_shader_asks_for_int64_only_if_its_source_does() {
         },
     );
 }
+
+/// The driver has no images of depths, so these only go to the validator.
+#[test]
+#[ignore = "needs scripts/shader-tools"]
+fn opencl_with_images_of_depths_is_valid() {
+    let source = "kernel void k(read_only image2d_depth_t from, write_only image2d_array_depth_t to, sampler_t how) {
+        write_imagef(to, (int4)(0), read_imagef(from, how, (float2)(0.5f)) + read_imagef(from, (int2)(1)));
+    }";
+    let listing = Environment::OpenCl.compile(&cases::ir(Language::OpenCl, source, OPENCL, 2), &[]).listing();
+    assert!(["OpImageSampleExplicitLod", "OpImageRead", "OpImageWrite"].iter().all(|name| listing.contains(name)));
+}

@@ -56,13 +56,7 @@ fn read(Call { b, arguments, result, .. }: &mut Call) -> Option<Value> {
 }
 
 fn write(Call { b, arguments, .. }: &mut Call) -> Expanded {
-    Some(match arguments[..] {
-        [_, _, _] => emit(b, Op::ImageWrite, Type::TOKEN, ImageOperands::NONE, arguments),
-        [image, position, level, texel] => {
-            emit(b, Op::ImageWrite, Type::TOKEN, ImageOperands::LOD, &[image, position, texel, level])
-        }
-        _ => return None,
-    })
+    (arguments.len() == 3).then(|| emit(b, Op::ImageWrite, Type::TOKEN, ImageOperands::NONE, arguments))
 }
 
 fn query(Call { b, arguments, result, .. }: &mut Call, what: &str, shape: KernelImage) -> Option<Value> {
