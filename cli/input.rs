@@ -120,8 +120,11 @@ impl Input {
 
     fn spirv_options(&self, choice: &Choice) -> Result<Options> {
         let mut options = choice.entry.iter().fold(Options::new(), Options::entry);
+        if choice.specialize.is_empty() {
+            return Ok(options);
+        }
+        let ids = gisel_spirv_reader::specialization_ids(&self.text)?;
         for &(id, value) in &choice.specialize {
-            let ids = gisel_spirv_reader::specialization_ids(&self.text)?;
             if !ids.contains(&id) {
                 let error = Error::invalid(format!("there is no specialization constant {id}"));
                 return Err(error.with_help(format!("the module has {ids:?}")));

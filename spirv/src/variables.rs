@@ -58,7 +58,7 @@ impl Reader<'_, '_> {
                 Ok(self.define(&name, own, Storage::Workgroup, whole_words))
             }
             StorageClass::Private | StorageClass::Function => {
-                let table = self.table(own);
+                let table = self.table(own.id);
                 let mut data = Data::new(ty.data_type()?, Vec::new());
                 if let Some(initializer) = table.or(self.plain_initializer(own)?) {
                     data.bytes = body::bytes(self, initializer)?;
@@ -76,9 +76,9 @@ impl Reader<'_, '_> {
         }
     }
 
-    /// The one constant that the variable `own` ever holds, if it is a table.
-    pub fn table(&self, own: &Instruction) -> Option<u32> {
-        self.survey.tables.get(&own.id).copied().filter(|&id| self.constant(id).is_ok_and(|own| !own.is_open))
+    /// The one constant that `variable` ever holds, if it is a table.
+    pub fn table(&self, variable: u32) -> Option<u32> {
+        self.survey.tables.get(&variable).copied().filter(|&id| self.constant(id).is_ok_and(|own| !own.is_open))
     }
 
     /// The initializer of `own`, unless a pipeline can change it.

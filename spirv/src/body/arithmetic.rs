@@ -10,7 +10,7 @@ use rspirv::spirv::Op;
 fn int_predicate(op: Op) -> Option<IntPredicate> {
     use IntPredicate::*;
     Some(match op {
-        Op::IEqual | Op::LogicalEqual => Eq,
+        Op::IEqual => Eq,
         Op::INotEqual => Ne,
         Op::UGreaterThan => Ugt,
         Op::UGreaterThanEqual => Uge,

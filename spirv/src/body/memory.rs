@@ -41,7 +41,7 @@ impl Body<'_, '_, '_, '_> {
             }
             Op::Store => {
                 let [pointer, value] = own.words()?;
-                if !self.is_table(pointer) {
+                if self.r.table(pointer).is_none() {
                     let (place, leaves) = (self.place(pointer)?, self.leaves(value)?);
                     self.store(&place, &leaves, volatility(own, 2))?;
                 }
@@ -56,10 +56,6 @@ impl Body<'_, '_, '_, '_> {
             _ => return Ok(false),
         }
         Ok(true)
-    }
-
-    fn is_table(&self, id: u32) -> bool {
-        self.r.survey.tables.get(&id).is_some_and(|&table| self.r.constant(table).is_ok_and(|own| !own.is_open))
     }
 
     pub(super) fn place(&mut self, id: u32) -> Result<Place> {
@@ -107,7 +103,7 @@ impl Body<'_, '_, '_, '_> {
         let (class, contents) = self.r.contents(own)?;
         if class != StorageClass::Function {
             return Err(Error::invalid("a variable in a function has the storage class Function"));
-        } else if self.is_table(own.id) {
+        } else if self.r.table(own.id).is_some() {
             return self.variable(own).map(drop);
         }
         self.r.spend(contents.parts)?;

@@ -88,7 +88,10 @@ fn merge_aliases(module: &mut Module, function: &mut Function) -> Result<()> {
         }
         merged.insert(id, first);
     }
-    for (_, inst) in instructions(function).into_iter().filter(|_| !merged.is_empty()) {
+    if merged.is_empty() {
+        return Ok(());
+    }
+    for (_, inst) in instructions(function) {
         let rename = |&operand: &Operand| match operand {
             Operand::Symbol(id) => Operand::Symbol(merged.get(&id).copied().unwrap_or(id)),
             other => other,
@@ -133,10 +136,10 @@ pub fn assign(module: &mut Module, target: &Dxil, entry: EntryPoint, function: &
             *earlier += 1;
             Some(ShaderRegister { space: wanted.space.checked_add(ALIAS_SPACES.checked_mul(*earlier - 1)?)?, ..wanted })
         });
-        let help = format!("give it one, as in `--bind {set}.{number}=0.0`");
+        let help = || format!("give it one, as in `--bind {set}.{number}=0.0`");
         let lacking =
             || symbol.error(Error::unsupported, "has a set or a binding that is too high for a default register");
-        module[id].shader_mut().register = Some(moved.ok_or_else(|| lacking().with_help(help))?);
+        module[id].shader_mut().register = Some(moved.ok_or_else(|| lacking().with_help(help()))?);
     }
     Ok(())
 }

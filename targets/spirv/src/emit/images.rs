@@ -92,6 +92,11 @@ fn form(op: Op) -> Option<(Form, bool)> {
     })
 }
 
+/// How many operands follow `mask`: one for each bit, and two for the gradient.
+pub(super) fn operand_count(mask: ImageOperands) -> usize {
+    mask.bits().count_ones() as usize + usize::from(mask.contains(ImageOperands::GRAD))
+}
+
 /// The instruction `op`. The image operands of `mask` are the last of `operands`.
 pub fn access(
     e: &mut Encoder,
@@ -103,7 +108,7 @@ pub fn access(
 ) {
     let mask = ImageOperands::from_bits_retain(mask);
     let operands: Vec<Id> = operands.into_iter().collect();
-    let optional = mask.bits().count_ones() as usize + usize::from(mask.contains(ImageOperands::GRAD));
+    let optional = operand_count(mask);
     let (Some((op, (form, is_implicit))), Some(fixed)) =
         (Op::from_u32(op).and_then(|op| Some((op, form(op)?))), operands.len().checked_sub(optional))
     else {

@@ -1,6 +1,7 @@
 //! The types of OpenCL's images and samplers, and the encodings of what a kernel does with them.
 
 use super::declarations::Declarations;
+use super::images::operand_count;
 use super::{Encoder, Word};
 use crate::instructions::Id;
 use gisel::shader::{ImageUse, KernelHandle, KernelImage};
@@ -46,7 +47,7 @@ pub fn access(e: &mut Encoder, op: u32, result: Option<Id>, mask: u32, operands:
     let operands: Vec<Id> = operands.collect();
     let mut words: Vec<u32> = operands.iter().map(|operand| operand.word(e)).collect();
     let mask = ImageOperands::from_bits_retain(mask);
-    let optional = mask.bits().count_ones() as usize + usize::from(mask.contains(ImageOperands::GRAD));
+    let optional = operand_count(mask);
     let is_sampled = op == Op::ImageSampleExplicitLod as u32;
     let Some(op) = Op::from_u32(op).filter(|_| words.len() > optional + usize::from(is_sampled)) else {
         return e.fail(Error::invalid("this is no instruction on an image"));

@@ -3,7 +3,8 @@
 use super::blocks::{Contents, Role};
 use super::{Encoder, Word, access};
 use crate::instructions::Id;
-use gisel::shader::{BlockType, Dimension, Image};
+use crate::vulkan::holds;
+use gisel::shader::{Dimension, Image};
 use gisel::{Data, Definition, Error, Result, Shape, SymbolId, Type};
 use gisel_shader::{Resource, ResourceKind, ShaderStage, Storage};
 use rspirv::spirv::{Capability, Decoration, Dim, ImageFormat, Op, StorageClass};
@@ -149,7 +150,7 @@ impl Encoder<'_> {
     /// The type of the block `symbol`, if it has members. Those of 16 bits need the capability `short`.
     fn members(&mut self, symbol: SymbolId, short: Capability) -> Option<u32> {
         let members = self.module[symbol].shader().members.as_ref()?;
-        if has_16_bits(members) {
+        if holds(members, |ty| ty.bits() == 16) {
             self.declarations.require(short);
         }
         Some(self.declarations.block_type(members, Role::Block))
@@ -263,15 +264,6 @@ impl Encoder<'_> {
             d.decorate(id, Decoration::Coherent, &[]);
         }
         Ok(Variable { id, class, single, element, resource: Some(resource) })
-    }
-}
-
-fn has_16_bits(ty: &BlockType) -> bool {
-    match ty {
-        BlockType::Value { ty, .. } | BlockType::Matrix { column: ty, .. } => ty.bits() == 16,
-        BlockType::Array { element, .. } => has_16_bits(element),
-        BlockType::Struct { members, .. } => members.iter().any(|member| has_16_bits(&member.ty)),
-        _ => false,
     }
 }
 

@@ -3,6 +3,7 @@
 //! An offset is a sum of scaled indices, which the strides of the block's type turn back into an access chain. A block
 //! that some access reaches in another way, such as through a pointer to another type, loses its members.
 
+use super::holds;
 use crate::opcodes::*;
 use gisel::dsl::Field;
 use gisel::optimize::edit::{each_body, instructions, rewrite};
@@ -32,18 +33,9 @@ pub fn keep(module: &mut Module, blocks: BTreeSet<SymbolId>) -> Result<BTreeSet<
     Ok(flat)
 }
 
-fn can_declare(symbol: &Symbol) -> bool {
-    matches!(&symbol.shader().members, Some(ty @ BlockType::Struct { .. }) if !has_bytes(ty))
-}
-
 /// The target has no 8-bit types.
-fn has_bytes(ty: &BlockType) -> bool {
-    match ty {
-        BlockType::Value { ty, .. } => ty.bits() < 16,
-        BlockType::Array { element, .. } => has_bytes(element),
-        BlockType::Struct { members, .. } => members.iter().any(|member| has_bytes(&member.ty)),
-        _ => false,
-    }
+fn can_declare(symbol: &Symbol) -> bool {
+    matches!(&symbol.shader().members, Some(ty @ BlockType::Struct { .. }) if !holds(ty, |ty| ty.bits() < 16))
 }
 
 struct Access<'m> {

@@ -7,6 +7,8 @@ mod images;
 mod members;
 mod types;
 
+pub use types::holds;
+
 use crate::opcodes::OwnOps;
 use gisel::dsl::Field;
 use gisel::optimize::clean_up;

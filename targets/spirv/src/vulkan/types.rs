@@ -45,7 +45,7 @@ pub fn split_wide_accesses(module: &Module, function: &mut Function) -> Result<(
             storage => storage == Some(Storage::Push),
         };
         is_flat
-            && !variable.members.as_ref().is_some_and(has_int64)
+            && !variable.members.as_ref().is_some_and(|block| holds(block, |ty| ty.element() == Type::I64))
             && function.type_parameters(inst)[0].element() == Type::I64
     };
     let mut wide = instructions(function);
@@ -69,11 +69,12 @@ fn by_words(b: &mut Builder, inst: Inst) -> Vec<Value> {
     read.into_iter().map(|read| b.bitcast(ty, read)).collect()
 }
 
-fn has_int64(ty: &BlockType) -> bool {
-    match ty {
-        BlockType::Value { ty, .. } => ty.element() == Type::I64,
-        BlockType::Array { element, .. } => has_int64(element),
-        BlockType::Struct { members, .. } => members.iter().any(|member| has_int64(&member.ty)),
+/// Whether a scalar, a vector or a matrix column anywhere in `block` has a type that `is_wanted`.
+pub fn holds(block: &BlockType, is_wanted: fn(Type) -> bool) -> bool {
+    match block {
+        BlockType::Value { ty, .. } | BlockType::Matrix { column: ty, .. } => is_wanted(*ty),
+        BlockType::Array { element, .. } => holds(element, is_wanted),
+        BlockType::Struct { members, .. } => members.iter().any(|member| holds(&member.ty, is_wanted)),
         _ => false,
     }
 }
