@@ -84,6 +84,8 @@ impl Job {
         let mut compiler = Compiler::new(target)
             .optimize(common.choice.optimizes())
             .threads(threads)
+            .function_sections(command.sections().function_sections)
+            .data_sections(command.sections().data_sections)
             .start_after(common.start_after)
             .counted(&done);
         if common.time_passes {

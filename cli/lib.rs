@@ -30,7 +30,7 @@ use gisel_spirv::Spirv;
 use gisel_x86_64::{VectorLibrary, X86_64};
 use input::Input;
 use job::Job;
-use options::{Arguments, Choice, Command, Emit, Veclib};
+use options::{Arguments, Choice, Command, Emit, Sections, Veclib};
 use report::Failure;
 use std::process::ExitCode;
 use target::Machine;
@@ -137,6 +137,8 @@ fn execute(job: &mut Job, plugins: Plugins) -> Result<(), Failure> {
     let (machine, triple) = Machine::choose(&job.command, input)?;
     if machine != Machine::X86_64 && !(choice.features.is_empty() && choice.veclib.is_none()) {
         return Err(Failure::Usage("`--features` and `--veclib` are options of x86_64".into()));
+    } else if machine != Machine::X86_64 && job.command.sections() != Sections::default() {
+        return Err(Failure::Usage("`--function-sections` and `--data-sections` are for objects, not shaders".into()));
     } else if machine != Machine::Dxil && choice.entry.is_some() && !input.is_some_and(Input::is_spirv) {
         return Err(Failure::Usage("`--entry` is an option of dxil, and of SPIR-V input".into()));
     } else if machine != Machine::Dxil {

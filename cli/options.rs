@@ -56,6 +56,8 @@ pub enum Command {
         /// Write the resources, inputs and outputs of a DXIL shader as JSON
         #[arg(long, value_name = "OUT.json", conflicts_with = "stop_after")]
         reflect: Option<PathBuf>,
+        #[command(flatten)]
+        sections: Sections,
     },
     /// Run a module's `main` in the JIT, and exit with its status
     Run {
@@ -133,6 +135,17 @@ pub struct Common {
     pub jobs: Option<NonZeroUsize>,
 }
 
+/// What gets a section of its own in an object, so that a linker with `--gc-sections` can drop it.
+#[derive(Args, Clone, Copy, Default, PartialEq)]
+pub struct Sections {
+    /// Give each function a section of its own
+    #[arg(long)]
+    pub function_sections: bool,
+    /// Give each variable and constant a section of its own
+    #[arg(long)]
+    pub data_sections: bool,
+}
+
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Emit {
     Gmir,
@@ -180,6 +193,10 @@ impl Command {
             Command::Compile { output, .. } if is_dxil(output) => "dxil",
             _ => gisel_spirv_reader::TRIPLE,
         }
+    }
+
+    pub fn sections(&self) -> Sections {
+        if let Command::Compile { sections, .. } = self { *sections } else { Sections::default() }
     }
 
     pub fn function(&self) -> Option<&str> {

@@ -4,7 +4,7 @@
 //! share nothing that they could change, and results are put in the order of their symbols, so the output does not
 //! depend on the threads.
 
-use crate::native;
+use crate::native::{self, Splitting};
 use crate::optimize::{combine, tidy};
 use crate::trace::Trace;
 use crate::verify::Verifier;
@@ -28,6 +28,7 @@ pub struct Compiler<'a, T: ?Sized> {
     optimize: bool,
     threads: usize,
     start_after: Stage,
+    pub(crate) splitting: Splitting,
     timings: Option<&'a Timings>,
     progress: Option<&'a AtomicUsize>,
     trace: Option<&'a (dyn Fn(Trace) + Sync)>,
@@ -65,6 +66,7 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
             optimize: false,
             threads: 1,
             start_after: Stage::Read,
+            splitting: Splitting::default(),
             timings: None,
             progress: None,
             trace: None,

@@ -150,6 +150,10 @@ pub struct Module {
     pub(crate) verified: Vec<bool>,
     /// The target that the module was written for.
     pub triple: Option<String>,
+    /// The path of the file that it was made from. Its last part is the object's file symbol.
+    pub source: Option<Box<[u8]>>,
+    /// The names and versions of the tools that made it, for the object's `.comment`.
+    pub producers: Vec<Box<[u8]>>,
     /// The functions that run before `main`, each with its priority, lowest first.
     pub constructors: Vec<(u16, SymbolId)>,
     /// The functions that run at exit, each with its priority, highest first.

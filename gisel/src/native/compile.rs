@@ -21,6 +21,20 @@ impl Workspace {
     }
 }
 
+impl<T: ?Sized> Compiler<'_, T> {
+    /// Whether each function gets a section of its own, so that a linker can drop it. Only native targets have sections.
+    pub fn function_sections(mut self, is_split: bool) -> Self {
+        self.splitting.functions = is_split;
+        self
+    }
+
+    /// The same for each variable and constant.
+    pub fn data_sections(mut self, is_split: bool) -> Self {
+        self.splitting.data = is_split;
+        self
+    }
+}
+
 impl<T: NativeTarget + ?Sized> Compiler<'_, T> {
     /// Compiles `program` to machine code.
     pub fn compile<'m>(&self, program: &'m impl Program) -> Result<Image<'m>> {
@@ -41,6 +55,6 @@ impl<T: NativeTarget + ?Sized> Compiler<'_, T> {
                 })
             })?;
         let note = if module.protections.is_empty() { Vec::new() } else { target.property_note(module.protections)? };
-        self.time("lay out", || layout::image(module, target.format(), functions, &note))
+        self.time("lay out", || layout::image(module, target.format(), functions, &note, self.splitting))
     }
 }

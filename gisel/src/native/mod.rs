@@ -29,6 +29,7 @@ mod plugins;
 pub mod pseudo;
 mod shrink_wrap;
 
+pub(crate) use self::object::Splitting;
 pub use self::object::{
     Clause, Code, Fragment, Group, Handlers, Image, Linking, PatchSite, Place, Placement, Reference, Relocation,
     Section, SectionKind,

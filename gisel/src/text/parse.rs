@@ -114,6 +114,14 @@ impl Parser<'_> {
         let keyword = std::str::from_utf8(s.word()).unwrap_or_default();
         match keyword {
             "type" => return self.structure(s),
+            "source" => {
+                self.module.source = Some(s.string()?.into());
+                return Ok(());
+            }
+            "producer" => {
+                self.module.producers.push(s.string()?.into());
+                return Ok(());
+            }
             "protects" => {
                 self.module.protections |= super::body::flags(s);
                 return Ok(());

@@ -120,6 +120,12 @@ impl Printer<'_> {
 
     fn module(&mut self) -> fmt::Result {
         let module = self.module;
+        if let Some(source) = &module.source {
+            writeln!(self.out, "source {}", quoted(source))?;
+        }
+        for producer in &module.producers {
+            writeln!(self.out, "producer {}", quoted(producer))?;
+        }
         if !module.protections.is_empty() {
             writeln!(self.out, "protects{}", flag_names(module.protections))?;
         }

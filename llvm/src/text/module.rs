@@ -63,7 +63,7 @@ impl<'t> Parser<'t> {
             (b"target", b"triple") => self.translator.set_triple(&value),
             (b"target", b"datalayout") => self.translator.set_data_layout(&value, start.location())?,
             (b"module", b"asm") => self.translator.add_assembly(&value, start.location())?,
-            (b"source_filename", b"") => {}
+            (b"source_filename", b"") => self.translator.set_source(&value),
             _ => return Err(start.expected("`target triple` or `target datalayout`")),
         }
         Ok(())

@@ -7,6 +7,7 @@ use super::symbol::Declaration;
 use crate::table::SPECIAL;
 use gisel::native::Section;
 use gisel::{Align, Data, DataRelocation, DataType, Definition, Linkage, Location, Result, SymbolId, Type};
+use rustc_hash::FxHashSet;
 
 /// What a global variable is for.
 #[derive(Clone, Copy)]
@@ -49,6 +50,10 @@ pub enum List {
 }
 
 impl Translator {
+    pub fn set_source(&mut self, path: &[u8]) {
+        self.module.source = Some(path.into());
+    }
+
     pub fn add_list(&mut self, list: List) {
         self.lists.push(list);
     }
@@ -134,6 +139,18 @@ pub fn dependent_libraries(translator: &mut Translator, metadata: &dyn Metadata,
 
 pub fn linker_options(translator: &mut Translator, metadata: &dyn Metadata, tuples: &[Node]) -> Result<()> {
     translator.add_section(Section::LINKER_OPTIONS, strings(metadata, tuples)?)
+}
+
+/// A module that was linked from many repeats the same few tools.
+pub fn producers(translator: &mut Translator, metadata: &dyn Metadata, tuples: &[Node]) -> Result<()> {
+    let mut seen = FxHashSet::default();
+    for &tuple in tuples {
+        let producer = metadata.string(metadata.operand(tuple, 0, "the name of a tool")?)?;
+        if seen.insert(producer.clone()) {
+            translator.module.producers.push(producer.into());
+        }
+    }
+    Ok(())
 }
 
 /// The section starts with an empty string.

@@ -67,6 +67,15 @@ fn name(name: &[u8]) -> String {
     }
 }
 
+/// Bytes in quotes, as a directive takes them.
+fn string(bytes: &[u8]) -> String {
+    let escape = |&byte: &u8| match byte {
+        b' '..=b'~' if byte != b'"' && byte != b'\\' => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    };
+    format!("\"{}\"", bytes.iter().map(escape).collect::<String>())
+}
+
 fn label(place: Place) -> String {
     format!(".L{}_{:x}", place.section, place.offset)
 }
@@ -206,6 +215,12 @@ impl Listing<'_> {
 
     fn module(&mut self) -> fmt::Result {
         let image = self.image;
+        if let Some(name) = image.file_name() {
+            writeln!(self.out, "\t.file {}", string(name))?;
+        }
+        for producer in image.producers() {
+            writeln!(self.out, "\t.ident {}", string(producer))?;
+        }
         image.module().symbols().try_for_each(|(id, _)| self.mark_symbol(id))?;
         for section in image.sections() {
             for hole in &section.contents.relocations {
@@ -375,11 +390,7 @@ impl Listing<'_> {
             let bytes = &known[known.len().min(at as usize)..known.len().min(end as usize)];
             let bytes = &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
             for line in bytes.chunks(LINE_BYTES) {
-                let escape = |&byte: &u8| match byte {
-                    b' '..=b'~' if byte != b'"' && byte != b'\\' => char::from(byte).to_string(),
-                    _ => format!("\\{byte:03o}"),
-                };
-                writeln!(self.out, "\t.ascii \"{}\"", line.iter().map(escape).collect::<String>())?;
+                writeln!(self.out, "\t.ascii {}", string(line))?;
             }
             if at + (bytes.len() as u64) < end {
                 writeln!(self.out, "\t.zero {}", end - at - bytes.len() as u64)?;

@@ -72,6 +72,15 @@ pub struct Fragment {
     pub relocations: Vec<Relocation>,
 }
 
+impl Fragment {
+    /// Takes away the bytes from `offset` on, with their holes.
+    pub(super) fn split_off(&mut self, offset: u64) -> Fragment {
+        let holes = self.relocations.extract_if(.., |hole| hole.offset >= offset);
+        let relocations = holes.map(|hole| Relocation { offset: hole.offset - offset, ..hole }).collect();
+        Fragment { bytes: self.bytes.split_off(offset as usize), relocations }
+    }
+}
+
 /// The no-operations of a function that a tracer may overwrite.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -156,6 +165,18 @@ impl<'m> Image<'m> {
     /// The module that was compiled.
     pub fn module(&self) -> &'m Module {
         self.module
+    }
+
+    /// The name of the file symbol: the last part of the module's source, as far as a symbol can hold it.
+    pub fn file_name(&self) -> Option<&'m [u8]> {
+        let path = self.module.source.as_deref()?.split(|&byte| byte == 0).next()?;
+        path.rsplit(|&byte| byte == b'/').next().filter(|name| !name.is_empty())
+    }
+
+    /// The strings of `.comment`: the tools that made the module, and then gisel.
+    pub fn producers(&self) -> impl Iterator<Item = &'m [u8]> {
+        let own = concat!("gisel ", env!("CARGO_PKG_VERSION")).as_bytes();
+        self.module.producers.iter().map(|producer| &**producer).chain([own])
     }
 
     /// The machine that it was compiled for.

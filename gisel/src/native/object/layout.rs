@@ -1,7 +1,9 @@
 //! Lays the functions and the variables of a module out in the sections of its image.
 
-use super::section::{Linking, Wish};
-use super::{Code, Handlers, Image, ObjectFormat, Place, Placement, Reference, Relocation, Section, SectionKind};
+use super::section::{Linking, Splitting, Wish};
+use super::{
+    Code, Fragment, Handlers, Image, ObjectFormat, Place, Placement, Reference, Relocation, Section, SectionKind,
+};
 use crate::{Align, Data, DataRelocation, DataType, Definition, Error, Module, Result, Symbol, SymbolId, Type};
 use rustc_hash::FxHashMap;
 
@@ -20,6 +22,7 @@ const USUAL_SECTIONS: usize = 8;
 
 struct Layout<'m> {
     image: Image<'m>,
+    splitting: Splitting,
     /// The section that is being filled for each wish.
     open: FxHashMap<Wish<'m>, usize>,
     usual: Vec<(Wish<'m>, usize)>,
@@ -48,14 +51,19 @@ pub(crate) fn image<'m>(
     format: &'static ObjectFormat,
     functions: Vec<(SymbolId, Box<Code>)>,
     note: &[u8],
+    splitting: Splitting,
 ) -> Result<Image<'m>> {
     let image = Image { module, format, sections: Vec::new(), placements: vec![None; module.symbols().len()] };
     let (open, usual, pointers) = Default::default();
-    let mut layout = Layout { image, open, usual, pointers, contents: 0 };
+    let mut layout = Layout { image, splitting, open, usual, pointers, contents: 0 };
     let text = layout.section(Wish::plain(b".text", SectionKind::Text));
-    let contents = &mut layout.image.sections[text].contents;
-    contents.bytes.reserve(functions.iter().map(|own| own.1.text.bytes.len() + FUNCTION_ALIGN.bytes() as usize).sum());
-    contents.relocations.reserve(functions.iter().map(|own| own.1.text.relocations.len()).sum());
+    if !splitting.functions {
+        let contents = &mut layout.image.sections[text].contents;
+        contents
+            .bytes
+            .reserve(functions.iter().map(|own| own.1.text.bytes.len() + FUNCTION_ALIGN.bytes() as usize).sum());
+        contents.relocations.reserve(functions.iter().map(|own| own.1.text.relocations.len()).sum());
+    }
     for (id, code) in functions {
         layout.add_function(id, *code).map_err(|problem| module[id].error(Error::unsupported, problem))?;
     }
@@ -124,30 +132,33 @@ impl<'m> Layout<'m> {
 
     fn add_function(&mut self, id: SymbolId, code: Code) -> Placed<()> {
         let symbol: &'m Symbol = &self.image.module[id];
-        let Code { align, prefix, patch_site, text, literals, labels, unwind, unfamiliar, handlers } = code;
+        let Code { align, prefix, patch_site, text, mut literals, labels, unwind, unfamiliar, handlers } = code;
         let align = symbol.align.max(align).unwrap_or(FUNCTION_ALIGN).max(FUNCTION_ALIGN);
-        let place =
-            self.append(Wish::of_function(symbol), Item { prefix: &prefix, ..Item::new(align, &text.bytes) })?;
+        let place = self.append(
+            Wish::of_function(symbol, self.splitting),
+            Item { prefix: &prefix, ..Item::new(align, &text.bytes) },
+        )?;
         let (size, mut starts) = (text.bytes.len() as u64, [place; 2]);
+        // Linkers keep every table of exceptions. Beside a jump table, one would keep the function too.
+        let table = handlers.as_ref().map(|handlers| literals.split_off(handlers.table.offset));
         if !literals.bytes.is_empty() {
-            let wish = Wish { linking: Linking::beside(symbol), ..Wish::plain(b".rodata", SectionKind::ReadOnly) };
+            let wish = Wish::beside(symbol, ".rodata", self.splitting);
             starts[Code::LITERALS] = self.append(wish, Item::new(FUNCTION_ALIGN, &literals.bytes))?;
         }
         for (start, fragment) in starts.into_iter().zip([text, literals]) {
-            for hole in fragment.relocations {
-                let target = self.locate(hole.target, starts)?;
-                let hole = Relocation { offset: start.offset + hole.offset, target, ..hole };
-                self.image.sections[start.section].contents.relocations.push(hole);
-            }
+            self.add_holes(start, fragment, starts)?;
         }
         if let Some(site) = patch_site {
             let linking = Linking { associated: Some(id), ..Linking::beside(symbol) };
             let wish = Wish { linking, ..Wish::plain(site.section.into_vec(), SectionKind::Data) };
             self.add_place(wish, Place { offset: place.offset.wrapping_add_signed(site.offset.into()), ..place })?;
         }
-        let handlers = match handlers {
-            Some(Handlers { personality, table }) => {
-                Some(Handlers { personality: self.locate(personality, starts)?, table: moved(table, starts) })
+        let handlers = match handlers.zip(table) {
+            Some((Handlers { personality, .. }, table)) => {
+                let wish = Wish::beside(symbol, ".gcc_except_table", self.splitting);
+                let start = self.append(wish, Item::new(Align::ONE, &table.bytes))?;
+                self.add_holes(start, table, starts)?;
+                Some(Handlers { personality: self.locate(personality, starts)?, table: start })
             }
             None => None,
         };
@@ -160,6 +171,16 @@ impl<'m> Layout<'m> {
         Ok(())
     }
 
+    /// Adds the holes of a function's `fragment`, whose bytes are at `start`.
+    fn add_holes(&mut self, start: Place, fragment: Fragment, starts: [Place; 2]) -> Placed<()> {
+        for hole in fragment.relocations {
+            let target = self.locate(hole.target, starts)?;
+            let hole = Relocation { offset: start.offset + hole.offset, target, ..hole };
+            self.image.sections[start.section].contents.relocations.push(hole);
+        }
+        Ok(())
+    }
+
     /// What a function's `target` is in the image, where its fragments have the given `starts`.
     fn locate(&mut self, target: Reference, starts: [Place; 2]) -> Placed<Reference> {
         Ok(match target {
@@ -167,7 +188,7 @@ impl<'m> Layout<'m> {
             Reference::External(name) if let Some(own) = self.image.module.find(&*name) => Reference::Symbol(own),
             Reference::Pointer(symbol) if let Some(&place) = self.pointers.get(&symbol) => Reference::Place(place),
             Reference::Pointer(symbol) => {
-                let place = self.add_address(Wish::plain(b".data.rel.ro", SectionKind::Data), symbol)?;
+                let place = self.add_address(Wish::of_pointer(&self.image.module[symbol]), symbol)?;
                 self.pointers.insert(symbol, place);
                 Reference::Place(place)
             }
@@ -180,7 +201,7 @@ impl<'m> Layout<'m> {
         let bytes = &data.bytes[..data.bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
         let is_zeros = bytes.is_empty() && data.relocations.is_empty();
         let is_sparse = data.ty.size > SMALL_ZEROS && self.contents + data.ty.size > WRITTEN_ZEROS;
-        let wish = Wish::of_data(symbol, data, is_zeros, is_sparse);
+        let wish = Wish::of_data(symbol, data, is_zeros, is_sparse, self.splitting);
         if wish.kind.is_zeros() && !is_zeros {
             return Err("is not all zeros, and its section can hold nothing else");
         } else if matches!(wish.kind, SectionKind::ThreadData | SectionKind::ThreadZeros) != symbol.thread_local {

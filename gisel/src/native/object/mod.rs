@@ -9,6 +9,7 @@ mod unwind;
 
 pub use image::{Code, Fragment, Handlers, Image, PatchSite, Place, Placement, Reference, Relocation};
 pub use lsda::Clause;
+pub(crate) use section::Splitting;
 pub use section::{Group, Linking, Section, SectionKind};
 
 use super::{CallFrameInstruction, ObjectFormat};

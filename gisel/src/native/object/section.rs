@@ -123,6 +123,8 @@ impl Section {
     pub const DEPENDENT_LIBRARIES: &'static [u8] = b".deplibs";
     /// The section that has the compiler's command line.
     pub const COMMAND_LINE: &'static [u8] = b".GCC.command.line";
+    /// The section that names the tools which made the object.
+    pub const COMMENT: &'static [u8] = b".comment";
     /// The section that has keys and values for the linker.
     pub const LINKER_OPTIONS: &'static [u8] = b".linker-options";
 
@@ -162,7 +164,9 @@ impl Section {
     pub fn elf_flags(&self) -> impl Iterator<Item = (elf::SectionFlags, char)> {
         use SectionKind::*;
         let is_writable = matches!(self.kind, Data | Zeros | ThreadData | ThreadZeros | Constructors | Destructors);
-        let is_strings = self.name == Section::DEPENDENT_LIBRARIES || self.name == Section::COMMAND_LINE;
+        let is_strings = self.name == Section::DEPENDENT_LIBRARIES
+            || self.name == Section::COMMAND_LINE
+            || self.name == Section::COMMENT && self.kind == Unloaded;
         let rows = [
             (self.kind.is_loaded(), elf::SHF_ALLOC, 'a'),
             (self.kind == Excluded, elf::SHF_EXCLUDE, 'e'),
@@ -180,6 +184,13 @@ impl Section {
     }
 }
 
+/// Which symbols get a section of their own, although nothing about them asks for one.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Splitting {
+    pub functions: bool,
+    pub data: bool,
+}
+
 /// The section that something wants. Things with equal wishes share one.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Wish<'m> {
@@ -193,12 +204,24 @@ impl<'m> Wish<'m> {
         Wish { name: name.into(), kind, linking: Linking::default() }
     }
 
-    pub fn of_function(symbol: &'m Symbol) -> Wish<'m> {
-        Wish::of(symbol, ".text", SectionKind::Text)
+    pub fn of_function(symbol: &'m Symbol, splitting: Splitting) -> Wish<'m> {
+        Wish::of(symbol, ".text", SectionKind::Text, splitting.functions)
+    }
+
+    /// That of constants which only the function `symbol` uses.
+    pub fn beside(symbol: &Symbol, usual: &'static str, splitting: Splitting) -> Wish<'m> {
+        let name = if splitting.functions { named_after(usual, symbol) } else { usual.as_bytes().into() };
+        Wish { name, kind: SectionKind::ReadOnly, linking: Linking::beside(symbol) }
+    }
+
+    /// That of the word through which the tables of exceptions reach `symbol`. gold keeps a section that only
+    /// `.eh_frame` refers to if `personality` is in its name, as it is in those of the routines.
+    pub fn of_pointer(symbol: &Symbol) -> Wish<'m> {
+        Wish::plain(named_after(".data.rel.ro.DW.ref", symbol), SectionKind::Data)
     }
 
     /// A constant of zeros has no contents if `is_sparse`.
-    pub fn of_data(symbol: &'m Symbol, data: &Data, is_zeros: bool, is_sparse: bool) -> Wish<'m> {
+    pub fn of_data(symbol: &'m Symbol, data: &Data, is_zeros: bool, is_sparse: bool, splitting: Splitting) -> Wish<'m> {
         use SectionKind::*;
         let is_blank = is_zeros && symbol.section.is_none();
         // The linker computes a distance, and only an address needs the loader to write it.
@@ -217,21 +240,29 @@ impl<'m> Wish<'m> {
             false => (".data", ".ldata", Data),
         };
         let kind = if symbol.excluded { Excluded } else { symbol.section.as_deref().and_then(kind_of).unwrap_or(kind) };
-        let mut wish = Wish::of(symbol, if symbol.large { large } else { small }, kind);
+        let mut wish = Wish::of(symbol, if symbol.large { large } else { small }, kind, splitting.data);
         wish.linking.large = symbol.large && matches!(kind, ReadOnly | ReadOnlyZeros | Data | Zeros);
         wish
     }
 
     /// What the linker may keep or drop by itself gets a section that is named after it.
-    fn of(symbol: &'m Symbol, usual: &'static str, kind: SectionKind) -> Wish<'m> {
+    fn of(symbol: &'m Symbol, usual: &'static str, kind: SectionKind, is_split: bool) -> Wish<'m> {
         let linking = Linking { retained: symbol.retained, associated: symbol.associated, ..Linking::beside(symbol) };
         let name = match symbol.section.as_deref() {
+            // A name such as `.text.hot.` is only a prefix.
+            Some(name) if is_split && name.starts_with(b".text.") && name.ends_with(b".") => {
+                [name, symbol.name()].concat().into()
+            }
             Some(name) => name.into(),
-            None if linking == Linking::default() => usual.as_bytes().into(),
-            None => [usual.as_bytes(), b".", symbol.name()].concat().into(),
+            None if linking == Linking::default() && !is_split => usual.as_bytes().into(),
+            None => named_after(usual, symbol),
         };
         Wish { name, kind, linking }
     }
+}
+
+fn named_after(prefix: &str, symbol: &Symbol) -> Cow<'static, [u8]> {
+    [prefix.as_bytes(), b".", symbol.name()].concat().into()
 }
 
 /// The kind that a section has by its name, whatever is put in it.

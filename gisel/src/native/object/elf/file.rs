@@ -180,7 +180,11 @@ impl Plan {
                 st_name: writer.string_offset(name),
                 st_info: symbol.info,
                 st_other: symbol.visibility.into(),
-                st_shndx: if matches!(symbol.home, Home::Common) { elf::SHN_COMMON } else { elf::SHN_UNDEF },
+                st_shndx: match symbol.home {
+                    Home::Common => elf::SHN_COMMON,
+                    Home::Absolute => elf::SHN_ABS,
+                    Home::Undefined | Home::Section(_) => elf::SHN_UNDEF,
+                },
                 st_value: symbol.value,
                 st_size: symbol.size,
             });

@@ -18,6 +18,7 @@ type SymbolNumber = u32;
 enum Home {
     Undefined,
     Common,
+    Absolute,
     /// An index in [`Object::sections`].
     Section(usize),
 }
@@ -65,12 +66,23 @@ impl Image<'_> {
         let frames = Section::of(b".eh_frame", SectionKind::ReadOnly, crate::Align::of(crate::Type::PTR), unwind?);
         // Without this section the linker warns, and makes the stack executable.
         let stack = Section::of(file::STACK_NOTE, SectionKind::Unloaded, crate::Align::ONE, Fragment::default());
+        let comment = self.comment();
         let mut object = object?;
-        for section in [&frames, &stack] {
+        for section in [&frames, &comment, &stack] {
             object.add_section(section);
             object.relocate(object.sections.len() - 1)?;
         }
         file::write(&object)
+    }
+
+    /// The section starts with an empty string.
+    fn comment(&self) -> Section {
+        let mut strings = Fragment { bytes: vec![0], ..Fragment::default() };
+        for producer in self.producers() {
+            strings.bytes.extend(producer);
+            strings.bytes.push(0);
+        }
+        Section::of(Section::COMMENT, SectionKind::Unloaded, crate::Align::ONE, strings)
     }
 }
 
@@ -80,6 +92,10 @@ impl<'a> Object<'a> {
         let numbers = vec![None; image.module.symbols().len()];
         let mut object = Object { image, sections, symbols, groups, numbers, externals };
         image.sections.iter().for_each(|section| object.add_section(section));
+        // A file symbol covers the local symbols that come after it.
+        if let Some(name) = image.file_name() {
+            object.add_label(name, elf::SymbolInfo::new(elf::STB_LOCAL, elf::STT_FILE), Home::Absolute, 0);
+        }
         for (id, symbol) in image.module.symbols() {
             let is_wanted =
                 if image.placement(id).is_some() { symbol.linkage != Linkage::Private } else { symbol.retained };
