@@ -6,6 +6,8 @@
 mod coverage;
 mod direct3d;
 mod dot;
+#[cfg(unix)]
+mod drivers;
 mod explain;
 mod input;
 mod job;
@@ -24,7 +26,7 @@ pub use explain::explain;
 pub use plugins::Plugins;
 pub use target::{Backend, Writer, compile_to_elf};
 
-use clap::{CommandFactory, FromArgMatches, Parser};
+use clap::{CommandFactory, FromArgMatches};
 use gisel_dxil::Dxil;
 use gisel_spirv::Spirv;
 use gisel_x86_64::{VectorLibrary, X86_64};
@@ -61,7 +63,11 @@ pub fn main() -> ExitCode {
 
 /// The same, with `plugins` added to those targets.
 pub fn main_with(plugins: Plugins) -> ExitCode {
-    start(Arguments::parse(), |job| execute(job, plugins))
+    #[cfg(unix)]
+    if let Some(status) = drivers::run(&plugins) {
+        return status;
+    }
+    start(parse(command_line()), |job| execute(job, plugins))
 }
 
 /// Runs the command for `target` alone, whatever triple the input has.
@@ -97,8 +103,19 @@ fn refuse_direct3d(choice: &Choice) -> Result<(), Failure> {
 
 fn arguments_for(target: &str) -> Arguments {
     let name: &'static str = format!("gisel for {target}").leak();
-    let matches = Arguments::command().name(name).get_matches();
-    Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    parse(Arguments::command().name(name))
+}
+
+/// The command line of `gisel` itself, which also has the drivers.
+fn command_line() -> clap::Command {
+    let command = Arguments::command();
+    #[cfg(unix)]
+    let command = command.subcommands(drivers::commands());
+    command
+}
+
+fn parse(command: clap::Command) -> Arguments {
+    Arguments::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit())
 }
 
 fn status(outcome: Result<(), Failure>) -> ExitCode {
@@ -111,7 +128,7 @@ fn start(arguments: Arguments, work: impl FnOnce(&mut Job) -> Result<(), Failure
         Arguments::RootSignature(command) => return status(command.write()),
         Arguments::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), "gisel", &mut script);
+            clap_complete::generate(shell, &mut command_line(), "gisel", &mut script);
             return status(output::print(&String::from_utf8_lossy(&script)));
         }
     };

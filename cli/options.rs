@@ -18,6 +18,8 @@ Examples:
   gisel compile in.spv --target dxil -o out.dxil  A Vulkan shader for Direct3D 12
   gisel run hello.ll -- one two                   Run it in the JIT
   gisel explain hello.ll --function main          The rules that fire
+  make CC=\"gisel cc\"                              Build a C project
+  gisel cargo test                                Build and test a Rust project
   gisel completions bash > ~/.local/share/bash-completion/completions/gisel";
 
 /// Compiles or runs LLVM IR (.ll), SPIR-V (.spv) and gMIR (.gmir).

@@ -1,8 +1,9 @@
-//! gisel beside `llc-22`, as whole processes. Arguments name the programs, `classes`, `vectors`, `scaling` or `spirv`;
-//! the default is all.
+//! gisel beside `llc-22`, as whole processes. Arguments name the programs, `classes`, `vectors`, `scaling`, `spirv`,
+//! `c-builds` or `rust-builds`; the default is all.
 //!
 //! The two take turns. A compile time is the least of several runs, and a run time is that of the median pair.
 
+mod builds;
 mod chart;
 mod classes;
 mod process;
@@ -124,6 +125,12 @@ fn main() {
     }
     if wanted(&"spirv") {
         spirv::table(folder.path());
+    }
+    if wanted(&"c-builds") {
+        builds::c_table(folder.path());
+    }
+    if wanted(&"rust-builds") {
+        builds::rust_table(folder.path());
     }
     let programs: Vec<&str> = PROGRAMS.into_iter().filter(wanted).collect();
     if programs.is_empty() {

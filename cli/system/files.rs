@@ -17,6 +17,16 @@ pub fn duplicate(number: i32) -> io::Result<File> {
     }
 }
 
+/// Leaves `file` open in the programs that this process starts.
+pub fn bequeath(file: &impl AsRawFd) -> io::Result<()> {
+    // SAFETY: the call only clears the flags of an open descriptor.
+    if unsafe { libc::fcntl(file.as_raw_fd(), libc::F_SETFD, 0) } < 0 {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(())
+    }
+}
+
 pub fn is_same_file(a: &Metadata, b: &Metadata) -> bool {
     a.dev() == b.dev() && a.ino() == b.ino()
 }

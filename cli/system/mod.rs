@@ -5,6 +5,8 @@
 #[cfg(unix)]
 mod files;
 #[cfg(unix)]
+mod interruptions;
+#[cfg(unix)]
 mod signals;
 #[cfg(windows)]
 mod windows;
@@ -12,7 +14,7 @@ mod windows;
 #[cfg(windows)]
 pub use windows::*;
 #[cfg(unix)]
-pub use {files::*, signals::*};
+pub use {files::*, interruptions::*, signals::*};
 
 pub const STDIN: i32 = 0;
 pub const STDOUT: i32 = 1;

@@ -1,0 +1,54 @@
+//! From a front end's bitcode to an object or a listing.
+
+use crate::options::Sections;
+use crate::plugins::Plugins;
+use crate::target::Machine;
+use gisel::{Compiler, Error, Result, Target};
+use gisel_x86_64::{VectorLibrary, X86_64};
+
+/// What a front end asks of its back end outside the IR.
+#[derive(Clone, Copy, Default)]
+pub struct Settings {
+    pub optimize: bool,
+    pub sections: Sections,
+    pub has_libmvec: bool,
+    pub is_listing: bool,
+}
+
+/// Compiles any number of modules, which share the tables of the target.
+pub struct Generator {
+    x86_64: X86_64,
+    settings: Settings,
+}
+
+pub fn is_bitcode(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"BC\xc0\xde")
+}
+
+impl Generator {
+    pub fn new(settings: Settings, plugins: &Plugins) -> Generator {
+        let mut x86_64 = plugins.x86_64.iter().copied().fold(X86_64::new(), X86_64::with_plugin);
+        if settings.has_libmvec {
+            x86_64 = x86_64.with_vector_library(VectorLibrary::Libmvec);
+        }
+        Generator { x86_64, settings }
+    }
+
+    /// Compiles `bitcode` on up to `threads` threads of the current pool.
+    pub fn generate(&self, bitcode: &[u8], threads: usize) -> Result<Vec<u8>> {
+        let triple = gisel_llvm::triple(bitcode)?.unwrap_or_default();
+        let Some(Machine::X86_64) = Machine::named(&triple) else {
+            let error = Error::unsupported(format!("there is no native target for `{triple}`"));
+            return Err(error.with_help("the drivers compile for x86-64, with System V's ABI and ELF"));
+        };
+        let Settings { optimize, sections, is_listing, .. } = self.settings;
+        let program = gisel_llvm::read(bitcode, self.x86_64.vocabulary())?;
+        let compiler = Compiler::new(&self.x86_64)
+            .optimize(optimize)
+            .threads(threads)
+            .function_sections(sections.function_sections)
+            .data_sections(sections.data_sections);
+        let image = compiler.compile(&program)?;
+        if is_listing { Ok(gisel_x86_64::listing(&image).into_bytes()) } else { image.to_elf() }
+    }
+}
