@@ -86,6 +86,9 @@ fn render(places: Places, module: &Module, path: &Path, source: &[u8]) -> String
             {
                 format!("\n{}, {place}\n{steps}", path.display())
             }
+            Some(_) if let Some(offset) = offset.filter(|_| gisel_llvm::is_bitcode(source)) => {
+                format!("\n{}, byte {offset}\n{steps}", path.display())
+            }
             Some(line) => {
                 let source = &source[starts[line - 1]..starts.get(line).map_or(source.len(), |&next| next)];
                 format!("\n{}:{line}: {}\n{steps}", path.display(), String::from_utf8_lossy(source).trim())

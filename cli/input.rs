@@ -10,8 +10,6 @@ use std::io::Read;
 use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
 
-const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Language {
     Llvm,
@@ -76,11 +74,9 @@ impl Input {
         let refuse =
             |what: &str, help: &str| Err(Error::unsupported(format!("this is {what}, not IR text")).with_help(help));
         match self.path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            _ if self.text.starts_with(BITCODE_MAGIC) => {
-                refuse("LLVM bitcode", "`llvm-dis-22` turns it into a .ll file")
-            }
+            _ if self.is_bitcode() => Ok(Language::Llvm),
             _ if gisel_spirv_reader::is_spirv(&self.text) => Ok(Language::Spirv),
-            Some("c" | "cc" | "cpp") => refuse("C or C++ source", "`clang-22 -S -emit-llvm` turns it into a .ll file"),
+            Some("c" | "cc" | "cpp") => refuse("C or C++ source", "`gisel cc` compiles it"),
             Some("glsl" | "vert" | "frag" | "comp") => refuse("GLSL", "`glslang -V` turns it into a .spv file"),
             Some("hlsl") => refuse("HLSL", "`dxc -spirv` turns it into a .spv file"),
             Some("wgsl") => refuse("WGSL", "`naga` turns it into a .spv file"),
@@ -90,6 +86,10 @@ impl Input {
             Some("ll") => Ok(Language::Llvm),
             _ => Ok(if gisel::text::is_gmir(&self.text)? { Language::Gmir } else { Language::Llvm }),
         }
+    }
+
+    pub fn is_bitcode(&self) -> bool {
+        gisel_llvm::is_bitcode(&self.text)
     }
 
     pub fn is_spirv(&self) -> bool {
@@ -136,7 +136,7 @@ impl Input {
 
     /// The place where `string` first stands in quotes.
     pub fn find(&self, string: &str) -> Location {
-        if self.is_spirv() {
+        if self.is_spirv() || self.is_bitcode() {
             return Location::UNKNOWN;
         }
         memchr::memmem::find(&self.text, format!("\"{string}\"").as_bytes()).map_or(Location::UNKNOWN, Location::at)

@@ -54,6 +54,7 @@ fn describe<'a>(error: &'a gisel::Error, input: Option<&'a Input>) -> Group<'a> 
                 let place = gisel_spirv_reader::describe(text, error.location()).unwrap_or_default();
                 group.element(Origin::path(format!("{path}, {place}")))
             }
+            Some(offset) if input.is_bitcode() => group.element(Origin::path(format!("{path}, byte {offset}"))),
             Some(offset) => {
                 let starts = gisel::text::line_starts(text).take_while(|&start| start <= offset);
                 let (line, start) = (1..).zip(starts).last().unwrap_or((1, 0));

@@ -1,7 +1,7 @@
-//! Reads LLVM IR text, as clang 22 writes it, into gMIR.
+//! Reads LLVM IR, as text or as bitcode, into gMIR.
 //!
-//! [`read`] parses everything but function bodies, whose ends it finds by searching for braces. A
-//! [`Compiler`](gisel::Compiler) then reads each body on the thread that compiles it, in one pass over borrowed bytes.
+//! [`read`] parses everything but function bodies. A [`Compiler`](gisel::Compiler) then reads each body on the thread
+//! that compiles it, in one pass over borrowed bytes. A module gives the same object from either form.
 //! `docs/llvm.md` says what becomes of each attribute, module flag and kind of metadata.
 //! Instructions and intrinsics find their opcodes through the `llvm` names in the declarations.
 //!
@@ -12,29 +12,47 @@
 //! # Ok::<(), gisel::Error>(())
 //! ```
 
-// `text` parses, `translate` builds gMIR from what any parser has read, and `table` says what each name asks for.
+// `text` and `bitcode` parse, `translate` builds gMIR from what either has read, and `table` says what each name asks
+// for.
+mod bitcode;
 mod table;
 mod text;
 mod translate;
 
+pub use bitcode::is_bitcode;
 #[doc(hidden)]
 pub use table::reference;
 
 use gisel::{BodyReader, Definition, Function, Module, Program, Result, SymbolId, Vocabulary};
 
-/// A module whose function bodies are still text.
-pub struct LlvmModule<'t>(text::Parser<'t>);
+/// A module whose function bodies have not been read yet.
+pub struct LlvmModule<'t>(Parser<'t>);
 
-/// Reads the symbols of `text`. The opcodes of `vocabulary` give the instructions and intrinsics their meaning.
-///
-/// Inside a rayon pool, it shares the work on a large text with the pool's threads.
-pub fn read<'t>(text: &'t [u8], vocabulary: &Vocabulary) -> Result<LlvmModule<'t>> {
-    text::Parser::new(text, vocabulary).map(LlvmModule)
+enum Parser<'t> {
+    Text(Box<text::Parser<'t>>),
+    Bitcode(Box<bitcode::Parser<'t>>),
 }
 
-/// The target triple that `text` names. It picks the vocabulary for [`read`].
-pub fn triple(text: &[u8]) -> Result<Option<String>> {
-    text::triple(text)
+/// Reads the symbols of `input`, which is text or bitcode. The opcodes of `vocabulary` give the instructions and
+/// intrinsics their meaning.
+///
+/// Inside a rayon pool, it shares the work on a large input with the pool's threads.
+pub fn read<'t>(input: &'t [u8], vocabulary: &Vocabulary) -> Result<LlvmModule<'t>> {
+    let mut module = LlvmModule(match is_bitcode(input) {
+        true => Parser::Bitcode(Box::new(bitcode::Parser::new(input, vocabulary)?)),
+        false => Parser::Text(Box::new(text::Parser::new(input, vocabulary)?)),
+    });
+    let addresses = translate::tracking::addresses_in_bodies(&module);
+    match &mut module.0 {
+        Parser::Text(parser) => parser.translator.mark_untracked_functions(addresses),
+        Parser::Bitcode(parser) => parser.translator.mark_untracked_functions(addresses),
+    }
+    Ok(module)
+}
+
+/// The target triple that `input` names. It picks the vocabulary for [`read`].
+pub fn triple(input: &[u8]) -> Result<Option<String>> {
+    if is_bitcode(input) { bitcode::triple(input) } else { text::triple(input) }
 }
 
 impl LlvmModule<'_> {
@@ -54,15 +72,29 @@ impl LlvmModule<'_> {
 
 impl Program for LlvmModule<'_> {
     fn module(&self) -> &Module {
-        self.0.module()
+        match &self.0 {
+            Parser::Text(parser) => parser.translator.module(),
+            Parser::Bitcode(parser) => parser.translator.module(),
+        }
     }
 
     fn size(&self, symbol: SymbolId) -> usize {
-        self.0.body_size(symbol)
+        match &self.0 {
+            Parser::Text(parser) => parser.body_size(symbol),
+            Parser::Bitcode(parser) => parser.body_size(symbol),
+        }
     }
 
     fn bodies(&self) -> BodyReader<'_> {
-        let mut scratch = text::Scratch::default();
-        Box::new(move |id, function| self.0.body(id, function, &mut scratch))
+        match &self.0 {
+            Parser::Text(parser) => {
+                let mut scratch = text::Scratch::default();
+                Box::new(move |id, function| parser.body(id, function, &mut scratch))
+            }
+            Parser::Bitcode(parser) => {
+                let mut scratch = bitcode::Scratch::default();
+                Box::new(move |id, function| parser.body(id, function, &mut scratch))
+            }
+        }
     }
 }

@@ -192,7 +192,7 @@ impl Function {
     }
 
     /// Makes this the default function again, keeping its memory.
-    pub(crate) fn clear(&mut self) {
+    pub fn clear(&mut self) {
         self.insts.clear();
         self.pool.clear();
         self.resolved = 0;

@@ -539,7 +539,11 @@ pub static SPECIAL: Part<Role> = Part::new(
         ),
         honoured("llvm.used", "The linker keeps these symbols.", Role::List(ListKind::Used)),
         honoured("llvm.embedded.module, llvm.embedded.object, llvm.cmdline", "It is data in its section.", Role::Data),
-        implicit("llvm.compiler.used", "No definition is ever left out of the object."),
+        honoured(
+            "llvm.compiler.used",
+            "No definition is ever left out, and these functions may be called indirectly.",
+            Role::List(ListKind::CompilerUsed),
+        ),
         harmless("llvm.global.annotations", OPTIMIZER),
     ],
 );

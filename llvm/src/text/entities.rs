@@ -9,9 +9,6 @@ use gisel::text::{Scanner, line_end};
 use gisel::{Error, Location, Result};
 use memchr::{memchr, memchr3, memmem, memrchr2};
 
-/// The first bytes of bitcode, and of bitcode in its wrapper.
-const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     /// The triple, the data layout, comdats and the like.
@@ -95,10 +92,6 @@ impl Found {
 }
 
 pub fn find(s: Scanner) -> Result<Found> {
-    if BITCODE_MAGIC.iter().any(|magic| s.rest().starts_with(magic)) {
-        let error = Error::unsupported("this is LLVM bitcode, and gisel reads the text form");
-        return Err(error.with_help("convert it with `llvm-dis`, or give clang `-S -emit-llvm`"));
-    }
     let mut found = match scan_halves(s)? {
         Some(found) => found,
         None => scan(s, s.text().len())?.0,
@@ -141,7 +134,7 @@ fn scan(mut s: Scanner, end: usize) -> Result<(Found, bool)> {
             // Anything else continues the entity before it, whose parser will judge it.
             None if current.is_some_and(|kind| kind != Kind::Metadata) => {}
             None => {
-                let help = "gisel reads LLVM IR text, which `clang -S -emit-llvm` makes from source code";
+                let help = "gisel reads LLVM IR, which `clang -c -emit-llvm` makes from source code";
                 return Err(s.expected("a definition, a declaration or a type").with_help(help));
             }
         }

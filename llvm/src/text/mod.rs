@@ -21,7 +21,7 @@ pub use body::Scratch;
 
 use crate::translate::Translator;
 use gisel::text::{Scanner, line_end};
-use gisel::{Error, Function, Module, Result, SymbolId, Threads, Vocabulary};
+use gisel::{Error, Function, Result, SymbolId, Threads, Vocabulary};
 use rustc_hash::FxHashMap;
 
 /// The size in bytes of the shortest text that takes longer to read than another thread takes to wake up.
@@ -49,7 +49,7 @@ struct Scope<'m, 't> {
 /// A module whose symbols have been translated, and whose function bodies are still text.
 pub struct Parser<'t> {
     definitions: Definitions<'t>,
-    translator: Translator,
+    pub translator: Translator,
     /// Where the parts of each function stand, by symbol.
     functions: Vec<Option<function::Parts>>,
 }
@@ -67,10 +67,6 @@ impl<'t> Parser<'t> {
     #[inline]
     fn scope(&self) -> Scope<'_, 't> {
         Scope { definitions: &self.definitions, translator: &self.translator }
-    }
-
-    pub fn module(&self) -> &Module {
-        self.translator.module()
     }
 
     fn parts(&self, id: SymbolId) -> Option<&function::Parts> {

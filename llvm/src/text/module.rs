@@ -7,7 +7,7 @@ use super::{Parser, symbol, threads_for};
 use crate::translate::Selection;
 use crate::translate::special::{ListKind, Role};
 use gisel::text::Scanner;
-use gisel::{Location, Module, Result, SymbolId};
+use gisel::{Location, Result};
 
 /// How many prototypes are read ahead of their declarations.
 const BATCH: usize = 4096;
@@ -49,7 +49,7 @@ impl<'t> Parser<'t> {
             let list = self.scope().list(&mut s, kind)?;
             self.translator.add_list(list);
         }
-        self.translator.finish(&self.definitions, |module| address_taken(text, module))
+        self.translator.finish(&self.definitions)
     }
 
     /// Takes the triple, the data layout, the name of the source or a line of assembly.
@@ -163,14 +163,4 @@ impl<'t> Parser<'t> {
             }
         }
     }
-}
-
-/// The symbols that are named anywhere with no parenthesis after them, as there is in a definition or a direct call.
-fn address_taken(text: Scanner, module: &Module) -> Vec<SymbolId> {
-    let symbol = |offset| {
-        let mut s = text.at(offset);
-        let name = global_name(&mut s).ok()?;
-        if s.peek() == b'(' { None } else { module.find(name) }
-    };
-    memchr::memchr_iter(b'@', text.text()).filter_map(symbol).collect()
 }

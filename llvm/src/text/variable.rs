@@ -57,8 +57,13 @@ impl<'t> Scope<'_, 't> {
         Ok(match kind {
             ListKind::Constructors => List::Constructors(entries(s, |s| self.structor(s))?),
             ListKind::Destructors => List::Destructors(entries(s, |s| self.structor(s))?),
-            ListKind::Used => List::Used(entries(s, |s| self.typed_symbol(s))?.into_iter().flatten().collect()),
+            ListKind::Used => List::Used(self.symbols(s)?),
+            ListKind::CompilerUsed => List::CompilerUsed(self.symbols(s)?),
         })
+    }
+
+    fn symbols(&self, s: &mut Scanner) -> Result<Vec<SymbolId>> {
+        Ok(entries(s, |s| self.typed_symbol(s))?.into_iter().flatten().collect())
     }
 
     fn structor(&self, s: &mut Scanner) -> Result<Structor> {
@@ -93,7 +98,7 @@ fn entries<T>(s: &mut Scanner, entry: impl Fn(&mut Scanner) -> Result<T>) -> Res
 impl<'t> Parser<'t> {
     /// Takes the properties and the attributes of `global`, which follow its `contents`.
     pub(super) fn global(&mut self, global: &Global, contents: Contents, mut s: Scanner<'t>) -> Result<()> {
-        let name = self.module()[global.id].name();
+        let name = self.translator.module()[global.id].name();
         let mut properties = Properties::default();
         while s.eat(b',') {
             if !symbol::property(&mut s, name, &mut properties)? {

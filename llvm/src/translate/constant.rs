@@ -17,7 +17,7 @@ pub fn check_depth(depth: u32, at: Location) -> Result<()> {
     Ok(())
 }
 
-fn uncomputable(at: Location) -> Error {
+pub fn uncomputable(at: Location) -> Error {
     Error::unsupported("a linker cannot compute this constant").at(at)
 }
 
@@ -157,14 +157,21 @@ impl Initializer {
         Initializer { data }
     }
 
+    /// Refuses a variable that is too large to have contents.
+    #[inline]
+    pub fn check_size(&self, at: Location) -> Result<()> {
+        if self.data.ty.size > Image::MAX_SECTION {
+            return Err(Error::unsupported("a variable that is not all zeros has at most 1 GiB").at(at));
+        }
+        Ok(())
+    }
+
     pub fn bytes(&mut self, offset: u64, bytes: &[u8], at: Location) -> Result<()> {
-        let data = &mut self.data;
         if bytes.iter().all(|&byte| byte == 0) {
             return Ok(());
         }
-        if data.ty.size > Image::MAX_SECTION {
-            return Err(Error::unsupported("a variable that is not all zeros has at most 1 GiB").at(at));
-        }
+        self.check_size(at)?;
+        let data = &mut self.data;
         let more = (offset as usize + bytes.len()).saturating_sub(data.bytes.len());
         if data.bytes.try_reserve(more).is_err() {
             return Err(Error::unsupported("this variable needs more memory than there is").at(at));

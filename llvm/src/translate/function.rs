@@ -1,4 +1,4 @@
-//! Functions as the rest of the module sees them: their headers, their sections and their landing marks.
+//! Functions as the rest of the module sees them: their headers and their sections.
 
 use super::attributes::{Facts, FunctionAttributes, SectionKind};
 use super::symbol::{Declaration, Properties};
@@ -86,19 +86,6 @@ impl Translator {
         self.headers.resize_with(self.module.symbols().len(), || None);
         self.headers[id.index()] = Some(Header { signature, attributes, section_prefix: None });
         Ok(())
-    }
-
-    /// Marks the functions that no indirect call can reach, or that say so, as needing no landing mark.
-    pub(super) fn mark_untracked_functions(&mut self, address_taken: &[SymbolId]) {
-        let mut is_address_taken = vec![false; self.module.symbols().len()];
-        for id in address_taken {
-            is_address_taken[id.index()] = true;
-        }
-        for ((id, symbol), header) in self.module.symbols().zip(&mut self.headers) {
-            let Some(Header { attributes: own, .. }) = header else { continue };
-            let is_only_called = symbol.is_internal() && !is_address_taken[id.index()];
-            own.attributes.set(Attributes::UNTRACKED, is_only_called || own.facts.contains(Facts::UNTRACKED));
-        }
     }
 
     /// Puts the functions that are known to run often, or seldom, in sections that the linker keeps together.

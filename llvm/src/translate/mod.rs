@@ -18,16 +18,18 @@ pub mod body;
 pub mod constant;
 pub mod function;
 pub mod metadata;
+pub mod nodes;
 pub mod parameters;
 pub mod settings;
 pub mod shader;
 pub mod special;
 pub mod symbol;
+pub mod tracking;
 pub mod types;
 pub mod variable;
 
 use function::Header;
-use gisel::{Definition, Error, Location, Module, Opcode, Protections, Result, SymbolId, Vocabulary};
+use gisel::{Definition, Error, Location, Module, Opcode, Result, SymbolId, Vocabulary};
 use metadata::{Attachment, Metadata};
 use rustc_hash::{FxHashMap, FxHashSet};
 use types::Layout;
@@ -61,6 +63,8 @@ pub struct Translator {
     /// Attachments and lists take effect last, since they depend on how other symbols are defined.
     attachments: Vec<(SymbolId, Attachment)>,
     lists: Vec<special::List>,
+    /// The symbols that assembly may refer to.
+    compiler_used: Vec<SymbolId>,
     shader_nodes: shader::Nodes,
 }
 
@@ -123,13 +127,8 @@ impl Translator {
         Ok(())
     }
 
-    /// Completes the module. `address_taken` lists the symbols that have any use but as the callee of a direct call.
-    /// It is only asked if the module tracks indirect branches.
-    pub fn finish(
-        &mut self,
-        metadata: &dyn Metadata,
-        address_taken: impl FnOnce(&Module) -> Vec<SymbolId>,
-    ) -> Result<()> {
+    /// Completes the module.
+    pub fn finish(&mut self, metadata: &dyn Metadata) -> Result<()> {
         for (id, attachment) in std::mem::take(&mut self.attachments) {
             attachment.apply(self, metadata, id)?;
         }
@@ -141,9 +140,6 @@ impl Translator {
         for name in std::mem::take(&mut self.required) {
             let id = self.module.declare(name);
             self.module[id].retained |= matches!(self.module[id].definition, Definition::Imported);
-        }
-        if self.module.protections.contains(Protections::BRANCHES) {
-            self.mark_untracked_functions(&address_taken(&self.module));
         }
         if self.layout.is_shader {
             return self.apply_shader_metadata(metadata);

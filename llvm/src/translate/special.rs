@@ -22,6 +22,7 @@ pub enum ListKind {
     Constructors,
     Destructors,
     Used,
+    CompilerUsed,
 }
 
 impl Role {
@@ -47,6 +48,7 @@ pub enum List {
     Constructors(Vec<Structor>),
     Destructors(Vec<Structor>),
     Used(Vec<SymbolId>),
+    CompilerUsed(Vec<SymbolId>),
 }
 
 impl Translator {
@@ -68,6 +70,7 @@ impl Translator {
                 let plain = self.place_structors(&entries, ".fini_array")?;
                 self.module.destructors.extend(plain);
             }
+            List::CompilerUsed(symbols) => self.compiler_used.extend(symbols),
             List::Used(symbols) => {
                 for id in symbols {
                     let symbol = &mut self.module[id];

@@ -3,7 +3,7 @@
 use super::BodyParser;
 use crate::text::literal;
 use crate::text::tokens::{skip, skip_offset_flags};
-use crate::translate::body::{Cast, Local, Member, Tail};
+use crate::translate::body::{Local, Member, Tail};
 use crate::translate::types::Ty;
 use gisel::text::Scanner;
 use gisel::{Error, Flags, FloatPredicate, IntPredicate, Opcode, Result, Value};
@@ -185,13 +185,7 @@ impl<'m> BodyParser<'m, '_> {
         let x = self.typed()?;
         self.s.expect_keyword("to")?;
         let to = self.value_type()?;
-        let cast = match name {
-            b"ptrtoint" | b"ptrtoaddr" => Cast::PointerToInteger,
-            b"inttoptr" => Cast::IntegerToPointer,
-            b"bitcast" => Cast::Bits,
-            b"uitofp" if is_never_negative => Cast::NaturalToFloat,
-            _ => Cast::Plain(self.opcode(name, start)?),
-        };
+        let cast = self.body.cast_named(name, is_never_negative).ok_or_else(|| start.expected("an instruction"))?;
         Ok(self.body.cast(cast, flags, x, to))
     }
 

@@ -32,6 +32,18 @@ impl Body<'_> {
         self.opcode(if self.is_shader() { b"or" } else { b"add" })
     }
 
+    /// The cast that is called `name`. It `is_never_negative` if it has the flag `nneg`.
+    #[inline]
+    pub fn cast_named(&self, name: &[u8], is_never_negative: bool) -> Option<Cast> {
+        Some(match name {
+            b"ptrtoint" | b"ptrtoaddr" => Cast::PointerToInteger,
+            b"inttoptr" => Cast::IntegerToPointer,
+            b"bitcast" => Cast::Bits,
+            b"uitofp" if is_never_negative => Cast::NaturalToFloat,
+            _ => Cast::Plain(self.opcode(name)?),
+        })
+    }
+
     #[inline]
     pub fn binary(&mut self, opcode: Opcode, flags: Flags, x: Value, y: Value) -> Value {
         self.with_flags(flags, |b| b.build(opcode, [b.ty(x)], &[x.into(), y.into()])[0])

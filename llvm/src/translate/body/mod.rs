@@ -244,7 +244,8 @@ impl<'m> Body<'m> {
             let no_block = || Error::invalid("this is the address of no block").at(translator.module[symbol].location);
             function.labels.push((symbol, block_named(name).ok_or_else(no_block)?));
         }
-        function.labels.sort_unstable();
+        // The order of the symbols depends on the form of the input.
+        function.labels.sort_unstable_by_key(|&(symbol, block)| (block, symbol));
         translator.apply_settings(function, self.attributes);
         if self.has_splits {
             function.apply_splits();

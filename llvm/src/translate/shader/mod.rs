@@ -38,6 +38,7 @@ pub enum Attached {
 pub(super) type Nodes = FxHashMap<(SymbolId, Attached), Node>;
 
 /// A target extension type.
+#[derive(Clone)]
 pub struct Extension {
     pub name: String,
     /// The last of its type parameters.
