@@ -21,10 +21,6 @@ pub struct Generator {
     settings: Settings,
 }
 
-pub fn is_bitcode(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"BC\xc0\xde")
-}
-
 impl Generator {
     pub fn new(settings: Settings, plugins: &Plugins) -> Generator {
         let mut x86_64 = plugins.x86_64.iter().copied().fold(X86_64::new(), X86_64::with_plugin);

@@ -1,10 +1,10 @@
 //! Libraries whose members are bitcode: rlibs and static libraries.
 
-use super::super::backend::is_bitcode;
-use super::super::halt::{Halt, Outcome};
 use super::objects::{Objects, Unit};
+use crate::drivers::halt::{Halt, Outcome};
 use crate::input::Input;
 use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, write_archive_to_stream};
+use gisel_llvm::is_bitcode;
 use object::read::archive::ArchiveFile;
 use std::io::{self, Cursor};
 use std::path::Path;

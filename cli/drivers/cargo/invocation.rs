@@ -1,7 +1,7 @@
 //! What the arguments of rustc or rustdoc say about the code and the files that it makes.
 
-use super::super::llvm_options;
-use super::super::words::{is_among, response_file, strip_prefix};
+use crate::drivers::llvm_options;
+use crate::drivers::words::{is_among, response_file, strip_prefix};
 use gisel::{Error, Result};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;

@@ -1,11 +1,10 @@
 //! gisel in the place of rustc's linker. No bitcode gets past it, since a linker would hand that to LLVM.
 
-use super::super::backend::is_bitcode;
-use super::super::halt::{Halt, Outcome};
-use super::super::process::Runner;
-use super::super::words::{expand, is_among};
 use super::archive;
 use super::objects::{Objects, Recipe, Unit};
+use crate::drivers::halt::{Halt, Outcome};
+use crate::drivers::process::Runner;
+use crate::drivers::words::{expand, is_among};
 use crate::input::Input;
 use crate::plugins::Plugins;
 use gisel::Error;
@@ -55,7 +54,7 @@ fn compile_objects(arguments: &[OsString], objects: &Objects) -> Outcome<Vec<(us
     let open =
         |(at, path): (usize, &Path)| Ok((at, Input::open(path).map_err(|error| Halt::file("read", path, &error))?));
     let mut files: Vec<(usize, Input)> = inputs(arguments, "o bc").map(open).collect::<Outcome<_>>()?;
-    files.retain(|(_, file)| is_bitcode(&file.text));
+    files.retain(|(_, file)| file.is_bitcode());
     let units: Vec<Unit> =
         files.iter().map(|(_, file)| Unit { name: file.path.clone(), bitcode: &file.text }).collect();
     Ok(files.iter().map(|&(at, _)| at).zip(objects.compile(&units)?).collect())

@@ -1,7 +1,7 @@
 //! The symbolic links to gisel that cargo and rustc run. Neither lets a program have arguments of its own, so the name
 //! says which part it plays.
 
-use super::super::halt::{Halt, Outcome};
+use crate::drivers::halt::{Halt, Outcome};
 use gisel::Error;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};

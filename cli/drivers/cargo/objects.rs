@@ -1,8 +1,8 @@
 //! The objects of a crate's codegen units. An incremental build keeps them beside rustc's bitcode, and compiles only the
 //! units that have changed.
 
-use super::super::backend::{Generator, Settings};
-use super::super::halt::{Halt, Outcome};
+use crate::drivers::backend::{Generator, Settings};
+use crate::drivers::halt::{Halt, Outcome};
 use crate::options::Sections;
 use crate::plugins::Plugins;
 use crate::{output, system};

@@ -1,13 +1,13 @@
 //! gisel in the places of rustc's wrapper and of rustdoc.
 
-use super::super::halt::Outcome;
-use super::super::process::{Runner, replace_with};
 use super::archive;
 use super::invocation::Invocation;
 use super::linker::REAL_LINKER;
 use super::links::Links;
 use super::objects::{Objects, Recipe};
 use super::{USER_RUSTDOC, USER_WRAPPER};
+use crate::drivers::halt::Outcome;
+use crate::drivers::process::{Runner, replace_with};
 use crate::output;
 use crate::plugins::Plugins;
 use gisel::Error;

@@ -2,10 +2,10 @@
 //!
 //! Every other flag has had its effect by the time the IR is written, and the reader accounts for what it left there.
 
-use super::super::backend::Settings;
-use super::super::llvm_options;
-use super::super::words::is_among;
 use super::job::Flag;
+use crate::drivers::backend::Settings;
+use crate::drivers::llvm_options;
+use crate::drivers::words::is_among;
 use gisel::{Error, Result};
 
 enum Effect {

@@ -1,10 +1,10 @@
 //! One command that clang's driver has planned: a front end, an assembler or a linker.
 
-use super::super::backend::{Generator, Settings};
-use super::super::halt::{Halt, Outcome};
-use super::super::process::Runner;
-use super::super::words::{is_among, take_line};
 use super::{capture, flags};
+use crate::drivers::backend::{Generator, Settings};
+use crate::drivers::halt::{Halt, Outcome};
+use crate::drivers::process::Runner;
+use crate::drivers::words::{is_among, take_line};
 use crate::plugins::Plugins;
 use gisel::Error;
 use std::ffi::{OsStr, OsString};
@@ -89,7 +89,7 @@ impl Job {
     }
 
     pub fn generate(&self, settings: Settings, bitcode: &[u8], plugins: &Plugins) -> Outcome<Vec<u8>> {
-        if !super::super::backend::is_bitcode(bitcode) {
+        if !gisel_llvm::is_bitcode(bitcode) {
             return Err(self.halt(Error::unsupported("clang wrote no bitcode with these options")));
         }
         // A build runs its compilers side by side, so more threads would only add to the work.

@@ -2,7 +2,7 @@
 //!
 //! It knows only the common options. Whatever else it meets takes [`Route::Jobs`], which is right for every command.
 
-use super::super::words::{is_among, strip_prefix};
+use crate::drivers::words::{is_among, strip_prefix};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
