@@ -11,8 +11,8 @@ use super::types::Types;
 use crate::table::PARAMETERS;
 use crate::translate::Translator;
 use crate::translate::attributes::{Argument, FunctionAttributes, MemoryAccess};
-use crate::translate::parameters::{Effect, ParameterAttributes};
-use gisel::{Align, Error, Location, Passing, Result};
+use crate::translate::parameters::{Effect, ParameterAttributes, known_alignment};
+use gisel::{Error, Location, Passing, Result};
 use rustc_hash::FxHashMap;
 
 /// The positions of a group. The parameters follow the result.
@@ -131,8 +131,8 @@ fn add_to_parameter(
     match PARAMETERS.effect(name, at)? {
         Some(Effect::Flag(flag)) => into.add_flag(flag),
         Some(Effect::Align(take)) => {
-            let too_large = || Error::unsupported("an alignment is a power of two up to 2^29").at(at);
-            take(into, value.and_then(Align::new).ok_or_else(too_large)?);
+            let odd = || Error::invalid("an alignment is a power of two").at(at);
+            take(into, value.and_then(known_alignment).ok_or_else(odd)?);
         }
         Some(Effect::Type(take)) => take(into, ty()?, at)?,
         Some(Effect::AnyType(take)) if let Ok(ty) = ty() => take(into, ty),

@@ -4,7 +4,7 @@
 //! it.
 
 use super::Scope;
-use super::tokens::{alignment, parenthesized, skip};
+use super::tokens::{parenthesized, pointer_alignment, skip};
 use crate::table::{KEYWORDS, PARAMETERS};
 use crate::translate::attributes::{Argument, FunctionAttributes, MemoryAccess};
 use crate::translate::function::Convention;
@@ -177,8 +177,10 @@ impl<'m> Scope<'m, '_> {
             let Some(row) = PARAMETERS.row(name) else { return Ok(attributes.passing()) };
             s.advance(name.len());
             match PARAMETERS.effect_of(row, name, at)? {
-                Some(Effect::Align(take)) if s.peek() == b'(' => take(&mut attributes, parenthesized(s, alignment)?),
-                Some(Effect::Align(take)) => take(&mut attributes, alignment(s)?),
+                Some(Effect::Align(take)) if s.peek() == b'(' => {
+                    take(&mut attributes, parenthesized(s, pointer_alignment)?)
+                }
+                Some(Effect::Align(take)) => take(&mut attributes, pointer_alignment(s)?),
                 Some(Effect::Type(take)) => parenthesized(s, |s| {
                     let at = s.location();
                     take(&mut attributes, &self.sized_type(s)?, at)

@@ -1,5 +1,6 @@
 //! The runs of a few tokens that occur all over the grammar, and ways to pass over text unread.
 
+use crate::translate::parameters::known_alignment;
 use crate::translate::symbol::object_name;
 use gisel::text::Scanner;
 use gisel::{Align, Result};
@@ -24,6 +25,13 @@ pub fn parenthesized<'t, T>(s: &mut Scanner<'t>, inside: impl FnOnce(&mut Scanne
 pub fn alignment(s: &mut Scanner) -> Result<Align> {
     let start = *s;
     s.small_number().and_then(Align::new).ok_or_else(|| start.expected("a power of two up to 2^29"))
+}
+
+/// Takes an alignment that a pointer has, where [`alignment`] takes one that something must be given.
+#[inline(always)]
+pub fn pointer_alignment(s: &mut Scanner) -> Result<Align> {
+    let start = *s;
+    s.small_number().and_then(known_alignment).ok_or_else(|| start.expected("a power of two"))
 }
 
 /// Takes `addrspace(N)`, if it is next.

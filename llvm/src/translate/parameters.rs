@@ -5,6 +5,13 @@ use gisel::{Align, DataType, Error, Location, Passing, PassingFlags, Result};
 /// The size in bytes of the largest `byval` argument.
 const MAX_COPY: u64 = 1 << 30;
 
+/// The alignment of a pointer that is known to be a multiple of `bytes`, if that is a power of two. It may be more than
+/// anything can be given: the optimizer finds a null pointer to be aligned to 4 GiB.
+#[inline]
+pub fn known_alignment(bytes: u64) -> Option<Align> {
+    Align::new(bytes).or(bytes.is_power_of_two().then_some(Align::MAX))
+}
+
 /// What an attribute does. The variant tells a parser which kind of value the attribute takes.
 #[derive(Clone, Copy)]
 pub enum Effect {

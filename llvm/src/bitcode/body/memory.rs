@@ -11,6 +11,7 @@ use gisel::{Align, Error, Flags, Ordering, Result, Type, Value};
 /// An `alloca` has the low bits of its alignment, then three flags, and then the high bits.
 const LOW_ALIGN_BITS: u32 = 5;
 const HIGH_ALIGN_SHIFT: u32 = 8;
+const MAX_ALIGN_FIELD: u64 = Align::MAX.bytes().ilog2() as u64 + 1;
 /// The flags `inalloca` and `swifterror`.
 const SPECIAL_ALLOCA: u64 = 1 << 5 | 1 << 7;
 
@@ -60,9 +61,10 @@ impl<'m> BodyParser<'m> {
         Ok(self.body.alloca(element, count, alignment(align, self.at)?))
     }
 
+    /// Takes the alignment of an access. It only says what the pointer has, which may be more than gMIR can say.
     #[inline(always)]
     fn alignment(&mut self) -> Result<Option<Align>> {
-        alignment(self.number()?, self.at)
+        alignment(self.number()?.min(MAX_ALIGN_FIELD), self.at)
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! The instructions that compute addresses and access memory, atomic ones included.
 
 use super::BodyParser;
-use crate::text::tokens::{address_space, alignment, parenthesized};
+use crate::text::tokens::{address_space, alignment, parenthesized, pointer_alignment};
 use crate::translate::body::{ElementAddress, Index, Local, Synchronization};
 use crate::translate::types::Ty;
 use gisel::text::Scanner;
@@ -95,7 +95,7 @@ impl<'m, 't> BodyParser<'m, 't> {
             }
             self.s.expect_keyword("align")?;
         }
-        alignment(&mut self.s).map(Some)
+        pointer_alignment(&mut self.s).map(Some)
     }
 
     #[inline]
