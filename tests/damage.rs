@@ -1,4 +1,4 @@
-//! Damaged text, damaged SPIR-V and misuse of the builder give errors, and never a panic.
+//! Damaged text, bitcode and SPIR-V, and misuse of the builder give errors, and never a panic.
 //!
 //! `ROUNDS` and `SEED` say how many inputs to try and where to start. `INPUTS` names one more folder of files to
 //! damage, of which each target takes those that it can compile.
@@ -15,7 +15,8 @@ use gisel::*;
 use gisel_x86_64::X86_64;
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::process::Command;
 use std::sync::LazyLock;
 
 static TARGET: LazyLock<X86_64> = LazyLock::new(X86_64::new);
@@ -28,12 +29,6 @@ const WORDS: &str = "0 1 -1 2 3 7 31 32 63 64 65 127 128 255 1023 1024 4096 6553
 fn seeds() -> std::ops::Range<u64> {
     let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     number("SEED", 0)..number("SEED", 0) + number("ROUNDS", 20_000)
-}
-
-fn files(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
-    paths.sort();
-    paths.into_iter().flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
 }
 
 fn finish(program: &impl Program, random: &mut Rng) -> Result<()> {
@@ -59,12 +54,13 @@ fn originals(
     run_until: impl Fn(&Module, Stage) -> Result<Module>,
 ) -> Vec<(Vec<u8>, bool)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let files = |folder: &Path| ["gmir", "ll"].map(|extension| tools::files_under(folder, extension)).concat();
     let others = std::env::var_os("INPUTS").map_or(Vec::new(), |folder| files(folder.as_ref()));
     let own = folders.iter().flat_map(|folder| files(&root.join(folder)));
     let mut texts = Vec::new();
     for (path, is_own) in own.map(|path| (path, true)).chain(others.into_iter().map(|path| (path, false))) {
-        let (is_gmir, is_ir) = (path.extension() == Some("gmir".as_ref()), path.extension() == Some("ll".as_ref()));
-        if !(is_gmir || is_ir) || path.metadata().unwrap().len() > 16_000 {
+        let is_gmir = path.extension() == Some("gmir".as_ref());
+        if path.metadata().unwrap().len() > 16_000 {
             continue;
         }
         let (text, stage) = (std::fs::read(path).unwrap(), Stage::ALL[texts.len() / 2 % Stage::ALL.len()]);
@@ -173,6 +169,73 @@ fn damaged_text_compiles_or_gets_an_error_with_a_place() {
         false => finish(&gisel_llvm::read(text, TARGET.vocabulary())?, random),
     };
     survive(attempt, true);
+}
+
+/// Changes a few bits. Most changes of a longer run leave nothing that could be read.
+fn damage_bits(bytes: &mut Vec<u8>, random: &mut Rng) {
+    // The tables of names at the end, and those of kinds at the start, take most of a small file.
+    let at = random.usize(bytes.len() / 8..bytes.len());
+    match random.u8(..32) {
+        0 => bytes.truncate(at + 1),
+        1..4 => bytes[at] = random.u8(..),
+        4 => bytes[at] = bytes[random.usize(..bytes.len())],
+        _ => bytes[at] ^= 1 << random.u8(..8),
+    }
+}
+
+/// What `command` writes for `input`, unless it fails.
+fn converted(command: &str, arguments: &[&str], input: &Path) -> Option<Vec<u8>> {
+    let ended = Command::new(command).args(arguments).arg(input).args(["-o", "-"]).output().unwrap();
+    ended.status.success().then_some(ended.stdout)
+}
+
+/// Programs with debug information, in the `form` that clang's flag names.
+fn described_programs(form: &str) -> Vec<Vec<u8>> {
+    let jobs =
+        [("clang-22", "-O0", "c"), ("clang-22", "-O2", "c"), ("clang-15", "-O2", "c"), ("clang-22", "-O1", "c++")];
+    let source = tools::root().join("tests/debugger/small.c");
+    jobs.map(|(clang, level, language)| {
+        converted(clang, &["-g", "-emit-llvm", form, level, "-x", language], &source).unwrap()
+    })
+    .into()
+}
+
+#[test]
+#[ignore = "needs clang-15, clang-22 and llvm-as-22"]
+fn damaged_bitcode_compiles_or_gets_an_error_with_a_place() {
+    let folders = [tools::root().join("tests/cases"), tools::root().join("tests/files")];
+    let folders = folders.into_iter().chain(std::env::var_os("INPUTS").map(Into::into));
+    let texts = folders.flat_map(|folder| tools::files_under(&folder, "ll")).take(400);
+    let small = texts.filter(|path| path.metadata().unwrap().len() < 16_000);
+    let groups = [small.filter_map(|path| converted("llvm-as-22", &[], &path)).collect(), described_programs("-c")];
+    let attempt = |random: &mut Rng, bytes: &mut Vec<u8>| {
+        let group = &groups[random.usize(..groups.len())];
+        bytes.clone_from(&group[random.usize(..group.len())]);
+        for _ in 0..random.u8(1..3) {
+            damage_bits(bytes, random);
+        }
+        finish(&gisel_llvm::read(bytes, TARGET.vocabulary())?, random)
+    };
+    survive(attempt, true);
+}
+
+#[test]
+#[ignore = "needs clang-15 and clang-22"]
+fn damaged_debug_information_compiles_or_gets_an_error() {
+    let names = TARGET.vocabulary();
+    let mut texts = Vec::new();
+    for (ir, stage) in
+        described_programs("-S").into_iter().zip([Stage::Read, Stage::Allocate, Stage::Select, Stage::Allocate])
+    {
+        let module = Compiler::new(&*TARGET).optimize(true).run_until(&gisel_llvm::read(&ir, names).unwrap(), stage);
+        texts.extend([(text::print(&module.unwrap(), names).into_bytes(), true), (ir, false)]);
+    }
+    let attempt = |random: &mut Rng, text: &mut Vec<u8>| match pick_damaged(&texts, random, text) {
+        true => finish(&text::parse(text, names)?, random),
+        false => finish(&gisel_llvm::read(text, names)?, random),
+    };
+    // An entry has no place of its own, and an error names it by its number.
+    survive(attempt, false);
 }
 
 #[test]

@@ -25,7 +25,7 @@ const FEW_INSTRUCTIONS: usize = 1 << 17;
 /// Compiles programs for one target.
 pub struct Compiler<'a, T: ?Sized> {
     target: &'a T,
-    optimize: bool,
+    pub(crate) optimize: bool,
     threads: usize,
     start_after: Stage,
     pub(crate) splitting: Splitting,

@@ -4,7 +4,8 @@ use crate::Function;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-const STEPS: [&str; 9] = ["read", "verify", "combine", "legalize", "banks", "select", "allocate", "encode", "lay out"];
+const STEPS: [&str; 10] =
+    ["read", "verify", "combine", "legalize", "banks", "select", "allocate", "encode", "lay out", "dwarf"];
 
 /// The time that each step has taken, summed over threads.
 #[derive(Default)]

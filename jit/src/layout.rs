@@ -72,7 +72,7 @@ pub struct Layout<'a> {
 /// Numbers the targets that need entries in the GOT and the PLT, in the order of their first uses.
 fn number_entries<'a, T: JitTarget>(image: &'a Image) -> FxHashMap<&'a Reference, usize> {
     let mut entries = FxHashMap::default();
-    for relocation in image.sections().iter().flat_map(|section| &section.contents.relocations) {
+    for relocation in image.program_sections().iter().flat_map(|section| &section.contents.relocations) {
         let is_defined = matches!(relocation.target, Reference::Symbol(id) if image.placement(id).is_some());
         let targets: &[&Reference] = match T::referent(relocation.kind) {
             Some(Referent::Got) => &[&relocation.target],

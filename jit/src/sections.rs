@@ -112,7 +112,7 @@ fn priority(name: &[u8], is_reversed: bool) -> Option<u32> {
 
 /// The sections of `image` in the order of their addresses.
 pub fn order<'a>(image: &'a Image) -> Result<Vec<Member<'a>>> {
-    let members = image.sections().iter().enumerate().map(|(index, section)| Member::new(index, section));
+    let members = image.program_sections().iter().enumerate().map(|(index, section)| Member::new(index, section));
     let mut members = members.collect::<Result<Vec<_>>>()?;
     members.sort_unstable_by_key(|member| (member.output, member.segment));
     for output in members.chunk_by_mut(|a, b| a.output == b.output).filter(|all| !all[0].output.is_empty()) {

@@ -70,3 +70,10 @@ pub fn files_under(folder: &Path, extension: &str) -> Vec<PathBuf> {
     let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
     entries.filter(|path| path.extension().is_some_and(|own| own == extension)).collect()
 }
+
+/// Fails unless LLVM's verifier accepts the DWARF of `file`.
+pub fn verify_dwarf(file: &Path) {
+    let verdict = Command::new("llvm-dwarfdump-22").arg("--verify").arg(file).output().unwrap();
+    let report = String::from_utf8_lossy(&verdict.stdout);
+    assert!(verdict.status.success(), "{}", &report[..report.len().min(4000)]);
+}

@@ -5,6 +5,7 @@ use gisel::native::emit::{Emit, Emitter};
 use gisel::native::{Jumps, Plugins, Reference};
 use gisel::{Address, Base, Block, Error, External, IntPredicate, Opcode, Operand, SymbolId};
 
+pub const R_32: u32 = 1;
 pub const R_64: u32 = 2;
 const R_CALL_PLT: u32 = 19;
 const R_GOT_HI20: u32 = 20;

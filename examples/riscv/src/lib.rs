@@ -22,7 +22,9 @@ pub mod machine {
 }
 
 use gisel::native::features::{FeatureTable, Request, TableCache};
-use gisel::native::{self, Architecture, Assembly, CallFrameInstruction, NativeTarget, ObjectFormat, Plugins, pseudo};
+use gisel::native::{
+    self, Architecture, Assembly, CallFrameInstruction, DebugFormat, NativeTarget, ObjectFormat, Plugins, pseudo,
+};
 use gisel::{Attributes, Compiler, Function, Module, Plugin, Program, Result, Tables, Target, Type, Vocabulary};
 use gisel_cli::Writer;
 use registers::*;
@@ -117,6 +119,14 @@ static FORMAT: ObjectFormat = ObjectFormat {
 impl NativeTarget for Riscv {
     fn format(&self) -> &'static ObjectFormat {
         &FORMAT
+    }
+
+    fn debug_format(&self) -> Option<&'static DebugFormat> {
+        Some(&DebugFormat {
+            register: |own| Some(frame::dwarf_name(own)),
+            section_offset: emit::R_32,
+            thread_offset: None,
+        })
     }
 
     fn encode(&self, module: &Module, function: &Function, assembly: &mut Assembly) -> Result<()> {

@@ -1,5 +1,7 @@
 //! Facts about a function that several stages ask for. An analysis reads gMIR and never changes it.
 
+#[doc(hidden)]
+pub mod bindings;
 pub(crate) mod cfg;
 pub mod classes;
 pub(crate) mod dominators;

@@ -134,7 +134,8 @@ impl<'f> Builder<'f> {
         self.before = None;
     }
 
-    /// Continues ahead of the terminator of `block`, which is complete.
+    /// Continues ahead of the terminator of `block`, which is complete. With debug information, it also takes the
+    /// position of that.
     pub fn reopen(&mut self, block: Block) {
         self.switch_to(block);
         let last = self.function.last(self.block);
@@ -143,6 +144,9 @@ impl<'f> Builder<'f> {
             .filter(|&last| self.function.opcode(last) == G_INVOKE)
             .and_then(|last| self.function.previous(last))
             .or(last);
+        if let Some(last) = last.filter(|_| self.function.debug.is_some()) {
+            self.location = self.function.location(last);
+        }
     }
 
     /// Continues ahead of `inst`, which is in `block`, and at its location.

@@ -114,6 +114,8 @@ pub struct Function {
     pub labels: Vec<(SymbolId, Block)>,
     /// What is known of its frame.
     pub frame: Frame,
+    /// Its debug information.
+    pub debug: Option<Box<crate::debug::Body>>,
 }
 
 impl Default for Function {
@@ -139,6 +141,7 @@ impl Default for Function {
             features: None,
             labels: Vec::new(),
             frame: Frame::default(),
+            debug: None,
         }
     }
 }
@@ -187,7 +190,8 @@ impl Function {
             options,
             features,
             labels,
-            frame
+            frame,
+            debug
         );
     }
 
@@ -212,6 +216,7 @@ impl Function {
         self.edits = Default::default();
         self.attributes = Attributes::empty();
         self.frame = Frame::default();
+        self.debug = None;
     }
 
     /// The last stage that it has been through.
@@ -469,6 +474,10 @@ impl Function {
         self.insts[inst.index()].location
     }
 
+    pub(crate) fn set_location(&mut self, inst: Inst, location: Location) {
+        self.insts[inst.index()].location = location;
+    }
+
     #[inline]
     pub(crate) fn result_range(&self, inst: Inst) -> std::ops::Range<usize> {
         let data = &self.insts[inst.index()];
@@ -654,6 +663,16 @@ impl Function {
         let data = &mut self.insts[inst.index()];
         data.previous = previous;
         data.next = next;
+    }
+
+    /// Puts `inst`, which comes from a later block, ahead of the terminator of `block`. To a debugger it becomes a part
+    /// of that, since the program has not yet reached its own position.
+    pub(crate) fn hoist(&mut self, block: Block, inst: Inst) {
+        let terminator = self.last(block);
+        self.insert(block, inst, terminator);
+        if let Some(terminator) = terminator.filter(|_| self.debug.is_some()) {
+            self.set_location(inst, self.location(terminator));
+        }
     }
 
     /// Points the future neighbours of `inst` at it, and gives them.

@@ -6,6 +6,7 @@ mod attributes;
 mod builder;
 mod constant;
 mod data;
+pub mod debug;
 pub(crate) mod edits;
 mod function;
 mod immediates;

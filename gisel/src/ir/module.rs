@@ -160,6 +160,8 @@ pub struct Module {
     pub destructors: Vec<(u16, SymbolId)>,
     /// The checks of control flow that all its code must be ready for.
     pub protections: Protections,
+    /// What a debugger is told of its source.
+    pub debug: crate::debug::Info,
 }
 
 impl Module {

@@ -7,9 +7,10 @@
 //! No offset is known until then. Whatever describes a place in the code is therefore a [`Mark`], which holds its
 //! position among the bytes and the gaps, and becomes an entry of a side table when the function is finished.
 
+use super::debug::SlotAddress;
 use super::object::lsda::{CallSite, Lsda};
 use super::{CallFrameInstruction, Code, Fragment, ObjectFormat, PatchSite, Place, Reference, Relocation};
-use crate::{Align, Block, Error, Function, Result};
+use crate::{Align, Block, Error, Function, Inst, Result};
 
 /// How many times the jumps are measured again. Further passes gain almost nothing.
 const RELAXATION_PASSES: usize = 2;
@@ -106,6 +107,11 @@ pub struct Assembly {
     marks: Vec<(Position, Mark)>,
     table_entries: Vec<TableEntry>,
     pub(super) lsda: Lsda,
+    /// Whether a block that only jumps keeps its jump, so that a debugger can stop at a `break` or a `goto`.
+    pub(super) keeps_lone_jumps: bool,
+    /// For debug information, where each instruction starts, and where each slot is.
+    steps: Vec<(Position, Option<Inst>)>,
+    pub(super) slots: Vec<SlotAddress>,
 }
 
 /// Encoding.
@@ -122,6 +128,7 @@ impl Assembly {
         self.last_bound = None;
         self.gaps.clear();
         self.marks.clear();
+        self.steps.clear();
         self.table_entries.clear();
         self.literal_offsets.clear();
         self.lsda = Lsda::default();
@@ -192,6 +199,12 @@ impl Assembly {
         self.marks.push((self.here(), mark));
     }
 
+    /// Notes that `inst` starts here, or else code that is no instruction of the function.
+    #[inline]
+    pub(super) fn step(&mut self, inst: Option<Inst>) {
+        self.steps.push((self.here(), inst));
+    }
+
     /// Marks that the frame changes here.
     #[inline]
     pub fn note(&mut self, change: CallFrameInstruction) {
@@ -226,6 +239,11 @@ impl Assembly {
     #[inline]
     fn label_offset(&self, label: Label) -> u32 {
         self.offset(self.labels[label.0 as usize])
+    }
+
+    /// The offset of each step of the finished function.
+    pub(super) fn steps(&self) -> impl Iterator<Item = (u32, Option<Inst>)> {
+        self.steps.iter().map(|&(position, inst)| (self.offset(position), inst))
     }
 
     /// Adds up the gaps. Padding stays at its largest until `is_final`, since it may grow as jumps shrink.

@@ -1,6 +1,7 @@
 //! The native end of the pipeline: from selected functions to an [`Image`].
 
 use super::allocate::Allocator;
+use super::debug::{self, Registers};
 use super::object::layout;
 use super::{Assembly, Image, NativeTarget};
 use crate::analysis::cfg::Cfg;
@@ -39,22 +40,39 @@ impl<T: NativeTarget + ?Sized> Compiler<'_, T> {
     /// Compiles `program` to machine code.
     pub fn compile<'m>(&self, program: &'m impl Program) -> Result<Image<'m>> {
         let (module, target) = (program.module(), self.target());
-        let functions =
+        let mut functions =
             self.each_function(program, Stage::Allocate, |Worker { function, native, tables, .. }| {
                 self.time("encode", || {
                     let assembly = &mut native.assembly;
                     target.accept(function)?;
                     assembly.features = tables.as_ref().map_or(0, |(_, tables)| tables.features);
+                    assembly.keeps_lone_jumps = !self.optimize;
                     assembly.start(function);
                     if let Err(error) = target.encode(module, function, assembly) {
                         // The encoder has the bits of the features, and the tables have their names.
                         tables.iter().try_for_each(|(_, tables)| tables.check_features(function))?;
                         return Err(error);
                     }
-                    assembly.finish(function, target.format()).map(Box::new)
+                    let mut code = Box::new(assembly.finish(function, target.format())?);
+                    if let Some((body, format)) = function.debug.as_ref().zip(target.debug_format()) {
+                        let registers = Registers { banks: &target.vocabulary().banks, name: format.register };
+                        let size = code.text.bytes.len() as u32;
+                        let steps = assembly.steps();
+                        code.debug =
+                            Some(debug::describe(module, function, body, steps, size, &assembly.slots, registers)?);
+                    }
+                    Ok(code)
                 })
             })?;
+        let described =
+            functions.iter_mut().filter_map(|(id, code)| Some((*id, code.debug.take()?))).collect::<Vec<_>>();
         let note = if module.protections.is_empty() { Vec::new() } else { target.property_note(module.protections)? };
-        self.time("lay out", || layout::image(module, target.format(), functions, &note, self.splitting))
+        let mut image =
+            self.time("lay out", || layout::image(module, target.format(), functions, &note, self.splitting))?;
+        if let Some(format) = target.debug_format().filter(|_| !(module.debug.units.is_empty() && described.is_empty()))
+        {
+            self.time("dwarf", || image.add_dwarf(described, format))?;
+        }
+        Ok(image)
     }
 }

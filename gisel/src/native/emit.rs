@@ -175,6 +175,14 @@ impl<'a> Emitter<'a> {
         self.inst
     }
 
+    /// Tells the debug information, if there is any, that `inst` starts here, or else code that is no instruction.
+    #[inline(always)]
+    pub(super) fn step(&mut self, inst: Option<Inst>) {
+        if self.function.debug.is_some() {
+            self.out.step(inst);
+        }
+    }
+
     /// Makes the current instruction fail with `error`, unless it has failed already.
     #[cold]
     pub fn fail(&mut self, error: Error) {
@@ -265,6 +273,10 @@ pub fn function<'a, E: Emit<'a>>(e: &mut E) -> Result<()> {
     let address_taken: FxHashSet<Block> = function.labels.iter().map(|&(_, block)| block).collect();
     let mut stubs = Stubs::default();
 
+    if function.debug.is_some() {
+        e.out.slots = frame.slot_addresses(function);
+    }
+    e.step(None);
     e.start();
     if plan.has_frame(Function::ENTRY) {
         enter(e);
@@ -281,6 +293,9 @@ pub fn function<'a, E: Emit<'a>>(e: &mut E) -> Result<()> {
             e.branch_target();
         }
         e.following = function.next_block(block).map(|next| prologue_ahead_of(e, next).unwrap_or(next.into()));
+        if e.out.keeps_lone_jumps && only_jumps(function, block) {
+            e.following = None;
+        }
         if function.last(block).is_some_and(|last| function.opcode(last) == pseudo::Invoke::OPCODE) {
             stubs.encode_invoking_block(e, block)?;
         } else {
@@ -295,11 +310,18 @@ pub fn function<'a, E: Emit<'a>>(e: &mut E) -> Result<()> {
         e.out.bind(label);
         instructions(e, block, function.insts(block))?;
     }
+    e.step(None);
     e.end();
     e.fault.take().map_or(Ok(()), Err)
 }
 
+fn only_jumps(function: &Function, block: Block) -> bool {
+    let only = function.first(block).filter(|&first| function.next(first).is_none());
+    only.is_some_and(|jump| matches!(function.operands(jump), [Operand::Block(_)]))
+}
+
 fn enter<'a>(e: &mut impl Emit<'a>) {
+    e.step(None);
     e.has_frame = true;
     e.prologue();
     if let Some(canary) = e.frame.canary {
@@ -315,6 +337,7 @@ pub(super) fn instructions<'a, E: Emit<'a>>(e: &mut E, block: Block, insts: impl
     e.block = block;
     for inst in insts {
         e.inst = inst;
+        e.step(Some(inst));
         // The allocator adds moves and memory forms, which the selector has not seen.
         if !function.opcode(inst).runs_with(features) {
             return Err(lacks_features(function, inst));

@@ -20,6 +20,7 @@
 //! [for the slots](crate::Frame::slot_align), everything from the canary down moves with it, and is addressed from it.
 
 use super::DwarfRegister;
+use super::debug::SlotAddress;
 use crate::{Address, Attributes, Base, Error, Function, Register, RegisterSet, Result, Shape, StackSlot};
 
 /// A frame is smaller than this, so that any offset in it fits 32 bits with room to spare.
@@ -225,6 +226,18 @@ impl FrameLayout {
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.size as u32 == self.stack.pushed_by_call
+    }
+
+    /// Where a debugger finds each slot of `function`. It has no place for them if it cannot name the stack pointer.
+    pub(super) fn slot_addresses(&self, function: &Function) -> Vec<SlotAddress> {
+        let promised =
+            if function.attributes.contains(Attributes::REALIGN) { self.stack.word } else { self.stack.align };
+        let address = |(slot, &depth): (&StackSlot, &i32)| {
+            let rounding = Some(slot.align.bytes()).filter(|&align| align > promised.max(function.frame.slot_align));
+            let base = if self.is_realigned { Some((self.stack.dwarf_name)(self.stack.pointer)?) } else { None };
+            Some(SlotAddress { base, offset: if self.is_realigned { self.size - depth } else { -depth }, rounding })
+        };
+        function.slots().iter().zip(&self.slots).map_while(address).collect()
     }
 
     /// A base register and the offset of `base` from it, in code that `has_frame` or not. A symbol and a literal are

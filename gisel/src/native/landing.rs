@@ -80,6 +80,7 @@ impl Stubs {
         for Stub { label, block, call, pad } in self.all {
             e.set_has_frame(true);
             e.out.bind(label);
+            e.step(None);
             e.branch_target();
             e.save_exception();
             instructions(e, block, moves_after::<E>(e.function, call))?;

@@ -12,11 +12,13 @@
 //! | A [`Stack`](frame::Stack), and the registers to save | Lays out the [`frame`] |
 //! | An encoder that implements [`Emit`](emit::Emit) | Walks the blocks, shrink-wraps, and makes [`landing`] stubs |
 //! | An [`ObjectFormat`] | Relaxes jumps, and writes sections, unwind tables and the ELF file |
+//! | A [`DebugFormat`] | Follows variables through the code, and writes DWARF |
 
 mod allocate;
 mod buffer;
 pub mod calls;
 mod compile;
+mod debug;
 pub mod emit;
 mod encoders;
 pub mod features;
@@ -42,7 +44,7 @@ pub use gimli::Register as DwarfRegister;
 pub use gimli::write::CallFrameInstruction;
 pub use plugins::Plugins;
 
-use crate::{Attributes, Error, Function, Module, Protections, Result, Target};
+use crate::{Attributes, Error, Function, Module, Protections, Register, Result, Target};
 
 /// The facts about a target that an object file needs.
 pub struct ObjectFormat {
@@ -64,6 +66,17 @@ pub struct ObjectFormat {
     pub initial_frame: &'static [CallFrameInstruction],
 }
 
+/// The facts about a target that DWARF needs.
+pub struct DebugFormat {
+    /// DWARF's number for a register. A debugger does not see a variable while it is in a register that has none.
+    pub register: fn(Register) -> Option<DwarfRegister>,
+    /// The ELF relocation for a 32-bit offset into a section.
+    pub section_offset: u32,
+    /// The one for the 64-bit offset of a thread-local variable among those of its module. A debugger needs it to see
+    /// such variables.
+    pub thread_offset: Option<u32>,
+}
+
 /// A [`Target`] that runs allocated machine code.
 pub trait NativeTarget: Target {
     /// The facts for object files.
@@ -77,6 +90,11 @@ pub trait NativeTarget: Target {
     /// [`Attributes::REQUESTS`], and takes no [`Options`](crate::Options).
     fn accept(&self, function: &Function) -> Result<()> {
         refuse_requests(self.name(), function, Attributes::REQUESTS)
+    }
+
+    /// The facts for DWARF. The objects of a target that has none have no debug information.
+    fn debug_format(&self) -> Option<&'static DebugFormat> {
+        None
     }
 
     /// The contents of `.note.gnu.property` for a module that has `protections`. By default they are refused.

@@ -10,9 +10,9 @@ use crate::{
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
-struct Body<'a, 'v, 't> {
-    parser: &'a mut Parser<'v>,
-    b: Builder<'a>,
+pub(super) struct Body<'a, 'v, 't> {
+    pub parser: &'a mut Parser<'v>,
+    pub b: Builder<'a>,
     values: FxHashMap<Cow<'t, [u8]>, Named<Value>>,
     blocks: FxHashMap<&'t [u8], Named<Block>>,
 }
@@ -86,7 +86,11 @@ pub(super) fn function(parser: &mut Parser, s: &mut Scanner) -> Result<Function>
         s.expect(b':')?;
     }
     while !s.eat(b'}') {
-        if s.peek_word().starts_with(b"bb.") { body.label(s)? } else { body.instruction(s)? }
+        match s.peek_word() {
+            word if word.starts_with(b"bb.") => body.label(s)?,
+            _ if s.keyword("debug") => super::debug::body_line(&mut body, s)?,
+            _ => body.instruction(s)?,
+        }
     }
     for (symbol, mut at) in labels {
         let block = body.block(&mut at)?;
@@ -109,6 +113,8 @@ impl<'t> Body<'_, '_, 't> {
         };
         if s.keyword("frame") {
             self.b.function.frame = self.frame(s)?;
+        } else if s.keyword("debug") {
+            super::debug::body_line(self, s)?;
         } else if s.keyword("label") {
             let symbol = self.parser.symbol(s)?;
             s.expect(b'=')?;
@@ -144,7 +150,7 @@ impl<'t> Body<'_, '_, 't> {
         Ok(Frame { outgoing, align, slot_align, written, reserved })
     }
 
-    fn block(&mut self, s: &mut Scanner<'t>) -> Result<Block> {
+    pub fn block(&mut self, s: &mut Scanner<'t>) -> Result<Block> {
         if !s.peek_word().starts_with(b"bb.") {
             return Err(s.expected("a block"));
         }
@@ -181,7 +187,7 @@ impl<'t> Body<'_, '_, 't> {
         Ok(set)
     }
 
-    fn value(&mut self, s: &mut Scanner<'t>) -> Result<Value> {
+    pub fn value(&mut self, s: &mut Scanner<'t>) -> Result<Value> {
         if s.peek() == b'$' {
             return self.register(s).map(Value::physical);
         }
@@ -275,7 +281,7 @@ impl<'t> Body<'_, '_, 't> {
         self.annotated(s, value)
     }
 
-    fn operand(&mut self, s: &mut Scanner<'t>, kind: Option<FieldKind>, ty: Type) -> Result<Operand> {
+    pub fn operand(&mut self, s: &mut Scanner<'t>, kind: Option<FieldKind>, ty: Type) -> Result<Operand> {
         let start = *s;
         Ok(match (s.peek(), kind) {
             (b'%' | b'$', _) => {

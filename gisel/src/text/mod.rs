@@ -3,6 +3,7 @@
 //! Instructions are printed and parsed from their declarations, so a new opcode needs nothing here.
 
 mod body;
+mod debug;
 mod migrate;
 pub(crate) mod options;
 mod parse;

@@ -57,7 +57,7 @@ fn target(s: &mut Scanner) -> Result<Option<String>> {
 }
 
 pub(super) struct Parser<'a> {
-    module: Module,
+    pub module: Module,
     pub vocabulary: &'a Vocabulary,
     pub version: u64,
     /// The numbered structs, each with how deep it nests.
@@ -114,6 +114,7 @@ impl Parser<'_> {
         let keyword = std::str::from_utf8(s.word()).unwrap_or_default();
         match keyword {
             "type" => return self.structure(s),
+            "debug" => return super::debug::module_line(self, s),
             "source" => {
                 self.module.source = Some(s.string()?.into());
                 return Ok(());

@@ -34,10 +34,10 @@ pub fn instruction(module: &Module, vocabulary: &Vocabulary, function: &Function
     printer.out.trim().to_owned()
 }
 
-struct Printer<'a> {
-    module: &'a Module,
+pub(super) struct Printer<'a> {
+    pub module: &'a Module,
     vocabulary: &'a Vocabulary,
-    out: String,
+    pub out: String,
     /// The definitions of the struct types, which are numbered so that nesting cannot multiply the text.
     types: Vec<String>,
     structs: FxHashMap<StructKey, usize>,
@@ -50,10 +50,10 @@ enum StructKey {
 }
 
 /// The numbers of one function's values and blocks.
-struct Numbers<'a> {
-    function: &'a Function,
-    values: FxHashMap<Value, usize>,
-    blocks: FxHashMap<Block, usize>,
+pub(super) struct Numbers<'a> {
+    pub function: &'a Function,
+    pub values: FxHashMap<Value, usize>,
+    pub blocks: FxHashMap<Block, usize>,
 }
 
 impl Numbers<'_> {
@@ -90,7 +90,7 @@ pub(crate) fn flag_names<F: bitflags::Flags>(flags: F) -> String {
 }
 
 impl Printer<'_> {
-    fn symbol(&self, id: SymbolId) -> String {
+    pub fn symbol(&self, id: SymbolId) -> String {
         format!("@{}", name(self.module[id].name()))
     }
 
@@ -153,7 +153,7 @@ impl Printer<'_> {
                 writeln!(self.out, "{keyword} {priority} {}", self.symbol(id))?;
             }
         }
-        Ok(())
+        self.debug_info()
     }
 
     fn properties(&mut self, symbol: &Symbol) -> fmt::Result {
@@ -233,16 +233,23 @@ impl Printer<'_> {
         for &(symbol, block) in &function.labels {
             writeln!(self.out, "  label {} = bb.{}", self.symbol(symbol), numbers.blocks[&block])?;
         }
+        let debug = function.debug.as_deref();
+        self.out.extend(debug.map(|body| format!("  debug unit #{}\n", body.unit.index())));
+        let mut marks = super::debug::Marks::default();
         for (block, insts) in numbers.number_values() {
             writeln!(self.out, "bb.{}:", numbers.blocks[&block])?;
             for inst in insts {
-                self.instruction(&numbers, inst)?;
+                match debug {
+                    Some(body) => self.marked_instruction(&numbers, body, inst, &mut marks)?,
+                    None => self.instruction(&numbers, inst)?,
+                }
             }
         }
+        debug.map_or(Ok(()), |body| self.debug_body(&numbers, body))?;
         self.out.write_char('}')
     }
 
-    fn instruction(&mut self, numbers: &Numbers, inst: Inst) -> fmt::Result {
+    pub fn instruction(&mut self, numbers: &Numbers, inst: Inst) -> fmt::Result {
         let function = numbers.function;
         let opcode = function.opcode(inst);
         self.out.push_str("  ");
@@ -271,13 +278,13 @@ impl Printer<'_> {
         format!("({})", names.join(", "))
     }
 
-    fn value(&self, numbers: &Numbers, value: Value) -> String {
+    pub fn value(&self, numbers: &Numbers, value: Value) -> String {
         let number = || numbers.values.get(&value).map_or("%undefined".into(), |number| format!("%{number}"));
         value.register().map_or_else(number, |register| self.register(register))
     }
 
     /// Prints an operand of the given kind, or with `None` a result.
-    fn operand(&mut self, numbers: &Numbers, inst: Inst, operand: Operand, kind: Option<FieldKind>) -> fmt::Result {
+    pub fn operand(&mut self, numbers: &Numbers, inst: Inst, operand: Operand, kind: Option<FieldKind>) -> fmt::Result {
         let function = numbers.function;
         if let Some(value) = operand.value() {
             self.out += &self.value(numbers, value);

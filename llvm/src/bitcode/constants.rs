@@ -4,7 +4,8 @@
 
 use super::attributes::skip_range;
 use super::codes::constant as code;
-use super::stream::{Block, Entry, signed};
+use super::stream::{Block, Entry};
+use crate::translate::nodes::signed;
 use gisel::{BigUint, Location, Result, SymbolId, Type};
 
 #[derive(Clone, Copy)]

@@ -6,6 +6,7 @@ use super::constants::{Constant, Contents};
 use super::names::{CASTS, INTEGER_OPERATIONS};
 use super::stream::damaged;
 use crate::translate::constant::{ElementSum, Initializer, Operator, Scalar, Sum, check_depth, uncomputable};
+use crate::translate::debug::Literal;
 use crate::translate::types::{self, Ty};
 use gisel::{BigUint, DataType, Error, Location, Result, Shape, SymbolId, Type};
 
@@ -112,6 +113,19 @@ impl<'m> Scope<'m> {
             _ => Sum::number(&constant.bits(ty).filter(|_| !ty.is_vector()).ok_or_else(|| uncomputable(at))?, ty),
         };
         Ok((sum, ty))
+    }
+
+    /// What `constant` is to debug information.
+    #[inline]
+    pub fn literal(&self, constant: Constant) -> Literal {
+        let Some(ty) = self.value_type_of(constant).ok().filter(|ty| !ty.is_vector()) else { return Literal::Unknown };
+        match constant.contents {
+            Contents::Undefined => Literal::Unknown,
+            Contents::Null => Literal::Number(0, ty.bits()),
+            Contents::Integer(number @ 0..) => Literal::Number(number as u128, ty.bits()),
+            _ if let Some(bits) = constant.bits(ty) => Literal::of_bits(&bits, ty),
+            _ => self.sum(constant).map_or(Literal::Unknown, |sum| sum.literal(ty)),
+        }
     }
 
     fn scalar(&self, constant: Constant, ty: Type) -> Result<Scalar> {

@@ -6,8 +6,9 @@ use super::constants::Constant;
 use super::outline::Outline;
 use super::stream::{Bits, Block, Entry, damaged, part, text};
 use crate::translate::Translator;
+use crate::translate::debug::{Literal, Source};
 use crate::translate::metadata::{Attachment, Metadata, NamedNode, Node, NodeKind};
-use crate::translate::nodes::{self, NodeId, Nodes, Numbering};
+use crate::translate::nodes::{self, NodeId, Nodes, Numbering, Record};
 use gisel::{Error, Location, Result, SymbolId, Type};
 use rustc_hash::FxHashMap;
 
@@ -191,5 +192,19 @@ impl Metadata for Definitions<'_> {
 
     fn expected(&self, node: Node, what: &str) -> Error {
         Error::invalid(format!("expected {what} in this metadata")).at(self.location(node))
+    }
+}
+
+impl Source for Definitions<'_> {
+    fn nodes(&self) -> &Nodes<'_> {
+        &self.metadata.nodes
+    }
+
+    fn id(&self, node: Node) -> Option<NodeId> {
+        Some(NodeId(node.0))
+    }
+
+    fn literal(&self, value: Record, translator: &Translator) -> Literal {
+        self.constants.get(value.number(1) as usize).map_or(Literal::Unknown, |own| self.scope(translator).literal(own))
     }
 }

@@ -84,6 +84,9 @@ impl<'t> Parser<'t> {
         let mut parser = Parser { bytes, shared: Default::default(), definitions, translator, functions: Vec::new() };
         module::Symbols { outline: &outline, parser: &mut parser }.read()?;
         parser.translator.finish(&parser.definitions)?;
+        if parser.translator.wants_debug_info() {
+            parser.translator.add_debug_info(&parser.definitions);
+        }
         Ok(Parser { shared: outline.shared, ..parser })
     }
 

@@ -384,13 +384,3 @@ pub fn text(operands: &[u64]) -> Vec<u8> {
 pub fn part(bytes: &[u8], offset: u64, length: u64) -> Option<&[u8]> {
     bytes.get(offset.try_into().ok()?..)?.get(..length.try_into().ok()?)
 }
-
-/// The number that is written with its sign in the lowest bit. A negative zero is the least number.
-#[inline]
-pub fn signed(operand: u64) -> i64 {
-    match (operand >> 1) as i64 {
-        magnitude if operand & 1 == 0 => magnitude,
-        0 => i64::MIN,
-        magnitude => -magnitude,
-    }
-}

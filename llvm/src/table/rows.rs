@@ -3,18 +3,17 @@
 
 use super::{Part, harmless, honoured, implicit, refused};
 use crate::translate::attributes::{Effect as A, Facts, FunctionAttributes as F, Hook, SectionKind};
-use crate::translate::metadata;
 use crate::translate::parameters::{Effect as P, ParameterAttributes};
 use crate::translate::settings::Flag;
 use crate::translate::shader::{self, Attached};
 use crate::translate::special::{self, ListKind, Role};
 use crate::translate::symbol::Property;
+use crate::translate::{debug, metadata};
 use gisel::{Attributes, PassingFlags, Protections};
 
 const CLOSED: &str = "Any other keyword is an error.";
 const OPTIMIZER: &str = "It only informs or steers the optimizer.";
 const INSTRUMENTED: &str = "The optimizer does the instrumenting, so the checks are in the instructions.";
-const DEBUG: &str = "It is debug information, which changes no instruction.";
 const LINK_TIME: &str = "It is for link-time optimization, which takes bitcode and not objects.";
 const OTHER_TARGET: &str = "It has a meaning only on other targets or in other object formats.";
 const FOREIGN_HARDENING: &str = "the hardening of another target";
@@ -400,10 +399,15 @@ pub static FLAGS: Part<Flag> = Part::new(
         ),
         harmless("SkipRaxSetup", "It allows leaving out what is never wrong to do."),
         harmless("CG Profile, ProfileSummary, CSProfileSummary", "It only suggests an order for the code."),
-        harmless(
-            "CodeView, CodeViewGHash, DWARF64, Debug Info Version, Dwarf Version, debug-info-assignment-tracking",
-            DEBUG,
+        honoured(
+            "Debug Info Version",
+            "Debug information of version 3 becomes DWARF. LLVM drops any other too.",
+            Flag::DebugVersion,
         ),
+        honoured("Dwarf Version", "It picks version 5, or else version 4.", Flag::DwarfVersion),
+        honoured("DWARF64", "The offsets in DWARF have 64 bits.", Flag::Dwarf64),
+        implicit("debug-info-assignment-tracking", "A variable is in memory for as long as its stores are in place."),
+        harmless("CodeView, CodeViewGHash", OTHER_TARGET),
         harmless(
             "CFI Canonical Jump Tables, Cross-DSO CFI, EnableSplitLTOUnit, LTOPostLink, ThinLTO, UnifiedLTO, \
              Unique Source File Identifier, Virtual Function Elim, cfi-normalize-integers",
@@ -470,7 +474,10 @@ pub static KINDS: Part<metadata::Effect> = Part::new(
             "It is the size of the kernel's subgroups.",
             |translator, _, id, node| translator.attach(id, Attached::WaveSize, node),
         ),
-        harmless("dbg, DIAssignID, heapallocsite, srcloc", DEBUG),
+        honoured("dbg", "It describes a function, a variable or an instruction to a debugger.", debug::attach),
+        implicit("DIAssignID", "It says that the store of an assignment is still in place."),
+        harmless("heapallocsite", OTHER_TARGET),
+        harmless("srcloc", "It only serves the front end's messages."),
         harmless("absolute_symbol", "The address of an import is loaded from the GOT, so it may be any number."),
         harmless("nontemporal, unpredictable, make.implicit, hlsl.controlflow.hint", "It is a hint about speed."),
         harmless("stack-protector, fpmath, mmra", "It allows leaving out what is never wrong to do."),
@@ -507,7 +514,8 @@ pub static NAMED: Part<metadata::NamedEffect> = Part::new(
         honoured("llvm.ident", "The tools are named in `.comment`.", special::producers),
         honoured("hlsl.cbs", "It gives the members of cbuffers.", shader::cbuffers),
         honoured("dx.rootsignatures", "It gives the root signatures of entry points.", shader::root_signatures),
-        harmless("llvm.dbg.cu, llvm.debugify, llvm.mir.debugify", DEBUG),
+        honoured("llvm.dbg.cu", "These are the compile units of the DWARF.", debug::units),
+        harmless("llvm.debugify, llvm.mir.debugify", "It serves LLVM's own tests of debug information."),
         harmless("llvm.stats", "It only describes the tools that made the module."),
         harmless("llvm.named.register.rsp, llvm.named.register.rbp", "It only repeats an operand of an intrinsic."),
         harmless("llvm.asan.globals, llvm.gcov, llvm.tysan.globals", INSTRUMENTED),

@@ -16,6 +16,15 @@ pub struct Index {
     pub named: Vec<usize>,
 }
 
+impl Index {
+    /// The position of the node with `number`. LLVM counts them from 0, so that is usually the number itself.
+    #[inline]
+    pub fn position(&self, number: u32) -> Option<usize> {
+        let is_dense = self.numbered.get(number as usize).is_some_and(|own| own.0 == number);
+        if is_dense { Some(number as usize) } else { self.numbered.binary_search_by_key(&number, |own| own.0).ok() }
+    }
+}
+
 /// The node that is next.
 fn node_at(s: &Scanner) -> Node {
     Node(s.offset() as u32)
@@ -29,7 +38,7 @@ pub fn node_number(mut s: Scanner) -> Option<u32> {
 
 /// Moves past a node, or the name of one.
 #[inline]
-fn skip_node(s: &mut Scanner) -> Result<()> {
+pub fn skip_node(s: &mut Scanner) -> Result<()> {
     s.expect(b'!')?;
     if s.small_number().is_some() {
         return Ok(());
@@ -86,9 +95,7 @@ impl<'t> Definitions<'t> {
     fn contents(&self, node: Node) -> Result<Scanner<'t>> {
         let s = self.scanner(node);
         let Some(wanted) = node_number(s) else { return Ok(s) };
-        let Ok(index) = self.nodes.numbered.binary_search_by_key(&wanted, |&(number, _)| number) else {
-            return Err(s.error("this metadata is not defined"));
-        };
+        let index = self.nodes.position(wanted).ok_or_else(|| s.error("this metadata is not defined"))?;
         let (_, offset) = self.nodes.numbered[index];
         let mut s = s.at(offset as usize);
         s.name(b'!')?;

@@ -7,6 +7,7 @@
 mod attributes;
 mod body;
 mod constant;
+mod debug;
 mod entities;
 mod function;
 mod literal;
@@ -20,6 +21,7 @@ mod variable;
 pub use body::Scratch;
 
 use crate::translate::Translator;
+use crate::translate::nodes::Nodes;
 use gisel::text::{Scanner, line_end};
 use gisel::{Error, Function, Result, SymbolId, Threads, Vocabulary};
 use rustc_hash::FxHashMap;
@@ -37,6 +39,8 @@ struct Definitions<'t> {
     types: types::NamedTypes<'t>,
     groups: FxHashMap<u64, attributes::Group>,
     nodes: metadata::Index,
+    /// Those nodes, if the module has debug information.
+    table: Nodes<'t>,
 }
 
 /// All that a type, a constant or an attribute may refer to.
@@ -58,9 +62,19 @@ impl<'t> Parser<'t> {
     pub fn new(text: &'t [u8], vocabulary: &Vocabulary) -> Result<Parser<'t>> {
         let text = Scanner::new(text)?;
         let entities::Found { entities, nodes, block_addresses } = entities::find(text)?;
-        let definitions = Definitions { text, types: Default::default(), groups: FxHashMap::default(), nodes };
+        let definitions = Definitions {
+            text,
+            types: Default::default(),
+            groups: FxHashMap::default(),
+            nodes,
+            table: Nodes::default(),
+        };
         let mut parser = Parser { definitions, translator: Translator::new(vocabulary), functions: Vec::new() };
         parser.entities(&entities, &block_addresses)?;
+        if parser.translator.wants_debug_info() {
+            parser.definitions.table = parser.definitions.read_table()?;
+            parser.translator.add_debug_info(&parser.definitions);
+        }
         Ok(parser)
     }
 

@@ -1,5 +1,6 @@
 //! The constants of a module: what a linker can compute, and the bytes and relocations of an initializer.
 
+use super::debug::Literal;
 use super::types::{self, MAX_NESTING};
 use gisel::interpret::Datum;
 use gisel::native::Image;
@@ -55,6 +56,17 @@ impl Sum {
     /// The symbol that this is counted from.
     pub fn symbol(self) -> Option<SymbolId> {
         self.symbol
+    }
+
+    /// What this is as a constant of `ty` in metadata.
+    pub fn literal(self, ty: Type) -> Literal {
+        match self {
+            Sum { symbol: Some(symbol), minus: None, addend } if ty.bits() == u64::BITS => {
+                Literal::Address(symbol, addend)
+            }
+            _ if self.is_number() && ty.bits() <= u64::BITS => Literal::Number((self.addend as u64).into(), ty.bits()),
+            _ => Literal::Unknown,
+        }
     }
 
     fn is_number(self) -> bool {

@@ -95,7 +95,7 @@ impl Attachment {
 /// Refuses an attachment of an instruction if its `kind` asks for something that an instruction cannot have.
 #[inline]
 pub fn check_instruction_attachment(kind: &[u8], at: Location) -> Result<()> {
-    if KINDS.effect_if_known(kind, at)?.is_some() {
+    if KINDS.effect_if_known(kind, at)?.is_some() && kind != b"dbg" {
         let message = format!("the metadata `{}` is not supported on an instruction", kind.escape_ascii());
         return Err(Error::unsupported(message).at(at));
     }

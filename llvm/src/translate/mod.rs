@@ -5,7 +5,7 @@
 //! 1. the triple, the data layout, the comdats, the module's assembly and the module's flags;
 //! 2. every symbol, with the header of each function, and then the blocks whose addresses are taken;
 //! 3. the contents of variables and aliases, which may name any symbol;
-//! 4. [`Translator::finish`].
+//! 4. [`Translator::finish`], and then [`Translator::add_debug_info`] if the translator wants that.
 //!
 //! From then on the translator is only read, and any thread can build a function through a [`body::Body`].
 //!
@@ -16,6 +16,7 @@
 pub mod attributes;
 pub mod body;
 pub mod constant;
+pub mod debug;
 pub mod function;
 pub mod metadata;
 pub mod nodes;
@@ -66,6 +67,7 @@ pub struct Translator {
     /// The symbols that assembly may refer to.
     compiler_used: Vec<SymbolId>,
     shader_nodes: shader::Nodes,
+    debug: debug::State,
 }
 
 impl Translator {

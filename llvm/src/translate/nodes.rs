@@ -64,7 +64,6 @@ pub struct Record<'a> {
     pub code: u32,
     pub fields: &'a [u64],
     pub numbering: Numbering,
-    pub at: Location,
 }
 
 impl<'a> Record<'a> {
@@ -107,6 +106,19 @@ impl<'t> Nodes<'t> {
         self.push(Stored { code, start, end, numbering, at })
     }
 
+    /// Makes room for `count` nodes, each of which is defined later.
+    pub fn with_places(count: usize) -> Nodes<'t> {
+        let empty = Stored { code: 0, start: 0, end: 0, numbering: Numbering::default(), at: Location::UNKNOWN };
+        Nodes { nodes: vec![empty; count], ..Nodes::default() }
+    }
+
+    /// Moves the last node to the place `id`.
+    pub fn move_last(&mut self, id: NodeId) {
+        if let Some(last) = self.nodes.pop() {
+            self.nodes[id.0 as usize] = last;
+        }
+    }
+
     pub fn add_string(&mut self, string: Cow<'t, [u8]>, at: Location) -> NodeId {
         let start = self.strings.len() as u32;
         self.strings.push(string);
@@ -125,9 +137,30 @@ impl<'t> Nodes<'t> {
 
     #[inline]
     pub fn record(&self, id: NodeId) -> Option<Record<'_>> {
-        let &Stored { code, start, end, numbering, at } =
+        let &Stored { code, start, end, numbering, .. } =
             self.nodes.get(id.0 as usize).filter(|own| own.code != STRING)?;
-        Some(Record { code, fields: &self.fields[start as usize..end as usize], numbering, at })
+        Some(Record { code, fields: &self.fields[start as usize..end as usize], numbering })
+    }
+
+    /// The nodes that are no strings.
+    pub fn records(&self) -> impl Iterator<Item = (NodeId, Record<'_>)> {
+        (0..self.nodes.len() as u32).map(NodeId).filter_map(|id| Some((id, self.record(id)?)))
+    }
+
+    /// The node `id`, if there is one and it has `code`.
+    #[inline]
+    pub fn of_kind(&self, id: Option<NodeId>, code: u32) -> Option<Record<'_>> {
+        self.record(id?).filter(|record| record.code == code)
+    }
+
+    /// The operands of `tuple`. Anything else has none.
+    pub fn slots(&self, tuple: Option<NodeId>) -> impl Iterator<Item = Option<NodeId>> {
+        tuple.and_then(|id| self.record(id)?.operands()).into_iter().flatten()
+    }
+
+    /// Those of them that are not null.
+    pub fn members(&self, tuple: Option<NodeId>) -> impl Iterator<Item = NodeId> {
+        self.slots(tuple).flatten()
     }
 
     #[inline]
@@ -135,4 +168,19 @@ impl<'t> Nodes<'t> {
         let node = self.nodes.get(id.0 as usize).filter(|node| node.code == STRING)?;
         self.strings.get(node.start as usize).map(|string| &**string)
     }
+}
+
+/// The number that is written with its sign in the lowest bit. A negative zero is the least number.
+#[inline]
+pub fn signed(operand: u64) -> i64 {
+    match (operand >> 1) as i64 {
+        magnitude if operand & 1 == 0 => magnitude,
+        0 => i64::MIN,
+        magnitude => -magnitude,
+    }
+}
+
+/// The operand that [`signed`] makes `number` of.
+pub fn from_signed(number: i64) -> u64 {
+    number.unsigned_abs() << 1 | u64::from(number < 0)
 }

@@ -26,6 +26,9 @@ pub enum Flag {
     GuardRegister,
     GuardOffset,
     GuardSymbol,
+    DebugVersion,
+    DwarfVersion,
+    Dwarf64,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -50,6 +53,10 @@ pub(super) struct Settings {
     large_data: u64,
     stack_align: Option<Align>,
     guard: StackGuard,
+    /// The version of the metadata for debuggers, and the DWARF that it asks for.
+    pub debug_version: i64,
+    pub dwarf_version: i64,
+    pub is_dwarf64: bool,
 }
 
 impl Settings {
@@ -75,6 +82,9 @@ impl Settings {
             Flag::GuardRegister => self.guard.register = name()?,
             Flag::GuardOffset => self.guard.offset = Some(number()?.try_into().ok()?),
             Flag::GuardSymbol => self.guard.symbol = name()?,
+            Flag::DebugVersion => self.debug_version = number()?,
+            Flag::DwarfVersion => self.dwarf_version = number().filter(|&version| version <= 5)?,
+            Flag::Dwarf64 => self.is_dwarf64 = number()? != 0,
         }
         Some(())
     }

@@ -18,6 +18,7 @@
 //! ```
 
 mod abi;
+mod debug;
 mod emit;
 mod features;
 mod inline;
@@ -260,6 +261,10 @@ impl NativeTarget for X86_64 {
 
     fn accept(&self, _: &Function) -> Result<()> {
         Ok(())
+    }
+
+    fn debug_format(&self) -> Option<&'static gisel::native::DebugFormat> {
+        Some(&debug::FORMAT)
     }
 
     fn property_note(&self, protections: Protections) -> Result<Vec<u8>> {

@@ -9,6 +9,7 @@ mod local;
 mod moves;
 mod regional;
 mod registers;
+mod watch;
 
 use crate::analysis::cfg::Cfg;
 use crate::{Function, Result, Tables};
@@ -23,9 +24,10 @@ pub(crate) struct Allocator {
 impl Allocator {
     /// Gives the values of `function`, whose CFG is `cfg`, their registers and slots.
     pub fn run(&mut self, function: &mut Function, tables: &Tables, cfg: &mut Cfg, optimize: bool) -> Result<()> {
-        if optimize && regional::run(function, tables, cfg, &mut self.regional)? {
+        let phis = watch::start(function);
+        if optimize && regional::run(function, tables, cfg, &phis, &mut self.regional)? {
             return Ok(());
         }
-        local::run(function, tables, &mut self.local)
+        local::run(function, tables, &phis, &mut self.local)
     }
 }

@@ -113,6 +113,7 @@ pub struct Code {
     pub unfamiliar: Vec<Range<u32>>,
     /// Its landing pads.
     pub handlers: Option<Handlers>,
+    pub(in crate::native) debug: Option<crate::native::debug::Description>,
 }
 
 impl Code {
@@ -151,6 +152,8 @@ pub struct Image<'m> {
     pub(super) module: &'m Module,
     pub(super) format: &'static ObjectFormat,
     pub(super) sections: Vec<Section>,
+    /// How many of the last sections are those of DWARF.
+    pub(super) debug_sections: usize,
     pub(super) placements: Vec<Option<Placement>>,
 }
 
@@ -187,6 +190,11 @@ impl<'m> Image<'m> {
     /// The sections.
     pub fn sections(&self) -> &[Section] {
         &self.sections
+    }
+
+    /// Those that come ahead of the debug information, and are all that a running program needs.
+    pub fn program_sections(&self) -> &[Section] {
+        &self.sections[..self.sections.len() - self.debug_sections]
     }
 
     /// Where `symbol` is, unless it is imported.

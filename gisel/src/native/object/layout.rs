@@ -53,7 +53,13 @@ pub(crate) fn image<'m>(
     note: &[u8],
     splitting: Splitting,
 ) -> Result<Image<'m>> {
-    let image = Image { module, format, sections: Vec::new(), placements: vec![None; module.symbols().len()] };
+    let image = Image {
+        module,
+        format,
+        sections: Vec::new(),
+        debug_sections: 0,
+        placements: vec![None; module.symbols().len()],
+    };
     let (open, usual, pointers) = Default::default();
     let mut layout = Layout { image, splitting, open, usual, pointers, contents: 0 };
     let text = layout.section(Wish::plain(b".text", SectionKind::Text));
@@ -132,7 +138,7 @@ impl<'m> Layout<'m> {
 
     fn add_function(&mut self, id: SymbolId, code: Code) -> Placed<()> {
         let symbol: &'m Symbol = &self.image.module[id];
-        let Code { align, prefix, patch_site, text, mut literals, labels, unwind, unfamiliar, handlers } = code;
+        let Code { align, prefix, patch_site, text, mut literals, labels, unwind, unfamiliar, handlers, .. } = code;
         let align = symbol.align.max(align).unwrap_or(FUNCTION_ALIGN).max(FUNCTION_ALIGN);
         let place = self.append(
             Wish::of_function(symbol, self.splitting),

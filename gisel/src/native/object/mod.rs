@@ -1,5 +1,7 @@
-//! What a compiled module is made of: sections and symbols, the tables that the unwinder reads, and the ELF file.
+//! What a compiled module is made of: sections and symbols, the tables for the unwinder and the debugger, and the
+//! ELF file.
 
+mod dwarf;
 mod elf;
 mod image;
 pub(super) mod layout;

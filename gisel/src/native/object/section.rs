@@ -166,7 +166,7 @@ impl Section {
         let is_writable = matches!(self.kind, Data | Zeros | ThreadData | ThreadZeros | Constructors | Destructors);
         let is_strings = self.name == Section::DEPENDENT_LIBRARIES
             || self.name == Section::COMMAND_LINE
-            || self.name == Section::COMMENT && self.kind == Unloaded;
+            || matches!(&*self.name, Section::COMMENT | b".debug_str" | b".debug_line_str") && self.kind == Unloaded;
         let rows = [
             (self.kind.is_loaded(), elf::SHF_ALLOC, 'a'),
             (self.kind == Excluded, elf::SHF_EXCLUDE, 'e'),

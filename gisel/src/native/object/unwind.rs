@@ -1,18 +1,16 @@
 //! `.eh_frame`: how to unwind through each function of an image.
 
+use super::dwarf::{ADDRESS_SIZE, Writer};
 use super::{Fragment, Image, Place, Reference, Relocation};
 use crate::{Error, ErrorKind, Result};
-use gimli::write::{
-    self, Address, CommonInformationEntry, EhFrame, EndianVec, FrameDescriptionEntry, FrameTable, RelocateWriter,
-};
-use gimli::{DW_EH_PE_indirect, DW_EH_PE_pcrel, DW_EH_PE_sdata4, DwEhPe, LittleEndian};
+use gimli::write::{self, Address, CommonInformationEntry, EhFrame, FrameDescriptionEntry, FrameTable};
+use gimli::{DW_EH_PE_indirect, DW_EH_PE_pcrel, DW_EH_PE_sdata4, DwEhPe};
 
 const DIRECT: DwEhPe = DwEhPe(DW_EH_PE_pcrel.0 | DW_EH_PE_sdata4.0);
 /// The distance to a word that holds the address, which may then lie in any shared object.
 pub const INDIRECT: DwEhPe = DwEhPe(DIRECT.0 | DW_EH_PE_indirect.0);
 
-/// Every target has addresses of 64 bits, and saves registers in words of that size, downwards.
-const ADDRESS_SIZE: u8 = 8;
+/// Every target saves registers in words of the size of an address, downwards.
 const DATA_ALIGNMENT: i8 = -(ADDRESS_SIZE as i8);
 const CODE_ALIGNMENT: u8 = 1;
 
@@ -55,35 +53,16 @@ impl Image<'_> {
             }
             table.add_fde(common, entry);
         }
-        let mut frames = EhFrame(Frames(EndianVec::new(LittleEndian), Vec::new()));
+        let mut frames = EhFrame(Writer::default());
         table.write_eh_frame(&mut frames).map_err(|error| failure(error.to_string()))?;
         let kind =
             (self.format.data_relocation)(4, true).ok_or_else(|| failure("there is no relative relocation".into()))?;
-        let EhFrame(Frames(bytes, holes)) = frames;
+        let EhFrame(Writer { bytes, holes }) = frames;
         let hole = |hole: write::Relocation| {
             let write::RelocationTarget::Symbol(section) = hole.target else { return None };
             let target = Reference::Place(Place { section, offset: hole.addend as u64 });
             Some(Relocation { offset: hole.offset as u64, kind, target, addend: 0 })
         };
         Ok(Fragment { bytes: bytes.into_vec(), relocations: holes.into_iter().filter_map(hole).collect() })
-    }
-}
-
-/// The bytes of `.eh_frame`, and the holes in them.
-struct Frames(EndianVec<LittleEndian>, Vec<write::Relocation>);
-
-impl RelocateWriter for Frames {
-    type Writer = EndianVec<LittleEndian>;
-
-    fn writer(&self) -> &Self::Writer {
-        &self.0
-    }
-
-    fn writer_mut(&mut self) -> &mut Self::Writer {
-        &mut self.0
-    }
-
-    fn relocate(&mut self, relocation: write::Relocation) {
-        self.1.push(relocation);
     }
 }

@@ -55,7 +55,7 @@ impl Repeats {
             if movable(function, inst).is_some() && operands.all(is_outside) {
                 drop(operands);
                 function.remove(block, inst);
-                function.insert(preheader, inst, function.last(preheader));
+                function.hoist(preheader, inst);
                 continue;
             }
             for &result in function.results(inst) {

@@ -3,6 +3,7 @@
 use crate::bitcode::stream::Block;
 use crate::bitcode::{Parser, Parts};
 use crate::translate::metadata::{Node, check_instruction_attachment};
+use crate::translate::nodes::NodeId;
 use gisel::Result;
 
 /// The kinds that have the same number in every module.
@@ -14,11 +15,16 @@ pub struct Attachments {
     operands: Vec<u64>,
     /// The `prof` nodes, in the order of their instructions.
     profiles: Vec<(u64, Node)>,
+    /// The `DIAssignID`s in the same order, and how many of them are behind the parser.
+    assignments: Vec<(u64, NodeId)>,
+    passed: usize,
 }
 
 impl Attachments {
     pub fn read(&mut self, module: &Parser, parts: &Parts) -> Result<()> {
         self.profiles.clear();
+        self.assignments.clear();
+        self.passed = 0;
         let Some(span) = parts.prelude.attachments else { return Ok(()) };
         let mut block = Block::new(module.bytes, span, &module.shared);
         while block.record(&mut self.operands)?.is_some() {
@@ -28,11 +34,22 @@ impl Attachments {
                 match kind {
                     ALIASING => {}
                     PROFILE => self.profiles.push((*instruction, Node(parts.prelude.numbering.node(node).0))),
-                    _ => check_instruction_attachment(module.definitions.metadata.kind_name(kind, at)?, at)?,
+                    _ => match module.definitions.metadata.kind_name(kind, at)? {
+                        b"DIAssignID" => self.assignments.push((*instruction, parts.prelude.numbering.node(node))),
+                        name => check_instruction_attachment(name, at)?,
+                    },
                 }
             }
         }
         Ok(())
+    }
+
+    /// The `DIAssignID` of `instruction`, which comes after those that have been asked for.
+    #[inline]
+    pub fn assignment(&mut self, instruction: u64) -> Option<NodeId> {
+        let &(_, id) = self.assignments.get(self.passed).filter(|own| own.0 == instruction)?;
+        self.passed += 1;
+        Some(id)
     }
 
     #[inline]

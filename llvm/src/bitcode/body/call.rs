@@ -7,7 +7,7 @@ use crate::bitcode::constants::{Constant, Contents};
 use crate::bitcode::names;
 use crate::bitcode::stream::text;
 use crate::bitcode::types::FunctionType;
-use crate::translate::body::{Call, CallType, Callee, InlineAssembly, Local, Tail};
+use crate::translate::body::{Call, CallType, Callee, InlineAssembly, Local, RecordKind, Tail};
 use crate::translate::types::Ty;
 use gisel::{Error, Flags, Result};
 
@@ -74,6 +74,12 @@ impl<'m> BodyParser<'m> {
         let ty = self.scope.types.function(self.number()?, self.at)?;
         let result = self.scope.types.ty(ty.result, self.at)?;
         let callee = self.callee()?;
+        if let Callee::Intrinsic(name) = &callee
+            && let Some(kind) = name.strip_prefix(b"llvm.dbg.").and_then(RecordKind::named)
+        {
+            self.debug_call(kind);
+            return Ok((Local::Nothing, result));
+        }
         if matches!(tail, Tail::Required) && ty.is_variadic && self.is_variadic {
             return Err(Error::unsupported("forwarding variable arguments is not supported").at(self.at));
         }

@@ -2,8 +2,8 @@
 
 use super::BodyParser;
 use crate::bitcode::codes::{constant, inst};
-use crate::bitcode::stream::signed;
 use crate::translate::body::{Clause, Local, Switch};
+use crate::translate::nodes::signed;
 use crate::translate::types::Ty;
 use gisel::{Result, Type, Value};
 

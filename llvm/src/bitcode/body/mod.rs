@@ -7,6 +7,7 @@ mod attachments;
 mod call;
 mod constant;
 mod control;
+mod debug;
 mod instruction;
 mod memory;
 mod operand;
@@ -74,6 +75,7 @@ struct BodyParser<'m> {
     /// How deep in constants the parser is, and how many parts the outermost has had.
     depth: u32,
     parts: u32,
+    debug: debug::State,
 }
 
 pub(super) fn parse(
@@ -133,6 +135,7 @@ pub(super) fn parse(
         leaves: FxHashMap::default(),
         depth: 0,
         parts: 0,
+        debug: debug::State::default(),
     };
     parser.signature(parts)?;
     parser.records(first, records, parts)?;
@@ -162,14 +165,26 @@ impl BodyParser<'_> {
 
     /// Takes the entries of the function from `entry` on, which has just been read.
     fn records(&mut self, mut entry: Entry, mut records: stream::Block, parts: &Parts) -> Result<()> {
+        let is_described = self.body.is_described();
         let mut attachments = None;
         loop {
             self.taken = 0;
             match entry {
-                Entry::Record(inst::POSITION | inst::SAME_POSITION | inst::BLOCK_ADDRESS_USERS) => {}
-                Entry::Record(inst::DEBUG_VALUE..=inst::DEBUG_DECLARE_VALUE) => {}
+                Entry::Record(
+                    code @ (inst::POSITION | inst::SAME_POSITION | inst::DEBUG_VALUE..=inst::DEBUG_DECLARE_VALUE),
+                ) => {
+                    if is_described {
+                        self.debug_record(code)?;
+                    }
+                }
+                Entry::Record(inst::BLOCK_ADDRESS_USERS) => {}
                 Entry::Record(inst::BUNDLE) => self.lists.bundles.push(self.lists.operands.clone()),
-                Entry::Record(code) => self.statement(code, records.offset())?,
+                Entry::Record(code) => {
+                    if is_described {
+                        self.end_position();
+                    }
+                    self.statement(code, records.offset())?;
+                }
                 Entry::Block(inner) if inner.id == block::ATTACHMENTS => {
                     // A block of one word has only its end.
                     attachments = Some(inner).filter(|inner| inner.end - inner.start > stream::WORD_BITS / 8);
@@ -200,13 +215,20 @@ impl BodyParser<'_> {
     }
 
     fn finish(&mut self) -> Result<()> {
+        if self.body.is_described() {
+            self.end_position();
+        }
         let Lists { values, blocks, .. } = &self.lists;
         if !self.is_block_over || self.block + 1 != blocks.len() {
             return Err(self.damaged("the function ends before its last block does"));
         } else if values.len() > (self.next_value - self.first_value) as usize {
             return Err(self.damaged("the function uses a value that it does not define"));
         }
-        self.body.finish(|name| *blocks.get(std::str::from_utf8(name).ok()?.parse::<usize>().ok()?)?)
+        self.body.finish(|name| *blocks.get(std::str::from_utf8(name).ok()?.parse::<usize>().ok()?)?)?;
+        let known =
+            |id: u64| values.get(id.wrapping_sub(self.first_value.into()) as usize).copied().unwrap_or_default();
+        self.body.finish_debug_info(self.definitions, |id| known(id).local);
+        Ok(())
     }
 
     #[cold]

@@ -3,7 +3,7 @@
 use super::BodyParser;
 use crate::text::attributes::convention;
 use crate::text::tokens::{address_space, global_name, skip, skip_item};
-use crate::translate::body::{Call, CallType, Callee, InlineAssembly, Local, Tail};
+use crate::translate::body::{Call, CallType, Callee, InlineAssembly, Local, RecordKind, Tail};
 use crate::translate::types::Ty;
 use gisel::{Error, Location, Result};
 
@@ -25,6 +25,14 @@ impl<'t> BodyParser<'_, 't> {
         let named_parameters = if self.s.peek() == b'(' { self.named_parameters()? } else { None };
         let at = self.s.location();
         let callee = self.callee()?;
+        if let Callee::Intrinsic(name) = &callee
+            && let Some(kind) = name.strip_prefix(b"llvm.dbg.").and_then(RecordKind::named)
+            && self.body.is_described()
+        {
+            self.debug_operands(kind)?;
+            self.scope.call_attributes(&mut self.s, &mut Default::default())?;
+            return Ok(Local::Nothing);
+        }
         let mut call =
             self.body.start_call(&callee, CallType { result: &result, returns, named_parameters }, tail, flags, at);
         self.arguments(&mut call, at)?;

@@ -2,7 +2,7 @@
 
 use super::BodyParser;
 use crate::text::literal;
-use crate::text::tokens::{skip, skip_offset_flags};
+use crate::text::tokens::skip_offset_flags;
 use crate::translate::body::{Local, Member, Tail};
 use crate::translate::types::Ty;
 use gisel::text::Scanner;
@@ -77,7 +77,7 @@ impl<'m> BodyParser<'m, '_> {
         let is_disjoint = name == b"or" && self.s.keyword("disjoint");
         let flags = self.flags();
         Ok(Local::Value(match name {
-            b"" if self.s.rest().starts_with(b"#dbg_") => return self.debug_record(),
+            b"" if self.s.rest().starts_with(b"#dbg_") => return self.debug_record().map(|()| Local::Nothing),
             b"select" => return self.select(flags),
             b"extractvalue" => return self.extract_value(),
             b"insertvalue" => return self.insert_value(),
@@ -122,13 +122,6 @@ impl<'m> BodyParser<'m, '_> {
                 self.body.binary(opcode, flags, x, y)
             }
         }))
-    }
-
-    /// Moves past one such as `#dbg_value(...)`.
-    fn debug_record(&mut self) -> Result<Local> {
-        self.s.name(b'#')?;
-        skip(&mut self.s)?;
-        Ok(Local::Nothing)
     }
 
     /// The opcode of the instruction `name`, which stands at `start`.

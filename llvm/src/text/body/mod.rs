@@ -2,6 +2,7 @@
 
 mod call;
 mod control;
+mod debug;
 mod instruction;
 mod memory;
 mod names;
@@ -34,6 +35,7 @@ struct BodyParser<'m, 't> {
     last_source: Option<(&'t [u8], &'m DataType)>,
     /// How deep in constants the parser is.
     depth: u32,
+    debug: debug::State,
 }
 
 pub(super) fn parse<'t>(
@@ -57,6 +59,7 @@ pub(super) fn parse<'t>(
         leaves: FxHashMap::default(),
         last_source: None,
         depth: 0,
+        debug: debug::State::default(),
     };
     parser.signature()?;
     parser.s = text.at(parts.body.start);
@@ -68,7 +71,9 @@ pub(super) fn parse<'t>(
         let name = text.at(offset).name(b'%')?;
         return Err(text.at(offset).error(format!("`%{}` is not defined", String::from_utf8_lossy(&name))));
     }
-    parser.body.finish(|label| parser.names.block_named(label))
+    parser.body.finish(|label| parser.names.block_named(label))?;
+    parser.body.finish_debug_info(scope.definitions, |number| parser.names.local(Name::from_number(number)));
+    Ok(())
 }
 
 impl<'t> BodyParser<'_, 't> {
@@ -124,6 +129,9 @@ impl<'t> BodyParser<'_, 't> {
         let start = self.s.location();
         let mut ends_block = false;
         let local = self.instruction(&mut ends_block)?;
+        if self.body.is_described() {
+            self.described_attachments()?;
+        }
         while self.s.eat(b',') {
             metadata::instruction_attachment(&mut self.s)?;
         }

@@ -23,6 +23,21 @@ pub enum Name {
     Word(usize),
 }
 
+impl Name {
+    /// One number for either kind.
+    pub fn to_number(self) -> u64 {
+        match self {
+            Name::Number(number) => 2 * number as u64,
+            Name::Word(index) => 2 * index as u64 + 1,
+        }
+    }
+
+    pub fn from_number(number: u64) -> Name {
+        let index = (number / 2) as usize;
+        if number.is_multiple_of(2) { Name::Number(index) } else { Name::Word(index) }
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 struct Entry {
     local: Local,

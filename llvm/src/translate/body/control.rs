@@ -33,6 +33,9 @@ impl Body<'_> {
         self.phis += 1;
         self.scratch.incoming.clear();
         self.b.reopen(Function::ENTRY);
+        if let Some(last) = self.b.function().last(Function::ENTRY).filter(|_| self.is_described()) {
+            self.b.set_location(self.b.function().location(last));
+        }
         Phi { block }
     }
 
@@ -55,6 +58,7 @@ impl Body<'_> {
     #[inline]
     pub fn phi(&mut self, phi: Phi, ty: &Ty) -> Result<Local> {
         self.b.switch_to(phi.block);
+        self.b.set_location(self.at);
         if let &Ty::Value(ty) = ty {
             return Ok(Local::Value(self.b.phi(ty, &self.scratch.incoming)));
         }

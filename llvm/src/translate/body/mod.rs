@@ -15,6 +15,7 @@ mod atomic;
 mod call;
 mod constant;
 mod control;
+mod debug;
 mod instruction;
 mod intrinsic;
 mod memory;
@@ -26,6 +27,7 @@ pub use assembly::InlineAssembly;
 pub use atomic::Synchronization;
 pub use call::{Call, CallType, Callee, Tail};
 pub use control::Switch;
+pub use debug::{DebugOperand, DebugRecord, RecordKind, SourcePosition};
 pub use instruction::Cast;
 pub use memory::{ElementAddress, Index};
 pub use unwinding::Clause;
@@ -61,6 +63,7 @@ pub struct Scratch {
     named_by: Vec<u32>,
     /// The vectors that insertions have built, most of which only the next insertion has read.
     built: Vec<(Block, Value)>,
+    debug: debug::State,
 }
 
 /// A function that is being built.
@@ -102,6 +105,7 @@ impl<'m> Body<'m> {
         scratch.parameters.clear();
         scratch.named_by.clear();
         scratch.built.clear();
+        scratch.debug.start(translator.debug.subprograms.get(&id).copied());
         function.features.clone_from(&header.attributes.features);
         function.attributes.set(Attributes::STRICTFP, header.attributes.facts.contains(Facts::STRICT));
         Ok(Body {
@@ -165,6 +169,7 @@ impl<'m> Body<'m> {
     #[inline]
     pub fn start_block(&mut self, block: Block) {
         self.b.switch_to(block);
+        self.scratch.debug.start_block(block);
     }
 
     #[inline]

@@ -10,6 +10,9 @@
 //!
 //! Each phi has a slot of its own, which its predecessors store to and which the phi loads from. That slot is separate
 //! from the one that holds the phi's value, so no edge has to be split and the copies of an edge need no order.
+//!
+//! A pointer that may be the only way to a variable keeps a slot for the whole function, so that a debugger can follow
+//! it: a parameter that the function does not store to a slot itself, and the address of a dynamic allocation.
 
 mod registers;
 mod usage;
@@ -17,6 +20,7 @@ mod usage;
 use super::constraints::{self, Assigner, Constraints};
 use super::moves;
 use super::registers::RegisterFile;
+use super::watch::Phis;
 use crate::dsl::{Field, Properties};
 use crate::generic::G_COPY;
 use crate::{Attributes, Block, Builder, Function, Inst, Operand, Register, RegisterSet, Result, Slot, Tables, Value};
@@ -45,7 +49,7 @@ struct Allocator<'a> {
     reuses_slots: bool,
 }
 
-pub(crate) fn run(function: &mut Function, tables: &Tables, state: &mut State) -> Result<()> {
+pub(crate) fn run(function: &mut Function, tables: &Tables, phis: &Phis, state: &mut State) -> Result<()> {
     state.usage.compute(function);
     state.spare_slots.clear();
     let reuses_slots = !function.attributes.contains(Attributes::SETJMP);
@@ -56,6 +60,10 @@ pub(crate) fn run(function: &mut Function, tables: &Tables, state: &mut State) -
         next = allocator.block(block);
     }
     function.frame.written = allocator.registers.written;
+    phis.arrive(function, |phi, _| {
+        let slot = state.usage.values[phi.index()].phi_slot;
+        (slot != NONE).then(|| moves::slot(Slot(slot)))
+    });
     function.fault.take().map_or(Ok(()), Err)
 }
 
@@ -115,6 +123,10 @@ impl Allocator<'_> {
     /// Replaces a copy or a phi with the move that it stands for. A copy needs none if its operand dies in a register.
     #[inline(never)]
     fn copy_or_phi(&mut self, inst: Inst, is_copy: bool) {
+        // A cast that changes no bit is nothing for a debugger to stop at.
+        if let Some(next) = self.b.function.next(inst).filter(|_| self.b.function.debug.is_some()) {
+            self.b.location = self.b.function.location(next);
+        }
         let result = self.b.function.result(inst);
         let bank = self.bank(result);
         let source = self.b.function.operands(inst).first().and_then(|operand| operand.value()).filter(|_| is_copy);

@@ -1,12 +1,16 @@
 //! The walk that comes before allocation. It finds where each value is last used, and what each block gives to phis.
 
 use super::NONE;
-use crate::dsl::Field;
+use crate::dsl::{Field, Properties};
 use crate::generic::G_PHI;
-use crate::{Block, Function, Operand, Register, Value};
+use crate::native::pseudo::Parameters;
+use crate::{Base, Block, Function, Inst, Operand, Register, Value};
 
 /// The distance between the positions of two instructions in the layout.
 pub const STEP: u32 = 2;
+
+/// With more parameters that are pointers than this, each gets a slot without a search for its store.
+const MAX_SEARCHED_POINTERS: usize = 64;
 
 /// The position between an instruction and the one before it. Ahead of a terminator, the inputs of phis are stored
 /// there.
@@ -22,7 +26,7 @@ pub struct ValueState {
     block: u32,
     /// The position of its last use in the layout.
     pub last_use: u32,
-    /// Whether it is used outside its block.
+    /// Whether it is used outside its block, or has a lasting slot as if it were.
     pub escapes: bool,
     /// The register that some use wants it in.
     pub hint: Option<Register>,
@@ -65,6 +69,7 @@ pub struct Usage {
     pub values: Vec<ValueState>,
     pub blocks: Vec<BlockState>,
     pub phi_inputs: Vec<PhiInput>,
+    pointers: Vec<Value>,
 }
 
 impl Usage {
@@ -88,6 +93,12 @@ impl Usage {
                 for &result in results {
                     self.values[Value::read(result).index()].block = block.0;
                 }
+                if let [Operand::Value(result)] = *results
+                    && function.opcode(inst).is(Properties::WRITES)
+                    && !function.opcode(inst).is(Properties::CALL)
+                {
+                    self.values[result.index()].escapes |= function.ty(result).is_pointer();
+                }
             }
             let mut next = self.blocks[block.index()].first_phi_input;
             while let Some(input) = self.phi_inputs.get(next as usize) {
@@ -95,6 +106,34 @@ impl Usage {
                 state.note_use(block, state.last_use.max(ahead_of(position)));
                 next = input.next;
             }
+        }
+        self.keep_pointer_parameters(function);
+    }
+
+    /// Gives a lasting slot to each parameter that is a pointer, unless the entry block stores it to a slot.
+    fn keep_pointer_parameters(&mut self, function: &Function) {
+        let is_at = |operand: &Operand, is_base: fn(Base) -> bool| matches!(operand, Operand::Address(own) if is_base(own.base()));
+        let mut insts = function.insts(Function::ENTRY).peekable();
+        let receives = |&inst: &Inst| {
+            function.opcode(inst) == Parameters::OPCODE
+                || matches!(function.operands(inst), [only] if is_at(only, |base| base == Base::Incoming))
+        };
+        self.pointers.clear();
+        while let Some(inst) = insts.next_if(receives) {
+            let values = function.results(inst).iter().filter_map(|result| result.value());
+            self.pointers.extend(values.filter(|&value| function.ty(value).is_pointer()));
+        }
+        while (1..=MAX_SEARCHED_POINTERS).contains(&self.pointers.len())
+            && let Some(inst) = insts.next()
+        {
+            if let ([], [place, Operand::Value(stored)]) = function.fields(inst)
+                && is_at(place, |base| matches!(base, Base::Slot(_)))
+            {
+                self.pointers.retain(|pointer| pointer != stored);
+            }
+        }
+        for pointer in &self.pointers {
+            self.values[pointer.index()].escapes = true;
         }
     }
 

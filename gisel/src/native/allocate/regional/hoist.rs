@@ -60,7 +60,7 @@ pub fn constants(function: &mut Function, flow: &Flow) {
                 }
                 function.remove(block, constant);
                 if first == value {
-                    function.insert(preheader, constant, function.last(preheader));
+                    function.hoist(preheader, constant);
                 }
                 function.replace(value, first);
             }

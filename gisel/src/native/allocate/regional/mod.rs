@@ -38,10 +38,12 @@ mod slots;
 mod tails;
 mod webs;
 
+use super::moves;
+use super::watch::Phis;
 use crate::analysis::cfg::Cfg;
 use crate::dsl::Properties;
 use crate::generic::G_COPY;
-use crate::{Attributes, Block, Function, Result, Tables};
+use crate::{Attributes, Block, Function, Operand, Result, Tables, Value};
 
 const NONE: u32 = u32::MAX;
 /// The size of the largest function that is planned. The tables for a larger one would take most of 1 GiB.
@@ -73,7 +75,13 @@ pub(crate) struct State {
 }
 
 /// Allocates `function`, whose CFG is `cfg`. Gives false if it is left to the one-pass allocator.
-pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &mut Cfg, state: &mut State) -> Result<bool> {
+pub(crate) fn run(
+    function: &mut Function,
+    tables: &Tables,
+    cfg: &mut Cfg,
+    phis: &Phis,
+    state: &mut State,
+) -> Result<bool> {
     let Some(branches) = tables.branches else { return Ok(false) };
     if !can_plan(function, cfg) || state.plan(function, tables, cfg).is_none() {
         return Ok(false);
@@ -83,6 +91,7 @@ pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &mut Cfg, state
     if let Some(error) = function.fault.take() {
         return Err(error);
     }
+    phis.arrive(function, |phi, block| state.place_of_phi(phi, block));
     let copies: Vec<_> = state.rewrite.banks.iter().map(|bank| bank.moves()[0]).collect();
     layout::run(function, branches, &copies, cfg, &mut state.flow, &mut state.layout);
     slots::order(function, first_spill_slot);
@@ -103,6 +112,16 @@ fn can_plan(function: &Function, cfg: &Cfg) -> bool {
 }
 
 impl State {
+    /// Where the predecessors of `block` have put `phi`, once the function is rewritten.
+    fn place_of_phi(&self, phi: Value, block: Block) -> Option<Operand> {
+        let merge = self.live.merge_at(*self.flow.ranks.get(block.index()).filter(|&&rank| rank != NONE)?)?;
+        let number = self.live.number(phi);
+        match self.colouring.live_in[merge].iter().find(|own| own.1 == number) {
+            Some(&(register, _)) => Some(moves::register(register)),
+            None => self.rewrite.slot_of_web(*self.webs.of.get(number as usize)?).map(moves::slot),
+        }
+    }
+
     fn plan(&mut self, function: &mut Function, tables: &Tables, cfg: &Cfg) -> Option<()> {
         let budget = &mut Budget(BASE_STEPS + STEPS_PER_INSTRUCTION * function.inst_count());
         self.flow.compute(function, cfg, budget)?;

@@ -1,5 +1,6 @@
 //! The order of the spill slots. The last lie nearest to the stack pointer, where a short offset reaches them.
 
+use crate::native::allocate::moves;
 use crate::{Base, Function, Operand, Slot};
 
 /// So few slots are all near enough.
@@ -30,6 +31,13 @@ pub fn order(function: &mut Function, first: usize) {
     let mut numbers = vec![Slot(0); count];
     for own in order {
         numbers[own] = function.add_slot(slots[own].ty.clone(), slots[own].align);
+    }
+    for arrival in function.debug.iter_mut().flat_map(|body| &mut body.arrivals) {
+        if let Operand::Address(address) = arrival.place
+            && let Base::Slot(slot) = address.base()
+        {
+            arrival.place = moves::slot(numbers[slot.index() - first]);
+        }
     }
     for (at, own, address) in mentions {
         function.pool[at] = Operand::Address(crate::Address::new(Base::Slot(numbers[own])).plus(address.offset));

@@ -2,6 +2,7 @@
 
 use super::layout::destination;
 use crate::dsl::Properties;
+use crate::native::allocate::watch;
 use crate::{Block, Builder, Function, Inst, Opcode, Operand};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
@@ -27,6 +28,7 @@ fn common_length(function: &Function, one: Block, other: Block) -> usize {
 pub fn merge(function: &mut Function, blocks: &[Block], jump: Opcode) {
     // For a destination and a last instruction, a block that has them.
     let mut known: FxHashMap<(Block, u64), Block> = FxHashMap::default();
+    let mut tails = Vec::new();
     for &block in &blocks[1..] {
         while let Some(key) = key_of(function, block, jump) {
             let earlier = *known.entry(key).or_insert(block);
@@ -42,8 +44,10 @@ pub fn merge(function: &mut Function, blocks: &[Block], jump: Opcode) {
             known.insert(key, tail);
             known.extend(key_of(function, earlier, jump).filter(|_| tail != earlier).map(|own| (own, earlier)));
             cut(function, block, length, tail);
+            tails.push(tail);
         }
     }
+    watch::forget_merged(function, &tails);
 }
 
 fn key_of(function: &Function, block: Block, jump: Opcode) -> Option<(Block, u64)> {

@@ -58,6 +58,10 @@ pub struct State {
 }
 
 impl State {
+    pub fn slot_of_web(&self, web: u32) -> Option<Slot> {
+        self.slots[web as usize]
+    }
+
     fn reset(&mut self, function: &Function, flow: &Flow, live: &Liveness) {
         refill(&mut self.locations, live.values.len(), None);
         refill(&mut self.slots, live.values.len(), None);
@@ -130,6 +134,7 @@ impl Rewriter<'_> {
         }
         self.b.block = block;
         self.b.before = next;
+        self.b.location = next.map_or(self.b.location, |first| self.b.function.location(first));
         self.position = self.live.starts[rank as usize];
         self.block_end = self.live.starts[rank as usize + 1];
         for register in self.registers.occupied.iter() {

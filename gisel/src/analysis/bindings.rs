@@ -1,0 +1,206 @@
+//! Where the bindings of variables hold: from a change up to the next, and on through the blocks that only paths with
+//! that same binding reach.
+
+use super::cfg::Cfg;
+use crate::debug::{Body, Piece, Span};
+use crate::{Block, Function};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::ops::Range;
+
+/// The steps that any function may take, and those for each point besides. After them, a binding ends with its block.
+const BASE_STEPS: usize = 1_000_000;
+const STEPS_PER_POINT: usize = 200;
+/// A variable in more pieces than this is lost, since each change is compared with each piece.
+const MAX_PIECES: usize = 128;
+
+/// An assignment to a piece of a variable, which takes effect at a point.
+#[derive(Clone, Copy)]
+pub struct Change {
+    /// The variable.
+    pub variable: u32,
+    /// The piece of it.
+    pub piece: Piece,
+    /// The block.
+    pub block: Block,
+    /// The point in that block.
+    pub point: u32,
+    /// The binding from there on, unless the piece is lost.
+    pub binding: Option<u32>,
+}
+
+#[derive(Clone, Default)]
+struct Node {
+    points: Range<u32>,
+    /// Its position in reverse post-order.
+    rank: usize,
+    predecessors: Vec<Block>,
+    /// The binding of the current piece at the block's start and at its end, and whether the block changes that.
+    entry: Option<u32>,
+    exit: Option<u32>,
+    has_changes: bool,
+    is_touched: bool,
+}
+
+struct Flow {
+    cfg: Cfg,
+    nodes: Vec<Node>,
+    touched: Vec<Block>,
+    queue: BinaryHeap<Reverse<(usize, Block)>>,
+    steps: usize,
+}
+
+/// Adds the spans for `changes` to `body`. They are in the order of their points, and `blocks` has the first point of
+/// each block in that order too.
+pub fn add_spans(function: &Function, body: &mut Body, blocks: &[(Block, u32)], changes: &mut [Change]) {
+    if changes.is_empty() {
+        return;
+    }
+    let mut flow = Flow::new(function, blocks, body.points.len() as u32);
+    let ends = scope_ends(body);
+    let mut pieces = Vec::new();
+    let mut own = Vec::new();
+    changes.sort_by_key(|change| change.variable);
+    for changes in changes.chunk_by(|one, other| one.variable == other.variable) {
+        pieces.clear();
+        pieces.extend(changes.iter().filter(|change| change.binding.is_some()).map(|change| change.piece));
+        pieces.sort_unstable();
+        pieces.dedup();
+        let end = ends[body.variables[changes[0].variable as usize].scope as usize];
+        for &piece in pieces.iter().filter(|_| pieces.len() <= MAX_PIECES) {
+            own.clear();
+            let as_seen =
+                |change: &Change| Change { binding: change.binding.filter(|_| change.piece == piece), ..*change };
+            own.extend(changes.iter().filter(|change| change.piece.overlaps(piece)).map(as_seen));
+            flow.spread(&own, end);
+            flow.retract();
+            flow.add_spans(&own, &mut body.spans);
+        }
+    }
+}
+
+/// For each scope, the point after the last that is in it.
+fn scope_ends(body: &Body) -> Vec<u32> {
+    let mut ends = vec![0; body.scopes.len()];
+    for (end, position) in (1..).zip(&body.points) {
+        if let Some(position) = position {
+            ends[position.scope as usize] = end;
+        }
+    }
+    for (index, scope) in body.scopes.iter().enumerate().rev() {
+        let outer = scope.start.scope as usize;
+        ends[outer] = ends[outer].max(ends[index]);
+    }
+    ends
+}
+
+impl Flow {
+    fn new(function: &Function, blocks: &[(Block, u32)], point_count: u32) -> Flow {
+        let mut cfg = Cfg::default();
+        cfg.compute(function);
+        let mut nodes = vec![Node::default(); function.block_count()];
+        let ends = blocks.iter().skip(1).map(|own| own.1).chain([point_count]);
+        for (&(block, start), end) in blocks.iter().zip(ends) {
+            nodes[block.index()].points = start..end;
+        }
+        for (rank, &block) in cfg.post_order().iter().rev().enumerate() {
+            nodes[block.index()].rank = rank;
+            for successor in cfg.successors(block) {
+                nodes[successor.index()].predecessors.push(block);
+            }
+        }
+        let steps = BASE_STEPS + STEPS_PER_POINT * point_count as usize;
+        Flow { cfg, nodes, touched: Vec::new(), queue: BinaryHeap::new(), steps }
+    }
+
+    fn touch(&mut self, block: Block) -> &mut Node {
+        let node = &mut self.nodes[block.index()];
+        if !std::mem::replace(&mut node.is_touched, true) {
+            self.touched.push(block);
+        }
+        node
+    }
+
+    /// Queues the successors of `block`.
+    fn pass_on(&mut self, block: Block) {
+        for successor in self.cfg.successors(block).take(self.steps) {
+            self.steps -= 1;
+            self.queue.push(Reverse((self.nodes[successor.index()].rank, successor)));
+        }
+    }
+
+    /// Carries the bindings forward to the blocks that start ahead of the point `end`, as if loops kept them.
+    fn spread(&mut self, changes: &[Change], end: u32) {
+        for change in changes {
+            let node = self.touch(change.block);
+            node.has_changes = true;
+            node.exit = change.binding;
+        }
+        for index in 0..self.touched.len() {
+            if self.nodes[self.touched[index].index()].exit.is_some() {
+                self.pass_on(self.touched[index]);
+            }
+        }
+        let mut next_rank = 0;
+        while let Some(Reverse((rank, block))) = self.queue.pop() {
+            let node = &self.nodes[block.index()];
+            if rank < next_rank || node.points.start >= end || node.predecessors.len() > self.steps {
+                continue;
+            }
+            next_rank = rank + 1;
+            let earlier = node.predecessors.iter().map(|own| &self.nodes[own.index()]).filter(|own| own.rank < rank);
+            let binding = earlier.map(|own| own.exit).reduce(|one, other| one.filter(|_| one == other)).flatten();
+            self.steps -= node.predecessors.len();
+            if binding.is_some() {
+                let node = self.touch(block);
+                node.entry = binding;
+                if !node.has_changes {
+                    node.exit = binding;
+                    self.pass_on(block);
+                }
+            }
+        }
+    }
+
+    /// Takes the binding from each block that some path reaches with another.
+    fn retract(&mut self) {
+        let is_disputed = |block: &Block| {
+            let node = &self.nodes[block.index()];
+            node.entry.is_some() && node.predecessors.iter().any(|own| self.nodes[own.index()].exit != node.entry)
+        };
+        let mut lost: Vec<Block> = self.touched.iter().copied().filter(is_disputed).collect();
+        while let Some(block) = lost.pop() {
+            let node = &mut self.nodes[block.index()];
+            if node.entry.take().is_some() && !node.has_changes {
+                node.exit = None;
+                lost.extend(self.cfg.successors(block));
+            }
+        }
+    }
+
+    /// Turns what is known of the blocks into spans, and forgets it.
+    fn add_spans(&mut self, mut changes: &[Change], spans: &mut Vec<Span>) {
+        let first = spans.len();
+        let mut add = |binding: Option<u32>, points: Range<u32>| match (binding, spans[first..].last_mut()) {
+            _ if points.is_empty() => {}
+            (Some(binding), Some(last)) if last.binding == binding && last.points.end == points.start => {
+                last.points.end = points.end;
+            }
+            (Some(binding), _) => spans.push(Span { binding, points }),
+            (None, _) => {}
+        };
+        self.touched.sort_unstable_by_key(|block| self.nodes[block.index()].points.start);
+        for block in self.touched.drain(..) {
+            let node = &mut self.nodes[block.index()];
+            let mut binding = node.entry.take();
+            let mut start = node.points.start;
+            while let Some(change) = changes.first().filter(|change| change.block == block) {
+                add(binding, start..change.point);
+                (binding, start) = (change.binding, change.point);
+                changes = &changes[1..];
+            }
+            add(binding, start..node.points.end);
+            (node.exit, node.has_changes, node.is_touched) = (None, false, false);
+        }
+    }
+}

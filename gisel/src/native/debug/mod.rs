@@ -1,0 +1,108 @@
+//! Describes a function's finished code to a debugger: its lines, the ranges of its scopes, and where its variables are.
+//!
+//! The code buffer lists the [`Step`]s. Each has a point, which gives its position in the source and the bindings of the
+//! variables there. [`holders`] finds the registers and the slots that have the values which those bindings name.
+
+mod expression;
+mod holders;
+mod lines;
+mod stretches;
+mod variables;
+
+pub(super) use expression::{Places, push};
+pub(super) use lines::Row;
+
+use super::DwarfRegister;
+use crate::debug::{Body, EntryId, Scope};
+use crate::{Bank, Error, Function, Inst, Module, Register, Result};
+use gimli::write::Expression;
+use std::ops::Range;
+
+/// A run of bytes in the code. It is one instruction, or else a part of the prologue or of a stub.
+#[derive(Clone)]
+pub(super) struct Step {
+    pub bytes: Range<u32>,
+    pub inst: Option<Inst>,
+    pub point: Option<u32>,
+}
+
+/// The address of a slot, as an offset from a register or else from the caller's stack pointer.
+#[derive(Clone, Copy)]
+pub(super) struct SlotAddress {
+    pub base: Option<DwarfRegister>,
+    pub offset: i32,
+    /// The alignment that the address is rounded up to, if the frame does not have it.
+    pub rounding: Option<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Whereabouts {
+    Nowhere,
+    Always(Expression),
+    Ranges(Vec<(Range<u32>, Expression)>),
+    Label(u32),
+}
+
+/// What the DWARF of a function is made from. All offsets are from its entry.
+#[derive(Clone, Debug)]
+pub(crate) struct Description {
+    pub(super) unit: EntryId,
+    pub(super) rows: Vec<Row>,
+    /// The scopes, each with the code that is in it.
+    pub(super) scopes: Vec<(Scope, Vec<Range<u32>>)>,
+    /// The entry and the scope of each variable.
+    pub(super) variables: Vec<(EntryId, u32, Whereabouts)>,
+}
+
+/// What a target tells of its registers.
+pub(super) struct Registers<'a> {
+    pub banks: &'a [&'static Bank],
+    pub name: fn(Register) -> Option<DwarfRegister>,
+}
+
+/// Describes `function`, whose code of `size` bytes has the given `starts` of steps.
+pub(super) fn describe(
+    module: &Module,
+    function: &Function,
+    body: &Body,
+    starts: impl Iterator<Item = (u32, Option<Inst>)>,
+    size: u32,
+    slots: &[SlotAddress],
+    registers: Registers,
+) -> Result<Description> {
+    check_scopes(body)?;
+    let mut steps: Vec<Step> = Vec::with_capacity(starts.size_hint().0);
+    let mut hint = 0;
+    for (start, inst) in starts {
+        if let Some(last) = steps.last_mut() {
+            last.bytes.end = start;
+        }
+        let point = inst.and_then(|inst| body.point_at(function.location(inst), &mut hint));
+        steps.push(Step { bytes: start..size, inst, point });
+    }
+    let (rows, ranges) = lines::describe(&module.debug, function, body, &steps);
+    let held = holders::find(function, body, &steps, &registers);
+    let places = Places { module, slots, register_name: registers.name };
+    let variables = variables::describe(body, &steps, &held, size, places);
+    Ok(Description { unit: body.unit, rows, scopes: body.scopes.iter().copied().zip(ranges).collect(), variables })
+}
+
+/// Fails unless each scope is in an earlier one, and all else is in one of them.
+fn check_scopes(body: &Body) -> Result<()> {
+    let is_scope = |scope: u32| (scope as usize) < body.scopes.len();
+    let is_valid = is_scope(0)
+        && (0..).zip(&body.scopes).all(|(index, scope)| scope.start.scope < index.max(1))
+        && body.points.iter().flatten().all(|position| is_scope(position.scope))
+        && body.variables.iter().all(|variable| is_scope(variable.scope));
+    if is_valid { Ok(()) } else { Err(Error::invalid("the debug information names a scope that is not there")) }
+}
+
+/// Adds `bytes` to `ranges`, which end no later than it starts.
+#[inline]
+fn extend(ranges: &mut Vec<Range<u32>>, bytes: Range<u32>) {
+    match ranges.last_mut() {
+        _ if bytes.is_empty() => {}
+        Some(last) if last.end == bytes.start => last.end = bytes.end,
+        _ => ranges.push(bytes),
+    }
+}

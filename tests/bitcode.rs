@@ -1,0 +1,165 @@
+//! A module gives the same object from its bitcode as from its text, and the same code without its debug information.
+
+mod tools;
+
+use gisel::native::SectionKind;
+use gisel::{Compiler, Stage, Target, text};
+use gisel_x86_64::X86_64;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+use tools::*;
+
+static TARGET: LazyLock<X86_64> = LazyLock::new(X86_64::new);
+
+/// What the command makes of `input`: its output, or else the first line of its error.
+fn outcome(input: &Path, level: &str) -> Result<Vec<u8>, String> {
+    let ended = gisel().args(["compile", level, "-o", "-"]).arg(input).output().unwrap();
+    let message = || String::from_utf8_lossy(&ended.stderr).lines().next().unwrap_or_default().to_owned();
+    assert!(matches!(ended.status.code(), Some(0 | 1)), "{input:?}: {}", message());
+    if ended.status.success() { Ok(ended.stdout) } else { Err(message()) }
+}
+
+/// Fails unless both forms give the same. Tells whether that is an output.
+fn is_the_same_from_both(text: &Path, bitcode: &Path) -> bool {
+    ["-O0", "-O2"].into_iter().all(|level| {
+        let [one, other] = [text, bitcode].map(|input| outcome(input, level));
+        assert!(one == other, "{level}: {:?} and {:?}", one.as_ref().map(Vec::len), other.as_ref().map(Vec::len));
+        one.is_ok()
+    })
+}
+
+#[test]
+#[ignore = "needs llvm-as-22"]
+fn the_files_of_the_tests_give_the_same_from_both_forms() {
+    let folder = tempfile::tempdir().unwrap();
+    let (bitcode, text) = (folder.path().join("unit.bc"), folder.path().join("unit.ll"));
+    let mut compiled = 0;
+    for file in ["tests", "examples"].into_iter().flat_map(|own| files_under(&root().join(own), "ll")) {
+        // Some files are wrong on purpose.
+        if Command::new("llvm-as-22").arg(&file).arg("-o").arg(&bitcode).output().unwrap().status.success() {
+            output(Command::new("llvm-dis-22").arg(&bitcode).arg("-o").arg(&text));
+            println!("{}", file.display());
+            compiled += usize::from(is_the_same_from_both(&text, &bitcode));
+        }
+    }
+    assert!(compiled > 30, "{compiled}");
+}
+
+/// Has a front end write `source` in both forms, and gives the text and the bitcode.
+fn both_forms(front_end: &str, source: &Path, flags: &[&str], folder: &Path) -> [PathBuf; 2] {
+    let forms = [("unit.ll", "-S", "--emit=llvm-ir"), ("unit.bc", "-c", "--emit=llvm-bc")];
+    forms.map(|(name, to_clang, to_rustc)| {
+        let rust = [to_rustc, "--edition=2024", "-Ccodegen-units=1", "--crate-name=unit"];
+        let form: &[&str] = if front_end == "rustc" { &rust } else { &[to_clang, "-emit-llvm", "-w"] };
+        output(Command::new(front_end).args(form).args(flags).arg(source).arg("-o").arg(folder.join(name)));
+        folder.join(name)
+    })
+}
+
+#[test]
+#[ignore = "needs clang-15 and clang-22"]
+fn front_ends_give_the_same_from_both_forms() {
+    let mut jobs: Vec<(&str, &str, &[&str])> = vec![
+        ("rustc", "debugger/program.rs", &["-g"]),
+        ("rustc", "debugger/program.rs", &["-g", "-O"]),
+        ("clang-22", "debugger/program.cpp", &["-g", "-O2", "-std=c++20", "-fcf-protection", "-fsanitize=function"]),
+        ("clang-22", "debugger/program.c", &["-gdwarf-4", "-gdwarf64", "-O2"]),
+        ("clang-22", "programs/loops.c", &["-O3", "-ffast-math", "-march=x86-64-v4"]),
+    ];
+    for source in ["c/assembly.c", "c/calls.c", "c/frames.c", "c/symbols.c", "c/exceptions.cpp", "debugger/program.c"] {
+        jobs.extend([
+            ("clang-15", source, &["-g", "-O2"][..]),
+            ("clang-22", source, &["-g"]),
+            ("clang-22", source, &["-O2"]),
+        ]);
+    }
+    for_each(
+        &jobs,
+        |job| format!("{job:?}"),
+        |&(front_end, source, flags)| {
+            let folder = tempfile::tempdir().unwrap();
+            let [text, bitcode] = both_forms(front_end, &root().join("tests").join(source), flags, folder.path());
+            assert!(is_the_same_from_both(&text, &bitcode), "{:?}", outcome(&bitcode, "-O0").err());
+        },
+    );
+}
+
+#[test]
+#[ignore = "needs clang-22"]
+fn what_is_not_one_readable_module_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let [_, file] = both_forms("clang-22", &root().join("tests/c/symbols.c"), &[], folder.path());
+    let whole = std::fs::read(&file).unwrap();
+    let object = outcome(&file, "-O0");
+    let judge = |parts: &[&[u8]]| {
+        std::fs::write(&file, parts.concat()).unwrap();
+        outcome(&file, "-O0")
+    };
+    let wrapper = [0x0b17_c0de, 0, 20, whole.len() as u32, 0].map(u32::to_le_bytes).concat();
+    assert!(object.is_ok() && judge(&[&wrapper, &whole, &[0; 12]]) == object);
+    assert_eq!(
+        judge(&[&whole[..whole.len() / 2]]).unwrap_err(),
+        "error: the bitcode is damaged: this block is cut short"
+    );
+    assert_eq!(judge(&[&whole, &whole[4..]]).unwrap_err(), "error: this file has more than one module");
+    output(
+        Command::new("clang-15")
+            .args(["-Xclang", "-no-opaque-pointers", "-c", "-emit-llvm", "-w", "-o"])
+            .arg(&file)
+            .arg(root().join("tests/c/symbols.c")),
+    );
+    assert!(outcome(&file, "-O0").unwrap_err().contains("typed pointer"));
+}
+
+#[test]
+#[ignore = "needs scripts/corpus"]
+fn the_corpus_has_the_same_code_with_debug_information_and_valid_dwarf() {
+    let programs = ["sqlite", "zstd", "lua", "zlib", "bzip2", "lz4"];
+    let jobs: Vec<_> = programs.into_iter().flat_map(|name| [(name, "-O0"), (name, "-O2")]).collect();
+    for_each(
+        &jobs,
+        |job| format!("{job:?}"),
+        |&(name, level)| {
+            let inputs =
+                [".ll", ".bc", "-g.bc"].map(|form| std::fs::read(corpus(&format!("{name}{level}{form}"))).unwrap());
+            let modules = inputs.each_ref().map(|input| gisel_llvm::read(input, TARGET.vocabulary()).unwrap());
+            let compiler = Compiler::new(&*TARGET).optimize(level == "-O2");
+            let [from_text, plain, described] = modules.each_ref().map(|module| compiler.compile(module).unwrap());
+            assert!(from_text.to_elf().unwrap() == plain.to_elf().unwrap(), "the forms differ");
+            let code =
+                plain.sections().iter().zip(described.program_sections()).filter(|own| own.0.kind == SectionKind::Text);
+            assert!(
+                code.map(|(one, other)| one.contents.bytes == other.contents.bytes).reduce(|a, b| a && b) == Some(true)
+            );
+
+            let object = tempfile::NamedTempFile::new().unwrap();
+            std::fs::write(&object, described.to_elf().unwrap()).unwrap();
+            verify_dwarf(object.path());
+        },
+    );
+}
+
+#[test]
+#[ignore = "needs clang-22"]
+fn debug_information_survives_gmir_after_every_stage() {
+    let names = TARGET.vocabulary();
+    for (flag, optimize) in [("-O0", false), ("-O2", false), ("-O2", true)] {
+        let folder = tempfile::tempdir().unwrap();
+        let [_, bitcode] =
+            both_forms("clang-22", &root().join("tests/debugger/program.c"), &["-g", flag], folder.path());
+        let bitcode = std::fs::read(bitcode).unwrap();
+        let module = gisel_llvm::read(&bitcode, names).unwrap();
+        let compiler = Compiler::new(&*TARGET).optimize(optimize);
+        let object = compiler.compile(&module).unwrap().to_elf().unwrap();
+        for &stage in Stage::ALL {
+            let printed = text::print(&compiler.run_until(&module, stage).unwrap(), names);
+            let parsed = text::parse(printed.as_bytes(), names).unwrap();
+            assert!(text::print(&parsed, names) == printed, "{flag}: the text changes after {stage}");
+            assert!(
+                compiler.compile(&parsed).unwrap().to_elf().unwrap() == object,
+                "{flag}: the object changes after {stage}"
+            );
+        }
+    }
+}
