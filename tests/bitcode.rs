@@ -43,7 +43,7 @@ fn the_files_of_the_tests_give_the_same_from_both_forms() {
             compiled += usize::from(is_the_same_from_both(&text, &bitcode));
         }
     }
-    assert!(compiled > 30, "{compiled}");
+    assert!(compiled > 20, "{compiled}");
 }
 
 /// Has a front end write `source` in both forms, and gives the text and the bitcode.

@@ -33,7 +33,7 @@ pub mod module {
     pub const COMDAT: u32 = 12;
     pub const SYMBOL_OFFSET: u32 = 13;
     pub const ALIAS: u32 = 14;
-    pub const IFUNC: u32 = 15;
+    pub const IFUNC: u32 = 18;
     pub const SOURCE_NAME: u32 = 16;
     pub const HASH: u32 = 17;
 }

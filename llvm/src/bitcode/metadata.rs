@@ -18,6 +18,8 @@ const NULL: Node = Node(u32::MAX);
 #[derive(Default)]
 pub struct Table<'t> {
     pub nodes: Nodes<'t>,
+    /// The offset of the module's block, which stands for the place of a node that is not there.
+    start: usize,
     /// The numbering of the module's own nodes.
     numbering: Numbering,
     named: Vec<(Vec<u8>, Vec<u64>, Location)>,
@@ -37,6 +39,7 @@ impl<'t> Table<'t> {
             Ok(())
         })?;
         for span in outline.spans_of(block::METADATA) {
+            table.start = span.start;
             table.add_block(outline.bytes, outline.open(span), Numbering::default())?;
         }
         table.numbering.first = table.nodes.len() as u32;
@@ -183,7 +186,7 @@ impl Metadata for Definitions<'_> {
     }
 
     fn location(&self, node: Node) -> Location {
-        self.metadata.nodes.location(NodeId(node.0))
+        self.metadata.nodes.location(NodeId(node.0)).unwrap_or(Location::at(self.metadata.start))
     }
 
     fn shown(&self, node: Node) -> Vec<u8> {

@@ -131,8 +131,8 @@ impl<'t> Nodes<'t> {
         NodeId(self.nodes.len() as u32 - 1)
     }
 
-    pub fn location(&self, id: NodeId) -> Location {
-        self.nodes.get(id.0 as usize).map_or(Location::UNKNOWN, |node| node.at)
+    pub fn location(&self, id: NodeId) -> Option<Location> {
+        self.nodes.get(id.0 as usize).map(|node| node.at)
     }
 
     #[inline]
