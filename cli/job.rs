@@ -16,6 +16,8 @@ const MAX_THREADS: usize = 256;
 const BYTES_PER_THREAD: usize = 4 << 20;
 /// The same at `-O2`.
 const OPTIMIZED_BYTES_PER_THREAD: usize = 2 << 20;
+/// How many bytes of text give as much work as one of bitcode.
+const BITCODE_DENSITY: usize = 4;
 
 pub struct Job {
     pub command: Command,
@@ -156,7 +158,8 @@ fn thread_count(common: &Common, input: &Input) -> usize {
         return jobs.get().min(MAX_THREADS);
     }
     let share = if common.choice.optimizes() { OPTIMIZED_BYTES_PER_THREAD } else { BYTES_PER_THREAD };
-    match input.text.len().div_ceil(share) {
+    let density = if gisel_llvm::is_bitcode(&input.text) { BITCODE_DENSITY } else { 1 };
+    match input.text.len().div_ceil(share / density) {
         0 | 1 => 1,
         shares => std::thread::available_parallelism().map_or(1, usize::from).min(shares),
     }

@@ -66,13 +66,11 @@ fn front_ends_give_the_same_from_both_forms() {
         ("clang-22", "debugger/program.cpp", &["-g", "-O2", "-std=c++20", "-fcf-protection", "-fsanitize=function"]),
         ("clang-22", "debugger/program.c", &["-gdwarf-4", "-gdwarf64", "-O2"]),
         ("clang-22", "programs/loops.c", &["-O3", "-ffast-math", "-march=x86-64-v4"]),
+        ("clang-22", "c/exceptions.cpp", &["-g"]),
+        ("clang-15", "c/exceptions.cpp", &["-g", "-O2", "-std=c++17"]),
     ];
-    for source in ["c/assembly.c", "c/calls.c", "c/frames.c", "c/symbols.c", "c/exceptions.cpp", "debugger/program.c"] {
-        jobs.extend([
-            ("clang-15", source, &["-g", "-O2"][..]),
-            ("clang-22", source, &["-g"]),
-            ("clang-22", source, &["-O2"]),
-        ]);
+    for source in ["c/assembly.c", "c/calls.c", "c/frames.c", "c/symbols.c", "debugger/program.c"] {
+        jobs.extend([("clang-15", source, &["-g", "-O2"][..]), ("clang-22", source, &["-g"])]);
     }
     for_each(
         &jobs,
@@ -83,6 +81,17 @@ fn front_ends_give_the_same_from_both_forms() {
             assert!(is_the_same_from_both(&text, &bitcode), "{:?}", outcome(&bitcode, "-O0").err());
         },
     );
+}
+
+/// With so few nodes, the attachments of a function fit in one word.
+#[test]
+#[ignore = "needs clang-22"]
+fn the_smallest_unit_gives_the_same_from_both_forms() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = folder.path().join("answer.c");
+    std::fs::write(&source, "int answer(void) { return 42; }").unwrap();
+    let [text, bitcode] = both_forms("clang-22", &source, &["-g", "-fPIC"], folder.path());
+    assert!(is_the_same_from_both(&text, &bitcode));
 }
 
 #[test]

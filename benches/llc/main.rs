@@ -1,8 +1,9 @@
-//! gisel beside `llc-22`, as whole processes. Arguments name the programs, `classes`, `vectors`, `scaling`, `spirv`,
-//! `c-builds` or `rust-builds`; the default is all.
+//! gisel beside `llc-22`, as whole processes. Arguments name the programs, `bitcode`, `classes`, `vectors`,
+//! `scaling`, `spirv`, `c-builds` or `rust-builds`; the default is all.
 //!
 //! The two take turns. A compile time is the least of several runs, and a run time is that of the median pair.
 
+mod bitcode;
 mod builds;
 mod chart;
 mod classes;
@@ -114,6 +115,9 @@ fn main() {
     let names: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let wanted = |name: &&str| names.is_empty() || names.iter().any(|own| own == name);
     let folder = tempfile::tempdir().unwrap();
+    if wanted(&"bitcode") {
+        bitcode::table(folder.path());
+    }
     if wanted(&"classes") {
         classes::table(folder.path());
     }

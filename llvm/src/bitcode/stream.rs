@@ -16,7 +16,7 @@ const SET_BLOCK: u32 = 1;
 /// Blocks with higher numbers are unknown, and need no abbreviations.
 const BLOCK_KINDS: usize = 32;
 
-pub const WORD_BITS: usize = 32;
+const WORD_BITS: usize = 32;
 const MAX_FIELD_BITS: u64 = 32;
 /// A literal takes no bits in a record, so this bounds the work that one bit can cause.
 const MAX_ABBREVIATION_FIELDS: u64 = 64;
@@ -211,6 +211,11 @@ impl<'a> Block<'a> {
     /// How many bytes of the block have not been taken.
     pub fn remaining(&self) -> usize {
         self.end.saturating_sub(self.bits.position) / 8
+    }
+
+    /// Whether the first entry of the block `inner` is its end.
+    pub fn is_empty(&self, inner: Span) -> bool {
+        Bits::new(self.bits.bytes, inner.start).fixed(inner.width) == 0
     }
 
     #[cold]

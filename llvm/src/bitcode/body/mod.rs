@@ -186,8 +186,7 @@ impl BodyParser<'_> {
                     self.statement(code, records.offset())?;
                 }
                 Entry::Block(inner) if inner.id == block::ATTACHMENTS => {
-                    // A block of one word has only its end.
-                    attachments = Some(inner).filter(|inner| inner.end - inner.start > stream::WORD_BITS / 8);
+                    attachments = Some(inner).filter(|&inner| !records.is_empty(inner));
                 }
                 Entry::Block(_) => {}
                 Entry::End if attachments == parts.prelude.attachments => return Ok(()),
