@@ -2,6 +2,7 @@
 //! what must hold. It may use:
 //!
 //! - `$BACKEND` and `$JIT`, which are `gisel compile` and `gisel run` at `$LEVEL`, and `$GISEL`, the command itself;
+//! - `$TESTS`, the folder `tests`;
 //! - `not COMMAND`, which fails if the command succeeds. The shell's own `!` never stops a script;
 //! - `refuses TEXT COMMAND`, which needs the command to exit with 1 and a message that has the text.
 //!
@@ -31,6 +32,7 @@ fn run(path: &Path, level: &str) -> Result<(), Failed> {
     let (script, folder) = (std::fs::read_to_string(path)?, tempfile::tempdir()?);
     let mut shell = Command::new("sh");
     shell.arg("-ec").arg([PRELUDE, &script].concat()).current_dir(&folder).stdin(Stdio::null());
+    shell.env("TESTS", tools::root().join("tests"));
     let ended = shell.env("GISEL", tools::gisel().get_program()).env("LEVEL", level).output()?;
     let [stdout, stderr] = [&ended.stdout, &ended.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     let has_passed = match script.lines().find_map(|line| line.strip_prefix("# refused: ")) {

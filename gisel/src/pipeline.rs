@@ -9,8 +9,8 @@ use crate::optimize::{combine, tidy};
 use crate::trace::Trace;
 use crate::verify::Verifier;
 use crate::{
-    Definition, Function, Module, Program, Result, Stage, SymbolId, Tables, Target, Timings, banks, legalize, select,
-    verify,
+    Attributes, Definition, Function, Module, Program, Result, Stage, SymbolId, Tables, Target, Timings, banks,
+    legalize, select, verify,
 };
 use rayon::prelude::*;
 use std::cell::Cell;
@@ -195,6 +195,12 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
         let is_verified =
             program.is_verified(symbol) && self.start_after <= function.stage && function.labels.is_empty();
         function.stage = function.stage.max(self.start_after);
+        if function.attributes.contains(Attributes::SEGMENTS) && function.stage < Stage::Legalize && until > Stage::Read
+        {
+            verifier.function(module, function)?;
+            (tables.flatten_segments)(function)?;
+            function.attributes -= Attributes::SEGMENTS;
+        }
         if function.stage == Stage::Banks {
             banks::assign(function, tables);
         }

@@ -89,6 +89,7 @@ pub struct Tables {
     pub(crate) vector_functions: Vec<(Opcode, Type, String)>,
     pub(crate) branches: Option<Branches>,
     pub(crate) plan_frame: fn(&mut Function, &Tables),
+    pub(crate) flatten_segments: fn(&mut Function) -> Result<()>,
     addresses: fn(Opcode, Address) -> bool,
     /// What a function may overwrite in registers that it otherwise has to preserve.
     pub(crate) unpreserved: Clobber,
@@ -125,6 +126,7 @@ impl Tables {
             vector_functions,
             branches: None,
             plan_frame: |_, _| {},
+            flatten_segments: |_| Ok(()),
             addresses: |_, address| address.index().is_none(),
             unpreserved: Clobber::NONE,
             soft_formats: &Type::FLOATS,
@@ -248,6 +250,12 @@ impl Tables {
     /// of them runs.
     pub fn with_frame_plan(self, plan_frame: fn(&mut Function, &Tables)) -> Tables {
         Tables { plan_frame, ..self }
+    }
+
+    /// Gives the step that rewrites a verified function with [`SEGMENTS`](crate::Attributes::SEGMENTS) into one that has
+    /// only plain pointers.
+    pub fn with_segments(self, flatten_segments: fn(&mut Function) -> Result<()>) -> Tables {
+        Tables { flatten_segments, ..self }
     }
 
     /// Says that the CPU has the encodings of the `relaxed` rows. `-O2` then uses those, and the other variants that

@@ -55,7 +55,24 @@ impl Imports {
         self.libraries.iter().find_map(|library| search(library, name))
     }
 
+    /// The address of one `version` of `name`, in the library that has its default one.
+    fn find_version(&self, name: &[u8], version: &CStr) -> Option<usize> {
+        let (default, name) = (std::ptr::with_exposed_provenance(self.find(name)?), CString::new(name).ok()?);
+        // SAFETY: the record is plain data, the strings end in NULs, and the library is loaded already.
+        unsafe {
+            let mut home: libc::Dl_info = std::mem::zeroed();
+            (libc::dladdr(default, &mut home) != 0).then_some(())?;
+            let library = std::ptr::NonNull::new(libc::dlopen(home.dli_fname, libc::RTLD_LAZY | libc::RTLD_NOLOAD))?;
+            let address = libc::dlvsym(library.as_ptr(), name.as_ptr(), version.as_ptr());
+            libc::dlclose(library.as_ptr());
+            (!address.is_null()).then(|| address.expose_provenance())
+        }
+    }
+
     fn find_versioned(&self, name: &[u8]) -> Option<usize> {
+        if let Some(at) = name.iter().position(|&byte| byte == b'@') {
+            return self.find_version(&name[..at], &CString::new(&name[at + 1..]).ok()?);
+        }
         let (_, version) = self.versioned.iter().find(|(prefix, _)| name.starts_with(prefix.as_bytes()))?;
         let name = CString::new(name).ok()?;
         // SAFETY: both strings end in a NUL, and the symbol is only read as an address.

@@ -94,7 +94,7 @@ impl Interposition {
         &mut self,
         index: usize,
         imports: &Imports,
-        image: &Image<'m>,
+        image: &'m Image,
         jit: &Jit,
     ) -> Result<Definitions<'m>> {
         let library = &self.libraries[index];

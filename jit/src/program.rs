@@ -31,7 +31,8 @@ impl<T: JitTarget> Linker<T> {
             linker.imports.defined.entry(name.as_bytes().into()).or_insert(stand_in.expose_provenance());
         }
         let jit = linker.link(image)?;
-        let is_function = |id| module[id].is_function() || matches!(module[id].definition, Definition::Alias(..));
+        let is_function =
+            |id| module[id].is_function() || matches!(module[id].definition, Definition::Alias(..) | Definition::Label);
         let main = match jit.address("main") {
             Some(main) if module.find("main").is_some_and(is_function) => main.expose_provenance(),
             _ => return Err(Error::invalid("the module defines no function `main`")),

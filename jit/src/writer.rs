@@ -6,7 +6,7 @@ use crate::sections::{FINI_ARRAY, INIT_ARRAY, PREINIT_ARRAY};
 use crate::startup::{self, Destructors, Outermost, Startup};
 use crate::tls::{self, Template};
 use crate::{Hole, JitTarget, Referent, Stub, failure, target};
-use gisel::native::{Fragment, Reference, Relocation, Section};
+use gisel::native::{Fragment, Image, Place, Reference, Relocation, Section};
 use gisel::{DataRelocation, Error, Linkage, Result, SymbolId, Visibility};
 use rustc_hash::FxHashMap;
 use std::marker::PhantomData;
@@ -56,7 +56,10 @@ impl<'a, T: JitTarget> Writer<'a, T> {
         let template = has_thread_locals.then(|| Template::new(layout.thread_size, layout.thread_align));
         self.write_got_and_plt(template.as_ref())?;
         self.write_fragment(layout.unwind_table, unwind_table)?;
-        for (section, &start) in image.sections().iter().zip(&layout.sections) {
+        for (index, (section, &start)) in image.sections().iter().zip(&layout.sections).enumerate() {
+            if !image.assembled().is_empty() {
+                self.check_assembly(index, section)?;
+            }
             self.write_section(start, section)?;
         }
         self.write_common_stubs()?;
@@ -111,7 +114,9 @@ impl<'a, T: JitTarget> Writer<'a, T> {
     /// The address of `id`, if the module defines it.
     fn definition(&self, id: SymbolId) -> Option<usize> {
         let placement = self.layout.image.placement(id)?;
-        if self.layout.image.module()[id].indirect {
+        if self.layout.image.sections()[placement.place.section].name == Image::ABSOLUTE {
+            Some(placement.place.offset as usize)
+        } else if self.layout.image.module()[id].indirect {
             Some(self.at(self.layout.indirect_entry(id).plt))
         } else {
             Some(self.at(self.layout.offset(placement.place)))
@@ -231,6 +236,27 @@ impl<'a, T: JitTarget> Writer<'a, T> {
             self.write_entry(entry, words)?;
         }
         Ok(())
+    }
+
+    /// Refuses what assembly may ask of a linker, and this one cannot do.
+    fn check_assembly(&self, index: usize, section: &Section) -> Result<()> {
+        let image = self.layout.image;
+        if section.linking.declared.as_ref().is_some_and(|own| own.is_writable) && section.kind.is_loaded() {
+            let name = String::from_utf8_lossy(&section.name);
+            return Err(failure(format!("the JIT cannot make the section `{name}` both writable and executable")));
+        }
+        // The sequence around such a relocation is not known, so it cannot be rewritten.
+        let is_fixed = |hole: &&Relocation| {
+            matches!(T::referent(hole.kind), None | Some(Referent::ThreadLocal))
+                && image.assembled_at(Place { section: index, offset: hole.offset }).is_some()
+        };
+        match section.contents.relocations.iter().filter(is_fixed).map(|hole| &hole.target).next() {
+            Some(&Reference::Symbol(id)) if image.module()[id].thread_local => Err(image.module()[id].error(
+                failure,
+                "is a thread-local variable, which assembly in the JIT reaches only in the general-dynamic model",
+            )),
+            _ => Ok(()),
+        }
     }
 
     fn write_section(&mut self, start: usize, section: &'a Section) -> Result<()> {

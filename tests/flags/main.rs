@@ -32,7 +32,6 @@ const REFUSED: [(&str, &str); 19] = [
     ("-fsplit-stack", "split-stack"),
     ("-fsymbol-partition", "partition"),
     ("-fxray-instrument", "xray"),
-    ("-mgeneral-regs-only", "f64"),
     ("-miamcu", "no target"),
     ("-mlvi-cfi", "lvi"),
     ("-mlvi-hardening", "lvi"),

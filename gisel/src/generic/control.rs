@@ -58,7 +58,8 @@ opcodes! {
     /// Returns `values`.
     G_RETURN(values: ..Argument) { terminator, execute = flow::ret }
     /// Runs the target's assembly `text`, whose operands LLVM's `constraints` describe. `intel` has bit 0 for Intel
-    /// syntax in place of AT&T's, and bit 1 if the text needs a stack that is aligned for a call.
+    /// syntax in place of AT&T's, and bit 1 if the text needs a stack that is aligned for a call. With labels
+    /// among its constraints, its last result is the number of the one that it has gone to, from 1, or else 0.
     G_INLINE_ASM(text: External, constraints: External, intel: u8, arguments: ..Argument) -> ..Argument {
         opaque,
         reads,

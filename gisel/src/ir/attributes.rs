@@ -49,6 +49,14 @@ bitflags! {
         const NOPLT = 1 << 19;
         /// Its machine instructions have their relaxed encodings, where their rows declare one. Selection sets this.
         const RELAXED = 1 << 20;
+        /// It is its assembly and nothing else: it has no frame, and saves no register.
+        const NAKED = 1 << 21;
+        /// It has Microsoft's convention for x86-64, which C calls `ms_abi`.
+        const WIN64 = 1 << 22;
+        /// It gives back no register but the frame pointer, as LLVM's `preserve_nonecc` does.
+        const PRESERVE_NONE = 1 << 23;
+        /// It has pointers into address spaces that stand for segments. The target makes them plain ahead of all stages.
+        const SEGMENTS = 1 << 24;
     }
 }
 
@@ -62,7 +70,10 @@ impl Attributes {
         .union(Attributes::PROBED)
         .union(Attributes::RETURN_THUNK)
         .union(Attributes::FENTRY)
-        .union(Attributes::HOTPATCH);
+        .union(Attributes::HOTPATCH)
+        .union(Attributes::NAKED)
+        .union(Attributes::WIN64)
+        .union(Attributes::PRESERVE_NONE);
 }
 
 bitflags! {

@@ -287,6 +287,13 @@ impl Function {
         self.values.get(value.index()).map_or(Type::INVALID, |data| data.ty)
     }
 
+    /// Gives every value, and every result of the function, the type that `change` makes of its own.
+    pub fn change_types(&mut self, change: impl Fn(Type) -> Type) {
+        for ty in self.values.iter_mut().map(|value| &mut value.ty).chain(&mut self.returns) {
+            *ty = change(*ty);
+        }
+    }
+
     pub(crate) fn set_type(&mut self, value: Value, ty: Type) {
         self.values[value.index()].ty = ty;
     }

@@ -40,12 +40,18 @@ bitflags! {
         const LIKELY = 1 << 14;
         /// The callee does not use its caller's stack slots, so it may reuse the frame if a return follows.
         const TAIL = 1 << 15;
+        /// The callee has [that attribute](crate::Attributes::WIN64). No call wraps, so this shares the bit of `NUW`.
+        const WIN64 = 1;
+        /// The callee has [that attribute](crate::Attributes::PRESERVE_NONE). This shares the bit of `NSW`.
+        const PRESERVE_NONE = 1 << 1;
     }
 }
 
 impl Flags {
     /// All the fast-math flags.
     pub const FAST: Flags = Flags::from_bits_retain(0x7f << 3);
+    /// The flags with which a call names its convention.
+    pub const CONVENTIONS: Flags = Flags::WIN64.union(Flags::PRESERVE_NONE);
 }
 
 bitflags! {

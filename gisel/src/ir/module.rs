@@ -154,6 +154,8 @@ pub struct Module {
     pub source: Option<Box<[u8]>>,
     /// The names and versions of the tools that made it, for the object's `.comment`.
     pub producers: Vec<Box<[u8]>>,
+    /// Assembly that stands outside any function, a line or a few at a time, with their places.
+    pub assembly: Vec<(Box<str>, Location)>,
     /// The functions that run before `main`, each with its priority, lowest first.
     pub constructors: Vec<(u16, SymbolId)>,
     /// The functions that run at exit, each with its priority, highest first.

@@ -3,7 +3,8 @@
 //! They are written against the builder and know nothing of targets: whatever they emit is legalized in turn.
 
 pub mod access;
-pub(crate) mod atomic;
+#[doc(hidden)]
+pub mod atomic;
 pub(crate) mod bits;
 pub(crate) mod convert;
 pub mod divide;

@@ -16,7 +16,8 @@ pub fn in_vectors(b: &mut Builder, inst: Inst, _: Type, _: &mut Vec<Value>) {
 }
 
 /// Copies from the address `source`, or fills with the byte `source`, in a loop over `unit`: i64, or a vector of it.
-pub(crate) fn in_units(b: &mut Builder, to: Value, source: Value, size: Value, unit: Type) {
+#[doc(hidden)]
+pub fn in_units(b: &mut Builder, to: Value, source: Value, size: Value, unit: Type) {
     let source = match b.function().count_constant(source).map(|byte| i64::from_le_bytes([byte as u8; 8])) {
         _ if b.ty(source).is_pointer() => Source::Address(source),
         Some(pattern) => Source::Pattern { word: b.int(Type::I64, pattern), unit: b.int(unit, pattern) },

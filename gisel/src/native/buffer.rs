@@ -10,7 +10,7 @@
 use super::debug::SlotAddress;
 use super::object::lsda::{CallSite, Lsda};
 use super::{CallFrameInstruction, Code, Fragment, ObjectFormat, PatchSite, Place, Reference, Relocation};
-use crate::{Align, Block, Error, Function, Inst, Result};
+use crate::{Align, Block, Error, Function, Inst, Location, Result};
 
 /// How many times the jumps are measured again. Further passes gain almost nothing.
 const RELAXATION_PASSES: usize = 2;
@@ -27,6 +27,27 @@ pub struct Jumps {
     pub write: fn(bytes: &mut Vec<u8>, kind: u32, distance: i32, size: u8),
     /// Appends instructions that do nothing, of the given total size.
     pub pad: fn(bytes: &mut Vec<u8>, size: u8),
+}
+
+impl Jumps {
+    /// Appends instructions that do nothing, of any total size.
+    #[inline]
+    pub(super) fn pad_by(self, bytes: &mut Vec<u8>, mut size: usize) {
+        while size > 0 {
+            let step = size.min(u8::MAX.into());
+            (self.pad)(bytes, step as u8);
+            size -= step;
+        }
+    }
+}
+
+/// A statement of inline assembly, which is assembled once all functions are encoded.
+pub(super) struct Statement {
+    pub text: String,
+    pub is_second_syntax: bool,
+    pub location: Location,
+    /// Its gap. The one before that pads for it.
+    gap: usize,
 }
 
 /// A place in the instructions, which may be named before it is reached.
@@ -72,6 +93,7 @@ struct Position {
 enum Filling {
     Jump { kind: u32, to: Label },
     Padding { align: u32 },
+    Statement,
 }
 
 #[derive(Clone, Copy)]
@@ -79,7 +101,7 @@ struct Gap {
     /// How many bytes come before it.
     at: u32,
     filling: Filling,
-    size: u8,
+    size: u32,
 }
 
 /// An entry of a jump table, with offsets among the literals.
@@ -107,6 +129,7 @@ pub struct Assembly {
     marks: Vec<(Position, Mark)>,
     table_entries: Vec<TableEntry>,
     pub(super) lsda: Lsda,
+    pub(super) statements: Vec<Statement>,
     /// Whether a block that only jumps keeps its jump, so that a debugger can stop at a `break` or a `goto`.
     pub(super) keeps_lone_jumps: bool,
     /// For debug information, where each instruction starts, and where each slot is.
@@ -128,6 +151,7 @@ impl Assembly {
         self.last_bound = None;
         self.gaps.clear();
         self.marks.clear();
+        self.statements.clear();
         self.steps.clear();
         self.table_entries.clear();
         self.literal_offsets.clear();
@@ -181,10 +205,24 @@ impl Assembly {
     pub fn align(&mut self, bytes: u8) {
         let top = self.last_bound.filter(|label| self.labels[label.0 as usize] == self.here());
         let filling = Filling::Padding { align: bytes.into() };
-        self.gaps.push(Gap { at: self.here().bytes, filling, size: bytes - 1 });
+        self.gaps.push(Gap { at: self.here().bytes, filling, size: u32::from(bytes) - 1 });
         if let Some(label) = top {
             self.bind(label);
         }
+    }
+
+    /// Appends a statement of assembly, in the first of the target's syntaxes or in the second.
+    pub fn statement(&mut self, text: String, is_second_syntax: bool, location: Location) {
+        if text.trim_ascii().is_empty() {
+            return;
+        }
+        let at = self.here().bytes;
+        self.gaps.extend([Filling::Padding { align: 1 }, Filling::Statement].map(|filling| Gap {
+            at,
+            filling,
+            size: 0,
+        }));
+        self.statements.push(Statement { text, is_second_syntax, location, gap: self.gaps.len() - 1 });
     }
 
     /// Gives the instruction that comes next a relocation of the ELF type `kind`.
@@ -231,6 +269,24 @@ impl Assembly {
 
 /// Relaxation, and the finished code.
 impl Assembly {
+    /// Gives each statement its alignment and its size.
+    pub(super) fn size_statements(&mut self, extents: impl Iterator<Item = (Align, u32)>) -> Result<()> {
+        let mut total = 0;
+        for (statement, (align, size)) in self.statements.iter().zip(extents) {
+            self.gaps[statement.gap - 1].filling = Filling::Padding { align: align.bytes() };
+            self.gaps[statement.gap - 1].size = align.bytes() - 1;
+            self.gaps[statement.gap].size = size;
+            total += u64::from(align.bytes() - 1) + u64::from(size);
+        }
+        let too_large = || Error::unsupported("the assembly of this function may take more than the limit of 1 GiB");
+        (total <= super::Image::MAX_SECTION).then_some(()).ok_or_else(too_large)
+    }
+
+    /// Where each statement starts, once the function is finished.
+    pub(super) fn statement_offsets(&self) -> impl Iterator<Item = u32> {
+        self.statements.iter().map(|own| self.gaps[own.gap].at + self.gap_sums[own.gap])
+    }
+
     #[inline]
     fn offset(&self, position: Position) -> u32 {
         position.bytes + self.gap_sums[position.gaps as usize]
@@ -253,10 +309,10 @@ impl Assembly {
         let mut sum = 0;
         for gap in &mut self.gaps {
             if is_final && let Filling::Padding { align } = gap.filling {
-                gap.size = ((gap.at + sum).wrapping_neg() % align) as u8;
+                gap.size = (gap.at + sum).wrapping_neg() % align;
             }
             self.gap_sums.push(sum);
-            sum += u32::from(gap.size);
+            sum += gap.size;
         }
         self.gap_sums.push(sum);
     }
@@ -264,7 +320,7 @@ impl Assembly {
     fn relax(&mut self, jumps: Jumps) {
         for gap in &mut self.gaps {
             if let Filling::Jump { kind, .. } = gap.filling {
-                gap.size = (jumps.size)(kind, i32::MAX);
+                gap.size = (jumps.size)(kind, i32::MAX).into();
             }
         }
         for _ in 0..RELAXATION_PASSES {
@@ -272,7 +328,7 @@ impl Assembly {
             for index in 0..self.gaps.len() {
                 let Gap { at, filling: Filling::Jump { kind, to }, .. } = self.gaps[index] else { continue };
                 let distance = self.label_offset(to).wrapping_sub(at + self.gap_sums[index]);
-                self.gaps[index].size = (jumps.size)(kind, distance as i32);
+                self.gaps[index].size = (jumps.size)(kind, distance as i32).into();
             }
         }
         self.sum_gaps(true);
@@ -289,9 +345,10 @@ impl Assembly {
             match filling {
                 Filling::Jump { kind, to } => {
                     let distance = self.label_offset(to).wrapping_sub(bytes.len() as u32);
-                    (jumps.write)(&mut bytes, kind, distance as i32, size);
+                    (jumps.write)(&mut bytes, kind, distance as i32, size as u8);
                 }
-                Filling::Padding { .. } => (jumps.pad)(&mut bytes, size),
+                Filling::Padding { .. } => jumps.pad_by(&mut bytes, size as usize),
+                Filling::Statement => bytes.resize(bytes.len() + size as usize, 0),
             }
         }
         bytes.extend_from_slice(&raw[copied..]);
@@ -320,7 +377,7 @@ impl Assembly {
     fn alignment(&self) -> Option<Align> {
         let align = |gap: &Gap| match gap.filling {
             Filling::Padding { align } => Align::new(align.into()),
-            Filling::Jump { .. } => None,
+            Filling::Jump { .. } | Filling::Statement => None,
         };
         self.gaps.iter().filter_map(align).max()
     }

@@ -1,12 +1,12 @@
 //! The native end of the pipeline: from selected functions to an [`Image`].
 
 use super::allocate::Allocator;
+use super::assembler;
 use super::debug::{self, Registers};
-use super::object::layout;
-use super::{Assembly, Image, NativeTarget};
+use super::{Assembly, Code, Image, NativeTarget};
 use crate::analysis::cfg::Cfg;
 use crate::pipeline::Worker;
-use crate::{Compiler, Function, Program, Result, Stage, Tables};
+use crate::{Compiler, Function, Module, Program, Result, Stage, Tables};
 
 /// One thread's memory for the native stages.
 #[derive(Default)]
@@ -40,7 +40,7 @@ impl<T: NativeTarget + ?Sized> Compiler<'_, T> {
     /// Compiles `program` to machine code.
     pub fn compile<'m>(&self, program: &'m impl Program) -> Result<Image<'m>> {
         let (module, target) = (program.module(), self.target());
-        let mut functions =
+        let functions =
             self.each_function(program, Stage::Allocate, |Worker { function, native, tables, .. }| {
                 self.time("encode", || {
                     let assembly = &mut native.assembly;
@@ -53,26 +53,33 @@ impl<T: NativeTarget + ?Sized> Compiler<'_, T> {
                         tables.iter().try_for_each(|(_, tables)| tables.check_features(function))?;
                         return Err(error);
                     }
-                    let mut code = Box::new(assembly.finish(function, target.format())?);
-                    if let Some((body, format)) = function.debug.as_ref().zip(target.debug_format()) {
-                        let registers = Registers { banks: &target.vocabulary().banks, name: format.register };
-                        let size = code.text.bytes.len() as u32;
-                        let steps = assembly.steps();
-                        code.debug =
-                            Some(debug::describe(module, function, body, steps, size, &assembly.slots, registers)?);
-                    }
-                    Ok(code)
+                    assembler::Encoded::new(target, module, assembly, function)
                 })
             })?;
-        let described =
-            functions.iter_mut().filter_map(|(id, code)| Some((*id, code.debug.take()?))).collect::<Vec<_>>();
         let note = if module.protections.is_empty() { Vec::new() } else { target.property_note(module.protections)? };
-        let mut image =
-            self.time("lay out", || layout::image(module, target.format(), functions, &note, self.splitting))?;
+        let (mut image, described) =
+            self.time("lay out", || assembler::image(target, module, functions, &note, self.splitting))?;
         if let Some(format) = target.debug_format().filter(|_| !(module.debug.units.is_empty() && described.is_empty()))
         {
             self.time("dwarf", || image.add_dwarf(described, format))?;
         }
         Ok(image)
     }
+}
+
+/// The code of `function`, which has been encoded into `assembly`.
+#[inline]
+pub(super) fn finish<T: NativeTarget + ?Sized>(
+    target: &T,
+    module: &Module,
+    assembly: &mut Assembly,
+    function: &Function,
+) -> Result<Box<Code>> {
+    let mut code = Box::new(assembly.finish(function, target.format())?);
+    if let Some((body, format)) = function.debug.as_ref().zip(target.debug_format()) {
+        let registers = Registers { banks: &target.vocabulary().banks, name: format.register };
+        let (size, steps) = (code.text.bytes.len() as u32, assembly.steps());
+        code.debug = Some(debug::describe(module, function, body, steps, size, &assembly.slots, registers)?);
+    }
+    Ok(code)
 }

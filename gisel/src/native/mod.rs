@@ -6,6 +6,7 @@
 //! |---|---|
 //! | A [`Convention`](calls::Convention) | Lowers [`calls`], entries and returns |
 //! | A [`Dialect`](inline::Dialect) | Places the operands of [`inline`] assembly |
+//! | An [`InstructionSet`](assembler::InstructionSet) | Reads statements, directives and macros in the [`assembler`] |
 //! | A table of [`features`] | Parses lists of features, and caches the tables for each set |
 //! | A field for its [`Plugins`] | Adds their instructions, features and rules |
 //! | Banks, and the constraints in its rows | Allocates registers |
@@ -15,6 +16,7 @@
 //! | A [`DebugFormat`] | Follows variables through the code, and writes DWARF |
 
 mod allocate;
+pub mod assembler;
 mod buffer;
 pub mod calls;
 mod compile;
@@ -33,8 +35,8 @@ mod shrink_wrap;
 
 pub(crate) use self::object::Splitting;
 pub use self::object::{
-    Clause, Code, Fragment, Group, Handlers, Image, Linking, PatchSite, Place, Placement, Reference, Relocation,
-    Section, SectionKind,
+    Assembled, Clause, Code, Declared, Fragment, Frame, Group, Handlers, Image, Linking, PatchSite, Place, Placement,
+    Reference, Relocation, Section, SectionKind, SymbolKind,
 };
 pub use ::object::Architecture;
 pub use buffer::{Assembly, Jumps, Label, Mark};
@@ -85,6 +87,11 @@ pub trait NativeTarget: Target {
     /// Encodes `function`, which has been through allocation, into the empty `assembly`. A target lays out the frame
     /// with a [`FrameBuilder`](frame::FrameBuilder), and hands its encoder to [`emit::function`].
     fn encode(&self, module: &Module, function: &Function, assembly: &mut Assembly) -> Result<()>;
+
+    /// What assembles the instructions of its assembly. By default all assembly is refused.
+    fn instruction_set(&self) -> Option<&'static assembler::InstructionSet> {
+        None
+    }
 
     /// Fails if `function` asks for something that this target does not do. By default it does none of
     /// [`Attributes::REQUESTS`], and takes no [`Options`](crate::Options).

@@ -123,6 +123,10 @@ impl Parser<'_> {
                 self.module.producers.push(s.string()?.into());
                 return Ok(());
             }
+            "assembly" => {
+                self.module.assembly.push((String::from_utf8_lossy(&s.string()?).into(), start.location()));
+                return Ok(());
+            }
             "protects" => {
                 self.module.protections |= super::body::flags(s);
                 return Ok(());

@@ -126,6 +126,9 @@ impl Printer<'_> {
         for producer in &module.producers {
             writeln!(self.out, "producer {}", quoted(producer))?;
         }
+        for (lines, _) in &module.assembly {
+            writeln!(self.out, "assembly {}", quoted(lines.as_bytes()))?;
+        }
         if !module.protections.is_empty() {
             writeln!(self.out, "protects{}", flag_names(module.protections))?;
         }
@@ -257,7 +260,11 @@ impl Printer<'_> {
             self.operand(numbers, inst, result, None)?;
             self.out.push_str(if at + 1 == function.results(inst).len() { " = " } else { ", " });
         }
-        write!(self.out, "{}{opcode}", (flag_names(function.flags(inst)) + " ").trim_start())?;
+        let mut flags = flag_names(function.flags(inst));
+        if opcode == crate::generic::G_CALL {
+            flags = flags.replace("nuw", "win64").replace("nsw", "preserve_none");
+        }
+        write!(self.out, "{}{opcode}", (flags + " ").trim_start())?;
         for (at, &operand) in function.operands(inst).iter().enumerate() {
             self.out.push_str(if at == 0 { " " } else { ", " });
             let kind = opcode.declaration().operands.get(at).map_or(FieldKind::Argument, |field| field.1);

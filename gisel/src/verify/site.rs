@@ -215,6 +215,9 @@ impl Site<'_> {
                     && if allocated { value == Value::physical(register) } else { fits }
             }
             (FieldKind::Fixed(None), Operand::Clobber(_)) => true,
+            (FieldKind::Fixed(None), Operand::Address(address)) => {
+                matches!(address.base(), Base::Slot(_)) && address.index().is_none() && self.is_address(address)
+            }
             (FieldKind::Address, Operand::Address(address)) => !address.is_broadcast() && self.is_address(address),
             _ => false,
         }

@@ -9,13 +9,13 @@ use super::stream::{Span, damaged, text};
 use super::symbols::{self, Places, alias, function, variable};
 use super::types::Types;
 use super::{Definitions, Parser, Parts, Scope, metadata, names};
+use crate::translate::Translator;
 use crate::translate::constant::Initializer;
 use crate::translate::function::{Signature, is_intrinsic};
 use crate::translate::nodes::Numbering;
 use crate::translate::special::{List, ListKind, Role, Structor};
 use crate::translate::symbol::{Declaration, Properties, object_name};
 use crate::translate::variable::Contents;
-use crate::translate::{Selection, Translator};
 use gisel::{Location, Result, SymbolId, Threads};
 use std::borrow::Cow;
 
@@ -51,16 +51,12 @@ pub fn apply_settings(outline: &Outline, translator: &mut Translator) -> Result<
             code::ASSEMBLY => {
                 let lines = text(record.operands);
                 for line in lines.strip_suffix(b"\n").unwrap_or(&lines).split(|&byte| byte == b'\n') {
-                    translator.add_assembly(line, record.at)?;
+                    translator.add_assembly(line, record.at);
                 }
             }
             code::COMDAT => {
-                let selection = match record.get(2) {
-                    1 => Selection::Any,
-                    4 => Selection::NoDeduplicate,
-                    _ => Selection::Other,
-                };
-                translator.add_comdat(outline.name(record)?, selection, record.at)?;
+                const NO_DEDUPLICATE: u64 = 4;
+                translator.add_comdat(outline.name(record)?, record.get(2) != NO_DEDUPLICATE);
             }
             code::VERSION | code::SECTION | code::COLLECTOR | code::SYMBOL_OFFSET | code::HASH => {}
             _ if symbols::is_symbol(&record) => {}

@@ -79,7 +79,7 @@ pub static KEYWORDS: Part<A> = Part::new(
             "disable_sanitizer_instrumentation, noprofile, nosanitize_bounds, nosanitize_coverage, skipprofile",
             "It turns off an instrumentation that the optimizer does.",
         ),
-        refused("naked", "a function with no prologue"),
+        honoured("naked", "The function is its assembly, with no frame.", A::Sets(Attributes::NAKED)),
         refused("safestack", "a second stack for buffers"),
         refused("shadowcallstack", "a shadow call stack"),
         refused("sanitize_memtag", "tagged memory"),
@@ -290,12 +290,18 @@ pub static CONVENTIONS: Part<Attributes> = Part::new(
             Attributes::PRESERVE_MOST,
         ),
         honoured("preserve_allcc", "The function preserves the vector registers as well.", Attributes::PRESERVE_ALL),
+        honoured(
+            "preserve_nonecc",
+            "The function preserves only `rbp`, and takes up to twelve integers in registers.",
+            Attributes::PRESERVE_NONE,
+        ),
+        honoured("win64cc", "It is Microsoft's convention, which C calls `ms_abi`.", Attributes::WIN64),
         implicit("spir_func, spir_kernel", "It is a function or a kernel of OpenCL."),
         refused(
-            "anyregcc, cfguard_checkcc, cxx_fast_tlscc, ghccc, graalcc, hhvmcc, intel_ocl_bicc, preserve_nonecc, \
-             swiftcc, swifttailcc, tailcc, webkit_jscc, win64cc, x86_fastcallcc, x86_intrcc, x86_regcallcc, \
-             x86_stdcallcc, x86_thiscallcc, x86_vectorcallcc",
-            "a convention other than System V's",
+            "anyregcc, cfguard_checkcc, cxx_fast_tlscc, ghccc, graalcc, hhvmcc, intel_ocl_bicc, swiftcc, \
+             swifttailcc, tailcc, webkit_jscc, x86_fastcallcc, x86_intrcc, x86_regcallcc, x86_stdcallcc, \
+             x86_thiscallcc, x86_vectorcallcc",
+            "a convention of another language or platform",
         ),
     ],
 );

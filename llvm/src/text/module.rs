@@ -4,7 +4,6 @@ use super::entities::{Entity, Kind};
 use super::tokens::global_name;
 use super::variable::Global;
 use super::{Parser, symbol, threads_for};
-use crate::translate::Selection;
 use crate::translate::special::{ListKind, Role};
 use gisel::text::Scanner;
 use gisel::{Location, Result};
@@ -62,7 +61,7 @@ impl<'t> Parser<'t> {
         match (first, second) {
             (b"target", b"triple") => self.translator.set_triple(&value),
             (b"target", b"datalayout") => self.translator.set_data_layout(&value, start.location())?,
-            (b"module", b"asm") => self.translator.add_assembly(&value, start.location())?,
+            (b"module", b"asm") => self.translator.add_assembly(&value, start.location()),
             (b"source_filename", b"") => self.translator.set_source(&value),
             _ => return Err(start.expected("`target triple` or `target datalayout`")),
         }
@@ -70,16 +69,17 @@ impl<'t> Parser<'t> {
     }
 
     fn comdat(&mut self, s: &mut Scanner) -> Result<()> {
-        let at = s.location();
         let name = s.name(b'$')?;
         s.expect(b'=')?;
         s.expect_keyword("comdat")?;
-        let selection = match s.word() {
-            b"any" => Selection::Any,
-            b"nodeduplicate" => Selection::NoDeduplicate,
-            _ => Selection::Other,
+        let start = *s;
+        let is_deduplicated = match s.word() {
+            b"any" | b"exactmatch" | b"samesize" | b"largest" => true,
+            b"nodeduplicate" => false,
+            _ => return Err(start.expected("a kind of comdat")),
         };
-        self.translator.add_comdat(&name, selection, at)
+        self.translator.add_comdat(&name, is_deduplicated);
+        Ok(())
     }
 
     fn attribute_group(&mut self, s: &mut Scanner) -> Result<()> {

@@ -4,7 +4,7 @@ use super::attributes::{Facts, FunctionAttributes, SectionKind};
 use super::symbol::{Declaration, Properties};
 use super::{Translator, shader};
 use crate::table::CONVENTIONS;
-use gisel::{Attributes, Definition, Error, Location, Passing, Result, SymbolId};
+use gisel::{Attributes, Definition, Error, Flags, Location, Passing, Result, SymbolId};
 
 /// Intrinsics are known by their names, and are no symbols.
 #[inline]
@@ -12,7 +12,7 @@ pub fn is_intrinsic(name: &[u8]) -> bool {
     name.starts_with(b"llvm.")
 }
 
-/// What a calling convention asks of the callee. To a caller, all are the C convention.
+/// What a calling convention asks of the callee.
 #[derive(Clone, Copy, Default)]
 pub struct Convention {
     attributes: Attributes,
@@ -20,6 +20,16 @@ pub struct Convention {
 }
 
 impl Convention {
+    /// The flag of a call in it. To a caller, those that only give back more registers are the C convention.
+    #[inline]
+    pub fn flags(self) -> Flags {
+        match self.attributes {
+            Attributes::WIN64 => Flags::WIN64,
+            Attributes::PRESERVE_NONE => Flags::PRESERVE_NONE,
+            _ => Flags::empty(),
+        }
+    }
+
     pub fn named(name: &[u8], at: Location) -> Result<Convention> {
         let Some(row) = CONVENTIONS.row(name) else {
             let message = format!("the calling convention `{}` is not supported", name.escape_ascii());

@@ -30,18 +30,10 @@ pub mod types;
 pub mod variable;
 
 use function::Header;
-use gisel::{Definition, Error, Location, Module, Opcode, Result, SymbolId, Vocabulary};
+use gisel::{Location, Module, Opcode, Result, SymbolId, Vocabulary};
 use metadata::{Attachment, Metadata};
 use rustc_hash::{FxHashMap, FxHashSet};
 use types::Layout;
-
-/// How the linker chooses among comdats of one name.
-pub enum Selection {
-    Any,
-    NoDeduplicate,
-    /// ELF has no way to ask for any other.
-    Other,
-}
 
 /// A module that is being built, and what its function bodies need to know of it.
 #[derive(Default)]
@@ -59,8 +51,6 @@ pub struct Translator {
     is_x86: bool,
     /// The comdats that the linker does not deduplicate.
     plain_groups: FxHashSet<Vec<u8>>,
-    /// The symbols that the module's assembly makes the linker look for.
-    required: Vec<Vec<u8>>,
     /// Attachments and lists take effect last, since they depend on how other symbols are defined.
     attachments: Vec<(SymbolId, Attachment)>,
     lists: Vec<special::List>,
@@ -100,33 +90,18 @@ impl Translator {
         self.layout.set(&String::from_utf8_lossy(layout), at)
     }
 
-    pub fn add_comdat(&mut self, name: &[u8], selection: Selection, at: Location) -> Result<()> {
-        match selection {
-            Selection::Any => {}
-            Selection::NoDeduplicate => {
-                self.plain_groups.insert(name.into());
-            }
-            Selection::Other => {
-                let message = "comdats other than `any` and `nodeduplicate` are not supported";
-                return Err(Error::unsupported(message).at(at));
-            }
+    /// Adds a comdat. Of the kinds that the linker deduplicates, ELF has only the one that keeps the first.
+    pub fn add_comdat(&mut self, name: &[u8], is_deduplicated: bool) {
+        if !is_deduplicated {
+            self.plain_groups.insert(name.into());
         }
-        Ok(())
     }
 
     /// Adds a line of module-level assembly.
-    pub fn add_assembly(&mut self, line: &[u8], at: Location) -> Result<()> {
-        let is_name = |name: &[u8]| name.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        match line.trim_ascii().strip_prefix(b".globl ") {
-            // libstdc++ names a symbol in this way, only to make the linker insist on a recent version of it.
-            Some(name) if name.starts_with(b"_ZSt") && is_name(name) => self.required.push(name.into()),
-            _ if line.trim_ascii().is_empty() => {}
-            _ => {
-                let message = format!("the module-level assembly `{}` is not supported", line.escape_ascii());
-                return Err(Error::unsupported(message).at(at));
-            }
+    pub fn add_assembly(&mut self, line: &[u8], at: Location) {
+        if !line.trim_ascii().is_empty() {
+            self.module.assembly.push((body::assembly_text(line).into(), at));
         }
-        Ok(())
     }
 
     /// Completes the module.
@@ -139,10 +114,6 @@ impl Translator {
             self.apply_list(list)?;
         }
         self.apply_named_metadata(metadata)?;
-        for name in std::mem::take(&mut self.required) {
-            let id = self.module.declare(name);
-            self.module[id].retained |= matches!(self.module[id].definition, Definition::Imported);
-        }
         if self.layout.is_shader {
             return self.apply_shader_metadata(metadata);
         }

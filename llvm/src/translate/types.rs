@@ -2,6 +2,7 @@
 
 use gisel::{Align, DataType, Error, Location, Result, Shape, Type};
 use std::borrow::Cow;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// How deep types and constants may nest.
 pub const MAX_NESTING: u32 = 256;
@@ -69,6 +70,13 @@ impl<'m> Ty<'m> {
     }
 }
 
+/// The address spaces of x86 that stand for `gs`, `fs` and `ss`.
+const SEGMENT_SPACES: [u32; 3] = [256, 257, 258];
+
+pub(super) fn is_in_segment(ty: Type) -> bool {
+    ty.is_pointer() && SEGMENT_SPACES.contains(&ty.address_space())
+}
+
 /// What the data layout lists alignments for.
 #[derive(Clone, Copy, PartialEq)]
 enum Class {
@@ -85,6 +93,8 @@ pub struct Layout {
     narrow_pointers: bool,
     /// The size in bits of the pointers of each other address space that the data layout lists.
     pointer_sizes: Vec<(u32, u32)>,
+    /// Whether any thread has met a pointer into a segment so far. Only then are functions searched for those.
+    has_segments: AtomicBool,
     pub(super) is_shader: bool,
     /// Whether that target is OpenCL.
     pub(super) is_kernel: bool,
@@ -147,7 +157,16 @@ impl Layout {
                 format!("the pointers of address space {space} have a size of their own, which is not supported");
             return Err(Error::unsupported(message).at(at));
         }
+        if SEGMENT_SPACES.contains(&space) && !self.is_shader {
+            self.has_segments.store(true, Relaxed);
+        }
         Ok(pointer)
+    }
+
+    /// Whether `function`, which this thread has built, has a pointer into a segment.
+    #[inline]
+    pub(super) fn has_segments(&self, function: &gisel::Function) -> bool {
+        self.has_segments.load(Relaxed) && function.value_types().any(is_in_segment)
     }
 
     /// A shader's tokens say which threads run together, and are numbers in gMIR.

@@ -84,6 +84,9 @@ pub fn vocabulary() -> Vocabulary {
 /// scalars. Other functions lose their bodies. A function that has been through a later stage already stays as it is.
 #[doc(hidden)]
 pub fn prepare(program: &impl Program) -> Result<Module> {
+    if let Some(&(_, location)) = program.module().assembly.first() {
+        return Err(gisel::Error::unsupported("a shader cannot have assembly").at(location));
+    }
     let entries: Vec<SymbolId> = entry_points(program.module())?.into_iter().map(|entry| entry.0).collect();
     let mut module = reachable(program, &entries)?;
     growth::check_inlining(&module, &entries)?;

@@ -35,9 +35,11 @@ impl JitTarget for X86_64 {
 
     fn referent(kind: u32) -> Option<Referent> {
         match kind {
-            R_64 | R_PC32 | R_PC64 => Some(Referent::Symbol),
+            R_64 | R_32 | R_32S | R_16 | R_8 | R_PC64 | R_PC32 | R_PC16 | R_PC8 | R_GOTPC32 | R_GOTPC64 => {
+                Some(Referent::Symbol)
+            }
             R_PLT32 => Some(Referent::Plt),
-            R_GOTPCREL | R_GOTPCRELX | R_REX_GOTPCRELX | R_TLSGD => Some(Referent::Got),
+            R_GOTPCREL | R_GOTPCREL64 | R_GOTPCRELX | R_REX_GOTPCRELX | R_TLSGD => Some(Referent::Got),
             R_GOTTPOFF | R_TPOFF32 => Some(Referent::ThreadLocal),
             _ => None,
         }
@@ -47,7 +49,12 @@ impl JitTarget for X86_64 {
         let distance = address.wrapping_sub(hole.address);
         match hole.kind {
             R_64 => hole.put(size_of::<u64>(), address),
-            R_PC64 => hole.put(size_of::<u64>(), distance),
+            R_32 | R_32S => hole.put(size_of::<u32>(), address),
+            R_16 => hole.put(size_of::<u16>(), address),
+            R_8 => hole.put(size_of::<u8>(), address),
+            R_PC64 | R_GOTPC64 | R_GOTPCREL64 => hole.put(size_of::<u64>(), distance),
+            R_PC16 => hole.put(size_of::<u16>(), distance),
+            R_PC8 => hole.put(size_of::<u8>(), distance),
             _ => hole.put(DISPLACEMENT, distance),
         }
     }

@@ -18,6 +18,7 @@
 //! ```
 
 mod abi;
+mod assembler;
 mod debug;
 mod emit;
 mod features;
@@ -30,6 +31,7 @@ mod legalize;
 mod listing;
 mod registers;
 mod relocations;
+mod segments;
 mod select;
 mod shuffle;
 mod veclib;
@@ -73,6 +75,7 @@ pub mod machine {
 }
 
 use features::{Features, Host, Request};
+use gisel::native::assembler::InstructionSet;
 use gisel::native::features::{FeatureTable, TableCache};
 use gisel::native::{Architecture, Assembly, CallFrameInstruction, DwarfRegister, NativeTarget, ObjectFormat};
 use gisel::native::{Plugins, pseudo};
@@ -172,6 +175,7 @@ impl X86_64 {
             .with_legalize(legalize::RULES)
             .with_legalize(legalize::vector::RULES)
             .with_addresses(registers::is_encodable)
+            .with_segments(segments::flatten)
             .with_frame_plan(abi::realign::plan)
             .with_branches(instructions::Jmp::OPCODE, instructions::AlignLoop::OPCODE)
             .with_legalize(abi::untracked::LEGALIZE)
@@ -257,6 +261,10 @@ impl NativeTarget for X86_64 {
 
     fn encode(&self, module: &Module, function: &Function, assembly: &mut Assembly) -> Result<()> {
         emit::function(module, function, &self.plugins, assembly)
+    }
+
+    fn instruction_set(&self) -> Option<&'static InstructionSet> {
+        Some(&assembler::INSTRUCTION_SET)
     }
 
     fn accept(&self, _: &Function) -> Result<()> {

@@ -19,4 +19,4 @@ statement() { printf 'define void @f() {\n  call void asm %s\n  ret void\n}\n' "
 refuses unwinds statement 'unwind "nop", ""()'
 refuses '{ah}' statement '"nop", "{ah}"(i8 1)'
 refuses '`I`' statement '"nop", "I"(i32 32)'
-refuses movsb statement '"movsb %fs:(%rsi), (%rdi)", ""()'
+refuses movsb statement '"movsb (%rsi), %fs:(%rdi)", ""()'

@@ -19,7 +19,6 @@ refuses pcsections with '' 'fence seq_cst, !pcsections !{}'
 refuses kcfi_type try 'declare !kcfi_type !{i32 1} void @g()'
 refuses 'never call this' with '' 'call void @g()' 'declare void @g() "dontcall-error"="never call this"'
 refuses no_callee_saved_registers try 'declare void @g() "no_callee_saved_registers"'
-refuses 'module-level' try 'module asm ".globl _ZSt1f; nop"'
 refuses f80 with '"target-features"="-x87"' 'store volatile x86_fp80 0xK00000000000000000000, ptr null'
 # A front end's own names mean nothing to a code generator, and a flag that is off asks for nothing.
 with '"mine"="1" "function-instrument"="xray-never" !mine !{}' 'fence seq_cst, !mine !{}' \

@@ -13,8 +13,8 @@ use super::frame::Stack;
 use super::pseudo::Parameters;
 use crate::generic::{G_EXTERNAL_SYMBOL, G_GLOBAL_VALUE, G_VACOPY};
 use crate::{
-    Address, Attributes, Bank, Base, Builder, Error, Flags, Function, Inst, Opcode, Operand, PassingFlags, Register,
-    Result, Selector, Type, Value, emit,
+    Address, Align, Attributes, Bank, Base, Builder, DataType, Error, Flags, Function, Inst, Opcode, Operand, Passing,
+    PassingFlags, Register, Result, Selector, Type, Value, emit,
 };
 use arrayvec::ArrayVec;
 
@@ -29,6 +29,18 @@ pub trait Convention: Default {
     const RETURN: Opcode;
     /// The instruction that computes an address: `(address) -> (d)`.
     const ADDRESS: Opcode;
+
+    /// The flag that a call in this convention has, unless it is the target's usual one.
+    const FLAG: Flags = Flags::empty();
+    /// How much room the caller leaves for the callee ahead of the stack arguments.
+    const RESERVED: u32 = 0;
+
+    /// Whether an argument is passed as the address of a copy that the caller makes. Its place is then that of the
+    /// address.
+    #[inline]
+    fn is_indirect(_piece: &Piece) -> bool {
+        false
+    }
 
     /// The place of the next argument.
     fn argument(&mut self, places: &mut Places, piece: &Piece) -> Result<Place>;
@@ -58,6 +70,17 @@ pub trait Convention: Default {
         None
     }
 
+    /// A new register for an address, in a convention that has [indirect](Convention::is_indirect) arguments.
+    fn pointer(s: &mut Selector) -> Value {
+        s.fail(Error::invalid("this convention has indirect arguments, and no registers for their addresses"));
+        Value::default()
+    }
+
+    /// The first multiple of `align` from `address` on, in the same kind of convention.
+    fn aligned_address(s: &mut Selector, _address: Address, _align: Align) -> Value {
+        Self::pointer(s)
+    }
+
     /// Copies `size` bytes, for a `byval` argument or for the stack arguments of a `musttail` call.
     fn copy(s: &mut Selector, _to: Address, _from: Address, _size: u32) {
         s.fail(Error::unsupported("this target cannot copy memory to the stack arguments"));
@@ -83,6 +106,11 @@ impl Values {
     #[inline]
     pub fn in_registers(&self) -> impl Iterator<Item = Value> {
         self.registers.iter().filter_map(|operand| operand.value())
+    }
+
+    /// The value that is in `register`.
+    pub fn in_register(&self, register: Register) -> Option<Value> {
+        self.registers.iter().find(|own| matches!(own, Operand::Fixed(_, own) if *own == register))?.value()
     }
 
     /// Adds `value`, in `register`.
@@ -168,6 +196,8 @@ struct Walk<C> {
     list: List,
     convention: C,
     places: Places,
+    /// Whether an argument is the address of a copy in this frame.
+    has_copies: bool,
 }
 
 /// An instruction that defines `value` from `source`, once the instruction that it arrives at has run.
@@ -180,7 +210,34 @@ struct Fetch {
 impl<C: Convention> Walk<C> {
     #[inline]
     fn new(list: List, is_variadic: bool) -> Walk<C> {
-        Walk { list, convention: C::default(), places: Places::new(C::STACK.word, is_variadic) }
+        let places = Places::new(C::STACK.word, C::RESERVED, is_variadic);
+        Walk { list, convention: C::default(), places, has_copies: false }
+    }
+
+    #[inline]
+    fn is_indirect(&self, piece: &Piece) -> bool {
+        matches!(self.list, List::Parameters | List::Arguments) && C::is_indirect(piece)
+    }
+
+    /// Copies an indirect argument to the frame, and gives the address of the copy.
+    fn copy_aside(&mut self, s: &mut Selector, value: Value, passing: Passing) -> Value {
+        let (ty, is_memory) = (s.ty(value), passing.flags.contains(PassingFlags::BYVAL));
+        let (size, align) =
+            if is_memory { (passing.size(), passing.align()) } else { (ty.bytes(), Align::of(ty).bytes()) };
+        let align = Align::new(align.max(C::STACK.align).into()).unwrap_or(Align::MAX);
+        // The frame may not be aligned that well, so the copy has room to move up.
+        let room = u64::from(size) + u64::from(align.bytes());
+        let slot = s.function_mut().add_slot(DataType::array(Type::I8.into(), room), Align::ONE);
+        let pointer = C::aligned_address(s, Address::new(Base::Slot(slot)), align);
+        let to = Address::new(Base::Value(pointer));
+        if is_memory {
+            C::copy(s, to, Address::new(Base::Value(value)), size);
+        } else {
+            let [_, store] = C::load_and_store(ty);
+            s.push(store, &[], &[Operand::Address(to), value.into()]);
+        }
+        self.has_copies = true;
+        pointer
     }
 
     #[inline]
@@ -209,7 +266,10 @@ impl<C: Convention> Walk<C> {
         for at in 0..self.operands(s).len() {
             let piece = Piece::new(s.function(), self.operands(s), at);
             let place = self.place(s, &piece)?;
-            let Piece { value, passing, .. } = piece;
+            let Piece { mut value, mut passing, .. } = piece;
+            if self.is_indirect(&piece) {
+                value = self.copy_aside(s, value, std::mem::take(&mut passing));
+            }
             let value = C::convert(s, value, place);
             match place {
                 Place::Register(register) => values.add(value, register),
@@ -234,8 +294,15 @@ impl<C: Convention> Walk<C> {
         let mut fetches = Vec::new();
         for at in 0..self.operands(s).len() {
             let piece = Piece::new(s.function(), self.operands(s), at);
-            let Piece { value, ty, passing, .. } = piece;
-            match self.place(s, &piece)? {
+            let Piece { mut value, mut ty, mut passing, .. } = piece;
+            let (place, mut through) = (self.place(s, &piece)?, None);
+            if self.is_indirect(&piece) && !std::mem::take(&mut passing).flags.contains(PassingFlags::BYVAL) {
+                let ([load, _], pointer) = (C::load_and_store(ty), C::pointer(s));
+                let source = Operand::Address(Address::new(Base::Value(pointer)));
+                through = Some(Fetch { opcode: load, value, source });
+                (value, ty) = (pointer, Type::PTR);
+            }
+            match place {
                 Place::Register(register) if let Some((bank, opcode)) = C::convert_back(ty, register) => {
                     let carrier = s.register(bank);
                     values.add(carrier, register);
@@ -250,6 +317,7 @@ impl<C: Convention> Walk<C> {
                     fetches.push(Fetch { opcode, value, source });
                 }
             }
+            fetches.extend(through);
         }
         Ok(fetches)
     }
@@ -309,6 +377,9 @@ pub fn ret<C: Convention>(s: &mut Selector) {
 pub fn call<C: Convention>(s: &mut Selector, address: Value) {
     or_fail(s, |s| {
         let flags = s.function().flags(s.inst());
+        if flags & Flags::CONVENTIONS != C::FLAG {
+            return Err(Error::unsupported("this target does not have the calling convention of this call"));
+        }
         let mut walk = Walk::<C>::new(List::Arguments, flags.contains(Flags::VARIADIC));
         let (arguments, results) = Default::default();
         let mut call = Call { address, arguments, places: walk.places, results, is_tail: false };
@@ -316,11 +387,13 @@ pub fn call<C: Convention>(s: &mut Selector, address: Value) {
         walk.send(s, &mut call.arguments)?;
         call.places = walk.places;
 
-        if flags.contains(Flags::MUSTTAIL) {
+        if flags.contains(Flags::MUSTTAIL) && walk.has_copies {
+            return Err(Error::unsupported("a musttail call cannot pass an argument by the address of a copy"));
+        } else if flags.contains(Flags::MUSTTAIL) {
             replace_stack_arguments::<C>(s, &call)?;
             call.is_tail = true;
         } else if flags.contains(Flags::TAIL) {
-            call.is_tail = fetches.is_empty() && may_be_tail_call::<C>(s, &call);
+            call.is_tail = fetches.is_empty() && !walk.has_copies && may_be_tail_call::<C>(s, &call);
         }
         let frame = &mut s.function_mut().frame;
         frame.outgoing = frame.outgoing.max(call.places.stack);
@@ -380,7 +453,7 @@ pub fn named_parameters<C: Convention>(s: &mut Selector) -> Places {
     };
     places.unwrap_or_else(|error| {
         s.fail(error);
-        Places::new(C::STACK.word, true)
+        Places::new(C::STACK.word, 0, true)
     })
 }
 

@@ -110,8 +110,8 @@ pub struct Places {
 
 impl Places {
     #[inline]
-    pub(super) fn new(word: u32, is_variadic: bool) -> Places {
-        Places { integers: 0, floats: 0, stack: 0, align: 0, is_variadic, word }
+    pub(super) fn new(word: u32, stack: u32, is_variadic: bool) -> Places {
+        Places { integers: 0, floats: 0, stack, align: 0, is_variadic, word }
     }
 
     /// Takes the next of the integer `registers`, if one is left.

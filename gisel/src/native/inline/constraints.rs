@@ -1,7 +1,7 @@
 //! The grammar of LLVM's operand constraints, as in `=&r,r|m,0,~{cc}`.
 
 use super::{Dialect, Role};
-use crate::Register;
+use crate::{Register, RegisterSet};
 
 /// A code that starts with `^` has two more letters.
 const LONG_CODE: usize = 3;
@@ -20,6 +20,8 @@ pub enum Code<S> {
     Tied(usize),
     /// A constant in the range of this letter.
     Immediate(char),
+    /// The address of a symbol, plus a constant. A register is preferred unless this is the first code.
+    Symbol,
     /// Memory.
     Memory,
     /// A pointer, which the text shows as the memory that it points to.
@@ -37,8 +39,12 @@ pub struct Alternative<'t, S> {
 pub struct Constraint<'t, S> {
     pub text: &'t str,
     pub role: Role,
+    /// Whether it is an output that is written before all inputs are read.
+    pub is_early: bool,
     /// Whether its value is the address of the operand.
     pub is_indirect: bool,
+    /// The address space of that address, which `@` and a number at the end of the constraint give.
+    pub space: u32,
     /// All operands take the alternative with the same number.
     pub alternatives: Vec<Alternative<'t, S>>,
 }
@@ -53,7 +59,10 @@ impl<'t, S> Constraint<'t, S> {
         };
         let codes = text.trim_start_matches(['=', '~', '&', '*', '%']);
         let is_indirect = text[..text.len() - codes.len()].contains('*');
-        Constraint { text, role, is_indirect, alternatives: codes.split('|').map(alternative::<D>).collect() }
+        let spaced = codes.rsplit_once('@').and_then(|(codes, space)| Some((codes, space.parse().ok()?)));
+        let (codes, space) = spaced.unwrap_or((codes, 0));
+        let alternatives = codes.split('|').map(alternative::<D>).collect();
+        Constraint { text, role, is_indirect, is_early: text.contains('&'), space, alternatives }
     }
 
     /// The alternative `number`. A constraint that has fewer takes its first.
@@ -67,6 +76,11 @@ impl<'t, S> Constraint<'t, S> {
     }
 }
 
+/// The registers that `constraints` clobber.
+pub fn clobbered<D: Dialect>(constraints: &[Constraint<D::Special>]) -> RegisterSet {
+    constraints.iter().fold(RegisterSet::EMPTY, |all, own| all | own.clobbered::<D>())
+}
+
 fn alternative<D: Dialect>(mut text: &str) -> Alternative<'_, D::Special> {
     let mut alternative = Alternative { codes: Vec::new(), flag: None };
     while let Some(first) = text.chars().next() {
@@ -78,9 +92,11 @@ fn alternative<D: Dialect>(mut text: &str) -> Alternative<'_, D::Special> {
         };
         let (code, rest) = text.split_at(length);
         match code {
-            "m" | "o" | "V" => alternative.codes.push(Code::Memory),
+            "m" | "o" | "V" | "<" | ">" => alternative.codes.push(Code::Memory),
             "p" => alternative.codes.push(Code::Address),
-            "i" | "n" => alternative.codes.push(Code::Immediate(first)),
+            "i" => alternative.codes.extend([Code::Immediate(first), Code::Symbol]),
+            "n" => alternative.codes.push(Code::Immediate(first)),
+            "s" => alternative.codes.push(Code::Symbol),
             _ if let Ok(output) = code.parse() => alternative.codes.push(Code::Tied(output)),
             _ if let Some(rest) = code.strip_prefix("{@cc") => alternative.flag = rest.strip_suffix('}'),
             _ => D::codes(code, &mut alternative.codes),

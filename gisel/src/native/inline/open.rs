@@ -36,8 +36,9 @@ pub fn plan<D: Dialect>(
         D::open_statement(class, ty, is_tied).filter(|_| is_plain && class.contains(&(register.index() as u8)))
     };
     let is_input = |&at: &usize| operands[at].role == Role::Input;
-    let mut inputs: Vec<usize> =
-        (1..operands.len()).filter(|&at| !matches!(operands[at].place, Place::Immediate(_))).collect();
+    let mut inputs: Vec<usize> = (1..operands.len())
+        .filter(|&at| !matches!(operands[at].place, Place::Immediate(_) | Place::Symbol(..)))
+        .collect();
     inputs.sort_by_key(|&at| operands[at].tied.is_none());
     let ties = inputs.iter().filter(|&&at| operands[at].tied.is_some()).count();
     operands.first().filter(|first| first.role == Role::Output)?;
@@ -54,7 +55,7 @@ pub fn build<D: Dialect>(
     style: u8,
 ) -> Result<()> {
     let field = |at: usize| if at == 0 { Some(0) } else { inputs.iter().position(|&own| own == at).map(|own| own + 1) };
-    let text = template::leave_open::<D>(text, operands, style, field)?;
+    let text = template::leave_open::<D>(s.module(), text, operands, style, field)?;
     let text = Operand::External(s.function_mut().external(text));
     let [a, b, c] = [0, 1, 2].map(|at| operands[*inputs.get(at).unwrap_or(&inputs[0])].value.into());
     s.push(opcode, &[operands[0].value.into()], &[a, b, c, text, u8::operand(style)]);

@@ -1,6 +1,6 @@
 //! A compiled module, laid out in sections but not yet at any address. Object files, listings and JITs start here.
 
-use super::{CallFrameInstruction, ObjectFormat, Section};
+use super::{Assembled, CallFrameInstruction, Frame, ObjectFormat, Section, SymbolKind};
 use crate::{Align, Linkage, Module, SymbolId};
 use std::borrow::Cow;
 use std::ops::Range;
@@ -139,45 +139,56 @@ pub struct Placement {
     pub unfamiliar: Vec<Range<u32>>,
     /// For a function, its landing pads.
     pub handlers: Option<Handlers>,
+    /// What it is, if assembly has defined it.
+    pub kind: Option<SymbolKind>,
+    /// Whether assembly has added to its frame, which is then among the image's own.
+    pub(in crate::native) has_assembled_frame: bool,
 }
 
 impl Placement {
-    pub(super) fn new(place: Place, size: u64) -> Placement {
-        Placement { place, size, prefix: 0, unwind: Vec::new(), unfamiliar: Vec::new(), handlers: None }
+    pub(in crate::native) fn new(place: Place, size: u64) -> Placement {
+        let (unwind, unfamiliar, handlers, kind) = Default::default();
+        Placement { place, size, prefix: 0, unwind, unfamiliar, handlers, kind, has_assembled_frame: false }
     }
 }
 
 /// A compiled module.
 pub struct Image<'m> {
-    pub(super) module: &'m Module,
+    /// It is a copy if assembly has added a symbol or changed one.
+    pub(in crate::native) module: Cow<'m, Module>,
     pub(super) format: &'static ObjectFormat,
-    pub(super) sections: Vec<Section>,
+    pub(in crate::native) sections: Vec<Section>,
     /// How many of the last sections are those of DWARF.
     pub(super) debug_sections: usize,
-    pub(super) placements: Vec<Option<Placement>>,
+    pub(in crate::native) placements: Vec<Option<Placement>>,
+    pub(in crate::native) assembled: Vec<Assembled>,
+    /// The frames that assembly describes.
+    pub(in crate::native) frames: Vec<Frame>,
 }
 
-impl<'m> Image<'m> {
+impl Image<'_> {
     /// The most bytes that a section with contents may hold.
     pub const MAX_SECTION: u64 = 1 << 30;
     /// The most bytes that all such sections may hold.
     pub const MAX_CONTENTS: u64 = 1 << 32;
     /// The name of the section that stands in for the common symbols. Object files leave it out.
     pub const COMMON: &'static [u8] = b"*COM*";
+    /// The name of the section that stands in for the symbols that are numbers. Object files leave it out too.
+    pub const ABSOLUTE: &'static [u8] = b"*ABS*";
 
-    /// The module that was compiled.
-    pub fn module(&self) -> &'m Module {
-        self.module
+    /// The module that was compiled, with the symbols of its assembly.
+    pub fn module(&self) -> &Module {
+        &self.module
     }
 
     /// The name of the file symbol: the last part of the module's source, as far as a symbol can hold it.
-    pub fn file_name(&self) -> Option<&'m [u8]> {
+    pub fn file_name(&self) -> Option<&[u8]> {
         let path = self.module.source.as_deref()?.split(|&byte| byte == 0).next()?;
         path.rsplit(|&byte| byte == b'/').next().filter(|name| !name.is_empty())
     }
 
     /// The strings of `.comment`: the tools that made the module, and then gisel.
-    pub fn producers(&self) -> impl Iterator<Item = &'m [u8]> {
+    pub fn producers(&self) -> impl Iterator<Item = &[u8]> {
         let own = concat!("gisel ", env!("CARGO_PKG_VERSION")).as_bytes();
         self.module.producers.iter().map(|producer| &**producer).chain([own])
     }

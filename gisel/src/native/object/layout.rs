@@ -4,8 +4,10 @@ use super::section::{Linking, Splitting, Wish};
 use super::{
     Code, Fragment, Handlers, Image, ObjectFormat, Place, Placement, Reference, Relocation, Section, SectionKind,
 };
+use crate::native::assembler::Room;
 use crate::{Align, Data, DataRelocation, DataType, Definition, Error, Module, Result, Symbol, SymbolId, Type};
 use rustc_hash::FxHashMap;
+use std::borrow::Cow;
 
 /// The least alignment of a function, and that of its literals.
 const FUNCTION_ALIGN: Align = Align::of(Type::I128);
@@ -21,6 +23,7 @@ const SMALL_ZEROS: u64 = 1 << 16;
 const USUAL_SECTIONS: usize = 8;
 
 struct Layout<'m> {
+    module: &'m Module,
     image: Image<'m>,
     splitting: Splitting,
     /// The section that is being filled for each wish.
@@ -46,22 +49,20 @@ impl<'a> Item<'a> {
 }
 
 /// Lays out `functions`, which are in the order of their symbols, the module's variables, and the target's `note`.
-pub(crate) fn image<'m>(
+/// The `rooms` of its assembly come first, and their places are given too.
+pub(in crate::native) fn image<'m>(
     module: &'m Module,
     format: &'static ObjectFormat,
     functions: Vec<(SymbolId, Box<Code>)>,
     note: &[u8],
     splitting: Splitting,
-) -> Result<Image<'m>> {
-    let image = Image {
-        module,
-        format,
-        sections: Vec::new(),
-        debug_sections: 0,
-        placements: vec![None; module.symbols().len()],
-    };
+    rooms: Vec<Room>,
+) -> Result<(Image<'m>, Vec<Place>)> {
+    let ((sections, assembled, frames), placements) = (Default::default(), vec![None; module.symbols().len()]);
+    let image =
+        Image { module: Cow::Borrowed(module), format, sections, debug_sections: 0, placements, assembled, frames };
     let (open, usual, pointers) = Default::default();
-    let mut layout = Layout { image, splitting, open, usual, pointers, contents: 0 };
+    let mut layout = Layout { module, image, splitting, open, usual, pointers, contents: 0 };
     let text = layout.section(Wish::plain(b".text", SectionKind::Text));
     if !splitting.functions {
         let contents = &mut layout.image.sections[text].contents;
@@ -69,6 +70,11 @@ pub(crate) fn image<'m>(
             .bytes
             .reserve(functions.iter().map(|own| own.1.text.bytes.len() + FUNCTION_ALIGN.bytes() as usize).sum());
         contents.relocations.reserve(functions.iter().map(|own| own.1.text.relocations.len()).sum());
+    }
+    let mut places = Vec::new();
+    for Room { wish, align, size } in rooms {
+        let place = layout.append(wish, Item { size, ..Item::new(align, &[]) });
+        places.push(place.map_err(|problem| Error::unsupported(format!("the assembly {problem}")))?);
     }
     for (id, code) in functions {
         layout.add_function(id, *code).map_err(|problem| module[id].error(Error::unsupported, problem))?;
@@ -80,7 +86,7 @@ pub(crate) fn image<'m>(
     }
     layout.add_aliases()?;
     layout.add_arrays(note).map_err(|problem| Error::unsupported(format!("a constructor {problem}")))?;
-    Ok(layout.image)
+    Ok((layout.image, places))
 }
 
 /// What is wrong with a symbol, as the rest of a sentence about it.
@@ -137,7 +143,7 @@ impl<'m> Layout<'m> {
     }
 
     fn add_function(&mut self, id: SymbolId, code: Code) -> Placed<()> {
-        let symbol: &'m Symbol = &self.image.module[id];
+        let symbol: &'m Symbol = &self.module[id];
         let Code { align, prefix, patch_site, text, mut literals, labels, unwind, unfamiliar, handlers, .. } = code;
         let align = symbol.align.max(align).unwrap_or(FUNCTION_ALIGN).max(FUNCTION_ALIGN);
         let place = self.append(
@@ -172,8 +178,13 @@ impl<'m> Layout<'m> {
             let place = Place { offset: place.offset + u64::from(offset), ..place };
             self.image.placements[label.index()] = Some(Placement::new(place, 0));
         }
-        self.image.placements[id.index()] =
-            Some(Placement { place, size, prefix: prefix.len() as u32, unwind, unfamiliar, handlers });
+        self.image.placements[id.index()] = Some(Placement {
+            prefix: prefix.len() as u32,
+            unwind,
+            unfamiliar,
+            handlers,
+            ..Placement::new(place, size)
+        });
         Ok(())
     }
 
@@ -191,10 +202,10 @@ impl<'m> Layout<'m> {
     fn locate(&mut self, target: Reference, starts: [Place; 2]) -> Placed<Reference> {
         Ok(match target {
             Reference::Place(place) => Reference::Place(moved(place, starts)),
-            Reference::External(name) if let Some(own) = self.image.module.find(&*name) => Reference::Symbol(own),
+            Reference::External(name) if let Some(own) = self.module.find(&*name) => Reference::Symbol(own),
             Reference::Pointer(symbol) if let Some(&place) = self.pointers.get(&symbol) => Reference::Place(place),
             Reference::Pointer(symbol) => {
-                let place = self.add_address(Wish::of_pointer(&self.image.module[symbol]), symbol)?;
+                let place = self.add_address(Wish::of_pointer(&self.module[symbol]), symbol)?;
                 self.pointers.insert(symbol, place);
                 Reference::Place(place)
             }
@@ -203,7 +214,7 @@ impl<'m> Layout<'m> {
     }
 
     fn add_data(&mut self, id: SymbolId, data: &Data) -> Placed<()> {
-        let symbol: &'m Symbol = &self.image.module[id];
+        let symbol: &'m Symbol = &self.module[id];
         let bytes = &data.bytes[..data.bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
         let is_zeros = bytes.is_empty() && data.relocations.is_empty();
         let is_sparse = data.ty.size > SMALL_ZEROS && self.contents + data.ty.size > WRITTEN_ZEROS;
@@ -222,7 +233,7 @@ impl<'m> Layout<'m> {
     }
 
     fn add_aliases(&mut self) -> Result<()> {
-        let (module, mut aliasees) = (self.image.module, None);
+        let (module, mut aliasees) = (self.module, None);
         for (id, symbol) in module.symbols() {
             if matches!(symbol.definition, Definition::Alias(..))
                 && let Some(aliasee) = aliasees.get_or_insert_with(|| module.aliasees())[id.index()]
@@ -240,7 +251,7 @@ impl<'m> Layout<'m> {
     }
 
     fn add_arrays(&mut self, note: &[u8]) -> Placed<()> {
-        let module = self.image.module;
+        let module = self.module;
         let arrays = [
             (".init_array", SectionKind::Constructors, &module.constructors),
             (".fini_array", SectionKind::Destructors, &module.destructors),

@@ -83,6 +83,26 @@ pub struct Linking {
     pub associated: Option<SymbolId>,
     /// Whether it may lie at any distance from the code.
     pub large: bool,
+    /// What assembly has said of it, which neither its name nor its kind tells.
+    pub declared: Option<Box<Declared>>,
+}
+
+/// The rare properties of a section.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Declared {
+    /// Its `sh_type`.
+    pub elf_type: Option<u32>,
+    /// Whether it is writable although it holds code, or is not loaded.
+    pub is_writable: bool,
+    /// Whether it is marked as code although it is not loaded.
+    pub is_executable: bool,
+    /// The size of the entries that the linker may merge, or 0.
+    pub entry_size: u32,
+    /// Whether it holds strings.
+    pub is_strings: bool,
+    /// A number that keeps it apart from the other sections of its name.
+    pub unique: Option<u32>,
 }
 
 impl Linking {
@@ -129,7 +149,7 @@ impl Section {
     pub const LINKER_OPTIONS: &'static [u8] = b".linker-options";
 
     /// A section that has `contents` and no symbols.
-    pub(super) fn of(name: &[u8], kind: SectionKind, align: Align, contents: Fragment) -> Section {
+    pub(in crate::native) fn of(name: &[u8], kind: SectionKind, align: Align, contents: Fragment) -> Section {
         let (linking, size) = (Linking::default(), contents.bytes.len() as u64);
         Section { name: name.into(), kind, linking, align, size, contents, addresses: Vec::new() }
     }
@@ -144,9 +164,31 @@ impl Section {
         if priority == u16::MAX { array.into() } else { format!("{array}.{priority}").into() }
     }
 
+    /// Whether an object file has it. The others only stand in for the homes of symbols.
+    pub fn is_real(&self) -> bool {
+        self.name != Image::COMMON && self.name != Image::ABSOLUTE
+    }
+
+    fn is_declared(&self, is: fn(&Declared) -> bool) -> bool {
+        self.linking.declared.as_deref().is_some_and(is)
+    }
+
+    fn has_strings_by_name(&self) -> bool {
+        self.name == Section::DEPENDENT_LIBRARIES
+            || self.name == Section::COMMAND_LINE
+            || matches!(&*self.name, Section::COMMENT | b".debug_str" | b".debug_line_str")
+                && self.kind == SectionKind::Unloaded
+    }
+
+    /// The size of the entries that the linker may merge, or 0.
+    pub fn entry_size(&self) -> u32 {
+        self.linking.declared.as_ref().map_or(0, |own| own.entry_size).max(self.has_strings_by_name().into())
+    }
+
     /// Its `sh_type`.
     pub fn elf_type(&self) -> elf::SectionType {
         match self.kind {
+            _ if let Some(own) = self.linking.declared.as_ref().and_then(|own| own.elf_type) => elf::SectionType(own),
             _ if self.name.starts_with(b".note") => elf::SHT_NOTE,
             SectionKind::Constructors if self.name.starts_with(b".preinit_array") => elf::SHT_PREINIT_ARRAY,
             SectionKind::Constructors => elf::SHT_INIT_ARRAY,
@@ -164,16 +206,13 @@ impl Section {
     pub fn elf_flags(&self) -> impl Iterator<Item = (elf::SectionFlags, char)> {
         use SectionKind::*;
         let is_writable = matches!(self.kind, Data | Zeros | ThreadData | ThreadZeros | Constructors | Destructors);
-        let is_strings = self.name == Section::DEPENDENT_LIBRARIES
-            || self.name == Section::COMMAND_LINE
-            || matches!(&*self.name, Section::COMMENT | b".debug_str" | b".debug_line_str") && self.kind == Unloaded;
         let rows = [
             (self.kind.is_loaded(), elf::SHF_ALLOC, 'a'),
             (self.kind == Excluded, elf::SHF_EXCLUDE, 'e'),
-            (is_writable, elf::SHF_WRITE, 'w'),
-            (self.kind == Text, elf::SHF_EXECINSTR, 'x'),
-            (is_strings, elf::SHF_MERGE, 'M'),
-            (is_strings, elf::SHF_STRINGS, 'S'),
+            (is_writable || self.is_declared(|own| own.is_writable), elf::SHF_WRITE, 'w'),
+            (self.kind == Text || self.is_declared(|own| own.is_executable), elf::SHF_EXECINSTR, 'x'),
+            (self.entry_size() > 0, elf::SHF_MERGE, 'M'),
+            (self.has_strings_by_name() || self.is_declared(|own| own.is_strings), elf::SHF_STRINGS, 'S'),
             (matches!(self.kind, ThreadData | ThreadZeros), elf::SHF_TLS, 'T'),
             (self.linking.associated.is_some(), elf::SHF_LINK_ORDER, 'o'),
             (self.linking.group.is_some(), elf::SHF_GROUP, 'G'),
@@ -193,7 +232,7 @@ pub(crate) struct Splitting {
 
 /// The section that something wants. Things with equal wishes share one.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Wish<'m> {
+pub(in crate::native) struct Wish<'m> {
     pub name: Cow<'m, [u8]>,
     pub kind: SectionKind,
     pub linking: Linking,

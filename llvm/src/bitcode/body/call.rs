@@ -26,25 +26,25 @@ impl<'m> BodyParser<'m> {
     pub fn call(&mut self) -> Result<()> {
         let attributes = self.attributes()?;
         let marks = self.number()?;
-        names::convention(marks >> 1 & CONVENTION, self.at)?;
+        let convention = names::convention(marks >> 1 & CONVENTION, self.at)?;
         let flags = if marks & HAS_FAST_MATH == 0 { Flags::empty() } else { self.fast_math() };
         let tail = match marks {
             _ if marks & MUST_TAIL != 0 => Tail::Required,
             _ if marks & TAIL != 0 => Tail::Allowed,
             _ => Tail::Never,
         };
-        let (result, ty) = self.callee_and_arguments(attributes, tail, flags)?;
+        let (result, ty) = self.callee_and_arguments(attributes, tail, flags | convention.flags())?;
         self.define(result, ty)
     }
 
     pub fn invoke(&mut self) -> Result<()> {
         self.is_block_over = true;
         let attributes = self.attributes()?;
-        names::convention(self.number()? & CONVENTION, self.at)?;
+        let convention = names::convention(self.number()? & CONVENTION, self.at)?;
         let normal = self.number()?;
         let unwind = self.number()?;
         let invoke = self.body.start_invoke();
-        let (result, ty) = self.callee_and_arguments(attributes, Tail::Never, Flags::empty())?;
+        let (result, ty) = self.callee_and_arguments(attributes, Tail::Never, convention.flags())?;
         let normal = self.block_numbered(normal)?;
         let unwind = self.block_numbered(unwind)?;
         self.body.invoke(invoke, normal, unwind);

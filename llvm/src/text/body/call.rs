@@ -17,8 +17,7 @@ impl<'t> BodyParser<'_, 't> {
 
     /// Takes what follows the word `call`.
     pub fn call(&mut self, tail: Tail) -> Result<Local> {
-        let flags = self.flags();
-        convention(&mut self.s)?;
+        let flags = self.flags() | convention(&mut self.s)?.flags();
         let returns = self.scope.passing(&mut self.s)?;
         address_space(&mut self.s)?;
         let result = self.ty()?;

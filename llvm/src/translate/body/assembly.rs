@@ -30,6 +30,27 @@ impl InlineAssembly<'_> {
     }
 }
 
+/// `bytes` as text. What is not UTF-8 can only stand in a string or a comment, and so becomes an escape.
+pub fn assembly_text(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text += chunk.valid();
+        text.extend(chunk.invalid().iter().map(|byte| format!("\\{byte:03o}")));
+    }
+    text
+}
+
+/// The type in which x86-64 has an operand of type `ty` whose `constraint` asks for a register, if no register has `ty`
+/// itself.
+fn register_type(ty: Type, constraint: &str) -> Type {
+    let is_for_vectors = constraint.contains(['x', 'v']) && !constraint.contains("x}");
+    match ty.total_bits() {
+        8 | 16 | 32 | 64 if ty.is_vector() && !ty.is_pointer() => Type::int(ty.total_bits()),
+        128 if ty == Type::I128 && is_for_vectors => Type::I64.vector(2),
+        _ => ty,
+    }
+}
+
 /// An output in memory that the statement writes to a slot instead, since the input that is tied to it is wider.
 struct Narrowed {
     slot: Value,
@@ -88,20 +109,71 @@ impl Body<'_> {
     }
 
     fn statement(&mut self, assembly: &InlineAssembly, constraints: String, call: &Call) -> Result<Local> {
-        let text = String::from_utf8_lossy(&assembly.text).into_owned();
+        let text = assembly_text(&assembly.text);
         let names_register = |constraint: &str| constraint.contains('{') && !STATE.contains(&constraint);
         if text.trim().is_empty() && !constraints.split(',').any(names_register) {
             return self.barrier(&constraints, call);
         }
-        let text = self.b.function_mut().external(text);
-        let constraints = self.b.function_mut().external(constraints);
-        let mut operands =
-            vec![Operand::External(text), Operand::External(constraints), Operand::Immediate(assembly.style())];
-        operands.extend(call.arguments.iter().map(|&(value, _)| Operand::Argument(value, Passing::PLAIN)));
-        let values: Vec<Value> = self.leaf_types(call.result)?.into_iter().map(|ty| self.new_value(ty)).collect();
-        let results: Vec<Operand> = values.iter().map(|&value| Operand::Argument(value, Passing::PLAIN)).collect();
+        let mut list: Vec<String> = constraints.split(',').filter(|own| !own.is_empty()).map(String::from).collect();
+        let types = self.leaf_types(call.result)?;
+        let mut arguments: Vec<Value> = call.arguments.iter().map(|&(value, _)| value).collect();
+        let carried =
+            if self.translator.is_x86 { self.fit_registers(&mut list, &types, &mut arguments) } else { types.clone() };
+        let mut values: Vec<Value> = carried.into_iter().map(|ty| self.new_value(ty)).collect();
+        self.taken_label = list.iter().any(|own| own.starts_with('!')).then(|| self.new_value(Type::I32));
+
+        let passed = |value: Value| Operand::Argument(value, Passing::PLAIN);
+        let [text, constraints] =
+            [text, list.join(",")].map(|own| Operand::External(self.b.function_mut().external(own)));
+        let mut operands = vec![text, constraints, Operand::Immediate(assembly.style())];
+        operands.extend(arguments.into_iter().map(passed));
+        let results: Vec<Operand> = values.iter().copied().chain(self.taken_label).map(passed).collect();
         self.b.push(G_INLINE_ASM, &results, &operands);
+        let high_half = values.drain(types.len()..).next();
+        for (value, ty) in
+            values.iter_mut().zip(types).filter(|(value, ty)| self.b.function().ty(**value) != *ty).collect::<Vec<_>>()
+        {
+            let b = &mut self.b;
+            *value = match high_half.filter(|_| b.ty(*value).total_bits() < ty.total_bits()) {
+                Some(high) => emit!(b, or(zext(ty, *value), shl(zext(ty, high), Type::I64.bits()))),
+                None => b.bitcast(ty, *value),
+            };
+        }
         Ok(self.group(call.result, &values))
+    }
+
+    /// Brings the `arguments` to types that x86-64 has registers for, and gives such types for the `results`. An i128
+    /// in `A` keeps its number for `rax`, and gets a further operand at the end for `rdx`.
+    fn fit_registers(&mut self, list: &mut Vec<String>, results: &[Type], arguments: &mut Vec<Value>) -> Vec<Type> {
+        let (original, mut results) = (list.clone(), results.to_vec());
+        let (mut result_numbers, mut argument_numbers) = (0..results.len(), 0..arguments.len());
+        let may_grow = !list.iter().any(|own| own.starts_with('!'));
+        for (at, own) in original.iter().enumerate().filter(|(_, own)| !own.starts_with(['~', '!'])) {
+            let constraint = ties(own).find_map(|output| original.get(output)).unwrap_or(own);
+            let is_pair = |ty: Type| may_grow && ty == Type::I128 && constraint.trim_start_matches(['=', '&']) == "A";
+            if own.starts_with('=') && !own.contains('*') {
+                let Some(number) = result_numbers.next() else { continue };
+                if is_pair(results[number]) {
+                    list[at] = own.replace('A', "{ax}");
+                    list.push(own.replace('A', "{dx}"));
+                    results[number] = Type::I64;
+                    results.push(Type::I64);
+                }
+                results[number] = register_type(results[number], constraint);
+            } else if let Some(number) = argument_numbers.next() {
+                let (b, value) = (&mut self.b, arguments[number]);
+                let ty = register_type(b.ty(value), constraint);
+                if is_pair(ty) {
+                    list[at] = "{ax}".into();
+                    list.push("{dx}".into());
+                    arguments[number] = b.trunc(Type::I64, value);
+                    arguments.push(emit!(b, trunc(Type::I64, lshr(value, Type::I64.bits()))));
+                } else if ty != b.ty(value) {
+                    arguments[number] = b.bitcast(ty, value);
+                }
+            }
+        }
+        results
     }
 
     /// A statement with no instructions and no named register works on any target and any type. It is a barrier, whose

@@ -116,7 +116,7 @@ pub(super) fn as_member(leaf: Leaf, passing: Passing, at: Location) -> Result<Pa
 }
 
 impl<'m> Body<'m> {
-    /// Starts a call of `callee`, which stands `at` a place. `flags` are those of fast math.
+    /// Starts a call of `callee`, which stands `at` a place. `flags` are those of fast math and of its convention.
     #[inline(always)]
     pub fn start_call<'a>(
         &mut self,

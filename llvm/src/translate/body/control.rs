@@ -105,11 +105,11 @@ impl Body<'_> {
         self.b.push(G_BRINDIRECT, &[], &operands);
     }
 
-    /// Ends the block of a `callbr`. Assembly can only jump to its own labels, so it always falls through.
+    /// Ends the block of a `callbr`. A statement with no instructions always falls through.
     pub fn assembly_branch(&mut self, fallthrough: Block, others: &[Block]) {
         let cases: Vec<(i64, Block)> = (1..).zip(others.iter().copied()).collect();
-        let none = self.b.int(Type::I32, 0);
-        self.b.switch(none, fallthrough, &cases);
+        let taken = self.taken_label.take().unwrap_or_else(|| self.b.int(Type::I32, 0));
+        self.b.switch(taken, fallthrough, &cases);
     }
 
     #[inline]

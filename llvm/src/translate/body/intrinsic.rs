@@ -3,7 +3,7 @@
 use super::rearrange::Rearrangement;
 use super::{Body, Call, Local};
 use crate::translate::shader::without_handle_types;
-use crate::translate::types::Ty;
+use crate::translate::types::{Ty, is_in_segment};
 use gisel::dsl::{FieldKind, Properties, TypeRule};
 use gisel::generic::{
     G_CONSTANT, G_FCMP, G_FCMPS, G_FCONSTANT, G_FRAME_INDEX, G_GLOBAL_VALUE, G_IMPLICIT_DEF, G_PTR_ADD,
@@ -230,6 +230,10 @@ impl Body<'_> {
 
     /// Builds `opcode` from `first` and the arguments of `call`. The verifier judges their number and their types.
     pub(super) fn apply(&mut self, opcode: Opcode, first: Option<Operand>, call: &Call) -> Result<Local> {
+        if call.arguments.iter().any(|&(value, _)| is_in_segment(self.ty(value))) && self.segment_transfer(opcode, call)
+        {
+            return Ok(Local::Nothing);
+        }
         let mut operands = Vec::with_capacity(call.arguments.len() + 1);
         operands.extend(first);
         for &(value, _) in &call.arguments {

@@ -1,8 +1,10 @@
 //! The instructions that compute addresses and access memory.
 
-use super::{Body, Local};
+use super::{Body, Call, Local};
 use crate::translate::types::{self, Leaf, Ty};
-use gisel::{Align, DataType, Error, Flags, Function, Location, Result, Shape, Type, Value, emit};
+use gisel::generic::{G_MEMCPY, G_MEMCPY_INLINE, G_MEMMOVE, G_MEMSET, G_MEMSET_INLINE};
+use gisel::lower::transfer;
+use gisel::{Align, DataType, Error, Flags, Function, Location, Opcode, Result, Shape, Type, Value, emit};
 
 /// An index of `getelementptr`. A parser that sees a plain number need not make a value of it.
 #[derive(Clone, Copy)]
@@ -178,6 +180,32 @@ impl Body<'_> {
             });
         }
         Ok(())
+    }
+}
+
+impl Body<'_> {
+    /// Builds a copy or a fill in a segment as plain accesses, since no routine could do it. Tells whether `opcode` is one.
+    pub(super) fn segment_transfer(&mut self, opcode: Opcode, call: &Call) -> bool {
+        /// The most bytes of a move, which goes through the frame.
+        const MAX_MOVE: i64 = 1 << 16;
+        let [(to, _), (mut source, _), (size, _)] = call.arguments[..] else { return false };
+        let is_fill = opcode == G_MEMSET || opcode == G_MEMSET_INLINE;
+        let has_source = if is_fill { self.ty(source) == Type::I8 } else { self.ty(source).is_pointer() };
+        if !(has_source && self.ty(to).is_pointer() && self.ty(size).is_int())
+            || call.arguments.iter().any(|own| self.ty(own.0).is_vector())
+        {
+            return false;
+        } else if opcode == G_MEMMOVE
+            && let Some(bytes @ 0..=MAX_MOVE) = self.b.function().small_constant(size)
+        {
+            let slot = self.b.stack_slot(DataType::array(Type::I8.into(), bytes as u64));
+            transfer::in_units(&mut self.b, slot, source, size, Type::I64);
+            source = slot;
+        } else if !(is_fill || opcode == G_MEMCPY || opcode == G_MEMCPY_INLINE) {
+            return false;
+        }
+        transfer::in_units(&mut self.b, to, source, size, Type::I64);
+        true
     }
 }
 

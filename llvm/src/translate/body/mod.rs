@@ -23,7 +23,7 @@ mod rearrange;
 mod unwinding;
 
 pub use aggregate::{Leaves, Member};
-pub use assembly::InlineAssembly;
+pub use assembly::{InlineAssembly, assembly_text};
 pub use atomic::Synchronization;
 pub use call::{Call, CallType, Callee, Tail};
 pub use control::Switch;
@@ -86,6 +86,8 @@ pub struct Body<'m> {
     has_splits: bool,
     /// Whether the hooks for the next return have been called already.
     has_exited: bool,
+    /// The number of the label that the last statement of `asm goto` has gone to.
+    taken_label: Option<Value>,
 }
 
 impl<'m> Body<'m> {
@@ -122,6 +124,7 @@ impl<'m> Body<'m> {
             has_stand_ins: false,
             has_splits: false,
             has_exited: false,
+            taken_label: None,
         })
     }
 
@@ -155,9 +158,22 @@ impl<'m> Body<'m> {
 
     /// Ends the parameters. The instructions of the entry block follow.
     pub fn enter(&mut self, is_variadic: bool) {
+        if self.attributes.attributes.contains(Attributes::NAKED) {
+            return self.enter_naked();
+        }
         self.b.function_mut().attributes.set(Attributes::VARIADIC, is_variadic);
         self.b.push(G_ENTRY, &self.scratch.parameters, &[]);
         self.call_hooks(Hook::Entry);
+    }
+
+    /// Only the assembly of a naked function knows where its parameters are.
+    #[cold]
+    fn enter_naked(&mut self) {
+        self.b.push(G_ENTRY, &[], &[]);
+        for parameter in std::mem::take(&mut self.scratch.parameters).into_iter().filter_map(Operand::value) {
+            let nothing = self.b.undefined(self.ty(parameter));
+            self.replace(parameter, nothing);
+        }
     }
 
     /// A block that has no place in the layout until it is started.
@@ -252,6 +268,12 @@ impl<'m> Body<'m> {
         // The order of the symbols depends on the form of the input.
         function.labels.sort_unstable_by_key(|&(symbol, block)| (block, symbol));
         translator.apply_settings(function, self.attributes);
+        if function.attributes.contains(Attributes::NAKED) {
+            function.attributes -= Attributes::STACK_PROTECTOR | Attributes::FENTRY;
+        }
+        if translator.layout.has_segments(function) {
+            function.attributes |= Attributes::SEGMENTS;
+        }
         if self.has_splits {
             function.apply_splits();
         }

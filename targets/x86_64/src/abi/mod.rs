@@ -1,10 +1,11 @@
-//! The System V calling convention, as the framework's [`calls`] ask for it.
+//! The calling conventions, as the framework's [`calls`] ask for them: System V's, Microsoft's, and `preserve_none`.
 
 mod carriers;
 mod places;
 pub mod realign;
 pub mod untracked;
 mod variadic;
+pub mod win64;
 pub mod x87;
 
 pub use carriers::carrier;
@@ -20,9 +21,10 @@ use gisel::generic::G_LOAD;
 use gisel::native::calls::{self, Call, Callee, Convention, Piece, Place, Places, Values};
 use gisel::native::frame::Stack;
 use gisel::{
-    Address, Attributes, Error, Function, Opcode, Operand, Register, RegisterSet, Result, Selector, Type, Value,
+    Address, Align, Attributes, Clobber, Error, Flags, Function, Opcode, Operand, Register, RegisterSet, Result,
+    Selector, Type, Value,
 };
-use places::{ArgumentPlaces, Class, ResultPlaces, all_fit, class, is_wide};
+use places::{ArgumentPlaces, Class, ResultPlaces, UNPRESERVED_ARGUMENTS, all_fit, class, is_wide};
 use untracked::X86_UNTRACKED;
 
 /// The most bytes that a call copies with plain moves.
@@ -40,7 +42,7 @@ const PRESERVING: Attributes = Attributes::PRESERVE_MOST
 pub fn also_preserved(function: &Function) -> RegisterSet {
     let is = |attributes| function.attributes.intersects(attributes);
     if !is(PRESERVING) {
-        return RegisterSet::default();
+        return if is(Attributes::WIN64) { win64::ALSO_PRESERVED } else { RegisterSet::default() };
     }
     let is_preserved = |&register: &Register| match register {
         _ if results_of(function).any(|place| place == Place::Register(register)) => false,
@@ -50,6 +52,12 @@ pub fn also_preserved(function: &Function) -> RegisterSet {
         _ => !VECTORS.contains(register) || is(Attributes::COLDCC | Attributes::PRESERVE_ALL),
     };
     RegisterSet::of(&PLAIN_VOLATILE.iter().filter(is_preserved).collect::<Vec<_>>())
+}
+
+/// What `function` gives back of the registers that System V's convention preserves.
+#[inline]
+pub fn preserved(function: &Function) -> RegisterSet {
+    if function.attributes.contains(Attributes::PRESERVE_NONE) { RBP.into() } else { PRESERVED }
 }
 
 pub fn entry(s: &mut Selector) {
@@ -62,31 +70,73 @@ pub fn entry(s: &mut Selector) {
         let vectors = if s.has(SOFT_FLOAT.bits()) { 0 } else { VECTOR_ARGUMENTS.len() as u8 };
         SaveArguments(s, vectors);
     }
-    calls::entry::<SystemV>(s);
+    match s.function().attributes {
+        own if own.contains(Attributes::WIN64) => calls::entry::<Win64>(s),
+        own if own.contains(Attributes::PRESERVE_NONE) => calls::entry::<PreserveNone>(s),
+        _ => calls::entry::<SystemV>(s),
+    }
 }
 
 pub fn call(s: &mut Selector, callee: Value) {
-    calls::call::<SystemV>(s, callee);
+    match s.function().flags(s.inst()) & Flags::CONVENTIONS {
+        Flags::WIN64 => calls::call::<Win64>(s, callee),
+        Flags::PRESERVE_NONE => calls::call::<PreserveNone>(s, callee),
+        _ => calls::call::<SystemV>(s, callee),
+    }
 }
 
+/// Results have the same places in every convention.
 pub fn ret(s: &mut Selector) {
     calls::ret::<SystemV>(s);
 }
 
+type SystemV = Abi<0>;
+type Win64 = Abi<{ Flags::WIN64.bits() }>;
+type PreserveNone = Abi<{ Flags::PRESERVE_NONE.bits() }>;
+
+/// The convention of the calls that have the flag with these bits.
 #[derive(Default)]
-struct SystemV {
+struct Abi<const BITS: u16> {
     arguments: ArgumentPlaces,
     results: ResultPlaces,
 }
 
-impl Convention for SystemV {
+impl<const BITS: u16> Abi<BITS> {
+    const IS_WIN64: bool = BITS == Flags::WIN64.bits();
+    const PRESERVES_NONE: bool = BITS == Flags::PRESERVE_NONE.bits();
+}
+
+impl<const BITS: u16> Convention for Abi<BITS> {
     const STACK: &'static Stack = &frame::STACK;
     const RETURN: Opcode = Ret::OPCODE;
     const ADDRESS: Opcode = Lea64::OPCODE;
+    const FLAG: Flags = Flags::from_bits_retain(BITS);
+    const RESERVED: u32 = if Self::IS_WIN64 { win64::HOME_AREA } else { 0 };
+
+    #[inline]
+    fn is_indirect(piece: &Piece) -> bool {
+        Self::IS_WIN64 && win64::is_indirect(piece)
+    }
+
+    fn pointer(s: &mut Selector) -> Value {
+        s.register(&GPR_BANK)
+    }
+
+    fn aligned_address(s: &mut Selector, address: Address, align: Align) -> Value {
+        let past = Lea64(s, address.plus(align.bytes() as i32 - 1));
+        And64ri(s, past, -(align.bytes() as i32))
+    }
 
     #[inline]
     fn argument(&mut self, places: &mut Places, piece: &Piece) -> Result<Place> {
-        Ok(self.arguments.next(places, piece))
+        if Self::PRESERVES_NONE && places.is_variadic {
+            return Err(Error::unsupported("a function that preserves no registers cannot take variable arguments"));
+        }
+        Ok(match Self::FLAG {
+            Flags::WIN64 => win64::next(places, piece),
+            Flags::PRESERVE_NONE => self.arguments.next(&UNPRESERVED_ARGUMENTS, places, piece),
+            _ => self.arguments.next(&ARGUMENTS, places, piece),
+        })
     }
 
     #[inline]
@@ -112,7 +162,9 @@ impl Convention for SystemV {
 
     #[inline]
     fn call(&self, s: &mut Selector, call: &mut Call) {
-        if call.places.is_variadic {
+        if call.places.is_variadic && Self::IS_WIN64 {
+            win64::repeat_floats(s, call);
+        } else if call.places.is_variadic {
             let vector_count = MovImm(s, call.places.floats as i64);
             call.arguments.add(vector_count, RAX);
         }
@@ -120,6 +172,9 @@ impl Convention for SystemV {
         let (opcode, target) = match call.callee(s) {
             Callee::Symbol(symbol) if call.is_tail => (TailCallSymbol::OPCODE, symbol),
             Callee::Symbol(symbol) => (CallSymbol::OPCODE, symbol),
+            _ if call.is_tail && Self::PRESERVES_NONE && call.arguments.in_register(R11).is_some() => {
+                (TailCallThroughR10::OPCODE, Operand::Fixed(call.address, R10))
+            }
             _ if call.is_tail => (TailCallIndirect::OPCODE, Operand::Fixed(call.address, R11)),
             _ if let Some(address) = untracked_address(s, call) => (CallUntracked::OPCODE, address),
             Callee::External(name) => (CallExternal::OPCODE, name),
@@ -129,7 +184,11 @@ impl Convention for SystemV {
             }
             Callee::Indirect(address) => (CallIndirect::OPCODE, address),
         };
-        call.push(s, opcode, &[target, Crossing::operand(self.arguments.crossing())]);
+        let declared = [target, Crossing::operand(self.arguments.crossing()), Clobber::whole(PRESERVED - RBP).into()];
+        if Self::PRESERVES_NONE && call.arguments.in_register(R11).is_some() && s.has(Features::THUNK_CALLS.bits()) {
+            s.fail(Error::unsupported("a retpoline needs r11, which holds an argument of this call"));
+        }
+        call.push(s, opcode, &declared[..if Self::PRESERVES_NONE && !call.is_tail { 3 } else { 2 }]);
         if !call.results.custom.is_empty() {
             x87::pop(s, &call.results.custom);
         }
@@ -168,8 +227,11 @@ impl Convention for SystemV {
     }
 
     fn tail_call_obstacle(s: &Selector, call: &Call) -> Option<&'static str> {
-        if s.function().attributes.intersects(PRESERVING) {
+        let is = |attributes| s.function().attributes.intersects(attributes);
+        if is(PRESERVING) {
             return Some("a function that preserves most registers cannot make a musttail call");
+        } else if is(Attributes::WIN64) != Self::IS_WIN64 || Self::PRESERVES_NONE && !is(Attributes::PRESERVE_NONE) {
+            return Some("a musttail call must have the calling convention of its function");
         }
         untracked_address(s, call).map(|_| "a musttail call cannot be `nocf_check`")
     }

@@ -23,7 +23,7 @@ use crate::registers::*;
 use gisel::native::emit::Emit;
 use gisel::native::frame::{FrameBuilder, FrameLayout, MAX_SIZE, Save, Stack, at_depth};
 use gisel::native::{Assembly, CallFrameInstruction as Unwind, DwarfRegister};
-use gisel::{Address, Align, Attributes, Base, Error, Function, Register, RegisterSet, Result, Value};
+use gisel::{Address, Align, Attributes, Base, Error, Function, Operand, Register, RegisterSet, Result, Value};
 
 /// The alignment of the stack at a call.
 pub const ALIGN: u32 = 16;
@@ -113,6 +113,9 @@ impl Prologue {
 
 pub(super) fn lay_out(function: &Function, needs: Needs, out: &Assembly) -> Result<(FrameLayout, Prologue)> {
     let is = |attribute| function.attributes.contains(attribute);
+    if is(Attributes::NAKED) {
+        return lay_out_naked(function);
+    }
     let written = function.frame.written;
     let align = function.frame.align.max(function.frame.slot_align).max(ALIGN).max(call_alignment(function));
     let align = Align::new(align.into()).unwrap_or(Align::MAX).bytes();
@@ -131,7 +134,7 @@ pub(super) fn lay_out(function: &Function, needs: Needs, out: &Assembly) -> Resu
     let mut pushes = usize::from(has_frame_pointer);
     // The prologue itself may need `r11` before there is room to store it.
     let early = also_preserved.contains(R11).then_some(R11);
-    for register in PRESERVED.iter().filter(|&own| written.contains(own)).chain(early) {
+    for register in abi::preserved(function).iter().filter(|&own| written.contains(own)).chain(early) {
         frame.save(register, WORD);
         pushes += 1;
     }
@@ -153,8 +156,31 @@ pub(super) fn lay_out(function: &Function, needs: Needs, out: &Assembly) -> Resu
     let prologue = Prologue { pushes, realigns, align: align as i32, guard_size };
     // A prologue that probes overwrites `r11`, which is only free at the entry.
     let may_probe = layout.size >= guard_size - prologue.align - RED_ZONE;
+    if is(Attributes::PRESERVE_NONE) && (may_probe || is(Attributes::STACK_PROTECTOR)) && has_parameter_in_r11(function)
+    {
+        return Err(Error::unsupported(
+            "a canary or a large frame needs r11, which holds a parameter of this function",
+        ));
+    }
     layout.may_shrink_wrap &= is_usual_convention && !(may_probe || needs.scratch || needs.early_frame);
     Ok((layout, prologue))
+}
+
+fn has_parameter_in_r11(function: &Function) -> bool {
+    let mut results = function.first(Function::ENTRY).into_iter().flat_map(|entry| function.results(entry));
+    results.any(|own| matches!(own, Operand::Fixed(_, R11)))
+}
+
+/// A naked function saves nothing, whatever its statements overwrite.
+#[cold]
+fn lay_out_naked(function: &Function) -> Result<(FrameLayout, Prologue)> {
+    let mut frame = FrameBuilder::new(&STACK);
+    frame.body_align = WORD;
+    let layout = frame.finish(function)?;
+    if !layout.is_empty() || function.frame.align > 0 || function.attributes.contains(Attributes::VARIADIC) {
+        return Err(Error::invalid("a naked function can have nothing but assembly, with no operand in its frame"));
+    }
+    Ok((layout, Prologue { pushes: 0, realigns: false, align: ALIGN as i32, guard_size: GUARD_SIZE as i32 }))
 }
 
 /// Finds room for those of the `preserved` registers that the function may change.
@@ -324,6 +350,12 @@ pub fn address(e: &mut Encoder, result: Gpr, depth: u8) {
 
 /// Stores the general argument registers, and the first `vectors` vector ones, for `va_arg`.
 pub fn save_arguments(e: &mut Encoder, vectors: u8) {
+    if e.function.attributes.contains(Attributes::WIN64) {
+        for (at, number) in (0..).zip(abi::win64::ARGUMENTS.map(number)) {
+            asm!(e; mov [Address::new(Base::Incoming).plus(at * WORD as i32)], Rq(number));
+        }
+        return;
+    }
     for (at, number) in (0..).zip(ARGUMENTS.map(number)) {
         asm!(e; mov [SAVE_AREA.plus(at * WORD as i32)], Rq(number));
     }

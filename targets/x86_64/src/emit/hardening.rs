@@ -171,6 +171,11 @@ pub fn tail_call_r11(e: &mut Encoder) {
     trap_if(e, Features::TRAP_AFTER_JUMPS);
 }
 
+pub fn tail_call_r10(e: &mut Encoder) {
+    asm!(e; jmp r10);
+    trap_if(e, Features::TRAP_AFTER_JUMPS);
+}
+
 /// A jump to a block. No register is free here, so its retpoline returns to the target from the stack.
 pub fn jump(e: &mut Encoder, target: Target) {
     if e.has(Features::THUNK_JUMPS) {

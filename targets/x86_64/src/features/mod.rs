@@ -158,7 +158,9 @@ impl Request {
         let offered = if follows_host { host.features } else { host.features - SHAPING };
         let mut features = on | (offered - off);
         if !features.intersects(SOFT_FLOAT) && !features.contains(Features::SSE2) {
-            features |= SOFT_FLOAT | NO_FLOATS;
+            // LLVM would keep floats in whichever of those registers are left. With none, it softens them too.
+            features.set(NO_FLOATS, features.intersects(Features::SSE | Features::X87));
+            features |= SOFT_FLOAT;
         }
         // `crc32` is a part of SSE4.2, and has a name of its own for code that must not use vector registers.
         if features.contains(SSE4_2) {

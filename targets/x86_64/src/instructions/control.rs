@@ -76,6 +76,11 @@ instructions! {
         writes, variadic,
         encode = frame::leave(crossing, hardening::tail_call_r11),
     }
+    /// The same for a convention that passes an argument in `r11`.
+    TailCallThroughR10(callee: Gpr @ R10, crossing: Crossing) {
+        writes, variadic,
+        encode = frame::leave(crossing, hardening::tail_call_r10),
+    }
     /// Inline assembly, with registers in place of its operands.
     InlineAssembly(text: External, intel: u8) { reads, writes, variadic, encode = crate::inline::encode(text, intel) }
     for Class in [Gpr, Xmm, Ymm, Zmm] {

@@ -89,7 +89,7 @@ impl Image<'_> {
             if functions.is_empty() && info.children(root).is_empty() {
                 continue;
             }
-            let mut unit = entries::Unit::new(self.module, root, encoding, &mut dwarf, &mut known)?;
+            let mut unit = entries::Unit::new(&self.module, root, encoding, &mut dwarf, &mut known)?;
             unit.has_thread_offsets = target.thread_offset.is_some();
             unit.add_functions(functions)?;
             let unit = unit.finish()?;

@@ -4,7 +4,7 @@
 //! of each section.
 
 use super::{ElfSection, Home, Object};
-use crate::native::{Image, Section};
+use crate::native::Section;
 use crate::{Error, ErrorKind, Result};
 use object::write::StringId;
 use object::write::elf::{Encoder, FileHeader, Rel, SectionHeader, SectionIndex, Sym, SymbolIndex, Writer};
@@ -102,7 +102,7 @@ impl Plan {
         }
         let mut sections = Vec::new();
         for (ElfSection { section, relocations, .. }, relocation_name) in object.sections.iter().zip(relocation_names) {
-            sections.push((section.name != Image::COMMON).then(|| {
+            sections.push(section.is_real().then(|| {
                 let offset = writer.reserve(file_size(section), section.align.bytes().min(FILE_ALIGN).into());
                 let own = reserve(writer, &section.name, offset);
                 let offset = (!relocations.is_empty()).then(|| writer.reserve_relocations(relocations.len(), true));
@@ -215,7 +215,7 @@ impl Plan {
                 sh_link: partner.and_then(|at| self.index(Home::Section(at.place.section))).map_or(0, |index| index.0),
                 sh_info: 0,
                 sh_addralign: section.align.bytes().into(),
-                sh_entsize: sh_flags.contains(elf::SHF_STRINGS).into(),
+                sh_entsize: section.entry_size().into(),
             });
             if let Some(table) = table {
                 let header = encoder.relocation_section_header(true);

@@ -2,8 +2,8 @@
 
 mod file;
 
-use super::{Fragment, Group, Image, Place, Reference, Relocation, Section, SectionKind};
-use crate::{DataRelocation, Definition, Error, Linkage, Result, SymbolId, Visibility};
+use super::{Fragment, Group, Image, Place, Reference, Relocation, Section, SectionKind, SymbolKind};
+use crate::{DataRelocation, Error, Linkage, Result, SymbolId, Visibility};
 use object::elf;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -130,15 +130,15 @@ impl<'a> Object<'a> {
         let (home, value) = match placement.map(|at| at.place) {
             None => (Home::Undefined, 0),
             Some(place) if is_common => (Home::Common, image.sections[place.section].align.bytes().into()),
+            Some(place) if image.sections[place.section].name == Image::ABSOLUTE => (Home::Absolute, place.offset),
             Some(place) => (Home::Section(place.section), place.offset),
         };
-        let is_code = placement.is_some_and(|at| image.sections[at.place.section].kind == SectionKind::Text);
-        let kind = match symbol.definition {
+        let kind = match image.symbol_kind(id) {
             _ if symbol.thread_local => elf::STT_TLS,
-            Definition::Imported | Definition::Label => elf::STT_NOTYPE,
-            _ if symbol.indirect => elf::STT_GNU_IFUNC,
-            _ if is_code => elf::STT_FUNC,
-            _ => elf::STT_OBJECT,
+            None | Some(SymbolKind::Label) => elf::STT_NOTYPE,
+            Some(SymbolKind::Indirect) => elf::STT_GNU_IFUNC,
+            Some(SymbolKind::Function) => elf::STT_FUNC,
+            Some(SymbolKind::Object) => elf::STT_OBJECT,
         };
         let binding = match symbol.linkage {
             _ if symbol.is_internal() => elf::STB_LOCAL,

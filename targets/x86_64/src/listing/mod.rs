@@ -1,9 +1,10 @@
 //! An image as assembly text in AT&T syntax, which the GNU assembler accepts.
 
+mod assembled;
+mod frames;
+
 use crate::relocations::*;
-use gisel::native::{
-    CallFrameInstruction as Unwind, Image, Place, Placement, Reference, Relocation, Section, SectionKind,
-};
+use gisel::native::{Assembled, Image, Place, Placement, Reference, Relocation, Section, SectionKind, SymbolKind};
 use gisel::{DataRelocation, Linkage, SymbolId, Visibility};
 use iced_x86::{Decoder, Formatter, GasFormatter, Instruction, Mnemonic};
 use rustc_hash::FxHashSet;
@@ -26,9 +27,6 @@ const CS_PREFIX: u8 = 0x2e;
 const TLS_ROUTINE: &str = "__tls_get_addr";
 /// The least alignment of a function.
 const FUNCTION_ALIGN: u32 = 16;
-/// DWARF's encodings of a pointer: a 32-bit distance, and the same to a word that holds the address.
-const DIRECT: &str = "0x1b";
-const INDIRECT: &str = "0x9b";
 /// How many bytes a line of `.ascii` holds.
 const LINE_BYTES: usize = 48;
 const PROGBITS: u32 = 1;
@@ -84,15 +82,30 @@ fn plus(addend: i64) -> String {
     if addend == 0 { String::new() } else { format!("{addend:+}") }
 }
 
-/// The instructions of `function`. One of a plugin that the decoder does not know is invalid, but has its true length.
-fn instructions(section: &Section, function: &Placement) -> impl Iterator<Item = Instruction> {
+/// A part of a function.
+enum Piece {
+    Instruction(Instruction),
+    /// A statement of assembly that may hold data, labels or relocations of any kind.
+    Statement(Assembled),
+}
+
+/// The pieces of `function`. An instruction of a plugin that the decoder does not know is invalid, but has its true length.
+fn pieces(image: &Image, function: &Placement) -> impl Iterator<Item = Piece> {
+    let section = &image.sections()[function.place.section];
     let entry = function.place.offset;
     let code = &section.contents.bytes[entry as usize..][..function.size as usize];
     let mut decoder = Decoder::with_ip(64, code, entry, 0);
     let mut unfamiliar = function.unfamiliar.iter().peekable();
     std::iter::from_fn(move || {
         let start = decoder.position();
-        let mut instruction = decoder.can_decode().then(|| decoder.decode())?;
+        let place = decoder.can_decode().then(|| Place { offset: decoder.ip(), ..function.place })?;
+        if let Some(statement) = image.assembled_at(place).filter(|own| !own.is_plain) {
+            let end = statement.place.offset + statement.size;
+            decoder.set_position((end - entry) as usize).ok()?;
+            decoder.set_ip(end);
+            return Some(Piece::Statement(statement));
+        }
+        let mut instruction = decoder.decode();
         if let Some(range) = unfamiliar.next_if(|range| range.start as usize <= start)
             && range.end as usize > start
             && (instruction.is_invalid() || decoder.position() != range.end as usize)
@@ -103,7 +116,7 @@ fn instructions(section: &Section, function: &Placement) -> impl Iterator<Item =
             instruction.set_len(range.end as usize - start);
             instruction.set_next_ip(decoder.ip());
         }
-        Some(instruction)
+        Some(Piece::Instruction(instruction))
     })
 }
 
@@ -158,8 +171,18 @@ impl Listing<'_> {
         let (place, section) = (placement.place, &image.sections()[placement.place.section]);
         if image.is_common(id) {
             return writeln!(self.out, "{head}\t.comm {name}, {}, {}", placement.size, section.align.bytes());
+        } else if section.name == Image::ABSOLUTE {
+            return writeln!(self.out, "{head}\t.set {name}, {}", place.offset as i64);
         } else if symbol.linkage == Linkage::Private {
             self.mark_label(place);
+        } else if let Some(kind) = placement.kind {
+            let kind = match kind {
+                SymbolKind::Function => "function",
+                SymbolKind::Indirect => "gnu_indirect_function",
+                SymbolKind::Object => "object",
+                SymbolKind::Label => "notype",
+            };
+            writeln!(head, "\t.type {name}, @{kind}\n\t.size {name}, {}\n{name}:", placement.size)?;
         } else {
             let code = if symbol.indirect { "gnu_indirect_function" } else { "function" };
             let kind = if section.kind == SectionKind::Text { code } else { "object" };
@@ -169,15 +192,6 @@ impl Listing<'_> {
         }
 
         let align = symbol.align.map_or(FUNCTION_ALIGN, |align| align.bytes().max(FUNCTION_ALIGN));
-        let mut handling = String::new();
-        if let Some((personality, table)) =
-            placement.handlers.as_ref().and_then(|own| Some((own.personality.place()?, own.table)))
-        {
-            writeln!(handling, "\t.cfi_personality {INDIRECT}, {}", label(personality))?;
-            writeln!(handling, "\t.cfi_lsda {DIRECT}, {}", label(table))?;
-            self.mark_label(personality);
-            self.mark_label(table);
-        }
         if symbol.is_function() {
             // The entry is what is aligned, so the padding comes ahead of the prefix.
             let prefix = place.offset - u64::from(placement.prefix);
@@ -188,28 +202,8 @@ impl Listing<'_> {
             );
             *self.marks.entry((Place { offset: prefix, ..place }, Rank::Padding)).or_default() += &start;
             self.functions.push((Place { offset: prefix, ..place }, placement));
-            head = format!("{head}\t.cfi_startproc\n{handling}");
         }
-        let mut mark = |offset: u64, rank, text: &str| {
-            *self.marks.entry((Place { offset: place.offset + offset, ..place }, rank)).or_default() += text
-        };
-        if symbol.is_function() {
-            mark(placement.size, Rank::End, "\t.cfi_endproc\n");
-        }
-        mark(0, Rank::Start, &head);
-        for (offset, change) in &placement.unwind {
-            let directive = match change {
-                Unwind::Cfa(register, offset) => format!("def_cfa {}, {offset}", register.0),
-                Unwind::CfaRegister(register) => format!("def_cfa_register {}", register.0),
-                Unwind::CfaOffset(offset) => format!("def_cfa_offset {offset}"),
-                Unwind::Offset(register, offset) => format!("offset {}, {offset}", register.0),
-                Unwind::Restore(register) => format!("restore {}", register.0),
-                Unwind::RememberState => "remember_state".into(),
-                Unwind::RestoreState => "restore_state".into(),
-                other => unreachable!("frames make no {other:?}"),
-            };
-            mark((*offset).into(), Rank::Unwind, &format!("\t.cfi_{directive}\n"));
-        }
+        *self.marks.entry((place, Rank::Start)).or_default() += &head;
         Ok(())
     }
 
@@ -222,6 +216,7 @@ impl Listing<'_> {
             writeln!(self.out, "\t.ident {}", string(producer))?;
         }
         image.module().symbols().try_for_each(|(id, _)| self.mark_symbol(id))?;
+        image.frames().try_for_each(|frame| self.mark_frame(&frame))?;
         for section in image.sections() {
             for hole in &section.contents.relocations {
                 if let Reference::Place(place) = hole.target {
@@ -235,14 +230,14 @@ impl Listing<'_> {
         self.functions.sort_unstable_by_key(|&(start, function)| (start, function.place, function.size));
         for (place, function) in self.functions.clone() {
             let section = &image.sections()[place.section];
-            let jumps = instructions(section, function).filter(|jump| jump.near_branch_target() != 0);
+            let instruction = |piece| if let Piece::Instruction(own) = piece { Some(own) } else { None };
+            let jumps = pieces(image, function).filter_map(instruction).filter(|jump| jump.near_branch_target() != 0);
             for jump in jumps.filter(|jump| hole(section, jump).is_none()) {
                 self.mark_label(Place { offset: jump.near_branch_target(), ..place });
             }
         }
         let mut names = FxHashSet::default();
-        for (index, section) in image.sections().iter().enumerate().filter(|(_, section)| section.name != Image::COMMON)
-        {
+        for (index, section) in image.sections().iter().enumerate().filter(|(_, section)| section.is_real()) {
             self.section(index, section, !names.insert(&section.name))?;
             writeln!(self.out, "\t.balign {}", section.align.bytes())?;
             if section.kind == SectionKind::Text { self.code(index, section)? } else { self.data(index, section)? }
@@ -258,7 +253,7 @@ impl Listing<'_> {
             SECTION_TYPES.iter().find(|row| row.0 == kind).map_or_else(|| format!("{kind:#x}"), |row| row.1.into());
         write!(self.out, "\n\t.section {}, \"{flags}\", @{kind}", name(&section.name))?;
         if flags.contains('M') {
-            self.out += ", 1";
+            write!(self.out, ", {}", section.entry_size())?;
         }
         if let Some(partner) = section.linking.associated {
             write!(self.out, ", {}", self.image.placement(partner).map_or("0".into(), |_| self.symbol(partner)))?;
@@ -277,6 +272,11 @@ impl Listing<'_> {
     fn code(&mut self, index: usize, section: &Section) -> fmt::Result {
         let first = self.functions.partition_point(|own| own.0.section < index);
         let mut done = None;
+        // The module's own assembly comes ahead of the functions.
+        let next = self.functions.get(first).map(|own| own.0).filter(|start| start.section == index);
+        let end = self.end_of_assembly(index, next.map_or(section.size, |start| start.offset));
+        self.raw(index, 0..end, &mut done)?;
+        self.marks_once(index, end, &mut done);
         for at in first..self.functions.partition_point(|own| own.0.section <= index) {
             let (start, function) = self.functions[at];
             let (entry, end) = (function.place.offset, function.place.offset + function.size);
@@ -284,7 +284,14 @@ impl Listing<'_> {
                 self.marks_once(index, offset, &mut done);
                 writeln!(self.out, "\t.byte {:#04x}", section.contents.bytes[offset as usize])?;
             }
-            for instruction in instructions(section, function) {
+            for piece in pieces(self.image, function) {
+                let instruction = match piece {
+                    Piece::Instruction(instruction) => instruction,
+                    Piece::Statement(Assembled { place, size, .. }) => {
+                        self.raw(index, place.offset..place.offset + size, &mut done)?;
+                        continue;
+                    }
+                };
                 self.marks_once(index, instruction.ip(), &mut done);
                 let line = self.instruction(index, section, &instruction);
                 writeln!(self.out, "\t{line}")?;
@@ -368,7 +375,8 @@ impl Listing<'_> {
         };
         let holes: BTreeMap<_, _> =
             section.contents.relocations.iter().map(distance).chain(section.addresses.iter().map(address)).collect();
-        let mut at = 0;
+        let mut at = if section.kind.is_zeros() { 0 } else { self.end_of_assembly(index, section.size) };
+        self.raw(index, 0..at, &mut None)?;
         while at < section.size {
             self.marks_at(index, at);
             if let Some((size, value)) = holes.get(&at) {
