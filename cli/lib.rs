@@ -46,6 +46,8 @@ mod guides {
     struct AddAnInstruction;
     #[doc = include_str!("../docs/add-an-opcode.md")]
     struct AddAnOpcode;
+    #[doc = include_str!("../docs/debugging.md")]
+    struct Debugging;
     #[doc = include_str!("../docs/dsl.md")]
     struct Dsl;
     #[doc = include_str!("../docs/globalisel.md")]

@@ -22,7 +22,7 @@ Examples:
   gisel cargo test                                Build and test a Rust project
   gisel completions bash > ~/.local/share/bash-completion/completions/gisel";
 
-/// Compiles or runs LLVM IR (.ll), SPIR-V (.spv) and gMIR (.gmir).
+/// Compiles or runs LLVM IR (.ll or .bc), SPIR-V (.spv) and gMIR (.gmir).
 #[derive(Parser)]
 #[command(name = "gisel", version, after_help = EXAMPLES)]
 pub enum Arguments {
@@ -82,7 +82,7 @@ pub enum Command {
     },
     /// Show how a target takes each opcode at each type, and which rules some programs never use
     Coverage {
-        /// The .ll, .spv or .gmir files whose unused rules are listed
+        /// The .ll, .bc, .spv or .gmir files whose unused rules are listed
         #[arg(value_name = "IN")]
         inputs: Vec<PathBuf>,
         #[command(flatten)]
@@ -121,7 +121,7 @@ pub struct Choice {
 
 #[derive(Args)]
 pub struct Common {
-    /// The .ll, .spv or .gmir file, or `-` for standard input
+    /// The .ll, .bc, .spv or .gmir file, or `-` for standard input
     #[arg(value_name = "IN")]
     pub input: PathBuf,
     #[command(flatten)]

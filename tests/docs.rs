@@ -3,6 +3,7 @@
 mod tools;
 
 use std::fs;
+use std::process::Command;
 
 #[track_caller]
 fn is_current(name: &str, page: &str) {
@@ -30,6 +31,22 @@ fn the_example_in_the_gmir_reference_runs() {
     std::io::Write::write_all(&mut file, page.split("```").nth(1).unwrap().trim_start_matches("text").as_bytes())
         .unwrap();
     assert_eq!(tools::output(tools::gisel().arg("run").arg(file.path())), "tan(1) = 1.557408\n");
+}
+
+#[test]
+#[ignore = "needs gdb"]
+fn the_example_of_debug_information_is_debugged() {
+    let page = fs::read_to_string(tools::root().join("docs/debugging.md")).unwrap();
+    let example = page.split("```").find_map(|block| block.strip_prefix("text")).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("twice.gmir"), example).unwrap();
+    fs::write(folder.path().join("main.c"), "int twice(int); int main(void) { return twice(21); }").unwrap();
+    fs::write(folder.path().join("twice.c"), "int twice(int n) {\n    return n + n;\n}\n").unwrap();
+    let run = |command: &mut Command| tools::output(command.current_dir(&folder));
+    run(tools::gisel().args(["compile", "twice.gmir", "-o", "twice.o"]));
+    run(Command::new("gcc").args(["main.c", "twice.o"]));
+    let answer = run(Command::new("gdb").args(["-nx", "-batch", "-ex", "break twice", "-ex", "run", "a.out"]));
+    assert!(answer.contains("twice (n=21) at twice.c:2"), "{answer}");
 }
 
 /// A block of code that starts with the path of a file is a piece of that file.

@@ -2,6 +2,7 @@
 //!
 //! `PROGRAMS` says how many random programs to try.
 
+mod builder;
 mod gdb;
 mod random;
 #[path = "../tools/mod.rs"]

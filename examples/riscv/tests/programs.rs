@@ -92,6 +92,22 @@ fn calls_agree_with_gcc() {
     }
 }
 
+#[test]
+#[ignore = "needs scripts/author-tools and llvm-dwarfdump-22"]
+fn debug_information_is_valid_and_gives_the_lines() {
+    let folder = tempfile::tempdir().unwrap();
+    let [ir, object] = ["unit.ll", "unit.o"].map(|name| folder.path().join(name));
+    for level in ["-O0", "-O2"] {
+        output(clang(level).arg("-g").args(["-DCLANG_CALLS=0", "tests/calls.c"]).arg("-o").arg(&ir));
+        output(
+            Command::new(env!("CARGO_BIN_EXE_gisel-riscv")).args(["compile", level]).arg(&ir).arg("-o").arg(&object),
+        );
+        output(Command::new("llvm-dwarfdump-22").args(["--verify", "--quiet"]).arg(&object));
+        let place = output(Command::new("llvm-dwarfdump-22").arg("--lookup=0").arg(&object));
+        assert!(place.contains("Line info: file 'calls.c'"), "{place}");
+    }
+}
+
 /// The program throws through the standard library, on several threads, with values that live across the calls.
 #[test]
 #[ignore = "needs scripts/author-tools"]
