@@ -99,7 +99,7 @@ label_\name: .byte 1
         .section .rodata.cst16, "aM", @progbits, 16
 .Lmask: .octa 0xff
         .pushsection table, "aw"
-        .quad .Lworld, function, import + 8, local_function
+        .quad .Lworld + 1, function, import + 8, local_function
         .long function - ., import - ., import@GOTPCREL, import@PLT - .
         .pushsection .note.test, "", @note
         .long 4, 0, 1; .asciz "abc"
@@ -153,7 +153,7 @@ function:
         mov their_tls@GOTTPOFF(%rip), %rax; movl %fs:own_tls@TPOFF, %eax; lea own_tls@DTPOFF(%rax), %rax
         data16 lea their_tls@TLSGD(%rip), %rdi; .value 0x6666; rex64; call __tls_get_addr@PLT
         lea their_tls@TLSDESC(%rip), %rax; call *their_tls@TLSCALL(%rax)
-        lea _GLOBAL_OFFSET_TABLE_(%rip), %r15; movabs $start@GOTOFF, %rax
+        lea _GLOBAL_OFFSET_TABLE_(%rip), %r15; movabs $function@GOTOFF, %rax
         lock; incl (%rax); lock xaddw %ax, (%rbx); rep stosq; repne scasb; rep; nop; notrack jmp *%rax
         .cfi_escape 0x0f, 2, 0x77, 8
         .cfi_undefined %rip

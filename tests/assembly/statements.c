@@ -100,6 +100,17 @@ NOINLINE long mmx(long a, long b) {
   __asm__ volatile("emms" : "+m"(a));
   return a;
 }
+NOINLINE long without_frame_pointer(long x) {
+  volatile long kept = x;
+  __asm__ volatile("mov %0, %%rbp; lea 1(%%rbp), %0" : "+r"(x) : : "rbp");
+  return x + kept;
+}
+NOINLINE long pair(long x) {
+  unsigned __int128 product;
+  __asm__("mulq %2" : "=A"(product) : "a"(x << 40), "r"(x << 30));
+  __asm__("incq %%rdx" : "+A"(product));
+  return product >> 64;
+}
 NOINLINE long vendor(void) {
   unsigned a, b, c, d;
   return __get_cpuid(0, &a, &b, &c, &d) ? b : 0;
@@ -138,6 +149,8 @@ int main(int n, char **v) {
   SHOW(shared_registers(n, 2, 3));
   SHOW(x87(n, 2, 5));
   SHOW(mmx(0x1ffff * n, 0x20001));
+  SHOW(without_frame_pointer(n));
+  SHOW(pair(n));
   SHOW(vendor());
   SHOW(frame_moves());
   if (__builtin_cpu_supports("avx512bw")) SHOW(masks(0xf1, 3 * n));

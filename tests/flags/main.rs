@@ -21,7 +21,7 @@ const UNITS: [&str; 2] = ["sample.c", "sample.cpp"];
 const HEADERS: &str = "/usr/lib/llvm-22/include/llvm/IR";
 
 /// The flags that are refused, each with a word of the error. All others must compile.
-const REFUSED: [(&str, &str); 19] = [
+const REFUSED: [(&str, &str); 18] = [
     ("-fexperimental-sanitize-metadata=all", "pcsections"),
     ("-fpseudo-probe-for-profiling", "pseudo"),
     ("-fsanitize=cfi", "llvm.type.test"),

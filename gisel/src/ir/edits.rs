@@ -65,7 +65,8 @@ impl Builder<'_> {
 
     /// Builds a branch in the middle of a block. The result is what `body` gives if `condition` holds, and else
     /// `usual`.
-    pub(crate) fn replace_if<const N: usize>(
+    #[doc(hidden)]
+    pub fn replace_if<const N: usize>(
         &mut self,
         condition: Value,
         usual: [Value; N],

@@ -328,7 +328,7 @@ pub static PROPERTIES: Part<Property> = Part::new(
         ),
         honoured(
             "comdat",
-            "Its section is in that group. Kinds other than `any` and `nodeduplicate` are refused.",
+            "Its section is in that group. ELF has `any` and `nodeduplicate`, so the other kinds are `any`.",
             Property::Comdat,
         ),
         honoured(

@@ -51,8 +51,8 @@ fn sweep(function: &mut Function, replace: fn(&mut Builder, Inst) -> Replacement
             function.replace(Value::read(function.results(inst)[at]), value);
         }
         function.remove(now_in, inst);
-        function.apply_splits();
     }
+    function.apply_splits();
     function.apply_replacements();
     Ok(())
 }

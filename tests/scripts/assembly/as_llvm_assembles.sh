@@ -6,7 +6,7 @@ describe() {
     llvm-readelf-22 -SW "$1" | sed -n 's/^ *\[ *[0-9]*\] //p' | awk -v s=$section '$1 == s { print $1, $2, $5, $6, $7 ~ /[A-Z]/ ? $7 : "" }'
     objdump -s -j $section "$1" 2> /dev/null | sed 1,3d
   done
-  readelf -sW "$1" | awk 'NR > 3 && $4 != "SECTION" && $4 != "FILE" && $8 !~ /^\.L|^$|GLOBAL_OFFSET/ { print $8, $2, $3, $4, $5, $6, $7 ~ /[A-Z]/ ? $7 : "" }' | sort
+  readelf -sW "$1" | awk 'NR > 3 && $4 != "SECTION" && $4 != "FILE" && $5 $7 != "LOCALABS" && $8 !~ /^\.L|^$|GLOBAL_OFFSET/ { print $8, $2, $3, $4, $5, $6, $7 ~ /[A-Z]/ ? $7 : "" }' | sort
   objdump -r "$1" | awk '/^RELOC/ { section = $4 } /R_X86/ && section != "[.eh_frame]:" { print section, $1, $2, $3 }' | sort
   readelf --debug-dump=frames-interp "$1" | grep '^0000000000' | sed 's/  */ /g'
 }

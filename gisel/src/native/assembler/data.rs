@@ -197,12 +197,14 @@ impl Assembler<'_> {
     }
 
     fn align(&mut self, is_power: bool, size: u8, s: &mut Cursor) -> Result<()> {
-        const NOP: i64 = 0x90;
         let number = self.number(s)? as u64;
         let bytes = if is_power { 1u64.unbounded_shl(number.try_into().unwrap_or(u32::MAX)) } else { number.max(1) };
         let is_code = self.runs[self.current_run()].is_code;
         let pattern = match self.pattern(size, s)? {
-            None | Some(Pattern::Number { value: NOP, size: 1 }) if is_code => Pattern::Nops,
+            None if is_code => Pattern::Nops,
+            Some(Pattern::Number { value, size: 1 }) if is_code && self.set.short_nop == Some(value as u8) => {
+                Pattern::Nops
+            }
             pattern => pattern.unwrap_or(Pattern::ZEROS),
         };
         let most = self.further_number(s)?.filter(|&most| most > 0).map_or(u64::MAX, |most| most as u64);

@@ -298,12 +298,14 @@ impl Assembler<'_> {
             hole = Hole { is_relative: true, is_signed: true, ..hole };
         }
         let is_merged = |section: usize| image.sections[section].entry_size() > 0;
+        // A distance to another run is left to the linker, so that it stays right if a listing is assembled anew.
+        let is_beside = |name| matches!(self.names[name].meaning, Meaning::Label(at) if at.run == fixup.at.run);
         let value = match terms[..] {
             [] if !hole.is_relative => constant,
             [] => return Err(Error::unsupported("the distance to a fixed address is not known")),
             // No relocation could reach another definition from a hole of one byte.
             [Term { name, base, offset, modifier: None, is_subtracted: false }]
-                if hole.is_relative && base == here && (!self.is_open(name) || hole.size == 1) =>
+                if hole.is_relative && base == here && (is_beside(name) && !self.is_open(name) || hole.size == 1) =>
             {
                 constant.wrapping_add(offset).wrapping_sub(place.offset as i64)
             }

@@ -85,6 +85,8 @@ pub struct InstructionSet {
     pub far_jump: Hole,
     /// A register, by the name that `.cfi_` directives have for it.
     pub dwarf_register: fn(name: &str) -> Option<super::DwarfRegister>,
+    /// The instruction of one byte that does nothing. Code that is aligned with it gets longer ones.
+    pub short_nop: Option<u8>,
     /// The size of `.word`.
     pub word: u8,
     /// Whether `.align` takes a power of two, and not a number of bytes.

@@ -112,6 +112,8 @@ fn replace<D: Dialect>(
                 side = (number != ")").then_some(number == "|");
                 Some(String::new())
             }
+            // Front ends mark numbers with it in either syntax, and the second has no such mark.
+            ("$", _) if wants_second => Some(String::new()),
             ("$", _) => Some(dollar.into()),
             ("", "") => Some(String::new()),
             ("", "uid") => Some(UNIQUE_NUMBER.into()),

@@ -99,16 +99,6 @@ impl Body<'_> {
         if sync.is_aligned(self.ty(value)) {
             return Ok(self.b.atomicrmw(operation, address, value, sync.ordering));
         }
-        // The loop cuts the block in two. A stand-in for the rest makes that a split, which the phis after it follow.
-        self.b.unreachable();
-        let block = self.b.current_block();
-        let rest = self.b.function().last(block).unwrap_or_default();
-        self.b.before(block, rest);
-        let old = self.b.unaligned_atomicrmw(operation, address, value, sync.ordering);
-        let tail = self.b.current_block();
-        self.b.function_mut().remove(tail, rest);
-        self.b.switch_to(tail);
-        self.has_splits = true;
-        Ok(old)
+        Ok(self.in_several_blocks(|b| b.unaligned_atomicrmw(operation, address, value, sync.ordering)))
     }
 }

@@ -4,7 +4,12 @@ use super::{Body, Call, Local};
 use crate::translate::types::{self, Leaf, Ty};
 use gisel::generic::{G_MEMCPY, G_MEMCPY_INLINE, G_MEMMOVE, G_MEMSET, G_MEMSET_INLINE};
 use gisel::lower::transfer;
-use gisel::{Align, DataType, Error, Flags, Function, Location, Opcode, Result, Shape, Type, Value, emit};
+use gisel::{
+    Align, Builder, DataType, Error, Flags, Function, IntPredicate, Location, Opcode, Result, Shape, Type, Value, emit,
+};
+
+/// The most bytes that a move in a segment may have. A longer copy goes a byte at a time.
+const MAX_KNOWN_SIZE: i64 = 1 << 16;
 
 /// An index of `getelementptr`. A parser that sees a plain number need not make a value of it.
 #[derive(Clone, Copy)]
@@ -183,29 +188,66 @@ impl Body<'_> {
     }
 }
 
+/// Copies from the address `source`, or fills with the byte `source`.
+fn transfer(b: &mut Builder, to: Value, source: Value, size: Value) {
+    if let Some(0..=MAX_KNOWN_SIZE) = b.function().small_constant(size) {
+        return transfer::in_units(b, to, source, size, Type::I64);
+    }
+    let (size, start) = (b.resize(Type::I64, size, false), b.int(Type::I64, 0));
+    let has_bytes = b.icmp(IntPredicate::Ne, size, start);
+    b.replace_if(has_bytes, [], |b| {
+        b.repeat(&[start], |b, at| {
+            let is_copy = b.ty(source).is_pointer();
+            let byte = if is_copy { emit!(b, load(Type::I8, ptr_add(source, at[0]), Align::ONE)) } else { source };
+            emit!(b, store(byte, ptr_add(to, at[0]), Align::ONE));
+            let next = b.add(at[0], 1);
+            (b.icmp(IntPredicate::Ne, next, size), vec![next])
+        });
+        []
+    });
+}
+
 impl Body<'_> {
     /// Builds a copy or a fill in a segment as plain accesses, since no routine could do it. Tells whether `opcode` is one.
     pub(super) fn segment_transfer(&mut self, opcode: Opcode, call: &Call) -> bool {
-        /// The most bytes of a move, which goes through the frame.
-        const MAX_MOVE: i64 = 1 << 16;
         let [(to, _), (mut source, _), (size, _)] = call.arguments[..] else { return false };
         let is_fill = opcode == G_MEMSET || opcode == G_MEMSET_INLINE;
         let has_source = if is_fill { self.ty(source) == Type::I8 } else { self.ty(source).is_pointer() };
-        if !(has_source && self.ty(to).is_pointer() && self.ty(size).is_int())
-            || call.arguments.iter().any(|own| self.ty(own.0).is_vector())
-        {
-            return false;
-        } else if opcode == G_MEMMOVE
-            && let Some(bytes @ 0..=MAX_MOVE) = self.b.function().small_constant(size)
-        {
-            let slot = self.b.stack_slot(DataType::array(Type::I8.into(), bytes as u64));
-            transfer::in_units(&mut self.b, slot, source, size, Type::I64);
-            source = slot;
-        } else if !(is_fill || opcode == G_MEMCPY || opcode == G_MEMCPY_INLINE) {
+        let is_scalar = call.arguments.iter().all(|own| !self.ty(own.0).is_vector());
+        // The bases of two segments are not known, so a move goes through the frame.
+        let moved = self
+            .b
+            .function()
+            .small_constant(size)
+            .filter(|size| opcode == G_MEMMOVE && (0..=MAX_KNOWN_SIZE).contains(size));
+        let is_transfer = is_fill || opcode == G_MEMCPY || opcode == G_MEMCPY_INLINE || moved.is_some();
+        if !(is_transfer && has_source && is_scalar && self.ty(to).is_pointer() && self.ty(size).is_int()) {
             return false;
         }
-        transfer::in_units(&mut self.b, to, source, size, Type::I64);
+        self.in_several_blocks(|b| {
+            if let Some(bytes) = moved {
+                let slot = b.stack_slot(DataType::array(Type::I8.into(), bytes as u64));
+                transfer(b, slot, source, size);
+                source = slot;
+            }
+            transfer(b, to, source, size);
+        });
         true
+    }
+
+    /// Runs `build`, which may cut the block in two. A stand-in for the rest makes that a split, which the phis after it
+    /// follow.
+    pub(super) fn in_several_blocks<T>(&mut self, build: impl FnOnce(&mut Builder) -> T) -> T {
+        self.b.unreachable();
+        let block = self.b.current_block();
+        let rest = self.b.function().last(block).unwrap_or_default();
+        self.b.before(block, rest);
+        let built = build(&mut self.b);
+        let tail = self.b.current_block();
+        self.b.function_mut().remove(tail, rest);
+        self.b.switch_to(tail);
+        self.has_splits = true;
+        built
     }
 }
 

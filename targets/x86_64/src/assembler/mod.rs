@@ -29,6 +29,7 @@ pub static INSTRUCTION_SET: InstructionSet = InstructionSet {
     relocation: relocations::relocation,
     far_jump: relocations::branch(4),
     dwarf_register: registers::dwarf_register,
+    short_nop: Some(0x90),
     word: 2,
     aligns_by_powers: false,
 };

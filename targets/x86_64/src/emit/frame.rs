@@ -125,7 +125,7 @@ pub(super) fn lay_out(function: &Function, needs: Needs, out: &Assembly) -> Resu
 
     let mut frame = FrameBuilder::new(&STACK);
     if has_frame_pointer {
-        if written.contains(RBP) {
+        if written.contains(RBP) && has_operand_in(function, RBP) {
             return Err(Error::unsupported("this function's frame needs rbp, which its instructions overwrite"));
         }
         frame.save(RBP, WORD);
@@ -134,7 +134,8 @@ pub(super) fn lay_out(function: &Function, needs: Needs, out: &Assembly) -> Resu
     let mut pushes = usize::from(has_frame_pointer);
     // The prologue itself may need `r11` before there is room to store it.
     let early = also_preserved.contains(R11).then_some(R11);
-    for register in abi::preserved(function).iter().filter(|&own| written.contains(own)).chain(early) {
+    let unsaved = written - has_frame_pointer.then_some(RBP);
+    for register in (abi::preserved(function) & unsaved).iter().chain(early) {
         frame.save(register, WORD);
         pushes += 1;
     }
@@ -164,6 +165,13 @@ pub(super) fn lay_out(function: &Function, needs: Needs, out: &Assembly) -> Resu
     }
     layout.may_shrink_wrap &= is_usual_convention && !(may_probe || needs.scratch || needs.early_frame);
     Ok((layout, prologue))
+}
+
+/// A statement of assembly that only clobbers the frame pointer saves it by itself.
+fn has_operand_in(function: &Function, register: Register) -> bool {
+    let insts = function.blocks().flat_map(|block| function.insts(block));
+    let mut fields = insts.flat_map(|inst| function.results(inst).iter().chain(function.operands(inst)));
+    fields.any(|own| own.value().and_then(Value::register) == Some(register))
 }
 
 fn has_parameter_in_r11(function: &Function) -> bool {

@@ -3,11 +3,11 @@
 mod constraints;
 mod operands;
 
-use crate::emit::Encoder;
+use crate::emit::{Encoder, asm};
 use crate::features::AVX;
-use crate::registers::RAX;
+use crate::registers::{RAX, RBP};
 use gisel::native::inline::{self, ALIGNED_STACK};
-use gisel::{External, Result, Selector, Value};
+use gisel::{External, Operand, Result, Selector, Value};
 use operands::X86;
 
 /// The bit of a statement's style for Intel's syntax.
@@ -19,7 +19,16 @@ pub fn select(s: &mut Selector, text: External, constraints: External, style: u8
 
 pub fn encode(e: &mut Encoder, text: External, style: u8) {
     let text = inline::fill_frame::<X86>(e, e.function.external_name(text));
+    if e.frame.frame_pointer.is_none() || !e.function.clobbers(e.inst()).any().contains(RBP) {
+        return add_statement(e, text, style);
+    }
+    if e.function.operands(e.inst()).iter().any(|own| matches!(own, Operand::Address(_))) {
+        return e.fail(inline::refusal("overwrites the frame pointer, and has an operand in the frame"));
+    }
+    // The second copy keeps the stack aligned.
+    asm!(e; push rbp; push rbp);
     add_statement(e, text, style);
+    asm!(e; pop rbp; pop rbp);
 }
 
 pub fn encode_open(e: &mut Encoder, text: External, style: u8) {

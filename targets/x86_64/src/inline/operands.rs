@@ -37,7 +37,7 @@ fn name_of(register: Register, bytes: u32) -> String {
 /// A symbol plus `offset`. The quotes keep any name from being taken for a register or an operator.
 fn symbol_text(module: &Module, symbol: SymbolId, offset: i64) -> String {
     let escape = |&byte: &u8| match byte {
-        b' '..=b'~' if !b"\"\\".contains(&byte) => char::from(byte).to_string(),
+        b' '..=b'~' if !b"\"\\$".contains(&byte) => char::from(byte).to_string(),
         _ => format!("\\{byte:03o}"),
     };
     let name = module[symbol].name();

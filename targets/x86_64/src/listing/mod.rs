@@ -138,8 +138,16 @@ impl Listing<'_> {
     fn symbol(&self, id: SymbolId) -> String {
         match self.image.placement(id).filter(|_| self.image.module()[id].linkage == Linkage::Private) {
             Some(placement) => label(placement.place),
+            None if self.version(id).is_some() => format!("versioned.{}", id.index()),
             None => name(self.image.module()[id].name()),
         }
+    }
+
+    /// The name of a symbol that has a version. The assembler only takes that as a second name of another symbol.
+    fn version(&self, id: SymbolId) -> Option<&str> {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "_.@".contains(c);
+        let name = str::from_utf8(self.image.module()[id].name()).ok()?;
+        Some(name).filter(|name| name.contains('@') && !name.starts_with('@') && name.chars().all(is_plain))
     }
 
     fn reference(&self, target: &Reference) -> String {
@@ -167,6 +175,13 @@ impl Listing<'_> {
         if symbol.visibility != Visibility::Default {
             writeln!(head, "\t.{} {name}", symbol.visibility)?;
         }
+        if let Some(version) = self.version(id).filter(|_| symbol.linkage != Linkage::Private) {
+            writeln!(
+                head,
+                "\t.symver {name}, {version}{}",
+                if image.placement(id).is_some() { ", remove" } else { "" }
+            )?;
+        }
         let Some(placement) = image.placement(id) else { return self.out.write_str(&head) };
         let (place, section) = (placement.place, &image.sections()[placement.place.section]);
         if image.is_common(id) {
@@ -191,7 +206,11 @@ impl Listing<'_> {
                 &if placement.size > 0 { format!("\t.size {name}, . - {name}\n") } else { String::new() };
         }
 
-        let align = symbol.align.map_or(FUNCTION_ALIGN, |align| align.bytes().max(FUNCTION_ALIGN));
+        // A statement may count on any alignment that the function has.
+        let has_statements =
+            self.end_of_assembly(place.section, place.offset.wrapping_add(placement.size)) > place.offset;
+        let align = if has_statements { Some(section.align.at(place.offset)) } else { symbol.align };
+        let align = align.map_or(FUNCTION_ALIGN, |align| align.bytes().max(FUNCTION_ALIGN));
         if symbol.is_function() {
             // The entry is what is aligned, so the padding comes ahead of the prefix.
             let prefix = place.offset - u64::from(placement.prefix);
