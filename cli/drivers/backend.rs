@@ -3,7 +3,7 @@
 use crate::options::Sections;
 use crate::plugins::Plugins;
 use crate::target::Machine;
-use gisel::{Compiler, Error, Result, Target};
+use gisel::{Compiler, Error, Module, Program, Result, Target};
 use gisel_x86_64::{VectorLibrary, X86_64};
 
 /// What a front end asks of its back end outside the IR.
@@ -13,6 +13,8 @@ pub struct Settings {
     pub sections: Sections,
     pub has_libmvec: bool,
     pub is_listing: bool,
+    /// Whether LLVM would read the module's own assembly, and write a listing, in Intel's syntax.
+    pub is_intel: bool,
 }
 
 /// Compiles any number of modules, which share the tables of the target.
@@ -39,6 +41,9 @@ impl Generator {
         };
         let Settings { optimize, sections, is_listing, .. } = self.settings;
         let program = gisel_llvm::read(bitcode, self.x86_64.vocabulary())?;
+        if self.settings.is_intel {
+            check_syntax(program.module())?;
+        }
         let compiler = Compiler::new(&self.x86_64)
             .optimize(optimize)
             .threads(threads)
@@ -46,5 +51,19 @@ impl Generator {
             .data_sections(sections.data_sections);
         let image = compiler.compile(&program)?;
         if is_listing { Ok(gisel_x86_64::listing(&image).into_bytes()) } else { image.to_elf() }
+    }
+}
+
+/// The assembler starts in AT&T's syntax, where a word such as `rax` is a symbol. Only directives mean the same in both.
+fn check_syntax(module: &Module) -> Result<()> {
+    let statements = module.assembly.iter().flat_map(|(text, _)| text.split(['\n', ';'])).map(str::trim);
+    let mut undeclared =
+        statements.take_while(|own| !own.starts_with(".intel_syntax") && !own.starts_with(".att_syntax"));
+    match undeclared.find(|own| !own.is_empty() && (!own.starts_with('.') || own.contains(':'))) {
+        Some(statement) => {
+            let message = format!("the module-level assembly `{statement}` is not supported with `-masm=intel`");
+            Err(Error::unsupported(message).with_help("start it with `.intel_syntax noprefix`"))
+        }
+        None => Ok(()),
     }
 }

@@ -55,11 +55,10 @@ const ROWS: &[(&str, Effect)] = &[
 
 pub fn settings<'a>(flags: impl Iterator<Item = Flag<'a>>) -> Result<Settings> {
     let mut settings = Settings::default();
-    let mut is_intel = false;
     for Flag { name, value, .. } in flags {
         if let Some(option) = value.filter(|_| name == "-mllvm") {
             llvm_options::check(option)?;
-            is_intel |= option == "-x86-asm-syntax=intel";
+            settings.is_intel |= option == "-x86-asm-syntax=intel";
         }
         match ROWS.iter().find(|row| is_among(name, row.0)).map(|row| &row.1) {
             Some(Honoured(apply)) => apply(&mut settings),
@@ -67,7 +66,7 @@ pub fn settings<'a>(flags: impl Iterator<Item = Flag<'a>>) -> Result<Settings> {
             Some(Harmless) | None => {}
         }
     }
-    if is_intel && settings.is_listing {
+    if settings.is_intel && settings.is_listing {
         return Err(refusal("a listing in Intel's syntax (`-masm=intel`)"));
     }
     Ok(settings)

@@ -15,6 +15,11 @@ X
 refuses -femulated-tls "$GISEL" cc $LEVEL in.c -shared -femulated-tls -o out.so
 test ! -e out.so
 refuses -masm=intel "$GISEL" cc $LEVEL -S -masm=intel in.c
+echo '__asm__(".globl f; f: jmp rax");' > jump.c
+refuses '`f: jmp rax`' "$GISEL" cc $LEVEL -c -masm=intel jump.c
+echo '__asm__(".globl f; .intel_syntax noprefix; f: jmp rax");' > jump.c
+"$GISEL" cc $LEVEL -c -masm=intel jump.c
+objdump -d jump.o | grep 'jmp *\*%rax'
 refuses 'cannot run absent' env GISEL_CLANG=absent "$GISEL" cc -c in.c
 refuses 'no clang' env PATH=/nowhere "$GISEL" cc -c in.c
 "$GISEL" cc $LEVEL -c in.c -masm=intel -g -gz -gdwarf-aranges -mtls-dialect=gnu2 -ffp-contract=fast -fveclib=libmvec \
