@@ -12,8 +12,8 @@ use std::process::Command;
 use tools::*;
 
 const FEATURES: [&str; 4] = ["+sse2", "+avx", "+avx2,+f16c", "+soft-float"];
-const CONVENTIONS: [&str; 10] =
-    ["", "", "", "", "preserve_nonecc", "win64cc", "fastcc", "coldcc", "preserve_mostcc", "preserve_allcc"];
+const CONVENTIONS: [&str; 8] =
+    ["", "", "preserve_nonecc", "win64cc", "fastcc", "coldcc", "preserve_mostcc", "preserve_allcc"];
 const WIDTHS: [u32; 18] = [1, 1, 4, 7, 8, 8, 16, 24, 32, 32, 33, 64, 64, 65, 96, 128, 129, 256];
 const FLOATS: [(&str, u32); 7] =
     [("half", 16), ("bfloat", 16), ("float", 32), ("float", 32), ("double", 64), ("fp128", 128), ("x86_fp80", 80)];
@@ -220,6 +220,8 @@ impl Signature {
             Parameter::random(rng, has_x87)
         };
         let convention = if unnamed.is_some() { "" } else { CONVENTIONS[rng.usize(..CONVENTIONS.len())] };
+        // With soft float, that convention refuses most values of 16 bits.
+        let convention = if has_x87 || convention != "preserve_nonecc" { convention } else { "" };
         Signature { number, features, convention, parameters, unnamed, result }
     }
 

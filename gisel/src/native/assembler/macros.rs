@@ -117,6 +117,7 @@ impl Assembler<'_> {
                 self.conditions.truncate(self.sources[depth].conditions);
                 self.sources.truncate(depth);
             }
+            ".end" => self.sources.clear(),
             ".altmacro" | ".noaltmacro" => self.macros.is_alternate = name == ".altmacro",
             ".rept" | ".rep" => {
                 let count = usize::try_from(self.number(s)?).map_err(|_| Error::invalid("the count is negative"))?;

@@ -35,10 +35,10 @@ pub trait Convention: Default {
     /// How much room the caller leaves for the callee ahead of the stack arguments.
     const RESERVED: u32 = 0;
 
-    /// Whether an argument is passed as the address of a copy that the caller makes. Its place is then that of the
+    /// Whether an argument is passed as the address of a copy that the caller makes. Its `place` is then that of the
     /// address.
     #[inline]
-    fn is_indirect(_piece: &Piece) -> bool {
+    fn is_indirect(_piece: &Piece, _place: Place) -> bool {
         false
     }
 
@@ -215,8 +215,8 @@ impl<C: Convention> Walk<C> {
     }
 
     #[inline]
-    fn is_indirect(&self, piece: &Piece) -> bool {
-        matches!(self.list, List::Parameters | List::Arguments) && C::is_indirect(piece)
+    fn is_indirect(&self, piece: &Piece, place: Place) -> bool {
+        matches!(self.list, List::Parameters | List::Arguments) && C::is_indirect(piece, place)
     }
 
     /// Copies an indirect argument to the frame, and gives the address of the copy.
@@ -267,7 +267,7 @@ impl<C: Convention> Walk<C> {
             let piece = Piece::new(s.function(), self.operands(s), at);
             let place = self.place(s, &piece)?;
             let Piece { mut value, mut passing, .. } = piece;
-            if self.is_indirect(&piece) {
+            if self.is_indirect(&piece, place) {
                 value = self.copy_aside(s, value, std::mem::take(&mut passing));
             }
             let value = C::convert(s, value, place);
@@ -296,7 +296,7 @@ impl<C: Convention> Walk<C> {
             let piece = Piece::new(s.function(), self.operands(s), at);
             let Piece { mut value, mut ty, mut passing, .. } = piece;
             let (place, mut through) = (self.place(s, &piece)?, None);
-            if self.is_indirect(&piece) && !std::mem::take(&mut passing).flags.contains(PassingFlags::BYVAL) {
+            if self.is_indirect(&piece, place) && !std::mem::take(&mut passing).flags.contains(PassingFlags::BYVAL) {
                 let ([load, _], pointer) = (C::load_and_store(ty), C::pointer(s));
                 let source = Operand::Address(Address::new(Base::Value(pointer)));
                 through = Some(Fetch { opcode: load, value, source });

@@ -2,6 +2,7 @@
 
 mod carriers;
 mod places;
+pub mod preserve_none;
 pub mod realign;
 pub mod untracked;
 mod variadic;
@@ -24,7 +25,7 @@ use gisel::{
     Address, Align, Attributes, Clobber, Error, Flags, Function, Opcode, Operand, Register, RegisterSet, Result,
     Selector, Type, Value,
 };
-use places::{ArgumentPlaces, Class, ResultPlaces, UNPRESERVED_ARGUMENTS, all_fit, class, is_wide};
+use places::{ArgumentPlaces, Class, ResultPlaces, all_fit, class, is_wide};
 use untracked::X86_UNTRACKED;
 
 /// The most bytes that a call copies with plain moves.
@@ -61,6 +62,9 @@ pub fn preserved(function: &Function) -> RegisterSet {
 }
 
 pub fn entry(s: &mut Selector) {
+    if s.function().attributes.contains(Attributes::PRESERVE_NONE) {
+        preserve_none::check_types(s);
+    }
     let function = s.function();
     let is_variadic = function.attributes.contains(Attributes::VARIADIC);
     if function.attributes.contains(Attributes::REALIGN) || frame::call_alignment(function) > ALIGN {
@@ -80,7 +84,10 @@ pub fn entry(s: &mut Selector) {
 pub fn call(s: &mut Selector, callee: Value) {
     match s.function().flags(s.inst()) & Flags::CONVENTIONS {
         Flags::WIN64 => calls::call::<Win64>(s, callee),
-        Flags::PRESERVE_NONE => calls::call::<PreserveNone>(s, callee),
+        Flags::PRESERVE_NONE => {
+            preserve_none::check_types(s);
+            calls::call::<PreserveNone>(s, callee);
+        }
         _ => calls::call::<SystemV>(s, callee),
     }
 }
@@ -99,6 +106,8 @@ type PreserveNone = Abi<{ Flags::PRESERVE_NONE.bits() }>;
 struct Abi<const BITS: u16> {
     arguments: ArgumentPlaces,
     results: ResultPlaces,
+    /// The registers that `preserve_none` has given out, which it does in no fixed order.
+    taken: RegisterSet,
 }
 
 impl<const BITS: u16> Abi<BITS> {
@@ -114,8 +123,8 @@ impl<const BITS: u16> Convention for Abi<BITS> {
     const RESERVED: u32 = if Self::IS_WIN64 { win64::HOME_AREA } else { 0 };
 
     #[inline]
-    fn is_indirect(piece: &Piece) -> bool {
-        Self::IS_WIN64 && win64::is_indirect(piece)
+    fn is_indirect(piece: &Piece, place: Place) -> bool {
+        Self::IS_WIN64 && win64::is_indirect(piece) || Self::PRESERVES_NONE && preserve_none::is_indirect(piece, place)
     }
 
     fn pointer(s: &mut Selector) -> Value {
@@ -129,14 +138,11 @@ impl<const BITS: u16> Convention for Abi<BITS> {
 
     #[inline]
     fn argument(&mut self, places: &mut Places, piece: &Piece) -> Result<Place> {
-        if Self::PRESERVES_NONE && places.is_variadic {
-            return Err(Error::unsupported("a function that preserves no registers cannot take variable arguments"));
+        match Self::FLAG {
+            Flags::WIN64 => Ok(win64::next(places, piece)),
+            Flags::PRESERVE_NONE => preserve_none::next(&mut self.taken, &mut self.arguments, places, piece),
+            _ => Ok(self.arguments.next(places, piece)),
         }
-        Ok(match Self::FLAG {
-            Flags::WIN64 => win64::next(places, piece),
-            Flags::PRESERVE_NONE => self.arguments.next(&UNPRESERVED_ARGUMENTS, places, piece),
-            _ => self.arguments.next(&ARGUMENTS, places, piece),
-        })
     }
 
     #[inline]

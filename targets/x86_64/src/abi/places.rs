@@ -7,11 +7,6 @@ use gisel::{Align, Function, PassingFlags, Register, RegisterSet, Type};
 
 pub const ARGUMENTS: [Register; 6] = [RDI, RSI, RDX, RCX, R8, R9];
 pub const VECTOR_ARGUMENTS: [Register; 8] = RegisterSet::range(xmm(0).index() as u8, xmm(7).index() as u8).to_array();
-/// Those of `preserve_none`, which starts with the registers that other functions give back.
-pub const UNPRESERVED_ARGUMENTS: [Register; 12] = {
-    let [r12, r13, r14, r15] = RegisterSet::range(12, 15).to_array();
-    [r12, r13, r14, r15, RDI, RSI, RDX, RCX, R8, R9, R11, RAX]
-};
 const STATIC_CHAIN: Register = R10;
 const RESULTS: [Register; 3] = [RAX, RDX, RCX];
 const VECTOR_RESULTS: usize = 4;
@@ -47,7 +42,7 @@ pub struct ArgumentPlaces {
 
 impl ArgumentPlaces {
     #[inline]
-    pub fn next(&mut self, integers: &[Register], places: &mut Places, piece: &Piece) -> Place {
+    pub fn next(&mut self, places: &mut Places, piece: &Piece) -> Place {
         let Piece { ty, passing, .. } = *piece;
         if piece.is(PassingFlags::BYVAL) {
             return places.on_stack(passing.size().max(WORD), passing.align());
@@ -58,12 +53,12 @@ impl ArgumentPlaces {
                 Some(Place::Register(STATIC_CHAIN))
             }
             // An i128 is wholly in registers or wholly on the stack.
-            Class::Integer if places.integers + 2 > integers.len() && ty == Type::I64 && piece.parts() == 2 => {
+            Class::Integer if places.integers + 2 > ARGUMENTS.len() && ty == Type::I64 && piece.parts() == 2 => {
                 self.splits_on_stack = true;
                 Some(places.on_stack(WORD, 2 * WORD))
             }
             Class::Integer if std::mem::take(&mut self.splits_on_stack) => None,
-            Class::Integer => places.integer(integers),
+            Class::Integer => places.integer(&ARGUMENTS),
             // The save area has room for XMM registers only, and LLVM takes a named argument for an unnamed one.
             Class::Vector if places.is_variadic && is_wide(ty) => None,
             Class::Vector => {

@@ -71,7 +71,8 @@ fn directive(a: &mut Assembler, name: &str, mut s: Cursor) -> Result<()> {
             a.is_second_syntax = false;
             s.keyword("prefix");
         }
-        ".nops" => {
+        ".nop" if s.is_empty() => a.nops(1.into()),
+        ".nop" | ".nops" => {
             let size = a.expression(&mut s)?;
             s.take_rest();
             a.nops(size);
