@@ -34,15 +34,14 @@ fn module() -> Module {
 fn gdb_steps_through_the_lines_that_the_builder_gave() {
     let folder = tempfile::tempdir().unwrap();
     let [object, program] = ["main.o", "main"].map(|name| folder.path().join(name));
-    let target = X86_64::new();
+    let (target, module) = (X86_64::new(), module());
     for optimize in [false, true] {
-        let image = Compiler::new(&target).optimize(optimize).compile(&module()).unwrap();
+        let image = Compiler::new(&target).optimize(optimize).compile(&module).unwrap();
         std::fs::write(&object, image.to_elf().unwrap()).unwrap();
         verify_dwarf(&object);
         output(Command::new("gcc").arg(&object).arg("-o").arg(&program));
         let text = answers(&program, "break main\nrun\nnext\nnext\nnext\n");
-        let lines: Vec<&str> = text.lines().filter_map(|line| Some(line.split_once('\t')?.0)).collect();
-        assert_eq!(lines, ["3", "7", "5", "9"], "{text}");
+        assert!(text.ends_with("main.toy:3\n7\tin main.toy\n5\tin main.toy\n9\tin main.toy\n"), "{text}");
     }
 }
 

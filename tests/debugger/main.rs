@@ -131,13 +131,18 @@ fn count_right_variables(program: &Path, truths: &[Vec<String>]) -> [usize; 2] {
 #[test]
 #[ignore = "needs clang-22, llc-22 and gdb"]
 fn optimized_programs_show_no_wrong_variable() {
-    let programs = [("program.c", "-O2"), ("program.cpp", "-O2"), ("program.rs", "-Copt-level=2")];
+    let programs: [(&str, &[&str]); _] = [
+        ("program.c", &["-O2", "-gdwarf-4"]),
+        ("program.c", &["-O2", "-gdwarf64"]),
+        ("program.cpp", &["-O2"]),
+        ("program.rs", &["-Copt-level=2"]),
+    ];
     for_each(
         &programs,
-        |own| own.0.into(),
-        |&(name, flag)| {
+        |own| format!("{own:?}"),
+        |&(name, flags)| {
             let folder = tempfile::tempdir().unwrap();
-            let [plain, optimized] = [&[][..], &[flag]].map(|flags| bitcode(&source(name), flags, folder.path()));
+            let [plain, optimized] = [&[], flags].map(|flags| bitcode(&source(name), flags, folder.path()));
             // The optimizer's own mistakes show with either back end.
             let mut truths = variables(&program(&plain, BackEnd::Llc));
             truths

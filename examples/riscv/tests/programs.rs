@@ -103,8 +103,8 @@ fn debug_information_is_valid_and_gives_the_lines() {
             Command::new(env!("CARGO_BIN_EXE_gisel-riscv")).args(["compile", level]).arg(&ir).arg("-o").arg(&object),
         );
         output(Command::new("llvm-dwarfdump-22").args(["--verify", "--quiet"]).arg(&object));
-        let place = output(Command::new("llvm-dwarfdump-22").arg("--lookup=0").arg(&object));
-        assert!(place.contains("Line info: file 'calls.c'"), "{place}");
+        let place = output(Command::new("llvm-addr2line-22").arg("-e").arg(&object).arg("0"));
+        assert!(place.contains("calls.c:"), "{place}");
     }
 }
 

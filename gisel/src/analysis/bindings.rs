@@ -1,9 +1,10 @@
 //! Where the bindings of variables hold: from a change up to the next, and on through the blocks that only paths with
-//! that same binding reach.
+//! that same binding reach. A block whose code is all outside the scope of the variable ends the search.
 
 use super::cfg::Cfg;
-use crate::debug::{Body, Piece, Span};
+use crate::debug::{Body, Piece, Position, Span};
 use crate::{Block, Function};
+use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
@@ -34,12 +35,43 @@ struct Node {
     points: Range<u32>,
     /// Its position in reverse post-order.
     rank: usize,
-    predecessors: Vec<Block>,
+    predecessors: SmallVec<[Block; 2]>,
+    /// The [numbers](Nest) of the scopes that it has lines in, in order.
+    scopes: SmallVec<[u32; 4]>,
     /// The binding of the current piece at the block's start and at its end, and whether the block changes that.
     entry: Option<u32>,
     exit: Option<u32>,
     has_changes: bool,
     is_touched: bool,
+}
+
+impl Node {
+    /// Whether it has a line in one of `scopes`, or no line at all.
+    fn may_be_in(&self, scopes: &Range<u32>) -> bool {
+        let first = self.scopes.get(self.scopes.partition_point(|&own| own < scopes.start));
+        self.scopes.is_empty() || first.is_some_and(|&own| own < scopes.end)
+    }
+}
+
+/// For each scope, its number in pre-order, up to the first number that is not within it.
+struct Nest(Vec<Range<u32>>);
+
+impl Nest {
+    fn new(body: &Body) -> Nest {
+        let inner = || body.scopes.iter().map(|scope| scope.start.scope as usize).enumerate().skip(1);
+        let mut sizes = vec![1; body.scopes.len()];
+        for (index, outer) in inner().rev() {
+            sizes[outer] += sizes[index];
+        }
+        // A range grows by that of each scope within it.
+        let mut ranges = vec![0..1; body.scopes.len()];
+        for (index, outer) in inner() {
+            let start = ranges[outer].end;
+            ranges[outer].end += sizes[index];
+            ranges[index] = start..start + 1;
+        }
+        Nest(ranges)
+    }
 }
 
 struct Flow {
@@ -56,8 +88,8 @@ pub fn add_spans(function: &Function, body: &mut Body, blocks: &[(Block, u32)], 
     if changes.is_empty() {
         return;
     }
-    let mut flow = Flow::new(function, blocks, body.points.len() as u32);
-    let ends = scope_ends(body);
+    let nest = Nest::new(body);
+    let mut flow = Flow::new(function, blocks, &body.points, &nest);
     let mut pieces = Vec::new();
     let mut own = Vec::new();
     changes.sort_by_key(|change| change.variable);
@@ -66,42 +98,33 @@ pub fn add_spans(function: &Function, body: &mut Body, blocks: &[(Block, u32)], 
         pieces.extend(changes.iter().filter(|change| change.binding.is_some()).map(|change| change.piece));
         pieces.sort_unstable();
         pieces.dedup();
-        let end = ends[body.variables[changes[0].variable as usize].scope as usize];
+        let scopes = &nest.0[body.variables[changes[0].variable as usize].scope as usize];
         for &piece in pieces.iter().filter(|_| pieces.len() <= MAX_PIECES) {
             own.clear();
             let as_seen =
                 |change: &Change| Change { binding: change.binding.filter(|_| change.piece == piece), ..*change };
             own.extend(changes.iter().filter(|change| change.piece.overlaps(piece)).map(as_seen));
-            flow.spread(&own, end);
+            flow.spread(&own, scopes);
             flow.retract();
             flow.add_spans(&own, &mut body.spans);
         }
     }
 }
 
-/// For each scope, the point after the last that is in it.
-fn scope_ends(body: &Body) -> Vec<u32> {
-    let mut ends = vec![0; body.scopes.len()];
-    for (end, position) in (1..).zip(&body.points) {
-        if let Some(position) = position {
-            ends[position.scope as usize] = end;
-        }
-    }
-    for (index, scope) in body.scopes.iter().enumerate().rev() {
-        let outer = scope.start.scope as usize;
-        ends[outer] = ends[outer].max(ends[index]);
-    }
-    ends
-}
-
 impl Flow {
-    fn new(function: &Function, blocks: &[(Block, u32)], point_count: u32) -> Flow {
+    fn new(function: &Function, blocks: &[(Block, u32)], points: &[Option<Position>], nest: &Nest) -> Flow {
         let mut cfg = Cfg::default();
         cfg.compute(function);
         let mut nodes = vec![Node::default(); function.block_count()];
-        let ends = blocks.iter().skip(1).map(|own| own.1).chain([point_count]);
+        let ends = blocks.iter().skip(1).map(|own| own.1).chain([points.len() as u32]);
         for (&(block, start), end) in blocks.iter().zip(ends) {
-            nodes[block.index()].points = start..end;
+            let node = &mut nodes[block.index()];
+            node.points = start..end;
+            for position in points[start as usize..end as usize].iter().flatten().filter(|own| own.line != 0) {
+                let number = nest.0[position.scope as usize].start;
+                node.scopes.extend((node.scopes.last() != Some(&number)).then_some(number));
+            }
+            node.scopes.sort_unstable();
         }
         for (rank, &block) in cfg.post_order().iter().rev().enumerate() {
             nodes[block.index()].rank = rank;
@@ -109,7 +132,7 @@ impl Flow {
                 nodes[successor.index()].predecessors.push(block);
             }
         }
-        let steps = BASE_STEPS + STEPS_PER_POINT * point_count as usize;
+        let steps = BASE_STEPS + STEPS_PER_POINT * points.len();
         Flow { cfg, nodes, touched: Vec::new(), queue: BinaryHeap::new(), steps }
     }
 
@@ -129,8 +152,8 @@ impl Flow {
         }
     }
 
-    /// Carries the bindings forward to the blocks that start ahead of the point `end`, as if loops kept them.
-    fn spread(&mut self, changes: &[Change], end: u32) {
+    /// Carries the bindings forward to the blocks that may be in `scopes`, as if loops kept them.
+    fn spread(&mut self, changes: &[Change], scopes: &Range<u32>) {
         for change in changes {
             let node = self.touch(change.block);
             node.has_changes = true;
@@ -144,7 +167,7 @@ impl Flow {
         let mut next_rank = 0;
         while let Some(Reverse((rank, block))) = self.queue.pop() {
             let node = &self.nodes[block.index()];
-            if rank < next_rank || node.points.start >= end || node.predecessors.len() > self.steps {
+            if rank < next_rank || !node.may_be_in(scopes) || node.predecessors.len() > self.steps {
                 continue;
             }
             next_rank = rank + 1;

@@ -77,7 +77,7 @@ pub(super) fn finish<T: NativeTarget + ?Sized>(
 ) -> Result<Box<Code>> {
     let mut code = Box::new(assembly.finish(function, target.format())?);
     if let Some((body, format)) = function.debug.as_ref().zip(target.debug_format()) {
-        let registers = Registers { banks: &target.vocabulary().banks, name: format.register };
+        let registers = Registers { banks: &target.vocabulary().banks, format };
         let (size, steps) = (code.text.bytes.len() as u32, assembly.steps());
         code.debug = Some(debug::describe(module, function, body, steps, size, &assembly.slots, registers)?);
     }

@@ -36,6 +36,8 @@ struct Tracker<'a> {
     body: &'a Body,
     /// The opcodes that copy, load and store a register, each with how many bytes it moves.
     moves: Vec<(Opcode, u32)>,
+    /// For each instruction, the index of the first definition that is not an earlier one's.
+    first_definitions: Vec<u32>,
     contents: Contents,
     /// What the last instruction has overwritten, and what it has given a value.
     lost: Contents,
@@ -48,14 +50,18 @@ pub(super) fn find(function: &Function, body: &Body, steps: &[Step], registers: 
     }
     let moves = registers.banks.iter().flat_map(|bank| bank.moves().map(|opcode| (opcode, bank.widest.bytes())));
     let (contents, lost, gained) = Default::default();
-    let mut tracker = Tracker { function, body, moves: moves.collect(), contents, lost, gained };
+    let mut first_definitions = Vec::with_capacity(function.inst_count());
+    for (index, definition) in (0..).zip(&body.definitions) {
+        first_definitions.resize(first_definitions.len().max(definition.inst.index() + 1), index);
+    }
+    let mut tracker = Tracker { function, body, moves: moves.collect(), first_definitions, contents, lost, gained };
     let entries = tracker.entries().unwrap_or_else(|| vec![None; function.block_count()]);
     let blocks: FxHashMap<Inst, Block> =
         function.blocks().filter_map(|own| Some((function.first(own)?, own))).collect();
     let is_readable = |&(holder, watched): &(Holder, u32)| match holder {
         Holder::Register(number) => {
             body.watched[watched as usize].bytes <= MAX_REGISTER_BYTES
-                && (registers.name)(Register::new(number)).is_some()
+                && (registers.format.register)(Register::new(number)).is_some()
         }
         Holder::Slot(_) => true,
     };
@@ -237,9 +243,8 @@ impl Tracker<'_> {
                 self.set(place, None);
             }
         }
-        let definitions = &self.body.definitions;
-        let first = definitions.partition_point(|own| own.inst < inst);
-        for definition in definitions[first..].iter().take_while(|own| own.inst == inst) {
+        let Some(&first) = self.first_definitions.get(inst.index()) else { return };
+        for definition in self.body.definitions[first as usize..].iter().take_while(|own| own.inst == inst) {
             if let Some(&place) = results.get(definition.result as usize) {
                 self.set(place, Some(definition.watched));
             }

@@ -9,13 +9,12 @@ mod lines;
 mod stretches;
 mod variables;
 
-pub(super) use expression::{Places, push};
+pub(super) use expression::{Encoded, Places};
 pub(super) use lines::Row;
 
-use super::DwarfRegister;
+use super::{DebugFormat, DwarfRegister};
 use crate::debug::{Body, EntryId, Scope};
-use crate::{Bank, Error, Function, Inst, Module, Register, Result};
-use gimli::write::Expression;
+use crate::{Bank, Error, Function, Inst, Module, Result};
 use std::ops::Range;
 
 /// A run of bytes in the code. It is one instruction, or else a part of the prologue or of a stub.
@@ -38,8 +37,9 @@ pub(super) struct SlotAddress {
 #[derive(Clone, Debug)]
 pub(super) enum Whereabouts {
     Nowhere,
-    Always(Expression),
-    Ranges(Vec<(Range<u32>, Expression)>),
+    Always(Encoded),
+    /// The entries of a location list, with offsets from the function's entry.
+    Listed(Encoded),
     Label(u32),
 }
 
@@ -57,7 +57,7 @@ pub(crate) struct Description {
 /// What a target tells of its registers.
 pub(super) struct Registers<'a> {
     pub banks: &'a [&'static Bank],
-    pub name: fn(Register) -> Option<DwarfRegister>,
+    pub format: &'a DebugFormat,
 }
 
 /// Describes `function`, whose code of `size` bytes has the given `starts` of steps.
@@ -82,7 +82,8 @@ pub(super) fn describe(
     }
     let (rows, ranges) = lines::describe(&module.debug, function, body, &steps);
     let held = holders::find(function, body, &steps, &registers);
-    let places = Places { module, slots, register_name: registers.name };
+    let DebugFormat { register, thread_offset, .. } = *registers.format;
+    let places = Places { module, slots, register_name: register, has_thread_offsets: thread_offset.is_some() };
     let variables = variables::describe(body, &steps, &held, size, places);
     Ok(Description { unit: body.unit, rows, scopes: body.scopes.iter().copied().zip(ranges).collect(), variables })
 }

@@ -3,8 +3,9 @@
 //! The layout keeps most instructions in the order of their points. A *stretch* is a run of steps that does, so the
 //! steps of a span within it are found by two searches.
 
-use super::{Step, extend};
+use super::Step;
 use crate::debug::Span;
+use smallvec::SmallVec;
 use std::ops::Range;
 
 /// A stretch ends where this many points are left out, or it would meet many spans that have nothing in it.
@@ -13,15 +14,17 @@ const MAX_GAP: u32 = 32;
 const BASE_PAIRS: usize = 1_000_000;
 const PAIRS_PER_STEP: usize = 100;
 
+type Code = SmallVec<[Range<u32>; 2]>;
+
 /// The ranges of the code for each of `spans`, in no order. The code has `size` bytes.
-pub(super) fn code_of(spans: &[Span], steps: &[Step], size: u32) -> Vec<Vec<Range<u32>>> {
-    let whole = |span: &Span| Vec::from_iter((span.points == Span::EVERYWHERE).then_some(0..size));
-    let mut code: Vec<Vec<Range<u32>>> = spans.iter().map(whole).collect();
+pub(super) fn code_of(spans: &[Span], steps: &[Step], size: u32) -> Vec<Code> {
+    let whole = |span: &Span| Code::from_iter((span.points == Span::EVERYWHERE).then_some(0..size));
+    let mut code: Vec<Code> = spans.iter().map(whole).collect();
     let mut waiting: Vec<usize> = (0..spans.len()).filter(|&index| spans[index].points != Span::EVERYWHERE).collect();
     if waiting.is_empty() {
         return code;
     }
-    waiting.sort_by_key(|&index| std::cmp::Reverse(spans[index].points.start));
+    waiting.sort_unstable_by_key(|&index| std::cmp::Reverse(spans[index].points.start));
 
     let located = |step: &Step| Some((step.point?, step.bytes.clone())).filter(|own| !own.1.is_empty());
     let located: Vec<(u32, Range<u32>)> = steps.iter().filter_map(located).collect();
@@ -46,7 +49,7 @@ pub(super) fn code_of(spans: &[Span], steps: &[Step], size: u32) -> Vec<Vec<Rang
             let from = if start <= first { 0 } else { stretch.partition_point(|own| own.0 < start) };
             let to = if end > last { stretch.len() } else { stretch.partition_point(|own| own.0 < end) };
             if from < to {
-                extend(&mut code[index], stretch[from].1.start..stretch[to - 1].1.end);
+                code[index].push(stretch[from].1.start..stretch[to - 1].1.end);
             }
         }
     }

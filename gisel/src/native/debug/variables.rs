@@ -1,10 +1,10 @@
 //! Where each variable is: the code in which a binding holds, cut down to where its values are held.
 
-use super::expression::{Places, end_piece};
+use super::expression::{Encoded, Places};
 use super::holders::{Held, Holder};
 use super::{Step, Whereabouts, extend, stretches};
 use crate::debug::{Binding, Body, EntryId, Op, Piece, Span};
-use gimli::write::Expression;
+use gimli::DW_LLE_offset_pair;
 use smallvec::SmallVec;
 use std::ops::Range;
 
@@ -27,9 +27,10 @@ pub(super) fn describe(
     let mut variables: Vec<_> = body.variables.iter().map(|own| (own.entry, own.scope, Whereabouts::Nowhere)).collect();
     let mut segments = segments(body, steps, held, size);
     segments.sort_by_key(|segment| (segment.binding.variable, segment.bytes.start));
+    let mut list = List { version: places.module.debug.version, ..List::default() };
     for own in segments.chunk_by(|one, other| one.binding.variable == other.binding.variable) {
         if let Some(variable) = variables.get_mut(own[0].binding.variable as usize) {
-            variable.2 = whereabouts(own, size, &places);
+            variable.2 = whereabouts(own, size, &places, &mut list);
         }
     }
     if body.variables.iter().any(|variable| variable.point.is_some()) {
@@ -52,38 +53,98 @@ fn segments<'a>(body: &'a Body, steps: &[Step], held: &Held, size: u32) -> Vec<S
     let spans: Vec<Span> = body.spans.iter().filter(can_hold).cloned().collect();
     let mut segments = Vec::with_capacity(spans.len());
     let mut code = Vec::new();
-    let mut wider = Vec::new();
     for (span, mut ranges) in spans.iter().zip(stretches::code_of(&spans, steps, size)) {
         ranges.sort_unstable_by_key(|range| range.start);
         code.clear();
         ranges.into_iter().for_each(|range| extend(&mut code, range));
         let binding = &body.bindings[span.binding as usize];
-        let first = segments.len();
-        segments.extend(code.iter().map(|bytes| Segment { bytes: bytes.clone(), binding, holders: SmallVec::new() }));
-        for op in &binding.ops {
-            if let Op::Watched(watched) = *op {
-                wider.extend(segments.drain(first..));
-                wider.drain(..).for_each(|segment| narrow(segment, &held[watched as usize], &mut segments));
-            }
+        let watched = |op: &Op| if let Op::Watched(own) = *op { Some(&held[own as usize]) } else { None };
+        for bytes in &code {
+            narrow(bytes.clone(), binding, binding.ops.iter().filter_map(watched), &mut segments);
         }
     }
     segments
 }
 
-/// Adds the parts of `segment` in which one more value is `held`.
-fn narrow<'a>(segment: Segment<'a>, held: &[(Range<u32>, Holder)], into: &mut Vec<Segment<'a>>) {
-    let Range { start, end } = segment.bytes;
-    let first = held.partition_point(|own| own.0.end <= start);
-    for (range, holder) in held[first..].iter().take_while(|own| own.0.start < end) {
-        let mut part = Segment { bytes: start.max(range.start)..end.min(range.end), ..segment.clone() };
-        part.holders.push(*holder);
+/// Adds the parts of `bytes` in which all the values of `binding` are `held`.
+fn narrow<'a, 'h>(
+    bytes: Range<u32>,
+    binding: &'a Binding,
+    held: impl Iterator<Item = &'h Vec<(Range<u32>, Holder)>> + Clone,
+    into: &mut Vec<Segment<'a>>,
+) {
+    let mut start = bytes.start;
+    'parts: while start < bytes.end {
+        let mut part = Segment { bytes: start..bytes.end, binding, holders: SmallVec::new() };
+        for ranges in held.clone() {
+            let Some((range, holder)) = ranges.get(ranges.partition_point(|own| own.0.end <= part.bytes.start)) else {
+                return;
+            };
+            part.bytes = part.bytes.start.max(range.start)..part.bytes.end.min(range.end);
+            part.holders.push(*holder);
+            if part.bytes.is_empty() {
+                start = part.bytes.start;
+                continue 'parts;
+            }
+        }
+        start = part.bytes.end;
         into.push(part);
     }
 }
 
+/// The location list of one variable after another.
+#[derive(Default)]
+struct List {
+    version: u16,
+    entries: Encoded,
+    /// The code and the expression of the last entry, which may still grow, and the expression that follows it.
+    bytes: Range<u32>,
+    last: Encoded,
+    next: Encoded,
+}
+
+impl List {
+    /// Says that the next expression holds in `bytes`.
+    fn add(&mut self, bytes: Range<u32>) {
+        if self.bytes.end == bytes.start && self.last == self.next {
+            self.bytes.end = bytes.end;
+            return;
+        }
+        self.end_entry();
+        self.bytes = bytes;
+        std::mem::swap(&mut self.last, &mut self.next);
+    }
+
+    fn end_entry(&mut self) {
+        let Range { start, end } = std::mem::take(&mut self.bytes);
+        let [start, end, length] = [start.into(), end.into(), self.last.bytes.len() as u64];
+        if start == end {
+            return;
+        } else if self.version >= 5 {
+            self.entries.bytes.push(DW_LLE_offset_pair.0);
+            [start, end, length].into_iter().for_each(|number| self.entries.unsigned(number));
+        } else {
+            let Ok(length) = u16::try_from(length) else { return };
+            self.entries.bytes.extend([start, end].into_iter().flat_map(u64::to_le_bytes).chain(length.to_le_bytes()));
+        }
+        self.entries.append(&self.last);
+    }
+
+    /// Ends the list, in code of `size` bytes.
+    fn finish(&mut self, size: u32) -> Whereabouts {
+        if self.bytes == (0..size) && size > 0 {
+            self.bytes = 0..0;
+            return Whereabouts::Always(self.last.clone());
+        }
+        self.end_entry();
+        let entries = self.entries.clone();
+        self.entries.clear();
+        if entries.bytes.is_empty() { Whereabouts::Nowhere } else { Whereabouts::Listed(entries) }
+    }
+}
+
 /// Joins the `segments` of one variable, which are in the order of their starts.
-fn whereabouts(mut segments: &[Segment], size: u32, places: &Places) -> Whereabouts {
-    let mut ranges: Vec<(Range<u32>, Expression)> = Vec::new();
+fn whereabouts(mut segments: &[Segment], size: u32, places: &Places, list: &mut List) -> Whereabouts {
     let mut active: SmallVec<[&Segment; 4]> = SmallVec::new();
     let mut start = 0;
     while !(segments.is_empty() && active.is_empty()) {
@@ -93,35 +154,29 @@ fn whereabouts(mut segments: &[Segment], size: u32, places: &Places) -> Whereabo
         }
         let ends = active.iter().map(|own| own.bytes.end).chain(segments.first().map(|next| next.bytes.start));
         let end = ends.min().unwrap_or(size);
-        match (compose(&active, places).filter(|_| start < end), ranges.last_mut()) {
-            (Some(own), Some((last, earlier))) if last.end == start && *earlier == own => last.end = end,
-            (Some(own), _) => ranges.push((start..end, own)),
-            (None, _) => {}
+        if start < end && compose(&active, places, &mut list.next).is_some() {
+            list.add(start..end);
         }
         active.retain(|own| own.bytes.end > end);
         start = end;
     }
-    match &mut ranges[..] {
-        [] => Whereabouts::Nowhere,
-        [(bytes, only)] if *bytes == (0..size) => Whereabouts::Always(std::mem::take(only)),
-        _ => Whereabouts::Ranges(ranges),
-    }
+    list.finish(size)
 }
 
-/// The location of a variable whose pieces are `active`, in the order of their offsets.
-fn compose(active: &[&Segment], places: &Places) -> Option<Expression> {
-    let mut expression = Expression::new();
+/// Makes `expression` the location of a variable whose pieces are `active`, in the order of their offsets.
+fn compose(active: &[&Segment], places: &Places, expression: &mut Encoded) -> Option<()> {
+    expression.clear();
     let mut covered = 0;
     for Segment { binding, holders, .. } in active {
         let Some(gap) = u64::from(binding.piece.offset).checked_sub(covered) else { continue };
         if gap > 0 {
-            end_piece(&mut expression, gap);
+            expression.end_piece(gap);
         }
-        places.locate(&mut expression, binding, holders)?;
+        places.locate(expression, binding, holders)?;
         if binding.piece != Piece::WHOLE {
-            end_piece(&mut expression, binding.piece.size.into());
+            expression.end_piece(binding.piece.size.into());
         }
         covered = binding.piece.end();
     }
-    (!active.is_empty()).then_some(expression)
+    (!active.is_empty()).then_some(())
 }

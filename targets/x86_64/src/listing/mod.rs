@@ -386,7 +386,13 @@ impl Listing<'_> {
         let distance = |hole: &Relocation| {
             let from = origin(section, hole).map_or(".".into(), label);
             let target = format!("{}{}", self.reference(&hole.target), plus(hole.addend));
-            (hole.offset, if hole.kind == R_64 { (8, target) } else { (4, format!("{target} - {from}")) })
+            let field = match hole.kind {
+                R_64 => (8, target),
+                R_32 => (4, target),
+                R_DTPOFF64 => (8, format!("{target}@dtpoff")),
+                _ => (4, format!("{target} - {from}")),
+            };
+            (hole.offset, field)
         };
         let address = |&DataRelocation { offset, size, symbol, minus, addend }: &DataRelocation| {
             let minus = minus.map(|minus| format!(" - {}", self.symbol(minus))).unwrap_or_default();

@@ -5,9 +5,9 @@
 //! the numbers of the entries.
 
 use super::files::Files;
-use super::invalid;
+use super::{invalid, locations};
 use crate::debug::*;
-use crate::native::debug::{Places, push};
+use crate::native::debug::{Encoded, Places};
 use crate::{Error, Module, Result};
 use gimli::Encoding;
 use gimli::write::{self, AttributeValue, Dwarf, Expression, LineProgram, UnitEntryId};
@@ -222,10 +222,9 @@ impl<'a> Unit<'a> {
 
     /// The expression for `ops`, unless it needs an address that the object cannot have.
     fn expression(&self, ops: &[Op]) -> Option<Expression> {
-        let mut expression = Expression::new();
-        push(&mut expression, ops, &[], &Places::of_module(self.module))?;
-        let is_thread_local = |op: &Op| matches!(*op, Op::Symbol(id) if self.module[id].thread_local);
-        (self.has_thread_offsets || !ops.iter().any(is_thread_local)).then_some(expression)
+        let mut encoded = Encoded::default();
+        Places::of_module(self.module, self.has_thread_offsets).push(&mut encoded, ops, &[])?;
+        Some(locations::expression(encoded))
     }
 
     fn add_attributes(&mut self, id: EntryId, made: UnitEntryId) -> Result<()> {

@@ -3,12 +3,13 @@
 //! A subprogram that has one copy of its code gets these in its own entries. One that has more, because it has been
 //! inlined, is abstract: each copy has entries of its own, which refer to the subprogram's as their origin.
 
-use super::Placed;
 use super::entries::{Made, Unit};
+use super::locations::{self, Lists};
+use super::{Placed, unwritable};
 use crate::Result;
 use crate::debug::*;
 use crate::native::debug::Whereabouts;
-use gimli::write::{self, Address, AttributeValue, Expression, Location, LocationList, RangeList};
+use gimli::write::{self, Address, AttributeValue, Expression, RangeList};
 use rustc_hash::FxHashSet;
 use std::ops::Range;
 
@@ -39,7 +40,7 @@ fn abstract_subprograms(functions: &[Placed]) -> FxHashSet<EntryId> {
 }
 
 impl Unit<'_> {
-    pub(super) fn add_functions(&mut self, functions: Vec<Placed>) -> Result<()> {
+    pub(super) fn add_functions(&mut self, functions: Vec<Placed>, lists: &mut Lists) -> Result<()> {
         let abstracts = abstract_subprograms(&functions);
         let mut ranges = Vec::new();
         for function in functions.into_iter().filter(|function| function.size > 0) {
@@ -47,7 +48,7 @@ impl Unit<'_> {
             self.files.add_rows(start, size, &function.description.rows, &mut self.dwarf.line_strings);
             ranges.push(write::Range::StartLength { begin: start, length: size });
             let is_copy = abstracts.contains(&function.description.scopes[0].0.entry);
-            self.add_function(function, is_copy)?;
+            self.add_function(function, is_copy, lists)?;
             self.complete()?;
         }
         if !ranges.is_empty() {
@@ -59,7 +60,7 @@ impl Unit<'_> {
         Ok(())
     }
 
-    fn add_function(&mut self, function: Placed, is_copy: bool) -> Result<()> {
+    fn add_function(&mut self, function: Placed, is_copy: bool, lists: &mut Lists) -> Result<()> {
         let Placed { start, description, .. } = function;
         let mut variables = std::mem::take(&mut description.variables);
         // A scope's variables come ahead of the scopes within it.
@@ -78,7 +79,7 @@ impl Unit<'_> {
             while let Some((entry, _, whereabouts)) = variables.next_if(|variable| variable.1 == index) {
                 if let Some(own) = own {
                     let made = self.instance(entry, own)?;
-                    self.add_whereabouts(made, start, whereabouts);
+                    self.add_whereabouts(made, start, whereabouts, lists)?;
                 }
             }
             emitted.push(own);
@@ -130,21 +131,20 @@ impl Unit<'_> {
         self.set(scope.id, DW_AT_ranges, AttributeValue::RangeListRef(list));
     }
 
-    fn add_whereabouts(&mut self, variable: Made, start: Address, whereabouts: Whereabouts) {
+    fn add_whereabouts(
+        &mut self,
+        variable: Made,
+        start: Address,
+        whereabouts: Whereabouts,
+        lists: &mut Lists,
+    ) -> Result<()> {
         let (name, value) = match whereabouts {
-            Whereabouts::Nowhere => return,
+            Whereabouts::Nowhere => return Ok(()),
             Whereabouts::Label(offset) => (DW_AT_low_pc, AttributeValue::Address(plus(start, offset))),
-            Whereabouts::Always(expression) => (DW_AT_location, AttributeValue::Exprloc(expression)),
-            Whereabouts::Ranges(ranges) => {
-                let pair = |(own, data): (Range<u32>, _)| Location::OffsetPair {
-                    begin: own.start.into(),
-                    end: own.end.into(),
-                    data,
-                };
-                let list = [Location::BaseAddress { address: start }].into_iter().chain(ranges.into_iter().map(pair));
-                (DW_AT_location, AttributeValue::LocationListRef(self.out.locations.add(LocationList(list.collect()))))
-            }
+            Whereabouts::Always(encoded) => (DW_AT_location, AttributeValue::Exprloc(locations::expression(encoded))),
+            Whereabouts::Listed(entries) => (DW_AT_location, lists.add(start, &entries).map_err(unwritable)?),
         };
         self.set(variable.id, name, value);
+        Ok(())
     }
 }

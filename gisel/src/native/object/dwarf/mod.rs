@@ -3,6 +3,7 @@
 mod entries;
 mod files;
 mod functions;
+mod locations;
 
 use super::{Fragment, Image, Place, Reference, Relocation, Section, SectionKind};
 use crate::debug::{DW_OP_const8u, EntryId};
@@ -59,6 +60,10 @@ fn invalid(problem: impl std::fmt::Display) -> Error {
     Error::invalid(format!("the debug information {problem}"))
 }
 
+fn unwritable(error: write::Error) -> Error {
+    invalid(format_args!("cannot be written: {error}"))
+}
+
 impl Image<'_> {
     /// Appends the sections that describe the module and its `functions`.
     pub(in crate::native) fn add_dwarf(
@@ -84,6 +89,7 @@ impl Image<'_> {
 
         let mut dwarf = Dwarf::new();
         let mut known = entries::Known::new(info);
+        let mut lists = locations::Lists::new(encoding);
         for &root in &info.units {
             let functions = by_unit.remove(&root).unwrap_or_default();
             if functions.is_empty() && info.children(root).is_empty() {
@@ -91,7 +97,7 @@ impl Image<'_> {
             }
             let mut unit = entries::Unit::new(&self.module, root, encoding, &mut dwarf, &mut known)?;
             unit.has_thread_offsets = target.thread_offset.is_some();
-            unit.add_functions(functions)?;
+            unit.add_functions(functions, &mut lists)?;
             let unit = unit.finish()?;
             dwarf.units.add(unit);
         }
@@ -99,17 +105,25 @@ impl Image<'_> {
             return Err(invalid("of a function names a unit that the module does not list"));
         }
         let mut sections = Sections::new(Writer::default());
-        dwarf.write(&mut sections).map_err(|error| invalid(format_args!("cannot be written: {error}")))?;
-        self.add_sections(sections, target)
+        dwarf.write(&mut sections).map_err(unwritable)?;
+        self.add_sections(sections, lists.finish().map_err(unwritable)?, target)
     }
 
-    fn add_sections(&mut self, mut sections: Sections<Writer>, target: &DebugFormat) -> Result<()> {
-        let mut written: Vec<(SectionId, Writer)> = Vec::new();
+    fn add_sections(
+        &mut self,
+        mut sections: Sections<Writer>,
+        lists: (SectionId, Writer),
+        target: &DebugFormat,
+    ) -> Result<()> {
+        let of_lists = lists.0;
+        let mut written = vec![lists];
         sections.for_each_mut(|id, writer| {
-            written.extend((!writer.bytes.slice().is_empty()).then(|| (id, std::mem::take(writer))));
+            written.push((id, std::mem::take(writer)));
             Ok::<(), Error>(())
         })?;
-        let ids: Vec<SectionId> = written.iter().map(|own| own.0).collect();
+        written.retain(|own| !own.1.bytes.slice().is_empty());
+        let ids: Vec<SectionId> =
+            written.iter().map(|own| if own.0 == of_lists { locations::STAND_IN } else { own.0 }).collect();
         let first = self.sections.len();
         let symbols = self.module.symbols().len();
         for (id, Writer { bytes, mut holes }) in written {
