@@ -5,7 +5,7 @@ for intrinsic in 'pseudoprobe(i64 1, i64 1, i32 0, i64 -1)' 'instrprof.increment
   call "$intrinsic"
   refuses "\`llvm.${intrinsic%%(*}\`" $BACKEND in.ll -o out.o
 done
-call 'memcpy.p0.p256.i64(ptr %p, ptr addrspace(256) null, i64 8, i1 false)'
+call 'memmove.p0.p256.i64(ptr %p, ptr addrspace(256) null, i64 100000, i1 false)'
 refuses 'address space 256' $BACKEND in.ll -o out.o
 call 'x86.avx.vzeroall()'
 $BACKEND in.ll -o out.o
