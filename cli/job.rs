@@ -16,8 +16,8 @@ const MAX_THREADS: usize = 256;
 const BYTES_PER_THREAD: usize = 4 << 20;
 /// The same at `-O2`.
 const OPTIMIZED_BYTES_PER_THREAD: usize = 2 << 20;
-/// How many bytes of text give as much work as one of bitcode.
-const BITCODE_DENSITY: usize = 4;
+/// How many of those bytes one byte of bitcode counts for.
+const BITCODE_DENSITY: usize = 2;
 
 pub struct Job {
     pub command: Command,

@@ -4,6 +4,7 @@
 use super::cfg::Cfg;
 use crate::debug::{Body, Piece, Position, Span};
 use crate::{Block, Function};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -34,7 +35,7 @@ pub struct Change {
 struct Node {
     points: Range<u32>,
     /// Its position in reverse post-order.
-    rank: usize,
+    rank: u32,
     predecessors: SmallVec<[Block; 2]>,
     /// The [numbers](Nest) of the scopes that it has lines in, in order.
     scopes: SmallVec<[u32; 4]>,
@@ -43,6 +44,7 @@ struct Node {
     exit: Option<u32>,
     has_changes: bool,
     is_touched: bool,
+    is_queued: bool,
 }
 
 impl Node {
@@ -78,7 +80,7 @@ struct Flow {
     cfg: Cfg,
     nodes: Vec<Node>,
     touched: Vec<Block>,
-    queue: BinaryHeap<Reverse<(usize, Block)>>,
+    queue: BinaryHeap<Reverse<u32>>,
     steps: usize,
 }
 
@@ -92,6 +94,7 @@ pub fn add_spans(function: &Function, body: &mut Body, blocks: &[(Block, u32)], 
     let mut flow = Flow::new(function, blocks, &body.points, &nest);
     let mut pieces = Vec::new();
     let mut own = Vec::new();
+    let mut reaches: FxHashMap<(Block, u32), Vec<Range<u32>>> = FxHashMap::default();
     changes.sort_by_key(|change| change.variable);
     for changes in changes.chunk_by(|one, other| one.variable == other.variable) {
         pieces.clear();
@@ -104,9 +107,18 @@ pub fn add_spans(function: &Function, body: &mut Body, blocks: &[(Block, u32)], 
             let as_seen =
                 |change: &Change| Change { binding: change.binding.filter(|_| change.piece == piece), ..*change };
             own.extend(changes.iter().filter(|change| change.piece.overlaps(piece)).map(as_seen));
-            flow.spread(&own, scopes);
-            flow.retract();
-            flow.add_spans(&own, &mut body.spans);
+            match &own[..] {
+                // The parameters of an inlined call are all bound in one block, and so they reach the same points.
+                &[Change { block, point, binding: Some(binding), .. }] => {
+                    let reach = reaches.entry((block, scopes.start)).or_insert_with(|| flow.reach(own[0], scopes));
+                    let end = flow.nodes[block.index()].points.end;
+                    let next = reach.iter().find(|points| points.start == end).map_or(end, |points| points.end);
+                    let others = reach.iter().filter(|points| points.start != end).cloned();
+                    let all = others.chain((point < next).then_some(point..next));
+                    body.spans.extend(all.map(|points| Span { binding, points }));
+                }
+                _ => flow.follow(&own, scopes, &mut body.spans),
+            }
         }
     }
 }
@@ -126,7 +138,7 @@ impl Flow {
             }
             node.scopes.sort_unstable();
         }
-        for (rank, &block) in cfg.post_order().iter().rev().enumerate() {
+        for (rank, &block) in (0..).zip(cfg.post_order().iter().rev()) {
             nodes[block.index()].rank = rank;
             for successor in cfg.successors(block) {
                 nodes[successor.index()].predecessors.push(block);
@@ -134,6 +146,21 @@ impl Flow {
         }
         let steps = BASE_STEPS + STEPS_PER_POINT * points.len();
         Flow { cfg, nodes, touched: Vec::new(), queue: BinaryHeap::new(), steps }
+    }
+
+    /// Adds the spans of the one piece that has `changes`, and that is seen in `scopes`.
+    fn follow(&mut self, changes: &[Change], scopes: &Range<u32>, spans: &mut Vec<Span>) {
+        self.spread(changes, scopes);
+        self.retract();
+        self.add_spans(changes, spans);
+    }
+
+    /// The points in other blocks at which `change` holds, if it is the only one.
+    fn reach(&mut self, change: Change, scopes: &Range<u32>) -> Vec<Range<u32>> {
+        let point = self.nodes[change.block.index()].points.end;
+        let mut spans = Vec::new();
+        self.follow(&[Change { point, ..change }], scopes, &mut spans);
+        spans.into_iter().map(|span| span.points).collect()
     }
 
     fn touch(&mut self, block: Block) -> &mut Node {
@@ -144,11 +171,15 @@ impl Flow {
         node
     }
 
-    /// Queues the successors of `block`.
+    /// Queues the successors of `block` that come after it.
     fn pass_on(&mut self, block: Block) {
+        let rank = self.nodes[block.index()].rank;
         for successor in self.cfg.successors(block).take(self.steps) {
             self.steps -= 1;
-            self.queue.push(Reverse((self.nodes[successor.index()].rank, successor)));
+            let node = &mut self.nodes[successor.index()];
+            if node.rank > rank && !std::mem::replace(&mut node.is_queued, true) {
+                self.queue.push(Reverse(node.rank));
+            }
         }
     }
 
@@ -164,13 +195,14 @@ impl Flow {
                 self.pass_on(self.touched[index]);
             }
         }
-        let mut next_rank = 0;
-        while let Some(Reverse((rank, block))) = self.queue.pop() {
+        while let Some(Reverse(rank)) = self.queue.pop() {
+            let order = self.cfg.post_order();
+            let block = order[order.len() - 1 - rank as usize];
+            self.nodes[block.index()].is_queued = false;
             let node = &self.nodes[block.index()];
-            if rank < next_rank || !node.may_be_in(scopes) || node.predecessors.len() > self.steps {
+            if !node.may_be_in(scopes) || node.predecessors.len() > self.steps {
                 continue;
             }
-            next_rank = rank + 1;
             let earlier = node.predecessors.iter().map(|own| &self.nodes[own.index()]).filter(|own| own.rank < rank);
             let binding = earlier.map(|own| own.exit).reduce(|one, other| one.filter(|_| one == other)).flatten();
             self.steps -= node.predecessors.len();

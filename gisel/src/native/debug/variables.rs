@@ -2,14 +2,13 @@
 
 use super::expression::{Encoded, Places};
 use super::holders::{Held, Holder};
-use super::{Step, Whereabouts, extend, stretches};
+use super::{Step, Whereabouts, stretches};
 use crate::debug::{Binding, Body, EntryId, Op, Piece, Span};
 use gimli::DW_LLE_offset_pair;
 use smallvec::SmallVec;
 use std::ops::Range;
 
 /// Code in which a binding has its watched values in the same holders.
-#[derive(Clone)]
 struct Segment<'a> {
     bytes: Range<u32>,
     binding: &'a Binding,
@@ -25,12 +24,27 @@ pub(super) fn describe(
     places: Places,
 ) -> Vec<(EntryId, u32, Whereabouts)> {
     let mut variables: Vec<_> = body.variables.iter().map(|own| (own.entry, own.scope, Whereabouts::Nowhere)).collect();
-    let mut segments = segments(body, steps, held, size);
-    segments.sort_by_key(|segment| (segment.binding.variable, segment.bytes.start));
+    let binding = |span: &Span| &body.bindings[span.binding as usize];
+    let is_held = |op: &Op| !matches!(*op, Op::Watched(own) if held.get(own as usize).is_none_or(Vec::is_empty));
+    let can_hold =
+        |span: &&Span| body.bindings.get(span.binding as usize).is_some_and(|own| own.ops.iter().all(is_held));
+    let mut spans: Vec<Span> = body.spans.iter().filter(can_hold).cloned().collect();
+    spans.sort_by_key(|span| binding(span).variable);
+    let mut code = stretches::code_of(&spans, steps, size).into_iter();
+
     let mut list = List { version: places.module.debug.version, ..List::default() };
-    for own in segments.chunk_by(|one, other| one.binding.variable == other.binding.variable) {
-        if let Some(variable) = variables.get_mut(own[0].binding.variable as usize) {
-            variable.2 = whereabouts(own, size, &places, &mut list);
+    let mut segments = Vec::new();
+    for own in spans.chunk_by(|one, other| binding(one).variable == binding(other).variable) {
+        segments.clear();
+        for (span, mut ranges) in own.iter().zip(&mut code) {
+            ranges.sort_unstable_by_key(|range| range.start);
+            for run in ranges.chunk_by(|one, next| one.end == next.start) {
+                narrow(run[0].start..run[run.len() - 1].end, binding(span), held, &mut segments);
+            }
+        }
+        segments.sort_by_key(|segment| segment.bytes.start);
+        if let Some(variable) = variables.get_mut(binding(&own[0]).variable as usize) {
+            variable.2 = whereabouts(&segments, size, &places, &mut list);
         }
     }
     if body.variables.iter().any(|variable| variable.point.is_some()) {
@@ -46,37 +60,13 @@ pub(super) fn describe(
     variables
 }
 
-fn segments<'a>(body: &'a Body, steps: &[Step], held: &Held, size: u32) -> Vec<Segment<'a>> {
-    let is_held = |op: &Op| !matches!(*op, Op::Watched(own) if held.get(own as usize).is_none_or(Vec::is_empty));
-    let can_hold =
-        |span: &&Span| body.bindings.get(span.binding as usize).is_some_and(|own| own.ops.iter().all(is_held));
-    let spans: Vec<Span> = body.spans.iter().filter(can_hold).cloned().collect();
-    let mut segments = Vec::with_capacity(spans.len());
-    let mut code = Vec::new();
-    for (span, mut ranges) in spans.iter().zip(stretches::code_of(&spans, steps, size)) {
-        ranges.sort_unstable_by_key(|range| range.start);
-        code.clear();
-        ranges.into_iter().for_each(|range| extend(&mut code, range));
-        let binding = &body.bindings[span.binding as usize];
-        let watched = |op: &Op| if let Op::Watched(own) = *op { Some(&held[own as usize]) } else { None };
-        for bytes in &code {
-            narrow(bytes.clone(), binding, binding.ops.iter().filter_map(watched), &mut segments);
-        }
-    }
-    segments
-}
-
 /// Adds the parts of `bytes` in which all the values of `binding` are `held`.
-fn narrow<'a, 'h>(
-    bytes: Range<u32>,
-    binding: &'a Binding,
-    held: impl Iterator<Item = &'h Vec<(Range<u32>, Holder)>> + Clone,
-    into: &mut Vec<Segment<'a>>,
-) {
+fn narrow<'a>(bytes: Range<u32>, binding: &'a Binding, held: &Held, into: &mut Vec<Segment<'a>>) {
+    let ranges_of = |op: &Op| if let Op::Watched(own) = *op { Some(&held[own as usize]) } else { None };
     let mut start = bytes.start;
     'parts: while start < bytes.end {
         let mut part = Segment { bytes: start..bytes.end, binding, holders: SmallVec::new() };
-        for ranges in held.clone() {
+        for ranges in binding.ops.iter().filter_map(ranges_of) {
             let Some((range, holder)) = ranges.get(ranges.partition_point(|own| own.0.end <= part.bytes.start)) else {
                 return;
             };
