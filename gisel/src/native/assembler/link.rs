@@ -125,8 +125,8 @@ impl Assembler<'_> {
 
 /// Symbols.
 impl Assembler<'_> {
-    /// Gives the module a symbol for `name` if it needs one, and all that the assembly says of it. A symbol of the module
-    /// that only stands for an import goes to `aliases`.
+    /// Gives the module a symbol for `name` if it needs one, and all that the assembly says of it. A symbol of the
+    /// module that only stands for an import goes to `aliases`.
     fn export(&mut self, image: &mut Image, name: NameId, aliases: &mut FxHashMap<SymbolId, SymbolId>) -> Result<()> {
         let own = self.names[name].clone();
         let is_needed = own.symbol.is_some() || own.is_exported();

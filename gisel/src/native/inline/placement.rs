@@ -112,6 +112,9 @@ pub struct Given<'c, 't, S> {
     address: Address,
 }
 
+/// The inputs and the outputs, and the result that tells the labels apart if there are any.
+type Operands<'c, 't, S> = (Vec<Given<'c, 't, S>>, Option<Value>);
+
 struct Placer<'a, 't, D: Dialect> {
     function: &'a Function,
     taken: RegisterSet,
@@ -270,11 +273,11 @@ fn tie<S>(codes: &[Code<S>]) -> Option<usize> {
     codes.iter().find_map(|code| if let Code::Tied(output) = *code { Some(output) } else { None })
 }
 
-/// The inputs and the outputs among `constraints`, and the result that tells the labels apart if there are any.
+/// The operands of the statement that is being selected, each with its own among `constraints`.
 pub fn operands<'c, 't, D: Dialect>(
     s: &mut Selector,
     constraints: &'c [Constraint<'t, D::Special>],
-) -> Result<(Vec<Given<'c, 't, D::Special>>, Option<Value>)> {
+) -> Result<Operands<'c, 't, D::Special>> {
     let values = |all: &[Operand]| all.iter().filter_map(|own| own.value()).collect::<Vec<Value>>().into_iter();
     let (mut results, mut arguments) =
         (values(s.function().results(s.inst())), values(s.function().operands(s.inst())));
@@ -308,7 +311,7 @@ pub fn operands<'c, 't, D: Dialect>(
 pub fn place<'t, D: Dialect>(
     function: &Function,
     constraints: &[Constraint<'t, D::Special>],
-    (operands, exit): &(Vec<Given<'_, 't, D::Special>>, Option<Value>),
+    (operands, exit): &Operands<'_, 't, D::Special>,
     (number, prefers_memory): (usize, bool),
 ) -> Result<Placement<'t, D::Special>> {
     let clobbered = super::constraints::clobbered::<D>(constraints);

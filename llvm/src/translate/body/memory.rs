@@ -208,7 +208,8 @@ fn transfer(b: &mut Builder, to: Value, source: Value, size: Value) {
 }
 
 impl Body<'_> {
-    /// Builds a copy or a fill in a segment as plain accesses, since no routine could do it. Tells whether `opcode` is one.
+    /// Builds a copy or a fill in a segment as plain accesses, since no routine could do it. Tells whether `opcode` is
+    /// one.
     pub(super) fn segment_transfer(&mut self, opcode: Opcode, call: &Call) -> bool {
         let [(to, _), (mut source, _), (size, _)] = call.arguments[..] else { return false };
         let is_fill = opcode == G_MEMSET || opcode == G_MEMSET_INLINE;

@@ -89,7 +89,8 @@ enum Piece {
     Statement(Assembled),
 }
 
-/// The pieces of `function`. An instruction of a plugin that the decoder does not know is invalid, but has its true length.
+/// The pieces of `function`. An instruction of a plugin that the decoder does not know is invalid, but has its true
+/// length.
 fn pieces(image: &Image, function: &Placement) -> impl Iterator<Item = Piece> {
     let section = &image.sections()[function.place.section];
     let entry = function.place.offset;

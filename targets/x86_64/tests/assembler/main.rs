@@ -138,11 +138,13 @@ fn compare_with(disassembler: &str, assembler: &[&str]) {
     let samples = samples::all();
     for (options, syntax) in [(&[][..], ".att_syntax"), (&["-Mintel"], ".intel_syntax noprefix")] {
         let texts = disassemble(&samples, disassembler, options);
-        let cases = samples.iter().zip(reassemble(&texts, syntax, assembler)).zip(texts);
-        let is_agreed = |((own, theirs), text): &((&(Code, Vec<u8>), Vec<u8>), String)| {
-            !theirs.is_empty() && !text.contains("(bad)") && !DISPUTED.contains(&own.0)
-        };
-        check(cases.filter(is_agreed).map(|((own, theirs), text)| (own.0, vec![own.1.clone(), theirs], text)), syntax);
+        let mut cases = Vec::new();
+        for (((code, bytes), theirs), text) in samples.iter().zip(reassemble(&texts, syntax, assembler)).zip(texts) {
+            if !theirs.is_empty() && !text.contains("(bad)") && !DISPUTED.contains(code) {
+                cases.push((*code, vec![bytes.clone(), theirs], text));
+            }
+        }
+        check(cases.into_iter(), syntax);
     }
 }
 

@@ -1,4 +1,4 @@
-//! A few instructions for each form in iced's tables: with registers, with memory, and with all that may stand in braces.
+//! A few instructions for each form in iced's tables: with registers, with memory, and with what stands in braces.
 
 use iced_x86::{
     Code, Decoder, DecoderOptions, Encoder, EncodingKind, Instruction, OpCodeOperandKind as Slot, OpKind, Register,
