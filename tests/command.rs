@@ -137,7 +137,7 @@ fn help_has_examples_and_there_are_a_version_and_completions() {
 #[test]
 fn other_kinds_of_file_are_named_with_a_way_to_convert_them() {
     for (name, text, words) in [
-        ("a.c", &b"int main(void) { return 0; }"[..], "-emit-llvm"),
+        ("a.c", &b"int main(void) { return 0; }"[..], "gisel cc"),
         ("a.ll", b"#include <stdio.h>\nint main(void) { return 0; }", "-emit-llvm"),
         ("a.ll", b"define i32 @f(i32* %p) {\n  ret i32 0\n}", "typed pointer"),
     ] {

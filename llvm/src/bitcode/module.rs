@@ -10,6 +10,7 @@ use super::symbols::{self, Places, alias, function, variable};
 use super::types::Types;
 use super::{Definitions, Parser, Parts, Scope, metadata, names};
 use crate::translate::Translator;
+use crate::translate::comdat::Selection;
 use crate::translate::constant::Initializer;
 use crate::translate::function::{Signature, is_intrinsic};
 use crate::translate::nodes::Numbering;
@@ -55,8 +56,14 @@ pub fn apply_settings(outline: &Outline, translator: &mut Translator) -> Result<
                 }
             }
             code::COMDAT => {
+                const ANY: u64 = 1;
                 const NO_DEDUPLICATE: u64 = 4;
-                translator.add_comdat(outline.name(record)?, record.get(2) != NO_DEDUPLICATE);
+                let selection = match record.get(2) {
+                    ANY => Selection::Any,
+                    NO_DEDUPLICATE => Selection::All,
+                    _ => Selection::BySize,
+                };
+                translator.add_comdat(outline.name(record)?, selection);
             }
             code::VERSION | code::SECTION | code::COLLECTOR | code::SYMBOL_OFFSET | code::HASH => {}
             _ if symbols::is_symbol(&record) => {}

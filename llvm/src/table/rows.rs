@@ -328,7 +328,7 @@ pub static PROPERTIES: Part<Property> = Part::new(
         ),
         honoured(
             "comdat",
-            "Its section is in that group. ELF has `any` and `nodeduplicate`, so the other kinds are `any`.",
+            "Its section is in that group. ELF has only `any` and `nodeduplicate`. With the other kinds the linker keeps the first copy, and fails if those of a variable differ in size.",
             Property::Comdat,
         ),
         honoured(

@@ -4,6 +4,7 @@ use super::entities::{Entity, Kind};
 use super::tokens::global_name;
 use super::variable::Global;
 use super::{Parser, symbol, threads_for};
+use crate::translate::comdat::Selection;
 use crate::translate::special::{ListKind, Role};
 use gisel::text::Scanner;
 use gisel::{Location, Result};
@@ -73,12 +74,13 @@ impl<'t> Parser<'t> {
         s.expect(b'=')?;
         s.expect_keyword("comdat")?;
         let start = *s;
-        let is_deduplicated = match s.word() {
-            b"any" | b"exactmatch" | b"samesize" | b"largest" => true,
-            b"nodeduplicate" => false,
+        let selection = match s.word() {
+            b"any" => Selection::Any,
+            b"exactmatch" | b"samesize" | b"largest" => Selection::BySize,
+            b"nodeduplicate" => Selection::All,
             _ => return Err(start.expected("a kind of comdat")),
         };
-        self.translator.add_comdat(&name, is_deduplicated);
+        self.translator.add_comdat(&name, selection);
         Ok(())
     }
 

@@ -15,6 +15,7 @@
 
 pub mod attributes;
 pub mod body;
+pub mod comdat;
 pub mod constant;
 pub mod debug;
 pub mod function;
@@ -32,7 +33,7 @@ pub mod variable;
 use function::Header;
 use gisel::{Location, Module, Opcode, Result, SymbolId, Vocabulary};
 use metadata::{Attachment, Metadata};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use types::Layout;
 
 /// A module that is being built, and what its function bodies need to know of it.
@@ -49,8 +50,8 @@ pub struct Translator {
     settings: settings::Settings,
     /// Whether the triple is that of x86-64, or there is none.
     is_x86: bool,
-    /// The comdats that the linker does not deduplicate.
-    plain_groups: FxHashSet<Vec<u8>>,
+    /// The comdats of other kinds than `any`.
+    selections: FxHashMap<Vec<u8>, comdat::Selection>,
     /// Attachments and lists take effect last, since they depend on how other symbols are defined.
     attachments: Vec<(SymbolId, Attachment)>,
     lists: Vec<special::List>,
@@ -90,13 +91,6 @@ impl Translator {
         self.layout.set(&String::from_utf8_lossy(layout), at)
     }
 
-    /// Adds a comdat. Of the kinds that the linker deduplicates, ELF has only the one that keeps the first.
-    pub fn add_comdat(&mut self, name: &[u8], is_deduplicated: bool) {
-        if !is_deduplicated {
-            self.plain_groups.insert(name.into());
-        }
-    }
-
     /// Adds a line of module-level assembly.
     pub fn add_assembly(&mut self, line: &[u8], at: Location) {
         if !line.trim_ascii().is_empty() {
@@ -118,6 +112,6 @@ impl Translator {
             return self.apply_shader_metadata(metadata);
         }
         self.group_functions_by_heat();
-        Ok(())
+        self.guard_comdat_sizes()
     }
 }

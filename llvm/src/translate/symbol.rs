@@ -1,6 +1,7 @@
 //! What functions, variables and aliases have in common: a name, a binding and a place in the object.
 
 use super::Translator;
+use super::comdat::Selection;
 use super::metadata::Attachment;
 use gisel::{Align, Definition, Error, Linkage, Location, Result, SymbolId, TlsModel, Visibility};
 use std::borrow::Cow;
@@ -89,7 +90,8 @@ impl Translator {
         let symbol = &mut self.module[id];
         symbol.align = properties.align;
         symbol.section = properties.section.filter(|name| !name.is_empty());
-        symbol.nodeduplicate = properties.comdat.as_deref().is_some_and(|name| self.plain_groups.contains(name));
+        symbol.nodeduplicate =
+            properties.comdat.as_deref().and_then(|name| self.selections.get(name)) == Some(&Selection::All);
         symbol.comdat = properties.comdat;
         for attachment in properties.attachments {
             self.attachments.push((id, attachment));

@@ -7,3 +7,9 @@ $BACKEND in.ll -o two.o
 echo 'extern int any, exactmatch, samesize, largest; int main(void) { return any + exactmatch + samesize + largest != 28; }' > main.c
 gcc main.c one.o two.o -o t
 ./t
+# It cannot pick the largest, so copies that differ in size do not link.
+echo '$largest = comdat largest
+@largest = weak global i64 7, comdat' | llvm-as-22 -o wide.bc
+$BACKEND wide.bc -o wide.o
+not gcc main.c one.o wide.o -o t 2> refusal
+grep largest.must_have_one_size refusal

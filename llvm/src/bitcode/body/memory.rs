@@ -57,7 +57,7 @@ impl<'m> BodyParser<'m> {
         if packed & SPECIAL_ALLOCA != 0 {
             return Err(Error::unsupported("`inalloca` and `swifterror` are not supported").at(self.at));
         }
-        let align = packed % (1 << LOW_ALIGN_BITS) | packed >> HIGH_ALIGN_SHIFT << LOW_ALIGN_BITS;
+        let align = (packed % (1 << LOW_ALIGN_BITS)) | ((packed >> HIGH_ALIGN_SHIFT) << LOW_ALIGN_BITS);
         Ok(self.body.alloca(element, count, alignment(align, self.at)?))
     }
 
