@@ -77,6 +77,7 @@ pub fn answers(program: &Path, script: &str) -> String {
         .args(["-nx", "-batch", "-iex", "set auto-load off", "-x"])
         .arg(&file)
         .arg(program)
+        .current_dir(program.parent().unwrap())
         .output()
         .unwrap();
     let text = String::from_utf8_lossy(&ended.stdout);
