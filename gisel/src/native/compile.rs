@@ -61,7 +61,8 @@ impl<T: NativeTarget + ?Sized> Compiler<'_, T> {
             self.time("lay out", || assembler::image(target, module, functions, &note, self.splitting))?;
         if let Some(format) = target.debug_format().filter(|_| !(module.debug.units.is_empty() && described.is_empty()))
         {
-            self.time("dwarf", || image.add_dwarf(described, format))?;
+            self.time("dwarf", || image.add_dwarf(described, format))
+                .map_err(|error| error.at(module.debug.location))?;
         }
         Ok(image)
     }

@@ -31,7 +31,7 @@ pub use gimli::constants::*;
 #[doc(hidden)]
 pub use names::constant_named;
 
-use crate::{Slot, SymbolId};
+use crate::{Location, Slot, SymbolId};
 use std::num::NonZeroU32;
 
 /// An entry of an [`Info`].
@@ -145,6 +145,8 @@ pub struct Info {
     pub is_dwarf64: bool,
     /// The entries of the compile units. A module with none has no debug information.
     pub units: Vec<EntryId>,
+    /// The place in the input that an error in the entries names.
+    pub location: Location,
     entries: Vec<(Entry, Run, Run)>,
     attributes: Vec<Attribute>,
     children: Vec<EntryId>,
@@ -155,7 +157,17 @@ pub struct Info {
 impl Default for Info {
     fn default() -> Info {
         let (units, entries, attributes, children, bytes, ops) = Default::default();
-        Info { version: 5, is_dwarf64: false, units, entries, attributes, children, bytes, ops }
+        Info {
+            version: 5,
+            is_dwarf64: false,
+            units,
+            location: Location::UNKNOWN,
+            entries,
+            attributes,
+            children,
+            bytes,
+            ops,
+        }
     }
 }
 

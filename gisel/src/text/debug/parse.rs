@@ -94,6 +94,7 @@ fn attribute(parser: &mut Parser, s: &mut Scanner) -> Result<Attribute> {
 pub fn module_line(parser: &mut Parser, s: &mut Scanner) -> Result<()> {
     if s.keyword("version") {
         let info = &mut parser.module.debug;
+        info.location = s.location();
         info.version = s.number()?;
         info.is_dwarf64 = s.keyword("dwarf64");
         info.units = list(s, *b"[]", entry)?;

@@ -15,7 +15,7 @@ use super::nodes::{NodeId, Nodes, Record};
 use converter::Converter;
 use fields::*;
 use gisel::debug::EntryId;
-use gisel::{BigUint, Result, SymbolId, Type};
+use gisel::{BigUint, Location, Result, SymbolId, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The one version of the metadata that there is. LLVM drops debug information that lacks it.
@@ -54,6 +54,8 @@ pub trait Source: Sync {
 #[derive(Default)]
 pub(super) struct State {
     units: Vec<Node>,
+    /// Where the first of those stands.
+    location: Option<Location>,
     attached: Vec<(SymbolId, Node)>,
     /// The entry of each node. A lexical block that declares nothing has that of the scope around it.
     entries: Vec<Option<EntryId>>,
@@ -74,7 +76,8 @@ impl State {
     }
 }
 
-pub fn units(translator: &mut Translator, _: &dyn Metadata, units: &[Node]) -> Result<()> {
+pub fn units(translator: &mut Translator, metadata: &dyn Metadata, units: &[Node]) -> Result<()> {
+    translator.debug.location = translator.debug.location.or(units.first().map(|&unit| metadata.location(unit)));
     translator.debug.units.extend(units);
     Ok(())
 }
@@ -107,6 +110,7 @@ impl Translator {
         state.entries = entries;
         state.owners = owners;
         info.version = if self.settings.dwarf_version >= 5 { 5 } else { 4 };
+        info.location = state.location.unwrap_or(Location::UNKNOWN);
         info.is_dwarf64 = self.settings.is_dwarf64;
         let mut listed = FxHashSet::default();
         info.units = units.into_iter().filter(|&id| listed.insert(id)).filter_map(|id| state.entry(Some(id))).collect();
