@@ -183,9 +183,10 @@ fn damage_bits(bytes: &mut Vec<u8>, random: &mut Rng) {
     }
 }
 
-/// What `command` writes for `input`, unless it fails.
+/// What `command` writes for `input`, unless it fails. That has the name of the file, and must not depend on its folder.
 fn converted(command: &str, arguments: &[&str], input: &Path) -> Option<Vec<u8>> {
-    let ended = Command::new(command).args(arguments).arg(input).args(["-o", "-"]).output().unwrap();
+    let (folder, name) = (input.parent()?, input.file_name()?);
+    let ended = Command::new(command).current_dir(folder).args(arguments).arg(name).args(["-o", "-"]).output().unwrap();
     ended.status.success().then_some(ended.stdout)
 }
 
@@ -195,7 +196,8 @@ fn described_programs(form: &str) -> Vec<Vec<u8>> {
         [("clang-22", "-O0", "c"), ("clang-22", "-O2", "c"), ("clang-15", "-O2", "c"), ("clang-22", "-O1", "c++")];
     let source = tools::root().join("tests/debugger/small.c");
     jobs.map(|(clang, level, language)| {
-        converted(clang, &["-g", "-emit-llvm", form, level, "-x", language], &source).unwrap()
+        converted(clang, &["-g", "-fdebug-compilation-dir=.", "-emit-llvm", form, level, "-x", language], &source)
+            .unwrap()
     })
     .into()
 }
