@@ -21,7 +21,7 @@ const UNITS: [&str; 2] = ["sample.c", "sample.cpp"];
 const HEADERS: &str = "/usr/lib/llvm-22/include/llvm/IR";
 
 /// The flags that are refused, each with a word of the error. All others must compile.
-const REFUSED: [(&str, &str); 18] = [
+const REFUSED: [(&str, &str); 19] = [
     ("-fexperimental-sanitize-metadata=all", "pcsections"),
     ("-fpseudo-probe-for-profiling", "pseudo"),
     ("-fsanitize=cfi", "llvm.type.test"),
@@ -32,6 +32,7 @@ const REFUSED: [(&str, &str); 18] = [
     ("-fsplit-stack", "split-stack"),
     ("-fsymbol-partition", "partition"),
     ("-fxray-instrument", "xray"),
+    ("-gdwarf-6", "Dwarf Version"),
     ("-miamcu", "no target"),
     ("-mlvi-cfi", "lvi"),
     ("-mlvi-hardening", "lvi"),
