@@ -45,8 +45,10 @@ fn selector() {
 #[test]
 #[ignore = "needs scripts/author-tools"]
 fn legalizer() {
-    // That step of `va_arg` is for soft float, and needs a variadic caller.
-    checker(&X86_64::new()).with_foreign_features("+avx512bw").with_exceptions(&["G_VAARG"]).legalizer().assert_ok();
+    // That step of `va_arg` is for soft float, and needs a variadic caller. The marks of `preserve_none` need a callee
+    // of that convention, so `tests/signatures.rs` runs them against llc.
+    let exceptions = ["G_VAARG", "preserve_none::add_marks"];
+    checker(&X86_64::new()).with_foreign_features("+avx512bw").with_exceptions(&exceptions).legalizer().assert_ok();
 }
 
 #[test]
