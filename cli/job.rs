@@ -131,13 +131,13 @@ impl Job {
                 finish("write", began);
                 Ok(())
             }
-            Command::Run { load, arguments, .. } => {
+            Command::Run { load, perf_map, arguments, .. } => {
                 let image = progress.show(|| T::image(compiler, program))?;
                 let began = Instant::now();
                 input.check()?;
                 // The program starts with one thread.
                 pool.stop();
-                run::main(&image, &common.input, load, arguments, || finish("link", began))
+                run::main(&image, &common.input, load, *perf_map, arguments, || finish("link", began))
             }
             Command::Explain { function, .. } => {
                 let (text, outcome) =

@@ -52,6 +52,8 @@ mod guides {
     struct Dsl;
     #[doc = include_str!("../docs/globalisel.md")]
     struct Globalisel;
+    #[doc = include_str!("../docs/jit.md")]
+    struct Jit;
     #[doc = include_str!("../docs/pipelines.md")]
     struct Pipelines;
     #[doc = include_str!("../docs/write-a-target.md")]

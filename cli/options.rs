@@ -68,6 +68,9 @@ pub enum Command {
         /// A shared library whose symbols the program may use
         #[arg(long, value_name = "LIB.so")]
         load: Vec<PathBuf>,
+        /// Write the names of the functions to /tmp/perf-PID.map, for perf
+        #[arg(long)]
+        perf_map: bool,
         /// The program's arguments
         #[arg(last = true, value_name = "ARGS")]
         arguments: Vec<OsString>,

@@ -39,10 +39,12 @@ pub fn main(
     image: &Image,
     name: &Path,
     libraries: &[PathBuf],
+    perf_map: bool,
     arguments: &[OsString],
     linked: impl FnOnce(),
 ) -> Result<(), Failure> {
     let mut linker = gisel_x86_64::Linker::new();
+    linker.debugger(!image.module().debug.units.is_empty()).perf_map(perf_map);
     for library in libraries {
         // A bare name means the file here if there is one, and is otherwise searched for as the dynamic linker does.
         let path = if library.exists() { Path::new(".").join(library) } else { library.clone() };
@@ -57,6 +59,6 @@ pub fn main(
 }
 
 #[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
-pub fn main(_: &Image, _: &Path, _: &[PathBuf], _: &[OsString], _: impl FnOnce()) -> Result<(), Failure> {
+pub fn main(_: &Image, _: &Path, _: &[PathBuf], _: bool, _: &[OsString], _: impl FnOnce()) -> Result<(), Failure> {
     Err(Failure::System("the JIT runs only on x86-64 Linux".into()))
 }

@@ -29,7 +29,7 @@ fn link(target: &X86_64, number: u64, callee: &str) -> Result<Jit> {
 }
 
 fn run_and_drop(target: &X86_64, number: u64) {
-    let mut jit = link(target, number, "labs").unwrap();
+    let jit = link(target, number, "labs").unwrap();
     // SAFETY: the module is sound, and this is its function's signature.
     let result = unsafe {
         jit.initialize();

@@ -55,7 +55,7 @@ fn every_stage(path: &Path, source: &str) {
         assert_eq!(text::print(&parsed, names), printed, "after {stage}");
         let image = Compiler::new(&target).compile(&parsed).unwrap_or_else(|error| panic!("{error}\n{printed}"));
         let Some(main) = parsed.find("main").and_then(|main| parsed.function(main)) else { continue };
-        let mut jit = Linker::new().link(&image).unwrap();
+        let jit = Linker::new().link(&image).unwrap();
         // SAFETY: the files are sound programs, and their `main` takes nothing.
         let status = unsafe {
             jit.initialize();

@@ -27,6 +27,7 @@ extern crate self as gisel;
 
 pub mod analysis;
 mod banks;
+mod define;
 pub mod dsl;
 mod error;
 pub mod generic;
@@ -39,6 +40,7 @@ pub mod native;
 pub mod optimize;
 mod pipeline;
 mod plugin;
+mod prepare;
 mod program;
 mod select;
 mod tables;

@@ -9,8 +9,8 @@ use crate::optimize::{combine, tidy};
 use crate::trace::Trace;
 use crate::verify::Verifier;
 use crate::{
-    Attributes, Definition, Function, Module, Program, Result, Stage, SymbolId, Tables, Target, Timings, banks,
-    legalize, select, verify,
+    Attributes, Definition, Function, Module, Program, Result, Signature, Stage, SymbolId, Tables, Target, Timings,
+    banks, legalize, prepare, select, verify,
 };
 use rayon::prelude::*;
 use std::cell::Cell;
@@ -29,6 +29,7 @@ pub struct Compiler<'a, T: ?Sized> {
     threads: usize,
     start_after: Stage,
     pub(crate) splitting: Splitting,
+    pub(crate) writes_dwarf: bool,
     timings: Option<&'a Timings>,
     progress: Option<&'a AtomicUsize>,
     trace: Option<&'a (dyn Fn(Trace) + Sync)>,
@@ -46,6 +47,8 @@ impl<T: ?Sized> Copy for Compiler<'_, T> {}
 #[derive(Default)]
 pub(crate) struct Worker {
     pub function: Function,
+    /// The signature that it was read with.
+    pub signature: Option<Signature>,
     verifier: Verifier,
     legalizer: legalize::State,
     selector: select::State,
@@ -67,6 +70,7 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
             threads: 1,
             start_after: Stage::Read,
             splitting: Splitting::default(),
+            writes_dwarf: true,
             timings: None,
             progress: None,
             trace: None,
@@ -180,7 +184,7 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
 
     fn stages(&self, program: &impl Program, symbol: SymbolId, worker: &mut Worker, until: Stage) -> Result<()> {
         let module = program.module();
-        let Worker { function, verifier, legalizer, selector, native, tables } = worker;
+        let Worker { function, signature, verifier, legalizer, selector, native, tables } = worker;
         let tables: &Tables = match tables {
             Some((features, tables)) if *features == function.features => tables,
             _ => {
@@ -195,6 +199,7 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
         let is_verified =
             program.is_verified(symbol) && self.start_after <= function.stage && function.labels.is_empty();
         function.stage = function.stage.max(self.start_after);
+        *signature = function.signature();
         if function.attributes.contains(Attributes::SEGMENTS) && function.stage < Stage::Legalize && until > Stage::Read
         {
             verifier.function(module, function)?;
@@ -204,7 +209,8 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
         if function.stage == Stage::Banks {
             banks::assign(function, tables);
         }
-        let is_screened = !is_verified && !self.optimize && self.trace.is_none();
+        let is_prepared = until > Stage::Read && prepare::is_needed(function);
+        let is_screened = !is_verified && !is_prepared && !self.optimize && self.trace.is_none();
         if is_verified {
             verifier.cfg.compute(function);
         } else {
@@ -221,6 +227,9 @@ impl<'a, T: Target + ?Sized> Compiler<'a, T> {
             tables.check_features(function)?;
         }
         let cfg = &mut verifier.cfg;
+        if is_prepared {
+            self.time("combine", || prepare::run(function, cfg))?;
+        }
         let worklist = is_screened.then_some(&verifier.worklist);
 
         for &stage in Stage::ALL.iter().take(until as usize + 1).skip(function.stage as usize + 1) {

@@ -24,7 +24,7 @@ fn assert_independent(folders: &[&str], forbidden: &[&str]) {
 
 #[test]
 fn gmir_and_its_meaning_import_no_stage() {
-    let stages = ["optimize", "legalize", "select", "native", "pipeline", "tables", "inspect"];
+    let stages = ["optimize", "prepare", "legalize", "select", "native", "pipeline", "tables", "inspect"];
     assert_independent(&["ir", "generic", "interpret", "verify", "analysis", "text"], &stages);
 }
 

@@ -18,14 +18,19 @@ static RUNTIMES: [OnceLock<Option<Library>>; RUNTIME_NAMES.len()] = [const { Onc
 /// The places where a linker looks for imports.
 #[derive(Clone)]
 pub struct Imports {
-    pub defined: FxHashMap<Box<[u8]>, usize>,
+    /// Each JIT of a linker shares these until it defines more.
+    pub defined: Arc<FxHashMap<Box<[u8]>, usize>>,
     pub libraries: Vec<Arc<Library>>,
     versioned: &'static [(&'static str, &'static CStr)],
 }
 
 impl Imports {
     pub fn new(versioned: &'static [(&'static str, &'static CStr)]) -> Imports {
-        Imports { defined: FxHashMap::default(), libraries: Vec::new(), versioned }
+        Imports { defined: Arc::default(), libraries: Vec::new(), versioned }
+    }
+
+    pub fn define(&mut self, name: &[u8], address: *const ()) {
+        Arc::make_mut(&mut self.defined).insert(name.into(), address.expose_provenance());
     }
 
     /// # Safety

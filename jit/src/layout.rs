@@ -1,7 +1,7 @@
-//! Where each part of an image goes in its one mapping, and the symbols that a linker defines from that.
+//! Where each part of an image goes in memory, and the symbols that a linker defines from that.
 //!
 //! ```text
-//! read, execute   the stubs that every module has, the code, the PLT
+//! read, execute   the stubs for constructors and `atexit`, the code, the PLT
 //! read            the GOT, the constants, the unwind table
 //! read, write     the GOT entries of indirect functions, the variables, the zeros
 //! read            the large constants
@@ -9,21 +9,26 @@
 //! ```
 //!
 //! Each line starts on a page, except that the first two share one if they fit in it. All places are offsets from the
-//! start of the first line.
+//! start of the first line. A small module is laid out as if pages were as small as its alignment. Its first two lines
+//! then go to the executable part of the arena, and the others to the writable part.
 
+use crate::scope::{Binding, Scope};
 use crate::sections::{self, FINI_ARRAY, INIT_ARRAY, Member, PREINIT_ARRAY, Segment};
-use crate::{JitTarget, Referent, Stub};
-use gisel::native::{Image, Place, Reference};
+use crate::target::Machine;
+use crate::{Referent, Stub};
+use gisel::native::{Image, Reference};
 use gisel::{Result, SymbolId};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 use std::ops::Range;
 
-// The stubs that every module has.
+// The stubs of a module that has anything to do at its start or at exit.
 pub const ATEXIT_STUB: usize = 0;
 pub const AT_QUICK_EXIT_STUB: usize = Stub::OTHER_SIZE;
 pub const OUTERMOST_STUB: usize = 2 * Stub::OTHER_SIZE;
-const CODE_START: usize = 3 * Stub::OTHER_SIZE;
+const STUBS_END: usize = 3 * Stub::OTHER_SIZE;
+/// The imports with which a module registers something for exit.
+const EXIT_IMPORTS: [&str; 3] = ["atexit", "at_quick_exit", "__dso_handle"];
 
 /// A GOT entry has two words, since a thread-local variable needs both.
 const GOT_ENTRY_SIZE: usize = 2 * size_of::<usize>();
@@ -41,6 +46,17 @@ pub struct Entry {
     pub plt: usize,
 }
 
+/// What a layout depends on besides its image.
+#[derive(Clone, Copy)]
+pub struct Plan {
+    /// What the parts with different protections start at a multiple of.
+    pub page: usize,
+    /// Whether the code will reach the entries of the scope with no PLT.
+    pub reaches_entries: bool,
+    /// Whether the module becomes the program of the process.
+    pub is_program: bool,
+}
+
 /// Where everything goes.
 pub struct Layout<'a> {
     pub image: &'a Image<'a>,
@@ -51,6 +67,8 @@ pub struct Layout<'a> {
     entries: FxHashMap<&'a Reference, usize>,
     /// The indirect functions, in order. The GOT entry of each is writable, and holds its resolver until that has run.
     pub indirect: Vec<SymbolId>,
+    /// Whether it starts with the stubs for constructors and `atexit`.
+    pub has_stubs: bool,
     pub plt: Range<usize>,
     got: usize,
     pub unwind_table: usize,
@@ -70,13 +88,23 @@ pub struct Layout<'a> {
 }
 
 /// Numbers the targets that need entries in the GOT and the PLT, in the order of their first uses.
-fn number_entries<'a, T: JitTarget>(image: &'a Image) -> FxHashMap<&'a Reference, usize> {
+fn number_entries<'a>(
+    image: &'a Image,
+    machine: &Machine,
+    scope: &Scope,
+    plan: Plan,
+) -> FxHashMap<&'a Reference, usize> {
     let mut entries = FxHashMap::default();
     for relocation in image.program_sections().iter().flat_map(|section| &section.contents.relocations) {
-        let is_defined = matches!(relocation.target, Reference::Symbol(id) if image.placement(id).is_some());
-        let targets: &[&Reference] = match T::referent(relocation.kind) {
+        let binding = scope.get(&relocation.target);
+        let is_near = match binding {
+            Some(binding) => matches!(binding, Binding::Entry(_)) && plan.reaches_entries,
+            None => matches!(relocation.target, Reference::Symbol(id) if image.placement(id).is_some()),
+        };
+        let targets: &[&Reference] = match (machine.referent)(relocation.kind) {
             Some(Referent::Got) => &[&relocation.target],
-            Some(Referent::Plt) if !is_defined => &[&relocation.target],
+            Some(Referent::Plt) if !is_near => &[&relocation.target],
+            Some(Referent::Symbol) if !is_near && matches!(binding, Some(Binding::Entry(_))) => &[&relocation.target],
             Some(Referent::ThreadLocal) => &[&relocation.target, &TLS_GET_ADDR],
             _ => &[],
         };
@@ -89,12 +117,20 @@ fn number_entries<'a, T: JitTarget>(image: &'a Image) -> FxHashMap<&'a Reference
 }
 
 impl<'a> Layout<'a> {
-    /// Lays out `image` and an unwind table of `unwind_size` bytes on pages of `page` bytes.
-    pub fn new<T: JitTarget>(image: &'a Image<'a>, unwind_size: usize, page: usize) -> Result<Layout<'a>> {
-        let entries = number_entries::<T>(image);
+    /// Lays out `image` and an unwind table of `unwind_size` bytes.
+    pub fn new(image: &'a Image<'a>, unwind_size: usize, machine: &Machine, scope: &Scope, plan: Plan) -> Result<Self> {
+        let page = plan.page;
+        let entries = number_entries(image, machine, scope, plan);
         let indirect: Vec<_> =
             image.module().symbols().filter(|(_, symbol)| symbol.indirect).map(|(id, _)| id).collect();
         let members = sections::order(image)?;
+        let is_exit_routine =
+            |target: &&Reference| matches!(target, Reference::External(name) if EXIT_IMPORTS.contains(&&**name));
+        let has_stubs = plan.is_program
+            || !indirect.is_empty()
+            || members.iter().any(|member| [PREINIT_ARRAY, INIT_ARRAY, FINI_ARRAY].contains(&member.output))
+            || EXIT_IMPORTS.iter().any(|name| image.module().find(name).is_some())
+            || entries.keys().any(is_exit_routine);
         let strictest_align = |from: Segment| {
             let members = members.iter().filter(|member| member.segment >= from);
             members.map(|member| image.sections()[member.index].align.bytes() as usize).fold(SEGMENT_ALIGN, usize::max)
@@ -112,7 +148,7 @@ impl<'a> Layout<'a> {
             }
             end.next_multiple_of(SEGMENT_ALIGN)
         };
-        let plt_start = place(CODE_START, Segment::Code);
+        let plt_start = place(if has_stubs { STUBS_END } else { 0 }, Segment::Code);
         let plt = plt_start..plt_start + Stub::PLT_SIZE * (entries.len() + indirect.len());
         let got_size = GOT_ENTRY_SIZE * entries.len();
         // A page and a change of its protection cost more than compiling a small function, so its constants share its
@@ -134,6 +170,7 @@ impl<'a> Layout<'a> {
             sections,
             entries,
             indirect,
+            has_stubs,
             plt,
             got,
             unwind_table,
@@ -170,10 +207,6 @@ impl<'a> Layout<'a> {
         let number = self.indirect.partition_point(|other| other.index() < id.index());
         let plt = self.numbered_entry(self.entries.len() + number).plt;
         Entry { got: self.variables.start + GOT_ENTRY_SIZE * number, plt }
-    }
-
-    pub fn offset(&self, place: Place) -> usize {
-        self.sections[place.section].wrapping_add(place.offset as usize)
     }
 
     /// The members of the output section `name`, in order, each with its bytes.

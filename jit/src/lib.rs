@@ -1,9 +1,11 @@
-//! The JIT linker of gisel: it links an [`Image`] into the memory of this process, for any native target on 64-bit
-//! Linux.
+//! The JIT of gisel: it links an [`Image`] into the memory of this process, for any native target on 64-bit Linux.
 //!
-//! A module's code, constants and variables share one mapping, so they reach each other directly. Imports are reached
-//! through the module's global offset table (GOT) and procedure linkage table (PLT), so they may lie at any distance.
-//! The mapping is written first and made executable afterwards, and is never both writable and executable.
+//! A [`Linker`] makes a [`Jit`], which can take more modules, redefine and free functions, and compile them at their first
+//! call, while other threads run its code. [`Site`] tells what is at an address, and [`for_each_root`] shows a collector
+//! the references on the stack. `docs/jit.md` is the guide.
+//!
+//! A module's code reaches its own constants and variables directly, and imports through its global offset table (GOT)
+//! and procedure linkage table (PLT), so those may lie at any distance. No page is ever both writable and executable.
 //!
 //! This crate knows no instruction set. A target implements [`JitTarget`], and names its instance of [`Linker`], as
 //! `gisel_x86_64::Linker` does.
@@ -11,32 +13,49 @@
 #![cfg(all(target_os = "linux", target_pointer_width = "64", target_endian = "little"))]
 #![allow(unsafe_code)]
 
+mod code;
 mod imports;
 mod interpose;
+mod jit;
 mod layout;
 mod libraries;
 mod link;
-mod pages;
+mod live;
+mod memory;
 mod program;
+mod runtime;
+mod scope;
 mod sections;
 mod startup;
 mod target;
 #[cfg(test)]
 mod tests;
 mod tls;
+mod tools;
 mod writer;
 
+pub use code::{Site, SourcePosition};
+pub use jit::{Jit, Running};
+pub use live::lazy::compile_lazily;
 pub use program::Executable;
-pub use target::{Hole, JitTarget, Referent, Stub};
+pub use runtime::{RootSlot, StackFrame, Trap, for_each_frame, for_each_root};
+pub use target::{Checkpoint, Hole, JitTarget, Referent, Runtime, Stub};
 
 use gisel::native::Image;
 use gisel::{Error, ErrorKind, Result};
 use imports::Imports;
-use libloading::os::unix::Library;
-use rustc_hash::FxHashMap;
-use std::ffi::{OsStr, c_char};
+use link::Placing;
+use live::{Calls, State};
+use std::ffi::OsStr;
 use std::marker::PhantomData;
-use std::sync::Arc;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use target::Machine;
+use tools::Tools;
+
+/// No code of the user's runs under a lock of this crate that guards an invariant, so a panic leaves none broken.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 fn failure(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Link, message)
@@ -46,18 +65,19 @@ fn failure(message: impl Into<String>) -> Error {
 /// that were loaded here, and then in the process, libm, libgcc, libmvec, libatomic and libstdc++.
 pub struct Linker<T> {
     imports: Imports,
+    tools: Tools,
     target: PhantomData<fn() -> T>,
 }
 
 impl<T: JitTarget> Default for Linker<T> {
     fn default() -> Self {
-        Linker { imports: Imports::new(T::VERSIONED_SYMBOLS), target: PhantomData }
+        Linker { imports: Imports::new(T::VERSIONED_SYMBOLS), tools: Tools::default(), target: PhantomData }
     }
 }
 
 impl<T> Clone for Linker<T> {
     fn clone(&self) -> Self {
-        Linker { imports: self.imports.clone(), target: PhantomData }
+        Linker { imports: self.imports.clone(), tools: self.tools, target: PhantomData }
     }
 }
 
@@ -69,7 +89,7 @@ impl<T: JitTarget> Linker<T> {
 
     /// Gives imports of `name` the address `address`.
     pub fn define(&mut self, name: impl AsRef<[u8]>, address: *const ()) -> &mut Self {
-        self.imports.defined.insert(name.as_ref().into(), address.expose_provenance());
+        self.imports.define(name.as_ref(), address);
         self
     }
 
@@ -83,63 +103,35 @@ impl<T: JitTarget> Linker<T> {
         Ok(self)
     }
 
+    /// Whether gdb and LLDB are told of the code, with its names, its frames and any debug information. At first they are
+    /// not, since that keeps an object file for each module.
+    pub fn debugger(&mut self, is_told: bool) -> &mut Self {
+        self.tools.debugger = is_told;
+        self
+    }
+
+    /// Whether each function gets a line in `/tmp/perf-PID.map`, where perf looks for names. That file cannot say that an
+    /// address has had two, so the addresses of freed code are then never used again.
+    pub fn perf_map(&mut self, is_written: bool) -> &mut Self {
+        self.tools.perf_map = is_written;
+        self
+    }
+
+    /// A JIT that has nothing yet, for [`Jit::add`] to fill with images that were compiled for `T`.
+    pub fn jit(&self) -> Jit {
+        Jit::new(State::new(Machine::of::<T>(), self.imports.clone(), self.tools))
+    }
+
     /// Places `image`, which must have been compiled for `T`, in executable memory. None of it runs yet.
+    ///
+    /// Its functions are called directly, so they cannot be redefined, as those that are [added](Jit::add) later can.
     pub fn link(&self, image: &Image) -> Result<Jit> {
-        if image.architecture() != T::ARCHITECTURE {
-            return Err(failure(format!("this linker is for {:?}, not {:?}", T::ARCHITECTURE, image.architecture())));
-        }
-        link::link::<T>(&self.imports, image, pages::size())
-    }
-}
-
-/// A linked module. Dropping it runs what it has registered for exit, and frees its code.
-pub struct Jit {
-    // Fields are dropped in order, so the unwind table is withdrawn before it is unmapped.
-    _unwind_table: link::UnwindTable,
-    memory: pages::Mapping,
-    symbols: FxHashMap<Box<[u8]>, usize>,
-    startup: startup::Startup,
-    _thread_locals: Option<Arc<tls::Template>>,
-    _libraries: Vec<Arc<Library>>,
-}
-
-impl Jit {
-    /// The address of the function or the variable `name`, unless it is imported, private or thread-local.
-    pub fn address(&self, name: impl AsRef<[u8]>) -> Option<*const ()> {
-        self.symbols.get(name.as_ref()).map(|&address| std::ptr::with_exposed_provenance(address))
+        self.link_at(image, Placing::Any)
     }
 
-    /// The function `name`, as the function pointer `F`.
-    ///
-    /// # Safety
-    /// `F` must be an `extern "C"` pointer with the function's signature, and must not be called once this is dropped.
-    pub unsafe fn function<F: Copy>(&self, name: impl AsRef<[u8]>) -> Option<F> {
-        // SAFETY: the caller vouches for the type.
-        self.symbols.get(name.as_ref()).map(|&address| unsafe { startup::function(address) })
-    }
-
-    /// Runs the module's resolvers and constructors, and has its destructors run when it is dropped or the process
-    /// exits.
-    ///
-    /// # Safety
-    /// This runs the module's code, which must be sound.
-    pub unsafe fn initialize(&mut self) {
-        // SAFETY: the caller vouches for the code, and the list is empty.
-        unsafe { self.initialize_with(const { &[std::ptr::null_mut()] }) }
-    }
-
-    /// Like [`Jit::initialize`], and passes the constructors `argv` and the environment, as glibc does.
-    ///
-    /// # Safety
-    /// The module's code must be sound, and `argv` must be C strings followed by a null pointer.
-    pub unsafe fn initialize_with(&mut self, argv: &'static [*mut c_char]) {
-        // SAFETY: the caller vouches for both.
-        unsafe { self.startup.run(argv) }
-    }
-}
-
-impl Drop for Jit {
-    fn drop(&mut self) {
-        self.startup.finish(self.memory.start());
+    fn link_at(&self, image: &Image, placing: Placing) -> Result<Jit> {
+        let jit = self.jit();
+        jit.state().add(image, Calls::Direct, placing)?;
+        Ok(jit)
     }
 }

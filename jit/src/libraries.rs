@@ -1,6 +1,6 @@
 //! The shared objects of this process, read from the tables that the dynamic linker has mapped.
 
-use crate::pages;
+use crate::memory::pages;
 use libc::{Elf64_Phdr, Elf64_Rela, Elf64_Sym};
 use std::ffi::{CStr, c_int, c_void};
 use std::io;
@@ -125,6 +125,10 @@ impl Library {
         is_inside.then_some([self.tls_module, offset])
     }
 
+    pub fn contains(&self, address: usize) -> bool {
+        self.segments(libc::PT_LOAD).any(|(range, _)| range.contains(&address))
+    }
+
     /// The addresses that are read-only once they have been relocated.
     pub fn relro(&self) -> Range<usize> {
         self.segments(libc::PT_GNU_RELRO).next().map_or(0..0, |(range, _)| range)
@@ -206,9 +210,18 @@ impl Library {
     /// # Safety
     /// No other thread may be running, and the object must work with the new bytes.
     pub unsafe fn overwrite(&self, address: usize, bytes: &[u8]) -> io::Result<()> {
+        let place = with_exposed_provenance_mut::<u8>(address);
+        // SAFETY: the pages are writable by then, and the caller vouches for the rest.
+        self.while_writable(address, bytes.len(), || unsafe {
+            place.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
+        })
+    }
+
+    /// Runs `write` while `size` bytes at `address` in this object are writable.
+    pub fn while_writable(&self, address: usize, size: usize, write: impl FnOnce()) -> io::Result<()> {
         let page = pages::size();
         let start = address / page * page;
-        let length = address + bytes.len() - start;
+        let length = address + size - start;
         let segment = self.segments(libc::PT_LOAD).find(|(range, _)| range.contains(&address));
         let flags = segment.map_or(libc::PF_R, |(_, flags)| flags);
         // The last page of the RELRO range stays writable unless the range fills it.
@@ -225,8 +238,7 @@ impl Library {
             }
         };
         protect(access | libc::PROT_WRITE)?;
-        // SAFETY: the pages are writable, and the caller vouches for the rest.
-        unsafe { with_exposed_provenance_mut::<u8>(address).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        write();
         protect(access)
     }
 }

@@ -2,6 +2,8 @@
 
 use crate::imports::RUNTIME_NAMES;
 use crate::interpose::{self, Interposition};
+use crate::link::Placing;
+use crate::memory::pages;
 use crate::{Jit, JitTarget, Linker};
 use gisel::native::Image;
 use gisel::{Definition, Error, Result};
@@ -28,9 +30,11 @@ impl<T: JitTarget> Linker<T> {
         let module = image.module();
         let mut linker = self.clone();
         for (name, stand_in) in [("dlsym", interpose::dlsym as *const ()), ("dlvsym", interpose::dlvsym as *const ())] {
-            linker.imports.defined.entry(name.as_bytes().into()).or_insert(stand_in.expose_provenance());
+            if !linker.imports.defined.contains_key(name.as_bytes()) {
+                linker.define(name, stand_in);
+            }
         }
-        let jit = linker.link(image)?;
+        let jit = linker.link_at(image, Placing::Program(pages::size()))?;
         let is_function =
             |id| module[id].is_function() || matches!(module[id].definition, Definition::Alias(..) | Definition::Label);
         let main = match jit.address("main") {
@@ -63,7 +67,8 @@ impl Executable {
         let file_name_start =
             name.as_encoded_bytes().iter().rposition(|&byte| byte == b'/').map_or(0, |slash| slash + 1);
         // Once a library points at the code, it must stay.
-        let mut jit = std::mem::ManuallyDrop::new(self.jit);
+        let jit = std::mem::ManuallyDrop::new(self.jit);
+        let outermost = jit.state().uninitialized[0].outermost;
         // SAFETY: the caller vouches for the code and the threads, and the strings live as long as the process.
         unsafe {
             self.interposition.apply()?;
@@ -78,7 +83,7 @@ impl Executable {
             clear_float_exceptions();
             *libc::__errno_location() = 0;
             jit.initialize_with(argv);
-            let status = jit.startup.outermost.call(self.main, argv);
+            let status = outermost.call(self.main, argv);
             libc::exit(status)
         }
     }

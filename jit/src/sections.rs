@@ -34,8 +34,7 @@ pub enum Segment {
 
 impl Segment {
     fn of(section: &Section) -> Segment {
-        let is_relro = has_stem(&section.name, b".data.rel.ro") || has_stem(&section.name, b".ldata.rel.ro");
-        let is_constant = section.kind == SectionKind::ReadOnly || !section.kind.is_loaded() || is_relro;
+        let is_constant = section.kind == SectionKind::ReadOnly || !section.kind.is_loaded() || is_relro(section);
         match section.kind {
             SectionKind::Text => Segment::Code,
             SectionKind::ThreadData => Segment::ThreadData,
@@ -96,6 +95,11 @@ impl<'a> Member<'a> {
         }
         Ok(member)
     }
+}
+
+/// Whether `section` has constants that hold addresses, which only the linker writes.
+pub fn is_relro(section: &Section) -> bool {
+    has_stem(&section.name, b".data.rel.ro") || has_stem(&section.name, b".ldata.rel.ro")
 }
 
 /// Whether `name` is `stem`, or starts with it and a dot.

@@ -83,6 +83,8 @@ impl Destructors {
 
 /// The functions of a module that the loader calls.
 pub struct Startup {
+    /// What identifies the handlers that its code registers.
+    pub dso_handle: usize,
     pub outermost: Outermost,
     /// The GOT entries that hold the resolvers of indirect functions.
     pub resolvers: Vec<usize>,
@@ -123,9 +125,9 @@ impl Startup {
         }
     }
 
-    /// Runs now what would run at exit for the module that `dso_handle` identifies.
-    pub fn finish(&self, dso_handle: usize) {
-        let dso_handle = with_exposed_provenance(dso_handle);
+    /// Runs now what would run at exit for the module.
+    pub fn finish(&self) {
+        let dso_handle = with_exposed_provenance(self.dso_handle);
         // SAFETY: only code that the user chose to run has registered anything under these addresses.
         unsafe {
             __cxa_finalize(dso_handle);

@@ -1,9 +1,10 @@
 //! What a target supplies to the linker: its relocations, its stubs, its thread-local sequences and its cache flush.
 
 use crate::failure;
+use crate::memory::arena::Piece;
 use gisel::Result;
 use gisel::native::Architecture;
-use std::ffi::CStr;
+use std::ffi::{CStr, c_void};
 
 /// The part of the linker that depends on the instruction set.
 ///
@@ -21,6 +22,13 @@ pub trait JitTarget {
     /// Each entry has the start of their names, and that version.
     const VERSIONED_SYMBOLS: &[(&str, &CStr)] = &[];
 
+    /// A call reaches any address that is nearer than this with no PLT entry.
+    const CALL_REACH: usize = 0;
+
+    /// What the JIT needs beyond linking. Without it, a JIT can add and redefine functions, and refuses to declare one,
+    /// to remove one, to compile one at its first call, and to catch traps.
+    const RUNTIME: Option<&'static Runtime> = None;
+
     /// What an ELF relocation of type `kind` refers to, or `None` if the JIT cannot apply it.
     fn referent(kind: u32) -> Option<Referent>;
 
@@ -37,6 +45,84 @@ pub trait JitTarget {
 
     /// Makes the instructions in `code`, which has just become executable, visible to instruction fetch.
     fn flush_instruction_cache(code: &[u8]);
+}
+
+/// The code and the access to registers that a JIT needs of its machine at run time.
+pub struct Runtime {
+    /// An instruction that raises `SIGILL`.
+    pub trap: &'static [u8],
+    /// Gives a thunk that calls [`compile_lazily`](crate::compile_lazily) with an address inside itself, and then jumps to
+    /// `entry`. It keeps every register that may hold an argument in any convention, and it may run at any address.
+    pub lazy_thunk: fn(entry: usize) -> [u8; Runtime::THUNK_SIZE],
+    /// Saves what a C function has to give back, fills in the checkpoint, and calls `body` with `data`. Panics pass it.
+    pub call_with_checkpoint: unsafe extern "C-unwind" fn(
+        body: unsafe extern "C-unwind" fn(*mut c_void),
+        data: *mut c_void,
+        checkpoint: *mut Checkpoint,
+    ),
+    /// The address of the instruction that a signal has interrupted.
+    pub program_counter: fn(&libc::ucontext_t) -> usize,
+    /// Makes the return from a signal handler look like that of the `body` of a checkpoint.
+    pub resume: unsafe fn(&mut libc::ucontext_t, &Checkpoint),
+}
+
+impl Runtime {
+    /// The size and the alignment of a thunk.
+    pub const THUNK_SIZE: usize = 32;
+}
+
+/// Where a thread goes on after a trap.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Checkpoint {
+    /// The stack pointer.
+    pub stack: usize,
+    /// The address of the instruction.
+    pub code: usize,
+}
+
+/// A [`JitTarget`] as a value, so that a [`Jit`](crate::Jit) needs no type parameter.
+#[derive(Clone, Copy)]
+pub(crate) struct Machine {
+    pub architecture: Architecture,
+    pub call_reach: usize,
+    pub runtime: Option<&'static Runtime>,
+    pub referent: fn(u32) -> Option<Referent>,
+    pub patch: fn(Hole<'_>, usize) -> Result<()>,
+    pub patch_thread_local: fn(Hole<'_>, usize, usize) -> Result<()>,
+    pub write_stub: fn(Stub, &mut [u8], usize) -> Result<()>,
+    pub flush_instruction_cache: fn(&[u8]),
+}
+
+impl Machine {
+    pub fn of<T: JitTarget>() -> &'static Machine {
+        &const {
+            Machine {
+                architecture: T::ARCHITECTURE,
+                call_reach: T::CALL_REACH,
+                runtime: T::RUNTIME,
+                referent: T::referent,
+                patch: T::patch,
+                patch_thread_local: T::patch_thread_local,
+                write_stub: T::write_stub,
+                flush_instruction_cache: T::flush_instruction_cache,
+            }
+        }
+    }
+
+    pub fn runtime(&self) -> Result<&'static Runtime> {
+        self.runtime.ok_or_else(|| failure(format!("the JIT has no run-time support for {:?}", self.architecture)))
+    }
+
+    /// Fills a `piece` of the arena with `code`, and makes that ready to run.
+    pub fn publish(&self, piece: &mut Piece, code: &[u8]) -> Result<()> {
+        piece.write_code(code)?;
+        // SAFETY: the piece has these bytes now, and they never change.
+        let written =
+            unsafe { std::slice::from_raw_parts(std::ptr::with_exposed_provenance(piece.start()), code.len()) };
+        (self.flush_instruction_cache)(written);
+        Ok(())
+    }
 }
 
 /// The address that a relocation refers to.

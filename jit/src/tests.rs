@@ -1,7 +1,7 @@
 //! Links RISC-V images on pages of 64 KiB, whatever the host is, and decodes the patched instructions.
 
-use crate::imports::Imports;
-use crate::{Hole, Jit, JitTarget, Referent, Stub, failure, link};
+use crate::link::Placing;
+use crate::{Hole, Jit, JitTarget, Linker, Referent, Stub, failure};
 use gisel::native::Architecture;
 use gisel::{Compiler, ErrorKind, Result, Target};
 use gisel_riscv::Riscv;
@@ -98,22 +98,22 @@ impl JitTarget for Riscv {
 fn link(text: &str) -> Result<Jit> {
     let target = Riscv::new();
     let program = gisel_llvm::read(text.as_bytes(), target.vocabulary())?;
-    let mut imports = Imports::new(&[]);
-    imports.defined.insert(b"far"[..].into(), FAR);
-    link::link::<Riscv>(&imports, &Compiler::new(&target).compile(&program)?, PAGE)
+    let image = Compiler::new(&target).compile(&program)?;
+    Linker::<Riscv>::new().define("far", std::ptr::without_provenance(FAR)).link_at(&image, Placing::Program(PAGE))
 }
 
 fn address(jit: &Jit, name: &str) -> usize {
     jit.address(name).unwrap().addr()
 }
 
-fn read<const N: usize>(jit: &Jit, address: usize) -> [u8; N] {
-    *jit.memory.bytes()[address - jit.memory.start()..].first_chunk().unwrap()
+fn read<const N: usize>(address: usize) -> [u8; N] {
+    // SAFETY: the tests only read the memory of their modules.
+    unsafe { std::ptr::with_exposed_provenance::<[u8; N]>(address).read() }
 }
 
 /// The opcode after the first `auipc` from `start` on, and the address that the two compute.
-fn follow(jit: &Jit, start: usize) -> (u32, usize) {
-    let word = |at| u32::from_le_bytes(read(jit, at));
+fn follow(start: usize) -> (u32, usize) {
+    let word = |at| u32::from_le_bytes(read(at));
     let auipc = (start..).step_by(4).find(|&at| word(at) & OPCODE_MASK == AUIPC).unwrap();
     let high = (word(auipc) & !0xfff) as i32;
     let low = word(auipc + 4) as i32 >> 20;
@@ -146,22 +146,22 @@ const MODULE: &str = "
 #[test]
 fn patched_instructions_reach_their_symbols() {
     let jit = &link(MODULE).unwrap();
-    assert_eq!(follow(jit, address(jit, "calls_near")), (JALR, address(jit, "near")));
-    assert_eq!(follow(jit, address(jit, "takes_variable")), (ADDI, address(jit, "variable")));
-    assert_eq!(usize::from_le_bytes(read(jit, address(jit, "pointer"))), address(jit, "variable"));
+    assert_eq!(follow(address(jit, "calls_near")), (JALR, address(jit, "near")));
+    assert_eq!(follow(address(jit, "takes_variable")), (ADDI, address(jit, "variable")));
+    assert_eq!(usize::from_le_bytes(read(address(jit, "pointer"))), address(jit, "variable"));
 
-    let (opcode, got_entry) = follow(jit, address(jit, "takes_far"));
-    assert_eq!((opcode, usize::from_le_bytes(read(jit, got_entry))), (LOAD, FAR));
-    let (opcode, plt_entry) = follow(jit, address(jit, "calls_far"));
-    assert_eq!((opcode, follow(jit, plt_entry)), (JALR, (LOAD, got_entry)));
+    let (opcode, got_entry) = follow(address(jit, "takes_far"));
+    assert_eq!((opcode, usize::from_le_bytes(read(got_entry))), (LOAD, FAR));
+    let (opcode, plt_entry) = follow(address(jit, "calls_far"));
+    assert_eq!((opcode, follow(plt_entry)), (JALR, (LOAD, got_entry)));
 }
 
 #[test]
 fn one_flush_covers_the_code_and_the_plt() {
     let jit = &link(MODULE).unwrap();
     let [flushed] = &FLUSHED.take()[..] else { panic!("the cache is flushed once") };
-    let (_, plt_entry) = follow(jit, address(jit, "calls_far"));
-    assert_eq!(flushed.start, jit.memory.start().next_multiple_of(PAGE));
+    let (_, plt_entry) = follow(address(jit, "calls_far"));
+    assert_eq!(flushed.start, address(jit, "near") / PAGE * PAGE);
     assert!(flushed.contains(&address(jit, "near")) && flushed.contains(&address(jit, "takes_variable")));
     assert!(flushed.contains(&plt_entry) && flushed.contains(&(plt_entry + size_of_val(&PLT_ENTRY) - 1)));
 }

@@ -4,7 +4,8 @@
 //! ends. So nothing here takes a lock or calls an allocator, and nothing runs at a thread's exit. The copy of a thread
 //! that the kernel no longer knows goes to the next thread that needs one, and all are freed with their module.
 
-use crate::{libraries, pages};
+use crate::libraries;
+use crate::memory::pages;
 use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};

@@ -1,15 +1,16 @@
-//! Copies an image into its mapping: binds its symbols, fills the GOT and the PLT, and applies the relocations.
+//! Copies an image into the bytes of its memory: binds its symbols, fills the GOT and the PLT, and applies the relocations.
 
 use crate::imports::Imports;
 use crate::layout::{AT_QUICK_EXIT_STUB, ATEXIT_STUB, Entry, Layout, OUTERMOST_STUB, TLS_GET_ADDR};
+use crate::scope::{Binding, Scope};
 use crate::sections::{FINI_ARRAY, INIT_ARRAY, PREINIT_ARRAY};
 use crate::startup::{self, Destructors, Outermost, Startup};
+use crate::target::Machine;
 use crate::tls::{self, Template};
-use crate::{Hole, JitTarget, Referent, Stub, failure, target};
+use crate::{Hole, Referent, Stub, failure, target};
 use gisel::native::{Fragment, Image, Place, Reference, Relocation, Section};
 use gisel::{DataRelocation, Error, Linkage, Result, SymbolId, Visibility};
 use rustc_hash::FxHashMap;
-use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -17,15 +18,61 @@ const WORD: usize = size_of::<usize>();
 /// The symbols of a linked program that stand for its ELF structures. A mapping has none of those.
 const ELF_STRUCTURES: [&[u8]; 3] = [b"__ehdr_start", b"_DYNAMIC", b"__GNU_EH_FRAME_HDR"];
 
-pub struct Writer<'a, T> {
+/// Where a module will be.
+#[derive(Clone, Copy)]
+pub struct Addresses {
+    /// That of the start of the layout.
+    pub code: usize,
+    /// That of the start of its variables.
+    pub variables: usize,
+    /// Its `__dso_handle`, which identifies it to `__cxa_atexit`.
+    pub dso_handle: usize,
+}
+
+impl Addresses {
+    /// The address of an `offset` of `layout`.
+    pub fn of(self, layout: &Layout, offset: usize) -> usize {
+        match offset.checked_sub(layout.variables.start) {
+            Some(distance) => self.variables.wrapping_add(distance),
+            None => self.code + offset,
+        }
+    }
+
+    /// The address of `place`. One that lies outside its section is still measured from that.
+    pub fn of_place(self, layout: &Layout, place: Place) -> usize {
+        self.of(layout, layout.sections[place.section]).wrapping_add(place.offset as usize)
+    }
+
+    /// The address of `id`, if the module defines it.
+    pub fn of_definition(self, layout: &Layout, id: SymbolId) -> Option<usize> {
+        let placement = layout.image.placement(id)?;
+        if layout.image.sections()[placement.place.section].name == Image::ABSOLUTE {
+            Some(placement.place.offset as usize)
+        } else if layout.image.module()[id].indirect {
+            Some(self.of(layout, layout.indirect_entry(id).plt))
+        } else {
+            Some(self.of_place(layout, placement.place))
+        }
+    }
+}
+
+/// What a module is linked with.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub machine: &'static Machine,
+    pub imports: &'a Imports,
+    pub scope: &'a Scope<'a>,
+}
+
+pub struct Writer<'a> {
+    machine: &'static Machine,
     imports: &'a Imports,
+    scope: &'a Scope<'a>,
     layout: &'a Layout<'a>,
     bytes: &'a mut [u8],
-    /// The module's `__dso_handle`, which identifies it to `__cxa_atexit`.
-    dso_handle: usize,
+    addresses: Addresses,
     /// The imports that have been found so far.
     bound: FxHashMap<&'a [u8], usize>,
-    target: PhantomData<T>,
 }
 
 /// The functions of an array of constructors or destructors, in the order of their addresses.
@@ -42,9 +89,10 @@ impl Array {
     }
 }
 
-impl<'a, T: JitTarget> Writer<'a, T> {
-    pub fn new(imports: &'a Imports, layout: &'a Layout<'a>, bytes: &'a mut [u8], dso_handle: usize) -> Self {
-        Writer { imports, layout, bytes, dso_handle, bound: FxHashMap::default(), target: PhantomData }
+impl<'a> Writer<'a> {
+    pub fn new(context: Context<'a>, layout: &'a Layout<'a>, bytes: &'a mut [u8], addresses: Addresses) -> Self {
+        let Context { machine, imports, scope } = context;
+        Writer { machine, imports, scope, layout, bytes, addresses, bound: FxHashMap::default() }
     }
 
     /// Writes the whole module. Gives the template of its thread-local variables, if it defines any.
@@ -62,31 +110,30 @@ impl<'a, T: JitTarget> Writer<'a, T> {
             }
             self.write_section(start, section)?;
         }
-        self.write_common_stubs()?;
+        if layout.has_stubs {
+            self.write_common_stubs()?;
+        }
         if let Some(template) = &template {
             template.set_contents(&self.bytes[layout.thread_data.clone()]);
         }
         Ok(template)
     }
 
-    /// The addresses of the symbols that the user may ask for.
-    pub fn exports(&self) -> FxHashMap<Box<[u8]>, usize> {
-        let symbols = self.layout.image.module().symbols();
-        let visible = symbols.filter(|(_, symbol)| symbol.linkage != Linkage::Private && !symbol.thread_local);
-        visible.filter_map(|(id, symbol)| Some((symbol.name().into(), self.definition(id)?))).collect()
-    }
-
-    /// Reads what has to run at the start and at exit from the relocated arrays.
-    pub fn startup(&mut self) -> Startup {
+    /// Reads what has to run at the start and at exit from the relocated arrays, if anything may have to.
+    pub fn startup(&mut self) -> Option<Startup> {
+        if !self.layout.has_stubs {
+            return None;
+        }
         let outermost = Outermost(self.at(OUTERMOST_STUB));
         let Array { with_priority, without_priority } = self.read_array(FINI_ARRAY);
-        Startup {
+        Some(Startup {
+            dso_handle: self.addresses.dso_handle,
             outermost,
             resolvers: self.layout.indirect.iter().map(|&id| self.at(self.layout.indirect_entry(id).got)).collect(),
             preinitializers: self.read_array(PREINIT_ARRAY).all(),
             constructors: self.read_array(INIT_ARRAY).all(),
-            destructors: Destructors::new(outermost, self.dso_handle, with_priority, without_priority),
-        }
+            destructors: Destructors::new(outermost, self.addresses.dso_handle, with_priority, without_priority),
+        })
     }
 
     /// Brings the words of the array `output` into their final order, and reads them.
@@ -105,22 +152,10 @@ impl<'a, T: JitTarget> Writer<'a, T> {
 }
 
 /// Binding symbols.
-impl<'a, T: JitTarget> Writer<'a, T> {
+impl<'a> Writer<'a> {
     /// The address of an offset of the layout.
     fn at(&self, offset: usize) -> usize {
-        self.bytes.as_ptr().expose_provenance().wrapping_add(offset)
-    }
-
-    /// The address of `id`, if the module defines it.
-    fn definition(&self, id: SymbolId) -> Option<usize> {
-        let placement = self.layout.image.placement(id)?;
-        if self.layout.image.sections()[placement.place.section].name == Image::ABSOLUTE {
-            Some(placement.place.offset as usize)
-        } else if self.layout.image.module()[id].indirect {
-            Some(self.at(self.layout.indirect_entry(id).plt))
-        } else {
-            Some(self.at(self.layout.offset(placement.place)))
-        }
+        self.addresses.of(self.layout, offset)
     }
 
     /// The address of `name`, which the module does not define. Only the linker itself can serve a hidden one.
@@ -132,7 +167,7 @@ impl<'a, T: JitTarget> Writer<'a, T> {
             // A shared library gets these from a static archive, or the dynamic linker alone could answer them.
             b"atexit" => self.at(ATEXIT_STUB),
             b"at_quick_exit" => self.at(AT_QUICK_EXIT_STUB),
-            b"__dso_handle" => self.dso_handle,
+            b"__dso_handle" => self.addresses.dso_handle,
             b"__tls_get_addr" => (tls::get_address as *const ()).expose_provenance(),
             b"__stack_chk_fail_local" => self.imports.find(b"__stack_chk_fail")?,
             b"pthread_atfork" => (libc::pthread_atfork as *const ()).expose_provenance(),
@@ -147,11 +182,12 @@ impl<'a, T: JitTarget> Writer<'a, T> {
     }
 
     fn symbol(&mut self, id: SymbolId) -> Result<usize> {
-        if let Some(address) = self.definition(id) {
-            return Ok(address);
-        }
         let symbol = &self.layout.image.module()[id];
-        if ELF_STRUCTURES.contains(&symbol.name()) {
+        if let Some(Binding::Entry(address) | Binding::Fixed(address)) = self.scope.symbols.get(&id) {
+            return Ok(*address);
+        } else if let Some(address) = self.addresses.of_definition(self.layout, id) {
+            return Ok(address);
+        } else if ELF_STRUCTURES.contains(&symbol.name()) {
             return Err(symbol.error(failure, "exists only in a linked program"));
         }
         let is_weak = symbol.linkage == Linkage::Weak;
@@ -165,7 +201,8 @@ impl<'a, T: JitTarget> Writer<'a, T> {
     fn address(&mut self, target: &'a Reference) -> Result<usize> {
         match target {
             Reference::Symbol(id) | Reference::Pointer(id) => self.symbol(*id),
-            Reference::Place(place) => Ok(self.at(self.layout.offset(*place))),
+            Reference::Place(place) => Ok(self.addresses.of_place(self.layout, *place)),
+            _ if let Some(Binding::Entry(address) | Binding::Fixed(address)) = self.scope.get(target) => Ok(address),
             Reference::External(name) => self.import(name.as_bytes(), false).ok_or_else(|| undefined(name.as_bytes())),
         }
     }
@@ -174,12 +211,23 @@ impl<'a, T: JitTarget> Writer<'a, T> {
         match referent {
             Referent::Got if let Some(entry) = self.layout.entry(target) => Ok(self.at(entry.got)),
             Referent::Plt if let Some(entry) = self.layout.entry(target) => Ok(self.at(entry.plt)),
+            // The module has counted on its own function being near, and that function's entry is not.
+            Referent::Symbol
+                if let Some(Binding::Entry(address)) = self.scope.get(target)
+                    && address.abs_diff(self.addresses.code) + self.layout.plt.end >= self.machine.call_reach
+                    && let Some(entry) = self.layout.entry(target) =>
+            {
+                Ok(self.at(entry.plt))
+            }
             _ => self.address(target),
         }
     }
 
     /// The two words that `__tls_get_addr` takes for the variable `id`.
     fn tls_index(&mut self, id: SymbolId, template: Option<&Arc<Template>>) -> Result<[usize; 2]> {
+        if let Some(&Binding::ThreadLocal(words)) = self.scope.symbols.get(&id) {
+            return Ok(words);
+        }
         let address = self.symbol(id)?;
         match template {
             Some(template) if self.layout.image.placement(id).is_some() => {
@@ -193,10 +241,10 @@ impl<'a, T: JitTarget> Writer<'a, T> {
 }
 
 /// Writing bytes.
-impl<'a, T: JitTarget> Writer<'a, T> {
+impl<'a> Writer<'a> {
     fn write_stub(&mut self, offset: usize, stub: Stub) -> Result<()> {
         let address = self.at(offset);
-        T::write_stub(stub, &mut self.bytes[offset..offset + stub.size()], address)
+        (self.machine.write_stub)(stub, &mut self.bytes[offset..offset + stub.size()], address)
     }
 
     fn write_common_stubs(&mut self) -> Result<()> {
@@ -208,7 +256,7 @@ impl<'a, T: JitTarget> Writer<'a, T> {
             if self.bound.contains_key(name.as_bytes()) {
                 self.write_stub(
                     offset,
-                    Stub::Bind { function: function.expose_provenance(), argument: self.dso_handle },
+                    Stub::Bind { function: function.expose_provenance(), argument: self.addresses.dso_handle },
                 )?;
             }
         }
@@ -225,7 +273,7 @@ impl<'a, T: JitTarget> Writer<'a, T> {
         let layout = self.layout;
         for &id in &layout.indirect {
             if let Some(resolver) = layout.image.placement(id) {
-                self.write_entry(layout.indirect_entry(id), [self.at(layout.offset(resolver.place)), 0])?;
+                self.write_entry(layout.indirect_entry(id), [self.addresses.of_place(layout, resolver.place), 0])?;
             }
         }
         for (target, entry) in layout.entries() {
@@ -247,7 +295,7 @@ impl<'a, T: JitTarget> Writer<'a, T> {
         }
         // The sequence around such a relocation is not known, so it cannot be rewritten.
         let is_fixed = |hole: &&Relocation| {
-            matches!(T::referent(hole.kind), None | Some(Referent::ThreadLocal))
+            matches!((self.machine.referent)(hole.kind), None | Some(Referent::ThreadLocal))
                 && image.assembled_at(Place { section: index, offset: hole.offset }).is_some()
         };
         match section.contents.relocations.iter().filter(is_fixed).map(|hole| &hole.target).next() {
@@ -281,17 +329,17 @@ impl<'a, T: JitTarget> Writer<'a, T> {
         let mut previous = 0;
         for relocation in fragment.relocations.iter().filter(|relocation| relocation.kind != Relocation::DISTANCE) {
             let Relocation { kind, ref target, addend, .. } = *relocation;
-            match T::referent(kind) {
+            match (self.machine.referent)(kind) {
                 None => return Err(failure(format!("the JIT cannot apply a relocation of type {kind}"))),
                 Some(Referent::ThreadLocal) => {
                     let got_entry = self.referent(Referent::Got, target)?;
                     let tls_get_addr = self.referent(Referent::Plt, &TLS_GET_ADDR)?;
-                    T::patch_thread_local(self.hole(range.clone(), relocation), got_entry, tls_get_addr)?;
+                    (self.machine.patch_thread_local)(self.hole(range.clone(), relocation), got_entry, tls_get_addr)?;
                 }
-                Some(Referent::Paired) => T::patch(self.hole(range.clone(), relocation), previous)?,
+                Some(Referent::Paired) => (self.machine.patch)(self.hole(range.clone(), relocation), previous)?,
                 Some(referent) => {
                     let address = self.referent(referent, target)?.wrapping_add(addend as usize);
-                    T::patch(self.hole(range.clone(), relocation), address)?;
+                    (self.machine.patch)(self.hole(range.clone(), relocation), address)?;
                     previous = address;
                 }
             }

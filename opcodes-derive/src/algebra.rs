@@ -14,7 +14,7 @@ use syn::{BinOp, Expr, ExprCall, ExprPath, Ident, Path, Result, Token, UnOp};
 /// What a call of a single name means. `module::name(x)` is always `module::name(context, x)`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Calls {
-    /// `name(x)` is `context.name(x)`.
+    /// `name(x)` is `context.name(x)`, and `Name(x)` is a constructor.
     Methods,
     /// `name(x)` is `name(context, x)`.
     Functions,
@@ -70,6 +70,9 @@ impl VisitMut for Threader<'_> {
         let Some(path) = callee(call) else { return };
         let Threader(context, calls) = *self;
         let threaded = if calls == Calls::Methods && path.segments.len() == 1 {
+            if is_row(path) {
+                return;
+            }
             quote_spanned!(call.span()=> #context.#path(#(#names),*))
         } else if calls == Calls::Rows && is_row(path) {
             // In a tuple, the operands are counted without the context.

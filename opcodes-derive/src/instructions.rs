@@ -19,6 +19,7 @@ const FLAGS: &[&str] = &[
     "cold",
     "cheap",
     "relaxed",
+    "traps",
 ];
 
 /// `name: Class`, `name: Class @ REGISTER`, `name: Class | MemoryForm`, `name: Class | Address`, for a result `name:

@@ -22,6 +22,8 @@ const FLAGS: &[&str] = &[
     "wraps",
     "exact",
     "frame",
+    "variable",
+    "marker",
 ];
 /// The keys whose expressions build instructions.
 const EXPANSIONS: [&str; 5] = ["eval", "lower", "widen", "narrow", "libcall"];

@@ -7,7 +7,6 @@ use crate::random;
 use gisel::IntPredicate::Ult;
 use gisel::optimize::ssa;
 use gisel::*;
-use gisel_shader::opcodes::VariableOps;
 
 /// How many OpenCL kernels share a module.
 const BATCH: usize = 50;

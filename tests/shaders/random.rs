@@ -11,7 +11,6 @@ use fastrand::Rng;
 use gisel::IntPredicate::{Ne, Ult};
 use gisel::optimize::{clean_up, ssa};
 use gisel::{Block, Builder, Compiler, Function, Module, Program, Target, Type, emit, text};
-use gisel_shader::opcodes::VariableOps;
 use gisel_x86_64::{Linker, X86_64};
 use std::process::Command;
 

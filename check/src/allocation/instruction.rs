@@ -85,6 +85,7 @@ impl Pair<'_> {
             self.check_clobber(clobber)?;
             contents.clobber(clobber);
         }
+        self.stack_maps.collect(self.after, new, contents);
         for write in writes {
             contents.set(write.place, Some((write.value, self.bits(write.value))));
         }

@@ -4,6 +4,8 @@
 //! side by side until it knows which of the original's values each register and each spill slot holds on every path.
 //! Each operand must then be where the instruction reads it. Constraints and clobbers come from the declarations.
 //!
+//! A call with a stack map may move objects, so after it a reference is only in the slots that the map lists.
+//!
 //! ```no_run
 //! # fn test(target: &dyn gisel::Target, module: &gisel::Module) -> gisel::Result<()> {
 //! for optimize in [false, true] {
@@ -21,6 +23,7 @@ mod original;
 mod pair;
 mod report;
 mod setjmp;
+mod stack_maps;
 mod walk;
 
 pub use report::{Fault, Report};

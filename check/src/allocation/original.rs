@@ -132,6 +132,10 @@ impl<'a> Original<'a> {
         self.definitions[value.index()].expect("a definition dominates its uses")
     }
 
+    pub fn is_constant(&self, value: Value) -> bool {
+        self.definition(value).block.is_none()
+    }
+
     pub fn demand(&self, value: Value) -> Demand {
         self.definition(value).demand
     }
@@ -150,7 +154,7 @@ impl<'a> Original<'a> {
         let live_in = &self.live_in[to.index()];
         let mut facts = Vec::with_capacity(contents.facts().len());
         for &fact in contents.facts() {
-            if self.definition(fact.value).block.is_none() || live_in.binary_search(&fact.value).is_ok() {
+            if self.is_constant(fact.value) || live_in.binary_search(&fact.value).is_ok() {
                 facts.push(fact);
             }
             let first = inputs.partition_point(|own| own.input.source < fact.value);

@@ -5,6 +5,7 @@ use super::moves::Moves;
 use super::original::Original;
 use super::report::Problem;
 use super::setjmp::Owners;
+use super::stack_maps::StackMaps;
 use super::walk::Walk;
 use gisel::{Address, Attributes, Base, Function, Module, Operand, StackSlot, Stage, Tables, Vocabulary};
 
@@ -16,6 +17,7 @@ pub struct Pair<'a> {
     pub after: &'a Function,
     pub moves: Moves,
     pub original: Original<'a>,
+    pub stack_maps: StackMaps,
 }
 
 impl<'a> Pair<'a> {
@@ -28,7 +30,8 @@ impl<'a> Pair<'a> {
     ) -> Pair<'a> {
         let moves = Moves::new(tables, before);
         let original = Original::new(before, &moves);
-        Pair { vocabulary, tables, module, before, after, moves, original }
+        let stack_maps = StackMaps::new(before, &original, &moves);
+        Pair { vocabulary, tables, module, before, after, moves, original, stack_maps }
     }
 
     pub fn check(&self) -> Result<(), Problem> {
@@ -41,6 +44,7 @@ impl<'a> Pair<'a> {
         } else {
             Walk::new(self, None)?.run()?;
         }
+        self.stack_maps.check_slots(self.after)?;
         // These come last, since the walk can also name the value that is at fault.
         let verified = gisel::verify_function(self.module, self.after);
         verified.and_then(|()| self.tables.check_addresses(self.after)).map_err(|error| Problem::new(error.message()))

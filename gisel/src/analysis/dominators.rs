@@ -116,6 +116,22 @@ impl Dominators {
         self.numbers.iter().map(parent).collect()
     }
 
+    /// Puts the reachable blocks in `order`, which is a preorder of the tree, and their immediate dominators in
+    /// `parents`. The entry stands for a dominator that a block lacks.
+    pub fn tree(&self, order: &mut Vec<Block>, parents: &mut Vec<Block>) {
+        let nodes = || (0..).zip(&self.numbers).filter_map(|(block, &at)| Some((block, self.nodes.get(at as usize)?)));
+        order.clear();
+        order.resize(self.nodes.len(), Function::ENTRY);
+        for (block, node) in nodes() {
+            order[node.start as usize] = Block(block);
+        }
+        parents.clear();
+        parents.resize(self.numbers.len(), Function::ENTRY);
+        for (block, node) in nodes() {
+            parents[block as usize] = order[self.nodes[node.dominator as usize].start as usize];
+        }
+    }
+
     /// Whether every path from the entry to `block` passes `dominator`. That holds if there is no such path.
     #[inline]
     pub fn dominates(&self, dominator: Block, block: Block) -> bool {

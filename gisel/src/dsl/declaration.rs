@@ -50,6 +50,11 @@ impl Opcode {
         self.0.properties.intersects(properties)
     }
 
+    #[inline]
+    pub(crate) fn properties(self) -> Properties {
+        self.0.properties
+    }
+
     /// The CPU features that a machine instruction needs, as bits of the target's feature set.
     #[cold]
     pub fn needs(self) -> u64 {
@@ -202,6 +207,12 @@ bitflags! {
         const RELAXED = 1 << 15;
         /// It may take a mask as a further operand, and after that the value whose lanes it keeps where that is clear.
         const MASKED = 1 << 16;
+        /// It reads or writes a numbered variable, which SSA construction turns into values and phis.
+        const VARIABLE = 1 << 17;
+        /// It only marks a value as a reference, and the pass that makes stack maps removes it.
+        const MARKER = 1 << 18;
+        /// It has a trap code, so it keeps its own address and position, and is never merged with an equal one.
+        const TRAPS = 1 << 19;
         /// Its last digits may differ from one target or library to the next.
         const APPROXIMATE = 1 << 20;
         /// Its result may wrap, which the flags `NUW` and `NSW` rule out.

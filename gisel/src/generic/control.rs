@@ -1,9 +1,9 @@
 //! Constants, SSA plumbing, branches and calls.
 
-use crate::dsl::{Argument, Split};
-use crate::interpret::flow;
+use crate::dsl::{Argument, Number, Split};
+use crate::interpret::{flow, memory};
 use crate::lower::switch;
-use crate::{Block, Builder, Constant, External, SymbolId, opcodes};
+use crate::{Block, Builder, Constant, External, SymbolId, TrapCode, opcodes};
 
 opcodes! {
     pub(crate) static CONTROL: impl Builder;
@@ -25,6 +25,17 @@ opcodes! {
     G_FREEZE<T: Any>(x: T) -> T { llvm = "freeze", execute = flow::freeze, split = Split::EachPart }
     /// The value that is paired with the block that control came from.
     G_PHI<T: Any>(incoming: ..(T, Block)) -> T { execute = flow::phi, split = Split::Phi }
+    /// The value of a numbered variable of the function, which is zero until it is set.
+    G_GET<T: Any>(variable: u32) -> T { variable, reads, execute = flow::get }
+    /// Gives a numbered variable of the function its value. Each get and set of one variable has the same type.
+    G_SET<T: Any>(value: T, variable: u32) { variable, writes, execute = flow::set }
+    /// Says that `value` is a reference, which a collector may find and change during any call that it outlives.
+    G_MARK_REFERENCE<T: Int | Pointer + Scalar>(value: T) {
+        marker,
+        writes,
+        require(T.bits() == 32 || T.bits() == 64, "a reference has 32 or 64 bits"),
+        execute = memory::nothing,
+    }
 
     /// Goes to `target`.
     G_BR(target: Block) { terminator, execute = flow::branch }
@@ -46,6 +57,16 @@ opcodes! {
     G_TRAP() { writes, llvm = "llvm.trap", execute = flow::trap }
     /// Stops the program, and tells a signal handler which `kind` of check failed, if the target has a way to.
     G_UBSANTRAP(kind: u8) { writes, llvm = "llvm.ubsantrap", execute = flow::trap, lower = trap() }
+    /// Stops the program with `code`.
+    G_TRAP_WITH(code: TrapCode) { terminator, execute = flow::trap_with }
+    /// Stops the program with `code` if `condition` holds.
+    G_TRAP_IF(condition: i1, code: TrapCode) { writes, execute = flow::trap_if }
+    /// Gives `code` to the faults of what runs from here up to a `G_FAULT_END`.
+    G_FAULT_START(code: TrapCode) { writes, execute = flow::fault_start }
+    /// Ends what a `G_FAULT_START` began.
+    G_FAULT_END() { writes, execute = flow::fault_end }
+    /// Keeps the frame above the address in the word at `base` plus `offset`, or traps. It follows the `G_ENTRY`.
+    G_STACK_LIMIT(base: ptr, offset: Number) { frame, writes, builder = none, execute = memory::nothing }
     /// Stops in the debugger.
     G_DEBUGTRAP() { writes, llvm = "llvm.debugtrap", execute = flow::trap }
     /// The current rounding mode, as C's `FLT_ROUNDS` numbers it.

@@ -2,7 +2,7 @@
 
 use super::{Datum, Flow, Interpreter, Round, Step, fault, junk, value};
 use crate::dsl::Field;
-use crate::{Block, Constant, Operand, Result, Type};
+use crate::{Block, Constant, Error, Operand, Result, TrapCode, Type};
 
 pub fn constant(_: &mut Interpreter, step: &Step) -> Result<Flow> {
     let [ty, _] = step.types();
@@ -59,6 +59,39 @@ pub fn branch_indirect(interpreter: &mut Interpreter, step: &Step) -> Result<Flo
 
 pub fn trap(_: &mut Interpreter, step: &Step) -> Result<Flow> {
     Err(fault(format!("the program reached {}", step.function.opcode(step.inst))))
+}
+
+pub fn trapped(code: TrapCode) -> Error {
+    fault(format!("the program trapped with code {}", code.0))
+}
+
+pub fn trap_with(_: &mut Interpreter, step: &Step) -> Result<Flow> {
+    Err(trapped(step.operand(0)))
+}
+
+pub fn trap_if(_: &mut Interpreter, step: &Step) -> Result<Flow> {
+    if step.number(0)? == 1 { Err(trapped(step.operand(1))) } else { Ok(Flow::Values(Vec::new())) }
+}
+
+pub fn fault_start(interpreter: &mut Interpreter, step: &Step) -> Result<Flow> {
+    interpreter.memory.fault_code = Some(step.operand(0));
+    Ok(Flow::Values(Vec::new()))
+}
+
+pub fn fault_end(interpreter: &mut Interpreter, _: &Step) -> Result<Flow> {
+    interpreter.memory.fault_code = None;
+    Ok(Flow::Values(Vec::new()))
+}
+
+pub fn get(interpreter: &mut Interpreter, step: &Step) -> Result<Flow> {
+    let [ty, _] = step.types();
+    let known = interpreter.frame().variables.get(&step.operand::<u32>(0)).cloned();
+    value(known.unwrap_or_else(|| Datum::new(ty, 0u8)))
+}
+
+pub fn set(interpreter: &mut Interpreter, step: &Step) -> Result<Flow> {
+    interpreter.frame().variables.insert(step.operand(1), step.values[0].clone());
+    Ok(Flow::Values(Vec::new()))
 }
 
 pub fn rounding(interpreter: &mut Interpreter, _: &Step) -> Result<Flow> {

@@ -1,7 +1,7 @@
 //! The interpreter's memory: separate allocations with checked bounds. Poison is stored as unspecified bits.
 
 use super::{Datum, Flow, Interpreter, Step, fault, junk, value};
-use crate::{Align, Definition, Error, Result, Slot, SymbolId, Type};
+use crate::{Align, Definition, Error, Result, Slot, SymbolId, TrapCode, Type};
 use num_bigint::BigUint;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -14,6 +14,8 @@ pub struct Memory {
     top: u64,
     addresses: FxHashMap<SymbolId, u64>,
     symbols: FxHashMap<u64, SymbolId>,
+    /// The code of the trap that an access outside every allocation is now.
+    pub fault_code: Option<TrapCode>,
 }
 
 impl Memory {
@@ -39,7 +41,10 @@ impl Memory {
         let inside = self.allocations.range_mut(..=address).next_back();
         let bytes =
             inside.and_then(|(start, bytes)| bytes.get_mut((address - start) as usize..)?.get_mut(..size as usize));
-        bytes.ok_or_else(|| fault(format!("an access of {size} bytes is outside every allocation")))
+        bytes.ok_or_else(|| match self.fault_code {
+            Some(code) => super::flow::trapped(code),
+            None => fault(format!("an access of {size} bytes is outside every allocation")),
+        })
     }
 
     fn read(&mut self, ty: Type, address: u64) -> Result<Datum> {

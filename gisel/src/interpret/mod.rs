@@ -155,6 +155,7 @@ struct Activation<'m> {
     arguments: Vec<Datum>,
     values: Vec<Datum>,
     slots: FxHashMap<Slot, u64>,
+    variables: FxHashMap<u32, Datum>,
     /// The memory to free on return.
     allocations: Vec<u64>,
     previous: Block,
@@ -232,8 +233,8 @@ impl<'m> Interpreter<'m> {
         }
         let values = vec![Datum::default(); code.value_count()];
         let inst = code.first(Function::ENTRY);
-        let (slots, allocations, previous, block) = Default::default();
-        self.stack.push(Activation { code, arguments, values, slots, allocations, previous, block, inst });
+        let (slots, variables, allocations, previous, block) = Default::default();
+        self.stack.push(Activation { code, arguments, values, slots, variables, allocations, previous, block, inst });
         Ok(())
     }
 
@@ -243,6 +244,7 @@ impl<'m> Interpreter<'m> {
 
     fn run(&mut self, code: Code<'m>, arguments: Vec<Datum>) -> Result<Vec<Datum>> {
         self.stack.clear();
+        self.memory.fault_code = None;
         self.enter(code, arguments)?;
         for _ in 0..self.max_steps {
             let code = self.frame().code.clone();

@@ -1,6 +1,6 @@
 //! What a function or a module asks of its code, beyond what its instructions compute.
 
-use crate::{Align, enumeration};
+use crate::{Align, Flags, enumeration};
 use bitflags::bitflags;
 
 bitflags! {
@@ -57,8 +57,20 @@ bitflags! {
         const PRESERVE_NONE = 1 << 23;
         /// It has pointers into address spaces that stand for segments. The target makes them plain ahead of all stages.
         const SEGMENTS = 1 << 24;
+        /// It removes its own stack arguments, as LLVM's `tailcc` does, so it can make a tail call of any other that does.
+        const TAILCC = 1 << 25;
+        /// Some of its calls have roots. Compiling sets this.
+        const STACK_MAPS = 1 << 26;
     }
 }
+
+/// The attributes that callers must know of, each with the flag that says so on a call.
+const CALL_FLAGS: [(Attributes, Flags); 4] = [
+    (Attributes::VARIADIC, Flags::VARIADIC),
+    (Attributes::WIN64, Flags::WIN64),
+    (Attributes::PRESERVE_NONE, Flags::PRESERVE_NONE),
+    (Attributes::TAILCC, Flags::TAILCC),
+];
 
 impl Attributes {
     /// Those that only the target can carry out, and that it must [accept](crate::native::NativeTarget::accept).
@@ -73,7 +85,22 @@ impl Attributes {
         .union(Attributes::HOTPATCH)
         .union(Attributes::NAKED)
         .union(Attributes::WIN64)
-        .union(Attributes::PRESERVE_NONE);
+        .union(Attributes::PRESERVE_NONE)
+        .union(Attributes::TAILCC);
+
+    /// The flags that a call of a function with these attributes needs. To a caller, a convention that only gives back
+    /// more registers is the usual one.
+    #[inline]
+    pub fn call_flags(self) -> Flags {
+        let pairs = CALL_FLAGS.iter().filter(|pair| self.contains(pair.0));
+        pairs.fold(Flags::empty(), |all, pair| all | pair.1)
+    }
+
+    /// The way back from [`Attributes::call_flags`].
+    pub fn of_callee(flags: Flags) -> Attributes {
+        let pairs = CALL_FLAGS.iter().filter(|pair| flags.contains(pair.1));
+        pairs.fold(Attributes::empty(), |all, pair| all | pair.0)
+    }
 }
 
 bitflags! {

@@ -103,6 +103,11 @@ impl Builder<'_> {
         if self.function.phis(to).next().is_none() {
             return to;
         }
+        self.split_edge(from, to)
+    }
+
+    /// The same, but never `to` itself.
+    pub(crate) fn split_edge(&mut self, from: Block, to: Block) -> Block {
         if let Some(&edge) = self.function.edits.edges.get(&(from, to)) {
             return edge;
         }

@@ -6,8 +6,8 @@
 use crate::dsl::Properties;
 use crate::generic::{G_ENTRY, G_PHI};
 use crate::{
-    Align, Attributes, Bank, Block, Builder, DataType, Error, External, Flags, Inst, Location, Opcode, Operand,
-    Options, Passing, Register, RegisterSet, Slot, SymbolId, Type, Value, enumeration,
+    Address, Align, Attributes, Bank, Block, Builder, DataType, Error, External, Flags, Inst, Location, Opcode,
+    Operand, Options, Passing, Register, RegisterSet, Slot, SymbolId, Type, Value, enumeration,
 };
 use num_bigint::BigUint;
 use std::borrow::Cow;
@@ -42,6 +42,12 @@ pub struct Frame {
     pub written: RegisterSet,
     /// The registers that the frame keeps for itself, and that allocation leaves alone.
     pub reserved: RegisterSet,
+    /// The size of the stack arguments that the function removes when it returns.
+    pub popped: u32,
+    /// How much further than its own stack arguments those of its tail calls reach into the frame.
+    pub tail_room: u32,
+    /// The word that holds the lowest address which the frame may reach, as the entry finds it.
+    pub limit: Option<Address>,
 }
 
 impl Frame {
@@ -95,6 +101,9 @@ pub struct Function {
     pub(crate) literals: Vec<Box<[u8]>>,
     pub(crate) externals: Vec<Cow<'static, str>>,
     pub(crate) edits: crate::ir::edits::Edits,
+    pub(crate) variables: Vec<crate::ir::variables::Declared>,
+    /// The properties of the opcodes that it has had, which spare most functions the search for rare ones.
+    pub(crate) properties: Properties,
     /// The first misuse of the builder, which the verifier reports.
     pub(crate) fault: Option<Error>,
     pub(crate) stage: Stage,
@@ -131,6 +140,8 @@ impl Default for Function {
             literals: Vec::new(),
             externals: Vec::new(),
             edits: Default::default(),
+            variables: Vec::new(),
+            properties: Properties::empty(),
             fault: None,
             stage: Stage::Read,
             has_replaced: false,
@@ -181,6 +192,8 @@ impl Function {
             literals,
             externals,
             edits,
+            variables,
+            properties,
             fault,
             stage,
             has_replaced,
@@ -209,6 +222,8 @@ impl Function {
         self.externals.clear();
         self.returns.clear();
         self.labels.clear();
+        self.variables.clear();
+        self.properties = Properties::empty();
         self.options = None;
         self.fault = None;
         self.features = None;
@@ -222,6 +237,12 @@ impl Function {
     /// The last stage that it has been through.
     pub fn stage(&self) -> Stage {
         self.stage
+    }
+
+    /// Whether it may have an instruction with one of `properties`.
+    #[inline]
+    pub(crate) fn may_have(&self, properties: Properties) -> bool {
+        self.properties.intersects(properties)
     }
 
     /// The parameters, before selection.
@@ -437,6 +458,7 @@ impl Function {
         let start = start as u32;
         let end = self.pool.len() as u32;
         let (previous, next) = place.map_or((NONE, NONE), |(block, before)| self.make_way(block, inst, before));
+        self.properties |= opcode.properties();
         self.insts.push(InstData { opcode, flags, results, start, end, location: at, previous, next });
         inst
     }

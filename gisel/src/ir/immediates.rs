@@ -44,6 +44,8 @@ bitflags! {
         const WIN64 = 1;
         /// The callee has [that attribute](crate::Attributes::PRESERVE_NONE). This shares the bit of `NSW`.
         const PRESERVE_NONE = 1 << 1;
+        /// The callee has [that attribute](crate::Attributes::TAILCC). This shares the bit of `EXACT`.
+        const TAILCC = 1 << 2;
     }
 }
 
@@ -51,7 +53,7 @@ impl Flags {
     /// All the fast-math flags.
     pub const FAST: Flags = Flags::from_bits_retain(0x7f << 3);
     /// The flags with which a call names its convention.
-    pub const CONVENTIONS: Flags = Flags::WIN64.union(Flags::PRESERVE_NONE);
+    pub const CONVENTIONS: Flags = Flags::WIN64.union(Flags::PRESERVE_NONE).union(Flags::TAILCC);
 }
 
 bitflags! {

@@ -1,7 +1,7 @@
 //! A module: named symbols and their definitions.
 
 use crate::shader::ShaderAttributes;
-use crate::{Align, Data, Error, Function, Location, Protections, Result, SymbolId, TlsModel, enumeration};
+use crate::{Align, Data, Error, Function, Location, Protections, Result, Signature, SymbolId, TlsModel, enumeration};
 use rustc_hash::FxHashMap;
 
 enumeration! {
@@ -40,6 +40,8 @@ pub struct Symbol {
     /// It is boxed, so that the symbols of native modules stay small.
     shader: Option<Box<ShaderAttributes>>,
     pub(crate) attributes: Vec<(Box<str>, Box<str>)>,
+    /// The signature that it was declared with.
+    pub(crate) declared: Option<Box<Signature>>,
     /// How the linker treats it.
     pub linkage: Linkage,
     /// Which other shared objects see it.
@@ -112,6 +114,14 @@ impl Symbol {
         self.attributes().find(|pair| pair.0 == key).map(|pair| pair.1)
     }
 
+    /// Its signature as a function, if its body or its declaration tells.
+    pub fn signature(&self) -> Option<Signature> {
+        match &self.definition {
+            Definition::Function(function) => function.signature(),
+            _ => self.declared.as_deref().cloned(),
+        }
+    }
+
     /// Whether only this module sees it.
     pub fn is_internal(&self) -> bool {
         matches!(self.linkage, Linkage::Internal | Linkage::Private)
@@ -141,6 +151,17 @@ impl Symbol {
     }
 }
 
+/// A call of a symbol whose signature the module does not know yet.
+#[derive(Clone, Debug)]
+pub(crate) struct OpenCall {
+    /// The function that makes it.
+    pub caller: SymbolId,
+    /// Where it does.
+    pub location: Location,
+    /// What it passes and expects.
+    pub signature: Signature,
+}
+
 /// The unit of compilation.
 #[derive(Clone, Debug, Default)]
 pub struct Module {
@@ -148,6 +169,10 @@ pub struct Module {
     names: FxHashMap<Box<[u8]>, SymbolId>,
     /// Which symbols are as [`Module::define`] verified them.
     pub(crate) verified: Vec<bool>,
+    /// The calls that [`Module::define`] could not check yet, by their callees.
+    pub(crate) open_calls: FxHashMap<SymbolId, Vec<OpenCall>>,
+    /// Whether a call may differ from the signature of its callee, as it may in C.
+    pub has_unchecked_calls: bool,
     /// The target that the module was written for.
     pub triple: Option<String>,
     /// The path of the file that it was made from. Its last part is the object's file symbol.
@@ -182,6 +207,7 @@ impl Module {
                 name: name.into(),
                 shader: None,
                 attributes: Vec::new(),
+                declared: None,
                 linkage: Linkage::External,
                 visibility: Visibility::Default,
                 dso_local: false,
@@ -206,21 +232,12 @@ impl Module {
         })
     }
 
-    /// Verifies `function` and defines `name` as it.
-    pub fn define(&mut self, name: impl AsRef<[u8]>, function: Function) -> Result<SymbolId> {
-        crate::verify::Verifier::default().function(self, &function).map_err(|e| e.in_function(name.as_ref()))?;
-        let id = self.define_as(name.as_ref(), Definition::Function(Box::new(function)))?;
-        self.verified.resize(self.symbols.len(), false);
-        self.verified[id.index()] = true;
-        Ok(id)
-    }
-
     /// Defines `name` as a global variable.
     pub fn define_data(&mut self, name: impl AsRef<[u8]>, data: Data) -> Result<SymbolId> {
         self.define_as(name.as_ref(), Definition::Data(data))
     }
 
-    fn define_as(&mut self, name: &[u8], definition: Definition) -> Result<SymbolId> {
+    pub(crate) fn define_as(&mut self, name: &[u8], definition: Definition) -> Result<SymbolId> {
         let id = self.declare(name);
         let symbol = &mut self[id];
         if !matches!(symbol.definition, Definition::Imported) {

@@ -54,7 +54,7 @@ impl Value {
 bitflags! {
     /// How an argument or a result crosses a call.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct PassingFlags: u8 {
+    pub struct PassingFlags: u16 {
         /// A narrow integer fills its register with its sign.
         const SIGNEXT = 1;
         /// A narrow integer fills its register with zeros.
@@ -71,6 +71,8 @@ bitflags! {
         const MEMBER = 64;
         /// The value is one of the variable arguments, which some conventions pass in another way.
         const UNNAMED = 128;
+        /// The value is not passed. It is the address of a slot with a reference, for the stack map of the call.
+        const ROOT = 256;
     }
 }
 
@@ -159,6 +161,12 @@ impl Operand {
             Operand::Value(value) | Operand::Argument(value, _) | Operand::Fixed(value, _) => Some(value),
             _ => None,
         }
+    }
+
+    /// Whether this is a [root](PassingFlags::ROOT) of a call, and no argument.
+    #[inline]
+    pub const fn is_root(self) -> bool {
+        matches!(self, Operand::Argument(_, passing) if passing.flags.contains(PassingFlags::ROOT))
     }
 
     /// The block that this operand is.

@@ -176,11 +176,14 @@ impl Legalizer<'_> {
             self.b.flags = Flags::empty();
             self.distribute(inst, &self.results_of(call), converts);
             return Ok(());
-        } else if flags.contains(Flags::MUSTTAIL) {
-            return Err(Error::unsupported("a musttail call cannot return more than fits in registers"));
         }
+        // A tail call has the results of this function, so it writes them where that would.
         let (layout, offsets) = in_memory(&types);
-        let slot = self.b.stack_slot(layout);
+        let slot = match self.return_slot {
+            _ if !flags.contains(Flags::MUSTTAIL) => self.b.stack_slot(layout),
+            Some(own) => own,
+            None => return Err(Error::invalid("a musttail call must have the results of its function")),
+        };
         let (pieces, _) = self.sent(inst, narrowest, true)?;
         self.b.flags = flags - Flags::TAIL;
         self.b.call_with(callee, [(slot, RETURN_SLOT)].into_iter().chain(pieces), []);

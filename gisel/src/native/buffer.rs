@@ -7,10 +7,11 @@
 //! No offset is known until then. Whatever describes a place in the code is therefore a [`Mark`], which holds its
 //! position among the bytes and the gaps, and becomes an entry of a side table when the function is finished.
 
-use super::debug::SlotAddress;
+use super::debug::{Origin, SlotAddress};
 use super::object::lsda::{CallSite, Lsda};
 use super::{CallFrameInstruction, Code, Fragment, ObjectFormat, PatchSite, Place, Reference, Relocation};
-use crate::{Align, Block, Error, Function, Inst, Location, Result};
+use super::{Root, Safepoint};
+use crate::{Align, Block, Error, Function, Location, Result, Signature, TrapCode};
 
 /// How many times the jumps are measured again. Further passes gain almost nothing.
 const RELAXATION_PASSES: usize = 2;
@@ -80,6 +81,15 @@ pub enum Mark {
     PatchSite(u32),
     /// An instruction of so many bytes ends here, which a disassembler may not know.
     Unfamiliar(u32),
+    /// What traps or faults from here on has this code.
+    Trap(Option<TrapCode>),
+    /// A call that has roots ends here.
+    Safepoint {
+        /// Where the call starts.
+        start: Label,
+        /// Its stack map.
+        roots: Vec<Root>,
+    },
 }
 
 /// How many bytes and how many gaps come before a place.
@@ -132,8 +142,10 @@ pub struct Assembly {
     pub(super) statements: Vec<Statement>,
     /// Whether a block that only jumps keeps its jump, so that a debugger can stop at a `break` or a `goto`.
     pub(super) keeps_lone_jumps: bool,
+    /// What the function was before the legalizer changed its types.
+    pub(super) signature: Option<Signature>,
     /// For debug information, where each instruction starts, and where each slot is.
-    steps: Vec<(Position, Option<Inst>)>,
+    steps: Vec<(Position, Origin)>,
     pub(super) slots: Vec<SlotAddress>,
 }
 
@@ -237,10 +249,10 @@ impl Assembly {
         self.marks.push((self.here(), mark));
     }
 
-    /// Notes that `inst` starts here, or else code that is no instruction of the function.
+    /// Notes that code which comes from `origin` starts here.
     #[inline]
-    pub(super) fn step(&mut self, inst: Option<Inst>) {
-        self.steps.push((self.here(), inst));
+    pub(super) fn step(&mut self, origin: Origin) {
+        self.steps.push((self.here(), origin));
     }
 
     /// Marks that the frame changes here.
@@ -298,8 +310,8 @@ impl Assembly {
     }
 
     /// The offset of each step of the finished function.
-    pub(super) fn steps(&self) -> impl Iterator<Item = (u32, Option<Inst>)> {
-        self.steps.iter().map(|&(position, inst)| (self.offset(position), inst))
+    pub(super) fn steps(&self) -> impl Iterator<Item = (u32, Origin)> {
+        self.steps.iter().map(|&(position, origin)| (self.offset(position), origin))
     }
 
     /// Adds up the gaps. Padding stays at its largest until `is_final`, since it may grow as jumps shrink.
@@ -396,6 +408,11 @@ impl Assembly {
                     call_sites.push(CallSite { range, lands_at: self.label_offset(lands_at), pad });
                 }
                 Mark::Unfamiliar(length) => code.unfamiliar.push(offset - length..offset),
+                Mark::Trap(trap) => code.sites.get_or_insert_default().change_trap(offset, trap),
+                Mark::Safepoint { start, roots } => {
+                    let call = self.label_offset(start)..offset;
+                    code.sites.get_or_insert_default().safepoints.push(Safepoint { call, roots });
+                }
                 Mark::PatchSite(back) => {
                     let named = function.options.as_ref().and_then(|options| options.patch_section.as_deref());
                     let section = named.unwrap_or(PATCH_SECTION).into();
@@ -417,6 +434,7 @@ impl Assembly {
             text: self.fill_gaps(format.jumps),
             literals: self.finished_literals(relative),
             labels: function.labels.iter().map(|&(symbol, block)| (symbol, self.label_offset(block.into()))).collect(),
+            signature: self.signature.take(),
             ..Code::default()
         };
         let call_sites = self.resolve_marks(function, &mut code);

@@ -34,6 +34,13 @@ impl<T: ?Sized> Compiler<'_, T> {
         self.splitting.data = is_split;
         self
     }
+
+    /// Whether debug information becomes DWARF, as it does at first. An image has its [lines](super::Sites::lines) either
+    /// way, so a JIT that shows no code to a debugger can save that time.
+    pub fn dwarf(mut self, is_written: bool) -> Self {
+        self.writes_dwarf = is_written;
+        self
+    }
 }
 
 impl<T: NativeTarget + ?Sized> Compiler<'_, T> {
@@ -41,12 +48,13 @@ impl<T: NativeTarget + ?Sized> Compiler<'_, T> {
     pub fn compile<'m>(&self, program: &'m impl Program) -> Result<Image<'m>> {
         let (module, target) = (program.module(), self.target());
         let functions =
-            self.each_function(program, Stage::Allocate, |Worker { function, native, tables, .. }| {
+            self.each_function(program, Stage::Allocate, |Worker { function, signature, native, tables, .. }| {
                 self.time("encode", || {
                     let assembly = &mut native.assembly;
                     target.accept(function)?;
                     assembly.features = tables.as_ref().map_or(0, |(_, tables)| tables.features);
                     assembly.keeps_lone_jumps = !self.optimize;
+                    assembly.signature = signature.take();
                     assembly.start(function);
                     if let Err(error) = target.encode(module, function, assembly) {
                         // The encoder has the bits of the features, and the tables have their names.
@@ -57,12 +65,17 @@ impl<T: NativeTarget + ?Sized> Compiler<'_, T> {
                 })
             })?;
         let note = if module.protections.is_empty() { Vec::new() } else { target.property_note(module.protections)? };
-        let (mut image, described) =
+        let (mut image, mut described) =
             self.time("lay out", || assembler::image(target, module, functions, &note, self.splitting))?;
-        if let Some(format) = target.debug_format().filter(|_| !(module.debug.units.is_empty() && described.is_empty()))
-        {
-            self.time("dwarf", || image.add_dwarf(described, format))
+        let has_dwarf = self.writes_dwarf && !(module.debug.units.is_empty() && described.is_empty());
+        if let Some(format) = target.debug_format().filter(|_| has_dwarf) {
+            self.time("dwarf", || image.add_dwarf(&mut described, format))
                 .map_err(|error| error.at(module.debug.location))?;
+        }
+        for (id, description) in described {
+            if let Some(placement) = &mut image.placements[id.index()] {
+                placement.sites.get_or_insert_default().rows = description.rows;
+            }
         }
         Ok(image)
     }

@@ -6,9 +6,12 @@
 use super::frame::FrameLayout;
 use super::landing::Stubs;
 use super::shrink_wrap::ShrinkWrapping;
-use super::{Assembly, CallFrameInstruction as Unwind, Label, Reference, pseudo};
+use super::sites::{self, TrapStub};
+use super::{Assembly, CallFrameInstruction as Unwind, Label, Mark, Reference, debug::Origin, pseudo};
+use crate::dsl::Properties;
 use crate::{
-    Address, Base, Block, Error, External, Function, Inst, Module, Opcode, Operand, Register, Result, SymbolId,
+    Address, Attributes, Base, Block, Error, External, Function, Inst, Module, Opcode, Operand, Register, Result,
+    SymbolId, TrapCode,
 };
 use rustc_hash::FxHashSet;
 
@@ -81,6 +84,24 @@ pub trait Emit<'a>: std::ops::DerefMut<Target = Emitter<'a>> + Sized {
         self.fail(Error::unsupported(format!("{} has no exceptions", Self::TARGET)));
     }
 
+    /// Writes one instruction that raises a signal. By default trap codes are refused.
+    fn trap(&mut self) {
+        self.fail(Error::unsupported(format!("{} has no trap codes", Self::TARGET)));
+    }
+
+    /// Traps with [`TrapCode::STACK_OVERFLOW`] if the frame would reach below the address in the word at `limit`. It comes
+    /// ahead of the prologue, and keeps the arguments. By default such limits are refused.
+    fn check_stack_limit(&mut self, _limit: Address) {
+        self.fail(Error::unsupported(format!("{} has no limit on the stack", Self::TARGET)));
+    }
+
+    /// Traps with `code`.
+    fn trap_with(&mut self, code: TrapCode) {
+        self.out.mark(Mark::Trap(Some(code)));
+        self.trap();
+        self.out.mark(Mark::Trap(None));
+    }
+
     /// Whether an instruction with `opcode` fetches a result that a call which throws has not left.
     fn needs_normal_return(_opcode: Opcode) -> bool {
         false
@@ -148,6 +169,7 @@ pub struct Emitter<'a> {
     /// Whether the rest of the block is left out, after an error or an instruction that leaves the function.
     is_block_over: bool,
     fault: Option<Error>,
+    pub(super) trap_stubs: Vec<TrapStub>,
 }
 
 impl<'a> Emitter<'a> {
@@ -166,6 +188,7 @@ impl<'a> Emitter<'a> {
             detours: Vec::new(),
             is_block_over: false,
             fault: None,
+            trap_stubs: Vec::new(),
         }
     }
 
@@ -179,8 +202,21 @@ impl<'a> Emitter<'a> {
     #[inline(always)]
     pub(super) fn step(&mut self, inst: Option<Inst>) {
         if self.function.debug.is_some() {
-            self.out.step(inst);
+            self.out.step(inst.map_or(Origin::Frame, Origin::Inst));
         }
+    }
+
+    /// The same for a stub that only `inst` leads to.
+    pub(super) fn step_aside(&mut self, inst: Inst) {
+        if self.function.debug.is_some() {
+            self.out.step(Origin::StubOf(inst));
+        }
+    }
+
+    /// Whether the code at this place runs inside the frame.
+    #[inline]
+    pub fn has_frame(&self) -> bool {
+        self.has_frame
     }
 
     /// Makes the current instruction fail with `error`, unless it has failed already.
@@ -272,12 +308,21 @@ pub fn function<'a, E: Emit<'a>>(e: &mut E) -> Result<()> {
     };
     let address_taken: FxHashSet<Block> = function.labels.iter().map(|&(_, block)| block).collect();
     let mut stubs = Stubs::default();
+    let fault_codes = sites::fault_codes(function)?;
+    let mark_faults = |e: &mut E, block: Option<Block>| {
+        if !fault_codes.is_empty() {
+            e.out.mark(Mark::Trap(block.and_then(|block| fault_codes[block.index()])));
+        }
+    };
 
     if function.debug.is_some() {
         e.out.slots = frame.slot_addresses(function);
     }
     e.step(None);
     e.start();
+    if let Some(limit) = function.frame.limit {
+        e.check_stack_limit(limit);
+    }
     if plan.has_frame(Function::ENTRY) {
         enter(e);
     }
@@ -288,6 +333,7 @@ pub fn function<'a, E: Emit<'a>>(e: &mut E) -> Result<()> {
             enter(e);
         }
         e.set_has_frame(plan.has_frame(block));
+        mark_faults(e, Some(block));
         e.out.bind(block.into());
         if !address_taken.is_empty() && address_taken.contains(&block) {
             e.branch_target();
@@ -303,13 +349,17 @@ pub fn function<'a, E: Emit<'a>>(e: &mut E) -> Result<()> {
         }
     }
     e.following = None;
+    mark_faults(e, None);
     stubs.encode(e)?;
     for &block in &plan.exits {
         e.set_has_frame(false);
         let label = e.label_of(block);
+        mark_faults(e, Some(block));
         e.out.bind(label);
         instructions(e, block, function.insts(block))?;
     }
+    mark_faults(e, None);
+    sites::encode_trap_stubs(e);
     e.step(None);
     e.end();
     e.fault.take().map_or(Ok(()), Err)
@@ -334,6 +384,7 @@ fn enter<'a>(e: &mut impl Emit<'a>) {
 pub(super) fn instructions<'a, E: Emit<'a>>(e: &mut E, block: Block, insts: impl Iterator<Item = Inst>) -> Result<()> {
     let (function, encoder_of) = (e.function, E::encoders());
     let features = e.out.features;
+    let has_stack_maps = function.attributes.contains(Attributes::STACK_MAPS);
     e.block = block;
     for inst in insts {
         e.inst = inst;
@@ -342,9 +393,13 @@ pub(super) fn instructions<'a, E: Emit<'a>>(e: &mut E, block: Block, insts: impl
         if !function.opcode(inst).runs_with(features) {
             return Err(lacks_features(function, inst));
         }
+        let safepoint = (has_stack_maps && function.opcode(inst).is(Properties::CALL)).then(|| e.out.label());
         match encoder_of(function.opcode(inst)).or_else(|| e.plugin_encoder(function.opcode(inst))) {
             Some(encode) => encode(e, function.results(inst), function.operands(inst)),
             None => pseudo::encode(e, inst),
+        }
+        if let Some(start) = safepoint {
+            e.mark_safepoint(inst, start);
         }
         if e.is_block_over {
             e.is_block_over = false;

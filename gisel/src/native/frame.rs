@@ -5,6 +5,7 @@
 //!                      | stack arguments          |  Base::Incoming, and up
 //!   depth 0, the CFA   +--------------------------+
 //!                      | return address           |  if the call instruction pushes it
+//!                      | room for tail calls      |  if their stack arguments outgrow the function's own
 //!   frame pointer ---> | saved registers, and the |  in the order in which the target asks for them
 //!                      |   save area of varargs   |
 //!                      | canary                   |

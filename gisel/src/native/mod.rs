@@ -12,6 +12,7 @@
 //! | Banks, and the constraints in its rows | Allocates registers |
 //! | A [`Stack`](frame::Stack), and the registers to save | Lays out the [`frame`] |
 //! | An encoder that implements [`Emit`](emit::Emit) | Walks the blocks, shrink-wraps, and makes [`landing`] stubs |
+//! | One instruction that traps | Places conditional traps, and lists the [`Sites`] of traps and safepoints |
 //! | An [`ObjectFormat`] | Relaxes jumps, and writes sections, unwind tables and the ELF file |
 //! | A [`DebugFormat`] | Follows variables through the code, and writes DWARF |
 
@@ -32,6 +33,7 @@ mod object;
 mod plugins;
 pub mod pseudo;
 mod shrink_wrap;
+mod sites;
 
 pub(crate) use self::object::Splitting;
 pub use self::object::{
@@ -45,6 +47,7 @@ pub use encoders::Encoders;
 pub use gimli::Register as DwarfRegister;
 pub use gimli::write::CallFrameInstruction;
 pub use plugins::Plugins;
+pub use sites::{Line, Root, Safepoint, Sites};
 
 use crate::{Attributes, Error, Function, Module, Protections, Register, Result, Target};
 

@@ -1,19 +1,22 @@
 //! The machine instructions that are the same on every target, since they have no bytes of their own.
 //!
 //! A target adds [`opcodes`] to its vocabulary. One that has exceptions also adds [`EXCEPTIONS`] to its tables, and
-//! selects `G_LANDINGPAD` and `G_TYPE_ID` itself, because their results are in its registers.
+//! selects `G_LANDINGPAD` and `G_TYPE_ID` itself, because their results are in its registers. One that has trap codes adds
+//! [`TRAPS`], and selects `G_TRAP_IF` itself, because it knows its conditions.
 
-use super::Clause;
 use super::emit::Emit;
+use super::{Clause, Mark};
 use crate::dsl::Properties;
-use crate::generic::{G_CATCH, G_CATCH_ALL, G_CLEANUP, G_FILTER, G_INVOKE};
-use crate::{Block, Error, Inst, Opcode, Operand, SymbolId, instructions, select};
+use crate::generic::{G_CATCH, G_CATCH_ALL, G_CLEANUP, G_FAULT_END, G_FAULT_START, G_FILTER, G_INVOKE, G_TRAP_WITH};
+use crate::{Block, Error, Inst, Opcode, Operand, SymbolId, TrapCode, instructions, select};
 
 /// What a pseudo-instruction leaves in the code.
 enum Effect {
     Nothing,
     Jump(Block),
     Clause(Clause),
+    Trap(TrapCode),
+    Faults(Option<TrapCode>),
 }
 
 type Row = (Opcode, fn(&mut Effect, &[Operand], &[Operand]));
@@ -25,7 +28,7 @@ macro_rules! effect {
 }
 
 mod rows {
-    use super::{Block, Clause, Effect, Row, SymbolId, instructions};
+    use super::{Block, Clause, Effect, Row, SymbolId, TrapCode, instructions};
 
     instructions! {
         pub static ROWS: Row => effect!;
@@ -47,13 +50,19 @@ mod rows {
         Filter(allowed: ..SymbolId) { writes, encode(Effect::Clause(Clause::Filter(allowed.collect()))) }
         /// A clause that enters the pad for any exception that passes through.
         Cleanup() { writes, encode(Effect::Clause(Clause::Cleanup)) }
+        /// The target's instruction that traps, with `code`.
+        TrapWith(code: TrapCode) { terminator, cold, traps, encode(Effect::Trap(code)) }
+        /// Gives `code` to the faults of what follows.
+        FaultStart(code: TrapCode) { writes, traps, encode(Effect::Faults(Some(code))) }
+        /// Ends that.
+        FaultEnd() { writes, traps, encode(Effect::Faults(None)) }
     }
 }
 
 #[doc(hidden)]
 pub use rows::Invoke;
-pub(super) use rows::Parameters;
-use rows::{Catch, CatchAll, Cleanup, Filter, ROWS};
+use rows::{Catch, CatchAll, Cleanup, Filter, ROWS, TrapWith};
+pub(super) use rows::{FaultEnd, FaultStart, Parameters};
 
 select! {
     /// The rules that select an invoke and the clauses of a landing pad.
@@ -64,6 +73,15 @@ select! {
     (G_CATCH_ALL) => CatchAll();
     (G_FILTER allowed) => Filter(allowed);
     (G_CLEANUP) => Cleanup();
+}
+
+select! {
+    /// The rules that select a trap with a code, and the ends of what may fault with one.
+    pub static TRAPS;
+
+    (G_TRAP_WITH code) => TrapWith(code);
+    (G_FAULT_START code) => FaultStart(code);
+    (G_FAULT_END) => FaultEnd();
 }
 
 /// The opcodes of the pseudo-instructions.
@@ -77,6 +95,8 @@ pub(super) fn encode<'a, E: Emit<'a>>(e: &mut E, inst: Inst) {
     match effect_of(e.function, inst) {
         Some(Effect::Nothing) => {}
         Some(Effect::Jump(to)) => e.jump(to),
+        Some(Effect::Trap(code)) => e.trap_with(code),
+        Some(Effect::Faults(code)) => e.out.mark(Mark::Trap(code)),
         Some(Effect::Clause(clause)) => {
             let block = e.block;
             let result = e.out.clause(block, clause);

@@ -4,7 +4,7 @@
 //! cells. Each cell becomes a [variable](super::ssa), and then values and phis.
 
 use super::edit::instructions;
-use super::ssa::{self, VariableOps, Variables};
+use super::ssa::{self, Variables};
 use super::{assemble, clean_up};
 use crate::dsl::Field;
 use crate::generic::{G_ADDRSPACE_CAST, G_FREEZE, G_LOAD, G_PHI, G_PTR_ADD, G_STORE};

@@ -16,8 +16,8 @@ use crate::dsl::{Field, Properties, Results};
 use crate::generic::{G_COPY, G_LOAD, G_PHI, G_PTR_ADD, G_STORE};
 use crate::trace::{Cause, Firing};
 use crate::{
-    Block, Builder, Error, Flags, Function, Inst, Location, Module, Opcode, Operand, Result, SelectRules, Tables, Type,
-    Value, dsl,
+    Attributes, Block, Builder, Error, Flags, Function, Inst, Location, Module, Opcode, Operand, Result, SelectRules,
+    Tables, Type, Value, dsl,
 };
 use std::any::Any;
 use std::cell::RefCell;
@@ -441,7 +441,13 @@ impl<'a> Selector<'a> {
         let is_pure = !opcode.is(Properties::READS)
             && !self.function.has_effects(inst)
             && self.function.result_range(inst).len() == 1;
-        is_pure && self.depth < MAX_DEPTH || inst == self.root
+        // Repeating it after a safepoint would keep its operands, which may be references, in registers there.
+        let crosses_safepoint = || {
+            let usage = self.state.usage.get(self.function.result(inst).index());
+            self.function.attributes.contains(Attributes::STACK_MAPS)
+                && usage.is_some_and(|own| own.epoch != self.epochs.1)
+        };
+        is_pure && self.depth < MAX_DEPTH && !crosses_safepoint() || inst == self.root
     }
 
     /// Whether `pointer` is computed in this block and only serves as an address, so that every use can fold it.

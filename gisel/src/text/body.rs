@@ -1,8 +1,8 @@
 //! Parsing a function. An instruction takes one line, and its declaration says how to read each operand.
 
 use super::Scanner;
-use super::parse::{Parser, alignment, value_type};
-use crate::dsl::{FieldKind, Fields, ImmediateKind};
+use super::parse::{Parser, alignment, value_type, value_types};
+use crate::dsl::{Field, FieldKind, Fields, ImmediateKind};
 use crate::{
     Address, Base, Block, Builder, Clobber, Error, Flags, Frame, Function, IndexExtension, Location, Operand, Passing,
     PassingFlags, Register, RegisterSet, Result, Slot, Stage, SymbolId, Type, Value, interpret,
@@ -59,11 +59,7 @@ pub(super) fn function(parser: &mut Parser, s: &mut Scanner) -> Result<Function>
     let mut function = Function::default();
     if s.rest().starts_with(b"->") {
         s.advance(2);
-        s.expect(b'(')?;
-        s.list(b')', |s| {
-            function.returns.push(value_type(s)?);
-            Ok(())
-        })?;
+        function.returns = value_types(s)?;
     }
     function.attributes = super::migrate::attributes(s, parser.version);
     if s.keyword("options") {
@@ -138,16 +134,30 @@ impl<'t> Body<'_, '_, 't> {
         Ok(s.offset() > start.offset())
     }
 
-    fn frame(&self, s: &mut Scanner) -> Result<Frame> {
+    fn frame(&mut self, s: &mut Scanner<'t>) -> Result<Frame> {
         s.expect_keyword("outgoing")?;
         let outgoing = s.number()?;
         s.expect_keyword("align")?;
         let align = s.number()?;
         let slot_align = if s.keyword("slots") { alignment(s)?.bytes() } else { 0 };
+        let popped = if s.keyword("pops") { stack_size(s)? } else { 0 };
+        let tail_room = if s.keyword("room") { stack_size(s)? } else { 0 };
+        let limit = if s.keyword("limit") { Some(self.limit(s)?) } else { None };
         s.expect_keyword("writes")?;
         let written = self.registers(s)?;
         let reserved = if s.keyword("reserves") { self.registers(s)? } else { RegisterSet::EMPTY };
-        Ok(Frame { outgoing, align, slot_align, written, reserved })
+        Ok(Frame { outgoing, align, slot_align, written, reserved, popped, tail_room, limit })
+    }
+
+    fn limit(&mut self, s: &mut Scanner<'t>) -> Result<Address> {
+        let start = *s;
+        let address = Address::read(self.address(s)?);
+        let has_base = match address.base() {
+            Base::Value(base) => base.register().is_some(),
+            base => matches!(base, Base::Symbol(_)),
+        };
+        let is_plain = has_base && address.index().is_none() && !address.is_broadcast();
+        is_plain.then_some(address).ok_or_else(|| start.expected("a register or a symbol, with an offset"))
     }
 
     pub fn block(&mut self, s: &mut Scanner<'t>) -> Result<Block> {
@@ -355,6 +365,13 @@ impl<'t> Body<'_, '_, 't> {
         s.expect(b']')?;
         Ok(Operand::Address(if is_broadcast { address.broadcast() } else { address }))
     }
+}
+
+/// Takes the size of some stack arguments.
+fn stack_size(s: &mut Scanner) -> Result<u32> {
+    let start = *s;
+    let size: u32 = s.number()?;
+    (size.is_multiple_of(8) && size <= 1 << 30).then_some(size).ok_or_else(|| start.expected("whole words up to 1 GiB"))
 }
 
 /// Takes the scale of an index, and gives it as a shift.

@@ -2,8 +2,8 @@
 
 use super::{Scanner, shader};
 use crate::{
-    Align, Data, DataRelocation, DataType, Definition, Error, Linkage, Location, Module, Result, Shape, SymbolId,
-    TlsModel, Type, Visibility, Vocabulary,
+    Align, Data, DataRelocation, DataType, Definition, Error, Linkage, Location, Module, Result, Shape, Signature,
+    SymbolId, TlsModel, Type, Visibility, Vocabulary,
 };
 use std::sync::Arc;
 
@@ -15,6 +15,7 @@ pub fn parse(text: &[u8], vocabulary: &Vocabulary) -> Result<Module> {
     let mut s = Scanner::new(text)?;
     let version = version(&mut s)?;
     let mut parser = Parser { module: Module::new(), vocabulary, version, structs: Vec::new(), defined: Vec::new() };
+    parser.module.has_unchecked_calls = version == 1;
     parser.module.triple = target(&mut s)?;
     parser.declare_symbols(s);
     while s.offset() < text.len() {
@@ -83,6 +84,25 @@ pub(super) fn value_type(s: &mut Scanner) -> Result<Type> {
     Ok(ty)
 }
 
+/// Takes a list of types in parentheses.
+pub(super) fn value_types(s: &mut Scanner) -> Result<Vec<Type>> {
+    let mut types = Vec::new();
+    s.expect(b'(')?;
+    s.list(b')', |s| {
+        types.push(value_type(s)?);
+        Ok(())
+    })?;
+    Ok(types)
+}
+
+fn signature(s: &mut Scanner) -> Result<Signature> {
+    let parameters = value_types(s)?;
+    s.expect(b'-')?;
+    s.expect(b'>')?;
+    let returns = value_types(s)?;
+    Ok(Signature::new(&parameters, &returns).with(super::body::flags(s)))
+}
+
 pub(super) fn alignment(s: &mut Scanner) -> Result<Align> {
     let start = *s;
     Align::new(s.number()?).ok_or_else(|| start.expected("a power of two up to 2^29"))
@@ -130,6 +150,10 @@ impl Parser<'_> {
             "protects" => {
                 self.module.protections |= super::body::flags(s);
                 return Ok(());
+            }
+            "unchecked" => {
+                self.module.has_unchecked_calls = true;
+                return s.expect_keyword("calls");
             }
             "constructor" | "destructor" => {
                 let priority = s.number()?;
@@ -188,6 +212,7 @@ impl Parser<'_> {
                 b"large" => symbol.large = true,
                 b"direct" => symbol.direct = true,
                 b"nonlazybind" => symbol.nonlazybind = true,
+                b"signature" => symbol.declared = Some(Box::new(signature(&mut next)?)),
                 word if let Some(linkage) = Linkage::named(word) => symbol.linkage = linkage,
                 word if let Some(visibility) = Visibility::named(word) => symbol.visibility = visibility,
                 word if let Some(model) = TlsModel::named(word) => symbol.tls_model = model,

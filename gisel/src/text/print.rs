@@ -2,10 +2,11 @@
 
 use super::scanner::{name, quoted};
 use crate::dsl::{Field, FieldKind, ImmediateKind, Properties};
+use crate::generic::G_CALL;
 use crate::{
-    Address, Base, Block, Constant, Data, DataRelocation, DataType, Definition, Frame, Function, IndexExtension, Inst,
-    Linkage, Module, Operand, PassingFlags, Register, RegisterSet, Shape, Stage, Symbol, SymbolId, TlsModel, Type,
-    Value, Visibility, Vocabulary,
+    Address, Attributes, Base, Block, Constant, Data, DataRelocation, DataType, Definition, Flags, Frame, Function,
+    IndexExtension, Inst, Linkage, Module, Operand, PassingFlags, Register, RegisterSet, Shape, Stage, Symbol,
+    SymbolId, TlsModel, Type, Value, Visibility, Vocabulary,
 };
 use rustc_hash::FxHashMap;
 use std::fmt::{self, Write};
@@ -132,6 +133,9 @@ impl Printer<'_> {
         if !module.protections.is_empty() {
             writeln!(self.out, "protects{}", flag_names(module.protections))?;
         }
+        if module.has_unchecked_calls {
+            self.out.push_str("unchecked calls\n");
+        }
         for (id, symbol) in module.symbols() {
             let keyword = match &symbol.definition {
                 Definition::Imported | Definition::Deferred => "import",
@@ -178,6 +182,7 @@ impl Printer<'_> {
             symbol.large.then(|| "large".into()),
             symbol.direct.then(|| "direct".into()),
             symbol.nonlazybind.then(|| "nonlazybind".into()),
+            symbol.declared.as_ref().filter(|_| !symbol.is_function()).map(|own| format!("signature {own}")),
         ];
         words.iter().flatten().try_for_each(|word| write!(self.out, " {word}"))?;
         let shader = super::shader::pairs(symbol.shader());
@@ -213,15 +218,10 @@ impl Printer<'_> {
             write!(self.out, " after {}", function.stage)?;
         }
         self.out.push_str(" {\n");
-        let Frame { outgoing, align, slot_align, written, reserved } = function.frame;
+        let mut numbers =
+            Numbers { function, values: FxHashMap::default(), blocks: function.blocks().zip(0..).collect() };
         if function.frame != Frame::default() {
-            let written = self.registers(written);
-            let reserved = self.registers(reserved);
-            let slots = if slot_align == 0 { String::new() } else { format!(" slots {slot_align}") };
-            writeln!(
-                self.out,
-                "  frame outgoing {outgoing} align {align}{slots} writes {written} reserves {reserved}"
-            )?;
+            self.frame(&numbers)?;
         }
         for (index, slot) in function.slots.iter().enumerate() {
             let ty = self.data_type(&slot.ty);
@@ -230,9 +230,6 @@ impl Printer<'_> {
         for (index, literal) in function.literals.iter().enumerate() {
             writeln!(self.out, "  literal.{index} = {}", quoted(literal))?;
         }
-
-        let mut numbers =
-            Numbers { function, values: FxHashMap::default(), blocks: function.blocks().zip(0..).collect() };
         for &(symbol, block) in &function.labels {
             writeln!(self.out, "  label {} = bb.{}", self.symbol(symbol), numbers.blocks[&block])?;
         }
@@ -252,6 +249,21 @@ impl Printer<'_> {
         self.out.write_char('}')
     }
 
+    fn frame(&mut self, numbers: &Numbers) -> fmt::Result {
+        let Frame { outgoing, align, slot_align, written, reserved, popped, tail_room, limit } = numbers.function.frame;
+        write!(self.out, "  frame outgoing {outgoing} align {align}")?;
+        for (word, size) in [("slots", slot_align), ("pops", popped), ("room", tail_room)] {
+            if size > 0 {
+                write!(self.out, " {word} {size}")?;
+            }
+        }
+        if let Some(limit) = limit {
+            self.out.push_str(" limit ");
+            self.address(numbers, limit)?;
+        }
+        writeln!(self.out, " writes {} reserves {}", self.registers(written), self.registers(reserved))
+    }
+
     pub fn instruction(&mut self, numbers: &Numbers, inst: Inst) -> fmt::Result {
         let function = numbers.function;
         let opcode = function.opcode(inst);
@@ -260,10 +272,13 @@ impl Printer<'_> {
             self.operand(numbers, inst, result, None)?;
             self.out.push_str(if at + 1 == function.results(inst).len() { " = " } else { ", " });
         }
-        let mut flags = flag_names(function.flags(inst));
-        if opcode == crate::generic::G_CALL {
-            flags = flags.replace("nuw", "win64").replace("nsw", "preserve_none");
-        }
+        let flags = match function.flags(inst) {
+            // The flags of conventions share their bits with others, which have no meaning on a call.
+            all if opcode == G_CALL => {
+                flag_names(Attributes::of_callee(all & Flags::CONVENTIONS)) + &flag_names(all - Flags::CONVENTIONS)
+            }
+            all => flag_names(all),
+        };
         write!(self.out, "{}{opcode}", (flags + " ").trim_start())?;
         for (at, &operand) in function.operands(inst).iter().enumerate() {
             self.out.push_str(if at == 0 { " " } else { ", " });

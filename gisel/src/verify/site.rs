@@ -1,7 +1,7 @@
 //! The checks of one instruction alone, which are read from its declaration.
 
 use crate::dsl::{Field, FieldKind, Fields, ImmediateKind, Properties};
-use crate::generic::{G_CALL, G_COPY, G_ENTRY, G_INVOKE, G_LANDINGPAD, G_PHI, G_RETURN};
+use crate::generic::{G_CALL, G_COPY, G_ENTRY, G_INVOKE, G_LANDINGPAD, G_PHI, G_RETURN, G_STACK_LIMIT};
 use crate::{
     Address, Align, Base, Block, Error, Flags, Function, Inst, Module, Opcode, Operand, PassingFlags, Result, Stage,
     Type, Value, dsl,
@@ -16,7 +16,7 @@ impl Site<'_> {
     /// Whether [`Site::position`] has no rule for `opcode` in the middle of a block, before selection.
     pub fn is_ordinary(opcode: Opcode) -> bool {
         !opcode.is(Properties::TERMINATOR | Properties::MACHINE)
-            && ![G_ENTRY, G_PHI, G_LANDINGPAD, G_CALL].contains(&opcode)
+            && ![G_ENTRY, G_PHI, G_LANDINGPAD, G_CALL, G_STACK_LIMIT].contains(&opcode)
     }
 
     #[inline(never)]
@@ -47,16 +47,37 @@ impl Site<'_> {
             && previous.is_none_or(|previous| function.opcode(previous) != G_CALL)
         {
             "must follow a call"
+        } else if opcode == G_STACK_LIMIT
+            && function.stage < Stage::Legalize
+            && previous.is_none_or(|previous| function.opcode(previous) != G_ENTRY)
+        {
+            "must follow G_ENTRY, and a function has only one"
         } else if opcode == G_RETURN && function.stage < Stage::Legalize && !self.has_return_types(inst) {
             "must give values of the types that the function returns"
         } else if is_musttail && opcode != G_CALL {
             "is musttail, which only a call can be"
         } else if is_musttail && function.stage < Stage::Legalize && !self.is_returned(inst) {
             "is musttail, so a return of its results must follow it"
+        } else if opcode == G_CALL {
+            return self.callee(inst);
         } else {
             return Ok(());
         };
         Err(Error::invalid(format!("{opcode} {problem}")))
+    }
+
+    /// Checks `call` against the signature of the symbol that it names, if the module knows one.
+    #[inline]
+    fn callee(&self, call: Inst) -> Result<()> {
+        let Site { module, function } = *self;
+        if !module.has_unchecked_calls
+            && function.stage < Stage::Legalize
+            && let Some(callee) = function.named_callee(call).filter(|callee| callee.index() < module.symbols().len())
+            && let Some(signature) = module[callee].signature()
+        {
+            return signature.check_call(module[callee].name(), &function.signature_of_call(call));
+        }
+        Ok(())
     }
 
     fn has_return_types(&self, ret: Inst) -> bool {

@@ -15,7 +15,7 @@ const INPUTS: [u32; 8] = [0, 1, 2, 3, 7, 0x80, 0x1234_5678, u32::MAX];
 
 /// The verified module of `source`, in which a `|` starts a line.
 fn parse(source: &str) -> Module {
-    let vocabulary = Vocabulary::default().with_opcodes(gisel::optimize::ssa::VARIABLES.iter().copied());
+    let vocabulary = Vocabulary::default();
     let module = text::parse(source.replace('|', "\n").as_bytes(), &vocabulary).unwrap();
     gisel::verify(&module).unwrap();
     module

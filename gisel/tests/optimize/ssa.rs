@@ -2,9 +2,10 @@
 
 use crate::{assert_agrees, body, count, parse, results, with_main};
 use gisel::generic::G_PHI;
+use gisel::generic::{G_GET, G_SET};
 use gisel::interpret::Datum;
 use gisel::optimize::edit;
-use gisel::optimize::ssa::{self, G_GET, G_SET, Variables};
+use gisel::optimize::ssa::{self, Variables};
 use gisel::{Block, Type};
 
 /// Variable 0 counts the bits of variable 1. Variable 2 is read only in the block that sets it.

@@ -295,11 +295,16 @@ pub static CONVENTIONS: Part<Attributes> = Part::new(
             "The function preserves only `rbp`, and takes up to twelve integers in registers.",
             Attributes::PRESERVE_NONE,
         ),
+        honoured(
+            "tailcc",
+            "The function removes its own stack arguments, so its tail calls may have any others.",
+            Attributes::TAILCC,
+        ),
         honoured("win64cc", "It is Microsoft's convention, which C calls `ms_abi`.", Attributes::WIN64),
         implicit("spir_func, spir_kernel", "It is a function or a kernel of OpenCL."),
         refused(
             "anyregcc, cfguard_checkcc, cxx_fast_tlscc, ghccc, graalcc, hhvmcc, intel_ocl_bicc, swiftcc, \
-             swifttailcc, tailcc, webkit_jscc, x86_fastcallcc, x86_intrcc, x86_regcallcc, x86_stdcallcc, \
+             swifttailcc, webkit_jscc, x86_fastcallcc, x86_intrcc, x86_regcallcc, x86_stdcallcc, \
              x86_thiscallcc, x86_vectorcallcc",
             "a convention of another language or platform",
         ),

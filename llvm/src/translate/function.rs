@@ -20,14 +20,10 @@ pub struct Convention {
 }
 
 impl Convention {
-    /// The flag of a call in it. To a caller, those that only give back more registers are the C convention.
+    /// The flag of a call in it.
     #[inline]
     pub fn flags(self) -> Flags {
-        match self.attributes {
-            Attributes::WIN64 => Flags::WIN64,
-            Attributes::PRESERVE_NONE => Flags::PRESERVE_NONE,
-            _ => Flags::empty(),
-        }
+        self.attributes.call_flags()
     }
 
     pub fn named(name: &[u8], at: Location) -> Result<Convention> {

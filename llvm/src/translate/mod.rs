@@ -65,7 +65,10 @@ impl Translator {
     /// An empty module. The opcodes of `vocabulary` give the instructions and intrinsics their meaning.
     pub fn new(vocabulary: &Vocabulary) -> Translator {
         let names = |opcode: Opcode| opcode.llvm_names().iter().map(move |name| (name.as_bytes(), opcode));
-        Translator { opcodes: vocabulary.opcodes().flat_map(names).collect(), is_x86: true, ..Translator::default() }
+        let opcodes = vocabulary.opcodes().flat_map(names).collect();
+        let mut translator = Translator { opcodes, is_x86: true, ..Translator::default() };
+        translator.module.has_unchecked_calls = true;
+        translator
     }
 
     #[inline]

@@ -45,6 +45,7 @@ pub fn reachable(program: &impl Program, roots: &[SymbolId]) -> Result<Module> {
         read(id, &mut function).map_err(placed)?;
         if !program.is_verified(id) {
             verify_function(&module, &function).map_err(placed)?;
+            function.remove_variables().map_err(placed)?;
         }
         for inst in function.blocks().flat_map(|block| function.insts(block)) {
             if function.opcode(inst) == G_CALL {

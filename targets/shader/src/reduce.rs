@@ -3,7 +3,6 @@
 //! A cycle with several entries gets a new header, which every edge to those entries passes and which picks the entry
 //! by a number. No block is copied, so growth is linear and convergent operations stay where they are.
 
-use crate::opcodes::*;
 use gisel::optimize::ssa::{self, Variables};
 use gisel::optimize::{clean_up, edit};
 use gisel::*;

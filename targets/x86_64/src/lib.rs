@@ -38,10 +38,15 @@ mod veclib;
 mod vfpclass;
 
 pub use features::treatments;
-#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
-pub use jit::{Executable, Jit, Linker};
 pub use listing::listing;
 pub use veclib::VectorLibrary;
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+pub use {
+    gisel_jit::{
+        Executable, Jit, RootSlot, Running, Site, SourcePosition, StackFrame, Trap, for_each_frame, for_each_root,
+    },
+    jit::Linker,
+};
 
 #[doc(hidden)]
 pub use {
@@ -181,6 +186,7 @@ impl X86_64 {
             .with_legalize(abi::untracked::LEGALIZE)
             .with_select(abi::untracked::SELECT)
             .with_select(pseudo::EXCEPTIONS)
+            .with_select(pseudo::TRAPS)
             .with_carriers(abi::carrier);
         let has_x87 = features.contains(Features::X87);
         tables = tables.with_returns(if has_x87 { abi::returns_fit } else { abi::returns_fit_without_x87 });

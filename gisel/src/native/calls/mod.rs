@@ -6,6 +6,7 @@
 //! obeys.
 
 mod places;
+mod tail;
 
 pub use places::{Piece, Place, Places};
 
@@ -14,7 +15,7 @@ use super::pseudo::Parameters;
 use crate::generic::{G_EXTERNAL_SYMBOL, G_GLOBAL_VALUE, G_VACOPY};
 use crate::{
     Address, Align, Attributes, Bank, Base, Builder, DataType, Error, Flags, Function, Inst, Opcode, Operand, Passing,
-    PassingFlags, Register, Result, Selector, Type, Value, emit,
+    PassingFlags, Register, Result, Selector, StackSlot, Type, Value, emit,
 };
 use arrayvec::ArrayVec;
 
@@ -32,6 +33,8 @@ pub trait Convention: Default {
 
     /// The flag that a call in this convention has, unless it is the target's usual one.
     const FLAG: Flags = Flags::empty();
+    /// Whether a function removes its own stack arguments, which lets it make tail calls with any others.
+    const CALLEE_POPS: bool = false;
     /// How much room the caller leaves for the callee ahead of the stack arguments.
     const RESERVED: u32 = 0;
 
@@ -99,6 +102,8 @@ pub struct Values {
     registers: Operands,
     /// Those whose place is [`Place::Custom`], in order.
     pub custom: Vec<Value>,
+    /// The addresses of the slots in a call's stack map.
+    roots: Vec<Operand>,
 }
 
 impl Values {
@@ -131,7 +136,11 @@ impl Values {
         for &operand in declared.iter().chain(&self.registers) {
             operands.push(operand);
         }
-        s.push(opcode, results, operands.as_slice());
+        if self.roots.is_empty() {
+            s.push(opcode, results, operands.as_slice());
+        } else {
+            s.push(opcode, results, &[operands.as_slice(), &self.roots].concat());
+        }
     }
 }
 
@@ -159,6 +168,9 @@ pub struct Call {
     pub results: Values,
     /// Whether the call is a jump, after which the callee returns to this function's caller.
     pub is_tail: bool,
+    /// For a tail call, how much higher its stack arguments start than this function's own. Selection has moved them
+    /// and any return address ahead of them, and the jump has to move the stack pointer as far.
+    pub shift: i32,
 }
 
 impl Call {
@@ -265,6 +277,10 @@ impl<C: Convention> Walk<C> {
     fn send(&mut self, s: &mut Selector, values: &mut Values) -> Result<()> {
         for at in 0..self.operands(s).len() {
             let piece = Piece::new(s.function(), self.operands(s), at);
+            if piece.is(PassingFlags::ROOT) {
+                values.roots.push(root(s.function(), piece.value)?);
+                continue;
+            }
             let place = self.place(s, &piece)?;
             let Piece { mut value, mut passing, .. } = piece;
             if self.is_indirect(&piece, place) {
@@ -323,6 +339,18 @@ impl<C: Convention> Walk<C> {
     }
 }
 
+/// The operand that puts the slot at `address` in a stack map.
+fn root(function: &Function, address: Value) -> Result<Operand> {
+    if let Some(inst) = function.floating(address)
+        && let [Operand::Slot(slot)] = *function.operands(inst)
+        && let StackSlot { ty: DataType { size: 4 | 8, .. }, align } = function.slots()[slot.index()]
+        && align <= Align::of(Type::PTR)
+    {
+        return Ok(Operand::Address(Address::new(Base::Slot(slot))));
+    }
+    Err(Error::invalid("a root is the address of a stack slot that has 4 or 8 bytes, and is aligned to at most 8"))
+}
+
 /// The error for a list of results that the legalizer should have sent through memory.
 pub fn results_do_not_fit() -> Error {
     Error::invalid("these results do not fit in registers, so this function is not legal")
@@ -353,7 +381,9 @@ pub fn entry<C: Convention>(s: &mut Selector) {
     }
     or_fail(s, |s| {
         let mut parameters = Values::default();
-        let fetches = Walk::<C>::new(List::Parameters, is_variadic(s.function())).receive(s, &mut parameters)?;
+        let mut walk = Walk::<C>::new(List::Parameters, is_variadic(s.function()));
+        let fetches = walk.receive(s, &mut parameters)?;
+        s.function_mut().frame.popped = tail::popped::<C>(&walk.places)?;
         if !parameters.custom.is_empty() {
             return Err(Error::unsupported("a parameter must arrive in a register or on the stack"));
         }
@@ -382,21 +412,30 @@ pub fn call<C: Convention>(s: &mut Selector, address: Value) {
         }
         let mut walk = Walk::<C>::new(List::Arguments, flags.contains(Flags::VARIADIC));
         let (arguments, results) = Default::default();
-        let mut call = Call { address, arguments, places: walk.places, results, is_tail: false };
+        let mut call = Call { address, arguments, places: walk.places, results, is_tail: false, shift: 0 };
         let fetches = Walk::<C>::new(List::Results, false).receive(s, &mut call.results)?;
         walk.send(s, &mut call.arguments)?;
         call.places = walk.places;
 
-        if flags.contains(Flags::MUSTTAIL) && walk.has_copies {
+        let has_roots = !call.arguments.roots.is_empty();
+        call.is_tail = if !flags.contains(Flags::MUSTTAIL) {
+            let needs_frame = !fetches.is_empty() || walk.has_copies || has_roots;
+            flags.contains(Flags::TAIL) && !needs_frame && tail::is_possible::<C>(s, &call)
+        } else if walk.has_copies {
             return Err(Error::unsupported("a musttail call cannot pass an argument by the address of a copy"));
-        } else if flags.contains(Flags::MUSTTAIL) {
-            replace_stack_arguments::<C>(s, &call)?;
-            call.is_tail = true;
-        } else if flags.contains(Flags::TAIL) {
-            call.is_tail = fetches.is_empty() && !walk.has_copies && may_be_tail_call::<C>(s, &call);
+        } else if has_roots {
+            return Err(Error::invalid("a musttail call leaves no frame behind, so it cannot have roots"));
+        } else {
+            true
+        };
+        if call.is_tail {
+            call.shift = tail::replace_stack_arguments::<C>(s, &call)?;
+        } else if has_roots {
+            s.function_mut().attributes |= Attributes::STACK_MAPS;
         }
+        let outgoing = call.places.stack.max(if call.is_tail { 0 } else { tail::popped::<C>(&call.places)? });
         let frame = &mut s.function_mut().frame;
-        frame.outgoing = frame.outgoing.max(call.places.stack);
+        frame.outgoing = frame.outgoing.max(outgoing);
         frame.align = frame.align.max(call.places.align).max(if call.is_tail { 0 } else { C::STACK.align });
         walk.convention.call(s, &mut call);
         fetch(s, fetches);
@@ -404,51 +443,45 @@ pub fn call<C: Convention>(s: &mut Selector, address: Value) {
     });
 }
 
-/// Puts the stack arguments of a `musttail` call in place of the function's own. They were gathered apart first, since
-/// they may be read from those that they replace.
-fn replace_stack_arguments<C: Convention>(s: &mut Selector, call: &Call) -> Result<()> {
-    if let Some(obstacle) = C::tail_call_obstacle(s, call) {
-        return Err(Error::unsupported(obstacle));
-    }
-    if call.places.stack > parameter_places::<C>(s.function())?.stack {
-        return Err(Error::unsupported("a musttail call needs more stack arguments than its caller has"));
-    }
-    if call.places.stack > 0 {
-        C::copy(s, Address::new(Base::Incoming), Address::new(Base::Outgoing), call.places.stack);
-    }
-    Ok(())
-}
-
-/// Whether `call` needs none of this frame, and the function has nothing left to do but return its results, or nothing.
-fn may_be_tail_call<C: Convention>(s: &Selector, call: &Call) -> bool {
-    let function = s.function();
-    // Selection goes backwards, so the return is a machine instruction already.
-    let Some(ret) = function.next(s.inst()).filter(|&next| function.opcode(next) == C::RETURN) else { return false };
-    let returned = &function.operands(ret)[C::RETURN.operand_count()..];
-    // The callee would not clear the registers, keep the frame for `longjmp`, or find the stack aligned.
-    let has_duties = function.attributes.intersects(Attributes::SETJMP | Attributes::REALIGN)
-        || function.options.as_ref().is_some_and(|options| !options.zeroed.is_empty());
-    call.places.stack == 0
-        && call.results.custom.is_empty()
-        && call.results.registers.starts_with(returned)
-        && !has_duties
-        && C::tail_call_obstacle(s, call).is_none()
-}
-
-/// What the function's own parameters take. The entry is selected last, so it is still generic.
-fn parameter_places<C: Convention>(function: &Function) -> Result<Places> {
+/// What the function's own parameters take. `visit` gets each with its place. The entry is selected last, so it is still
+/// generic.
+fn parameter_places<C: Convention>(function: &Function, mut visit: impl FnMut(&Piece, Place)) -> Result<Places> {
     let mut walk = Walk::<C>::new(List::Parameters, is_variadic(function));
     let parameters = function.first(Function::ENTRY).map_or(&[][..], |entry| function.results(entry));
     for at in 0..parameters.len() {
-        walk.convention.argument(&mut walk.places, &Piece::new(function, parameters, at))?;
+        let piece = Piece::new(function, parameters, at);
+        visit(&piece, walk.convention.argument(&mut walk.places, &piece)?);
     }
     Ok(walk.places)
+}
+
+/// Selects a `G_STACK_LIMIT`. It becomes no instruction, since its check comes ahead of the prologue.
+pub fn stack_limit<C: Convention>(s: &mut Selector, base: Value, offset: i64) {
+    or_fail(s, |s| {
+        let function = s.function();
+        let mut found = None;
+        if let Some(&[Operand::Symbol(symbol), Operand::Immediate(start)]) =
+            function.floating(base).map(|inst| function.operands(inst))
+        {
+            found = Some((Base::Symbol(symbol), offset.saturating_add(start)));
+        }
+        parameter_places::<C>(function, |piece, place| match place {
+            Place::Register(register) if piece.value == base => {
+                found = Some((Base::Value(Value::physical(register)), offset));
+            }
+            _ => {}
+        })?;
+        let limit = found.and_then(|(base, offset)| Some(Address::new(base).plus(offset.try_into().ok()?)));
+        let problem = "the limit of the stack lies within 2 GiB of a variable, or of a parameter in a register";
+        s.function_mut().frame.limit = Some(limit.ok_or_else(|| Error::unsupported(problem))?);
+        Ok(())
+    });
 }
 
 /// What the named parameters take, for a `G_VASTART`. That fails in a function with no variable arguments.
 pub fn named_parameters<C: Convention>(s: &mut Selector) -> Places {
     let places = match is_variadic(s.function()) {
-        true => parameter_places::<C>(s.function()),
+        true => parameter_places::<C>(s.function(), |_, _| {}),
         false => Err(Error::invalid("G_VASTART needs a variadic function")),
     };
     places.unwrap_or_else(|error| {

@@ -17,6 +17,16 @@ use crate::debug::{Body, EntryId, Scope};
 use crate::{Bank, Error, Function, Inst, Module, Result};
 use std::ops::Range;
 
+/// What a run of bytes has been encoded for.
+#[derive(Clone, Copy)]
+pub(super) enum Origin {
+    Inst(Inst),
+    /// A stub that only this instruction leads to, and that has its position.
+    StubOf(Inst),
+    /// A prologue or another stub.
+    Frame,
+}
+
 /// A run of bytes in the code. It is one instruction, or else a part of the prologue or of a stub.
 #[derive(Clone)]
 pub(super) struct Step {
@@ -65,7 +75,7 @@ pub(super) fn describe(
     module: &Module,
     function: &Function,
     body: &Body,
-    starts: impl Iterator<Item = (u32, Option<Inst>)>,
+    starts: impl Iterator<Item = (u32, Origin)>,
     size: u32,
     slots: &[SlotAddress],
     registers: Registers,
@@ -73,11 +83,16 @@ pub(super) fn describe(
     check_scopes(body)?;
     let mut steps: Vec<Step> = Vec::with_capacity(starts.size_hint().0);
     let mut hint = 0;
-    for (start, inst) in starts {
+    for (start, origin) in starts {
         if let Some(last) = steps.last_mut() {
             last.bytes.end = start;
         }
-        let point = inst.and_then(|inst| body.point_at(function.location(inst), &mut hint));
+        let (inst, positioned) = match origin {
+            Origin::Inst(inst) => (Some(inst), Some(inst)),
+            Origin::StubOf(inst) => (None, Some(inst)),
+            Origin::Frame => (None, None),
+        };
+        let point = positioned.and_then(|inst| body.point_at(function.location(inst), &mut hint));
         steps.push(Step { bytes: start..size, inst, point });
     }
     let (rows, ranges) = lines::describe(&module.debug, function, body, &steps);

@@ -1,7 +1,8 @@
 //! A compiled module, laid out in sections but not yet at any address. Object files, listings and JITs start here.
 
 use super::{Assembled, CallFrameInstruction, Frame, ObjectFormat, Section, SymbolKind};
-use crate::{Align, Linkage, Module, SymbolId};
+use crate::native::Sites;
+use crate::{Align, Linkage, Module, Signature, SymbolId};
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -113,6 +114,10 @@ pub struct Code {
     pub unfamiliar: Vec<Range<u32>>,
     /// Its landing pads.
     pub handlers: Option<Handlers>,
+    /// Its traps and safepoints, if it has any.
+    pub sites: Option<Box<Sites>>,
+    /// Its signature, unless it was read after the legalizer.
+    pub signature: Option<Signature>,
     pub(in crate::native) debug: Option<crate::native::debug::Description>,
 }
 
@@ -139,6 +144,10 @@ pub struct Placement {
     pub unfamiliar: Vec<Range<u32>>,
     /// For a function, its landing pads.
     pub handlers: Option<Handlers>,
+    /// For a function, its traps, safepoints and lines, if it has any.
+    pub sites: Option<Box<Sites>>,
+    /// For a function, its signature, unless it was read after the legalizer.
+    pub signature: Option<Signature>,
     /// What it is, if assembly has defined it.
     pub kind: Option<SymbolKind>,
     /// Whether assembly has added to its frame, which is then among the image's own.
@@ -147,8 +156,19 @@ pub struct Placement {
 
 impl Placement {
     pub(in crate::native) fn new(place: Place, size: u64) -> Placement {
-        let (unwind, unfamiliar, handlers, kind) = Default::default();
-        Placement { place, size, prefix: 0, unwind, unfamiliar, handlers, kind, has_assembled_frame: false }
+        let (unwind, unfamiliar, handlers, sites, signature, kind) = Default::default();
+        Placement {
+            place,
+            size,
+            prefix: 0,
+            unwind,
+            unfamiliar,
+            handlers,
+            sites,
+            signature,
+            kind,
+            has_assembled_frame: false,
+        }
     }
 }
 

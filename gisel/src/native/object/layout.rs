@@ -183,6 +183,8 @@ impl<'m> Layout<'m> {
             unwind,
             unfamiliar,
             handlers,
+            sites: code.sites,
+            signature: code.signature,
             ..Placement::new(place, size)
         });
         Ok(())

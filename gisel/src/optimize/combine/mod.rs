@@ -19,7 +19,9 @@ use crate::analysis::cfg::Cfg;
 use crate::dsl::{Field, Results, Step, Truth};
 use crate::generic::*;
 use crate::trace::{Cause, Firing};
-use crate::{Block, Builder, FpClass, Function, Inst, Opcode, Operand, Root, SelectRule, Tables, Type, Value};
+use crate::{
+    Attributes, Block, Builder, FpClass, Function, Inst, Opcode, Operand, Root, SelectRule, Tables, Type, Value,
+};
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
@@ -122,7 +124,10 @@ pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &mut Cfg, trace
         super::clean::remove_unused(function);
     }
     if tables.branches.is_some() {
-        cfg.post_order().iter().for_each(|&block| steps::sink(function, block));
+        // A step that sinks past a call would keep a reference in a register there.
+        if !function.attributes.contains(Attributes::STACK_MAPS) {
+            cfg.post_order().iter().for_each(|&block| steps::sink(function, block));
+        }
         if branches::run(function) {
             cfg.compute(function);
         }

@@ -10,7 +10,7 @@ mod memory;
 mod packing;
 
 pub use control::*;
-pub use gisel::optimize::ssa::{G_GET, G_SET, VARIABLES, VariableOps};
+pub use gisel::generic::{G_GET, G_SET};
 pub use graphics::*;
 pub use handles::*;
 pub use images::*;
@@ -20,5 +20,5 @@ pub use memory::*;
 pub use packing::*;
 
 pub(crate) fn every() -> impl Iterator<Item = gisel::Opcode> {
-    [INVOCATION, MEMORY, HANDLES, GRAPHICS, IMAGES, MATH, PACKING, CONTROL, VARIABLES].into_iter().flatten().copied()
+    [INVOCATION, MEMORY, HANDLES, GRAPHICS, IMAGES, MATH, PACKING, CONTROL].into_iter().flatten().copied()
 }

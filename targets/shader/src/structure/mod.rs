@@ -11,7 +11,7 @@ mod convergence;
 mod loops;
 mod tokens;
 
-use crate::opcodes::{ControlOps, VariableOps};
+use crate::opcodes::ControlOps;
 pub(crate) use convergence::check_convergence;
 use gisel::IntPredicate::Eq;
 use gisel::generic::{G_BRCOND, G_SWITCH};

@@ -1,4 +1,5 @@
-//! The calling conventions, as the framework's [`calls`] ask for them: System V's, Microsoft's, and `preserve_none`.
+//! The calling conventions, as the framework's [`calls`] ask for them: System V's, Microsoft's, `preserve_none` and
+//! `tailcc`.
 
 mod carriers;
 mod places;
@@ -21,6 +22,7 @@ use gisel::dsl::Field;
 use gisel::generic::G_LOAD;
 use gisel::native::calls::{self, Call, Callee, Convention, Piece, Place, Places, Values};
 use gisel::native::frame::Stack;
+use gisel::native::pseudo::Invoke;
 use gisel::{
     Address, Align, Attributes, Clobber, Error, Flags, Function, Opcode, Operand, Register, RegisterSet, Result,
     Selector, Type, Value,
@@ -61,7 +63,23 @@ pub fn preserved(function: &Function) -> RegisterSet {
     if function.attributes.contains(Attributes::PRESERVE_NONE) { RBP.into() } else { PRESERVED }
 }
 
+/// Calls a function of [`calls`] with the convention that `flags` name.
+macro_rules! with_convention {
+    ($flags:expr, $function:ident($($argument:expr),*)) => {
+        match $flags & Flags::CONVENTIONS {
+            Flags::WIN64 => calls::$function::<Win64>($($argument),*),
+            Flags::PRESERVE_NONE => calls::$function::<PreserveNone>($($argument),*),
+            Flags::TAILCC => calls::$function::<Tail>($($argument),*),
+            _ => calls::$function::<SystemV>($($argument),*),
+        }
+    };
+}
+
 pub fn entry(s: &mut Selector) {
+    let convention = s.function().attributes.call_flags() & Flags::CONVENTIONS;
+    if convention.bits().count_ones() > 1 {
+        s.fail(Error::invalid("a function has only one of the conventions `win64`, `preserve_none` and `tailcc`"));
+    }
     if s.function().attributes.contains(Attributes::PRESERVE_NONE) {
         preserve_none::check_types(s);
     }
@@ -74,22 +92,19 @@ pub fn entry(s: &mut Selector) {
         let vectors = if s.has(SOFT_FLOAT.bits()) { 0 } else { VECTOR_ARGUMENTS.len() as u8 };
         SaveArguments(s, vectors);
     }
-    match s.function().attributes {
-        own if own.contains(Attributes::WIN64) => calls::entry::<Win64>(s),
-        own if own.contains(Attributes::PRESERVE_NONE) => calls::entry::<PreserveNone>(s),
-        _ => calls::entry::<SystemV>(s),
-    }
+    with_convention!(convention, entry(s));
+}
+
+pub fn stack_limit(s: &mut Selector, base: Value, offset: i64) {
+    with_convention!(s.function().attributes.call_flags(), stack_limit(s, base, offset));
 }
 
 pub fn call(s: &mut Selector, callee: Value) {
-    match s.function().flags(s.inst()) & Flags::CONVENTIONS {
-        Flags::WIN64 => calls::call::<Win64>(s, callee),
-        Flags::PRESERVE_NONE => {
-            preserve_none::check_types(s);
-            calls::call::<PreserveNone>(s, callee);
-        }
-        _ => calls::call::<SystemV>(s, callee),
+    let flags = s.function().flags(s.inst());
+    if flags.contains(Flags::PRESERVE_NONE) {
+        preserve_none::check_types(s);
     }
+    with_convention!(flags, call(s, callee));
 }
 
 /// Results have the same places in every convention.
@@ -100,6 +115,7 @@ pub fn ret(s: &mut Selector) {
 type SystemV = Abi<0>;
 type Win64 = Abi<{ Flags::WIN64.bits() }>;
 type PreserveNone = Abi<{ Flags::PRESERVE_NONE.bits() }>;
+type Tail = Abi<{ Flags::TAILCC.bits() }>;
 
 /// The convention of the calls that have the flag with these bits.
 #[derive(Default)]
@@ -120,6 +136,7 @@ impl<const BITS: u16> Convention for Abi<BITS> {
     const RETURN: Opcode = Ret::OPCODE;
     const ADDRESS: Opcode = Lea64::OPCODE;
     const FLAG: Flags = Flags::from_bits_retain(BITS);
+    const CALLEE_POPS: bool = BITS == Flags::TAILCC.bits();
     const RESERVED: u32 = if Self::IS_WIN64 { win64::HOME_AREA } else { 0 };
 
     #[inline]
@@ -175,6 +192,9 @@ impl<const BITS: u16> Convention for Abi<BITS> {
             call.arguments.add(vector_count, RAX);
         }
         align_stack_for(s.function_mut(), call.places.align);
+        if call.shift != 0 {
+            return shifting_tail_call(s, call, self.arguments.crossing());
+        }
         let (opcode, target) = match call.callee(s) {
             Callee::Symbol(symbol) if call.is_tail => (TailCallSymbol::OPCODE, symbol),
             Callee::Symbol(symbol) => (CallSymbol::OPCODE, symbol),
@@ -194,7 +214,11 @@ impl<const BITS: u16> Convention for Abi<BITS> {
         if Self::PRESERVES_NONE && call.arguments.in_register(R11).is_some() && s.has(Features::THUNK_CALLS.bits()) {
             s.fail(Error::unsupported("a retpoline needs r11, which holds an argument of this call"));
         }
+        let stack = (Self::CALLEE_POPS && !call.is_tail).then(|| save_stack_pointer(s));
         call.push(s, opcode, &declared[..if Self::PRESERVES_NONE && !call.is_tail { 3 } else { 2 }]);
+        if let Some(stack) = stack {
+            SetStack(s, stack);
+        }
         if !call.results.custom.is_empty() {
             x87::pop(s, &call.results.custom);
         }
@@ -236,11 +260,32 @@ impl<const BITS: u16> Convention for Abi<BITS> {
         let is = |attributes| s.function().attributes.intersects(attributes);
         if is(PRESERVING) {
             return Some("a function that preserves most registers cannot make a musttail call");
-        } else if is(Attributes::WIN64) != Self::IS_WIN64 || Self::PRESERVES_NONE && !is(Attributes::PRESERVE_NONE) {
+        } else if is(Attributes::WIN64) != Self::IS_WIN64
+            || is(Attributes::TAILCC) != Self::CALLEE_POPS
+            || Self::PRESERVES_NONE && !is(Attributes::PRESERVE_NONE)
+        {
             return Some("a musttail call must have the calling convention of its function");
         }
         untracked_address(s, call).map(|_| "a musttail call cannot be `nocf_check`")
     }
+}
+
+fn shifting_tail_call(s: &mut Selector, call: &Call, crossing: Crossing) {
+    let (opcode, target) = match call.callee(s) {
+        Callee::Symbol(symbol) => (ShiftingTailCallSymbol::OPCODE, symbol),
+        _ => (ShiftingTailCallIndirect::OPCODE, Operand::Fixed(call.address, R11)),
+    };
+    call.push(s, opcode, &[target, Crossing::operand(crossing), i32::operand(call.shift)]);
+}
+
+/// A callee that pops leaves the stack pointer higher, and after its tail calls an unwinder cannot tell where that was.
+/// So the caller has a frame pointer, and sets the stack pointer again from a copy, on the way to a landing pad too.
+fn save_stack_pointer(s: &mut Selector) -> Value {
+    // An exception waits in the red zone, which would move.
+    if s.function().next(s.inst()).is_some_and(|next| s.function().opcode(next) == Invoke::OPCODE) {
+        s.function_mut().attributes |= Attributes::NOREDZONE;
+    }
+    GetStack(s)
 }
 
 /// The address that `call` goes to, if it is exempt from indirect branch tracking.

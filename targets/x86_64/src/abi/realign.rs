@@ -3,8 +3,8 @@
 
 use crate::emit::frame::ALIGN;
 use crate::registers::RBP;
-use gisel::generic::{G_DYN_STACKALLOC, G_INLINE_ASM};
-use gisel::{Function, Inst, Tables, Type};
+use gisel::generic::{G_CALL, G_DYN_STACKALLOC, G_INLINE_ASM};
+use gisel::{Flags, Function, Inst, Tables, Type};
 
 /// The size of a cache line. A slot that asks for more is padded.
 const MAX_ALIGN: u32 = 64;
@@ -30,5 +30,7 @@ pub fn plan(function: &mut Function, tables: &Tables) {
 /// Whether `inst` moves the stack pointer, or may name the frame pointer.
 fn is_in_the_way(function: &Function, inst: Inst) -> bool {
     let names_frame_pointer = || function.external_name(G_INLINE_ASM::operands(function, inst, false).1).contains("bp");
-    function.opcode(inst) == G_DYN_STACKALLOC || function.opcode(inst) == G_INLINE_ASM && names_frame_pointer()
+    function.opcode(inst) == G_DYN_STACKALLOC
+        || function.opcode(inst) == G_CALL && function.flags(inst).contains(Flags::TAILCC)
+        || function.opcode(inst) == G_INLINE_ASM && names_frame_pointer()
 }

@@ -184,6 +184,8 @@ pub struct Encoder<'a> {
     pub(super) tracks_branches: bool,
     /// The function's own retpoline.
     pub(super) thunk: Option<Label>,
+    /// Its trap for a frame that passes the limit of the stack.
+    pub(super) overflow: Option<Label>,
 
     // The rest describes the instruction that is being written.
     pub(super) memory: Option<Memory>,
@@ -214,6 +216,7 @@ impl<'a> Encoder<'a> {
             found: assumed,
             is_in_plugin: false,
             thunk: None,
+            overflow: None,
             memory: None,
             condition: Cond::O,
             keeps_rex: false,

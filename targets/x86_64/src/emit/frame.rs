@@ -3,6 +3,7 @@
 //! ```text
 //! stack arguments            depth 0, and up
 //! return address
+//! room for tail calls        with a copy of the return address at its bottom
 //! pushed registers           rbp first, if it is the frame pointer
 //! save area                  the argument registers of a variadic function
 //! stored registers           those that only a rare convention gives back
@@ -23,7 +24,9 @@ use crate::registers::*;
 use gisel::native::emit::Emit;
 use gisel::native::frame::{FrameBuilder, FrameLayout, MAX_SIZE, Save, Stack, at_depth};
 use gisel::native::{Assembly, CallFrameInstruction as Unwind, DwarfRegister};
-use gisel::{Address, Align, Attributes, Base, Error, Function, Operand, Register, RegisterSet, Result, Value};
+use gisel::{
+    Address, Align, Attributes, Base, Error, Function, Operand, Register, RegisterSet, Result, TrapCode, Value,
+};
 
 /// The alignment of the stack at a call.
 pub const ALIGN: u32 = 16;
@@ -97,6 +100,8 @@ pub(super) fn touched(function: &Function) -> RegisterSet {
 pub struct Prologue {
     /// How many of the saved registers are pushed. The others are stored.
     pushes: usize,
+    /// The depth at which those start.
+    top: i32,
     /// Whether it aligns `rsp`, and to what.
     realigns: bool,
     align: i32,
@@ -107,7 +112,7 @@ pub struct Prologue {
 impl Prologue {
     /// The depth of the last register that is pushed.
     fn pushed_depth(self) -> i32 {
-        RETURN_ADDRESS + self.pushes as i32 * WORD as i32
+        self.top + self.pushes as i32 * WORD as i32
     }
 }
 
@@ -124,6 +129,8 @@ pub(super) fn lay_out(function: &Function, needs: Needs, out: &Assembly) -> Resu
     let also_preserved = abi::also_preserved(function);
 
     let mut frame = FrameBuilder::new(&STACK);
+    let top = WORD + function.frame.tail_room;
+    frame.reserve_to(top);
     if has_frame_pointer {
         if written.contains(RBP) && has_operand_in(function, RBP) {
             return Err(Error::unsupported("this function's frame needs rbp, which its instructions overwrite"));
@@ -154,16 +161,19 @@ pub(super) fn lay_out(function: &Function, needs: Needs, out: &Assembly) -> Resu
 
     let guard_size = function.options.as_ref().and_then(|options| options.probe_size).unwrap_or(GUARD_SIZE);
     let guard_size = (guard_size.min(MAX_SIZE) / ALIGN * ALIGN).max(ALIGN) as i32;
-    let prologue = Prologue { pushes, realigns, align: align as i32, guard_size };
+    let prologue = Prologue { pushes, top: top as i32, realigns, align: align as i32, guard_size };
     // A prologue that probes overwrites `r11`, which is only free at the entry.
     let may_probe = layout.size >= guard_size - prologue.align - RED_ZONE;
-    if is(Attributes::PRESERVE_NONE) && (may_probe || is(Attributes::STACK_PROTECTOR)) && has_parameter_in_r11(function)
-    {
+    let has_limit = function.frame.limit.is_some();
+    let needs_r11 = may_probe || has_limit || is(Attributes::STACK_PROTECTOR);
+    if is(Attributes::PRESERVE_NONE) && needs_r11 && has_parameter_in_r11(function) {
         return Err(Error::unsupported(
-            "a canary or a large frame needs r11, which holds a parameter of this function",
+            "a canary, a large frame or a limit on the stack needs r11, which holds a parameter of this function",
         ));
+    } else if has_limit && early.is_some() {
+        return Err(Error::unsupported("a limit on the stack needs r11, which this function has to give back"));
     }
-    layout.may_shrink_wrap &= is_usual_convention && !(may_probe || needs.scratch || needs.early_frame);
+    layout.may_shrink_wrap &= top == WORD && is_usual_convention && !(may_probe || needs.scratch || needs.early_frame);
     Ok((layout, prologue))
 }
 
@@ -188,7 +198,8 @@ fn lay_out_naked(function: &Function) -> Result<(FrameLayout, Prologue)> {
     if !layout.is_empty() || function.frame.align > 0 || function.attributes.contains(Attributes::VARIADIC) {
         return Err(Error::invalid("a naked function can have nothing but assembly, with no operand in its frame"));
     }
-    Ok((layout, Prologue { pushes: 0, realigns: false, align: ALIGN as i32, guard_size: GUARD_SIZE as i32 }))
+    let (align, guard_size) = (ALIGN as i32, GUARD_SIZE as i32);
+    Ok((layout, Prologue { pushes: 0, top: RETURN_ADDRESS, realigns: false, align, guard_size }))
 }
 
 /// Finds room for those of the `preserved` registers that the function may change.
@@ -221,7 +232,10 @@ fn described(saves: &[Save]) -> impl Iterator<Item = (&Save, DwarfRegister)> {
 }
 
 pub(super) fn prologue(e: &mut Encoder) {
-    let (frame, Prologue { pushes, realigns, align, guard_size }) = (e.frame, e.prologue);
+    let (frame, Prologue { pushes, top, realigns, align, guard_size }) = (e.frame, e.prologue);
+    if top > RETURN_ADDRESS {
+        make_room_for_tail_calls(e, top);
+    }
     let (pushed, stored) = frame.saves.split_at(pushes);
     let has_frame_pointer = frame.frame_pointer.is_some();
     for save in pushed {
@@ -269,6 +283,60 @@ pub(super) fn prologue(e: &mut Encoder) {
     }
 }
 
+/// Goes down to the depth `top`, and leaves a copy of the return address there. The arguments of a tail call overwrite
+/// the first one, and a chain of frame pointers has each return address right above its link.
+fn make_room_for_tail_calls(e: &mut Encoder, top: i32) {
+    let mut depth = RETURN_ADDRESS;
+    while depth < top - WORD as i32 {
+        let step = e.prologue.guard_size.min(top - WORD as i32 - depth);
+        depth += step;
+        asm!(e; sub rsp, short(step));
+        e.out.note(Unwind::CfaOffset(depth));
+        if step == e.prologue.guard_size {
+            asm!(e; or DWORD [TOP], short(0));
+        }
+    }
+    asm!(e; push QWORD [TOP.plus(depth - RETURN_ADDRESS)]);
+    e.out.note(Unwind::CfaOffset(top));
+    e.out.note(Unwind::Offset(crate::RETURN_ADDRESS, -top));
+}
+
+/// Compares the lowest address that the frame may touch with the word at `limit`. It overwrites `r11`.
+pub(super) fn check_limit(e: &mut Encoder, limit: Address) {
+    // Below the frame lie the red zone, or the return address of a call.
+    let reach = e.frame.size + if e.prologue.realigns { e.prologue.align } else { 0 } + RED_ZONE;
+    let overflow = e.out.label();
+    e.overflow = Some(overflow);
+    match limit.base() {
+        Base::Symbol(symbol) if !e.module[symbol].is_near() => {
+            let (target, r11) = (e.symbol(symbol), Gpr::of(R11));
+            sequences::load_from_got(e, r11, target);
+            asm!(e; mov r11, [r11.pointee().plus(limit.offset)]; add r11, short(reach));
+            e.out.jump(Cond::B as u32, overflow);
+            asm!(e; cmp rsp, r11);
+        }
+        _ => asm!(e; lea r11, [TOP.plus(-reach)]; cmp r11, [limit]),
+    }
+    e.out.jump(Cond::B as u32, overflow);
+}
+
+/// The trap that [`check_limit`] goes to.
+pub(super) fn overflow_stub(e: &mut Encoder) {
+    let Some(overflow) = e.overflow else { return };
+    describe_entry(e);
+    e.out.bind(overflow);
+    e.trap_with(TrapCode::STACK_OVERFLOW);
+}
+
+/// Tells the unwinder that the code from here on has no frame.
+pub(super) fn describe_entry(e: &mut Encoder) {
+    e.set_has_frame(false);
+    e.out.note(Unwind::Cfa(dwarf_name(RSP), RETURN_ADDRESS));
+    if e.prologue.top > RETURN_ADDRESS {
+        e.out.note(Unwind::Offset(crate::RETURN_ADDRESS, -RETURN_ADDRESS));
+    }
+}
+
 /// Moves `rsp` down to `r11`, and touches the stack at each step and at the end.
 fn descend_to_r11(e: &mut Encoder) {
     let step = e.prologue.guard_size;
@@ -278,14 +346,44 @@ fn descend_to_r11(e: &mut Encoder) {
     asm!(e; mov rsp, r11; or DWORD [TOP], short(0));
 }
 
-/// Leaves the frame, and then the function by `exit`. Every register that may hold an argument or a result is kept.
-pub fn leave(e: &mut Encoder, crossing: Crossing, exit: impl FnOnce(&mut Encoder)) {
+/// Leaves the frame, and then the function by `exit`, which finds the return address `shift` bytes above where the
+/// function did. Every register that may hold an argument or a result is kept.
+pub fn leave(e: &mut Encoder, crossing: Crossing, shift: i32, exit: impl FnOnce(&mut Encoder)) {
     // Restoring a YMM register comes after this, so its upper half is the caller's again.
     sequences::clear_upper_halves(e, crossing);
     e.leave(|e| {
+        let room = e.prologue.top - RETURN_ADDRESS;
+        let distance = room.wrapping_add(shift);
+        if distance != 0 {
+            asm!(e; add rsp, short(distance));
+        }
+        if room > 0 {
+            e.out.note(Unwind::CfaOffset(RETURN_ADDRESS));
+            e.out.note(Unwind::Offset(crate::RETURN_ADDRESS, -RETURN_ADDRESS));
+        }
         hardening::zero_registers(e);
         exit(e);
     });
+}
+
+/// Returns, and removes the stack arguments if the convention says so.
+pub fn ret(e: &mut Encoder) {
+    let popped = e.function.frame.popped as i32;
+    match i16::try_from(popped) {
+        Ok(0) => hardening::ret(e),
+        Ok(popped) if !e.function.attributes.contains(Attributes::RETURN_THUNK) => {
+            asm!(e; ret WORD popped);
+            hardening::trap_if(e, Features::TRAP_AFTER_RETURNS);
+        }
+        _ => {
+            asm!(e; push QWORD [TOP]);
+            e.out.note(Unwind::CfaOffset(2 * WORD as i32));
+            asm!(e; pop QWORD [TOP.plus(popped)]);
+            e.out.note(Unwind::CfaOffset(RETURN_ADDRESS));
+            asm!(e; add rsp, short(popped));
+            hardening::ret(e);
+        }
+    }
 }
 
 pub(super) fn epilogue(e: &mut Encoder) {
@@ -321,7 +419,8 @@ pub(super) fn epilogue(e: &mut Encoder) {
             pop(e, save.register);
         }
     }
-    e.out.note(Unwind::Cfa(dwarf_name(RSP), RETURN_ADDRESS));
+    let top = e.prologue.top;
+    e.out.note(Unwind::Cfa(dwarf_name(RSP), top));
 }
 
 fn pop(e: &mut Encoder, register: Register) {

@@ -80,7 +80,7 @@ fn thunk_prefix(e: &mut Encoder) {
     }
 }
 
-pub fn ret(e: &mut Encoder) {
+pub(super) fn ret(e: &mut Encoder) {
     if e.function.attributes.contains(Attributes::RETURN_THUNK) {
         thunk_prefix(e);
         sequences::jump_to(e, Reference::External(RETURN_THUNK.into()));
@@ -123,8 +123,7 @@ fn capture_speculation(e: &mut Encoder) {
 /// The function's own retpoline, if any of its branches needs one.
 pub(super) fn thunk(e: &mut Encoder) {
     let Some(thunk) = e.thunk else { return };
-    e.set_has_frame(false);
-    e.out.note(Unwind::Cfa(frame::dwarf_name(RSP), WORD));
+    frame::describe_entry(e);
     e.out.bind(thunk);
     capture_speculation(e);
     e.out.note(Unwind::CfaOffset(2 * WORD));

@@ -5,7 +5,7 @@ use crate::registers::*;
 use crate::relocations::R_PC32;
 use gisel::native::Jumps;
 use gisel::native::emit::Emit;
-use gisel::{Block, Operand, Value};
+use gisel::{Block, Operand, TrapCode, Value};
 
 /// The kind of a jump with no condition. The others have the numbers of their conditions.
 pub const ALWAYS: u32 = 16;
@@ -97,6 +97,10 @@ pub fn branch_on_either(e: &mut Encoder, first: Cond, second: Cond, yes: Block, 
     let label = e.label_of(yes);
     e.out.jump(first as u32, label);
     branch(e, second, yes, no);
+}
+
+pub fn trap_if(e: &mut Encoder, condition: Cond, code: TrapCode) {
+    e.trap_if(condition as u32, code);
 }
 
 /// Runs the few instructions of `body` only if `condition` holds.

@@ -85,7 +85,16 @@ impl<'a> Emit<'a> for Encoder<'a> {
     }
 
     fn end(&mut self) {
+        frame::overflow_stub(self);
         hardening::thunk(self);
+    }
+
+    fn trap(&mut self) {
+        asm!(self; ud2);
+    }
+
+    fn check_stack_limit(&mut self, limit: Address) {
+        frame::check_limit(self, limit);
     }
 
     fn branch_target(&mut self) {

@@ -159,8 +159,8 @@ pub fn call(e: &mut Encoder, target: Reference, crossing: Crossing) {
     call_by(e, crossing, |e| call_to(e, target));
 }
 
-pub fn tail_call(e: &mut Encoder, target: Reference, crossing: Crossing) {
-    super::frame::leave(e, crossing, |e| {
+pub fn tail_call(e: &mut Encoder, target: Reference, crossing: Crossing, shift: i32) {
+    super::frame::leave(e, crossing, shift, |e| {
         if skips_plt(e, &target) { through_got(e, target, jumps::ALWAYS) } else { jump_to(e, target) }
     });
 }

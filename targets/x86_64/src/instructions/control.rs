@@ -5,7 +5,7 @@ use crate::emit::hardening::{self, Target};
 use crate::emit::{Row, asm, frame, jumps, landing, sequences};
 use crate::registers::*;
 use gisel::generic::G_BRJT;
-use gisel::{Address, Align, Block, External, RegisterSet, SymbolId, instructions};
+use gisel::{Address, Align, Block, External, RegisterSet, SymbolId, TrapCode, instructions};
 
 instructions! {
     pub static CONTROL: Row => asm!;
@@ -35,6 +35,11 @@ instructions! {
     }
     Unreachable() { terminator, cold, encode(ud2) }
     Ud2() { writes, encode(ud2) }
+    TrapIf(condition: Cond, code: TrapCode) {
+        writes, traps,
+        encode = jumps::trap_if(condition, code),
+        meaning = trap_if(semantics::holds(condition), code),
+    }
     Int3() { writes, encode(int3) }
     AlignLoop() { writes, encode = jumps::align() }
 
@@ -42,7 +47,7 @@ instructions! {
     SaveArguments(vectors: u8) { writes, encode = frame::save_arguments(vectors) }
     Ret(crossing: Crossing) {
         terminator, variadic,
-        encode = frame::leave(crossing, hardening::ret),
+        encode = frame::leave(crossing, 0, frame::ret),
         meaning = ret(&[]),
     }
     for (Suffix, Callee, reference) in [(Symbol, SymbolId, symbol), (External, External, external)] {
@@ -70,16 +75,25 @@ instructions! {
     // What follows a tail call in its block is not encoded.
     TailCallSymbol(callee: SymbolId, crossing: Crossing) {
         writes, variadic,
-        encode = sequences::tail_call(sequences::symbol(callee), crossing),
+        encode = sequences::tail_call(sequences::symbol(callee), crossing, 0),
     }
     TailCallIndirect(callee: Gpr @ R11, crossing: Crossing) {
         writes, variadic,
-        encode = frame::leave(crossing, hardening::tail_call_r11),
+        encode = frame::leave(crossing, 0, hardening::tail_call_r11),
     }
     /// The same for a convention that passes an argument in `r11`.
     TailCallThroughR10(callee: Gpr @ R10, crossing: Crossing) {
         writes, variadic,
-        encode = frame::leave(crossing, hardening::tail_call_r10),
+        encode = frame::leave(crossing, 0, hardening::tail_call_r10),
+    }
+    /// A tail call whose return address lies `shift` bytes above the function's own.
+    ShiftingTailCallSymbol(callee: SymbolId, crossing: Crossing, shift: i32) {
+        writes, variadic,
+        encode = sequences::tail_call(sequences::symbol(callee), crossing, shift),
+    }
+    ShiftingTailCallIndirect(callee: Gpr @ R11, crossing: Crossing, shift: i32) {
+        writes, variadic,
+        encode = frame::leave(crossing, shift, hardening::tail_call_r11),
     }
     /// Inline assembly, with registers in place of its operands.
     InlineAssembly(text: External, intel: u8) { reads, writes, variadic, encode = crate::inline::encode(text, intel) }

@@ -80,6 +80,7 @@ legalize! {
 
     // Values and control.
     G_PHI | G_FREEZE | G_BR | G_BRCOND | G_BRJT | G_BRINDIRECT | G_UNREACHABLE | G_TRAP | G_DEBUGTRAP => legal;
+    G_TRAP_WITH | G_TRAP_IF | G_FAULT_START | G_FAULT_END | G_STACK_LIMIT => legal;
     G_INVOKE | G_LANDINGPAD | G_CATCH | G_CATCH_ALL | G_FILTER | G_CLEANUP | G_TYPE_ID | G_INLINE_ASM => legal;
     G_CALL => custom(preserve_none::add_marks) if preserve_none::needs_marks();
     G_ENTRY | G_CALL | G_RETURN => pass(i32);

@@ -97,6 +97,7 @@ select! {
     (G_SELECT c yes no): f80 => Cmov80(no, yes, flags(c));
     (G_SELECT c yes no) => CmovXmm(no, yes, flags(c));
     (G_BRCOND c yes no) => Jcc(flags(c), yes, no);
+    (G_TRAP_IF c code) => TrapIf(flags(c), code);
 }
 
 /// The number of one of the eight predicates that `cmpps` has had from the start.

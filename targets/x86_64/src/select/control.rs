@@ -21,6 +21,7 @@ select! {
     (G_DEBUGTRAP) => Int3();
 
     (G_ENTRY) => custom(abi::entry());
+    (G_STACK_LIMIT base offset) => custom(abi::stack_limit(base, offset));
     (G_CALL callee _) => custom(abi::call(callee));
     (G_RETURN _) => custom(abi::ret());
     (G_VASTART list) => custom(abi::start_list(list));

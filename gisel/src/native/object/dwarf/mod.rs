@@ -68,7 +68,7 @@ impl Image<'_> {
     /// Appends the sections that describe the module and its `functions`.
     pub(in crate::native) fn add_dwarf(
         &mut self,
-        mut functions: Vec<(SymbolId, Description)>,
+        functions: &mut [(SymbolId, Description)],
         target: &DebugFormat,
     ) -> Result<()> {
         let info = &self.module.debug;
@@ -80,7 +80,7 @@ impl Image<'_> {
         // An address counts the symbols first, and then the sections.
         let first_section = self.module.symbols().len();
         let mut by_unit: FxHashMap<EntryId, Vec<Placed>> = FxHashMap::default();
-        for (id, description) in &mut functions {
+        for (id, description) in functions {
             let Some(placement) = self.placement(*id) else { continue };
             let Place { section, offset } = placement.place;
             let start = Address::Symbol { symbol: first_section + section, addend: offset as i64 };

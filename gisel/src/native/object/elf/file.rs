@@ -201,7 +201,7 @@ impl Plan {
             let (signature, count) = (self.indices[*signature as usize], self.members(members).count());
             writer.write_comdat_section_header(group.name, symbols, signature, group.offset, count);
         }
-        for (ElfSection { section, relocations, .. }, reserved) in object.sections.iter().zip(&self.sections) {
+        for (ElfSection { section, address, relocations, .. }, reserved) in object.sections.iter().zip(&self.sections) {
             let Some((own, table)) = reserved else { continue };
             let sh_flags = section.elf_flags().fold(elf::SectionFlags(0), |all, (flag, _)| all | flag);
             let partner = section.linking.associated.and_then(|partner| object.image.placement(partner));
@@ -209,7 +209,7 @@ impl Plan {
                 sh_name: writer.section_name_offset(Some(own.name)),
                 sh_type: if section.name == STACK_NOTE { elf::SHT_PROGBITS } else { section.elf_type() },
                 sh_flags,
-                sh_addr: 0,
+                sh_addr: *address,
                 sh_offset: own.offset,
                 sh_size: section.size,
                 sh_link: partner.and_then(|at| self.index(Home::Section(at.place.section))).map_or(0, |index| index.0),

@@ -41,6 +41,7 @@ struct ElfRelocation {
 
 struct ElfSection<'a> {
     section: &'a Section,
+    address: u64,
     relocations: Vec<ElfRelocation>,
     /// The distances that are known already, each with its place and its size.
     distances: Vec<(u64, u8, i64)>,
@@ -61,6 +62,12 @@ struct Object<'a> {
 impl Image<'_> {
     /// The bytes of a position-independent ELF object. Inside a rayon pool, two threads share the work on a large one.
     pub fn to_elf(&self) -> Result<Vec<u8>> {
+        self.to_elf_at(&[])
+    }
+
+    /// The same object as a debugger wants it from a JIT, with the `addresses` that the sections have in memory. Those
+    /// of [`Image::sections`] come first, and then that of the unwind table.
+    pub fn to_elf_at(&self, addresses: &[u64]) -> Result<Vec<u8>> {
         let threads = crate::Threads::when(self.module.symbols().len() > MANY_SYMBOLS);
         let (object, unwind) = threads.join(|| Object::new(self), || self.unwind_table());
         let frames = Section::of(b".eh_frame", SectionKind::ReadOnly, crate::Align::of(crate::Type::PTR), unwind?);
@@ -71,6 +78,9 @@ impl Image<'_> {
         for section in [&frames, &comment, &stack] {
             object.add_section(section);
             object.relocate(object.sections.len() - 1)?;
+        }
+        for (section, &address) in object.sections.iter_mut().zip(addresses) {
+            section.address = address;
         }
         file::write(&object)
     }
@@ -109,7 +119,8 @@ impl<'a> Object<'a> {
     }
 
     fn add_section(&mut self, section: &'a Section) {
-        self.sections.push(ElfSection { section, relocations: Vec::new(), distances: Vec::new(), symbol: None });
+        let (relocations, distances) = Default::default();
+        self.sections.push(ElfSection { section, address: 0, relocations, distances, symbol: None });
     }
 
     fn add_symbol(&mut self, symbol: ElfSymbol<'a>) -> SymbolNumber {

@@ -1,13 +1,14 @@
 //! The x86-64 instance of the JIT linker: the relocations of the psABI, the stubs and the thread-local sequence.
 
+mod runtime;
+
 use crate::X86_64;
 use crate::relocations::*;
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynasmApi, VecAssembler, dynasm};
 use gisel::native::Architecture;
 use gisel::{Error, ErrorKind, Result};
-pub use gisel_jit::{Executable, Jit};
-use gisel_jit::{Hole, JitTarget, Referent, Stub};
+use gisel_jit::{Hole, JitTarget, Referent, Runtime, Stub};
 use std::ffi::CStr;
 
 /// Links images that were compiled for [`X86_64`] into this process. [`gisel_jit::Linker`] has its methods.
@@ -32,6 +33,10 @@ impl JitTarget for X86_64 {
 
     /// These are libgcc's, and serve `__builtin_cpu_supports`.
     const VERSIONED_SYMBOLS: &[(&str, &CStr)] = &[("__cpu_", c"GCC_4.8.0")];
+
+    /// A displacement has 32 bits, and this leaves room for its addend.
+    const CALL_REACH: usize = (1 << 31) - (1 << 20);
+    const RUNTIME: Option<&'static Runtime> = Some(&runtime::RUNTIME);
 
     fn referent(kind: u32) -> Option<Referent> {
         match kind {
