@@ -70,7 +70,11 @@ impl Module {
         let mut memory = IDLE.try_with(Cell::take).ok().flatten().unwrap_or_default();
         let (verifier, construction) = &mut *memory;
         verifier.function(self, function)?;
-        prepare::variables(function, &mut verifier.cfg, construction)?;
+        if prepare::has_variables(function) {
+            let (cfg, dominators) = verifier.flow();
+            prepare::variables(function, cfg, dominators, construction)?;
+        }
+        function.trim();
         if function.inst_count() < FEW_INSTRUCTIONS {
             IDLE.try_with(|idle| idle.set(Some(memory))).ok();
         }

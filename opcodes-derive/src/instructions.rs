@@ -20,6 +20,7 @@ const FLAGS: &[&str] = &[
     "cheap",
     "relaxed",
     "traps",
+    "faults",
 ];
 
 /// `name: Class`, `name: Class @ REGISTER`, `name: Class | MemoryForm`, `name: Class | Address`, for a result `name:
@@ -229,6 +230,7 @@ fn row(input: ParseStream, header: &Header, assembler: &Ident) -> Result<(TokenS
     let variadic = flags.iter().any(|flag| flag == "variadic");
     let registers = variadic.then(|| quote!(("register", ::gisel::dsl::FieldKind::Fixed(None))));
     let mask_fields = variants.mask_fields(results.first().map(|first| &first.ty))?;
+    flags.extend(operands.iter().any(Field::may_be_memory).then(|| hidden("folds")));
     flags.extend(mask_fields.is_some().then(|| hidden("masked")));
     extra.extend(variants.record());
     let result_record = record(&results, registers.clone());

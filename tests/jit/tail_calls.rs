@@ -146,7 +146,8 @@ fn rings_may_be_shared_with_llc() {
             ["ours.ll", "theirs.ll", "theirs.o", "main.c"].map(|name| folder.path().join(name));
         let is_ours = |number: usize| (number as u64 + seed).is_multiple_of(2);
         std::fs::write(&ours, ring.text("tailcc", "musttail", is_ours)).unwrap();
-        std::fs::write(&theirs, ring.text("tailcc", "musttail", |number| !is_ours(number))).unwrap();
+        // With `musttail` in this convention, llc 22 leaves out the stack arguments. Its `tail` is guaranteed too.
+        std::fs::write(&theirs, ring.text("tailcc", "tail", |number| !is_ours(number))).unwrap();
         std::fs::write(&main, r#"long f(long); void finish(long x) {} int main() { printf("%ld", f(300003)); }"#)
             .unwrap();
         tools::output(

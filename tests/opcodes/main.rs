@@ -48,8 +48,9 @@ fn needs_program(opcode: Opcode) -> bool {
     let addresses = [G_LOAD_RELATIVE, G_MASKED_GATHER, G_MASKED_SCATTER, G_GATHER, G_SCATTER, G_THREAD_LOCAL];
     let control = [G_PHI, G_ENTRY, G_CALL, G_TRAP, G_UBSANTRAP, G_DEBUGTRAP];
     let stack = [G_DYN_STACKALLOC, G_STACKSAVE, G_STACKRESTORE];
-    opcode.is(Properties::FLOATING | Properties::TERMINATOR | Properties::OPAQUE)
-        || addresses.iter().chain(&control).chain(&stack).any(|&listed| listed == opcode)
+    let traps = [G_TRAP_IF, G_FAULT_START, G_FAULT_END, G_STACK_LIMIT];
+    opcode.is(Properties::FLOATING | Properties::TERMINATOR | Properties::OPAQUE | Properties::VARIABLE)
+        || addresses.iter().chain(&control).chain(&stack).chain(&traps).any(|&listed| listed == opcode)
 }
 
 /// The baseline, and everything that this CPU has.

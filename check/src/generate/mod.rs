@@ -22,7 +22,11 @@ use gisel::inspect::{Pattern, Shape};
 use gisel::*;
 
 /// What these do depends on the program around them, so their rules are selected and verified but not run.
-const NEED_PROGRAMS: [Opcode; 11] = [
+const NEED_PROGRAMS: [Opcode; 15] = [
+    G_TRAP_WITH,
+    G_FAULT_START,
+    G_FAULT_END,
+    G_STACK_LIMIT,
     G_BRINDIRECT,
     G_UNREACHABLE,
     G_TRAP,

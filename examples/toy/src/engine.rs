@@ -87,7 +87,8 @@ impl Engine {
     }
 
     fn explain(&self, trap: &Trap) -> Error {
-        let place = trap.site.position().map(|position| Place { line: position.line, column: position.column });
+        // An overflow of the stack has the line of its function, and no column.
+        let place = trap.site.position().map(|own| Place { line: own.line, column: own.column.max(1) });
         let function = String::from_utf8_lossy(trap.site.function());
         let message = match trap.code {
             TrapCode::UNDEFINED_FUNCTION if let Some(error) = self.jit.take_lazy_error() => return error.into(),

@@ -3,10 +3,15 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-/// The output and the errors, which must be the same in all four ways.
 #[track_caller]
 fn run(file: Option<&str>, input: &str) -> (String, String) {
-    let outcomes = [&[][..], &["--stress"], &["-O"], &["-O", "--stress"]].map(|options| {
+    run_with([&[], &["--stress"], &["-O"], &["-O", "--stress"]], file, input)
+}
+
+/// The output and the errors, which must be the same in all the `ways`.
+#[track_caller]
+fn run_with<const N: usize>(ways: [&[&str]; N], file: Option<&str>, input: &str) -> (String, String) {
+    let outcomes = ways.map(|options| {
         let mut command = Command::new(env!("CARGO_BIN_EXE_toy"));
         command.args(options).args(file).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().unwrap();
@@ -65,8 +70,6 @@ pair[0][0];
 pair + 1;
 1 / (pair[0] - 10);
 array(-1);
-fn endless(n) { return 1 + endless([n]); }
-endless(nil);
 missing;
 let = 1;
 get(pair, 1);
@@ -78,12 +81,19 @@ input:8:8: this needs an array
 input:9:6: this needs a number
 input:10:3: this divides by zero
 input:11:1: there is no room for an array of this length
-input:12:1: the calls are nested too deeply, in `endless/1`
-input:14:1: there is no variable `missing`
-input:15:5: expected a name
-input:17:4: expected a value
+input:12:1: there is no variable `missing`
+input:13:5: expected a name
+input:15:4: expected a value
 ";
     assert_eq!(run(None, input), ("[20]\n".into(), errors.into()));
+}
+
+/// A collection at each of these calls would walk all the frames before it, which takes minutes.
+#[test]
+fn an_overflow_of_the_stack_names_its_function() {
+    let input = "1;\nfn endless(n) {\nreturn 1 + endless([n]); }\nendless(nil);\n2;";
+    let error = "input:2:1: the calls are nested too deeply, in `endless/1`\n";
+    assert_eq!(run_with([&[], &["-O"]], None, input), ("1\n2\n".into(), error.into()));
 }
 
 /// A frame for each of these calls would overflow the stack, and two of the three functions take arguments there.

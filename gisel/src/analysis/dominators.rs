@@ -35,6 +35,12 @@ pub(crate) struct Dominators {
 }
 
 impl Dominators {
+    pub fn new(cfg: &Cfg) -> Dominators {
+        let mut dominators = Dominators::default();
+        dominators.compute(cfg);
+        dominators
+    }
+
     pub fn compute(&mut self, cfg: &Cfg) {
         self.search(cfg);
         let Dominators { nodes, edges, stack, .. } = self;

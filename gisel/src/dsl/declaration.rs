@@ -221,6 +221,10 @@ bitflags! {
         const EXACT = 1 << 22;
         /// Its meaning depends on the frame of the function that it is in, so that function is not inlined.
         const FRAME = 1 << 23;
+        /// It starts or ends a stretch of code whose faults have a trap code.
+        const FAULTS = 1 << 24;
+        /// One of its operands may be a register or an address.
+        const FOLDS = 1 << 25;
     }
 }
 

@@ -163,6 +163,7 @@ impl<'f> Builder<'f> {
         self.function.place(tail, self.block);
         if let Some(from) = self.before.take() {
             self.function.move_tail(self.block, from, tail);
+            self.forget_variables();
             self.function.edits.splits.push((self.block, tail));
         }
         tail
@@ -203,6 +204,16 @@ impl<'f> Builder<'f> {
     }
 }
 
+/// The caller has just written `operand` in parts, and reading it as a whole would wait for those to reach the cache.
+#[inline(always)]
+fn copy_to(pool: &mut Vec<Operand>, operand: &Operand) {
+    match *operand {
+        Operand::Value(value) => pool.push(Operand::Value(value)),
+        Operand::Immediate(number) => pool.push(Operand::Immediate(number)),
+        other => pool.push(other),
+    }
+}
+
 /// Instructions of any opcode.
 impl Builder<'_> {
     /// Adds an instruction that defines the given values. Both lists are slices or arrays of operands.
@@ -214,11 +225,12 @@ impl Builder<'_> {
         operands: &(impl AsRef<[Operand]> + ?Sized),
     ) -> Inst {
         // Each pair of lengths gets a copy of this, with no loop and no call of `memcpy`.
-        let start = self.function.pool.len();
-        let results = results.as_ref();
-        self.function.pool.reserve(results.len() + operands.as_ref().len());
-        self.function.pool.extend_from_slice(results);
-        self.function.pool.extend_from_slice(operands.as_ref());
+        let (results, operands) = (results.as_ref(), operands.as_ref());
+        let pool = &mut self.function.pool;
+        let start = pool.len();
+        pool.reserve(results.len() + operands.len());
+        results.iter().for_each(|result| copy_to(pool, result));
+        operands.iter().for_each(|operand| copy_to(pool, operand));
         self.seal(opcode, start, results.len())
     }
 
@@ -232,7 +244,7 @@ impl Builder<'_> {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn append(&mut self, opcode: Opcode, start: usize, results: usize) -> Inst {
         let flags = if self.flags.is_empty() { self.flags } else { opcode.applicable(self.flags) };
         self.function.append(opcode, flags, (start, results), self.location, Some((self.block, self.before)))

@@ -11,6 +11,7 @@ use crate::{
 };
 use num_bigint::BigUint;
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::sync::Arc;
 
 enumeration! {
@@ -157,6 +158,27 @@ impl Default for Function {
     }
 }
 
+type Arenas = (Vec<InstData>, Vec<Operand>, Vec<ValueData>, Vec<BlockData>);
+
+/// Arenas with room for more operands than this are not kept.
+const MAX_SPARE_OPERANDS: usize = 1 << 18;
+
+thread_local! {
+    /// The arenas of the last function that this thread has dropped. A JIT's front end builds one function after
+    /// another, and growing them anew would take a twentieth of its whole time.
+    static SPARE: Cell<Option<Arenas>> = const { Cell::new(None) };
+}
+
+impl Drop for Function {
+    fn drop(&mut self) {
+        use std::mem::take;
+        if (1..=MAX_SPARE_OPERANDS).contains(&self.pool.capacity()) {
+            let arenas = (take(&mut self.insts), take(&mut self.pool), take(&mut self.values), take(&mut self.blocks));
+            SPARE.try_with(|spare| spare.set(Some(arenas))).ok();
+        }
+    }
+}
+
 #[inline]
 fn link(index: u32) -> Option<Inst> {
     (index != NONE).then_some(Inst(index))
@@ -168,9 +190,24 @@ impl Function {
 
     /// A function that takes `parameters` and returns `returns`, ready for a [`Builder`].
     pub fn new(parameters: &[Type], returns: &[Type]) -> Function {
-        let mut function = Function { returns: returns.to_vec(), ..Function::default() };
+        let mut function = Function::default();
+        if let Ok(Some(spare)) = SPARE.try_with(Cell::take) {
+            (function.insts, function.pool, function.values, function.blocks) = spare;
+            function.clear();
+        }
+        function.returns = returns.to_vec();
         Builder::new(&mut function).entry(parameters.iter().map(|&ty| (ty, Passing::PLAIN)));
         function
+    }
+
+    /// Gives back the memory that it has taken over from a much larger function.
+    pub(crate) fn trim(&mut self) {
+        if self.pool.capacity() > 4 * self.pool.len() {
+            self.insts.shrink_to_fit();
+            self.pool.shrink_to_fit();
+            self.values.shrink_to_fit();
+            self.blocks.shrink_to_fit();
+        }
     }
 
     /// Makes this a copy of `other`, keeping its memory.
@@ -332,8 +369,12 @@ impl Function {
 
     #[inline]
     pub(crate) fn set_banks(&mut self, bank: impl Fn(Type) -> Option<&'static Bank>) {
+        let mut last = (Type::INVALID, None);
         for data in self.values.iter_mut() {
-            data.bank = bank(data.ty);
+            if data.ty != last.0 {
+                last = (data.ty, bank(data.ty));
+            }
+            data.bank = last.1;
         }
     }
 
@@ -407,8 +448,13 @@ impl Function {
 
     /// Rewrites every use of a replaced value.
     pub fn apply_replacements(&mut self) {
+        let values = &self.values[..];
         for operand in &mut self.pool[self.resolved..] {
-            operand.map_values(|value| resolve(&self.values, value));
+            match operand {
+                Operand::Value(value) => *value = resolve(values, *value),
+                Operand::Immediate(_) | Operand::Block(_) => {}
+                _ => operand.map_values(|value| resolve(values, value)),
+            }
         }
         self.resolved = self.pool.len();
     }
@@ -427,8 +473,7 @@ impl Function {
 #[inline]
 fn resolve(values: &[ValueData], mut value: Value) -> Value {
     while let Some(data) = values.get(value.index())
-        && data.definition & ALIAS != 0
-        && data.definition != NONE
+        && (ALIAS..NONE).contains(&data.definition)
     {
         value = Value(data.definition & !ALIAS);
     }
@@ -536,6 +581,12 @@ impl Function {
     #[inline]
     pub fn result(&self, inst: Inst) -> Value {
         self.pool[self.insts[inst.index()].start as usize].value().unwrap_or_default()
+    }
+
+    /// Makes `value` the first result of `inst`.
+    pub(crate) fn set_result(&mut self, inst: Inst, value: Value) {
+        self.pool[self.insts[inst.index()].start as usize] = value.into();
+        self.values[value.index()].definition = inst.0;
     }
 
     /// What `inst` uses.

@@ -112,7 +112,7 @@ impl Builder<'_> {
     /// Calls the function at `callee`, which has `signature`, and returns its results. The arguments must suit that.
     pub fn call_as(&mut self, signature: &Signature, callee: Value, arguments: &[Value]) -> Vec<Value> {
         let flags = self.flags;
-        self.flags = flags - Flags::CONVENTIONS | signature.flags;
+        self.flags = (flags - Flags::CONVENTIONS) | signature.flags;
         let results = self.call(callee, arguments, signature.returns());
         self.flags = flags;
         let types = arguments.iter().map(|&argument| self.ty(argument));

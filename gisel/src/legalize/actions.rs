@@ -38,10 +38,33 @@ impl Legalizer<'_> {
         let Some(expansion) = expansion else { return false };
         let mut results = std::mem::take(&mut self.state.results);
         results.clear();
+        let start = self.b.function.pool.len();
         expansion(&mut self.b, inst, to, &mut results);
-        self.conclude(inst, &results);
+        if !self.rename_last(inst, start, &results) {
+            self.conclude(inst, &results);
+        }
         self.state.results = results;
         true
+    }
+
+    /// Gives the one result of `inst` to the last instruction of its expansion, whose fields lie in the pool from `start`
+    /// on, if that is where it comes from. A replacement would cost a pass over the whole function.
+    fn rename_last(&mut self, inst: Inst, start: usize, results: &[Value]) -> bool {
+        let function = &mut *self.b.function;
+        let (last, &[new]) = (Inst(function.inst_count() as u32 - 1), results) else { return false };
+        let (&[Operand::Value(old)], at) = (function.results(inst), function.result_range(last).start) else {
+            return false;
+        };
+        let is_direct = at >= start
+            && function.results(last) == [new.into()]
+            && function.floating(new).is_none()
+            && function.ty(new) == function.ty(old)
+            && function.definition(old) == Some(inst)
+            && function.pool[start..].iter().filter(|field| field.value() == Some(new)).count() == 1;
+        if is_direct {
+            function.set_result(last, old);
+        }
+        is_direct
     }
 
     fn widen(&mut self, inst: Inst, parameter: usize, to: Type) -> bool {

@@ -213,6 +213,13 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// Gives the line of the function to the code from here on, which is a stub that only its entry leads to.
+    pub fn start_stub_of_entry(&mut self) {
+        if self.function.debug.is_some() {
+            self.out.step(Origin::StubOfEntry);
+        }
+    }
+
     /// Whether the code at this place runs inside the frame.
     #[inline]
     pub fn has_frame(&self) -> bool {
@@ -387,15 +394,16 @@ pub(super) fn instructions<'a, E: Emit<'a>>(e: &mut E, block: Block, insts: impl
     let has_stack_maps = function.attributes.contains(Attributes::STACK_MAPS);
     e.block = block;
     for inst in insts {
+        let (opcode, (results, operands)) = (function.opcode(inst), function.fields(inst));
         e.inst = inst;
         e.step(Some(inst));
         // The allocator adds moves and memory forms, which the selector has not seen.
-        if !function.opcode(inst).runs_with(features) {
+        if !opcode.runs_with(features) {
             return Err(lacks_features(function, inst));
         }
-        let safepoint = (has_stack_maps && function.opcode(inst).is(Properties::CALL)).then(|| e.out.label());
-        match encoder_of(function.opcode(inst)).or_else(|| e.plugin_encoder(function.opcode(inst))) {
-            Some(encode) => encode(e, function.results(inst), function.operands(inst)),
+        let safepoint = (has_stack_maps && opcode.is(Properties::CALL)).then(|| e.out.label());
+        match encoder_of(opcode).or_else(|| e.plugin_encoder(opcode)) {
+            Some(encode) => encode(e, results, operands),
             None => pseudo::encode(e, inst),
         }
         if let Some(start) = safepoint {

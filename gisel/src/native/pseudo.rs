@@ -53,9 +53,9 @@ mod rows {
         /// The target's instruction that traps, with `code`.
         TrapWith(code: TrapCode) { terminator, cold, traps, encode(Effect::Trap(code)) }
         /// Gives `code` to the faults of what follows.
-        FaultStart(code: TrapCode) { writes, traps, encode(Effect::Faults(Some(code))) }
+        FaultStart(code: TrapCode) { writes, traps, faults, encode(Effect::Faults(Some(code))) }
         /// Ends that.
-        FaultEnd() { writes, traps, encode(Effect::Faults(None)) }
+        FaultEnd() { writes, traps, faults, encode(Effect::Faults(None)) }
     }
 }
 

@@ -116,10 +116,10 @@ pub(super) fn encode_trap_stubs<'a>(e: &mut impl Emit<'a>) {
     }
 }
 
-/// The code of the faults at the start of each block, or nothing if `function` has no trap codes at all. The legalizer
+/// The code of the faults at the start of each block, or nothing if `function` gives no fault a code. The legalizer
 /// may have put branches between the start of a stretch that may fault and its end.
 pub(super) fn fault_codes(function: &Function) -> Result<Vec<Option<TrapCode>>> {
-    if !function.may_have(Properties::TRAPS) {
+    if !function.may_have(Properties::FAULTS) {
         return Ok(Vec::new());
     }
     let mut entries: Vec<Option<Option<TrapCode>>> = vec![None; function.block_count()];

@@ -4,6 +4,7 @@
 mod references;
 
 use crate::analysis::cfg::Cfg;
+use crate::analysis::dominators::Dominators;
 use crate::dsl::{Field, Properties};
 use crate::generic::{G_DYN_STACKALLOC, G_STACK_LIMIT};
 use crate::optimize::edit::instructions;
@@ -25,7 +26,8 @@ pub(crate) fn is_needed(function: &Function) -> bool {
 
 /// Prepares `function`, whose CFG is `cfg`, and keeps that current.
 pub(crate) fn run(function: &mut Function, cfg: &mut Cfg) -> Result<()> {
-    variables(function, cfg, &mut Construction::default())?;
+    function.remove_variables()?;
+    cfg.compute(function);
     if function.may_have(Properties::MARKER) {
         references::run(function, cfg)?;
     }
@@ -39,24 +41,34 @@ impl Function {
     /// Turns the variables of this function, which is verified, into phis. [`Module::define`](crate::Module::define)
     /// and the compiler do that by themselves, and a pass that reads text may need it earlier.
     pub fn remove_variables(&mut self) -> Result<()> {
+        if !has_variables(self) {
+            return Ok(());
+        }
         let mut cfg = Cfg::default();
         cfg.compute(self);
-        variables(self, &mut cfg, &mut Construction::default())
+        let dominators = Dominators::new(&cfg);
+        variables(self, &mut cfg, &dominators, &mut Construction::default())
     }
 }
 
+pub(crate) fn has_variables(function: &Function) -> bool {
+    function.stage == Stage::Read && function.may_have(Properties::VARIABLE)
+}
+
 /// Turns variables into phis, or into slots where the phis would be too many.
-pub(crate) fn variables(function: &mut Function, cfg: &mut Cfg, construction: &mut Construction) -> Result<()> {
-    if function.stage != Stage::Read || !function.may_have(Properties::VARIABLE) {
-        return Ok(());
-    }
+pub(crate) fn variables(
+    function: &mut Function,
+    cfg: &mut Cfg,
+    dominators: &Dominators,
+    construction: &mut Construction,
+) -> Result<()> {
     if cfg.post_order().len() < function.block_count() {
         cfg.clear_unreachable(function);
         cfg.compute(function);
     }
     let has_references = function.may_have(Properties::MARKER);
     let budget = ssa::linear_budget(function) * if has_references { REFERENCE_BUDGET_FACTOR } else { 1 };
-    if !construction.run(function, cfg, budget, Unset::Zero)? {
+    if !construction.run(function, cfg, dominators, budget, Unset::Zero)? {
         if has_references {
             return Err(references::too_large("the phis of its variables"));
         }

@@ -24,6 +24,9 @@ struct Fuser<'a> {
 
 pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &Cfg, state: &State) {
     function.attributes |= Attributes::RELAXED;
+    if !function.may_have(Properties::FOLDS | Properties::MASKED) {
+        return;
+    }
     drop_copies(function);
     let (uses, definitions) = (count_uses(function), vec![(0, Inst(0)); function.value_count()]);
     let features = tables.features;

@@ -110,6 +110,14 @@ impl Verifier {
         self.screen(module, function, None)
     }
 
+    /// The CFG and the dominators of the function that has just passed.
+    pub fn flow(&mut self) -> (&mut Cfg, &Dominators) {
+        if self.distant.is_empty() {
+            self.dominators.compute(&self.cfg);
+        }
+        (&mut self.cfg, &self.dominators)
+    }
+
     /// Forgets which instructions are legal. It must come before a call of [`Verifier::screen`] with another
     /// `is_legal`.
     pub fn forget_legal(&mut self) {

@@ -7,7 +7,7 @@ use crate::generic::G_CONSTANT;
 use crate::{Function, Inst, Opcode, Operand, PassingFlags, Result, Stage, Type};
 
 const ENTRIES: usize = 1024;
-/// A function with no more instructions than this would not repay making the table.
+/// Functions with no more instructions than this in all would not repay making the table.
 const FEW_INSTRUCTIONS: usize = 64;
 /// 2^64 divided by the golden ratio, for Fibonacci hashing.
 const HASH_FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -86,15 +86,17 @@ pub struct Facts {
 
 #[derive(Default)]
 pub struct Shapes {
-    /// It is empty until a function is long enough.
+    /// It is empty until enough instructions have been `seen`.
     entries: Vec<(u128, Facts)>,
+    seen: usize,
     /// Whether the function has machine instructions, which also depend on banks and so have no shapes.
     is_bypassed: bool,
 }
 
 impl Shapes {
     pub fn prepare(&mut self, function: &Function) {
-        if function.inst_count() > FEW_INSTRUCTIONS {
+        self.seen = self.seen.saturating_add(function.inst_count());
+        if self.seen > FEW_INSTRUCTIONS {
             self.entries.resize(ENTRIES, Default::default());
         }
         self.is_bypassed = function.stage >= Stage::Select;

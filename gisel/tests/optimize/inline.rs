@@ -10,7 +10,7 @@ use gisel::{Attributes, Flags, Function, Module, Type, Value};
 /// A module whose `main` passes `%x` to `@f` twice.
 fn calling(callee: &str) -> Module {
     parse(&format!(
-        "gmir 2|{callee}|function @main -> (i32) {{|bb.0:|%x:i32 = G_ENTRY|%f:ptr = G_GLOBAL_VALUE @f, 0
+        "gmir 2|unchecked calls|{callee}|function @main -> (i32) {{|bb.0:|%x:i32 = G_ENTRY|%f:ptr = G_GLOBAL_VALUE @f, 0
         %a:i32 = G_CALL %f, %x|%b:i32 = G_CALL %f, %a|%sum:i32 = G_ADD %a, %b|G_RETURN %sum|}}"
     ))
 }

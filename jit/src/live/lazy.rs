@@ -13,8 +13,10 @@ use std::sync::{Arc, Mutex, Weak};
 /// What defines a function, and the JIT in which it does so.
 pub struct Task {
     pub jit: Weak<Shared>,
-    pub compile: Box<dyn FnOnce(&Jit) -> Result<()> + Send>,
+    pub compile: Box<Compile>,
 }
+
+type Compile = dyn FnOnce(&Jit) -> Result<()> + Send;
 
 struct Waiting {
     name: Box<[u8]>,

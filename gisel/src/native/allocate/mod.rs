@@ -28,6 +28,6 @@ impl Allocator {
         if optimize && regional::run(function, tables, cfg, &phis, &mut self.regional)? {
             return Ok(());
         }
-        local::run(function, tables, &phis, &mut self.local)
+        local::run(function, tables, cfg, &phis, &mut self.local)
     }
 }

@@ -66,6 +66,7 @@ pub(super) fn describe(
         }
         match body.position(step.point) {
             Some(position) => walk.move_to(position, step.bytes.start, std::mem::take(&mut is_entered)),
+            None if step.is_of_entry => walk.move_to(Position { scope: 0, ..start }, step.bytes.start, false),
             // The code ahead of a block in the layout need not be what ran before it.
             None if (starts_block || step.inst.is_none()) && !walk.is_in_prologue => {
                 let scope = if step.point.is_some() { walk.current.scope } else { 0 };

@@ -23,6 +23,8 @@ pub(super) enum Origin {
     Inst(Inst),
     /// A stub that only this instruction leads to, and that has its position.
     StubOf(Inst),
+    /// A stub that only the entry leads to, and that has the line of the function.
+    StubOfEntry,
     /// A prologue or another stub.
     Frame,
 }
@@ -33,6 +35,8 @@ pub(super) struct Step {
     pub bytes: Range<u32>,
     pub inst: Option<Inst>,
     pub point: Option<u32>,
+    /// Whether it is a stub that has the line of the function.
+    is_of_entry: bool,
 }
 
 /// The address of a slot, as an offset from a register or else from the caller's stack pointer.
@@ -90,10 +94,10 @@ pub(super) fn describe(
         let (inst, positioned) = match origin {
             Origin::Inst(inst) => (Some(inst), Some(inst)),
             Origin::StubOf(inst) => (None, Some(inst)),
-            Origin::Frame => (None, None),
+            Origin::StubOfEntry | Origin::Frame => (None, None),
         };
         let point = positioned.and_then(|inst| body.point_at(function.location(inst), &mut hint));
-        steps.push(Step { bytes: start..size, inst, point });
+        steps.push(Step { bytes: start..size, inst, point, is_of_entry: matches!(origin, Origin::StubOfEntry) });
     }
     let (rows, ranges) = lines::describe(&module.debug, function, body, &steps);
     let held = holders::find(function, body, &steps, &registers);

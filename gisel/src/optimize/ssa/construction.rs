@@ -83,7 +83,6 @@ struct Candidate {
 
 #[derive(Default)]
 pub struct Construction {
-    dominators: Dominators,
     /// The reachable blocks in a preorder of the dominator tree, and the immediate dominator of each block.
     order: Vec<Block>,
     parents: Vec<Block>,
@@ -111,17 +110,25 @@ pub struct Construction {
 
 impl Construction {
     /// Does what [`to_phis`](super::to_phis) does. It fails if a variable has two types.
-    pub fn run(&mut self, function: &mut Function, cfg: &Cfg, budget: usize, unset: Unset) -> Result<bool> {
-        self.dominators.compute(cfg);
-        self.dominators.tree(&mut self.order, &mut self.parents);
+    pub fn run(
+        &mut self,
+        function: &mut Function,
+        cfg: &Cfg,
+        dominators: &Dominators,
+        budget: usize,
+        unset: Unset,
+    ) -> Result<bool> {
+        dominators.tree(&mut self.order, &mut self.parents);
         self.survey(function)?;
         if self.find_frontiers(function, cfg).and_then(|()| self.place_candidates(budget)).is_none() {
             return Ok(false);
         }
         let b = &mut Builder::new(function);
-        self.rename(b, cfg, unset);
+        self.rename(b, cfg, dominators, unset);
         self.build_phis(b, unset);
-        function.apply_replacements();
+        if self.accesses.iter().any(|access| access.set.is_none()) {
+            function.apply_replacements();
+        }
         Ok(true)
     }
 
@@ -199,13 +206,13 @@ impl Construction {
     }
 
     /// Removes the gets and the sets, and finds the inputs of the candidates.
-    fn rename(&mut self, b: &mut Builder, cfg: &Cfg, unset: Unset) {
+    fn rename(&mut self, b: &mut Builder, cfg: &Cfg, dominators: &Dominators, unset: Unset) {
         self.inputs.reset(self.candidates.len());
         self.log.clear();
         let mut next_access = 0;
         for at in 0..self.order.len() {
             let block = self.order[at];
-            while let Some((_, variable, old)) = self.log.pop_if(|own| !self.dominators.dominates(own.0, block)) {
+            while let Some((_, variable, old)) = self.log.pop_if(|own| !dominators.dominates(own.0, block)) {
                 self.variables[variable as usize].current = old;
             }
             let (variables, log) = (&mut self.variables, &mut self.log);

@@ -10,6 +10,7 @@ pub(crate) use construction::{Construction, Unset};
 
 use super::edit::{incoming, instructions};
 use crate::analysis::cfg::Cfg;
+use crate::analysis::dominators::Dominators;
 use crate::dsl::Field;
 use crate::generic::{G_GET, G_PHI, G_SET};
 use crate::{Align, Block, Builder, FlowGraph, Function, Inst, Type, Value};
@@ -105,7 +106,7 @@ pub fn demote_phis(
 pub fn to_phis(function: &mut Function, budget: usize) -> bool {
     let mut cfg = Cfg::default();
     cfg.compute(function);
-    Construction::default().run(function, &cfg, budget, Unset::Undefined).unwrap_or(false)
+    Construction::default().run(function, &cfg, &Dominators::new(&cfg), budget, Unset::Undefined).unwrap_or(false)
 }
 
 /// Keeps every variable in a stack slot of its own. Unlike [`to_phis`], this cannot fail.

@@ -43,7 +43,7 @@ fn passes_on(function: &Function, inst: Inst) -> bool {
     let opcode = function.opcode(inst);
     let [to, from] = function.type_parameters(inst);
     let is_cast = (opcode == G_PTRTOINT || opcode == G_INTTOPTR) && to.bits() == from.bits();
-    is_cast || [G_PHI, G_SELECT, G_COPY, G_FREEZE].iter().any(|&own| own == opcode)
+    is_cast || [G_PHI, G_SELECT, G_COPY, G_FREEZE].contains(&opcode)
 }
 
 /// Whether an address may go through `inst`, which then is a phi of pointers or can be repeated anywhere.

@@ -203,7 +203,7 @@ fn store_at_definitions(function: &mut Function, home: impl Fn(Value) -> Option<
     for (block, inst) in instructions(b.function) {
         let opcode = b.function.opcode(inst);
         // These have to stay at the start of their blocks.
-        if ![G_PHI, G_LANDINGPAD, G_STACK_LIMIT].iter().any(|&own| own == opcode) {
+        if ![G_PHI, G_LANDINGPAD, G_STACK_LIMIT].contains(&opcode) {
             b.before(block, inst);
             if opcode == G_INVOKE {
                 let (normal, _) = G_INVOKE::operands(b.function, inst, false);

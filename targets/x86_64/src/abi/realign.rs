@@ -13,9 +13,11 @@ const CROWD: usize = 96;
 
 pub fn plan(function: &mut Function, tables: &Tables) {
     let asked = function.slots().iter().map(|slot| slot.align.bytes()).filter(|&own| own <= MAX_ALIGN);
+    let has_vectors = function.value_count() > CROWD && function.value_types().any(Type::is_vector);
     let may_spill = |&bytes: &u32| {
         let is_register = |ty: &Type| ty.is_vector() && ty.bytes() == bytes;
-        tables.bank(Type::I64.vector(bytes / 8)).is_some()
+        has_vectors
+            && tables.bank(Type::I64.vector(bytes / 8)).is_some()
             && function.value_types().filter(is_register).nth(CROWD).is_some()
     };
     let align = asked.chain([64, 32].into_iter().find(may_spill)).max().unwrap_or(0);

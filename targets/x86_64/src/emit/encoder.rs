@@ -287,7 +287,14 @@ impl<'a> Encoder<'a> {
 
     /// Appends the shortest form of `draft`.
     #[doc(hidden)]
-    pub fn finish(&mut self, Draft { mut bytes, mut length, mut displacement }: Draft) {
+    #[inline(always)]
+    pub fn finish(&mut self, draft: Draft) {
+        self.finish_parts(draft.bytes, draft.length, draft.displacement);
+    }
+
+    /// The parts come in registers, where a whole draft would go through memory.
+    #[inline(never)]
+    fn finish_parts(&mut self, mut bytes: u128, mut length: u8, mut displacement: u8) {
         let byte = |bytes: u128, at: u8| (bytes as u64).wrapping_shr(8 * u32::from(at)) as u8;
         // The position of the opcode, once the prefixes have been passed.
         let mut opcode = 0;

@@ -325,6 +325,7 @@ pub(super) fn overflow_stub(e: &mut Encoder) {
     let Some(overflow) = e.overflow else { return };
     describe_entry(e);
     e.out.bind(overflow);
+    e.start_stub_of_entry();
     e.trap_with(TrapCode::STACK_OVERFLOW);
 }
 

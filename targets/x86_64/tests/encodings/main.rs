@@ -10,7 +10,8 @@ use gisel::{Opcode, Target};
 use gisel_x86_64::X86_64;
 
 /// The rows that only encode after a landing pad, or in a frame with a pointer.
-const NOT_ALONE: [&str; 6] = ["Catch", "CatchAll", "Cleanup", "Filter", "Allocate", "FrameAddress"];
+const NOT_ALONE: [&str; 8] =
+    ["Catch", "CatchAll", "Cleanup", "Filter", "FaultStart", "FaultEnd", "Allocate", "FrameAddress"];
 
 /// Fails with what `check` finds wrong with any row that can stand alone.
 fn check_rows(check: impl Fn(&X86_64, Opcode) -> Result<(), String>) {

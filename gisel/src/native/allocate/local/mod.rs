@@ -8,8 +8,8 @@
 //! anything at the end of a block, and no liveness analysis is needed. The registers keep their contents only into a
 //! block whose one predecessor comes just before it.
 //!
-//! Each phi has a slot of its own, which its predecessors store to and which the phi loads from. That slot is separate
-//! from the one that holds the phi's value, so no edge has to be split and the copies of an edge need no order.
+//! The predecessors of a phi store to the slot of its value. At the head of a loop the old value may still be needed
+//! then, so there the phi has a second slot, which it loads from. No edge has to be split, and its copies need no order.
 //!
 //! A pointer that may be the only way to a variable keeps a slot for the whole function, so that a debugger can follow
 //! it: a parameter that the function does not store to a slot itself, and the address of a dynamic allocation.
@@ -21,6 +21,7 @@ use super::constraints::{self, Assigner, Constraints};
 use super::moves;
 use super::registers::RegisterFile;
 use super::watch::Phis;
+use crate::analysis::cfg::Cfg;
 use crate::dsl::{Field, Properties};
 use crate::generic::G_COPY;
 use crate::{Attributes, Block, Builder, Function, Inst, Operand, Register, RegisterSet, Result, Slot, Tables, Value};
@@ -49,10 +50,13 @@ struct Allocator<'a> {
     reuses_slots: bool,
 }
 
-pub(crate) fn run(function: &mut Function, tables: &Tables, phis: &Phis, state: &mut State) -> Result<()> {
+pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &Cfg, phis: &Phis, state: &mut State) -> Result<()> {
     state.usage.compute(function);
     state.spare_slots.clear();
     let reuses_slots = !function.attributes.contains(Attributes::SETJMP);
+    if reuses_slots {
+        state.usage.find_direct_phis(function, cfg);
+    }
     let mut allocator =
         Allocator { b: Builder::new(function), state, registers: RegisterFile::new(tables), position: 0, reuses_slots };
     let mut next = Some(Function::ENTRY);
@@ -123,11 +127,14 @@ impl Allocator<'_> {
     /// Replaces a copy or a phi with the move that it stands for. A copy needs none if its operand dies in a register.
     #[inline(never)]
     fn copy_or_phi(&mut self, inst: Inst, is_copy: bool) {
+        let result = self.b.function.result(inst);
+        if self.value_state(result).is_direct_phi {
+            return self.b.function.remove(self.b.block, inst);
+        }
         // A cast that changes no bit is nothing for a debugger to stop at.
         if let Some(next) = self.b.function.next(inst).filter(|_| self.b.function.debug.is_some()) {
             self.b.location = self.b.function.location(next);
         }
-        let result = self.b.function.result(inst);
         let bank = self.bank(result);
         let source = self.b.function.operands(inst).first().and_then(|operand| operand.value()).filter(|_| is_copy);
         if let Some(source) = source

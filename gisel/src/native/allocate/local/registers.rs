@@ -44,8 +44,13 @@ impl Allocator<'_> {
     /// The slot that the predecessors of `phi` store to.
     pub(super) fn phi_slot(&mut self, phi: Value) -> Operand {
         if self.value_state(phi).phi_slot == NONE {
-            let bank = self.bank(phi);
-            self.value_state(phi).phi_slot = moves::new_slot(&mut self.b, bank).0;
+            self.value_state(phi).phi_slot = if self.value_state(phi).is_direct_phi {
+                self.slot(phi);
+                self.value_state(phi).slot
+            } else {
+                let bank = self.bank(phi);
+                moves::new_slot(&mut self.b, bank).0
+            };
         }
         moves::slot(Slot(self.value_state(phi).phi_slot))
     }

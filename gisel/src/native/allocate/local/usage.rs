@@ -1,6 +1,7 @@
 //! The walk that comes before allocation. It finds where each value is last used, and what each block gives to phis.
 
 use super::NONE;
+use crate::analysis::cfg::Cfg;
 use crate::dsl::{Field, Properties};
 use crate::generic::G_PHI;
 use crate::native::pseudo::Parameters;
@@ -28,6 +29,8 @@ pub struct ValueState {
     pub last_use: u32,
     /// Whether it is used outside its block, or has a lasting slot as if it were.
     pub escapes: bool,
+    /// Whether it is a phi whose predecessors store to the slot of its value.
+    pub is_direct_phi: bool,
     /// The register that some use wants it in.
     pub hint: Option<Register>,
     pub register: Option<Register>,
@@ -38,8 +41,16 @@ pub struct ValueState {
 }
 
 impl ValueState {
-    const UNSEEN: ValueState =
-        ValueState { block: NONE, last_use: 0, escapes: false, hint: None, register: None, slot: NONE, phi_slot: NONE };
+    const UNSEEN: ValueState = ValueState {
+        block: NONE,
+        last_use: 0,
+        escapes: false,
+        is_direct_phi: false,
+        hint: None,
+        register: None,
+        slot: NONE,
+        phi_slot: NONE,
+    };
 
     #[inline]
     fn note_use(&mut self, block: Block, position: u32) {
@@ -53,6 +64,9 @@ pub struct BlockState {
     pub incoming_edges: u32,
     /// The head of its list in [`Usage::phi_inputs`], or `NONE`.
     pub first_phi_input: u32,
+    /// Whether the walk in postorder has passed it, and whether it has passed a block that leads to it before that.
+    is_finished: bool,
+    is_loop_head: bool,
 }
 
 /// The value that one predecessor gives to a phi.
@@ -78,7 +92,8 @@ impl Usage {
         self.values.clear();
         self.values.resize(function.value_count(), ValueState::UNSEEN);
         self.blocks.clear();
-        self.blocks.resize(function.block_count(), BlockState { incoming_edges: 0, first_phi_input: NONE });
+        let unseen = BlockState { incoming_edges: 0, first_phi_input: NONE, is_finished: false, is_loop_head: false };
+        self.blocks.resize(function.block_count(), unseen);
         self.list_phi_inputs(function);
         let mut position = 0;
         for block in function.blocks() {
@@ -108,6 +123,29 @@ impl Usage {
             }
         }
         self.keep_pointer_parameters(function);
+    }
+
+    /// A value can only be live at the end of a block that its definition dominates. So a phi is dead in all its
+    /// predecessors, unless one of them comes no later in postorder.
+    pub fn find_direct_phis(&mut self, function: &Function, cfg: &Cfg) {
+        if self.phi_inputs.is_empty() {
+            return;
+        }
+        for &block in cfg.post_order() {
+            for successor in cfg.successors(block) {
+                let state = &mut self.blocks[successor.index()];
+                state.is_loop_head |= !state.is_finished;
+            }
+            let state = &mut self.blocks[block.index()];
+            state.is_finished = true;
+            if !state.is_loop_head {
+                for phi in function.phis(block) {
+                    let state = &mut self.values[function.result(phi).index()];
+                    state.is_direct_phi = true;
+                    state.escapes = true;
+                }
+            }
+        }
     }
 
     /// Gives a lasting slot to each parameter that is a pointer, unless the entry block stores it to a slot.

@@ -11,9 +11,12 @@ pub fn banks(function: &mut Function, tables: &Tables) {
     if !tables.has_variants || tables.register_types.iter().all(|(_, bank)| extension(bank).is_none()) {
         return;
     }
-    function.apply_replacements();
     let count = function.value_count() as u32;
     let values = || (0..count).map(Value);
+    if values().all(|own| function.bank(own).is_none_or(|bank| bank.extension.is_none())) {
+        return;
+    }
+    function.apply_replacements();
     let mut groups = UnionFind::<u32>::new(function.value_count());
     let mut confined: Vec<Value> = values().filter(|&own| function.bank(own).and_then(extension).is_none()).collect();
     for inst in function.blocks().flat_map(|block| function.insts(block)) {

@@ -7,6 +7,7 @@ use super::live::{Liveness, Span};
 use super::{Budget, NONE};
 use crate::Function;
 use crate::native::allocate::constraints;
+use smallvec::SmallVec;
 
 /// Inserting among this many spans counts as one step of the budget.
 const SPANS_PER_STEP: usize = 32;
@@ -127,7 +128,7 @@ impl Webs {
             return Some(());
         }
 
-        let few = few.to_vec();
+        let few = SmallVec::<[Span; 8]>::from_slice(few);
         if self.range_indices[large as usize] == NONE {
             self.range_indices[large as usize] = self.ranges.len() as u32;
             self.ranges.push(live.spans.of(large).to_vec());
