@@ -202,8 +202,7 @@ fn pairs(opcode: Opcode, tables: &Tables) -> impl Iterator<Item = [Type; 2]> {
 
 /// Whether the legalizer may leave such an instruction to the selector.
 fn may_be_legal(opcode: Opcode, types: [Type; 2], tables: &Tables) -> bool {
-    // An opaque opcode that the legalizer does not know may come from a later pass of the target.
-    if opcode.is(Properties::FLOATING) || opcode.is(Properties::OPAQUE) && tables.steps(opcode).next().is_none() {
+    if opcode.is(Properties::FLOATING) || crate::steps::is_late(opcode, tables) {
         return true;
     }
     for step in tables.steps(opcode).filter_map(|own| own.step).filter(|step| step.accepts(types)) {

@@ -257,3 +257,11 @@ impl Checker<'_> {
         }
     }
 }
+
+/// Whether the legalizer does not know `opcode`, and a later pass of the target may make it. That can be so for an opaque
+/// one, and for the variables of a target that selects those.
+pub fn is_late(opcode: Opcode, tables: &Tables) -> bool {
+    let is_selected = || tables.select_rules().any(|(root, _)| matches!(root, Root::Opcode(own) if own == opcode));
+    tables.steps(opcode).next().is_none()
+        && (opcode.is(Properties::OPAQUE) || opcode.is(Properties::VARIABLE) && is_selected())
+}

@@ -3,10 +3,10 @@
 //! The verifier checks a call against a signature that the module knows. Any other call stays open until its callee is
 //! declared or defined, here or in a JIT, so the order of the definitions makes no difference.
 
-use crate::generic::G_CALL;
 use crate::optimize::ssa;
 use crate::verify::Verifier;
-use crate::{Definition, Error, Function, Module, OpenCall, Result, Signature, Symbol, SymbolId, prepare};
+use crate::{Definition, Error, Function, Inst, Module, OpenCall, Result, Signature, Symbol, SymbolId, prepare};
+use smallvec::SmallVec;
 use std::cell::Cell;
 
 /// A function with fewer instructions than this leaves the memory of its checks to the thread's next one.
@@ -20,10 +20,11 @@ impl Module {
     /// Verifies `function`, turns its variables into phis, and defines `name` as it.
     pub fn define(&mut self, name: impl AsRef<[u8]>, mut function: Function) -> Result<SymbolId> {
         let name = name.as_ref();
-        self.finish(&mut function).map_err(|error| error.in_function(name))?;
+        let calls = self.finish(&mut function).map_err(|error| error.in_function(name))?;
         let id = self.declare(name);
         let signature = function.signature().filter(|_| !self.has_unchecked_calls);
-        let (recursive, open): (Vec<_>, Vec<_>) = self.calls_left_open(id, &function).partition(|own| own.0 == id);
+        let (recursive, open): (Vec<_>, Vec<_>) =
+            self.calls_left_open(id, &function, &calls).partition(|own| own.0 == id);
         if let Some(signature) = &signature
             && matches!(self[id].definition, Definition::Imported)
         {
@@ -66,7 +67,8 @@ impl Module {
         checked.map_err(|error| error.at(call.location).in_function(self[call.caller].name()))
     }
 
-    fn finish(&self, function: &mut Function) -> Result<()> {
+    /// Verifies `function`, takes its variables away, and gives its calls.
+    fn finish(&self, function: &mut Function) -> Result<SmallVec<[Inst; 8]>> {
         let mut memory = IDLE.try_with(Cell::take).ok().flatten().unwrap_or_default();
         let (verifier, construction) = &mut *memory;
         verifier.function(self, function)?;
@@ -75,17 +77,22 @@ impl Module {
             prepare::variables(function, cfg, dominators, construction)?;
         }
         function.trim();
+        let calls = verifier.calls[..].into();
         if function.inst_count() < FEW_INSTRUCTIONS {
             IDLE.try_with(|idle| idle.set(Some(memory))).ok();
         }
-        Ok(())
+        Ok(calls)
     }
 
-    /// The calls of `function` that the verifier could not check, each with its callee.
-    fn calls_left_open(&self, caller: SymbolId, function: &Function) -> impl Iterator<Item = (SymbolId, OpenCall)> {
+    /// Those `calls` of `function` that the verifier could not check, each with its callee.
+    fn calls_left_open(
+        &self,
+        caller: SymbolId,
+        function: &Function,
+        calls: &[Inst],
+    ) -> impl Iterator<Item = (SymbolId, OpenCall)> {
         let is_checked = !self.has_unchecked_calls && function.stage() < crate::Stage::Legalize;
-        let insts = function.blocks().filter(move |_| is_checked).flat_map(|block| function.insts(block));
-        insts.filter(|&inst| function.opcode(inst) == G_CALL).filter_map(move |call| {
+        calls.iter().filter(move |_| is_checked).filter_map(move |&call| {
             let callee = function.named_callee(call).filter(|&callee| self[callee].signature().is_none())?;
             let (location, signature) = (function.location(call), function.signature_of_call(call));
             Some((callee, OpenCall { caller, location, signature }))

@@ -37,11 +37,11 @@ struct Ring {
 }
 
 impl Ring {
-    fn new(seed: u64) -> Ring {
+    fn new(seed: u64, types: &[&'static str]) -> Ring {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut signature = || {
             let count = [0, 3, 8, 16, 40][random.usize(..5)];
-            (0..count).map(|_| TYPES[random.usize(..TYPES.len())]).collect()
+            (0..count).map(|_| types[random.usize(..types.len())]).collect()
         };
         Ring { signatures: (0..FUNCTIONS).map(|_| signature()).collect(), seed }
     }
@@ -119,7 +119,7 @@ fn link(text: &str, optimize: bool) -> Jit {
 #[test]
 fn rings_compute_what_plain_calls_do_and_unwind() {
     for seed in programs(40) {
-        let ring = Ring::new(seed);
+        let ring = Ring::new(seed, &TYPES);
         let plain = link(&ring.text("", "", |_| true), false);
         let jits = [("musttail", false), ("musttail", true), ("tail", true)]
             .map(|(tail, optimize)| link(&ring.text("tailcc", tail, |_| true), optimize));
@@ -141,7 +141,8 @@ fn rings_compute_what_plain_calls_do_and_unwind() {
 #[ignore = "needs llc-22 and gcc"]
 fn rings_may_be_shared_with_llc() {
     tools::for_each(&programs(12).collect::<Vec<_>>(), u64::to_string, |&seed| {
-        let (ring, folder) = (Ring::new(seed), tempfile::tempdir().unwrap());
+        // With an argument of 16 bytes on the stack, llc's own callers and callees may differ on how much is popped.
+        let (ring, folder) = (Ring::new(seed, &TYPES[..6]), tempfile::tempdir().unwrap());
         let [ours, theirs, object, main] =
             ["ours.ll", "theirs.ll", "theirs.o", "main.c"].map(|name| folder.path().join(name));
         let is_ours = |number: usize| (number as u64 + seed).is_multiple_of(2);

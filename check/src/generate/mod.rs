@@ -22,11 +22,10 @@ use gisel::inspect::{Pattern, Shape};
 use gisel::*;
 
 /// What these do depends on the program around them, so their rules are selected and verified but not run.
-const NEED_PROGRAMS: [Opcode; 15] = [
+const NEED_PROGRAMS: [Opcode; 14] = [
     G_TRAP_WITH,
     G_FAULT_START,
     G_FAULT_END,
-    G_STACK_LIMIT,
     G_BRINDIRECT,
     G_UNREACHABLE,
     G_TRAP,
@@ -110,6 +109,12 @@ fn from_pattern(request: &Request, random: &mut Rng, plan: Option<&mut Plan>) ->
             this.instance.needs_program = true;
             this.b.function_mut().returns = vec![Type::I32];
             this.b.ret(&[x]);
+        }
+        if opcode == G_STACK_LIMIT {
+            let base = this.b.function().parameters().next()?;
+            this.instance.needs_program = true;
+            this.b.limit_stack(base, 8);
+            return this.b.function().insts(Function::ENTRY).nth(1);
         }
         if [G_ENTRY, G_RETURN, G_PHI].contains(&opcode) {
             return this.b.function().first(Function::ENTRY);
@@ -330,7 +335,8 @@ impl Generator<'_> {
         if precision > self.instance.precision {
             self.instance.precision = precision;
         }
-        self.instance.needs_program |= opcode.is(Properties::OPAQUE) || NEED_PROGRAMS.contains(&opcode);
+        self.instance.needs_program |=
+            opcode.is(Properties::OPAQUE | Properties::VARIABLE) || NEED_PROGRAMS.contains(&opcode);
         if opcode == G_CALL || opcode == G_INVOKE {
             let callee = self.b.address_of(self.request.symbols.callee);
             let x = self.unknown(Type::I64, "argument");

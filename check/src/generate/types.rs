@@ -1,7 +1,7 @@
 //! The types at which opcodes are tried.
 
 use crate::seeded;
-use crate::steps::computes;
+use crate::steps::{computes, is_late};
 use gisel::dsl::{Action, Properties};
 use gisel::generic::G_SHUFFLE_VECTOR;
 use gisel::{Opcode, Tables, Type, Vocabulary};
@@ -63,9 +63,7 @@ impl Universe {
     pub fn legal(vocabulary: &Vocabulary, tables: &Tables) -> Universe {
         Universe::new(vocabulary, &tables.register_types().collect::<Vec<_>>(), |opcode, types| {
             let mut steps = tables.steps(opcode).filter(|own| matches!(own.action, Action::Legal | Action::Pass(_)));
-            // An opaque opcode that the legalizer does not know may come from a later pass of the target.
-            let is_late = opcode.is(Properties::OPAQUE) && tables.steps(opcode).next().is_none();
-            is_late
+            is_late(opcode, tables)
                 || opcode.is(Properties::FLOATING)
                 || steps.any(|own| own.step.is_some_and(|step| step.accepts(types)))
         })

@@ -318,6 +318,14 @@ impl Executor<'_> {
             Vec::new()
         } else if is(&[G_FENCE, G_PREFETCH, G_CLEAR_CACHE]) {
             Vec::new()
+        } else if opcode == G_TRAP_IF {
+            // A trap is seen as a write of its code to an object of its own.
+            let (holds, record) = (self.number(path, &x[0]), self.terms.object("trap"));
+            let code = self.terms.constant(u16::BITS, TrapCode::read(operands[1]).0);
+            let old = path.read(self.terms, record, u16::BITS / 8);
+            let new = self.terms.choose(holds, code, old);
+            path.write(self.terms, record, new);
+            Vec::new()
         } else if opcode == G_GET_ROUNDING {
             vec![vec![(self.terms.extend(self.rounding, 32, false), never)]]
         } else if opcode == G_THREAD_LOCAL {

@@ -59,13 +59,17 @@ impl Heap {
         Heap { poisoned: is_stressed.then(Space::default), ..Heap::default() }
     }
 
+    pub fn is_stressed(&self) -> bool {
+        self.poisoned.is_some()
+    }
+
     /// An array of `length` nils, or nil if there is no room.
     pub fn allocate(&mut self, length: usize) -> Word {
         if length >= MAX_WORDS {
             return NIL;
         }
         let words = 1 + length;
-        if self.poisoned.is_some() || self.space.0.len() + words > self.limit {
+        if self.is_stressed() || self.space.0.len() + words > self.limit {
             self.collect(words);
         }
         if self.space.0.len() + words > self.limit {

@@ -71,6 +71,9 @@ extern "C" fn print(context: &mut Context, word: Word) -> Word {
     if writeln!(std::io::stdout(), "{}", context.show(word)).is_err() {
         std::process::exit(1);
     }
+    if context.heap.is_stressed() {
+        context.heap.collect(0);
+    }
     NIL
 }
 

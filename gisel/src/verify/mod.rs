@@ -10,7 +10,7 @@ pub(crate) use worklist::Worklist;
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::dominators::Dominators;
-use crate::generic::G_PHI;
+use crate::generic::{G_CALL, G_PHI};
 use crate::{
     Aliasee, Block, DataRelocation, DataType, Definition, Error, Flags, Function, Inst, Linkage, Module, Opcode,
     Result, Stage, SymbolId, Type, Value,
@@ -100,6 +100,8 @@ pub(crate) struct Verifier {
     /// The uses that need dominators to decide: the value, the block that needs it and the instruction.
     distant: Vec<(Value, Block, Inst)>,
     phis: Vec<(Block, Inst)>,
+    /// The `G_CALL`s of the last function.
+    pub calls: Vec<Inst>,
     shapes: shapes::Shapes,
     pub worklist: Worklist,
 }
@@ -136,6 +138,7 @@ impl Verifier {
         self.homes.resize(function.value_count(), UNDEFINED);
         self.distant.clear();
         self.phis.clear();
+        self.calls.clear();
         let site = Site { module, function };
         self.shapes.prepare(function);
         self.worklist.start(function);
@@ -172,6 +175,9 @@ impl Verifier {
             let is_musttail = function.flags(inst).contains(Flags::MUSTTAIL);
             if !facts.is_ordinary || is_musttail || Some(inst) == last || Some(inst) == start {
                 site.position(block, inst, function.previous(inst), Some(inst) == last).map_err(place)?;
+                if function.opcode(inst) == G_CALL {
+                    self.calls.push(inst);
+                }
             }
         }
         Ok(())

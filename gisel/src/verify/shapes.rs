@@ -130,6 +130,13 @@ impl Shapes {
     pub fn check_floating(&mut self, site: &Site, inst: Inst) -> Result<()> {
         let function = site.function;
         let (results, operands) = site.function.fields(inst);
+        // Every number is a constant of the commonest type.
+        if let ([Operand::Value(result)], [Operand::Immediate(_)]) = (results, operands)
+            && function.opcode(inst) == G_CONSTANT
+            && function.ty(*result) == Type::I64
+        {
+            return Ok(());
+        }
         let mut shape = Shape::new(function.opcode(inst), results.len(), operands.len());
         for &operand in operands {
             match operand {

@@ -183,8 +183,14 @@ fn changes(sites: &Sites, size: u32) -> Vec<Change<'_>> {
     offsets.into_iter().map(change_at).collect()
 }
 
-#[derive(Default)]
 struct Writer(Vec<u8>);
+
+impl Default for Writer {
+    /// One with room for a small function.
+    fn default() -> Writer {
+        Writer(Vec::with_capacity(128))
+    }
+}
 
 impl Writer {
     fn place(&self) -> u32 {

@@ -63,3 +63,10 @@ impl Draft {
         self.extend(&number.to_le_bytes());
     }
 }
+
+impl Draft {
+    /// The bytes as dynasm has written them.
+    pub(crate) fn bytes(self) -> impl Iterator<Item = u8> {
+        self.bytes.to_le_bytes().into_iter().take(self.length.into())
+    }
+}

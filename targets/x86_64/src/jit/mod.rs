@@ -3,9 +3,8 @@
 mod runtime;
 
 use crate::X86_64;
+use crate::emit::{Draft, draft};
 use crate::relocations::*;
-use dynasmrt::x64::X64Relocation;
-use dynasmrt::{DynasmApi, VecAssembler, dynasm};
 use gisel::native::Architecture;
 use gisel::{Error, ErrorKind, Result};
 use gisel_jit::{Hole, JitTarget, Referent, Runtime, Stub};
@@ -78,20 +77,19 @@ impl JitTarget for X86_64 {
     }
 
     fn write_stub(stub: Stub, code: &mut [u8], address: usize) -> Result<()> {
-        let mut assembler = VecAssembler::<X64Relocation>::new(address);
-        match stub {
+        let instructions: &[Draft] = match stub {
             Stub::Plt { got_entry } => {
                 let distance = displacement(address + INDIRECT_JUMP, got_entry)?;
-                dynasm!(assembler; .arch x64; jmp QWORD [rip + distance]);
+                &[draft!(jmp QWORD [rip + distance])]
             }
             Stub::Bind { function, argument } => {
-                dynasm!(assembler; .arch x64; mov rsi, QWORD argument as i64; mov rax, QWORD function as i64; jmp rax);
+                &[draft!(mov rsi, QWORD argument as i64), draft!(mov rax, QWORD function as i64; jmp rax)]
             }
             // The push aligns the stack for the call.
-            Stub::Outermost => dynasm!(assembler; .arch x64; push rax; call rcx; pop rcx; ret),
-        }
-        let bytes = assembler.finalize().map_err(|error| Error::new(ErrorKind::Link, error.to_string()))?;
-        code[..bytes.len()].copy_from_slice(&bytes);
+            Stub::Outermost => &[draft!(push rax; call rcx; pop rcx; ret)],
+        };
+        let bytes = instructions.iter().flat_map(|instruction| instruction.bytes());
+        code.iter_mut().zip(bytes).for_each(|(place, byte)| *place = byte);
         Ok(())
     }
 

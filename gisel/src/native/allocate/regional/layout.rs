@@ -5,7 +5,7 @@
 //! that ends in a computed jump is copied into its predecessors, and innermost loops are aligned.
 
 use super::flow::Flow;
-use super::lists::refill;
+use super::lists::{Few, refill};
 use super::{Budget, NONE, repeats, tails};
 use crate::analysis::cfg::Cfg;
 use crate::dsl::Properties;
@@ -34,7 +34,7 @@ struct WeightedEdge {
     to: u32,
 }
 
-/// The chains of blocks, by rank.
+/// The chains of blocks, by rank, and the memory of the steps on the way.
 #[derive(Default)]
 pub struct State {
     edges: Vec<WeightedEdge>,
@@ -43,6 +43,7 @@ pub struct State {
     /// For a block at either end of its chain, the block at the other.
     other_end: Vec<u32>,
     is_head: Vec<bool>,
+    repeats: repeats::State,
 }
 
 pub fn run(
@@ -53,16 +54,16 @@ pub fn run(
     flow: &mut Flow,
     state: &mut State,
 ) {
-    let blocks: Vec<Block> = function.blocks().collect();
+    let blocks: Few<Block> = function.blocks().collect();
     thread_jumps(function, &blocks, branches.jump);
     tails::merge(function, &blocks, branches.jump);
-    let blocks: Vec<Block> = function.blocks().collect();
+    let blocks: Few<Block> = function.blocks().collect();
     thread_jumps(function, &blocks, branches.jump);
     cfg.compute(function);
     if flow.compute(function, cfg, &mut Budget(usize::MAX)).is_none() {
         return;
     }
-    repeats::drop(function, flow, copies);
+    repeats::drop(function, flow, copies, &mut state.repeats);
     state.weigh_edges(flow);
     state.join_chains(flow);
     let mut order = state.order(flow);
@@ -204,13 +205,14 @@ impl State {
     }
 
     /// The blocks, chain by chain. The chains keep the order of their earliest blocks, but the rare ones go last.
-    fn order(&self, flow: &Flow) -> Vec<Block> {
+    fn order(&self, flow: &Flow) -> Few<Block> {
         let chain = |head: u32| {
             std::iter::successors(Some(head), |&rank| Some(self.next[rank as usize]).filter(|&next| next != NONE))
         };
         let is_rare = |head: u32| head > 0 && chain(head).all(|rank| flow.is_rare[rank as usize]);
-        let mut heads: Vec<u32> = (0..flow.order.len() as u32).filter(|&rank| self.is_head[rank as usize]).collect();
-        heads.sort_by_cached_key(|&head| (is_rare(head), chain(head).min()));
-        heads.into_iter().flat_map(chain).map(|rank| flow.order[rank as usize]).collect()
+        let heads = (0..flow.order.len() as u32).filter(|&rank| self.is_head[rank as usize]);
+        let mut ranked: Few<_> = heads.map(|head| (is_rare(head), chain(head).min(), head)).collect();
+        ranked.sort_unstable();
+        ranked.into_iter().flat_map(|(.., head)| chain(head)).map(|rank| flow.order[rank as usize]).collect()
     }
 }

@@ -69,3 +69,6 @@ impl<T: Copy> Lists<T> {
         &mut self.items[self.starts[keys.start as usize] as usize..self.starts[keys.end as usize] as usize]
     }
 }
+
+/// A temporary list, which for a small function takes no allocation.
+pub type Few<T> = smallvec::SmallVec<[T; 32]>;

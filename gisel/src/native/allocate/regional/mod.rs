@@ -92,7 +92,7 @@ pub(crate) fn run(
         return Err(error);
     }
     phis.arrive(function, |phi, block| state.place_of_phi(phi, block));
-    let copies: Vec<_> = state.rewrite.banks.iter().map(|bank| bank.moves()[0]).collect();
+    let copies: lists::Few<_> = state.rewrite.banks.iter().map(|bank| bank.moves()[0]).collect();
     layout::run(function, branches, &copies, cfg, &mut state.flow, &mut state.layout);
     slots::order(function, first_spill_slot);
     Ok(true)

@@ -31,11 +31,15 @@ fn written(function: &Function, inst: Inst) -> RegisterSet {
     operands.iter().fold(registers(results) | opcode.clobbers().any(), clobbered)
 }
 
+#[derive(Default)]
+pub struct State {
+    at_ends: Lists<Held>,
+    held: Vec<Held>,
+}
+
 /// `copies` are the opcodes that move a whole register.
-pub fn drop(function: &mut Function, flow: &Flow, copies: &[Opcode]) {
-    let mut at_ends = Lists::<Held>::default();
+pub fn drop(function: &mut Function, flow: &Flow, copies: &[Opcode], State { at_ends, held }: &mut State) {
     at_ends.clear();
-    let mut held: Vec<Held> = Vec::new();
     for (rank, &block) in (0..).zip(&flow.order) {
         held.clear();
         if let &[from] = flow.predecessors.of(rank)
@@ -63,7 +67,7 @@ pub fn drop(function: &mut Function, flow: &Flow, copies: &[Opcode]) {
                 held.push(Held { inst, registers: written | registers(operands) });
             }
         }
-        at_ends.items.extend(&held);
+        at_ends.items.extend_from_slice(held);
         at_ends.end_list();
     }
 }

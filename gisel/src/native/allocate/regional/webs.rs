@@ -2,12 +2,11 @@
 //! is needed between them. Phis are coalesced first, the most frequent edges first, and then tied operands.
 
 use super::flow::Flow;
-use super::lists::{Lists, refill};
+use super::lists::{Few, Lists, refill};
 use super::live::{Liveness, Span};
 use super::{Budget, NONE};
 use crate::Function;
 use crate::native::allocate::constraints;
-use smallvec::SmallVec;
 
 /// Inserting among this many spans counts as one step of the budget.
 const SPANS_PER_STEP: usize = 32;
@@ -22,7 +21,9 @@ pub struct Webs {
     pub partners: Vec<u32>,
     /// For a web of several values, the index of its live range in `ranges`. For others it is `NONE`.
     range_indices: Vec<u32>,
+    /// The first `range_count` are in use, and the others only keep their memory.
     ranges: Vec<Vec<Span>>,
+    range_count: usize,
     pairs: Vec<(u32, u32)>,
 }
 
@@ -39,7 +40,7 @@ impl Webs {
         self.of.extend(0..count as u32);
         refill(&mut self.partners, count, NONE);
         refill(&mut self.range_indices, count, NONE);
-        self.ranges.clear();
+        self.range_count = 0;
 
         self.coalesce_phis(function, flow, live, budget)?;
         self.coalesce_tied_operands(function, live, budget)?;
@@ -61,7 +62,7 @@ impl Webs {
     }
 
     fn coalesce_phis(&mut self, function: &Function, flow: &Flow, live: &Liveness, budget: &mut Budget) -> Option<()> {
-        let mut copies = Vec::with_capacity(live.phi_inputs.len());
+        let mut copies = Few::with_capacity(live.phi_inputs.len());
         for input in &live.phi_inputs {
             let frequency = flow.frequencies[input.from as usize].min(flow.frequencies[input.to as usize]);
             copies.push((frequency, [input.phi, input.value]));
@@ -128,10 +129,12 @@ impl Webs {
             return Some(());
         }
 
-        let few = SmallVec::<[Span; 8]>::from_slice(few);
+        let few = Few::from_slice(few);
         if self.range_indices[large as usize] == NONE {
-            self.range_indices[large as usize] = self.ranges.len() as u32;
-            self.ranges.push(live.spans.of(large).to_vec());
+            self.range_indices[large as usize] = self.range_count as u32;
+            self.ranges.resize_with(self.ranges.len().max(self.range_count + 1), Vec::new);
+            live.spans.of(large).clone_into(&mut self.ranges[self.range_count]);
+            self.range_count += 1;
         }
         let range = &mut self.ranges[self.range_indices[large as usize] as usize];
         if let [only] = few[..] {

@@ -70,7 +70,8 @@ impl Colouring {
     ) -> Option<()> {
         let end = *live.starts.last()?;
         self.reset(live, end);
-        let all: Vec<u32> = (0..live.values.len() as u32).filter(|&web| webs.of[web as usize] == web).collect();
+        let mut all = Vec::with_capacity(live.values.len());
+        all.extend((0..live.values.len() as u32).filter(|&web| webs.of[web as usize] == web));
         let mut colourer = Colourer { out: self, function, flow, live, webs, region: Span::new(0, end), entries: 1.0 };
         colourer.measure(&all, budget)?;
         colourer.colour();
@@ -112,17 +113,34 @@ fn colour_loops(colourer: &mut Colourer, all: Vec<u32>, budget: &mut Budget) -> 
         let inside = enclosing.last_mut()?.webs.advance(span, live, webs, budget)?;
         colourer.region = span;
         colourer.entries = current.entries + EDGE_SIZE_COST;
-        colourer.measure(&inside, budget)?;
         let undo_length = undo.len();
-        if colourer.current_cost() > RECOLOURING_COST * colourer.entries {
+        if is_costly(colourer, &inside, budget)? {
             undo.extend(inside.iter().map(|&web| (web, colourer.out.colours[web as usize])));
             colourer.colour();
             let colours = inside.iter().map(|&web| (web, colourer.out.colours[web as usize])).collect();
             colourer.out.regions.push(Region { span, colours });
         }
-        enclosing.push(Enclosing { index, webs: Sweep::new(inside, live, webs), undo_length });
+        let has_inner_loop = flow.loops.get(index as usize + 1).is_some_and(|next| next.parent == index);
+        let inner = if has_inner_loop { inside } else { Vec::new() };
+        enclosing.push(Enclosing { index, webs: Sweep::new(inner, live, webs), undo_length });
     }
     Some(())
+}
+
+/// Whether the spill code of the webs `inside` the current loop is worth a colouring. If so, it has measured them.
+fn is_costly(colourer: &mut Colourer, inside: &[u32], budget: &mut Budget) -> Option<bool> {
+    let limit = RECOLOURING_COST * colourer.entries;
+    // With no call in the loop, a web that has a register costs nothing.
+    if colourer.live.calls_in(colourer.region) == 0.0 {
+        let is_spilled = |&web: &u32| colourer.out.colours[web as usize].is_none();
+        let spilled: Vec<u32> = inside.iter().copied().filter(is_spilled).collect();
+        colourer.measure(&spilled, budget)?;
+        if colourer.current_cost() <= limit {
+            return Some(false);
+        }
+    }
+    colourer.measure(inside, budget)?;
+    Some(colourer.current_cost() > limit)
 }
 
 /// The parts of a live range that lie in `region`.

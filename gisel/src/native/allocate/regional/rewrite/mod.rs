@@ -11,7 +11,7 @@ mod registers;
 
 use super::colour::{Colouring, Region};
 use super::flow::Flow;
-use super::lists::{Lists, refill};
+use super::lists::{Few, Lists, refill};
 use super::live::{Liveness, PhiInput, STEP};
 use super::parallel::Move;
 use super::webs::Webs;
@@ -74,7 +74,7 @@ impl State {
             }
         }
         self.banks.sort_by_key(|bank| Reverse(bank.widest.bytes()));
-        let inputs: Vec<_> = live.phi_inputs.iter().map(|&input| (input.from, input)).collect();
+        let inputs: Few<_> = live.phi_inputs.iter().map(|&input| (input.from, input)).collect();
         self.phi_inputs.group(flow.order.len(), &inputs);
     }
 }
