@@ -2,7 +2,7 @@
 
 use crate::target::Backend;
 use gisel::dsl::Properties;
-use gisel::inspect::{self, Support, Trace};
+use gisel::inspect::{Support, Trace};
 use gisel::{Compiler, Opcode, Program, Result, Source, Stage, Tables, Target, Type};
 use serde_json::json;
 use std::collections::HashSet;
@@ -75,7 +75,8 @@ impl<'a> Coverage<'a> {
 
     /// How many rules there are, and those that never fired, each with its stage.
     fn unused(&self) -> Option<(usize, Vec<(Stage, &'static Source)>)> {
-        let combines = inspect::combines().filter(|_| self.combines).map(|rule| (Stage::Combine, &rule.1.source));
+        let combines =
+            self.tables.combine_rules().filter(|_| self.combines).map(|rule| (Stage::Combine, &rule.1.source));
         let steps = self
             .opcodes
             .iter()

@@ -119,7 +119,7 @@ impl Explanation {
         }
         for (firing, tables) in groups.into_iter().filter_map(<[Firing]>::split_last) {
             let inst = firing.inst;
-            let location = function.location(inst);
+            let location = function.origin(function.location(inst));
             let text = self.places.entry((trace.symbol, location.offset())).or_default();
             *text += &format!("  {stage:<9}{}\n", show(inst));
             for own in [firing].into_iter().chain(tables) {

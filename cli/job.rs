@@ -90,6 +90,14 @@ impl Job {
             .data_sections(command.sections().data_sections)
             .start_after(common.start_after)
             .counted(&done);
+        if !common.passes.is_empty() {
+            if !common.choice.optimizes() {
+                return Err(Failure::Usage(
+                    "`--passes` picks among the passes of `-O2`, so it needs that level".into(),
+                ));
+            }
+            compiler = compiler.passes(common.passes.iter().copied().collect());
+        }
         if common.time_passes {
             compiler = compiler.timed(&timings);
         }

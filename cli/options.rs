@@ -4,7 +4,7 @@ use crate::direct3d::{Direct3d, RootSignature};
 use crate::target::{Machine, NAMES};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use gisel::Stage;
+use gisel::{Passes, Stage};
 use gisel_spirv_reader::Specialization;
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
@@ -132,6 +132,9 @@ pub struct Common {
     /// Take the input to have been through this stage already
     #[arg(long, value_name = "STAGE", value_parser = stage(), default_value = "read")]
     pub start_after: Stage,
+    /// The passes that `-O2` runs, also on IR that is optimized already [default: all, where they are needed]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = pass())]
+    pub passes: Vec<Passes>,
     /// Print the time of each stage to standard error
     #[arg(long)]
     pub time_passes: bool,
@@ -232,6 +235,12 @@ impl Emit {
 fn stage() -> impl TypedValueParser<Value = Stage> {
     let names = PossibleValuesParser::new(Stage::ALL.iter().map(|stage| &*stage.to_string().leak()));
     names.try_map(|name| Stage::named(name.as_bytes()).ok_or("this is no stage"))
+}
+
+fn pass() -> impl TypedValueParser<Value = Passes> {
+    let names = Passes::all().iter().map(|pass| &*pass.to_string().leak());
+    PossibleValuesParser::new(names.chain(["all"]))
+        .map(|name| Passes::from_name(&name.to_uppercase()).unwrap_or(Passes::all()))
 }
 
 fn target(triple: &str) -> Result<String, String> {

@@ -10,7 +10,7 @@ use crate::reach::Rule;
 use crate::smt::Search;
 use crate::zeros::Claim;
 use crate::{Checker, Cpu, Outcome, Report};
-use gisel::inspect::{self, Firing};
+use gisel::inspect::Firing;
 use gisel::*;
 use rayon::prelude::*;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -57,7 +57,7 @@ impl Checker<'_> {
         self.patterns("the selector", Stage::Select)
     }
 
-    /// Checks the framework's `combine!` rules. Those for vectors only fire for a target that has some.
+    /// Checks the `combine!` rules of the target and of the framework. Those for vectors only fire for a target that has some.
     pub fn combiner(&self) -> Report {
         self.patterns("the combiner", Stage::Combine)
     }
@@ -74,7 +74,7 @@ impl Checker<'_> {
         let site = |cpu: Cpu| {
             let (universe, rules) = match stage {
                 Stage::Select => (Universe::legal(vocabulary, &cpu.tables), cpu.tables.select_rules().collect()),
-                _ => (Universe::awkward(vocabulary, &cpu.tables), inspect::combines().collect()),
+                _ => (Universe::awkward(vocabulary, &cpu.tables), cpu.tables.combine_rules().collect()),
             };
             Site { cpu, universe, rules }
         };

@@ -3,13 +3,15 @@
 use crate::options::Sections;
 use crate::plugins::Plugins;
 use crate::target::Machine;
-use gisel::{Compiler, Error, Module, Program, Result, Target};
+use gisel::{Compiler, Error, Module, Passes, Program, Result, Target};
 use gisel_x86_64::{VectorLibrary, X86_64};
 
 /// What a front end asks of its back end outside the IR.
 #[derive(Clone, Copy, Default)]
 pub struct Settings {
     pub optimize: bool,
+    /// Whether LLVM's optimizer has been skipped.
+    pub is_raw: bool,
     pub sections: Sections,
     pub has_libmvec: bool,
     pub is_listing: bool,
@@ -39,13 +41,15 @@ impl Generator {
             let error = Error::unsupported(format!("there is no native target for `{triple}`"));
             return Err(error.with_help("the drivers compile for x86-64, with System V's ABI and ELF"));
         };
-        let Settings { optimize, sections, is_listing, .. } = self.settings;
-        let program = gisel_llvm::read(bitcode, self.x86_64.vocabulary())?;
+        let Settings { optimize, is_raw, sections, is_listing, .. } = self.settings;
+        let mut program = gisel_llvm::read(bitcode, self.x86_64.vocabulary())?;
+        program.keep_optnone();
         if self.settings.is_intel {
             check_syntax(program.module())?;
         }
         let compiler = Compiler::new(&self.x86_64)
             .optimize(optimize)
+            .passes(if is_raw { Passes::all() } else { Passes::COMBINE })
             .threads(threads)
             .function_sections(sections.function_sections)
             .data_sections(sections.data_sections);

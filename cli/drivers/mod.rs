@@ -9,6 +9,7 @@ mod cc;
 mod halt;
 mod llvm_options;
 mod process;
+mod switch;
 mod words;
 
 use crate::plugins::Plugins;
@@ -24,7 +25,9 @@ pub fn commands() -> [clap::Command; 3] {
         ("cargo", "Run cargo, with gisel as the back end of rustc"),
     ];
     let rest = clap::Arg::new("ARGS").num_args(..).allow_hyphen_values(true).value_hint(clap::ValueHint::AnyPath);
-    rows.map(|(name, about)| clap::Command::new(name).about(about).arg(&rest))
+    let switch = clap::Arg::new("own").long(switch::OPTION.trim_start_matches('-')).action(clap::ArgAction::SetTrue);
+    let switch = switch.help("Skip LLVM's optimizer, and use gisel's");
+    rows.map(|(name, about)| clap::Command::new(name).about(about).arg(&switch).arg(&rest))
 }
 
 /// Runs the driver that the name of this process or its first argument picks, if either does.
@@ -35,7 +38,7 @@ pub fn run(plugins: &Plugins) -> Option<ExitCode> {
     let first = arguments.first().and_then(|first| first.to_str());
     let outcome = match (program.file_name()?.to_str(), first) {
         _ if cargo::is_linker(&program) => cargo::link(&arguments, plugins),
-        (Some(cargo::RUSTC), _) => cargo::rustc(&program, &arguments, plugins),
+        (Some(cargo::RUSTC | cargo::OWN_RUSTC), _) => cargo::rustc(&program, &arguments, plugins),
         (Some(cargo::RUSTDOC), _) => cargo::rustdoc(&program, &arguments),
         (Some("gisel-cc"), _) => cc::run(cc::Language::C, &arguments, plugins),
         (Some("gisel-c++"), _) => cc::run(cc::Language::Cxx, &arguments, plugins),

@@ -88,6 +88,12 @@ impl Error {
         self
     }
 
+    /// Gives the error the place that `map` makes of its own.
+    pub(crate) fn relocated(mut self, map: impl FnOnce(Location) -> Location) -> Error {
+        self.0.location = map(self.0.location);
+        self
+    }
+
     /// Adds the way out.
     pub fn with_help(mut self, help: impl Into<String>) -> Error {
         self.0.help = Some(help.into());

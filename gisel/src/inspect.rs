@@ -11,18 +11,12 @@ pub use crate::trace::{Cause, Firing, Trace};
 
 use crate::dsl::Action;
 use crate::interpret::{Lane, Outcome, Round};
-use crate::optimize::combine;
+use crate::optimize::combine::{self, Repertoire};
 use crate::verify::Verifier;
 use crate::{
     BigUint, Block, Error, Flags, Function, Inst, Location, Module, Opcode, Result, Root, SelectRule, Stage, Tables,
     Type, banks, generic, interpret, legalize, select,
 };
-
-/// The rules of the combiner, which every target shares, each with the opcode at its root.
-#[doc(hidden)]
-pub fn combines() -> impl Iterator<Item = (Root, &'static SelectRule)> {
-    combine::rules()
-}
 
 /// A function that takes the value operands of `inst` and computes its results from its opcode's `eval`.
 #[doc(hidden)]
@@ -68,6 +62,12 @@ impl Tables {
         self.selectors.iter().flat_map(|set| set.rules.iter().map(|rule| (set.root, rule)))
     }
 
+    /// The combiner's rules: those of the target and its plugins, and then the framework's.
+    pub fn combine_rules(&self) -> impl Iterator<Item = (Root, &'static SelectRule)> {
+        let sets = self.combiners.iter().copied().chain(combine::sets());
+        sets.flat_map(|set| set.rules.iter().map(|rule| (set.root, rule)))
+    }
+
     /// Replaces `inst` as `action` does, and leaves what that makes as it is.
     #[doc(hidden)]
     pub fn apply(&self, function: &mut Function, block: Block, inst: Inst, action: Action) -> Result<()> {
@@ -95,7 +95,7 @@ impl Tables {
         let cfg = &mut verifier.cfg;
         let trace = Some(&mut firings);
         match stage {
-            Stage::Combine => combine::run(function, self, cfg, trace),
+            Stage::Combine => combine::run(function, self, cfg, Repertoire::Unfolded, &mut Default::default(), trace),
             Stage::Legalize => legalize::run(function, self, cfg, None, &mut Default::default(), trace)?,
             Stage::Select => {
                 banks::check_legal(function, self)?;

@@ -2,7 +2,7 @@
 //!
 //! Build a [`Module`] with a [`Builder`] or read one with [`text::parse`], and hand it to a [`Compiler`] for a
 //! [`Target`]. An operation is declared once, with [`opcodes!`]; a target is tables written with [`instructions!`],
-//! [`legalize!`] and [`select!`].
+//! [`legalize!`], [`select!`] and [`combine!`].
 //!
 //! ```
 //! use gisel::interpret::{Datum, Interpreter};
@@ -35,6 +35,7 @@ pub mod inspect;
 pub mod interpret;
 mod ir;
 mod legalize;
+mod lists;
 pub mod lower;
 pub mod native;
 pub mod optimize;
@@ -61,7 +62,9 @@ pub use error::{Error, ErrorKind, Location, Result};
 pub use ir::*;
 pub use legalize::{Cost, Query};
 pub use num_bigint::BigUint;
-pub use opcodes_derive::{emit, instructions, legalize, opcodes, select};
+pub use opcodes_derive::{combine, emit, instructions, legalize, opcodes, select};
+pub use optimize::Passes;
+pub use optimize::combine::{CombineRules, Combiner};
 pub use pipeline::Compiler;
 pub use plugin::Plugin;
 pub use program::{BodyReader, Program};

@@ -1,6 +1,6 @@
 //! What another crate adds to a target that it does not own.
 
-use crate::{Feature, LegalizeRule, Opcode, SelectRules};
+use crate::{CombineRules, Feature, LegalizeRule, Opcode, SelectRules};
 
 /// Opcodes, rules, machine instructions and CPU features for an existing target. The rules come ahead of the target's
 /// own.
@@ -15,6 +15,7 @@ pub struct Plugin<R: 'static = ()> {
     pub(crate) opcodes: &'static [Opcode],
     pub(crate) legalize: &'static [LegalizeRule],
     pub(crate) select: &'static [SelectRules],
+    pub(crate) combine: &'static [CombineRules],
     pub(crate) features: &'static [&'static Feature],
     pub(crate) cpus: &'static [(&'static str, &'static str)],
     pub(crate) rows: &'static [R],
@@ -35,13 +36,13 @@ impl<E> From<Plugin> for Plugin<(Opcode, E)> {
 impl Plugin {
     /// A plugin that adds nothing.
     pub fn new() -> Plugin {
-        Plugin { opcodes: &[], legalize: &[], select: &[], features: &[], cpus: &[], rows: &[] }
+        Plugin { opcodes: &[], legalize: &[], select: &[], combine: &[], features: &[], cpus: &[], rows: &[] }
     }
 
     /// Gives it the table of an `instructions!`, for a native target.
     pub fn with_instructions<E>(self, rows: &'static [(Opcode, E)]) -> Plugin<(Opcode, E)> {
-        let Plugin { opcodes, legalize, select, features, cpus, .. } = self;
-        Plugin { opcodes, legalize, select, features, cpus, rows }
+        let Plugin { opcodes, legalize, select, combine, features, cpus, .. } = self;
+        Plugin { opcodes, legalize, select, combine, features, cpus, rows }
     }
 }
 
@@ -59,6 +60,11 @@ impl<R> Plugin<R> {
     /// Gives it the table of a `select!`.
     pub fn with_select(self, select: &'static [SelectRules]) -> Self {
         Plugin { select, ..self }
+    }
+
+    /// Gives it the table of a `combine!`.
+    pub fn with_combine(self, combine: &'static [CombineRules]) -> Self {
+        Plugin { combine, ..self }
     }
 
     /// Gives it the table of a [`features!`](crate::features!), for a native target.

@@ -3,8 +3,8 @@
 use crate::dsl::{Action, Step};
 use crate::legalize::implied::{Matcher, WHERE_SELECTED};
 use crate::{
-    Address, Bank, Clobber, Error, Function, Inst, LegalizeRule, Opcode, Operand, PassingFlags, Plugin, RegisterSet,
-    Result, Root, SelectRules, Source, Type,
+    Address, Bank, Clobber, CombineRules, Error, Function, Inst, LegalizeRule, Opcode, Operand, PassingFlags, Plugin,
+    RegisterSet, Result, Root, SelectRules, Source, Type,
 };
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -42,6 +42,7 @@ pub(crate) struct Row {
     /// For each first type, a bit for each second type with which the opcode is always legal. It fills in on first use.
     legal: Box<[AtomicU64]>,
     pub select: Vec<&'static SelectRules>,
+    pub combine: Vec<&'static CombineRules>,
     /// Whether a plugin declares the opcode.
     pub is_added: bool,
     /// The left sides of its selector rules, if it is those that say where it is legal.
@@ -68,7 +69,7 @@ impl Clone for Row {
     fn clone(&self) -> Row {
         let legal = self.legal.iter().map(|_| AtomicU64::new(0)).collect();
         let (steps, select, matchers) = (self.steps.clone(), self.select.clone(), self.matchers.clone());
-        Row { steps, legal, select, is_added: self.is_added, matchers }
+        Row { steps, legal, select, combine: self.combine.clone(), is_added: self.is_added, matchers }
     }
 }
 
@@ -97,6 +98,7 @@ pub struct Tables {
     pub(crate) long_double: Option<Type>,
     pub(crate) promised_zeros: fn(&Function, Inst) -> Option<u32>,
     pub(crate) selectors: Vec<&'static SelectRules>,
+    pub(crate) combiners: Vec<&'static CombineRules>,
 }
 
 /// Where the search for `ty` starts, by Fibonacci hashing.
@@ -133,6 +135,7 @@ impl Tables {
             long_double: None,
             promised_zeros: |_, _| None,
             selectors: Vec::new(),
+            combiners: Vec::new(),
         }
     }
 
@@ -205,15 +208,27 @@ impl Tables {
         self
     }
 
+    /// Adds rules for the combiner, after those that are there and ahead of the framework's own.
+    pub fn with_combine(mut self, rules: &'static [CombineRules]) -> Tables {
+        for set in rules {
+            self.combiners.push(set);
+            if let Root::Opcode(opcode) = set.root {
+                self.row_mut(opcode).combine.push(set);
+            }
+        }
+        self
+    }
+
     /// Puts the rules of `plugin` ahead of those that are there.
     pub fn with_plugin<R>(mut self, plugin: &Plugin<R>) -> Tables {
         let own = std::mem::take(&mut self.rows);
-        self = self.with_legalize(plugin.legalize).with_select(plugin.select);
+        self = self.with_legalize(plugin.legalize).with_select(plugin.select).with_combine(plugin.combine);
         self.has_plugin_rules |= !plugin.select.is_empty();
         self.rows.resize_with(self.rows.len().max(own.len()), Row::default);
         for (row, own) in self.rows.iter_mut().zip(own) {
             row.steps.extend(own.steps);
             row.select.extend(own.select);
+            row.combine.extend(own.combine);
             row.is_added = own.is_added;
             row.matchers = own.matchers;
         }
@@ -346,6 +361,18 @@ impl Tables {
     #[inline]
     pub fn bank(&self, ty: Type) -> Option<&'static Bank> {
         Some(self.register_types.get(self.number(ty)?.wrapping_sub(1))?.1)
+    }
+
+    /// Whether some rule calls `opcode` legal on `ty`, which is a register type.
+    pub(crate) fn may_be_legal(&self, opcode: Opcode, ty: Type) -> bool {
+        let mut steps = self.row(opcode).into_iter().flat_map(|row| &row.steps);
+        self.bank(ty).is_some() && steps.any(|(step, _)| step.is_legal_for([ty, Type::TOKEN]))
+    }
+
+    /// Whether code for the tables `other` can run under these.
+    pub(crate) fn includes(&self, other: &Tables) -> bool {
+        std::ptr::eq(self, other)
+            || other.features & !self.features == 0 && other.register_types.iter().all(|row| self.bank(row.0).is_some())
     }
 
     #[inline]

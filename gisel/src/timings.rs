@@ -4,8 +4,10 @@ use crate::Function;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-const STEPS: [&str; 10] =
-    ["read", "verify", "combine", "legalize", "banks", "select", "allocate", "encode", "lay out", "dwarf"];
+const STEPS: [&str; 12] = [
+    "read", "verify", "optimize", "inline", "combine", "legalize", "banks", "select", "allocate", "encode", "lay out",
+    "dwarf",
+];
 
 /// The time that each step has taken, summed over threads.
 #[derive(Default)]

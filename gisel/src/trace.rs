@@ -1,11 +1,13 @@
 //! The record of which rules fired for which instructions. The stages write it, and [`crate::inspect`] publishes it.
 
 use crate::dsl::Action;
-use crate::{Function, Inst, Module, Source, Stage, SymbolId};
+use crate::{Function, Inst, Module, Passes, Source, Stage, SymbolId};
 use std::fmt;
 use std::ops::Range;
 
 /// What one stage did to one function. [`Compiler::traced`](crate::Compiler::traced) reports these.
+///
+/// The optimizer may come to a function several times, and each time is reported as [`Stage::Combine`].
 #[non_exhaustive]
 pub struct Trace<'a> {
     /// The module of the function.
@@ -66,6 +68,8 @@ pub enum Cause {
     Folding,
     /// A value is in no bank, and the instruction works on its parts.
     Split,
+    /// A pass of the optimizer. The source says what it has done.
+    Pass(Passes),
     /// A step of the legalizer.
     Step(Action),
 }
@@ -77,6 +81,7 @@ impl fmt::Display for Cause {
             Cause::Table => f.write_str("table"),
             Cause::Folding => f.write_str("fold"),
             Cause::Split => f.write_str("split"),
+            Cause::Pass(pass) => pass.fmt(f),
             Cause::Step(action) => action.fmt(f),
         }
     }

@@ -56,6 +56,15 @@ pub fn triple(input: &[u8]) -> Result<Option<String>> {
 }
 
 impl LlvmModule<'_> {
+    /// Has `optnone` hold even if every function has it. Otherwise such a module is taken for a debug build, which `-O2`
+    /// optimizes.
+    pub fn keep_optnone(&mut self) {
+        match &mut self.0 {
+            Parser::Text(parser) => parser.translator.keep_optnone(),
+            Parser::Bitcode(parser) => parser.translator.keep_optnone(),
+        }
+    }
+
     /// Reads and verifies every body.
     pub fn into_module(self) -> Result<Module> {
         let mut module = self.module().clone();

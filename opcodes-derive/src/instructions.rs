@@ -21,6 +21,7 @@ const FLAGS: &[&str] = &[
     "relaxed",
     "traps",
     "faults",
+    "frame",
 ];
 
 /// `name: Class`, `name: Class @ REGISTER`, `name: Class | MemoryForm`, `name: Class | Address`, for a result `name:

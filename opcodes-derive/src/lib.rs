@@ -56,7 +56,7 @@ pub fn select(input: TokenStream) -> TokenStream {
     expand(input, select::select)
 }
 
-/// Declares the framework's rewrites of generic instructions, with the patterns of `select!`.
+/// Declares rewrites of generic instructions, with the patterns of `select!`.
 #[proc_macro]
 pub fn combine(input: TokenStream) -> TokenStream {
     expand(input, select::combine)

@@ -24,6 +24,8 @@ const FLAGS: &[&str] = &[
     "frame",
     "variable",
     "marker",
+    "total",
+    "spares_memory",
 ];
 /// The keys whose expressions build instructions.
 const EXPANSIONS: [&str; 5] = ["eval", "lower", "widen", "narrow", "libcall"];

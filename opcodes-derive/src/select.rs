@@ -226,7 +226,7 @@ pub fn select(input: ParseStream) -> Result<TokenStream> {
 
 /// The right side of a combine builds generic instructions, so its calls are the builder's methods.
 pub fn combine(input: ParseStream) -> Result<TokenStream> {
-    generate(input, Calls::Methods, quote!(Combiner), quote!(CombineRules))
+    generate(input, Calls::Methods, quote!(::gisel::Combiner), quote!(::gisel::CombineRules))
 }
 
 fn generate(input: ParseStream, calls: Calls, context: TokenStream, row: TokenStream) -> Result<TokenStream> {

@@ -249,6 +249,7 @@ impl<'a> Run<'a> {
             }
             _ if name == "Some" || owners.iter().any(is_type) => self.pure(&arguments),
             ("ty", &[Known::Value(value)]) => Known::Type(self.scope.function.ty(value)),
+            ("has_flags", [Known::Value(_), Known::Fixed(false)]) => Known::Fixed(false),
             _ if self.scope.builds && owners.is_empty() => {
                 self.pure(&arguments);
                 Known::Fixed(false)

@@ -97,6 +97,13 @@ impl Invocation {
         self.codegen("opt-level").filter(|level| *level != "0")
     }
 
+    /// Whether it asks LLVM's optimizer for more than speed.
+    pub fn needs_llvm_passes(&self) -> bool {
+        let keys = ["passes", "instrument-coverage", "profile-generate", "profile-use"];
+        keys.iter().any(|key| self.codegen(key).is_some())
+            || self.values("-Z").any(|own| is_among(own, "sanitizer* llvm-plugins* autodiff*"))
+    }
+
     /// Whether it makes a library or a program, and not only metadata or IR.
     pub fn links(&self) -> bool {
         !self.has("--emit") || self.items("--emit").any(|kind| is_among(kind, "link link=*"))

@@ -7,6 +7,8 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 pub const RUSTC: &str = "gisel-rustc";
+/// The wrapper with gisel's own optimizer. cargo remembers the version that a wrapper reports, so this needs a name of its own.
+pub const OWN_RUSTC: &str = "gisel-rustc-own";
 pub const RUSTDOC: &str = "gisel-rustdoc";
 /// The folder of the links that stand for linkers.
 const LINKERS: &str = "gisel-linkers";

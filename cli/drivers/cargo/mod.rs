@@ -15,11 +15,12 @@ mod objects;
 mod wrappers;
 
 pub use linker::link;
-pub use links::{RUSTC, RUSTDOC, is_linker};
+pub use links::{OWN_RUSTC, RUSTC, RUSTDOC, is_linker};
 pub use wrappers::{rustc, rustdoc};
 
 use super::halt::Outcome;
 use super::process::replace_with;
+use super::switch;
 use links::Links;
 use std::ffi::OsString;
 use std::path::Path;
@@ -32,10 +33,18 @@ const USER_RUSTDOC: &str = "GISEL_RUSTDOC";
 pub fn run(arguments: &[OsString]) -> Outcome {
     let links = Links::in_cache()?;
     let mut cargo = Command::new("cargo");
-    for (variable, saved, name) in [("RUSTC_WRAPPER", USER_WRAPPER, RUSTC), ("RUSTDOC", USER_RUSTDOC, RUSTDOC)] {
+    let mut arguments = arguments.to_vec();
+    let mut wrapper = RUSTC;
+    if switch::take(&mut arguments) {
+        cargo.env(switch::VARIABLE, "1");
+        wrapper = OWN_RUSTC;
+    }
+    for (variable, saved, name) in [("RUSTC_WRAPPER", USER_WRAPPER, wrapper), ("RUSTDOC", USER_RUSTDOC, RUSTDOC)] {
         match std::env::var_os(variable).filter(|program| !program.is_empty()) {
             // This runs under another `gisel cargo`, which has saved the user's program.
-            Some(program) if Path::new(&program).ends_with(name) => &mut cargo,
+            Some(program) if [RUSTC, OWN_RUSTC, RUSTDOC].iter().any(|own| Path::new(&program).ends_with(own)) => {
+                &mut cargo
+            }
             Some(program) => cargo.env(saved, program),
             None => cargo.env_remove(saved),
         };

@@ -15,6 +15,7 @@ use std::sync::Mutex;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
 const OPTIMIZE: &str = "GISEL_OPTIMIZE";
+const RAW: &str = "GISEL_RAW";
 const CACHE: &str = "GISEL_OBJECTS";
 /// The bytes of bitcode that repay one more thread, beside the other jobs of a build.
 const BYTES_PER_THREAD: usize = 2 << 20;
@@ -22,6 +23,8 @@ const BYTES_PER_THREAD: usize = 2 << 20;
 /// How a crate's objects are made. The wrapper reads it from rustc's arguments, and the linker from the environment.
 pub struct Recipe {
     pub optimize: bool,
+    /// Whether LLVM's optimizer has been skipped.
+    pub is_raw: bool,
     /// The folder that keeps them, if the build is incremental.
     pub cache: Option<PathBuf>,
 }
@@ -29,12 +32,17 @@ pub struct Recipe {
 impl Recipe {
     pub fn export(&self, command: &mut Command) {
         command.env(OPTIMIZE, if self.optimize { "1" } else { "" });
+        command.env(RAW, if self.is_raw { "1" } else { "" });
         command.env(CACHE, self.cache.clone().unwrap_or_default());
     }
 
     pub fn import() -> Recipe {
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-        Recipe { optimize: variable(OPTIMIZE).is_some(), cache: variable(CACHE).map(PathBuf::from) }
+        Recipe {
+            optimize: variable(OPTIMIZE).is_some(),
+            is_raw: variable(RAW).is_some(),
+            cache: variable(CACHE).map(PathBuf::from),
+        }
     }
 }
 
@@ -57,9 +65,9 @@ struct Cache {
 }
 
 impl Cache {
-    fn open(folder: PathBuf, optimize: bool) -> Option<Cache> {
+    fn open(folder: PathBuf, Settings { optimize, is_raw, .. }: Settings) -> Option<Cache> {
         let gisel = std::env::current_exe().ok()?.metadata().ok()?;
-        let seed = xxh3_64(format!("{optimize} {} {:?}", gisel.len(), gisel.modified().ok()?).as_bytes());
+        let seed = xxh3_64(format!("{optimize} {is_raw} {} {:?}", gisel.len(), gisel.modified().ok()?).as_bytes());
         Some(Cache { folder, seed, used: Mutex::default() })
     }
 
@@ -77,11 +85,14 @@ impl Cache {
 }
 
 impl Objects {
-    pub fn new(Recipe { optimize, cache }: Recipe, plugins: &Plugins) -> Objects {
+    pub fn new(Recipe { optimize, is_raw, cache }: Recipe, plugins: &Plugins) -> Objects {
         // rustc always asks for these, and has the linker drop what is unused.
         let sections = Sections { function_sections: true, data_sections: true };
-        let generator = Generator::new(Settings { optimize, sections, ..Settings::default() }, plugins);
-        Objects { generator, cache: cache.and_then(|folder| Cache::open(folder, optimize)) }
+        let settings = Settings { optimize, is_raw, sections, ..Settings::default() };
+        Objects {
+            generator: Generator::new(settings, plugins),
+            cache: cache.and_then(|folder| Cache::open(folder, settings)),
+        }
     }
 
     /// The object of each of the `units`.

@@ -8,6 +8,7 @@ use super::objects::{Objects, Recipe};
 use super::{USER_RUSTDOC, USER_WRAPPER};
 use crate::drivers::halt::Outcome;
 use crate::drivers::process::{Runner, replace_with};
+use crate::drivers::switch;
 use crate::output;
 use crate::plugins::Plugins;
 use gisel::Error;
@@ -23,7 +24,8 @@ pub fn rustc(link: &Path, arguments: &[OsString], plugins: &Plugins) -> Outcome 
     if arguments.last().is_some_and(|last| last == "-vV") {
         // cargo hashes the answer, and so never takes what LLVM has built for what gisel has.
         Runner::new().run(&mut rustc)?;
-        return Ok(output::print(concat!("back end: gisel ", env!("CARGO_PKG_VERSION"), "\n"))?);
+        let optimizer = if switch::is_set() { ", with its own optimizer" } else { "" };
+        return Ok(output::print(&format!("back end: gisel {}{optimizer}\n", env!("CARGO_PKG_VERSION")))?);
     }
     let invocation = Invocation::of(arguments);
     invocation.check()?;
@@ -66,15 +68,19 @@ fn ask_for_bitcode(compiler: &mut Command, link: &Path, invocation: &Invocation)
     compiler.arg(OsString::from_iter([OsStr::new("-Clinker="), stand_in.as_os_str()]));
 
     let incremental = invocation.codegen("incremental").map(Path::new);
-    if let Some(level) = invocation.level().filter(|_| invocation.codegen("no-prepopulate-passes").is_none()) {
+    let has_own_pipeline = invocation.codegen("no-prepopulate-passes").is_some();
+    let is_raw = has_own_pipeline || switch::is_set() && !invocation.needs_llvm_passes();
+    if let Some(level) = invocation.level().filter(|_| !has_own_pipeline) {
         // rustc would leave vectorizing and unrolling to the linker, and inlining across the units of a crate too.
-        compiler.arg("-Cno-prepopulate-passes").arg(format!("-Cpasses=default<O{}>", level.display()));
+        compiler
+            .arg("-Cno-prepopulate-passes")
+            .args((!is_raw).then(|| format!("-Cpasses=default<O{}>", level.display())));
         compiler.args(
             (incremental.is_none() && invocation.codegen("codegen-units").is_none()).then_some("-Ccodegen-units=1"),
         );
     }
     let cache = incremental.map(|folder| folder.join("gisel").join(invocation.stem()));
-    let recipe = Recipe { optimize: invocation.level().is_some(), cache };
+    let recipe = Recipe { optimize: invocation.level().is_some(), is_raw, cache };
     recipe.export(compiler);
     Ok(recipe)
 }

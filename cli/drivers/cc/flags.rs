@@ -22,6 +22,7 @@ use Effect::*;
 const ROWS: &[(&str, Effect)] = &[
     ("-O0", Honoured(|settings| settings.optimize = false)),
     ("-O*", Honoured(|settings| settings.optimize = true)),
+    ("-disable-llvm-passes -disable-llvm-optzns", Honoured(|settings| settings.is_raw = true)),
     ("-S", Honoured(|settings| settings.is_listing = true)),
     ("-ffunction-sections", Honoured(|settings| settings.sections.function_sections = true)),
     ("-fdata-sections", Honoured(|settings| settings.sections.data_sections = true)),

@@ -25,6 +25,14 @@ const OTHER_ACTIONS: &str = "-E -Eonly -fsyntax-only -emit-llvm -emit-llvm-bc -e
 const SEPARATE: &str = "-o -x -D -U -I -MT -mllvm -main-file-name -dumpdir -include -include-pch -imacros -isystem -iquote \
     -idirafter -dependency-file -dwarf-debug-flags -record-command-line -target-feature -plugin-arg-*";
 
+/// The flags that skip LLVM's optimizer, and the writing of what only that would read.
+pub const SKIP_OPTIMIZER: [&str; 3] = ["-disable-llvm-passes", "-disable-lifetime-markers", "-relaxed-aliasing"];
+/// The flags that ask LLVM's optimizer for more than speed.
+const NEEDS_OPTIMIZER: &str = "-fsanitize* -fprofile* -fcoverage-mapping -coverage* -ftest-coverage -fcs-profile* -fmemory-profile* \
+    -fpass-plugin* -fpseudo-probe* -fenable-matrix -fexperimental-sanitize* -funique-internal* -fembed-bitcode*";
+/// How the intrinsics of coroutines start, which only that optimizer takes apart.
+const COROUTINE: &[u8] = b"llvm.coro.";
+
 pub struct Job {
     program: OsString,
     arguments: Vec<OsString>,
@@ -96,9 +104,12 @@ impl Job {
         Generator::new(settings, plugins).generate(bitcode, 1).map_err(|error| self.halt(error))
     }
 
-    pub fn run(&self, runner: &mut Runner, plugins: &Plugins) -> Outcome {
+    /// With `skips`, it leaves out LLVM's optimizer if it can.
+    pub fn run(&self, runner: &mut Runner, plugins: &Plugins, skips: bool) -> Outcome {
         if self.generates_code() {
-            return self.compile(runner, plugins);
+            let code = self.compile(runner, plugins, skips)?;
+            runner.check()?;
+            return Ok(crate::output::write(Path::new(self.output().unwrap_or(OsStr::new("-"))), &code)?);
         }
         let outcome = runner.run(Command::new(&self.program).args(&self.arguments));
         runner.check()?;
@@ -112,17 +123,50 @@ impl Job {
         outcome
     }
 
-    fn compile(&self, runner: &mut Runner, plugins: &Plugins) -> Outcome {
+    fn compile(&self, runner: &mut Runner, plugins: &Plugins, skips: bool) -> Outcome<Vec<u8>> {
         let settings = self.settings()?;
-        let bitcode = capture(runner, &mut Command::new(&self.program), |front_end, pipe| {
+        // Only a file can be read a second time, if it turns out to have a coroutine.
+        let is_file = self.arguments.last().is_some_and(|source| Path::new(source).is_file());
+        if skips && is_file && self.can_skip(settings) {
+            let bitcode = self.bitcode(runner, &SKIP_OPTIMIZER)?;
+            return self.generate_or_repeat(runner, &bitcode, plugins);
+        }
+        self.generate(settings, &self.bitcode(runner, &[])?, plugins)
+    }
+
+    fn can_skip(&self, settings: Settings) -> bool {
+        settings.optimize && self.last(NEEDS_OPTIMIZER).is_none()
+    }
+
+    /// The code for `bitcode`, which this job has written with [`SKIP_OPTIMIZER`] besides. If the source cannot do without
+    /// that optimizer, the job runs again.
+    pub fn generate_or_repeat(&self, runner: &mut Runner, bitcode: &[u8], plugins: &Plugins) -> Outcome<Vec<u8>> {
+        let settings = self.settings()?;
+        if self.can_skip(settings) && memchr::memmem::find(bitcode, COROUTINE).is_none() {
+            return self.generate(Settings { is_raw: true, ..settings }, bitcode, plugins);
+        }
+        // The first run has shown the warnings.
+        self.generate(settings, &self.bitcode(runner, &["-w"])?, plugins)
+    }
+
+    /// Takes away the flags that [`SKIP_OPTIMIZER`] has added, which are the last of their names.
+    pub fn without_skipping(mut self) -> Job {
+        for added in SKIP_OPTIMIZER {
+            if let Some(at) = self.last(added).map(|flag| flag.at) {
+                self.arguments.remove(at);
+            }
+        }
+        self
+    }
+
+    /// What the front end writes with the flags `added`.
+    fn bitcode(&self, runner: &mut Runner, added: &[&str]) -> Outcome<Vec<u8>> {
+        capture(runner, &mut Command::new(&self.program), |front_end, pipe| {
             let mut arguments: Vec<&OsStr> = self.arguments.iter().map(OsString::as_os_str).collect();
             for flag in self.flags().filter(|flag| is_among(flag.name, GENERATING)) {
                 arguments[flag.at] = OsStr::new(EMIT_BITCODE);
             }
-            front_end.args(arguments).args(["-o", pipe]);
-        })?;
-        let code = self.generate(settings, &bitcode, plugins)?;
-        runner.check()?;
-        Ok(crate::output::write(Path::new(self.output().unwrap_or(OsStr::new("-"))), &code)?)
+            front_end.args(arguments).args(added).args(["-o", pipe]);
+        })
     }
 }

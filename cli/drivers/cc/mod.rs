@@ -9,7 +9,7 @@ mod route;
 
 use super::halt::{Halt, Outcome};
 use super::process::{Runner, replace_with};
-use super::words;
+use super::{switch, words};
 use crate::plugins::Plugins;
 use crate::system;
 use gisel::Error;
@@ -36,10 +36,13 @@ pub enum Language {
 }
 
 pub fn run(language: Language, arguments: &[OsString], plugins: &Plugins) -> Outcome {
-    let expanded = words::expand(arguments);
+    let mut expanded = words::expand(arguments);
+    let count = expanded.len();
+    let skips = switch::take(&mut expanded);
     let request = Request::of(&expanded);
     // What follows `--` is input, so options are added ahead of it.
-    let arguments = if expanded.iter().any(|word| word == "--") { &expanded } else { arguments };
+    let arguments =
+        if expanded.len() < count || expanded.iter().any(|word| word == "--") { &expanded } else { arguments };
     let (options, inputs) =
         arguments.split_at(arguments.iter().position(|word| word == "--").unwrap_or(arguments.len()));
     let mut clang = Command::new(find_clang()?);
@@ -49,8 +52,8 @@ pub fn run(language: Language, arguments: &[OsString], plugins: &Plugins) -> Out
     }
     match &request.route {
         Route::Clang => Err(replace_with(clang.args(inputs))),
-        Route::Unit(unit) => compile_unit(&mut clang, unit, plugins),
-        Route::Jobs => run_jobs(clang.arg(DRIVER_ONLY).args(inputs), request.database, plugins),
+        Route::Unit(unit) => compile_unit(&mut clang, unit, plugins, skips && unit.optimizes),
+        Route::Jobs => run_jobs(clang.arg(DRIVER_ONLY).args(inputs), request.database, plugins, skips),
     }
 }
 
@@ -89,21 +92,26 @@ fn log_jobs(clang: &mut Command, path: &str) {
     clang.env("CC_PRINT_OPTIONS", "1").env("CC_PRINT_OPTIONS_FILE", path);
 }
 
-/// One process of clang writes the log of its job to the pipe, and then the bitcode.
-fn compile_unit(clang: &mut Command, unit: &Unit, plugins: &Plugins) -> Outcome {
+/// One process of clang writes the log of its job to the pipe, and then the bitcode. With `skips`, it runs no optimizer.
+fn compile_unit(clang: &mut Command, unit: &Unit, plugins: &Plugins, skips: bool) -> Outcome {
     clang.args(&unit.added).args(["-Xclang", job::EMIT_BITCODE]);
-    let written = capture(&mut Runner::new(), clang, |clang, pipe| log_jobs(clang.args(["-o", pipe]), pipe));
+    clang.args(job::SKIP_OPTIMIZER.iter().filter(|_| skips).flat_map(|flag| ["-Xclang", flag]));
+    let runner = &mut Runner::new();
+    let written = capture(runner, clang, |clang, pipe| log_jobs(clang.args(["-o", pipe]), pipe));
     let outcome = written.and_then(|bytes| {
         let mut rest = &bytes[..];
         let job = Job::take(&mut rest).ok_or_else(|| Error::invalid("clang did not say what it ran"))?;
-        let code = job.settings().and_then(|settings| job.generate(settings, rest, plugins))?;
+        let code = match skips {
+            true => job.without_skipping().generate_or_repeat(runner, rest, plugins)?,
+            false => job.generate(job.settings()?, rest, plugins)?,
+        };
         Ok(crate::output::write(&unit.output, &code)?)
     });
     outcome.inspect_err(|_| remove_stale(&unit.output))
 }
 
 /// Has clang plan the jobs, and runs them. As in clang, a job that fails stops only those that need its output.
-fn run_jobs(clang: &mut Command, database: Option<&OsStr>, plugins: &Plugins) -> Outcome {
+fn run_jobs(clang: &mut Command, database: Option<&OsStr>, plugins: &Plugins, skips: bool) -> Outcome {
     let mut runner = Runner::new();
     // The driver frees the names of its temporary files when it exits, so they must be in a folder of our own.
     clang.env("TMPDIR", runner.scratch()?);
@@ -118,7 +126,7 @@ fn run_jobs(clang: &mut Command, database: Option<&OsStr>, plugins: &Plugins) ->
         runner.check()?;
         if missing.iter().any(|file| job.names(file)) {
             missing.extend(job.output().map(OsString::from));
-        } else if let Err(halt) = job.run(&mut runner, plugins) {
+        } else if let Err(halt) = job.run(&mut runner, plugins, skips) {
             status.get_or_insert(halt.report());
             job.output().inspect(|output| remove_stale(Path::new(output)));
             missing.extend(job.output().map(OsString::from));

@@ -39,6 +39,8 @@ pub struct Unit {
     pub output: PathBuf,
     /// The options that say what clang would have derived from `output`.
     pub added: Vec<OsString>,
+    /// Whether its last `-O` asks for optimization.
+    pub optimizes: bool,
 }
 
 pub struct Request<'a> {
@@ -135,8 +137,10 @@ impl<'a> Words<'a> {
         if self.has("-MD -MMD") && !self.has("-MT -MQ") {
             added.extend(["-MQ".into(), output.clone().into()]);
         }
+        let optimizes =
+            self.options.iter().rfind(|option| is_among(option.0, "-O*")).is_some_and(|level| level.0 != "-O0");
         // Only a name of the usual kind is safe from clang's special cases, and from being the source.
-        has_extension(&output, "o obj lo os").then_some(Unit { output, added })
+        has_extension(&output, "o obj lo os").then_some(Unit { output, added, optimizes })
     }
 }
 

@@ -15,9 +15,9 @@ pub(crate) struct Cfg {
     post_order: Vec<Block>,
 }
 
-/// [`Cfg`] as petgraph sees it.
+/// A graph as petgraph sees it: where the successors of each node start, with one more entry for the end, and all those.
 #[derive(Clone, Copy)]
-pub(crate) struct Graph<'a>(&'a [u32], &'a [u32]);
+pub(crate) struct Graph<'a>(pub &'a [u32], pub &'a [u32]);
 
 impl GraphBase for Graph<'_> {
     type EdgeId = ();

@@ -4,6 +4,7 @@
 //! is quadratic on deep loop nests; the tests use it as the oracle.
 
 use crate::analysis::cfg::Cfg;
+use crate::lists::refill;
 use crate::{Block, Function};
 
 const NONE: u32 = u32::MAX;
@@ -11,6 +12,7 @@ const NONE: u32 = u32::MAX;
 /// What is known of one reachable block. Nodes are numbered, and refer to each other, in depth-first preorder.
 #[derive(Clone, Copy)]
 struct Node {
+    block: Block,
     /// The parent in the search tree, which path compression moves upwards.
     ancestor: u32,
     semi: u32,
@@ -43,7 +45,7 @@ impl Dominators {
 
     pub fn compute(&mut self, cfg: &Cfg) {
         self.search(cfg);
-        let Dominators { nodes, edges, stack, .. } = self;
+        let Dominators { numbers, nodes, edges, stack } = self;
         for at in (1..nodes.len()).rev() {
             let mut edge = nodes[at].incoming;
             while let Some(&(mut from, next)) = edges.get(edge as usize) {
@@ -72,7 +74,7 @@ impl Dominators {
             let Node { dominator, size, .. } = nodes[at];
             nodes[dominator as usize].size += size;
         }
-        for at in 1..nodes.len() {
+        for at in cfg.post_order().iter().rev().skip(1).map(|block| numbers[block.index()] as usize) {
             let Node { dominator, size, .. } = nodes[at];
             let parent = &mut nodes[dominator as usize];
             let start = parent.start + parent.used;
@@ -95,6 +97,7 @@ impl Dominators {
                 let dominator = from;
                 let incoming = NONE;
                 self.nodes.push(Node {
+                    block: Block(block),
                     ancestor,
                     semi: at,
                     lowest: at,
@@ -111,31 +114,26 @@ impl Dominators {
         }
     }
 
-    /// The immediate dominator of each block.
-    pub fn parents(&self) -> Vec<Option<Block>> {
-        let mut blocks = vec![Function::ENTRY; self.nodes.len()];
-        for (block, &at) in (0..).zip(&self.numbers).filter(|(_, at)| **at != NONE) {
-            blocks[at as usize] = Block(block);
-        }
-        let parent =
-            |&at: &u32| self.nodes.get(at as usize).filter(|_| at != 0).map(|node| blocks[node.dominator as usize]);
-        self.numbers.iter().map(parent).collect()
+    /// The immediate dominator of `block`. The entry and unreachable blocks have none.
+    #[inline]
+    pub fn parent(&self, block: Block) -> Option<Block> {
+        let node = self.nodes.get(self.numbers[block.index()] as usize).filter(|_| block != Function::ENTRY)?;
+        Some(self.nodes[node.dominator as usize].block)
     }
 
-    /// Puts the reachable blocks in `order`, which is a preorder of the tree, and their immediate dominators in
-    /// `parents`. The entry stands for a dominator that a block lacks.
-    pub fn tree(&self, order: &mut Vec<Block>, parents: &mut Vec<Block>) {
-        let nodes = || (0..).zip(&self.numbers).filter_map(|(block, &at)| Some((block, self.nodes.get(at as usize)?)));
-        order.clear();
-        order.resize(self.nodes.len(), Function::ENTRY);
-        for (block, node) in nodes() {
-            order[node.start as usize] = Block(block);
+    /// Puts the reachable blocks in `order`, which is a preorder of the tree. Siblings are in reverse postorder, so
+    /// only the edges that close a cycle lead backwards.
+    pub fn preorder(&self, order: &mut Vec<Block>) {
+        refill(order, self.nodes.len(), Function::ENTRY);
+        for node in &self.nodes {
+            order[node.start as usize] = node.block;
         }
-        parents.clear();
-        parents.resize(self.numbers.len(), Function::ENTRY);
-        for (block, node) in nodes() {
-            parents[block as usize] = order[self.nodes[node.dominator as usize].start as usize];
-        }
+    }
+
+    /// Where the preorder has `block`, which is reachable.
+    #[inline]
+    pub fn rank(&self, block: Block) -> u32 {
+        self.nodes[self.numbers[block.index()] as usize].start
     }
 
     /// Whether every path from the entry to `block` passes `dominator`. That holds if there is no such path.
@@ -170,7 +168,7 @@ mod tests {
             ours.compute(&cfg);
             let oracle = petgraph::algo::dominators::simple_fast(cfg.graph(), 0);
             for block in function.blocks() {
-                assert_eq!(ours.parents()[block.index()], oracle.immediate_dominator(block.0).map(Block));
+                assert_eq!(ours.parent(block), oracle.immediate_dominator(block.0).map(Block));
             }
             for (a, b) in function.blocks().flat_map(|a| function.blocks().map(move |b| (a, b))) {
                 let expected = oracle.dominators(b.0).is_none_or(|mut chain| chain.any(|block| block == a.0));

@@ -1,37 +1,58 @@
-//! The control flow of a function, for passes that a target adds to the pipeline.
+//! The control flow of a function, for the optimizer and for passes that a target adds to the pipeline.
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::dominators::Dominators;
+use crate::lists::{Lists, refill};
 use crate::{Block, Function};
 
-/// The edges and the dominator tree of a function's reachable blocks, as they were when this was made.
+/// The edges and the dominator tree of a function's reachable blocks, as they were when this was computed.
+#[derive(Default)]
 pub struct FlowGraph {
-    cfg: Cfg,
-    dominators: Dominators,
+    pub(crate) cfg: Cfg,
+    pub(crate) dominators: Dominators,
     order: Vec<Block>,
+    preorder: Vec<Block>,
     positions: Vec<u32>,
-    parents: Vec<Option<Block>>,
-    predecessors: Vec<Vec<Block>>,
+    edges: Vec<(u32, Block)>,
+    predecessors: Lists<Block>,
 }
 
 impl FlowGraph {
     /// Analyses `function`, each of whose blocks ends in a terminator.
     pub fn new(function: &Function) -> FlowGraph {
-        let mut cfg = Cfg::default();
-        let mut dominators = Dominators::default();
-        let count = function.block_count();
-        cfg.compute(function);
-        dominators.compute(&cfg);
-        let order: Vec<Block> = cfg.post_order().iter().rev().copied().collect();
-        let mut positions = vec![u32::MAX; count];
-        let mut predecessors = vec![Vec::new(); count];
-        for (position, &block) in (0..).zip(&order) {
-            positions[block.index()] = position;
-            for successor in cfg.successors(block) {
-                predecessors[successor.index()].push(block);
-            }
+        let mut flow = FlowGraph::default();
+        flow.compute(function);
+        flow
+    }
+
+    pub(crate) fn compute(&mut self, function: &Function) {
+        self.cfg.compute(function);
+        self.complete();
+    }
+
+    /// Derives everything else from the CFG.
+    pub(crate) fn complete(&mut self) {
+        self.dominators.compute(&self.cfg);
+        self.dominators.preorder(&mut self.preorder);
+        self.order.clear();
+        self.order.extend(self.cfg.post_order().iter().rev());
+        refill(&mut self.positions, self.cfg.block_count(), u32::MAX);
+        self.edges.clear();
+        for (position, &block) in (0..).zip(&self.order) {
+            self.positions[block.index()] = position;
+            self.edges.extend(self.cfg.successors(block).map(|successor| (successor.0, block)));
         }
-        FlowGraph { parents: dominators.parents(), cfg, dominators, order, positions, predecessors }
+        self.predecessors.group(self.cfg.block_count(), &self.edges);
+    }
+
+    /// The reachable blocks in the [preorder](Dominators::preorder) of the dominator tree.
+    pub(crate) fn preorder(&self) -> &[Block] {
+        &self.preorder
+    }
+
+    /// Whether an edge that closes a cycle leads to `block`.
+    pub(crate) fn starts_cycle(&self, block: Block) -> bool {
+        self.predecessors(block).last().is_some_and(|&from| self.position(from) >= self.position(block))
     }
 
     /// The reachable blocks in reverse postorder: each comes after the blocks that dominate it.
@@ -49,17 +70,19 @@ impl FlowGraph {
         self.cfg.successors(block)
     }
 
-    /// The reachable blocks that branch to `block`, without repeats.
+    /// The reachable blocks that branch to `block`, without repeats, in reverse postorder.
+    #[inline]
     pub fn predecessors(&self, block: Block) -> &[Block] {
-        &self.predecessors[block.index()]
+        self.predecessors.of(block.0)
     }
 
     /// The immediate dominator of `block`. The entry and unreachable blocks have none.
     pub fn dominator(&self, block: Block) -> Option<Block> {
-        self.parents[block.index()]
+        self.dominators.parent(block)
     }
 
     /// Whether every path from the entry to `block` passes `dominator`.
+    #[inline]
     pub fn dominates(&self, dominator: Block, block: Block) -> bool {
         self.dominators.dominates(dominator, block)
     }

@@ -7,3 +7,5 @@ pub mod classes;
 pub(crate) mod dominators;
 pub(crate) mod flow;
 pub mod known_bits;
+pub(crate) mod loops;
+pub(crate) mod memory;

@@ -225,6 +225,10 @@ bitflags! {
         const FAULTS = 1 << 24;
         /// One of its operands may be a register or an address.
         const FOLDS = 1 << 25;
+        /// No operands make it undefined behaviour, so it may run where the program would not have run it.
+        const TOTAL = 1 << 26;
+        /// Its effect changes no memory, so a value that was loaded before it is still right after it.
+        const SPARES_MEMORY = 1 << 27;
     }
 }
 

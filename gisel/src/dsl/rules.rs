@@ -2,7 +2,7 @@
 
 use super::{Condition, Expansion, GuardMutant, Opcode, Source};
 use crate::generic::{G_CONSTANT, G_FCONSTANT};
-use crate::{Function, Inst, Query, Selector, Type, Value};
+use crate::{Builder, Flags, Function, Inst, Query, Selector, Type, Value};
 
 /// One line of `legalize!`.
 pub struct LegalizeRule {
@@ -198,6 +198,12 @@ impl Probe {
 
 /// The type of `value`, for guards and right sides. The checker can prove a rule whose Rust is handed only types.
 #[inline]
-pub fn ty(s: &Selector, value: Value) -> Type {
-    s.ty(value)
+pub fn ty(b: &Builder, value: Value) -> Type {
+    b.ty(value)
+}
+
+/// Whether the instruction that defines `value` has all of `flags`, for guards. The checker can prove a rule that asks this.
+#[inline]
+pub fn has_flags(b: &Builder, value: Value, flags: Flags) -> bool {
+    b.function.definition(value).is_some_and(|inst| b.function.flags(inst).contains(flags))
 }

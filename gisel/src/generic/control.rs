@@ -3,7 +3,7 @@
 use crate::dsl::{Argument, Number, Split};
 use crate::interpret::{flow, memory};
 use crate::lower::switch;
-use crate::{Block, Builder, Constant, External, SymbolId, TrapCode, opcodes};
+use crate::{Block, Builder, Constant, External, SymbolId, TrapCode, Type, opcodes};
 
 opcodes! {
     pub(crate) static CONTROL: impl Builder;
@@ -22,7 +22,9 @@ opcodes! {
     /// `x`.
     G_COPY<T: Any>(x: T) -> T { llvm = "llvm.ssa.copy", eval = x }
     /// `x`, with some value in place of poison.
-    G_FREEZE<T: Any>(x: T) -> T { llvm = "freeze", execute = flow::freeze, split = Split::EachPart }
+    G_FREEZE<T: Any>(x: T) -> T { total, llvm = "freeze", execute = flow::freeze, split = Split::EachPart }
+    /// Whether the optimizer finds `x` to be a constant.
+    G_IS_CONSTANT(_x: i64) -> i1 { opaque, lower = int(Type::I1, 0) }
     /// The value that is paired with the block that control came from.
     G_PHI<T: Any>(incoming: ..(T, Block)) -> T { execute = flow::phi, split = Split::Phi }
     /// The value of a numbered variable of the function, which is zero until it is set.
@@ -60,11 +62,11 @@ opcodes! {
     /// Stops the program with `code`.
     G_TRAP_WITH(code: TrapCode) { terminator, execute = flow::trap_with }
     /// Stops the program with `code` if `condition` holds.
-    G_TRAP_IF(condition: i1, code: TrapCode) { writes, execute = flow::trap_if }
+    G_TRAP_IF(condition: i1, code: TrapCode) { writes, spares_memory, execute = flow::trap_if }
     /// Gives `code` to the faults of what runs from here up to a `G_FAULT_END`.
-    G_FAULT_START(code: TrapCode) { writes, execute = flow::fault_start }
+    G_FAULT_START(code: TrapCode) { writes, spares_memory, execute = flow::fault_start }
     /// Ends what a `G_FAULT_START` began.
-    G_FAULT_END() { writes, execute = flow::fault_end }
+    G_FAULT_END() { writes, spares_memory, execute = flow::fault_end }
     /// Keeps the frame above the address in the word at `base` plus `offset`, or traps. It follows the `G_ENTRY`.
     G_STACK_LIMIT(base: ptr, offset: Number) { frame, writes, builder = none, execute = memory::nothing }
     /// Stops in the debugger.

@@ -12,6 +12,7 @@ opcodes! {
     /// The low bits of `x`.
     G_TRUNC<T: Int, U: Int>(x: U) -> T {
         lanewise,
+        total,
         llvm = "trunc",
         require(T.bits() < U.bits(), "the result is narrower"),
         primitive = integer::trunc,
@@ -21,6 +22,7 @@ opcodes! {
     /// `x` with unspecified bits above it.
     G_ANYEXT<T: Int, U: Int>(x: U) -> T {
         lanewise,
+        total,
         require(T.bits() > U.bits(), "the result is wider"),
         primitive = integer::anyext,
         split = Split::Resize(Extension::Any),
@@ -28,6 +30,7 @@ opcodes! {
     /// `x` with zeros above it.
     G_ZEXT<T: Int, U: Int>(x: U) -> T {
         lanewise,
+        total,
         llvm = "zext",
         require(T.bits() > U.bits(), "the result is wider"),
         primitive = integer::same,
@@ -38,6 +41,7 @@ opcodes! {
     /// `x` with copies of its sign above it.
     G_SEXT<T: Int, U: Int>(x: U) -> T {
         lanewise,
+        total,
         llvm = "sext",
         require(T.bits() > U.bits(), "the result is wider"),
         primitive = integer::sext,
@@ -60,6 +64,7 @@ opcodes! {
     }
     /// The bits of `x` as another type. Lane 0 is the lowest.
     G_BITCAST<T: Int | Float, U: Int | Float>(x: U) -> T {
+        total,
         llvm = "bitcast",
         require(T.total_bits() == U.total_bits(), "both types have the same size"),
         execute = lanes::regroup,
@@ -69,12 +74,14 @@ opcodes! {
     /// The address in `x`.
     G_PTRTOINT<T: Int, P: Pointer>(x: P) -> T {
         lanewise,
+        total,
         require(T.bits() == P.bits(), "the integer is as wide as the pointer"),
         primitive = integer::same,
     }
     /// The pointer to the address `x`.
     G_INTTOPTR<P: Pointer, T: Int>(x: T) -> P {
         lanewise,
+        total,
         require(T.bits() == P.bits(), "the integer is as wide as the pointer"),
         primitive = integer::same,
     }
@@ -82,6 +89,7 @@ opcodes! {
     /// The pointer into another address space that points where `x` does.
     G_ADDRSPACE_CAST<P: Pointer, Q: Pointer>(x: Q) -> P {
         lanewise,
+        total,
         llvm = "addrspacecast",
         eval = inttoptr(P, resize(P.as_int(), ptrtoint(Q.as_int(), x), false)),
     }
@@ -89,6 +97,7 @@ opcodes! {
     /// `x` in a wider format, exactly.
     G_FPEXT<F: Float, G: Float>(x: G) -> F {
         lanewise,
+        total,
         strict,
         llvm = "fpext",
         require(F.bits() > G.bits(), "the result is wider"),
@@ -101,6 +110,7 @@ opcodes! {
     /// `x` rounded once to a narrower format.
     G_FPTRUNC<F: Float, G: Float>(x: G) -> F {
         lanewise,
+        total,
         strict,
         llvm = "fptrunc",
         require(F.bits() < G.bits(), "the result is narrower"),
@@ -112,6 +122,7 @@ opcodes! {
     /// The signed integer `x`, rounded once.
     G_SITOFP<F: Float, T: Int>(x: T) -> F {
         lanewise,
+        total,
         strict,
         llvm = "sitofp",
         spirv = "OpConvertSToF",
@@ -124,6 +135,7 @@ opcodes! {
     /// The unsigned integer `x`, rounded once.
     G_UITOFP<F: Float, T: Int>(x: T) -> F {
         lanewise,
+        total,
         strict,
         llvm = "uitofp",
         spirv = "OpConvertUToF",
@@ -136,6 +148,7 @@ opcodes! {
     /// `x` rounded towards zero, as a signed integer. Out of range it is poison.
     G_FPTOSI<T: Int, F: Float>(x: F) -> T {
         lanewise,
+        total,
         strict,
         llvm = "fptosi",
         spirv = "OpConvertFToS",
@@ -147,6 +160,7 @@ opcodes! {
     /// `x` rounded towards zero, as an unsigned integer. Out of range it is poison.
     G_FPTOUI<T: Int, F: Float>(x: F) -> T {
         lanewise,
+        total,
         strict,
         llvm = "fptoui",
         spirv = "OpConvertFToU",
@@ -158,6 +172,7 @@ opcodes! {
     /// `x` rounded towards zero and clamped to the signed range. A NaN gives zero.
     G_FPTOSI_SAT<T: Int, F: Float>(x: F) -> T {
         lanewise,
+        total,
         llvm = "llvm.fptosi.sat",
         widen(Float),
         eval = {
@@ -170,6 +185,7 @@ opcodes! {
     /// `x` rounded towards zero and clamped to the unsigned range. A NaN gives zero.
     G_FPTOUI_SAT<T: Int, F: Float>(x: F) -> T {
         lanewise,
+        total,
         llvm = "llvm.fptoui.sat",
         widen(Float),
         eval = {

@@ -12,6 +12,7 @@ opcodes! {
     /// Whether `x` is in one of the classes of `mask`. It never raises an exception, and fast-math never removes it.
     G_IS_FPCLASS<F: Float>(x: F, mask: FpClass) -> Bool<F> {
         lanewise,
+        total,
         llvm = "llvm.is.fpclass",
         primitive = float::is_class,
         lower = fpclass::by_integer_tests(x, mask),
@@ -23,6 +24,7 @@ opcodes! {
         /// The sum or the product, correctly rounded.
         OP<F: Float>(a: F, b: F) -> F {
             lanewise,
+            total,
             commutative,
             strict,
             llvm = name,
@@ -39,6 +41,7 @@ opcodes! {
         /// The difference or the quotient, correctly rounded.
         OP<F: Float>(a: F, b: F) -> F {
             lanewise,
+            total,
             strict,
             llvm = name,
             spirv = instruction,
@@ -51,6 +54,7 @@ opcodes! {
     /// `a * b + c`, rounded once.
     G_FMA<F: Float>(a: F, b: F, c: F) -> F {
         lanewise,
+        total,
         commutative,
         strict,
         llvm = "llvm.fma",
@@ -63,6 +67,7 @@ opcodes! {
     /// `a * b + c`, rounded once or twice as the target prefers.
     G_FMULADD<F: Float>(a: F, b: F, c: F) -> F {
         lanewise,
+        total,
         commutative,
         strict,
         llvm = "llvm.fmuladd",
@@ -73,6 +78,7 @@ opcodes! {
     /// `x` with its sign bit flipped.
     G_FNEG<F: Float>(x: F) -> F {
         lanewise,
+        total,
         llvm = "fneg",
         spirv = "OpFNegate",
         eval = bitcast(F, xor(to_bits(x), bits::sign(F))),
@@ -81,6 +87,7 @@ opcodes! {
     /// `x` with its sign bit cleared.
     G_FABS<F: Float>(x: F) -> F {
         lanewise,
+        total,
         llvm = "llvm.fabs",
         spirv = "FAbs",
         eval = bitcast(F, and(to_bits(x), bits::magnitude(F))),
@@ -89,6 +96,7 @@ opcodes! {
     /// `x` with the sign bit of `sign`.
     G_FCOPYSIGN<F: Float>(x: F, sign: F) -> F {
         lanewise,
+        total,
         llvm = "llvm.copysign",
         classes = |x| x[0] | x[0].negated(),
         eval = bitcast(F, or(and(to_bits(x), bits::magnitude(F)), and(to_bits(sign), bits::sign(F)))),
@@ -96,6 +104,7 @@ opcodes! {
     /// `x` in its canonical encoding: a signalling NaN becomes quiet, and a subnormal is flushed if the mode says so.
     G_FCANONICALIZE<F: Float>(x: F) -> F {
         lanewise,
+        total,
         strict,
         llvm = "llvm.canonicalize",
         eval = fmul(x, 1),
@@ -105,6 +114,7 @@ opcodes! {
     /// Whether `a` and `b` satisfy `predicate`. Only a signalling NaN raises Invalid.
     G_FCMP<F: Float>(predicate: FloatPredicate, a: F, b: F) -> Bool<F> {
         lanewise,
+        total,
         strict,
         primitive = float::compare::<false>,
         widen(Any, Float, Float),
@@ -113,6 +123,7 @@ opcodes! {
     /// Whether `a` and `b` satisfy `predicate`. Any NaN raises Invalid.
     G_FCMPS<F: Float>(predicate: FloatPredicate, a: F, b: F) -> Bool<F> {
         lanewise,
+        total,
         strict,
         primitive = float::compare::<true>,
         widen(Any, Float, Float),
@@ -133,6 +144,7 @@ opcodes! {
             /// The lesser or the greater of `a` and `b`, with −0 below +0. A NaN loses to a number.
             OP<F: Float>(a: F, b: F) -> F {
                 lanewise,
+                total,
                 strict,
                 llvm = name,
                 spirv_names = &names,
@@ -146,6 +158,7 @@ opcodes! {
         /// The lesser or the greater of `a` and `b`, with −0 below +0. A NaN wins.
         IEEE<F: Float>(a: F, b: F) -> F {
             lanewise,
+            total,
             strict,
             llvm = ieee,
             classes = classes::total,

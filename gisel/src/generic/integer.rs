@@ -12,6 +12,7 @@ opcodes! {
     /// `a + b`, wrapping.
     G_ADD<T: Int>(a: T, b: T) -> T {
         lanewise,
+        total,
         commutative,
         wraps,
         llvm = "add",
@@ -24,6 +25,7 @@ opcodes! {
     /// `a - b`, wrapping.
     G_SUB<T: Int>(a: T, b: T) -> T {
         lanewise,
+        total,
         wraps,
         llvm = "sub",
         spirv = "OpISub",
@@ -34,6 +36,7 @@ opcodes! {
     /// The low half of `a * b`.
     G_MUL<T: Int>(a: T, b: T) -> T {
         lanewise,
+        total,
         commutative,
         wraps,
         llvm = "mul",
@@ -45,12 +48,14 @@ opcodes! {
     /// The high half of the unsigned product.
     G_UMULH<T: Int>(a: T, b: T) -> T {
         lanewise,
+        total,
         commutative,
         eval = trunc(T, lshr(mul(zext(bits::double(T), a), zext(bits::double(T), b)), T.bits())),
     }
     /// The high half of the signed product.
     G_SMULH<T: Int>(a: T, b: T) -> T {
         lanewise,
+        total,
         commutative,
         eval = trunc(T, lshr(mul(sext(bits::double(T), a), sext(bits::double(T), b)), T.bits())),
     }
@@ -105,6 +110,7 @@ opcodes! {
         /// The bitwise operation.
         OP<T: Int>(a: T, b: T) -> T {
             lanewise,
+            total,
             commutative,
             llvm = name,
             spirv(bitwise, logical),
@@ -117,6 +123,7 @@ opcodes! {
     /// `a` shifted left. A count of the width or more gives poison, in every shift.
     G_SHL<T: Int>(a: T, count: T) -> T {
         lanewise,
+        total,
         wraps,
         llvm = "shl",
         spirv = "OpShiftLeftLogical",
@@ -127,6 +134,7 @@ opcodes! {
     /// `a` shifted right, filling with zeros.
     G_LSHR<T: Int>(a: T, count: T) -> T {
         lanewise,
+        total,
         exact,
         llvm = "lshr",
         spirv = "OpShiftRightLogical",
@@ -138,6 +146,7 @@ opcodes! {
     /// `a` shifted right, filling with its sign.
     G_ASHR<T: Int>(a: T, count: T) -> T {
         lanewise,
+        total,
         exact,
         llvm = "ashr",
         spirv = "OpShiftRightArithmetic",
@@ -148,6 +157,7 @@ opcodes! {
     /// The high half of `high:low` shifted left by `count` modulo the width.
     G_FSHL<T: Int>(high: T, low: T, count: T) -> T {
         lanewise,
+        total,
         llvm = "llvm.fshl",
         eval = {
             let n = bits::modulo_width(count);
@@ -157,6 +167,7 @@ opcodes! {
     /// The low half of `high:low` shifted right by `count` modulo the width.
     G_FSHR<T: Int>(high: T, low: T, count: T) -> T {
         lanewise,
+        total,
         llvm = "llvm.fshr",
         eval = {
             let n = bits::modulo_width(count);
@@ -167,6 +178,7 @@ opcodes! {
     /// Whether `a` and `b` satisfy `predicate`.
     G_ICMP<T: Int | Pointer>(predicate: IntPredicate, a: T, b: T) -> Bool<T> {
         lanewise,
+        total,
         primitive = integer::compare,
         widen = icmp(predicate, resize(W, a, predicate.is_signed()), resize(W, b, predicate.is_signed())),
         narrow = wide::compare(W, predicate, a, b),
@@ -174,6 +186,7 @@ opcodes! {
     /// `yes` where `condition` holds, and `no` elsewhere. Poison in the other one does not spread.
     G_SELECT<T: Any>(condition: Bool<T>, yes: T, no: T) -> T {
         lanewise,
+        total,
         execute = flow::select,
         widen(Any, Any, Any),
         split = Split::EachPart,
@@ -186,6 +199,7 @@ opcodes! {
         /// The lesser or the greater of `a` and `b`.
         OP<T: Int>(a: T, b: T) -> T {
             lanewise,
+            total,
             commutative,
             llvm = name,
             spirv = glsl,
@@ -197,17 +211,19 @@ opcodes! {
         /// −1, 0 or 1, as `a` is less than, equal to or greater than `b`.
         OP<R: Int, T: Int>(a: T, b: T) -> R {
             lanewise,
+            total,
             llvm = name,
             require(R.bits() >= 2, "the result has at least two bits"),
             eval = sub(zext(R, icmp(Greater, a, b)), zext(R, icmp(Less, a, b))),
         }
     }
     /// The magnitude of `x`. The lowest number is its own.
-    G_ABS<T: Int>(x: T) -> T { lanewise, llvm = "llvm.abs", spirv = "SAbs", eval = bits::negate_if_negative(x, x) }
+    G_ABS<T: Int>(x: T) -> T { lanewise, total, llvm = "llvm.abs", spirv = "SAbs", eval = bits::negate_if_negative(x, x) }
 
     /// How many bits of `x` are set.
     G_CTPOP<T: Int>(x: T) -> T {
         lanewise,
+        total,
         llvm = "llvm.ctpop",
         spirv = "OpBitCount",
         eval = bits::sum_of_bits(x),
@@ -218,6 +234,7 @@ opcodes! {
     /// The zeros above the highest set bit. Zero gives the width, or with `exact` some number.
     G_CTLZ<T: Int>(x: T) -> T {
         lanewise,
+        total,
         exact,
         llvm = "llvm.ctlz",
         eval = bits::zeros_before_one(bitreverse(x), FLAGS),
@@ -228,6 +245,7 @@ opcodes! {
     /// The zeros below the lowest set bit. Zero gives the width, or with `exact` some number.
     G_CTTZ<T: Int>(x: T) -> T {
         lanewise,
+        total,
         exact,
         llvm = "llvm.cttz",
         eval = bits::zeros_before_one(x, FLAGS),
@@ -238,6 +256,7 @@ opcodes! {
     /// `x` with its bytes in the opposite order.
     G_BSWAP<T: Int>(x: T) -> T {
         lanewise,
+        total,
         llvm = "llvm.bswap",
         require(T.bits() % 8 == 0, "the width is a whole number of bytes"),
         eval = bits::reverse(x, 8),
@@ -247,6 +266,7 @@ opcodes! {
     /// `x` with its bits in the opposite order.
     G_BITREVERSE<T: Int>(x: T) -> T {
         lanewise,
+        total,
         llvm = "llvm.bitreverse",
         spirv = "OpBitReverse",
         eval = bits::reverse(x, 1),
@@ -258,6 +278,7 @@ opcodes! {
     /// `a + b`, and whether it overflows as unsigned.
     G_UADDO<T: Int>(a: T, b: T) -> (T, Bool<T>) {
         lanewise,
+        total,
         commutative,
         llvm = "llvm.uadd.with.overflow",
         eval = {
@@ -268,6 +289,7 @@ opcodes! {
     /// `a + b`, and whether it overflows as signed.
     G_SADDO<T: Int>(a: T, b: T) -> (T, Bool<T>) {
         lanewise,
+        total,
         commutative,
         llvm = "llvm.sadd.with.overflow",
         eval = {
@@ -278,12 +300,14 @@ opcodes! {
     /// `a - b`, and whether it overflows as unsigned.
     G_USUBO<T: Int>(a: T, b: T) -> (T, Bool<T>) {
         lanewise,
+        total,
         llvm = "llvm.usub.with.overflow",
         eval = (sub(a, b), icmp(Ult, a, b)),
     }
     /// `a - b`, and whether it overflows as signed.
     G_SSUBO<T: Int>(a: T, b: T) -> (T, Bool<T>) {
         lanewise,
+        total,
         llvm = "llvm.ssub.with.overflow",
         eval = {
             let r = sub(a, b);
@@ -294,6 +318,7 @@ opcodes! {
         /// `a` plus or minus both `b` and `carry`, and whether that overflows as unsigned.
         OP<T: Int>(a: T, b: T, carry: Bool<T>) -> (T, Bool<T>) {
             lanewise,
+            total,
             eval = {
                 let (partial, first) = step(a, b);
                 let (total, second) = step(partial, resize(T, carry, false));
@@ -305,6 +330,7 @@ opcodes! {
         /// The sum or the difference of two integers that have two words each, with the low word first.
         OP<T: Int>(low: T, high: T, other_low: T, other_high: T) -> (T, T) {
             lanewise,
+            total,
             eval = {
                 let (first, carry) = step(low, other_low);
                 (first, wrapping(wrapping(high, other_high), resize(T, carry, false)))
@@ -313,11 +339,12 @@ opcodes! {
     }
     for (OP, name, upper) in [(G_UMUL_PAIR, "OpUMulExtended", umulh), (G_SMUL_PAIR, "OpSMulExtended", smulh)] {
         /// The low and the high half of the unsigned or the signed product.
-        OP<T: Int>(a: T, b: T) -> (T, T) { lanewise, commutative, spirv = name, eval = (mul(a, b), upper(a, b)) }
+        OP<T: Int>(a: T, b: T) -> (T, T) { lanewise, total, commutative, spirv = name, eval = (mul(a, b), upper(a, b)) }
     }
     /// `a * b`, and whether it overflows as unsigned.
     G_UMULO<T: Int>(a: T, b: T) -> (T, Bool<T>) {
         lanewise,
+        total,
         commutative,
         llvm = "llvm.umul.with.overflow",
         eval = (mul(a, b), icmp(Ne, umulh(a, b), 0)),
@@ -325,6 +352,7 @@ opcodes! {
     /// `a * b`, and whether it overflows as signed.
     G_SMULO<T: Int>(a: T, b: T) -> (T, Bool<T>) {
         lanewise,
+        total,
         commutative,
         llvm = "llvm.smul.with.overflow",
         eval = {
@@ -341,6 +369,7 @@ opcodes! {
         /// The sum or the difference, clamped to the range of the type.
         OP<T: Int>(a: T, b: T) -> T {
             lanewise,
+            total,
             llvm = name,
             eval = {
                 let (r, overflow) = checked(a, b);
@@ -355,6 +384,7 @@ opcodes! {
         /// `a` shifted left, clamped to the range of the type.
         OP<T: Int>(a: T, count: T) -> T {
             lanewise,
+            total,
             llvm = name,
             eval = {
                 let r = shl(a, count);
@@ -382,7 +412,7 @@ opcodes! {
         }
     }
     /// The low half of the product without carries.
-    G_CLMUL<T: Int>(a: T, b: T) -> T { lanewise, commutative, llvm = "llvm.clmul", eval = bits::carryless_product(a, b) }
+    G_CLMUL<T: Int>(a: T, b: T) -> T { lanewise, total, commutative, llvm = "llvm.clmul", eval = bits::carryless_product(a, b) }
 }
 
 #[allow(missing_docs, non_upper_case_globals)]

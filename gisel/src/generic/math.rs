@@ -15,6 +15,7 @@ opcodes! {
     /// The tangent of `x`, in radians.
     G_FTAN<F: Float>(x: F) -> F {
         lanewise,
+        total,
         strict,
         approximate,
         llvm = "llvm.tan",
@@ -45,6 +46,7 @@ opcodes! {
         /// The C function of the same name.
         OP<F: Float>(x: F) -> F {
             lanewise,
+            total,
             strict,
             approximate,
             llvm = intrinsic,
@@ -58,6 +60,7 @@ opcodes! {
     /// The sine and the cosine of `x`.
     G_FSINCOS<F: Float>(x: F) -> (F, F) {
         lanewise,
+        total,
         strict,
         approximate,
         llvm = "llvm.sincos",
@@ -68,6 +71,7 @@ opcodes! {
     /// The angle of the point (`x`, `y`).
     G_FATAN2<F: Float>(y: F, x: F) -> F {
         lanewise,
+        total,
         strict,
         approximate,
         llvm = "llvm.atan2",
@@ -80,6 +84,7 @@ opcodes! {
     /// `x` to the power `y`. With `afn`, a negative `x` may give any result, as in the shading languages.
     G_FPOW<F: Float>(x: F, y: F) -> F {
         lanewise,
+        total,
         strict,
         approximate,
         llvm = "llvm.pow",
@@ -91,6 +96,7 @@ opcodes! {
     /// `x` to the integer power `n`, by multiplications in an unspecified order.
     G_FPOWI<F: Float, T: Int>(x: F, n: T) -> F {
         lanewise,
+        total,
         strict,
         approximate,
         llvm = "llvm.powi",
@@ -103,6 +109,7 @@ opcodes! {
     /// The square root of `x`, correctly rounded.
     G_FSQRT<F: Float>(x: F) -> F {
         lanewise,
+        total,
         strict,
         llvm = "llvm.sqrt",
         spirv = "Sqrt",
@@ -114,6 +121,7 @@ opcodes! {
     /// The remainder of `a / b` with the quotient rounded towards zero.
     G_FREM<F: Float>(a: F, b: F) -> F {
         lanewise,
+        total,
         strict,
         llvm = "frem",
         spirv = "OpFRem",
@@ -125,6 +133,7 @@ opcodes! {
     /// `x` times two to the power `n`.
     G_FLDEXP<F: Float, T: Int>(x: F, n: T) -> F {
         lanewise,
+        total,
         strict,
         llvm = "llvm.ldexp",
         spirv = "Ldexp",
@@ -137,6 +146,7 @@ opcodes! {
     /// The fraction of `x`, from 0.5 up to 1, and its exponent.
     G_FFREXP<F: Float, T: Int>(x: F) -> (F, T) {
         lanewise,
+        total,
         strict,
         llvm = "llvm.frexp",
         spirv = "FrexpStruct",
@@ -151,6 +161,7 @@ opcodes! {
     /// The fractional and the integral part of `x`.
     G_FMODF<F: Float>(x: F) -> (F, F) {
         lanewise,
+        total,
         strict,
         llvm = "llvm.modf",
         spirv = "ModfStruct",
@@ -188,6 +199,7 @@ opcodes! {
         #[doc = doc_text]
         OP<F: Float>(x: F) -> F {
             lanewise,
+            total,
             strict,
             llvm = intrinsic,
             spirv_names = &glsl,
@@ -204,6 +216,7 @@ opcodes! {
         #[doc = doc_text]
         OP<F: Float>(x: F) -> F {
             lanewise,
+            total,
             strict,
             llvm = intrinsic,
             libm = name,
@@ -219,6 +232,7 @@ opcodes! {
         /// `x` rounded as by `rint` or `round`, as a signed integer. Out of range it is unspecified.
         OP<T: Int, F: Float>(x: F) -> T {
             lanewise,
+            total,
             strict,
             llvm(long, long_long),
             libm = name,

@@ -19,16 +19,21 @@ opcodes! {
     /// `base` moved by `offset` bytes.
     G_PTR_ADD<P: Pointer, T: Int>(base: P, offset: T) -> P {
         lanewise,
+        total,
         require(T.bits() == P.bits(), "the offset is as wide as the pointer"),
         primitive = integer::add,
     }
     /// `pointer` with the bits outside `mask` cleared.
     G_PTRMASK<P: Pointer, T: Int>(pointer: P, mask: T) -> P {
         lanewise,
+        total,
         llvm = "llvm.ptrmask",
         require(T.bits() == P.bits(), "the mask is as wide as the pointer"),
         eval = inttoptr(P, and(ptrtoint(T, pointer), mask)),
     }
+
+    /// The bytes from `address` to the end of its object, if the optimizer finds those, and else `unknown`.
+    G_OBJECT_SIZE(_address: ptr, unknown: Number) -> i64 { opaque, lower = int(Type::I64, unknown) }
 
     /// The value at `address`.
     G_LOAD<T: Any, P: Pointer + Scalar>(address: P, align: Align) -> T {
@@ -162,6 +167,7 @@ opcodes! {
     /// A hint that `address` will be needed. The other operands are LLVM's: for writing, locality, for data.
     G_PREFETCH(address: ptr, write: u8, locality: u8, data: u8) {
         writes,
+        spares_memory,
         llvm = "llvm.prefetch",
         execute = memory::nothing,
         lower = (),

@@ -56,6 +56,7 @@ opcodes! {
     /// `yes` where `mask` is all ones, and `no` where it is zero. Any other mask gives poison.
     G_BLEND<T: Int>(mask: T, yes: T, no: T) -> T {
         lanewise,
+        total,
         eval = select(icmp(Eq, mask, -1), yes, select(icmp(Eq, mask, 0), no, shl(no, T.bits()))),
         lower = simd::blend_bits(mask, yes, no),
     }
@@ -63,6 +64,7 @@ opcodes! {
     /// The unsigned mean, rounded up.
     G_UAVG<T: Int>(a: T, b: T) -> T {
         lanewise,
+        total,
         commutative,
         require(T.bits() > 1, "the integers have more than one bit"),
         eval = sub(or(a, b), lshr(xor(a, b), 1)),
@@ -71,6 +73,7 @@ opcodes! {
         /// The unsigned or the signed product of the low halves.
         OP<T: Int>(a: T, b: T) -> T {
             lanewise,
+            total,
             commutative,
             require(T.bits() % 2 == 0, "the integers have halves"),
             eval = mul(bits::low_half(a, is_signed), bits::low_half(b, is_signed)),
@@ -79,6 +82,7 @@ opcodes! {
     /// The signed product of the low halves, plus that of the high halves.
     G_PAIR_DOT<T: Int>(a: T, b: T) -> T {
         lanewise,
+        total,
         commutative,
         require(T.bits() % 2 == 0, "the integers have halves"),
         eval = add(smul_low(a, b), mul(ashr(a, T.bits() / 2), ashr(b, T.bits() / 2))),
@@ -86,13 +90,14 @@ opcodes! {
     /// The sum of the distances between each unsigned byte of `a` and that of `b`.
     G_BYTE_DISTANCE<T: Int>(a: T, b: T) -> T {
         lanewise,
+        total,
         commutative,
         require(T.bits() % 8 == 0, "the width is a whole number of bytes"),
         eval = bits::byte_distance(a, b),
     }
     for (OP, Order) in [(G_FLESSER, Olt), (G_FGREATER, Ogt)] {
         /// `a` if it is less, or if it is greater, than `b`. Otherwise it is `b`.
-        OP<F: Float>(a: F, b: F) -> F { lanewise, eval = select(fcmp(Order, a, b), a, b) }
+        OP<F: Float>(a: F, b: F) -> F { lanewise, total, eval = select(fcmp(Order, a, b), a, b) }
     }
 
     /// The lanes at `address` where `mask` is negative, and zeros elsewhere.

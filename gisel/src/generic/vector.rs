@@ -11,6 +11,7 @@ opcodes! {
 
     /// The vector of `lanes`.
     G_BUILD_VECTOR<V: Vector>(lanes: ..Element<V>) -> V {
+        total,
         require(lanes.count() == V.lanes(), "there is one operand for each lane"),
         execute = lanes::concatenate,
         split = Split::BuildVector,
@@ -33,6 +34,7 @@ opcodes! {
     }
     /// The lanes of `a` and `b`, numbered in one run, that `mask` names. Lane −1 is undefined.
     G_SHUFFLE_VECTOR<V: Vector, U: Vector>(a: U, b: U, mask: ..Number) -> V {
+        total,
         require(mask.count() == V.lanes() && V.element() == U.element(), "the result has the mask's length"),
         eval = vector::shuffle(a, b, mask),
     }
@@ -81,11 +83,13 @@ opcodes! {
     /// All ones in the lanes where `a` and `b` satisfy `predicate`, and zero in the others.
     G_ICMP_MASK<T: Int>(predicate: IntPredicate, a: T, b: T) -> T {
         lanewise,
+        total,
         eval = resize(T, icmp(predicate, a, b), true),
     }
     /// The same for floats, outside strict code.
     G_FCMP_MASK<T: Int, F: Float>(predicate: FloatPredicate, a: F, b: F) -> T {
         lanewise,
+        total,
         require(T.bits() == F.bits(), "the lanes are as wide as the floats"),
         eval = sext(T, fcmp(predicate, a, b)),
     }

@@ -61,6 +61,14 @@ bitflags! {
         const TAILCC = 1 << 25;
         /// Some of its calls have roots. Compiling sets this.
         const STACK_MAPS = 1 << 26;
+        /// Its canary is only for its slots and allocations, so it needs none once those are gone.
+        const PROTECTS_SLOTS = 1 << 27;
+        /// The optimizer turns none of its calls into a jump.
+        const KEEPS_FRAME = 1 << 28;
+        /// Another optimizer has seen it, so `-O2` runs only the combiner, unless it is told which passes to run.
+        const OPTIMIZED = 1 << 29;
+        /// It gets only the combiner in any case, and is never inlined.
+        const OPTNONE = 1 << 30;
     }
 }
 
@@ -100,6 +108,44 @@ impl Attributes {
     pub fn of_callee(flags: Flags) -> Attributes {
         let pairs = CALL_FLAGS.iter().filter(|pair| flags.contains(pair.1));
         pairs.fold(Attributes::empty(), |all, pair| all | pair.0)
+    }
+}
+
+bitflags! {
+    /// What the optimizer is told of a symbol.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Traits: u16 {
+        /// The function is inlined whatever its size.
+        const ALWAYSINLINE = 1;
+        /// It is never inlined.
+        const NOINLINE = 1 << 1;
+        /// It is inlined up to a larger size than others.
+        const INLINEHINT = 1 << 2;
+        /// A call of it seldom runs.
+        const COLD = 1 << 3;
+        /// No exception leaves it.
+        const NOUNWIND = 1 << 4;
+        /// It writes no memory that its caller can see.
+        const READONLY = 1 << 5;
+        /// Every definition that could take the place of this one means the same.
+        const ODR = 1 << 6;
+        /// Each module that needs it has a definition, so this one may go if nothing here refers to it.
+        const DISCARDABLE = 1 << 7;
+        /// Something that the optimizer cannot see may refer to it, or change it.
+        const USED = 1 << 8;
+        /// It is imported, and the [`Program`](crate::Program) may have a copy of its body for inlining.
+        const AVAILABLE = 1 << 9;
+    }
+}
+
+bitflags! {
+    /// What the optimizer may do throughout a module.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Liberties: u8 {
+        /// It may rely on the definition of an external symbol, although another shared object could replace that.
+        const OWN_DEFINITIONS = 1;
+        /// It may turn a call that a return follows into a jump.
+        const TAIL_CALLS = 1 << 1;
     }
 }
 

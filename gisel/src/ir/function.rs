@@ -450,11 +450,7 @@ impl Function {
     pub fn apply_replacements(&mut self) {
         let values = &self.values[..];
         for operand in &mut self.pool[self.resolved..] {
-            match operand {
-                Operand::Value(value) => *value = resolve(values, *value),
-                Operand::Immediate(_) | Operand::Block(_) => {}
-                _ => operand.map_values(|value| resolve(values, value)),
-            }
+            operand.map_values(|value| resolve(values, value));
         }
         self.resolved = self.pool.len();
     }
@@ -604,6 +600,42 @@ impl Function {
         let data = &mut self.insts[inst.index()];
         data.start = start;
         data.end = self.pool.len() as u32;
+    }
+
+    /// Keeps the entries of `phi` whose blocks `is_kept` accepts.
+    pub(crate) fn retain_incoming(&mut self, phi: Inst, is_kept: impl Fn(Block) -> bool) {
+        let range = self.operand_range(phi);
+        let mut end = range.start;
+        for at in range.step_by(2) {
+            if self.pool[at + 1].block().is_some_and(&is_kept) {
+                self.pool.copy_within(at..at + 2, end);
+                end += 2;
+            }
+        }
+        self.insts[phi.index()].end = end as u32;
+    }
+
+    /// Replaces each block among the operands of `inst`.
+    #[inline]
+    pub(crate) fn map_blocks(&mut self, inst: Inst, mut map: impl FnMut(Block) -> Block) {
+        let range = self.operand_range(inst);
+        for operand in &mut self.pool[range] {
+            if let Operand::Block(block) = operand {
+                *block = map(*block);
+            }
+        }
+    }
+
+    /// The values among the operands of `inst`, which is generic.
+    #[inline]
+    pub(crate) fn used_values(&self, inst: Inst) -> impl Iterator<Item = Value> {
+        self.operands(inst).iter().filter_map(|operand| operand.value())
+    }
+
+    /// The results of `inst`, as values.
+    #[inline]
+    pub(crate) fn defined_values(&self, inst: Inst) -> impl Iterator<Item = Value> {
+        self.results(inst).iter().filter_map(|result| result.value())
     }
 
     /// The types that the opcode's type parameters have in `inst`. A missing one is the token type.
@@ -771,6 +803,24 @@ impl Function {
     pub fn remove(&mut self, block: Block, inst: Inst) {
         let InstData { previous, next, .. } = self.insts[inst.index()];
         self.join(block, previous, next);
+    }
+
+    /// The first instruction of `block` that is no phi.
+    pub(crate) fn first_after_phis(&self, block: Block) -> Option<Inst> {
+        self.insts(block).find(|&inst| self.opcode(inst) != G_PHI)
+    }
+
+    /// Takes every instruction out of `block`.
+    pub(crate) fn clear_block(&mut self, block: Block) {
+        self.join(block, NONE, NONE);
+    }
+
+    /// Moves the instructions of `tail`, which has some, to the end of `block`.
+    pub(crate) fn absorb(&mut self, block: Block, tail: Block) {
+        let BlockData { first, last, .. } = self.blocks[tail.index()];
+        self.join(block, self.blocks[block.index()].last, first);
+        self.join(block, last, NONE);
+        self.clear_block(tail);
     }
 
     /// Moves `from` and all that follows it in `block` to the empty block `tail`.

@@ -21,7 +21,7 @@ pub(crate) mod variables;
 
 pub use address::{Address, Base, IndexExtension};
 pub use aliases::Aliasee;
-pub use attributes::{Attributes, Options, Protections, StackGuard, TlsModel, ZeroedRegisters};
+pub use attributes::{Attributes, Liberties, Options, Protections, StackGuard, TlsModel, Traits, ZeroedRegisters};
 pub use builder::{Builder, Input};
 pub use constant::Constant;
 pub(crate) use constant::{low_bits, to_signed, wrap};

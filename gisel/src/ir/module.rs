@@ -1,7 +1,10 @@
 //! A module: named symbols and their definitions.
 
 use crate::shader::ShaderAttributes;
-use crate::{Align, Data, Error, Function, Location, Protections, Result, Signature, SymbolId, TlsModel, enumeration};
+use crate::{
+    Align, Data, Error, Function, Liberties, Location, Protections, Result, Signature, SymbolId, TlsModel, Traits,
+    enumeration,
+};
 use rustc_hash::FxHashMap;
 
 enumeration! {
@@ -76,6 +79,8 @@ pub struct Symbol {
     pub direct: bool,
     /// Whether calls of it are bound when the program is loaded, and not at the first one.
     pub nonlazybind: bool,
+    /// What the optimizer is told of it.
+    pub traits: Traits,
     /// What it stands for.
     pub definition: Definition,
     /// Where the text declares it.
@@ -187,6 +192,8 @@ pub struct Module {
     pub destructors: Vec<(u16, SymbolId)>,
     /// The checks of control flow that all its code must be ready for.
     pub protections: Protections,
+    /// What the optimizer may do throughout it.
+    pub liberties: Liberties,
     /// What a debugger is told of its source.
     pub debug: crate::debug::Info,
 }
@@ -225,6 +232,7 @@ impl Module {
                 large: false,
                 direct: false,
                 nonlazybind: false,
+                traits: Traits::empty(),
                 definition: Definition::Imported,
                 location: Location::UNKNOWN,
             });
@@ -263,6 +271,27 @@ impl Module {
         match &self.symbols.get(id.index())?.definition {
             Definition::Function(function) => Some(function),
             _ => None,
+        }
+    }
+
+    /// Whether the definition of `id` here is as good as the one that the program will have.
+    pub fn is_definitive(&self, id: SymbolId) -> bool {
+        let symbol = &self[id];
+        let is_strong = !matches!(symbol.linkage, Linkage::Weak | Linkage::Common);
+        symbol.traits.intersects(Traits::ODR | Traits::ALWAYSINLINE)
+            || is_strong && (symbol.is_bound() || self.liberties.contains(Liberties::OWN_DEFINITIONS))
+    }
+
+    /// Turns each of the symbols `ids`, which nothing refers to, into an import.
+    pub(crate) fn discard(&mut self, ids: &[SymbolId]) {
+        for &id in ids {
+            let symbol = &mut self[id];
+            symbol.definition = Definition::Imported;
+            symbol.linkage = Linkage::External;
+            symbol.visibility = Visibility::Default;
+            symbol.indirect = false;
+            symbol.comdat = None;
+            symbol.traits = Traits::empty();
         }
     }
 

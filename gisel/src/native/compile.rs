@@ -5,8 +5,9 @@ use super::assembler;
 use super::debug::{self, Registers};
 use super::{Assembly, Code, Image, NativeTarget};
 use crate::analysis::cfg::Cfg;
-use crate::pipeline::Worker;
+use crate::pipeline::{Compiled, Worker};
 use crate::{Compiler, Function, Module, Program, Result, Stage, Tables};
+use std::borrow::Cow;
 
 /// One thread's memory for the native stages.
 #[derive(Default)]
@@ -47,8 +48,12 @@ impl<T: NativeTarget + ?Sized> Compiler<'_, T> {
     /// Compiles `program` to machine code.
     pub fn compile<'m>(&self, program: &'m impl Program) -> Result<Image<'m>> {
         let (module, target) = (program.module(), self.target());
-        let functions =
-            self.each_function(program, Stage::Allocate, |Worker { function, signature, native, tables, .. }| {
+        let mut compiler = *self;
+        compiler.discards_data = true;
+        let compiled = compiler.each_function(
+            program,
+            Stage::Allocate,
+            |Worker { function, signature, native, tables, .. }| {
                 self.time("encode", || {
                     let assembly = &mut native.assembly;
                     target.accept(function)?;
@@ -63,7 +68,21 @@ impl<T: NativeTarget + ?Sized> Compiler<'_, T> {
                     }
                     assembler::Encoded::new(target, module, assembly, function)
                 })
-            })?;
+            },
+        )?;
+        if compiled.dead.is_empty() {
+            return self.link(module, compiled);
+        }
+        let mut rest = module.clone();
+        rest.discard(&compiled.dead);
+        let (mut image, changed) = self.link(&rest, compiled)?.detach();
+        image.module = Cow::Owned(changed.unwrap_or(rest));
+        Ok(image)
+    }
+
+    /// Lays out the functions of `module`, and describes them.
+    fn link<'m>(&self, module: &'m Module, compiled: Compiled<assembler::Encoded>) -> Result<Image<'m>> {
+        let (target, functions) = (self.target(), compiled.functions);
         let note = if module.protections.is_empty() { Vec::new() } else { target.property_note(module.protections)? };
         let (mut image, mut described) =
             self.time("lay out", || assembler::image(target, module, functions, &note, self.splitting))?;
@@ -76,6 +95,9 @@ impl<T: NativeTarget + ?Sized> Compiler<'_, T> {
             if let Some(placement) = &mut image.placements[id.index()] {
                 placement.sites.get_or_insert_default().rows = description.rows;
             }
+        }
+        for id in compiled.inlined {
+            image.placements[id.index()].iter_mut().for_each(|placement| placement.is_inlined = true);
         }
         Ok(image)
     }

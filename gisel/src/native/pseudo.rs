@@ -43,13 +43,13 @@ mod rows {
         /// Goes to `normal`. The last call of its block unwinds to `unwind`.
         Invoke(normal: Block, unwind: Block) { terminator, encode(Effect::Jump(normal)) }
         /// A clause that catches the type which `symbol` describes.
-        Catch(symbol: SymbolId) { writes, encode(Effect::Clause(Clause::Catch(Some(symbol)))) }
+        Catch(symbol: SymbolId) { frame, writes, encode(Effect::Clause(Clause::Catch(Some(symbol)))) }
         /// A clause that catches any type.
-        CatchAll() { writes, encode(Effect::Clause(Clause::Catch(None))) }
+        CatchAll() { frame, writes, encode(Effect::Clause(Clause::Catch(None))) }
         /// A clause that catches all but the `allowed` types.
-        Filter(allowed: ..SymbolId) { writes, encode(Effect::Clause(Clause::Filter(allowed.collect()))) }
+        Filter(allowed: ..SymbolId) { frame, writes, encode(Effect::Clause(Clause::Filter(allowed.collect()))) }
         /// A clause that enters the pad for any exception that passes through.
-        Cleanup() { writes, encode(Effect::Clause(Clause::Cleanup)) }
+        Cleanup() { frame, writes, encode(Effect::Clause(Clause::Cleanup)) }
         /// The target's instruction that traps, with `code`.
         TrapWith(code: TrapCode) { terminator, cold, traps, encode(Effect::Trap(code)) }
         /// Gives `code` to the faults of what follows.

@@ -9,6 +9,9 @@ const WORDS: Type = Type::I32.vector(2);
 /// An f64 goes through two words, so that a target without 64-bit integers is not given any.
 pub fn assemble(b: &mut Builder, ty: Type, start: i64, pieces: &[(i64, Value)]) -> Value {
     let overlaps = |at: i64, piece: Type| at < start + i64::from(ty.bytes()) && start < at + i64::from(piece.bytes());
+    if let Some(&(_, whole)) = pieces.iter().find(|piece| piece.0 == start && b.ty(piece.1) == ty) {
+        return whole;
+    }
     let mut pending: Vec<(i64, Value)> =
         pieces.iter().copied().filter(|piece| overlaps(piece.0, b.ty(piece.1))).collect();
     match pending[..] {

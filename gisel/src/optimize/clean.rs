@@ -1,8 +1,10 @@
 //! Removal of what other passes leave behind: unreachable code, phis of one value, repeated and unused results.
 
 use super::edit::{incoming, instructions};
+use super::log::{Log, deed};
 use crate::dsl::{Field, Properties};
 use crate::generic::{G_ANYEXT, G_COPY, G_PHI, G_SEXT, G_TRUNC, G_ZEXT};
+use crate::lists::refill;
 use crate::{Block, Builder, FlowGraph, Function, Inst, Opcode, Operand, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -21,22 +23,43 @@ pub fn clean_up(function: &mut Function) {
 }
 
 pub(super) fn remove_unused(function: &mut Function) {
-    let all = instructions(function);
-    let mut live = vec![false; function.value_count()];
-    let mut pending = Vec::with_capacity(all.len());
-    pending.extend(all.iter().map(|pair| pair.1).filter(|&inst| function.has_effects(inst)));
-    while let Some(inst) = pending.pop() {
-        for value in function.operands(inst).iter().filter_map(|operand| operand.value()) {
-            if !std::mem::replace(&mut live[value.index()], true) {
-                pending.extend(function.definition(value));
+    Sweeper::default().run(function, &mut Log::default());
+}
+
+/// The removal of instructions whose results no effect depends on.
+#[derive(Default)]
+pub(super) struct Sweeper {
+    is_live: Vec<bool>,
+    pending: Vec<Inst>,
+    /// The instructions that have no effects.
+    candidates: Vec<(Block, Inst)>,
+}
+
+impl Sweeper {
+    pub fn run(&mut self, function: &mut Function, log: &mut Log) {
+        let Sweeper { is_live, pending, candidates } = self;
+        refill(is_live, function.inst_count(), false);
+        candidates.clear();
+        for block in function.blocks() {
+            for inst in function.insts(block) {
+                if function.has_effects(inst) {
+                    is_live[inst.index()] = true;
+                    pending.push(inst);
+                } else {
+                    candidates.push((block, inst));
+                }
             }
         }
-    }
-    for (block, inst) in all {
-        if !function.has_effects(inst)
-            && !function.results(inst).iter().any(|&result| live[Value::read(result).index()])
-        {
+        while let Some(inst) = pending.pop() {
+            for definition in function.used_values(inst).filter_map(|value| function.definition(value)) {
+                if !std::mem::replace(&mut is_live[definition.index()], true) {
+                    pending.push(definition);
+                }
+            }
+        }
+        for &(block, inst) in candidates.iter().filter(|own| !is_live[own.1.index()]) {
             function.remove(block, inst);
+            log.note(function, inst, deed!(FLOW, "nothing uses it"));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The ways in which passes walk and change functions in place.
 
-use crate::dsl::Field;
-use crate::{Block, Builder, Definition, Function, Inst, Module, Operand, Result, Value};
+use crate::dsl::{Field, Properties};
+use crate::{Attributes, Block, Builder, Definition, Function, Inst, Module, Result, Value};
 
 /// Every instruction of `function` with its block, in the order of the layout.
 pub fn instructions(function: &Function) -> Vec<(Block, Inst)> {
@@ -19,10 +19,17 @@ pub fn incoming(function: &Function, phi: Inst) -> impl Iterator<Item = (Value, 
 
 /// Makes the terminator of `block` go to `target(old)` in place of each successor `old`. Phis are left to the caller.
 pub fn redirect(function: &mut Function, block: Block, target: impl Fn(Block) -> Block) {
-    let Some(last) = function.last(block) else { return };
-    let redirected = |&operand: &Operand| operand.block().map_or(operand, |old| Operand::Block(target(old)));
-    let operands: Vec<Operand> = function.operands(last).iter().map(redirected).collect();
-    function.set_operands(last, &operands);
+    if let Some(last) = function.last(block) {
+        function.map_blocks(last, target);
+    }
+}
+
+/// Whether `inst` may run where the program would not have run it.
+#[inline]
+pub(super) fn may_speculate(function: &Function, inst: Inst) -> bool {
+    let opcode = function.opcode(inst);
+    let may_be_seen = opcode.is(Properties::STRICT) && function.attributes.contains(Attributes::STRICTFP);
+    opcode.is(Properties::TOTAL) && !function.has_effects(inst) && !may_be_seen
 }
 
 /// Builds the `eval` expression of the opcode of `inst`, if it has one, and gives the values of its results.

@@ -5,7 +5,9 @@ use super::edit::incoming;
 use crate::dsl::{Field, Properties};
 use crate::generic::*;
 use crate::interpret::{Datum, Interpreter, Round, Status, float};
-use crate::{Attributes, Block, Builder, Constant, Flags, FlowGraph, Function, Inst, Module, Operand, Value};
+use crate::{Attributes, Block, Builder, Constant, Flags, FlowGraph, Function, Inst, Module, Operand, Type, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 /// The size of the widest constant that is folded. Some meanings work bit by bit, which takes the square of the width.
 const FOLDED_BITS: u32 = 1024;
@@ -26,6 +28,7 @@ pub enum Branches {
 pub fn fold_constants(function: &mut Function, branches: Branches) -> bool {
     let flow = FlowGraph::new(function);
     let mut b = Builder::new(function);
+    let mut folder = Folder::default();
     let mut results = Vec::new();
     let mut has_cut = false;
     for &block in flow.order() {
@@ -41,7 +44,7 @@ pub fn fold_constants(function: &mut Function, branches: Branches) -> bool {
                 flow.successors(block).filter(|&to| to != taken).for_each(|to| forget_edge(b.function, block, to));
                 has_cut = true;
                 continue;
-            } else if evaluate(&mut b, inst, &mut results).is_none() {
+            } else if folder.fold(&mut b, inst, &mut results).is_none() {
                 let Some(same) = decided(&mut b, inst) else { continue };
                 results.push(same);
             }
@@ -57,7 +60,7 @@ pub fn fold_constants(function: &mut Function, branches: Branches) -> bool {
 }
 
 /// Where `inst` goes, if it is a branch on a constant.
-fn only_successor(function: &Function, inst: Inst) -> Option<Block> {
+pub(super) fn only_successor(function: &Function, inst: Inst) -> Option<Block> {
     let opcode = function.opcode(inst);
     if opcode == G_BRCOND {
         let (condition, yes, no) = G_BRCOND::operands(function, inst, false);
@@ -65,10 +68,14 @@ fn only_successor(function: &Function, inst: Inst) -> Option<Block> {
     } else if opcode != G_SWITCH {
         return None;
     }
-    let (value, default, cases) = G_SWITCH::operands(function, inst, false);
-    let known = function.small_constant(value)?;
-    let case = cases.of(function).chunks(2).find(|case| Constant::read(case[0]).small() == Some(known));
-    Some(case.map_or(default, |case| Block::read(case[1])))
+    Some(case_for(function, inst, function.small_constant(Value::read(function.operands(inst)[0]))?))
+}
+
+/// Where `switch` goes for `key`.
+pub(super) fn case_for(function: &Function, switch: Inst, key: i64) -> Block {
+    let (_, default, cases) = G_SWITCH::operands(function, switch, false);
+    let case = cases.of(function).chunks(2).find(|case| Constant::read(case[0]).small() == Some(key));
+    case.map_or(default, |case| Block::read(case[1]))
 }
 
 fn forget_edge(function: &mut Function, from: Block, to: Block) {
@@ -129,18 +136,64 @@ fn decided(b: &mut Builder, inst: Inst) -> Option<Value> {
     }
 }
 
-/// Folds an instruction whose operands are constants, unless its result could depend on the FP environment.
-#[inline]
-pub(super) fn evaluate(b: &mut Builder, inst: Inst, folded: &mut Vec<Value>) -> Option<()> {
+/// An instruction on small constants: its opcode's index, its flags, its type parameters and its operands.
+type Question = (usize, Flags, [Type; 2], SmallVec<[i64; 3]>);
+
+/// The interpreter as a folder. It remembers the answers for small integers, since the same few questions recur.
+#[derive(Default)]
+pub(crate) struct Folder {
+    answers: FxHashMap<Question, i64>,
+}
+
+impl Folder {
+    const MAX_ANSWERS: usize = 1 << 12;
+
+    /// Folds an instruction whose operands are constants, unless its result could depend on the FP environment.
+    #[inline]
+    pub(super) fn fold(&mut self, b: &mut Builder, inst: Inst, folded: &mut Vec<Value>) -> Option<()> {
+        let function = b.function();
+        let opcode = function.opcode(inst);
+        let is_constant =
+            |value| function.defining_opcode(value).is_some_and(|own| own == G_CONSTANT || own == G_FCONSTANT);
+        let impure = Properties::READS | Properties::WRITES | Properties::TERMINATOR | Properties::OPAQUE;
+        if opcode.is(impure) || opcode == G_PHI || !function.used_values(inst).all(is_constant) {
+            return None;
+        }
+        self.recall_or_evaluate(b, inst, folded)
+    }
+
+    #[inline(never)]
+    fn recall_or_evaluate(&mut self, b: &mut Builder, inst: Inst, folded: &mut Vec<Value>) -> Option<()> {
+        let question = question(b.function, inst);
+        if let Some(&answer) = question.as_ref().and_then(|own| self.answers.get(own)) {
+            folded.push(b.int(b.ty(b.function.result(inst)), answer));
+            return Some(());
+        }
+        evaluate(b, inst, folded)?;
+        if self.answers.len() == Self::MAX_ANSWERS {
+            self.answers.clear();
+        }
+        self.answers.extend(question.zip(folded.last().and_then(|&result| b.function.small_constant(result))));
+        Some(())
+    }
+}
+
+fn question(function: &Function, inst: Inst) -> Option<Question> {
+    let (opcode, types) = (function.opcode(inst), function.type_parameters(inst));
+    let is_plain = function.results(inst).len() == 1 && types.iter().all(|ty| !ty.is_float() && !ty.is_vector());
+    let number = |&operand: &Operand| match operand {
+        Operand::Immediate(number) => Some(number),
+        _ => function.small_constant(operand.value()?),
+    };
+    let numbers = function.operands(inst).iter().map(number).collect::<Option<_>>()?;
+    (is_plain && !opcode.is(Properties::STRICT)).then(|| (opcode.index(), function.flags(inst), types, numbers))
+}
+
+fn evaluate(b: &mut Builder, inst: Inst, folded: &mut Vec<Value>) -> Option<()> {
     let function = b.function();
-    let opcode = function.opcode(inst);
     let strict = function.flags(inst).contains(Flags::STRICT);
-    let is_constant =
-        |value| function.floating(value).is_some_and(|c| [G_CONSTANT, G_FCONSTANT].contains(&function.opcode(c)));
-    let mut values = function.operands(inst).iter().filter_map(|operand| operand.value()).peekable();
-    let impure = Properties::READS | Properties::WRITES | Properties::TERMINATOR | Properties::OPAQUE;
-    let may_flush = opcode.is(Properties::STRICT) && function.attributes.contains(Attributes::DAZ);
-    if opcode.is(impure) || opcode == G_PHI || may_flush || values.peek().is_none() || !values.all(is_constant) {
+    let may_flush = function.opcode(inst).is(Properties::STRICT) && function.attributes.contains(Attributes::DAZ);
+    if may_flush || function.used_values(inst).next().is_none() {
         return None;
     }
     let mut all = function.results(inst).iter().chain(function.operands(inst)).filter_map(|own| own.value());

@@ -1,7 +1,7 @@
 //! Rewrites that keep the meaning of generic gMIR, for any target.
 //!
-//! The [`Compiler`](crate::Compiler) runs only the combiner, and tidies vector code after the legalizer. A target or a
-//! front end calls the other passes on verified functions that have no banks yet, and passes in what it decides.
+//! At `-O2` the [`Compiler`](crate::Compiler) runs the [`Passes`], which `docs/optimizer.md` describes. A target or a front
+//! end can call some of them by itself, on verified functions that have no banks yet, and passes in what it decides.
 //!
 //! | Pass | What it does |
 //! |---|---|
@@ -44,14 +44,26 @@ mod clean;
 pub(crate) mod combine;
 mod copy;
 pub mod edit;
+mod flow;
 mod fold;
+mod hoist;
 mod inline;
+mod last;
+mod log;
+mod number;
+mod passes;
 mod promote;
 pub mod ssa;
+mod stores;
 pub(crate) mod tidy;
+
+pub(crate) use inline::policy;
+pub(crate) use log::Log;
+pub(crate) use passes::{Context, Optimizer};
 
 pub use bytes::assemble;
 pub use clean::clean_up;
 pub use fold::{Branches, fold_constants};
 pub use inline::{CallSite, Decision, Obstacle, direct_callee, inline_calls};
+pub use passes::Passes;
 pub use promote::{Promotion, PromotionPolicy, SlotsOnly, promote_slots};

@@ -151,6 +151,10 @@ impl Parser<'_> {
                 self.module.protections |= super::body::flags(s);
                 return Ok(());
             }
+            "allows" => {
+                self.module.liberties |= super::body::flags(s);
+                return Ok(());
+            }
             "unchecked" => {
                 self.module.has_unchecked_calls = true;
                 return s.expect_keyword("calls");
@@ -189,6 +193,7 @@ impl Parser<'_> {
         let mut keys = Vec::new();
         loop {
             let symbol = &mut self.module[id];
+            symbol.traits |= super::body::flags(s);
             let mut next = *s;
             match next.word() {
                 b"" if s.peek() == b'"' => {

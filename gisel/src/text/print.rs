@@ -133,6 +133,9 @@ impl Printer<'_> {
         if !module.protections.is_empty() {
             writeln!(self.out, "protects{}", flag_names(module.protections))?;
         }
+        if !module.liberties.is_empty() {
+            writeln!(self.out, "allows{}", flag_names(module.liberties))?;
+        }
         if module.has_unchecked_calls {
             self.out.push_str("unchecked calls\n");
         }
@@ -185,6 +188,7 @@ impl Printer<'_> {
             symbol.declared.as_ref().filter(|_| !symbol.is_function()).map(|own| format!("signature {own}")),
         ];
         words.iter().flatten().try_for_each(|word| write!(self.out, " {word}"))?;
+        self.out.push_str(&flag_names(symbol.traits));
         let shader = super::shader::pairs(symbol.shader());
         for (key, value) in shader.iter().map(|(key, value)| (*key, value.as_str())).chain(symbol.attributes()) {
             write!(self.out, " {}={}", quoted(key.as_bytes()), quoted(value.as_bytes()))?;

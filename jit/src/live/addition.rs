@@ -87,6 +87,7 @@ impl State {
             let has_entry = calls == Calls::ThroughEntries
                 && symbol.is_function()
                 && placement.prefix == 0
+                && !placement.is_inlined
                 && symbol.align <= Some(ENTRY_ALIGN)
                 && !anchored.contains(&id);
             let role = match known {

@@ -203,7 +203,7 @@ impl<'a, 't> Symbols<'a, 't> {
         let Parser { definitions, translator, functions, .. } = self.parser;
         let ty = own.record.get(symbols::TYPE);
         let list = own.record.get(function::ATTRIBUTES);
-        if let Some(span) = body.filter(|_| !declaration.available_externally) {
+        if let Some(span) = body {
             let prelude = Prelude::read(self.outline, span, &mut definitions.metadata, &mut declared.block_addresses)?;
             properties.attachments = prelude.attachments(self.outline, &definitions.metadata)?;
             let personality = own.record.get(function::PERSONALITY).checked_sub(1);

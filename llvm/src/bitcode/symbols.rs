@@ -5,7 +5,7 @@ use super::outline::{Outline, Record};
 use super::stream::{damaged, text};
 use crate::table::PROPERTIES;
 use crate::translate::symbol::{Declaration, Properties};
-use gisel::{Align, Error, Linkage, Location, Result, TlsModel, Visibility};
+use gisel::{Align, Error, Linkage, Location, Result, TlsModel, Traits, Visibility};
 
 /// Where the records of one kind have the fields that all kinds have. A field that a kind lacks is past its end.
 struct Fields {
@@ -59,6 +59,7 @@ pub const TYPE: usize = 2;
 pub mod variable {
     pub const FLAGS: usize = 3;
     pub const INITIALIZER: usize = 4;
+    pub const EXTERNALLY_INITIALIZED: usize = 11;
     pub const ATTRIBUTES: usize = 14;
     pub const SANITIZERS: usize = 18;
     pub const CODE_MODEL: usize = 19;
@@ -69,6 +70,7 @@ pub mod function {
     pub const IS_DECLARATION: usize = 4;
     pub const ATTRIBUTES: usize = 6;
     pub const COLLECTOR: usize = 10;
+    pub const UNNAMED_ADDRESS: usize = 11;
     pub const PROLOGUE: usize = 12;
     pub const PREFIX: usize = 15;
     pub const PERSONALITY: usize = 16;
@@ -82,6 +84,7 @@ pub mod alias {
 }
 
 const TAGGED_MEMORY: u64 = 4;
+const LOCAL_UNNAMED_ADDRESS: u64 = 2;
 const LARGE_CODE_MODEL: u64 = 5;
 const TLS_MODELS: [&str; 4] = ["generaldynamic", "localdynamic", "initialexec", "localexec"];
 
@@ -117,7 +120,10 @@ pub fn declaration(record: Record) -> Result<Declaration> {
         0 => {}
         2 => declaration.appending = true,
         3 => declaration.linkage = Linkage::Internal,
-        7 | 16..=19 => declaration.linkage = Linkage::Weak,
+        7 | 16 => declaration.linkage = Linkage::Weak,
+        17 => declaration.weaken(Traits::ODR),
+        18 => declaration.weaken(Traits::DISCARDABLE),
+        19 => declaration.weaken(Traits::DISCARDABLE | Traits::ODR),
         8 => declaration.linkage = Linkage::Common,
         9 => declaration.linkage = Linkage::Private,
         12 => declaration.available_externally = true,
@@ -133,6 +139,7 @@ pub fn declaration(record: Record) -> Result<Declaration> {
         declaration.thread_local = Some(model.ok_or_else(unknown)?);
     }
     if record.code == code::VARIABLE {
+        declaration.traits.set(Traits::USED, record.get(variable::EXTERNALLY_INITIALIZED) != 0);
         declaration.address_space = address_space(record).try_into().map_err(|_| unknown())?;
     }
     Ok(declaration)
@@ -181,6 +188,7 @@ impl<'t> Places<'t> {
             section: numbered(&self.sections, record, fields.section)?,
             comdat: numbered(&self.comdats, record, fields.comdat)?,
             is_large: code_model.map(|model| model == LARGE_CODE_MODEL),
+            has_local_address: is_function && record.get(function::UNNAMED_ADDRESS) == LOCAL_UNNAMED_ADDRESS,
             attachments: Vec::new(),
         })
     }

@@ -9,11 +9,11 @@ use crate::translate::shader::{self, Attached};
 use crate::translate::special::{self, ListKind, Role};
 use crate::translate::symbol::Property;
 use crate::translate::{debug, metadata};
-use gisel::{Attributes, PassingFlags, Protections};
+use gisel::{Attributes, PassingFlags, Protections, Traits};
 
 const CLOSED: &str = "Any other keyword is an error.";
-const OPTIMIZER: &str = "It only informs or steers the optimizer.";
-const INSTRUMENTED: &str = "The optimizer does the instrumenting, so the checks are in the instructions.";
+const OPTIMIZER: &str = "It only informs or steers LLVM's optimizer.";
+const INSTRUMENTED: &str = "LLVM's optimizer does the instrumenting, so the checks are in the instructions.";
 const LINK_TIME: &str = "It is for link-time optimization, which takes bitcode and not objects.";
 const OTHER_TARGET: &str = "It has a meaning only on other targets or in other object formats.";
 const FOREIGN_HARDENING: &str = "the hardening of another target";
@@ -31,7 +31,7 @@ pub static KEYWORDS: Part<A> = Part::new(
         ),
         honoured(
             "readnone, readonly",
-            "A call of a math function sets no `errno`, and becomes its opcode.",
+            "Loads pass a call of the function. One of a math function sets no `errno`, and becomes its opcode.",
             A::Fact(Facts::PURE),
         ),
         honoured("memory", "If it writes nothing, it is treated as `readonly`.", A::Memory(F::memory)),
@@ -53,21 +53,33 @@ pub static KEYWORDS: Part<A> = Part::new(
         ),
         honoured("fn_ret_thunk_extern", "Returns jump to `__x86_return_thunk`.", A::Sets(Attributes::RETURN_THUNK)),
         honoured("nonlazybind", "Calls go through the GOT, and not the PLT.", A::Fact(Facts::NONLAZYBIND)),
-        honoured("cold", "The function goes to `.text.unlikely.`.", A::Fact(Facts::COLD)),
+        honoured("cold", "The function goes to `.text.unlikely.`, and a call of it is unlikely.", A::Fact(Facts::COLD)),
         honoured("hot", "The function goes to `.text.hot.`.", A::Fact(Facts::HOT)),
-        implicit("uwtable, nounwind", "Every function has an unwind table that is right at each instruction."),
-        implicit("nomerge, noduplicate, convergent", "Native code never merges or repeats calls."),
+        implicit("uwtable", "Every function has an unwind table that is right at each instruction."),
+        honoured("nounwind", "An invoke of the function becomes a call.", A::Trait(Traits::NOUNWIND)),
+        implicit("nomerge, convergent", "No pass merges calls, or moves one to other paths."),
+        honoured(
+            "noduplicate",
+            "The optimizer passes over a function that makes the call.",
+            A::Fact(Facts::NO_DUPLICATE),
+        ),
+        honoured("alwaysinline", "At `-O2` the function is inlined at any size.", A::Trait(Traits::ALWAYSINLINE)),
+        honoured("inlinehint", "The function is inlined up to twice the usual size.", A::Trait(Traits::INLINEHINT)),
+        honoured("noinline", "The function is not inlined.", A::Trait(Traits::NOINLINE)),
+        honoured(
+            "optnone",
+            "The optimizer passes over the function, unless the module is a debug build, in which all have this.",
+            A::Fact(Facts::OPTNONE),
+        ),
+        honoured("nofree, nosync", "They show that LLVM has optimized the function.", A::Fact(Facts::OPTIMIZED)),
         harmless(
-            "allockind, allocsize, alwaysinline, argmemonly, builtin, inaccessiblemem_or_argmemonly, \
-             inaccessiblememonly, inlinehint, mustprogress, nocallback, nocreateundeforpoison, nodivergencesource, \
-             nofree, noinline, norecurse, noreturn, nosync, null_pointer_is_valid, speculatable, vscale_range, \
+            "allockind, allocsize, argmemonly, builtin, inaccessiblemem_or_argmemonly, \
+             inaccessiblememonly, mustprogress, nocallback, nocreateundeforpoison, nodivergencesource, \
+             norecurse, noreturn, null_pointer_is_valid, speculatable, vscale_range, \
              willreturn, writeonly, coro_elide_safe, coro_only_destroy_when_complete",
             OPTIMIZER,
         ),
-        harmless(
-            "minsize, optsize, optnone, optdebug, optforfuzzing",
-            "It trades speed for something else, as `-O` does.",
-        ),
+        harmless("minsize, optsize, optdebug, optforfuzzing", "It trades speed for something else, as `-O` does."),
         harmless("jumptable", "LLVM's code generator does nothing for it."),
         harmless(
             "sanitize_address, sanitize_alloc_token, sanitize_hwaddress, sanitize_memory, \
@@ -319,7 +331,7 @@ pub static PROPERTIES: Part<Property> = Part::new(
         implicit(
             "external, extern_weak, internal, private, weak, weak_odr, linkonce, linkonce_odr, common, \
              available_externally, default, hidden, protected, dso_local, dso_preemptable",
-            "They give the binding and the visibility.",
+            "They give the binding and the visibility, and say what may be inlined and what may be left out.",
         ),
         implicit(
             "thread_local",
@@ -347,11 +359,9 @@ pub static PROPERTIES: Part<Property> = Part::new(
             Property::AddressSpace,
         ),
         implicit("personality", "It is the routine of the function's landing pads."),
-        harmless(
-            "unnamed_addr, local_unnamed_addr",
-            "It allows equal constants to share an address, which they need not.",
-        ),
-        harmless("externally_initialized", "No load is ever folded from an initializer."),
+        harmless("unnamed_addr", "It allows equal constants to share an address, which they need not."),
+        honoured("local_unnamed_addr", "It shows that LLVM has optimized the function.", Property::LocalAddress),
+        implicit("externally_initialized", "No load is folded from its initializer."),
         harmless("dllimport, dllexport", OTHER_TARGET),
         harmless("no_sanitize_address, no_sanitize_hwaddress, sanitize_address_dyninit", INSTRUMENTED),
         refused("sanitize_memtag", "tagged memory"),
@@ -401,9 +411,10 @@ pub static FLAGS: Part<Flag> = Part::new(
         honoured("stack-protector-guard-offset", "It lies at that offset.", Flag::GuardOffset),
         honoured("stack-protector-guard-symbol", "It lies at that symbol.", Flag::GuardSymbol),
         harmless(
-            "PIC Level, PIE Level, direct-access-external-data, SemanticInterposition",
+            "PIC Level, PIE Level, direct-access-external-data",
             "The code is position-independent, and the linker relaxes the accesses that need not be.",
         ),
+        honoured("SemanticInterposition", "No function that could be replaced is inlined.", Flag::Interposition),
         harmless(
             "frame-pointer, function_return_thunk_extern, probe-stack, stack-probe-size, uwtable",
             "It is the default for functions that the optimizer adds, and each function has its own attribute.",
@@ -560,7 +571,7 @@ pub static SPECIAL: Part<Role> = Part::new(
         honoured("llvm.embedded.module, llvm.embedded.object, llvm.cmdline", "It is data in its section.", Role::Data),
         honoured(
             "llvm.compiler.used",
-            "No definition is ever left out, and these functions may be called indirectly.",
+            "These definitions are not left out, and may be called indirectly.",
             Role::List(ListKind::CompilerUsed),
         ),
         harmless("llvm.global.annotations", OPTIMIZER),

@@ -6,7 +6,7 @@ use super::tokens::{address_space, alignment, parenthesized, skip};
 use crate::table::PROPERTIES;
 use crate::translate::symbol::{Declaration, Properties, Property};
 use gisel::text::Scanner;
-use gisel::{Linkage, Result, TlsModel, Visibility};
+use gisel::{Linkage, Result, TlsModel, Traits, Visibility};
 
 /// Takes the words before a symbol's type.
 pub fn declaration(s: &mut Scanner) -> Result<Declaration> {
@@ -20,7 +20,9 @@ pub fn declaration(s: &mut Scanner) -> Result<Declaration> {
                 declaration.external = true;
             }
             b"available_externally" => declaration.available_externally = true,
-            b"linkonce" | b"linkonce_odr" | b"weak_odr" => declaration.linkage = Linkage::Weak,
+            b"linkonce" => declaration.weaken(Traits::DISCARDABLE),
+            b"linkonce_odr" => declaration.weaken(Traits::DISCARDABLE | Traits::ODR),
+            b"weak_odr" => declaration.weaken(Traits::ODR),
             b"dso_local" => declaration.dso_local = true,
             b"addrspace" => {
                 after = *s;
@@ -29,7 +31,8 @@ pub fn declaration(s: &mut Scanner) -> Result<Declaration> {
             b"thread_local" => declaration.thread_local = Some(tls_model(&mut after)?),
             b"appending" => declaration.appending = true,
             b"dso_preemptable" | b"unnamed_addr" | b"local_unnamed_addr" => {}
-            b"externally_initialized" | b"dllimport" | b"dllexport" => {}
+            b"externally_initialized" => declaration.traits |= Traits::USED,
+            b"dllimport" | b"dllexport" => {}
             word if let Some(linkage) = Linkage::named(word) => declaration.linkage = linkage,
             word if let Some(visibility) = Visibility::named(word) => declaration.visibility = visibility,
             _ => return Ok(declaration),
@@ -66,6 +69,7 @@ pub fn property(s: &mut Scanner, name: &[u8], into: &mut Properties) -> Result<b
         Some(Property::Comdat) => into.comdat = Some(name.into()),
         Some(Property::CodeModel) => into.is_large = Some(*s.string()? == *b"large"),
         Some(Property::AddressSpace) => skip(s)?,
+        Some(Property::LocalAddress) => into.has_local_address = true,
         None => {}
     }
     Ok(true)

@@ -4,13 +4,13 @@ use super::Translator;
 use super::shader::EntryAttributes;
 use crate::table::{KEYWORDS, STRINGS};
 use bitflags::bitflags;
-use gisel::{Align, Attributes, Location, Options, Result, Type, ZeroedRegisters};
+use gisel::{Align, Attributes, Location, Options, Result, Traits, Type, ZeroedRegisters};
 use std::sync::Arc;
 
 bitflags! {
     /// What the translator itself acts on.
     #[derive(Clone, Copy, Default, PartialEq, Eq)]
-    pub struct Facts: u16 {
+    pub struct Facts: u32 {
         const STRICT = 1;
         const RETURNS_TWICE = 1 << 1;
         /// It writes no memory, so not `errno` either.
@@ -32,6 +32,10 @@ bitflags! {
         const PREFERS_LONG_VECTORS = 1 << 14;
         /// It is tuned for another CPU than it is for.
         const RETUNED = 1 << 15;
+        const OPTNONE = 1 << 16;
+        /// It has a mark that only LLVM's optimizer gives.
+        const OPTIMIZED = 1 << 17;
+        const NO_DUPLICATE = 1 << 18;
     }
 }
 
@@ -69,6 +73,7 @@ impl Argument<'_> {
 pub enum Effect {
     Fact(Facts),
     Sets(Attributes),
+    Trait(Traits),
     String(fn(&mut FunctionAttributes, &str) -> Option<()>),
     Number(fn(&mut FunctionAttributes, u64) -> Option<()>),
     Memory(fn(&mut FunctionAttributes, MemoryAccess)),
@@ -117,6 +122,7 @@ pub(super) struct Rare {
 pub struct FunctionAttributes {
     pub(super) facts: Facts,
     pub(super) attributes: Attributes,
+    pub(super) traits: Traits,
     pub(super) buffer_size: Option<u32>,
     pub(super) features: Option<Arc<str>>,
     pub(super) rare: Option<Arc<Rare>>,
@@ -318,6 +324,7 @@ impl FunctionAttributes {
             (Effect::Fact(_) | Effect::Sets(_), Argument::String("false")) => {}
             (Effect::Fact(fact), _) => self.facts |= fact,
             (Effect::Sets(attributes), _) => self.attributes |= attributes,
+            (Effect::Trait(traits), _) => self.traits |= traits,
             (Effect::String(take), Argument::String(value)) => take(self, value)?,
             (Effect::Number(take), Argument::Number(number)) => take(self, number)?,
             (Effect::Number(take), Argument::String(digits)) => take(self, digits.parse().ok()?)?,

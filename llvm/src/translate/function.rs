@@ -4,7 +4,7 @@ use super::attributes::{Facts, FunctionAttributes, SectionKind};
 use super::symbol::{Declaration, Properties};
 use super::{Translator, shader};
 use crate::table::CONVENTIONS;
-use gisel::{Attributes, Definition, Error, Flags, Location, Passing, Result, SymbolId};
+use gisel::{Attributes, Definition, Error, Flags, Location, Passing, Result, SymbolId, Traits};
 
 /// Intrinsics are known by their names, and are no symbols.
 #[inline]
@@ -17,6 +17,7 @@ pub fn is_intrinsic(name: &[u8]) -> bool {
 pub struct Convention {
     attributes: Attributes,
     is_kernel: bool,
+    pub(super) is_fast: bool,
 }
 
 impl Convention {
@@ -32,7 +33,7 @@ impl Convention {
             return Err(Error::unsupported(message).at(at));
         };
         let attributes = CONVENTIONS.effect_of(row, name, at)?.unwrap_or_default();
-        Ok(Convention { attributes, is_kernel: name == b"spir_kernel" })
+        Ok(Convention { attributes, is_kernel: name == b"spir_kernel", is_fast: name == b"fastcc" })
     }
 }
 
@@ -78,12 +79,19 @@ impl Translator {
         if has_body && self.settings.has_cs_prefix {
             attributes.add_features("+indirect-branch-cs-prefix");
         }
+        if properties.has_local_address {
+            attributes.facts |= Facts::OPTIMIZED;
+        }
+        self.history.note(&attributes, has_body);
         self.apply_properties(id, properties);
         let symbol = &mut self.module[id];
         shader::describe_entry_point(symbol, signature.convention.is_kernel, &attributes)?;
         if has_body && !declaration.available_externally {
             symbol.definition = Definition::Deferred;
+        } else if has_body && !self.layout.is_shader {
+            symbol.traits |= Traits::AVAILABLE | Traits::ODR;
         }
+        symbol.traits |= attributes.traits();
         symbol.nonlazybind = attributes.facts.contains(Facts::NONLAZYBIND);
         if symbol.section.is_none() {
             symbol.section = attributes.section_for(SectionKind::Code);
@@ -92,6 +100,11 @@ impl Translator {
         self.headers.resize_with(self.module.symbols().len(), || None);
         self.headers[id.index()] = Some(Header { signature, attributes, section_prefix: None });
         Ok(())
+    }
+
+    /// Has `optnone` hold even if all the functions have it.
+    pub fn keep_optnone(&mut self) {
+        self.history.has_optimizable_body = true;
     }
 
     /// Puts the functions that are known to run often, or seldom, in sections that the linker keeps together.

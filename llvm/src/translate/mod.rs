@@ -19,6 +19,7 @@ pub mod comdat;
 pub mod constant;
 pub mod debug;
 pub mod function;
+mod history;
 pub mod metadata;
 pub mod nodes;
 pub mod parameters;
@@ -31,7 +32,7 @@ pub mod types;
 pub mod variable;
 
 use function::Header;
-use gisel::{Location, Module, Opcode, Result, SymbolId, Vocabulary};
+use gisel::{Liberties, Location, Module, Opcode, Result, SymbolId, Vocabulary};
 use metadata::{Attachment, Metadata};
 use rustc_hash::FxHashMap;
 use types::Layout;
@@ -48,6 +49,7 @@ pub struct Translator {
     /// The symbols of the blocks whose addresses are taken, by function and by the block's name.
     labels: FxHashMap<SymbolId, FxHashMap<Vec<u8>, SymbolId>>,
     settings: settings::Settings,
+    history: history::History,
     /// Whether the triple is that of x86-64, or there is none.
     is_x86: bool,
     /// The comdats of other kinds than `any`.
@@ -55,8 +57,6 @@ pub struct Translator {
     /// Attachments and lists take effect last, since they depend on how other symbols are defined.
     attachments: Vec<(SymbolId, Attachment)>,
     lists: Vec<special::List>,
-    /// The symbols that assembly may refer to.
-    compiler_used: Vec<SymbolId>,
     shader_nodes: shader::Nodes,
     debug: debug::State,
 }
@@ -114,6 +114,9 @@ impl Translator {
         if self.layout.is_shader {
             return self.apply_shader_metadata(metadata);
         }
+        self.module.liberties.set(Liberties::OWN_DEFINITIONS, !self.settings.has_interposition);
+        // IR that a front end has written leaves it to the optimizer to find its tail calls.
+        self.module.liberties.set(Liberties::TAIL_CALLS, !self.module.producers.is_empty());
         self.group_functions_by_heat();
         self.guard_comdat_sizes()
     }

@@ -19,6 +19,7 @@ pub enum Flag {
     Protects(Protections),
     CsPrefix,
     NoPlt,
+    Interposition,
     CodeModel,
     LargeData,
     StackAlign,
@@ -49,6 +50,7 @@ pub(super) struct Settings {
     /// What every function has.
     attributes: Attributes,
     pub has_cs_prefix: bool,
+    pub has_interposition: bool,
     code_model: CodeModel,
     large_data: u64,
     stack_align: Option<Align>,
@@ -68,6 +70,7 @@ impl Settings {
         match flag {
             Flag::Protects(protection) => protections.set(protection, number()? != 0),
             Flag::CsPrefix => self.has_cs_prefix = number()? != 0,
+            Flag::Interposition => self.has_interposition = number()? != 0,
             Flag::NoPlt if number()? == 0 => {}
             Flag::NoPlt => self.attributes |= Attributes::NOPLT,
             Flag::CodeModel => self.code_model = *CODE_MODELS.get(usize::try_from(number()?).ok()?)?,
@@ -145,8 +148,8 @@ impl Translator {
     /// Gives a function whose body is complete what its attributes and the module's flags ask for.
     pub(super) fn apply_settings(&self, function: &mut Function, own: &FunctionAttributes) {
         function.attributes |= own.attributes | self.settings.attributes;
-        if needs_canary(function, own) {
-            function.attributes |= Attributes::STACK_PROTECTOR;
+        if !function.attributes.contains(Attributes::STACK_PROTECTOR) && needs_canary(function, own) {
+            function.attributes |= Attributes::STACK_PROTECTOR | Attributes::PROTECTS_SLOTS;
         }
         let mut options = own.rare.as_ref().map(|rare| rare.options.clone()).unwrap_or_default();
         options.stack_align = options.stack_align.max(self.settings.stack_align);

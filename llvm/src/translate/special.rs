@@ -6,7 +6,7 @@ use super::metadata::{Metadata, Node};
 use super::symbol::Declaration;
 use crate::table::SPECIAL;
 use gisel::native::Section;
-use gisel::{Align, Data, DataRelocation, DataType, Definition, Linkage, Location, Result, SymbolId, Type};
+use gisel::{Align, Data, DataRelocation, DataType, Definition, Linkage, Location, Result, SymbolId, Traits, Type};
 use rustc_hash::FxHashSet;
 
 /// What a global variable is for.
@@ -70,11 +70,12 @@ impl Translator {
                 let plain = self.place_structors(&entries, ".fini_array")?;
                 self.module.destructors.extend(plain);
             }
-            List::CompilerUsed(symbols) => self.compiler_used.extend(symbols),
+            List::CompilerUsed(symbols) => symbols.into_iter().for_each(|id| self.module[id].traits |= Traits::USED),
             List::Used(symbols) => {
                 for id in symbols {
                     let symbol = &mut self.module[id];
                     symbol.retained |= !matches!(symbol.definition, Definition::Imported | Definition::Alias(..));
+                    symbol.traits.set(Traits::USED, !symbol.retained);
                 }
             }
         }

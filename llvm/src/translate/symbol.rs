@@ -3,7 +3,7 @@
 use super::Translator;
 use super::comdat::Selection;
 use super::metadata::Attachment;
-use gisel::{Align, Definition, Error, Linkage, Location, Result, SymbolId, TlsModel, Visibility};
+use gisel::{Align, Definition, Error, Linkage, Location, Result, SymbolId, TlsModel, Traits, Visibility};
 use std::borrow::Cow;
 
 /// A name that starts with this byte asks for no mangling, and ELF has none.
@@ -27,6 +27,7 @@ pub struct Declaration {
     /// Its definition is only a copy of one elsewhere.
     pub available_externally: bool,
     pub address_space: u32,
+    pub traits: Traits,
 }
 
 impl Default for Declaration {
@@ -40,7 +41,16 @@ impl Default for Declaration {
             external: false,
             available_externally: false,
             address_space: 0,
+            traits: Traits::empty(),
         }
+    }
+}
+
+impl Declaration {
+    /// Makes it one of LLVM's weak definitions, which have `traits` besides.
+    pub fn weaken(&mut self, traits: Traits) {
+        self.linkage = Linkage::Weak;
+        self.traits |= traits;
     }
 }
 
@@ -52,6 +62,7 @@ pub enum Property {
     Comdat,
     CodeModel,
     AddressSpace,
+    LocalAddress,
 }
 
 /// What a function or a variable may have besides its declaration and its attributes.
@@ -62,6 +73,8 @@ pub struct Properties {
     pub comdat: Option<Box<[u8]>>,
     /// Whether its own code model, if it has one, is the large one.
     pub is_large: Option<bool>,
+    /// Whether it has `local_unnamed_addr`.
+    pub has_local_address: bool,
     pub attachments: Vec<Attachment>,
 }
 
@@ -76,6 +89,7 @@ impl Translator {
         symbol.linkage = declaration.linkage;
         symbol.visibility = declaration.visibility;
         symbol.location = at;
+        symbol.traits = declaration.traits;
         symbol.dso_local = declaration.dso_local;
         symbol.thread_local = declaration.thread_local.is_some();
         symbol.tls_model = declaration.thread_local.unwrap_or(TlsModel::GeneralDynamic);
@@ -110,6 +124,7 @@ impl Translator {
         symbol.definition = Definition::Label;
         symbol.location = at;
         labels.insert(block.into(), id);
+        self.module[function].traits |= Traits::USED;
     }
 
     /// The symbol that [`Translator::declare_label`] has given to a block.

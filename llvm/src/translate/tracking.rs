@@ -4,7 +4,7 @@ use super::Translator;
 use super::attributes::Facts;
 use super::function::Header;
 use gisel::generic::{G_CALL, G_GLOBAL_VALUE};
-use gisel::{Attributes, Definition, Function, Operand, Program, Protections, SymbolId};
+use gisel::{Attributes, Definition, Function, Operand, Program, Protections, SymbolId, Traits};
 
 /// The symbols that the bodies of `program` use other than as the callee of a direct call, if that matters to it.
 pub fn addresses_in_bodies(program: &impl Program) -> Vec<SymbolId> {
@@ -49,13 +49,12 @@ impl Translator {
             return;
         }
         let mut taken = in_bodies;
-        taken.extend(&self.compiler_used);
         taken.extend(module.constructors.iter().chain(&module.destructors).map(|&(_, function)| function));
         for (id, symbol) in module.symbols() {
             match &symbol.definition {
                 Definition::Data(data) => taken.extend(data.relocations.iter().map(|address| address.symbol)),
                 Definition::Alias(target, _) => taken.push(*target),
-                _ => taken.extend(symbol.retained.then_some(id)),
+                _ => taken.extend((symbol.retained || symbol.traits.contains(Traits::USED)).then_some(id)),
             }
         }
         let mut is_address_taken = vec![false; module.symbols().len()];

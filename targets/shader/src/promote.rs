@@ -34,6 +34,11 @@ impl PromotionPolicy for Policy<'_> {
     fn keeps_volatile(&self) -> bool {
         false
     }
+
+    /// Copies are expanded by the types of what they move.
+    fn splits_copies(&self) -> bool {
+        false
+    }
 }
 
 /// Promotes all that it can in the entry point `function`, and leaves no block copies.

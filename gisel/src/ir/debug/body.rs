@@ -5,7 +5,7 @@
 //! in the source, and the [`Span`]s say what each variable is there.
 
 use super::{EntryId, Op};
-use crate::{Block, Builder, Error, Function, Inst, Location, Operand, Value};
+use crate::{Block, Builder, Error, Function, Inst, Location, Operand, Slot, Value};
 use smallvec::SmallVec;
 use std::ops::Range;
 
@@ -148,6 +148,11 @@ pub struct Body {
     pub spans: Vec<Span>,
     /// The values that the bindings name.
     pub watched: Vec<Watched>,
+    /// The optimizer numbers the locations anew, so that each inlined copy has its own. This has what each number stands
+    /// for in the input.
+    pub(crate) origins: Vec<Location>,
+    /// The points of the bodies that have just been inlined, each after the point of its call.
+    pub(crate) inlined: Vec<(u32, Range<u32>)>,
     /// These are in the order of the instructions' numbers.
     pub(crate) definitions: Vec<Definition>,
     pub(crate) arrivals: Vec<Arrival>,
@@ -169,6 +174,8 @@ impl Body {
             bindings,
             spans,
             watched,
+            origins: Vec::new(),
+            inlined: Vec::new(),
             definitions,
             arrivals,
             first_spill_slot: u32::MAX,
@@ -196,6 +203,28 @@ impl Body {
         self.locations[*hint].1
     }
 
+    /// Whether each scope is in an earlier one, and all else is in one of them.
+    fn has_valid_scopes(&self) -> bool {
+        let is_scope = |scope: u32| (scope as usize) < self.scopes.len();
+        is_scope(0)
+            && (0..).zip(&self.scopes).all(|(index, scope)| scope.start.scope < index.max(1))
+            && self.points.iter().flatten().all(|position| is_scope(position.scope))
+            && self.variables.iter().all(|variable| is_scope(variable.scope))
+    }
+
+    /// Fails unless it [has valid scopes](Body::has_valid_scopes).
+    pub(crate) fn check_scopes(&self) -> crate::Result<()> {
+        let error = || Error::invalid("the debug information names a scope that is not there");
+        self.has_valid_scopes().then_some(()).ok_or_else(error)
+    }
+
+    /// Ends the bindings that name a slot which `is_stale`.
+    pub(crate) fn forget_slots(&mut self, is_stale: impl Fn(Slot) -> bool) {
+        let names_one =
+            |binding: &Binding| binding.ops.iter().any(|op| matches!(*op, Op::Slot(slot) if is_stale(slot)));
+        self.spans.retain(|span| !self.bindings.get(span.binding as usize).is_some_and(names_one));
+    }
+
     /// The position of `point`, if it has one.
     #[inline]
     pub(crate) fn position(&self, point: Option<u32>) -> Option<Position> {
@@ -204,6 +233,12 @@ impl Body {
 }
 
 impl Function {
+    /// The place in the input that `location`, which one of its instructions has, stands for.
+    pub fn origin(&self, location: Location) -> Location {
+        let origin = || self.debug.as_ref()?.origins.get(location.offset()?).copied();
+        origin().unwrap_or(location)
+    }
+
     /// The number that a watched `value` has turned out to be, if any.
     pub(crate) fn watched_number(&self, value: Value) -> Option<i64> {
         self.small_constant(value).filter(|_| self.ty(value).total_bits() <= u64::BITS)

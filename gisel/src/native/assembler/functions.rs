@@ -25,6 +25,9 @@ impl Encoded {
         if assembly.statements.is_empty() {
             return Ok(Encoded::Finished(finish(target, module, assembly, function)?));
         }
+        for statement in &mut assembly.statements {
+            statement.location = function.origin(statement.location);
+        }
         Ok(Encoded::Waiting(Box::new((std::mem::take(assembly), function.clone()))))
     }
 

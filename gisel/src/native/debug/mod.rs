@@ -14,7 +14,7 @@ pub(super) use lines::Row;
 
 use super::{DebugFormat, DwarfRegister};
 use crate::debug::{Body, EntryId, Scope};
-use crate::{Bank, Error, Function, Inst, Module, Result};
+use crate::{Bank, Function, Inst, Module, Result};
 use std::ops::Range;
 
 /// What a run of bytes has been encoded for.
@@ -84,7 +84,7 @@ pub(super) fn describe(
     slots: &[SlotAddress],
     registers: Registers,
 ) -> Result<Description> {
-    check_scopes(body)?;
+    body.check_scopes()?;
     let mut steps: Vec<Step> = Vec::with_capacity(starts.size_hint().0);
     let mut hint = 0;
     for (start, origin) in starts {
@@ -105,16 +105,6 @@ pub(super) fn describe(
     let places = Places { module, slots, register_name: register, has_thread_offsets: thread_offset.is_some() };
     let variables = variables::describe(body, &steps, &held, size, places);
     Ok(Description { unit: body.unit, rows, scopes: body.scopes.iter().copied().zip(ranges).collect(), variables })
-}
-
-/// Fails unless each scope is in an earlier one, and all else is in one of them.
-fn check_scopes(body: &Body) -> Result<()> {
-    let is_scope = |scope: u32| (scope as usize) < body.scopes.len();
-    let is_valid = is_scope(0)
-        && (0..).zip(&body.scopes).all(|(index, scope)| scope.start.scope < index.max(1))
-        && body.points.iter().flatten().all(|position| is_scope(position.scope))
-        && body.variables.iter().all(|variable| is_scope(variable.scope));
-    if is_valid { Ok(()) } else { Err(Error::invalid("the debug information names a scope that is not there")) }
 }
 
 /// Adds `bytes` to `ranges`, which end no later than it starts.

@@ -150,6 +150,8 @@ pub struct Placement {
     pub signature: Option<Signature>,
     /// What it is, if assembly has defined it.
     pub kind: Option<SymbolKind>,
+    /// For a function, whether others have copies of its code.
+    pub is_inlined: bool,
     /// Whether assembly has added to its frame, which is then among the image's own.
     pub(in crate::native) has_assembled_frame: bool,
 }
@@ -167,6 +169,7 @@ impl Placement {
             sites,
             signature,
             kind,
+            is_inlined: false,
             has_assembled_frame: false,
         }
     }
@@ -174,7 +177,7 @@ impl Placement {
 
 /// A compiled module.
 pub struct Image<'m> {
-    /// It is a copy if assembly has added a symbol or changed one.
+    /// It is a copy if a definition has been discarded, or if assembly has added a symbol or changed one.
     pub(in crate::native) module: Cow<'m, Module>,
     pub(super) format: &'static ObjectFormat,
     pub(in crate::native) sections: Vec<Section>,
@@ -199,6 +202,24 @@ impl Image<'_> {
     /// The module that was compiled, with the symbols of its assembly.
     pub fn module(&self) -> &Module {
         &self.module
+    }
+
+    /// The image with an empty module in place of its own, and that one if it is a copy.
+    pub(in crate::native) fn detach(self) -> (Image<'static>, Option<Module>) {
+        let Image { module, format, sections, debug_sections, placements, assembled, frames } = self;
+        let copy = if let Cow::Owned(copy) = module { Some(copy) } else { None };
+        (
+            Image {
+                module: Cow::Owned(Module::new()),
+                format,
+                sections,
+                debug_sections,
+                placements,
+                assembled,
+                frames,
+            },
+            copy,
+        )
     }
 
     /// The name of the file symbol: the last part of the module's source, as far as a symbol can hold it.

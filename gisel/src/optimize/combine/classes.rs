@@ -1,7 +1,7 @@
 //! Rewrites of floating-point class tests.
 
+use super::Combiner;
 use super::vector::compares_to_lanes;
-use super::{CombineRules, Combiner};
 use crate::FloatPredicate::Uno;
 use crate::generic::*;
 use crate::interpret::{Datum, float::class_of};

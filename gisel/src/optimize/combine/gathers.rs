@@ -1,6 +1,6 @@
 //! Gathers and scatters as a base and scaled indices, for a target that has such instructions.
 
-use super::{CombineRules, Combiner};
+use super::Combiner;
 use crate::dsl::Field;
 use crate::generic::*;
 use crate::lower::simd;

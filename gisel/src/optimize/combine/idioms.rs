@@ -1,8 +1,8 @@
 //! The idioms of vectorized code that a vector unit has an instruction for, for which each rule asks the target's tables
 //! first, and small powers.
 
+use super::Combiner;
 use super::widths::is_strict;
-use super::{CombineRules, Combiner};
 use crate::FloatPredicate::{Ogt, Olt};
 use crate::generic::*;
 use crate::lower::simd;

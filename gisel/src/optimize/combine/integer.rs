@@ -1,14 +1,12 @@
-//! Rewrites of scalar integers. An optimizer has done most of these, and a front end that uses the builder has not.
+//! Rewrites of scalar integers that pay on any input.
 
+use super::Combiner;
 use super::widths::is_strict;
-use super::{CombineRules, Combiner};
 use crate::generic::*;
 use crate::{IntPredicate, KnownBits, Value};
 
 /// How many instructions deep the known bits of a value are looked for.
 const DEPTH: u32 = 3;
-/// How many instructions may lie between a sum and the use of its carry.
-const CARRY_WINDOW: usize = 8;
 
 opcodes_derive::combine! {
     pub(super) static RULES;
@@ -29,9 +27,6 @@ opcodes_derive::combine! {
             icmp(IntPredicate::Same, and(x, sub(x, 1)), 0);
     }
 
-    (G_ADD high (G_ZEXT (G_ICMP {IntPredicate::Ult} sum @ (G_ADD x y): i64 term))): i64
-        if (term == x || term == y) && may_pair(high, sum) => self::carry_into(high, sum, x, y);
-
     // Extensions and masks that change no bit.
     for OP in [G_ZEXT, G_SEXT] {
         r @ (G_TRUNC (OP x)) if same_type(r, x) => x;
@@ -44,26 +39,7 @@ opcodes_derive::combine! {
     r @ (G_UITOFP x) if width_of_type(x) >= 32 && width(x) < width_of_type(x) && !is_strict(r) => sitofp(ty(r), x);
 }
 
-/// Whether `sum` is a little ahead of the cursor, and `high` does not come between them.
-fn may_pair(c: &Combiner, high: Value, sum: Value) -> bool {
-    let earlier = std::iter::successors(c.before, |&inst| c.function.previous(inst));
-    let gives = |inst, value: Value| c.function.results(inst).contains(&value.into());
-    let found = earlier.take(CARRY_WINDOW).find(|&inst| gives(inst, sum) || gives(inst, high));
-    high != sum && found.is_some_and(|inst| gives(inst, sum)) && c.is_legal(G_ADD_PAIR, c.ty(sum))
-}
-
-/// `high` with the carry of `sum`, from one addition of pairs that takes the place of that.
-fn carry_into(c: &mut Combiner, high: Value, sum: Value, x: Value, y: Value) -> Value {
-    c.builder.before = c.function.definition(sum);
-    let (low, carried) = c.add_pair(x, high, y, 0);
-    if let Some(old) = c.builder.before {
-        c.builder.function.remove(c.builder.block, old);
-    }
-    c.builder.function.replace(sum, low);
-    carried
-}
-
-fn is_constant(c: &Combiner, x: Value) -> bool {
+pub(super) fn is_constant(c: &Combiner, x: Value) -> bool {
     c.function.floating(x).is_some()
 }
 
@@ -76,6 +52,6 @@ fn width_of_type(c: &Combiner, x: Value) -> u32 {
 }
 
 /// How many of the lowest bits of `x`, or of each of its lanes, may be set.
-fn width(c: &Combiner, x: Value) -> u32 {
+pub(super) fn width(c: &Combiner, x: Value) -> u32 {
     KnownBits::of(c.function, x, DEPTH).active_bits()
 }

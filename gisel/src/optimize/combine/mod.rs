@@ -1,7 +1,10 @@
 //! The combiner of `-O2`: constant folding, and the driver of the generic rewrites.
 
+mod algebra;
 mod branches;
+mod carries;
 mod classes;
+mod compares;
 mod gathers;
 mod idioms;
 mod integer;
@@ -14,21 +17,26 @@ mod vector;
 mod widths;
 mod zeros;
 
-use super::fold::evaluate;
+use super::fold::Folder;
 use crate::analysis::cfg::Cfg;
 use crate::dsl::{Field, Results, Step, Truth};
 use crate::generic::*;
 use crate::trace::{Cause, Firing};
 use crate::{
-    Attributes, Block, Builder, FpClass, Function, Inst, Opcode, Operand, Root, SelectRule, Tables, Type, Value,
+    Attributes, Block, Builder, Flags, FpClass, Function, Inst, Opcode, Operand, Root, SelectRule, Tables, Type, Value,
 };
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
-struct CombineRules {
-    root: Root,
-    rules: &'static [SelectRule],
-    run: fn(&mut Combiner, Inst) -> Option<usize>,
+/// The rules of one `combine!` for one opcode, as a decision tree.
+pub struct CombineRules {
+    #[doc(hidden)]
+    pub root: Root,
+    #[doc(hidden)]
+    pub rules: &'static [SelectRule],
+    /// Returns the index of the rule that fired.
+    #[doc(hidden)]
+    pub run: fn(&mut Combiner, Inst) -> Option<usize>,
 }
 
 /// Rules that undo each other would never end, so rewriting stops once it has made this many instructions, and this
@@ -36,28 +44,67 @@ struct CombineRules {
 const GROWTH: usize = 4096;
 const GROWTH_FACTOR: usize = 64;
 
-static SETS: [&[CombineRules]; 7] =
-    [classes::RULES, gathers::RULES, integer::RULES, idioms::RULES, widths::RULES, shuffles::RULES, vector::RULES];
+/// The rules that prepare for the legalizer and the selector.
+static FOR_SELECTION: [&[CombineRules]; 7] =
+    [classes::RULES, gathers::RULES, carries::RULES, idioms::RULES, widths::RULES, shuffles::RULES, vector::RULES];
+/// The rules that any other optimizer has applied already.
+static CANONICAL: [&[CombineRules]; 2] = [algebra::RULES, compares::RULES];
 
-pub(crate) fn rules() -> impl Iterator<Item = (Root, &'static SelectRule)> {
-    SETS.into_iter().flatten().flat_map(|set| set.rules.iter().map(|rule| (set.root, rule)))
+/// All the rules of the framework, in the order in which they are tried.
+pub(crate) fn sets() -> impl Iterator<Item = &'static CombineRules> {
+    [integer::RULES].into_iter().chain(FOR_SELECTION).chain(CANONICAL).flatten()
+}
+
+/// Which of the framework's rules run. Those of a target or a plugin always do.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Repertoire {
+    /// Those that simplify, during value numbering.
+    Early,
+    /// Those that come last ahead of the legalizer.
+    Late,
+    /// All, and what they make of constants is not folded. So the checker's proof holds for any constants.
+    Unfolded,
 }
 
 /// The rules of each opcode, by its index.
-static RULES: LazyLock<Vec<Vec<&CombineRules>>> = LazyLock::new(|| {
+type Index = Vec<Vec<&'static CombineRules>>;
+
+fn index(sets: impl Iterator<Item = &'static CombineRules>) -> Index {
     let mut table = Vec::new();
-    for set in SETS.into_iter().flatten() {
+    for set in sets {
         if let Root::Opcode(opcode) = set.root {
             table.resize(table.len().max(opcode.index() + 1), Vec::new());
             table[opcode.index()].push(set);
         }
     }
     table
-});
+}
 
-struct Combiner<'a> {
-    builder: Builder<'a>,
+impl Repertoire {
+    fn rules(self) -> &'static Index {
+        static EARLY: LazyLock<Index> =
+            LazyLock::new(|| index(integer::RULES.iter().chain(CANONICAL.into_iter().flatten())));
+        static LATE: LazyLock<Index> =
+            LazyLock::new(|| index(integer::RULES.iter().chain(FOR_SELECTION.into_iter().flatten())));
+        static ALL: LazyLock<Index> = LazyLock::new(|| index(sets()));
+        match self {
+            Repertoire::Early => &EARLY,
+            Repertoire::Late => &LATE,
+            Repertoire::Unfolded => &ALL,
+        }
+    }
+}
+
+/// What the guard and the right side of a rule of `combine!` work with: a builder that stands at the instruction.
+pub struct Combiner<'a> {
+    pub(super) builder: Builder<'a>,
     tables: &'a Tables,
+    rules: &'static Index,
+    pub(super) folder: &'a mut Folder,
+    /// The instructions from this number on are not folded.
+    unfolded: usize,
+    /// Once the function has had this many instructions, nothing more is rewritten.
+    limit: usize,
     /// The classes that each value may have, as far as the walk has come.
     classes: Vec<FpClass>,
     results: Vec<Value>,
@@ -65,7 +112,7 @@ struct Combiner<'a> {
     /// The mask that stands for each vector of conditions, where the target keeps those in ordinary lanes.
     masks: FxHashMap<Value, Value>,
     has_rewritten_vector: bool,
-    trace: Option<&'a mut Vec<Firing>>,
+    pub(super) trace: Option<&'a mut Vec<Firing>>,
 }
 
 impl<'a> std::ops::Deref for Combiner<'a> {
@@ -82,12 +129,15 @@ impl std::ops::DerefMut for Combiner<'_> {
     }
 }
 
-pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &mut Cfg, trace: Option<&mut Vec<Firing>>) {
-    let limit = GROWTH + GROWTH_FACTOR * function.inst_count();
-    let (classes, results, offsets, masks) = Default::default();
-    let builder = Builder::new(function);
-    let mut combiner =
-        Combiner { builder, tables, classes, results, offsets, masks, has_rewritten_vector: false, trace };
+pub(crate) fn run(
+    function: &mut Function,
+    tables: &Tables,
+    cfg: &mut Cfg,
+    repertoire: Repertoire,
+    folder: &mut Folder,
+    trace: Option<&mut Vec<Firing>>,
+) {
+    let mut combiner = Combiner::new(function, tables, repertoire, folder, trace);
     let mut summed = Vec::new();
     if combiner.function.has_vectors() {
         cfg.post_order().iter().for_each(|&block| vector::widen_phis(&mut combiner, block));
@@ -97,7 +147,7 @@ pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &mut Cfg, trace
         combiner.offsets.clear();
         steps::merge(combiner.builder.function, block);
         while let Some(inst) = combiner.function.after(block, done) {
-            if combiner.function.inst_count() > limit || !combiner.rewrite(block, inst) {
+            if !combiner.rewrite(block, inst) {
                 combiner.analyse(inst);
                 combiner.offsets.note(combiner.builder.function, inst);
                 if combiner.function.opcode(inst) == G_VECREDUCE_ADD {
@@ -134,23 +184,51 @@ pub(crate) fn run(function: &mut Function, tables: &Tables, cfg: &mut Cfg, trace
     }
 }
 
-impl Combiner<'_> {
-    fn rewrite(&mut self, block: Block, inst: Inst) -> bool {
-        if self.function.has_replaced {
+impl<'a> Combiner<'a> {
+    pub(super) fn new(
+        function: &'a mut Function,
+        tables: &'a Tables,
+        repertoire: Repertoire,
+        folder: &'a mut Folder,
+        trace: Option<&'a mut Vec<Firing>>,
+    ) -> Combiner<'a> {
+        let count = function.inst_count();
+        Combiner {
+            builder: Builder::new(function),
+            tables,
+            rules: repertoire.rules(),
+            folder,
+            unfolded: if repertoire == Repertoire::Unfolded { count } else { usize::MAX },
+            limit: GROWTH + GROWTH_FACTOR * count,
+            classes: Vec::new(),
+            results: Vec::new(),
+            offsets: Default::default(),
+            masks: Default::default(),
+            has_rewritten_vector: false,
+            trace,
+        }
+    }
+
+    /// Replaces `inst` if it folds or a rule takes it, and tells whether it did.
+    pub(super) fn rewrite(&mut self, block: Block, inst: Inst) -> bool {
+        if self.function.inst_count() > self.limit {
+            return false;
+        } else if self.function.has_replaced {
             self.builder.function.resolve_operands(inst);
         }
         self.builder.before(block, inst);
         self.results.clear();
         let opcode = self.function.opcode(inst);
         let first = self.function.inst_count();
-        let (source, cause) = if evaluate(&mut self.builder, inst, &mut self.results).is_some() {
+        let may_fold = inst.index() < self.unfolded;
+        let (source, cause) = if may_fold && self.folder.fold(&mut self.builder, inst, &mut self.results).is_some() {
             (&opcode.declaration().source, Cause::Folding)
         } else if let Some(earlier) = self.offsets.same_as(self.builder.function, inst) {
             self.results.push(earlier);
             (&opcode.declaration().source, Cause::Folding)
         } else {
-            let mut sets = RULES.get(opcode.index()).into_iter().flatten();
-            let Some(rule) = sets.find_map(|set| Some(&set.rules[(set.run)(self, inst)?])) else { return false };
+            let Some(rule) = self.apply_rule(inst) else { return false };
+            self.builder.flags = Flags::empty();
             (&rule.source, Cause::Rule)
         };
         let function = &mut *self.builder.function;
@@ -163,6 +241,15 @@ impl Combiner<'_> {
             function.replace(Value::read(function.pool[at]), new);
         }
         true
+    }
+
+    #[inline]
+    fn apply_rule(&mut self, inst: Inst) -> Option<&'static SelectRule> {
+        let (opcode, tables, rules) = (self.function.opcode(inst), self.tables, self.rules);
+        let mut first =
+            |sets: &[&'static CombineRules]| sets.iter().find_map(|set| Some(&set.rules[(set.run)(self, inst)?]));
+        let added = if tables.combiners.is_empty() { None } else { tables.row(opcode) };
+        added.and_then(|row| first(&row.combine)).or_else(|| first(rules.get(opcode.index())?))
     }
 
     fn analyse(&mut self, inst: Inst) {
@@ -185,15 +272,28 @@ impl Combiner<'_> {
         self.classes[result.index()] = classes;
     }
 
-    fn fold(&self, value: Value, opcode: Opcode) -> Option<Inst> {
+    /// The definition of `value`, if it has `opcode` and no effects.
+    #[inline]
+    pub fn fold(&self, value: Value, opcode: Opcode) -> Option<Inst> {
         self.function
             .definition(value)
             .filter(|&inst| self.function.opcode(inst) == opcode && !self.function.has_effects(inst))
     }
 
-    fn is_legal(&self, opcode: Opcode, ty: Type) -> bool {
-        let mut steps = self.tables.row(opcode).into_iter().flat_map(|row| &row.steps);
-        self.tables.bank(ty).is_some() && steps.any(|(step, _)| step.is_legal_for([ty, Type::TOKEN]))
+    /// The same as [`Combiner::fold`], since the combiner does not count uses.
+    #[doc(hidden)]
+    pub fn fold_shared(&self, value: Value, opcode: Opcode) -> Option<Inst> {
+        self.fold(value, opcode)
+    }
+
+    /// Whether the CPU has all the features in `bits`.
+    pub fn has(&self, bits: u64) -> bool {
+        self.tables.features & bits == bits
+    }
+
+    /// Whether some rule of the target calls `opcode` legal on `ty`.
+    pub fn is_legal(&self, opcode: Opcode, ty: Type) -> bool {
+        self.tables.may_be_legal(opcode, ty)
     }
 
     /// Whether this CPU may have `opcode` on a register of `bits` bits that has the lanes of `ty`.
@@ -207,7 +307,8 @@ impl Combiner<'_> {
         register.total_bits() == bits && self.tables.bank(register).is_some() && steps.any(|(step, _)| may_serve(step))
     }
 
-    fn conclude(&mut self, results: impl Results) {
+    #[doc(hidden)]
+    pub fn conclude(&mut self, results: impl Results) {
         results.append_to(&mut self.results);
     }
 }

@@ -1,7 +1,7 @@
 //! Broadcasts, and the shuffles that are cheaper in two rounds.
 
+use super::Combiner;
 use super::idioms::{has, ty};
-use super::{CombineRules, Combiner};
 use crate::dsl::{Field, Rest};
 use crate::generic::*;
 use crate::lower::simd;

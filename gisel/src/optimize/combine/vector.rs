@@ -1,9 +1,9 @@
 //! Vectors of i1 as masks that fill their lanes, where the target has no registers for conditions on such lanes.
 
+use super::Combiner;
 use super::idioms::{has, ty};
 use super::shuffles::repeated;
 use super::widths::saturate;
-use super::{CombineRules, Combiner};
 use crate::IntPredicate::{Eq, Ne, Sge, Sle, Slt};
 use crate::dsl::Field;
 use crate::generic::*;

@@ -1,8 +1,8 @@
 //! Products and truncations of vectors whose lanes are known to fit fewer bits.
 
+use super::Combiner;
 use super::idioms::{has, ty};
 use super::zeros::zero_bytes;
-use super::{CombineRules, Combiner};
 use crate::dsl::Field;
 use crate::generic::*;
 use crate::lower::simd;

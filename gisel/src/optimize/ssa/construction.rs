@@ -83,9 +83,8 @@ struct Candidate {
 
 #[derive(Default)]
 pub struct Construction {
-    /// The reachable blocks in a preorder of the dominator tree, and the immediate dominator of each block.
+    /// The reachable blocks in the preorder of the dominator tree.
     order: Vec<Block>,
-    parents: Vec<Block>,
     /// The index in `variables` of each number.
     indices: FxHashMap<u32, u32>,
     variables: Vec<Variable>,
@@ -118,10 +117,50 @@ impl Construction {
         budget: usize,
         unset: Unset,
     ) -> Result<bool> {
-        dominators.tree(&mut self.order, &mut self.parents);
+        self.start(dominators);
         self.survey(function)?;
-        if self.find_frontiers(function, cfg).and_then(|()| self.place_candidates(budget)).is_none() {
-            return Ok(false);
+        Ok(self.finish(function, cfg, dominators, budget, unset))
+    }
+
+    /// Forgets all variables. A pass that knows its own accesses goes on with [`Construction::declare`].
+    pub fn start(&mut self, dominators: &Dominators) {
+        dominators.preorder(&mut self.order);
+        self.variables.clear();
+        self.accesses.clear();
+        self.setters.reset(0);
+    }
+
+    /// A new variable.
+    #[inline]
+    pub fn declare(&mut self, ty: Type) -> u32 {
+        self.variables.push(Variable { ty, is_live_in: false, current: Reaching::Nothing });
+        self.setters.heads.push(NONE);
+        self.variables.len() as u32 - 1
+    }
+
+    /// Makes `inst` a set of `variable`, or without a value to `set` a get, whatever its opcode. The accesses come in the
+    /// preorder of the dominator tree.
+    #[inline]
+    pub fn note(&mut self, block: Block, inst: Inst, variable: u32, set: Option<Value>) {
+        match set {
+            _ if self.setters.of(variable as usize).next() == Some(block) => {}
+            Some(_) => self.setters.add(variable as usize, block),
+            None => self.variables[variable as usize].is_live_in = true,
+        }
+        self.accesses.push(Access { block, inst, variable, set });
+    }
+
+    /// Replaces the accesses by values and phis, unless those would exceed the `budget`.
+    pub fn finish(
+        &mut self,
+        function: &mut Function,
+        cfg: &Cfg,
+        dominators: &Dominators,
+        budget: usize,
+        unset: Unset,
+    ) -> bool {
+        if self.find_frontiers(function, cfg, dominators).and_then(|()| self.place_candidates(cfg, budget)).is_none() {
+            return false;
         }
         let b = &mut Builder::new(function);
         self.rename(b, cfg, dominators, unset);
@@ -129,41 +168,48 @@ impl Construction {
         if self.accesses.iter().any(|access| access.set.is_none()) {
             function.apply_replacements();
         }
-        Ok(true)
+        true
+    }
+
+    /// Keeps each variable in a slot of its own, in place of [`Construction::finish`].
+    pub fn spill(&self, function: &mut Function) {
+        let mut b = Builder::new(function);
+        let addresses: Vec<Value> = self.variables.iter().map(|own| b.stack_slot(own.ty)).collect();
+        for &Access { block, inst, variable, set } in &self.accesses {
+            super::access_slot(&mut b, block, inst, addresses[variable as usize], set);
+        }
+        function.apply_replacements();
+    }
+
+    /// Each value that a variable has got, with its block, and with its set unless it is a phi.
+    pub fn assignments(&self) -> impl Iterator<Item = (u32, Value, Block, Option<Inst>)> {
+        let phis = self.candidates.iter().filter_map(|own| Some((own.variable, own.result?, own.block, None)));
+        phis.chain(self.accesses.iter().filter_map(|own| Some((own.variable, own.set?, own.block, Some(own.inst)))))
     }
 
     fn survey(&mut self, function: &Function) -> Result<()> {
-        self.indices.clear();
-        self.variables.clear();
-        self.accesses.clear();
-        self.setters.reset(0);
-        for &block in &self.order {
+        let mut indices = std::mem::take(&mut self.indices);
+        indices.clear();
+        for at in 0..self.order.len() {
+            let block = self.order[at];
             for inst in function.insts(block) {
                 let Some((number, set)) = access(function, inst) else { continue };
                 let ty = function.ty(set.unwrap_or_else(|| function.result(inst)));
-                let variable = *self.indices.entry(number).or_insert_with(|| {
-                    self.variables.push(Variable { ty, is_live_in: false, current: Reaching::Nothing });
-                    self.setters.heads.push(NONE);
-                    self.variables.len() as u32 - 1
-                });
-                let known = &mut self.variables[variable as usize];
-                if known.ty != ty {
-                    let message = format!("the variable {number} has both the types {} and {ty}", known.ty);
+                let variable = *indices.entry(number).or_insert_with(|| self.declare(ty));
+                let known = self.variables[variable as usize].ty;
+                if known != ty {
+                    let message = format!("the variable {number} has both the types {known} and {ty}");
                     return Err(Error::invalid(message).at(function.location(inst)));
                 }
-                match set {
-                    _ if self.setters.of(variable as usize).next() == Some(block) => {}
-                    Some(_) => self.setters.add(variable as usize, block),
-                    None => known.is_live_in = true,
-                }
-                self.accesses.push(Access { block, inst, variable, set });
+                self.note(block, inst, variable, set);
             }
         }
+        self.indices = indices;
         Ok(())
     }
 
     /// Gives nothing if they are too large together.
-    fn find_frontiers(&mut self, function: &Function, cfg: &Cfg) -> Option<()> {
+    fn find_frontiers(&mut self, function: &Function, cfg: &Cfg, dominators: &Dominators) -> Option<()> {
         self.predecessors.reset(cfg.block_count());
         self.frontiers.reset(cfg.block_count());
         for &block in &self.order {
@@ -171,11 +217,12 @@ impl Construction {
         }
         let mut steps = linear_budget(function);
         for &join in &self.order {
+            let parent = dominators.parent(join);
             for mut runner in self.predecessors.of(join.index()) {
-                while runner != self.parents[join.index()] && self.frontiers.of(runner.index()).next() != Some(join) {
+                while Some(runner) != parent && self.frontiers.of(runner.index()).next() != Some(join) {
                     steps = steps.checked_sub(1)?;
                     self.frontiers.add(runner.index(), join);
-                    runner = self.parents[runner.index()];
+                    runner = dominators.parent(runner)?;
                 }
             }
         }
@@ -183,11 +230,11 @@ impl Construction {
     }
 
     /// Gives nothing if the candidates have more than `budget` inputs.
-    fn place_candidates(&mut self, mut budget: usize) -> Option<()> {
+    fn place_candidates(&mut self, cfg: &Cfg, mut budget: usize) -> Option<()> {
         self.candidates.clear();
-        self.candidates_at.reset(self.parents.len());
+        self.candidates_at.reset(cfg.block_count());
         self.marks.clear();
-        self.marks.resize(self.parents.len(), NONE);
+        self.marks.resize(cfg.block_count(), NONE);
         for (variable, _) in (0..).zip(&self.variables).filter(|own| own.1.is_live_in) {
             self.pending.clear();
             self.pending.extend(self.setters.of(variable as usize));

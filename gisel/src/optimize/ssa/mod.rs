@@ -116,19 +116,24 @@ pub fn to_slots(function: &mut Function) {
     for (block, inst) in instructions(b.function()) {
         let Some((variable, set)) = access(b.function(), inst) else { continue };
         let [ty, _] = b.function().type_parameters(inst);
-        b.before(block, inst);
         let address = *addresses.entry(variable).or_insert_with(|| b.stack_slot(ty));
-        match set {
-            Some(value) => b.store(value, address, Align::ONE),
-            None => {
-                let result = b.function().result(inst);
-                let loaded = b.load(ty, address, Align::ONE);
-                b.function_mut().replace(result, loaded);
-            }
-        }
-        b.function_mut().remove(block, inst);
+        access_slot(&mut b, block, inst, address, set);
     }
     function.apply_replacements();
+}
+
+/// Replaces `inst` by a store of the value to `set`, or else by a load.
+fn access_slot(b: &mut Builder, block: Block, inst: Inst, address: Value, set: Option<Value>) {
+    b.before(block, inst);
+    match set {
+        Some(value) => b.store(value, address, Align::ONE),
+        None => {
+            let result = b.function.result(inst);
+            let loaded = b.load(b.ty(result), address, Align::ONE);
+            b.function.replace(result, loaded);
+        }
+    }
+    b.function.remove(block, inst);
 }
 
 /// The variable that `inst` reaches, and the value if it sets it.

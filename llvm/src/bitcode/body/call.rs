@@ -13,6 +13,7 @@ use gisel::{Error, Flags, Result};
 
 /// The bits of a call's marks. Its convention starts at the second, and that of an `invoke` at the first.
 const TAIL: u64 = 1;
+const NO_TAIL: u64 = 1 << 16;
 const MUST_TAIL: u64 = 1 << 14;
 const HAS_FAST_MATH: u64 = 1 << 17;
 const CONVENTION: u64 = (1 << 10) - 1;
@@ -31,7 +32,8 @@ impl<'m> BodyParser<'m> {
         let tail = match marks {
             _ if marks & MUST_TAIL != 0 => Tail::Required,
             _ if marks & TAIL != 0 => Tail::Allowed,
-            _ => Tail::Never,
+            _ if marks & NO_TAIL != 0 => Tail::Forbidden,
+            _ => Tail::Unmarked,
         };
         let (result, ty) = self.callee_and_arguments(attributes, tail, flags | convention.flags())?;
         self.define(result, ty)
@@ -44,7 +46,7 @@ impl<'m> BodyParser<'m> {
         let normal = self.number()?;
         let unwind = self.number()?;
         let invoke = self.body.start_invoke();
-        let (result, ty) = self.callee_and_arguments(attributes, Tail::Never, convention.flags())?;
+        let (result, ty) = self.callee_and_arguments(attributes, Tail::Unmarked, convention.flags())?;
         let normal = self.block_numbered(normal)?;
         let unwind = self.block_numbered(unwind)?;
         self.body.invoke(invoke, normal, unwind);
@@ -57,7 +59,7 @@ impl<'m> BodyParser<'m> {
         names::convention(self.number()? >> 1 & CONVENTION, self.at)?;
         let fallthrough = self.number()?;
         let others: Vec<u64> = (0..self.number()?).map(|_| self.number()).collect::<Result<_>>()?;
-        let (result, ty) = self.callee_and_arguments(attributes, Tail::Never, Flags::empty())?;
+        let (result, ty) = self.callee_and_arguments(attributes, Tail::Unmarked, Flags::empty())?;
         let fallthrough = self.block_numbered(fallthrough)?;
         let others: Vec<_> = others.into_iter().map(|other| self.block_numbered(other)).collect::<Result<_>>()?;
         self.body.assembly_branch(fallthrough, &others);

@@ -100,7 +100,7 @@ impl BodyParser<'_, '_> {
     }
 
     fn callbr(&mut self) -> Result<Local> {
-        let result = self.call(Tail::Never)?;
+        let result = self.call(Tail::Unmarked)?;
         self.s.expect_keyword("to")?;
         let fallthrough = self.target()?;
         let others = self.targets()?;
@@ -110,7 +110,7 @@ impl BodyParser<'_, '_> {
 
     fn invoke(&mut self) -> Result<Local> {
         let invoke = self.body.start_invoke();
-        let result = self.call(Tail::Never)?;
+        let result = self.call(Tail::Unmarked)?;
         self.s.expect_keyword("to")?;
         let normal = self.target()?;
         self.s.expect_keyword("unwind")?;

@@ -52,10 +52,10 @@ impl<'m> BodyParser<'m, '_> {
             b"load" => self.load(),
             b"store" => self.store(),
             b"getelementptr" => self.getelementptr(),
-            b"call" => self.call(Tail::Never),
+            b"call" => self.call(Tail::Unmarked),
             b"tail" => self.marked_call(Tail::Allowed),
             b"musttail" => self.marked_call(Tail::Required),
-            b"notail" => self.marked_call(Tail::Never),
+            b"notail" => self.marked_call(Tail::Forbidden),
             b"icmp" => {
                 self.s.keyword("samesign");
                 let predicate = self.predicate(IntPredicate::named)?;

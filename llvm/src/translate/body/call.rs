@@ -27,7 +27,8 @@ impl Callee<'_> {
 /// Whether a call becomes a jump.
 #[derive(Clone, Copy)]
 pub enum Tail {
-    Never,
+    Unmarked,
+    Forbidden,
     Allowed,
     Required,
 }
@@ -143,7 +144,9 @@ impl<'m> Body<'m> {
         };
         call.arguments.clear();
         call.flags.set(Flags::VARIADIC, ty.named_parameters.is_some());
+        self.looks_optimized |= matches!(tail, Tail::Allowed);
         match tail {
+            Tail::Forbidden => self.b.function_mut().attributes |= Attributes::KEEPS_FRAME,
             Tail::Allowed if !self.attributes.facts.contains(Facts::KEEPS_FRAMES) => call.flags |= Flags::TAIL,
             Tail::Required => call.flags |= Flags::MUSTTAIL,
             _ => {}
@@ -183,6 +186,9 @@ impl<'m> Body<'m> {
         }
         if call.attributes.facts.contains(Facts::STRICT) {
             self.b.function_mut().attributes |= Attributes::STRICTFP;
+        }
+        if call.attributes.facts.contains(Facts::NO_DUPLICATE) {
+            self.b.function_mut().attributes |= Attributes::OPTNONE;
         }
         self.b.set_flags(call.flags & Flags::FAST);
         let result = match callee {

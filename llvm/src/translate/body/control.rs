@@ -4,8 +4,8 @@ use super::{Body, Local};
 use crate::translate::attributes::Hook;
 use crate::translate::metadata::{self, Metadata, Node};
 use crate::translate::types::Ty;
-use gisel::generic::{G_BRINDIRECT, G_CONSTANT, G_SWITCH};
-use gisel::{Block, Function, Operand, Result, Type, Value};
+use gisel::generic::{G_BRINDIRECT, G_CONSTANT, G_ICMP, G_SWITCH};
+use gisel::{Block, Function, IntPredicate, Operand, Result, Type, Value};
 
 /// A phi, which takes its incoming values one at a time.
 pub struct Phi {
@@ -80,7 +80,24 @@ impl Body<'_> {
     #[inline]
     pub fn branch(&mut self, condition: Value, yes: Block, no: Block, profile: Option<Node>, metadata: &dyn Metadata) {
         let expected = profile.and_then(|profile| metadata::expectation(metadata, profile));
+        let expected = expected.or_else(|| self.expected_outcome(condition));
         self.b.brcond_expecting(condition, yes, no, expected);
+    }
+
+    /// What an `llvm.expect` in this block says of `condition`, which is its value or compares that with a constant.
+    fn expected_outcome(&self, condition: Value) -> Option<bool> {
+        let (value, number, _) = self.expected.filter(|own| own.2 == self.b.current_block())?;
+        let function = self.b.function();
+        if condition == value {
+            return Some(number != 0);
+        }
+        let compare = function.definition(condition).filter(|&inst| function.opcode(inst) == G_ICMP)?;
+        match G_ICMP::operands(function, compare, false) {
+            (predicate @ (IntPredicate::Eq | IntPredicate::Ne), x, y) if x == value => {
+                Some((function.small_constant(y)? == number) == (predicate == IntPredicate::Eq))
+            }
+            _ => None,
+        }
     }
 
     /// Gives `None` unless `key` is a constant of the switch's type.

@@ -77,19 +77,30 @@ impl Body<'_> {
                 self.b.set_flags(Flags::empty());
                 self.b.fcanonicalize(call.argument(0)?)
             }
-            (b".expect" | b".expect.with.probability" | b".threadlocal.address" | b".arithmetic.fence", _)
+            (b".expect", _) => {
+                let (value, expected) = (call.argument(0)?, self.b.function().small_constant(call.argument(1)?));
+                self.expected = expected.map(|number| (value, number, self.b.current_block()));
+                value
+            }
+            (b".expect.with.probability" | b".threadlocal.address" | b".arithmetic.fence", _)
             | (b".launder.invariant.group" | b".strip.invariant.group" | b".annotation" | b".ptr.annotation", _) => {
                 call.argument(0)?
             }
             // A check that the optimizer has not removed is made.
             (b".allow.runtime.check" | b".allow.ubsan.check", _) => self.boolean(true),
-            (b".is.constant", _) => self.boolean(call.arguments.iter().all(|&(value, _)| self.is_number(value))),
+            (b".is.constant", _) => self.is_constant(call),
             (b".objectsize", &Ty::Value(ty)) => {
                 let is_minimum = self.is_set(call.argument(1)?);
                 let null_is_empty = !self.is_set(call.argument(2)?);
                 let fits = |size: &i64| size >> ty.bits().min(i64::BITS - 1) == 0;
                 let size = self.object_size(call.argument(0)?, is_minimum, null_is_empty).filter(fits);
-                self.b.int(ty, size.unwrap_or(if is_minimum { 0 } else { -1 }))
+                let unknown = if is_minimum { 0 } else { -1 };
+                match (size, call.argument(0)?) {
+                    (None, address) if (ty, self.ty(address)) == (Type::I64, Type::PTR) && !self.is_shader() => {
+                        self.b.object_size(address, unknown)
+                    }
+                    _ => self.b.int(ty, size.unwrap_or(unknown)),
+                }
             }
             (b".eh.typeid.for", _) => self.type_id(call.argument(0)?),
             (b".isnan", _) if call.arguments.len() == 1 => self.b.isnan(call.argument(0)?),
@@ -170,6 +181,19 @@ impl Body<'_> {
         let opcodes = &self.translator.opcodes;
         let opcode = opcodes.get(&[b"llvm.", operation].concat()[..]).or_else(|| opcodes.get(operation))?;
         opcode.is(Properties::STRICT).then_some(*opcode)
+    }
+
+    /// The question stays open for an integer, which the optimizer may yet find to be a constant.
+    fn is_constant(&mut self, call: &Call) -> Value {
+        let is_known = call.arguments.iter().all(|&(value, _)| self.is_number(value));
+        let is_word = |ty: Type| ty.is_int() && !ty.is_vector() && ty.bits() <= i64::BITS;
+        match call.arguments[..] {
+            [(value, _)] if !is_known && is_word(self.ty(value)) && !self.is_shader() => {
+                let wide = self.b.resize(Type::I64, value, false);
+                self.b.is_constant(wide)
+            }
+            _ => self.boolean(is_known),
+        }
     }
 
     /// Whether `value` is a constant that holds no address.

@@ -86,6 +86,10 @@ pub struct Body<'m> {
     has_splits: bool,
     /// Whether the hooks for the next return have been called already.
     has_exited: bool,
+    /// Whether it has `fastcc`, or has had a `tail` call.
+    looks_optimized: bool,
+    /// The value of the last `llvm.expect`, what that is expected to be, and its block.
+    expected: Option<(Value, i64, Block)>,
     /// The number of the label that the last statement of `asm goto` has gone to.
     taken_label: Option<Value>,
 }
@@ -124,6 +128,8 @@ impl<'m> Body<'m> {
             has_stand_ins: false,
             has_splits: false,
             has_exited: false,
+            looks_optimized: header.signature.convention.is_fast,
+            expected: None,
             taken_label: None,
         })
     }
@@ -268,8 +274,9 @@ impl<'m> Body<'m> {
         // The order of the symbols depends on the form of the input.
         function.labels.sort_unstable_by_key(|&(symbol, block)| (block, symbol));
         translator.apply_settings(function, self.attributes);
+        function.attributes |= translator.history.attributes(self.attributes.facts, self.looks_optimized);
         if function.attributes.contains(Attributes::NAKED) {
-            function.attributes -= Attributes::STACK_PROTECTOR | Attributes::FENTRY;
+            function.attributes -= Attributes::STACK_PROTECTOR | Attributes::PROTECTS_SLOTS | Attributes::FENTRY;
         }
         if translator.layout.has_segments(function) {
             function.attributes |= Attributes::SEGMENTS;

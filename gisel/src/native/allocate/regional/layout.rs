@@ -5,10 +5,10 @@
 //! that ends in a computed jump is copied into its predecessors, and innermost loops are aligned.
 
 use super::flow::Flow;
-use super::lists::{Few, refill};
 use super::{Budget, NONE, repeats, tails};
 use crate::analysis::cfg::Cfg;
 use crate::dsl::Properties;
+use crate::lists::{Few, refill};
 use crate::tables::Branches;
 use crate::{Block, Builder, Function, Inst, Opcode, Operand};
 

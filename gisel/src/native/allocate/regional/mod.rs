@@ -29,7 +29,6 @@ mod extend;
 mod flow;
 mod hoist;
 mod layout;
-mod lists;
 mod live;
 mod parallel;
 mod repeats;
@@ -43,6 +42,7 @@ use super::watch::Phis;
 use crate::analysis::cfg::Cfg;
 use crate::dsl::Properties;
 use crate::generic::G_COPY;
+use crate::lists::Few;
 use crate::{Attributes, Block, Function, Operand, Result, Tables, Value};
 
 const NONE: u32 = u32::MAX;
@@ -92,7 +92,7 @@ pub(crate) fn run(
         return Err(error);
     }
     phis.arrive(function, |phi, block| state.place_of_phi(phi, block));
-    let copies: lists::Few<_> = state.rewrite.banks.iter().map(|bank| bank.moves()[0]).collect();
+    let copies: Few<_> = state.rewrite.banks.iter().map(|bank| bank.moves()[0]).collect();
     layout::run(function, branches, &copies, cfg, &mut state.flow, &mut state.layout);
     slots::order(function, first_spill_slot);
     Ok(true)

@@ -3,7 +3,7 @@
 
 use super::flow::Flow;
 use super::hoist::is_constant;
-use super::lists::Lists;
+use crate::lists::Lists;
 use crate::native::pseudo::Invoke;
 use crate::{Function, Inst, Opcode, Operand, RegisterSet};
 

@@ -15,12 +15,13 @@ fn backwards(function: &Function, block: Block) -> impl Iterator<Item = Inst> {
     std::iter::successors(function.last(block), |&inst| function.previous(inst)).skip(1)
 }
 
-/// How many instructions the two blocks end in alike. Calls and traps stay apart, so that an address tells which ran.
+/// How many instructions the two blocks end in alike. Calls and traps stay apart, so that an address tells which ran,
+/// and the clauses of a landing pad stay in its block.
 fn common_length(function: &Function, one: Block, other: Block) -> usize {
     let is_same = |&(a, b): &(Inst, Inst)| {
         function.opcode(a) == function.opcode(b)
             && function.fields(a) == function.fields(b)
-            && !function.opcode(a).is(Properties::CALL | Properties::TRAPS)
+            && !function.opcode(a).is(Properties::CALL | Properties::TRAPS | Properties::FRAME)
     };
     backwards(function, one).zip(backwards(function, other)).take_while(is_same).count()
 }

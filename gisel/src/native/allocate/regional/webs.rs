@@ -2,10 +2,10 @@
 //! is needed between them. Phis are coalesced first, the most frequent edges first, and then tied operands.
 
 use super::flow::Flow;
-use super::lists::{Few, Lists, refill};
 use super::live::{Liveness, Span};
 use super::{Budget, NONE};
 use crate::Function;
+use crate::lists::{Few, Lists, refill};
 use crate::native::allocate::constraints;
 
 /// Inserting among this many spans counts as one step of the budget.

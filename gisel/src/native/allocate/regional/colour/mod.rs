@@ -8,10 +8,10 @@ mod occupancy;
 mod region;
 
 use super::flow::Flow;
-use super::lists::refill;
 use super::live::{Demand, Liveness, Span};
 use super::webs::Webs;
 use super::{Budget, NONE};
+use crate::lists::refill;
 use crate::{Function, Register, RegisterSet};
 use occupancy::Occupancy;
 use region::{Candidate, Colourer};

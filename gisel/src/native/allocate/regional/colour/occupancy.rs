@@ -1,7 +1,7 @@
 //! Which registers are in use at each position. This stands in for an interference graph.
 
 use crate::RegisterSet;
-use crate::native::allocate::regional::lists::refill;
+use crate::lists::refill;
 use crate::native::allocate::regional::live::Span;
 use std::ops::Range;
 

@@ -6,9 +6,9 @@
 mod frequencies;
 mod loops;
 
-use super::lists::{Lists, refill};
 use super::{Budget, NONE};
 use crate::analysis::cfg::Cfg;
+use crate::lists::{Lists, refill};
 use crate::{Block, Function};
 use std::ops::Range;
 

@@ -11,8 +11,8 @@ mod ranges;
 mod scan;
 
 use super::flow::Flow;
-use super::lists::Lists;
 use super::{Budget, NONE};
+use crate::lists::Lists;
 use crate::{Clobbers, Function, Inst, Register, RegisterSet, Value};
 use ranges::Reach;
 use std::ops::Range;

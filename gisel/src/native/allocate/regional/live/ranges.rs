@@ -1,7 +1,7 @@
 //! From uses to live ranges. The form is SSA, so a value is live on every path back from a use to its one definition.
 
 use super::{Budget, Flow, Liveness, NONE, Span};
-use crate::native::allocate::regional::lists::refill;
+use crate::lists::refill;
 
 /// How far a value lives in one block.
 #[derive(Clone, Copy)]

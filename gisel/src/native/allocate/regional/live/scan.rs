@@ -3,10 +3,10 @@
 use super::{Demand, Hint, Liveness, NONE, PhiInput, STEP, Site, ValueInfo};
 use crate::dsl::{Field, Properties};
 use crate::generic::G_PHI;
+use crate::lists::refill;
 use crate::native::allocate::constraints::Constraints;
 use crate::native::allocate::regional::flow::Flow;
 use crate::native::allocate::regional::hoist;
-use crate::native::allocate::regional::lists::refill;
 use crate::{Block, Clobbers, Function, Inst, Operand, RegisterSet, Value};
 
 impl Liveness {

@@ -11,11 +11,11 @@ mod registers;
 
 use super::colour::{Colouring, Region};
 use super::flow::Flow;
-use super::lists::{Few, Lists, refill};
 use super::live::{Liveness, PhiInput, STEP};
 use super::parallel::Move;
 use super::webs::Webs;
 use crate::generic::G_PHI;
+use crate::lists::{Few, Lists, refill};
 use crate::native::allocate::registers::RegisterFile;
 use crate::{Bank, Builder, Function, Opcode, Register, RegisterSet, Slot, Tables};
 use std::cmp::Reverse;
