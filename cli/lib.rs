@@ -54,6 +54,8 @@ mod guides {
     struct Globalisel;
     #[doc = include_str!("../docs/jit.md")]
     struct Jit;
+    #[doc = include_str!("../docs/optimizer.md")]
+    struct Optimizer;
     #[doc = include_str!("../docs/pipelines.md")]
     struct Pipelines;
     #[doc = include_str!("../docs/write-a-target.md")]

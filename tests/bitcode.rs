@@ -125,25 +125,24 @@ fn what_is_not_one_readable_module_is_refused() {
 #[ignore = "needs scripts/corpus"]
 fn the_corpus_has_the_same_code_with_debug_information_and_valid_dwarf() {
     let programs = ["sqlite", "zstd", "lua", "zlib", "bzip2", "lz4"];
-    let jobs: Vec<_> = programs.into_iter().flat_map(|name| [(name, "-O0"), (name, "-O2")]).collect();
+    let jobs: Vec<_> = programs.into_iter().flat_map(|name| [(name, "-O0"), (name, "-O2"), (name, "-raw")]).collect();
     for_each(
         &jobs,
         |job| format!("{job:?}"),
         |&(name, level)| {
-            let inputs =
-                [".ll", ".bc", "-g.bc"].map(|form| std::fs::read(corpus(&format!("{name}{level}{form}"))).unwrap());
-            let modules = inputs.each_ref().map(|input| gisel_llvm::read(input, TARGET.vocabulary()).unwrap());
-            let compiler = Compiler::new(&*TARGET).optimize(level == "-O2");
-            let [from_text, plain, described] = modules.each_ref().map(|module| compiler.compile(module).unwrap());
-            assert!(from_text.to_elf().unwrap() == plain.to_elf().unwrap(), "the forms differ");
-            let code =
-                plain.sections().iter().zip(described.program_sections()).filter(|own| own.0.kind == SectionKind::Text);
-            assert!(
-                code.map(|(one, other)| one.contents.bytes == other.contents.bytes).reduce(|a, b| a && b) == Some(true)
-            );
+            let compile = |form: &str| {
+                let input = std::fs::read(corpus(&format!("{name}{level}{form}"))).unwrap();
+                let module = gisel_llvm::read(&input, TARGET.vocabulary()).unwrap();
+                let image = Compiler::new(&*TARGET).optimize(level != "-O0").compile(&module).unwrap();
+                let code = image.program_sections().iter().filter(|section| section.kind == SectionKind::Text);
+                (code.map(|section| section.contents.bytes.clone()).collect::<Vec<_>>(), image.to_elf().unwrap())
+            };
+            let [(code, plain), (same, described)] = [".bc", "-g.bc"].map(compile);
+            assert!(!code.is_empty() && code == same, "debug information changes the code");
+            assert!(level == "-raw" || compile(".ll").1 == plain, "the forms differ");
 
             let object = tempfile::NamedTempFile::new().unwrap();
-            std::fs::write(&object, described.to_elf().unwrap()).unwrap();
+            std::fs::write(&object, described).unwrap();
             verify_dwarf(object.path());
         },
     );

@@ -37,6 +37,26 @@ fn assert_in_order(text: &str, parts: &[&str]) {
 }
 
 #[test]
+fn explain_names_the_pass_that_changes_an_instruction() {
+    let deeds = [
+        ("promote.gmir", "G_MEMCPY %copy", "promote"),
+        ("number.ll", "%other = call", "number"),
+        ("forward.ll", "%y = load i32, ptr %p", "forward"),
+        ("stores.ll", "store i32 22", "stores"),
+        ("flow.ll", "br i1 %c, label %yes, label %no", "flow"),
+        ("hoist.ll", "%product = mul", "hoist"),
+        ("unroll.ll", "br i1 %goes_on", "unroll"),
+        ("inline.ll", "%one = call i32 @small", "inline"),
+    ];
+    for (name, line, pass) in deeds {
+        let text = output(gisel().args(["explain", "-O2"]).arg(root().join("tests/files/optimize").join(name)));
+        let below = text.lines().skip_while(|own| !own.contains(line)).skip(1);
+        let deed = format!("{pass} at gisel/src/optimize/");
+        assert!(below.take_while(|own| own.starts_with("  ")).any(|own| own.contains(&deed)), "{name}:\n{text}");
+    }
+}
+
+#[test]
 fn explain_follows_each_instruction_through_the_stages() {
     let input = file(".ll", PROGRAM);
     let text = output(gisel().args(["explain", "-O2", "--function", "f"]).arg(input.path()));

@@ -34,7 +34,8 @@ fn prints_what_gcc_builds_print(name: &str) {
     let (source, folder) = (root().join("tests/c").join(name), tempfile::tempdir().unwrap());
     let (expected, ir) = (link_and_run("gcc", &[&source]), folder.path().join("unit.ll"));
     let protected = ["-O2", "-g", "-fstack-protector-all"];
-    for flags in [&["-O0", "-g"][..], &protected, &["-O2", "-O3", "-fPIC", "-fno-discard-value-names"]] {
+    let raw = ["-O2", "-g", "-fstack-protector-strong", "-Xclang", "-disable-llvm-passes"];
+    for flags in [&["-O0", "-g"][..], &protected, &raw, &["-O2", "-O3", "-fPIC", "-fno-discard-value-names"]] {
         output(Command::new("clang-22").args(flags).args(["-w", "-S", "-emit-llvm"]).arg(&source).arg("-o").arg(&ir));
         prints_in_every_form(&ir, flags[0], &expected);
     }

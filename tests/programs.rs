@@ -57,6 +57,15 @@ zstd_o0 = "zstd" "-O0";
 
 #[test]
 #[ignore = "needs scripts/corpus and gcc"]
+fn each_program_runs_from_ir_that_no_optimizer_has_seen() {
+    let test = |&name: &&str| {
+        assert_eq!(compile_and_run(&corpus(&format!("{name}-raw.bc")), &["-O2"], &[]), expected(name));
+    };
+    for_each(&["sqlite", "zstd", "lua", "zlib", "bzip2", "lz4"], |name| name.to_string(), test);
+}
+
+#[test]
+#[ignore = "needs scripts/corpus and gcc"]
 fn the_listing_assembles_to_the_same_program() {
     assert_eq!(compile_and_run(&corpus("lua-O2.ll"), &["--emit", "asm"], &[]), expected("lua"));
 }
@@ -117,8 +126,9 @@ fn lua_round_trips_and_runs_after_every_stage() {
 #[test]
 #[ignore = "needs scripts/corpus"]
 fn the_object_is_the_same_on_any_number_of_threads() {
-    let object =
-        |threads| gisel().args(["compile", "-O2", "-o", "-", "-j", threads]).arg(corpus("lua-O2.ll")).output().unwrap();
-    let (one, many) = (object("1"), object("5"));
-    assert!(one.status.success() && one.stdout == many.stdout);
+    for input in ["lua-O2.ll", "lua-raw-g.bc"].map(corpus) {
+        let object = |threads| gisel().args(["compile", "-O2", "-o", "-", "-j", threads]).arg(&input).output().unwrap();
+        let (one, many) = (object("1"), object("5"));
+        assert!(one.status.success() && one.stdout == many.stdout, "{input:?}");
+    }
 }

@@ -1,10 +1,11 @@
-//! Whole debug builds through the drivers, beside clang and cargo. The time is that of every process, linkers included.
+//! Whole builds through the drivers, beside clang and cargo. The time is that of every process, linkers included.
 
 use crate::process::{self, Usage, median_pair};
 use std::path::Path;
 use std::process::Command;
 
 const ROUNDS: usize = 5;
+const OPTIMIZED_ROUNDS: usize = 3;
 
 /// The flags and the sources of each C program, in the corpus's `vendor`.
 const C_PROGRAMS: [(&str, &str, &str); 6] = [
@@ -41,18 +42,18 @@ fn sides(script: &str, folder: &Path, driver: &str, peer: &str) -> [Command; 2] 
 }
 
 /// One process for each source, as make would start them, and then one that links.
-fn c_build(&(name, flags, sources): &(&str, &str, &str), folder: &Path) -> [Usage; 2] {
+fn c_build(&(name, flags, sources): &(&str, &str, &str), (level, rounds): (&str, usize), folder: &Path) -> [Usage; 2] {
     let script = format!(
         r#"rm -rf "$OUT"; mkdir "$OUT"
-        for source in {sources} "$MAIN"; do "$@" -w -O0 -g {flags} -c "$source" -o "$OUT/$((++count)).o"; done
+        for source in {sources} "$MAIN"; do "$@" -w {level} {flags} -c "$source" -o "$OUT/$((++count)).o"; done
         "$@" "$OUT"/*.o -lm -o "$OUT/program""#
     );
     let mut commands = sides(&script, folder, "cc", "clang-22");
     let main = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/programs/{name}.c"));
     for command in &mut commands {
-        command.current_dir(crate::corpus("vendor".into())).env("MAIN", &main);
+        command.current_dir(crate::corpus("vendor".into())).env("MAIN", &main).env("GISEL_OWN_OPTIMIZER", "1");
     }
-    let usage = median_pair(&mut commands, ROUNDS);
+    let usage = median_pair(&mut commands, rounds);
     let expected = std::fs::read(crate::corpus(format!("{name}.expected"))).expect("run scripts/corpus");
     assert!(
         process::output(&mut Command::new(folder.join("gisel/program"))) == expected,
@@ -90,7 +91,13 @@ fn table<'a>(title: &str, peer: &str, rows: impl Iterator<Item = (&'a str, [Usag
 }
 
 pub fn c_table(folder: &Path) {
-    table("A whole C build with `-O0 -g`", "clang", C_PROGRAMS.iter().map(|own| (own.0, c_build(own, folder))));
+    let rows = C_PROGRAMS.iter().map(|own| (own.0, c_build(own, ("-O0 -g", ROUNDS), folder)));
+    table("A whole C build with `-O0 -g`", "clang", rows);
+}
+
+pub fn optimized_c_table(folder: &Path) {
+    let rows = C_PROGRAMS.iter().map(|own| (own.0, c_build(own, ("-O2", OPTIMIZED_ROUNDS), folder)));
+    table("A whole C build with `-O2`, and with gisel's own optimizer", "clang", rows);
 }
 
 pub fn rust_table(folder: &Path) {

@@ -1,5 +1,5 @@
-//! gisel beside `llc-22`, as whole processes. Arguments name the programs, `bitcode`, `classes`, `vectors`,
-//! `scaling`, `spirv`, `c-builds` or `rust-builds`; the default is all.
+//! gisel beside `llc-22`, as whole processes. Arguments name the programs, `bitcode`, `raw`, `classes`, `vectors`,
+//! `scaling`, `spirv`, `c-builds`, `optimized-builds` or `rust-builds`; the default is all.
 //!
 //! The two take turns. A compile time is the least of several runs, and a run time is that of the median pair.
 
@@ -8,6 +8,7 @@ mod builds;
 mod chart;
 mod classes;
 mod process;
+mod raw;
 mod scaling;
 mod spirv;
 mod vectors;
@@ -118,6 +119,9 @@ fn main() {
     if wanted(&"bitcode") {
         bitcode::table(folder.path());
     }
+    if wanted(&"raw") {
+        raw::table(folder.path());
+    }
     if wanted(&"classes") {
         classes::table(folder.path());
     }
@@ -132,6 +136,9 @@ fn main() {
     }
     if wanted(&"c-builds") {
         builds::c_table(folder.path());
+    }
+    if wanted(&"optimized-builds") {
+        builds::optimized_c_table(folder.path());
     }
     if wanted(&"rust-builds") {
         builds::rust_table(folder.path());

@@ -28,10 +28,10 @@ fn usage(command: &mut Command) -> Usage {
 }
 
 /// The least that each of `commands` uses in `rounds` turns.
-pub fn least(commands: &mut [Command; 2], rounds: usize) -> [Usage; 2] {
+pub fn least<const N: usize>(commands: &mut [Command; N], rounds: usize) -> [Usage; N] {
     let lesser = |a: Usage, b: Usage| Usage { cpu: a.cpu.min(b.cpu), wall: a.wall.min(b.wall), ..a };
     let runs = (0..rounds).map(|_| commands.each_mut().map(usage));
-    runs.reduce(|a, b| [lesser(a[0], b[0]), lesser(a[1], b[1])]).unwrap()
+    runs.reduce(|a, b| std::array::from_fn(|at| lesser(a[at], b[at]))).unwrap()
 }
 
 #[allow(unsafe_code, reason = "the standard library has no affinity")]

@@ -93,13 +93,42 @@ fn functions(count: usize) -> String {
     "declare i64 @f0(i64)\n".to_owned() + &each(count, one)
 }
 
+/// Each function is needed only by the next.
+fn call_chain(count: usize) -> String {
+    let chain = functions(count).replace("define", "define internal");
+    format!("{chain}define i64 @f(i64 %x) {{\n%y = call i64 @f{count}(i64 %x)\nret i64 %y\n}}\n")
+}
+
+/// Each slot is changed in one diamond, and read in the next.
+fn slots(count: usize) -> String {
+    let count = count / 5;
+    let diamond = |at, next| {
+        format!(
+            "b{at}:\n%x{at} = load i64, ptr %s{at}\nstore i64 %x{at}, ptr %s{next}\n%c{at} = icmp ult i64 %x{at}, {next}
+            br i1 %c{at}, label %t{at}, label %b{next}\nt{at}:\n%y{at} = call i64 @g(i64 %x{at})
+            store i64 %y{at}, ptr %s{next}\nbr label %b{next}"
+        )
+    };
+    let (slots, diamonds) = (each(count + 1, |at, _| format!("%s{at} = alloca i64")), each(count, diamond));
+    function(format!(
+        "{slots}store i64 %v0, ptr %s0\nbr label %b0\n{diamonds}b{count}:\n%r = load i64, ptr %s{count}\nret i64 %r\n"
+    ))
+}
+
+/// Stores to as many places, and then a load of each.
+fn accesses(count: usize) -> String {
+    let store = |at, _| format!("%a{at} = getelementptr i64, ptr %p, i64 {at}\nstore i64 %v0, ptr %a{at}");
+    let half = count / 2;
+    function(each(half, store) + &each(half, |at, _| format!("%x{at} = load i64, ptr %a{at}")) + &sum(half, "x"))
+}
+
 pub fn table(folder: &Path) {
     println!("\nGrowth of CPU time / of peak memory, for ten times the input:\n");
     println!(
         "| What grows | `-O0` to 50,000 | `-O0` to 500,000 | `-O2` to 50,000 | `-O2` to 500,000 | `-O2` ms at 50,000 |"
     );
     println!("|---|--:|--:|--:|--:|--:|");
-    let shapes: [(_, Shape); 8] = [
+    let shapes: [(_, Shape); 11] = [
         ("Blocks", blocks),
         ("Switch cases", cases),
         ("Values live at once", live),
@@ -108,6 +137,9 @@ pub fn table(folder: &Path) {
         ("Arguments", arguments),
         ("Loop depth", loops),
         ("Functions", functions),
+        ("Those, each called once", call_chain),
+        ("Stack slots", slots),
+        ("Loads and stores", accesses),
     ];
     for (name, shape) in shapes {
         let input = folder.join("shape.ll");

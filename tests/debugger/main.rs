@@ -22,6 +22,9 @@ const SKIPPED: &str = "skip -function variadic\nskip -rfunction ^(core|std)::\n"
 /// Passes that keep each debug record true. LLVM's `instcombine` and `reassociate` do not.
 const EXACT_PASSES: &str = "-passes=always-inline,function(sroa,early-cse,simplifycfg,loop(loop-rotate),dce)";
 
+/// The flags for IR that gisel optimizes itself.
+const RAW: &[&str] = &["-w", "-O2", "-Xclang", "-disable-llvm-passes"];
+
 fn source(name: &str) -> PathBuf {
     root().join("tests/debugger").join(name)
 }
@@ -136,6 +139,9 @@ fn optimized_programs_show_no_wrong_variable() {
         ("program.c", &["-O2", "-gdwarf64"]),
         ("program.cpp", &["-O2"]),
         ("program.rs", &["-Copt-level=2"]),
+        ("program.c", RAW),
+        ("program.cpp", RAW),
+        ("program.rs", &["-Copt-level=2", "-Cno-prepopulate-passes"]),
     ];
     for_each(
         &programs,
@@ -172,11 +178,11 @@ fn random_programs_show_no_wrong_variable_at_any_instruction() {
             let trace = output(&mut Command::new(traced));
             let values: HashSet<&str> = trace.lines().collect();
             let plain = bitcode(&path, &["-w"], folder.path());
-            let optimized = bitcode(&path, &["-w", "-O2", "-Xclang", "-disable-llvm-passes"], folder.path());
-            output(Command::new("opt-22").arg(EXACT_PASSES).arg(&optimized).arg("-o").arg(&optimized));
+            let (raw, optimized) = (bitcode(&path, RAW, folder.path()), folder.path().join("optimized.bc"));
+            output(Command::new("opt-22").arg(EXACT_PASSES).arg(&raw).arg("-o").arg(&optimized));
             let truths = variables(&program(&plain, BackEnd::Llc));
-            for level in ["-O0", "-O2"] {
-                let program = program(&optimized, BackEnd::Gisel(level));
+            for (ir, level) in [(&optimized, "-O0"), (&optimized, "-O2"), (&raw, "-O2")] {
+                let program = program(ir, BackEnd::Gisel(level));
                 let [shown, all] = count_right_variables(&program, &truths);
                 assert!(shown > all / 8, "{level} shows {shown} of {all}");
                 let script = "break main\nrun\nset $left = 1500\nset $top = $sp\nwhile $left-- && $sp <= $top\ninfo args\ninfo locals\nstepi\nend\n";

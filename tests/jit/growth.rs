@@ -47,12 +47,33 @@ fn a_redefinition_reaches_earlier_callers_and_keeps_the_address() {
 }
 
 #[test]
+fn a_function_that_has_been_inlined_is_not_redefined() {
+    let jit = &Linker::new().jit();
+    let text = "define i64 @f(i64 %x) { ret i64 1 }\n define i64 @g(i64 %x) { %y = call i64 @f(i64 %x)\n ret i64 %y }";
+    add_llvm(jit, text).unwrap();
+    assert!(add_sum(jit, "f", 5).unwrap_err().to_string().contains("is defined already"));
+    assert_eq!((function(jit, "f")(1), function(jit, "g")(1)), (1, 1));
+}
+
+#[test]
+fn a_builders_external_function_is_not_inlined() {
+    let jit = &Linker::new().jit();
+    let body = |own: &mut Module, b: &mut Builder, x| {
+        *own = module("f", |_, _, x| x).unwrap();
+        call_of(own, b, "f", x)
+    };
+    add(jit, &module("g", body).unwrap(), true).unwrap();
+    add_sum(jit, "f", 5).unwrap();
+    assert_eq!(function(jit, "g")(1), 6);
+}
+
+#[test]
 fn a_redefinition_reaches_the_callers_in_its_own_module() {
     for padding in [0, 1 << 20] {
         let jit = &Linker::new().jit();
         let text = format!(
             "@padding = global [{padding} x i8] zeroinitializer
-            define dso_local i64 @f(i64 %x) {{ ret i64 1 }}
+            define dso_local i64 @f(i64 %x) noinline {{ ret i64 1 }}
             define dso_local i64 @address(i64 %x) {{ ret i64 ptrtoint (ptr @f to i64) }}
             define dso_local i64 @g(i64 %x) {{ %y = call i64 @f(i64 %x)\n ret i64 %y }}"
         );

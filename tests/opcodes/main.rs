@@ -105,8 +105,12 @@ fn check(instance: &Instance, targets: &[X86_64]) -> Result<usize, String> {
             interpreter.rounding = rounding;
             interpreter.status = Status::OK;
             // An error is undefined behaviour, or a function that the interpreter cannot compute in this format.
-            if let Ok(results) = interpreter.call("plain", &operands) {
-                expectations.push((at, mode, results, interpreter.status));
+            match interpreter.call("plain", &operands) {
+                Ok(results) => expectations.push((at, mode, results, interpreter.status)),
+                Err(error) if instance.opcode.is(Properties::TOTAL) && error.kind() != ErrorKind::Unsupported => {
+                    return Err(format!("{instance:?} is declared `total`, and fails on {sample:?}: {error}"));
+                }
+                Err(_) => {}
             }
         }
     }

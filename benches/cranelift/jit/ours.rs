@@ -1,7 +1,7 @@
 //! gisel, which keeps its target between functions and always verifies.
 
 use crate::Backend;
-use crate::shapes::{Code, Frontend, HOST, Operator, Shape, host};
+use crate::shapes::{Body, Code, Frontend, HOST, Operator, host};
 use gisel::{Align, Block, Builder, Compiler, Function, IntPredicate, Module, TrapCode, Type, Value, Variable};
 use gisel_x86_64::{Jit, Linker, X86_64};
 
@@ -15,6 +15,7 @@ impl Frontend for Ours<'_> {
     type Value = Value;
     type Block = Block;
     type Variable = Variable;
+    type Slot = Value;
 
     fn parameter(&mut self, index: usize) -> Value {
         self.b.parameter(index)
@@ -73,6 +74,18 @@ impl Frontend for Ours<'_> {
         self.b.set_variable(variable, value);
     }
 
+    fn slot(&mut self) -> Value {
+        self.b.stack_slot(Type::I64)
+    }
+
+    fn load_slot(&mut self, slot: Value) -> Value {
+        self.load(slot)
+    }
+
+    fn store_slot(&mut self, value: Value, slot: Value) {
+        self.store(value, slot);
+    }
+
     fn block(&mut self) -> Block {
         self.b.new_block()
     }
@@ -103,10 +116,10 @@ impl Backend for Compiler<'_, X86_64> {
         Linker::new().define(HOST, host as *const ()).jit()
     }
 
-    fn add(&mut self, jit: &mut Jit, name: &str, shape: Shape, pieces: usize) -> Code {
+    fn add(&mut self, jit: &mut Jit, name: &str, body: impl Body) -> Code {
         let mut module = Module::new();
         let mut function = Function::new(&[Type::PTR, Type::I64], &[Type::I64]);
-        shape.build(&mut Ours { b: Builder::new(&mut function), module: &mut module, host: None }, pieces);
+        body.build(&mut Ours { b: Builder::new(&mut function), module: &mut module, host: None });
         module.define(name, function).unwrap();
         jit.add(&self.compile(&module).unwrap()).unwrap();
         // SAFETY: this is the signature that was built.

@@ -1,11 +1,13 @@
 //! Cranelift, which keeps its target and its contexts between functions, and runs without its verifier.
 
 use crate::Backend;
-use crate::shapes::{Code, Frontend, HOST, Operator, Shape, host};
+use crate::shapes::{Body, Code, Frontend, HOST, Operator, host};
 use cranelift_codegen::Context;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{AbiParam, Block, FuncRef, InstBuilder, MemFlagsData, TrapCode, Value};
+use cranelift_codegen::ir::{
+    AbiParam, Block, FuncRef, InstBuilder, MemFlagsData, StackSlot, StackSlotData, StackSlotKind, TrapCode, Value,
+};
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
@@ -23,6 +25,7 @@ impl Frontend for Theirs<'_> {
     type Value = Value;
     type Block = Block;
     type Variable = Variable;
+    type Slot = StackSlot;
 
     fn parameter(&mut self, index: usize) -> Value {
         self.b.block_params(self.entry)[index]
@@ -88,6 +91,20 @@ impl Frontend for Theirs<'_> {
         self.b.def_var(variable, value);
     }
 
+    fn slot(&mut self) -> StackSlot {
+        self.b.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 8, 3))
+    }
+
+    fn load_slot(&mut self, slot: StackSlot) -> Value {
+        let address = self.b.ins().stack_addr(I64, slot, 0);
+        self.load(address)
+    }
+
+    fn store_slot(&mut self, value: Value, slot: StackSlot) {
+        let address = self.b.ins().stack_addr(I64, slot, 0);
+        self.store(value, address);
+    }
+
     fn block(&mut self) -> Block {
         self.b.create_block()
     }
@@ -139,7 +156,7 @@ impl Backend for Peer {
         JITModule::new(builder)
     }
 
-    fn add(&mut self, module: &mut JITModule, name: &str, shape: Shape, pieces: usize) -> Code {
+    fn add(&mut self, module: &mut JITModule, name: &str, body: impl Body) -> Code {
         let Peer { context, frontend, .. } = self;
         module.clear_context(context);
         context.func.signature.params.extend([AbiParam::new(I64); 2]);
@@ -149,7 +166,7 @@ impl Backend for Peer {
         b.append_block_params_for_function_params(entry);
         let mut theirs = Theirs { b, entry, module, host: None };
         theirs.enter(entry);
-        shape.build(&mut theirs, pieces);
+        body.build(&mut theirs);
         theirs.b.finalize(theirs.module.target_config());
         let id = module.declare_function(name, Linkage::Export, &context.func.signature).unwrap();
         module.define_function(id, context).unwrap();

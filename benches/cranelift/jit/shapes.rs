@@ -1,7 +1,7 @@
 //! The functions that are timed. Each is written once, against what both builders can do.
 
-/// The type of a compiled function. It takes eight cells and a count.
-pub type Code = extern "C" fn(*mut [u64; 8], u64) -> u64;
+/// The type of a compiled function. It takes cells and a count.
+pub type Code = extern "C" fn(*mut u64, u64) -> u64;
 
 pub const HOST: &str = "host";
 
@@ -25,6 +25,7 @@ pub trait Frontend {
     type Value: Copy;
     type Block: Copy;
     type Variable: Copy;
+    type Slot: Copy;
 
     fn parameter(&mut self, index: usize) -> Self::Value;
     fn constant(&mut self, number: i64) -> Self::Value;
@@ -38,6 +39,9 @@ pub trait Frontend {
     fn declare(&mut self) -> Self::Variable;
     fn get(&mut self, variable: Self::Variable) -> Self::Value;
     fn set(&mut self, variable: Self::Variable, value: Self::Value);
+    fn slot(&mut self) -> Self::Slot;
+    fn load_slot(&mut self, slot: Self::Slot) -> Self::Value;
+    fn store_slot(&mut self, value: Self::Value, slot: Self::Slot);
     fn block(&mut self) -> Self::Block;
     fn switch_to(&mut self, block: Self::Block);
     /// Says that all the jumps to `block` are there.
@@ -65,6 +69,11 @@ pub trait Frontend {
     }
 }
 
+/// The code of a function.
+pub trait Body: Copy {
+    fn build<F: Frontend>(self, f: &mut F);
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum Shape {
     /// A row of loops, each with a conditional store.
@@ -80,15 +89,18 @@ pub const PIECE: usize = 20;
 
 impl Shape {
     pub const ALL: [Shape; 3] = [Shape::Loops, Shape::Calls, Shape::Straight];
+}
 
-    /// Builds a function of `pieces` pieces, which share up to eight variables.
-    pub fn build<F: Frontend>(self, f: &mut F, pieces: usize) {
+/// So many pieces, which share up to eight variables and eight cells.
+impl Body for (Shape, usize) {
+    fn build<F: Frontend>(self, f: &mut F) {
+        let (shape, pieces) = self;
         let count = f.parameter(1);
         let variables: Vec<F::Variable> = (0..pieces.clamp(2, 8)).map(|_| f.declare()).collect();
         variables.iter().for_each(|&variable| f.set(variable, count));
         for number in 0..pieces {
             let pair = [number, 3 * number + 1].map(|index| variables[index % variables.len()]);
-            match self {
+            match shape {
                 Shape::Loops => counted_loop(f, pair[0], number as i64),
                 Shape::Calls => diamond(f, pair, number as i64),
                 Shape::Straight => (0..2).for_each(|half| arithmetic(f, pair, (2 * number + half) as i64)),

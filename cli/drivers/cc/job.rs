@@ -30,8 +30,6 @@ pub const SKIP_OPTIMIZER: [&str; 3] = ["-disable-llvm-passes", "-disable-lifetim
 /// The flags that ask LLVM's optimizer for more than speed.
 const NEEDS_OPTIMIZER: &str = "-fsanitize* -fprofile* -fcoverage-mapping -coverage* -ftest-coverage -fcs-profile* -fmemory-profile* \
     -fpass-plugin* -fpseudo-probe* -fenable-matrix -fexperimental-sanitize* -funique-internal* -fembed-bitcode*";
-/// How the intrinsics of coroutines start, which only that optimizer takes apart.
-const COROUTINE: &[u8] = b"llvm.coro.";
 
 pub struct Job {
     program: OsString,
@@ -125,7 +123,7 @@ impl Job {
 
     fn compile(&self, runner: &mut Runner, plugins: &Plugins, skips: bool) -> Outcome<Vec<u8>> {
         let settings = self.settings()?;
-        // Only a file can be read a second time, if it turns out to have a coroutine.
+        // Only a file can be read a second time, if it turns out to need that optimizer.
         let is_file = self.arguments.last().is_some_and(|source| Path::new(source).is_file());
         if skips && is_file && self.can_skip(settings) {
             let bitcode = self.bitcode(runner, &SKIP_OPTIMIZER)?;
@@ -138,12 +136,14 @@ impl Job {
         settings.optimize && self.last(NEEDS_OPTIMIZER).is_none()
     }
 
-    /// The code for `bitcode`, which this job has written with [`SKIP_OPTIMIZER`] besides. If the source cannot do without
-    /// that optimizer, the job runs again.
+    /// The code for `bitcode`, which this job has written with [`SKIP_OPTIMIZER`] besides. Some sources are only valid
+    /// once that optimizer has run, such as those with coroutines, so the job runs again if the bitcode is refused.
     pub fn generate_or_repeat(&self, runner: &mut Runner, bitcode: &[u8], plugins: &Plugins) -> Outcome<Vec<u8>> {
         let settings = self.settings()?;
-        if self.can_skip(settings) && memchr::memmem::find(bitcode, COROUTINE).is_none() {
-            return self.generate(Settings { is_raw: true, ..settings }, bitcode, plugins);
+        if self.can_skip(settings)
+            && let Ok(code) = self.generate(Settings { is_raw: true, ..settings }, bitcode, plugins)
+        {
+            return Ok(code);
         }
         // The first run has shown the warnings.
         self.generate(settings, &self.bitcode(runner, &["-w"])?, plugins)

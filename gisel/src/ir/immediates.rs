@@ -30,7 +30,7 @@ bitflags! {
         const REASSOC = 1 << 9;
         /// The program reads the FP exception flags and may change the rounding mode.
         const STRICT = 1 << 10;
-        /// The memory access is neither removed nor merged.
+        /// The memory access is neither removed nor merged, or the call is not inlined.
         const VOLATILE = 1 << 11;
         /// The call must reuse its caller's frame. A return follows it.
         const MUSTTAIL = 1 << 12;

@@ -167,13 +167,10 @@ impl<T: Target + ?Sized> Compiler<'_, T> {
             optimizer.finish(function, context);
         });
         std::mem::swap(&mut optimizer.flow.cfg, &mut verifier.cfg);
-        if std::env::var_os("GISEL_VERIFY").is_some() {
-            if let Err(e) = crate::verify_function(context.module, function) {
-                let mut m = context.module.clone();
-                m[symbol].definition = crate::Definition::Function(Box::new(function.clone()));
-                std::fs::write("/tmp/bad.gmir", crate::text::print(&m, self.target.vocabulary())).unwrap();
-                panic!("{e} {:?} in {}", e.location(), String::from_utf8_lossy(m[symbol].name()))
-            }
+        if cfg!(debug_assertions)
+            && let Err(error) = crate::verify_function(context.module, function)
+        {
+            panic!("the optimizer has damaged `{}`: {error}", context.module[symbol].name().escape_ascii());
         }
     }
 

@@ -108,7 +108,8 @@ impl State {
     fn check_replaceable(&self, key: SymbolKey, signature: Option<&Signature>) -> Result<()> {
         let symbol = &self.symbols[key];
         if symbol.entry().is_none() {
-            let help = "only a function that `Jit::add` has added can be redefined, so remove the name first";
+            let help = "only a function that `Jit::add` has added, and that has not been inlined, can be redefined, \
+                so remove the name first";
             return Err(name_error(&symbol.name, "is defined already").with_help(help));
         }
         match self.symbols.signature(key).zip(signature) {

@@ -63,9 +63,13 @@ pub static KEYWORDS: Part<A> = Part::new(
             "The optimizer passes over a function that makes the call.",
             A::Fact(Facts::NO_DUPLICATE),
         ),
-        honoured("alwaysinline", "At `-O2` the function is inlined at any size.", A::Trait(Traits::ALWAYSINLINE)),
+        honoured(
+            "alwaysinline",
+            "At `-O2` the function is inlined at any size. On a call it is a hint that is not followed.",
+            A::Trait(Traits::ALWAYSINLINE),
+        ),
         honoured("inlinehint", "The function is inlined up to twice the usual size.", A::Trait(Traits::INLINEHINT)),
-        honoured("noinline", "The function is not inlined.", A::Trait(Traits::NOINLINE)),
+        honoured("noinline", "The function, or the one call that has it, is not inlined.", A::Trait(Traits::NOINLINE)),
         honoured(
             "optnone",
             "The optimizer passes over the function, unless the module is a debug build, in which all have this.",

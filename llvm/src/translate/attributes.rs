@@ -310,6 +310,7 @@ impl FunctionAttributes {
     #[inline]
     pub fn merge_into_call(&mut self, other: &FunctionAttributes) {
         self.facts |= other.facts;
+        self.traits |= other.traits;
         if let Some(rare) = &other.rare {
             let own = self.rare_mut();
             own.trap_function = own.trap_function.take().or_else(|| rare.trap_function.clone());

@@ -283,6 +283,7 @@ impl<'a> Picker<'a> {
         let conventions = Flags::CONVENTIONS | Flags::VARIADIC | Flags::MUSTTAIL;
         let has_same_personality = self.personality.zip(summary.personality).is_none_or(|(own, other)| own == other);
         summary.is_candidate(module, id, true)
+            && !function.flags(call).contains(Flags::VOLATILE)
             && function.flags(call) & conventions == body.attributes.call_flags()
             && has_signature(function, call, body)
             && has_same_floats

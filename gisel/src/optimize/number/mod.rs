@@ -6,6 +6,7 @@
 
 mod branches;
 mod facts;
+mod lanes;
 mod loads;
 mod ranges;
 mod table;
@@ -179,6 +180,8 @@ impl Walk<'_> {
             facts.truth(b.function, flow, block, condition).map(|holds| if holds { yes } else { no })
         } else if opcode.is(Properties::OPAQUE) {
             last::answer(module, b, inst)
+        } else if lanes::concerns(opcode) {
+            lanes::simplify(b, inst)
         } else {
             None
         };

@@ -6,7 +6,7 @@ use crate::translate::attributes::{Facts, FunctionAttributes, Hook};
 use crate::translate::types::{self, Leaf, Ty};
 use gisel::{
     Attributes, DataType, Definition, Error, Flags, Location, Opcode, Passing, PassingFlags, Protections, Result,
-    SymbolId, Type, Value,
+    SymbolId, Traits, Type, Value,
 };
 use std::borrow::Cow;
 
@@ -155,6 +155,8 @@ impl<'m> Body<'m> {
             && let Some(header) = self.translator.header(symbol)
         {
             call.attributes.merge_into_call(&header.attributes);
+            // The callee's symbol has those.
+            call.attributes.traits = Traits::empty();
             call.declared = &header.signature.parameters;
             if call.returns == Passing::PLAIN {
                 call.returns = header.signature.returns;
@@ -252,7 +254,9 @@ impl<'m> Body<'m> {
             self.call_hooks(Hook::Exit);
             self.has_exited = true;
         }
-        self.b.set_flags(call.flags - Flags::FAST);
+        let mut flags = call.flags - Flags::FAST;
+        flags.set(Flags::VOLATILE, call.attributes.traits.contains(Traits::NOINLINE));
+        self.b.set_flags(flags);
         let arguments = call.arguments.iter().copied();
         if let &Ty::Value(ty) = call.result {
             let inst = self.b.call_with(callee, arguments, [(ty, call.returns)]);
