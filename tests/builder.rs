@@ -79,3 +79,12 @@ fn imports_are_found_at_any_distance_and_no_page_is_writable_and_executable() {
     assert_eq!(f(14), 42);
     assert!(!std::fs::read_to_string("/proc/self/maps").unwrap().contains(" rwx"));
 }
+
+#[test]
+fn a_constant_that_nothing_uses_is_verified() {
+    let mut function = Function::new(&[], &[]);
+    let mut b = Builder::new(&mut function);
+    b.build(gisel::generic::G_CONSTANT, [Type::I128], &[gisel::Operand::Wide(7)]);
+    b.ret(&[]);
+    assert!(Module::new().define("f", function).is_err());
+}

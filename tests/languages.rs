@@ -104,8 +104,10 @@ fn run_finds_functions_and_thread_locals_in_a_loaded_library() {
 #[test]
 #[ignore = "needs clang-22"]
 fn the_stack_protector_stops_an_overflow() {
-    let folder =
-        unit("int main(int n) { char row[16]; for (int i = 0; i < 64 * n; i++) row[i] = i; }", "-fstack-protector");
+    let folder = unit(
+        "int main(int n) { volatile char row[16]; for (int i = 0; i < 64 * n; i++) row[i] = i; }",
+        "-fstack-protector",
+    );
     for level in ["-O0", "-O2"] {
         let ended = gisel().current_dir(&folder).args(["run", level, "unit.ll"]).output().unwrap();
         assert!(String::from_utf8_lossy(&ended.stderr).contains("stack smashing detected"), "{ended:?}");

@@ -45,9 +45,12 @@ fn chain(ty: &str, count: usize, step: impl Fn(usize) -> String) -> String {
 fn merge(ty: &str, count: usize) -> String {
     let cases: String = (1..count).map(|at| format!("i32 {at}, label %b{at} ")).collect();
     let blocks: String = (0..count).map(|at| format!("b{at}:\nbr label %end\n")).collect();
-    let incoming = (0..count).map(|at| format!("[zeroinitializer, %b{at}]")).collect::<Vec<_>>().join(", ");
+    let incoming = (0..count)
+        .map(|at| format!("[{}, %b{at}]", ["zeroinitializer", "%loaded"][at % 2]))
+        .collect::<Vec<_>>()
+        .join(", ");
     format!(
-        "define void @f(ptr %p, i32 %n) {{\nswitch i32 %n, label %b0 [{cases}]\n{blocks}end:\n%x = phi {ty} {incoming}\n\
+        "define void @f(ptr %p, i32 %n) {{\n%loaded = load {ty}, ptr %p\nswitch i32 %n, label %b0 [{cases}]\n{blocks}end:\n%x = phi {ty} {incoming}\n\
          store {ty} %x, ptr %p\nret void\n}}"
     )
 }

@@ -72,6 +72,7 @@ impl Module {
         let mut memory = IDLE.try_with(Cell::take).ok().flatten().unwrap_or_default();
         let (verifier, construction) = &mut *memory;
         verifier.function(self, function)?;
+        verifier.unused_floating(self, function)?;
         if prepare::has_variables(function) {
             let (cfg, dominators) = verifier.flow();
             prepare::variables(function, cfg, dominators, construction)?;

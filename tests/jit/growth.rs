@@ -116,8 +116,8 @@ fn thread_locals_weak_definitions_and_internal_names_across_modules() {
         format!(
             "{own}
             @count = linkonce_odr dso_local global i64 0
-            define internal i64 @helper(i64 %x) {{ ret i64 {number} }}
-            define linkonce_odr i64 @shared(i64 %x) {{ ret i64 {number}0 }}
+            define internal i64 @helper(i64 %x) noinline {{ ret i64 {number} }}
+            define linkonce i64 @shared(i64 %x) {{ ret i64 {number}0 }}
             define i64 @{name}(i64 %x) {{
               %a = call i64 @helper(i64 0)
               %b = call i64 @shared(i64 0)

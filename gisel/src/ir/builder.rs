@@ -252,6 +252,9 @@ impl Builder<'_> {
 
     #[inline(never)]
     fn append_floating(&mut self, opcode: Opcode, start: usize, results: usize) -> Inst {
+        if results != 1 {
+            self.fail(Error::invalid(format!("{opcode} has one result")));
+        }
         self.function.append(opcode, Flags::empty(), (start, results), self.location, None)
     }
 

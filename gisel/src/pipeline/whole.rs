@@ -24,7 +24,7 @@ const BUDGET_FACTOR: usize = 16;
 const MAX_ALLOWANCE: usize = 200_000;
 /// What it may take in beyond the callees that it names, for those that it turns out to call.
 const SPARE_ALLOWANCE: usize = 200;
-/// How often a function is searched for calls, if inlining keeps turning indirect ones into direct ones.
+/// How often a function is searched for calls, if inlining keeps bringing some that could not be inlined where they were.
 const MAX_SEARCHES: usize = 4;
 
 /// A function that waits for its callees or its callers.
@@ -249,7 +249,7 @@ impl<'a, T: Target + ?Sized, P: Program, R: Send + Sync, F: Fn(&mut Worker) -> R
             };
             let allowances: Vec<usize> = level.iter().map(&mut grant).collect();
             let take = |(&id, allowance): (&SymbolId, usize)| match bodies[id.index()].take() {
-                Some(Body::Kept(kept)) => Some((id, kept, Growth { allowance, depth: 0, inlined: Vec::new() })),
+                Some(Body::Kept(kept)) => Some((id, kept, Growth { allowance, ..Growth::default() })),
                 _ => None,
             };
             let callers: Vec<_> = level.iter().zip(allowances).filter_map(take).collect();
@@ -268,11 +268,8 @@ impl<'a, T: Target + ?Sized, P: Program, R: Send + Sync, F: Fn(&mut Worker) -> R
             for (id, body, growth) in grown {
                 bodies[id.index()] = Some(body);
                 budget += growth.allowance;
-                growth
-                    .inlined
-                    .iter()
-                    .filter(|&&callee| calls.has_one_call(callee))
-                    .for_each(|callee| bodies[callee.index()] = None);
+                let own_callees = growth.inlined[..growth.own_calls].iter();
+                own_callees.filter(|&&id| calls.has_one_call(id)).for_each(|id| bodies[id.index()] = None);
                 inlined.extend(growth.inlined);
             }
         }
@@ -300,11 +297,14 @@ impl<'a, T: Target + ?Sized, P: Program, R: Send + Sync, F: Fn(&mut Worker) -> R
         worker.function.copy_from(&kept.function);
         for search in 0..MAX_SEARCHES {
             // A call that has come with an inlined body is no longer the only one.
-            let ready = |id| ready(id).filter(|own| search == 0 || !own.has_one_call);
-            let callee = |id| ready(id).map(|own| Callee { has_one_call: own.has_one_call && !is_copied, ..own });
+            let may_be_only = search == 0 && !is_copied;
+            let callee = |id| ready(id).map(|own| Callee { has_one_call: own.has_one_call && may_be_only, ..own });
             let Worker { function, optimizer, .. } = worker;
             let has_inlined =
                 compiler.time("inline", || optimizer.inline(function, &mut context, (&kept.summary, growth), callee));
+            if search == 0 {
+                growth.own_calls = growth.inlined.len();
+            }
             let indirect = if has_inlined { indirect_calls(function) } else { 0 };
             if !has_inlined && search > 0
                 || !compiler
@@ -315,7 +315,8 @@ impl<'a, T: Target + ?Sized, P: Program, R: Send + Sync, F: Fn(&mut Worker) -> R
             compiler.settle(id, worker, &mut context);
             kept.summary = self.summarize(&worker.function, growth.depth);
             is_as_kept = false;
-            if indirect == 0 || indirect_calls(&worker.function) >= indirect {
+            let has_new_callees = indirect > 0 && indirect_calls(&worker.function) < indirect;
+            if !std::mem::take(&mut growth.has_upgraded_calls) && !has_new_callees {
                 break;
             }
         }

@@ -112,6 +112,16 @@ impl Verifier {
         self.screen(module, function, None)
     }
 
+    /// Checks the constants and the addresses that nothing uses in the function that has just passed. A builder can make
+    /// those of any operands, and the optimizer looks at all of them.
+    pub fn unused_floating(&mut self, module: &Module, function: &Function) -> Result<()> {
+        let site = Site { module, function };
+        let unused = (0..).zip(&self.homes).filter(|own| *own.1 == UNDEFINED);
+        unused.filter_map(|(number, _)| function.floating(Value(number))).try_for_each(|inst| {
+            self.shapes.check_floating(&site, inst).map_err(|error| error.at(function.location(inst)))
+        })
+    }
+
     /// The CFG and the dominators of the function that has just passed.
     pub fn flow(&mut self) -> (&mut Cfg, &Dominators) {
         if self.distant.is_empty() {

@@ -32,7 +32,7 @@ pub mod types;
 pub mod variable;
 
 use function::Header;
-use gisel::{Liberties, Location, Module, Opcode, Result, SymbolId, Vocabulary};
+use gisel::{Liberties, Location, Module, Opcode, Result, SymbolId, Traits, Vocabulary};
 use metadata::{Attachment, Metadata};
 use rustc_hash::FxHashMap;
 use types::Layout;
@@ -115,9 +115,20 @@ impl Translator {
             return self.apply_shader_metadata(metadata);
         }
         self.module.liberties.set(Liberties::OWN_DEFINITIONS, !self.settings.has_interposition);
-        // IR that a front end has written leaves it to the optimizer to find its tail calls.
-        self.module.liberties.set(Liberties::TAIL_CALLS, !self.module.producers.is_empty());
+        self.trust_front_end();
         self.group_functions_by_heat();
         self.guard_comdat_sizes()
+    }
+
+    /// A compiler leaves it to the optimizer to find its tail calls, and to drop the `linkonce` definitions that it has not
+    /// needed. IR that names no producer keeps the frames and the symbols that its author has written.
+    fn trust_front_end(&mut self) {
+        if self.module.producers.is_empty() {
+            for id in self.module.symbols().map(|own| own.0).collect::<Vec<_>>() {
+                self.module[id].traits -= Traits::DISCARDABLE;
+            }
+        } else {
+            self.module.liberties |= Liberties::TAIL_CALLS;
+        }
     }
 }

@@ -208,9 +208,11 @@ pub fn run_until(compiler: Compiler<Dxil>, program: &impl Program, stage: Stage)
     if stage < Stage::Legalize {
         return Ok(module);
     }
-    // Scalarizing leaves lanes that nothing reads, lanes that are all the same, and lanes that are constants.
     each_body(&mut module, |_, function| {
         if function.stage() == Stage::Legalize {
+            // The optimizer may have taken a loop's only exit away.
+            prepare::open_endless_loops(function)?;
+            // Scalarizing leaves lanes that nothing reads, lanes that are all the same, and lanes that are constants.
             fold_constants(function, Branches::Keep);
         }
         Ok(())

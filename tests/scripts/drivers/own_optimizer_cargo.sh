@@ -1,5 +1,5 @@
 # With the switch, a release build has gisel's optimizer, and never reuses the code of a build without it.
-[ $LEVEL = -O2 ] || set -- --config profile.release.incremental=true
+[ $LEVEL = -O2 ] || set -- --config profile.release.debug=true
 unset CARGO_TARGET_DIR RUSTFLAGS RUSTC_WRAPPER
 export XDG_CACHE_HOME="$PWD/cache" CARGO_NET_OFFLINE=true
 mkdir src

@@ -8,7 +8,7 @@ __attribute__((noinline)) int leaf(int n) {
     return total + n;
 }
 int main(void) {
-    int local = leaf(37);
+    volatile int local = leaf(37);
     return local - 42;
 }
 END

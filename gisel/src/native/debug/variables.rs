@@ -34,6 +34,7 @@ pub(super) fn describe(
 
     let mut list = List { version: places.module.debug.version, ..List::default() };
     let mut segments = Vec::new();
+    let extents = extents(body);
     for own in spans.chunk_by(|one, other| binding(one).variable == binding(other).variable) {
         segments.clear();
         for (span, mut ranges) in own.iter().zip(&mut code) {
@@ -43,8 +44,9 @@ pub(super) fn describe(
             }
         }
         segments.sort_by_key(|segment| segment.bytes.start);
-        if let Some(variable) = variables.get_mut(binding(&own[0]).variable as usize) {
-            variable.2 = whereabouts(&segments, size, &places, &mut list);
+        let index = binding(&own[0]).variable as usize;
+        if let Some(variable) = variables.get_mut(index) {
+            variable.2 = whereabouts(&segments, extents[index], size, &places, &mut list);
         }
     }
     if body.variables.iter().any(|variable| variable.point.is_some()) {
@@ -58,6 +60,17 @@ pub(super) fn describe(
         }
     }
     variables
+}
+
+/// For each variable, the bit at which the last of its pieces ends.
+fn extents(body: &Body) -> Vec<u64> {
+    let mut extents = vec![0; body.variables.len()];
+    for binding in body.bindings.iter().filter(|own| own.piece != Piece::WHOLE) {
+        if let Some(extent) = extents.get_mut(binding.variable as usize) {
+            *extent = binding.piece.end().max(*extent);
+        }
+    }
+    extents
 }
 
 /// Adds the parts of `bytes` in which all the values of `binding` are `held`.
@@ -134,7 +147,7 @@ impl List {
 }
 
 /// Joins the `segments` of one variable, which are in the order of their starts.
-fn whereabouts(mut segments: &[Segment], size: u32, places: &Places, list: &mut List) -> Whereabouts {
+fn whereabouts(mut segments: &[Segment], extent: u64, size: u32, places: &Places, list: &mut List) -> Whereabouts {
     let mut active: SmallVec<[&Segment; 4]> = SmallVec::new();
     let mut start = 0;
     while !(segments.is_empty() && active.is_empty()) {
@@ -144,7 +157,7 @@ fn whereabouts(mut segments: &[Segment], size: u32, places: &Places, list: &mut 
         }
         let ends = active.iter().map(|own| own.bytes.end).chain(segments.first().map(|next| next.bytes.start));
         let end = ends.min().unwrap_or(size);
-        if start < end && compose(&active, places, &mut list.next).is_some() {
+        if start < end && compose(&active, extent, places, &mut list.next).is_some() {
             list.add(start..end);
         }
         active.retain(|own| own.bytes.end > end);
@@ -154,7 +167,9 @@ fn whereabouts(mut segments: &[Segment], size: u32, places: &Places, list: &mut 
 }
 
 /// Makes `expression` the location of a variable whose pieces are `active`, in the order of their offsets.
-fn compose(active: &[&Segment], places: &Places, expression: &mut Encoded) -> Option<()> {
+///
+/// The pieces are filled up to the bit `extent`, since gdb shows what lies beyond the last as a synthetic pointer.
+fn compose(active: &[&Segment], extent: u64, places: &Places, expression: &mut Encoded) -> Option<()> {
     expression.clear();
     let mut covered = 0;
     for Segment { binding, holders, .. } in active {
@@ -167,6 +182,9 @@ fn compose(active: &[&Segment], places: &Places, expression: &mut Encoded) -> Op
             expression.end_piece(binding.piece.size.into());
         }
         covered = binding.piece.end();
+    }
+    if covered < extent {
+        expression.end_piece(extent - covered);
     }
     (!active.is_empty()).then_some(())
 }

@@ -57,6 +57,7 @@ pub(crate) struct Summary {
     personality: Option<SymbolId>,
     has_resume: bool,
     has_fault_code: bool,
+    has_tail_call: bool,
     passes_vectors: bool,
 }
 
@@ -103,6 +104,7 @@ impl Summary {
         let opcode = function.opcode(inst);
         if opcode == G_CALL {
             let mut values = function.used_values(inst).chain(function.defined_values(inst));
+            self.has_tail_call |= function.flags(inst).contains(Flags::TAIL);
             self.passes_vectors |= values.any(|value| function.ty(value).is_vector());
         } else if opcode == G_LANDINGPAD {
             self.personality = Some(G_LANDINGPAD::operands(function, inst, false).0);
@@ -142,11 +144,16 @@ pub(crate) struct Callee<'a> {
 }
 
 /// How a function has grown, and may still grow.
+#[derive(Default)]
 pub(crate) struct Growth {
     /// The sizes that it may yet take in.
     pub allowance: usize,
     pub depth: u32,
     pub inlined: Vec<SymbolId>,
+    /// How many of those, from the first on, it has called from the start.
+    pub own_calls: usize,
+    /// Whether it has taken in calls from a function with fewer CPU features, which may have kept them from being inlined.
+    pub has_upgraded_calls: bool,
 }
 
 /// What is known of the caller while its calls are picked.
@@ -195,6 +202,8 @@ impl Optimizer {
                     growth.allowance -= own.summary.size;
                     growth.depth = growth.depth.max(own.summary.depth + u32::from(own.summary.size > LARGEST_SMALL));
                     growth.inlined.push(id);
+                    growth.has_upgraded_calls |=
+                        !own.summary.callees.is_empty() && !own.tables.includes(context.tables);
                     picked.push((block, call, own.function));
                 }
             }
@@ -281,11 +290,14 @@ impl<'a> Picker<'a> {
         let has_features =
             tables.includes(callee.tables) && (!summary.passes_vectors || callee.tables.includes(tables));
         let conventions = Flags::CONVENTIONS | Flags::VARIADIC | Flags::MUSTTAIL;
+        // A chain of tail calls takes no stack, which a program may count on.
+        let breaks_chain = summary.has_tail_call && function.flags(call).contains(Flags::TAIL);
         let has_same_personality = self.personality.zip(summary.personality).is_none_or(|(own, other)| own == other);
         summary.is_candidate(module, id, true)
             && !function.flags(call).contains(Flags::VOLATILE)
             && function.flags(call) & conventions == body.attributes.call_flags()
             && has_signature(function, call, body)
+            && !breaks_chain
             && has_same_floats
             && has_features
             && has_same_options(function, body)

@@ -60,6 +60,8 @@ struct Rewriter<'a> {
     counters: FxHashMap<SymbolId, i64>,
 }
 
+pub use flow::open_endless_loops;
+
 pub fn run(program: &impl Program, target: &Dxil) -> Result<Module> {
     let profile = target.profile.or_that_of(program.module())?;
     let mut module = gisel_shader::prepare(&source::Source::new(program, profile.triple()))?;
@@ -114,7 +116,6 @@ fn entry_point(
     clean_up(function);
     registers::assign(module, target, entry, function)?;
     convergence::keep_in_loops(function)?;
-    flow::open_endless_loops(function)?;
     flow::untangle(function)?;
     flow::join_latches(function);
     let mut bindings = FxHashMap::default();
