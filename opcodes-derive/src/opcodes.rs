@@ -26,6 +26,8 @@ const FLAGS: &[&str] = &[
     "marker",
     "total",
     "spares_memory",
+    "returns_twice",
+    "query",
 ];
 /// The keys whose expressions build instructions.
 const EXPANSIONS: [&str; 5] = ["eval", "lower", "widen", "narrow", "libcall"];

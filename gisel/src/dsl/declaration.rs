@@ -229,6 +229,10 @@ bitflags! {
         const TOTAL = 1 << 26;
         /// Its effect changes no memory, so a value that was loaded before it is still right after it.
         const SPARES_MEMORY = 1 << 27;
+        /// Control may come back to just behind it from any later call, as it does to `setjmp`.
+        const RETURNS_TWICE = 1 << 28;
+        /// It asks what the optimizer has found out, and its `lower` is the answer that nothing is known.
+        const QUERY = 1 << 29;
     }
 }
 

@@ -24,7 +24,7 @@ opcodes! {
     /// `x`, with some value in place of poison.
     G_FREEZE<T: Any>(x: T) -> T { total, llvm = "freeze", execute = flow::freeze, split = Split::EachPart }
     /// Whether the optimizer finds `x` to be a constant.
-    G_IS_CONSTANT(_x: i64) -> i1 { opaque, lower = int(Type::I1, 0) }
+    G_IS_CONSTANT(_x: i64) -> i1 { opaque, query, lower = int(Type::I1, 0) }
     /// The value that is paired with the block that control came from.
     G_PHI<T: Any>(incoming: ..(T, Block)) -> T { execute = flow::phi, split = Split::Phi }
     /// The value of a numbered variable of the function, which is zero until it is set.

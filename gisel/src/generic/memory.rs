@@ -33,7 +33,7 @@ opcodes! {
     }
 
     /// The bytes from `address` to the end of its object, if the optimizer finds those, and else `unknown`.
-    G_OBJECT_SIZE(_address: ptr, unknown: Number) -> i64 { opaque, lower = int(Type::I64, unknown) }
+    G_OBJECT_SIZE(_address: ptr, unknown: Number) -> i64 { opaque, query, lower = int(Type::I64, unknown) }
 
     /// The value at `address`.
     G_LOAD<T: Any, P: Pointer + Scalar>(address: P, align: Align) -> T {

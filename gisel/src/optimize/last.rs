@@ -1,6 +1,7 @@
 //! What is settled once nothing more is inlined: the questions to the optimizer, the marks on calls, and the canary.
 
 use super::edit::instructions;
+use super::fold::{Branches, fold_constants};
 use super::log::deed;
 use super::passes::Context;
 use crate::analysis::memory::Place;
@@ -27,22 +28,36 @@ pub(super) fn answer(module: &Module, b: &mut Builder, inst: Inst) -> Option<Val
 
 /// Gives each question that is left the answer that nothing is known. Tells whether there was one.
 pub(super) fn give_up_queries(function: &mut Function, context: &mut Context) -> bool {
-    if !function.may_have(Properties::OPAQUE) {
+    if !function.may_have(Properties::QUERY) {
         return false;
     }
     let mut queries = instructions(function);
-    queries.retain(|&(_, inst)| [G_IS_CONSTANT, G_OBJECT_SIZE].contains(&function.opcode(inst)));
+    queries.retain(|&(_, inst)| function.opcode(inst).is(Properties::QUERY));
     for &(block, inst) in &queries {
-        let (first, result) = (function.inst_count(), function.result(inst));
-        let unknown = function.operands(inst).get(1).map_or(0, |&own| i64::read(own));
+        let first = function.inst_count();
         let mut b = Builder::new(function);
-        let value = b.int(b.ty(result), unknown);
-        function.replace(result, value);
+        b.before(block, inst);
+        let (mut answers, [ty, _]) = (Vec::new(), b.function.type_parameters(inst));
+        let Some(lower) = b.function.opcode(inst).declaration().lower else { continue };
+        lower(&mut b, inst, ty, &mut answers);
+        for (at, answer) in function.result_range(inst).zip(answers) {
+            function.replace(Value::read(function.pool[at]), answer);
+        }
         function.remove(block, inst);
         context.log.note_made(function, inst, deed!(NUMBER, "the answer has not been found"), first);
     }
     function.apply_replacements();
     !queries.is_empty()
+}
+
+/// Gives up the questions of a function that gets no value numbering, and drops the code that those answers rule out,
+/// which may name what is defined nowhere. Tells whether there was one.
+pub(crate) fn drop_queries(function: &mut Function, context: &mut Context) -> bool {
+    let has_queries = give_up_queries(function, context);
+    if has_queries {
+        fold_constants(function, Branches::Fold);
+    }
+    has_queries
 }
 
 /// Makes the branches to cold calls unlikely, and lets the calls ahead of a return be jumps.

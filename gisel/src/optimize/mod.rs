@@ -58,6 +58,7 @@ mod stores;
 pub(crate) mod tidy;
 
 pub(crate) use inline::policy;
+pub(crate) use last::drop_queries;
 pub(crate) use log::Log;
 pub(crate) use passes::{Context, Optimizer};
 

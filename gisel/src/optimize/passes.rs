@@ -8,6 +8,7 @@ use super::{Promotion, flow, hoist, inline, last, number, stores};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::loops::Loops;
 use crate::analysis::memory::Aliases;
+use crate::dsl::Properties;
 use crate::{Attributes, FlowGraph, Function, Module, Tables};
 use bitflags::bitflags;
 use std::fmt;
@@ -57,7 +58,9 @@ impl Passes {
         match chosen.unwrap_or(Passes::all()) {
             passes if has(Attributes::OPTNONE | Attributes::NAKED) => passes & Passes::COMBINE,
             _ if chosen.is_none() && has(Attributes::OPTIMIZED) => Passes::COMBINE,
-            passes if has(Attributes::SETJMP) => passes - UNFIT_FOR_SETJMP,
+            passes if has(Attributes::SETJMP) || function.may_have(Properties::RETURNS_TWICE) => {
+                passes - UNFIT_FOR_SETJMP
+            }
             passes => passes,
         }
     }

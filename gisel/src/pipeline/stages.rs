@@ -2,7 +2,7 @@
 
 use super::Compiler;
 use crate::optimize::combine::{self, Repertoire};
-use crate::optimize::{Context, Log, Optimizer, tidy};
+use crate::optimize::{Context, Log, Optimizer, drop_queries, tidy};
 use crate::trace::{Firing, Trace};
 use crate::verify::Verifier;
 use crate::{
@@ -190,6 +190,10 @@ impl<T: Target + ?Sized> Compiler<'_, T> {
         }
         let Worker { function, verifier, is_screened, optimizer, legalizer, selector, native, .. } = worker;
         let cfg = &mut verifier.cfg;
+        if until > Stage::Read && function.stage == Stage::Read && drop_queries(function, &mut context) {
+            cfg.compute(function);
+            *is_screened = false;
+        }
         let worklist = is_screened.then_some(&verifier.worklist);
         let mut firings = context.log.0;
         for &stage in Stage::ALL.iter().take(until as usize + 1).skip(function.stage as usize + 1) {

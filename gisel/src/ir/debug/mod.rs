@@ -23,6 +23,7 @@
 
 mod body;
 mod names;
+mod sizes;
 
 pub(crate) use body::{Arrival, Definition};
 pub use body::{Binding, Body, Piece, Position, Scope, Span, Variable, Watched};

@@ -34,7 +34,6 @@ pub(super) fn describe(
 
     let mut list = List { version: places.module.debug.version, ..List::default() };
     let mut segments = Vec::new();
-    let extents = extents(body);
     for own in spans.chunk_by(|one, other| binding(one).variable == binding(other).variable) {
         segments.clear();
         for (span, mut ranges) in own.iter().zip(&mut code) {
@@ -44,9 +43,11 @@ pub(super) fn describe(
             }
         }
         segments.sort_by_key(|segment| segment.bytes.start);
-        let index = binding(&own[0]).variable as usize;
-        if let Some(variable) = variables.get_mut(index) {
-            variable.2 = whereabouts(&segments, extents[index], size, &places, &mut list);
+        if let Some(variable) = variables.get_mut(binding(&own[0]).variable as usize) {
+            let has_pieces = own.iter().any(|span| binding(span).piece != Piece::WHOLE);
+            let bytes = has_pieces.then(|| places.module.debug.size_of(variable.0)).flatten();
+            let extent = bytes.map_or(0, |bytes| bytes.saturating_mul(8));
+            variable.2 = whereabouts(&segments, extent, size, &places, &mut list);
         }
     }
     if body.variables.iter().any(|variable| variable.point.is_some()) {
@@ -60,17 +61,6 @@ pub(super) fn describe(
         }
     }
     variables
-}
-
-/// For each variable, the bit at which the last of its pieces ends.
-fn extents(body: &Body) -> Vec<u64> {
-    let mut extents = vec![0; body.variables.len()];
-    for binding in body.bindings.iter().filter(|own| own.piece != Piece::WHOLE) {
-        if let Some(extent) = extents.get_mut(binding.variable as usize) {
-            *extent = binding.piece.end().max(*extent);
-        }
-    }
-    extents
 }
 
 /// Adds the parts of `bytes` in which all the values of `binding` are `held`.
@@ -183,7 +173,7 @@ fn compose(active: &[&Segment], extent: u64, places: &Places, expression: &mut E
         }
         covered = binding.piece.end();
     }
-    if covered < extent {
+    if covered < extent.min(Piece::WHOLE.end()) {
         expression.end_piece(extent - covered);
     }
     (!active.is_empty()).then_some(())

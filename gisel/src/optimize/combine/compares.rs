@@ -54,6 +54,9 @@ opcodes_derive::combine! {
     (G_SELECT (const 0): i1 _ no) => no;
     (G_SELECT _: i1 yes no) if yes == no => yes;
     (G_SELECT (G_XOR c (const -1)): i1 yes no): i8 | i16 | i32 | i64 | ptr => select(c, no, yes);
+    for N in [0, -1] {
+        (G_SELECT _ yes @ (const N) (const N)): i1 => yes;
+    }
     (G_SELECT c (const -1) (const 0)): i1 => c;
     (G_SELECT c (const 0) (const -1)): i1 => not(c);
     (G_SELECT c (const 0) no): i1 => select(not(c), no, int(Type::I1, 0));

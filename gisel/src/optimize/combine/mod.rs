@@ -19,7 +19,7 @@ mod zeros;
 
 use super::fold::Folder;
 use crate::analysis::cfg::Cfg;
-use crate::dsl::{Field, Results, Step, Truth};
+use crate::dsl::{Field, Properties, Results, Step, Truth};
 use crate::generic::*;
 use crate::trace::{Cause, Firing};
 use crate::{
@@ -227,7 +227,8 @@ impl<'a> Combiner<'a> {
             self.results.push(earlier);
             (&opcode.declaration().source, Cause::Folding)
         } else {
-            let Some(rule) = self.apply_rule(inst) else { return false };
+            let rule = if self.stands_for_constant(inst) { None } else { self.apply_rule(inst) };
+            let Some(rule) = rule else { return false };
             self.builder.flags = Flags::empty();
             (&rule.source, Cause::Rule)
         };
@@ -241,6 +242,20 @@ impl<'a> Combiner<'a> {
             function.replace(Value::read(function.pool[at]), new);
         }
         true
+    }
+
+    /// Whether `inst` is only there because it has not been folded. No rule sees it, since none would have.
+    #[inline]
+    fn stands_for_constant(&self, inst: Inst) -> bool {
+        inst.index() >= self.unfolded && self.has_constant_operands(inst)
+    }
+
+    #[cold]
+    fn has_constant_operands(&self, inst: Inst) -> bool {
+        let function = self.function();
+        let is_constant = |own: Inst| function.opcode(own).is(Properties::FLOATING) || self.stands_for_constant(own);
+        let mut definitions = function.used_values(inst).map(|value| function.definition(function.resolve(value)));
+        function.used_values(inst).next().is_some() && definitions.all(|own| own.is_some_and(is_constant))
     }
 
     #[inline]
@@ -275,9 +290,8 @@ impl<'a> Combiner<'a> {
     /// The definition of `value`, if it has `opcode` and no effects.
     #[inline]
     pub fn fold(&self, value: Value, opcode: Opcode) -> Option<Inst> {
-        self.function
-            .definition(value)
-            .filter(|&inst| self.function.opcode(inst) == opcode && !self.function.has_effects(inst))
+        let inst = self.function.definition(value).filter(|&inst| self.function.opcode(inst) == opcode)?;
+        (!self.function.has_effects(inst) && !self.stands_for_constant(inst)).then_some(inst)
     }
 
     /// The same as [`Combiner::fold`], since the combiner does not count uses.

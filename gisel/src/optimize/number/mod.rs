@@ -178,7 +178,7 @@ impl Walk<'_> {
         } else if opcode == G_SELECT {
             let (condition, yes, no) = G_SELECT::operands(b.function, inst, false);
             facts.truth(b.function, flow, block, condition).map(|holds| if holds { yes } else { no })
-        } else if opcode.is(Properties::OPAQUE) {
+        } else if opcode.is(Properties::QUERY) {
             last::answer(module, b, inst)
         } else if lanes::concerns(opcode) {
             lanes::simplify(b, inst)

@@ -9,7 +9,9 @@ opcodes! {
     pub static OPCODES: trait Frames;
 
     /// Notes its own place in a `buffer` that has the frame and stack pointers, and gives 0. A jump back gives 1.
-    X86_SETJMP(buffer: ptr) -> i32 { opaque, frame, reads, writes, builder = none, llvm = "llvm.eh.sjlj.setjmp" }
+    X86_SETJMP(buffer: ptr) -> i32 {
+        opaque, frame, reads, writes, returns_twice, builder = none, llvm = "llvm.eh.sjlj.setjmp",
+    }
     /// Jumps back to where `buffer` was filled.
     X86_LONGJMP(buffer: ptr) { opaque, reads, writes, builder = none, llvm = "llvm.eh.sjlj.longjmp" }
     /// Where the return address is.
