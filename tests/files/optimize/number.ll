@@ -4,6 +4,10 @@
 ; check: G_FADD %1, %1
 ; check: function @constant_branch
 ; check: function @repeated_check
+; check: function @checked_twice
+; check: G_TRAP
+; check: G_UNREACHABLE
+; check: function @masked
 ; not: G_CALL
 declare void @never()
 
@@ -31,6 +35,32 @@ define void @repeated_check(i32 %x) {
 again:
   %is_large = icmp ugt i32 %x, 20
   br i1 %is_large, label %dead, label %end
+dead:
+  call void @never()
+  br label %end
+end:
+  ret void
+}
+
+define void @checked_twice(i32 %x) {
+  %is_outside = icmp ugt i32 %x, 9
+  br i1 %is_outside, label %trap, label %again
+trap:
+  call void @llvm.trap()
+  br label %again
+again:
+  br i1 %is_outside, label %dead, label %end
+dead:
+  call void @never()
+  br label %end
+end:
+  ret void
+}
+
+define void @masked(i64 %x) {
+  %index = and i64 %x, 255
+  %is_outside = icmp ult i64 1023, %index
+  br i1 %is_outside, label %dead, label %end
 dead:
   call void @never()
   br label %end

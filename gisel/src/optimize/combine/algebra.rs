@@ -11,7 +11,7 @@ opcodes_derive::combine! {
     (G_COPY x) => x;
 
     // Neutral and absorbing operands.
-    for OP in [G_MUL, G_UDIV, G_SDIV] {
+    for OP in [G_UDIV, G_SDIV] {
         (OP x (const 1)): i32 | i64 => x;
     }
     for OP in [G_MUL, G_AND] {

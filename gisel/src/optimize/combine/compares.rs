@@ -14,7 +14,10 @@ opcodes_derive::combine! {
     (G_ICMP {Ne | Ugt | Ult | Sgt | Slt} x: i32 | i64 | ptr y) if x == y => int(Type::I1, 0);
     (G_ICMP {Uge} _: i32 | i64 (const 0)) => int(Type::I1, 1);
     (G_ICMP {Ult} _: i32 | i64 (const 0)) => int(Type::I1, 0);
-    (G_ICMP {Ult} x: i32 | i64 (const n: u32)) if n > 0 && width(x) <= n.ilog2() => int(Type::I1, 1);
+    for (Order, holds) in [(Ult, 1), (Uge, 0)] {
+        (G_ICMP {Order} x: i32 | i64 (const n: u32)) if n > 0 && width(x) <= n.ilog2() => int(Type::I1, holds);
+    }
+    (G_ICMP {Ugt} x: i32 | i64 (const n: u32)) if n > 0 && width(x) <= n.trailing_ones() => int(Type::I1, 0);
 
     // Conditions.
     (G_ICMP {Ne} c: i1 (const 0)) => c;

@@ -16,9 +16,24 @@ impl Walk<'_> {
             self.simplify_conditional(inst)
         } else if opcode == G_SWITCH {
             self.simplify_switch(inst)
+        } else if opcode == G_BR {
+            self.end_at_trap(inst)
         } else {
             opcode == G_INVOKE && self.simplify_invoke(inst)
         }
+    }
+
+    /// A front end may let the block of a trap go on, as if that returned.
+    fn end_at_trap(&mut self, jump: Inst) -> bool {
+        let b = &mut self.combiner.builder;
+        if !b.function.previous(jump).is_some_and(|own| [G_TRAP, G_UBSANTRAP].contains(&b.function.opcode(own))) {
+            return false;
+        }
+        b.before(self.block, jump);
+        b.unreachable();
+        self.state.exits[self.block.index()] = Exits::None;
+        self.has_changed_edges = true;
+        self.remove(jump, deed!(NUMBER, "the trap ahead of it never returns"))
     }
 
     fn simplify_conditional(&mut self, inst: Inst) -> bool {

@@ -69,9 +69,8 @@ impl Facts {
         }
     }
 
-    /// Learns what it takes to get to `block`.
-    pub fn enter(&mut self, function: &Function, flow: &FlowGraph, block: Block) {
-        let &[from] = flow.predecessors(block) else { return };
+    /// Learns what it takes to get to `block`, whose only way in is `from`.
+    pub fn enter(&mut self, function: &Function, flow: &FlowGraph, from: Block, block: Block) {
         let Some(last) = function.last(from) else { return };
         if function.opcode(last) == G_BRCOND {
             let (condition, yes, _) = G_BRCOND::operands(function, last, false);

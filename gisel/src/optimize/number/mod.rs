@@ -111,7 +111,12 @@ impl Walk<'_> {
             return;
         }
         self.block = block;
-        state.facts.enter(self.combiner.builder.function, flow, block);
+        let mut live = flow.predecessors(block).iter().filter(|&&from| state.is_live(from, block));
+        if let (Some(&only), None) = (live.next(), live.next())
+            && flow.position(only) < flow.position(block)
+        {
+            state.facts.enter(self.combiner.builder.function, flow, only, block);
+        }
         state.memory.enter();
         let mut done = None;
         while let Some(inst) = self.function().after(block, done) {
