@@ -72,6 +72,25 @@ impl Calls {
     }
 }
 
+/// How often the bodies that are left refer to each symbol. One that is anchored has a use that never ends.
+pub(super) struct Uses(Vec<usize>);
+
+impl Uses {
+    pub fn new(is_anchored: &[bool]) -> Uses {
+        Uses(is_anchored.iter().map(|&is_anchored| is_anchored.into()).collect())
+    }
+
+    pub fn add(&mut self, references: [&[SymbolId]; 2]) {
+        references.into_iter().flatten().for_each(|id| self.0[id.index()] += 1);
+    }
+
+    /// Ends one use of `id`, and tells whether that was the last.
+    pub fn release(&mut self, id: SymbolId) -> bool {
+        self.0[id.index()] -= 1;
+        self.0[id.index()] == 0
+    }
+}
+
 /// The level of each node: one above the highest of its successors, apart from those that lead back to it.
 ///
 /// The search starts at each of `starts` in turn, and a cycle is broken at the node where the search has entered it.

@@ -7,7 +7,7 @@
 //!
 //! What becomes of a function depends only on the finished levels below it, and so not on the threads.
 
-use super::calls::Calls;
+use super::calls::{Calls, Uses};
 use super::reach::{Reach, add_names, add_references};
 use super::stages::Progress;
 use super::{Compiled, Compiler, Worker, in_order};
@@ -234,7 +234,9 @@ impl<'a, T: Target + ?Sized, P: Program, R: Send + Sync, F: Fn(&mut Worker) -> R
     fn inline(&self, bodies: &mut [Option<Body<R>>], is_anchored: &[bool]) -> Vec<SymbolId> {
         let summaries: Vec<_> = bodies.iter().map(|body| Some(&body.as_ref()?.kept()?.summary)).collect();
         let references = bodies.iter().flatten().map(Body::references);
-        let calls = Calls::new(self.module, &summaries, references, is_anchored);
+        let calls = Calls::new(self.module, &summaries, references.clone(), is_anchored);
+        let mut uses = Uses::new(is_anchored);
+        references.for_each(|own| uses.add(own));
         let mut budget = BASE_BUDGET + BUDGET_FACTOR * summaries.iter().flatten().map(|own| own.size).sum::<usize>();
         let mut inlined = Vec::new();
         for level in calls.levels() {
@@ -263,14 +265,22 @@ impl<'a, T: Target + ?Sized, P: Program, R: Send + Sync, F: Fn(&mut Worker) -> R
                 })
             };
             let grown = self.each(callers, |worker, (id, kept, mut growth)| {
-                (id, self.grow(id, kept, calls.has_one_call(id), worker, &mut growth, ready), growth)
+                let former = [&kept.summary.callees[..], &kept.summary.others].concat();
+                (id, self.grow(id, kept, calls.has_one_call(id), worker, &mut growth, ready), growth, former)
             });
-            for (id, body, growth) in grown {
+            let mut released = Vec::new();
+            for (id, body, growth, former) in grown {
+                uses.add(body.references());
                 bodies[id.index()] = Some(body);
                 budget += growth.allowance;
-                let own_callees = growth.inlined[..growth.own_calls].iter();
-                own_callees.filter(|&&id| calls.has_one_call(id)).for_each(|id| bodies[id.index()] = None);
                 inlined.extend(growth.inlined);
+                released.extend(former);
+            }
+            // A body goes as soon as nothing needs it, which keeps the peak of memory low.
+            while let Some(id) = released.pop() {
+                if let Some(body) = bodies[id.index()].take_if(|_| uses.release(id)) {
+                    released.extend(body.references().concat());
+                }
             }
         }
         inlined.sort_unstable();
@@ -302,9 +312,6 @@ impl<'a, T: Target + ?Sized, P: Program, R: Send + Sync, F: Fn(&mut Worker) -> R
             let Worker { function, optimizer, .. } = worker;
             let has_inlined =
                 compiler.time("inline", || optimizer.inline(function, &mut context, (&kept.summary, growth), callee));
-            if search == 0 {
-                growth.own_calls = growth.inlined.len();
-            }
             let indirect = if has_inlined { indirect_calls(function) } else { 0 };
             if !has_inlined && search > 0
                 || !compiler

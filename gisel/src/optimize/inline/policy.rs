@@ -150,8 +150,6 @@ pub(crate) struct Growth {
     pub allowance: usize,
     pub depth: u32,
     pub inlined: Vec<SymbolId>,
-    /// How many of those, from the first on, it has called from the start.
-    pub own_calls: usize,
     /// Whether it has taken in calls from a function with fewer CPU features, which may have kept them from being inlined.
     pub has_upgraded_calls: bool,
 }
