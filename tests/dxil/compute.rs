@@ -70,15 +70,15 @@ fn kernels_give_their_buffers() {
     // Each kernel meets both kinds of handles and of buffer operations, and the IR of both triples.
     let runs = (0..).zip(&cases).flat_map(|(at, case)| {
         let lowest = if ["-fnative", ":f16"].iter().any(|mark| case.source.contains(mark)) { 2 } else { 0 };
-        [(0, 2 + at % 4, false), (2, 6 + at % 3, false), (2, at % 2, true)]
-            .map(|(level, model, is_vulkan)| (case, level, model.max(lowest), is_vulkan))
+        [(0, 2 + at % 4, false, false), (0, 6, false, true), (2, 6 + at % 3, false, true), (2, at % 2, true, true)]
+            .map(|(level, model, is_vulkan, optimize)| (case, level, model.max(lowest), is_vulkan, optimize))
     });
     for_each(
         &Vec::from_iter(runs),
         |run| format!("{} -O{} 6.{}", run.0.name, run.1, run.2),
-        |&(case, level, model, is_vulkan)| {
+        |&(case, level, model, is_vulkan, optimize)| {
             let ir = case.ir(&if is_vulkan { cases::VULKAN.into() } else { triple(model, "compute") }, level);
-            check_ir(case, &ir, model, level > 0);
+            check_ir(case, &ir, model, optimize);
         },
     );
 }
@@ -88,7 +88,11 @@ fn kernels_give_their_buffers() {
 #[ignore = "needs scripts/dxil-tools and clang"]
 fn random_control_flow_agrees_with_x86_64() {
     for_each(&Vec::from_iter((0..seeds(60)).chain([61, 191, 221, 911])), u32::to_string, |&seed| {
-        check(&random::shader(seed.into()), seed % 9, seed / 2 % 4);
+        let (case, model, level) = (random::shader(seed.into()), seed % 9, seed / 2 % 4);
+        let ir = case.ir(&triple(model, "compute"), level);
+        for optimize in [false, true].into_iter().filter(|&optimize| optimize || level == 0) {
+            check_ir(&case, &ir, model, optimize);
+        }
     });
 }
 

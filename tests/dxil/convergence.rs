@@ -21,9 +21,9 @@ fn check(body: &str, counts: Option<[u32; 4]>, runs: &[(&str, u32, Option<&str>)
     let case = Case::parse("waves", Language::Hlsl, &shader(body));
     let run = |disassembly: String| *compute::run(&case, &disassembly)[0].first_chunk().unwrap();
     let counts = counts.unwrap_or_else(|| run(dxc::disassemble(&dxc::compile(&case.source, "cs_6_6"))));
-    for &(from, level, refused) in runs {
+    for (&(from, level, refused), optimize) in runs.iter().flat_map(|run| [(run, false), (run, true)]) {
         let ir = case.ir(from, level);
-        match (compile_text(&ir, &triple(6, "compute"), level > 0), refused) {
+        match (compile_text(&ir, &triple(6, "compute"), optimize), refused) {
             (Ok(shaders), None) => assert_eq!(run(validate(&shaders[0].to_container())), counts),
             (Err(error), Some(text)) => {
                 let start = ir[..error.location().offset().unwrap()].rfind('\n').unwrap();

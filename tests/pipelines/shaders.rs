@@ -46,7 +46,7 @@ impl Pipeline {
         self.check_as(|original| {
             let module = read(&original)?;
             check_later_text(&module)?;
-            Stage::of(original, stored(&module, DXIL.vocabulary())?)
+            Stage::compiled(original, stored(&module, DXIL.vocabulary())?, true)
         });
     }
 

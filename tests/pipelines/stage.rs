@@ -45,7 +45,11 @@ pub fn read(original: &[u8]) -> Result<Module> {
 
 /// `module` as SPIR-V that the validator has accepted.
 pub fn to_vulkan(module: &Module) -> Result<Spirv> {
-    let words = gisel_spirv::compile(Compiler::new(&*VULKAN), module)?;
+    vulkan_by(Compiler::new(&*VULKAN), module)
+}
+
+fn vulkan_by(compiler: Compiler<gisel_spirv::Spirv>, module: &Module) -> Result<Spirv> {
+    let words = gisel_spirv::compile(compiler, module)?;
     let bytes: Spirv = words.iter().flat_map(|word| word.to_le_bytes()).collect();
     let options = ["--target-env", "vulkan1.3", "--scalar-block-layout"];
     output(tool("conda/bin/spirv-val").args(options).arg(file(&bytes).path()));
@@ -54,7 +58,11 @@ pub fn to_vulkan(module: &Module) -> Result<Spirv> {
 
 /// The first entry point of `module` as a container that the validator has signed in the same way.
 pub fn to_dxil(module: &Module, target: &Dxil) -> Result<(Vec<u8>, Reflection)> {
-    let shader = gisel_dxil::compile(Compiler::new(target), module)?.remove(0);
+    dxil_by(Compiler::new(target), module)
+}
+
+fn dxil_by(compiler: Compiler<Dxil>, module: &Module) -> Result<(Vec<u8>, Reflection)> {
+    let shader = gisel_dxil::compile(compiler, module)?.remove(0);
     let container = shader.to_container();
     assert!(dxc::sign(&container).unwrap_or_else(|messages| panic!("{messages}")) == container, "the checksums differ");
     Ok((container, shader.reflection().clone()))
@@ -68,8 +76,12 @@ impl Stage {
 
     /// `module` is meant to do what `original` does.
     pub fn of(original: Spirv, module: Module) -> Result<Stage> {
-        let vulkan = to_vulkan(&module)?;
-        let (container, reflection) = to_dxil(&module, &DXIL)?;
+        Stage::compiled(original, module, false)
+    }
+
+    pub fn compiled(original: Spirv, module: Module, optimize: bool) -> Result<Stage> {
+        let vulkan = vulkan_by(Compiler::new(&*VULKAN).optimize(optimize), &module)?;
+        let (container, reflection) = dxil_by(Compiler::new(&*DXIL).optimize(optimize), &module)?;
         Ok(Stage { original, module, vulkan, container, reflection })
     }
 

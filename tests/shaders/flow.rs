@@ -15,9 +15,9 @@ fn seeds(default: u64) -> Vec<u64> {
     (0..std::env::var("SEEDS").map_or(default, |count| count.parse().unwrap())).collect()
 }
 
-/// Half of the kernels of each kind go through clang's optimizer and gisel's.
+/// A third of the kernels of each kind go through clang's optimizer, and a third through gisel's.
 fn levels(seed: u64) -> (u32, &'static str) {
-    [(2, "-O2"), (0, "-O0")][(seed / 2 % 2) as usize]
+    [(2, "-O2"), (0, "-O0"), (0, "-O2")][(seed / 2 % 3) as usize]
 }
 
 #[test]
@@ -34,8 +34,8 @@ fn random_shaders_agree_with_x86_64() {
 #[ignore = "needs scripts/shader-tools"]
 fn random_kernels_agree_with_x86_64() {
     let mut seeds = seeds(12);
-    seeds.sort_by_key(|seed| seed % 4);
-    let batches: Vec<&[u64]> = seeds.chunk_by(|a, b| a % 4 == b % 4).flat_map(|alike| alike.chunks(BATCH)).collect();
+    seeds.sort_by_key(|seed| seed % 6);
+    let batches: Vec<&[u64]> = seeds.chunk_by(|a, b| a % 6 == b % 6).flat_map(|alike| alike.chunks(BATCH)).collect();
     for_each(
         &batches,
         |batch| format!("{batch:?}"),

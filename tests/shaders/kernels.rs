@@ -5,7 +5,7 @@ use crate::environment::{Environment, for_each};
 use crate::tools::{output, root};
 
 /// clang's level, and gisel's.
-const LEVELS: [(u32, &str); 2] = [(0, "-O0"), (2, "-O2")];
+const LEVELS: [(u32, &str); 3] = [(0, "-O0"), (0, "-O2"), (2, "-O2")];
 
 fn picked(keep: impl Fn(&Case) -> bool) -> Vec<Case> {
     let only = std::env::var("ONLY").ok();
@@ -44,7 +44,7 @@ fn opencl() {
     }
     for_each(
         &LEVELS,
-        |level| level.1.into(),
+        |level| format!("{level:?}"),
         |&(level, option)| {
             let found = Environment::OpenCl
                 .compile(&cases::ir(Language::OpenCl, &source, OPENCL, level), &[option])
